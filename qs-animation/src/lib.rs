@@ -1,0 +1,1 @@
+//! Samples entity animation and sends only what a client cannot predict.

@@ -1,0 +1,1 @@
+//! Reads Quake game folders, maps and models.

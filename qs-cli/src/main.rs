@@ -1,0 +1,3 @@
+//! The command line of the qs Quake server.
+
+fn main() {}

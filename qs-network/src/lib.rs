@@ -1,0 +1,1 @@
+//! Decides which entities each player of a Quake game is sent.

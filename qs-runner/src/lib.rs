@@ -1,0 +1,1 @@
+//! Drives a game level by a clock, with players and level changes.

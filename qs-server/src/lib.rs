@@ -1,0 +1,1 @@
+//! A Quake server that runs QuakeC games.

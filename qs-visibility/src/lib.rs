@@ -1,0 +1,1 @@
+//! Leaves, PVS, fat PVS and PHS of Quake maps.

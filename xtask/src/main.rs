@@ -1,0 +1,3 @@
+//! Chores of the qs workspace.
+
+fn main() {}
