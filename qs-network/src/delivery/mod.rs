@@ -1,0 +1,166 @@
+//! [`Network`]: who watches, what each holds, and the frame that brings them up to date.
+
+mod flags;
+mod outbox;
+mod packet;
+mod set;
+mod sync;
+mod table;
+mod viewer;
+
+use std::fmt;
+
+use flags::Flags;
+use outbox::Outbox;
+pub use outbox::Update;
+use set::{EntitySet, Walk};
+use table::Table;
+use viewer::Viewer;
+
+use crate::game::{Changes, EntityId, Program, Sight, ViewerId};
+use crate::view::View;
+
+/// The delivery of one level's entities. Each level takes a new one.
+///
+/// [`watch`](Self::watch) a player once it is in the game. Then end every server frame with
+/// [`frame`](Self::frame), and read [`updates`](Self::updates) for each player that was due a packet.
+#[derive(Clone)]
+pub struct Network {
+    /// In order of number.
+    viewers: Vec<Viewer>,
+    table: Table,
+    flags: Flags,
+    /// The entities spawned since the current packet began.
+    newborn: EntitySet,
+    any_newborn: bool,
+    outbox: Outbox,
+    // Scratch space, kept so that a frame allocates nothing.
+    changes: Changes,
+    spare_view: View,
+    message: Vec<u8>,
+}
+
+impl Network {
+    /// A network that nobody watches. Its first frame reads every slot of the game.
+    pub fn new() -> Self {
+        let mut changes = Changes::new();
+        changes.everything();
+        Self {
+            viewers: Vec::new(),
+            table: Table::default(),
+            flags: Flags::default(),
+            newborn: EntitySet::default(),
+            any_newborn: false,
+            outbox: Outbox::default(),
+            changes,
+            spare_view: View::blind(ViewerId::MAX),
+            message: Vec::new(),
+        }
+    }
+
+    /// Starts keeping bits for `viewer`, who holds nothing yet. One that already watches is left
+    /// as it is.
+    pub fn watch(&mut self, viewer: ViewerId) {
+        if let Err(seat) = self.seat(viewer) {
+            self.viewers.insert(seat, Viewer::new(viewer, &self.table.sending));
+        }
+    }
+
+    /// Forgets `viewer` and all that it holds.
+    pub fn unwatch(&mut self, viewer: ViewerId) {
+        if let Ok(seat) = self.seat(viewer) {
+            self.viewers.remove(seat);
+        }
+    }
+
+    /// Whether bits are kept for `viewer`.
+    pub fn is_watching(&self, viewer: ViewerId) -> bool {
+        self.seat(viewer).is_ok()
+    }
+
+    /// Runs one server frame's delivery: keeps `SendFlags` for every watching viewer, builds a
+    /// packet for each of those in `sending`, in the order given, and clears `SendFlags`.
+    ///
+    /// A viewer gets at most one packet in a frame, and none unless it watches.
+    ///
+    /// # Errors
+    ///
+    /// The first error of a callback ends the frame at once. What viewers hold is then unsettled:
+    /// end the level, or go on with a new `Network`.
+    pub fn frame<G: Program + Sight>(
+        &mut self,
+        game: &mut G,
+        sending: impl IntoIterator<Item = ViewerId>,
+    ) -> Result<(), G::Error> {
+        self.outbox.clear();
+        self.viewers.iter_mut().for_each(|viewer| viewer.packet = None);
+        self.sync(game);
+        if self.viewers.is_empty() {
+            return Ok(());
+        }
+        self.flags.read(game, &self.table);
+        for viewer in sending {
+            if let Ok(seat) = self.seat(viewer)
+                && self.viewers[seat].packet.is_none()
+            {
+                self.build_packet(game, seat)?;
+            }
+        }
+        self.keep_unsent_flags();
+        self.flags.clear(game);
+        Ok(())
+    }
+
+    /// What the last frame's packet for `viewer` holds, in entity order. Nothing if it had none.
+    pub fn updates(&self, viewer: ViewerId) -> impl ExactSizeIterator<Item = Update<'_>> {
+        let entries = self.viewer(viewer).and_then(|viewer| viewer.packet.clone());
+        self.outbox.updates(entries.unwrap_or_default())
+    }
+
+    /// The entities that `viewer` has been sent and still has, in order.
+    pub fn held(&self, viewer: ViewerId) -> impl Iterator<Item = EntityId> {
+        self.viewer(viewer).into_iter().flat_map(|viewer| viewer.held.iter())
+    }
+
+    /// Whether `entity` is among those that `viewer` [holds](Self::held).
+    pub fn holds(&self, viewer: ViewerId, entity: EntityId) -> bool {
+        self.viewer(viewer).is_some_and(|viewer| viewer.held.contains(entity))
+    }
+
+    /// Viewers that had no packet take their own copy of this frame's bits.
+    fn keep_unsent_flags(&mut self) {
+        if !self.flags.any() {
+            return;
+        }
+        for viewer in self.viewers.iter_mut().filter(|viewer| viewer.packet.is_none()) {
+            let mut walk = Walk::new(self.table.slots());
+            let flagged = &self.flags.flagged;
+            while let Some(entity) = walk.next(|at| viewer.held.block(at) & flagged.block(at)) {
+                viewer.owe(entity, self.flags.of(entity));
+            }
+        }
+    }
+
+    fn seat(&self, viewer: ViewerId) -> Result<usize, usize> {
+        self.viewers.binary_search_by_key(&viewer, |it| it.id)
+    }
+
+    fn viewer(&self, viewer: ViewerId) -> Option<&Viewer> {
+        self.seat(viewer).ok().map(|seat| &self.viewers[seat])
+    }
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Network")
+            .field("viewers", &self.viewers.len())
+            .field("slots", &self.table.slots())
+            .finish_non_exhaustive()
+    }
+}

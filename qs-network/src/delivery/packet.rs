@@ -1,0 +1,136 @@
+//! One viewer's packet: first who is seen, then what is sent and removed.
+//!
+//! Callbacks may change anything, so the table is brought up to date after each. `seat` is the
+//! viewer's place in `Network::viewers`.
+
+use super::Network;
+use super::set::Walk;
+use super::table::PackedScene;
+use crate::game::{EntityId, Program, SendFlags, Sight};
+
+impl Network {
+    pub(super) fn build_packet<G>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error>
+    where
+        G: Program + Sight,
+    {
+        game.begin_packet(self.viewers[seat].id)?;
+        self.sync(game);
+        if std::mem::take(&mut self.any_newborn) {
+            self.newborn.clear();
+        }
+        let start = self.outbox.len();
+        self.aim(game, seat);
+        self.look(game, seat)?;
+        self.emit(game, seat)?;
+        self.viewers[seat].packet = Some(start..self.outbox.len());
+        Ok(())
+    }
+
+    /// Fixes the view for this packet, and outdates the verdicts that the move may have changed.
+    fn aim<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
+        let viewer = &mut self.viewers[seat];
+        self.spare_view.aim(game, viewer.id);
+        let (old, new) = (&viewer.view, &self.spare_view);
+        if old.pvs() != new.pvs() {
+            self.table.add_entities_between(old.pvs(), new.pvs(), &mut viewer.stale);
+        }
+        if old.view2() != new.view2() {
+            old.view2().into_iter().chain(new.view2()).for_each(|it| viewer.stale.insert(it));
+        }
+        std::mem::swap(&mut viewer.view, &mut self.spare_view);
+    }
+
+    /// The first pass: every `customizeentityforclient`, and every verdict that is not still good.
+    fn look<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
+        let id = self.viewers[seat].id;
+        let mut walk = Walk::new(self.table.slots());
+        loop {
+            let (viewer, table) = (&self.viewers[seat], &self.table);
+            let due = |at| viewer.stale.block(at) | table.restless.block(at);
+            let Some(entity) = walk.next(due) else { return Ok(()) };
+            if self.is_newborn(entity) {
+                self.viewers[seat].seen.remove(entity);
+                continue;
+            }
+            // Before the callback, so that what it does to this entity is not forgotten.
+            self.viewers[seat].stale.remove(entity);
+            let mut agreed = true;
+            if self.table.customizing.contains(entity) {
+                agreed = game.customize(entity, id)?;
+                self.sync(game);
+            }
+            let seen = agreed
+                && self.can_send(entity)
+                && self.viewers[seat]
+                    .view
+                    .judge(&mut PackedScene(&self.table, game), entity)
+                    .is_ok();
+            self.viewers[seat].seen.set(entity, seen);
+        }
+    }
+
+    /// The second pass: every `SendEntity` and removal.
+    fn emit<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
+        let mut walk = Walk::new(self.table.slots());
+        loop {
+            let viewer = &self.viewers[seat];
+            let due = |at| {
+                let (seen, held) = (viewer.seen.block(at), viewer.held.block(at));
+                let entering_or_owed = seen & (!held | viewer.owed.block(at));
+                let leaving = held & !seen & !self.table.no_remove.block(at);
+                entering_or_owed | leaving | held & self.flags.flagged.block(at)
+            };
+            let Some(entity) = walk.next(due) else { return Ok(()) };
+            if viewer.seen.contains(entity) && self.can_send(entity) {
+                self.send(game, seat, entity)?;
+            } else if viewer.held.contains(entity) {
+                self.withdraw(seat, entity, self.flags.of(entity));
+            }
+        }
+    }
+
+    #[inline]
+    fn send<G>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> Result<(), G::Error>
+    where
+        G: Program + Sight,
+    {
+        let viewer = &mut self.viewers[seat];
+        let was_held = viewer.held.contains(entity);
+        let kept = viewer.take_owed(entity) | self.flags.of(entity);
+        let changed = if was_held { kept } else { SendFlags::ALL };
+        // Held during the call, so that a `setsendneeded` from inside it is kept.
+        viewer.held.insert(entity);
+        self.message.clear();
+        let agreed = game.send(entity, viewer.id, changed, &mut self.message)?;
+        self.sync(game);
+        if agreed {
+            self.outbox.send(entity, &self.message);
+        } else if was_held {
+            self.withdraw(seat, entity, SendFlags::ALL);
+        } else {
+            self.viewers[seat].release(entity);
+        }
+        Ok(())
+    }
+
+    /// Takes a held entity from a viewer or, if it may not be removed, keeps `unsent` for later.
+    fn withdraw(&mut self, seat: usize, entity: EntityId, unsent: SendFlags) {
+        let viewer = &mut self.viewers[seat];
+        if self.table.no_remove.contains(entity) {
+            viewer.owe(entity, unsent);
+        } else {
+            viewer.release(entity);
+            self.outbox.remove(entity);
+        }
+    }
+
+    #[inline]
+    fn is_newborn(&self, entity: EntityId) -> bool {
+        self.any_newborn && self.newborn.contains(entity)
+    }
+
+    #[inline]
+    fn can_send(&self, entity: EntityId) -> bool {
+        self.table.sending.contains(entity) && !self.is_newborn(entity)
+    }
+}

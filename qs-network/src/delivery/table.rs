@@ -1,0 +1,151 @@
+//! The packed copy of every slot's facts and leaves, and the sets derived from it.
+
+use super::set::EntitySet;
+use crate::game::{EntityId, Facts, Leaves, Program, PvsFlags, Sight};
+use crate::view::{self, Scene};
+
+/// Entities are indexed by region: a few neighbouring leaves, wrapping round on a large map. That
+/// bounds the index, at the price of testing some entities that did not need it.
+const REGIONS: usize = 256;
+const LEAVES_PER_REGION: usize = 4;
+
+/// The usual entity's facts, count and leaves all fit in the first cache line.
+#[derive(Debug, Clone)]
+#[repr(C, align(64))]
+struct Row {
+    facts: Facts,
+    /// Past `Leaves::MAX` for an entity that is everywhere.
+    leaf_count: u32,
+    leaves: [u32; Leaves::MAX],
+}
+
+impl Row {
+    const FREE: Self = Self { facts: Facts::FREE, leaf_count: 0, leaves: [0; Leaves::MAX] };
+
+    #[inline]
+    fn leaves(&self) -> Leaves<'_> {
+        self.leaves.get(..self.leaf_count as usize).map_or(Leaves::Everywhere, Leaves::Touching)
+    }
+
+    fn regions(&self) -> impl Iterator<Item = usize> {
+        let listed = self.leaves.get(..self.leaf_count as usize).unwrap_or_default();
+        listed.iter().map(|&leaf| leaf as usize / LEAVES_PER_REGION % REGIONS)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Table {
+    /// By entity number.
+    rows: Vec<Row>,
+    by_region: Vec<EntitySet>,
+    pub live: EntitySet,
+    /// Live, with a `SendEntity`.
+    pub sending: EntitySet,
+    /// Live, with a `customizeentityforclient`.
+    pub customizing: EntitySet,
+    /// Visited for every packet: those that customize, and senders whose verdict cannot be kept.
+    pub restless: EntitySet,
+    pub no_remove: EntitySet,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self {
+            rows: vec![Row::FREE],
+            by_region: vec![EntitySet::default(); REGIONS],
+            live: EntitySet::default(),
+            sending: EntitySet::default(),
+            customizing: EntitySet::default(),
+            restless: EntitySet::default(),
+            no_remove: EntitySet::default(),
+        }
+    }
+}
+
+impl Table {
+    /// How many slots have a row, the world's included.
+    #[inline]
+    pub fn slots(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn grow_to(&mut self, last: EntityId) {
+        self.rows.resize(self.slots().max(last.index() + 1), Row::FREE);
+    }
+
+    #[inline]
+    pub fn facts(&self, entity: EntityId) -> Facts {
+        self.rows.get(entity.index()).map_or(Facts::FREE, |row| row.facts)
+    }
+
+    /// Whether viewers keep this entity's verdict from one packet to the next.
+    #[inline]
+    pub fn is_remembered(&self, entity: EntityId) -> bool {
+        self.sending.contains(entity) && !self.restless.contains(entity)
+    }
+
+    pub fn set_facts(&mut self, entity: EntityId, facts: Facts) {
+        self.rows[entity.index()].facts = facts;
+        let sends = facts.live && facts.sends;
+        let customizes = facts.live && facts.customizes;
+        self.live.set(entity, facts.live);
+        self.sending.set(entity, sends);
+        self.customizing.set(entity, customizes);
+        self.restless.set(entity, customizes || sends && view::depends_on_others(&facts));
+        self.no_remove.set(entity, facts.pvs_flags.contains(PvsFlags::NO_REMOVE));
+    }
+
+    /// Returns whether they differ from the old ones. Most links leave an entity where it was.
+    #[inline]
+    pub fn set_leaves(&mut self, entity: EntityId, leaves: Leaves<'_>) -> bool {
+        let row = &mut self.rows[entity.index()];
+        if row.leaves() == leaves {
+            return false;
+        }
+        row.regions().for_each(|region| self.by_region[region].remove(entity));
+        match leaves {
+            Leaves::Touching(listed) if listed.len() <= Leaves::MAX => {
+                row.leaves[..listed.len()].copy_from_slice(listed);
+                row.leaf_count = listed.len() as u32;
+            }
+            _ => row.leaf_count = u32::MAX,
+        }
+        row.regions().for_each(|region| self.by_region[region].insert(entity));
+        true
+    }
+
+    /// Adds to `out` at least the entities that touch a leaf that is in only one of two PVS rows.
+    pub fn add_entities_between(&self, old: &[u64], new: &[u64], out: &mut EntitySet) {
+        let mut folded = [0; REGIONS * LEAVES_PER_REGION / 64];
+        for row_index in 0..old.len().max(new.len()) {
+            let word = |row: &[u64]| row.get(row_index).copied().unwrap_or(0);
+            folded[row_index % folded.len()] |= word(old) ^ word(new);
+        }
+        for (index, mut leaves) in folded.into_iter().enumerate() {
+            while leaves != 0 {
+                let nth = leaves.trailing_zeros() as usize / LEAVES_PER_REGION;
+                leaves &= !(((1 << LEAVES_PER_REGION) - 1) << (nth * LEAVES_PER_REGION));
+                out.add_all(&self.by_region[index * 64 / LEAVES_PER_REGION + nth], self.slots());
+            }
+        }
+    }
+}
+
+/// The table as the rules of sight read it. Origins alone still come from the game.
+pub(super) struct PackedScene<'a, G>(pub &'a Table, pub &'a mut G);
+
+impl<G: Program + Sight> Scene for PackedScene<'_, G> {
+    #[inline]
+    fn facts(&self, entity: EntityId) -> Facts {
+        self.0.facts(entity)
+    }
+
+    #[inline]
+    fn leaves(&self, entity: EntityId) -> Leaves<'_> {
+        self.0.rows.get(entity.index()).map_or(Leaves::Touching(&[]), Row::leaves)
+    }
+
+    fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool {
+        view::can_hear(self.1, listener, source)
+    }
+}

@@ -1,0 +1,82 @@
+//! The numbers of entities and of viewers.
+
+use std::fmt;
+use std::num::{NonZeroU8, NonZeroU16};
+
+/// An entity's number, from 1 to 32,768. The world, entity 0, is never delivered and has none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId(NonZeroU16);
+
+impl EntityId {
+    /// The highest entity that can be delivered.
+    pub const MAX: Self = Self(NonZeroU16::new(32_768).unwrap());
+
+    /// The entity with this number, or `None` for the world and past [`MAX`](Self::MAX).
+    #[inline]
+    pub const fn new(number: u32) -> Option<Self> {
+        match NonZeroU16::new(number as u16) {
+            Some(short) if number <= Self::MAX.get() => Some(Self(short)),
+            _ => None,
+        }
+    }
+
+    /// The entity's number.
+    #[inline]
+    pub const fn get(self) -> u32 {
+        self.0.get() as u32
+    }
+
+    /// The entity's number, for indexing a table whose slot 0 is the world.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0.get() as usize
+    }
+}
+
+impl fmt::Display for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A player's number, from 1 to 255. It is also the number of the player's entity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ViewerId(NonZeroU8);
+
+impl ViewerId {
+    /// The highest viewer.
+    pub const MAX: Self = Self(NonZeroU8::MAX);
+
+    /// The viewer with this number, or `None` for 0 and past [`MAX`](Self::MAX).
+    #[inline]
+    pub const fn new(number: u32) -> Option<Self> {
+        match NonZeroU8::new(number as u8) {
+            Some(byte) if number <= Self::MAX.get() => Some(Self(byte)),
+            _ => None,
+        }
+    }
+
+    /// The viewer's number.
+    #[inline]
+    pub const fn get(self) -> u32 {
+        self.0.get() as u32
+    }
+
+    /// The viewer's number, for indexing a table whose slot 0 is unused.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0.get() as usize
+    }
+
+    /// The viewer's own entity.
+    #[inline]
+    pub fn entity(self) -> EntityId {
+        EntityId(self.0.into())
+    }
+}
+
+impl fmt::Display for ViewerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

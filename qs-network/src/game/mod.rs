@@ -1,0 +1,100 @@
+//! The boundary: what a game implements, and the values that cross it.
+
+mod changes;
+mod facts;
+mod ids;
+mod send_flags;
+
+use glam::Vec3;
+
+pub(crate) use changes::Aspects;
+pub use changes::Changes;
+pub use facts::{Effects, Facts, Leaves, PvsFlags, Viewpoint};
+pub use ids::{EntityId, ViewerId};
+pub use send_flags::SendFlags;
+
+/// The game whose entities are delivered.
+///
+/// Every method may be asked about any slot up to [`last_entity`](Self::last_entity), free or not.
+pub trait Program {
+    /// Why a callback failed. It ends the frame.
+    type Error;
+
+    /// The highest slot that has ever held an entity, or `None` while there is only the world.
+    fn last_entity(&self) -> Option<EntityId>;
+
+    /// Reports what has changed since the last call.
+    ///
+    /// It is called as a frame starts and after every callback, so it should cost next to nothing
+    /// when there is nothing to report. Reporting too much only costs time: the default reports
+    /// everything.
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        changes.everything();
+    }
+
+    /// What the rules of sight need to know of a slot.
+    fn facts(&self, entity: EntityId) -> Facts;
+
+    /// The slot's `SendFlags`, or `None` if that field is zero. See [`SendFlags::from_field`].
+    fn send_flags(&self, entity: EntityId) -> Option<SendFlags>;
+
+    /// Sets the slot's `SendFlags` to zero.
+    fn clear_send_flags(&mut self, entity: EntityId);
+
+    /// Whether the slot's `Version` differs from the count kept for it.
+    ///
+    /// The game owns that count, because it spawns and frees entities outside any frame. The count
+    /// starts at 1, goes up when the slot is freed, and is the `Version` of the next entity there.
+    fn version_changed(&self, _entity: EntityId) -> bool {
+        false
+    }
+
+    /// Gives the slot's count the value of its `Version`, and sets its `SendFlags` to -1.
+    fn adopt_version(&mut self, _entity: EntityId) {}
+
+    /// Runs before anything else of a viewer's packet: the moment to give that viewer the sounds
+    /// and particle effects that it lacks.
+    fn begin_packet(&mut self, _viewer: ViewerId) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// Runs `customizeentityforclient`, which may change any entity. False hides this one.
+    fn customize(&mut self, _entity: EntityId, _viewer: ViewerId) -> Result<bool, Self::Error> {
+        Ok(true)
+    }
+
+    /// Runs `SendEntity`, which may change any entity. `out` starts empty, and what is left in it
+    /// is the update if the result is true.
+    fn send(
+        &mut self,
+        entity: EntityId,
+        viewer: ViewerId,
+        changed: SendFlags,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, Self::Error>;
+}
+
+/// Where a game's entities are, and what its map lets be seen and heard from there.
+///
+/// A leaf is named by its bit in a PVS row: leaf `n` is bit `n % 64` of word `n / 64`.
+pub trait Sight {
+    /// The slot's `origin`. It is read afresh at each use, so changes need no report.
+    fn origin(&self, entity: EntityId) -> Vec3;
+
+    /// Where a viewer looks from. It is read afresh for each packet, so changes need no report.
+    fn viewpoint(&self, _viewer: ViewerId) -> Viewpoint {
+        Viewpoint::default()
+    }
+
+    /// The leaves that the slot's box reached when it was last linked.
+    fn leaves(&self, entity: EntityId) -> Leaves<'_>;
+
+    /// The leaves that may be seen from near `eye`. Leaves past the end of the row are not seen.
+    fn fat_pvs(&mut self, eye: Vec3) -> &[u64];
+
+    /// Whether `source` is in the PHS of `listener`. It must be true when there is no PHS, when
+    /// the map is not a Quake map, and when either point is in leaf 0.
+    fn can_hear(&mut self, _listener: Vec3, _source: Vec3) -> bool {
+        true
+    }
+}

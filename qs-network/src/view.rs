@@ -1,0 +1,248 @@
+//! The rules of sight: whether a viewer may see an entity, and if not, why.
+
+use std::fmt;
+
+use glam::Vec3;
+
+use crate::game::{Effects, EntityId, Facts, Leaves, Program, PvsFlags, Sight, ViewerId};
+
+/// A `tag_entity` chain is followed no further, so that a loop ends.
+const MAX_TAG_LINKS: usize = 10;
+
+/// Whether a viewer may see an entity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// It may.
+    Seen,
+    /// It may not, and this is the first rule that says so.
+    Hidden(Reason),
+}
+
+/// The rule that hides an entity from a viewer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The slot holds no entity.
+    Free,
+    /// Its `viewmodelforclient` names this other entity.
+    ViewModelOf(EntityId),
+    /// It touches no leaf of the viewer's PVS.
+    OutsidePvs,
+    /// It has `PVSF_USEPHS`, and cannot be heard from the viewer's origin.
+    OutsidePhs,
+    /// Its `tag_entity` chain ends at this entity, which touches no leaf of the viewer's PVS.
+    AttachedOutsidePvs(EntityId),
+    /// Its `tag_entity` chain ends at this entity, which is another viewer's view model.
+    AttachedToViewModel(EntityId),
+    /// Its `nodrawtoclient` names the viewer.
+    NoDrawToClient,
+    /// Its `drawonlytoclient` names this other entity.
+    DrawOnlyTo(EntityId),
+    /// It is in no dimension that the viewer sees.
+    OtherDimension,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Free => f.write_str("the slot is free"),
+            Self::ViewModelOf(owner) => write!(f, "the view model of entity {owner}"),
+            Self::OutsidePvs => f.write_str("outside the PVS"),
+            Self::OutsidePhs => f.write_str("outside the PHS"),
+            Self::AttachedOutsidePvs(end) => write!(f, "attached to entity {end}, outside the PVS"),
+            Self::AttachedToViewModel(end) => {
+                write!(f, "attached to entity {end}, another's view model")
+            }
+            Self::NoDrawToClient => f.write_str("nodrawtoclient names the viewer"),
+            Self::DrawOnlyTo(other) => write!(f, "drawonlytoclient names entity {other}"),
+            Self::OtherDimension => f.write_str("in no dimension that the viewer sees"),
+        }
+    }
+}
+
+/// Where the rules read from: the game itself, or delivery's packed copy of it.
+pub(crate) trait Scene {
+    fn facts(&self, entity: EntityId) -> Facts;
+    fn leaves(&self, entity: EntityId) -> Leaves<'_>;
+    fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool;
+}
+
+/// Whether one entity's origin is in the PHS of another's.
+pub(crate) fn can_hear<G: Program + Sight>(
+    game: &mut G,
+    listener: EntityId,
+    source: EntityId,
+) -> bool {
+    Some(listener) <= game.last_entity()
+        && game.can_hear(game.origin(listener), game.origin(source))
+}
+
+/// The game itself. Slots that it has never had read as free and never linked.
+pub(crate) struct LiveScene<'a, G>(pub &'a mut G);
+
+impl<G: Program + Sight> Scene for LiveScene<'_, G> {
+    #[inline]
+    fn facts(&self, entity: EntityId) -> Facts {
+        if Some(entity) <= self.0.last_entity() { self.0.facts(entity) } else { Facts::FREE }
+    }
+
+    #[inline]
+    fn leaves(&self, entity: EntityId) -> Leaves<'_> {
+        let exists = Some(entity) <= self.0.last_entity();
+        if exists { self.0.leaves(entity) } else { Leaves::Touching(&[]) }
+    }
+
+    fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool {
+        can_hear(self.0, listener, source)
+    }
+}
+
+/// A viewer's cameras and the leaves that they see, as they stood at one moment.
+#[derive(Debug, Clone)]
+pub struct View {
+    viewer: ViewerId,
+    view2: Option<EntityId>,
+    pvs: Vec<u64>,
+}
+
+impl View {
+    /// The view that `viewer` has now.
+    pub fn new<G: Program + Sight>(game: &mut G, viewer: ViewerId) -> Self {
+        let mut view = Self::blind(viewer);
+        view.aim(game, viewer);
+        view
+    }
+
+    /// Makes this the view that `viewer` has now, reusing its memory.
+    pub fn aim<G: Program + Sight>(&mut self, game: &mut G, viewer: ViewerId) {
+        let last = game.last_entity();
+        self.viewer = viewer;
+        self.view2 = None;
+        self.pvs.clear();
+        if Some(viewer.entity()) > last {
+            return;
+        }
+        let viewpoint = game.viewpoint(viewer);
+        self.look_from(game.origin(viewer.entity()) + viewpoint.view_offset, game);
+        // A viewer that is its own `view2` already has a camera.
+        self.view2 = viewpoint.view2.filter(|&it| it != viewer.entity() && Some(it) <= last);
+        if let Some(view2) = self.view2 {
+            self.look_from(game.origin(view2), game);
+        }
+    }
+
+    /// Whether the viewer may see `entity`, by its fields as they stand.
+    ///
+    /// No callback runs. Delivery runs `customizeentityforclient` first, and asks only if it agrees.
+    pub fn verdict<G: Program + Sight>(&self, game: &mut G, entity: EntityId) -> Verdict {
+        match self.judge(&mut LiveScene(game), entity) {
+            Ok(()) => Verdict::Seen,
+            Err(reason) => Verdict::Hidden(reason),
+        }
+    }
+
+    pub(crate) fn blind(viewer: ViewerId) -> Self {
+        Self { viewer, view2: None, pvs: Vec::new() }
+    }
+
+    pub(crate) fn view2(&self) -> Option<EntityId> {
+        self.view2
+    }
+
+    pub(crate) fn pvs(&self) -> &[u64] {
+        &self.pvs
+    }
+
+    fn look_from(&mut self, eye: Vec3, sight: &mut impl Sight) {
+        let row = sight.fat_pvs(eye);
+        self.pvs.resize(self.pvs.len().max(row.len()), 0);
+        for (word, added) in self.pvs.iter_mut().zip(row) {
+            *word |= added;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn judge(&self, scene: &mut impl Scene, entity: EntityId) -> Result<(), Reason> {
+        let viewer = self.viewer.entity();
+        let facts = scene.facts(entity);
+        if !facts.live {
+            return Err(Reason::Free);
+        }
+        let is_camera = entity == viewer || Some(entity) == self.view2;
+        if !is_camera {
+            self.judge_place(scene, entity, &facts)?;
+        }
+        if facts.no_draw_to == Some(viewer) {
+            return Err(Reason::NoDrawToClient);
+        }
+        if let Some(other) = facts.draw_only_to.filter(|&only| only != viewer) {
+            return Err(Reason::DrawOnlyTo(other));
+        }
+        let dimensions = facts.dimension_seen | facts.dimension_ghost;
+        if !is_camera && scene.facts(viewer).dimension_see & dimensions == 0 {
+            return Err(Reason::OtherDimension);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn judge_place(
+        &self,
+        scene: &mut impl Scene,
+        entity: EntityId,
+        facts: &Facts,
+    ) -> Result<(), Reason> {
+        let viewer = self.viewer.entity();
+        if let Some(owner) = facts.view_model_for {
+            return require(owner == viewer, Reason::ViewModelOf(owner));
+        }
+        let mode = facts.pvs_flags.mode();
+        if facts.effects.contains(Effects::NO_DEPTH_TEST) || mode == PvsFlags::IGNORE_PVS {
+            return Ok(());
+        }
+        if mode == PvsFlags::USE_PHS {
+            return require(scene.can_hear(viewer, entity), Reason::OutsidePhs);
+        }
+        match facts.tag_entity {
+            Some(parent) => self.judge_attachment(scene, parent),
+            None => require(self.touches(scene.leaves(entity)), Reason::OutsidePvs),
+        }
+    }
+
+    /// An attached entity is where the end of its chain is, whatever that end's own flags say.
+    fn judge_attachment(&self, scene: &impl Scene, parent: EntityId) -> Result<(), Reason> {
+        let viewer = self.viewer.entity();
+        let chain = std::iter::successors(Some(parent), |&link| scene.facts(link).tag_entity);
+        let end = chain.take(MAX_TAG_LINKS).last().unwrap_or(parent);
+        if end == viewer {
+            return Ok(());
+        }
+        match scene.facts(end).view_model_for {
+            Some(owner) => require(owner == viewer, Reason::AttachedToViewModel(end)),
+            None => require(self.touches(scene.leaves(end)), Reason::AttachedOutsidePvs(end)),
+        }
+    }
+
+    #[inline]
+    fn touches(&self, leaves: Leaves<'_>) -> bool {
+        let sees = |&leaf: &u32| {
+            self.pvs.get(leaf as usize / 64).is_some_and(|word| word >> (leaf % 64) & 1 != 0)
+        };
+        match leaves {
+            Leaves::Touching(leaves) => leaves.len() > Leaves::MAX || leaves.iter().any(sees),
+            Leaves::Everywhere => true,
+        }
+    }
+}
+
+/// Whether an entity's verdict can rest on more than its own facts and leaves, the view, and the
+/// viewer's `dimension_see`. Such a verdict cannot be remembered from one packet to the next.
+#[inline]
+pub(crate) fn depends_on_others(facts: &Facts) -> bool {
+    facts.tag_entity.is_some() || facts.pvs_flags.mode() == PvsFlags::USE_PHS
+}
+
+#[inline]
+fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
