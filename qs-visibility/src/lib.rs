@@ -1,1 +1,19 @@
-//! Leaves, PVS, fat PVS and PHS of Quake maps.
+//! What can be seen and heard from where, on a Quake or Quake III map.
+//!
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod cache;
+mod error;
+mod input;
+mod rows;
+mod sets;
+mod tree;
+mod visibility;
+
+pub use error::Error;
+pub use input::{
+    Child, ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, MAX_NODES, Node, Plane,
+};
+pub use sets::{Row, TouchedLeaves};
+pub use visibility::{PhsPolicy, Visibility};

@@ -1,0 +1,206 @@
+//! The BSP tree, checked and packed, and the walks that find the leaves at a point, box or ball.
+
+use std::ops::ControlFlow;
+
+use glam::Vec3;
+
+use crate::error::{Error, check_count};
+use crate::input::{Child, LeafId, MAX_NODES, Node, Plane};
+
+/// A walk that must go both ways takes the smaller side first. Each side that it puts off then
+/// halves what is left, so this many suffice however deep the tree is.
+const MAX_PUT_OFF: usize = MAX_NODES.ilog2() as usize + 1;
+
+/// `Split::direction` below this is an axis, and from here on an index into `Tree::normals`.
+const AXES: u32 = 3;
+
+/// A node with its plane, four to a cache line.
+#[derive(Debug, Clone, Copy)]
+struct Split {
+    dist: f32,
+    /// The direction, shifted up one bit over the index of the smaller child.
+    packed: u32,
+    /// Front, then back: an index into `Tree::splits`, or a leaf's number inverted.
+    children: [i32; 2],
+}
+
+impl Split {
+    #[inline]
+    fn direction(&self) -> u32 {
+        self.packed >> 1
+    }
+
+    #[inline]
+    fn smaller_child(&self) -> usize {
+        (self.packed & 1) as usize
+    }
+}
+
+/// The sides of a plane that a shape reaches.
+#[derive(Clone, Copy)]
+struct Sides {
+    front: bool,
+    back: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Tree {
+    /// The root first, and every node before its children.
+    splits: Vec<Split>,
+    normals: Vec<Vec3>,
+}
+
+impl Tree {
+    pub fn new(planes: &[Plane], nodes: &[Node], leaf_count: usize) -> Result<Self, Error> {
+        check_count("nodes", nodes.len(), MAX_NODES)?;
+        if nodes.is_empty() {
+            return Err(Error::NoNodes);
+        }
+        let mut tree = Self { splits: Vec::new(), normals: Vec::new() };
+        let mut reached = vec![false; nodes.len()];
+        // Each node with the packed parent, and the side of it, that must point to it.
+        let mut to_pack: Vec<(u32, Option<(usize, usize)>)> = vec![(0, None)];
+        while let Some((node, parent)) = to_pack.pop() {
+            if std::mem::replace(&mut reached[node as usize], true) {
+                return Err(Error::NotATree { node });
+            }
+            let check = |what, index: u32, count| match (index as usize) < count {
+                true => Ok(index),
+                false => Err(Error::BadIndex { node, what, index, count }),
+            };
+            let here = tree.splits.len();
+            if let Some((parent, side)) = parent {
+                tree.splits[parent].children[side] = here as i32;
+            }
+            let Node { plane, children } = nodes[node as usize];
+            tree.push(planes[check("plane", plane, planes.len())? as usize]);
+            for side in [1, 0] {
+                match children[side] {
+                    Child::Node(child) => {
+                        to_pack.push((check("node", child, nodes.len())?, Some((here, side))));
+                    }
+                    Child::Leaf(LeafId(leaf)) => {
+                        tree.splits[here].children[side] = !check("leaf", leaf, leaf_count)? as i32;
+                    }
+                }
+            }
+        }
+        tree.mark_smaller_children();
+        Ok(tree)
+    }
+
+    fn push(&mut self, Plane { normal, dist }: Plane) {
+        let direction = Vec3::AXES.iter().position(|&axis| axis == normal).unwrap_or_else(|| {
+            self.normals.push(normal);
+            AXES as usize + self.normals.len() - 1
+        });
+        self.splits.push(Split { dist, packed: (direction as u32) << 1, children: [0; 2] });
+    }
+
+    fn mark_smaller_children(&mut self) {
+        let mut sizes = vec![0; self.splits.len()];
+        for (index, split) in self.splits.iter_mut().enumerate().rev() {
+            let [front, back] =
+                split.children.map(|it| usize::try_from(it).map_or(0, |it| sizes[it]));
+            sizes[index] = 1 + front + back;
+            split.packed |= u32::from(back < front);
+        }
+    }
+
+    /// Every leaf that the root leads to.
+    pub fn leaves(&self) -> impl Iterator<Item = LeafId> {
+        let children = self.splits.iter().flat_map(|split| split.children);
+        children.filter(|&child| child < 0).map(|child| LeafId(!child as u32))
+    }
+
+    pub fn leaf_at(&self, point: Vec3) -> LeafId {
+        let point = point.to_array();
+        let mut child = 0;
+        while child >= 0 {
+            let split = &self.splits[child as usize];
+            let in_front = self.height(split, &point) > 0.0;
+            child = split.children[usize::from(!in_front)];
+        }
+        LeafId(!child as u32)
+    }
+
+    /// Visits the leaves that a box reaches.
+    #[inline]
+    pub fn walk_box(&self, min: Vec3, max: Vec3, visit: impl FnMut(LeafId) -> ControlFlow<()>) {
+        let (lows, highs) = (min.to_array(), max.to_array());
+        let sides = |split: &Split| match split.direction() {
+            // A box that only lies against an axial plane stays on its own side, as in Quake.
+            axis @ ..AXES => {
+                let all_front = split.dist <= lows[axis as usize];
+                let all_back = split.dist >= highs[axis as usize];
+                Sides { front: all_front | !all_back, back: !all_front }
+            }
+            slanted => {
+                let normal = self.normals[(slanted - AXES) as usize];
+                let negative = normal.cmplt(Vec3::ZERO);
+                Sides {
+                    front: normal.dot(Vec3::select(negative, min, max)) >= split.dist,
+                    back: normal.dot(Vec3::select(negative, max, min)) < split.dist,
+                }
+            }
+        };
+        self.walk(sides, visit);
+    }
+
+    /// Visits the leaves on both sides of every plane that is within `radius` of a point.
+    #[inline]
+    pub fn walk_near(&self, point: Vec3, radius: f32, mut visit: impl FnMut(LeafId)) {
+        let point = point.to_array();
+        let sides = |split: &Split| {
+            let height = self.height(split, &point);
+            let (all_front, all_back) = (height > radius, height < -radius);
+            Sides { front: !all_back, back: !all_front }
+        };
+        self.walk(sides, |leaf| {
+            visit(leaf);
+            ControlFlow::Continue(())
+        });
+    }
+
+    #[inline]
+    fn height(&self, split: &Split, point: &[f32; 3]) -> f32 {
+        let along = match split.direction() {
+            axis @ ..AXES => point[axis as usize],
+            slanted => self.normals[(slanted - AXES) as usize].dot(Vec3::from_array(*point)),
+        };
+        along - split.dist
+    }
+
+    #[inline]
+    fn walk(
+        &self,
+        sides: impl Fn(&Split) -> Sides,
+        mut visit: impl FnMut(LeafId) -> ControlFlow<()>,
+    ) {
+        let mut put_off = [0; MAX_PUT_OFF];
+        let mut count = 0;
+        let mut child = 0;
+        loop {
+            if child >= 0 {
+                let split = &self.splits[child as usize];
+                let Sides { front, back } = sides(split);
+                if front != back {
+                    // An index, not a branch: which side comes next cannot be predicted.
+                    child = split.children[usize::from(back)];
+                    continue;
+                }
+                if front {
+                    child = split.children[split.smaller_child()];
+                    put_off[count] = split.children[1 - split.smaller_child()];
+                    count += 1;
+                    continue;
+                }
+            } else if visit(LeafId(!child as u32)).is_break() {
+                return;
+            }
+            let Some(last) = count.checked_sub(1) else { return };
+            count = last;
+            child = put_off[last];
+        }
+    }
+}

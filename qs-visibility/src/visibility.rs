@@ -1,0 +1,223 @@
+//! [`Visibility`]: one map's answers to where a point is, and what is seen and heard from there.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use glam::Vec3;
+
+use crate::cache::RowCache;
+use crate::error::{Error, check_count};
+use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, Node, Plane};
+use crate::rows::Rows;
+use crate::sets::{Row, TouchedLeaves};
+use crate::tree::Tree;
+
+/// The client moves the eye a little, for bobbing and smoothing, without telling the server.
+const FAT_RADIUS: f32 = 8.0;
+
+/// When a map gets a PHS: the console variable `sv_calcphs`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PhsPolicy {
+    /// 0: no map does.
+    Never,
+    /// 1: every map does.
+    Always,
+    /// 2: unless the game is single player, or a table of all its rows would reach 1 MB.
+    #[default]
+    Automatic,
+}
+
+impl PhsPolicy {
+    /// The policy for a value of `sv_calcphs`. Values that name none count as 1.
+    pub const fn from_cvar(value: i32) -> Self {
+        match value {
+            0 => Self::Never,
+            2 => Self::Automatic,
+            _ => Self::Always,
+        }
+    }
+}
+
+/// One map's tree and visibility data.
+///
+/// Rows are unpacked when first asked for, into at most 8 MB for the PVS and as much for the PHS,
+/// which is why the methods that return one take `&mut self`. None of them allocates.
+#[derive(Clone)]
+pub struct Visibility {
+    tree: Tree,
+    /// By leaf: its cluster, or `None` if it is solid.
+    open_clusters: Vec<Option<ClusterId>>,
+    rows: Rows,
+    pvs: RowCache,
+    phs: Option<RowCache>,
+    everything: Vec<u64>,
+    fat: Vec<u64>,
+}
+
+impl Visibility {
+    /// A Quake or Half-Life map, with a row for each leaf. It starts with no PHS.
+    ///
+    /// # Errors
+    ///
+    /// If the nodes are not a tree, an index is out of range, a row is cut, or a limit is passed.
+    pub fn from_leaves(
+        planes: &[Plane],
+        nodes: &[Node],
+        leaves: &[Leaf],
+        rows: LeafRows<'_>,
+    ) -> Result<Self, Error> {
+        check_count("leaves", leaves.len(), MAX_LEAVES)?;
+        let tree = Tree::new(planes, nodes, leaves.len())?;
+        // The leaves of doors and lifts follow the world's, and have no bit in a row.
+        let stated = (rows.visible_leaves as usize).min(leaves.len().saturating_sub(1));
+        let clusters = tree.leaves().map(|leaf| leaf.0 as usize).fold(stated, usize::max);
+        let open_clusters = (0u32..)
+            .zip(&leaves[..=clusters])
+            .map(|(number, leaf)| number.checked_sub(1).filter(|_| !leaf.solid).map(ClusterId))
+            .collect();
+        Ok(Self::new(tree, open_clusters, Rows::per_leaf(leaves, rows, clusters)?))
+    }
+
+    /// A Quake III map, with a row for each cluster. `leaves` gives each leaf's cluster, or `None`
+    /// for a solid leaf. It starts with no PHS.
+    ///
+    /// # Errors
+    ///
+    /// If the nodes are not a tree, an index is out of range, a row is cut, or a limit is passed.
+    pub fn from_clusters(
+        planes: &[Plane],
+        nodes: &[Node],
+        leaves: &[Option<ClusterId>],
+        rows: ClusterRows<'_>,
+    ) -> Result<Self, Error> {
+        check_count("leaves", leaves.len(), MAX_LEAVES)?;
+        let tree = Tree::new(planes, nodes, leaves.len())?;
+        let mut clusters = rows.clusters as usize;
+        for LeafId(leaf) in tree.leaves() {
+            let Some(ClusterId(cluster)) = leaves[leaf as usize] else { continue };
+            if rows.clusters != 0 && cluster >= rows.clusters {
+                return Err(Error::BadCluster { leaf, cluster, count: rows.clusters });
+            }
+            clusters = clusters.max((cluster as usize).saturating_add(1));
+        }
+        check_count("clusters", clusters, MAX_LEAVES)?;
+        let open = leaves.iter().map(|leaf| leaf.filter(|it| (it.0 as usize) < clusters)).collect();
+        Ok(Self::new(tree, open, Rows::per_cluster(rows, clusters)?))
+    }
+
+    fn new(tree: Tree, open_clusters: Vec<Option<ClusterId>>, rows: Rows) -> Self {
+        let fat = vec![0; rows.words()];
+        let mut everything = fat.clone();
+        rows.fill_from(0, &mut everything);
+        let pvs = RowCache::new(rows.clusters(), rows.words());
+        Self { tree, open_clusters, rows, pvs, phs: None, everything, fat }
+    }
+
+    /// Decides whether the map has a PHS. A game is single player with neither `deathmatch` nor `coop`.
+    pub fn apply_phs_policy(&mut self, policy: PhsPolicy, single_player: bool) {
+        // Rows are made on demand here, but games can tell whether FTE would have built its table.
+        let clusters = self.cluster_count();
+        let table_bytes = clusters as u64 * clusters.div_ceil(32) as u64 * 4;
+        let wanted = match policy {
+            PhsPolicy::Never => false,
+            PhsPolicy::Always => true,
+            PhsPolicy::Automatic => !single_player && table_bytes < 1 << 20,
+        };
+        self.phs = wanted.then(|| RowCache::new(clusters, self.rows.words()));
+    }
+
+    /// Whether the map has a PHS.
+    pub fn has_phs(&self) -> bool {
+        self.phs.is_some()
+    }
+
+    /// The bits in a row.
+    pub fn cluster_count(&self) -> usize {
+        self.rows.clusters()
+    }
+
+    /// The leaf that holds `point`. A point on a plane is behind it.
+    pub fn leaf_at(&self, point: Vec3) -> LeafId {
+        self.tree.leaf_at(point)
+    }
+
+    /// The bit that stands for `leaf` in a row. Leaf 0 of a Quake map has none, nor has a solid leaf
+    /// of a Quake III map, nor a leaf that is not the world's.
+    pub fn cluster_of(&self, leaf: LeafId) -> Option<ClusterId> {
+        let open = *self.open_clusters.get(leaf.0 as usize)?;
+        if self.rows.is_per_leaf() { leaf.0.checked_sub(1).map(ClusterId) } else { open }
+    }
+
+    /// Replaces `touched` with the leaves that the box from `min` to `max` reaches.
+    pub fn link(&self, min: Vec3, max: Vec3, touched: &mut TouchedLeaves) {
+        touched.clear();
+        let shares_clusters = !self.rows.is_per_leaf();
+        self.tree.walk_box(min, max, |leaf| {
+            let Some(cluster) = self.open_clusters[leaf.0 as usize] else {
+                return ControlFlow::Continue(());
+            };
+            let listed =
+                shares_clusters && touched.clusters().is_some_and(|it| it.contains(&cluster.0));
+            if listed || touched.push(cluster) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+    }
+
+    /// What may be seen from `leaf`. A leaf with no row or no cluster sees everything.
+    pub fn pvs(&mut self, leaf: LeafId) -> Row<'_> {
+        Row(match self.cluster_of(leaf) {
+            Some(cluster) => self.pvs.row(cluster, |row| self.rows.add_row(cluster, row)),
+            None => &self.everything,
+        })
+    }
+
+    /// What may be seen from any leaf that is not solid within 8 units of `point`. Deep in solid
+    /// that is nothing.
+    pub fn fat_pvs(&mut self, point: Vec3) -> Row<'_> {
+        self.fat.fill(0);
+        self.tree.walk_near(point, FAT_RADIUS, |leaf| {
+            if let Some(cluster) = self.open_clusters[leaf.0 as usize] {
+                let row = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
+                self.fat.iter_mut().zip(row).for_each(|(word, added)| *word |= added);
+            }
+        });
+        Row(&self.fat)
+    }
+
+    /// What may be heard from `leaf`: all that it sees, and all that is seen from there. With no
+    /// PHS, and from a leaf with no row or no cluster, that is everything.
+    pub fn phs(&mut self, leaf: LeafId) -> Row<'_> {
+        let cluster = self.cluster_of(leaf).filter(|&cluster| self.rows.has_row(cluster));
+        let (Some(cluster), Some(phs)) = (cluster, &mut self.phs) else {
+            return Row(&self.everything);
+        };
+        Row(phs.row(cluster, |heard| {
+            let seen = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
+            heard.copy_from_slice(seen);
+            Row(seen).clusters().for_each(|other| self.rows.add_row(other, heard));
+        }))
+    }
+
+    /// The test behind `PVSF_USEPHS`: whether `source` is in the PHS of `listener`. It is always true
+    /// with no PHS, on a map of clusters, and with either point in leaf 0.
+    pub fn can_hear(&mut self, listener: Vec3, source: Vec3) -> bool {
+        if !self.has_phs() || !self.rows.is_per_leaf() {
+            return true;
+        }
+        let source = self.cluster_of(self.leaf_at(source));
+        source.is_none_or(|source| self.phs(self.leaf_at(listener)).contains(source))
+    }
+}
+
+impl fmt::Debug for Visibility {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Visibility")
+            .field("clusters", &self.cluster_count())
+            .field("has_phs", &self.has_phs())
+            .finish_non_exhaustive()
+    }
+}
