@@ -1,1 +1,21 @@
-//! Drives a game level by a clock, with players and level changes.
+//! A level on a clock, with its players and its changes.
+//!
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+// Each of these depends only on those after it: driver, machine, game, value.
+mod driver;
+mod game;
+mod machine;
+mod value;
+
+pub use driver::{RunnerThread, VirtualClock};
+pub use game::{
+    Arrival, Body, Change, ChangeKind, Clock, Departure, Level, Levels, Order, Origin, Outbox,
+    Precache, Tics,
+};
+pub use machine::{Options, Runner, Status};
+pub use value::{
+    Buttons, Command, Event, Handoff, Info, Input, LevelId, LightStyle, Message, Messages, Names,
+    Packet, PlayerId, Request, ServerData, SetAngle, Snapshot, Text, Updates, Value,
+};

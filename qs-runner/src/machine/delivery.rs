@@ -1,0 +1,144 @@
+//! The messages that the current level's players are sent.
+
+use std::sync::Arc;
+
+use qs_network::EntityId;
+
+use super::players::{Players, Seat};
+use super::precache::Given;
+use super::stage::Stage;
+use crate::game::{Level, Precache};
+use crate::value::{Info, Message, Packet, PlayerId, ServerData, Snapshot, Text};
+
+impl<L: Level> Stage<L> {
+    /// Ends a server frame: delivery, animation, and a packet for each player who sent a command.
+    pub fn deliver(&mut self, players: &mut Players) -> Result<(), L::Error> {
+        let due = players.seats.iter().filter(|seat| seat.packet_due).map(|seat| seat.player);
+        let any_due = due.clone().next().is_some();
+        self.network.frame(&mut self.level, due)?;
+        self.animation.sample(&self.level, self.level.clock().time);
+        if any_due {
+            self.refresh_shared();
+        }
+        for index in 0..players.seats.len() {
+            let seat = &mut players.seats[index];
+            if std::mem::take(&mut seat.packet_due) {
+                let (player, snapshot) = (seat.player, self.snapshot(seat, Self::fill_packet));
+                players.send(player, Message::Snapshot(snapshot));
+            }
+        }
+        self.remove_dropped(players)
+    }
+
+    /// Sends a subscribed player the level as it stands.
+    pub fn send_level(&mut self, players: &mut Players, player: PlayerId) {
+        let Some(seat) = players.seat_mut(player).filter(|seat| seat.subscribed) else { return };
+        self.refresh_shared();
+        let mut serverinfo = Info::clone(&self.serverinfo);
+        Arc::make_mut(&mut serverinfo).remove(&b"mapname"[..]);
+        let serverdata = ServerData {
+            level: self.id,
+            map: self.entered_by.map.clone(),
+            levelname: self.level.name().into(),
+            model_names: self.model_names.clone(),
+            sound_names: self.level.precached(Precache::Sounds).map(Text::new).collect(),
+            serverinfo,
+            signon: self.level.signon(),
+        };
+        seat.lightstyles_known = 0;
+        seat.precaches = Given::default();
+        let styles = self.bare_snapshot(seat, Vec::new());
+        players.send(player, Message::ServerData(serverdata));
+        players.send(player, Message::Snapshot(styles));
+    }
+
+    /// Ends a player's time on this level with a last packet, of the reliable messages alone.
+    pub fn see_off(&mut self, players: &mut Players, player: PlayerId) {
+        let Some(seat) = players.seat_mut(player) else { return };
+        self.refresh_shared();
+        let snapshot = self.snapshot(seat, |stage, seat, packet| {
+            stage.level.outbox().take_reliable(seat.player, &mut packet.reliable);
+        });
+        seat.in_game = false;
+        seat.packet_due = false;
+        seat.lightstyles_known = 0;
+        seat.precaches = Given::default();
+        players.send(player, Message::Snapshot(snapshot));
+        let outbox = self.level.outbox();
+        outbox.take_events(player, &mut players.handoff(player).events);
+        outbox.close(player);
+    }
+
+    /// Forgets what a player holds and was sent.
+    pub fn unwatch(&mut self, player: PlayerId) {
+        self.network.unwatch(player);
+        self.animation.forget(animated(player.entity()));
+    }
+
+    fn fill_packet(&mut self, seat: &mut Seat, packet: &mut Packet) {
+        let player = seat.player;
+        // First, since any message after them may use their numbers.
+        seat.precaches.catch_up(&self.level, &mut packet.reliable);
+        let outbox = self.level.outbox();
+        outbox.take_reliable(player, &mut packet.reliable);
+        outbox.take_datagram(player, &mut packet.datagram);
+        self.network.updates(player).for_each(|update| packet.entities.push(update));
+        let held = self.network.held(player).map(animated);
+        let states = self.animation.take(animated(player.entity()), held).iter();
+        packet.animation.extend(
+            states
+                .filter_map(|(entity, state)| Some((EntityId::new(entity.get().into())?, *state))),
+        );
+    }
+
+    /// A snapshot with one packet, in the buffers of the player's last.
+    fn snapshot(
+        &mut self,
+        seat: &mut Seat,
+        fill: impl FnOnce(&mut Self, &mut Seat, &mut Packet),
+    ) -> Snapshot {
+        let mut packets = seat.spare.take().map(|spare| spare.packets).unwrap_or_default();
+        let mut packet = packets.pop().unwrap_or_default();
+        packet.clear();
+        packet.sequence = if self.level.runs_commands() { seat.sequence } else { 0 };
+        fill(self, seat, &mut packet);
+        packets.push(packet);
+        self.bare_snapshot(seat, packets)
+    }
+
+    fn bare_snapshot(&mut self, seat: &mut Seat, packets: Vec<Packet>) -> Snapshot {
+        let mut lightstyles = Vec::new();
+        self.level.outbox().lightstyles.take_since(&mut seat.lightstyles_known, &mut lightstyles);
+        Snapshot {
+            level: self.id,
+            map: self.entered_by.map.clone(),
+            time: self.level.clock().time,
+            model_names: self.model_names.clone(),
+            serverinfo: self.serverinfo.clone(),
+            lightstyles,
+            packets,
+        }
+    }
+
+    /// Copies the level's model list and info keys, if they have changed.
+    fn refresh_shared(&mut self) {
+        let models = self.level.precached(Precache::Models);
+        if models.len() != self.model_names.len() {
+            self.model_names = models.map(Text::new).collect();
+        }
+        let known = &self.serverinfo;
+        let unchanged = self
+            .level
+            .serverinfo()
+            .try_fold(0, |count, (key, value)| (**known.get(key)? == *value).then_some(count + 1));
+        if unchanged != Some(known.len()) {
+            let pairs = self.level.serverinfo().map(|(key, value)| (key.into(), value.into()));
+            self.serverinfo = Arc::new(pairs.collect());
+        }
+    }
+}
+
+/// The same entity, as the animation names it. Every entity's number fits in 16 bits.
+fn animated(entity: EntityId) -> qs_animation::EntityId {
+    qs_animation::EntityId::new(entity.get() as u16)
+}

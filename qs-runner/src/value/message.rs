@@ -1,0 +1,85 @@
+//! What a subscribed player is sent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{LevelId, Messages, Packet, Text};
+
+/// A precache list, from index 1. Messages share one list until it changes, so [`Arc::ptr_eq`]
+/// tells that it has not.
+pub type Names = Arc<[Text]>;
+
+/// Info keys and their values. Messages share them as they do [`Names`].
+pub type Info = Arc<BTreeMap<Text, Text>>;
+
+/// One message to a subscribed player.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Message {
+    /// A level for the client to load. A snapshot with every light style and no packet follows.
+    ServerData(ServerData),
+    /// The level as the player may know it.
+    Snapshot(Snapshot),
+    /// The level is over, and this map comes next.
+    Changing(Text),
+    /// An error ended the server, for this reason.
+    Ended(Text),
+    /// The server has quit.
+    Quit,
+    /// The player has left, was dropped, or could not have its slot. Its subscription is over.
+    Dropped,
+}
+
+/// What a client needs before it can begin.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ServerData {
+    /// The number to [begin](crate::Input::Begin) with.
+    pub level: LevelId,
+    /// The level's map.
+    pub map: Text,
+    /// The level's title.
+    pub levelname: Text,
+    /// The precached models.
+    pub model_names: Names,
+    /// The precached sounds.
+    pub sound_names: Names,
+    /// The server's info keys, except `mapname`.
+    pub serverinfo: Info,
+    /// Static entities, static sounds and player info.
+    pub signon: Messages,
+}
+
+/// A packet, with what a client needs to read it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The level that it is of.
+    pub level: LevelId,
+    /// That level's map.
+    pub map: Text,
+    /// That level's time.
+    pub time: f64,
+    /// The precached models.
+    pub model_names: Names,
+    /// The server's info keys.
+    pub serverinfo: Info,
+    /// The light styles set or changed since the player's last message, in order.
+    pub lightstyles: Vec<LightStyle>,
+    /// One packet, or none straight after [`ServerData`].
+    pub packets: Vec<Packet>,
+}
+
+/// How one set of a map's lights flickers.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LightStyle {
+    /// The style's number.
+    pub style: u16,
+    /// A letter of brightness for each tenth of a second.
+    pub pattern: Text,
+    /// Red, green and blue, if the program gave them.
+    pub colour: Option<Vec3>,
+}
