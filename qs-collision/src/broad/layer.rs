@@ -1,0 +1,195 @@
+//! Boxes of like size, in a grid that wraps around and so covers all of space.
+//!
+//! A box is listed once, in the cell of its lowest corner, so a query reaches back by the size of
+//! the largest. A bit for each cell lets it pass over a whole empty row at once.
+
+use glam::{IVec3, Vec3, Vec3A};
+
+use super::BoxId;
+use crate::Bounds;
+
+/// Cells along each axis before the grid wraps. A row along x is one `u64`.
+const WRAP: IVec3 = IVec3::new(64, 64, 16);
+const ROWS: usize = (WRAP.y * WRAP.z) as usize;
+const ROW_CELLS: usize = WRAP.x as usize;
+/// Within this distance of the origin, sums of coordinates are right to within `SLACK`.
+const RANGE: f32 = (1 << 22) as f32;
+const SLACK: f32 = 1.0;
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    mins: Vec3A,
+    maxs: Vec3A,
+    id: BoxId,
+    cell: u32,
+    previous: u32,
+    next: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn touches(&self, mins: Vec3A, maxs: Vec3A) -> bool {
+        !(self.mins.cmpgt(maxs) | self.maxs.cmplt(mins)).any()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layer {
+    /// `None` puts every box in one cell.
+    cell_size: Option<f32>,
+    cells_per_unit: f32,
+    /// The size of the largest box that has been here.
+    reach: Vec3A,
+    entries: Vec<Entry>,
+    /// The first entry of each cell.
+    heads: Vec<u32>,
+    occupied: Vec<u64>,
+}
+
+impl Layer {
+    pub(super) fn new(cell_size: Option<f32>) -> Self {
+        let rows = if cell_size.is_some() { ROWS } else { 1 };
+        Self {
+            cell_size,
+            cells_per_unit: cell_size.map_or(0.0, f32::recip),
+            reach: Vec3A::ZERO,
+            entries: Vec::new(),
+            heads: vec![NONE; rows * ROW_CELLS],
+            occupied: vec![0; rows],
+        }
+    }
+
+    #[inline]
+    pub(super) fn holds(&self, bounds: Bounds) -> bool {
+        self.cell_size.is_some_and(|cell| {
+            bounds.size().cmple(Vec3::splat(cell)).all()
+                && bounds.mins.abs().cmplt(Vec3::splat(RANGE)).all()
+        })
+    }
+
+    pub(super) fn bounds(&self, slot: u32) -> Bounds {
+        let entry = &self.entries[slot as usize];
+        Bounds::new(entry.mins.into(), entry.maxs.into())
+    }
+
+    pub(super) fn insert(&mut self, id: BoxId, bounds: Bounds) -> u32 {
+        let slot = self.entries.len() as u32;
+        let (mins, maxs) = (bounds.mins.into(), bounds.maxs.into());
+        self.reach = self.reach.max(maxs - mins);
+        self.entries.push(Entry { mins, maxs, id, cell: 0, previous: NONE, next: NONE });
+        self.attach(slot, self.cell_at(mins));
+        slot
+    }
+
+    #[inline]
+    pub(super) fn update(&mut self, slot: u32, bounds: Bounds) {
+        let (mins, maxs) = (bounds.mins.into(), bounds.maxs.into());
+        self.reach = self.reach.max(maxs - mins);
+        let cell = self.cell_at(mins);
+        let entry = &mut self.entries[slot as usize];
+        (entry.mins, entry.maxs) = (mins, maxs);
+        if entry.cell != cell {
+            self.detach(slot);
+            self.attach(slot, cell);
+        }
+    }
+
+    /// Returns the box that now has the slot, if any.
+    pub(super) fn remove(&mut self, slot: u32) -> Option<BoxId> {
+        self.detach(slot);
+        let last = self.entries.len() as u32 - 1;
+        if slot != last {
+            self.detach(last);
+        }
+        self.entries.swap_remove(slot as usize);
+        let moved = *self.entries.get(slot as usize)?;
+        self.attach(slot, moved.cell);
+        Some(moved.id)
+    }
+
+    #[inline]
+    pub(super) fn query(&self, bounds: Bounds, found: &mut Vec<BoxId>) {
+        if self.entries.is_empty() {
+            return;
+        }
+        let (mins, maxs) = (Vec3A::from(bounds.mins), Vec3A::from(bounds.maxs));
+        let Some((first, count)) = self.cells_to_visit(mins, maxs) else {
+            found.extend(self.entries.iter().filter(|e| e.touches(mins, maxs)).map(|e| e.id));
+            return;
+        };
+        let wanted = (u64::MAX >> (WRAP.x - count.x)).rotate_left(first.x as u32);
+        for z in first.z..first.z + count.z {
+            for y in first.y..first.y + count.y {
+                let row = row_of(y, z);
+                let mut cells = self.occupied[row] & wanted;
+                while cells != 0 {
+                    let mut slot = self.heads[row * ROW_CELLS + cells.trailing_zeros() as usize];
+                    while let Some(entry) = self.entries.get(slot as usize) {
+                        if entry.touches(mins, maxs) {
+                            found.push(entry.id);
+                        }
+                        slot = entry.next;
+                    }
+                    cells &= cells - 1;
+                }
+            }
+        }
+    }
+
+    /// The first cell and how many along each axis, or `None` if it is quicker to test every box.
+    #[inline]
+    fn cells_to_visit(&self, mins: Vec3A, maxs: Vec3A) -> Option<(IVec3, IVec3)> {
+        const ALWAYS_QUICKER: usize = 12;
+        let range = Vec3A::splat(RANGE);
+        let in_range = (mins.abs().cmplt(range) & maxs.abs().cmplt(range)).all();
+        if self.entries.len() <= ALWAYS_QUICKER || self.cell_size.is_none() || !in_range {
+            return None;
+        }
+        let first = self.coordinates(mins - self.reach - SLACK);
+        let count = (self.coordinates(maxs) - first + 1).clamp(IVec3::ONE, WRAP);
+        (((count.y * count.z) as usize) < self.entries.len()).then_some((first, count))
+    }
+
+    /// Shifted to be positive, so that truncation rounds down.
+    #[inline]
+    fn coordinates(&self, point: Vec3A) -> IVec3 {
+        ((point + 2.0 * RANGE) * self.cells_per_unit).as_ivec3()
+    }
+
+    #[inline]
+    fn cell_at(&self, point: Vec3A) -> u32 {
+        let at = self.coordinates(point);
+        (row_of(at.y, at.z) * ROW_CELLS) as u32 + (at.x & (WRAP.x - 1)) as u32
+    }
+
+    fn attach(&mut self, slot: u32, cell: u32) {
+        let next = std::mem::replace(&mut self.heads[cell as usize], slot);
+        let entry = &mut self.entries[slot as usize];
+        (entry.cell, entry.previous, entry.next) = (cell, NONE, next);
+        if let Some(next) = self.entries.get_mut(next as usize) {
+            next.previous = slot;
+        }
+        self.occupied[cell as usize / ROW_CELLS] |= 1 << (cell as usize % ROW_CELLS);
+    }
+
+    fn detach(&mut self, slot: u32) {
+        let Entry { cell, previous, next, .. } = self.entries[slot as usize];
+        match self.entries.get_mut(previous as usize) {
+            Some(previous) => previous.next = next,
+            None => self.heads[cell as usize] = next,
+        }
+        match self.entries.get_mut(next as usize) {
+            Some(next) => next.previous = previous,
+            None if previous == NONE => {
+                self.occupied[cell as usize / ROW_CELLS] &= !(1 << (cell as usize % ROW_CELLS));
+            }
+            None => {}
+        }
+    }
+}
+
+#[inline]
+fn row_of(y: i32, z: i32) -> usize {
+    ((z & (WRAP.z - 1)) * WRAP.y + (y & (WRAP.y - 1))) as usize
+}

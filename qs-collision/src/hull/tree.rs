@@ -1,0 +1,166 @@
+//! Checks a map's clipping nodes and packs them for the walk.
+
+use std::sync::Arc;
+
+use crate::{Bounds, Contents, Hull, Plane};
+
+/// What lies on one side of a [`ClipNode`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Child {
+    /// Another node, by its index.
+    Node(u32),
+    /// A leaf, by its Quake contents number: see [`Contents::from_quake`]. Unknown ones are solid.
+    Leaf(i32),
+}
+
+/// A plane that cuts space in two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClipNode {
+    /// The cut. A point on it is in front.
+    pub plane: Plane,
+    /// What is in front, then what is behind.
+    pub children: [Child; 2],
+}
+
+/// Why nodes do not make a [`HullTree`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HullError {
+    /// A child or a root is out of range.
+    #[error("node {0} does not exist")]
+    MissingNode(u32),
+    /// A node leads back to itself.
+    #[error("node {0} is its own descendant")]
+    Cycle(u32),
+    /// A plane holds a NaN or an infinity.
+    #[error("the plane of node {0} is not finite")]
+    BadPlane(u32),
+    /// The tree is past [`HullTree::MAX_NODES`].
+    #[error("more than {} nodes", HullTree::MAX_NODES)]
+    TooLarge,
+}
+
+/// The index of a node, or below zero, the contents number of a leaf.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Link(i32);
+
+impl Link {
+    pub(super) const EMPTY: Self = Self(-1);
+    pub(super) const SOLID: Self = Self(-2);
+    /// Leaves are numbered from -1 down to minus this.
+    const LEAF_KINDS: usize = 32;
+
+    pub(super) fn node(index: u32) -> Self {
+        Self(index as i32)
+    }
+
+    fn new(child: Child, count: usize) -> Result<Self, HullError> {
+        match child {
+            Child::Node(index) if (index as usize) < count => Ok(Self::node(index)),
+            Child::Node(index) => Err(HullError::MissingNode(index)),
+            Child::Leaf(number) if Contents::from_quake(number).is_some() => Ok(Self(number)),
+            Child::Leaf(_) => Ok(Self::SOLID),
+        }
+    }
+
+    /// Out of range for a leaf, so that one bounds check also tells a leaf from a node.
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    pub(super) fn quake_contents(self) -> i32 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn traced_contents(self) -> Contents {
+        const TABLE: [Contents; Link::LEAF_KINDS] = {
+            let mut table = [Contents::SOLID; Link::LEAF_KINDS];
+            let mut kind = 0;
+            while kind < table.len() {
+                table[kind] = Contents::of_leaf_in_trace(!(kind as i32));
+                kind += 1;
+            }
+            table
+        };
+        TABLE[!self.0 as usize % Self::LEAF_KINDS]
+    }
+}
+
+/// A node with its plane beside it, so that a step of the walk reads one place.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) plane: Plane,
+    pub(super) children: [Link; 2],
+}
+
+/// Checked nodes, which the hulls of all a map's models share. A node may have several parents.
+#[derive(Clone, Debug)]
+pub struct HullTree {
+    nodes: Arc<[Node]>,
+}
+
+impl HullTree {
+    /// The most nodes in a tree. It also limits the nodes below any one, with a shared node counted
+    /// each time that it is reached, which bounds the work of every trace.
+    pub const MAX_NODES: usize = 1 << 24;
+
+    /// Checks and packs nodes.
+    ///
+    /// # Errors
+    /// If a child does not exist, a plane is not finite, or the nodes loop or are too many.
+    pub fn new(nodes: &[ClipNode]) -> Result<Self, HullError> {
+        if nodes.len() > Self::MAX_NODES {
+            return Err(HullError::TooLarge);
+        }
+        let pack = |(&ClipNode { plane, children }, index): (&ClipNode, u32)| {
+            if !plane.normal.is_finite() || !plane.dist.is_finite() {
+                return Err(HullError::BadPlane(index));
+            }
+            let [front, back] = children.map(|child| Link::new(child, nodes.len()));
+            Ok(Node { plane, children: [front?, back?] })
+        };
+        let nodes: Vec<Node> = nodes.iter().zip(0..).map(pack).collect::<Result<_, _>>()?;
+        check_shape(&nodes)?;
+        Ok(Self { nodes: nodes.into() })
+    }
+
+    /// The hull that starts at `root` and was made for a box of this size.
+    ///
+    /// # Errors
+    /// If the root does not exist.
+    pub fn hull(&self, root: Child, size: Bounds) -> Result<Hull, HullError> {
+        Ok(Hull { root: Link::new(root, self.nodes.len())?, nodes: self.nodes.clone(), size })
+    }
+}
+
+/// Counts the nodes below each node, depth first, which also finds cycles.
+fn check_shape(nodes: &[Node]) -> Result<(), HullError> {
+    const UNSEEN: u32 = 0;
+    const ON_PATH: u32 = u32::MAX;
+    let mut sizes = vec![UNSEEN; nodes.len()];
+    let mut path = Vec::new();
+    // Compilers write parents first, so from the end each child is already counted.
+    for root in (0..nodes.len()).rev() {
+        path.push(root);
+        while let Some(&at) = path.last() {
+            sizes[at] = ON_PATH;
+            let children = nodes[at].children.map(Link::index);
+            if let Some(&child) = children.iter().find(|&&c| sizes.get(c) == Some(&UNSEEN)) {
+                path.push(child);
+                continue;
+            }
+            let below = children.map(|child| sizes.get(child).copied().unwrap_or(0));
+            if below.contains(&ON_PATH) {
+                return Err(HullError::Cycle(at as u32));
+            }
+            sizes[at] = 1 + below[0] + below[1];
+            if sizes[at] as usize > HullTree::MAX_NODES {
+                return Err(HullError::TooLarge);
+            }
+            path.pop();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,17 @@
+//! Traces, contents and the broad phase.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod broad;
+mod contents;
+mod geometry;
+mod hull;
+mod model;
+mod sweep;
+
+pub use broad::{BoxId, BroadPhase};
+pub use contents::Contents;
+pub use geometry::{Bounds, Placement, Plane};
+pub use hull::{Child, ClipNode, Hull, HullError, HullTree};
+pub use model::Model;
+pub use sweep::{Sweep, Trace};

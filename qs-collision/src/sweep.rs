@@ -1,0 +1,134 @@
+//! A moving box, and what became of it.
+
+use glam::Vec3;
+
+use crate::{Bounds, Contents, Plane, hull};
+
+/// A box that moves along a line: the question that a [`Trace`] answers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// Where the box's origin starts.
+    pub start: Vec3,
+    /// Where it ends if nothing stops it.
+    pub end: Vec3,
+    /// The box, around its origin.
+    pub size: Bounds,
+    /// What stops it.
+    pub mask: Contents,
+    /// The hull to use, counted from 0, where a model has it. Otherwise `size` chooses.
+    pub hull: Option<usize>,
+}
+
+impl Sweep {
+    /// A point that moves, stopped by [`Contents::STOPS_POINT`].
+    #[inline]
+    pub fn line(start: Vec3, end: Vec3) -> Self {
+        Self { start, end, size: Bounds::POINT, mask: Contents::STOPS_POINT, hull: None }
+    }
+
+    /// A box that moves, stopped by [`Contents::STOPS_BOX`].
+    #[inline]
+    pub fn of_box(start: Vec3, end: Vec3, size: Bounds) -> Self {
+        Self { start, end, size, mask: Contents::STOPS_BOX, hull: None }
+    }
+
+    /// The same move, stopped by other contents.
+    #[inline]
+    #[must_use]
+    pub fn with_mask(self, mask: Contents) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// The same move by another box.
+    #[inline]
+    #[must_use]
+    pub fn with_size(self, size: Bounds) -> Self {
+        Self { size, ..self }
+    }
+
+    /// The same move through a chosen hull.
+    #[inline]
+    #[must_use]
+    pub fn with_hull(self, hull: Option<usize>) -> Self {
+        Self { hull, ..self }
+    }
+
+    /// All that the move covers and one unit more: the box to ask the broad phase about.
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        let rises = self.end.cmpgt(self.start);
+        let low = Vec3::select(rises, self.start, self.end);
+        let high = Vec3::select(rises, self.end, self.start);
+        Bounds::new(low + self.size.mins, high + self.size.maxs).grown(1.0)
+    }
+
+    /// Traces against a box of [`Contents::BODY`] that stands at `origin`.
+    ///
+    /// As in FTE, a mask without `BODY` or an end that is not finite gives a whole move that has
+    /// both `all_solid` and `in_open`, and `in_open` is set whatever happens.
+    pub fn against_box(&self, size: Bounds, origin: Vec3) -> Trace {
+        if !self.end.is_finite() || !self.mask.contains(Contents::BODY) {
+            return Trace::refused(self.end);
+        }
+        let obstacle = Bounds::new(size.mins - self.size.maxs, size.maxs - self.size.mins);
+        let mut trace = hull::trace_box(obstacle, self.start - origin, self.end - origin);
+        trace.end += origin;
+        trace.in_open = true;
+        if !trace.contents.is_empty() {
+            trace.contents = Contents::BODY;
+        }
+        trace
+    }
+}
+
+/// How a [`Sweep`] ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// How much of the move was made: 1 if nothing was hit.
+    pub fraction: f32,
+    /// Where the box stopped, 1/32 of a unit short of what it hit.
+    pub end: Vec3,
+    /// What was hit, or zeros. The normal is in the world's axes and the distance in the hull's.
+    pub plane: Plane,
+    /// The last contents met that the mask stops. For a move of no length, whatever is there.
+    pub contents: Contents,
+    /// The move never left the solid.
+    pub all_solid: bool,
+    /// The move began in a solid.
+    pub start_solid: bool,
+    /// The move passed through air.
+    pub in_open: bool,
+    /// The move passed through a fluid.
+    pub in_water: bool,
+}
+
+impl Trace {
+    /// A move that reached `end` through open air.
+    #[inline]
+    pub fn clear(end: Vec3) -> Self {
+        Self { all_solid: false, ..Self::refused(end) }
+    }
+
+    /// What FTE gives for a move that it does not try.
+    #[inline]
+    pub(crate) fn refused(end: Vec3) -> Self {
+        Self { in_open: true, ..Self::unwalked(end) }
+    }
+
+    /// A trace before it meets its first leaf.
+    #[inline]
+    pub(crate) fn unwalked(end: Vec3) -> Self {
+        Self {
+            fraction: 1.0,
+            end,
+            plane: Plane::default(),
+            contents: Contents::empty(),
+            all_solid: true,
+            start_solid: false,
+            in_open: false,
+            in_water: false,
+        }
+    }
+}
