@@ -1,1 +1,16 @@
-//! Reads Quake game folders, maps and models.
+//! Game folders, archives, maps, entity text and models.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod binary;
+mod entities;
+mod error;
+mod files;
+mod map;
+mod model;
+
+pub use entities::{Entities, Entity};
+pub use error::{Cause, Error, Result};
+pub use files::{Files, Manifest, Origin};
+pub use map::{Map, MapFormat, MapLoader};
+pub use model::{AliasModel, Frame, ModelFile, Sprite};

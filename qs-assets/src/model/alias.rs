@@ -1,0 +1,159 @@
+//! Quake's `.mdl`: a header, skins, texture coordinates, triangles, then frames.
+//!
+//! A frame is one pose or a timed group of them. A pose is a box, a name and a byte for each
+//! coordinate of each vertex, which the header's scale and offset turn into units.
+
+use bstr::{BStr, BString, ByteSlice};
+use glam::{U8Vec3, Vec3};
+use nom::bytes::complete::take;
+use nom::number::complete::{le_f32, le_u32};
+use qs_collision::Bounds;
+
+use crate::Cause;
+use crate::binary::{next, next_items, until_nul, vec3};
+
+const VERSION: u32 = 6;
+const SINGLE: u32 = 0;
+const GROUP: u32 = 1;
+/// Some early tools wrote a group's kind with its bytes reversed.
+const GROUP_SWAPPED: u32 = GROUP.swap_bytes();
+const USUAL_INTERVAL: f32 = 0.1;
+
+/// A Quake model, without its mesh and skins.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AliasModel {
+    bounds: Bounds,
+    flags: u32,
+    skin_count: u32,
+    frames: Vec<Frame>,
+}
+
+/// What an entity's `.frame` chooses: one pose, or a group of poses that loops.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    name: BString,
+    pose_count: u32,
+    /// Poses a second, for a group.
+    rate: Option<f32>,
+}
+
+impl Frame {
+    /// The name of its first pose.
+    pub fn name(&self) -> &BStr {
+        self.name.as_bstr()
+    }
+
+    /// How many poses it has.
+    pub fn pose_count(&self) -> u32 {
+        self.pose_count
+    }
+
+    /// The seconds that one loop of a group takes, or `None` for a single pose. As in FTE, every
+    /// pose lasts as long as the first.
+    pub fn duration(&self) -> Option<f32> {
+        self.rate.map(|rate| self.pose_count as f32 / rate)
+    }
+}
+
+impl AliasModel {
+    /// Reads what follows the magic number.
+    pub(super) fn parse(mut input: &[u8]) -> Result<Self, Cause> {
+        let input = &mut input;
+        let version = next(input, "header", le_u32)?;
+        if version != VERSION {
+            return Err(Cause::Unsupported(format!("unsupported Quake model version {version}")));
+        }
+        let (scale, offset, _radius, _eyes) = next(input, "header", (vec3, vec3, le_f32, vec3))?;
+        let (skin_count, width, height) = next(input, "header", (le_u32, le_u32, le_u32))?;
+        let (vertices, triangles, frame_count) = next(input, "header", (le_u32, le_u32, le_u32))?;
+        let (_sync, flags, _size) = next(input, "header", (le_u32, le_u32, le_f32))?;
+        if [skin_count, width, height, triangles, frame_count].contains(&0) || vertices < 3 {
+            return Err(Cause::damaged("header", "a model needs a skin, a triangle and a frame"));
+        }
+
+        for _ in 0..skin_count {
+            skip_skin(input, (width as usize).saturating_mul(height as usize))?;
+        }
+        next_items(input, "texture coordinates", vertices, 12)?;
+        next_items(input, "triangles", triangles, 16)?;
+        let mut poses = Poses { vertices, lowest: U8Vec3::MAX, highest: U8Vec3::MIN };
+        let frames = (0..frame_count).map(|_| poses.frame(input)).collect::<Result<_, _>>()?;
+        Ok(Self { bounds: poses.bounds(scale, offset), flags, skin_count, frames })
+    }
+
+    /// The box around every vertex of every pose.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The header's flags, which ask clients for trails and rotation.
+    pub fn flags(&self) -> u32 {
+        self.flags
+    }
+
+    /// How many skins it has.
+    pub fn skin_count(&self) -> u32 {
+        self.skin_count
+    }
+
+    /// The frames, by number. There is at least one.
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+}
+
+fn skip_skin(input: &mut &[u8], pixels: usize) -> Result<(), Cause> {
+    let mut pictures = 1;
+    if next(input, "skins", le_u32)? != SINGLE {
+        pictures = next(input, "skins", le_u32)?;
+        next_items(input, "skins", pictures, size_of::<f32>())?;
+    }
+    next_items(input, "skins", pictures, pixels).map(drop)
+}
+
+/// Reads poses, and keeps the range of their vertices. The boxes that they state are often wrong.
+struct Poses {
+    vertices: u32,
+    lowest: U8Vec3,
+    highest: U8Vec3,
+}
+
+impl Poses {
+    fn frame(&mut self, input: &mut &[u8]) -> Result<Frame, Cause> {
+        let (pose_count, rate) = match next(input, "frames", le_u32)? {
+            SINGLE => (1, None),
+            GROUP | GROUP_SWAPPED => {
+                let (count, _box) = next(input, "frames", (le_u32, take(8_usize)))?;
+                let intervals = next_items(input, "frames", count, size_of::<f32>())?;
+                let first = intervals.first_chunk().copied().map(f32::from_le_bytes);
+                (
+                    count,
+                    Some(first.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_INTERVAL).recip()),
+                )
+            }
+            kind => return Err(Cause::damaged("frames", format!("unknown kind of frame {kind}"))),
+        };
+        let mut name = None;
+        for _ in 0..pose_count {
+            name = name.or(Some(self.pose(input)?));
+        }
+        Ok(Frame { name: name.unwrap_or_default().into(), pose_count, rate })
+    }
+
+    fn pose<'a>(&mut self, input: &mut &'a [u8]) -> Result<&'a [u8], Cause> {
+        let (_box, name) = next(input, "frames", (take(8_usize), take(16_usize)))?;
+        for &[x, y, z, _normal] in next_items(input, "frames", self.vertices, 4)?.as_chunks().0 {
+            let vertex = U8Vec3::new(x, y, z);
+            (self.lowest, self.highest) = (self.lowest.min(vertex), self.highest.max(vertex));
+        }
+        Ok(until_nul(name))
+    }
+
+    fn bounds(&self, scale: Vec3, offset: Vec3) -> Bounds {
+        if self.lowest.x > self.highest.x {
+            return Bounds::POINT;
+        }
+        let [a, b] = [self.lowest, self.highest].map(|corner| corner.as_vec3() * scale + offset);
+        Bounds::new(a.min(b), a.max(b))
+    }
+}
