@@ -1,1 +1,5 @@
 //! A Quake server that runs QuakeC games.
+
+#![forbid(unsafe_code)]
+
+pub mod console;

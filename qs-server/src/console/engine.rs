@@ -1,0 +1,264 @@
+//! The engine's own variables, with the defaults of FTE's dedicated server.
+
+use super::{VarFlags, VarId};
+
+pub(super) struct Definition {
+    pub name: &'static str,
+    pub other_name: Option<&'static str>,
+    pub default: &'static str,
+    pub flags: VarFlags,
+    pub description: &'static str,
+}
+
+/// Each row is `name | other_name = "default" [FLAGS];` under its description.
+macro_rules! engine_vars {
+    (@other) => { None };
+    (@other $name:ident) => { Some(stringify!($name)) };
+    ($(
+        #[doc = $description:literal]
+        $name:ident $(| $other:ident)? = $default:literal $([$($flag:ident)+])?;
+    )*) => {
+        /// A handle on each of the engine's variables. [`ENGINE`] is the one instance.
+        #[derive(Debug)]
+        #[non_exhaustive]
+        pub struct EngineVars {
+            $(#[doc = $description] pub $name: VarId,)*
+        }
+
+        /// The handles of the engine's variables, which are the same in every table.
+        pub const ENGINE: EngineVars = {
+            let mut count = 0;
+            EngineVars { $($name: { count += 1; VarId(count - 1) },)* }
+        };
+
+        pub(super) const DEFINITIONS: &[Definition] = &[$(Definition {
+            name: stringify!($name),
+            other_name: engine_vars!(@other $($other)?),
+            default: $default,
+            flags: VarFlags::empty()$($(.union(VarFlags::$flag))+)?,
+            description: $description,
+        },)*];
+    };
+}
+
+engine_vars! {
+    /// Whether to report unknown commands and each file that is run.
+    cl_warncmd = "1";
+    /// Whether to print what only a game's developer needs.
+    developer = "0";
+    /// Whether quotes, `$` and aliases work as in DarkPlaces.
+    dpcompat_console = "0";
+    /// Whether the word after the value of `set` is a description.
+    dpcompat_set = "0";
+
+    /// The game folder.
+    fs_game | game = "";
+    /// The server's name.
+    hostname = "unnamed" [SERVERINFO];
+    /// The running map.
+    mapname | host_mapname = "";
+    /// How many players may join.
+    maxclients | sv_maxclients = "8" [SERVERINFO];
+    /// How many spectators may join.
+    maxspectators = "8" [SERVERINFO];
+    /// What a player must give to join.
+    password = "" [PRIVATE];
+    /// Whether players may pause the game.
+    pausable = "";
+    /// What a remote console must give.
+    rcon_password = "" [PRIVATE];
+    /// Whether the full version of Quake is installed.
+    registered = "0";
+    /// What a spectator must give to join.
+    spectator_password = "" [PRIVATE];
+    /// Whether cheats are allowed, from the next level on.
+    sv_cheats = "0" [LATCHED];
+    /// How many entities are set aside for players. Empty: players and spectators, 32 to 255.
+    sv_playerslots | maxplayers = "";
+    /// The UDP port.
+    sv_port = "27500";
+    /// Whether the server is to be listed publicly.
+    sv_public = "0";
+    /// The system that games should assume.
+    sys_platform = "Linux";
+
+    /// Whether players play together against the monsters.
+    coop = "" [SERVERINFO];
+    /// The deathmatch rules, or 0 for none.
+    deathmatch = "1" [SERVERINFO];
+    /// The score that ends a level.
+    fraglimit = "" [SERVERINFO];
+    /// For the game's own use.
+    gamecfg = "0";
+    /// Whether a deathmatch level's exit is barred.
+    noexit = "0";
+    /// Whether the game should leave its monsters out.
+    nomonsters = "0";
+    /// Whether a level is followed by itself.
+    samelevel = "" [SERVERINFO];
+    /// For the game's own use.
+    saved1 = "0" [ARCHIVE];
+    /// For the game's own use.
+    saved2 = "0" [ARCHIVE];
+    /// For the game's own use.
+    saved3 = "0" [ARCHIVE];
+    /// For the game's own use.
+    saved4 = "0" [ARCHIVE];
+    /// For the game's own use.
+    savedgamecfg = "0" [ARCHIVE];
+    /// For the game's own use.
+    scratch1 = "0";
+    /// For the game's own use.
+    scratch2 = "0";
+    /// For the game's own use.
+    scratch3 = "0";
+    /// For the game's own use.
+    scratch4 = "0";
+    /// The difficulty, 0 to 3.
+    skill = "" [SERVERINFO];
+    /// For the game's own use.
+    spawn = "" [SERVERINFO];
+    /// The team rules, or 0 for none.
+    teamplay = "" [SERVERINFO];
+    /// For the game's own use.
+    temp1 = "0" [ARCHIVE];
+    /// The minutes after which a level ends.
+    timelimit = "" [SERVERINFO];
+
+    /// How fast game time runs.
+    sv_gamespeed | slowmo = "1";
+    /// How many frames of `sv_maxtic` may run to catch up with the clock.
+    sv_limittics = "3";
+    /// The longest physics frame, in seconds.
+    sv_maxtic = "0.1";
+    /// The shortest physics frame, in seconds.
+    sv_mintic = "0.013";
+
+    /// Whether messages hold 32-bit coordinates and 16-bit angles.
+    sv_bigcoords = "1";
+    /// When to work out the PHS: 0 never, 1 always, 2 unless it is large or there is one player.
+    sv_calcphs = "2" [LATCHED];
+    /// The file that holds the client's program.
+    sv_csqc_progname | csqc_progname = "csprogs.dat";
+    /// Whether entities are sent without regard to the PVS.
+    sv_nopvs = "0";
+    /// Whether sounds are held to the PHS.
+    sv_phs = "1";
+    /// Whether sounds are sent reliably.
+    sv_reliable_sound = "0";
+
+    /// Whether reading an unknown variable creates it.
+    pr_autocreatecvars = "1";
+    /// How far `droptofloor` looks for a floor.
+    pr_droptofloorunits = "256";
+    /// The most entities that a level may have.
+    pr_maxedicts | max_edicts = "131072" [LATCHED];
+    /// Whether the game's `SV_PlayerPhysics` is ignored.
+    pr_no_playerphysics = "0" [LATCHED];
+    /// The cosine of the widest angle at which `aim` helps. Above 1 it never does.
+    sv_aim = "2";
+    /// The file that holds the game's program. Empty: `progs.dat` or `qwprogs.dat`.
+    sv_progs | progs = "" [ARCHIVE SERVERINFO];
+    /// Whether `findradius` finds entities that are not solid.
+    sv_gameplayfix_blowupfallenzombies = "0";
+    /// Whether `droptofloor` tries again with a line when the box starts in solid.
+    sv_gameplayfix_droptofloorstartsolid = "0";
+    /// Whether `findradius` measures to an entity's box rather than its centre.
+    sv_gameplayfix_findradiusdistancetobox = "0";
+    /// Whether a trace that starts in solid reports where it would have stopped.
+    sv_gameplayfix_honest_tracelines = "1";
+    /// Whether `setmodel` gives a model its real size rather than a cube of 32 units.
+    sv_gameplayfix_setmodelrealbox = "0";
+    /// Whether `setmodel` sets the size in QuakeWorld games too.
+    sv_gameplayfix_setmodelsize_qw = "0";
+
+    /// Whether an entity at rest stops touching what it rests on.
+    dpcompat_noretouchground = "0";
+    /// Whether a box is traced through the map's hull of the nearest fixed size.
+    sv_compatiblehulls = "1";
+    /// Whether a bouncing entity's speed is measured against the slope that it hit.
+    sv_gameplayfix_grenadebouncedownslopes = "0";
+    /// Whether an entity may think more than once in a frame.
+    sv_gameplayfix_multiplethinks | sv_gameplayfix_multiplethinksperframe = "1";
+    /// Whether an entity falls when what it rests on is removed.
+    sv_gameplayfix_noairborncorpse = "0";
+    /// Whether entities that are not solid are linked for collision.
+    sv_gameplayfix_nolinknonsolid = "1";
+    /// Whether a player's thinks wait until it has been put in the level.
+    sv_gameplayfix_spawnbeforethinks = "0";
+    /// Whether walking entities step down stairs rather than fall.
+    sv_gameplayfix_stepdown = "0";
+    /// Whether an entity that is inside another cannot move.
+    sv_gameplayfix_trappedwithin = "0";
+    /// The downward acceleration.
+    sv_gravity = "800";
+    /// The top speed of any entity.
+    sv_maxvelocity = "10000";
+    /// The sound of a monster landing.
+    sv_sound_land = "demon/dland2.wav";
+    /// The sound of entering or leaving water.
+    sv_sound_watersplash = "misc/h2ohit1.wav";
+
+    /// How far a body leans, in quarters, when it moves sideways.
+    cl_rollangle = "2.0";
+    /// The sideways speed at which a body leans furthest.
+    cl_rollspeed = "200";
+    /// The furthest that a player may look down. Empty: 80.
+    maxpitch | sv_maxpitch = "" [SERVERINFO];
+    /// The furthest that a player may look up. Empty: -70.
+    minpitch | sv_minpitch = "" [SERVERINFO];
+    /// Whether a player in the air can climb steps.
+    pm_airstep | sv_jumpstep = "" [SERVERINFO];
+    /// Whether a held jump button jumps again on landing.
+    pm_autobunny = "" [SERVERINFO];
+    /// Whether friction applies in the frame of a jump.
+    pm_bunnyfriction = "" [SERVERINFO];
+    /// The most speed that turning in the air can give, as a multiple of the top speed.
+    pm_bunnyspeedcap = "" [SERVERINFO];
+    /// By how much friction is multiplied beside a drop. Empty: 2.
+    pm_edgefriction | edgefriction = "" [SERVERINFO];
+    /// The friction on a flying player. Empty: 4.
+    pm_flyfriction = "" [SERVERINFO];
+    /// How far a jump makes up for a downward speed, 0 to 1.
+    pm_ktjump = "" [SERVERINFO];
+    /// Whether a player's position is left unrounded.
+    pm_noround = "0";
+    /// Whether being on the ground carries over between commands.
+    pm_pground = "" [SERVERINFO];
+    /// Whether players walk down slopes smoothly.
+    pm_slidefix = "" [SERVERINFO];
+    /// Whether players slide down slopes slowly, as in NetQuake.
+    pm_slidyslopes = "" [SERVERINFO];
+    /// Whether players stay on the ground when going down steps.
+    pm_stepdown = "" [SERVERINFO];
+    /// The tallest step that can be climbed. Empty: 18.
+    pm_stepheight | sv_stepheight = "" [SERVERINFO];
+    /// Whether players can jump off walls.
+    pm_walljump = "" [SERVERINFO];
+    /// How fast an idle player sinks. Empty: 60.
+    pm_watersinkspeed = "" [SERVERINFO];
+    /// A player's acceleration on the ground.
+    sv_accelerate = "10";
+    /// A player's acceleration in the air.
+    sv_airaccelerate = "0.7";
+    /// Whether a QuakeWorld player walks whatever its move type.
+    sv_brokenmovetypes = "0";
+    /// The friction of the ground.
+    sv_friction = "4";
+    /// A player's top speed.
+    sv_maxspeed = "320";
+    /// Whether players move as in NetQuake. `auto` decides by the game.
+    sv_nqplayerphysics | sv_nomsec = "auto" [ARCHIVE];
+    /// How hard players push one another.
+    sv_pushplayers = "0";
+    /// A spectator's top speed.
+    sv_spectatormaxspeed = "500";
+    /// The speed below which friction stops a player sooner.
+    sv_stopspeed = "100";
+    /// The friction of running into a wall.
+    sv_wallfriction = "1";
+    /// A player's acceleration in water.
+    sv_wateraccelerate = "10";
+    /// The friction of water.
+    sv_waterfriction = "4";
+}

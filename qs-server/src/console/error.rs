@@ -1,0 +1,47 @@
+//! Why the console refused something.
+
+use bstr::BString;
+
+/// A refusal. The console is as it was before.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Only the engine sets this variable.
+    #[error("variable `{0}` is read-only")]
+    ReadOnly(BString),
+    /// The name is empty or too long, or holds a byte that means something in a command.
+    #[error("`{0}` is not a valid name")]
+    BadName(BString),
+    /// Something would have grown past its limit.
+    #[error("no room for `{text}`: {holder} can hold {limit} bytes")]
+    Full {
+        /// The start of what did not fit.
+        text: BString,
+        /// What it did not fit in.
+        holder: &'static str,
+        /// The most that this holds.
+        limit: usize,
+    },
+    /// A command was used wrongly, or could not do its work.
+    #[error("{command}: {cause}")]
+    Command {
+        /// The command's name.
+        command: BString,
+        /// What went wrong.
+        cause: String,
+    },
+    /// An alias or file went on running itself.
+    #[error("`{0}` runs itself without end and was stopped")]
+    Runaway(BString),
+}
+
+impl Error {
+    pub(super) fn full(text: &[u8], holder: &'static str, limit: usize) -> Self {
+        Self::Full { text: excerpt(text), holder, limit }
+    }
+}
+
+/// Enough of a text to know it by.
+pub(super) fn excerpt(text: &[u8]) -> BString {
+    text.trim_ascii().iter().copied().take_while(|&byte| byte != b'\n').take(48).collect()
+}

@@ -1,0 +1,224 @@
+//! The console: variables, the command buffer, and the commands that configs are written in.
+//!
+//! It knows no program, level or file system. The server queues text, then pulls commands with
+//! [`Console::next`], which runs the console's own and hands over the others. So the server may run
+//! QuakeC between two commands, or stop at a level change and leave the rest queued.
+//!
+//! ```
+//! use qs_server::console::{Console, ENGINE, Shell, Source};
+//!
+//! struct Silent;
+//! impl Shell for Silent {
+//!     fn read(&mut self, _: &[u8]) -> std::io::Result<Option<Vec<u8>>> { Ok(None) }
+//!     fn print(&mut self, _: &[u8]) {}
+//! }
+//!
+//! let mut console = Console::default();
+//! console.append(Source::Operator, "sv_gravity 100; set next e1m8; map $next\n")?;
+//! let command = console.next(0.0, &mut Silent).unwrap();
+//! assert_eq!(command.line(), "map e1m8");
+//! assert_eq!(console.vars[ENGINE.sv_gravity].value(), 100.0);
+//! # Ok::<(), qs_server::console::Error>(())
+//! ```
+
+mod buffer;
+mod calculate;
+mod commands;
+mod engine;
+mod error;
+mod expand;
+mod info;
+mod name;
+mod number;
+#[cfg(test)]
+mod tests;
+mod vars;
+mod words;
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use buffer::{Buffer, MAX_STATEMENT};
+use commands::{Aliases, COMMANDS, FALLBACKS};
+pub use engine::{ENGINE, EngineVars};
+pub use error::Error;
+use expand::Scope;
+pub use info::Info;
+pub use vars::{Var, VarFlags, VarId, Vars};
+use words::Dialect;
+pub use words::{Command, Source, quote};
+
+const MAX_REGISTERED: usize = 1 << 16;
+
+/// What the console needs from the server around it.
+pub trait Shell {
+    /// Reads a file for `exec`, or gives `None` if there is none.
+    fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>>;
+
+    /// Shows console text. It ends with a newline.
+    fn print(&mut self, text: &[u8]);
+
+    /// Reports a statement that failed. The next one still runs.
+    fn warn(&mut self, error: &Error) {
+        self.print(format!("{error}\n").as_bytes());
+    }
+}
+
+/// What a name would run. The numbers are those of QuakeC's `checkcommand`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// The console's own command, or one that was registered.
+    Command = 1,
+    /// An alias.
+    Alias = 2,
+    /// A variable.
+    Variable = 3,
+}
+
+/// A console. One lasts through all of a server's levels.
+#[derive(Clone, Debug, Default)]
+pub struct Console {
+    /// The variables, and the server info.
+    pub vars: Vars,
+    /// Keys that the game can read and clients cannot.
+    pub localinfo: Info,
+    aliases: Aliases,
+    registered: BTreeSet<Vec<u8>>,
+    /// One for each [`Source`].
+    buffers: [Buffer; 2],
+    /// The time that [`Self::next`] was last given.
+    now: Option<f64>,
+    /// All the time that has passed. Unlike `now`, it does not start again with a level.
+    clock: f64,
+}
+
+impl Console {
+    /// Queues text behind the rest. Pieces join up until a newline or `;` ends the statement.
+    pub fn append(&mut self, source: Source, text: impl AsRef<[u8]>) -> Result<(), Error> {
+        self.buffer(source).append(text.as_ref())
+    }
+
+    /// Runs queued text up to the next command that is not the console's own, and returns that.
+    ///
+    /// `None` means that nothing more can run at this time. `now` is in seconds, and each change in
+    /// it is a new frame, which ends a `wait`. When it steps back, no time counts as having passed.
+    pub fn next(&mut self, now: f64, shell: &mut dyn Shell) -> Option<Command> {
+        if let Some(before) = self.now.replace(now).filter(|&before| before != now) {
+            self.clock += (now - before).max(0.0);
+            self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
+        }
+        for source in [Source::Operator, Source::Game] {
+            while !self.buffer(source).is_held() {
+                let dialect = self.dialect();
+                let Some(statement) = self.buffer(source).pop(dialect) else { break };
+                match self.run(&statement, source, shell) {
+                    Ok(None) => {}
+                    Ok(command) => return command,
+                    Err(error) => shell.warn(&error),
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether no text is queued, held by `wait`, or deferred.
+    pub fn is_idle(&self) -> bool {
+        self.buffers.iter().all(Buffer::is_empty)
+    }
+
+    /// Reserves a name for the server or the game, so that no alias or variable hides it.
+    pub fn register(&mut self, name: impl AsRef<[u8]>) -> Result<(), Error> {
+        let name = name.as_ref();
+        if name.is_empty() || name.len() > vars::MAX_NAME {
+            return Err(Error::BadName(error::excerpt(name)));
+        }
+        if self.is_command(name) {
+            return Ok(());
+        }
+        if self.registered.iter().map(Vec::len).sum::<usize>() + name.len() > MAX_REGISTERED {
+            return Err(Error::full(name, "the command table", MAX_REGISTERED));
+        }
+        self.registered.insert(name.to_ascii_lowercase());
+        Ok(())
+    }
+
+    /// What `name` would run, if anything.
+    pub fn meaning(&self, name: impl AsRef<[u8]>) -> Option<Meaning> {
+        let name = name.as_ref();
+        if self.is_command(name) {
+            Some(Meaning::Command)
+        } else if self.aliases.get(name).is_some() {
+            Some(Meaning::Alias)
+        } else {
+            self.vars.find(name).map(|_| Meaning::Variable)
+        }
+    }
+
+    /// Reports a command that nobody took, unless the game queued it or `cl_warncmd` is off.
+    pub fn report_unknown(&self, command: &Command, shell: &mut dyn Shell) {
+        let wanted = command.source() == Source::Operator && self.vars[ENGINE.cl_warncmd].is_on();
+        if wanted || self.vars[ENGINE.developer].is_on() {
+            shell.print(&[b"Unknown command \"", command.word(0).as_bytes(), b"\"\n"].concat());
+        }
+    }
+
+    /// Cuts one line into words, with no `$` expansion: for a command that a player sent.
+    pub fn split(&self, line: &[u8]) -> Command {
+        Command::parse(line, self.dialect(), Source::Game)
+    }
+
+    /// Runs a statement, or gives it back if it is not for the console.
+    fn run(
+        &mut self,
+        statement: &[u8],
+        source: Source,
+        shell: &mut dyn Shell,
+    ) -> Result<Option<Command>, Error> {
+        if statement.len() > MAX_STATEMENT {
+            return Err(Error::full(statement, "a statement", MAX_STATEMENT));
+        }
+        let dialect = self.dialect();
+        // DarkPlaces keeps an alias's `$` for when it is called.
+        let defines_alias = matches!(statement.strip_prefix(b"alias"), Some([b' ' | b'\t', ..]));
+        let command = if dialect == Dialect::DarkPlaces && defines_alias {
+            Command::parse(statement, dialect, source)
+        } else {
+            Command::parse(&Scope::statement(self, source).expand(statement)?, dialect, source)
+        };
+        let name = command.name();
+        if let Some(handler) = commands::find(COMMANDS, name) {
+            handler(self, &command, shell)?;
+        } else if self.registered.contains(name) {
+            return Ok(Some(command));
+        } else if let Some(body) = self.aliases.get(name).cloned() {
+            commands::call_alias(self, &body, &command)?;
+        } else if let Some(id) = self.vars.find(name) {
+            commands::show_or_set(self, id, &command, shell)?;
+        } else if let Some(handler) = commands::find(FALLBACKS, name) {
+            handler(self, &command, shell)?;
+        } else if command.count() > 0 {
+            return Ok(Some(command));
+        }
+        Ok(None)
+    }
+
+    fn buffer(&mut self, source: Source) -> &mut Buffer {
+        &mut self.buffers[source as usize]
+    }
+
+    fn dialect(&self) -> Dialect {
+        if self.vars[ENGINE.dpcompat_console].is_on() { Dialect::DarkPlaces } else { Dialect::Fte }
+    }
+
+    fn is_command(&self, name: &[u8]) -> bool {
+        commands::find(COMMANDS, name).is_some()
+            || self.registered.contains(&name.to_ascii_lowercase())
+    }
+
+    /// A variable, unless it is kept from `source`.
+    fn readable(&self, name: &[u8], source: Source) -> Option<&Var> {
+        let var = &self.vars[self.vars.find(name)?];
+        (source == Source::Operator || !var.flags().contains(VarFlags::PRIVATE)).then_some(var)
+    }
+}

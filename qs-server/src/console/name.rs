@@ -1,0 +1,83 @@
+//! Names that ignore case: as keys of a table, and against patterns.
+
+use std::hash::{Hash, Hasher};
+
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::FxBuildHasher;
+
+/// A table in insertion order, to be searched with a [`Caseless`].
+pub(super) type NameMap<T> = IndexMap<Name, T, FxBuildHasher>;
+
+/// An owned key. It keeps the case in which it was first written.
+#[derive(Clone, Debug)]
+pub(super) struct Name(pub Box<[u8]>);
+
+/// A borrowed key, so that a search allocates nothing.
+pub(super) struct Caseless<'a>(pub &'a [u8]);
+
+impl Hash for Caseless<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // The two cases of a letter differ in one bit, so eight bytes are folded at once.
+        const CASE_BITS: u64 = u64::from_ne_bytes([0x20; 8]);
+        for word in self.0.as_chunks().0 {
+            state.write_u64(u64::from_le_bytes(*word) | CASE_BITS);
+        }
+        let tail = match self.0.last_chunk() {
+            Some(word) => u64::from_le_bytes(*word),
+            None => self.0.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        state.write_u64(tail | CASE_BITS);
+    }
+}
+
+impl Equivalent<Name> for Caseless<'_> {
+    #[inline]
+    fn equivalent(&self, key: &Name) -> bool {
+        *self.0 == *key.0 || self.0.eq_ignore_ascii_case(&key.0)
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Caseless(&self.0).hash(state);
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        Caseless(&self.0).equivalent(other)
+    }
+}
+
+impl Eq for Name {}
+
+/// Whether `name` fits a pattern in which `*` is any run of bytes and `?` any one.
+pub(super) fn fits(pattern: &[u8], name: &[u8]) -> bool {
+    let (mut in_pattern, mut in_name) = (0, 0);
+    // Only the latest `*` ever needs to take more, which rules out exponential time.
+    let mut star = None;
+    while let Some(byte) = name.get(in_name) {
+        (in_pattern, in_name) = match (pattern.get(in_pattern), &mut star) {
+            (Some(b'*'), _) => *star.insert((in_pattern + 1, in_name)),
+            (Some(wanted), _) if *wanted == b'?' || wanted.eq_ignore_ascii_case(byte) => {
+                (in_pattern + 1, in_name + 1)
+            }
+            (_, Some(resume)) => {
+                resume.1 += 1;
+                *resume
+            }
+            (_, None) => return false,
+        };
+    }
+    pattern[in_pattern..].iter().all(|&byte| byte == b'*')
+}
+
+/// As [`fits`], but a pattern with no wildcard is a prefix.
+pub(super) fn selects(pattern: &[u8], name: &[u8]) -> bool {
+    if pattern.iter().any(|byte| b"*?".contains(byte)) {
+        fits(pattern, name)
+    } else {
+        name.starts_with(pattern)
+    }
+}

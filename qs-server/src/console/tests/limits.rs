@@ -1,0 +1,94 @@
+//! Loops and floods end quickly, with a warning, and what follows them still runs.
+
+use proptest::prelude::*;
+
+use super::*;
+
+#[test]
+fn an_endless_alias_is_stopped_and_its_file_goes_on() {
+    for body in ["a", "a; a", "b; echo never", "if 1 a"] {
+        let file = format!("alias a \"{body}\"; alias b a; a; echo rest");
+        assert_eq!(
+            Rig::default().with_file("x.cfg", file).run("exec x; map start"),
+            ["`a` runs itself without end and was stopped", "rest", "> map start"],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_runs_itself_is_stopped() {
+    for padding in [0, 1 << 20] {
+        let file = format!("exec x.cfg\necho never{}", " ".repeat(padding));
+        assert_eq!(
+            Rig::default().with_file("x.cfg", file).run("exec x.cfg; map start"),
+            ["`x.cfg` runs itself without end and was stopped", "> map start"]
+        );
+    }
+}
+
+#[test]
+fn a_loop_that_ends_or_waits_is_left_alone() {
+    let counted = Rig::after(r#"set x 0; alias a "inc x; if $x < 2000 a"; a"#);
+    assert_eq!(counted.var("x").value(), 2000.0);
+    let mut rig = Rig::after(r#"set x 0; alias a "inc x; wait; a"; a"#);
+    assert!((0..11_000).all(|_| rig.frame(0.1).is_empty()));
+    assert_eq!(rig.var("x").value(), 11_001.0);
+}
+
+#[test]
+fn a_game_that_answers_each_command_with_another_cannot_hold_the_frame() {
+    let mut rig = Rig::default();
+    let line = format!("{}\n", "x".repeat(1000));
+    rig.console.append(Source::Game, &line).unwrap();
+    while rig.console.next(0.0, &mut rig.desk).is_some() {
+        rig.console.append(Source::Game, &line).unwrap();
+    }
+    assert_eq!(rig.frame(0.1).len(), 1);
+}
+
+#[test]
+fn a_value_cannot_double_for_ever() {
+    let mut rig = Rig::default();
+    let lines = rig.run(&format!("set x y\n{}", "set x $x$x\n".repeat(16)));
+    assert_eq!(lines, ["no room for `set x $x$x`: a statement can hold 65536 bytes"]);
+    assert_eq!(rig.var("x").text().len(), 1 << 15);
+}
+
+#[test]
+fn a_deep_expression_is_refused() {
+    let script = format!("set e \"eval e\"; if eval e x; if {} x", "(".repeat(10_000));
+    assert_eq!(Rig::default().run(&script), ["if: the expression has more than 256 terms"; 2]);
+}
+
+#[test]
+fn what_does_not_fit_changes_nothing() {
+    let mut console = Console::default();
+    let huge = vec![b'x'; 33 << 20];
+    assert!(matches!(console.append(Source::Game, &huge), Err(Error::Full { .. })));
+    assert!(matches!(console.vars.set(ENGINE.temp1, &huge), Err(Error::Full { .. })));
+    assert!(matches!(console.vars.set(ENGINE.hostname, &huge[..2 << 20]), Err(Error::Full { .. })));
+    assert!(console.is_idle());
+    assert_eq!(console.vars[ENGINE.temp1].text(), "0");
+    assert_eq!(console.vars[ENGINE.hostname].text(), console.vars.serverinfo.get("hostname"));
+}
+
+fn soup() -> impl Strategy<Value = String> {
+    let names = COMMANDS.iter().chain(FALLBACKS).map(|row| format!("\n{} ", row.0));
+    let marks = "x x x 1 -1 $ ${ } { % \" \\ ; ( ) // /* * else eval - \n \r dpcompat_console";
+    let pieces: Vec<_> =
+        names.chain(marks.split(' ').flat_map(|m| [m.into(), format!("{m} ")])).collect();
+    prop::collection::vec(prop::sample::select(pieces), 0..40).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn the_console_still_answers_after_any_text(text in soup()) {
+        let mut rig = Rig::default();
+        rig.run_from(Source::Game, &text);
+        rig.frame(2.0);
+        prop_assert_eq!(rig.run("echo alive"), ["alive"]);
+    }
+}

@@ -1,0 +1,357 @@
+//! The table of console variables, and the server info that mirrors some of them.
+
+use bitflags::bitflags;
+use bstr::{BStr, BString, ByteSlice};
+use glam::Vec3;
+
+use super::engine::DEFINITIONS;
+use super::error::{Error, excerpt};
+use super::name::{Caseless, Name, NameMap, selects};
+use super::{Info, number};
+
+pub(super) const MAX_NAME: usize = 255;
+const MAX_BYTES: usize = 32 << 20;
+
+/// A handle on a variable, good for as long as the table that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VarId(pub(super) u32);
+
+impl VarId {
+    /// Handles are numbered from 0 without gaps, so this can index a side table.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+bitflags! {
+    /// What is special about a variable.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct VarFlags: u8 {
+        /// Marked for saving, as by `seta`.
+        const ARCHIVE = 1;
+        /// A password: the game may not read it.
+        const PRIVATE = 1 << 1;
+        /// Made by the engine, and not taken over by `set` since.
+        const ENGINE = 1 << 2;
+        /// Only [`Vars::force`] changes it.
+        const READ_ONLY = 1 << 3;
+        /// Mirrored in the server info.
+        const SERVERINFO = 1 << 4;
+        /// Its number follows its text only at [`Vars::latch`].
+        const LATCHED = 1 << 5;
+    }
+}
+
+/// One variable.
+#[derive(Clone, Debug, Default)]
+pub struct Var {
+    value: f32,
+    integer: i32,
+    flags: VarFlags,
+    exists: bool,
+    listed_as_changed: bool,
+    name: BString,
+    text: BString,
+    default: BString,
+    description: BString,
+}
+
+impl Var {
+    /// The name, in the case in which it was first written.
+    pub fn name(&self) -> &BStr {
+        self.name.as_bstr()
+    }
+
+    /// The text.
+    pub fn text(&self) -> &BStr {
+        self.text.as_bstr()
+    }
+
+    /// The number that the text starts with, or 0.
+    #[inline]
+    pub fn value(&self) -> f32 {
+        self.value
+    }
+
+    /// The whole part of that number.
+    #[inline]
+    pub fn integer(&self) -> i32 {
+        self.integer
+    }
+
+    /// Whether the whole part is other than 0.
+    #[inline]
+    pub fn is_on(&self) -> bool {
+        self.integer != 0
+    }
+
+    /// The first three words as numbers, with 0 for those that are missing.
+    pub fn vector(&self) -> Vec3 {
+        let mut words = self.text.fields_with(|c| c <= ' ').map(number::leading_float);
+        Vec3::from_array([(); 3].map(|()| words.next().unwrap_or(0.0) as f32))
+    }
+
+    /// The text that `cvarreset` restores.
+    pub fn default_text(&self) -> &BStr {
+        self.default.as_bstr()
+    }
+
+    /// What the variable is for. It may be empty.
+    pub fn description(&self) -> &BStr {
+        self.description.as_bstr()
+    }
+
+    /// The flags.
+    #[inline]
+    pub fn flags(&self) -> VarFlags {
+        self.flags
+    }
+
+    /// The result of QuakeC's `cvar_type`.
+    pub fn type_bits(&self) -> u8 {
+        let has = |flag| self.flags.contains(flag);
+        let facts = [
+            self.exists,
+            has(VarFlags::ARCHIVE),
+            has(VarFlags::PRIVATE),
+            has(VarFlags::ENGINE),
+            !self.description.is_empty(),
+            has(VarFlags::READ_ONLY),
+        ];
+        facts.into_iter().enumerate().map(|(bit, fact)| u8::from(fact) << bit).sum()
+    }
+
+    fn read_number(&mut self) {
+        let number = number::variable_value(&self.text);
+        (self.value, self.integer) = (number as f32, number as i64 as i32);
+    }
+
+    fn bytes(&self) -> usize {
+        self.text.len() + self.default.len() + self.description.len()
+    }
+}
+
+/// Every variable. Index it with a [`VarId`]: `vars[ENGINE.sv_gravity].value()`.
+#[derive(Clone, Debug)]
+pub struct Vars {
+    /// The keys that describe the server to its clients.
+    pub serverinfo: Info,
+    slots: Vec<Var>,
+    names: NameMap<VarId>,
+    changed: Vec<VarId>,
+    bytes: usize,
+    latched: bool,
+}
+
+impl std::ops::Index<VarId> for Vars {
+    type Output = Var;
+
+    #[inline]
+    fn index(&self, id: VarId) -> &Var {
+        &self.slots[id.index()]
+    }
+}
+
+impl Default for Vars {
+    /// The engine's variables, at their defaults.
+    fn default() -> Self {
+        let mut vars = Self {
+            serverinfo: Info::default(),
+            slots: Vec::new(),
+            names: NameMap::default(),
+            changed: Vec::new(),
+            bytes: 0,
+            latched: false,
+        };
+        for known in DEFINITIONS {
+            let flags = known.flags | VarFlags::ENGINE;
+            let id = vars
+                .define(known.name, known.default, flags, known.description.trim_start())
+                .expect("the engine's variables are valid");
+            vars.names.extend(known.other_name.map(|name| (Name(name.as_bytes().into()), id)));
+        }
+        vars
+    }
+}
+
+impl Vars {
+    /// Finds a variable by either of its names, in any case. It allocates nothing.
+    #[inline]
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
+        self.names.get(&Caseless(name.as_ref())).copied().filter(|&id| self[id].exists)
+    }
+
+    /// Finds a variable or makes it, as QuakeC's `cvar` and `cvar_set` do.
+    #[inline]
+    pub fn find_or_create(&mut self, name: impl AsRef<[u8]>) -> Result<VarId, Error> {
+        let name = name.as_ref();
+        if let Some(id) = self.find(name) {
+            return Ok(id);
+        }
+        // Games written for DarkPlaces count on these two.
+        let default = match name {
+            b"sv_maxairspeed" => "30",
+            b"sv_jumpvelocity" => "270",
+            _ => "",
+        };
+        self.define(name, default, VarFlags::empty(), "")
+    }
+
+    /// Makes a variable. One that exists already is left as it is.
+    pub fn define(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        default: impl AsRef<[u8]>,
+        flags: VarFlags,
+        description: impl AsRef<[u8]>,
+    ) -> Result<VarId, Error> {
+        let (name, default, description) = (name.as_ref(), default.as_ref(), description.as_ref());
+        if let Some(id) = self.find(name) {
+            return Ok(id);
+        }
+        if name.is_empty() || name.len() > MAX_NAME || name.find_byteset("\"^$ \t\r\n;").is_some() {
+            return Err(Error::BadName(excerpt(name)));
+        }
+        // A variable that was unset gets its old handle back.
+        let old = self.names.get(&Caseless(name)).copied();
+        let slot = if old.is_some() { 0 } else { size_of::<Var>() + 2 * name.len() };
+        let bytes = within_limit(name, self.bytes + slot + 2 * default.len() + description.len())?;
+        if flags.contains(VarFlags::SERVERINFO) {
+            self.serverinfo.set(name, default)?;
+        }
+        self.bytes = bytes;
+        let id = old.unwrap_or(VarId(self.slots.len() as u32));
+        if old.is_none() {
+            self.slots.push(Var { name: name.into(), ..Var::default() });
+            self.names.insert(Name(name.into()), id);
+        }
+        let var = &mut self.slots[id.index()];
+        (var.exists, var.flags) = (true, flags);
+        (var.text, var.default) = (default.into(), default.into());
+        var.description = description.into();
+        var.read_number();
+        if old.is_some() {
+            self.note_change(id);
+        }
+        Ok(id)
+    }
+
+    /// Sets a variable's text, unless it is read-only.
+    pub fn set(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
+        if self[id].flags.contains(VarFlags::READ_ONLY) {
+            return Err(Error::ReadOnly(self[id].name.clone()));
+        }
+        self.store(id, text.as_ref(), self.latched && self[id].flags.contains(VarFlags::LATCHED))
+    }
+
+    /// Sets a variable to a number, written with at most six decimals.
+    pub fn set_value(&mut self, id: VarId, value: f32) -> Result<(), Error> {
+        self.set(id, number::fixed(value))
+    }
+
+    /// Sets a variable for the engine: at once, and even if it is read-only.
+    pub fn force(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
+        self.store(id, text.as_ref(), false)
+    }
+
+    /// Call as each level starts: latched variables take their new numbers and keep them.
+    pub fn latch(&mut self) {
+        self.latched = true;
+        for id in self.ids() {
+            if self[id].flags.contains(VarFlags::LATCHED) {
+                self.slots[id.index()].read_number();
+                self.note_change(id);
+            }
+        }
+    }
+
+    /// Takes one of the variables that have changed since they were last taken.
+    #[inline]
+    pub fn pop_changed(&mut self) -> Option<VarId> {
+        let id = self.changed.pop()?;
+        self.slots[id.index()].listed_as_changed = false;
+        Some(id)
+    }
+
+    /// The variables that `pattern` selects and `except` does not, sorted, as for `buf_cvarlist`.
+    ///
+    /// Each is a prefix, or a whole name with `*` and `?`. An empty `except` leaves nothing out.
+    pub fn list(&self, pattern: &[u8], except: &[u8]) -> Vec<VarId> {
+        let wanted = |var: &Var| {
+            var.exists
+                && selects(pattern, &var.name)
+                && (except.is_empty() || !selects(except, &var.name))
+        };
+        let mut ids: Vec<_> = self.ids().filter(|&id| wanted(&self[id])).collect();
+        ids.sort_by_key(|&id| self[id].name());
+        ids
+    }
+
+    /// Adds flags, as `set` and its kin do. Like FTE's, they take a variable from the engine.
+    pub(super) fn adopt(&mut self, id: VarId, flags: VarFlags) {
+        let var = &mut self.slots[id.index()];
+        var.flags = (var.flags | flags) - VarFlags::ENGINE;
+        if var.flags.contains(VarFlags::PRIVATE) {
+            var.flags -= VarFlags::SERVERINFO;
+        }
+    }
+
+    /// Makes each variable's present text its default.
+    pub(super) fn lock_defaults(&mut self) -> Result<(), Error> {
+        for var in &mut self.slots {
+            self.bytes = within_limit(&var.name, self.bytes - var.default.len() + var.text.len())?;
+            var.default.clone_from(&var.text);
+        }
+        Ok(())
+    }
+
+    /// Removes a variable that is not the engine's. Its handle then reads as empty.
+    pub(super) fn remove(&mut self, id: VarId) -> Result<(), Error> {
+        if id.index() < DEFINITIONS.len() {
+            let cause = format!("`{}` is the engine's variable", self[id].name);
+            return Err(Error::Command { command: "unset".into(), cause });
+        }
+        self.set(id, "")?;
+        let var = &mut self.slots[id.index()];
+        self.bytes -= var.bytes();
+        (var.exists, var.flags) = (false, VarFlags::empty());
+        (var.default, var.description) = Default::default();
+        Ok(())
+    }
+
+    fn ids(&self) -> impl Iterator<Item = VarId> + use<> {
+        (0..self.slots.len() as u32).map(VarId)
+    }
+
+    fn store(&mut self, id: VarId, text: &[u8], keep_number: bool) -> Result<(), Error> {
+        let var = &mut self.slots[id.index()];
+        let bytes = within_limit(&var.name, self.bytes - var.text.len() + text.len())?;
+        if var.flags.contains(VarFlags::SERVERINFO) {
+            self.serverinfo.set(&var.name, text)?;
+        }
+        let changed = var.text != text;
+        if changed {
+            (self.bytes, var.text, var.exists) = (bytes, text.into(), true);
+        }
+        if !keep_number {
+            var.read_number();
+        }
+        if changed {
+            self.note_change(id);
+        }
+        Ok(())
+    }
+
+    fn note_change(&mut self, id: VarId) {
+        if !std::mem::replace(&mut self.slots[id.index()].listed_as_changed, true) {
+            self.changed.push(id);
+        }
+    }
+}
+
+fn within_limit(name: &[u8], bytes: usize) -> Result<usize, Error> {
+    if bytes > MAX_BYTES {
+        return Err(Error::full(name, "the variable table", MAX_BYTES));
+    }
+    Ok(bytes)
+}
