@@ -74,14 +74,23 @@ impl AliasModel {
         for _ in 0..skin_count {
             skip_skin(input, (width as usize).saturating_mul(height as usize))?;
         }
-        next_items(input, "texture coordinates", vertices, 12)?;
+        let coordinates = next_items(input, "texture coordinates", vertices, 12)?;
         next_items(input, "triangles", triangles, 16)?;
-        let mut poses = Poses { vertices, lowest: U8Vec3::MAX, highest: U8Vec3::MIN };
-        let frames = (0..frame_count).map(|_| poses.frame(input)).collect::<Result<_, _>>()?;
-        Ok(Self { bounds: poses.bounds(scale, offset), flags, skin_count, frames })
+
+        let mut corners = Vec::new();
+        let first = frame(input, vertices, |vertex| corners.push(vertex))?;
+        let others = (1..frame_count).map(|_| frame(input, vertices, drop));
+        let frames = [Ok(first)].into_iter().chain(others).collect::<Result<_, _>>()?;
+        // FTE's server makes room for a copy of each vertex on a seam, and leaves it at the origin.
+        let has_seam = coordinates.chunks_exact(12).any(|vertex| vertex[..4] != [0; 4]);
+        let bounds = (corners.iter().map(|corner| corner.as_vec3() * scale + offset))
+            .chain(has_seam.then_some(Vec3::ZERO))
+            .map(|point| Bounds::new(point, point))
+            .reduce(|a, b| Bounds::new(a.mins.min(b.mins), a.maxs.max(b.maxs)));
+        Ok(Self { bounds: bounds.unwrap_or_default(), flags, skin_count, frames })
     }
 
-    /// The box around every vertex of every pose.
+    /// The box that FTE's server gives the model, which is around the poses of its first frame.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
@@ -111,49 +120,25 @@ fn skip_skin(input: &mut &[u8], pixels: usize) -> Result<(), Cause> {
     next_items(input, "skins", pictures, pixels).map(drop)
 }
 
-/// Reads poses, and keeps the range of their vertices. The boxes that they state are often wrong.
-struct Poses {
-    vertices: u32,
-    lowest: U8Vec3,
-    highest: U8Vec3,
-}
-
-impl Poses {
-    fn frame(&mut self, input: &mut &[u8]) -> Result<Frame, Cause> {
-        let (pose_count, rate) = match next(input, "frames", le_u32)? {
-            SINGLE => (1, None),
-            GROUP | GROUP_SWAPPED => {
-                let (count, _box) = next(input, "frames", (le_u32, take(8_usize)))?;
-                let intervals = next_items(input, "frames", count, size_of::<f32>())?;
-                let first = intervals.first_chunk().copied().map(f32::from_le_bytes);
-                (
-                    count,
-                    Some(first.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_INTERVAL).recip()),
-                )
-            }
-            kind => return Err(Cause::damaged("frames", format!("unknown kind of frame {kind}"))),
-        };
-        let mut name = None;
-        for _ in 0..pose_count {
-            name = name.or(Some(self.pose(input)?));
+/// Reads a frame and hands over each of its vertices. The boxes that frames state are often wrong.
+fn frame(input: &mut &[u8], vertices: u32, mut visit: impl FnMut(U8Vec3)) -> Result<Frame, Cause> {
+    let (pose_count, rate) = match next(input, "frames", le_u32)? {
+        SINGLE => (1, None),
+        GROUP | GROUP_SWAPPED => {
+            let (count, _box) = next(input, "frames", (le_u32, take(8_usize)))?;
+            let intervals = next_items(input, "frames", count, size_of::<f32>())?;
+            let first = intervals.first_chunk().copied().map(f32::from_le_bytes);
+            (count, Some(first.filter(|&seconds| seconds > 0.0).unwrap_or(USUAL_INTERVAL).recip()))
         }
-        Ok(Frame { name: name.unwrap_or_default().into(), pose_count, rate })
-    }
-
-    fn pose<'a>(&mut self, input: &mut &'a [u8]) -> Result<&'a [u8], Cause> {
+        kind => return Err(Cause::damaged("frames", format!("unknown kind of frame {kind}"))),
+    };
+    let mut first_name = None;
+    for _ in 0..pose_count {
         let (_box, name) = next(input, "frames", (take(8_usize), take(16_usize)))?;
-        for &[x, y, z, _normal] in next_items(input, "frames", self.vertices, 4)?.as_chunks().0 {
-            let vertex = U8Vec3::new(x, y, z);
-            (self.lowest, self.highest) = (self.lowest.min(vertex), self.highest.max(vertex));
+        first_name.get_or_insert(until_nul(name));
+        for &[x, y, z, _normal] in next_items(input, "frames", vertices, 4)?.as_chunks().0 {
+            visit(U8Vec3::new(x, y, z));
         }
-        Ok(until_nul(name))
     }
-
-    fn bounds(&self, scale: Vec3, offset: Vec3) -> Bounds {
-        if self.lowest.x > self.highest.x {
-            return Bounds::POINT;
-        }
-        let [a, b] = [self.lowest, self.highest].map(|corner| corner.as_vec3() * scale + offset);
-        Bounds::new(a.min(b), a.max(b))
-    }
+    Ok(Frame { name: first_name.unwrap_or_default().into(), pose_count, rate })
 }

@@ -47,7 +47,7 @@ impl ModelFile {
         .map_err(|cause| cause.in_file(file))
     }
 
-    /// The box around the model in all its frames.
+    /// The box around the model.
     pub fn bounds(&self) -> Bounds {
         match self {
             Self::Brush(map) => map.world().bounds(),

@@ -37,7 +37,8 @@ impl Sprite {
         Ok(Self { bounds: Bounds::new((-half).as_vec3(), half.as_vec3()), frame_count })
     }
 
-    /// The box that its largest frame fills as it turns.
+    /// The box that its largest frame fills as it turns. FTE's dedicated server reads no sprite, and
+    /// so gives each the size zero.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
