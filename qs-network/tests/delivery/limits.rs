@@ -1,0 +1,60 @@
+//! The edges: the highest numbers, odd floats, and references to slots that do not exist.
+
+use qs_network::{EntityId, Network, Reason, SendFlags, Verdict, View, ViewerId};
+
+use crate::game::Edit::*;
+use crate::game::Game;
+use crate::scene::{P1, Scene};
+
+#[test]
+fn numbers_out_of_range_name_no_entity_and_no_viewer() {
+    let entities = [0, 1, 32_768, 32_769, 65_537].map(|it| EntityId::new(it).map(EntityId::get));
+    assert_eq!(entities, [None, Some(1), Some(32_768), None, None]);
+    let viewers = [0, 1, 255, 256, 257].map(|it| ViewerId::new(it).map(ViewerId::get));
+    assert_eq!(viewers, [None, Some(1), Some(255), None, None]);
+}
+
+#[test]
+fn the_last_entity_reaches_all_255_viewers() {
+    let mut scene = Scene::new(255);
+    scene.edit(EntityId::MAX, [Spawn, Put(0)]);
+    scene.frame("new");
+    scene.edit(EntityId::MAX, [Flag(2.0)]);
+    scene.frame("changed");
+    assert_eq!(scene.transcript().matches(": 32768=2 -> +32768").count(), 255);
+    assert_eq!(scene.held(ViewerId::MAX), [32_768]);
+}
+
+#[test]
+fn floats_with_no_low_bits_are_flagged_but_send_nothing() {
+    for value in [0.5, -0.5, 2f32.powi(72), f32::MAX, f32::MIN, f32::INFINITY, f32::NAN] {
+        assert_eq!(SendFlags::from_field(value), Some(SendFlags::NONE), "{value}");
+    }
+    assert_eq!([0.0, -0.0].map(SendFlags::from_field), [None; 2]);
+}
+
+#[test]
+fn a_viewer_with_no_slot_sees_nothing_and_is_never_asked_about() {
+    let (mut game, mut network) = (Game::new(true), Network::new());
+    network.watch(ViewerId::MAX);
+    network.frame(&mut game, [ViewerId::MAX]).unwrap();
+    [Spawn, Put(0), Pvs(2)].into_iter().for_each(|edit| game.edit(P1.entity(), edit));
+    network.frame(&mut game, [ViewerId::MAX]).unwrap();
+    assert_eq!(network.held(ViewerId::MAX).count(), 0);
+}
+
+#[test]
+fn a_slot_past_the_last_is_free() {
+    let mut scene = Scene::new(1);
+    let view = View::new(&mut scene.game, P1);
+    assert_eq!(view.verdict(&mut scene.game, EntityId::MAX), Verdict::Hidden(Reason::Free));
+}
+
+#[test]
+fn a_network_can_move_to_another_thread() {
+    let mut scene = Scene::new(1);
+    scene.spawn(0, []);
+    scene.frame("new");
+    let network = scene.network;
+    assert_eq!(std::thread::spawn(move || network.held(P1).count()).join().unwrap(), 1);
+}
