@@ -1,1 +1,25 @@
 //! Loads, verifies and runs compiled QuakeC.
+
+#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
+compile_error!("quakec-vm needs a 64-bit little-endian target");
+
+mod builtins;
+mod config;
+mod error;
+mod exec;
+mod link;
+mod machine;
+mod memory;
+mod progs;
+mod symbols;
+mod value;
+mod vm;
+
+pub use builtins::{Builtin, Builtins, IntoBuiltin, Parameter, Rest, Returned, Signature};
+pub use config::Config;
+pub use error::{Cause, Error, Location, Mistake, Result, Warning};
+pub use machine::Machine;
+pub use memory::Watch;
+pub use progs::{Definition, FunctionInfo, LoadError, Progs};
+pub use value::{Entity, Field, Function, Global, Pointer, Str, Type, Value, Variant, to_int};
+pub use vm::{Arguments, Host, Vm};

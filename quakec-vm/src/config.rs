@@ -1,0 +1,74 @@
+//! The settings of one machine.
+
+/// The settings of one machine. Memory up to its limits is reserved as address space, and costs
+/// nothing until a program uses it.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub(crate) seed: u64,
+    pub(crate) entities: u32,
+    pub(crate) spare_field_words: u32,
+    pub(crate) heap_bytes: u32,
+    pub(crate) string_bytes: u32,
+    pub(crate) budget: u32,
+    pub(crate) optimise: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            entities: 32_768,
+            spare_field_words: 0,
+            heap_bytes: 256 << 20,
+            string_bytes: 256 << 20,
+            budget: 100_000_000,
+            optimise: true,
+        }
+    }
+}
+
+impl Config {
+    /// Seeds the random numbers. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Limits the entities, the world included. The default is 32,768.
+    #[must_use]
+    pub fn max_entities(self, entities: u32) -> Self {
+        Self { entities: entities.max(1), ..self }
+    }
+
+    /// Leaves room in each entity for [`Machine::declare_field`](crate::Machine::declare_field).
+    #[must_use]
+    pub fn spare_field_words(self, spare_field_words: u32) -> Self {
+        Self { spare_field_words, ..self }
+    }
+
+    /// Limits the heap. The default is 256 MiB.
+    #[must_use]
+    pub fn max_heap_bytes(self, heap_bytes: u32) -> Self {
+        Self { heap_bytes, ..self }
+    }
+
+    /// Limits the temporary strings that exist at once. The default is 256 MiB.
+    #[must_use]
+    pub fn max_string_bytes(self, string_bytes: u32) -> Self {
+        Self { string_bytes, ..self }
+    }
+
+    /// Limits the loop iterations, calls and returns in one call from the host, those made by its
+    /// builtins included. The default is 100,000,000.
+    #[must_use]
+    pub fn runaway_budget(self, budget: u32) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// With `false`, statements run one at a time and every call saves all its locals. The results
+    /// are the same: it is the reference that the optimisations are tested against.
+    #[must_use]
+    pub fn optimise(self, optimise: bool) -> Self {
+        Self { optimise, ..self }
+    }
+}

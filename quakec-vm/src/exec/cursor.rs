@@ -1,0 +1,275 @@
+//! What a handler works with. The unchecked accesses that rest on the invariants are all here or
+//! in the call sequence.
+
+use std::sync::atomic::{Ordering, compiler_fence};
+
+use bytemuck::Pod;
+
+use super::{Core, Instr, Stop};
+use crate::progs::{PARAMETERS, RETURN};
+
+/// The current instruction, with the machine that it runs on.
+pub(super) struct Cursor<'a> {
+    pub ip: *const Instr,
+    memory: *mut u8,
+    pub core: &'a mut Core,
+}
+
+/// What an operation leaves to be done.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Flow {
+    /// Run the following instruction, which the cursor is now at.
+    Next,
+    /// Run the instruction that the cursor was moved to.
+    Jump,
+    /// Return the cursor's position to the loop.
+    Bounce,
+}
+
+/// The work of one statement, or of a few.
+pub(super) trait Op: 'static {
+    /// How many statements it covers.
+    const STATEMENTS: usize = 1;
+
+    fn run(cx: &mut Cursor<'_>) -> Flow;
+}
+
+/// Runs `O` and what follows it.
+///
+/// # Safety
+///
+/// `ip` is an instruction of `core` that was translated for `O`, and `memory` is `core`'s.
+pub(super) unsafe fn handler<O: Op>(
+    ip: *const Instr,
+    memory: *mut u8,
+    core: &mut Core,
+) -> *const Instr {
+    let mut cx = Cursor { ip, memory, core };
+    // Each arm has a call of its own, so that each has its own entry in the branch predictor.
+    match O::run(&mut cx) {
+        // SAFETY: by invariant 3 an instruction follows.
+        Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
+        // SAFETY: by invariants 2 and 5 the target is an instruction.
+        Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
+        Flow::Bounce => cx.ip,
+    }
+}
+
+/// Runs `O` alone.
+///
+/// # Safety
+///
+/// As for [`handler`].
+pub(super) unsafe fn last_handler<O: Op>(
+    ip: *const Instr,
+    memory: *mut u8,
+    core: &mut Core,
+) -> *const Instr {
+    let mut cx = Cursor { ip, memory, core };
+    O::run(&mut cx);
+    cx.ip
+}
+
+/// Three words of memory that an operand names. Only a [`Cursor`] makes one.
+#[derive(Clone, Copy)]
+pub(super) struct Operand(*mut u8);
+
+impl Operand {
+    #[inline(always)]
+    pub fn get<T: Pod>(self) -> T {
+        const { assert!(size_of::<T>() <= 12) };
+        // SAFETY: the three words are in memory, and any bits are a `T`.
+        unsafe { self.0.cast::<T>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    pub fn set<T: Pod>(self, value: T) {
+        const { assert!(size_of::<T>() <= 12) };
+        // SAFETY: the three words are in memory, to which no reference is live.
+        unsafe { self.0.cast::<T>().write_unaligned(value) }
+    }
+
+    /// One of the three words. A vector is always moved by its words: a wider load of what was
+    /// just stored word by word would stall the processor.
+    #[inline(always)]
+    pub fn word(self, index: usize) -> Word {
+        assert!(index < 3);
+        Word(self.0.wrapping_add(index * 4).cast())
+    }
+}
+
+/// One word of memory, not always aligned. Only a [`Cursor`] or an [`Operand`] makes one.
+#[derive(Clone, Copy)]
+pub(super) struct Word(*mut u32);
+
+impl Word {
+    #[inline(always)]
+    pub fn get<T: Pod>(self) -> T {
+        const { assert!(size_of::<T>() == 4) };
+        // SAFETY: the word is in memory, and any bits are a `T`.
+        unsafe { self.0.cast::<T>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    pub fn set<T: Pod>(self, value: T) {
+        const { assert!(size_of::<T>() == 4) };
+        // SAFETY: the word is in memory, to which no reference is live.
+        unsafe { self.0.cast::<T>().write_unaligned(value) }
+    }
+}
+
+/// `N` words of memory whose address was checked. Only a [`Cursor`] makes one.
+#[derive(Clone, Copy)]
+pub(super) struct Place<const N: usize>(*mut u8);
+
+impl<const N: usize> Place<N> {
+    #[inline(always)]
+    pub fn word(self, index: usize) -> Word {
+        assert!(index < N);
+        Word(self.0.wrapping_add(index * 4).cast())
+    }
+
+    #[inline(always)]
+    pub fn copy_to(self, to: Operand) {
+        (0..N).for_each(|index| to.word(index).set(self.word(index).get::<u32>()));
+    }
+
+    #[inline(always)]
+    pub fn copy_from(self, from: Operand) {
+        (0..N).for_each(|index| self.word(index).set(from.word(index).get::<u32>()));
+    }
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    pub fn instr(&self) -> &Instr {
+        // SAFETY: an operation looks at an instruction only before it has moved on, or at the
+        // later parts that invariant 3 gives it.
+        unsafe { &*self.ip }
+    }
+
+    /// The byte at `offset`, which is not checked: using the pointer takes a proof.
+    #[inline(always)]
+    pub fn raw(&self, offset: u32) -> *mut u8 {
+        self.memory.wrapping_add(offset as usize)
+    }
+
+    /// By invariant 1.
+    #[inline(always)]
+    pub fn a(&self) -> Operand {
+        Operand(self.raw(self.instr().a))
+    }
+
+    #[inline(always)]
+    pub fn b(&self) -> Operand {
+        Operand(self.raw(self.instr().b))
+    }
+
+    #[inline(always)]
+    pub fn c(&self) -> Operand {
+        Operand(self.raw(self.instr().c))
+    }
+
+    /// The last `SWITCH`'s operand, which it took from an instruction.
+    #[inline(always)]
+    pub fn switched(&self) -> Operand {
+        Operand(self.raw(self.core.switch.1))
+    }
+
+    /// Every program has the globals for a result and for eight parameters.
+    #[inline(always)]
+    pub fn result(&self) -> Operand {
+        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(RETURN as usize * 4))
+    }
+
+    #[inline(always)]
+    pub fn parameter(&self, index: usize) -> Operand {
+        assert!(index < 8);
+        let words = PARAMETERS as usize + index * 3;
+        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4))
+    }
+
+    #[inline(always)]
+    fn word_at(&self, word: u32) -> *mut u8 {
+        self.memory.wrapping_add(word as usize * 4)
+    }
+
+    /// `N` of the file's globals, from a word of memory on.
+    #[inline(always)]
+    pub fn global<const N: usize>(&self, word: u32) -> Option<Place<N>> {
+        let globals = &self.core.memory.globals;
+        let inside = word >= globals.start && word as usize + N <= globals.end as usize;
+        inside.then(|| Place(self.word_at(word)))
+    }
+
+    /// A field that exists.
+    #[inline(always)]
+    pub fn field<const N: usize>(&self, entity: u32, field: u32) -> Option<Place<N>> {
+        let word = self.core.memory.entities.locate(entity, field, N as u32)?;
+        Some(Place(self.word_at(word)))
+    }
+
+    /// A field that can be written with no more ado, and its address.
+    #[inline(always)]
+    pub fn quiet_field<const N: usize>(&self, entity: u32, field: u32) -> Option<(Place<N>, u32)> {
+        let word = self.core.memory.entities.locate_quiet(entity, field, N as u32)?;
+        Some((Place(self.word_at(word)), word * 4))
+    }
+
+    /// What a pointer into memory names.
+    #[inline(always)]
+    pub fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+        let inside = address as usize + N * 4 <= self.core.memory.top() as usize;
+        inside.then(|| Place(self.raw(address)))
+    }
+
+    /// What a pointer names, if it can be written with no more ado.
+    #[inline(always)]
+    pub fn quiet_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+        let place = self.pointee(address).filter(|_| address != 0)?;
+        self.core.memory.entities.is_quiet_address(address, N as u32).then_some(place)
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self) -> Flow {
+        self.ip = self.ip.wrapping_add(1);
+        Flow::Next
+    }
+
+    /// Takes the jump of an instruction that has one.
+    #[inline(always)]
+    pub fn jump(&mut self) -> Flow {
+        self.ip = self.ip.wrapping_byte_offset(self.instr().d as isize);
+        Flow::Jump
+    }
+
+    #[inline(always)]
+    pub fn jump_if(&mut self, condition: bool) -> Flow {
+        if !condition {
+            return self.next();
+        }
+        // Keeps this a branch. As a conditional move it would delay every later instruction.
+        compiler_fence(Ordering::SeqCst);
+        self.jump()
+    }
+
+    #[inline(always)]
+    pub fn bounce(&mut self, to: *const Instr) -> Flow {
+        self.ip = to;
+        Flow::Bounce
+    }
+
+    #[inline(always)]
+    pub fn stop(&mut self, stop: Stop) -> Flow {
+        self.core.stop = stop;
+        self.bounce(std::ptr::null())
+    }
+
+    /// Leaves the current statement, of which nothing has been done, to the checked path.
+    #[inline(always)]
+    pub fn checked(&mut self) -> Flow {
+        std::hint::cold_path();
+        self.core.site.at = self.ip;
+        self.stop(Stop::Checked)
+    }
+}

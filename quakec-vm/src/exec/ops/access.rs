@@ -1,0 +1,154 @@
+//! Operations on fields, pointers and arrays, of `N` words. Each covers the case that needs no
+//! warning, record or error.
+
+use std::marker::PhantomData;
+
+use crate::exec::cursor::{Cursor, Flow, Op};
+use crate::exec::ops::int;
+
+macro_rules! access {
+    ($($(#[$doc:meta])* $name:ident $(<$n:ident>)?, |$cx:ident| $work:expr;)+) => {$(
+        $(#[$doc])*
+        pub struct $name$(<const $n: usize>)?;
+
+        impl$(<const $n: usize>)? Op for $name$(<$n>)? {
+            #[inline(always)]
+            fn run($cx: &mut Cursor<'_>) -> Flow {
+                match $work {
+                    Some(()) => $cx.next(),
+                    None => $cx.checked(),
+                }
+            }
+        }
+    )+};
+}
+
+/// `index` words past a pointer.
+#[inline(always)]
+fn indexed(pointer: u32, index: u32) -> u32 {
+    pointer.wrapping_add(index.wrapping_mul(4))
+}
+
+access! {
+    LoadField<N>, |cx| cx.field::<N>(cx.a().get(), cx.b().get()).map(|field| field.copy_to(cx.c()));
+
+    StoreField<N>, |cx| cx
+        .quiet_field::<N>(cx.a().get(), cx.b().get())
+        .map(|(field, _)| field.copy_from(cx.c()));
+
+    Address, |cx| cx.quiet_field::<1>(cx.a().get(), cx.b().get()).map(|(_, at)| cx.c().set(at));
+
+    LoadPointer<N>, |cx| cx
+        .pointee::<N>(indexed(cx.a().get(), cx.b().get()))
+        .map(|pointee| pointee.copy_to(cx.c()));
+
+    StorePointer<N>, |cx| cx
+        .quiet_pointee::<N>(indexed(cx.b().get(), cx.c().get()))
+        .map(|pointee| pointee.copy_from(cx.a()));
+
+    LoadArray<N>, |cx| cx
+        .global::<N>((cx.instr().a / 4).wrapping_add(cx.b().get()))
+        .map(|element| element.copy_to(cx.c()));
+
+    /// For a lower bound of 0.
+    CheckBound, |cx| (cx.a().get::<u32>() < cx.instr().d as u32).then_some(());
+}
+
+pub struct GlobalAddress;
+
+impl Op for GlobalAddress {
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        cx.c().set(indexed(cx.instr().a, cx.b().get()));
+        cx.next()
+    }
+}
+
+/// `ADDRESS`, and a `STOREP` through its result.
+pub struct AddressAndStore<const N: usize>;
+
+impl<const N: usize> Op for AddressAndStore<N> {
+    const STATEMENTS: usize = 2;
+
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        let Some((field, address)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
+            return cx.checked();
+        };
+        cx.c().set(address);
+        cx.next();
+        field.copy_from(cx.a());
+        cx.next()
+    }
+}
+
+/// What Hexen 2's opcodes do to a float through a pointer.
+pub trait Update: 'static {
+    /// Whether the new value also goes to `c`.
+    const GIVES_RESULT: bool;
+
+    fn apply(old: f32, by: f32) -> f32;
+}
+
+macro_rules! updates {
+    ($($name:ident, $gives:literal, |$old:ident, $by:ident| $new:expr;)+) => {$(
+        pub struct $name;
+
+        impl Update for $name {
+            const GIVES_RESULT: bool = $gives;
+
+            #[inline(always)]
+            fn apply($old: f32, $by: f32) -> f32 {
+                $new
+            }
+        }
+    )+};
+}
+
+updates! {
+    Add, true, |old, by| old + by;
+    Subtract, true, |old, by| old - by;
+    Multiply, true, |old, by| old * by;
+    Divide, true, |old, by| old / by;
+    SetBits, false, |old, by| (int(old) | int(by)) as f32;
+    ClearBits, false, |old, by| (int(old) & !int(by)) as f32;
+}
+
+pub struct UpdatePointer<U>(PhantomData<U>);
+
+impl<U: Update> Op for UpdatePointer<U> {
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        let Some(pointee) = cx.quiet_pointee::<1>(cx.b().get()) else { return cx.checked() };
+        let new = U::apply(pointee.word(0).get(), cx.a().get());
+        pointee.word(0).set(new);
+        if U::GIVES_RESULT {
+            cx.c().set(new);
+        }
+        cx.next()
+    }
+}
+
+/// When a state function runs next.
+#[inline(always)]
+pub fn next_think(time: f32) -> f32 {
+    (f64::from(time) + 0.1) as f32
+}
+
+#[inline(always)]
+fn set_state(cx: &Cursor<'_>) -> Option<()> {
+    let words = cx.core.state?;
+    let this = cx.global::<1>(words.this)?.word(0).get();
+    let time = cx.global::<1>(words.time)?.word(0).get();
+    let (nextthink, _) = cx.quiet_field::<1>(this, words.nextthink)?;
+    let (think, _) = cx.quiet_field::<1>(this, words.think)?;
+    let (frame, _) = cx.quiet_field::<1>(this, words.frame)?;
+    nextthink.word(0).set(next_think(time));
+    think.copy_from(cx.b());
+    frame.copy_from(cx.a());
+    Some(())
+}
+
+access! {
+    State, |cx| set_state(cx);
+}

@@ -1,0 +1,322 @@
+//! A running program's state, as the host and its builtins read and write it.
+
+use std::sync::Arc;
+
+use bstr::{BStr, BString, ByteSlice};
+use rustc_hash::FxHashMap;
+
+use crate::exec::Core;
+use crate::progs::{PARAMETERS, RETURN};
+use crate::symbols::Symbols;
+use crate::{
+    Config, Definition, Entity, Error, Field, Function, FunctionInfo, Global, Location, Mistake,
+    Pointer, Progs, Result, Str, Type, Value, Variant, Watch,
+};
+
+/// A program's globals, entities, strings and heap: all of a [`Vm`](crate::Vm) but its builtins.
+///
+/// No access can fail or panic. What does not exist reads as zero, and a write to it does nothing.
+pub struct Machine {
+    pub(crate) core: Core,
+    symbols: Symbols,
+    interned: FxHashMap<BString, Str>,
+    scratch: Vec<u8>,
+}
+
+/// Names. Look each up once, and keep the handle.
+impl Machine {
+    pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
+        Ok(Self {
+            symbols: Symbols::new(&progs),
+            core: Core::new(progs, config)?,
+            interned: FxHashMap::default(),
+            scratch: Vec::new(),
+        })
+    }
+
+    /// The program that runs here.
+    pub fn progs(&self) -> &Arc<Progs> {
+        &self.core.progs
+    }
+
+    /// The function that this name holds now, unless that is null.
+    pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
+        let function = match self.global(&name) {
+            Some(global) => self.load(global),
+            None => self.symbols.function(name.as_ref())?,
+        };
+        Some(function).filter(|function: &Function| !function.is_null())
+    }
+
+    /// A function's name and kind, if it exists.
+    pub fn function_info(&self, function: Function) -> Option<&FunctionInfo> {
+        self.progs().functions().get(function.0 as usize)
+    }
+
+    /// The program's global with this name and type. Any type serves as a [`Variant`].
+    pub fn global<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Global<T>> {
+        let global = &self.progs().globals()[self.symbols.global(name.as_ref())?];
+        let word = self.core.memory.globals.start.saturating_add(global.offset);
+        let fits = global.kind.serves_as(T::TYPE) || T::TYPE == Type::Variant;
+        (fits && self.core.memory.globals.contains(&word)).then(|| Global::at(word))
+    }
+
+    /// The program's global with this name and type, or else new memory that only the host uses.
+    pub fn declare_global<T: Value>(&mut self, name: &str) -> Result<Global<T>> {
+        match self.global(name) {
+            Some(global) => Ok(global),
+            None => Ok(Global::at(self.allocate(T::TYPE.words() as usize * 4)?.0 / 4)),
+        }
+    }
+
+    /// The program's fields, then those that the host declared.
+    pub fn fields(&self) -> &[Definition] {
+        self.symbols.fields()
+    }
+
+    /// The place in [`fields`](Self::fields) of the first with this name.
+    pub fn field_index(&self, name: impl AsRef<[u8]>) -> Option<usize> {
+        self.symbols.field(name.as_ref())
+    }
+
+    /// The field with this name and type. Any type serves as a [`Variant`].
+    pub fn field<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Field<T>> {
+        let field = &self.fields()[self.field_index(name)?];
+        (field.kind.serves_as(T::TYPE) || T::TYPE == Type::Variant).then(|| Field::at(field.offset))
+    }
+
+    /// The field with this name and type, added if the program lacks it.
+    ///
+    /// It fails if [`Config::spare_field_words`] left no room.
+    pub fn declare_field<T: Value>(&mut self, name: &str) -> Result<Field<T>> {
+        let room = self.core.memory.entities.words_each();
+        (self.field(name))
+            .or_else(|| self.symbols.add_field(name, T::TYPE, room).map(Field::at))
+            .ok_or_else(|| Error::limit("words in an entity", room as usize))
+    }
+}
+
+/// Globals and calls.
+impl Machine {
+    /// A global's value.
+    #[inline]
+    pub fn load<T: Value>(&self, global: Global<T>) -> T {
+        self.core.memory.get(global.0)
+    }
+
+    /// Sets a global.
+    #[inline]
+    pub fn store<T: Value>(&mut self, global: Global<T>, value: T) {
+        self.core.memory.set(global.0, value);
+    }
+
+    /// What the last call returned.
+    #[inline]
+    pub fn returned<T: Value>(&self) -> T {
+        self.core.memory.get(self.core.memory.globals.start + RETURN)
+    }
+
+    #[inline]
+    pub(crate) fn set_returned<T: Value>(&mut self, value: T) {
+        self.core.memory.set(self.core.memory.globals.start + RETURN, value);
+    }
+
+    /// How many arguments the running builtin was given.
+    #[inline]
+    pub fn argument_count(&self) -> usize {
+        self.core.arguments()
+    }
+
+    /// One of the eight parameter slots. A call back into QuakeC overwrites them.
+    #[inline]
+    pub fn argument<T: Value>(&self, index: usize) -> T {
+        if index < 8 { self.core.memory.get(self.parameter(index)) } else { T::default() }
+    }
+
+    #[inline]
+    pub(crate) fn parameter(&self, index: usize) -> u32 {
+        self.core.memory.globals.start + PARAMETERS + index as u32 * 3
+    }
+
+    /// Reads the words of a parameter or result as a `T`.
+    #[inline]
+    pub fn interpret<T: Value>(&self, value: Variant) -> T {
+        T::decode(&value.0[..T::TYPE.words() as usize], self.entity_count())
+    }
+
+    /// Whether a call from the host is in progress.
+    pub fn is_running(&self) -> bool {
+        self.core.is_running()
+    }
+
+    /// The QuakeC calls in progress, innermost first.
+    pub fn stack(&self) -> impl Iterator<Item = Location> {
+        self.core.locations()
+    }
+
+    /// Gives the host a warning, with the place that the program has reached.
+    pub fn warn(&mut self, message: impl ToString) {
+        self.core.warn(Mistake::Builtin(message.to_string()));
+    }
+
+    /// The next bits of the machine's seeded random numbers.
+    #[inline]
+    pub fn random_bits(&mut self) -> u32 {
+        self.core.random_bits()
+    }
+}
+
+/// Entities. The machine only stores them: which are in use is the host's business.
+impl Machine {
+    /// How many entities exist. The world always does.
+    #[inline]
+    pub fn entity_count(&self) -> u32 {
+        self.core.memory.entities.count()
+    }
+
+    /// Adds an entity whose fields are all zero.
+    pub fn add_entity(&mut self) -> Result<Entity> {
+        let entity = self.core.memory.entities.add()?;
+        self.clear_entity(entity);
+        Ok(entity)
+    }
+
+    /// Sets all of an entity's fields to zero.
+    pub fn clear_entity(&mut self, entity: Entity) {
+        self.core.memory.entity_words_mut(entity).fill(0);
+    }
+
+    /// Copies all of one entity's fields to another.
+    pub fn copy_entity(&mut self, from: Entity, to: Entity) {
+        let memory = &mut self.core.memory;
+        if let (Some(source), Some(target)) = (memory.entities.span(from), memory.entities.span(to))
+        {
+            memory.copy_words(source.start as u32..source.end as u32, target.start as u32);
+            memory.entities.note_all(to);
+        }
+    }
+
+    /// All of an entity's words, which [`Definition::offset`] indexes.
+    pub fn entity_words(&self, entity: Entity) -> &[u32] {
+        self.core.memory.entity_words(entity)
+    }
+
+    /// A field's value.
+    #[inline]
+    pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
+        let memory = &self.core.memory;
+        let word = memory.entities.locate(entity.0, field.0, T::TYPE.words());
+        word.map_or_else(T::default, |word| memory.get(word))
+    }
+
+    /// Sets a field, even of a protected entity.
+    #[inline]
+    pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
+        let memory = &mut self.core.memory;
+        if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
+            memory.entities.note(entity.0, field.0, T::TYPE.words());
+            memory.set(word, value);
+        }
+    }
+
+    /// Whether the program's stores to this entity are skipped, with a warning.
+    pub fn is_protected(&self, entity: Entity) -> bool {
+        self.core.memory.entities.is_protected(entity)
+    }
+
+    /// Starts or stops skipping the program's stores to this entity.
+    pub fn protect(&mut self, entity: Entity, protected: bool) {
+        self.core.memory.entities.protect(entity, protected);
+    }
+
+    /// Makes an empty set of fields whose writes are recorded. A machine can have 15.
+    ///
+    /// A host that keeps something derived from fields asks [`take_written`](Self::take_written)
+    /// what to read again. Every write counts: the program's, through a pointer or not, and the
+    /// host's. Adding, clearing or copying to an entity writes all its fields.
+    pub fn watch(&mut self) -> Result<Watch> {
+        self.core.memory.entities.add_watch()
+    }
+
+    /// Adds a field to a watch.
+    pub fn watch_field<T: Value>(&mut self, watch: Watch, field: Field<T>) {
+        self.core.memory.entities.bait(watch, field.0, T::TYPE.words());
+    }
+
+    /// Takes one entity with a watched field that may have been written since it was last taken.
+    #[inline]
+    pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
+        self.core.memory.entities.take_written(watch)
+    }
+}
+
+/// Strings and the heap.
+impl Machine {
+    /// A string's bytes, up to its first NUL. Null is empty; so, with a warning, is a bad value.
+    #[inline]
+    pub fn text(&self, string: Str) -> &BStr {
+        self.core.memory.text(string).as_bstr()
+    }
+
+    /// Makes a temporary string. Bytes after a NUL can be reached through it as a pointer.
+    #[inline]
+    pub fn new_string(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {
+        self.core.memory.add_temporary(text.as_ref())
+    }
+
+    /// Makes a temporary string of what `write` appends, without allocating.
+    #[inline]
+    pub fn build_string(&mut self, write: impl FnOnce(&Self, &mut Vec<u8>)) -> Result<Str> {
+        let mut text = std::mem::take(&mut self.scratch);
+        text.clear();
+        write(self, &mut text);
+        let string = self.new_string(&text);
+        self.scratch = text;
+        string
+    }
+
+    /// A read-only string that lasts as long as the machine. The same text gives the same value.
+    pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {
+        let text = text.as_ref().as_bstr();
+        if let Some(&string) = self.interned.get(text) {
+            return Ok(string);
+        }
+        let string = self.core.memory.add_permanent(text)?;
+        self.interned.insert(text.into(), string);
+        Ok(string)
+    }
+
+    /// Frees the temporary strings that no word of memory names, unless QuakeC is running, and
+    /// gives how many are left. The machine does this by itself, at the start of a call.
+    pub fn collect_strings(&mut self) -> usize {
+        if !self.is_running() {
+            self.core.memory.collect();
+        }
+        self.core.memory.temporary_count()
+    }
+
+    /// Takes a zeroed block from the heap.
+    pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
+        self.core.memory.allocate(bytes)
+    }
+
+    /// The size of the heap block that starts here, which may be more than was asked for.
+    pub fn block_size(&self, block: Pointer) -> Option<usize> {
+        self.core.memory.block_size(block)
+    }
+
+    /// Gives a block back to the heap. False if no block starts here.
+    pub fn free(&mut self, block: Pointer) -> bool {
+        self.core.memory.free(block)
+    }
+
+    /// Fills `out` from `offset` bytes past a pointer. A temporary string is followed by zeros.
+    pub fn read_bytes(&self, pointer: Pointer, offset: i32, out: &mut [u8]) -> Result<()> {
+        self.core.memory.read(pointer, offset, out)
+    }
+
+    /// Writes `offset` bytes past a pointer. A temporary string grows for it, up to 1 MiB.
+    pub fn write_bytes(&mut self, pointer: Pointer, offset: i32, bytes: &[u8]) -> Result<()> {
+        self.core.memory.write(pointer, offset, bytes)
+    }
+}

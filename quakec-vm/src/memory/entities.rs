@@ -1,0 +1,181 @@
+//! Where entities lie in memory, and which writes to them the host wants to hear of.
+
+use std::ops::Range;
+
+use crate::{Entity, Error, Result};
+
+/// A set of fields whose writes a machine records. See [`Machine::watch`](crate::Machine::watch).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Watch(u8);
+
+/// One bit for each watch, and [`PROTECTED`].
+type Mask = u16;
+
+const PROTECTED: Mask = 1 << 15;
+const MAX_WATCHES: usize = 15;
+
+/// A store needs attention only if its entity's trap and its field's bait share a bit. So a write
+/// to a watched field costs more than another only once, until the host takes the record.
+pub(crate) struct Entities {
+    first_word: u32,
+    stride: u32,
+    /// 2^64 / `stride`, rounded up, to find a pointer's entity without dividing.
+    reciprocal: u64,
+    limit: u32,
+    /// For each entity, the watches that have not recorded it yet, and whether it is protected.
+    traps: Vec<Mask>,
+    /// For each word of an entity, the watches that it belongs to, and [`PROTECTED`].
+    baits: Vec<Mask>,
+    written: Vec<Vec<Entity>>,
+}
+
+impl Entities {
+    /// An odd number of cache lines, so that one field of many entities spreads over the cache.
+    pub fn stride(words: u64) -> u64 {
+        (words.div_ceil(16) | 1) * 16
+    }
+
+    /// Makes the table, with the world in it.
+    pub fn new(first_word: u32, stride: u32, limit: u32) -> Self {
+        Self {
+            first_word,
+            stride,
+            reciprocal: u64::MAX / u64::from(stride) + 1,
+            limit,
+            traps: vec![!PROTECTED],
+            baits: vec![PROTECTED; stride as usize],
+            written: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn count(&self) -> u32 {
+        self.traps.len() as u32
+    }
+
+    pub fn words_each(&self) -> u32 {
+        self.stride
+    }
+
+    pub fn add(&mut self) -> Result<Entity> {
+        if self.count() == self.limit {
+            return Err(Error::limit("entities", self.limit as usize));
+        }
+        self.traps.push(!PROTECTED);
+        Ok(Entity(self.count() - 1))
+    }
+
+    /// The words of all the entities that exist.
+    pub fn used(&self) -> Range<usize> {
+        self.first_word as usize..(self.first_word + self.count() * self.stride) as usize
+    }
+
+    pub fn span(&self, entity: Entity) -> Option<Range<usize>> {
+        let start = self.locate(entity.0, 0, self.stride)? as usize;
+        Some(start..start + self.stride as usize)
+    }
+
+    /// The word where a field starts, if the entity exists and holds all `words` of it.
+    #[inline(always)]
+    pub fn locate(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
+        let inside = (entity as usize) < self.traps.len()
+            && field as usize + words as usize <= self.baits.len();
+        inside.then(|| self.first_word + entity * self.baits.len() as u32 + field)
+    }
+
+    /// What a store to this field would set off; `None` if there is no such field.
+    #[inline(always)]
+    fn sprung(&self, entity: u32, field: u32, words: u32) -> Option<Mask> {
+        let trap = self.traps.get(entity as usize)?;
+        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
+        Some(baits.iter().fold(0, |all, bait| all | bait) & trap)
+    }
+
+    /// As [`locate`](Self::locate), if a store there needs neither refusing nor recording.
+    #[inline(always)]
+    pub fn locate_quiet(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
+        self.sprung(entity, field, words).filter(|&sprung| sprung == 0)?;
+        self.locate(entity, field, words)
+    }
+
+    /// Whether a store of `words` at a byte address surely needs no recording.
+    #[inline(always)]
+    pub fn is_quiet_address(&self, address: u32, words: u32) -> bool {
+        let first = self.first_word * 4;
+        if address < first {
+            return address + words * 4 <= first;
+        }
+        let word = (address - first) / 4;
+        let entity = ((u128::from(self.reciprocal) * u128::from(word)) >> 64) as u32;
+        entity >= self.count()
+            || address.is_multiple_of(4)
+                && self.sprung(entity, word - entity * self.stride, words) == Some(0)
+    }
+
+    /// Records a store to a field.
+    #[inline]
+    pub fn note(&mut self, entity: u32, field: u32, words: u32) {
+        let sprung = self.sprung(entity, field, words).unwrap_or(0) & !PROTECTED;
+        if sprung != 0 {
+            self.record(Entity(entity), sprung);
+        }
+    }
+
+    /// Records a store to any run of the memory's words.
+    pub fn note_words(&mut self, words: Range<u32>) {
+        let end = words.end.min(self.used().end as u32).saturating_sub(self.first_word);
+        let mut word = words.start.saturating_sub(self.first_word);
+        while word < end {
+            let field = word % self.stride;
+            let count = (self.stride - field).min(end - word);
+            self.note(word / self.stride, field, count);
+            word += count;
+        }
+    }
+
+    /// Records a store to every field of an entity that exists.
+    pub fn note_all(&mut self, entity: Entity) {
+        let watches = (1 << self.written.len()) - 1;
+        self.record(entity, self.traps[entity.index()] & watches);
+    }
+
+    fn record(&mut self, entity: Entity, mut watches: Mask) {
+        self.traps[entity.index()] &= !watches;
+        while watches != 0 {
+            self.written[watches.trailing_zeros() as usize].push(entity);
+            watches &= watches - 1;
+        }
+    }
+
+    pub fn add_watch(&mut self) -> Result<Watch> {
+        if self.written.len() == MAX_WATCHES {
+            return Err(Error::limit("watches", MAX_WATCHES));
+        }
+        self.written.push(Vec::new());
+        Ok(Watch(self.written.len() as u8 - 1))
+    }
+
+    pub fn bait(&mut self, watch: Watch, field: u32, words: u32) {
+        if usize::from(watch.0) < self.written.len() {
+            let baits = self.baits.iter_mut().skip(field as usize).take(words as usize);
+            baits.for_each(|bait| *bait |= 1 << watch.0);
+        }
+    }
+
+    #[inline]
+    pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
+        let entity = self.written.get_mut(usize::from(watch.0))?.pop()?;
+        self.traps[entity.index()] |= 1 << watch.0;
+        Some(entity)
+    }
+
+    pub fn is_protected(&self, entity: Entity) -> bool {
+        self.traps.get(entity.index()).is_some_and(|trap| trap & PROTECTED != 0)
+    }
+
+    pub fn protect(&mut self, entity: Entity, protected: bool) {
+        if let Some(trap) = self.traps.get_mut(entity.index()) {
+            *trap = *trap & !PROTECTED | if protected { PROTECTED } else { 0 };
+        }
+    }
+}

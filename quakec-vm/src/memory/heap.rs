@@ -1,0 +1,88 @@
+//! The heap's bookkeeping. It lives outside the machine's memory, where no pointer can corrupt it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Result};
+
+/// Blocks are multiples of this, which also bounds the bookkeeping for each byte of heap.
+const GRAIN: u32 = 32;
+
+/// A best-fit allocator over a range of byte offsets.
+pub(super) struct Heap {
+    room: Range<u32>,
+    /// The end of all that was ever handed out.
+    top: u32,
+    blocks: FxHashMap<u32, u32>,
+    gaps: BTreeMap<u32, u32>,
+    gaps_by_size: BTreeSet<(u32, u32)>,
+}
+
+impl Heap {
+    pub fn new(room: Range<u32>) -> Self {
+        let mut heap = Self {
+            top: room.start,
+            room: room.clone(),
+            blocks: FxHashMap::default(),
+            gaps: BTreeMap::new(),
+            gaps_by_size: BTreeSet::new(),
+        };
+        heap.add_gap(room);
+        heap
+    }
+
+    #[inline]
+    pub fn top(&self) -> u32 {
+        self.top
+    }
+
+    pub fn used(&self) -> Range<u32> {
+        self.room.start..self.top
+    }
+
+    pub fn size(&self, start: u32) -> Option<u32> {
+        self.blocks.get(&start).copied()
+    }
+
+    pub fn allocate(&mut self, bytes: usize) -> Result<u32> {
+        let size = u32::try_from(bytes.max(1)).ok().and_then(|b| b.checked_next_multiple_of(GRAIN));
+        let fit =
+            size.and_then(|size| Some((size, self.gaps_by_size.range((size, 0)..).next()?.1)));
+        let (size, start) = fit.ok_or_else(|| Error::limit("bytes of heap", self.room.len()))?;
+        let end = self.take_gap(start).unwrap_or(start + size);
+        self.add_gap(start + size..end);
+        self.blocks.insert(start, size);
+        self.top = self.top.max(start + size);
+        Ok(start)
+    }
+
+    /// Frees the block that begins at `start`, and gives its bytes.
+    pub fn free(&mut self, start: u32) -> Option<Range<u32>> {
+        let block = start..start + self.blocks.remove(&start)?;
+        let mut gap = start..self.take_gap(block.end).unwrap_or(block.end);
+        if let Some((&before, &end)) = self.gaps.range(..start).next_back()
+            && end == start
+        {
+            self.take_gap(before);
+            gap.start = before;
+        }
+        self.add_gap(gap);
+        Some(block)
+    }
+
+    fn add_gap(&mut self, gap: Range<u32>) {
+        if !gap.is_empty() {
+            self.gaps.insert(gap.start, gap.end);
+            self.gaps_by_size.insert((gap.end - gap.start, gap.start));
+        }
+    }
+
+    /// Removes the gap that begins at `start`, and gives its end.
+    fn take_gap(&mut self, start: u32) -> Option<u32> {
+        let end = self.gaps.remove(&start)?;
+        self.gaps_by_size.remove(&(end - start, start));
+        Some(end)
+    }
+}

@@ -1,0 +1,240 @@
+//! The one block that pointers address, and the strings kept beside it.
+//!
+//! ```text
+//! | string table | globals | stack of saved locals | entities | heap
+//! ```
+//!
+//! The block is reserved whole and never moves.
+
+mod entities;
+mod heap;
+mod strings;
+
+use std::cell::Cell;
+use std::ops::Range;
+
+pub(crate) use entities::Entities;
+pub use entities::Watch;
+use heap::Heap;
+use strings::Arena;
+
+use crate::progs::{Progs, until_nul};
+use crate::{Cause, Config, Entity, Error, Pointer, Result, Str, Value};
+
+pub(crate) const STACK_WORDS: u32 = 1 << 20;
+
+/// The top two bits of a string or pointer say what it names.
+const KIND: u32 = 0b11 << 30;
+const TEMPORARY: u32 = 0b10 << 30;
+const PERMANENT: u32 = 0b11 << 30;
+/// What `ADDRESS` gives for a field that may not be written. A store through it does nothing.
+pub(crate) const NOWHERE: u32 = u32::MAX;
+
+pub(crate) struct Memory {
+    words: Vec<u32>,
+    /// The words of the file's globals.
+    pub globals: Range<u32>,
+    /// The bytes of the stack.
+    pub stack: Range<u32>,
+    pub entities: Entities,
+    heap: Heap,
+    temporary: Arena,
+    permanent: Arena,
+    /// A string that named nothing, kept for a warning.
+    pub bad_string: Cell<Option<u32>>,
+}
+
+impl Memory {
+    /// Lays out `progs`, with room for `global_words` globals.
+    pub fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
+        const MAX_BYTES: u64 = 1 << 31;
+        // A word of NULs ends an unterminated table, and keeps the globals off the null pointer.
+        let globals = (progs.strings.len() as u64 / 4 + 1).next_multiple_of(16);
+        let stack = (globals + u64::from(global_words)).next_multiple_of(16);
+        let entities = stack + u64::from(STACK_WORDS);
+        let stride =
+            Entities::stride(u64::from(progs.entity_words) + u64::from(config.spare_field_words));
+        let heap = entities.saturating_add(stride.saturating_mul(u64::from(config.entities)));
+        let end = heap.saturating_add(u64::from(config.heap_bytes) / 4);
+        if end >= MAX_BYTES / 4 {
+            return Err(Error::limit("bytes of entities, globals and heap", MAX_BYTES as usize));
+        }
+        let mut words: Vec<u32> = bytemuck::allocation::try_zeroed_vec(end as usize)
+            .map_err(|()| Error::refused(format_args!("cannot reserve {} bytes", end * 4)))?;
+
+        let [globals, stack, entities, heap, end] =
+            [globals, stack, entities, heap, end].map(|word| word as u32);
+        bytemuck::cast_slice_mut(&mut words)[..progs.strings.len()].copy_from_slice(&progs.strings);
+        words[globals as usize..][..progs.globals.len()].copy_from_slice(&progs.globals);
+        for (global, offset) in progs.pointer_constants() {
+            words[(globals + global) as usize] = offset.wrapping_add(globals * 4);
+        }
+        Ok(Self {
+            words,
+            globals: globals..globals + progs.globals.len() as u32,
+            stack: stack * 4..entities * 4,
+            entities: Entities::new(entities, stride as u32, config.entities),
+            heap: Heap::new(heap * 4..end * 4),
+            temporary: Arena::new(config.string_bytes),
+            permanent: Arena::new(config.string_bytes),
+            bad_string: Cell::new(None),
+        })
+    }
+
+    /// The block's first byte, for the interpreter.
+    #[inline]
+    pub fn base(&mut self) -> *mut u8 {
+        self.words.as_mut_ptr().cast()
+    }
+
+    /// The first byte that no pointer may reach. It never passes the end of the block.
+    #[inline]
+    pub fn top(&self) -> u32 {
+        self.heap.top()
+    }
+
+    /// The value that starts at a word; zero if there is no such word.
+    #[inline]
+    pub fn get<T: Value>(&self, word: u32) -> T {
+        let words = self.words.get(word as usize..word as usize + T::TYPE.words() as usize);
+        words.map_or_else(T::default, |words| T::decode(words, self.entities.count()))
+    }
+
+    /// Sets the value that starts at a word, unseen by any watch.
+    #[inline]
+    pub fn set<T: Value>(&mut self, word: u32, value: T) {
+        let words = word as usize..word as usize + T::TYPE.words() as usize;
+        if let Some(words) = self.words.get_mut(words) {
+            value.encode(words);
+        }
+    }
+
+    pub fn copy_words(&mut self, from: Range<u32>, to: u32) {
+        self.words.copy_within(from.start as usize..from.end as usize, to as usize);
+    }
+
+    pub fn entity_words(&self, entity: Entity) -> &[u32] {
+        self.entities.span(entity).map_or(&[], |span| &self.words[span])
+    }
+
+    /// All of an entity's words, which every watch then counts as written.
+    pub fn entity_words_mut(&mut self, entity: Entity) -> &mut [u32] {
+        let Some(span) = self.entities.span(entity) else { return &mut [] };
+        self.entities.note_all(entity);
+        &mut self.words[span]
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.top() as usize]
+    }
+
+    /// Fills `out` from `offset` bytes past `pointer`. Past a temporary string's end it is zeros.
+    pub fn read(&self, pointer: Pointer, offset: i32, out: &mut [u8]) -> Result<()> {
+        let address = pointer.0.wrapping_add_signed(offset);
+        let bytes = match self.arena(pointer.0).and_then(|(arena, index)| arena.bytes(index)) {
+            Some(bytes) => bytes.get(offset as u32 as usize..).unwrap_or_default(),
+            None if address == NOWHERE => &[],
+            None => (self.bytes().get(address as usize..))
+                .filter(|bytes| bytes.len() >= out.len())
+                .ok_or(Cause::BadRead(address))?,
+        };
+        let (known, past) = out.split_at_mut(bytes.len().min(out.len()));
+        known.copy_from_slice(&bytes[..known.len()]);
+        past.fill(0);
+        Ok(())
+    }
+
+    /// Puts `data` at `offset` bytes past `pointer`. A temporary string grows to take it.
+    pub fn write(&mut self, pointer: Pointer, offset: i32, data: &[u8]) -> Result<()> {
+        let address = pointer.0.wrapping_add_signed(offset);
+        if pointer.0 & KIND == TEMPORARY
+            && self.temporary.write(pointer.0 & !KIND, offset as u32 as usize, data)?
+            || address == NOWHERE
+        {
+            return Ok(());
+        }
+        let bytes = address as usize..address as usize + data.len();
+        if address == 0 || bytes.end > self.top() as usize {
+            return Err(Cause::BadWrite { address }.into());
+        }
+        self.entities.note_words(address / 4..(bytes.end as u32).div_ceil(4));
+        bytemuck::cast_slice_mut(&mut self.words)[bytes].copy_from_slice(data);
+        Ok(())
+    }
+
+    pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
+        self.heap.allocate(bytes).map(Pointer)
+    }
+
+    pub fn block_size(&self, pointer: Pointer) -> Option<usize> {
+        self.heap.size(pointer.0).map(|size| size as usize)
+    }
+
+    /// Frees a block, and zeroes it for its next owner and so that it keeps no string alive.
+    pub fn free(&mut self, pointer: Pointer) -> bool {
+        let block = self.heap.free(pointer.0);
+        block
+            .map(|block| self.words[block.start as usize / 4..block.end as usize / 4].fill(0))
+            .is_some()
+    }
+
+    #[inline]
+    fn arena(&self, bits: u32) -> Option<(&Arena, u32)> {
+        match bits & KIND {
+            TEMPORARY => Some((&self.temporary, bits & !KIND)),
+            PERMANENT => Some((&self.permanent, bits & !KIND)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn text(&self, string: Str) -> &[u8] {
+        let text = match self.arena(string.0) {
+            Some((arena, index)) => arena.text(index),
+            None if string.is_null() => return &[],
+            None => self.bytes().get(string.0 as usize..).map(until_nul),
+        };
+        text.unwrap_or_else(|| {
+            self.bad_string.set(Some(string.0));
+            &[]
+        })
+    }
+
+    #[inline]
+    pub fn add_temporary(&mut self, bytes: &[u8]) -> Result<Str> {
+        self.temporary.add(bytes).map(|index| Str(index | TEMPORARY))
+    }
+
+    pub fn add_permanent(&mut self, bytes: &[u8]) -> Result<Str> {
+        self.permanent.add(bytes).map(|index| Str(index | PERMANENT))
+    }
+
+    pub fn temporary_count(&self) -> usize {
+        self.temporary.count()
+    }
+
+    /// Collects if enough strings were made to pay for the scan.
+    #[inline]
+    pub fn collect_when_due(&mut self) {
+        if self.temporary.is_due() {
+            self.collect();
+        }
+    }
+
+    /// Frees each temporary string that no word names. The stack must be empty.
+    pub fn collect(&mut self) {
+        let heap = self.heap.used();
+        let roots = [
+            &self.words[..self.stack.start as usize / 4],
+            &self.words[self.entities.used()],
+            &self.words[heap.start as usize / 4..heap.end as usize / 4],
+        ];
+        // Few words are strings, so a run with none is passed over with vector instructions.
+        let is_temporary = |word: &u32| word & KIND == TEMPORARY;
+        let named = (roots.iter().flat_map(|words| words.chunks(32)))
+            .filter(|run| run.iter().fold(false, |any, word| any | is_temporary(word)))
+            .flat_map(|run| run.iter().copied().filter(is_temporary));
+        let scanned = roots.iter().map(|words| words.len()).sum();
+        self.temporary.retain(named.map(|word| word & !KIND), scanned);
+    }
+}

@@ -1,0 +1,211 @@
+//! A compiled program, as its file holds it.
+
+mod disassemble;
+mod opcode;
+mod parse;
+
+use std::ops::Range;
+
+use bstr::{BStr, BString, ByteSlice};
+
+pub(crate) use opcode::{Opcode, Role};
+pub use parse::LoadError;
+
+use crate::Type;
+
+/// The global that holds a function's result.
+pub(crate) const RETURN: u32 = 1;
+/// The global that holds the first of eight parameters, of three words each.
+pub(crate) const PARAMETERS: u32 = 4;
+/// The first global that is the program's own.
+pub(crate) const RESERVED: u32 = 28;
+
+/// A parsed `progs.dat`. Any number of machines can run one.
+#[derive(Clone, Debug)]
+pub struct Progs {
+    version: u32,
+    crc: u32,
+    definitions: Vec<Definition>,
+    fields: Vec<Definition>,
+    functions: Vec<FunctionInfo>,
+    lines: Vec<u32>,
+    pub(crate) statements: Vec<Statement>,
+    pub(crate) strings: Vec<u8>,
+    pub(crate) globals: Vec<u32>,
+    pub(crate) entity_words: u32,
+}
+
+/// A named global or field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its name, which an optimising compiler may leave empty.
+    pub name: BString,
+    /// Its type.
+    pub kind: Type,
+    /// Its first word, among the globals or within an entity.
+    pub offset: u32,
+    /// Whether a saved game keeps it.
+    pub saved: bool,
+    /// Whether the programs in one machine share it.
+    pub shared: bool,
+}
+
+/// A function's entry in the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionInfo {
+    /// Its name.
+    pub name: BString,
+    /// Its source file, which an optimising compiler may leave empty.
+    pub file: BString,
+    pub(crate) first_statement: i32,
+    pub(crate) locals: Range<u32>,
+    pub(crate) parameter_words: [u8; 8],
+    pub(crate) parameters: u8,
+}
+
+impl FunctionInfo {
+    /// The builtin's number, or 0 for one bound by name. `None` if it has a body.
+    pub fn builtin(&self) -> Option<u32> {
+        (self.first_statement <= 0).then_some(self.first_statement.unsigned_abs())
+    }
+
+    /// The size of each parameter, in words.
+    pub(crate) fn parameter_sizes(&self) -> &[u8] {
+        &self.parameter_words[..usize::from(self.parameters)]
+    }
+
+    /// The globals that a call copies the arguments into.
+    pub(crate) fn parameter_range(&self) -> Range<u32> {
+        let words = self.parameter_sizes().iter().copied().map(u32::from).sum();
+        self.locals.start..self.locals.start.saturating_add(words)
+    }
+}
+
+/// One statement. A jump's operand is a signed distance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Statement {
+    pub number: u32,
+    pub operands: [u32; 3],
+}
+
+impl Statement {
+    pub fn opcode(&self) -> Option<Opcode> {
+        Opcode::from_number(self.number)
+    }
+
+    /// Each operand with its role; nothing for an unknown opcode.
+    pub fn uses(&self) -> impl Iterator<Item = (Role, u32)> + use<> {
+        let roles = self.opcode().map_or(&[Role::No; 3], Opcode::roles);
+        roles.iter().copied().zip(self.operands)
+    }
+
+    /// Where the statement jumps to, if it is at `index`. The target may not exist.
+    pub fn target(&self, index: usize) -> Option<usize> {
+        let (_, distance) = self.uses().find(|(role, _)| *role == Role::Jump)?;
+        Some(index.wrapping_add_signed(distance as i32 as isize))
+    }
+}
+
+/// A function that has statements, and those up to the next such function.
+#[derive(Clone, Debug)]
+pub(crate) struct Body {
+    pub function: usize,
+    pub statements: Range<usize>,
+}
+
+impl Progs {
+    /// The file's format version: 6 or 7.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The checksum of the system definitions: 5927 for NetQuake, 54730 for QuakeWorld.
+    pub fn crc(&self) -> u32 {
+        self.crc
+    }
+
+    /// The named globals, locals among them.
+    pub fn globals(&self) -> &[Definition] {
+        &self.definitions
+    }
+
+    /// The entity fields.
+    pub fn fields(&self) -> &[Definition] {
+        &self.fields
+    }
+
+    /// The functions and builtins, by index. The first is the null function.
+    pub fn functions(&self) -> &[FunctionInfo] {
+        &self.functions
+    }
+
+    /// How many statements there are.
+    pub fn statement_count(&self) -> usize {
+        self.statements.len()
+    }
+
+    /// The string at `offset` in the file's string table; empty if there is none.
+    pub(crate) fn string(&self, offset: u32) -> &BStr {
+        until_nul(self.strings.get(offset as usize..).unwrap_or_default()).as_bstr()
+    }
+
+    pub(crate) fn line(&self, statement: usize) -> Option<u32> {
+        self.lines.get(statement).copied()
+    }
+
+    /// The statement's opcode, if it is known and all its operands lie inside the program.
+    ///
+    /// Only an operand's first word is checked, because compilers move the last scalar as a
+    /// vector. Whoever lays the globals out leaves two words after them.
+    pub(crate) fn verified(&self, index: usize) -> Option<Opcode> {
+        let statement = &self.statements[index];
+        let inside = statement.uses().all(|(role, operand)| match role {
+            Role::Jump => statement.target(index).is_some_and(|to| to < self.statements.len()),
+            _ => !role.is_global() || (operand as usize) < self.globals.len(),
+        });
+        statement.opcode().filter(|_| inside)
+    }
+
+    /// Whether the function has a body, and that body and its locals lie inside the program.
+    pub(crate) fn can_enter(&self, function: &FunctionInfo) -> bool {
+        let used = [function.locals.clone(), function.parameter_range()];
+        function.builtin().is_none()
+            && (function.first_statement as usize) < self.statements.len()
+            && function.parameter_sizes().iter().all(|&words| words <= 3)
+            && used.iter().all(|words| words.is_empty() || words.end as usize <= self.globals.len())
+    }
+
+    /// The functions that can be entered, in the order of their statements.
+    pub(crate) fn bodies(&self) -> Vec<Body> {
+        let mut bodies: Vec<Body> = (self.functions.iter().enumerate().skip(1))
+            .filter(|(_, info)| self.can_enter(info))
+            .map(|(function, info)| {
+                let start = info.first_statement as usize;
+                Body { function, statements: start..start }
+            })
+            .collect();
+        bodies.sort_by_key(|body| body.statements.start);
+        let mut end = self.statements.len();
+        for body in bodies.iter_mut().rev() {
+            body.statements.end = std::mem::replace(&mut end, body.statements.start);
+        }
+        bodies
+    }
+
+    /// The pointer globals that start as a byte offset into the globals, each with that offset.
+    pub(crate) fn pointer_constants(&self) -> impl Iterator<Item = (u32, u32)> {
+        let pointers = self.definitions.iter().filter(|global| global.kind == Type::Pointer);
+        pointers.filter_map(|global| {
+            let offset = self.globals.get(global.offset as usize)?.checked_sub(1 << 31)?;
+            Some((global.offset, offset))
+        })
+    }
+}
+
+/// The bytes before the first NUL.
+#[inline]
+pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.find_byte(0).unwrap_or(bytes.len())]
+}

@@ -1,0 +1,254 @@
+//! Reads every variant of the file.
+//!
+//! The header is a version, a CRC, an offset and a count for each of six sections, and the words
+//! per entity. Version 7 adds more sections and a tag, which sets the width of the records.
+
+use bstr::BString;
+use nom::bytes::complete::take;
+use nom::multi::count;
+use nom::number::complete::{le_i32, le_u16, le_u32};
+use nom::{IResult, Parser};
+
+use super::{Definition, FunctionInfo, Opcode, Progs, RESERVED, RETURN, Role, Statement};
+use crate::Type;
+
+const MAX_FILE_BYTES: usize = 64 << 20;
+const MAX_NAMED_RECORDS: usize = 1 << 20;
+const MAX_ENTITY_WORDS: usize = 1 << 16;
+/// A longer name is cut, so that many records naming one long string cannot fill memory.
+const MAX_NAME_BYTES: usize = 255;
+
+const TAG_FTE_16: u32 = 0x021b_1461;
+const TAG_FTE_32: u32 = 0x6516_7402;
+const TAG_UHEXEN2: u32 = u32::from_le_bytes(*b"UH27");
+
+/// Why a file is not a program that can run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it")]
+pub enum LoadError {
+    #[error("the file is cut short: its {section} need {needed} bytes, and it has {length}")]
+    Cut { section: &'static str, needed: u64, length: usize },
+    #[error("not a QuakeC program of version 6 or 7: its version is {0}")]
+    Version(u32),
+    #[error("programs with {0} are not supported")]
+    Unsupported(&'static str),
+    #[error("too many {what}: the limit is {limit}")]
+    Limit { what: &'static str, limit: usize },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Narrow,
+    WideStatements,
+    Wide,
+    /// Wide, with opcodes and types in the top half of their words.
+    Hexen2,
+}
+
+#[derive(Clone, Copy)]
+struct Section {
+    offset: u32,
+    count: u32,
+}
+
+type Parsed<'a, T> = IResult<&'a [u8], T>;
+
+impl Progs {
+    /// Parses a `progs.dat`.
+    ///
+    /// A bad statement or function is no error here: it stops the program only if it is reached.
+    pub fn parse(file: &[u8]) -> Result<Self, LoadError> {
+        within("bytes in a program", file.len(), MAX_FILE_BYTES)?;
+        let words = |name, offset, count| records(file, name, Section { offset, count }, 4, word);
+        let version = words("header words", 0, 1)?[0];
+        let header = match version {
+            6 => words("header words", 0, 15)?,
+            7 => words("header words", 0, 23)?,
+            _ => return Err(LoadError::Version(version)),
+        };
+        let [statements, definitions, fields, functions, strings, globals] =
+            [2, 4, 6, 8, 10, 12].map(|at| Section { offset: header[at], count: header[at + 1] });
+        let (layout, lines) = match header[15..] {
+            [_, lines, _, _, _, types, compressed, tag] => {
+                extension(lines, types, compressed, tag)?
+            }
+            _ => (Layout::Narrow, 0),
+        };
+        within("words in an entity", header[14] as usize, MAX_ENTITY_WORDS)?;
+
+        let strings = slice(file, "strings", strings, 1)?;
+        let (statement_bytes, definition_bytes) = match layout {
+            Layout::Narrow => (8, 8),
+            Layout::WideStatements => (16, 8),
+            Layout::Wide | Layout::Hexen2 => (16, 12),
+        };
+        let named = |name, section: Section, size| {
+            slice(file, name, section, size)?;
+            within(name, section.count as usize, MAX_NAMED_RECORDS).map(|()| section)
+        };
+        let read_definitions = |name, section| {
+            let section = named(name, section, definition_bytes)?;
+            records(file, name, section, definition_bytes, |i| definition(i, layout, strings))
+        };
+        let functions = named("functions", functions, 36)?;
+        let mut progs = Self {
+            version,
+            crc: header[1],
+            statements: records(file, "statements", statements, statement_bytes, |input| {
+                statement(input, layout)
+            })?,
+            definitions: read_definitions("global definitions", definitions)?,
+            fields: read_definitions("field definitions", fields)?,
+            functions: records(file, "functions", functions, 36, |i| function(i, strings))?,
+            globals: words("globals", globals.offset, globals.count)?,
+            lines: match lines {
+                0 => Vec::new(),
+                offset => words("line numbers", offset, statements.count)?,
+            },
+            strings: strings.to_vec(),
+            entity_words: header[14],
+        };
+        progs.globals.resize(progs.globals.len().max(RESERVED as usize), 0);
+        adopt_hexen2_calls(&mut progs.statements, layout);
+        Ok(progs)
+    }
+
+    /// Takes line numbers from the compiler's `.lno` file, unless the program has its own or the
+    /// file belongs to another build.
+    #[must_use]
+    pub fn with_line_numbers(mut self, lno: &[u8]) -> Self {
+        let statements = self.statements.len();
+        let counts = [self.definitions.len(), self.globals.len(), self.fields.len(), statements];
+        let all = Section { offset: 0, count: statements as u32 + 6 };
+        if let Ok(words) = records(lno, "line numbers", all, 4, word)
+            && words[..2] == [u32::from_le_bytes(*b"LNOF"), 1]
+            && words[2..6] == counts.map(|count| count as u32)
+            && self.lines.is_empty()
+        {
+            self.lines = words[6..].to_vec();
+        }
+        self
+    }
+}
+
+/// The layout of a version 7 file, and the offset of its line numbers.
+fn extension(lines: u32, types: u32, packed: u32, tag: u32) -> Result<(Layout, u32), LoadError> {
+    match tag {
+        TAG_FTE_16 | TAG_FTE_32 if packed != 0 => {
+            Err(LoadError::Unsupported("compressed sections"))
+        }
+        TAG_FTE_16 | TAG_FTE_32 if types != 0 => Err(LoadError::Unsupported("a type table")),
+        TAG_FTE_16 => Ok((Layout::Narrow, lines)),
+        TAG_FTE_32 => Ok((Layout::Wide, lines)),
+        // These two compilers leave the rest of the header undefined.
+        TAG_UHEXEN2 => Ok((Layout::Hexen2, 0)),
+        _ => Ok((Layout::WideStatements, 0)),
+    }
+}
+
+fn within(what: &'static str, count: usize, limit: usize) -> Result<(), LoadError> {
+    if count <= limit { Ok(()) } else { Err(LoadError::Limit { what, limit }) }
+}
+
+fn slice<'a>(
+    file: &'a [u8],
+    name: &'static str,
+    section: Section,
+    size: u64,
+) -> Result<&'a [u8], LoadError> {
+    let needed = u64::from(section.offset) + u64::from(section.count) * size;
+    if needed > file.len() as u64 {
+        return Err(LoadError::Cut { section: name, needed, length: file.len() });
+    }
+    Ok(&file[section.offset as usize..needed as usize])
+}
+
+fn records<'a, T>(
+    file: &'a [u8],
+    name: &'static str,
+    section: Section,
+    size: u64,
+    record: impl FnMut(&'a [u8]) -> Parsed<'a, T>,
+) -> Result<Vec<T>, LoadError> {
+    let bytes = slice(file, name, section, size)?;
+    let parsed = count(record, section.count as usize).parse(bytes);
+    Ok(parsed.map(|(_, records)| records).unwrap_or_else(|_| unreachable!("sizes were checked")))
+}
+
+fn word(input: &[u8]) -> Parsed<'_, u32> {
+    le_u32(input)
+}
+
+fn half(input: &[u8]) -> Parsed<'_, u32> {
+    le_u16.map(u32::from).parse(input)
+}
+
+fn statement(input: &[u8], layout: Layout) -> Parsed<'_, Statement> {
+    let (rest, (number, a, b, c)) = match layout {
+        Layout::Narrow => (half, half, half, half).parse(input)?,
+        _ => (word, word, word, word).parse(input)?,
+    };
+    let number = if layout == Layout::Hexen2 { number >> 16 } else { number };
+    let mut statement = Statement { number, operands: [a, b, c] };
+    if layout == Layout::Narrow
+        && let Some(jump) = statement.uses().position(|(role, _)| role == Role::Jump)
+    {
+        statement.operands[jump] = i32::from(statement.operands[jump] as i16) as u32;
+    }
+    Ok((rest, statement))
+}
+
+fn definition<'a>(input: &'a [u8], layout: Layout, strings: &[u8]) -> Parsed<'a, Definition> {
+    const SAVED: u32 = 1 << 15;
+    const SHARED: u32 = 1 << 14;
+    let (rest, (kind, offset, name_at)) = match layout {
+        Layout::Narrow | Layout::WideStatements => (half, half, word).parse(input)?,
+        Layout::Wide => (word, word, word).parse(input)?,
+        Layout::Hexen2 => (word.map(|kind| kind >> 16), word, word).parse(input)?,
+    };
+    let definition = Definition {
+        name: name(strings, name_at),
+        kind: Type::from_number(kind & !(SAVED | SHARED)),
+        offset,
+        saved: kind & SAVED != 0,
+        shared: kind & SHARED != 0,
+    };
+    Ok((rest, definition))
+}
+
+fn function<'a>(input: &'a [u8], strings: &[u8]) -> Parsed<'a, FunctionInfo> {
+    let (rest, (first_statement, start, locals, _profile, name_at, file_at, parameters, sizes)) =
+        (le_i32, word, word, word, word, word, le_i32, take(8usize)).parse(input)?;
+    let function = FunctionInfo {
+        name: name(strings, name_at),
+        file: name(strings, file_at),
+        first_statement,
+        locals: start..start.saturating_add(locals),
+        parameter_words: std::array::from_fn(|index| sizes[index]),
+        parameters: parameters.clamp(0, 8) as u8,
+    };
+    Ok((rest, function))
+}
+
+fn name(strings: &[u8], offset: u32) -> BString {
+    let tail = strings.get(offset as usize..).unwrap_or_default();
+    super::until_nul(&tail[..tail.len().min(MAX_NAME_BYTES)]).into()
+}
+
+/// Hexen 2 gave id's call opcodes arguments, so its files are told apart by their use.
+fn adopt_hexen2_calls(statements: &mut [Statement], layout: Layout) {
+    let calls = Opcode::CALL1 as u32..=Opcode::CALL8 as u32;
+    let randoms = Opcode::RAND0 as u32..=Opcode::RANDV2 as u32;
+    let has_argument = |s: &Statement| calls.contains(&s.number) && s.operands[1] != 0;
+    if layout != Layout::Hexen2 && !statements.iter().any(has_argument) {
+        return;
+    }
+    for statement in statements {
+        if calls.contains(&statement.number) {
+            statement.number += Opcode::CALL1H as u32 - Opcode::CALL1 as u32;
+        } else if randoms.contains(&statement.number) && statement.operands[2] == 0 {
+            statement.operands[2] = RETURN;
+        }
+    }
+}

@@ -1,0 +1,375 @@
+//! What the words of a machine's memory mean.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use glam::Vec3;
+
+/// The type of a definition, or of a builtin's parameter or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// No value.
+    Void,
+    /// A [`Str`].
+    String,
+    /// An `f32`.
+    Float,
+    /// A [`Vec3`].
+    Vector,
+    /// An [`Entity`].
+    Entity,
+    /// A [`Field`].
+    Field,
+    /// A [`Function`].
+    Function,
+    /// A [`Pointer`].
+    Pointer,
+    /// An `i32`.
+    Int,
+    /// A `u32`.
+    Uint,
+    /// An `i64`.
+    Int64,
+    /// A `u64`.
+    Uint64,
+    /// An `f64`.
+    Double,
+    /// A [`Variant`].
+    Variant,
+    /// A type that only the compiler understands, such as a struct.
+    Opaque,
+}
+
+impl Type {
+    const NUMBERED: [Self; 14] = [
+        Self::Void,
+        Self::String,
+        Self::Float,
+        Self::Vector,
+        Self::Entity,
+        Self::Field,
+        Self::Function,
+        Self::Pointer,
+        Self::Int,
+        Self::Uint,
+        Self::Int64,
+        Self::Uint64,
+        Self::Double,
+        Self::Variant,
+    ];
+
+    /// The type that files and QuakeC's `EV_` constants give this number.
+    pub fn from_number(number: u32) -> Self {
+        Self::NUMBERED.get(number as usize).copied().unwrap_or(Self::Opaque)
+    }
+
+    /// The type's number in files and in QuakeC's `EV_` constants.
+    pub fn number(self) -> u32 {
+        self as u32
+    }
+
+    /// How many words a value takes.
+    pub const fn words(self) -> u32 {
+        match self {
+            Self::Vector | Self::Variant => 3,
+            Self::Int64 | Self::Uint64 | Self::Double => 2,
+            _ => 1,
+        }
+    }
+
+    /// Whether a definition of this type can be used as a `wanted`.
+    pub(crate) fn serves_as(self, wanted: Self) -> bool {
+        self == wanted
+            || matches!((self, wanted), (Self::Int, Self::Uint) | (Self::Uint, Self::Int))
+    }
+}
+
+/// The type's name in QuakeC.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Void => "void",
+            Self::String => "string",
+            Self::Float => "float",
+            Self::Vector => "vector",
+            Self::Entity => "entity",
+            Self::Field => ".__variant",
+            Self::Function => "void()",
+            Self::Pointer => "void*",
+            Self::Int => "int",
+            Self::Uint => "__uint",
+            Self::Int64 => "__int64",
+            Self::Uint64 => "__uint64",
+            Self::Double => "__double",
+            Self::Variant | Self::Opaque => "__variant",
+        })
+    }
+}
+
+pub(crate) mod sealed {
+    /// A value's form in memory. Each slice is exactly as long as the type.
+    pub trait Words: Sized {
+        /// `entities` is how many entities exist.
+        fn decode(words: &[u32], entities: u32) -> Self;
+        fn encode(self, words: &mut [u32]);
+    }
+}
+
+/// A Rust type that stands for a QuakeC type. Its default is all zero bits.
+pub trait Value: Copy + Default + sealed::Words + 'static {
+    /// The QuakeC type.
+    const TYPE: Type;
+}
+
+macro_rules! value {
+    ($rust:ty, $kind:ident, |$words:ident| $decode:expr, |$value:ident| $encode:expr) => {
+        impl Value for $rust {
+            const TYPE: Type = Type::$kind;
+        }
+
+        impl sealed::Words for $rust {
+            #[inline]
+            fn decode($words: &[u32], _: u32) -> Self {
+                $decode
+            }
+
+            #[inline]
+            fn encode(self, words: &mut [u32]) {
+                let $value = self;
+                words.copy_from_slice(&$encode);
+            }
+        }
+    };
+}
+
+value!(f32, Float, |w| f32::from_bits(w[0]), |x| [x.to_bits()]);
+value!(i32, Int, |w| w[0] as i32, |x| [x as u32]);
+value!(u32, Uint, |w| w[0], |x| [x]);
+value!(i64, Int64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
+value!(u64, Uint64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
+value!(f64, Double, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
+value!(Vec3, Vector, |w| Vec3::from([w[0], w[1], w[2]].map(f32::from_bits)), |v| v
+    .to_array()
+    .map(f32::to_bits));
+value!(Variant, Variant, |w| Variant([w[0], w[1], w[2]]), |v| v.0);
+
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident, $kind:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// The null value.
+            pub const NULL: Self = Self(0);
+
+            /// The value that a word of memory stands for.
+            pub const fn from_bits(bits: u32) -> Self {
+                Self(bits)
+            }
+
+            /// The word that stands for this value in memory.
+            pub const fn to_bits(self) -> u32 {
+                self.0
+            }
+        }
+
+        value!($name, $kind, |w| $name(w[0]), |x| [x.0]);
+    };
+}
+
+handle! {
+    /// A string. [`Machine::text`](crate::Machine::text) gives its bytes.
+    ///
+    /// A temporary string outlives the next call from the host only if some word of the machine's
+    /// memory holds it.
+    Str, String
+}
+
+handle! {
+    /// A function or builtin: its index, with its program's number in the top byte.
+    Function, Function
+}
+
+handle! {
+    /// A byte offset in the machine's memory, or a temporary string used as a buffer.
+    Pointer, Pointer
+}
+
+impl Str {
+    /// Whether this is the null string, which is not the same as an empty one.
+    pub const fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl Pointer {
+    /// Whether this is the null pointer.
+    pub const fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl Function {
+    /// Whether this is the null function of any program.
+    pub const fn is_null(self) -> bool {
+        self.0 & 0x00ff_ffff == 0
+    }
+}
+
+/// An entity's number. One read from a machine always exists: a bad number reads as the world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Entity(pub(crate) u32);
+
+impl Entity {
+    /// Entity 0.
+    pub const WORLD: Self = Self(0);
+
+    /// The entity with this number.
+    pub const fn new(number: u32) -> Self {
+        Self(number)
+    }
+
+    /// The entity's number.
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+
+    /// The entity's number, for indexing the host's tables.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Whether this is the world, which QuakeC also uses for "no entity".
+    pub const fn is_world(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl Value for Entity {
+    const TYPE: Type = Type::Entity;
+}
+
+impl sealed::Words for Entity {
+    #[inline]
+    fn decode(words: &[u32], entities: u32) -> Self {
+        if words[0] < entities { Self(words[0]) } else { Self::WORLD }
+    }
+
+    #[inline]
+    fn encode(self, words: &mut [u32]) {
+        words[0] = self.0;
+    }
+}
+
+/// The three words of a parameter or result, whatever they hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variant(pub [u32; 3]);
+
+impl Variant {
+    /// The words of `value`, padded with zeros.
+    #[inline]
+    pub fn of<T: Value>(value: T) -> Self {
+        let mut words = [0; 3];
+        value.encode(&mut words[..T::TYPE.words() as usize]);
+        Self(words)
+    }
+}
+
+macro_rules! place {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        pub struct $name<T>(pub(crate) u32, PhantomData<fn() -> T>);
+
+        impl<T> $name<T> {
+            pub(crate) const fn at(word: u32) -> Self {
+                Self(word, PhantomData)
+            }
+
+            /// The same words, read as another type.
+            pub const fn cast<U>(self) -> $name<U> {
+                $name::at(self.0)
+            }
+
+            /// The place that starts `words` further on, such as a vector's component.
+            pub const fn skip<U>(self, words: u32) -> $name<U> {
+                $name::at(self.0.saturating_add(words))
+            }
+        }
+
+        impl<T> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<T> {}
+
+        impl<T> PartialEq for $name<T> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl<T> Eq for $name<T> {}
+
+        impl<T> fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
+    };
+}
+
+place! {
+    /// Where each entity holds a `T`.
+    Field
+}
+
+place! {
+    /// Where a machine holds a global `T`.
+    Global
+}
+
+impl<T> Field<T> {
+    /// The field's offset within an entity, in words.
+    pub const fn offset(self) -> u32 {
+        self.0
+    }
+}
+
+impl<T> Global<T> {
+    /// The pointer through which QuakeC reaches this global.
+    pub const fn pointer(self) -> Pointer {
+        Pointer(self.0.wrapping_mul(4))
+    }
+}
+
+impl<T> Default for Field<T> {
+    fn default() -> Self {
+        Self::at(0)
+    }
+}
+
+impl<T: 'static> Value for Field<T> {
+    const TYPE: Type = Type::Field;
+}
+
+impl<T> sealed::Words for Field<T> {
+    #[inline]
+    fn decode(words: &[u32], _: u32) -> Self {
+        Self::at(words[0])
+    }
+
+    #[inline]
+    fn encode(self, words: &mut [u32]) {
+        words[0] = self.0;
+    }
+}
+
+/// Truncates as x86 does: a NaN, or a float too large for an int, gives `i32::MIN`.
+#[inline]
+pub fn to_int(x: f32) -> i32 {
+    if x.abs() < 2_147_483_648.0 { x as i32 } else { i32::MIN }
+}
