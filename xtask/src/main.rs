@@ -1,3 +1,44 @@
-//! Chores of the qs workspace.
+//! Chores of the workspace. Run `cargo xtask --help`.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod bench;
+mod demo;
+mod generated;
+mod maps;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+
+use generated::Freshness;
+
+/// Chores of the qs workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Rebuild the demo's program (with Debian's fteqcc) and its maps.
+    Demo(Freshness),
+    /// Rebuild the maps of the conformance cases.
+    Maps(Freshness),
+    /// Time a release build, alone or beside another server.
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::Demo(freshness) => {
+            freshness.apply("demo", &root().join(demo::FOLDER), demo::build()?)
+        }
+        Chore::Maps(freshness) => {
+            freshness.apply("maps", &root().join("conformance"), maps::grids())
+        }
+        Chore::Bench(options) => bench::run(&options),
+    }
+}
+
+/// The top of the repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
