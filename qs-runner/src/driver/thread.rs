@@ -1,6 +1,6 @@
 //! A runner on a thread of its own, in real time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
@@ -148,16 +148,14 @@ struct Worker<G: Levels> {
     runner: Runner<G>,
     table: Arc<Mutex<Table>>,
     subscribers: BTreeMap<PlayerId, Sender<Message>>,
-    /// Everyone who has ever begun, and so may have a handoff.
-    begun: BTreeSet<PlayerId>,
     inputs: Vec<Input>,
     epoch: Instant,
 }
 
 impl<G: Levels> Worker<G> {
     fn new(runner: Runner<G>, table: Arc<Mutex<Table>>) -> Self {
-        let (subscribers, begun, inputs) = Default::default();
-        Self { runner, table, subscribers, begun, inputs, epoch: Instant::now() }
+        let (subscribers, inputs) = Default::default();
+        Self { runner, table, subscribers, inputs, epoch: Instant::now() }
     }
 
     fn run(mut self, inbox: &Receiver<Job<G>>) -> (G, Option<ErrorOf<G>>) {
@@ -178,12 +176,7 @@ impl<G: Levels> Worker<G> {
                     self.step();
                 }
                 match job {
-                    Job::Input(input) => {
-                        if let Input::Begin { player, .. } = input {
-                            self.begun.insert(player);
-                        }
-                        self.inputs.push(input);
-                    }
+                    Job::Input(input) => self.inputs.push(input),
                     Job::Subscribe(player, sender) => {
                         self.subscribers.insert(player, sender);
                         self.inputs.push(Input::Subscribe(player));
@@ -209,8 +202,9 @@ impl<G: Levels> Worker<G> {
     fn publish(&mut self) {
         let mut table = self.table.lock();
         (table.map, table.ended) = self.runner.map_and_ended();
-        for &player in &self.begun {
-            table.handoffs.entry(player).or_default().merge(self.runner.take(player));
+        table.handoffs.retain(|&player, _| self.runner.is_seated(player));
+        for (player, handoff) in self.runner.take_each() {
+            table.handoffs.entry(player).or_default().merge(handoff);
         }
         drop(table);
         for (player, message) in self.runner.messages() {

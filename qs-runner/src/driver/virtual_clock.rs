@@ -57,7 +57,7 @@ impl<G: Levels> VirtualClock<G> {
         self.sequence = self.sequence.wrapping_add(1);
 
         for player in players.clone() {
-            if !runner.is_in_game(player) && runner.players().any(|seated| seated == player) {
+            if runner.is_seated(player) && !runner.is_in_game(player) {
                 runner.handle(Input::Begin { player, level: id, csqc: true });
             }
         }

@@ -63,10 +63,10 @@ impl<L: Level> Stage<L> {
         seat.packet_due = false;
         seat.lightstyles_known = 0;
         seat.precaches = Given::default();
-        players.send(player, Message::Snapshot(snapshot));
         let outbox = self.level.outbox();
-        outbox.take_events(player, &mut players.handoff(player).events);
+        outbox.take_events(player, &mut seat.handoff.events);
         outbox.close(player);
+        players.send(player, Message::Snapshot(snapshot));
     }
 
     /// Forgets what a player holds and was sent.

@@ -118,9 +118,9 @@ impl<G: Levels> Runner<G> {
 
     /// A player's handoff, which is left empty of events and of the view to set.
     pub fn take(&mut self, player: PlayerId) -> Handoff {
-        let taken = self.players.handoff(player).take();
+        let taken = self.players.seat_mut(player).map(|seat| seat.handoff.take());
         let (map, ended) = self.map_and_ended();
-        Handoff { map, ended, ..taken }
+        Handoff { map, ended, ..taken.unwrap_or_default() }
     }
 
     /// Whether the server is yet to start, runs, or has ended.
@@ -182,6 +182,15 @@ impl<G: Levels> Runner<G> {
     pub fn finish(mut self) -> (G, Option<ErrorOf<G>>) {
         self.quit();
         (self.levels, self.error)
+    }
+
+    /// Takes the handoff of each of the [players](Self::players), without what they all share.
+    pub(crate) fn take_each(&mut self) -> impl Iterator<Item = (PlayerId, Handoff)> {
+        self.players.seats.iter_mut().map(|seat| (seat.player, seat.handoff.take()))
+    }
+
+    pub(crate) fn is_seated(&self, player: PlayerId) -> bool {
+        self.players.seat(player).is_some()
     }
 
     /// The part of a handoff that is the same for every player.

@@ -14,6 +14,7 @@ pub(super) struct Seat {
     pub sequence: u32,
     pub lightstyles_known: u64,
     pub precaches: Given,
+    pub handoff: Handoff,
     /// A snapshot that has been read, whose buffers the next one reuses.
     pub spare: Option<Snapshot>,
 }
@@ -22,8 +23,6 @@ pub(super) struct Seat {
 pub(super) struct Players {
     /// In order of number.
     pub seats: Vec<Seat>,
-    /// By number. They stay when a player goes, since its last events may not have been taken.
-    handoffs: Vec<Handoff>,
     pub messages: Vec<(PlayerId, Message)>,
 }
 
@@ -47,6 +46,7 @@ impl Players {
                 sequence: 0,
                 lightstyles_known: 0,
                 precaches: Given::default(),
+                handoff: Handoff::default(),
                 spare: None,
             };
             self.seats.insert(index, seat);
@@ -67,13 +67,6 @@ impl Players {
 
     pub fn numbers(&self) -> Vec<PlayerId> {
         self.seats.iter().map(|seat| seat.player).collect()
-    }
-
-    pub fn handoff(&mut self, player: PlayerId) -> &mut Handoff {
-        if self.handoffs.len() <= player.index() {
-            self.handoffs.resize_with(player.index() + 1, Handoff::default);
-        }
-        &mut self.handoffs[player.index()]
     }
 
     pub fn send(&mut self, player: PlayerId, message: Message) {

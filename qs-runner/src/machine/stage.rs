@@ -6,7 +6,7 @@ use qs_animation::Animation;
 use qs_network::Network;
 
 use super::pace::{CatchUp, Next};
-use super::players::Players;
+use super::players::{Players, Seat};
 use crate::game::{Body, Change, Clock, Level};
 use crate::value::{Command, Info, LevelId, Names, PlayerId, Request, SetAngle};
 
@@ -83,9 +83,9 @@ impl<L: Level> Stage<L> {
             }
             self.network.watch(player);
         }
-        let body = self.hand_over(players, player);
+        let body = self.hand_over(seat);
         let view = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
-        players.handoff(player).setangle = Some(SetAngle::To(view));
+        seat.handoff.setangle = Some(SetAngle::To(view));
         Ok(())
     }
 
@@ -104,10 +104,10 @@ impl<L: Level> Stage<L> {
         seat.sequence = command.sequence;
         seat.packet_due = true;
 
-        let after = self.hand_over(players, player);
+        let after = self.hand_over(seat);
         let view = if before.fixangle == 0.0 { command.angles } else { before.v_angle };
         if self.level.runs_commands() && after.fixangle == 0.0 && after.v_angle != view {
-            players.handoff(player).setangle = Some(SetAngle::To(after.v_angle));
+            seat.handoff.setangle = Some(SetAngle::To(after.v_angle));
         }
         Ok(())
     }
@@ -167,27 +167,23 @@ impl<L: Level> Stage<L> {
         let clock = self.level.clock();
         self.level.run_frame(length)?;
         self.level.set_clock(Clock { time: until, ..clock });
-        for index in 0..players.seats.len() {
-            let seat = &players.seats[index];
-            if seat.in_game {
-                self.hand_over(players, seat.player);
-            }
+        for seat in players.seats.iter_mut().filter(|seat| seat.in_game) {
+            self.hand_over(seat);
         }
         self.remove_dropped(players)
     }
 
     /// Moves every player's events to its handoff.
     pub fn hand_over_events(&mut self, players: &mut Players) {
-        for index in 0..players.seats.len() {
-            let player = players.seats[index].player;
-            self.level.outbox().take_events(player, &mut players.handoff(player).events);
+        for seat in &mut players.seats {
+            self.level.outbox().take_events(seat.player, &mut seat.handoff.events);
         }
     }
 
     /// Puts a player's body in its handoff, and spends its `fixangle`. Returns the body as it was.
-    fn hand_over(&mut self, players: &mut Players, player: PlayerId) -> Body {
-        let body = self.level.body(player);
-        let handoff = players.handoff(player);
+    fn hand_over(&mut self, seat: &mut Seat) -> Body {
+        let body = self.level.body(seat.player);
+        let handoff = &mut seat.handoff;
         handoff.listener = body.eye;
         handoff.onground = body.onground;
         handoff.velocity = body.velocity;
@@ -197,7 +193,7 @@ impl<L: Level> Stage<L> {
             } else {
                 SetAngle::To(body.angles.with_z(0.0))
             });
-            self.level.clear_fixangle(player);
+            self.level.clear_fixangle(seat.player);
         }
         body
     }
