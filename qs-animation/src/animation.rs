@@ -16,8 +16,8 @@ pub struct Animation {
     sampled_at: Option<f64>,
     /// By viewer, in entity order. A list grows with what is held, not with the level.
     sent: Vec<Vec<(EntityId, Sample)>>,
-    /// A viewer's old list, while its new one is written.
-    previous: Vec<(EntityId, Sample)>,
+    /// What is new to a viewer, until it is merged into that viewer's list.
+    added: Vec<(EntityId, Sample)>,
     lacking: Vec<(EntityId, State)>,
 }
 
@@ -73,21 +73,29 @@ impl Animation {
             return &self.lacking;
         }
         let sent = grown_to(&mut self.sent, viewer);
-        self.previous.clear();
-        self.previous.append(sent);
-        let mut previous = self.previous.iter().peekable();
+        // The list is compacted in place, so nothing moves while the viewer holds what it held.
+        let (mut read, mut kept) = (0, 0);
         for entity in held {
-            while previous.next_if(|(other, _)| *other < entity).is_some() {}
-            let known = previous.next_if(|(other, _)| *other == entity).map(|(_, sample)| sample);
-            match (known, latest(&self.tracks, self.round, entity)) {
-                (known, Some(now)) if !known.is_some_and(|known| known.predicts(now)) => {
+            while sent.get(read).is_some_and(|(other, _)| *other < entity) {
+                read += 1;
+            }
+            let now = latest(&self.tracks, self.round, entity);
+            if let Some((_, known)) = sent.get_mut(read).filter(|(other, _)| *other == entity) {
+                if let Some(now) = now.filter(|now| !known.predicts(now)) {
+                    *known = *now;
                     self.lacking.push((entity, now.state));
-                    sent.push((entity, *now));
                 }
-                (Some(known), _) => sent.push((entity, *known)),
-                (None, _) => {}
+                if kept != read {
+                    sent[kept] = sent[read];
+                }
+                (read, kept) = (read + 1, kept + 1);
+            } else if let Some(now) = now {
+                self.added.push((entity, *now));
+                self.lacking.push((entity, now.state));
             }
         }
+        sent.truncate(kept);
+        merge(sent, &mut self.added);
         &self.lacking
     }
 
@@ -99,6 +107,19 @@ impl Animation {
     }
 }
 
+/// Empties `added` into `list`. Both are in entity order, and so is the result.
+fn merge(list: &mut Vec<(EntityId, Sample)>, added: &mut Vec<(EntityId, Sample)>) {
+    let mut unmoved = list.len();
+    list.extend_from_slice(added);
+    while let Some(item) = added.pop() {
+        let place = list[..unmoved].partition_point(|(entity, _)| *entity < item.0);
+        list.copy_within(place..unmoved, place + added.len() + 1);
+        list[place + added.len()] = item;
+        unmoved = place;
+    }
+}
+
+#[inline]
 fn latest(tracks: &[Option<Track>], round: u64, entity: EntityId) -> Option<&Sample> {
     let track = tracks.get(entity.index())?.as_ref()?;
     (track.round == round).then_some(&track.sample)

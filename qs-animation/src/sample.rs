@@ -16,17 +16,20 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
+    #[inline]
     pub fn first(pose: Pose, now: f64) -> Self {
         Self { state: State::new(pose.sequence, pose.time, 0.0, now), uncertainty: 0.0 }
     }
 
     /// The same entity's next sample. Where no framerate can be measured, the last one stands.
+    #[inline]
     pub fn next(&self, pose: Pose, now: f64) -> Self {
         let (framerate, uncertainty) =
             self.measure(pose, now).unwrap_or((self.state.framerate, self.uncertainty));
         Self { state: State::new(pose.sequence, pose.time, framerate, now), uncertainty }
     }
 
+    #[inline]
     fn measure(&self, pose: Pose, now: f64) -> Option<(f64, f64)> {
         let last = &self.state;
         let played = f64::from(pose.time) - f64::from(last.time);
@@ -43,6 +46,7 @@ impl Sample {
     }
 
     /// Whether a client that was sent `self` can work out `later`.
+    #[inline]
     pub fn predicts(&self, later: &Self) -> bool {
         let (sent, now) = (&self.state, &later.state);
         let explained = FRAMERATE_TOLERANCE.max(self.uncertainty + later.uncertainty);
@@ -58,11 +62,13 @@ impl Sample {
 }
 
 /// Equality under which a NaN that stays a NaN is no change.
+#[inline]
 fn same(a: f32, b: f32) -> bool {
     a == b || (a.is_nan() && b.is_nan())
 }
 
 /// The most that rounding to 32 bits can have moved `value`: half the gap to its neighbour.
+#[inline]
 fn rounding(value: f32) -> f64 {
     const EXPONENT: u32 = 0x7f80_0000;
     f64::from(f32::from_bits(value.to_bits() & EXPONENT)) * f64::from(f32::EPSILON / 2.0)

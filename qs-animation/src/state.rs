@@ -22,6 +22,7 @@ impl State {
 
     /// The client's prediction: how many seconds into the sequence it shows at server time `now`.
     /// Until some time has passed since `animtime`, that is `time`.
+    #[inline]
     pub fn time_at(&self, now: f64) -> f64 {
         f64::from(self.time) + (now - self.animtime).max(0.0) * self.framerate
     }

@@ -1,6 +1,6 @@
 //! The rules of animation, one test each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use insta::assert_snapshot;
@@ -270,6 +270,19 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn of_still_entities_exactly_those_newly_held_are_taken(
+        holdings in prop::collection::vec(prop::collection::btree_set(0..24_u16, 0..20), 1..12),
+    ) {
+        let mut animation = still(&Vec::from_iter(0..24));
+        let mut before = BTreeSet::new();
+        for held in holdings {
+            let new = Vec::from_iter(held.difference(&before).copied());
+            prop_assert_eq!(taken(&mut animation, PLAYER, &Vec::from_iter(held.clone())), new);
+            before = held;
+        }
+    }
 
     #[test]
     fn a_client_shows_every_entity_it_holds_to_within_a_millisecond(
