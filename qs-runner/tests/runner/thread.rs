@@ -57,7 +57,7 @@ fn physics_follows_real_time_with_no_input() {
     let _runner = playing(hooked("frame", move |room| {
         sender.try_send(room.clock.host).ok();
     }));
-    let host = (0..5).map(|_| times.recv_timeout(PATIENCE).unwrap()).last().unwrap();
+    let host = (0..5).map(|_| times.recv_timeout(PATIENCE).unwrap()).fold(0.0, f64::max);
     assert!(host > 1.3 && host <= 1.3 + started.elapsed().as_secs_f64());
 }
 

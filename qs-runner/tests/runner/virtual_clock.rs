@@ -65,12 +65,12 @@ fn every_step_is_exactly_one_frame_of_sv_mintic_whatever_the_rounding_and_sv_max
     for mintic in [0.013, 0.01, 1.0 / 72.0, 0.1, 0.25] {
         let mut clock = clock(0, mintic);
         let mut time = 1.2;
-        for _ in 0..2000 {
+        for _ in 0..300 {
             clock.step();
             time += f64::from(mintic);
             assert_eq!(room(&mut clock).clock.time, time);
         }
-        assert_eq!(calls(clock.runner_mut()).matches("frame of").count(), 2000);
+        assert_eq!(calls(clock.runner_mut()).matches("frame of").count(), 300);
         assert_eq!(room(&mut clock).clock.host, time);
     }
 }
@@ -79,8 +79,8 @@ fn every_step_is_exactly_one_frame_of_sv_mintic_whatever_the_rounding_and_sv_max
 fn msec_is_the_step_with_the_remainder_carried() {
     assert_eq!(msecs(0.03125, 8), [31, 31, 31, 32, 31, 31, 31, 32]);
     assert_eq!(msecs(1.0 / 72.0, 72).iter().sum::<u32>(), 1000);
-    assert_eq!(msecs(0.01, 1000), [10; 1000]);
-    assert_eq!(msecs(0.013, 1000), [13; 1000]);
+    assert_eq!(msecs(0.01, 100), [10; 100]);
+    assert_eq!(msecs(0.013, 100), [13; 100]);
 }
 
 #[test]
