@@ -12,8 +12,10 @@ use crate::{Contents, Plane, Trace};
 /// How far short of a plane a trace stops.
 const GAP: f64 = 1.0 / 32.0;
 
-/// The cuts that can wait without the heap. Real maps need about half as many.
-const USUAL_CUTS: usize = 48;
+/// Room for the waiting cuts of nearly every trace. It is small because clearing it takes time.
+const USUAL_CUTS: usize = 12;
+/// Room for those of any real map, still without the heap.
+const MANY_CUTS: usize = 256;
 
 /// The far part of a piece that was cut.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +34,7 @@ pub(super) fn leaf_at(nodes: &[Node], mut link: Link, point: Vec3) -> Link {
     link
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn trace(nodes: &[Node], root: Link, start: Vec3, end: Vec3, mask: Contents) -> Trace {
     if start == end {
         let mut trace = Trace::unwalked(end);
@@ -50,16 +52,20 @@ pub(super) fn trace(nodes: &[Node], root: Link, start: Vec3, end: Vec3, mask: Co
 
 #[cold]
 fn walk_deep(nodes: &[Node], root: Link, start: Vec3, end: Vec3, mask: Contents) -> Trace {
-    let mut cuts = vec![Cut::default(); USUAL_CUTS];
+    let (mut on_stack, mut on_heap) = ([Cut::default(); MANY_CUTS], Vec::new());
+    let mut cuts = &mut on_stack[..];
     loop {
-        cuts.resize(cuts.len() * 8, Cut::default());
-        if let Some(trace) = walk(nodes, root, start, end, mask, &mut cuts) {
+        if let Some(trace) = walk(nodes, root, start, end, mask, cuts) {
             return trace;
         }
+        let room = cuts.len() * 4;
+        on_heap.resize(room, Cut::default());
+        cuts = &mut on_heap;
     }
 }
 
 /// Gives `None` if `cuts` is too short.
+#[inline(always)]
 fn walk(
     nodes: &[Node],
     mut link: Link,
@@ -77,6 +83,8 @@ fn walk(
         let waiting_on_entry = waiting;
         while let Some(node) = nodes.get(link.index()) {
             let Plane { normal, dist } = node.plane;
+            // Both ends of the piece and of the line are measured at once. The sides are taken by
+            // branches: a guessed branch starts to fetch the next node, and an index does not.
             let xs = Vec4::new(from.x, to.x, start.x, end.x);
             let ys = Vec4::new(from.y, to.y, start.y, end.y);
             let zs = Vec4::new(from.z, to.z, start.z, end.z);
