@@ -14,6 +14,7 @@ use crate::{Cause, Result};
 
 /// FTE cuts a longer key or value to this many bytes.
 const LONGEST_TOKEN: usize = 1023;
+const MOST_KEYS: usize = 1 << 16;
 /// Each of these is a token by itself.
 const PUNCTUATION: &[u8] = b"{}()':,";
 /// DOS editors end a file with this byte.
@@ -93,6 +94,9 @@ impl<'a> Entities<'a> {
                 Token::Close => depth -= 1,
                 // Inner blocks are an editor's brushes.
                 Token::Word(_) if depth > 1 => {}
+                Token::Word(_) if pairs.len() == MOST_KEYS => {
+                    return Err(syntax(line, format!("the entity has more than {MOST_KEYS} keys")));
+                }
                 Token::Word(key) => {
                     let key_line = self.line();
                     let Token::Word(value) = self.token()?.ok_or_else(unclosed)? else {

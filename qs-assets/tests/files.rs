@@ -1,0 +1,265 @@
+//! The search path, on folders and archives that each test writes.
+
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+
+use qs_assets::{Cause, Files};
+use zip::write::SimpleFileOptions;
+
+struct Base(tempfile::TempDir);
+
+impl Base {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    fn open(&self, games: &[&str]) -> Files {
+        Files::open(self.0.path(), games).unwrap()
+    }
+
+    /// The error of opening the game and then reading `a`, without the base folder's path.
+    fn error(&self, games: &[&str]) -> String {
+        let error =
+            Files::open(self.0.path(), games).and_then(|files| files.read("a")).unwrap_err();
+        error.to_string().replace(self.0.path().to_str().unwrap(), "")
+    }
+}
+
+fn pak(files: &[(&str, &str)]) -> Vec<u8> {
+    let (mut data, mut directory) = (Vec::new(), Vec::new());
+    for (name, text) in files {
+        directory.extend(format!("{name:\0<56}").bytes());
+        directory.extend([12 + data.len(), text.len()].map(|n| (n as u32).to_le_bytes()).concat());
+        data.extend(text.bytes());
+    }
+    let span = [12 + data.len(), directory.len()].map(|n| (n as u32).to_le_bytes()).concat();
+    [b"PACK".to_vec(), span, data, directory].concat()
+}
+
+fn pk3(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in files {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn text(files: &Files, name: &str) -> String {
+    String::from_utf8(files.read(name).unwrap()).unwrap()
+}
+
+/// Puts a file `a` in each place, and checks that each wins once those before it are gone.
+fn assert_order(base: &Base, games: &[&str], places: &[&str]) {
+    let put = |&place: &&str| match place.to_lowercase().rsplit('.').next() {
+        Some("pak") => base.put(place, pak(&[("a", place)])),
+        Some("pk3") => base.put(place, pk3(&[("a", place)])),
+        _ => base.put(place, place),
+    };
+    for (path, place) in places.iter().map(put).collect::<Vec<_>>().into_iter().zip(places) {
+        assert_eq!(text(&base.open(games), "a"), *place);
+        std::fs::remove_file(path).unwrap();
+    }
+}
+
+#[test]
+fn loose_files_win_then_named_archives_then_numbered_ones() {
+    let places = ["a", "x.pk3dir/a", "Z.pk3", "b.pk3", "z.pak", "pak3.pak", "a.pak"];
+    let places = [&places[..], &["pak0.pk3", "PAK1.PAK", "pak0.pak"]].concat();
+    let places: Vec<_> = places.iter().map(|place| format!("id1/{place}")).collect();
+    assert_order(&Base::new(), &[], &places.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+#[test]
+fn archives_in_pak_lst_come_below_the_rest_in_its_order() {
+    let base = Base::new();
+    base.put("id1/pak.lst", "\u{feff}z.pk3 // first\r\nmissing.pak \"Y.PAK\"");
+    assert_order(&base, &[], &["id1/pak0.pak", "id1/y.pak", "id1/z.pk3"]);
+}
+
+#[test]
+fn a_later_game_wins_over_an_earlier_one_and_the_base() {
+    let places = ["two/pak0.pak", "One/a", "qw/a", "ID1/a"];
+    assert_order(&Base::new(), &["one", "two", "id1"], &places);
+}
+
+#[test]
+fn a_manifest_replaces_the_base_games_and_holds_settings() {
+    let base = Base::new();
+    base.put("id1/b", "");
+    base.put(
+        "default.fmf",
+        "\u{feff}FTEManifestVer 1\r\n// basegame id1\r\nGAME demo\r\nname \"A Demo\"\r\n\
+         protocolname Demo\r\n\tbasegame data // main\r\nbasegame \"*own\"\r\nbasegame absent\r\n\
+         -set a 1\r\nset b \"2 3\"\r\nicon x.png\r\n+exec c.cfg",
+    );
+    assert_order(&base, &["mod"], &["mod/a", "own/a", "data/a"]);
+    let files = base.open(&["data"]);
+    assert!(!files.contains("b"));
+    assert_eq!(files.game(), "data");
+    assert_eq!(files.game_path(), Some(base.0.path().join("own").as_path()));
+    let manifest = files.manifest();
+    assert_eq!(
+        [manifest.game(), manifest.name(), manifest.protocol_name()],
+        ["demo", "A Demo", "Demo"]
+    );
+    assert_eq!(manifest.before_configs(), "set a 1\n");
+    assert_eq!(manifest.after_configs(), "set b \"2 3\"\nexec c.cfg\n");
+}
+
+#[test]
+fn a_missing_or_misnamed_game_is_an_error() {
+    let base = Base::new();
+    assert_eq!(base.error(&[]), "/id1: not found");
+    base.put("id1/b", "");
+    assert_eq!(base.error(&[]), "a: not found");
+    assert_eq!(base.error(&["typo"]), "/typo: not found");
+    for game in ["..", "id1/maps", "/etc", ""] {
+        assert_eq!(
+            base.error(&[game]),
+            format!("{game}: a game must be one folder in the base folder")
+        );
+    }
+}
+
+#[test]
+fn case_and_the_kind_of_slash_do_not_matter() {
+    let base = Base::new();
+    base.put("id1/MAPS/Loose.BSP", "loose");
+    base.put("id1/maps/other.bsp", "");
+    base.put("id1/pak0.pak", pak(&[("Maps\\InPak.bsp", "pak"), ("maps/inpak.bsp", "second")]));
+    base.put("id1/x.pk3", pk3(&[("MAPS/InZip.bsp", "zip")]));
+    let files = base.open(&[]);
+    let names = ["maps/loose.bsp", "MAPS//INPAK.BSP", "maps\\inzip.bsp"];
+    assert_eq!(names.map(|name| text(&files, name)), ["loose", "pak", "zip"]);
+    assert!(!files.contains("maps"));
+}
+
+#[test]
+fn a_file_knows_its_game_and_its_archive() {
+    let base = Base::new();
+    base.put("id1/pak0.pak", pak(&[("a", "")]));
+    base.put("mod/b", "");
+    let mut files = base.open(&["mod"]);
+    files.add_memory([("c", vec![])]);
+    let origin = |name| files.origin(name).map(|o| (o.game, o.archive, o.depth));
+    assert_eq!(origin("a"), Some(("id1".into(), Some("pak0.pak".into()), 3)));
+    assert_eq!(origin("b"), Some(("mod".into(), None, 1)));
+    assert_eq!(origin("c"), Some(("".into(), None, 0)));
+    assert_eq!(origin("d"), None);
+}
+
+#[test]
+fn a_listing_is_sorted_has_each_name_once_and_stops_stars_at_slashes() {
+    let base = Base::new();
+    for name in ["maps/B.bsp", "maps/.hidden.bsp", "maps/deep/e.bsp", "maps/folder.bsp/f"] {
+        base.put(&format!("id1/{name}"), "");
+    }
+    let packed = ["maps/c.bsp", "maps/b.bsp", "maps/aa.bsp", "maps/deep/d.bsp", "maps/dir.bsp/"];
+    base.put("id1/x.pk3", pk3(&packed.map(|name| (name, ""))));
+    let files = base.open(&[]);
+    assert_eq!(files.list("MAPS/*.bsp"), ["maps/aa.bsp", "maps/B.bsp", "maps/c.bsp"]);
+    assert_eq!(files.list("m*/?.*sp*"), ["maps/B.bsp", "maps/c.bsp"]);
+    assert_eq!(files.list("*/*/*.bsp"), ["maps/deep/d.bsp", "maps/deep/e.bsp"]);
+    assert_eq!(files.list("*"), ["x.pk3"]);
+    assert!(files.list("../*/*").is_empty());
+}
+
+#[test]
+fn a_pattern_of_many_stars_is_matched_without_a_search() {
+    let mut files = Files::new();
+    files.add_memory([("a".repeat(200), vec![])]);
+    assert_eq!(files.list("*a".repeat(100)).len(), 1);
+    assert_eq!(files.list("*a".repeat(100) + "b").len(), 0);
+}
+
+#[test]
+fn a_file_written_later_is_seen() {
+    let base = Base::new();
+    base.put("id1/a", "");
+    let files = base.open(&[]);
+    assert_eq!(files.read_if_present("data/new").unwrap(), None);
+    base.put("id1/Data/new", "here");
+    assert_eq!(std::thread::spawn(move || text(&files, "data/new")).join().unwrap(), "here");
+}
+
+#[test]
+fn no_name_leaves_the_games_folders() {
+    let base = Base::new();
+    let secret = base.put("secret", "");
+    base.put("id1/.hidden", "");
+    let files = base.open(&[]);
+    let names = ["../secret", "a\\..\\..\\secret", " ../secret", ".hidden", "c:a", "a\0b", ""];
+    for name in names.into_iter().chain([secret.to_str().unwrap(), &"a".repeat(1025)]) {
+        assert!(matches!(files.read(name).unwrap_err().cause(), Cause::BadName(_)), "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_an_archive_may_be_a_link_out_of_the_folder() {
+    let base = Base::new();
+    base.put("id1/real", "inside");
+    let link =
+        |to: PathBuf, name| std::os::unix::fs::symlink(to, base.0.path().join(name)).unwrap();
+    link(base.put("elsewhere/x.pk3", pk3(&[("b", "linked")])), "id1/x.pk3");
+    link(base.put("elsewhere/secret", ""), "id1/a");
+    link("../elsewhere".into(), "id1/out");
+    link("real".into(), "id1/alias");
+    let files = base.open(&[]);
+    assert_eq!([text(&files, "b"), text(&files, "alias")], ["linked", "inside"]);
+    assert_eq!(base.error(&[]), "/id1/a: a path led outside of the filesystem");
+    assert!(files.read("out/secret").is_err() && files.list("*/*").is_empty());
+}
+
+#[test]
+fn a_damaged_pak_names_itself_and_the_part() {
+    let whole = pak(&[("a", "text")]);
+    let with = |at: usize, n: u32| [&whole[..at], &n.to_le_bytes(), &whole[at + 4..]].concat();
+    for (bytes, error) in [
+        (whole[..9].to_vec(), "header: cut short"),
+        (whole[..40].to_vec(), "directory: runs past the end of the file"),
+        (with(8, 63), "directory: 63 bytes is not a whole number of 64-byte records"),
+        (with(8, u32::MAX), "directory: more than 1048576 files"),
+        (with(whole.len() - 4, u32::MAX), "a: runs past the end of the file"),
+    ] {
+        let base = Base::new();
+        base.put("id1/pak0.pak", bytes);
+        assert_eq!(base.error(&[]), format!("/id1/pak0.pak: {error}"));
+    }
+}
+
+#[test]
+fn a_damaged_pk3_names_itself_and_the_part() {
+    let whole = pk3(&[("a", &"text".repeat(1000))]);
+    let entry = whole.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    let with = |at: usize, n: u32| [&whole[..at], &n.to_le_bytes(), &whole[at + 4..]].concat();
+    let (checksum, size) = (entry + 16, entry + 24);
+    for (bytes, error) in [
+        (whole[..40].to_vec(), "directory: not a pak file, and invalid Zip archive"),
+        (with(checksum, 1), "a: Invalid checksum"),
+        (with(size, 10), "a: "),
+        (with(size, 5000), "a: "),
+        (with(size, 1 << 30), "a: larger than the limit of 512 MiB"),
+    ] {
+        let base = Base::new();
+        base.put("id1/x.pk3", bytes);
+        let found = base.error(&[]);
+        assert!(found.starts_with(&format!("/id1/x.pk3: {error}")), "{found}");
+    }
+}
+
+#[test]
+fn a_loose_file_past_the_limit_is_refused() {
+    let base = Base::new();
+    let file = std::fs::File::create(base.put("id1/a", "")).unwrap();
+    file.set_len(Files::MAX_FILE_SIZE + 1).unwrap();
+    assert_eq!(base.error(&[]), "/id1/a: larger than the limit of 512 MiB");
+}

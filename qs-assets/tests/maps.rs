@@ -1,0 +1,254 @@
+//! Maps of each format, written by the tests.
+
+use glam::{Vec3, vec3};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use qs_assets::{Files, Map, MapFormat, MapLoader, ModelFile};
+use qs_collision::{Bounds, Contents, Placement, Sweep};
+use qs_visibility::LeafId;
+
+const FORMATS: [MapFormat; 4] =
+    [MapFormat::Bsp29, MapFormat::Bsp2, MapFormat::Bsp2Rmq, MapFormat::Bsp30];
+const ENTITIES: usize = 0;
+const PLANES: usize = 1;
+const VISIBILITY: usize = 4;
+const NODES: usize = 5;
+const CLIP_NODES: usize = 9;
+const LEAVES: usize = 10;
+const MODELS: usize = 14;
+
+fn ints(values: &[i32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+fn floats(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+fn padded(mut record: Vec<u8>, size: usize) -> Vec<u8> {
+    record.resize(size, 0);
+    record
+}
+
+struct Bsp {
+    magic: [u8; 4],
+    lumps: [Vec<u8>; 15],
+}
+
+impl Bsp {
+    /// Air above 64, then water, then rock below 0. The floors of hulls 1 to 3 are at 100, 200 and
+    /// 300. Model 1 has no hull 2. Each leaf sees only itself.
+    fn pool(format: MapFormat) -> Self {
+        let (magic, child, node, leaf) = match format {
+            MapFormat::Bsp29 => ([29, 0, 0, 0], 2, 24, 28),
+            MapFormat::Bsp30 => ([30, 0, 0, 0], 2, 24, 28),
+            MapFormat::Bsp2Rmq => (*b"2PSB", 4, 32, 32),
+            _ => (*b"BSP2", 4, 44, 44),
+        };
+        let cut = |[plane, front, back]: [i32; 3]| {
+            [&ints(&[plane]), &ints(&[front])[..child], &ints(&[back])[..child]].concat()
+        };
+        let level = |z| [floats(&[0.0, 0.0, 1.0, z]), ints(&[2])].concat();
+        let bounds = floats(&[-7.0, -15.0, 1.0, 7.0, 15.0, 63.0, 0.0, 0.0, 0.0]);
+        let model = |roots: [i32; 4]| [bounds.clone(), ints(&roots), ints(&[2, 0, 1])].concat();
+
+        let mut lumps: [Vec<u8>; 15] = Default::default();
+        lumps[ENTITIES] = b"{ classname worldspawn }\n\0".to_vec();
+        lumps[PLANES] = [64.0, 0.0, 100.0, 200.0, 300.0].map(level).concat();
+        lumps[VISIBILITY] = vec![0b01, 0b10];
+        lumps[NODES] = [[0, !1, 1], [1, !2, !0]].map(|n| padded(cut(n), node)).concat();
+        lumps[CLIP_NODES] = [2, 3, 4].map(|plane| cut([plane, -1, -2])).concat();
+        lumps[LEAVES] = [[-2, -1], [-1, 0], [-3, 1]].map(|l| padded(ints(&l), leaf)).concat();
+        lumps[MODELS] = [[0, 0, 1, 2], [1, 0, 3, 2]].map(model).concat();
+        Self { magic, lumps }
+    }
+
+    fn quake() -> Self {
+        Self::pool(MapFormat::Bsp29)
+    }
+
+    fn with(mut self, lump: usize, at: usize, bytes: &[u8]) -> Self {
+        self.lumps[lump][at..at + bytes.len()].copy_from_slice(bytes);
+        self
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let (mut header, mut body) = (self.magic.to_vec(), Vec::new());
+        for lump in &self.lumps {
+            header.extend(ints(&[124 + body.len() as i32, lump.len() as i32]));
+            body.extend(lump);
+        }
+        [header, body].concat()
+    }
+
+    fn map(&self) -> Map {
+        Map::parse("pool.bsp", &self.bytes()).unwrap()
+    }
+}
+
+/// Where the feet of a falling box stop.
+fn landing(map: &Map, model: usize, radius: f32, height: f32) -> f32 {
+    let size = Bounds::new(vec3(-radius, -radius, 0.0), vec3(radius, radius, height));
+    let fall = Sweep::of_box(Vec3::Z * 512.0, Vec3::Z * -512.0, size);
+    map.models()[model].trace(&fall, &Placement::IDENTITY).end.z.floor()
+}
+
+#[test]
+fn every_format_gives_entities_bounds_contents_and_visibility() {
+    for format in FORMATS {
+        let with_trailer = [Bsp::pool(format).bytes(), b"BSPX\0\0\0\0".to_vec()].concat();
+        let mut map = Map::parse("pool.bsp", &with_trailer).unwrap();
+        assert_eq!((map.format(), map.models().len()), (format, 2));
+        assert_eq!(map.entity_text(), "{ classname worldspawn }\n");
+        assert_eq!(
+            map.world().bounds(),
+            Bounds::new(vec3(-8.0, -16.0, 0.0), vec3(8.0, 16.0, 64.0))
+        );
+
+        let points = [100.0, 10.0, -10.0].map(|z| Vec3::Z * z);
+        let contents = points.map(|point| map.world().contents(point, &Placement::IDENTITY));
+        assert_eq!(contents, [Contents::empty(), Contents::WATER, Contents::SOLID]);
+        assert_eq!(points.map(|point| map.visibility().leaf_at(point)), [1, 2, 0].map(LeafId));
+
+        let mut bird = qs_visibility::TouchedLeaves::default();
+        map.visibility().link(points[0], points[0] + 1.0, &mut bird);
+        let sees =
+            [points[0], points[1]].map(|eye| map.visibility_mut().fat_pvs(eye).reaches(&bird));
+        assert_eq!(sees, [true, false]);
+    }
+}
+
+#[test]
+fn each_game_has_its_own_hulls() {
+    for format in FORMATS {
+        let map = Bsp::pool(format).map();
+        let boxes = [(0.0, 0.0), (16.0, 56.0), (32.0, 88.0), (16.0, 36.0)];
+        let expected = match format {
+            MapFormat::Bsp30 => [0.0, 100.0 - 36.0, 200.0 - 32.0, 300.0 - 18.0],
+            _ => [0.0, 100.0 - 24.0, 200.0 - 24.0, 100.0 - 24.0],
+        };
+        assert_eq!(boxes.map(|(radius, height)| landing(&map, 0, radius, height)), expected);
+    }
+}
+
+#[test]
+fn a_hull_whose_root_is_past_the_end_is_absent() {
+    let map = Bsp::quake().map();
+    assert_eq!(map.models()[1].hull_size(2), None);
+    assert_eq!(landing(&map, 1, 32.0, 88.0), 100.0 - 24.0);
+}
+
+#[test]
+fn sixteen_bits_can_name_a_node_past_32767() {
+    let mut bsp = Bsp::quake();
+    bsp.lumps[CLIP_NODES] = bsp.lumps[CLIP_NODES].repeat(13_335);
+    let map = bsp.with(CLIP_NODES, 4, &40_000_u16.to_le_bytes()).map();
+    assert_eq!(landing(&map, 0, 16.0, 56.0), 200.0 - 24.0);
+}
+
+#[test]
+fn a_planes_kind_overrules_its_normal() {
+    let map = Bsp::quake().with(PLANES, 20, &floats(&[1.0, 0.0, 0.0])).map();
+    assert_eq!(landing(&map, 0, 0.0, 0.0), 0.0);
+}
+
+#[test]
+fn blue_shifts_swapped_lumps_are_put_back() {
+    let mut bsp = Bsp::pool(MapFormat::Bsp30);
+    bsp.lumps.swap(ENTITIES, PLANES);
+    assert_eq!(bsp.map().entity_text(), "{ classname worldspawn }\n");
+}
+
+#[test]
+fn a_map_is_also_a_model() {
+    let model = ModelFile::parse("crate.mdl", &Bsp::quake().bytes()).unwrap();
+    assert_eq!(model.bounds(), Bsp::quake().map().world().bounds());
+}
+
+#[test]
+fn a_damaged_map_names_the_file_and_the_lump() {
+    let whole = Bsp::quake().bytes();
+    let with = |lump, at, bytes: &[u8]| Bsp::quake().with(lump, at, bytes).bytes();
+    let cut = |lump: usize, length| {
+        let mut bsp = Bsp::quake();
+        bsp.lumps[lump].truncate(length);
+        bsp.bytes()
+    };
+    for (bytes, error) in [
+        (vec![], "too short to be a map"),
+        (ints(&[31]), "unsupported map version 31"),
+        (b"VBSP".to_vec(), "unsupported map format `VBSP`"),
+        (whole[..100].to_vec(), "header: cut short"),
+        (whole[..whole.len() - 1].to_vec(), "models lump: runs past the end of the file"),
+        (cut(PLANES, 21), "planes lump: 21 bytes is not a whole number of 20-byte records"),
+        (cut(MODELS, 0), "models lump: there is no world"),
+        (cut(LEAVES, 56), "nodes lump: node 1: leaf 2 does not exist"),
+        (
+            cut(VISIBILITY, 1),
+            "visibility lump: the visibility data ends before the row of leaf 2 does",
+        ),
+        (with(NODES, 28, &[0, 0]), "nodes lump: node 0 is its own descendant"),
+        (with(CLIP_NODES, 8, &[9]), "clipnodes lump: node 1: plane 9 does not exist"),
+        (with(MODELS, 100, &[7]), "models lump: model 1: node 7 does not exist"),
+    ] {
+        let found = Map::parse("pool.bsp", &bytes).unwrap_err();
+        assert_eq!(found.to_string(), format!("pool.bsp: {error}"));
+    }
+}
+
+fn game(others: &[&str]) -> Files {
+    let mut files = Files::new();
+    files.add_memory(["maps/E1M1.BSP", "maps/start.bsp"].map(|name| (name, Bsp::quake().bytes())));
+    files.add_memory(others.iter().map(|name| (name, format!("{{ from {name} }}").into_bytes())));
+    files
+}
+
+#[test]
+fn a_map_is_found_with_or_without_its_folder_and_extension() {
+    for name in ["e1m1", "e1m1.bsp", "maps/e1m1.bsp", "e1m1#night"] {
+        assert_eq!(MapLoader::new(&game(&[])).load(name).unwrap().file(), "maps/e1m1.bsp");
+    }
+}
+
+#[test]
+fn an_unknown_map_suggests_the_nearest_name() {
+    let error = |files, name| MapLoader::new(&files).find(name).unwrap_err().to_string();
+    assert_eq!(error(game(&[]), "strat"), "strat: no such map; did you mean start?");
+    assert_eq!(error(game(&[]), "maps/E1M9.bsp"), "maps/E1M9.bsp: no such map; did you mean e1m1?");
+    assert_eq!(error(Files::new(), "../start"), "../start: no such map");
+}
+
+#[test]
+fn entity_files_override_in_order() {
+    let overrides = ["maps/ctf/e1m1.ent", "maps/e1m1.ent", "maps/e1m1.edo"];
+    for first in 0..overrides.len() {
+        let files = game(&overrides[first..]);
+        let loader = MapLoader::new(&files).entity_folder("ctf");
+        let map = loader.load("e1m1").unwrap();
+        assert_eq!(map.entity_file(), overrides[first]);
+        assert_eq!(map.entities().next().unwrap().unwrap().get("from").unwrap(), overrides[first]);
+        assert_eq!(loader.entity_files(false).load("e1m1").unwrap().entity_file(), "maps/e1m1.bsp");
+    }
+    let files = game(&["maps/e1m1.ent", "maps/e1m1#night.ent"]);
+    let night = MapLoader::new(&files).load("e1m1#night").unwrap();
+    assert_eq!(night.entity_file(), "maps/e1m1#night.ent");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_spoilt_map_is_refused_by_name_or_can_be_traced(
+        format in prop::sample::select(&FORMATS[..]),
+        changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6),
+    ) {
+        let mut bytes = Bsp::pool(format).bytes();
+        for (at, byte) in changes {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        match Map::parse("pool.bsp", &bytes) {
+            Ok(map) => prop_assert!((-512.0..=512.0).contains(&landing(&map, 0, 16.0, 56.0))),
+            Err(error) => prop_assert_eq!(error.file(), "pool.bsp"),
+        }
+    }
+}
