@@ -51,6 +51,14 @@ fn large_boxes_lead_and_the_rest_follow_by_x_then_y() {
 }
 
 #[test]
+fn a_filter_leaves_the_order_as_it_was() {
+    let here = cube(64.0, 64.0, 8.0);
+    let mut found = Vec::new();
+    linked(&[(3, here), (2, here), (1, here)]).query_where(here, &mut found, |id| id.0 != 2);
+    assert_eq!(found, [BoxId(3), BoxId(1)]);
+}
+
+#[test]
 fn a_box_is_found_only_where_it_was_last_linked() {
     let (old, new) = (cube(0.0, 0.0, 8.0), cube(1e7, -1e7, 800.0));
     let mut set = linked(&[(5, old), (5, new)]);

@@ -93,13 +93,28 @@ impl BroadPhase {
     /// As in FTE, a NaN or a number past 2³⁸ in x or y counts as the first column, so such a box
     /// misses most of what it touches.
     pub fn query(&self, bounds: Bounds, found: &mut Vec<BoxId>) {
+        self.query_where(bounds, found, |_| true);
+    }
+
+    /// As [`BroadPhase::query`], but only the boxes that `keep` accepts, which saves ordering the
+    /// others. `keep` sees the boxes in no particular order.
+    pub fn query_where(
+        &self,
+        bounds: Bounds,
+        found: &mut Vec<BoxId>,
+        mut keep: impl FnMut(BoxId) -> bool,
+    ) {
         found.clear();
         for layer in &self.layers {
             layer.query(bounds, found);
         }
-        if found.is_empty() {
-            return;
+        found.retain(|&id| keep(id));
+        if !found.is_empty() {
+            self.put_in_order(bounds, found);
         }
+    }
+
+    fn put_in_order(&self, bounds: Bounds, found: &mut Vec<BoxId>) {
         let columns = self.areas.columns(bounds);
         let turn = |id: &BoxId| self.linked[id.0 as usize]?.rank.turn(columns);
         found.retain(|id| turn(id).is_some());
