@@ -139,7 +139,8 @@ fn case_and_the_kind_of_slash_do_not_matter() {
     let files = base.open(&[]);
     let names = ["maps/loose.bsp", "MAPS//INPAK.BSP", "maps\\inzip.bsp"];
     assert_eq!(names.map(|name| text(&files, name)), ["loose", "pak", "zip"]);
-    assert!(!files.contains("maps"));
+    assert_eq!(names.map(|name| files.size(name)), [5, 3, 3].map(Some));
+    assert_eq!((files.contains("maps"), files.size("maps")), (false, None));
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn a_file_knows_its_game_and_its_archive() {
 #[test]
 fn a_listing_is_sorted_has_each_name_once_and_stops_stars_at_slashes() {
     let base = Base::new();
-    for name in ["maps/B.bsp", "maps/.hidden.bsp", "maps/deep/e.bsp", "maps/folder.bsp/f"] {
+    for name in ["maps/B.bsp", "maps/.hidden.bsp", "maps/deep/e.bsp", "other/f"] {
         base.put(&format!("id1/{name}"), "");
     }
     let packed = ["maps/c.bsp", "maps/b.bsp", "maps/aa.bsp", "maps/deep/d.bsp", "maps/dir.bsp/"];
@@ -168,7 +169,7 @@ fn a_listing_is_sorted_has_each_name_once_and_stops_stars_at_slashes() {
     assert_eq!(files.list("MAPS/*.bsp"), ["maps/aa.bsp", "maps/B.bsp", "maps/c.bsp"]);
     assert_eq!(files.list("m*/?.*sp*"), ["maps/B.bsp", "maps/c.bsp"]);
     assert_eq!(files.list("*/*/*.bsp"), ["maps/deep/d.bsp", "maps/deep/e.bsp"]);
-    assert_eq!(files.list("*"), ["x.pk3"]);
+    assert_eq!(files.list("*"), ["maps/", "other/", "x.pk3"]);
     assert!(files.list("../*/*").is_empty());
 }
 

@@ -83,6 +83,14 @@ impl Archive {
             .collect()
     }
 
+    pub(super) fn size(&self, number: usize) -> Option<u64> {
+        match &self.store {
+            Store::Pak { spans, .. } => Some(spans[number].1.into()),
+            Store::Zip(zip) => Some(zip.lock().by_index_data(number).ok()?.size()),
+            Store::Memory(files) => Some(files[number].len() as u64),
+        }
+    }
+
     pub(super) fn read(&self, name: &[u8], number: usize) -> Result<Vec<u8>, Cause> {
         match &self.store {
             Store::Pak { file, spans } => read_span(&mut file.lock(), name, spans[number]),

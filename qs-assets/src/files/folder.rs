@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
 
 use super::{Files, name};
 use crate::Cause;
@@ -26,16 +26,22 @@ impl Folder {
             return Some(name.to_vec());
         }
         // A link that leaves the folder is found, so that reading it says what is wrong.
-        let escapes =
-            |found: &[u8]| found.to_path().is_ok_and(|path| self.0.metadata(path).is_err());
         let mut spellings = self.search(name, <[u8]>::eq_ignore_ascii_case).into_iter();
-        spellings.find(|found| self.is_file(found) || escapes(found))
+        spellings.find(|found| self.metadata(found).is_none_or(|it| it.is_file()))
     }
 
     pub(super) fn list(&self, pattern: &[u8]) -> Vec<Vec<u8>> {
-        let mut found = self.search(pattern, name::part_matches);
-        found.retain(|name| self.is_file(name));
-        found
+        let listed = |mut name: Vec<u8>| {
+            if self.metadata(&name)?.is_dir() {
+                name.push(b'/');
+            }
+            Some(name)
+        };
+        self.search(pattern, name::part_matches).into_iter().filter_map(listed).collect()
+    }
+
+    pub(super) fn size(&self, name: &[u8]) -> Option<u64> {
+        Some(self.metadata(name)?.len())
     }
 
     pub(super) fn read(&self, name: &[u8]) -> Result<Vec<u8>, Cause> {
@@ -50,7 +56,11 @@ impl Folder {
     }
 
     fn is_file(&self, name: &[u8]) -> bool {
-        name.to_path().is_ok_and(|path| self.0.is_file(path))
+        self.metadata(name).is_some_and(|it| it.is_file())
+    }
+
+    fn metadata(&self, name: &[u8]) -> Option<Metadata> {
+        self.0.metadata(name.to_path().ok()?).ok()
     }
 
     /// Every entry whose path fits `wanted` part by part, sorted.

@@ -166,6 +166,15 @@ impl Files {
         self.origin(name).is_some()
     }
 
+    /// How many bytes [`Files::read`] would give, without reading them.
+    pub fn size(&self, name: impl AsRef<[u8]>) -> Option<u64> {
+        let name = name::clean(name.as_ref()).ok()?;
+        self.sources.iter().rev().find_map(|source| match &source.contents {
+            Contents::Loose(folder) => Some(folder.size(&folder.find(&name)?)),
+            Contents::Indexed(archive) => Some(archive.size(archive.find(&name)?)),
+        })?
+    }
+
     /// Where a file would be read from.
     pub fn origin(&self, name: impl AsRef<[u8]>) -> Option<Origin<'_>> {
         let name = name::clean(name.as_ref()).ok()?;
@@ -180,7 +189,8 @@ impl Files {
 
     /// The files that fit a pattern, each once, sorted without regard to case.
     ///
-    /// `*` stands for any run of bytes and `?` for one. Neither stands for a slash.
+    /// `*` stands for any run of bytes and `?` for one. Neither stands for a slash. As in FTE, a
+    /// folder on disk that fits is listed too, with a slash after its name.
     pub fn list(&self, pattern: impl AsRef<[u8]>) -> Vec<BString> {
         let Ok(pattern) = name::clean(pattern.as_ref()) else { return Vec::new() };
         let mut found = BTreeMap::new();

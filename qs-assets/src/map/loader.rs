@@ -96,7 +96,10 @@ impl<'a> MapLoader<'a> {
                 .into_owned()
         };
         let (wanted, maps) = (bare(name), self.files.list("maps/*.bsp"));
-        maps.iter().map(|file| bare(file)).min_by_key(|name| strsim::osa_distance(name, &wanted))
+        maps.iter()
+            .filter(|file| !file.ends_with(b"/"))
+            .map(|file| bare(file))
+            .min_by_key(|name| strsim::osa_distance(name, &wanted))
     }
 }
 
