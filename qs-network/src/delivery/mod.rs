@@ -119,7 +119,7 @@ impl Network {
 
     /// The entities that `viewer` has been sent and still has, in order.
     pub fn held(&self, viewer: ViewerId) -> impl Iterator<Item = EntityId> {
-        self.viewer(viewer).into_iter().flat_map(|viewer| viewer.held.iter())
+        self.viewer(viewer).into_iter().flat_map(|viewer| viewer.held.iter(self.table.slots()))
     }
 
     /// Whether `entity` is among those that `viewer` [holds](Self::held).

@@ -42,31 +42,45 @@ impl Network {
 
     /// The first pass: every `customizeentityforclient`, and every verdict that is not still good.
     fn look<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
-        let id = self.viewers[seat].id;
         let mut walk = Walk::new(self.table.slots());
         loop {
             let (viewer, table) = (&self.viewers[seat], &self.table);
-            let due = |at| viewer.stale.block(at) | table.restless.block(at);
+            let due = |at| {
+                viewer.stale.block(at) | table.restless.block(at) | table.customizing.block(at)
+            };
             let Some(entity) = walk.next(due) else { return Ok(()) };
-            if self.is_newborn(entity) {
-                self.viewers[seat].seen.remove(entity);
-                continue;
+            let agreed =
+                !table.customizing.contains(entity) || self.customize(game, seat, entity)?;
+            let takes_part = agreed && !self.is_newborn(entity);
+            let (viewer, table) = (&mut self.viewers[seat], &self.table);
+            if !takes_part {
+                viewer.seen.remove(entity);
+                viewer.stale.insert(entity);
+            } else if viewer.stale.contains(entity) || table.restless.contains(entity) {
+                let seen = table.sending.contains(entity)
+                    && viewer.view.judge(&mut PackedScene(table, game), entity).is_ok();
+                viewer.seen.set(entity, seen);
+                viewer.stale.remove(entity);
             }
-            // Before the callback, so that what it does to this entity is not forgotten.
-            self.viewers[seat].stale.remove(entity);
-            let mut agreed = true;
-            if self.table.customizing.contains(entity) {
-                agreed = game.customize(entity, id)?;
-                self.sync(game);
-            }
-            let seen = agreed
-                && self.can_send(entity)
-                && self.viewers[seat]
-                    .view
-                    .judge(&mut PackedScene(&self.table, game), entity)
-                    .is_ok();
-            self.viewers[seat].seen.set(entity, seen);
         }
+    }
+
+    #[inline]
+    fn customize<G>(
+        &mut self,
+        game: &mut G,
+        seat: usize,
+        entity: EntityId,
+    ) -> Result<bool, G::Error>
+    where
+        G: Program + Sight,
+    {
+        if self.is_newborn(entity) {
+            return Ok(false);
+        }
+        let agreed = game.customize(entity, self.viewers[seat].id)?;
+        self.sync_after(game, Some(entity));
+        Ok(agreed)
     }
 
     /// The second pass: every `SendEntity` and removal.

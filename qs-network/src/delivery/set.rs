@@ -1,50 +1,51 @@
 //! Sets of entities, and a walk over them that tolerates changes on the way.
 
-use fixedbitset::{Block, FixedBitSet};
-
 use crate::game::EntityId;
 
+type Block = u64;
 const BLOCK_BITS: usize = Block::BITS as usize;
+const BLOCKS: usize = EntityId::MAX.index() / BLOCK_BITS + 1;
 
-/// A set with room for every entity, so that it never grows.
+/// A set with room for every entity. Its length is a constant, which a frame's inner loops gain by:
+/// they start over from memory after each callback.
 #[derive(Debug, Clone)]
-pub(super) struct EntitySet(FixedBitSet);
+pub(super) struct EntitySet(Box<[Block; BLOCKS]>);
 
 impl Default for EntitySet {
     fn default() -> Self {
-        Self(FixedBitSet::with_capacity(EntityId::MAX.index() + 1))
+        Self(Box::new([0; BLOCKS]))
     }
 }
 
 impl EntitySet {
     #[inline]
     pub fn contains(&self, entity: EntityId) -> bool {
-        self.0.contains(entity.index())
+        self.0[entity.index() / BLOCK_BITS] >> (entity.index() % BLOCK_BITS) & 1 != 0
     }
 
     #[inline]
     pub fn insert(&mut self, entity: EntityId) {
-        self.0.insert(entity.index());
+        self.set(entity, true);
     }
 
     #[inline]
     pub fn remove(&mut self, entity: EntityId) {
-        self.0.remove(entity.index());
+        self.set(entity, false);
     }
 
     #[inline]
     pub fn set(&mut self, entity: EntityId, member: bool) {
-        self.0.set(entity.index(), member);
+        let (block, bit) = (&mut self.0[entity.index() / BLOCK_BITS], entity.index() % BLOCK_BITS);
+        *block = *block & !(1 << bit) | Block::from(member) << bit;
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.0.fill(0);
     }
 
     /// Adds the members of `other`, all of which are among the first `slots` slots.
     pub fn add_all(&mut self, other: &Self, slots: usize) {
-        let used = &other.0.as_slice()[..slots.div_ceil(BLOCK_BITS)];
-        for (block, added) in self.0.as_mut_slice().iter_mut().zip(used) {
+        for (block, added) in self.0.iter_mut().zip(&other.0[..slots.div_ceil(BLOCK_BITS)]) {
             *block |= added;
         }
     }
@@ -52,12 +53,14 @@ impl EntitySet {
     /// The members among one machine word's worth of entities.
     #[inline]
     pub fn block(&self, index: usize) -> Block {
-        self.0.as_slice()[index]
+        self.0[index]
     }
 
+    /// The members among the first `slots` slots, in order.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = EntityId> {
-        self.0.ones().filter_map(|index| EntityId::new(index as u32))
+    pub fn iter(&self, slots: usize) -> impl Iterator<Item = EntityId> {
+        let mut walk = Walk::new(slots);
+        std::iter::from_fn(move || walk.next(|at| self.block(at)))
     }
 }
 
@@ -74,21 +77,21 @@ impl Walk {
     /// A walk over at least the first `slots` slots.
     #[inline]
     pub fn new(slots: usize) -> Self {
-        Self { block: 0, ahead: !1, blocks: slots.div_ceil(BLOCK_BITS) }
+        Self { block: 0, ahead: !1, blocks: slots.div_ceil(BLOCK_BITS).min(BLOCKS) }
     }
 
     /// The next member of the set whose blocks `members` gives.
     #[inline]
     pub fn next(&mut self, members: impl Fn(usize) -> Block) -> Option<EntityId> {
-        while self.block < self.blocks {
-            let bits = members(self.block) & self.ahead;
+        let (mut block, mut ahead) = (self.block, self.ahead);
+        while block < self.blocks {
+            let bits = members(block) & ahead;
             if bits != 0 {
                 let bit = bits.trailing_zeros();
-                self.ahead = !1 << bit;
-                return EntityId::new((self.block * BLOCK_BITS) as u32 + bit);
+                (self.block, self.ahead) = (block, !1 << bit);
+                return EntityId::new((block * BLOCK_BITS) as u32 + bit);
             }
-            self.block += 1;
-            self.ahead = !0;
+            (block, ahead) = (block + 1, !0);
         }
         None
     }

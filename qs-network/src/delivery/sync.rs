@@ -1,20 +1,30 @@
 //! Bringing the table up to date with the game, and marking the verdicts that this outdates.
 
 use super::Network;
-use crate::game::{Aspects, EntityId, Facts, Program, Sight};
+use crate::game::{Aspects, EntityId, Program, Sight};
 use crate::view::{LiveScene, Scene};
 
 impl Network {
     #[inline]
     pub(super) fn sync<G: Program + Sight>(&mut self, game: &mut G) {
+        self.sync_after(game, None);
+    }
+
+    /// `customized` is the entity whose `customizeentityforclient` has just run, if any.
+    #[inline]
+    pub(super) fn sync_after<G: Program + Sight>(
+        &mut self,
+        game: &mut G,
+        customized: Option<EntityId>,
+    ) {
         game.drain_changes(&mut self.changes);
         if !self.changes.is_empty() {
-            self.apply_changes(game);
+            self.apply_changes(game, customized);
         }
     }
 
     #[inline(never)]
-    fn apply_changes<G: Program + Sight>(&mut self, game: &mut G) {
+    fn apply_changes<G: Program + Sight>(&mut self, game: &mut G, customized: Option<EntityId>) {
         if let Some(last) = game.last_entity() {
             self.table.grow_to(last);
         }
@@ -27,6 +37,10 @@ impl Network {
             }
         }
         for (entity, aspects) in changes.take_touched().filter(|(it, _)| it.index() < slots) {
+            // One that changes itself for each viewer would outdate all their verdicts each time.
+            if Some(entity) == customized && self.table.sending.contains(entity) {
+                self.table.restless.insert(entity);
+            }
             self.reread(&scene, entity, aspects);
         }
         for ((entity, only), flags) in changes.take_needed() {
@@ -43,51 +57,37 @@ impl Network {
         if aspects.contains(Aspects::SEND_FLAGS) {
             self.flags.suspects.insert(entity);
         }
-        if aspects.contains(Aspects::SPAWNED) {
-            self.note_birth(entity);
-        }
+        let mut born = aspects.contains(Aspects::SPAWNED);
+        let (mut changed, mut stopped_sending) = (false, false);
         if aspects.contains(Aspects::FACTS) {
-            let facts = scene.facts(entity);
-            if facts != self.table.facts(entity) {
-                self.change_facts(entity, facts);
+            let (old, new) = (self.table.facts(entity), scene.facts(entity));
+            changed = old != new;
+            born |= new.live && !old.live;
+            stopped_sending = old.live && old.sends && !(new.live && new.sends);
+            if changed {
+                self.table.set_facts(entity, new);
+            }
+            if old.dimension_see != new.dimension_see {
+                self.outdate_all_for(entity);
             }
         }
-        if aspects.contains(Aspects::LEAVES)
-            && self.table.set_leaves(entity, scene.leaves(entity))
-            && self.table.is_remembered(entity)
-        {
-            self.outdate(entity);
+        if aspects.contains(Aspects::LEAVES) {
+            changed |= self.table.set_leaves(entity, scene.leaves(entity));
+        }
+        if born {
+            self.newborn.insert(entity);
+            self.any_newborn = true;
+        }
+        // Even with the facts and leaves of the slot's last entity, a newborn sits this packet out.
+        if stopped_sending || (changed || born) && self.table.is_remembered(entity) {
+            self.viewers.iter_mut().for_each(|viewer| viewer.stale.insert(entity));
         }
     }
 
-    fn change_facts(&mut self, entity: EntityId, facts: Facts) {
-        let old = self.table.facts(entity);
-        // A restless entity may be in anyone's `seen`, but is judged afresh for as long as it stays so.
-        let mattered = self.table.sending.contains(entity) || self.table.restless.contains(entity);
-        self.table.set_facts(entity, facts);
-        if self.table.is_remembered(entity) || mattered && !self.table.restless.contains(entity) {
-            self.outdate(entity);
-        }
-        if facts.live && !old.live {
-            self.note_birth(entity);
-        }
-        if facts.dimension_see != old.dimension_see
-            && let Some(viewer) = self.viewers.iter_mut().find(|it| it.id.entity() == entity)
-        {
+    /// Outdates every verdict of the viewer that `entity` is, if it is one.
+    fn outdate_all_for(&mut self, entity: EntityId) {
+        if let Some(viewer) = self.viewers.iter_mut().find(|viewer| viewer.id.entity() == entity) {
             viewer.stale.add_all(&self.table.sending, self.table.slots());
-        }
-    }
-
-    fn note_birth(&mut self, entity: EntityId) {
-        self.newborn.insert(entity);
-        self.any_newborn = true;
-        // Even with the facts and leaves of the slot's last entity, it must sit this packet out.
-        self.outdate(entity);
-    }
-
-    fn outdate(&mut self, entity: EntityId) {
-        for viewer in &mut self.viewers {
-            viewer.stale.insert(entity);
         }
     }
 }

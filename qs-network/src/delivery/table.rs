@@ -43,7 +43,7 @@ pub(super) struct Table {
     pub sending: EntitySet,
     /// Live, with a `customizeentityforclient`.
     pub customizing: EntitySet,
-    /// Visited for every packet: those that customize, and senders whose verdict cannot be kept.
+    /// Senders whose verdict cannot be kept, and so is given afresh for every packet.
     pub restless: EntitySet,
     pub no_remove: EntitySet,
 }
@@ -91,7 +91,8 @@ impl Table {
         self.live.set(entity, facts.live);
         self.sending.set(entity, sends);
         self.customizing.set(entity, customizes);
-        self.restless.set(entity, customizes || sends && view::depends_on_others(&facts));
+        let stays_restless = customizes && self.restless.contains(entity);
+        self.restless.set(entity, sends && (stays_restless || view::depends_on_others(&facts)));
         self.no_remove.set(entity, facts.pvs_flags.contains(PvsFlags::NO_REMOVE));
     }
 

@@ -58,13 +58,14 @@ pub trait Program {
         Ok(())
     }
 
-    /// Runs `customizeentityforclient`, which may change any entity. False hides this one.
+    /// Runs `customizeentityforclient`, which may change any entity. False hides this one. A QuakeC
+    /// result is true when it is not 0 as a float.
     fn customize(&mut self, _entity: EntityId, _viewer: ViewerId) -> Result<bool, Self::Error> {
         Ok(true)
     }
 
     /// Runs `SendEntity`, which may change any entity. `out` starts empty, and what is left in it
-    /// is the update if the result is true.
+    /// is the update if the result is true. A QuakeC result is true when any of its bits is set.
     fn send(
         &mut self,
         entity: EntityId,

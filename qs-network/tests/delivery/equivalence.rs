@@ -78,6 +78,7 @@ fn step() -> impl Strategy<Value = Step> {
         40 => (entity(), simple_edit()).prop_map(|(entity, edit)| Step::Edit(entity, edit)),
         6 => (entity(), script()).prop_map(|(it, script)| Step::Edit(it, Edit::OnSend(script))),
         5 => (entity(), script()).prop_map(|(it, script)| Step::Edit(it, Edit::OnCustomize(script))),
+        6 => (viewer(), option::of(entity())).prop_map(|(it, to)| Step::Edit(it.entity(), Edit::View2(to))),
         1 => script().prop_map(Step::OnBegin),
         6 => viewer().prop_map(Step::Watch),
         1 => viewer().prop_map(Step::Unwatch),

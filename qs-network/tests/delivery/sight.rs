@@ -96,6 +96,21 @@ fn the_viewer_and_its_view2_are_seen_wherever_and_in_whatever_dimension() {
 }
 
 #[test]
+fn an_entity_is_exempt_only_while_it_is_the_view2() {
+    let mut scene = Scene::new(1);
+    let camera = scene.spawn(0, [Seen(0)]);
+    for (label, view2) in [("before", None), ("during", Some(camera)), ("after", None)] {
+        scene.edit(P1.entity(), [View2(view2)]);
+        scene.frame(label);
+    }
+    assert_snapshot!(scene.transcript(), @r"
+    before: -> nothing
+    during: 2=all -> +2
+    after: -> -2
+    ");
+}
+
+#[test]
 fn a_view_model_is_seen_by_its_owner_anywhere_and_by_no_other_whatever_its_flags() {
     let mut scene = Scene::new(2);
     let owned = || ViewModelFor(Some(P1.entity()));
