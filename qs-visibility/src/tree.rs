@@ -38,9 +38,12 @@ impl Split {
 
 /// The sides of a plane that a shape reaches.
 #[derive(Clone, Copy)]
-struct Sides {
-    front: bool,
-    back: bool,
+enum Sides {
+    Front,
+    Back,
+    Both,
+    /// Only a box that is inside out, or not a number, does this.
+    Neither,
 }
 
 #[derive(Debug, Clone)]
@@ -130,17 +133,19 @@ impl Tree {
         let (lows, highs) = (min.to_array(), max.to_array());
         let sides = |split: &Split| match split.direction() {
             // A box that only lies against an axial plane stays on its own side, as in Quake.
-            axis @ ..AXES => {
-                let all_front = split.dist <= lows[axis as usize];
-                let all_back = split.dist >= highs[axis as usize];
-                Sides { front: all_front | !all_back, back: !all_front }
-            }
+            axis @ ..AXES if split.dist <= lows[axis as usize] => Sides::Front,
+            axis @ ..AXES if split.dist >= highs[axis as usize] => Sides::Back,
+            ..AXES => Sides::Both,
             slanted => {
                 let normal = self.normals[(slanted - AXES) as usize];
                 let negative = normal.cmplt(Vec3::ZERO);
-                Sides {
-                    front: normal.dot(Vec3::select(negative, min, max)) >= split.dist,
-                    back: normal.dot(Vec3::select(negative, max, min)) < split.dist,
+                let front = normal.dot(Vec3::select(negative, min, max)) >= split.dist;
+                let back = normal.dot(Vec3::select(negative, max, min)) < split.dist;
+                match (front, back) {
+                    (true, false) => Sides::Front,
+                    (false, true) => Sides::Back,
+                    (true, true) => Sides::Both,
+                    (false, false) => Sides::Neither,
                 }
             }
         };
@@ -151,10 +156,10 @@ impl Tree {
     #[inline]
     pub fn walk_near(&self, point: Vec3, radius: f32, mut visit: impl FnMut(LeafId)) {
         let point = point.to_array();
-        let sides = |split: &Split| {
-            let height = self.height(split, &point);
-            let (all_front, all_back) = (height > radius, height < -radius);
-            Sides { front: !all_back, back: !all_front }
+        let sides = |split: &Split| match self.height(split, &point) {
+            height if height > radius => Sides::Front,
+            height if height < -radius => Sides::Back,
+            _ => Sides::Both,
         };
         self.walk(sides, |leaf| {
             visit(leaf);
@@ -181,26 +186,25 @@ impl Tree {
         let mut count = 0;
         let mut child = 0;
         loop {
-            if child >= 0 {
+            // Branches beat indexing by side here: a mover takes the same path as in the last frame.
+            while child >= 0 {
                 let split = &self.splits[child as usize];
-                let Sides { front, back } = sides(split);
-                if front != back {
-                    // An index, not a branch: which side comes next cannot be predicted.
-                    child = split.children[usize::from(back)];
-                    continue;
-                }
-                if front {
-                    child = split.children[split.smaller_child()];
-                    put_off[count] = split.children[1 - split.smaller_child()];
-                    count += 1;
-                    continue;
-                }
-            } else if visit(LeafId(!child as u32)).is_break() {
+                child = match sides(split) {
+                    Sides::Front => split.children[0],
+                    Sides::Back => split.children[1],
+                    Sides::Both => {
+                        put_off[count] = split.children[1 - split.smaller_child()];
+                        count += 1;
+                        split.children[split.smaller_child()]
+                    }
+                    Sides::Neither => break,
+                };
+            }
+            if child < 0 && visit(LeafId(!child as u32)).is_break() {
                 return;
             }
             let Some(last) = count.checked_sub(1) else { return };
-            count = last;
-            child = put_off[last];
+            (count, child) = (last, put_off[last]);
         }
     }
 }
