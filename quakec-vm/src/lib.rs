@@ -7,6 +7,7 @@ mod builtins;
 mod config;
 mod error;
 mod exec;
+pub mod library;
 mod link;
 mod machine;
 mod memory;

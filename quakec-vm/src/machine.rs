@@ -18,6 +18,7 @@ use crate::{
 /// No access can fail or panic. What does not exist reads as zero, and a write to it does nothing.
 pub struct Machine {
     pub(crate) core: Core,
+    pub(crate) library: crate::library::State,
     symbols: Symbols,
     interned: FxHashMap<BString, Str>,
     scratch: Vec<u8>,
@@ -29,6 +30,7 @@ impl Machine {
         Ok(Self {
             symbols: Symbols::new(&progs),
             core: Core::new(progs, config)?,
+            library: Default::default(),
             interned: FxHashMap::default(),
             scratch: Vec::new(),
         })

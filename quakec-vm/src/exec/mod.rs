@@ -259,6 +259,12 @@ impl Core {
         }
     }
 
+    /// Counts a builtin's work as this many turns of a loop.
+    #[inline]
+    pub fn spend(&mut self, turns: usize) {
+        self.budget = (self.budget as usize).saturating_sub(turns) as u32;
+    }
+
     #[cold]
     fn runaway(&mut self, ip: *const Instr) -> Error {
         self.budget = 0;

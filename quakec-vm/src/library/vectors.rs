@@ -1,0 +1,128 @@
+//! Builtins on vectors, among them those that set `v_forward`, `v_right` and `v_up`.
+
+use std::f64::consts::PI;
+
+use glam::{Vec3, vec3};
+
+use super::geometry::{angle_vectors, length, normalize, vector_angles};
+use crate::{Builtins, Entity, Global, Machine, Result, to_int};
+
+pub(super) fn register<H>(table: &mut Builtins<H>) {
+    table
+        .add(1, "makevectors", makevectors)
+        .add(9, "normalize", normalize)
+        .add(12, "vlen", length)
+        .add(13, "vectoyaw", vectoyaw)
+        .add(51, "vectoangles", vector_angles)
+        .add(91, "randomvec", randomvec)
+        .add(235, "rotatevectorsbyangle", rotatevectorsbyangle)
+        .add(236, "rotatevectorsbyvectors", rotatevectorsbyvectors)
+        .add(432, "vectorvectors", vectorvectors)
+        .add(0, "crossproduct", Vec3::cross);
+}
+
+/// The globals `v_forward`, `v_right` and `v_up`.
+#[derive(Clone, Copy)]
+pub(super) struct Axes([Global<Vec3>; 3]);
+
+impl Axes {
+    #[inline]
+    fn of(machine: &mut Machine) -> Result<Self> {
+        machine.library.axes.map_or_else(|| Self::find(machine), Ok)
+    }
+
+    #[cold]
+    fn find(machine: &mut Machine) -> Result<Self> {
+        let mut global = |name| machine.declare_global(name);
+        let axes = Self([global("v_forward")?, global("v_right")?, global("v_up")?]);
+        Ok(*machine.library.axes.insert(axes))
+    }
+
+    fn load(self, machine: &Machine) -> [Vec3; 3] {
+        self.0.map(|global| machine.load(global))
+    }
+
+    #[inline]
+    fn store(self, machine: &mut Machine, directions: [Vec3; 3]) {
+        self.0.into_iter().zip(directions).for_each(|(global, to)| machine.store(global, to));
+    }
+}
+
+fn makevectors(machine: &mut Machine, angles: Vec3) -> Result<()> {
+    Axes::of(machine)?.store(machine, angle_vectors(angles).into());
+    Ok(())
+}
+
+fn vectorvectors(machine: &mut Machine, direction: Vec3) -> Result<()> {
+    let forward = normalize(direction);
+    let right = if forward.x != 0.0 || forward.y != 0.0 {
+        normalize(vec3(forward.y, -forward.x, 0.0))
+    } else if forward.z != 0.0 {
+        Vec3::NEG_Y
+    } else {
+        Vec3::ZERO
+    };
+    Axes::of(machine)?.store(machine, [forward, right, right.cross(forward)]);
+    Ok(())
+}
+
+/// The directions that `inner` has within the frame `outer`. Both are forward, right and up.
+fn compose(inner: [Vec3; 3], outer: [Vec3; 3]) -> [Vec3; 3] {
+    let place = |v: Vec3| outer[0] * v.x + -outer[1] * v.y + outer[2] * v.z;
+    [place(inner[0]), -place(-inner[1]), place(inner[2])]
+}
+
+/// Takes a model's angles, whose pitch is reversed.
+fn rotatevectorsbyangle(machine: &mut Machine, angles: Vec3) -> Result<()> {
+    let axes = Axes::of(machine)?;
+    let turn = angle_vectors(angles.with_x(-angles.x)).into();
+    axes.store(machine, compose(turn, axes.load(machine)));
+    Ok(())
+}
+
+fn rotatevectorsbyvectors(
+    machine: &mut Machine,
+    forward: Vec3,
+    right: Vec3,
+    up: Vec3,
+) -> Result<()> {
+    let axes = Axes::of(machine)?;
+    axes.store(machine, compose(axes.load(machine), [forward, right, up]));
+    Ok(())
+}
+
+/// Whole degrees. With an entity, they are measured about its `gravitydir`.
+fn vectoyaw(machine: &mut Machine, direction: Vec3, entity: Option<Entity>) -> f32 {
+    let gravity = entity.and_then(|entity| Some(machine.get(entity, machine.field("gravitydir")?)));
+    let (x, y) = match gravity.filter(|&gravity: &Vec3| gravity != Vec3::ZERO) {
+        Some(gravity) => {
+            let up = normalize(-gravity);
+            let forward = normalize(perpendicular(up));
+            (direction.dot(forward), direction.dot(normalize(up.cross(forward))))
+        }
+        None => (direction.x, direction.y),
+    };
+    if x == 0.0 && y == 0.0 {
+        return 0.0;
+    }
+    let yaw = to_int((libm::atan2(y.into(), x.into()) * 180.0 / PI).trunc() as f32) as f32;
+    if yaw < 0.0 { yaw + 360.0 } else { yaw }
+}
+
+/// The world's axis that is least along `normal`, flattened onto its plane.
+fn perpendicular(normal: Vec3) -> Vec3 {
+    let axis = Vec3::AXES[normal.abs().min_position()];
+    let scale = 1.0 / normal.dot(normal);
+    normalize(axis - normal * scale * (normal.dot(axis) * scale))
+}
+
+/// A point inside the unit sphere.
+fn randomvec(machine: &mut Machine) -> Vec3 {
+    let mut part = || (f64::from(machine.random_bits() >> 17) * (2.0 / 32_767.0) - 1.0) as f32;
+    loop {
+        let point = vec3(part(), part(), part());
+        if point.dot(point) < 1.0 {
+            return point;
+        }
+    }
+}
