@@ -51,7 +51,7 @@ fn memalloc(machine: &mut Machine, size: i32) -> Result<Pointer> {
     machine.allocate(size)
 }
 
-fn memfree(machine: &mut Machine, block: Pointer) {
+pub(super) fn memfree(machine: &mut Machine, block: Pointer) {
     if !block.is_null() && !machine.free(block) {
         machine.warn(format_args!("memfree: no block starts at {:#x}", block.to_bits()));
     }

@@ -1,9 +1,12 @@
 //! Reading and writing text. Nothing here knows of a machine.
 
+pub(super) mod json;
 pub(super) mod markup;
 pub(super) mod print;
 pub(super) mod quoting;
 pub(super) mod scan;
+pub(super) mod wildcard;
+pub(super) mod words;
 
 /// The value of a hexadecimal digit.
 pub(super) fn hex_digit(byte: u8) -> Option<u8> {

@@ -1,0 +1,147 @@
+//! Builtins that list an entity's fields, and read and write them as text.
+
+use bstr::{BString, ByteSlice};
+
+use super::limits::{check_size, spend};
+use super::text::words::{EntityWord, entity_word};
+use super::text::{print, scan};
+use super::values::{field_text, field_value, set_field_text};
+use crate::{Builtins, Definition, Entity, Field, Machine, Result, Str, Type, Variant, to_int};
+
+pub(super) fn register<H>(table: &mut Builtins<H>) {
+    table
+        .add(496, "numentityfields", |machine: &mut Machine| machine.fields().len() as f32)
+        .add(497, "entityfieldname", |machine: &mut Machine, index: f32| {
+            field_at(machine, index).map(|field| field.name.clone())
+        })
+        .add(498, "entityfieldtype", |machine: &mut Machine, index: f32| {
+            field_at(machine, index).map(|field| field.kind.number() as f32)
+        })
+        .add(499, "getentityfieldstring", getentityfieldstring)
+        .add(500, "putentityfieldstring", putentityfieldstring)
+        .add(613, "parseentitydata", parseentitydata)
+        .add(0, "findentityfield", |machine: &mut Machine, name: Str| {
+            spend(machine, machine.text(name).len());
+            machine.field_index(machine.text(name)).map(|index| index as f32)
+        })
+        .add(0, "entityfieldref", |machine: &mut Machine, index: f32| {
+            field_at(machine, index).map(|field| Field::<Variant>::at(field.offset))
+        })
+        .add(0, "generateentitydata", |machine: &mut Machine, entity: Entity| {
+            spend(machine, size_of_val(machine.fields()));
+            entity_text(machine, entity)
+        });
+}
+
+/// An entity's fields that are not zero, in the form of a map's entity, as `generateentitydata`.
+///
+/// It fails if the text would pass the limit on a string's size.
+pub fn entity_text(machine: &Machine, entity: Entity) -> Result<BString> {
+    let mut text = b"{\n".to_vec();
+    for field in machine.fields().iter().filter(|field| is_set(machine, entity, field)) {
+        let is_component = matches!(field.name[..], [_, .., b'_', b'x'..=b'z']);
+        // A class's members share their place with a field whose name starts with the colons.
+        let is_member = field.name.find("::").is_some_and(|place| place > 0);
+        if !field.name.is_empty() && !is_component && !is_member {
+            let value = field_text(machine, entity, field);
+            text.extend([&b"\""[..], &field.name, b"\" \"", &value, b"\"\n"].into_iter().flatten());
+            check_size(text.len())?;
+        }
+    }
+    text.extend_from_slice(b"}\n");
+    Ok(text.into())
+}
+
+fn field_at(machine: &Machine, index: f32) -> Option<&Definition> {
+    machine.fields().get(to_int(index) as usize)
+}
+
+fn is_set(machine: &Machine, entity: Entity, field: &Definition) -> bool {
+    field_value(machine, entity, field) != Variant::default()
+}
+
+/// Null if the field is zero.
+fn getentityfieldstring(machine: &mut Machine, index: f32, entity: Entity) -> Option<BString> {
+    let field = field_at(machine, index).filter(|field| is_set(machine, entity, field))?;
+    Some(field_text(machine, entity, field))
+}
+
+/// Whether the field was set. Any text will do for a number.
+fn putentityfieldstring(
+    machine: &mut Machine,
+    index: f32,
+    entity: Entity,
+    text: Str,
+) -> Result<bool> {
+    let Some(field) = field_at(machine, index).cloned() else { return Ok(false) };
+    spend(machine, check_size(machine.text(text).len())?);
+    let text = machine.text(text).to_vec();
+    let understood = set_field_text(machine, entity, &field, text)?;
+    let can_fail = matches!(
+        field.kind,
+        Type::Function | Type::Field | Type::Pointer | Type::Void | Type::Variant | Type::Opaque
+    );
+    Ok(understood || !can_fail)
+}
+
+/// Sets the fields in the first braces after `start`, and gives the offset after those, or else 0.
+fn parseentitydata(
+    machine: &mut Machine,
+    entity: Entity,
+    string: Str,
+    start: Option<f32>,
+) -> Result<f32> {
+    let size = check_size(machine.text(string).len())?;
+    let mut text =
+        &machine.text(string).as_bytes()[size.min(start.map_or(0, to_int).max(0) as usize)..];
+    let before = text.len();
+    let pairs = read_pairs(&mut text);
+    let (left, more) = (text.len(), text.iter().any(|&byte| byte > b' '));
+    spend(machine, before - left);
+    if start.is_none() && before > 0 && (pairs.is_none() || more) {
+        machine.warn("parseentitydata: the text is not one entity in braces");
+    }
+    let Some(pairs) = pairs else { return Ok(0.0) };
+    for (key, value) in pairs {
+        set_pair(machine, entity, key.trim_ascii_end(), value)?;
+    }
+    Ok((size - left) as f32)
+}
+
+/// Takes one entity's keys and values. Blocks within it, such as brushes, are passed over.
+fn read_pairs(text: &mut &[u8]) -> Option<Vec<(Vec<u8>, Vec<u8>)>> {
+    entity_word(text).filter(|word| *word == EntityWord::Open)?;
+    let (mut pairs, mut inner_blocks) = (Vec::new(), 0);
+    loop {
+        match entity_word(text)? {
+            EntityWord::Close if inner_blocks == 0 => return Some(pairs),
+            EntityWord::Close => inner_blocks -= 1,
+            EntityWord::Open => inner_blocks += 1,
+            EntityWord::Text(_) if inner_blocks > 0 => {}
+            EntityWord::Text(key) => {
+                let EntityWord::Text(value) = entity_word(text)? else { return None };
+                pairs.push((key, value));
+            }
+        }
+    }
+}
+
+/// Applies the rules of a map's keys: `_` starts a comment, `angle` is a yaw, and `light` may be
+/// `light_lev`.
+fn set_pair(machine: &mut Machine, entity: Entity, key: &[u8], mut value: Vec<u8>) -> Result<()> {
+    let index = match key {
+        [b'_', ..] => None,
+        b"angle" if let Some(angles) = machine.field_index("angles") => {
+            let yaw = scan::float(&value).0;
+            value = b"0 ".into();
+            print::fixed(&mut value, yaw, 6);
+            Some(angles)
+        }
+        b"light" => machine.field_index(key).or_else(|| machine.field_index("light_lev")),
+        _ => machine.field_index(key),
+    };
+    if let Some(field) = index.map(|index| machine.fields()[index].clone()) {
+        set_field_text(machine, entity, &field, value)?;
+    }
+    Ok(())
+}
