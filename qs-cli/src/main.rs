@@ -1,3 +1,43 @@
 //! The command line of the qs Quake server.
 
-fn main() {}
+mod quake_args;
+mod run;
+mod terminal;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+use qs_server::Cause;
+
+use quake_args::QuakeArgs;
+
+/// A Quake server that runs QuakeC games as FTE does.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a game headless, on a virtual clock, as fast as the machine allows
+    #[command(after_help = run::HELP)]
+    Run(run::Args),
+}
+
+fn main() -> ExitCode {
+    let (quake, own) = QuakeArgs::split(std::env::args_os())
+        .unwrap_or_else(|problem| Cli::command().error(ErrorKind::InvalidValue, problem).exit());
+    let outcome = match Cli::parse_from(own).command {
+        Command::Run(args) => run::run(&args, &quake),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    _ = writeln!(std::io::stderr(), "error: {error:#}");
+    match error.downcast_ref().map(qs_server::Error::cause) {
+        Some(Cause::TooManyPlayers { .. } | Cause::NoMap) => ExitCode::from(2),
+        _ => ExitCode::FAILURE,
+    }
+}

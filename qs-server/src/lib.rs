@@ -2,4 +2,21 @@
 
 #![forbid(unsafe_code)]
 
+// Each of these depends only on those after it: headless, game, level, builtins, physics, world,
+// console.
+mod builtins;
 pub mod console;
+pub mod demo;
+mod error;
+mod game;
+pub mod headless;
+mod level;
+mod output;
+mod physics;
+mod world;
+
+pub use error::{Cause, Error, Result};
+pub use game::Game;
+pub use level::Level;
+pub use output::Output;
+pub use qs_assets::Files;

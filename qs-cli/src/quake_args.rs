@@ -1,0 +1,69 @@
+//! Quake's own arguments, which no GNU-style parser accepts.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use qs_server::console::quote;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct QuakeArgs {
+    pub basedir: Option<PathBuf>,
+    pub games: Vec<Vec<u8>>,
+    /// Console lines, in order.
+    pub lines: Vec<Vec<u8>>,
+}
+
+impl QuakeArgs {
+    /// Takes Quake's arguments out of a command line, and gives the rest.
+    pub fn split(
+        args: impl IntoIterator<Item = OsString>,
+    ) -> Result<(Self, Vec<OsString>), String> {
+        let (mut quake, mut rest) = (Self::default(), Vec::new());
+        let mut args = args.into_iter().peekable();
+        while let Some(arg) = args.next() {
+            let mut value = || {
+                let value = args.next_if(|next| !starts_argument(next));
+                value.ok_or_else(|| format!("{} needs a value", arg.display()))
+            };
+            match arg.as_encoded_bytes() {
+                b"-basedir" => quake.basedir = Some(value()?.into()),
+                b"-game" => quake.games.push(value()?.into_encoded_bytes()),
+                b"-port" => {
+                    let port = value()?.to_str().and_then(|port| port.parse::<u16>().ok());
+                    let port = port.ok_or("-port needs a number from 0 to 65535")?;
+                    quake.lines.push(format!("sv_port {port}").into());
+                }
+                [b'+', command @ ..] => {
+                    // As in Quake, `"+set a 1"` in one argument is a whole line.
+                    let mut line = command.to_vec();
+                    while let Some(word) = args.next_if(|next| !starts_argument(next)) {
+                        line.push(b' ');
+                        line.extend_from_slice(&quote(word.as_encoded_bytes()));
+                    }
+                    quake.lines.push(line);
+                }
+                [b'-', b'a'..=b'z', _, ..] => {
+                    return Err(format!("unknown option '{}'", arg.display()));
+                }
+                _ => rest.push(arg),
+            }
+        }
+        Ok((quake, rest))
+    }
+
+    /// Whether a console line starts with one of these commands.
+    pub fn has_command(&self, names: &[&str]) -> bool {
+        let commands = self.lines.iter().filter_map(|line| line.split(|&byte| byte == b' ').next());
+        commands
+            .into_iter()
+            .any(|command| names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(command)))
+    }
+}
+
+/// A signed number is a value, not an option.
+fn starts_argument(arg: &OsStr) -> bool {
+    match arg.as_encoded_bytes() {
+        [b'-' | b'+', b'0'..=b'9' | b'.', ..] => false,
+        bytes => matches!(bytes, [b'-' | b'+', _, ..]),
+    }
+}

@@ -1,0 +1,113 @@
+//! `qs-cli run`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write, stdout};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use qs_server::headless::{PacketLog, Run, Summary};
+use qs_server::{Files, Game, Output, demo};
+
+use crate::quake_args::QuakeArgs;
+use crate::terminal::Terminal;
+
+const DEMO_PLAYERS: u8 = 2;
+
+pub const HELP: &str = "\
+Quake's arguments:
+  -basedir DIR       The folder that holds the game folders [default: .]
+  -game DIR          A game folder to search before the base game; repeatable
+  -port N            Sets sv_port
+  +COMMAND [WORD]... A console command; they run in order
+
+Examples:
+  qs-cli run
+      Play the built-in demo.
+  qs-cli run -basedir ~/quake -game mymod +map e1m1 --players 1 --seconds 60
+      Play a mod for a minute of game time.
+  qs-cli run --packets - | head
+      See what the demo's players are sent.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Join N players, who each send a command every frame [default: 2 for the demo, else 0]
+    #[arg(long, value_name = "N")]
+    players: Option<u8>,
+
+    /// Stop after S seconds of game time, unless the game quits first
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+
+    /// Seed the game's random numbers
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
+    #[arg(long, value_name = "FILE")]
+    packets: Option<PathBuf>,
+
+    /// Run the demo's program, even with a game folder to take maps from
+    #[arg(long)]
+    demo: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let mut terminal =
+        Terminal { stdout_is_taken: args.packets.as_deref() == Some(Path::new("-")) };
+    let (files, is_demo) = files(args, quake)?;
+    let mut game = Game::new(files).with_output(terminal).with_seed(args.seed);
+    quake.lines.iter().try_for_each(|line| game.queue(line))?;
+    if is_demo && !quake.has_command(&["map", "devmap"]) {
+        game.queue(format!("map {}", demo::MAP))?;
+    }
+    let players = args.players.unwrap_or(if is_demo { DEMO_PLAYERS } else { 0 });
+    let Some(mut run) = Run::new(game, players)? else { return Ok(()) };
+
+    let cannot_write =
+        || format!("cannot write {}", args.packets.clone().unwrap_or_default().display());
+    let mut log = args.packets.as_deref().map(packet_log).transpose().with_context(cannot_write)?;
+    let mut summary = Summary::default();
+    let mut running = true;
+    while running {
+        running = run.step() && args.seconds.is_none_or(|limit| run.elapsed() < limit);
+        for (player, message) in run.messages() {
+            summary.add(player, message);
+            log.iter_mut()
+                .try_for_each(|log| log.write(player, message))
+                .with_context(cannot_write)?;
+        }
+    }
+    log.map(PacketLog::finish).transpose().with_context(cannot_write)?;
+    run.finish()?;
+    if players > 0 {
+        terminal.print(format!("\n{summary}").as_bytes());
+    }
+    Ok(())
+}
+
+/// The game's files, and whether they are the demo's.
+fn files(args: &Args, quake: &QuakeArgs) -> Result<(Files, bool)> {
+    let named = quake.basedir.is_some() || !quake.games.is_empty();
+    let opened = Files::open(quake.basedir.as_deref().unwrap_or(Path::new(".")), &quake.games);
+    match opened {
+        Ok(mut files) if named || !quake.lines.is_empty() => {
+            if args.demo {
+                demo::add_to(&mut files);
+            }
+            Ok((files, args.demo))
+        }
+        Err(error) if named => Err(error.into()),
+        _ => Ok((demo::files(), true)),
+    }
+}
+
+fn packet_log(path: &Path) -> std::io::Result<PacketLog<BufWriter<Box<dyn Write>>>> {
+    let out: Box<dyn Write> =
+        if path == Path::new("-") { Box::new(stdout()) } else { Box::new(File::create(path)?) };
+    Ok(PacketLog::new(BufWriter::new(out)))
+}

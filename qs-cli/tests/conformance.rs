@@ -1,0 +1,159 @@
+//! Plays the cases in `conformance/`, and compares what they print with what FTE printed.
+//!
+//! `QS_CASE` selects the cases whose names contain it. Cases that need other people's files run
+//! only when `QS_DATA` names the folder that holds them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use regex_lite::Regex;
+
+macro_rules! suites {
+    ($($test:ident = $folder:literal),+ $(,)?) => {$(
+        #[test]
+        fn $test() {
+            check_suite($folder);
+        }
+    )+};
+}
+
+suites! {
+    vm = "vm",
+    vm_ext = "vm-ext",
+    delivery = "delivery",
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn check_suite(name: &str) {
+    let folder = repository().join("conformance").join(name);
+    let mut sources: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "qc"));
+    sources.sort();
+    assert!(!sources.is_empty(), "{name} has no cases");
+
+    let wanted = env::var("QS_CASE").unwrap_or_default();
+    let mut failures = Vec::new();
+    for source in sources {
+        let name = format!("{name}/{}", source.file_stem().unwrap().display());
+        let case = Case { text: latin1(&fs::read(&source).unwrap()), source };
+        if case.needs_outside_files() && env::var_os("QS_DATA").is_none() {
+            eprintln!("{name} needs QS_DATA");
+        } else if name.contains(&wanted) {
+            failures.extend(case.check().err().map(|problem| format!("{name}: {problem}")));
+        }
+    }
+    assert!(failures.is_empty(), "{} failed\n\n{}", failures.len(), failures.join("\n\n"));
+}
+
+fn latin1(bytes: &[u8]) -> String {
+    bytes.iter().map(|&byte| char::from(byte)).collect()
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            fs::write(target, fs::read(entry.path()).unwrap()).unwrap();
+        }
+    }
+}
+
+struct Case {
+    source: PathBuf,
+    text: String,
+}
+
+impl Case {
+    fn settings(&self, key: &str) -> impl Iterator<Item = &str> {
+        let prefix = format!("// {key}:");
+        self.text.lines().filter_map(move |line| Some(line.strip_prefix(&prefix)?.trim()))
+    }
+
+    fn setting(&self, key: &str) -> Option<&str> {
+        self.settings(key).next()
+    }
+
+    fn needs_outside_files(&self) -> bool {
+        self.setting("package").is_some() || self.settings("data").any(|folder| folder == "data")
+    }
+
+    /// Builds the game folder in `base`, and gives the command that plays it.
+    fn lay_out(&self, base: &Path) -> Command {
+        let game = base.join("probe");
+        copy_folder(&repository().join("conformance/maps"), &game.join("maps"));
+        let named = self.settings("data").map(|folder| match folder {
+            "data" => env::var_os("QS_DATA").unwrap().into(),
+            folder => repository().join(folder),
+        });
+        let own = Some(self.source.with_file_name("data")).filter(|folder| folder.is_dir());
+        own.into_iter().chain(named).for_each(|folder| copy_folder(&folder, &game));
+        #[cfg(unix)]
+        for package in self.settings("package").map(Path::new) {
+            std::os::unix::fs::symlink(package, game.join(package.file_name().unwrap())).unwrap();
+        }
+        let progs = game.join(self.setting("progs").unwrap_or("progs.dat"));
+        fs::copy(self.source.with_extension("dat"), progs).unwrap();
+        let config = self.settings("cfg").flat_map(|line| line.chars().chain(['\n']));
+        fs::write(game.join("case.cfg"), config.map(|byte| byte as u8).collect::<Vec<_>>())
+            .unwrap();
+        fs::write(
+            base.join("default.fmf"),
+            "FTEManifestVer 1\ngame probe\nname probe\nbasegame probe\n",
+        )
+        .unwrap();
+
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+        command.args([
+            "run",
+            "--seconds",
+            "600",
+            "--players",
+            self.setting("players").unwrap_or("0"),
+        ]);
+        command.arg("-basedir").arg(base).args(["-game", "probe", "+set", "sv_public", "0"]);
+        command.args(["+exec", "case.cfg", "+map", self.setting("map").unwrap_or("rooms")]);
+        command
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let base = tempfile::tempdir().unwrap();
+        let output = self.lay_out(base.path()).output().unwrap();
+        let (printed, diagnostics) = (latin1(&output.stdout), latin1(&output.stderr));
+        let error = self.setting("error");
+        if output.status.code() != Some(error.is_some().into()) {
+            return Err(format!("{}\n{diagnostics}", output.status));
+        }
+        if let Some(pattern) = error
+            && !Regex::new(&format!("(?i){pattern}")).unwrap().is_match(&diagnostics)
+        {
+            return Err(format!("no message matches {pattern}\n{diagnostics}"));
+        }
+
+        let expected = latin1(&fs::read(self.source.with_extension("expected")).unwrap());
+        let tolerance = self.setting("tolerance").map_or(0.0, |text| text.parse().unwrap());
+        let mut got = printed.lines().filter(|line| line.starts_with("T ")).map(str::trim_end);
+        for line in expected.lines() {
+            let got = got.next().unwrap_or("nothing more");
+            if got != line && !(tolerance > 0.0 && is_close(got, line, tolerance)) {
+                return Err(format!("expected {line}\n     got {got}"));
+            }
+        }
+        got.next().map_or(Ok(()), |extra| Err(format!("unexpected {extra}")))
+    }
+}
+
+/// Whether two lines differ only in their numbers, and those by no more than `tolerance`.
+fn is_close(a: &str, b: &str, tolerance: f64) -> bool {
+    let number = Regex::new(r"-?\d+\.?\d*(e[-+]?\d+)?").unwrap();
+    let values = |line| number.find_iter(line).map(|found| found.as_str().parse::<f64>().unwrap());
+    let near = |(a, b): (f64, f64)| (a - b).abs() <= tolerance.max(1e-6 * a.abs().max(b.abs()));
+    number.split(a).eq(number.split(b)) && values(a).zip(values(b)).all(near)
+}

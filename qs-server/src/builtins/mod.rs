@@ -1,0 +1,25 @@
+//! The builtins that need a world. The rest come from the machine's library.
+
+mod clients;
+mod console;
+mod entities;
+mod resources;
+mod write;
+
+use quakec_vm::library;
+
+use crate::world::{Kind, World};
+
+type Builtins = quakec_vm::Builtins<World>;
+
+/// Every builtin that a program of this kind can call.
+pub(crate) fn table(kind: Kind) -> Builtins {
+    let mut table = Builtins::new();
+    library::register(&mut table);
+    clients::register(&mut table, kind);
+    console::register(&mut table);
+    entities::register(&mut table);
+    resources::register(&mut table);
+    write::register(&mut table);
+    table
+}

@@ -1,0 +1,121 @@
+//! Models, sounds and light styles.
+
+use bstr::ByteSlice;
+use glam::Vec3;
+use qs_assets::ModelFile;
+use qs_collision::Bounds;
+use quakec_vm::{Entity, Error, Result, Str, to_int};
+
+use super::Builtins;
+use super::entities::can_change;
+use crate::console::ENGINE;
+use crate::world::{Kind, Vm, World};
+
+const MAX_LIGHT_STYLES: i32 = 0xffff;
+const MAX_PATTERN: usize = 1024;
+
+pub(super) fn register(table: &mut Builtins) {
+    table.add(3, "setmodel", setmodel);
+    table.add(19, "precache_sound", precache_sound).add(76, "precache_sound2", precache_sound);
+    table.add(20, "precache_model", precache_model).add(75, "precache_model2", precache_model);
+    // These only told id's tools what to put in an archive.
+    table.add(68, "precache_file", |name: Str| name).add(77, "precache_file2", |name: Str| name);
+    table.add(35, "lightstyle", lightstyle);
+    table.add(74, "ambientsound", ambientsound);
+}
+
+fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
+    match vm.text(name).as_bytes() {
+        [] => {}
+        [..=b' ', ..] => return Err(Error::refused("a sound's name cannot start with a space")),
+        text => _ = world.sounds.add(text)?,
+    }
+    Ok(name)
+}
+
+fn precache_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
+    if vm.text(name).first().is_some_and(|&first| first > b' ') {
+        add_model(world, vm.text(name))?;
+    }
+    Ok(name)
+}
+
+fn add_model(world: &mut World, name: &[u8]) -> Result<usize> {
+    let number = world.models.names.add(name)?.get().into();
+    if name.ends_with(b".bsp") || world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on() {
+        world.model_file(number);
+    }
+    Ok(number)
+}
+
+fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> Result<()> {
+    if !can_change(vm, world, entity, "setmodel") {
+        return Ok(());
+    }
+    let text = vm.text(name);
+    let number = match world.models.names.find(text) {
+        Some(number) => number.get().into(),
+        None if text.is_empty() => 0,
+        None => {
+            world.shared.log.warn(format_args!("model {text} was not precached"));
+            add_model(world, text)?
+        }
+    };
+    let is_inline = text.starts_with(b"*");
+    let name = vm.intern(world.models.names.name(number).unwrap_or_default())?;
+    vm.set(entity, world.fields.model, name);
+    vm.set(entity, world.fields.modelindex, number as f32);
+
+    // Unless told to, the engine reads no file just to learn a size.
+    let known = is_inline
+        || number == 1
+        || world.models.was_read(number)
+        || number > 0 && world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on();
+    let always_sizes =
+        world.kind == Kind::NetQuake || world.var(ENGINE.sv_gameplayfix_setmodelsize_qw).is_on();
+    let size = match (known, always_sizes) {
+        (false, true) => Some(Bounds::POINT.grown(16.0)),
+        (false, false) => None,
+        (true, false) if matches!(world.model_file(number), Some(ModelFile::Alias(_))) => None,
+        (true, _) => Some(world.model_bounds(number).unwrap_or(Bounds::POINT.grown(16.0))),
+    };
+    match size {
+        Some(size) => world.resize(vm, entity, size),
+        None => world.link(vm, entity),
+    }
+    Ok(())
+}
+
+fn lightstyle(
+    vm: &mut Vm,
+    world: &mut World,
+    style: f32,
+    pattern: Str,
+    colour: Option<Vec3>,
+) -> Result<()> {
+    let style = to_int(style);
+    if vm.text(pattern).len() > MAX_PATTERN {
+        return Err(Error::limit("bytes in a light style", MAX_PATTERN));
+    } else if (0..MAX_LIGHT_STYLES).contains(&style) {
+        world.outbox.set_lightstyle(style as u16, vm.text(pattern), colour);
+    } else {
+        vm.warn(format_args!("there is no light style {style}"));
+    }
+    Ok(())
+}
+
+fn ambientsound(
+    vm: &mut Vm,
+    world: &mut World,
+    origin: Vec3,
+    name: Str,
+    volume: f32,
+    attenuation: f32,
+) -> Result<()> {
+    let Some(sound) = world.sounds.find(vm.text(name)) else {
+        let warning = format!("sound {} was not precached", vm.text(name));
+        vm.warn(warning);
+        return Ok(());
+    };
+    world.add_static_sound(origin, sound.get(), volume, attenuation)
+}

@@ -1,0 +1,74 @@
+//! The builtins with which a program writes messages of its own.
+
+use glam::Vec3;
+use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
+
+use super::Builtins;
+use crate::world::{Audience, Destination, Vm, World, Writer};
+
+pub(super) fn register(table: &mut Builtins) {
+    add(table, 52, "WriteByte", |w, _, x: f32| _ = w.byte(to_int(x) as u8));
+    add(table, 53, "WriteChar", |w, _, x: f32| _ = w.byte(to_int(x) as u8));
+    add(table, 54, "WriteShort", |w, _, x: f32| _ = w.short(to_int(x) as u16));
+    add(table, 55, "WriteLong", |w, _, x: f32| _ = w.long(to_int(x) as u32));
+    add(table, 56, "WriteCoord", |w, _, x: f32| _ = w.coord(x));
+    add(table, 57, "WriteAngle", |w, _, x: f32| _ = w.angle(x));
+    add(table, 58, "WriteString", |w, vm, s: Str| _ = w.string(vm.text(s)));
+    add(table, 59, "WriteEntity", |w, _, e: Entity| _ = w.entity(e));
+    add(table, 280, "WriteFloat", |w, _, x: f32| _ = w.float(x));
+    add(table, 456, "WriteUnterminatedString", |w, vm, s: Str| _ = w.bytes(vm.text(s)));
+    add(table, 0, "WriteInt", |w, _, i: i32| _ = w.long(i as u32));
+    table.add(82, "multicast", multicast);
+}
+
+/// Adds a builtin that takes a destination and one value.
+fn add<T: Value>(
+    table: &mut Builtins,
+    number: u32,
+    name: &'static str,
+    write: impl Fn(&mut Writer<'_>, &Vm, T) + Send + Sync + 'static,
+) {
+    table.add(
+        number,
+        name,
+        move |vm: &mut Vm, world: &mut World, to: f32, value: T| -> Result<()> {
+            let to = match to_int(to) {
+                0 => Destination::Broadcast,
+                1 => Destination::One(vm.load(world.globals.msg_entity)),
+                2 => Destination::All,
+                3 => Destination::Init,
+                4 => Destination::Multicast,
+                5 => Destination::Entity,
+                other => {
+                    return Err(Error::refused(format_args!("there is no destination {other}")));
+                }
+            };
+            write(&mut world.writer(to)?, vm, value);
+            Ok(())
+        },
+    );
+}
+
+/// Sends what was written to `MSG_MULTICAST`.
+fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()> {
+    let one = Audience::One(vm.load(world.globals.msg_entity));
+    let (audience, reliable) = match to_int(to) {
+        to @ 0..=5 => (
+            [Audience::All, Audience::Phs(origin), Audience::Pvs(origin)][to as usize % 3],
+            to >= 3,
+        ),
+        6 | 9 => (one, false),
+        7 | 10 => (one, true),
+        8 => (Audience::All, true),
+        other => return Err(Error::refused(format_args!("there is no audience {other}"))),
+    };
+    let mut message = std::mem::take(&mut world.messages.multicast);
+    if to_int(to) == 8 {
+        world.signon.written.extend_from_slice(&message);
+    }
+    let dimensions = to_int(vm.load(world.globals.dimension_send));
+    world.multicast(vm, (audience, dimensions), reliable, &message, None);
+    message.clear();
+    world.messages.multicast = message;
+    Ok(())
+}

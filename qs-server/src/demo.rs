@@ -1,0 +1,23 @@
+//! A small game that needs no files: creatures in rooms, and a level change.
+
+use qs_assets::Files;
+
+/// The demo's first map.
+pub const MAP: &str = "atrium";
+
+/// Adds the demo's program and maps to `files`, over whatever is there. The program runs on any
+/// Quake map.
+pub fn add_to(files: &mut Files) {
+    files.add_memory([
+        ("progs.dat", &include_bytes!("../demo/progs.dat")[..]),
+        ("maps/atrium.bsp", include_bytes!("../demo/maps/atrium.bsp")),
+        ("maps/vault.bsp", include_bytes!("../demo/maps/vault.bsp")),
+    ]);
+}
+
+/// The demo's files alone.
+pub fn files() -> Files {
+    let mut files = Files::new();
+    add_to(&mut files);
+    files
+}

@@ -1,0 +1,59 @@
+//! Why a server cannot start or go on.
+
+use bstr::BString;
+
+/// The result of starting or running a game.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a server cannot start or go on. A program's error shows its QuakeC stack.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<Cause>);
+
+/// What an [`Error`] is about.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The program stopped with a fault.
+    #[error(transparent)]
+    Program(#[from] quakec_vm::Error),
+    /// A file or folder is missing or damaged.
+    #[error(transparent)]
+    File(#[from] qs_assets::Error),
+    /// The program's file is damaged, or of another kind.
+    #[error("{file}: {problem}")]
+    BadProgram {
+        /// The file's name in the game.
+        file: BString,
+        /// What is wrong with it.
+        problem: quakec_vm::LoadError,
+    },
+    /// The console refused something that the server needs.
+    #[error(transparent)]
+    Console(#[from] crate::console::Error),
+    /// The console's text ended without starting a level.
+    #[error("no level was started: name one with `+map NAME`")]
+    NoMap,
+    /// There are more players than `sv_playerslots` allows.
+    #[error("{players} players do not fit in {slots} player slots (sv_playerslots)")]
+    TooManyPlayers {
+        /// How many were asked for.
+        players: u32,
+        /// How many fit.
+        slots: u32,
+    },
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn cause(&self) -> &Cause {
+        &self.0
+    }
+}
+
+impl<T: Into<Cause>> From<T> for Error {
+    #[cold]
+    fn from(cause: T) -> Self {
+        Self(Box::new(cause.into()))
+    }
+}

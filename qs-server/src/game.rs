@@ -1,0 +1,130 @@
+//! A game: its files, its console, and the levels made from them.
+
+use qs_assets::Files;
+use qs_runner::{Arrival, ChangeKind, Departure, Levels, Options, Order, Origin};
+use quakec_vm::Entity;
+
+use crate::console::{Console, ENGINE, Source};
+use crate::level::{player_slots, run_before_any_level};
+use crate::output::Log;
+use crate::world::{Presence, Shared};
+use crate::{Cause, Level, Output, Result};
+
+/// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
+///
+/// Give it console text with [`queue`](Self::queue), as a command line does. Then
+/// [`boot`](Self::boot) runs that text up to its first `map`.
+pub struct Game {
+    shared: Shared,
+}
+
+impl Game {
+    /// A game of these files, which prints nothing and has seed 0.
+    pub fn new(files: Files) -> Self {
+        Self { shared: Shared { files, ..Shared::default() } }
+    }
+
+    /// Sends console text and warnings to `output`.
+    #[must_use]
+    pub fn with_output(mut self, output: impl Output + 'static) -> Self {
+        self.shared.log = Log::new(output);
+        self
+    }
+
+    /// Seeds the random numbers. The same files, seed and inputs give the same run.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.shared.seed = seed;
+        self
+    }
+
+    /// Queues a line for the console. [`quote`](crate::console::quote) keeps text as one word.
+    pub fn queue(&mut self, line: impl AsRef<[u8]>) -> Result<()> {
+        Ok(self.shared.console.append(Source::Operator, [line.as_ref(), b"\n"].concat())?)
+    }
+
+    /// The console. While a level runs it is that [level's](Level::console).
+    pub fn console(&self) -> &Console {
+        &self.shared.console
+    }
+
+    /// Runs the queued text up to its first `map`, and makes room for `players`. Gives the runner's
+    /// options for that map, or `None` if the text quit first.
+    pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
+        let change = match run_before_any_level(&mut self.shared)? {
+            Some(Order::Change(change)) => change,
+            Some(_) => return Ok(None),
+            None => return Err(Cause::NoMap.into()),
+        };
+        let vars = &mut self.shared.console.vars;
+        if vars[ENGINE.maxclients].integer() < players.into() {
+            vars.set_value(ENGINE.maxclients, players.into())?;
+        }
+        let (players, slots) = (players.into(), player_slots(vars));
+        if players > slots {
+            return Err(Cause::TooManyPlayers { players, slots }.into());
+        }
+        let options = Options::new(change.map);
+        Ok(Some(change.landmark.into_iter().fold(options, Options::landmark)))
+    }
+}
+
+impl Levels for Game {
+    type Level = Level;
+    /// All that is carried lives in the game, beside its console.
+    type Carried = ();
+    type Save = std::convert::Infallible;
+
+    fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Level> {
+        Level::open(&mut self.shared, &arrival.change.map)
+    }
+
+    fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
+        let (clients, slots) = (&mut self.shared.clients, player_slots(&self.shared.console.vars));
+        let staying = |entity: &Entity| {
+            entity.number() <= slots
+                && arrival.players.iter().any(|player| player.get() == entity.number())
+        };
+        clients
+            .entities()
+            .into_iter()
+            .filter(|e| !staying(e))
+            .for_each(|entity| clients.vacate(entity));
+        (1..=slots).map(Entity::new).filter(staying).for_each(|entity| _ = clients.occupy(entity));
+        clients.iter_mut().for_each(|client| client.presence = Presence::Connected);
+
+        std::mem::swap(&mut self.shared, &mut level.world.shared);
+        let landmark = arrival.change.landmark.as_deref().unwrap_or_default();
+        match arrival.origin {
+            Origin::Kept => level.resume(landmark),
+            _ => level.start(landmark),
+        }
+    }
+
+    fn carry(&mut self, level: &mut Level, kind: ChangeKind) -> Result<()> {
+        let Level { vm, world, .. } = level;
+        if kind == ChangeKind::NewGame {
+            world.shared.serverflags = 0.0;
+            world.shared.clients.iter_mut().for_each(|client| client.parms = None);
+        } else if kind == ChangeKind::NextLevel {
+            world.shared.serverflags = vm.load(world.globals.serverflags);
+            for player in world.shared.clients.entities() {
+                if world.shared.clients.get(player).is_some_and(|client| client.in_game()) {
+                    world.load_parms(vm, player)?;
+                    world.call_as(vm, player, vm.load(world.globals.set_change_parms))?;
+                    world.keep_parms(vm, player);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, level: &mut Level, _: Departure) -> Result<()> {
+        std::mem::swap(&mut self.shared, &mut level.world.shared);
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        self.shared.log.report_repeats();
+    }
+}

@@ -1,0 +1,51 @@
+//! Runs a game on a virtual clock, as fast as the machine allows, and reports what it sent.
+
+mod packets;
+mod summary;
+
+use std::time::Duration;
+
+pub use packets::PacketLog;
+use qs_runner::{Message, PlayerId, Runner, VirtualClock};
+pub use summary::Summary;
+
+use crate::{Game, Result};
+
+/// A game with scripted players, who each send one command a step.
+pub struct Run {
+    clock: VirtualClock<Game>,
+}
+
+impl Run {
+    /// Boots `game` for `players` players. `None` if its console text quits before any level.
+    pub fn new(mut game: Game, players: u8) -> Result<Option<Self>> {
+        let options = game.boot(players)?;
+        Ok(options.map(|options| Self { clock: VirtualClock::new(game, options, players) }))
+    }
+
+    /// Runs one command for each player and one physics frame. The first step loads the level.
+    /// Returns whether the server still runs.
+    pub fn step(&mut self) -> bool {
+        self.clock.step()
+    }
+
+    /// What the last step sent to the players, oldest first.
+    pub fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
+        self.clock.runner().messages()
+    }
+
+    /// The game time that has passed, over all levels.
+    pub fn elapsed(&self) -> Duration {
+        self.clock.elapsed()
+    }
+
+    /// The runner, with the current level and the players' handoffs.
+    pub fn runner(&mut self) -> &mut Runner<Game> {
+        self.clock.runner_mut()
+    }
+
+    /// Stops the server if it still runs. An error is the one that ended it.
+    pub fn finish(self) -> Result<()> {
+        self.clock.finish().1.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,87 @@
+//! Counts what each player was sent.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use fixedbitset::FixedBitSet;
+use qs_network::Update;
+use qs_runner::{Message, Packet, PlayerId, Text};
+
+/// Totals of what each player was sent. It displays as a table.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    /// Each level's map, by its number.
+    maps: BTreeMap<u32, Text>,
+    players: BTreeMap<PlayerId, Totals>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Totals {
+    held: FixedBitSet,
+    packets: u64,
+    entered: u64,
+    updates: u64,
+    removals: u64,
+    animations: u64,
+    messages: u64,
+    bytes: u64,
+}
+
+impl Summary {
+    /// Counts one message.
+    pub fn add(&mut self, player: PlayerId, message: &Message) {
+        let totals = self.players.entry(player).or_default();
+        match message {
+            Message::ServerData(data) => {
+                self.maps.insert(data.level.get(), data.map.clone());
+                totals.held.clear();
+            }
+            Message::Snapshot(snapshot) => snapshot.packets.iter().for_each(|p| totals.add(p)),
+            _ => {}
+        }
+    }
+}
+
+impl Totals {
+    fn add(&mut self, packet: &Packet) {
+        self.packets += 1;
+        self.animations += packet.animation.len() as u64;
+        for messages in [&packet.reliable, &packet.datagram] {
+            self.messages += messages.len() as u64;
+            self.bytes += messages.as_bytes().len() as u64;
+        }
+        for update in packet.entities.iter() {
+            match update {
+                Update::Send { entity, data } => {
+                    self.held.grow(entity.index() + 1);
+                    self.entered += u64::from(!self.held.put(entity.index()));
+                    self.updates += 1;
+                    self.bytes += data.len() as u64;
+                }
+                Update::Remove { entity } => {
+                    self.held.grow(entity.index() + 1);
+                    self.held.remove(entity.index());
+                    self.removals += 1;
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let maps: Vec<_> = self.maps.values().map(Text::to_string).collect();
+        writeln!(f, "Sent to each player on {}:", maps.join(", "))?;
+        writeln!(
+            f,
+            "player  packets  entered sight  left sight  updates  animations  messages     bytes"
+        )?;
+        for (player, totals) in &self.players {
+            let Totals { packets, entered, removals, updates, animations, messages, bytes, .. } =
+                totals;
+            write!(f, "{:6}  {packets:7}  {entered:13}  {removals:10}  {updates:7}", player.get())?;
+            writeln!(f, "  {animations:10}  {messages:8}  {bytes:8}")?;
+        }
+        Ok(())
+    }
+}

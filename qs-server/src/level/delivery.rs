@@ -1,0 +1,149 @@
+//! The level as delivery and animation see it.
+
+use glam::Vec3;
+use qs_animation::{Animated, Pose};
+use qs_network::{
+    Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
+    Viewpoint,
+};
+use quakec_vm::{Entity, to_int};
+
+use super::{Level, entity as player_entity};
+use crate::world::network_id;
+use crate::{Error, Result};
+
+fn entity(id: EntityId) -> Entity {
+    Entity::new(id.get())
+}
+
+impl Program for Level {
+    type Error = Error;
+
+    fn last_entity(&self) -> Option<EntityId> {
+        EntityId::new(self.vm.entity_count() - 1)
+    }
+
+    #[inline]
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        while let Some(written) = self.vm.take_written(self.world.watches.facts) {
+            network_id(written).into_iter().for_each(|id| changes.facts(id));
+        }
+        while let Some(written) = self.vm.take_written(self.world.watches.send_flags) {
+            network_id(written).into_iter().for_each(|id| changes.send_flags(id));
+        }
+        changes.append(&mut self.world.changes);
+    }
+
+    fn facts(&self, id: EntityId) -> Facts {
+        let (vm, fields, entity) = (&self.vm, &self.world.fields, entity(id));
+        let bits = |field| to_int(vm.get(entity, field)) as u32;
+        let other = |field| network_id(vm.get(entity, field));
+        let mut facts = Facts::LIVE;
+        facts.live = self.world.entities.is_live(entity);
+        facts.sends = !vm.get(entity, fields.send_entity).is_null();
+        facts.customizes = !vm.get(entity, fields.customize).is_null();
+        facts.pvs_flags = PvsFlags::from_bits_truncate(bits(fields.pvsflags) as u8);
+        facts.effects = Effects::from_bits_truncate(bits(fields.effects));
+        facts.view_model_for = other(fields.viewmodelforclient);
+        facts.tag_entity = other(fields.tag_entity);
+        facts.no_draw_to = other(fields.nodrawtoclient);
+        facts.draw_only_to = other(fields.drawonlytoclient);
+        facts.dimension_see = self.world.dimension_see(vm, entity) as u32;
+        facts.dimension_ghost = bits(fields.dimension_ghost);
+        if fields.has_dimension_seen {
+            facts.dimension_seen = bits(fields.dimension_seen);
+        }
+        facts
+    }
+
+    fn send_flags(&self, id: EntityId) -> Option<SendFlags> {
+        SendFlags::from_field(self.vm.get(entity(id), self.world.fields.send_flags))
+    }
+
+    fn clear_send_flags(&mut self, id: EntityId) {
+        self.vm.set(entity(id), self.world.fields.send_flags, 0.0);
+    }
+
+    fn version_changed(&self, id: EntityId) -> bool {
+        let version = to_int(self.vm.get(entity(id), self.world.fields.version));
+        self.world.entities.slots.get(id.index()).is_some_and(|slot| slot.version != version)
+    }
+
+    fn adopt_version(&mut self, id: EntityId) {
+        if let Some(slot) = self.world.entities.slots.get_mut(id.index()) {
+            slot.version = to_int(self.vm.get(entity(id), self.world.fields.version));
+            self.vm.set(entity(id), self.world.fields.send_flags, -1.0);
+        }
+    }
+
+    fn customize(&mut self, id: EntityId, viewer: ViewerId) -> Result<bool> {
+        let Self { vm, world, .. } = self;
+        vm.store(world.globals.other, player_entity(viewer));
+        world.call_as(vm, entity(id), vm.get(entity(id), world.fields.customize))?;
+        Ok(vm.returned::<f32>() != 0.0)
+    }
+
+    fn send(
+        &mut self,
+        id: EntityId,
+        viewer: ViewerId,
+        changed: SendFlags,
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
+        let Self { vm, world, .. } = self;
+        let function = vm.get(entity(id), world.fields.send_entity);
+        let pieces = Vec3::from(changed.pieces().map(|piece| piece as f32));
+        vm.store(world.globals.this, entity(id));
+        world.messages.update = Some(std::mem::take(out));
+        let outcome = vm.call(world, function, (player_entity(viewer), pieces));
+        *out = world.messages.update.take().unwrap_or_default();
+        outcome?;
+        Ok(vm.returned::<u32>() != 0)
+    }
+}
+
+impl Sight for Level {
+    fn origin(&self, id: EntityId) -> Vec3 {
+        self.vm.get(entity(id), self.world.fields.origin)
+    }
+
+    fn viewpoint(&self, viewer: ViewerId) -> Viewpoint {
+        let (fields, viewer) = (&self.world.fields, player_entity(viewer));
+        Viewpoint::new(
+            self.vm.get(viewer, fields.view_ofs),
+            network_id(self.vm.get(viewer, fields.view2)),
+        )
+    }
+
+    fn leaves(&self, id: EntityId) -> Leaves<'_> {
+        match self.world.entities.leaves.get(id.index()) {
+            Some(touched) => touched.clusters().map_or(Leaves::Everywhere, Leaves::Touching),
+            None => Leaves::Touching(&[]),
+        }
+    }
+
+    fn fat_pvs(&mut self, eye: Vec3) -> &[u64] {
+        self.world.map.visibility_mut().fat_pvs(eye).words()
+    }
+
+    fn can_hear(&mut self, listener: Vec3, source: Vec3) -> bool {
+        self.world.map.visibility_mut().can_hear(listener, source)
+    }
+}
+
+impl Animated for Level {
+    fn poses(&self, mut visit: impl FnMut(qs_animation::EntityId, Pose)) {
+        let Self { vm, world, .. } = self;
+        let Some(time) = world.fields.animation_time else { return };
+        for entity in world.entities.after(Entity::WORLD) {
+            if !vm.get(entity, world.fields.send_entity).is_null() {
+                let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));
+                let generation = world.entities.slots[entity.index()].generation;
+                visit(
+                    qs_animation::EntityId::new(entity.number() as u16),
+                    pose.with_generation(generation),
+                );
+            }
+        }
+    }
+}

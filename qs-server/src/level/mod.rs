@@ -1,0 +1,148 @@
+//! One level: a machine and its world, behind the runner's traits.
+
+mod commands;
+mod delivery;
+mod players;
+mod spawn;
+mod start;
+
+use bstr::BString;
+use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
+use quakec_vm::{Entity, Machine};
+
+pub(crate) use commands::run_before_any_level;
+pub(crate) use start::player_slots;
+
+use crate::console::{Console, ENGINE};
+use crate::world::{Flags, Vm, World};
+use crate::{Result, physics};
+
+/// A running QuakeC program and its map. A [`Game`](crate::Game) makes them for a runner.
+pub struct Level {
+    pub(crate) vm: Vm,
+    pub(crate) world: World,
+    title: BString,
+}
+
+impl Level {
+    /// The program's globals and entities.
+    pub fn machine(&self) -> &Machine {
+        &self.vm
+    }
+
+    /// The entities in use, in order. The world and every player slot always are.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        [Entity::WORLD].into_iter().chain(self.world.entities.after(Entity::WORLD))
+    }
+
+    /// The console, which the level holds while it is the current one.
+    pub fn console(&self) -> &Console {
+        &self.world.shared.console
+    }
+}
+
+fn entity(player: PlayerId) -> Entity {
+    Entity::new(player.get())
+}
+
+impl qs_runner::Level for Level {
+    fn clock(&self) -> Clock {
+        self.world.clock
+    }
+
+    fn set_clock(&mut self, clock: Clock) {
+        self.world.clock = clock;
+    }
+
+    fn tics(&self) -> Tics {
+        let var = |id| self.world.var(id);
+        Tics::new(
+            var(ENGINE.sv_mintic).value(),
+            var(ENGINE.sv_maxtic).value(),
+            var(ENGINE.sv_limittics).integer(),
+        )
+    }
+
+    fn run_frame(&mut self, length: f64) -> Result<()> {
+        Ok(physics::run_frame(&mut self.vm, &mut self.world, length)?)
+    }
+
+    fn outbox(&mut self) -> &mut Outbox {
+        self.world.flush_writes();
+        &mut self.world.outbox
+    }
+
+    fn admit(&mut self, player: PlayerId) -> bool {
+        players::admit(&mut self.world, entity(player))
+    }
+
+    fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {
+        Ok(players::connect(&mut self.vm, &mut self.world, entity(player), csqc)?)
+    }
+
+    fn restore(&mut self, player: PlayerId) -> Result<()> {
+        let Self { vm, world, .. } = self;
+        world.set_time(vm, world.clock.time);
+        Ok(world.call_as(vm, entity(player), world.hooks.restore_game)?)
+    }
+
+    fn disconnect(&mut self, player: PlayerId) -> Result<()> {
+        Ok(players::disconnect(&mut self.vm, &mut self.world, entity(player))?)
+    }
+
+    fn vacate(&mut self, player: PlayerId) {
+        players::vacate(&mut self.world, entity(player));
+    }
+
+    fn runs_commands(&self) -> bool {
+        !self.world.hooks.run_client_command.is_null()
+    }
+
+    fn run_command(&mut self, player: PlayerId, command: &Command) -> Result<()> {
+        Ok(physics::run_command(&mut self.vm, &mut self.world, entity(player), command)?)
+    }
+
+    fn run_request(&mut self, player: PlayerId, request: &Request) -> Result<()> {
+        Ok(players::run_request(&mut self.vm, &mut self.world, entity(player), request)?)
+    }
+
+    fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
+        commands::run_in_level(&mut self.vm, &mut self.world, text)
+    }
+
+    fn body(&self, player: PlayerId) -> Body {
+        let (Self { vm, world, .. }, player) = (self, entity(player));
+        let mut body = Body::default();
+        body.eye = world.eye(vm, player);
+        body.velocity = vm.get(player, world.fields.velocity);
+        body.onground = world.flags(vm, player).contains(Flags::ON_GROUND);
+        body.angles = vm.get(player, world.fields.angles);
+        body.v_angle = vm.get(player, world.fields.v_angle);
+        body.fixangle = vm.get(player, world.fields.fixangle);
+        body
+    }
+
+    fn clear_fixangle(&mut self, player: PlayerId) {
+        self.vm.set(entity(player), self.world.fields.fixangle, 0.0);
+    }
+
+    fn name(&self) -> &[u8] {
+        &self.title
+    }
+
+    fn precached(&self, list: Precache) -> impl ExactSizeIterator<Item = &[u8]> {
+        match list {
+            Precache::Models => self.world.models.names.iter(),
+            Precache::Sounds => self.world.sounds.iter(),
+            Precache::Effects => self.world.effects.iter(),
+        }
+    }
+
+    fn serverinfo(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.console().vars.serverinfo.iter().map(|(key, value)| (key.as_ref(), value.as_ref()))
+    }
+
+    fn signon(&self) -> Messages {
+        self.world.signon_messages()
+    }
+}

@@ -1,0 +1,169 @@
+//! Loads a level's files, and starts it.
+
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+use glam::Vec3;
+use qs_assets::{Files, MapLoader};
+use qs_runner::Clock;
+use qs_visibility::PhsPolicy;
+use quakec_vm::{Config, Entity, Progs};
+
+use super::{Level, spawn};
+use crate::console::{ENGINE, VarFlags, Vars};
+use crate::world::{Entities, Fields, Kind, MoveType, Shared, Solid, Vm, World};
+use crate::{Cause, Result, builtins, physics};
+
+const SETTLING_FRAME: f64 = 0.1;
+
+/// How many entities a level that starts now sets aside for players.
+pub(crate) fn player_slots(vars: &Vars) -> u32 {
+    let wanted =
+        vars[ENGINE.maxclients].integer().saturating_add(vars[ENGINE.maxspectators].integer());
+    let slots = Some(vars[ENGINE.sv_playerslots].integer()).filter(|&slots| slots > 0);
+    slots.unwrap_or(wanted.max(32)).min(255) as u32
+}
+
+/// The program that `sv_progs` names, or else the game's own.
+fn program_file(files: &Files, vars: &Vars) -> BString {
+    match vars[ENGINE.sv_progs].text() {
+        name if name.is_empty() => {
+            // Where a game has both, the nearer wins, and then the one made for these rules.
+            let mut names = ["progs.dat", "qwprogs.dat"];
+            if vars[ENGINE.deathmatch].value() != 0.0 {
+                names.reverse();
+            }
+            let found =
+                names.into_iter().filter_map(|name| Some((files.origin(name)?.depth, name)));
+            found.min_by_key(|&(depth, _)| depth).map_or("progs.dat", |(_, name)| name).into()
+        }
+        name if name.contains(&b'.') => name.into(),
+        name => [name.as_bytes(), b".dat"].concat().into(),
+    }
+}
+
+fn load_program(files: &Files, file: BString) -> Result<Progs> {
+    let lines = [file.rsplit_once_str(".").map_or(&file[..], |(stem, _)| stem), b".lno"].concat();
+    let progs =
+        Progs::parse(&files.read(&file)?).map_err(|problem| Cause::BadProgram { file, problem })?;
+    Ok(progs.with_line_numbers(&files.read_if_present(lines)?.unwrap_or_default()))
+}
+
+impl Level {
+    /// Reads the map and the program. None of the program runs.
+    pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
+        shared.console.vars.latch();
+        let (files, vars) = (&shared.files, &shared.console.vars);
+        let map = MapLoader::new(files).load(name)?;
+        let progs = load_program(files, program_file(files, vars))?;
+        let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
+        let config = Config::default()
+            .seed(shared.seed)
+            .max_entities(entities.min(Entities::MAX))
+            .spare_field_words(Fields::missing_words(&progs));
+        shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let table = builtins::table(Kind::of(&progs));
+        let mut vm = Vm::new(Arc::new(progs), table, &config)?;
+        let world = World::new(&mut vm, name.into(), map)?;
+        Ok(Self { vm, world, title: BString::default() })
+    }
+
+    /// Spawns the map and lets it settle.
+    pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
+        self.announce(landmark)?;
+        let Self { vm, world, .. } = self;
+        world.messages.big_coords = world.var(ENGINE.sv_bigcoords).is_on();
+        let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
+        let policy = PhsPolicy::from_cvar(world.var(ENGINE.sv_calcphs).integer());
+        world.map.visibility_mut().apply_phs_policy(policy, coop == 0.0 && deathmatch == 0.0);
+
+        world.call_as(vm, Entity::WORLD, world.hooks.init)?;
+        make_world_and_slots(vm, world)?;
+        let mapname = vm.intern(&world.name)?;
+        vm.store(world.globals.mapname, mapname);
+        vm.store(world.globals.serverflags, world.shared.serverflags);
+        world.clock = Clock { time: 1.0, host: 1.0 };
+        world.set_time(vm, 1.0);
+        match world.globals.coop {
+            Some(global) if coop != 0.0 => vm.store(global, coop),
+            _ => vm.store(world.globals.deathmatch, deathmatch),
+        }
+        world.call_as(vm, Entity::WORLD, world.hooks.init_entities)?;
+        if world.kind == Kind::QuakeWorld {
+            physics::start_frame(vm, world)?;
+        }
+
+        if deathmatch == 0.0 && world.var(ENGINE.skill).text().is_empty() {
+            world.shared.console.vars.set(ENGINE.skill, "1")?;
+        }
+        spawn::spawn_map(vm, world)?;
+        vm.set(Entity::WORLD, world.fields.angles, Vec3::ZERO);
+        self.title = vm.text(vm.get(Entity::WORLD, world.fields.message)).into();
+        let vars = &mut world.shared.console.vars;
+        let read_only = vars.define("sv_readonlyworld", "1", VarFlags::empty(), "")?;
+        vm.protect(Entity::WORLD, vars[read_only].is_on());
+
+        for time in [1.0, 1.0 + SETTLING_FRAME] {
+            world.clock = Clock { time, host: time + SETTLING_FRAME };
+            physics::run_frame(vm, world, SETTLING_FRAME)?;
+        }
+        world.clock = Clock::SETTLED;
+        world.loading = false;
+        self.arrive(landmark)
+    }
+
+    /// Goes on with a level that was kept.
+    pub(crate) fn resume(&mut self, landmark: &[u8]) -> Result<()> {
+        self.announce(landmark)?;
+        self.world.leaving = false;
+        self.vm.store(self.world.globals.serverflags, self.world.shared.serverflags);
+        self.arrive(landmark)
+    }
+
+    /// Sets the info keys that tell of a level before its program runs.
+    fn announce(&mut self, landmark: &[u8]) -> Result<()> {
+        let World { shared, name, map, .. } = &mut self.world;
+        let vars = &mut shared.console.vars;
+        vars.force(ENGINE.mapname, &name)?;
+        let cheats = if vars[ENGINE.sv_cheats].is_on() { "ON" } else { "" };
+        let version = match map.format() {
+            qs_assets::MapFormat::Bsp30 => "30",
+            _ => "",
+        };
+        vars.serverinfo.set("mapname", name)?;
+        vars.serverinfo.set("*cheats", cheats)?;
+        vars.serverinfo.set("*bspversion", version)?;
+        Ok(vars.serverinfo.set("*startspot", landmark)?)
+    }
+
+    fn arrive(&mut self, landmark: &[u8]) -> Result<()> {
+        let Self { vm, world, .. } = self;
+        world.shared.console.vars.serverinfo.set("map", &world.name)?;
+        if !landmark.is_empty() {
+            let startspot = vm.intern(landmark)?;
+            vm.store(world.globals.startspot, startspot);
+        }
+        Ok(())
+    }
+}
+
+fn make_world_and_slots(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()> {
+    world.set_spawn_fields(vm, Entity::WORLD);
+    let (fields, bounds, model) =
+        (&world.fields, world.map.world().bounds(), vm.intern(world.map.file())?);
+    vm.set(Entity::WORLD, fields.model, model);
+    vm.set(Entity::WORLD, fields.modelindex, 1.0);
+    vm.set(Entity::WORLD, fields.solid, Solid::Bsp.into());
+    vm.set(Entity::WORLD, fields.movetype, MoveType::Push.into());
+    for (low, high) in [(fields.mins, fields.maxs), (fields.absmin, fields.absmax)] {
+        vm.set(Entity::WORLD, low, bounds.mins);
+        vm.set(Entity::WORLD, high, bounds.maxs);
+    }
+    if vm.entity_count() > 1 {
+        return Err(quakec_vm::Error::refused(
+            "`init` spawned an entity; `initents` is the place for that",
+        ));
+    }
+    world.entities.player_slots = player_slots(&world.shared.console.vars);
+    (0..world.entities.player_slots).try_for_each(|_| world.spawn(vm).map(drop))
+}

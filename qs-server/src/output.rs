@@ -1,0 +1,73 @@
+//! Where a game's text goes.
+
+use std::fmt::Display;
+
+use indexmap::IndexMap;
+
+/// The receiver of a game's text.
+pub trait Output: Send {
+    /// Shows console text, in whatever pieces the game prints it. It need not be UTF-8.
+    fn print(&mut self, text: &[u8]);
+
+    /// Shows one warning, which has no last newline. A repeated one comes once, and again with its
+    /// count when the server stops.
+    fn warn(&mut self, warning: &str);
+}
+
+/// Discards everything.
+impl Output for () {
+    fn print(&mut self, _: &[u8]) {}
+
+    fn warn(&mut self, _: &str) {}
+}
+
+/// An [`Output`] that is told of each warning once.
+pub(crate) struct Log {
+    output: Box<dyn Output>,
+    counts: IndexMap<String, u64>,
+    /// How many came after `counts` was full.
+    unlisted: u64,
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        Self::new(())
+    }
+}
+
+impl Log {
+    const MAX_KINDS: usize = 4096;
+    const MAX_BYTES: usize = 1024;
+
+    pub fn new(output: impl Output + 'static) -> Self {
+        Self { output: Box::new(output), counts: IndexMap::new(), unlisted: 0 }
+    }
+
+    pub fn print(&mut self, text: impl AsRef<[u8]>) {
+        self.output.print(text.as_ref());
+    }
+
+    pub fn warn(&mut self, warning: impl Display) {
+        let mut warning = warning.to_string();
+        warning.truncate(warning.floor_char_boundary(Self::MAX_BYTES));
+        if let Some(count) = self.counts.get_mut(&warning) {
+            *count += 1;
+        } else if self.counts.len() < Self::MAX_KINDS {
+            self.output.warn(&warning);
+            self.counts.insert(warning, 1);
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    /// Reports how often each repeated warning came, and starts counting afresh.
+    pub fn report_repeats(&mut self) {
+        for (warning, count) in self.counts.drain(..).filter(|(_, count)| *count > 1) {
+            self.output.warn(&format!("{warning} ({count} times)"));
+        }
+        match std::mem::take(&mut self.unlisted) {
+            0 => {}
+            count => self.output.warn(&format!("{count} more warnings were not shown")),
+        }
+    }
+}

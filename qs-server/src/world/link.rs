@@ -1,0 +1,62 @@
+//! Gives an entity its place in the map.
+
+use glam::Vec3;
+use qs_collision::Bounds;
+use quakec_vm::{Entity, Machine};
+
+use super::{Flags, Solid, World, network_id};
+
+impl World {
+    /// Works out an entity's box and the leaves that it reaches, after it has moved or changed size.
+    pub fn link(&mut self, machine: &mut Machine, entity: Entity) {
+        let Some(id) = network_id(entity).filter(|_| self.entities.is_live(entity)) else { return };
+        let bounds = self.linked_bounds(machine, entity);
+        machine.set(entity, self.fields.absmin, bounds.mins);
+        machine.set(entity, self.fields.absmax, bounds.maxs);
+        self.map.visibility().link(
+            bounds.mins,
+            bounds.maxs,
+            &mut self.entities.leaves[entity.index()],
+        );
+        self.changes.linked(id);
+    }
+
+    fn linked_bounds(&mut self, machine: &Machine, entity: Entity) -> Bounds {
+        let solid = self.solid(machine, entity);
+        let mut size = self.size(machine, entity);
+        if solid == Solid::Bsp
+            && let Some(model) = self.brush_model(machine.get(entity, self.fields.modelindex))
+        {
+            size = model.bounds();
+        }
+        if matches!(solid, Solid::Bsp | Solid::BspTrigger)
+            && machine.get(entity, self.fields.angles) != Vec3::ZERO
+        {
+            size = Bounds::POINT.grown(size.mins.abs().max(size.maxs.abs()).max_element());
+        }
+        // A move stops just short of what it hits, and an item should be easy to pick up.
+        let is_item = self.flags(machine, entity).contains(Flags::ITEM);
+        let margin = if is_item { Vec3::new(15.0, 15.0, 1.0) } else { Vec3::ONE };
+        let placed = size.moved(machine.get(entity, self.fields.origin));
+        Bounds::new(placed.mins - margin, placed.maxs + margin)
+    }
+
+    /// An entity's `mins` and `maxs`.
+    #[inline]
+    pub fn size(&self, machine: &Machine, entity: Entity) -> Bounds {
+        Bounds::new(machine.get(entity, self.fields.mins), machine.get(entity, self.fields.maxs))
+    }
+
+    /// Sets an entity's `mins`, `maxs` and `size`, and links it.
+    pub fn resize(&mut self, machine: &mut Machine, entity: Entity, size: Bounds) {
+        machine.set(entity, self.fields.mins, size.mins);
+        machine.set(entity, self.fields.maxs, size.maxs);
+        machine.set(entity, self.fields.size, size.size());
+        self.link(machine, entity);
+    }
+
+    /// Where a player looks from.
+    pub fn eye(&self, machine: &Machine, player: Entity) -> Vec3 {
+        machine.get(player, self.fields.origin) + machine.get(player, self.fields.view_ofs)
+    }
+}

@@ -1,0 +1,156 @@
+//! One level's state beside its machine, and the operations that builtins and physics share.
+
+mod clients;
+mod entities;
+mod fields;
+mod globals;
+mod link;
+mod messages;
+mod precache;
+mod shared;
+mod signon;
+mod values;
+mod writer;
+
+use std::fmt::Display;
+
+use bstr::BString;
+use qs_assets::Map;
+use qs_network::{Changes, EntityId};
+use qs_runner::{Clock, Outbox};
+use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
+
+pub(crate) use clients::{Clients, Presence, SpawnParms};
+pub(crate) use entities::Entities;
+pub(crate) use fields::Fields;
+pub(crate) use messages::{Audience, Destination};
+pub(crate) use shared::Shared;
+pub(crate) use values::{Flags, MoveType, Solid};
+pub(crate) use writer::{Writer, svc};
+
+use crate::console::{ENGINE, Var, VarId};
+
+pub(crate) type Vm = quakec_vm::Vm<World>;
+
+/// Which engine a program was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    NetQuake,
+    QuakeWorld,
+}
+
+impl Kind {
+    pub fn of(progs: &quakec_vm::Progs) -> Self {
+        if progs.crc() == 54730 { Self::QuakeWorld } else { Self::NetQuake }
+    }
+}
+
+/// The sets of fields whose writes the machine records for us.
+pub(crate) struct Watches {
+    /// What the rules of sight read.
+    pub facts: Watch,
+    pub send_flags: Watch,
+    /// What can give an idle entity something to do in a physics frame.
+    pub wakers: Watch,
+}
+
+/// The host of a level's machine.
+pub(crate) struct World {
+    /// Real while the level is current, and empty otherwise.
+    pub shared: Shared,
+    pub kind: Kind,
+    /// The map's name, as `map` was given it.
+    pub name: BString,
+    pub map: Map,
+    pub fields: Fields,
+    pub globals: globals::Globals,
+    pub hooks: globals::Hooks,
+    pub watches: Watches,
+    pub entities: Entities,
+    pub models: precache::Models,
+    pub sounds: precache::Names,
+    pub effects: precache::Names,
+    pub signon: signon::Signon,
+    pub messages: messages::Pending,
+    pub outbox: Outbox,
+    /// What delivery has yet to hear of, beside the watched fields.
+    pub changes: Changes,
+    pub clock: Clock,
+    /// The length of the physics frame that is running, or of the last.
+    pub frametime: f64,
+    /// Whether the map has yet to finish spawning and settling.
+    pub loading: bool,
+    /// Whether the program has asked for another level, which it may do once.
+    pub leaving: bool,
+}
+
+impl Host for World {
+    fn warn(&mut self, warning: Warning) {
+        self.shared.log.warn(warning);
+    }
+}
+
+impl World {
+    /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
+    pub fn new(vm: &mut Vm, name: BString, map: Map) -> Result<Self> {
+        let fields = Fields::declare(vm)?;
+        let watches = Watches { facts: vm.watch()?, send_flags: vm.watch()?, wakers: vm.watch()? };
+        fields.watch(vm, &watches);
+        Ok(Self {
+            shared: Shared::default(),
+            kind: Kind::of(vm.progs()),
+            globals: globals::Globals::declare(vm)?,
+            hooks: globals::Hooks::find(vm),
+            entities: Entities::new(),
+            models: precache::Models::new(&map),
+            sounds: precache::Names::new("precached sounds"),
+            effects: precache::Names::new("particle effects"),
+            signon: signon::Signon::default(),
+            messages: messages::Pending::default(),
+            outbox: Outbox::new(),
+            changes: Changes::new(),
+            clock: Clock { time: 0.0, host: 0.0 },
+            frametime: 0.0,
+            loading: true,
+            leaving: false,
+            name,
+            map,
+            fields,
+            watches,
+        })
+    }
+
+    #[inline]
+    pub fn var(&self, id: VarId) -> &Var {
+        &self.shared.console.vars[id]
+    }
+
+    /// Prints for a developer only.
+    pub fn debug(&mut self, text: impl Display) {
+        if self.var(ENGINE.developer).is_on() {
+            self.shared.log.print(text.to_string());
+        }
+    }
+
+    /// Sets the global `time`.
+    #[inline]
+    pub fn set_time(&self, vm: &mut Vm, time: f64) {
+        vm.store(self.globals.time, time as f32);
+    }
+
+    /// Calls `function` as `entity`, unless it is null.
+    #[inline]
+    pub fn call_as(&mut self, vm: &mut Vm, entity: Entity, function: Function) -> Result<()> {
+        if function.is_null() {
+            return Ok(());
+        }
+        vm.store(self.globals.this, entity);
+        vm.call(self, function, ())
+    }
+}
+
+/// An entity as delivery names it. The world has no such name.
+#[inline]
+pub(crate) fn network_id(entity: Entity) -> Option<EntityId> {
+    EntityId::new(entity.number())
+}

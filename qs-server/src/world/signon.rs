@@ -1,0 +1,86 @@
+//! What every player is sent once, as it enters a level.
+
+use glam::Vec3;
+use qs_runner::Messages;
+use quakec_vm::{Entity, Error, Machine, Result, to_int};
+
+use super::{World, Writer, svc};
+
+const MAX_STATICS: usize = 1 << 16;
+
+#[derive(Default)]
+pub(crate) struct Signon {
+    /// What the program wrote to `MSG_INIT`.
+    pub written: Vec<u8>,
+    entities: Messages,
+    sounds: Messages,
+}
+
+fn has_room(list: &Messages, what: &'static str) -> Result<()> {
+    if list.len() < MAX_STATICS { Ok(()) } else { Err(Error::limit(what, MAX_STATICS)) }
+}
+
+impl World {
+    /// Adds an entity as it stands, for clients to draw for ever.
+    pub fn add_static_entity(&mut self, machine: &Machine, entity: Entity) -> Result<()> {
+        has_room(&self.signon.entities, "static entities")?;
+        let f = &self.fields;
+        let [model, frame, skin] =
+            [f.modelindex, f.frame, f.skin].map(|f| to_int(machine.get(entity, f)));
+        let [origin, angles] = [f.origin, f.angles].map(|field| machine.get(entity, field));
+        let write = |message: &mut Writer<'_>| {
+            message.byte(svc::STATIC_ENTITY).short(model as u16).bytes(&[
+                frame as u8,
+                0,
+                skin as u8,
+            ]);
+            (0..3).for_each(|axis| _ = message.coord(origin[axis]).angle(angles[axis]));
+        };
+        self.with_message(write, |world, message| world.signon.entities.push(message));
+        Ok(())
+    }
+
+    /// Adds a sound that loops for ever.
+    pub fn add_static_sound(
+        &mut self,
+        origin: Vec3,
+        sound: u16,
+        volume: f32,
+        attenuation: f32,
+    ) -> Result<()> {
+        has_room(&self.signon.sounds, "static sounds")?;
+        let write = |message: &mut Writer<'_>| {
+            match u8::try_from(sound) {
+                Ok(sound) => message.byte(svc::STATIC_SOUND).point(origin).byte(sound),
+                Err(_) => message.byte(svc::WIDE_STATIC_SOUND).byte(1).point(origin).short(sound),
+            }
+            .bytes(&[(volume * 255.0) as u8, (attenuation * 64.0) as u8]);
+        };
+        self.with_message(write, |world, message| world.signon.sounds.push(message));
+        Ok(())
+    }
+
+    /// The message that tells of a player slot's info. An empty slot has user 0 and no keys.
+    pub fn user_info_message(&self, slot: Entity) -> Vec<u8> {
+        let client = self.shared.clients.get(slot);
+        let info = client.map(|client| client.info.to_bytes()).unwrap_or_default();
+        let mut out = vec![svc::USER_INFO, (slot.number() - 1) as u8];
+        Writer { out: &mut out, big_coords: true }
+            .long(client.map_or(0, |c| c.user_id))
+            .string(&info);
+        out
+    }
+
+    pub fn signon_messages(&self) -> Messages {
+        let mut messages = Messages::new();
+        if !self.signon.written.is_empty() {
+            messages.push(&self.signon.written);
+        }
+        messages.extend_from(&self.signon.entities);
+        messages.extend_from(&self.signon.sounds);
+        for slot in 1..=self.entities.player_slots {
+            messages.push(&self.user_info_message(Entity::new(slot)));
+        }
+        messages
+    }
+}

@@ -1,0 +1,85 @@
+//! The forms that values take in a message.
+
+use glam::Vec3;
+use quakec_vm::{Entity, to_int};
+
+/// The first byte of each message that the engine writes.
+pub(crate) mod svc {
+    pub const PRINT: u8 = 8;
+    pub const STUFF_TEXT: u8 = 9;
+    pub const STATIC_ENTITY: u8 = 20;
+    pub const CENTERPRINT: u8 = 26;
+    pub const STATIC_SOUND: u8 = 29;
+    pub const USER_INFO: u8 = 40;
+    pub const WIDE_STATIC_SOUND: u8 = 94;
+}
+
+/// Appends values to a message, little-endian.
+pub(crate) struct Writer<'a> {
+    pub out: &'a mut Vec<u8>,
+    /// `sv_bigcoords`: floats and 16-bit turns, rather than 16-bit eighths and 8-bit turns.
+    pub big_coords: bool,
+}
+
+/// Half away from zero.
+fn round(x: f32) -> i32 {
+    to_int(if x >= 0.0 { x + 0.5 } else { x - 0.5 })
+}
+
+impl Writer<'_> {
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        self.out.extend_from_slice(bytes);
+        self
+    }
+
+    #[inline]
+    pub fn byte(&mut self, value: u8) -> &mut Self {
+        self.out.push(value);
+        self
+    }
+
+    #[inline]
+    pub fn short(&mut self, value: u16) -> &mut Self {
+        self.bytes(&value.to_le_bytes())
+    }
+
+    #[inline]
+    pub fn long(&mut self, value: u32) -> &mut Self {
+        self.bytes(&value.to_le_bytes())
+    }
+
+    #[inline]
+    pub fn float(&mut self, value: f32) -> &mut Self {
+        self.long(value.to_bits())
+    }
+
+    /// Text up to its first NUL, and a NUL.
+    pub fn string(&mut self, text: &[u8]) -> &mut Self {
+        self.bytes(text.split(|&byte| byte == 0).next().unwrap_or_default()).byte(0)
+    }
+
+    #[inline]
+    pub fn coord(&mut self, value: f32) -> &mut Self {
+        if self.big_coords { self.float(value) } else { self.short(round(value * 8.0) as u16) }
+    }
+
+    pub fn point(&mut self, point: Vec3) -> &mut Self {
+        self.coord(point.x).coord(point.y).coord(point.z)
+    }
+
+    #[inline]
+    pub fn angle(&mut self, degrees: f32) -> &mut Self {
+        if self.big_coords {
+            self.short(round(degrees * (65536.0 / 360.0)) as u16)
+        } else {
+            self.byte(round(degrees * (256.0 / 360.0)) as u8)
+        }
+    }
+
+    /// Every entity's number is below 32,768, where a third byte would begin.
+    #[inline]
+    pub fn entity(&mut self, entity: Entity) -> &mut Self {
+        self.short(entity.number() as u16)
+    }
+}
