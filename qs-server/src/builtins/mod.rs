@@ -4,6 +4,7 @@ mod clients;
 mod console;
 mod entities;
 mod resources;
+mod sounds;
 mod write;
 
 use quakec_vm::library;
@@ -20,6 +21,7 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     console::register(&mut table);
     entities::register(&mut table);
     resources::register(&mut table);
+    sounds::register(&mut table);
     write::register(&mut table);
     table
 }

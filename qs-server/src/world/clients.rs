@@ -85,6 +85,11 @@ impl Clients {
         slots.filter_map(|(client, number)| Some((Entity::new(number), client.as_ref()?)))
     }
 
+    /// Whether a multicast can reach anybody.
+    pub fn any_listener(&self) -> bool {
+        self.slots.iter().flatten().any(Client::in_game)
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Client> {
         self.slots.iter_mut().flatten()
     }

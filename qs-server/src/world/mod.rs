@@ -9,6 +9,7 @@ mod messages;
 mod precache;
 mod shared;
 mod signon;
+mod sound;
 mod values;
 mod writer;
 
@@ -25,6 +26,7 @@ pub(crate) use entities::Entities;
 pub(crate) use fields::Fields;
 pub(crate) use messages::{Audience, Destination};
 pub(crate) use shared::Shared;
+pub(crate) use sound::{Sound, SoundFlags};
 pub(crate) use values::{Flags, MoveType, Solid};
 pub(crate) use writer::{Writer, svc};
 

@@ -5,12 +5,14 @@ use quakec_vm::{Entity, to_int};
 
 /// The first byte of each message that the engine writes.
 pub(crate) mod svc {
+    pub const SOUND: u8 = 6;
     pub const PRINT: u8 = 8;
     pub const STUFF_TEXT: u8 = 9;
     pub const STATIC_ENTITY: u8 = 20;
     pub const CENTERPRINT: u8 = 26;
     pub const STATIC_SOUND: u8 = 29;
     pub const USER_INFO: u8 = 40;
+    pub const LONG_SOUND: u8 = 55;
     pub const WIDE_STATIC_SOUND: u8 = 94;
 }
 
@@ -52,6 +54,13 @@ impl Writer<'_> {
     #[inline]
     pub fn float(&mut self, value: f32) -> &mut Self {
         self.long(value.to_bits())
+    }
+
+    /// Big-endian in as few bytes as it needs. Each leading 1 bit announces another byte.
+    pub fn varint(&mut self, value: u64) -> &mut Self {
+        let more = (value.checked_ilog2().unwrap_or(0) / 7).min(8);
+        let first = (0xff00_u16 >> more) as u8 | value.checked_shr(8 * more).unwrap_or(0) as u8;
+        self.byte(first).bytes(&value.to_be_bytes()[8 - more as usize..])
     }
 
     /// Text up to its first NUL, and a NUL.

@@ -1,0 +1,74 @@
+//! Playing sounds.
+
+use glam::Vec3;
+use quakec_vm::{Entity, Rest, Str, to_int};
+
+use super::Builtins;
+use crate::world::{Kind, Sound, SoundFlags, Vm, World};
+
+pub(super) fn register(table: &mut Builtins) {
+    table.add(8, "sound", sound);
+    table.add(483, "pointsound", pointsound);
+    table.add(0, "stopsound", stopsound);
+}
+
+/// After the attenuation may come a speed in percent, flags, and seconds to skip.
+fn sound(vm: &mut Vm, world: &mut World, entity: Entity, channel: f32, name: Str, rest: Rest) {
+    let [volume, attenuation] = [3, 4].map(|index| vm.argument::<f32>(index));
+    let [percent, flags, offset] =
+        [5, 6, 7].map(|index| rest.indices().contains(&index).then(|| vm.argument::<f32>(index)));
+    let channel = to_int(channel);
+    let (channel, flags) = match flags {
+        Some(flags) => (channel.max(0), SoundFlags::from_bits_truncate(to_int(flags) as u32)),
+        // QuakeWorld has no flags, and takes the channel's fourth bit to mean reliable.
+        None if world.kind == Kind::QuakeWorld => (
+            channel & 7 | (channel & !15) >> 1,
+            if channel & 8 == 0 { SoundFlags::empty() } else { SoundFlags::RELIABLE },
+        ),
+        None => (channel, SoundFlags::empty()),
+    };
+    let (Some(volume), Some(channel)) = (loudness(volume), checked_channel(vm, channel)) else {
+        return;
+    };
+    let (pitch, offset) = (speed(percent), offset.unwrap_or(0.0));
+    let sound =
+        Sound { entity, channel, volume, attenuation, pitch, offset, flags, ..Sound::default() };
+    world.start_sound(vm, vm.text(name), world.placed(vm, sound));
+}
+
+fn pointsound(
+    vm: &mut Vm,
+    world: &mut World,
+    origin: Vec3,
+    name: Str,
+    volume: f32,
+    attenuation: f32,
+    percent: Option<f32>,
+) {
+    if let Some(volume) = loudness(volume) {
+        let sound =
+            Sound { origin, volume, attenuation, pitch: speed(percent), ..Sound::default() };
+        world.start_sound(vm, vm.text(name), sound);
+    }
+}
+
+fn stopsound(vm: &mut Vm, world: &mut World, entity: Entity, channel: f32) {
+    if let Some(channel) = checked_channel(vm, to_int(channel)) {
+        let flags = SoundFlags::RELIABLE;
+        let silence = Sound { entity, channel, volume: 1, flags, ..Sound::default() };
+        world.send_sound(vm, &world.placed(vm, silence));
+    }
+}
+
+/// A negative volume plays nothing.
+fn loudness(volume: f32) -> Option<u8> {
+    u8::try_from(to_int(volume * 255.0).min(255)).ok()
+}
+
+fn speed(percent: Option<f32>) -> f32 {
+    percent.map_or(0.0, |percent| (f64::from(percent) * 0.01) as f32)
+}
+
+fn checked_channel(vm: &mut Vm, channel: i32) -> Option<u8> {
+    u8::try_from(channel).map_err(|_| vm.warn(format_args!("there is no channel {channel}"))).ok()
+}
