@@ -83,6 +83,7 @@ fn spend_on(machine: &mut Machine, handle: f32) {
 }
 
 fn put(machine: &mut Machine, handle: f32, index: usize, text: Box<[u8]>) -> Result<()> {
+    spend(machine, text.len());
     let state = &mut machine.library;
     let Some(buffer) = state.buffers.get_mut(handle) else { return Ok(()) };
     if index >= MAX_SLOTS {
@@ -94,7 +95,7 @@ fn put(machine: &mut Machine, handle: f32, index: usize, text: Box<[u8]>) -> Res
     state.stored.resize(&mut buffer.bytes, wanted)?;
     buffer.slots.resize(buffer.slots.len() + new_slots, None);
     buffer.slots[index] = Some(text);
-    spend(machine, added);
+    spend(machine, new_slots * SLOT_BYTES);
     Ok(())
 }
 

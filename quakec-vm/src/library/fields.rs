@@ -6,7 +6,11 @@ use super::limits::{check_size, spend};
 use super::text::words::{EntityWord, entity_word};
 use super::text::{print, scan};
 use super::values::{field_text, field_value, set_field_text};
-use crate::{Builtins, Definition, Entity, Field, Machine, Result, Str, Type, Variant, to_int};
+use crate::{
+    Builtins, Definition, Entity, Error, Field, Machine, Result, Str, Type, Variant, to_int,
+};
+
+const MAX_PAIRS: usize = 65_536;
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
     table
@@ -96,8 +100,11 @@ fn parseentitydata(
         &machine.text(string).as_bytes()[size.min(start.map_or(0, to_int).max(0) as usize)..];
     let before = text.len();
     let pairs = read_pairs(&mut text);
-    let (left, more) = (text.len(), text.iter().any(|&byte| byte > b' '));
-    spend(machine, before - left);
+    if pairs.as_ref().is_some_and(|pairs| pairs.len() > MAX_PAIRS) {
+        return Err(Error::limit("keys in an entity", MAX_PAIRS));
+    }
+    let (left, more) = (text.len(), start.is_none() && text.iter().any(|&byte| byte > b' '));
+    spend(machine, if start.is_none() { before } else { before - left });
     if start.is_none() && before > 0 && (pairs.is_none() || more) {
         machine.warn("parseentitydata: the text is not one entity in braces");
     }
@@ -109,6 +116,7 @@ fn parseentitydata(
 }
 
 /// Takes one entity's keys and values. Blocks within it, such as brushes, are passed over.
+/// It stops at one pair more than the limit.
 fn read_pairs(text: &mut &[u8]) -> Option<Vec<(Vec<u8>, Vec<u8>)>> {
     entity_word(text).filter(|word| *word == EntityWord::Open)?;
     let (mut pairs, mut inner_blocks) = (Vec::new(), 0);
@@ -121,6 +129,9 @@ fn read_pairs(text: &mut &[u8]) -> Option<Vec<(Vec<u8>, Vec<u8>)>> {
             EntityWord::Text(key) => {
                 let EntityWord::Text(value) = entity_word(text)? else { return None };
                 pairs.push((key, value));
+                if pairs.len() > MAX_PAIRS {
+                    return Some(pairs);
+                }
             }
         }
     }

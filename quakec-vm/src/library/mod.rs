@@ -1,6 +1,47 @@
 //! The builtins that need no world, and the parts of them that an engine needs too.
 //!
-//! [`register`] adds them to a table. They give the results that FTE's server gives.
+//! [`register`] adds maths, vectors, conversion, strings, tokens, digests, string buffers, hash
+//! tables, memory, JSON and reflection to a table. They give the results that FTE's server gives.
+//!
+//! ```
+//! use quakec_vm::{Builtins, library};
+//!
+//! let mut table = Builtins::<()>::new();
+//! library::register(&mut table);
+//! assert_eq!(table.named("sprintf").map(|builtin| builtin.number()), Some(627));
+//!
+//! let mut text = Vec::new();
+//! library::append_float(&mut text, library::parse_float("0.3 seconds"));
+//! assert_eq!(text, b"0.30000001");
+//! ```
+//!
+//! # Limits
+//!
+//! Past one of these, a builtin stops the program with [`Cause::Limit`](crate::Cause::Limit).
+//!
+//! | What | At most |
+//! | --- | --- |
+//! | A string or block that a builtin makes or reads through | 16 MiB |
+//! | A width or precision in `strpad` and `sprintf` | 65,535 |
+//! | Tokens in a line; bytes in a separator | 2<sup>20</sup>; 256 |
+//! | String buffers; hash tables | 65,536 of each |
+//! | The last index of a string buffer | 2<sup>20</sup> |
+//! | All buffers and tables together | 256 MiB |
+//! | Steps of wildcard matching in one `bufstr_find` | 2<sup>26</sup> |
+//! | Values in a JSON text; levels of nesting | 2<sup>20</sup>; 128 |
+//! | Keys in the text of an entity | 65,536 |
+//!
+//! Each 16 bytes that a builtin works through also count as one turn of a loop against
+//! [`Config::runaway_budget`](crate::Config::runaway_budget).
+//!
+//! # Where FTE differs
+//!
+//! - FTE cuts a long result to the size of a fixed buffer. Here it is whole, or refused.
+//! - FTE's `ftos` writes `1.#INF` and `1.#NAN`. Here they are `inf` and `nan`, which `stof` reads.
+//! - FTE's `strtolower` and `strtoupper` replace bytes that are not UTF-8. Here only ASCII letters
+//!   change. There is no `utf8_enable`: lengths and offsets count bytes.
+//! - FTE's `strncmp` ignores its second offset, its `getentityfieldstring` gives null for a vector
+//!   whose `x` is 0, its `memptradd` refuses a negative offset, and its JSON leaves `\u` undecoded.
 
 mod buffers;
 mod conversion;

@@ -14,10 +14,12 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 
 /// A bad directive ends the text, with a warning.
 fn sprintf(machine: &mut Machine, format: Str, _: Rest) -> Result<Str> {
-    spend(machine, machine.text(format).len());
     with_scratch(machine, |machine, out| {
-        let mut formatter = Formatter { machine, format: machine.text(format), next_argument: 1 };
-        match formatter.run(out) {
+        let text = machine.text(format);
+        let mut formatter = Formatter { machine, format: text, next_argument: 1, work: text.len() };
+        let (outcome, work) = (formatter.run(out), formatter.work);
+        spend(machine, work);
+        match outcome {
             Ok(()) => {}
             Err(Stop::Limit(error)) => return Err(error),
             Err(Stop::BadDirective) => {
@@ -64,6 +66,8 @@ struct Formatter<'a> {
     /// What is left to read.
     format: &'a [u8],
     next_argument: usize,
+    /// The bytes read and the digits worked out, which can far outnumber those written.
+    work: usize,
 }
 
 impl Formatter<'_> {
@@ -77,7 +81,7 @@ impl Formatter<'_> {
                 let directive = self.directive()?;
                 self.write(out, &directive)?;
             }
-            check_size(out.len())?;
+            check_size(out.len().max(self.work))?;
         }
         check_size(out.len() + self.format.len())?;
         out.extend_from_slice(self.format);
@@ -193,8 +197,9 @@ impl Formatter<'_> {
         }
     }
 
-    fn write(&self, out: &mut Vec<u8>, directive: &Directive) -> Result<(), Stop> {
+    fn write(&mut self, out: &mut Vec<u8>, directive: &Directive) -> Result<(), Stop> {
         let start = out.len();
+        self.work += directive.precision.unwrap_or(0);
         match directive.letter {
             b'd' | b'i' => {
                 let value = self.signed(directive);
@@ -230,12 +235,12 @@ impl Formatter<'_> {
             b's' | b'S' => {
                 let text = self.machine.text(self.argument(directive.argument));
                 let most = directive.precision.unwrap_or(usize::MAX);
-                let text = &text[..check_size(text.len().min(most))?];
+                self.work += check_size(text.len())?;
                 if directive.letter == b'S' {
                     quoting::quote(out, text, self.machine.library.dialect.darkplaces_quotes);
                     out.truncate(start.saturating_add(most));
                 } else {
-                    out.extend_from_slice(text);
+                    out.extend_from_slice(&text[..most.min(text.len())]);
                 }
                 directive.pad(out, start, None);
             }
