@@ -11,6 +11,7 @@ pub mod library;
 mod link;
 mod machine;
 mod memory;
+mod programs;
 mod progs;
 mod symbols;
 mod value;
@@ -19,8 +20,11 @@ mod vm;
 pub use builtins::{Builtin, Builtins, IntoBuiltin, Parameter, Rest, Returned, Signature};
 pub use config::Config;
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
+pub use exec::Thread;
 pub use machine::Machine;
 pub use memory::Watch;
-pub use progs::{Definition, FunctionInfo, LoadError, Progs};
-pub use value::{Entity, Field, Function, Global, Pointer, Str, Type, Value, Variant, to_int};
+pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs};
+pub use value::{
+    Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
+};
 pub use vm::{Arguments, Host, Vm};

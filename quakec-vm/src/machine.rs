@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::exec::Core;
 use crate::progs::{PARAMETERS, RETURN};
-use crate::symbols::Symbols;
+use crate::symbols::{Fields, Symbols};
 use crate::{
-    Config, Definition, Entity, Error, Field, Function, FunctionInfo, Global, Location, Mistake,
-    Pointer, Progs, Result, Str, Type, Value, Variant, Watch,
+    Config, Definition, Entity, Field, Function, FunctionInfo, Global, Location, Mistake, Pointer,
+    Program, Progs, Result, Str, Thread, Type, Value, Variant, Watch,
 };
 
 /// A program's globals, entities, strings and heap: all of a [`Vm`](crate::Vm) but its builtins.
@@ -19,7 +19,9 @@ use crate::{
 pub struct Machine {
     pub(crate) core: Core,
     pub(crate) library: crate::library::State,
-    symbols: Symbols,
+    /// One for each program.
+    pub(crate) symbols: Vec<Symbols>,
+    pub(crate) fields: Fields,
     interned: FxHashMap<BString, Str>,
     scratch: Vec<u8>,
 }
@@ -27,40 +29,37 @@ pub struct Machine {
 /// Names. Look each up once, and keep the handle.
 impl Machine {
     pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
-        Ok(Self {
-            symbols: Symbols::new(&progs),
-            core: Core::new(progs, config)?,
+        let core = Core::new(Arc::clone(&progs), config)?;
+        let mut machine = Self {
+            symbols: vec![Symbols::new(&progs)],
+            fields: Fields::new(&progs, core.memory.entities.words_each()),
+            core,
             library: Default::default(),
             interned: FxHashMap::default(),
             scratch: Vec::new(),
-        })
-    }
-
-    /// The program that runs here.
-    pub fn progs(&self) -> &Arc<Progs> {
-        &self.core.progs
-    }
-
-    /// The function that this name holds now, unless that is null.
-    pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
-        let function = match self.global(&name) {
-            Some(global) => self.load(global),
-            None => self.symbols.function(name.as_ref())?,
         };
-        Some(function).filter(|function: &Function| !function.is_null())
+        machine.introduce(Program::MAIN);
+        Ok(machine)
+    }
+
+    /// The main program.
+    pub fn progs(&self) -> &Arc<Progs> {
+        &self.core.main.progs
+    }
+
+    /// The function that this name holds now, in the first program where that is not null.
+    pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
+        self.programs().find_map(|(program, _)| self.function_in(program, &name))
     }
 
     /// A function's name and kind, if it exists.
     pub fn function_info(&self, function: Function) -> Option<&FunctionInfo> {
-        self.progs().functions().get(function.0 as usize)
+        self.core.program(function.program())?.progs.functions().get(function.index())
     }
 
-    /// The program's global with this name and type. Any type serves as a [`Variant`].
+    /// The main program's global with this name and type. Any type serves as a [`Variant`].
     pub fn global<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Global<T>> {
-        let global = &self.progs().globals()[self.symbols.global(name.as_ref())?];
-        let word = self.core.memory.globals.start.saturating_add(global.offset);
-        let fits = global.kind.serves_as(T::TYPE) || T::TYPE == Type::Variant;
-        (fits && self.core.memory.globals.contains(&word)).then(|| Global::at(word))
+        self.global_in(Program::MAIN, name)
     }
 
     /// The program's global with this name and type, or else new memory that only the host uses.
@@ -71,19 +70,19 @@ impl Machine {
         }
     }
 
-    /// The program's fields, then those that the host declared.
+    /// The main program's fields, then those that the host and other programs added.
     pub fn fields(&self) -> &[Definition] {
-        self.symbols.fields()
+        &self.fields.definitions
     }
 
     /// The place in [`fields`](Self::fields) of the first with this name.
     pub fn field_index(&self, name: impl AsRef<[u8]>) -> Option<usize> {
-        self.symbols.field(name.as_ref())
+        self.fields.names.get(name.as_ref())
     }
 
     /// The field with this name and type. Any type serves as a [`Variant`].
     pub fn field<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Field<T>> {
-        let field = &self.fields()[self.field_index(name)?];
+        let field = self.fields.named(name.as_ref())?;
         (field.kind.serves_as(T::TYPE) || T::TYPE == Type::Variant).then(|| Field::at(field.offset))
     }
 
@@ -91,10 +90,7 @@ impl Machine {
     ///
     /// It fails if [`Config::spare_field_words`] left no room.
     pub fn declare_field<T: Value>(&mut self, name: &str) -> Result<Field<T>> {
-        let room = self.core.memory.entities.words_each();
-        (self.field(name))
-            .or_else(|| self.symbols.add_field(name, T::TYPE, room).map(Field::at))
-            .ok_or_else(|| Error::limit("words in an entity", room as usize))
+        self.field(name).map_or_else(|| self.fields.add(name, T::TYPE).map(Field::at), Ok)
     }
 }
 
@@ -154,6 +150,20 @@ impl Machine {
     /// The QuakeC calls in progress, innermost first.
     pub fn stack(&self) -> impl Iterator<Item = Location> {
         self.core.locations()
+    }
+
+    /// Copies the QuakeC calls that led to the running builtin, back to the innermost call from
+    /// the host, with their locals. [`Vm::resume`](crate::Vm::resume) runs the copy.
+    ///
+    /// This is `fork`. A builtin that then returns [`Abandoned`](crate::Cause::Abandoned) is
+    /// `sleep`. Up to 16,384 threads can wait, and their locals count against the heap.
+    pub fn capture(&mut self) -> Result<Thread> {
+        self.core.capture()
+    }
+
+    /// Ends a thread without running it.
+    pub fn discard(&mut self, thread: Thread) {
+        self.core.discard(thread);
     }
 
     /// Gives the host a warning, with the place that the program has reached.

@@ -3,71 +3,135 @@
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use crate::{Definition, Function, Progs, Type};
+use crate::{Definition, Error, Progs, Result, Type};
 
 /// Names to indices. Where names repeat, the first wins.
-type Index = FxHashMap<BString, usize>;
+#[derive(Clone, Default)]
+pub(crate) struct Index(FxHashMap<BString, u32>);
 
-pub(crate) struct Symbols {
-    globals: Index,
-    functions: Index,
-    field_names: Index,
-    fields: Vec<Definition>,
-    field_words: u32,
-}
+impl Index {
+    pub fn new<'a>(names: impl ExactSizeIterator<Item = &'a BString>) -> Self {
+        let mut index = Self::default();
+        index.0.reserve(names.len());
+        names.enumerate().for_each(|(place, name)| index.add(name, place));
+        index
+    }
 
-fn index<'a>(names: impl Iterator<Item = &'a BString>) -> Index {
-    let mut index = Index::default();
-    for (place, name) in names.enumerate().filter(|(_, name)| !name.is_empty()) {
-        if !index.contains_key(name) {
-            index.insert(name.clone(), place);
+    fn add(&mut self, name: &BString, place: usize) {
+        if !name.is_empty() && !self.0.contains_key(name) {
+            self.0.insert(name.clone(), place as u32);
         }
     }
-    index
+
+    pub fn get(&self, name: &[u8]) -> Option<usize> {
+        self.0.get(name.as_bstr()).map(|&place| place as usize)
+    }
+}
+
+/// One program's names.
+pub(crate) struct Symbols {
+    pub globals: Index,
+    pub functions: Index,
 }
 
 impl Symbols {
     pub fn new(progs: &Progs) -> Self {
         Self {
-            globals: index(progs.globals().iter().map(|global| &global.name)),
-            functions: index(progs.functions().iter().map(|function| &function.name)),
-            field_names: index(progs.fields().iter().map(|field| &field.name)),
-            fields: progs.fields().to_vec(),
-            field_words: progs.entity_words,
+            globals: Index::new(progs.globals().iter().map(|global| &global.name)),
+            functions: Index::new(progs.functions().iter().map(|function| &function.name)),
+        }
+    }
+}
+
+/// The fields of a machine's entities, which its programs and its host have in common.
+#[derive(Clone)]
+pub(crate) struct Fields {
+    pub names: Index,
+    pub definitions: Vec<Definition>,
+    used_words: u32,
+    room: u32,
+}
+
+impl Fields {
+    /// A program's fields, in entities of `room` words.
+    pub fn new(progs: &Progs, room: u32) -> Self {
+        Self {
+            names: Index::new(progs.fields().iter().map(|field| &field.name)),
+            definitions: progs.fields().to_vec(),
+            used_words: progs.entity_words,
+            room,
         }
     }
 
-    pub fn global(&self, name: &[u8]) -> Option<usize> {
-        self.globals.get(name.as_bstr()).copied()
+    pub fn named(&self, name: &[u8]) -> Option<&Definition> {
+        Some(&self.definitions[self.names.get(name)?])
     }
 
-    pub fn function(&self, name: &[u8]) -> Option<Function> {
-        self.functions.get(name.as_bstr()).map(|&index| Function(index as u32))
-    }
-
-    pub fn field(&self, name: &[u8]) -> Option<usize> {
-        self.field_names.get(name.as_bstr()).copied()
-    }
-
-    pub fn fields(&self) -> &[Definition] {
-        &self.fields
-    }
-
-    /// Adds a field to entities of `room` words, and gives its offset.
-    pub fn add_field(&mut self, name: &str, kind: Type, room: u32) -> Option<u32> {
-        let offset = self.field_words;
-        self.field_words = Some(offset + kind.words()).filter(|&words| words <= room)?;
-        self.name_field(name.into(), kind, offset);
+    /// Adds a field, with a vector's components, and gives its offset.
+    pub fn add(&mut self, name: &str, kind: Type) -> Result<u32> {
+        let offset = self.take_words(kind.words())?;
+        self.name(name.into(), kind, offset);
         if kind == Type::Vector {
             for (axis, offset) in ["x", "y", "z"].into_iter().zip(offset..) {
-                self.name_field(format!("{name}_{axis}").into(), Type::Float, offset);
+                self.name(format!("{name}_{axis}").into(), Type::Float, offset);
             }
         }
-        Some(offset)
+        Ok(offset)
     }
 
-    fn name_field(&mut self, name: BString, kind: Type, offset: u32) {
-        self.field_names.entry(name.clone()).or_insert(self.fields.len());
-        self.fields.push(Definition { name, kind, offset, saved: false, shared: false });
+    /// Finds or adds each of another program's fields, and gives their offsets here, in order.
+    pub fn merge(&mut self, fields: &[Definition]) -> Result<Vec<u32>> {
+        let known = |field: &Definition| {
+            let known = self.named(&field.name)?;
+            let is_first_axis = (known.kind, field.kind) == (Type::Vector, Type::Float);
+            (known.kind == field.kind || is_first_axis).then_some(known.offset)
+        };
+        let mut offsets: Vec<_> = fields.iter().map(known).collect();
+        // Known fields go first and wide ones next, so that a component or another member of a
+        // union finds its words. The order of offsets keeps a new array in one piece.
+        let mut order: Vec<_> = (0..fields.len()).collect();
+        order.sort_by_key(|&at| {
+            (offsets[at].is_none(), fields[at].offset, !fields[at].kind.words())
+        });
+        let mut moved = FxHashMap::default();
+        for at in order {
+            let (field, is_new) = (&fields[at], offsets[at].is_none());
+            let words = (0..field.kind.words()).map(|word| field.offset.wrapping_add(word));
+            let overlapped = moved.get(&field.offset).copied().filter(|&start: &u32| {
+                words.clone().zip(start..).all(|(word, to)| moved.get(&word) == Some(&to))
+            });
+            let offset = match offsets[at].or(overlapped) {
+                Some(offset) => offset,
+                None => self.take_words(field.kind.words())?,
+            };
+            if offset >= self.room {
+                return Err(self.full());
+            }
+            for (word, to) in words.zip(offset..) {
+                moved.entry(word).or_insert(to);
+            }
+            if is_new && !field.name.is_empty() {
+                self.name(field.name.clone(), field.kind, offset);
+            }
+            offsets[at] = Some(offset);
+        }
+        Ok(offsets.into_iter().flatten().collect())
+    }
+
+    fn take_words(&mut self, words: u32) -> Result<u32> {
+        if self.used_words + words > self.room {
+            return Err(self.full());
+        }
+        self.used_words += words;
+        Ok(self.used_words - words)
+    }
+
+    fn full(&self) -> Error {
+        Error::limit("words in an entity", self.room as usize)
+    }
+
+    fn name(&mut self, name: BString, kind: Type, offset: u32) {
+        self.names.add(&name, self.definitions.len());
+        self.definitions.push(Definition { name, kind, offset, saved: false, shared: false });
     }
 }

@@ -214,7 +214,44 @@ impl Pointer {
 impl Function {
     /// Whether this is the null function of any program.
     pub const fn is_null(self) -> bool {
-        self.0 & 0x00ff_ffff == 0
+        self.index() == 0
+    }
+
+    /// The program that it belongs to.
+    pub const fn program(self) -> Program {
+        Program((self.0 >> 24) as u8)
+    }
+
+    /// Its place in its program's [`functions`](crate::Progs::functions).
+    pub const fn index(self) -> usize {
+        self.0 as usize & 0x00ff_ffff
+    }
+
+    pub(crate) const fn of(program: Program, index: u32) -> Self {
+        Self((program.0 as u32) << 24 | index)
+    }
+}
+
+/// One of a machine's programs. They are numbered in the order of loading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Program(pub(crate) u8);
+
+impl Program {
+    /// The program that the machine was made for.
+    pub const MAIN: Self = Self(0);
+
+    /// The program with this number, which may not exist.
+    pub const fn new(number: u8) -> Self {
+        Self(number)
+    }
+
+    /// The number by which QuakeC knows it.
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize
     }
 }
 

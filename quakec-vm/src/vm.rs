@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::exec::Event;
 use crate::{
-    Builtins, Cause, Config, Error, Function, Machine, Mistake, Progs, Result, Value, Variant,
-    Warning,
+    Builtins, Cause, Config, Error, Function, Machine, Mistake, Program, Progs, Result, Thread,
+    Value, Variant, Warning,
 };
 
 /// The engine around a machine. Its builtins get it as their second argument.
@@ -24,8 +24,11 @@ impl Host for () {
 pub struct Vm<H> {
     machine: Machine,
     builtins: Arc<Builtins<H>>,
-    /// For each function, the builtin that it is bound to.
-    bindings: Vec<Option<u32>>,
+    /// The same table, for a call to hold while builtins borrow the machine. Taking it is cheaper
+    /// than counting a reference.
+    spare: Option<Arc<Builtins<H>>>,
+    /// For each function of each program, the builtin that it is bound to.
+    bindings: Vec<Box<[Option<u32>]>>,
 }
 
 impl<H> Deref for Vm<H> {
@@ -54,10 +57,21 @@ impl<H: Host> Vm<H> {
         config: &Config,
     ) -> Result<Self> {
         let (machine, builtins) = (Machine::new(progs.into(), config)?, builtins.into());
-        let bindings = (machine.progs().functions().iter().enumerate())
-            .map(|(index, function)| builtins.bind(function).filter(|_| index > 0))
-            .collect();
-        Ok(Self { machine, builtins, bindings })
+        let bindings = vec![builtins.bind(machine.progs())];
+        Ok(Self { machine, builtins, spare: None, bindings })
+    }
+
+    /// Loads another program, which may be done from a builtin. An error changes nothing.
+    ///
+    /// The programs have one set of entities. Fields are matched by name, and new ones need
+    /// [`Config::spare_field_words`]. A global is the same as an earlier program's of its name and
+    /// type if it is among `shared` or either marks it as shared. FTE's server names `self`,
+    /// `other` and `time`.
+    pub fn add_progs(&mut self, progs: impl Into<Arc<Progs>>, shared: &[&str]) -> Result<Program> {
+        let progs = progs.into();
+        let program = self.machine.add_program(Arc::clone(&progs), shared)?;
+        self.bindings.push(self.builtins.bind(&progs));
+        Ok(program)
     }
 
     /// The builtins that the host offers.
@@ -68,7 +82,7 @@ impl<H: Host> Vm<H> {
     /// Whether a call of `function` would reach code: a body, or a builtin that is implemented.
     pub fn is_callable(&self, function: Function) -> bool {
         let has_body = self.function_info(function).is_some_and(|info| info.builtin().is_none());
-        !function.is_null() && (has_body || self.binding(function.0 as usize).is_some())
+        !function.is_null() && (has_body || self.binding(function).is_some())
     }
 
     /// Calls a function with a tuple or slice of up to eight arguments.
@@ -87,43 +101,61 @@ impl<H: Host> Vm<H> {
         self.call_placed(host, function, count)
     }
 
+    /// Runs a thread that [`capture`](Machine::capture) made, as one call from the host. The
+    /// builtin that captured it returns `result`. A thread runs once.
+    pub fn resume(&mut self, host: &mut H, thread: Thread, result: impl Value) -> Result<()> {
+        self.set_returned(Variant::of(result));
+        self.core.open(Function::NULL, 0)?;
+        let event = self.core.revive(thread).and_then(|()| self.core.resume());
+        self.complete(host, event)
+    }
+
     fn call_placed(&mut self, host: &mut H, function: Function, arguments: usize) -> Result<()> {
         self.core.open(function, arguments)?;
-        let outcome = match self.run(host) {
-            Err(error) if *error.cause() == Cause::Abandoned => Ok(()),
-            outcome => outcome.map_err(|error| self.core.traced(error)),
+        let event = self.core.start();
+        self.complete(host, event)
+    }
+
+    /// Takes an open call from its first event to its end.
+    #[inline(always)]
+    fn complete(&mut self, host: &mut H, event: Result<Event>) -> Result<()> {
+        let outcome = match event {
+            Ok(Event::Returned) => Ok(()),
+            Ok(Event::Builtin) => {
+                let builtins = self.spare.take().unwrap_or_else(|| Arc::clone(&self.builtins));
+                let outcome = self.run_builtins(host, &builtins);
+                self.spare = Some(builtins);
+                outcome
+            }
+            Err(error) => Err(error),
         };
+        let outcome = outcome.or_else(|error| self.core.traced(error));
         self.core.finish();
         self.report(host);
         outcome
     }
 
-    #[inline]
-    fn run(&mut self, host: &mut H) -> Result<()> {
-        let mut event = self.core.start()?;
-        if let Event::Returned = event {
-            return Ok(());
-        }
-        // A builtin borrows the whole machine, so the table is held apart from it.
-        let builtins = Arc::clone(&self.builtins);
-        while let Event::Builtin(function) = event {
+    #[inline(always)]
+    fn run_builtins(&mut self, host: &mut H, builtins: &Builtins<H>) -> Result<()> {
+        loop {
             self.report(host);
+            let function = self.core.callee();
             let builtin = self.binding(function).and_then(|index| builtins.at(index));
             builtin.ok_or_else(|| self.unbound(function))?.call(self, host)?;
-            event = self.core.resume()?;
+            if let Event::Returned = self.core.resume()? {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     #[inline]
-    fn binding(&self, function: usize) -> Option<u32> {
-        *self.bindings.get(function)?
+    fn binding(&self, function: Function) -> Option<u32> {
+        *self.bindings.get(function.program().index())?.get(function.index())?
     }
 
     /// Why a function with no entry and no binding cannot be called.
     #[cold]
-    fn unbound(&self, function: usize) -> Error {
-        let function = Function(function as u32);
+    fn unbound(&self, function: Function) -> Error {
         let cause = match self.function_info(function).map(|info| (info.builtin(), &info.name)) {
             _ if function.is_null() => Cause::NullFunction,
             Some((Some(number), name)) => Cause::MissingBuiltin { number, name: name.clone() },

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 pub use convert::{IntoBuiltin, Parameter, Rest, Returned};
 
-use crate::{Cause, Error, FunctionInfo, Result, Type, Vm};
+use crate::{Cause, Error, FunctionInfo, Progs, Result, Type, Vm};
 
 /// A builtin's QuakeC type, worked out from its Rust type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,7 +118,13 @@ impl<H> Builtins<H> {
         self.entries.get(index as usize)
     }
 
-    pub(crate) fn bind(&self, function: &FunctionInfo) -> Option<u32> {
+    /// For each function, the index of its builtin.
+    pub(crate) fn bind(&self, progs: &Progs) -> Box<[Option<u32>]> {
+        let functions = progs.functions().iter().enumerate();
+        functions.map(|(index, function)| self.find(function).filter(|_| index > 0)).collect()
+    }
+
+    fn find(&self, function: &FunctionInfo) -> Option<u32> {
         match function.builtin()? {
             0 => self.by_name.get(function.name.to_str().ok()?).copied(),
             number => self.by_number.get(&number).copied(),

@@ -4,9 +4,9 @@ use bytemuck::Pod;
 use glam::Vec3;
 
 use super::ops::{Add, ClearBits, Divide, Multiply, SetBits, Subtract, Update, next_think};
-use super::{Core, Instr, StateWords};
+use super::{Core, Instr, Loaded, Placement, StateWords};
 use crate::memory::{NOWHERE, STACK_WORDS};
-use crate::progs::{Definition, Opcode, Progs};
+use crate::progs::{Definition, Opcode};
 use crate::{Cause, Entity, Error, Mistake, Pointer, Result, to_int};
 
 pub(super) fn stack_full() -> Error {
@@ -17,18 +17,17 @@ fn offset_of(definitions: &[Definition], name: &str) -> Option<u32> {
     definitions.iter().find(|definition| definition.name == name).map(|found| found.offset)
 }
 
-fn global_word(progs: &Progs, globals: u32, name: &str) -> Option<u32> {
-    let offset = offset_of(progs.globals(), name)?;
-    ((offset as usize) < progs.globals.len()).then(|| globals + offset)
-}
-
-pub(super) fn state_words(progs: &Progs, globals: u32) -> Option<StateWords> {
+pub(super) fn state_words(main: &Loaded) -> Option<StateWords> {
+    let global = |name| main.placement.checked_word(offset_of(main.progs.globals(), name)?);
+    let field = |name| offset_of(main.progs.fields(), name);
     Some(StateWords {
-        this: global_word(progs, globals, "self")?,
-        time: global_word(progs, globals, "time")?,
-        frame: offset_of(progs.fields(), "frame")?,
-        think: offset_of(progs.fields(), "think")?,
-        nextthink: offset_of(progs.fields(), "nextthink")?,
+        this: global("self")?,
+        time: global("time")?,
+        frame: field("frame")?,
+        think: field("think")?,
+        nextthink: field("nextthink")?,
+        weaponframe: field("weaponframe"),
+        cycle_wrapped: global("cycle_wrapped"),
     })
 }
 
@@ -36,19 +35,20 @@ impl Core {
     /// Runs the statement at `site`, and gives the next.
     #[inline(never)]
     pub(super) fn run_checked(&mut self) -> Result<*const Instr> {
-        let index = self.code.statement(self.site.at).ok_or(Cause::PastTheEnd)?;
-        let statement = self.progs.statements[index];
-        let opcode = statement.opcode().ok_or(Cause::BadOpcode(statement.number))?;
-        self.progs.verified(index).ok_or(Cause::BadOperand(opcode.name()))?;
-        self.perform(opcode, self.code.operands(index), statement.operands)?;
-        Ok(self.code.at(index + 1))
+        let (program, index) = self.statement(self.site.at).ok_or(Cause::PastTheEnd)?;
+        let (opcode, next) = (program.progs.verify(index)?, program.code.at(index + 1));
+        let numbers = program.progs.statements[index].operands;
+        self.perform(opcode, program.code.operands(index), numbers)?;
+        Ok(next)
     }
 
     /// `a`, `b` and `c` are words of memory; `numbers` are the operands as the file has them.
     fn perform(&mut self, opcode: Opcode, [a, b, c]: [u32; 3], numbers: [u32; 3]) -> Result<()> {
         use Opcode::*;
         let [a_words, _, c_words] = opcode.roles().map(|role| role.words());
-        let [a_int, b_int, c_int] = [a, b, c].map(|word| self.memory.get::<i32>(word));
+        let [a_int, b_int] = [a, b].map(|word| self.memory.get::<i32>(word));
+        // A `STOREP` whose `c` is 0 has no index.
+        let c_int: i32 = if numbers[2] == 0 { 0 } else { self.memory.get(c) };
         let [a_float, b_float] = [a, b].map(|word| self.memory.get::<f32>(word));
         match opcode {
             LOAD_F | LOAD_S | LOAD_ENT | LOAD_FLD | LOAD_FNC | LOAD_I | LOAD_P | LOAD_V
@@ -114,11 +114,11 @@ impl Core {
                 );
             }
             GLOAD_F | GLOAD_S | GLOAD_ENT | GLOAD_FLD | GLOAD_FNC | GLOAD_I | GLOAD_V => {
-                self.copy(self.element(self.memory.globals.start, a_int, c_words)?, c, c_words);
+                self.copy(self.numbered(a_int, c_words)?, c, c_words);
             }
             GSTOREP_F | GSTOREP_S | GSTOREP_ENT | GSTOREP_FLD | GSTOREP_FNC | GSTOREP_I
             | GSTOREP_V => {
-                self.copy(a, self.element(self.memory.globals.start, b_int, a_words)?, a_words);
+                self.copy(a, self.numbered(b_int, a_words)?, a_words);
             }
             BOUNDCHECK if (numbers[2]..numbers[1]).contains(&(a_int as u32)) => {}
             BOUNDCHECK => return Err(Cause::BadIndex(a_int).into()),
@@ -127,6 +127,8 @@ impl Core {
                 if top > u64::from(self.memory.stack.end) {
                     return Err(stack_full());
                 }
+                // What calls left there depends on how many locals they saved.
+                self.memory.zero(self.stack_top / 4..top as u32 / 4);
                 self.memory.set(c, std::mem::replace(&mut self.stack_top, top as u32));
             }
 
@@ -160,7 +162,7 @@ impl Core {
             }
             CSTATE => self.cycle(self.state()?.frame, a_float, b_float)?,
             CWSTATE => {
-                let field = offset_of(self.progs.fields(), "weaponframe");
+                let field = self.state()?.weaponframe;
                 self.cycle(field.ok_or(Cause::Undefined("weaponframe"))?, a_float, b_float)?;
             }
             THINKTIME => {
@@ -174,6 +176,15 @@ impl Core {
         Ok(())
     }
 
+    /// The word of the running program's global with this number.
+    fn numbered(&self, number: i32, words: u32) -> Result<u32> {
+        let placement = self.statement(self.site.at).map(|(program, _)| &program.placement);
+        let fits = |placement: &&Placement| {
+            number as u32 as usize + words as usize <= placement.globals.len()
+        };
+        Ok(placement.filter(fits).ok_or(Cause::BadIndex(number))?.word(number as u32))
+    }
+
     /// Copies word by word, as the handlers do.
     fn copy(&mut self, from: u32, to: u32, words: u32) {
         (0..words).for_each(|word| self.memory.set(to + word, self.memory.get::<u32>(from + word)));
@@ -183,7 +194,7 @@ impl Core {
     fn field(&mut self, entity: i32, field: i32, words: u32) -> Option<u32> {
         let (entity, field) = (entity as u32, field as u32);
         let word = self.memory.entities.locate(entity, field, words);
-        if word.is_none() {
+        if word.is_none() && self.is_first_mistake_here() {
             let exists = entity < self.memory.entities.count();
             self.warn(if exists { Mistake::NoField(field) } else { Mistake::NoEntity(entity) });
         }
@@ -195,9 +206,13 @@ impl Core {
         let word = self.field(entity, field, words)?;
         let (entity, field) = (entity as u32, field as u32);
         if self.memory.entities.is_protected(Entity(entity)) {
-            let definition = self.progs.fields().iter().find(|known| known.offset == field);
-            let field = definition.map_or_else(|| field.to_string().into(), |d| d.name.clone());
-            self.warn(Mistake::ReadOnly { entity, field });
+            if self.is_first_mistake_here() {
+                let known = self.main.progs.fields().iter().filter(|known| !known.name.is_empty());
+                let name =
+                    known.map(|known| (known.offset, &known.name)).find(|(at, _)| *at == field);
+                let field = name.map_or_else(|| field.to_string().into(), |(_, name)| name.clone());
+                self.warn(Mistake::ReadOnly { entity, field });
+            }
             return None;
         }
         self.memory.entities.note(entity, field, words);
@@ -247,10 +262,13 @@ impl Core {
         Ok(())
     }
 
-    /// The word `index` past `array`, if `words` from there on are globals.
+    /// The word `index` past `array`, if `words` from there on are globals of the same program.
     fn element(&self, array: u32, index: i32, words: u32) -> Result<u32> {
-        let (word, globals) = (array.wrapping_add_signed(index), &self.memory.globals);
-        let inside = globals.contains(&word) && word + words <= globals.end;
+        let word = array.wrapping_add_signed(index);
+        let mut all = self.programs().map(|(_, program)| &program.placement.globals);
+        let inside = all.any(|globals| {
+            globals.contains(&array) && globals.contains(&word) && word + words <= globals.end
+        });
         if inside { Ok(word) } else { Err(Cause::BadIndex(index).into()) }
     }
 
@@ -280,10 +298,10 @@ impl Core {
         let outside = |frame: f32| frame < low || frame > high;
         let frame: f32 = self.memory.get(word);
         let wrapped = !outside(frame) && outside(frame + step);
-        if let Some(flag) = global_word(&self.progs, self.memory.globals.start, "cycle_wrapped") {
+        if let Some(flag) = self.state()?.cycle_wrapped {
             self.memory.set(flag, f32::from(wrapped));
         }
-        let running = self.frames[..self.depth].last().map_or(0, |frame| frame.routine);
+        let running = self.running().0;
         self.set_state(running, field, if wrapped || outside(frame) { first } else { frame + step })
     }
 }

@@ -1,7 +1,7 @@
 //! Translates a program into instructions, which sets up the interpreter's invariants.
 //!
 //! ```text
-//! | one for each statement | past the end | host, halt | entries and far jumps
+//! | one for each statement | past the end | host, halt | far jumps | entries
 //! ```
 //!
 //! A fused instruction only replaces the handler of its first part. The other parts stay in place,
@@ -10,18 +10,26 @@
 use std::ptr;
 
 use super::select::{Choice, Choices};
-use super::{BLOCK, Instr, Routine, Span};
+use super::{BLOCK, Instr, Placement, Routine, Span};
 use crate::link::Plan;
-use crate::progs::{Opcode, Progs, Role};
+use crate::progs::{Opcode, Progs};
 
 pub(super) struct Code {
     instrs: Vec<Instr>,
     statements: usize,
+    first_entry: usize,
 }
 
 impl Code {
-    /// Translates `progs`, whose globals lie as `plan` says from the word `globals` on.
-    pub fn new(progs: &Progs, plan: &Plan, globals: u32, fuse: bool) -> (Self, Vec<Routine>) {
+    /// Translates `progs` and appends its routines. Gives each function's entry, or null.
+    pub fn new(
+        progs: &Progs,
+        plan: &Plan,
+        placement: &Placement,
+        fuse: bool,
+        routines: &mut Vec<Routine>,
+    ) -> (Self, Vec<*const Instr>) {
+        let globals = placement.globals.start;
         let statements = progs.statements.len();
         let choices = Choices::new();
         let blank = Instr {
@@ -35,11 +43,10 @@ impl Code {
         instrs.resize(statements + 3, blank);
         instrs[statements + 2].handler = choices.halt.alone;
 
-        let opcodes: Vec<_> = (0..statements).map(|index| progs.verified(index)).collect();
-        place_operands(progs, plan, globals, &opcodes, &mut instrs);
+        place_operands(progs, plan, placement, &mut instrs);
         let mut chosen = vec![&choices.checked; statements];
-        for (index, opcode) in opcodes.iter().enumerate() {
-            let Some(opcode) = *opcode else { continue };
+        for index in 0..statements {
+            let Some(opcode) = progs.verified(index) else { continue };
             let statement = &progs.statements[index];
             chosen[index] = choices.single(opcode, statement);
             let instr = &mut instrs[index];
@@ -48,7 +55,7 @@ impl Code {
             }
             instr.d = opcode.arguments().unwrap_or(statement.operands[1]) as i32;
             let Some(mut target) = statement.target(index) else { continue };
-            // Only a jump forward within a block may run on without returning to the loop.
+            // Only a jump forward within a block may go uncounted.
             if target <= index || target / BLOCK != index / BLOCK {
                 if opcode == Opcode::GOTO {
                     chosen[index] = &choices.far_jump;
@@ -62,7 +69,7 @@ impl Code {
         }
         if fuse {
             for index in (1..statements).filter(|index| index % BLOCK != 0) {
-                if let (Some(_), Some(next)) = (opcodes[index - 1], opcodes[index]) {
+                if let (Some(_), Some(next)) = (progs.verified(index - 1), progs.verified(index)) {
                     let [first, second] = [index - 1, index].map(|at| &progs.statements[at]);
                     chosen[index - 1] = chosen[index - 1].joined(first, next, second);
                 }
@@ -79,39 +86,12 @@ impl Code {
             };
         }
 
-        let entries = add_entries(progs, plan, globals, blank, &mut instrs);
-        let code = Self { instrs, statements };
-        let routines = code.routines(progs, plan, globals, &entries);
-        (code, routines)
-    }
-
-    fn routines(
-        &self,
-        progs: &Progs,
-        plan: &Plan,
-        globals: u32,
-        entries: &[Option<usize>],
-    ) -> Vec<Routine> {
-        let routine = |index: usize| {
-            let (function, home) = (&progs.functions()[index], &plan.homes[index]);
-            let span = |first: u32, words: usize| match entries[index].is_some() && words > 0 {
-                true => Span { offset: (globals + home.start + first) * 4, words: words as u32 },
-                false => Span::default(),
-            };
-            let mut parameter_words = [0; 8];
-            parameter_words[..function.parameter_sizes().len()]
-                .copy_from_slice(function.parameter_sizes());
-            Routine {
-                entry: entries[index].map_or(ptr::null(), |entry| self.at(entry)),
-                body: entries[index]
-                    .map_or(ptr::null(), |_| self.at(function.first_statement as usize)),
-                locals: span(0, function.locals.len()),
-                always_saved: span(home.always_saved.start, home.always_saved.len()),
-                parameter_words,
-                active: false,
-            }
-        };
-        (0..entries.len()).map(routine).collect()
+        let first_entry = instrs.len();
+        let entries = add_entries(progs, plan, globals, blank, &mut instrs, routines);
+        let code = Self { instrs, statements, first_entry };
+        let entries = entries.iter().map(|entry| entry.map_or(ptr::null(), |at| code.at(at)));
+        let entries = entries.collect();
+        (code, entries)
     }
 
     pub fn at(&self, index: usize) -> *const Instr {
@@ -131,6 +111,16 @@ impl Code {
         (index < self.statements).then_some(index)
     }
 
+    /// The statement that runs at `ip`, which may be a far jump's way there.
+    pub fn destination(&self, ip: *const Instr) -> Option<*const Instr> {
+        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
+        let far_jumps = self.statements + 3..self.first_entry;
+        match far_jumps.contains(&index) {
+            true => Some(ip.wrapping_byte_offset(self.instrs[index].d as isize)),
+            false => (index < self.statements).then_some(ip),
+        }
+    }
+
     /// The words that a statement's operands name.
     pub fn operands(&self, statement: usize) -> [u32; 3] {
         let Instr { a, b, c, .. } = self.instrs[statement];
@@ -143,52 +133,68 @@ fn distance(from: usize, to: usize) -> i32 {
 }
 
 /// Turns each verified operand that is a global into its offset in memory.
-fn place_operands(
-    progs: &Progs,
-    plan: &Plan,
-    globals: u32,
-    opcodes: &[Option<Opcode>],
-    instrs: &mut [Instr],
-) {
-    let mut moves = vec![(0..0, 0); opcodes.len()];
-    for body in progs.bodies() {
+fn place_operands(progs: &Progs, plan: &Plan, placement: &Placement, instrs: &mut [Instr]) {
+    let bodies = progs.bodies();
+    let before = 0..bodies.first().map_or(progs.statements.len(), |body| body.statements.start);
+    let runs = bodies.into_iter().map(|body| {
         let locals = progs.functions()[body.function].locals.clone();
-        moves[body.statements].fill((locals, plan.homes[body.function].start));
-    }
-    for (index, (locals, home)) in moves.iter().enumerate().filter(|(at, _)| opcodes[*at].is_some())
-    {
-        let Instr { a, b, c, .. } = &mut instrs[index];
-        for ((role, word), offset) in progs.statements[index].uses().zip([a, b, c]) {
-            if Role::is_global(role) {
+        (body.statements, locals, plan.homes[body.function].start)
+    });
+    for (statements, locals, home) in runs.chain([(before, 0..0, 0)]) {
+        for index in statements {
+            let Some(opcode) = progs.verified(index) else { continue };
+            let Instr { a, b, c, .. } = &mut instrs[index];
+            let uses = opcode.roles().iter().zip(progs.statements[index].operands);
+            for ((_, word), offset) in uses.zip([a, b, c]).filter(|((role, _), _)| role.is_global())
+            {
                 let word = if locals.contains(&word) { word - locals.start + home } else { word };
                 assert!(word + 3 <= plan.words, "the plan leaves room for every operand");
-                *offset = (globals + word) * 4;
+                *offset = placement.word(word) * 4;
             }
         }
     }
 }
 
-/// Adds the instruction that enters each function, and gives its index.
+/// Adds each function's routine and the instruction that enters it, and gives that one's index.
 fn add_entries(
     progs: &Progs,
     plan: &Plan,
     globals: u32,
     blank: Instr,
     instrs: &mut Vec<Instr>,
+    routines: &mut Vec<Routine>,
 ) -> Vec<Option<usize>> {
     let functions = progs.functions().iter().zip(&plan.homes).enumerate();
     let entries = functions.map(|(index, (function, home))| {
-        (index > 0 && progs.can_enter(function)).then(|| {
-            let words = function.locals.len().max(function.parameter_range().len()) as u32;
-            assert!(
-                words == 0 || home.start + words <= plan.words,
-                "the plan leaves room for locals"
-            );
-            let a = if words == 0 { blank.a } else { (globals + home.start) * 4 };
-            let handler = Choice::entry(function.parameter_sizes());
-            instrs.push(Instr { handler, a, d: index as i32, ..blank });
-            instrs.len() - 1
-        })
+        if index == 0 || !progs.can_enter(function) {
+            routines.push(Routine::default());
+            return None;
+        }
+        let span = |first: u32, words: usize| {
+            if words == 0 {
+                return Span::default();
+            }
+            let (start, words) = (home.start + first, words as u32);
+            assert!(start + words <= plan.words, "the plan leaves room for locals");
+            Span { offset: (globals + start) * 4, words }
+        };
+        assert!(home.always_saved.len() <= function.locals.len(), "the stack has room for them");
+        instrs.push(Instr {
+            handler: Choice::entry(function.parameter_sizes()),
+            a: span(0, function.parameter_range().len()).offset,
+            b: distance(function.first_statement as usize, instrs.len()) as u32,
+            d: routines.len() as i32,
+            ..blank
+        });
+        let mut parameter_words = [0; 8];
+        parameter_words[..function.parameter_sizes().len()]
+            .copy_from_slice(function.parameter_sizes());
+        routines.push(Routine {
+            locals: span(0, function.locals.len()),
+            next_saved: span(home.always_saved.start, home.always_saved.len()),
+            parameter_words,
+        });
+        Some(instrs.len() - 1)
     });
     entries.collect()
 }

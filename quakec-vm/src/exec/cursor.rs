@@ -22,8 +22,10 @@ pub(super) enum Flow {
     Next,
     /// Run the instruction that the cursor was moved to.
     Jump,
-    /// Return the cursor's position to the loop.
-    Bounce,
+    /// As `Jump`, to where the machine may have been before: count it, and mind the native stack.
+    Far,
+    /// Return to the loop, which [`Core::stop`] tells why.
+    Stop,
 }
 
 /// The work of one statement, or of a few.
@@ -32,6 +34,23 @@ pub(super) trait Op: 'static {
     const STATEMENTS: usize = 1;
 
     fn run(cx: &mut Cursor<'_>) -> Flow;
+}
+
+/// The native stack pointer, or 0 where it cannot be read. The address of a variable would do, but
+/// taking one keeps calls from becoming jumps.
+#[inline(always)]
+pub(super) fn native_stack() -> usize {
+    #[allow(unused_mut, unused_assignments)]
+    let mut pointer = 0;
+    // SAFETY: each only copies a register.
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("mov {}, sp", out(reg) pointer, options(nomem, nostack, preserves_flags));
+    }
+    pointer
 }
 
 /// Runs `O` and what follows it.
@@ -51,7 +70,16 @@ pub(super) unsafe fn handler<O: Op>(
         Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
         // SAFETY: by invariants 2 and 5 the target is an instruction.
         Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
-        Flow::Bounce => cx.ip,
+        Flow::Far if cx.core.budget > 0 && native_stack() > cx.core.native_floor => {
+            cx.core.budget -= 1;
+            // SAFETY: as for `Jump`.
+            unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) }
+        }
+        Flow::Far => {
+            std::hint::cold_path();
+            cx.ip
+        }
+        Flow::Stop => std::ptr::null(),
     }
 }
 
@@ -66,8 +94,7 @@ pub(super) unsafe fn last_handler<O: Op>(
     core: &mut Core,
 ) -> *const Instr {
     let mut cx = Cursor { ip, memory, core };
-    O::run(&mut cx);
-    cx.ip
+    if O::run(&mut cx) == Flow::Stop { std::ptr::null() } else { cx.ip }
 }
 
 /// Three words of memory that an operand names. Only a [`Cursor`] makes one.
@@ -194,7 +221,7 @@ impl Cursor<'_> {
         self.memory.wrapping_add(word as usize * 4)
     }
 
-    /// `N` of the file's globals, from a word of memory on.
+    /// `N` of the main program's globals, from a word of memory on.
     #[inline(always)]
     pub fn global<const N: usize>(&self, word: u32) -> Option<Place<N>> {
         let globals = &self.core.memory.globals;
@@ -254,15 +281,9 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub fn bounce(&mut self, to: *const Instr) -> Flow {
-        self.ip = to;
-        Flow::Bounce
-    }
-
-    #[inline(always)]
     pub fn stop(&mut self, stop: Stop) -> Flow {
         self.core.stop = stop;
-        self.bounce(std::ptr::null())
+        Flow::Stop
     }
 
     /// Leaves the current statement, of which nothing has been done, to the checked path.
@@ -271,5 +292,13 @@ impl Cursor<'_> {
         std::hint::cold_path();
         self.core.site.at = self.ip;
         self.stop(Stop::Checked)
+    }
+
+    /// As [`checked`](Self::checked), for a store to `N` words of field `b` of entity `a`.
+    #[inline(always)]
+    pub fn trapped<const N: usize>(&mut self) -> Flow {
+        std::hint::cold_path();
+        self.core.site.at = self.ip;
+        self.stop(Stop::Store { words: N as u8 })
     }
 }

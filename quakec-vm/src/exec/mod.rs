@@ -2,28 +2,34 @@
 //!
 //! Each statement becomes an [`Instr`] that holds its handler and its operands as offsets in
 //! memory. A handler does its work and calls the next instruction's handler, which an optimised
-//! build turns into a jump. Nothing relies on that: a back edge, a call, a return and every
-//! [`BLOCK`]th statement return to the loop in [`Core::run`], so the native stack stays shallow in
-//! any build. That loop is also where the runaway budget is counted.
+//! build turns into a jump. Nothing relies on that. Every [`BLOCK`]th statement returns to the loop
+//! in [`Core::run`], and so does a back edge, a call or a return that finds the native stack grown.
+//! Those are also what the runaway budget counts.
 //!
 //! Handlers cover what is common and cannot fail. For the rest they stop, and safe code in
 //! [`checked`] runs the statement.
 //!
 //! The handlers rely on these invariants, which [`code`] sets up:
 //!
-//! 1. The operands `a`, `b` and `c` of every instruction are the offsets of three words of memory.
-//! 2. A jumping instruction's `d` leads to an instruction; an entry's `d` is a routine's index.
+//! 1. The operands `a`, `b` and `c` of every instruction but an entry are the offsets of three words
+//!    of memory.
+//! 2. A jumping instruction's `d` leads to an instruction. An entry's `b` leads back to one, its `d`
+//!    is a routine's index, and its `a` is the offset of that routine's parameters.
 //! 3. An instruction that can fall through is followed by another, and a fused one by all its parts.
 //! 4. A routine's locals and parameters lie in memory.
-//! 5. Every instruction pointer in a [`Core`] points into its own code, which never moves.
+//! 5. Every instruction pointer in a [`Core`] points into the code of its own programs, which never
+//!    moves and is never dropped before it.
 #![allow(unsafe_code)]
 
 mod checked;
 mod code;
 mod cursor;
 mod ops;
+mod program;
 mod select;
+mod threads;
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -34,13 +40,18 @@ use crate::error::StackTrace;
 use crate::link::Plan;
 use crate::memory::Memory;
 use crate::progs::{Opcode, Progs};
-use crate::{Cause, Config, Error, Function, Location, Mistake, Result, Warning};
-use code::Code;
+use crate::{Cause, Config, Error, Function, Location, Mistake, Program, Result, Warning};
+pub(crate) use program::{Loaded, Placement};
+pub use threads::Thread;
+use threads::Threads;
 
 /// The most statements that run without a return to the loop.
 const BLOCK: usize = 512;
+/// How far handlers may grow the native stack before they return to the loop, besides one block.
+const NATIVE_STACK_BYTES: usize = 8 << 10;
 /// How deep QuakeC calls may nest, and how deep calls from the host may.
 const MAX_DEPTH: usize = 1024;
+const MAX_QUEUED_WARNINGS: usize = 64;
 
 /// Runs instructions, and returns where to go on, or null after setting [`Core::stop`].
 type Handler = unsafe fn(*const Instr, *mut u8, &mut Core) -> *const Instr;
@@ -55,33 +66,36 @@ struct Instr {
     d: i32,
 }
 
-/// Some words of memory.
+/// Some words of memory. Its alignment makes a copy one move.
 #[derive(Clone, Copy, Default)]
+#[repr(align(8))]
 struct Span {
     offset: u32,
     words: u32,
 }
 
+impl Span {
+    fn range(self) -> Range<u32> {
+        self.offset / 4..self.offset / 4 + self.words
+    }
+}
+
 /// A function, as calls see it.
+#[derive(Default)]
 struct Routine {
-    /// Null for a builtin, and for a function that cannot be entered.
-    entry: *const Instr,
-    body: *const Instr,
     locals: Span,
-    always_saved: Span,
+    /// The locals that its next call saves: all of them if that is a recursion.
+    next_saved: Span,
     parameter_words: [u8; 8],
-    /// Whether a call is in progress, so that the next is a recursion.
-    active: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Frame {
     /// The calling instruction.
     caller: *const Instr,
-    routine: u32,
-    was_active: bool,
-    /// The locals that were saved, and where on the stack.
+    /// The locals that were saved at `stack`.
     saved: Span,
+    routine: u32,
     stack: u32,
 }
 
@@ -96,19 +110,23 @@ struct Site {
 /// Why the handlers stopped.
 #[derive(Clone, Copy, PartialEq)]
 enum Stop {
-    /// The callee of [`Core::site`] has no entry.
+    /// The callee of [`Core::site`] has no entry in the main program.
     Call,
     /// The callee of [`Core::site`] does not fit on the stacks.
     Overflow,
     /// The statement at [`Core::site`] needs the checked path.
     Checked,
+    /// That statement stores to a field that is watched, protected or missing.
+    Store {
+        words: u8,
+    },
     Halt,
 }
 
 /// What the host must do for the program to go on.
 pub(crate) enum Event {
-    /// Run the builtin with this function index, then [`Core::resume`].
-    Builtin(usize),
+    /// Run the builtin [`Core::callee`], then [`Core::resume`].
+    Builtin,
     /// Nothing: its call has returned.
     Returned,
 }
@@ -121,14 +139,19 @@ struct StateWords {
     frame: u32,
     think: u32,
     nextthink: u32,
+    weaponframe: Option<u32>,
+    cycle_wrapped: Option<u32>,
 }
 
 /// A program's memory and code, and the calls in progress.
 pub(crate) struct Core {
     pub memory: Memory,
-    pub progs: Arc<Progs>,
+    pub main: Loaded,
+    added: Vec<Loaded>,
     pub warnings: Vec<Warning>,
-    code: Code,
+    /// The statements that have a warning in the queue.
+    warned: Vec<*const Instr>,
+    /// Those of every program, end to end.
     routines: Vec<Routine>,
     frames: Box<[Frame; MAX_DEPTH]>,
     depth: usize,
@@ -143,22 +166,29 @@ pub(crate) struct Core {
     state: Option<StateWords>,
     budget: u32,
     full_budget: u32,
+    /// Handlers return to the loop once the native stack has grown down to here.
+    native_floor: usize,
+    optimise: bool,
+    threads: Threads,
     random: Pcg32,
 }
 
-// SAFETY: the raw pointers lead only into `code`, which this value owns and never changes.
+// SAFETY: the raw pointers lead only into its programs' code, which this value owns and never changes.
 unsafe impl Send for Core {}
 
 impl Core {
     pub fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
-        let plan = if config.optimise { Plan::lean(&progs) } else { Plan::plain(&progs) };
+        let plan = Plan::new(&progs, config.optimise);
         let memory = Memory::new(&progs, plan.words, config)?;
-        let (code, routines) = Code::new(&progs, &plan, memory.globals.start, config.optimise);
-        let caller = code.host();
-        let frame =
-            Frame { caller, routine: 0, was_active: false, saved: Span::default(), stack: 0 };
+        let placement = Placement { globals: memory.globals.clone(), links: Default::default() };
+        let (words, mut routines) = (memory.top() / 4, Vec::new());
+        let main = Loaded::new(progs, &plan, placement, words, config.optimise, &mut routines);
+        let caller = main.code.host();
+        let frame = Frame { caller, saved: Span::default(), routine: 0, stack: 0 };
         Ok(Self {
+            added: Vec::new(),
             warnings: Vec::new(),
+            warned: Vec::new(),
             routines,
             frames: Box::new([frame; MAX_DEPTH]),
             depth: 0,
@@ -167,14 +197,26 @@ impl Core {
             suspended: Vec::new(),
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
-            state: checked::state_words(&progs, memory.globals.start),
+            state: checked::state_words(&main),
             budget: config.budget,
             full_budget: config.budget,
             random: Pcg32::new(config.seed, 0),
-            code,
+            native_floor: usize::MAX,
+            optimise: config.optimise,
+            threads: Threads::default(),
             memory,
-            progs,
+            main,
         })
+    }
+
+    pub fn plan(&self, progs: &Progs) -> Plan {
+        Plan::new(progs, self.optimise)
+    }
+
+    /// The builtin that is to run, or is running.
+    #[inline]
+    pub fn callee(&self) -> Function {
+        Function(self.site.callee)
     }
 
     pub fn random_bits(&mut self) -> u32 {
@@ -202,7 +244,8 @@ impl Core {
             return Err(Cause::TooDeep(MAX_DEPTH).into());
         }
         self.suspended.push((self.site, self.depth));
-        self.site = Site { at: self.code.host(), callee: function.0, arguments: arguments as u32 };
+        self.site =
+            Site { at: self.main.code.host(), callee: function.0, arguments: arguments as u32 };
         Ok(())
     }
 
@@ -211,19 +254,31 @@ impl Core {
     pub fn finish(&mut self) {
         let Some((site, depth)) = self.suspended.pop() else { return };
         self.site = site;
+        if self.depth > depth {
+            self.unwind(depth);
+        }
+    }
+
+    #[cold]
+    fn unwind(&mut self, depth: usize) {
         while self.depth > depth {
             self.depth -= 1;
-            let Frame { routine, was_active, saved, stack, .. } = self.frames[self.depth];
-            self.memory.copy_words(stack / 4..stack / 4 + saved.words, saved.offset / 4);
-            self.routines[routine as usize].active = was_active;
-            self.stack_top = stack;
+            let frame = self.frames[self.depth];
+            self.restore_locals(&frame);
+            self.routines[frame.routine as usize].next_saved = frame.saved;
+            self.stack_top = frame.stack;
         }
+    }
+
+    fn restore_locals(&mut self, frame: &Frame) {
+        let stack = frame.stack / 4;
+        self.memory.copy_words(stack..stack + frame.saved.words, frame.saved.offset / 4);
     }
 
     #[inline]
     pub fn start(&mut self) -> Result<Event> {
-        let routine = self.routines.get(self.site.callee as usize);
-        self.run(routine.map_or(ptr::null(), |routine| routine.entry))
+        self.stop = Stop::Call;
+        self.run(self.main.entry(self.site.callee as usize))
     }
 
     /// Goes on after a builtin.
@@ -232,29 +287,30 @@ impl Core {
         self.run(self.site.at.wrapping_add(1))
     }
 
-    /// Runs from `ip`, or if that is null makes the call at `site`.
-    #[inline]
+    /// Runs from `ip`, or if that is null acts on `stop`.
+    #[inline(always)]
     fn run(&mut self, mut ip: *const Instr) -> Result<Event> {
+        self.native_floor = cursor::native_stack().wrapping_sub(NATIVE_STACK_BYTES);
         loop {
-            let (memory, mut budget) = (self.memory.base(), self.budget);
             while !ip.is_null() {
-                if budget == 0 {
+                if self.budget == 0 {
                     return Err(self.runaway(ip));
                 }
-                budget -= 1;
+                self.budget -= 1;
+                let memory = self.memory.base();
                 // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory`
                 // is its memory, to which no reference is live.
                 ip = unsafe { ((*ip).handler)(ip, memory, self) };
             }
-            self.budget = budget;
-            match std::mem::replace(&mut self.stop, Stop::Call) {
-                Stop::Call => return Ok(Event::Builtin(self.site.callee as usize)),
-                Stop::Halt => return Ok(Event::Returned),
-                Stop::Overflow => return Err(self.overflow()),
-                Stop::Checked => {
-                    ip = self.run_checked()?;
-                    self.budget += 1;
-                }
+            // Two tests predict better than one jump through a table.
+            if self.stop == Stop::Call && self.callee().program() == Program::MAIN {
+                return Ok(Event::Builtin);
+            } else if self.stop == Stop::Halt {
+                return Ok(Event::Returned);
+            }
+            ip = self.recover()?;
+            if ip.is_null() {
+                return Ok(Event::Builtin);
             }
         }
     }
@@ -265,12 +321,36 @@ impl Core {
         self.budget = (self.budget as usize).saturating_sub(turns) as u32;
     }
 
+    /// Does what the handlers stopped for, and gives where to go on: null for a builtin.
+    #[inline(never)]
+    fn recover(&mut self) -> Result<*const Instr> {
+        let stop = self.stop;
+        let next = match stop {
+            Stop::Call => {
+                let program = self.program(self.callee().program());
+                return Ok(program.map_or(ptr::null(), |p| p.entry(self.callee().index())));
+            }
+            Stop::Overflow => return Err(self.overflow()),
+            Stop::Store { words } if self.hush(words.into()) => self.site.at,
+            _ => self.run_checked()?,
+        };
+        // Going on with the same run of statements is free.
+        self.budget += 1;
+        Ok(next)
+    }
+
+    /// Records the store at `site` for its watches, and gives whether its handler can now do it.
+    #[inline]
+    fn hush(&mut self, words: u32) -> bool {
+        // SAFETY: by invariant 5.
+        let Instr { a, b, .. } = unsafe { *self.site.at };
+        self.memory.entities.hush(self.memory.get(a / 4), self.memory.get(b / 4), words)
+    }
+
     #[cold]
     fn runaway(&mut self, ip: *const Instr) -> Error {
-        self.budget = 0;
-        if self.code.statement(ip).is_some() {
-            self.site.at = ip;
-        }
+        let reached = self.programs().find_map(|(_, program)| program.code.destination(ip));
+        self.site.at = reached.unwrap_or(self.site.at);
         Cause::Runaway(self.full_budget).into()
     }
 
@@ -287,37 +367,43 @@ impl Core {
         let mut at = self.site.at;
         let mut interrupted = self.suspended.iter().rev().map(|(site, _)| site.at);
         self.frames[..self.depth].iter().rev().map(move |frame| {
-            while at == self.code.host()
+            while at == self.main.code.host()
                 && let Some(outer) = interrupted.next()
             {
                 at = outer;
             }
-            let function = &self.progs.functions()[frame.routine as usize];
-            let statement = self.code.statement(std::mem::replace(&mut at, frame.caller));
-            let statement = statement.unwrap_or(function.first_statement as usize);
-            Location {
-                function: function.name.clone(),
-                file: function.file.clone(),
-                line: self.progs.line(statement),
-                statement: statement as u32,
-            }
+            let (_, program, function) = self.owner(frame.routine);
+            let statement = program.code.statement(std::mem::replace(&mut at, frame.caller));
+            program.progs.location(function, statement.unwrap_or(function.first_statement as usize))
         })
     }
 
-    /// Gives `error` the stack, unless an inner call already did.
+    /// Gives `error` the stack, unless an inner call already did. Abandoning is no error.
     #[cold]
-    pub fn traced(&self, mut error: Error) -> Error {
+    pub fn traced(&self, mut error: Error) -> Result<()> {
+        if *error.cause() == Cause::Abandoned {
+            return Ok(());
+        }
         if error.stack().is_empty() {
             error.0.stack = StackTrace(self.locations().collect());
         }
-        error
+        Err(error)
+    }
+
+    /// Keeps a loop of mistakes from paying for a warning each time round.
+    fn is_first_mistake_here(&mut self) -> bool {
+        if self.warnings.is_empty() {
+            self.warned.clear();
+        }
+        let first = self.warned.len() < MAX_QUEUED_WARNINGS && !self.warned.contains(&self.site.at);
+        self.warned.extend(first.then_some(self.site.at));
+        first
     }
 
     /// Queues a warning for the host. A loop that makes the same mistake queues it once.
     #[cold]
     pub fn warn(&mut self, mistake: Mistake) {
-        const MAX_QUEUED: usize = 64;
-        if self.warnings.len() < MAX_QUEUED {
+        if self.warnings.len() < MAX_QUEUED_WARNINGS {
             let warning = Warning { mistake, location: self.locations().next() };
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);

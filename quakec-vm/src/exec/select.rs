@@ -39,11 +39,14 @@ macro_rules! pairs {
     (@row $first:ty [$($second:ty),+]) => { [$(handler::<Then<$first, $second>>),+] };
 }
 
+// The most frequent in Nexuiz, in Nuclide and in loops of arithmetic.
 pairs! {
-    Move, MoveV, LoadField<1>, LoadField<3>, AddressAndStore<1>, Address, StorePointer<1>,
-    AddF, SubF, MulF, DivF, BitAndF, Dot, AddV, SubV, MulVF, AddI, SubI, MulI, BitAndI,
-    LoadPointer<1>, If<true>, If<false>, Branch<EqF, false>, Branch<LtF, false>, Branch<LeF, false>;
-    Branch<NeF, false>, Branch<LtI, false>, Call<0>, Return, Jump, FarJump
+    Move, MoveV, LoadField<1>, LoadField<3>, AddressAndStore<1>, AddressAndStore<3>, Address,
+    StoreField<1>, StorePointer<1>, StoreIndexed<1>, LoadPointer<1>, AddF, SubF, MulF, DivF, BitAndF,
+    Dot, AddV, SubV, MulVF, AddI, SubI, MulI, BitAndI, Set<LtF>, If<true>, If<false>,
+    Branch<EqF, false>, Branch<LtF, false>, Branch<LeF, false>;
+    Branch<NeF, false>, Branch<AndF, false>, Branch<OrF, false>, Branch<LtI, false>, IfFloat<false>,
+    Set<EqF>, Call<0>, Call<1>, Call<2>, Return, Jump, FarJump
 }
 
 fn of<O: Op>() -> Choice {
@@ -113,6 +116,8 @@ impl Choice {
 /// Every choice that the translator can make.
 pub(super) struct Choices {
     by_opcode: Vec<Choice>,
+    /// A `STOREP` of one, two or three words that has an index.
+    indexed: [Choice; 3],
     pub checked: Choice,
     pub far_jump: Choice,
     pub halt: Choice,
@@ -123,6 +128,7 @@ impl Choices {
         let choice = |number| Opcode::from_number(number).map_or_else(of::<Checked>, choose);
         Self {
             by_opcode: (0..Opcode::LIMIT).map(choice).collect(),
+            indexed: [of::<StoreIndexed<1>>(), of::<StoreIndexed<2>>(), of::<StoreIndexed<3>>()],
             checked: of::<Checked>(),
             far_jump: of::<FarJump>(),
             halt: of::<Halt>(),
@@ -130,8 +136,15 @@ impl Choices {
     }
 
     pub fn single(&self, opcode: Opcode, statement: &Statement) -> &Choice {
+        use Opcode::*;
         match opcode {
-            Opcode::BOUNDCHECK if statement.operands[2] != 0 => &self.checked,
+            _ if statement.operands[2] == 0 => &self.by_opcode[opcode as usize],
+            BOUNDCHECK => &self.checked,
+            STOREP_F | STOREP_S | STOREP_ENT | STOREP_FLD | STOREP_FNC | STOREP_I => {
+                &self.indexed[0]
+            }
+            STOREP_I64 => &self.indexed[1],
+            STOREP_V => &self.indexed[2],
             _ => &self.by_opcode[opcode as usize],
         }
     }

@@ -54,6 +54,7 @@ mod json;
 mod limits;
 mod maths;
 mod memory;
+mod programs;
 mod reflection;
 mod sprintf;
 mod storage;
@@ -93,6 +94,7 @@ pub fn register<H: Host>(table: &mut Builtins<H>) {
     memory::register(table);
     json::register(table);
     fields::register(table);
+    programs::register(table);
     reflection::register(table);
 }
 

@@ -1,7 +1,5 @@
 //! Finds the locals that a function may read before it has set them.
 
-use std::ops::Range;
-
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
@@ -11,20 +9,24 @@ use crate::progs::{Body, Progs, Role};
 const MAX_LOCALS: usize = 4096;
 /// Structured code settles in two or three passes.
 const MAX_PASSES: usize = 8;
+/// Bounds the memory for one function's jump targets, in bits.
+const MAX_ARRIVAL_BITS: usize = 1 << 26;
 
+/// One bit for each of a function's locals.
 pub(super) struct Usage {
-    /// Whether some path reads a local that it has not set. The two words that follow a value of
-    /// unknown type do not count, since a scalar drags them along.
-    pub reads_unset: bool,
-    /// The locals that the function writes and that its next call may read before writing.
-    pub must_restore: Range<u32>,
+    /// Set by a call or by a statement.
+    pub written: FixedBitSet,
+    /// Read, on some path, before it is set.
+    pub read_unset: FixedBitSet,
+    /// Those, and the two words that a value of unknown type drags along.
+    pub exposed: FixedBitSet,
 }
 
 /// `None` if the function takes a local's address, or is too large or tangled to follow.
 pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
     let function = &progs.functions()[body.function];
     let (locals, count) = (&function.locals, function.locals.len());
-    if count > MAX_LOCALS {
+    if count > MAX_LOCALS || count * body.statements.len() > MAX_ARRIVAL_BITS {
         return None;
     }
     // An operand that is no local gives no words.
@@ -35,38 +37,42 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
         false => 0..0,
     };
     let none = FixedBitSet::with_capacity(count);
-    let (mut written, mut exposed, mut set) = (none.clone(), none.clone(), none);
-    let mut reads_unset = false;
+    let [mut written, mut read_unset, mut exposed, mut set] = [(); 4].map(|()| none.clone());
+    let parameters = function.parameter_range().len().min(count);
+    written.insert_range(..parameters);
     // For each jump target, the locals that every jump to it has set.
     let mut arrivals: FxHashMap<usize, FixedBitSet> = FxHashMap::default();
 
     for _ in 0..MAX_PASSES {
         let mut settled = true;
         set.clear();
-        set.insert_range(..function.parameter_range().len());
+        set.insert_range(..parameters);
         for index in body.statements.clone() {
             if let Some(arrival) = arrivals.get(&index) {
                 set.intersect_with(arrival);
             }
-            let opcode = progs.verified(index);
-            let statement = &progs.statements[index];
-            for (role, operand) in statement.uses().filter(|_| opcode.is_some()) {
+            let (opcode, statement) = (progs.verified(index), &progs.statements[index]);
+            let roles = opcode.map_or(&[Role::No; 3], |opcode| opcode.roles());
+            let uses = roles.iter().copied().zip(statement.operands);
+            for (role, operand) in uses.clone() {
                 let (certain, possible) = match role {
                     Role::Array if locals.contains(&operand) => return None,
                     Role::Read(words) | Role::Modify(words) => (words, words),
                     Role::Any3 => (1, 3),
                     _ => continue,
                 };
-                reads_unset |= span(operand, certain).any(|word| !set[word]);
+                read_unset.extend(span(operand, certain).filter(|&word| !set[word]));
                 exposed.extend(span(operand, possible).filter(|&word| !set[word]));
             }
-            for (role, operand) in statement.uses().filter(|_| opcode.is_some()) {
+            for (role, operand) in uses {
                 if let Role::Write(words) | Role::Modify(words) = role {
                     set.extend(span(operand, words));
                     written.extend(span(operand, words));
                 }
             }
-            if let Some(target) = opcode.and_then(|_| statement.target(index)) {
+            if roles.contains(&Role::Jump)
+                && let Some(target) = statement.target(index)
+            {
                 let arrival = arrivals.entry(target).or_insert_with(|| {
                     settled &= target > index;
                     set.clone()
@@ -79,12 +85,7 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
             }
         }
         if settled {
-            exposed.intersect_with(&written);
-            let must_restore = match (exposed.minimum(), exposed.maximum()) {
-                (Some(first), Some(last)) => first as u32..last as u32 + 1,
-                _ => 0..0,
-            };
-            return Some(Usage { reads_unset, must_restore });
+            return Some(Usage { written, read_unset, exposed });
         }
     }
     None

@@ -5,13 +5,13 @@
 //! and by sharing words with another function. The machine sees recursion at run time. This module
 //! finds the other two, and ends the sharing where it can by giving a function words of its own.
 
+mod census;
 mod flow;
 
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
-
-use crate::progs::{Body, Opcode, Progs, RESERVED, Role};
+use crate::progs::Progs;
+use census::Census;
 
 /// Where one function's locals live.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +32,16 @@ pub(crate) struct Plan {
 }
 
 const PADDING: u32 = 2;
-/// Bounds what a file with many functions that share many locals can ask for.
-const MAX_MOVED_WORDS: u32 = 1 << 22;
+/// Bounds the time and memory that a file with many functions of many locals can ask for.
+const MAX_ANALYSED_LOCALS: usize = 1 << 22;
 
 impl Plan {
+    pub fn new(progs: &Progs, optimise: bool) -> Self {
+        if optimise { Self::lean(progs) } else { Self::plain(progs) }
+    }
+
     /// The file's own layout, in which a call saves every local.
-    pub fn plain(progs: &Progs) -> Self {
+    fn plain(progs: &Progs) -> Self {
         let home = |locals: &Range<u32>| Home {
             start: locals.start,
             always_saved: 0..locals.end - locals.start,
@@ -49,89 +53,48 @@ impl Plan {
     }
 
     /// A layout that behaves as the plain one does, and saves less.
-    pub fn lean(progs: &Progs) -> Self {
+    fn lean(progs: &Progs) -> Self {
         let mut plan = Self::plain(progs);
-        let mut bodies = progs.bodies();
-        let Some(escaped) = escaped_words(progs, &bodies) else { return plan };
-        let locals = |body: &Body| progs.functions()[body.function].locals.clone();
-        bodies.retain(|body| !locals(body).is_empty());
-        bodies.sort_by_key(|body| locals(body).start);
+        let bodies = progs.bodies();
+        let locals = |function: usize| {
+            let Range { start, end } = progs.functions()[function].locals;
+            start as usize..end as usize
+        };
+        if bodies.iter().map(|body| locals(body.function).len()).sum::<usize>()
+            > MAX_ANALYSED_LOCALS
+        {
+            return plan;
+        }
+        let Some(mut census) = Census::take(progs, &bodies) else { return plan };
 
-        let mut rest = &bodies[..];
-        while let [first, ..] = rest {
-            let mut end = locals(first).end;
-            let sharing = rest.iter().take_while(|body| {
-                let shares = locals(body).start < end;
-                end = end.max(if shares { locals(body).end } else { 0 });
-                shares
-            });
-            let group;
-            (group, rest) = rest.split_at(sharing.count());
-            if !escaped.contains_any_in_range(locals(first).start as usize..end as usize) {
-                plan.settle(progs, group);
+        let mut usages = Vec::new();
+        for body in bodies.iter().filter(|body| !locals(body.function).is_empty()) {
+            let words = locals(body.function);
+            match flow::usage(progs, body) {
+                Some(usage) => {
+                    census.pin_shared(usage.read_unset.ones().map(|local| words.start + local));
+                    usages.push((body.function, usage));
+                }
+                None => census.pin_shared(words),
             }
+        }
+        for (function, usage) in usages {
+            let (words, home) = (locals(function), &mut plan.homes[function]);
+            let moves = census.shared.contains_any_in_range(words.clone())
+                && !census.pinned.contains_any_in_range(words.clone());
+            if moves {
+                home.start = plan.words;
+                plan.words += words.len() as u32 + PADDING;
+            }
+            let mut saved = (0..words.len()).filter(|&local| match words.start + local {
+                word if census.pinned[word] => census.variable[word],
+                word if census.shared[word] && !moves => usage.written[local],
+                _ => usage.written[local] && usage.exposed[local],
+            });
+            home.always_saved = saved
+                .next()
+                .map_or(0..0, |first| first as u32..saved.next_back().unwrap_or(first) as u32 + 1);
         }
         plan
     }
-
-    /// Places a group of functions whose locals overlap, or one function that shares none.
-    fn settle(&mut self, progs: &Progs, group: &[Body]) {
-        let usages: Vec<_> = group.iter().map(|body| flow::usage(progs, body)).collect();
-        let shared = group.len() > 1;
-        // Such a read sees what the caller left there, so the whole group must stay as it is.
-        if shared && usages.iter().flatten().any(|usage| usage.reads_unset) {
-            return;
-        }
-        for (body, usage) in group.iter().zip(usages) {
-            let Some(usage) = usage else { continue };
-            let home = &mut self.homes[body.function];
-            if shared {
-                if self.words - progs.globals.len() as u32 > MAX_MOVED_WORDS {
-                    return;
-                }
-                home.start = self.words;
-                self.words += progs.functions()[body.function].locals.len() as u32 + PADDING;
-            }
-            home.always_saved = usage.must_restore;
-        }
-    }
-}
-
-/// The words that something other than their own function can name. `None` if that could be any:
-/// the program indexes all its globals, or control passes from one body into another.
-fn escaped_words(progs: &Progs, bodies: &[Body]) -> Option<FixedBitSet> {
-    let mut escaped = FixedBitSet::with_capacity(progs.globals.len() + PADDING as usize);
-    escaped.insert_range(..RESERVED as usize);
-    for (_, offset) in progs.pointer_constants() {
-        if (offset as usize / 4) < progs.globals.len() {
-            escaped.insert(offset as usize / 4);
-        }
-    }
-    for body in bodies {
-        let function = &progs.functions()[body.function];
-        let mut note = |words: Range<u32>| {
-            if words.start < function.locals.start || words.end > function.locals.end {
-                escaped.insert_range(words.start as usize..words.end as usize);
-            }
-        };
-        if function.parameters > 0 && !function.parameter_range().is_empty() {
-            note(function.parameter_range());
-        }
-        let last = body.statements.clone().next_back()?;
-        if progs.verified(last).is_some_and(Opcode::falls_through) {
-            return None;
-        }
-        for index in body.statements.clone() {
-            let Some(opcode) = progs.verified(index) else { continue };
-            let statement = &progs.statements[index];
-            let leaves = statement.target(index).is_some_and(|to| !body.statements.contains(&to));
-            if leaves || opcode.indexes_all_globals() {
-                return None;
-            }
-            for (role, operand) in statement.uses().filter(|(role, _)| Role::is_global(*role)) {
-                note(operand..operand + role.words());
-            }
-        }
-    }
-    Some(escaped)
 }

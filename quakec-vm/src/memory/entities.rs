@@ -121,6 +121,13 @@ impl Entities {
         }
     }
 
+    /// Records a store to a field, and gives whether that has made the store quiet.
+    #[inline]
+    pub fn hush(&mut self, entity: u32, field: u32, words: u32) -> bool {
+        let sprung = self.sprung(entity, field, words).filter(|sprung| sprung & PROTECTED == 0);
+        sprung.map(|watches| self.record(Entity(entity), watches)).is_some()
+    }
+
     /// Records a store to any run of the memory's words.
     pub fn note_words(&mut self, words: Range<u32>) {
         let end = words.end.min(self.used().end as u32).saturating_sub(self.first_word);
@@ -139,6 +146,7 @@ impl Entities {
         self.record(entity, self.traps[entity.index()] & watches);
     }
 
+    #[inline]
     fn record(&mut self, entity: Entity, mut watches: Mask) {
         self.traps[entity.index()] &= !watches;
         while watches != 0 {

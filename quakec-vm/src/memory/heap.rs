@@ -46,30 +46,43 @@ impl Heap {
         self.blocks.get(&start).copied()
     }
 
-    pub fn allocate(&mut self, bytes: usize) -> Result<u32> {
+    /// Takes a block that [`free`](Self::free) gives back.
+    pub fn allocate(&mut self, bytes: usize) -> Result<Range<u32>> {
+        let block = self.reserve(bytes)?;
+        self.blocks.insert(block.start, block.end - block.start);
+        Ok(block)
+    }
+
+    /// Frees the block that begins at `start`, and gives its bytes.
+    pub fn free(&mut self, start: u32) -> Option<Range<u32>> {
+        let block = start..start + self.blocks.remove(&start)?;
+        self.release(block.clone());
+        Some(block)
+    }
+
+    /// Takes bytes that no program can free.
+    pub fn reserve(&mut self, bytes: usize) -> Result<Range<u32>> {
         let size = u32::try_from(bytes.max(1)).ok().and_then(|b| b.checked_next_multiple_of(GRAIN));
         let fit =
             size.and_then(|size| Some((size, self.gaps_by_size.range((size, 0)..).next()?.1)));
         let (size, start) = fit.ok_or_else(|| Error::limit("bytes of heap", self.room.len()))?;
         let end = self.take_gap(start).unwrap_or(start + size);
         self.add_gap(start + size..end);
-        self.blocks.insert(start, size);
         self.top = self.top.max(start + size);
-        Ok(start)
+        Ok(start..start + size)
     }
 
-    /// Frees the block that begins at `start`, and gives its bytes.
-    pub fn free(&mut self, start: u32) -> Option<Range<u32>> {
-        let block = start..start + self.blocks.remove(&start)?;
-        let mut gap = start..self.take_gap(block.end).unwrap_or(block.end);
-        if let Some((&before, &end)) = self.gaps.range(..start).next_back()
-            && end == start
+    /// Gives back what was reserved.
+    pub fn release(&mut self, bytes: Range<u32>) {
+        let end = bytes.start + (bytes.end - bytes.start).max(1).next_multiple_of(GRAIN);
+        let mut gap = bytes.start..self.take_gap(end).unwrap_or(end);
+        if let Some((&before, &end)) = self.gaps.range(..gap.start).next_back()
+            && end == gap.start
         {
             self.take_gap(before);
             gap.start = before;
         }
         self.add_gap(gap);
-        Some(block)
     }
 
     fn add_gap(&mut self, gap: Range<u32>) {

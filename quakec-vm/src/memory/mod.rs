@@ -4,7 +4,8 @@
 //! | string table | globals | stack of saved locals | entities | heap
 //! ```
 //!
-//! The block is reserved whole and never moves.
+//! The block is reserved whole and never moves. Added programs have their strings and globals in
+//! the heap.
 
 mod entities;
 mod heap;
@@ -32,7 +33,7 @@ pub(crate) const NOWHERE: u32 = u32::MAX;
 
 pub(crate) struct Memory {
     words: Vec<u32>,
-    /// The words of the file's globals.
+    /// The words of the main program's globals.
     pub globals: Range<u32>,
     /// The bytes of the stack.
     pub stack: Range<u32>,
@@ -44,12 +45,16 @@ pub(crate) struct Memory {
     pub bad_string: Cell<Option<u32>>,
 }
 
+/// A word of NULs ends an unterminated table, and keeps the globals off the null pointer.
+fn string_words(progs: &Progs) -> u64 {
+    (progs.strings.len() as u64 / 4 + 1).next_multiple_of(16)
+}
+
 impl Memory {
     /// Lays out `progs`, with room for `global_words` globals.
     pub fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
         const MAX_BYTES: u64 = 1 << 31;
-        // A word of NULs ends an unterminated table, and keeps the globals off the null pointer.
-        let globals = (progs.strings.len() as u64 / 4 + 1).next_multiple_of(16);
+        let globals = string_words(progs);
         let stack = (globals + u64::from(global_words)).next_multiple_of(16);
         let entities = stack + u64::from(STACK_WORDS);
         let stride =
@@ -59,17 +64,12 @@ impl Memory {
         if end >= MAX_BYTES / 4 {
             return Err(Error::limit("bytes of entities, globals and heap", MAX_BYTES as usize));
         }
-        let mut words: Vec<u32> = bytemuck::allocation::try_zeroed_vec(end as usize)
+        let words: Vec<u32> = bytemuck::allocation::try_zeroed_vec(end as usize)
             .map_err(|()| Error::refused(format_args!("cannot reserve {} bytes", end * 4)))?;
 
         let [globals, stack, entities, heap, end] =
             [globals, stack, entities, heap, end].map(|word| word as u32);
-        bytemuck::cast_slice_mut(&mut words)[..progs.strings.len()].copy_from_slice(&progs.strings);
-        words[globals as usize..][..progs.globals.len()].copy_from_slice(&progs.globals);
-        for (global, offset) in progs.pointer_constants() {
-            words[(globals + global) as usize] = offset.wrapping_add(globals * 4);
-        }
-        Ok(Self {
+        let mut memory = Self {
             words,
             globals: globals..globals + progs.globals.len() as u32,
             stack: stack * 4..entities * 4,
@@ -78,7 +78,27 @@ impl Memory {
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
             bad_string: Cell::new(None),
-        })
+        };
+        memory.copy_program(progs, 0);
+        for (global, offset) in progs.pointer_constants() {
+            memory.set(globals + global, offset.wrapping_add(globals * 4));
+        }
+        Ok(memory)
+    }
+
+    /// Copies another program into the heap, with room for `global_words` globals. Gives the
+    /// address of its strings and the words of its globals.
+    pub fn add_program(&mut self, progs: &Progs, global_words: u32) -> Result<(u32, Range<u32>)> {
+        let start = self.reserve(string_words(progs) as u32 + global_words)?.start;
+        Ok((start * 4, self.copy_program(progs, start)))
+    }
+
+    fn copy_program(&mut self, progs: &Progs, start: u32) -> Range<u32> {
+        let globals = start + string_words(progs) as u32;
+        let bytes = bytemuck::cast_slice_mut(&mut self.words[start as usize..]);
+        bytes[..progs.strings.len()].copy_from_slice(&progs.strings);
+        self.words[globals as usize..][..progs.globals.len()].copy_from_slice(&progs.globals);
+        globals..globals + progs.globals.len() as u32
     }
 
     /// The block's first byte, for the interpreter.
@@ -163,19 +183,36 @@ impl Memory {
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
-        self.heap.allocate(bytes).map(Pointer)
+        let top = self.top();
+        let block = self.heap.allocate(bytes)?;
+        // A program can write to a freed block, but never past the top.
+        self.zero(block.start / 4..block.end.min(top) / 4);
+        Ok(Pointer(block.start))
+    }
+
+    /// Takes zeroed words from the heap for the machine's own use.
+    pub fn reserve(&mut self, words: u32) -> Result<Range<u32>> {
+        let start = self.heap.reserve(words as usize * 4)?.start / 4;
+        self.zero(start..start + words);
+        Ok(start..start + words)
+    }
+
+    pub fn release(&mut self, words: Range<u32>) {
+        self.heap.release(words.start * 4..words.end * 4);
+        self.zero(words);
+    }
+
+    pub fn zero(&mut self, words: Range<u32>) {
+        self.words[words.start as usize..words.end as usize].fill(0);
     }
 
     pub fn block_size(&self, pointer: Pointer) -> Option<usize> {
         self.heap.size(pointer.0).map(|size| size as usize)
     }
 
-    /// Frees a block, and zeroes it for its next owner and so that it keeps no string alive.
+    /// Frees a block, and zeroes it so that it keeps no string alive.
     pub fn free(&mut self, pointer: Pointer) -> bool {
-        let block = self.heap.free(pointer.0);
-        block
-            .map(|block| self.words[block.start as usize / 4..block.end as usize / 4].fill(0))
-            .is_some()
+        self.heap.free(pointer.0).map(|block| self.zero(block.start / 4..block.end / 4)).is_some()
     }
 
     #[inline]
@@ -187,17 +224,36 @@ impl Memory {
         }
     }
 
+    /// The bytes from a string's start on. Unless it is in an arena, they go past its NUL.
     #[inline]
-    pub fn text(&self, string: Str) -> &[u8] {
-        let text = match self.arena(string.0) {
+    fn tail(&self, string: Str) -> &[u8] {
+        let tail = match self.arena(string.0) {
             Some((arena, index)) => arena.text(index),
             None if string.is_null() => return &[],
-            None => self.bytes().get(string.0 as usize..).map(until_nul),
+            None => self.bytes().get(string.0 as usize..),
         };
-        text.unwrap_or_else(|| {
+        tail.unwrap_or_else(|| {
             self.bad_string.set(Some(string.0));
             &[]
         })
+    }
+
+    #[inline]
+    pub fn text(&self, string: Str) -> &[u8] {
+        let tail = self.tail(string);
+        if self.arena(string.0).is_some() { tail } else { until_nul(tail) }
+    }
+
+    /// Zero for an empty string.
+    #[inline]
+    pub fn first_byte(&self, string: Str) -> u8 {
+        self.tail(string).first().copied().unwrap_or(0)
+    }
+
+    /// Most strings that are compared differ at once, so their lengths are not sought first.
+    #[inline(never)]
+    pub fn same_text(&self, a: Str, b: Str) -> bool {
+        self.first_byte(a) == self.first_byte(b) && self.text(a) == self.text(b)
     }
 
     #[inline]

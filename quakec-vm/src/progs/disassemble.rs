@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
+use super::parse::name;
 use super::{Body, Definition, Opcode, PARAMETERS, Progs, RESERVED, RETURN, Role};
 use crate::Type;
 
@@ -105,20 +106,27 @@ impl<'a> Listing<'a> {
             return write!(f, "@{word}");
         }
         match (definition.map(|global| global.kind), words) {
-            (Some(Type::String), _) => write!(f, "{:?}", self.progs.string(words[0])),
+            (Some(Type::String), _) => write!(f, "{:?}", name(&self.progs.strings, words[0])),
             (_, &[x, y, z, ..]) if role.words() == 3 => {
                 let [x, y, z] = [x, y, z].map(f32::from_bits);
                 write!(f, "'{x} {y} {z}'")
             }
-            (None, _) if opcode.arguments().is_some() && role == Role::Read(1) => {
+            (None | Some(Type::Function), _)
+                if opcode.arguments().is_some() && role == Role::Read(1) =>
+            {
                 match self.progs.functions.get(words[0] as usize) {
-                    Some(function) => write!(f, "{}", function.name),
-                    None => write!(f, "@{word}"),
+                    Some(function) if !function.name.is_empty() => write!(f, "{}", function.name),
+                    function => match function.and_then(|function| function.builtin()) {
+                        Some(number) => write!(f, "#{number}"),
+                        None => write!(f, "@{word}"),
+                    },
                 }
             }
-            _ if words[0] == 0 || f32::from_bits(words[0]).is_normal() => {
+            // Most constants have no definition, but an int seldom looks like a likely float.
+            _ if words[0] == 0 || (1e-9..1e12).contains(&f32::from_bits(words[0]).abs()) => {
                 write!(f, "{}", f32::from_bits(words[0]))
             }
+            (Some(Type::Float), _) => write!(f, "{:e}", f32::from_bits(words[0])),
             _ => write!(f, "{}i", words[0] as i32),
         }
     }

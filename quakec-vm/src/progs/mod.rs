@@ -3,15 +3,17 @@
 mod disassemble;
 mod opcode;
 mod parse;
+mod verify;
 
 use std::ops::Range;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BString, ByteSlice};
 
 pub(crate) use opcode::{Opcode, Role};
 pub use parse::LoadError;
+pub use verify::Defect;
 
-use crate::Type;
+use crate::{Location, Type};
 
 /// The global that holds a function's result.
 pub(crate) const RETURN: u32 = 1;
@@ -29,6 +31,10 @@ pub struct Progs {
     fields: Vec<Definition>,
     functions: Vec<FunctionInfo>,
     lines: Vec<u32>,
+    /// For each statement, its opcode if it may run.
+    opcodes: Vec<Option<Opcode>>,
+    /// The functions that it declares and leaves to another program to define.
+    pub(crate) imports: Vec<BString>,
     pub(crate) statements: Vec<Statement>,
     pub(crate) strings: Vec<u8>,
     pub(crate) globals: Vec<u32>,
@@ -146,35 +152,17 @@ impl Progs {
         self.statements.len()
     }
 
-    /// The string at `offset` in the file's string table; empty if there is none.
-    pub(crate) fn string(&self, offset: u32) -> &BStr {
-        until_nul(self.strings.get(offset as usize..).unwrap_or_default()).as_bstr()
-    }
-
-    pub(crate) fn line(&self, statement: usize) -> Option<u32> {
+    fn line(&self, statement: usize) -> Option<u32> {
         self.lines.get(statement).copied()
     }
 
-    /// The statement's opcode, if it is known and all its operands lie inside the program.
-    ///
-    /// Only an operand's first word is checked, because compilers move the last scalar as a
-    /// vector. Whoever lays the globals out leaves two words after them.
-    pub(crate) fn verified(&self, index: usize) -> Option<Opcode> {
-        let statement = &self.statements[index];
-        let inside = statement.uses().all(|(role, operand)| match role {
-            Role::Jump => statement.target(index).is_some_and(|to| to < self.statements.len()),
-            _ => !role.is_global() || (operand as usize) < self.globals.len(),
-        });
-        statement.opcode().filter(|_| inside)
-    }
-
-    /// Whether the function has a body, and that body and its locals lie inside the program.
-    pub(crate) fn can_enter(&self, function: &FunctionInfo) -> bool {
-        let used = [function.locals.clone(), function.parameter_range()];
-        function.builtin().is_none()
-            && (function.first_statement as usize) < self.statements.len()
-            && function.parameter_sizes().iter().all(|&words| words <= 3)
-            && used.iter().all(|words| words.is_empty() || words.end as usize <= self.globals.len())
+    pub(crate) fn location(&self, function: &FunctionInfo, statement: usize) -> Location {
+        Location {
+            function: function.name.clone(),
+            file: function.file.clone(),
+            line: self.line(statement),
+            statement: statement as u32,
+        }
     }
 
     /// The functions that can be entered, in the order of their statements.

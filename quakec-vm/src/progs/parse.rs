@@ -69,11 +69,16 @@ impl Progs {
         };
         let [statements, definitions, fields, functions, strings, globals] =
             [2, 4, 6, 8, 10, 12].map(|at| Section { offset: header[at], count: header[at + 1] });
-        let (layout, lines) = match header[15..] {
-            [_, lines, _, _, _, types, compressed, tag] => {
-                extension(lines, types, compressed, tag)?
+        let layout = match header[15..] {
+            [.., types, compressed, tag] => layout(types, compressed, tag)?,
+            _ => Layout::Narrow,
+        };
+        // The other compilers leave the rest of the header undefined.
+        let (lines, imports) = match header[15..] {
+            [_, lines, offset, count, .., TAG_FTE_16 | TAG_FTE_32] => {
+                (lines, imports(file, Section { offset, count })?)
             }
-            _ => (Layout::Narrow, 0),
+            _ => (0, Vec::new()),
         };
         within("words in an entity", header[14] as usize, MAX_ENTITY_WORDS)?;
 
@@ -106,11 +111,14 @@ impl Progs {
                 0 => Vec::new(),
                 offset => words("line numbers", offset, statements.count)?,
             },
+            opcodes: Vec::new(),
+            imports,
             strings: strings.to_vec(),
             entity_words: header[14],
         };
         progs.globals.resize(progs.globals.len().max(RESERVED as usize), 0);
         adopt_hexen2_calls(&mut progs.statements, layout);
+        progs.opcodes = progs.check_statements();
         Ok(progs)
     }
 
@@ -132,19 +140,29 @@ impl Progs {
     }
 }
 
-/// The layout of a version 7 file, and the offset of its line numbers.
-fn extension(lines: u32, types: u32, packed: u32, tag: u32) -> Result<(Layout, u32), LoadError> {
+/// The layout of a version 7 file.
+fn layout(types: u32, compressed: u32, tag: u32) -> Result<Layout, LoadError> {
     match tag {
-        TAG_FTE_16 | TAG_FTE_32 if packed != 0 => {
+        TAG_FTE_16 | TAG_FTE_32 if compressed != 0 => {
             Err(LoadError::Unsupported("compressed sections"))
         }
         TAG_FTE_16 | TAG_FTE_32 if types != 0 => Err(LoadError::Unsupported("a type table")),
-        TAG_FTE_16 => Ok((Layout::Narrow, lines)),
-        TAG_FTE_32 => Ok((Layout::Wide, lines)),
-        // These two compilers leave the rest of the header undefined.
-        TAG_UHEXEN2 => Ok((Layout::Hexen2, 0)),
-        _ => Ok((Layout::WideStatements, 0)),
+        TAG_FTE_16 => Ok(Layout::Narrow),
+        TAG_FTE_32 => Ok(Layout::Wide),
+        TAG_UHEXEN2 => Ok(Layout::Hexen2),
+        _ => Ok(Layout::WideStatements),
     }
+}
+
+/// The names of the bodiless functions, which lie end to end.
+fn imports(file: &[u8], section: Section) -> Result<Vec<BString>, LoadError> {
+    if section.count == 0 {
+        return Ok(Vec::new());
+    }
+    slice(file, "bodiless functions", section, 1)?;
+    within("bodiless functions", section.count as usize, MAX_NAMED_RECORDS)?;
+    let names = file[section.offset as usize..].split(|&byte| byte == 0);
+    Ok(names.take(section.count as usize).map(|text| name(text, 0)).collect())
 }
 
 fn within(what: &'static str, count: usize, limit: usize) -> Result<(), LoadError> {
@@ -231,7 +249,7 @@ fn function<'a>(input: &'a [u8], strings: &[u8]) -> Parsed<'a, FunctionInfo> {
     Ok((rest, function))
 }
 
-fn name(strings: &[u8], offset: u32) -> BString {
+pub(super) fn name(strings: &[u8], offset: u32) -> BString {
     let tail = strings.get(offset as usize..).unwrap_or_default();
     super::until_nul(&tail[..tail.len().min(MAX_NAME_BYTES)]).into()
 }

@@ -32,17 +32,13 @@ fn indexed(pointer: u32, index: u32) -> u32 {
 access! {
     LoadField<N>, |cx| cx.field::<N>(cx.a().get(), cx.b().get()).map(|field| field.copy_to(cx.c()));
 
-    StoreField<N>, |cx| cx
-        .quiet_field::<N>(cx.a().get(), cx.b().get())
-        .map(|(field, _)| field.copy_from(cx.c()));
-
-    Address, |cx| cx.quiet_field::<1>(cx.a().get(), cx.b().get()).map(|(_, at)| cx.c().set(at));
-
     LoadPointer<N>, |cx| cx
         .pointee::<N>(indexed(cx.a().get(), cx.b().get()))
         .map(|pointee| pointee.copy_to(cx.c()));
 
-    StorePointer<N>, |cx| cx
+    StorePointer<N>, |cx| cx.quiet_pointee::<N>(cx.b().get()).map(|at| at.copy_from(cx.a()));
+
+    StoreIndexed<N>, |cx| cx
         .quiet_pointee::<N>(indexed(cx.b().get(), cx.c().get()))
         .map(|pointee| pointee.copy_from(cx.a()));
 
@@ -52,6 +48,32 @@ access! {
 
     /// For a lower bound of 0.
     CheckBound, |cx| (cx.a().get::<u32>() < cx.instr().d as u32).then_some(());
+}
+
+pub struct StoreField<const N: usize>;
+
+impl<const N: usize> Op for StoreField<N> {
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        let Some((field, _)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
+            return cx.trapped::<N>();
+        };
+        field.copy_from(cx.c());
+        cx.next()
+    }
+}
+
+pub struct Address;
+
+impl Op for Address {
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        let Some((_, address)) = cx.quiet_field::<1>(cx.a().get(), cx.b().get()) else {
+            return cx.trapped::<1>();
+        };
+        cx.c().set(address);
+        cx.next()
+    }
 }
 
 pub struct GlobalAddress;
@@ -73,7 +95,7 @@ impl<const N: usize> Op for AddressAndStore<N> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let Some((field, address)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
-            return cx.checked();
+            return cx.trapped::<N>();
         };
         cx.c().set(address);
         cx.next();

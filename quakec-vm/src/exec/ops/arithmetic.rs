@@ -266,7 +266,7 @@ impl<const EQUAL: bool> Test for EqS<EQUAL> {
     #[inline(always)]
     fn holds(cx: &Cursor<'_>) -> bool {
         let (a, b, memory) = (Str(cx.a().get()), Str(cx.b().get()), &cx.core.memory);
-        (a == b || memory.text(a) == memory.text(b)) == EQUAL
+        (a == b || memory.same_text(a, b)) == EQUAL
     }
 }
 
@@ -277,7 +277,7 @@ impl Test for NotS {
 
     #[inline(always)]
     fn holds(cx: &Cursor<'_>) -> bool {
-        cx.core.memory.text(Str(cx.a().get())).is_empty()
+        cx.core.memory.first_byte(Str(cx.a().get())) == 0
     }
 }
 

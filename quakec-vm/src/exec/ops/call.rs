@@ -1,10 +1,8 @@
 //! The call sequence. A call finds the callee's entry, the entry pushes a frame and takes the
 //! arguments, and a return pops the frame.
 
-use std::ptr;
-
 use crate::exec::cursor::{Cursor, Flow, Op, Operand};
-use crate::exec::{Frame, MAX_DEPTH, Site, Stop};
+use crate::exec::{Frame, Site, Stop};
 
 #[inline(always)]
 fn copy_vector(from: Operand, to: Operand) {
@@ -18,6 +16,9 @@ fn copy_vector(from: Operand, to: Operand) {
 /// Both runs of words are in memory.
 #[inline(always)]
 unsafe fn copy_words(from: *const u8, to: *mut u8, words: u32) {
+    if words == 0 {
+        return;
+    }
     let bytes = words as usize * 4;
     // SAFETY: every load and store below ends at or before `bytes`.
     unsafe {
@@ -34,7 +35,7 @@ unsafe fn copy_words(from: *const u8, to: *mut u8, words: u32) {
                 std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
             }
             four(bytes - 16);
-        } else if words > 0 {
+        } else {
             word(0);
             word(words as usize / 2 * 4);
             word(bytes - 4);
@@ -55,9 +56,14 @@ impl<const OPERANDS: usize> Op for Call<OPERANDS> {
             copy_vector(cx.b(), cx.parameter(0));
         }
         let callee = cx.a().get();
-        cx.core.site = Site { at: cx.ip, callee, arguments: cx.instr().d as u32 };
-        let routine = cx.core.routines.get(callee as usize);
-        cx.bounce(routine.map_or(ptr::null(), |routine| routine.entry))
+        let entry = cx.core.main.entry(callee as usize);
+        if entry.is_null() {
+            cx.core.site = Site { at: cx.ip, callee, arguments: cx.instr().d as u32 };
+            return cx.stop(Stop::Call);
+        }
+        cx.core.site.at = cx.ip;
+        cx.ip = entry;
+        Flow::Far
     }
 }
 
@@ -70,27 +76,30 @@ pub struct Enter<const COUNT: usize, const VECTORS: u8>;
 impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let (index, mut local) = (cx.instr().d as u32, cx.raw(cx.instr().a).cast::<u32>());
+        let index = cx.instr().d as u32;
         let core = &mut *cx.core;
+        let Some(frame) = core.frames.get_mut(core.depth) else {
+            std::hint::cold_path();
+            return cx.stop(Stop::Overflow);
+        };
         // SAFETY: by invariant 2, `d` is a routine's index.
         let routine = unsafe { core.routines.get_unchecked_mut(index as usize) };
         let stack = core.stack_top;
         // Locals that are not saved count too, so that the limit is the same however they lie.
         let top = stack as usize + routine.locals.words as usize * 4;
-        if core.depth >= MAX_DEPTH || top > core.memory.stack.end as usize {
+        if top > core.memory.stack.end as usize {
             std::hint::cold_path();
             return cx.stop(Stop::Overflow);
         }
-        let was_active = std::mem::replace(&mut routine.active, true);
-        let saved = if was_active { routine.locals } else { routine.always_saved };
-        let (body, sizes) = (routine.body, routine.parameter_words);
-        core.frames[core.depth] =
-            Frame { caller: core.site.at, routine: index, was_active, saved, stack };
-        core.depth += 1;
         core.stack_top = top as u32;
+        core.depth += 1;
+        let saved = std::mem::replace(&mut routine.next_saved, routine.locals);
+        *frame = Frame { caller: core.site.at, saved, routine: index, stack };
+        let sizes = routine.parameter_words;
         // SAFETY: the locals are in memory by invariant 4, and the stack has room for all of them.
         unsafe { copy_words(cx.raw(saved.offset), cx.raw(stack), saved.words) };
 
+        let mut local = cx.raw(cx.instr().a).cast::<u32>();
         for (parameter, &size) in sizes.iter().enumerate().take(COUNT) {
             let size =
                 if COUNT == ANY_PARAMETERS { size } else { 1 + 2 * (VECTORS >> parameter & 1) };
@@ -103,7 +112,7 @@ impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
                 }
             }
         }
-        cx.ip = body;
+        cx.ip = cx.ip.wrapping_byte_sub(cx.instr().b as usize);
         Flow::Jump
     }
 }
@@ -121,11 +130,11 @@ impl Op for Return {
         };
         core.depth -= 1;
         core.stack_top = frame.stack;
-        // SAFETY: `Enter` made the frame, from a routine's index.
-        unsafe { core.routines.get_unchecked_mut(frame.routine as usize) }.active =
-            frame.was_active;
-        // SAFETY: `Enter` copied the same words the other way.
+        // SAFETY: a frame holds a routine's index.
+        unsafe { core.routines.get_unchecked_mut(frame.routine as usize) }.next_saved = frame.saved;
+        // SAFETY: whoever made the frame copied the same words the other way.
         unsafe { copy_words(cx.raw(frame.stack), cx.raw(frame.saved.offset), frame.saved.words) };
-        cx.bounce(frame.caller.wrapping_add(1))
+        cx.ip = frame.caller.wrapping_add(1);
+        Flow::Far
     }
 }

@@ -28,7 +28,7 @@ control! {
     /// A jump back, or out of the block.
     FarJump, |cx| {
         cx.jump();
-        Flow::Bounce
+        Flow::Far
     };
 
     If<WHEN>, |cx| cx.jump_if((cx.a().get::<u32>() != 0) == WHEN);
@@ -41,9 +41,7 @@ control! {
         cx.jump_if(match cx.core.switch.0 {
             Opcode::SWITCH_F => value.get::<f32>() == case.get::<f32>(),
             Opcode::SWITCH_V => components(value) == components(case),
-            Opcode::SWITCH_S => {
-                cx.core.memory.text(Str(value.get())) == cx.core.memory.text(Str(case.get()))
-            }
+            Opcode::SWITCH_S => cx.core.memory.same_text(Str(value.get()), Str(case.get())),
             _ => value.get::<u32>() == case.get::<u32>(),
         })
     };

@@ -1,0 +1,109 @@
+//! One program of a machine: its code, and where its globals lie.
+
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::code::Code;
+use super::{Core, Instr, Routine};
+use crate::link::Plan;
+use crate::progs::Progs;
+use crate::{Function, FunctionInfo, Program};
+
+/// Where a program's globals lie in memory.
+pub(crate) struct Placement {
+    /// The words of the file's globals. The plan's moved locals follow them.
+    pub globals: Range<u32>,
+    /// The globals that stand for another program's word.
+    pub links: FxHashMap<u32, u32>,
+}
+
+impl Placement {
+    /// The word of memory that a global names.
+    #[inline]
+    pub fn word(&self, global: u32) -> u32 {
+        self.links.get(&global).copied().unwrap_or(self.globals.start + global)
+    }
+
+    /// As [`word`](Self::word), for a number that may name no global.
+    pub fn checked_word(&self, global: u32) -> Option<u32> {
+        ((global as usize) < self.globals.len()).then(|| self.word(global))
+    }
+}
+
+pub(crate) struct Loaded {
+    pub progs: Arc<Progs>,
+    pub placement: Placement,
+    pub(super) code: Code,
+    /// For each function, its first instruction. Null for a builtin, and for a malformed function.
+    pub(super) entries: Vec<*const Instr>,
+    /// The index of its null function among the machine's routines.
+    first_routine: u32,
+}
+
+impl Loaded {
+    /// Translates a program whose `plan.words` lie in `memory_words`, and appends its routines.
+    pub(super) fn new(
+        progs: Arc<Progs>,
+        plan: &Plan,
+        placement: Placement,
+        memory_words: u32,
+        fuse: bool,
+        routines: &mut Vec<Routine>,
+    ) -> Self {
+        let in_memory =
+            |word: u32, words: u32| word as usize + words as usize <= memory_words as usize;
+        assert!(in_memory(placement.globals.start, plan.words), "invariants 1 and 4");
+        assert!(placement.links.values().all(|&word| in_memory(word, 3)), "invariant 1");
+        let first_routine = routines.len() as u32;
+        let (code, entries) = Code::new(&progs, plan, &placement, fuse, routines);
+        Self { progs, placement, code, entries, first_routine }
+    }
+
+    #[inline(always)]
+    pub(super) fn entry(&self, index: usize) -> *const Instr {
+        self.entries.get(index).copied().unwrap_or(ptr::null())
+    }
+}
+
+impl Core {
+    pub fn programs(&self) -> impl Iterator<Item = (Program, &Loaded)> {
+        let all = std::iter::once(&self.main).chain(&self.added);
+        all.enumerate().map(|(number, loaded)| (Program(number as u8), loaded))
+    }
+
+    #[inline]
+    pub fn program(&self, program: Program) -> Option<&Loaded> {
+        match program.index().checked_sub(1) {
+            None => Some(&self.main),
+            Some(index) => self.added.get(index),
+        }
+    }
+
+    /// Adds a program whose globals are already in memory.
+    pub fn add_program(&mut self, progs: Arc<Progs>, plan: &Plan, placement: Placement) {
+        let (words, fuse) = (self.memory.top() / 4, self.optimise);
+        self.added.push(Loaded::new(progs, plan, placement, words, fuse, &mut self.routines));
+    }
+
+    /// The innermost QuakeC function that is running; null if there is none.
+    pub fn running(&self) -> Function {
+        let frame = self.frames[..self.depth].last();
+        frame.map_or(Function::NULL, |frame| self.owner(frame.routine).0)
+    }
+
+    /// The function that a routine stands for.
+    pub(super) fn owner(&self, routine: u32) -> (Function, &Loaded, &FunctionInfo) {
+        let earlier = self.programs().filter(|(_, loaded)| loaded.first_routine <= routine);
+        let (program, loaded) = earlier.last().unwrap_or((Program::MAIN, &self.main));
+        let index = routine - loaded.first_routine;
+        (Function::of(program, index), loaded, &loaded.progs.functions()[index as usize])
+    }
+
+    /// The program and the statement that an instruction stands for.
+    pub(super) fn statement(&self, ip: *const Instr) -> Option<(&Loaded, usize)> {
+        self.programs().find_map(|(_, loaded)| Some((loaded, loaded.code.statement(ip)?)))
+    }
+}

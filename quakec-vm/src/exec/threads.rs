@@ -1,0 +1,111 @@
+//! Captures the calls in progress, and resumes them later.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Core, Frame, Instr, MAX_DEPTH, checked};
+use crate::{Cause, Error, Result};
+
+const MAX_THREADS: usize = 1 << 14;
+
+/// Calls that were captured. See [`Machine::capture`](crate::Machine::capture).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Thread(u64);
+
+#[derive(Default)]
+pub(super) struct Threads {
+    captured: FxHashMap<Thread, Captured>,
+    made: u64,
+}
+
+struct Captured {
+    /// Outermost first.
+    calls: Vec<Call>,
+    /// Each call's locals and then its `PUSH` memory. They lie in the heap, so the collector sees
+    /// their strings.
+    words: Range<u32>,
+}
+
+struct Call {
+    routine: u32,
+    /// The instruction that made the next call.
+    at: *const Instr,
+    /// Its words on the stack: as many as it has locals, and what it has pushed.
+    words: u32,
+}
+
+impl Core {
+    /// Captures the calls made since the innermost one from the host.
+    pub fn capture(&mut self) -> Result<Thread> {
+        if self.threads.captured.len() == MAX_THREADS {
+            return Err(Error::limit("sleeping threads", MAX_THREADS));
+        }
+        let base = self.suspended.last().map_or(self.depth, |&(_, depth)| depth);
+        let frames = self.frames[base..self.depth].to_vec();
+        let bottom = frames.first().map_or(self.stack_top, |frame| frame.stack) / 4;
+        let words = self.memory.reserve(self.stack_top / 4 - bottom)?;
+        self.memory.copy_words(bottom..self.stack_top / 4, words.start);
+
+        // A caller's locals show only once its callee's are restored: unwind, then wind again.
+        let copy_of = |frame: &Frame| words.start + frame.stack / 4 - bottom;
+        let (mut calls, mut at, mut top) = (Vec::new(), self.site.at, self.stack_top);
+        for frame in frames.iter().rev() {
+            let locals = self.routines[frame.routine as usize].locals;
+            self.memory.copy_words(locals.range(), copy_of(frame));
+            self.restore_locals(frame);
+            calls.push(Call { routine: frame.routine, at, words: (top - frame.stack) / 4 });
+            (at, top) = (frame.caller, frame.stack);
+        }
+        for frame in &frames {
+            let (locals, copy) = (self.routines[frame.routine as usize].locals, copy_of(frame));
+            self.memory.copy_words(copy..copy + locals.words, locals.offset / 4);
+        }
+        calls.reverse();
+
+        self.threads.made += 1;
+        let thread = Thread(self.threads.made);
+        self.threads.captured.insert(thread, Captured { calls, words });
+        Ok(thread)
+    }
+
+    pub fn discard(&mut self, thread: Thread) {
+        if let Some(captured) = self.threads.captured.remove(&thread) {
+            self.memory.release(captured.words);
+        }
+    }
+
+    /// Makes a thread's calls again, within a call from the host that was just opened.
+    /// [`resume`](Self::resume) then goes on with the innermost.
+    pub fn revive(&mut self, thread: Thread) -> Result<()> {
+        let captured = self.threads.captured.remove(&thread);
+        let captured = captured.ok_or_else(|| Error::refused("the thread has already ended"))?;
+        let outcome = self.push_calls(&captured);
+        self.memory.release(captured.words);
+        outcome
+    }
+
+    fn push_calls(&mut self, captured: &Captured) -> Result<()> {
+        if self.depth + captured.calls.len() > MAX_DEPTH {
+            return Err(Cause::TooDeep(MAX_DEPTH).into());
+        }
+        if captured.words.len() as u32 > (self.memory.stack.end - self.stack_top) / 4 {
+            return Err(checked::stack_full());
+        }
+        let mut copy = captured.words.start;
+        for &Call { routine: index, at, words } in &captured.calls {
+            let (routine, stack) = (&mut self.routines[index as usize], self.stack_top);
+            let locals = routine.locals;
+            let saved = std::mem::replace(&mut routine.next_saved, locals);
+            let caller = std::mem::replace(&mut self.site.at, at);
+            self.frames[self.depth] = Frame { caller, saved, routine: index, stack };
+            self.depth += 1;
+            self.stack_top += words * 4;
+            self.memory.copy_words(copy..copy + words, stack / 4);
+            self.memory.copy_words(saved.range(), stack / 4);
+            self.memory.copy_words(copy..copy + locals.words, locals.offset / 4);
+            copy += words;
+        }
+        Ok(())
+    }
+}

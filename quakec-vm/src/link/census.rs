@@ -1,0 +1,96 @@
+//! Finds which functions use each global.
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
+use super::PADDING;
+use crate::progs::{Body, Opcode, Progs, RESERVED, Role};
+
+/// One bit for each global.
+pub(super) struct Census {
+    /// Among the locals of more than one function.
+    pub shared: FixedBitSet,
+    /// May carry a value from one function to another. Compilers put constants, temporaries and
+    /// even `self` among a function's locals.
+    pub pinned: FixedBitSet,
+    /// May change while the program runs.
+    pub variable: FixedBitSet,
+}
+
+fn indices(words: Range<u32>) -> Range<usize> {
+    words.start as usize..words.end as usize
+}
+
+impl Census {
+    /// `None` if any function could use any word: the program indexes all its globals, or control
+    /// passes from one body into another.
+    pub fn take(progs: &Progs, bodies: &[Body]) -> Option<Self> {
+        let none = FixedBitSet::with_capacity(progs.globals.len() + PADDING as usize);
+        let mut owned = none.clone();
+        let mut census = Self { shared: none.clone(), pinned: none.clone(), variable: none };
+
+        let pointees = progs.pointer_constants().map(|(_, offset)| offset / 4);
+        for word in (0..RESERVED).chain(pointees).filter(|&word| (word as usize) < owned.len()) {
+            census.pinned.insert(word as usize);
+            census.variable.insert(word as usize);
+        }
+        // The host and other programs may use these.
+        for global in progs.globals().iter().filter(|global| global.saved || global.shared) {
+            if (global.offset as usize) < progs.globals.len() {
+                let words = global.offset..global.offset + global.kind.words();
+                census.pinned.insert_range(indices(words.clone()));
+                census.variable.insert_range(indices(words));
+            }
+        }
+        for body in bodies {
+            let locals = indices(progs.functions()[body.function].locals.clone());
+            census.shared.extend(locals.filter(|&word| owned.put(word)));
+            census.count(progs, body)?;
+        }
+        Some(census)
+    }
+
+    fn count(&mut self, progs: &Progs, body: &Body) -> Option<()> {
+        let function = &progs.functions()[body.function];
+        let mut note = |words: Range<u32>, written: bool| {
+            if words.start < function.locals.start || words.end > function.locals.end {
+                self.pinned.insert_range(indices(words.clone()));
+            }
+            if written {
+                self.variable.insert_range(indices(words));
+            }
+        };
+        if !function.parameter_range().is_empty() {
+            note(function.parameter_range(), true);
+        }
+        let last = body.statements.clone().next_back()?;
+        if progs.verified(last).is_some_and(Opcode::falls_through) {
+            return None;
+        }
+        for index in body.statements.clone() {
+            let Some(opcode) = progs.verified(index) else { continue };
+            if opcode.indexes_all_globals() {
+                return None;
+            }
+            let statement = &progs.statements[index];
+            for (&role, operand) in opcode.roles().iter().zip(statement.operands) {
+                match role {
+                    Role::No | Role::Number => {}
+                    Role::Jump if body.statements.contains(&statement.target(index)?) => {}
+                    Role::Jump => return None,
+                    Role::Read(_) | Role::Any3 => note(operand..operand + role.words(), false),
+                    _ => note(operand..operand + role.words(), true),
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Notes that a function may read these locals as its caller left them.
+    pub fn pin_shared(&mut self, words: impl Iterator<Item = usize>) {
+        for word in words.filter(|&word| self.shared[word]) {
+            self.pinned.insert(word);
+        }
+    }
+}
