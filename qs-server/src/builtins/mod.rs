@@ -1,6 +1,7 @@
 //! The builtins that need a world. The rest come from the machine's library.
 
 mod clients;
+mod collision;
 mod console;
 mod entities;
 mod resources;
@@ -18,6 +19,7 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     let mut table = Builtins::new();
     library::register(&mut table);
     clients::register(&mut table, kind);
+    collision::register(&mut table);
     console::register(&mut table);
     entities::register(&mut table);
     resources::register(&mut table);

@@ -1,10 +1,10 @@
 //! Runs a player's command.
 
-use glam::Vec3;
 use qs_runner::Command;
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Result};
 
+use super::forces::bound_velocity;
 use super::frame::run_newmis;
 use super::think::run_think;
 use crate::console::ENGINE;
@@ -63,18 +63,6 @@ fn set_controls(vm: &mut Vm, world: &World, player: Entity, command: &Command) {
     if command.impulse != 0 {
         vm.set(player, world.fields.impulse, command.impulse as f32);
     }
-}
-
-fn bound_velocity(vm: &mut Vm, world: &World, entity: Entity) {
-    let limit = world.var(ENGINE.sv_maxvelocity).value();
-    let velocity = vm.get(entity, world.fields.velocity);
-    let velocity = Vec3::select(velocity.is_nan_mask(), Vec3::ZERO, velocity);
-    let speed = velocity.length();
-    vm.set(
-        entity,
-        world.fields.velocity,
-        if speed > limit { velocity * (limit / speed) } else { velocity },
-    );
 }
 
 /// A living body shows a third of the view's pitch, and leans as it moves sideways.

@@ -48,6 +48,13 @@ fields! {
     Str: classname, model, message, netname;
     Function: think, customphysics;
 
+    f32: hull, dphitcontentsmask, waterlevel, watertype, pmove_flags, ltime, lastruntime;
+    f32: bouncefactor, bouncestop, ideal_yaw, yaw_speed, idealpitch, pitch_speed;
+    i32: hitcontentsmaski;
+    Vec3: gravitydir, punchangle;
+    Entity: owner, groundentity, chain, aiment, enemy, goalentity;
+    Function: touch, blocked, contentstransition;
+
     f32: frags, team, clientcolors, impulse, fixangle;
     Vec3: view_ofs, v_angle, movement;
 

@@ -1,10 +1,44 @@
 //! Gives an entity its place in the map.
 
 use glam::Vec3;
-use qs_collision::Bounds;
+use qs_collision::{Bounds, BoxId, BroadPhase};
 use quakec_vm::{Entity, Machine};
 
 use super::{Flags, Solid, World, network_id};
+use crate::console::ENGINE;
+
+/// Where the linked entities are.
+pub(crate) struct Space {
+    boxes: BroadPhase,
+    /// Lists for [`Space::find`] to fill. A touch can start a search while another's list is in use.
+    spare_lists: Vec<Vec<BoxId>>,
+    /// The `chain` fields that the last trace with `MoveKind::CHAIN` has yet to write.
+    pub chain: Vec<(Entity, Entity)>,
+}
+
+impl Space {
+    pub fn new(world: Bounds) -> Self {
+        Self { boxes: BroadPhase::new(world), spare_lists: Vec::new(), chain: Vec::new() }
+    }
+
+    pub fn unlink(&mut self, entity: Entity) {
+        self.boxes.unlink(BoxId(entity.number()));
+    }
+
+    /// The entities linked at `bounds` that `keep` accepts, in FTE's order. Hand the list back to
+    /// [`Space::recycle`].
+    #[inline]
+    pub fn find(&mut self, bounds: Bounds, mut keep: impl FnMut(Entity) -> bool) -> Vec<BoxId> {
+        let mut found = self.spare_lists.pop().unwrap_or_default();
+        self.boxes.query_where(bounds, &mut found, |id| keep(Entity::new(id.0)));
+        found
+    }
+
+    #[inline]
+    pub fn recycle(&mut self, list: Vec<BoxId>) {
+        self.spare_lists.push(list);
+    }
+}
 
 impl World {
     /// Works out an entity's box and the leaves that it reaches, after it has moved or changed size.
@@ -19,6 +53,21 @@ impl World {
             &mut self.entities.leaves[entity.index()],
         );
         self.changes.linked(id);
+        // Despite its name, this variable is on when such entities are linked.
+        if self.solid(machine, entity) != Solid::Not
+            || self.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on()
+        {
+            self.space.boxes.link(BoxId(entity.number()), bounds);
+        } else {
+            self.space.unlink(entity);
+        }
+    }
+
+    /// An entity's `absmin` and `absmax`.
+    #[inline]
+    pub fn reach(&self, machine: &Machine, entity: Entity) -> Bounds {
+        let f = &self.fields;
+        Bounds::new(machine.get(entity, f.absmin), machine.get(entity, f.absmax))
     }
 
     fn linked_bounds(&mut self, machine: &Machine, entity: Entity) -> Bounds {

@@ -1,8 +1,11 @@
 //! One level's state beside its machine, and the operations that builtins and physics share.
 
 mod clients;
+mod contents;
 mod entities;
+#[allow(dead_code)]
 mod fields;
+#[allow(dead_code)]
 mod globals;
 mod link;
 mod messages;
@@ -10,6 +13,10 @@ mod precache;
 mod shared;
 mod signon;
 mod sound;
+mod touch;
+#[allow(dead_code)]
+mod trace;
+mod trace_globals;
 mod values;
 mod writer;
 
@@ -22,11 +29,13 @@ use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
 
 pub(crate) use clients::{Clients, Presence, SpawnParms};
+pub(crate) use contents::quake_contents;
 pub(crate) use entities::Entities;
 pub(crate) use fields::Fields;
 pub(crate) use messages::{Audience, Destination};
 pub(crate) use shared::Shared;
 pub(crate) use sound::{Sound, SoundFlags};
+pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use values::{Flags, MoveType, Solid};
 pub(crate) use writer::{Writer, svc};
 
@@ -69,6 +78,8 @@ pub(crate) struct World {
     pub hooks: globals::Hooks,
     pub watches: Watches,
     pub entities: Entities,
+    pub space: link::Space,
+    pub trace_globals: trace_globals::TraceGlobals,
     pub models: precache::Models,
     pub sounds: precache::Names,
     pub effects: precache::Names,
@@ -80,6 +91,8 @@ pub(crate) struct World {
     pub clock: Clock,
     /// The length of the physics frame that is running, or of the last.
     pub frametime: f64,
+    /// `sv_gravity` as that frame began.
+    pub gravity: f32,
     /// Whether the map has yet to finish spawning and settling.
     pub loading: bool,
     /// Whether the program has asked for another level, which it may do once.
@@ -104,6 +117,8 @@ impl World {
             globals: globals::Globals::declare(vm)?,
             hooks: globals::Hooks::find(vm),
             entities: Entities::new(),
+            space: link::Space::new(map.world().bounds()),
+            trace_globals: trace_globals::TraceGlobals::declare(vm)?,
             models: precache::Models::new(&map),
             sounds: precache::Names::new("precached sounds"),
             effects: precache::Names::new("particle effects"),
@@ -113,6 +128,7 @@ impl World {
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },
             frametime: 0.0,
+            gravity: 0.0,
             loading: true,
             leaving: false,
             name,

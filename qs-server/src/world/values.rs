@@ -37,8 +37,22 @@ numbered! {
     MoveType {
         None = 0,
         AngleNoClip = 1,
+        Walk = 3,
+        Step = 4,
+        Fly = 5,
+        Toss = 6,
         Push = 7,
         NoClip = 8,
+        FlyMissile = 9,
+        Bounce = 10,
+        BounceMissile = 11,
+        Follow = 12,
+        PushPull = 13,
+        Swim = 14,
+        SixDegrees = 30,
+        WallWalk = 31,
+        RigidBody = 32,
+        FlyWorldOnly = 33,
     }
 }
 
@@ -46,7 +60,13 @@ numbered! {
     /// `solid`.
     Solid {
         Not = 0,
+        Trigger = 1,
+        Box = 2,
+        SlideBox = 3,
         Bsp = 4,
+        Corpse = 5,
+        Ladder = 20,
+        Portal = 21,
         BspTrigger = 22,
     }
 }
@@ -55,8 +75,17 @@ bitflags! {
     /// `flags`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Flags: i32 {
+        const FLY = 1;
+        const SWIM = 2;
+        const CLIENT = 8;
+        const MONSTER = 32;
+        const NO_TARGET = 128;
         const ITEM = 256;
         const ON_GROUND = 512;
+        const PARTIAL_GROUND = 1024;
+        const WATER_JUMP = 2048;
+        const JUMP_RELEASED = 4096;
+        const FINDABLE_NONSOLID = 1 << 14;
         const _ = !0;
     }
 }
@@ -75,5 +104,20 @@ impl World {
     #[inline]
     pub fn flags(&self, machine: &Machine, entity: Entity) -> Flags {
         Flags::from_bits_retain(to_int(machine.get(entity, self.fields.flags)))
+    }
+
+    /// Sets or clears some of an entity's flags.
+    #[inline]
+    pub fn set_flags(&self, machine: &mut Machine, entity: Entity, which: Flags, on: bool) {
+        let mut flags = self.flags(machine, entity);
+        flags.set(which, on);
+        machine.set(entity, self.fields.flags, flags.bits() as f32);
+    }
+
+    /// Puts an entity on the ground.
+    #[inline]
+    pub fn land(&self, machine: &mut Machine, entity: Entity, ground: Entity) {
+        self.set_flags(machine, entity, Flags::ON_GROUND, true);
+        machine.set(entity, self.fields.groundentity, ground);
     }
 }

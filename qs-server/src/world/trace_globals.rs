@@ -1,0 +1,96 @@
+//! The globals in which a program reads how a trace ended.
+
+use glam::Vec3;
+use quakec_vm::{Entity, Global, Machine, Result, Value};
+
+use super::contents::to_darkplaces;
+use super::{Hit, World};
+use crate::console::ENGINE;
+
+pub(crate) struct TraceGlobals {
+    all_solid: Global<f32>,
+    start_solid: Global<f32>,
+    fraction: Global<f32>,
+    in_water: Global<f32>,
+    in_open: Global<f32>,
+    end: Global<Vec3>,
+    normal: Global<Vec3>,
+    dist: Global<f32>,
+    entity: Global<Entity>,
+    contents: Bits,
+    dp_start_contents: Option<Global<f32>>,
+    dp_hit_contents: Option<Global<f32>>,
+}
+
+/// A set of bits, which a program may read as a float, as an integer or as both.
+struct Bits {
+    float: Option<Global<f32>>,
+    integer: Option<Global<i32>>,
+}
+
+impl Bits {
+    /// The names end in `f` and `i`. Without those, the bare name serves, of either type.
+    fn find(machine: &Machine, name: &str) -> Self {
+        match (machine.global(format!("{name}f")), machine.global(format!("{name}i"))) {
+            (None, None) => Self { float: machine.global(name), integer: machine.global(name) },
+            (float, integer) => Self { float, integer },
+        }
+    }
+
+    #[inline]
+    fn store(&self, machine: &mut Machine, bits: u32) {
+        store(machine, self.float, || bits as f32);
+        store(machine, self.integer, || bits as i32);
+    }
+}
+
+#[inline]
+fn store<T: Value>(machine: &mut Machine, global: Option<Global<T>>, value: impl FnOnce() -> T) {
+    if let Some(global) = global {
+        machine.store(global, value());
+    }
+}
+
+impl TraceGlobals {
+    pub fn declare(machine: &mut Machine) -> Result<Self> {
+        Ok(Self {
+            all_solid: machine.declare_global("trace_allsolid")?,
+            start_solid: machine.declare_global("trace_startsolid")?,
+            fraction: machine.declare_global("trace_fraction")?,
+            in_water: machine.declare_global("trace_inwater")?,
+            in_open: machine.declare_global("trace_inopen")?,
+            end: machine.declare_global("trace_endpos")?,
+            normal: machine.declare_global("trace_plane_normal")?,
+            dist: machine.declare_global("trace_plane_dist")?,
+            entity: machine.declare_global("trace_ent")?,
+            contents: Bits::find(machine, "trace_endcontents"),
+            dp_start_contents: machine.global("trace_dpstartcontents"),
+            dp_hit_contents: machine.global("trace_dphitcontents"),
+        })
+    }
+}
+
+impl World {
+    /// Sets the `trace_` globals.
+    pub fn report(&mut self, machine: &mut Machine, hit: &Hit) -> Result<()> {
+        let globals = &self.trace_globals;
+        let hidden = hit.start_solid && !self.var(ENGINE.sv_gameplayfix_honest_tracelines).is_on();
+        machine.store(globals.all_solid, hit.all_solid.into());
+        machine.store(globals.start_solid, hit.start_solid.into());
+        machine.store(globals.fraction, if hidden { 1.0 } else { hit.fraction });
+        machine.store(globals.in_water, hit.in_water.into());
+        machine.store(globals.in_open, hit.in_open.into());
+        machine.store(globals.end, hit.end);
+        machine.store(globals.normal, hit.plane.normal);
+        machine.store(globals.dist, hit.plane.dist);
+        machine.store(globals.entity, hit.entity.unwrap_or(Entity::WORLD));
+        globals.contents.store(machine, hit.contents.bits());
+        // FTE does not work out what a trace started in.
+        store(machine, globals.dp_start_contents, || 0.0);
+        store(machine, globals.dp_hit_contents, || to_darkplaces(hit.contents) as f32);
+        for (entity, next) in self.space.chain.drain(..) {
+            machine.set(entity, self.fields.chain, next);
+        }
+        Ok(())
+    }
+}
