@@ -47,6 +47,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     packets: Option<PathBuf>,
 
+    /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+
     /// Run the demo's program, even with a game folder to take maps from
     #[arg(long)]
     demo: bool,
@@ -61,6 +65,9 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
         Terminal { stdout_is_taken: args.packets.as_deref() == Some(Path::new("-")) };
     let (files, is_demo) = files(args, quake)?;
     let mut game = Game::new(files).with_output(terminal).with_seed(args.seed);
+    if let Some(folder) = &args.data {
+        game = game.with_data_folder(folder)?;
+    }
     quake.lines.iter().try_for_each(|line| game.queue(line))?;
     if is_demo && !quake.has_command(&["map", "devmap"]) {
         game.queue(format!("map {}", demo::MAP))?;

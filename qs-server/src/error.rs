@@ -28,6 +28,14 @@ pub enum Cause {
         /// What is wrong with it.
         problem: quakec_vm::LoadError,
     },
+    /// The folder for written files cannot be used.
+    #[error("data folder {}: {problem}", path.display())]
+    DataFolder {
+        /// The folder.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        problem: std::io::Error,
+    },
     /// The console refused something that the server needs.
     #[error(transparent)]
     Console(#[from] crate::console::Error),

@@ -1,5 +1,7 @@
 //! A game: its files, its console, and the levels made from them.
 
+use std::path::Path;
+
 use qs_assets::Files;
 use qs_runner::{Arrival, ChangeKind, Departure, Levels, Options, Order, Origin};
 use quakec_vm::Entity;
@@ -7,6 +9,7 @@ use quakec_vm::Entity;
 use crate::console::{Console, ENGINE, Source};
 use crate::level::{player_slots, run_before_any_level};
 use crate::output::Log;
+use crate::world::files::Store;
 use crate::world::{Presence, Shared};
 use crate::{Cause, Level, Output, Result};
 
@@ -21,7 +24,7 @@ pub struct Game {
 impl Game {
     /// A game of these files, which prints nothing and has seed 0.
     pub fn new(files: Files) -> Self {
-        Self { shared: Shared { files, ..Shared::default() } }
+        Self { shared: Shared { files: Store::new(files), ..Shared::default() } }
     }
 
     /// Sends console text and warnings to `output`.
@@ -36,6 +39,18 @@ impl Game {
     pub fn with_seed(mut self, seed: u64) -> Self {
         self.shared.seed = seed;
         self
+    }
+
+    /// Keeps the files that programs write in a folder, and takes in those that are there. Without
+    /// one they last only as long as the game.
+    ///
+    /// # Errors
+    /// If the folder cannot be made or read, or holds more than the limits on written files.
+    pub fn with_data_folder(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let refused = |problem| Cause::DataFolder { path: path.to_owned(), problem };
+        self.shared.files.keep_in(path).map_err(refused)?;
+        Ok(self)
     }
 
     /// Queues a line for the console. [`quote`](crate::console::quote) keeps text as one word.
@@ -76,7 +91,10 @@ impl Levels for Game {
     type Save = std::convert::Infallible;
 
     fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Level> {
-        Level::open(&mut self.shared, &arrival.change.map)
+        let mut level = Level::open(&mut self.shared, &arrival.change.map)?;
+        self.shared.levels_started += 1;
+        level.world.files.level = self.shared.levels_started;
+        Ok(level)
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
@@ -120,6 +138,7 @@ impl Levels for Game {
     }
 
     fn leave(&mut self, level: &mut Level, _: Departure) -> Result<()> {
+        level.world.close_files(&mut level.vm);
         std::mem::swap(&mut self.shared, &mut level.world.shared);
         Ok(())
     }

@@ -73,8 +73,10 @@ fn makestatic(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     Ok(())
 }
 
-fn edict_num(vm: &mut Vm, _: &mut World, number: f32) -> Option<Entity> {
-    u32::try_from(to_int(number)).ok().filter(|&number| number < vm.entity_count()).map(Entity::new)
+fn edict_num(vm: &mut Vm, world: &mut World, number: f32) -> Result<Option<Entity>> {
+    let entity = Entity::new(to_int(number) as u32);
+    let carried = world.translate(vm, entity)?;
+    Ok(carried.or(Some(entity).filter(|entity| entity.number() < vm.entity_count())))
 }
 
 /// Adds to the bits kept for one player, or with the world for all of them.

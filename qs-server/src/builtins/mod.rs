@@ -4,6 +4,8 @@ mod clients;
 mod collision;
 mod console;
 mod entities;
+mod file_search;
+mod files;
 mod resources;
 mod sounds;
 mod write;
@@ -22,6 +24,8 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     collision::register(&mut table);
     console::register(&mut table);
     entities::register(&mut table);
+    files::register(&mut table);
+    file_search::register(&mut table);
     resources::register(&mut table);
     sounds::register(&mut table);
     write::register(&mut table);

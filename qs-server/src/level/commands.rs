@@ -1,16 +1,17 @@
 //! The console commands that are the server's own.
 
 use bstr::ByteSlice;
-use qs_assets::{Files, MapLoader};
+use qs_assets::MapLoader;
 use qs_runner::{Change, Order};
 
 use crate::console::{self, Command, Shell, Source};
 use crate::output::Log;
+use crate::world::files::Store;
 use crate::world::{Shared, Vm, World};
 use crate::{Error, Result};
 
 struct Surroundings<'a> {
-    files: &'a Files,
+    files: &'a Store,
     log: &'a mut Log,
 }
 

@@ -5,6 +5,7 @@ mod contents;
 mod entities;
 #[allow(dead_code)]
 mod fields;
+pub(crate) mod files;
 #[allow(dead_code)]
 mod globals;
 mod link;
@@ -86,6 +87,7 @@ pub(crate) struct World {
     pub signon: signon::Signon,
     pub messages: messages::Pending,
     pub outbox: Outbox,
+    pub files: files::OpenFiles,
     /// What delivery has yet to hear of, beside the watched fields.
     pub changes: Changes,
     pub clock: Clock,
@@ -125,6 +127,7 @@ impl World {
             signon: signon::Signon::default(),
             messages: messages::Pending::default(),
             outbox: Outbox::new(),
+            files: files::OpenFiles::default(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },
             frametime: 0.0,

@@ -1,0 +1,149 @@
+//! Reading a file that another level wrote: its entity numbers become this level's.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use quakec_vm::{Entity, Field, Machine, Result, Type};
+
+use super::EntityTable;
+use crate::world::World;
+
+/// An entity, for as long as it is not freed: its slot, and that slot's generation.
+pub(crate) type Held = (Entity, u32);
+
+/// The carried file that is being read.
+#[derive(Clone, Debug)]
+pub(crate) struct Carried {
+    pub handle: usize,
+    pub table: EntityTable,
+    /// `self` when the file was opened.
+    pub reader: Entity,
+    /// Where the last read ended.
+    pub offset: usize,
+    /// The old entity whose block the last read reached, until that is restored.
+    pub awaited: Option<Entity>,
+    /// Both by old entity.
+    pub restored: BTreeMap<Entity, Held>,
+    pub placeholders: BTreeMap<Entity, Held>,
+}
+
+impl World {
+    /// Starts translating entity numbers, if another level's entities wrote the file.
+    pub(super) fn begin_carried(
+        &mut self,
+        machine: &mut Machine,
+        handle: usize,
+        table: EntityTable,
+    ) {
+        if table.level != self.files.level && !table.blocks.is_empty() {
+            self.end_carried(machine);
+            let (restored, placeholders) = Default::default();
+            let reader = machine.load(self.globals.this);
+            self.files.carried = Some(Carried {
+                handle,
+                table,
+                reader,
+                offset: 0,
+                awaited: None,
+                restored,
+                placeholders,
+            });
+        }
+    }
+
+    /// Follows a read of `bytes`. One that finds nothing left ends the reading.
+    pub(super) fn follow_read(
+        &mut self,
+        machine: &mut Machine,
+        handle: usize,
+        bytes: Range<usize>,
+    ) {
+        if !self.files.is_carried(handle) {
+            return;
+        } else if bytes.is_empty() {
+            return self.end_carried(machine);
+        }
+        self.note_restored(machine);
+        let Some(carried) = &mut self.files.carried else { return };
+        let blocks = &carried.table.blocks;
+        let begun = blocks.partition_point(|_, block| block.start < bytes.end);
+        let last = blocks.get_index(begun.wrapping_sub(1));
+        carried.offset = bytes.end;
+        carried.awaited = last
+            .filter(|(old, block)| block.end > bytes.start && !carried.restored.contains_key(old))
+            .map(|(&old, _)| old);
+    }
+
+    /// Gives the awaited block to the entity that the program has run as since the last read.
+    fn note_restored(&mut self, machine: &mut Machine) {
+        let Some(carried) = &mut self.files.carried else { return };
+        let this = machine.load(self.globals.this);
+        if !this.is_world()
+            && this != carried.reader
+            && let Some(old) = carried.awaited.take()
+        {
+            carried.restored.insert(old, (this, self.entities.slots[this.index()].generation));
+        }
+    }
+
+    fn still(&self, held: Option<&Held>) -> Option<Entity> {
+        let &(entity, generation) = held?;
+        let slot = self.entities.slots.get(entity.index())?;
+        (slot.live && slot.generation == generation).then_some(entity)
+    }
+
+    /// What `edict_num` gives for an entity of the level that wrote the file that is being read.
+    /// `None` if no carried file is.
+    pub fn translate(&mut self, machine: &mut Machine, old: Entity) -> Result<Option<Entity>> {
+        self.note_restored(machine);
+        let Some(carried) = &self.files.carried else { return Ok(None) };
+        let unread = |block: &Range<usize>| block.start >= carried.offset;
+        if old.is_world() || self.entities.is_player_slot(old) {
+            return Ok(Some(old));
+        } else if let held @ Some(_) = carried.restored.get(&old) {
+            return Ok(Some(self.still(held).unwrap_or_default()));
+        } else if carried.awaited != Some(old)
+            && !carried.table.blocks.get(&old).is_some_and(unread)
+        {
+            return Ok(Some(Entity::WORLD));
+        } else if let placeholder @ Some(_) = self.still(carried.placeholders.get(&old)) {
+            return Ok(placeholder);
+        }
+        let placeholder = self.spawn(machine)?;
+        let held = (placeholder, self.entities.slots[placeholder.index()].generation);
+        self.files
+            .carried
+            .iter_mut()
+            .for_each(|carried| _ = carried.placeholders.insert(old, held));
+        Ok(Some(placeholder))
+    }
+
+    /// Points the fields that hold a placeholder at what it stood for, and frees it.
+    pub(super) fn end_carried(&mut self, machine: &mut Machine) {
+        self.note_restored(machine);
+        let Some(Carried { restored, placeholders, .. }) = self.files.carried.take() else {
+            return;
+        };
+        let targets: BTreeMap<Entity, Entity> = (placeholders.iter())
+            .filter_map(|(old, held)| {
+                Some((self.still(Some(held))?, self.still(restored.get(old)).unwrap_or_default()))
+            })
+            // A program may restore a block into the very placeholder that it was given for it.
+            .filter(|(placeholder, target)| placeholder != target)
+            .collect();
+        if targets.is_empty() {
+            return;
+        }
+        let fields = machine.fields().iter().filter(|field| field.kind == Type::Entity);
+        let fields: Vec<Field<Entity>> =
+            fields.filter_map(|field| machine.field(&field.name)).collect();
+        for entity in (0..machine.entity_count()).map(Entity::new) {
+            for &field in &fields {
+                if let Some(&target) = targets.get(&machine.get(entity, field)) {
+                    machine.set(entity, field, target);
+                }
+            }
+        }
+        targets.into_keys().for_each(|placeholder| self.free(machine, placeholder));
+    }
+}
