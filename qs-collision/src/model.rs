@@ -29,6 +29,11 @@ impl Model {
         self.hull(hull).map(Hull::size)
     }
 
+    /// The box that stands in for a sweep's own, if the model is made of hulls.
+    pub fn hull_size_for(&self, sweep: &Sweep) -> Option<Bounds> {
+        Some(self.hull_for(sweep).size())
+    }
+
     /// What is at a point.
     #[inline]
     pub fn contents(&self, point: Vec3, placement: &Placement) -> Contents {

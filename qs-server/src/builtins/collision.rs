@@ -5,14 +5,26 @@ use qs_collision::{Bounds, Contents};
 use quakec_vm::{Entity, Result, to_int};
 
 use super::Builtins;
-use crate::world::{MoveKind, Vm, World, quake_contents};
+use crate::console::ENGINE;
+use crate::physics;
+use crate::world::{Flags, MoveKind, Quarry, Vm, World, quake_contents};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(16, "traceline", traceline);
+    table.add(17, "checkclient", checkclient);
     table.add(41, "pointcontents", |_: &mut Vm, world: &mut World, point: Vec3| {
         quake_contents(world.map_contents(point), Contents::all())
     });
+    table.add(
+        64,
+        "tracetoss",
+        |vm: &mut Vm, world: &mut World, thrown: Entity, ignored: Entity| {
+            let hit = physics::trace_toss(vm, world, thrown, ignored);
+            world.report(vm, &hit)
+        },
+    );
     table.add(90, "tracebox", tracebox);
+    table.add(207, "openportal", openportal);
     table.add(240, "checkpvs", checkpvs);
     table.add(279, "touchtriggers", touchtriggers);
     table.add(0, "pointcontentsmask", pointcontentsmask);
@@ -61,6 +73,49 @@ fn checkpvs(_: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
     let visibility = world.map.visibility_mut();
     let row = visibility.pvs(visibility.leaf_at(eye));
     world.entities.leaves.get(entity.index()).is_some_and(|leaves| row.reaches(leaves))
+}
+
+/// Tells clients of a door's area portal. The server's own sight goes by the PVS alone, in which
+/// every portal is open and all of a map is area 0.
+fn openportal(vm: &mut Vm, world: &mut World, door: Entity, open: f32) {
+    const SET_PORTAL_STATE: u8 = 62;
+    let (portal, state) = (to_int(vm.get(door, world.fields.style)), 0xe0 | u8::from(open != 0.0));
+    for player in world.shared.clients.entities() {
+        world.tell(player, |message| {
+            message.byte(SET_PORTAL_STATE);
+            match portal {
+                ..=0xff => message.bytes(&[state, portal as u8, 0, 0]),
+                _ => message.byte(state | 2).short(portal as u16).short(0).short(0),
+            };
+        });
+    }
+}
+
+/// A player whom `self` may be able to see. Each takes a turn, so that a monster tries only one.
+fn checkclient(vm: &mut Vm, world: &mut World) -> Option<Entity> {
+    const TURN_SECONDS: f64 = 0.1;
+    const RANGE: f32 = 2048.0;
+    let health = world.fields.health;
+    if world.clock.time - world.motion.quarry.since >= TURN_SECONDS {
+        let (last, slots) =
+            (world.motion.quarry.player.number().max(1), world.entities.player_slots);
+        let mut others = (last + 1..=slots).chain(1..last).map(Entity::new);
+        let is_prey = |&player: &Entity| {
+            vm.get(player, health) > 0.0 && !world.flags(vm, player).contains(Flags::NO_TARGET)
+        };
+        let player = others.find(is_prey).unwrap_or(Entity::new(last));
+        world.motion.quarry =
+            Quarry { player, eye: world.eye(vm, player), since: world.clock.time };
+    }
+    let (quarry, eye) = (world.motion.quarry, world.eye(vm, vm.load(world.globals.this)));
+    if vm.get(quarry.player, health) <= 0.0 || eye.distance_squared(quarry.eye) > RANGE * RANGE {
+        return None;
+    } else if world.var(ENGINE.sv_nopvs).is_on() {
+        return Some(quarry.player);
+    }
+    let visibility = world.map.visibility_mut();
+    let own = visibility.cluster_of(visibility.leaf_at(eye))?;
+    visibility.pvs(visibility.leaf_at(quarry.eye)).contains(own).then_some(quarry.player)
 }
 
 fn touchtriggers(

@@ -6,6 +6,7 @@ mod console;
 mod entities;
 mod file_search;
 mod files;
+mod movement;
 mod resources;
 mod sounds;
 mod write;
@@ -26,6 +27,7 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     entities::register(&mut table);
     files::register(&mut table);
     file_search::register(&mut table);
+    movement::register(&mut table);
     resources::register(&mut table);
     sounds::register(&mut table);
     write::register(&mut table);

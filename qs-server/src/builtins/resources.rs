@@ -67,17 +67,23 @@ fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> Result
     vm.set(entity, world.fields.modelindex, number as f32);
 
     // Unless told to, the engine reads no file just to learn a size.
-    let known = is_inline
-        || number == 1
-        || world.models.was_read(number)
-        || number > 0 && world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on();
+    let real_box = world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on();
+    let known = is_inline || number == 1 || world.models.was_read(number) || number > 0 && real_box;
     let always_sizes =
         world.kind == Kind::NetQuake || world.var(ENGINE.sv_gameplayfix_setmodelsize_qw).is_on();
     let size = match (known, always_sizes) {
         (false, true) => Some(Bounds::POINT.grown(16.0)),
         (false, false) => None,
-        (true, false) if matches!(world.model_file(number), Some(ModelFile::Alias(_))) => None,
-        (true, _) => Some(world.model_bounds(number).unwrap_or(Bounds::POINT.grown(16.0))),
+        (true, _) => match world.model_file(number) {
+            Some(ModelFile::Sprite(_)) => Some(Bounds::POINT),
+            Some(ModelFile::Brush(_)) | None if !real_box => {
+                Some(world.model_bounds(number).unwrap_or(Bounds::POINT))
+            }
+            Some(ModelFile::Brush(_)) | None => {
+                world.model_bounds(number).or(always_sizes.then_some(Bounds::POINT.grown(16.0)))
+            }
+            Some(_) => world.model_bounds(number).filter(|_| always_sizes),
+        },
     };
     match size {
         Some(size) => world.resize(vm, entity, size),

@@ -1,10 +1,11 @@
 //! One physics frame: `StartFrame`, each entity in order, `EndFrame`.
 
-use quakec_vm::{Entity, Result};
+use quakec_vm::{Entity, Result, to_int};
 
 use super::think::run_think;
+use super::{push, toss};
 use crate::console::ENGINE;
-use crate::world::{MoveType, Presence, Vm, World};
+use crate::world::{Kind, MoveType, Presence, Vm, World};
 
 /// How far a new missile is moved at once, in seconds.
 const NEWMIS_FRAME: f64 = 0.05;
@@ -22,18 +23,11 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     vm.store(world.globals.frametime, length as f32);
     start_frame(vm, world)?;
 
-    let mut next = 0;
-    while let Some(entity) = next_awake(vm, world, next) {
-        next = entity.index() + 1;
-        if world.entities.is_player_slot(entity) {
-            run_player(vm, world, entity)?;
-        } else if is_idle(vm, world, entity) {
-            world.entities.awake.remove(entity.index());
-            continue;
-        } else {
-            run_entity(vm, world, entity)?;
-        }
-        run_newmis(vm, world)?;
+    world.motion.frame += 1;
+    match to_int(vm.load(world.globals.physics_mode)) {
+        0 => {}
+        1 => run_thinks(vm, world)?,
+        _ => run_entities(vm, world)?,
     }
 
     if !world.hooks.end_frame.is_null() {
@@ -44,9 +38,49 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     Ok(())
 }
 
+fn run_thinks(vm: &mut Vm, world: &mut World) -> Result<()> {
+    let mut next = 0;
+    while let Some(entity) = next_awake(vm, world, next) {
+        next = entity.index() + 1;
+        if world.entities.is_live(entity) {
+            run_think(vm, world, entity)?;
+        }
+    }
+    Ok(())
+}
+
+fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
+    let retouch = vm.load(world.globals.force_retouch) >= 1.0;
+    let mut current = Some(Entity::WORLD);
+    while let Some(entity) = current {
+        if retouch {
+            world.link_and_touch(vm, entity)?;
+        }
+        if world.entities.is_player_slot(entity) {
+            run_player(vm, world, entity)?;
+        } else if is_idle(vm, world, entity) {
+            world.entities.awake.remove(entity.index());
+        } else {
+            run_once(vm, world, entity)?;
+        }
+        run_newmis(vm, world)?;
+        current = if retouch || has_newmis(vm, world) {
+            world.entities.after(entity).next()
+        } else {
+            next_awake(vm, world, entity.index() + 1)
+        };
+    }
+    if retouch {
+        let frames_left = vm.load(world.globals.force_retouch) - 1.0;
+        vm.store(world.globals.force_retouch, frames_left);
+    }
+    Ok(())
+}
+
 /// The first entity from `first` on that may have work. Most entities of a large level have none,
 /// and looking at each would cost a cache miss.
-fn next_awake(vm: &mut Vm, world: &mut World, first: usize) -> Option<Entity> {
+#[inline]
+pub(super) fn next_awake(vm: &mut Vm, world: &mut World, first: usize) -> Option<Entity> {
     while let Some(entity) = vm.take_written(world.watches.wakers) {
         world.entities.awake.insert(entity.index());
     }
@@ -79,35 +113,67 @@ fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     world.call_as(vm, player, vm.load(world.globals.player_post_think))
 }
 
-fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+/// Runs an entity that is no player, unless it has had this frame's turn as `newmis`.
+fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    let (frame, ran_in) = (world.motion.frame, &mut world.motion.ran_in);
+    if ran_in.len() <= entity.index() {
+        ran_in.resize(entity.index() + 1, 0);
+    }
+    if std::mem::replace(&mut ran_in[entity.index()], frame) == frame {
+        return Ok(());
+    } else if world.kind == Kind::QuakeWorld {
+        vm.set(entity, world.fields.lastruntime, world.clock.time as f32);
+    }
+    run_entity(vm, world, entity)
+}
+
+/// Gives an entity one frame of its move type, thinks included.
+pub(super) fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let custom = vm.get(entity, world.fields.customphysics);
     if !custom.is_null() {
         world.set_time(vm, world.clock.time);
         return world.call_as(vm, entity, custom);
     }
-    if run_think(vm, world, entity)?
-        && matches!(world.movetype(vm, entity), MoveType::NoClip | MoveType::AngleNoClip)
-    {
-        let f = &world.fields;
-        for (place, speed) in [(f.angles, f.avelocity), (f.origin, f.velocity)] {
-            let moved = vm.get(entity, place).as_dvec3()
-                + vm.get(entity, speed).as_dvec3() * world.frametime;
-            vm.set(entity, place, moved.as_vec3());
+    match world.movetype(vm, entity) {
+        MoveType::None | MoveType::Walk => run_think(vm, world, entity).map(drop),
+        MoveType::Push | MoveType::PushPull => push::run_pusher(vm, world, entity),
+        MoveType::NoClip | MoveType::AngleNoClip => toss::noclip(vm, world, entity),
+        MoveType::Step => toss::step(vm, world, entity),
+        MoveType::Follow => toss::follow(vm, world, entity),
+        MoveType::Fly
+        | MoveType::FlyWorldOnly
+        | MoveType::FlyMissile
+        | MoveType::Swim
+        | MoveType::Toss
+        | MoveType::Bounce
+        | MoveType::BounceMissile => toss::toss(vm, world, entity),
+        MoveType::RigidBody => {
+            run_think(vm, world, entity)?;
+            world.link_and_touch(vm, entity)
         }
-        world.link(vm, entity);
+        MoveType::SixDegrees | MoveType::WallWalk | MoveType::Unknown => Ok(()),
     }
-    Ok(())
+}
+
+#[inline]
+fn has_newmis(vm: &Vm, world: &World) -> bool {
+    !vm.load(world.globals.newmis).is_world()
+        && world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on()
 }
 
 /// Gives the missile in `newmis` its first move at once, to hide the shooter's lag.
+#[inline]
 pub(super) fn run_newmis(vm: &mut Vm, world: &mut World) -> Result<()> {
-    let missile = vm.load(world.globals.newmis);
-    if missile.is_world() || !world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on() {
+    if !has_newmis(vm, world) {
         return Ok(());
     }
+    let missile = vm.load(world.globals.newmis);
     vm.store(world.globals.newmis, Entity::WORLD);
-    let frametime = std::mem::replace(&mut world.frametime, NEWMIS_FRAME);
-    run_entity(vm, world, missile)?;
-    world.frametime = frametime;
+    if world.entities.is_live(missile) {
+        world.frametime = NEWMIS_FRAME;
+        run_once(vm, world, missile)?;
+    }
+    // The rest of the frame has the global's length, rounded or changed as it may be.
+    world.frametime = vm.load(world.globals.frametime).into();
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use glam::{Vec3, dvec3};
 use qs_collision::{Contents, Sweep};
-use quakec_vm::{Entity, Machine, to_int};
+use quakec_vm::{Entity, Machine, Result, to_int};
 
-use crate::world::{MoveKind, World, quake_contents};
+use crate::console::ENGINE;
+use crate::world::{MoveKind, Vm, World, quake_contents};
 
 /// The bit of `pmove_flags` for an entity that is on a ladder.
 pub(super) const ON_LADDER: i32 = 2;
@@ -49,4 +50,29 @@ fn faces_ladder(machine: &Machine, world: &mut World, entity: Entity) -> bool {
     let ahead: Vec3 = dvec3(libm::cos(yaw), libm::sin(yaw), 0.0).as_vec3();
     let path = [origin, origin + ahead * 24.0];
     world.trace_entity(machine, entity, path, MoveKind::NORMAL).fraction < 1.0
+}
+
+/// Notes that something thrown has entered or left a liquid, with a splash or its
+/// `contentstransition`.
+pub(super) fn check_water_transition(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    const AIR: f32 = -1.0;
+    let here = world.map_contents(vm.get(entity, world.fields.origin));
+    let now = quake_contents(here, Contents::FLUID - Contents::SKY);
+    let before = vm.get(entity, world.fields.watertype);
+    let handler = vm.get(entity, world.fields.contentstransition);
+    let mut level = 1.0;
+    if before != 0.0 && before != now && !handler.is_null() {
+        vm.store(world.globals.this, entity);
+        world.set_time(vm, world.clock.time);
+        vm.call(world, handler, (before, now))?;
+    } else if before != 0.0 {
+        if (before == AIR) != (now == AIR) {
+            world.play_sound_named_by(vm, entity, ENGINE.sv_sound_watersplash);
+        }
+        // Quake has always left the contents number here, where 0 was meant.
+        level = if now == AIR { AIR } else { level };
+    }
+    vm.set(entity, world.fields.watertype, now);
+    vm.set(entity, world.fields.waterlevel, level);
+    Ok(())
 }

@@ -49,7 +49,7 @@ fields! {
     Function: think, customphysics;
 
     f32: hull, dphitcontentsmask, waterlevel, watertype, pmove_flags, ltime, lastruntime;
-    f32: bouncefactor, bouncestop, ideal_yaw, yaw_speed, idealpitch, pitch_speed;
+    f32: bouncefactor, bouncestop, ideal_yaw, yaw_speed, idealpitch, pitch_speed, style;
     i32: hitcontentsmaski;
     Vec3: gravitydir, punchangle;
     Entity: owner, groundentity, chain, aiment, enemy, goalentity;

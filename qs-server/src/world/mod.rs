@@ -3,19 +3,17 @@
 mod clients;
 mod contents;
 mod entities;
-#[allow(dead_code)]
 mod fields;
 pub(crate) mod files;
-#[allow(dead_code)]
 mod globals;
 mod link;
 mod messages;
+mod motion;
 mod precache;
 mod shared;
 mod signon;
 mod sound;
 mod touch;
-#[allow(dead_code)]
 mod trace;
 mod trace_globals;
 mod values;
@@ -34,6 +32,7 @@ pub(crate) use contents::quake_contents;
 pub(crate) use entities::Entities;
 pub(crate) use fields::Fields;
 pub(crate) use messages::{Audience, Destination};
+pub(crate) use motion::{Place, Quarry};
 pub(crate) use shared::Shared;
 pub(crate) use sound::{Sound, SoundFlags};
 pub(crate) use trace::{Hit, MoveKind};
@@ -80,6 +79,7 @@ pub(crate) struct World {
     pub watches: Watches,
     pub entities: Entities,
     pub space: link::Space,
+    pub motion: motion::Motion,
     pub trace_globals: trace_globals::TraceGlobals,
     pub models: precache::Models,
     pub sounds: precache::Names,
@@ -120,6 +120,7 @@ impl World {
             hooks: globals::Hooks::find(vm),
             entities: Entities::new(),
             space: link::Space::new(map.world().bounds()),
+            motion: motion::Motion::default(),
             trace_globals: trace_globals::TraceGlobals::declare(vm)?,
             models: precache::Models::new(&map),
             sounds: precache::Names::new("precached sounds"),

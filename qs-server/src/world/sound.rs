@@ -8,7 +8,7 @@ use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Machine, to_int};
 
 use super::{Audience, Kind, Solid, World, Writer, network_id, svc};
-use crate::console::ENGINE;
+use crate::console::{ENGINE, VarId};
 
 bitflags! {
     /// The flags of `sound`.
@@ -130,6 +130,12 @@ impl World {
     pub fn play_sound(&mut self, machine: &Machine, entity: Entity, name: &[u8]) {
         let sound = Sound { entity, volume: 255, attenuation: 1.0, ..Sound::default() };
         self.start_sound(machine, name, self.placed(machine, sound));
+    }
+
+    /// Plays the sound that a console variable names, if any.
+    pub fn play_sound_named_by(&mut self, machine: &Machine, entity: Entity, var: VarId) {
+        let name = self.var(var).text().to_owned();
+        self.play_sound(machine, entity, &name);
     }
 
     /// Puts a sound where its entity is.

@@ -1,0 +1,194 @@
+//! The move types that fly, fall, bounce or follow, and those that pass through everything.
+
+use glam::{Vec3, vec3};
+use quakec_vm::library::angle_vectors;
+use quakec_vm::{Entity, Machine, Result};
+
+use super::forces::{add_gravity, advance, bound_velocity, down};
+use super::slide::{deflect, fly_move, is_floor, push_entity};
+use super::think::run_think;
+use super::water::check_water_transition;
+use crate::console::ENGINE;
+use crate::world::{Flags, Hit, MoveKind, MoveType, Solid, Vm, World};
+
+/// An entity that rises this fast has left the ground.
+const LIFT_OFF: f32 = 1.0 / 32.0;
+
+/// Anything thrown or fired. It moves in a straight line each frame, and rests once it lands.
+pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    bound_velocity(vm, world, entity);
+    if !run_think(vm, world, entity)? {
+        return Ok(());
+    }
+    let (down, f) = (down(vm, world, entity), &world.fields);
+    if world.flags(vm, entity).contains(Flags::ON_GROUND) {
+        if -down.dot(vm.get(entity, f.velocity)) >= LIFT_OFF {
+            world.set_flags(vm, entity, Flags::ON_GROUND, false);
+        } else if !world.var(ENGINE.sv_gameplayfix_noairborncorpse).is_on()
+            || world.entities.is_live(vm.get(entity, f.groundentity))
+        {
+            return Ok(());
+        }
+    }
+    use MoveType::{BounceMissile, Fly, FlyMissile, FlyWorldOnly, Swim};
+    if !matches!(world.movetype(vm, entity), Fly | FlyWorldOnly | FlyMissile | BounceMissile | Swim)
+    {
+        add_gravity(vm, world, entity, down);
+    }
+    let spin = vm.get(entity, f.avelocity);
+    advance(vm, entity, f.angles, spin, world.frametime);
+
+    let offset = (vm.get(entity, f.velocity).as_dvec3() * world.frametime).as_vec3();
+    if offset.length_squared() == 0.0 {
+        // Some games move such an entity by writing its origin in a think.
+        let thinks = vm.get(entity, f.solid) != 0.0 && vm.get(entity, f.nextthink) != 0.0;
+        return if thinks { world.link_and_touch(vm, entity) } else { Ok(()) };
+    }
+    let mut hit = push_entity(vm, world, entity, offset)?;
+    if hit.all_solid
+        && world.var(ENGINE.sv_gameplayfix_trappedwithin).is_on()
+        && !matches!(world.solid(vm, entity), Solid::Not | Solid::Trigger)
+    {
+        (hit.trace.fraction, hit.trace.plane.normal) = (0.0, -down);
+    }
+    if hit.fraction == 1.0 || !world.entities.is_live(entity) {
+        return Ok(());
+    }
+    rebound(vm, world, entity, &hit, down);
+    check_water_transition(vm, world, entity)
+}
+
+/// Turns an entity away from what it hit, and stops it if that is a floor and it is slow enough.
+fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down: Vec3) {
+    let (f, movetype, normal) = (&world.fields, world.movetype(machine, entity), hit.plane.normal);
+    let bounce = match (movetype, machine.get(entity, f.bouncefactor)) {
+        (MoveType::Bounce, 0.0) => 1.5,
+        (MoveType::BounceMissile, 0.0) => 2.0,
+        (MoveType::Bounce | MoveType::BounceMissile, factor) => 1.0 + factor,
+        _ => 1.0,
+    };
+    let mut velocity = machine.get(entity, f.velocity);
+    if bounce != 0.0 {
+        velocity = deflect(velocity, normal, bounce);
+    }
+    let stops = match movetype {
+        _ if !is_floor(normal, down) => false,
+        MoveType::BounceMissile => false,
+        MoveType::Bounce => {
+            let on_slopes = world.var(ENGINE.sv_gameplayfix_grenadebouncedownslopes).is_on();
+            let least = match machine.get(entity, f.bouncestop) {
+                0.0 => 60.0,
+                seconds => seconds * (world.gravity * gravity_scale(machine, world, entity)),
+            };
+            velocity.dot(if on_slopes { normal } else { -down }) < least
+        }
+        _ => true,
+    };
+    if stops {
+        world.land(machine, entity, hit.entity.unwrap_or(Entity::WORLD));
+        machine.set(entity, f.avelocity, Vec3::ZERO);
+    }
+    machine.set(entity, f.velocity, if stops { Vec3::ZERO } else { velocity });
+}
+
+fn gravity_scale(machine: &Machine, world: &World, entity: Entity) -> f32 {
+    Some(machine.get(entity, world.fields.gravity)).filter(|&own| own != 0.0).unwrap_or(1.0)
+}
+
+/// Where an entity would come down if it were thrown, looking ten seconds ahead at most.
+pub(crate) fn trace_toss(
+    machine: &mut Machine,
+    world: &mut World,
+    entity: Entity,
+    ignored: Entity,
+) -> Hit {
+    const STEP: f64 = 0.05;
+    const STEPS: usize = 200;
+    let pull = f64::from(world.var(ENGINE.sv_gravity).value()) * STEP;
+    let pull = (f64::from(gravity_scale(machine, world, entity)) * pull) as f32;
+    let limit = world.var(ENGINE.sv_maxvelocity).value();
+    let mut origin = machine.get(entity, world.fields.origin);
+    let mut velocity = machine.get(entity, world.fields.velocity);
+    bound_velocity(machine, world, entity);
+    let mut steps = 0;
+    loop {
+        velocity.z -= pull;
+        let end = origin + (velocity.as_dvec3() * STEP).as_vec3();
+        let mut hit = world.trace_entity(machine, entity, [origin, end], MoveKind::NORMAL);
+        steps += 1;
+        if steps == STEPS || hit.fraction < 1.0 && hit.entity != Some(ignored) {
+            hit.trace.fraction = 0.0;
+            return hit;
+        }
+        origin = hit.end;
+        if velocity.length() > limit {
+            velocity *= limit / velocity.length();
+        }
+    }
+}
+
+/// A monster. It moves by its own steps, and physics only makes it fall.
+pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    let (before, down) = (vm.get(entity, world.fields.origin), down(vm, world, entity));
+    let rising = -down.dot(vm.get(entity, world.fields.velocity));
+    if rising >= LIFT_OFF && world.flags(vm, entity).contains(Flags::ON_GROUND) {
+        world.set_flags(vm, entity, Flags::ON_GROUND, false);
+    }
+    let falls = match world.flags(vm, entity) {
+        flags if flags.contains(Flags::SWIM) => vm.get(entity, world.fields.waterlevel) <= 0.0,
+        flags => !flags.intersects(Flags::ON_GROUND | Flags::FLY),
+    };
+    if falls {
+        let is_hard_fall = f64::from(rising) < f64::from(world.gravity) * -0.1;
+        add_gravity(vm, world, entity, down);
+        bound_velocity(vm, world, entity);
+        fly_move(vm, world, entity, down, world.frametime as f32)?;
+        world.link_and_touch(vm, entity)?;
+        if is_hard_fall && world.flags(vm, entity).contains(Flags::ON_GROUND) {
+            world.play_sound_named_by(vm, entity, ENGINE.sv_sound_land);
+        }
+    }
+    if run_think(vm, world, entity)? && vm.get(entity, world.fields.origin) != before {
+        check_water_transition(vm, world, entity)?;
+    }
+    Ok(())
+}
+
+/// Moves and turns through everything, and touches nothing.
+pub(super) fn noclip(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    if run_think(vm, world, entity)? {
+        let f = &world.fields;
+        for (place, speed) in [(f.angles, f.avelocity), (f.origin, f.velocity)] {
+            let speed = vm.get(entity, speed);
+            advance(vm, entity, place, speed, world.frametime);
+        }
+        world.link(vm, entity);
+    }
+    Ok(())
+}
+
+/// Keeps to `aiment`, at the offset `view_ofs` that it had when its angles were `punchangle`.
+pub(super) fn follow(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    if !run_think(vm, world, entity)? {
+        return Ok(());
+    }
+    let f = &world.fields;
+    let leader = vm.get(entity, f.aiment);
+    let (then, now) = (vm.get(entity, f.punchangle), vm.get(leader, f.angles));
+    let mut offset = vm.get(entity, f.view_ofs);
+    if now != then {
+        let (forward, right, up) = model_axes(then);
+        offset = forward * offset.x + right * offset.y + up * offset.z;
+        let (forward, right, up) = model_axes(now);
+        offset = vec3(offset.dot(forward), offset.dot(right), offset.dot(up));
+    }
+    let (origin, angles) = (vm.get(leader, f.origin) + offset, now + vm.get(entity, f.v_angle));
+    vm.set(entity, f.origin, origin);
+    vm.set(entity, f.angles, angles);
+    world.link_and_touch(vm, entity)
+}
+
+/// Forward, right and up for a model, whose pitch runs against a view's.
+pub(super) fn model_axes(angles: Vec3) -> (Vec3, Vec3, Vec3) {
+    angle_vectors(angles.with_x(-angles.x))
+}
