@@ -1,5 +1,6 @@
-//! A Quake server that runs QuakeC games.
-
+//! QuakeC games on a server.
+//!
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 // Each of these depends only on those after it: headless, game, level, builtins, physics, world,

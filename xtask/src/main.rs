@@ -3,9 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod bench;
-mod demo;
 mod generated;
 mod maps;
+mod quakec;
 
 use std::path::Path;
 
@@ -20,6 +20,8 @@ use generated::Freshness;
 enum Chore {
     /// Rebuild the demo's program (with Debian's fteqcc) and its maps.
     Demo(Freshness),
+    /// Rebuild the programs of the server's tests (with Debian's fteqcc).
+    Fixtures(Freshness),
     /// Rebuild the maps of the conformance cases.
     Maps(Freshness),
     /// Time a release build, alone or beside another server.
@@ -29,7 +31,10 @@ enum Chore {
 fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Demo(freshness) => {
-            freshness.apply("demo", &root().join(demo::FOLDER), demo::build()?)
+            freshness.apply("demo", &root().join(quakec::DEMO), quakec::demo()?)
+        }
+        Chore::Fixtures(freshness) => {
+            freshness.apply("fixtures", &root().join(quakec::FIXTURES), quakec::fixtures()?)
         }
         Chore::Maps(freshness) => {
             freshness.apply("maps", &root().join("conformance"), maps::grids())

@@ -1,0 +1,57 @@
+//! Compiles the project's QuakeC with Debian's `fteqcc`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::generated::Files;
+use crate::root;
+
+pub const DEMO: &str = "qs-server/demo";
+pub const FIXTURES: &str = "qs-server/tests/programs";
+
+/// The demo's program and maps.
+pub fn demo() -> Result<Files> {
+    let mut files = crate::maps::demo();
+    files.push(("progs.dat".into(), compile(&[&root().join(DEMO).join("src")], None)?));
+    Ok(files)
+}
+
+/// A program for each `.qc` file of the server's tests.
+pub fn fixtures() -> Result<Files> {
+    let (folder, headers) = (root().join(FIXTURES), root().join("conformance/lib"));
+    let mut files = Files::new();
+    for source in Shell::new()?.read_dir(&folder)? {
+        if let Some(name) = source.file_name().and_then(|name| name.to_str()?.strip_suffix(".qc")) {
+            files.push((format!("{name}.dat"), compile(&[&headers, &folder], Some(name))?));
+        }
+    }
+    Ok(files)
+}
+
+/// Compiles one source file from `folders`, or with `None` their `progs.src`.
+fn compile(folders: &[&Path], only: Option<&str>) -> Result<Vec<u8>> {
+    let shell = Shell::new()?;
+    // The compiler leaves files of its own beside the sources, so it gets a copy.
+    let scratch = shell.create_temp_dir()?;
+    for folder in folders {
+        shell
+            .read_dir(folder)?
+            .iter()
+            .try_for_each(|file| shell.copy_file(file, scratch.path()))?;
+    }
+    shell.change_dir(scratch.path());
+    if let Some(name) = only {
+        shell.write_file("progs.src", format!("progs.dat\n{name}.qc\n"))?;
+    }
+    let output = cmd!(shell, "fteqcc")
+        .ignore_status()
+        .output()
+        .context("compiling QuakeC needs Debian's package `fteqcc`")?;
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    // A test declares globals and fields that only the server uses.
+    let objects = |line: &str| line.contains("warning:") && !line.contains("no references");
+    ensure!(output.status.success() && !log.lines().any(objects), "fteqcc objects:\n{log}");
+    shell.read_binary_file("progs.dat").with_context(|| format!("fteqcc wrote nothing:\n{log}"))
+}
