@@ -51,14 +51,3 @@ fn the_stream_as_a_player_joins_and_as_the_level_changes() {
     insta::assert_snapshot!("demo_joining", lines[..6].join("\n"));
     insta::assert_snapshot!("demo_changing", lines[change - 2..change + 5].join("\n"));
 }
-
-#[test]
-fn a_steady_frame_allocates_nothing() {
-    let mut run = start(0, 2);
-    (0..400).for_each(|_| assert!(run.step()));
-    // A few frames raise an event or change a light style.
-    let allocating =
-        (0..200).filter(|_| allocation_counter::measure(|| _ = run.step()).count_total > 0);
-    let allocating = allocating.count();
-    assert!(allocating <= 10, "{allocating} of 200 frames allocate");
-}

@@ -1,0 +1,177 @@
+//! The command line: options, streams, messages and exit statuses.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use insta::assert_snapshot;
+use tempfile::TempDir;
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Outcome {
+    /// The exit status and the diagnostics.
+    fn failure(&self) -> String {
+        format!("status {}\n{}", self.status, self.stderr)
+    }
+}
+
+fn run_in(folder: &Path, args: &str) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    let output =
+        command.arg("run").args(args.split_whitespace()).current_dir(folder).output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    Outcome { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+fn run(args: &str) -> Outcome {
+    run_in(TempDir::new().unwrap().path(), args)
+}
+
+fn conformance(file: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../conformance").join(file)).unwrap()
+}
+
+/// Runs a game of these two files, where they are given.
+fn run_game(progs: Option<&[u8]>, map: &[u8], args: &str) -> Outcome {
+    let base = TempDir::new().unwrap();
+    fs::create_dir_all(base.path().join("id1/maps")).unwrap();
+    fs::write(base.path().join("id1/maps/rooms.bsp"), map).unwrap();
+    progs
+        .into_iter()
+        .for_each(|progs| fs::write(base.path().join("id1/progs.dat"), progs).unwrap());
+    run_in(base.path(), args)
+}
+
+#[test]
+fn with_no_arguments_the_demo_plays_to_its_end_and_sums_up() {
+    let outcome = run("");
+    assert_eq!((outcome.status, &*outcome.stderr), (0, ""));
+    assert_snapshot!(outcome.stdout);
+}
+
+#[test]
+fn seconds_ends_the_run_and_packets_on_stdout_moves_the_text_to_stderr() {
+    let outcome = run("--seconds 0.13 --players 1 --packets -");
+    // Serverdata, the light styles, and ten steps of 13 ms.
+    assert_eq!(outcome.stdout.lines().count(), 12);
+    assert!(outcome.stdout.lines().all(|line| line.starts_with(r#"{"player":1,"type":"#)));
+    assert!(outcome.stderr.contains("Player enters The Atrium."));
+}
+
+#[test]
+fn a_packet_file_follows_the_seed() {
+    let folder = TempDir::new().unwrap();
+    let packets = |seed: u32| {
+        assert_eq!(
+            run_in(folder.path(), &format!("--seconds 1 --seed {seed} --packets log")).status,
+            0
+        );
+        fs::read(folder.path().join("log")).unwrap()
+    };
+    assert!(packets(5) == packets(5));
+    assert!(packets(5) != packets(6));
+}
+
+#[test]
+fn console_commands_run_in_order_and_each_argument_stays_one_word() {
+    let outcome = run("+set a -1.5 +echo $a +echo x;quit +map vault --seconds 0 --players 0");
+    assert_snapshot!(outcome.stdout, @"
+    -1.5
+    x;quit
+    ");
+}
+
+#[test]
+fn the_demo_runs_on_a_folders_map() {
+    let outcome = run_game(None, &conformance("maps/rooms.bsp"), "--demo +map rooms --seconds 1");
+    assert!(outcome.stdout.contains("Sent to each player on rooms:"), "{}", outcome.failure());
+}
+
+#[test]
+fn a_wrong_command_line_is_status_2() {
+    let first_lines =
+        ["--player 3", "--players 256", "--seconds -1", "-basedir", "-port x", "-nosound"]
+            .into_iter()
+            .chain(["--players 5 +sv_playerslots 4"])
+            .map(|args| run(args).failure().lines().take(2).collect::<Vec<_>>().join(": "));
+    assert_snapshot!(first_lines.collect::<Vec<_>>().join("\n"), @"
+    status 2: error: unexpected argument '--player' found
+    status 2: error: invalid value '256' for '--players <N>': 256 is not in 0..=255
+    status 2: error: unexpected argument '-1' found
+    status 2: error: -basedir needs a value
+    status 2: error: -port needs a number from 0 to 65535
+    status 2: error: unknown option '-nosound'
+    status 2: error: 5 players do not fit in 4 player slots (sv_playerslots)
+    ");
+}
+
+#[test]
+fn a_bad_program_is_named_with_the_cause() {
+    let (map, good) = (conformance("maps/rooms.bsp"), conformance("vm/bits.dat"));
+    let wrong_version = [&[5, 0, 0, 0], &good[4..]].concat();
+    let failures = [None, Some(&good[..good.len() / 2]), Some(&wrong_version[..]), Some(&[][..])]
+        .map(|progs| run_game(progs, &map, "-basedir . +map rooms").failure());
+    assert_snapshot!(failures.concat(), @"
+    status 1
+    error: progs.dat: not found
+    status 1
+    error: progs.dat: the file is cut short: its functions need 18184 bytes, and it has 11275
+    status 1
+    error: progs.dat: not a QuakeC program of version 6 or 7: its version is 5
+    status 1
+    error: progs.dat: the file is cut short: its header words need 4 bytes, and it has 0
+    ");
+}
+
+#[test]
+fn a_bad_map_or_folder_is_named_with_the_cause() {
+    let (map, progs) = (conformance("maps/rooms.bsp"), conformance("vm/bits.dat"));
+    let wrong_version = [&[28, 0, 0, 0], &map[4..]].concat();
+    let cases = [
+        (&map[..], "+map room"),
+        (&map[..1000], "+map rooms"),
+        (&wrong_version[..], "+map rooms"),
+        (&map[..], "-game nothing +map rooms"),
+        (&map[..], "-basedir ."),
+        (&map[..], "+map rooms --packets no/such/folder"),
+    ];
+    let failures = cases.map(|(map, args)| run_game(Some(&progs), map, args).failure());
+    assert_snapshot!(failures.concat(), @"
+    status 1
+    error: room: no such map; did you mean rooms?
+    status 1
+    error: maps/rooms.bsp: planes lump: runs past the end of the file
+    status 1
+    error: maps/rooms.bsp: unsupported map version 28
+    status 1
+    error: ./nothing: not found
+    status 2
+    error: no level was started: name one with `+map NAME`
+    status 1
+    error: cannot write no/such/folder: No such file or directory (os error 2)
+    ");
+}
+
+#[test]
+fn a_program_error_is_status_1_with_its_stack() {
+    let fail = |case| {
+        run_game(Some(&conformance(case)), &conformance("maps/rooms.bsp"), "+map rooms").failure()
+    };
+    assert_snapshot!(["vm/error_unknown_builtin.dat", "vm/error_stack_overflow.dat"].map(fail).concat(), @"
+    status 1
+    error: builtin #987 `no_such_thing` is not implemented
+      in run (statement 184)
+      in worldspawn (statement 103)
+    status 1
+    error: stack overflow: calls are nested more than 1024 deep
+      in descend (statement 178), 1022 times
+      in run (statement 185)
+      in worldspawn (statement 103)
+    ");
+}
