@@ -11,6 +11,8 @@ pub struct Config {
     pub(crate) string_bytes: u32,
     pub(crate) budget: u32,
     pub(crate) optimise: bool,
+    /// Where a snapshot needs the entities to start.
+    pub(crate) first_entity_word: Option<u32>,
 }
 
 impl Default for Config {
@@ -23,6 +25,7 @@ impl Default for Config {
             string_bytes: 256 << 20,
             budget: 100_000_000,
             optimise: true,
+            first_entity_word: None,
         }
     }
 }

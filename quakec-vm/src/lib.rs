@@ -13,6 +13,7 @@ mod machine;
 mod memory;
 mod programs;
 mod progs;
+mod snapshot;
 mod symbols;
 mod value;
 mod vm;

@@ -1,11 +1,12 @@
 //! A running program's state, as the host and its builtins read and write it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use crate::exec::Core;
+use crate::exec::{Core, Lookout};
 use crate::progs::{PARAMETERS, RETURN};
 use crate::symbols::{Fields, Symbols};
 use crate::{
@@ -22,8 +23,10 @@ pub struct Machine {
     /// One for each program.
     pub(crate) symbols: Vec<Symbols>,
     pub(crate) fields: Fields,
-    interned: FxHashMap<BString, Str>,
-    scratch: Vec<u8>,
+    /// The word of each global that only the host has, by its name and size.
+    pub(crate) declared: BTreeMap<(BString, u32), u32>,
+    pub(crate) interned: FxHashMap<BString, Str>,
+    pub(crate) scratch: Vec<u8>,
 }
 
 /// Names. Look each up once, and keep the handle.
@@ -35,6 +38,7 @@ impl Machine {
             fields: Fields::new(&progs, core.memory.entities.words_each()),
             core,
             library: Default::default(),
+            declared: BTreeMap::new(),
             interned: FxHashMap::default(),
             scratch: Vec::new(),
         };
@@ -62,12 +66,16 @@ impl Machine {
         self.global_in(Program::MAIN, name)
     }
 
-    /// The program's global with this name and type, or else new memory that only the host uses.
+    /// The program's global with this name and type, or else memory that only the host uses.
     pub fn declare_global<T: Value>(&mut self, name: &str) -> Result<Global<T>> {
-        match self.global(name) {
-            Some(global) => Ok(global),
-            None => Ok(Global::at(self.allocate(T::TYPE.words() as usize * 4)?.0 / 4)),
+        let key = (name.into(), T::TYPE.words());
+        if let Some(global) = self.global(name).or(self.declared.get(&key).copied().map(Global::at))
+        {
+            return Ok(global);
         }
+        let word = self.allocate(T::TYPE.words() as usize * 4)?.0 / 4;
+        self.declared.insert(key, word);
+        Ok(Global::at(word))
     }
 
     /// The main program's fields, then those that the host and other programs added.
@@ -150,6 +158,22 @@ impl Machine {
     /// The QuakeC calls in progress, innermost first.
     pub fn stack(&self) -> impl Iterator<Item = Location> {
         self.core.locations()
+    }
+
+    /// Waits for `global` to hold an entity other than the world and `ignored` at a call, a return
+    /// or the turn of a loop. Until that [`sighting`](Self::sighting), calls are slower.
+    pub fn look_out(&mut self, global: Global<Entity>, ignored: Entity) {
+        (self.core.lookout, self.core.sighting) = (Some(Lookout { word: global.0, ignored }), None);
+    }
+
+    /// The entity that [`look_out`](Self::look_out) was waiting for, once it has come.
+    pub fn sighting(&self) -> Option<Entity> {
+        self.core.sighting
+    }
+
+    /// Stops waiting for a sighting, and forgets any.
+    pub fn stop_looking_out(&mut self) {
+        (self.core.lookout, self.core.sighting) = (None, None);
     }
 
     /// Copies the QuakeC calls that led to the running builtin, back to the innermost call from

@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
+use crate::snapshot::{ensure, v1};
 use crate::{Definition, Error, Progs, Result, Type};
 
 /// Names to indices. Where names repeat, the first wins.
@@ -133,5 +134,25 @@ impl Fields {
     fn name(&mut self, name: BString, kind: Type, offset: u32) {
         self.names.add(&name, self.definitions.len());
         self.definitions.push(Definition { name, kind, offset, saved: false, shared: false });
+    }
+}
+
+/// Snapshots.
+impl Fields {
+    pub fn image(&self, main: &Progs) -> v1::Fields {
+        let added = self.definitions[main.fields().len()..].iter();
+        let added = added.map(|field| (field.name.to_vec(), field.kind.number(), field.offset));
+        v1::Fields { added: added.collect(), used_words: self.used_words }
+    }
+
+    /// Adds to the main program's fields.
+    pub fn restore(&mut self, image: v1::Fields) -> Result<()> {
+        let inside = image.added.iter().all(|&(_, _, offset)| offset < self.room);
+        ensure(inside && image.used_words <= self.room, "fields")?;
+        self.used_words = image.used_words;
+        for (name, kind, offset) in image.added {
+            self.name(name.into(), Type::from_number(kind), offset);
+        }
+        Ok(())
     }
 }

@@ -74,6 +74,12 @@ impl<H: Host> Vm<H> {
         Ok(program)
     }
 
+    /// Binds the names and builtins of an added program that a snapshot has put in memory.
+    pub(crate) fn bind_restored(&mut self, progs: &Progs) {
+        self.machine.symbols.push(crate::symbols::Symbols::new(progs));
+        self.bindings.push(self.builtins.bind(progs));
+    }
+
     /// The builtins that the host offers.
     pub fn builtins(&self) -> &Builtins<H> {
         &self.builtins

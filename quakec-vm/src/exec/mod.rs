@@ -24,6 +24,8 @@
 mod checked;
 mod code;
 mod cursor;
+mod image;
+mod lookout;
 mod ops;
 mod program;
 mod select;
@@ -40,7 +42,8 @@ use crate::error::StackTrace;
 use crate::link::Plan;
 use crate::memory::Memory;
 use crate::progs::{Opcode, Progs};
-use crate::{Cause, Config, Error, Function, Location, Mistake, Program, Result, Warning};
+use crate::{Cause, Config, Entity, Error, Function, Location, Mistake, Program, Result, Warning};
+pub(crate) use lookout::Lookout;
 pub(crate) use program::{Loaded, Placement};
 pub use threads::Thread;
 use threads::Threads;
@@ -171,6 +174,8 @@ pub(crate) struct Core {
     optimise: bool,
     threads: Threads,
     random: Pcg32,
+    pub lookout: Option<Lookout>,
+    pub sighting: Option<Entity>,
 }
 
 // SAFETY: the raw pointers lead only into its programs' code, which this value owns and never changes.
@@ -204,6 +209,8 @@ impl Core {
             native_floor: usize::MAX,
             optimise: config.optimise,
             threads: Threads::default(),
+            lookout: None,
+            sighting: None,
             memory,
             main,
         })
@@ -292,15 +299,11 @@ impl Core {
     fn run(&mut self, mut ip: *const Instr) -> Result<Event> {
         self.native_floor = cursor::native_stack().wrapping_sub(NATIVE_STACK_BYTES);
         loop {
+            if self.lookout.is_some() {
+                ip = self.run_on_lookout(ip)?;
+            }
             while !ip.is_null() {
-                if self.budget == 0 {
-                    return Err(self.runaway(ip));
-                }
-                self.budget -= 1;
-                let memory = self.memory.base();
-                // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory`
-                // is its memory, to which no reference is live.
-                ip = unsafe { ((*ip).handler)(ip, memory, self) };
+                ip = self.turn(ip)?;
             }
             // Two tests predict better than one jump through a table.
             if self.stop == Stop::Call && self.callee().program() == Program::MAIN {
@@ -313,6 +316,19 @@ impl Core {
                 return Ok(Event::Builtin);
             }
         }
+    }
+
+    /// Runs handlers from `ip`, which is not null, until they return.
+    #[inline(always)]
+    fn turn(&mut self, ip: *const Instr) -> Result<*const Instr> {
+        if self.budget == 0 {
+            return Err(self.runaway(ip));
+        }
+        self.budget -= 1;
+        let memory = self.memory.base();
+        // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
+        // memory, to which no reference is live.
+        Ok(unsafe { ((*ip).handler)(ip, memory, self) })
     }
 
     /// Counts a builtin's work as this many turns of a loop.

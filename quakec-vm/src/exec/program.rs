@@ -40,7 +40,7 @@ pub(crate) struct Loaded {
     /// For each function, its first instruction. Null for a builtin, and for a malformed function.
     pub(super) entries: Vec<*const Instr>,
     /// The index of its null function among the machine's routines.
-    first_routine: u32,
+    pub(super) first_routine: u32,
 }
 
 impl Loaded {

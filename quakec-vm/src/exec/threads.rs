@@ -13,26 +13,38 @@ const MAX_THREADS: usize = 1 << 14;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Thread(u64);
 
+impl Thread {
+    /// The thread that [`to_bits`](Self::to_bits) gave this number.
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// A number that names the thread in its machine, and in one restored from that.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Threads {
-    captured: FxHashMap<Thread, Captured>,
-    made: u64,
+    pub captured: FxHashMap<Thread, Captured>,
+    pub made: u64,
 }
 
-struct Captured {
+pub(super) struct Captured {
     /// Outermost first.
-    calls: Vec<Call>,
+    pub calls: Vec<Call>,
     /// Each call's locals and then its `PUSH` memory. They lie in the heap, so the collector sees
     /// their strings.
-    words: Range<u32>,
+    pub words: Range<u32>,
 }
 
-struct Call {
-    routine: u32,
+pub(super) struct Call {
+    pub routine: u32,
     /// The instruction that made the next call.
-    at: *const Instr,
+    pub at: *const Instr,
     /// Its words on the stack: as many as it has locals, and what it has pushed.
-    words: u32,
+    pub words: u32,
 }
 
 impl Core {

@@ -3,7 +3,9 @@
 use bstr::{BStr, ByteSlice};
 
 use super::limits::{build, check_size, spend};
+use super::storage::Allowance;
 use super::text::wildcard::Matcher;
+use crate::snapshot::v1;
 use crate::{Builtins, Error, Machine, Result, Str, to_int};
 
 /// FTE allows the index 2^20.
@@ -248,4 +250,18 @@ fn bufstr_find(
     }
     spend(machine, work + wildcards.steps());
     Ok(found)
+}
+
+/// Snapshots.
+impl Buffer {
+    pub fn image(&self) -> v1::Buffer {
+        self.slots.iter().map(|slot| slot.as_deref().map(<[u8]>::to_vec)).collect()
+    }
+
+    pub fn restore(image: v1::Buffer, stored: &mut Allowance) -> Result<Self> {
+        let slots: Vec<Slot> = image.into_iter().map(|slot| slot.map(Box::from)).collect();
+        let mut bytes = 0;
+        stored.resize(&mut bytes, slots.iter().map(|slot| SLOT_BYTES + size(slot)).sum())?;
+        Ok(Self { slots, filled: 0, bytes })
+    }
 }

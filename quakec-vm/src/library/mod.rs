@@ -49,6 +49,7 @@ mod dialect;
 mod digests;
 mod fields;
 mod geometry;
+mod image;
 mod info;
 mod json;
 mod limits;

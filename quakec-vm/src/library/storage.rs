@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::snapshot::ensure;
 use crate::{Error, Result, to_int};
 
 const MAX_HANDLES: usize = 65_536;
@@ -69,5 +70,22 @@ impl Allowance {
     /// Takes back all that one owner held.
     pub fn release_all(&mut self, held: usize) {
         self.0 -= held;
+    }
+}
+
+/// Snapshots.
+impl<T> Handles<T> {
+    pub fn image<I>(&self, image: impl Fn(&T) -> I) -> Vec<Option<I>> {
+        self.slots.iter().map(|slot| slot.as_ref().map(&image)).collect()
+    }
+
+    pub fn restore<I>(
+        images: Vec<Option<I>>,
+        mut item: impl FnMut(I) -> Result<T>,
+    ) -> Result<Self> {
+        ensure(images.len() <= MAX_HANDLES, "handles")?;
+        let free = (0..images.len()).filter(|&index| images[index].is_none()).collect();
+        let slots = images.into_iter().map(|image| image.map(&mut item).transpose());
+        Ok(Self { slots: slots.collect::<Result<_>>()?, free })
     }
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::State;
 use super::limits::{spend, with_scratch};
 use super::storage::Allowance;
+use crate::snapshot::{ensure, v1};
 use crate::{Builtins, Error, Machine, Result, Str, Type, Variant, to_int};
 
 const REPLACE: i32 = 256;
@@ -239,4 +240,35 @@ fn hash_getkey(machine: &mut Machine, handle: f32, index: f32) -> Result<Str> {
         spend(machine, steps * size_of::<Place>());
         machine.new_string(text)
     })
+}
+
+/// Snapshots.
+impl Table {
+    pub fn image(&self) -> v1::Table {
+        let mut all: Vec<_> = (self.entries.iter())
+            .flat_map(|(key, entries)| entries.iter().map(move |entry| (key, entry)))
+            .collect();
+        all.sort_unstable_by_key(|(_, entry)| entry.place.1.0);
+        let entries =
+            all.into_iter().map(|(key, Entry { place: _, kind, words, text })| v1::Entry {
+                key: key.to_vec(),
+                kind: *kind,
+                words: words.0,
+                text: text.as_deref().map(<[u8]>::to_vec),
+            });
+        let (buckets, default_kind) = (self.buckets, self.default_kind);
+        v1::Table { buckets, default_kind, entries: entries.collect() }
+    }
+
+    pub fn restore(image: v1::Table, stored: &mut Allowance) -> Result<Self> {
+        let v1::Table { buckets, default_kind, entries } = image;
+        ensure(buckets > 0, "hash tables")?;
+        let mut table = Self { buckets, default_kind, ..Self::default() };
+        for v1::Entry { key, kind, words, text } in entries {
+            let (place, words, text) =
+                (table.next_place(&key), Variant(words), text.map(Box::from));
+            table.add(stored, &key, Entry { place, kind, words, text })?;
+        }
+        Ok(table)
+    }
 }

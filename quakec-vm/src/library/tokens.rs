@@ -137,3 +137,21 @@ fn argv(machine: &mut Machine, index: f32) -> Result<Str> {
     let place = token.text.clone();
     machine.build_string(|machine, out| out.extend_from_slice(&machine.library.tokens.text[place]))
 }
+
+/// Snapshots.
+impl Tokens {
+    pub fn image(&self) -> Vec<(Vec<u8>, Range<u32>)> {
+        let image = |Token { text, source }: &Token| {
+            (self.text[text.clone()].to_vec(), source.start as u32..source.end as u32)
+        };
+        self.list.iter().map(image).collect()
+    }
+
+    pub fn restore(&mut self, image: Vec<(Vec<u8>, Range<u32>)>) -> Result<()> {
+        image.into_iter().try_for_each(|(text, source)| {
+            let start = self.text.len();
+            self.text.extend(text);
+            self.push(start..self.text.len(), source.start as usize..source.end as usize)
+        })
+    }
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::snapshot::ensure;
 use crate::{Error, Result};
 
 /// Blocks are multiples of this, which also bounds the bookkeeping for each byte of heap.
@@ -97,5 +98,42 @@ impl Heap {
         let end = self.gaps.remove(&start)?;
         self.gaps_by_size.remove(&(end - start, start));
         Some(end)
+    }
+}
+
+/// Snapshots.
+impl Heap {
+    /// The blocks and the gaps, in order.
+    pub fn image(&self) -> (Vec<Range<u32>>, Vec<Range<u32>>) {
+        let mut blocks: Vec<_> = self.blocks.iter().map(|(&at, &size)| at..at + size).collect();
+        blocks.sort_unstable_by_key(|block| block.start);
+        (blocks, self.gaps.iter().map(|(&start, &end)| start..end).collect())
+    }
+
+    /// Starts again with `used` bytes below the top.
+    pub fn restore(
+        &mut self,
+        used: usize,
+        blocks: &[Range<u32>],
+        gaps: &[Range<u32>],
+    ) -> Result<()> {
+        ensure(used <= self.room.len(), "heap")?;
+        *self = Self { top: self.room.start + used as u32, ..Self::new(self.room.clone()) };
+        self.take_gap(self.room.start);
+        let mut all: Vec<_> = blocks.iter().chain(gaps).collect();
+        all.sort_unstable_by_key(|bytes| bytes.start);
+        let mut end = self.room.start;
+        for bytes in all {
+            let aligned = bytes.start.wrapping_sub(self.room.start).is_multiple_of(GRAIN);
+            ensure(aligned && end <= bytes.start && bytes.start < bytes.end, "heap")?;
+            end = bytes.end;
+        }
+        let whole = |block: &Range<u32>| {
+            block.end <= self.top && (block.end - block.start).is_multiple_of(GRAIN)
+        };
+        ensure(end <= self.room.end && blocks.iter().all(whole), "heap")?;
+        self.blocks.extend(blocks.iter().map(|block| (block.start, block.end - block.start)));
+        gaps.iter().for_each(|gap| self.add_gap(gap.clone()));
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@
 
 mod entities;
 mod heap;
+mod image;
 mod strings;
 
 use std::cell::Cell;
@@ -56,7 +57,9 @@ impl Memory {
         const MAX_BYTES: u64 = 1 << 31;
         let globals = string_words(progs);
         let stack = (globals + u64::from(global_words)).next_multiple_of(16);
-        let entities = stack + u64::from(STACK_WORDS);
+        let entities = (config.first_entity_word.map(u64::from))
+            .filter(|&word| word >= stack + u64::from(STACK_WORDS / 2))
+            .unwrap_or(stack + u64::from(STACK_WORDS));
         let stride =
             Entities::stride(u64::from(progs.entity_words) + u64::from(config.spare_field_words));
         let heap = entities.saturating_add(stride.saturating_mul(u64::from(config.entities)));

@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use crate::progs::until_nul;
+use crate::snapshot::v1;
 use crate::{Error, Result};
 
 /// How far a write through a pointer may grow a string.
@@ -151,5 +152,29 @@ impl Arena {
         self.load = self.bytes.len() + self.count() * OVERHEAD;
         let interval = MIN_INTERVAL.max(self.load).max(scanned / 2);
         self.collect_at = self.load + interval.min((self.limit - self.load).div_ceil(2));
+    }
+}
+
+/// Snapshots.
+impl Arena {
+    pub fn image(&self) -> v1::Strings {
+        let slots = (0..self.slots.len() as u32).map(|index| self.bytes(index).map(<[u8]>::to_vec));
+        let (load, collect_at) = (self.load as u64, self.collect_at as u64);
+        v1::Strings { slots: slots.collect(), load, collect_at }
+    }
+
+    /// Fills an empty arena.
+    pub fn restore(&mut self, image: v1::Strings) -> Result<()> {
+        for slot in &image.slots {
+            match slot {
+                Some(bytes) => _ = self.add(bytes)?,
+                None => self.slots.push(FREE),
+            }
+        }
+        let indices = (0..image.slots.len() as u32).rev();
+        self.free.extend(indices.filter(|&index| image.slots[index as usize].is_none()));
+        self.load = (image.load as usize).clamp(self.load, self.limit);
+        self.collect_at = image.collect_at as usize;
+        Ok(())
     }
 }

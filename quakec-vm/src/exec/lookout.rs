@@ -1,0 +1,31 @@
+//! Notes the first entity that a global holds at a call, a return or the turn of a loop.
+
+use super::{Core, Instr};
+use crate::{Entity, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lookout {
+    pub word: u32,
+    pub ignored: Entity,
+}
+
+impl Core {
+    /// Runs from `ip` with a stop at every call, until there is a sighting or the handlers stop.
+    /// Gives where to go on.
+    #[cold]
+    pub(super) fn run_on_lookout(&mut self, mut ip: *const Instr) -> Result<*const Instr> {
+        let floor = std::mem::replace(&mut self.native_floor, usize::MAX);
+        while let Some(Lookout { word, ignored }) = self.lookout {
+            let entity: Entity = self.memory.get(word);
+            if !entity.is_world() && entity != ignored {
+                (self.lookout, self.sighting) = (None, Some(entity));
+            } else if ip.is_null() {
+                break;
+            } else {
+                ip = self.turn(ip)?;
+            }
+        }
+        self.native_floor = floor;
+        Ok(ip)
+    }
+}
