@@ -5,13 +5,14 @@ use std::path::Path;
 use qs_assets::Files;
 use qs_runner::{Arrival, ChangeKind, Departure, Levels, Options, Order, Origin};
 use quakec_vm::Entity;
+use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE, Source};
 use crate::level::{player_slots, run_before_any_level};
 use crate::output::Log;
 use crate::world::files::Store;
-use crate::world::{Presence, Shared};
-use crate::{Cause, Level, Output, Result};
+use crate::world::{Kind, Presence, Shared};
+use crate::{Cause, Level, LevelSave, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
 ///
@@ -88,12 +89,16 @@ impl Levels for Game {
     type Level = Level;
     /// All that is carried lives in the game, beside its console.
     type Carried = ();
-    type Save = std::convert::Infallible;
+    type Save = LevelSave;
 
     fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Level> {
+        if let Origin::Saved(save) = arrival.origin {
+            save.set_variables(&mut self.shared.console.vars)?;
+        }
         let mut level = Level::open(&mut self.shared, &arrival.change.map)?;
         self.shared.levels_started += 1;
         level.world.files.level = self.shared.levels_started;
+        self.shared.game_state.clone().restore(&mut level.vm)?;
         Ok(level)
     }
 
@@ -114,31 +119,43 @@ impl Levels for Game {
         std::mem::swap(&mut self.shared, &mut level.world.shared);
         let landmark = arrival.change.landmark.as_deref().unwrap_or_default();
         match arrival.origin {
-            Origin::Kept => level.resume(landmark),
-            _ => level.start(landmark),
+            Origin::Fresh => level.start(landmark),
+            Origin::Saved(save) => level.start(landmark).and_then(|()| level.perform_load(save)),
+            Origin::Kept => {
+                level.world.shared.game_state.clone().restore(&mut level.vm)?;
+                level.resume(landmark)
+            }
         }
     }
 
     fn carry(&mut self, level: &mut Level, kind: ChangeKind) -> Result<()> {
         let Level { vm, world, .. } = level;
-        if kind == ChangeKind::NewGame {
+        if kind == ChangeKind::Restart {
+            return Ok(());
+        }
+        world.shared.serverflags = vm.load(world.globals.serverflags);
+        for player in world.shared.clients.entities() {
+            if world.shared.clients.get(player).is_some_and(|client| client.in_game()) {
+                world.load_parms(vm, player)?;
+                world.call_as(vm, player, vm.load(world.globals.set_change_parms))?;
+                world.keep_parms(vm, player);
+            }
+        }
+        // QuakeWorld's `map` carries as much as its `changelevel`.
+        if kind == ChangeKind::NewGame && world.kind != Kind::QuakeWorld {
             world.shared.serverflags = 0.0;
             world.shared.clients.iter_mut().for_each(|client| client.parms = None);
-        } else if kind == ChangeKind::NextLevel {
-            world.shared.serverflags = vm.load(world.globals.serverflags);
-            for player in world.shared.clients.entities() {
-                if world.shared.clients.get(player).is_some_and(|client| client.in_game()) {
-                    world.load_parms(vm, player)?;
-                    world.call_as(vm, player, vm.load(world.globals.set_change_parms))?;
-                    world.keep_parms(vm, player);
-                }
-            }
         }
         Ok(())
     }
 
+    fn save(&mut self, level: &mut Level) -> Result<Option<LevelSave>> {
+        level.perform_save()
+    }
+
     fn leave(&mut self, level: &mut Level, _: Departure) -> Result<()> {
         level.world.close_files(&mut level.vm);
+        level.world.shared.game_state = GameState::of(&level.vm);
         std::mem::swap(&mut self.shared, &mut level.world.shared);
         Ok(())
     }

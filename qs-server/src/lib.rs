@@ -18,6 +18,6 @@ mod world;
 
 pub use error::{Cause, Error, Result};
 pub use game::Game;
-pub use level::Level;
+pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;

@@ -1,5 +1,6 @@
 //! One level: a machine and its world, behind the runner's traits.
 
+mod cache;
 mod commands;
 mod delivery;
 mod players;
@@ -10,6 +11,7 @@ use bstr::BString;
 use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
 use quakec_vm::{Entity, Machine};
 
+pub use cache::LevelSave;
 pub(crate) use commands::run_before_any_level;
 pub(crate) use start::player_slots;
 

@@ -140,6 +140,7 @@ impl World {
         } else if !self.entities.is_live(entity) {
             return machine.warn("tried to free an entity that is already free");
         }
+        self.note_restored(machine);
         self.space.unlink(entity);
         let f = &self.fields;
         for field in [f.takedamage, f.modelindex, f.colormap, f.skin, f.frame, f.solid, f.pvsflags]

@@ -12,6 +12,8 @@ pub(crate) struct Shared {
     pub log: Log,
     pub clients: Clients,
     pub serverflags: f32,
+    /// Hash table 0, as the last level left it.
+    pub game_state: quakec_vm::library::GameState,
     /// How many levels have been started afresh.
     pub levels_started: u64,
     /// The seed of the next level's random numbers.

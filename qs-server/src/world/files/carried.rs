@@ -72,17 +72,27 @@ impl World {
         carried.awaited = last
             .filter(|(old, block)| block.end > bytes.start && !carried.restored.contains_key(old))
             .map(|(&old, _)| old);
+        self.await_block(machine);
     }
 
-    /// Gives the awaited block to the entity that the program has run as since the last read.
-    fn note_restored(&mut self, machine: &mut Machine) {
-        let Some(carried) = &mut self.files.carried else { return };
-        let this = machine.load(self.globals.this);
-        if !this.is_world()
-            && this != carried.reader
+    /// Has the machine watch `self`, if a block waits to be restored.
+    pub fn await_block(&self, machine: &mut Machine) {
+        match self.files.carried.as_ref().filter(|carried| carried.awaited.is_some()) {
+            Some(carried) => machine.look_out(self.globals.this, carried.reader),
+            None => machine.stop_looking_out(),
+        }
+    }
+
+    /// Gives the awaited block to the entity that the program has run as, if it has. Call it before
+    /// freeing an entity, which may be that one.
+    #[inline]
+    pub fn note_restored(&mut self, machine: &Machine) {
+        if let Some(carried) = &mut self.files.carried
+            && let Some(entity) = machine.sighting()
             && let Some(old) = carried.awaited.take()
         {
-            carried.restored.insert(old, (this, self.entities.slots[this.index()].generation));
+            let entity = if self.entities.is_live(entity) { entity } else { Entity::WORLD };
+            carried.restored.insert(old, (entity, self.entities.slots[entity.index()].generation));
         }
     }
 
@@ -121,6 +131,7 @@ impl World {
     /// Points the fields that hold a placeholder at what it stood for, and frees it.
     pub(super) fn end_carried(&mut self, machine: &mut Machine) {
         self.note_restored(machine);
+        machine.stop_looking_out();
         let Some(Carried { restored, placeholders, .. }) = self.files.carried.take() else {
             return;
         };
