@@ -22,6 +22,8 @@ suites! {
     vm = "vm",
     vm_ext = "vm-ext",
     delivery = "delivery",
+    console = "console",
+    spawn = "spawn",
 }
 
 fn repository() -> &'static Path {

@@ -36,6 +36,9 @@ pub enum Cause {
         /// What is wrong with it.
         problem: std::io::Error,
     },
+    /// A map, or the file that replaces its entities, does not even have a world.
+    #[error("{0}: there are no entities")]
+    NoEntities(BString),
     /// The console refused something that the server needs.
     #[error(transparent)]
     Console(#[from] crate::console::Error),

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use bstr::BString;
 use qs_assets::Files;
 use qs_runner::{Arrival, ChangeKind, Departure, Levels, Options, Order, Origin};
 use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
-use crate::console::{Console, ENGINE, Source};
-use crate::level::{player_slots, run_before_any_level};
+use crate::console::{Console, ENGINE};
+use crate::level::{boot, player_slots};
 use crate::output::Log;
 use crate::world::files::Store;
 use crate::world::{Kind, Presence, Shared};
@@ -17,15 +18,19 @@ use crate::{Cause, Level, LevelSave, Output, Result};
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
 ///
 /// Give it console text with [`queue`](Self::queue), as a command line does. Then
-/// [`boot`](Self::boot) runs that text up to its first `map`.
+/// [`boot`](Self::boot) runs the game's configs and that text, up to the first `map`.
 pub struct Game {
     shared: Shared,
+    command_line: Vec<BString>,
 }
 
 impl Game {
     /// A game of these files, which prints nothing and has seed 0.
     pub fn new(files: Files) -> Self {
-        Self { shared: Shared { files: Store::new(files), ..Shared::default() } }
+        Self {
+            shared: Shared { files: Store::new(files), ..Shared::default() },
+            command_line: Vec::new(),
+        }
     }
 
     /// Sends console text and warnings to `output`.
@@ -54,9 +59,18 @@ impl Game {
         Ok(self)
     }
 
-    /// Queues a line for the console. [`quote`](crate::console::quote) keeps text as one word.
+    /// Sets the date at which the server starts, which game time then moves on. By default it is the
+    /// start of 1970, so that every run is the same.
+    #[must_use]
+    pub fn with_start_date(mut self, date: std::time::SystemTime) -> Self {
+        self.shared.start_date = date.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        self
+    }
+
+    /// Queues a line for [`boot`](Self::boot). [`quote`](crate::console::quote) keeps text as one word.
     pub fn queue(&mut self, line: impl AsRef<[u8]>) -> Result<()> {
-        Ok(self.shared.console.append(Source::Operator, [line.as_ref(), b"\n"].concat())?)
+        self.command_line.push(line.as_ref().into());
+        Ok(())
     }
 
     /// The console. While a level runs it is that [level's](Level::console).
@@ -67,7 +81,7 @@ impl Game {
     /// Runs the queued text up to its first `map`, and makes room for `players`. Gives the runner's
     /// options for that map, or `None` if the text quit first.
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
-        let change = match run_before_any_level(&mut self.shared)? {
+        let change = match boot(&mut self.shared, &std::mem::take(&mut self.command_line))? {
             Some(Order::Change(change)) => change,
             Some(_) => return Ok(None),
             None => return Err(Cause::NoMap.into()),
@@ -153,11 +167,13 @@ impl Levels for Game {
         level.perform_save()
     }
 
-    fn leave(&mut self, level: &mut Level, _: Departure) -> Result<()> {
+    fn leave(&mut self, level: &mut Level, why: Departure) -> Result<()> {
+        let is_over = !matches!(why, Departure::Kept | Departure::Failed);
+        let shut_down = if is_over { level.shut_down() } else { Ok(()) };
         level.world.close_files(&mut level.vm);
         level.world.shared.game_state = GameState::of(&level.vm);
         std::mem::swap(&mut self.shared, &mut level.world.shared);
-        Ok(())
+        shut_down
     }
 
     fn stop(&mut self) {

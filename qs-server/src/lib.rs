@@ -16,6 +16,7 @@ mod output;
 mod physics;
 mod world;
 
+pub use builtins::reference::{builtins_header, builtins_page};
 pub use error::{Cause, Error, Result};
 pub use game::Game;
 pub use level::{Level, LevelSave};

@@ -139,6 +139,13 @@ impl Machine {
         if index < 8 { self.core.memory.get(self.parameter(index)) } else { T::default() }
     }
 
+    /// Sets one of the eight parameter slots: how a builtin gives an `__out` parameter.
+    pub fn set_argument<T: Value>(&mut self, index: usize, value: T) {
+        if index < 8 {
+            self.core.memory.set(self.parameter(index), value);
+        }
+    }
+
     #[inline]
     pub(crate) fn parameter(&self, index: usize) -> u32 {
         self.core.memory.globals.start + PARAMETERS + index as u32 * 3

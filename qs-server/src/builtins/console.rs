@@ -1,9 +1,12 @@
 //! Printing, console variables and console commands.
 
-use quakec_vm::{Error, Rest, Result, Str};
+use bstr::{BStr, ByteSlice};
+use qs_assets::MapFormat;
+use quakec_vm::library::StringBuffer;
+use quakec_vm::{Error, Rest, Result, Str, to_int};
 
 use super::Builtins;
-use crate::console::{ENGINE, Source, Var, VarFlags, quote};
+use crate::console::{ENGINE, Source, Var, VarFlags, VarId, Vars, quote};
 use crate::world::{Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -15,7 +18,28 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(339, "print", |vm: &mut Vm, world: &mut World, text: Rest| {
         world.shared.log.print(text.text(vm))
     });
-    table.add(448, "cvar_string", cvar_string);
+    table.add(93, "registercvar", registercvar);
+    table.add(176, "cvar_setf", |vm: &mut Vm, world: &mut World, name: Str, value: f32| {
+        change(vm, world, name, |_, vars, id| vars.set_value(id, value))
+    });
+    table.add(294, "checkcommand", |vm: &mut Vm, world: &mut World, name: Str| {
+        world.shared.console.meaning(vm.text(name)).map(|meaning| f32::from(meaning as u8))
+    });
+    table.add(352, "registercommand", registercommand);
+    table.add(448, "cvar_string", |vm: &mut Vm, world: &mut World, name: Str| {
+        text_of(vm, world, name, |var| Some(var.text()))
+    });
+    table.add(482, "cvar_defstring", |vm: &mut Vm, world: &mut World, name: Str| {
+        text_of(vm, world, name, |var| Some(var.default_text()))
+    });
+    table.add(495, "cvar_type", |vm: &mut Vm, world: &mut World, name: Str| {
+        let vars = &world.shared.console.vars;
+        vars.find(vm.text(name)).map(|id| f32::from(vars[id].type_bits()))
+    });
+    table.add(517, "buf_cvarlist", buf_cvarlist);
+    table.add(518, "cvar_description", |vm: &mut Vm, world: &mut World, name: Str| {
+        text_of(vm, world, name, |var| Some(var.description()).filter(|text| !text.is_empty()))
+    });
 }
 
 fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {
@@ -24,32 +48,102 @@ fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {
     }
 }
 
-/// A variable that the program may read. An unknown one is created.
-fn readable<'a>(world: &'a mut World, name: &[u8]) -> Option<&'a Var> {
-    let id = world.shared.console.vars.find_or_create(name).ok()?;
+/// An unknown variable is created, unless `pr_autocreatecvars` is off.
+fn find_or_create(vars: &mut Vars, name: &[u8]) -> Option<VarId> {
+    vars.find(name).or_else(|| {
+        vars[ENGINE.pr_autocreatecvars].is_on().then(|| vars.find_or_create(name).ok())?
+    })
+}
+
+#[inline]
+fn readable(world: &World, id: VarId) -> Option<&Var> {
     Some(world.var(id)).filter(|var| !var.flags().contains(VarFlags::PRIVATE))
 }
 
+/// Games call this thousands of times a frame, so a variable that exists costs one search.
 fn cvar(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
-    match vm.text(name) {
-        // No variable, but how a program asks whether there are builtins beyond id's.
-        name if name == "pr_checkextension" => 1.0,
-        name => readable(world, name).map_or(0.0, Var::value),
+    match world.shared.console.vars.find(vm.text(name)) {
+        Some(id) => readable(world, id).map_or(0.0, Var::value),
+        None => missing_value(world, vm.text(name)),
     }
 }
 
-fn cvar_string(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
-    let text = readable(world, vm.text(name)).map(Var::text);
-    vm.new_string(text.unwrap_or_default())
+/// A few names are no variables, but how a program asks about the engine.
+#[cold]
+fn missing_value(world: &mut World, name: &BStr) -> f32 {
+    match name.as_bytes() {
+        b"pr_checkextension" => 99.0,
+        b"pr_builtin_find" => 100.0,
+        b"halflifebsp" => f32::from(world.map.format() == MapFormat::Bsp30),
+        _ => {
+            let id = find_or_create(&mut world.shared.console.vars, name);
+            id.map_or(0.0, |id| world.var(id).value())
+        }
+    }
 }
 
-fn cvar_set(vm: &mut Vm, world: &mut World, name: Str, value: Str) {
+fn text_of(
+    vm: &mut Vm,
+    world: &mut World,
+    name: Str,
+    part: impl FnOnce(&Var) -> Option<&BStr>,
+) -> Result<Str> {
+    let id = find_or_create(&mut world.shared.console.vars, vm.text(name));
+    let text = id.and_then(|id| readable(world, id)).and_then(part);
+    text.map_or(Ok(Str::NULL), |text| vm.new_string(text))
+}
+
+fn cvar_set(vm: &mut Vm, world: &mut World, name: Str, value: Str) -> Result<()> {
+    change(vm, world, name, |vm, vars, id| vars.set(id, vm.text(value)))
+}
+
+fn change(
+    vm: &mut Vm,
+    world: &mut World,
+    name: Str,
+    set: impl FnOnce(&Vm, &mut Vars, VarId) -> Result<(), crate::console::Error>,
+) -> Result<()> {
     let vars = &mut world.shared.console.vars;
-    if let Err(error) =
-        vars.find_or_create(vm.text(name)).and_then(|id| vars.set(id, vm.text(value)))
-    {
+    match find_or_create(vars, vm.text(name)).map(|id| set(vm, vars, id)) {
+        Some(Ok(())) => {}
+        Some(Err(error)) => vm.warn(error),
+        None => {
+            let warning = format!("there is no variable `{}`", vm.text(name));
+            vm.warn(warning);
+        }
+    }
+    world.follow_variables(vm)
+}
+
+/// Whether the variable is new. The flags are DarkPlaces'.
+fn registercvar(vm: &mut Vm, world: &mut World, name: Str, value: Str, bits: Option<f32>) -> bool {
+    let known = [(32, VarFlags::ARCHIVE), (256, VarFlags::SERVERINFO), (2048, VarFlags::PRIVATE)];
+    let flags = known.into_iter().filter(|(bit, _)| bits.map_or(0, to_int) & bit != 0);
+    let (flags, vars) = (flags.map(|(_, flag)| flag).collect(), &mut world.shared.console.vars);
+    vars.find(vm.text(name)).is_none()
+        && vars.define(vm.text(name), vm.text(value), flags, "").is_ok()
+}
+
+fn registercommand(vm: &mut Vm, world: &mut World, name: Str, _description: Option<Str>) {
+    if let Err(error) = world.shared.console.register(vm.text(name)) {
         vm.warn(error);
     }
+    // It may be an added program's.
+    world.hooks.console_command = vm.function("ConsoleCmd").unwrap_or_default();
+}
+
+fn buf_cvarlist(
+    vm: &mut Vm,
+    world: &mut World,
+    buffer: f32,
+    pattern: Str,
+    except: Option<Str>,
+) -> Result<()> {
+    let Some(buffer) = StringBuffer::find(vm, buffer) else { return Ok(()) };
+    let vars = &world.shared.console.vars;
+    let ids = vars.list(vm.text(pattern), vm.text(except.unwrap_or_default()));
+    buffer.clear(vm);
+    ids.into_iter().try_for_each(|id| buffer.push(vm, vars[id].name()))
 }
 
 fn localcmd(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {

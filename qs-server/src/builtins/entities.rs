@@ -1,10 +1,10 @@
-//! Making, placing, finding and freeing entities.
+//! Making, placing and freeing entities.
 
 use glam::Vec3;
 use qs_collision::Bounds;
 use qs_network::SendFlags;
 use qs_runner::PlayerId;
-use quakec_vm::{Entity, Field, Result, Str, to_int};
+use quakec_vm::{Entity, Error, Result, Str, to_int};
 
 use super::Builtins;
 use crate::world::{Vm, World, network_id};
@@ -14,7 +14,6 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(4, "setsize", setsize);
     table.add(14, "spawn", |vm: &mut Vm, world: &mut World| world.spawn(vm));
     table.add(15, "remove", |vm: &mut Vm, world: &mut World, e: Entity| world.free(vm, e));
-    table.add(18, "find", find);
     table.add(47, "nextent", |_: &mut Vm, world: &mut World, e: Entity| {
         world.entities.after(e).next()
     });
@@ -22,8 +21,13 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(353, "wasfreed", |_: &mut Vm, world: &mut World, e: Entity| {
         !world.entities.is_live(e)
     });
+    table.add(400, "copyentity", copyentity);
     table.add(459, "edict_num", edict_num);
     table.add(512, "num_for_edict", |entity: Entity| entity.number() as f32);
+    table.add(529, "loadfromdata", loadfromdata);
+    table.add(530, "loadfromfile", loadfromfile);
+    table.add(0, "entityprotection", entityprotection);
+    table.add(0, "respawnedict", respawnedict);
     table.add(0, "removeinstant", |vm: &mut Vm, world: &mut World, e: Entity| {
         world.free_as_of(vm, e, 0.0)
     });
@@ -56,18 +60,65 @@ fn setsize(vm: &mut Vm, world: &mut World, entity: Entity, mins: Vec3, maxs: Vec
     }
 }
 
-fn find(
-    vm: &mut Vm,
-    world: &mut World,
-    after: Entity,
-    field: Field<Str>,
-    wanted: Str,
-) -> Option<Entity> {
-    let wanted = vm.text(wanted);
-    world.entities.after(after).find(|&entity| vm.text(vm.get(entity, field)) == wanted)
+/// With no target, it spawns one.
+fn copyentity(vm: &mut Vm, world: &mut World, from: Entity, to: Option<Entity>) -> Result<Entity> {
+    let to = to.map_or_else(|| world.spawn(vm), Ok)?;
+    if !world.entities.is_live(from) || !world.entities.is_live(to) {
+        return Err(Error::refused("the entity is free"));
+    } else if vm.is_protected(to) {
+        return Err(Error::refused("the target is read-only"));
+    }
+    vm.copy_entity(from, to);
+    world.link(vm, to);
+    Ok(to)
 }
 
-fn makestatic(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+/// 1 makes an entity read-only, and 0 writable.
+fn entityprotection(vm: &mut Vm, world: &mut World, entity: Entity, level: f32) -> Result<f32> {
+    if !world.entities.is_live(entity) {
+        return Err(Error::refused("the entity is free"));
+    } else if let level @ (0 | 1) = to_int(level) {
+        vm.protect(entity, level == 1);
+    }
+    Ok(to_int(level) as f32)
+}
+
+/// Spawns the entity with this number, in place of any that is there.
+fn respawnedict(vm: &mut Vm, world: &mut World, number: f32, _was: Option<f32>) -> Result<Entity> {
+    let entity = Entity::new(to_int(number) as u32);
+    vm.set_argument(1, f32::from(world.entities.is_live(entity)));
+    world.spawn_at(vm, entity)?;
+    Ok(entity)
+}
+
+/// Makes entities of a map's text, and calls no spawn function.
+fn load_entities(vm: &mut Vm, world: &mut World, source: &[u8], text: &[u8]) -> Result<f32> {
+    for written in qs_assets::Entities::new(source, text) {
+        match written {
+            Ok(written) => {
+                let entity = world.spawn(vm)?;
+                world.set_keys(vm, entity, &written)?;
+            }
+            Err(error) => vm.warn(error),
+        }
+    }
+    Ok(0.0)
+}
+
+fn loadfromdata(vm: &mut Vm, world: &mut World, text: Str) -> Result<f32> {
+    let text = vm.text(text).to_owned();
+    if text.is_empty() { Ok(-1.0) } else { load_entities(vm, world, b"loadfromdata", &text) }
+}
+
+fn loadfromfile(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
+    let name = vm.text(name).to_owned();
+    match world.shared.files.read_if_present(&name).map_err(|error| vm.warn(error)) {
+        Ok(Some(text)) => load_entities(vm, world, &name, &text),
+        _ => Ok(-1.0),
+    }
+}
+
+pub(crate) fn makestatic(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     world.add_static_entity(vm, entity)?;
     world.free(vm, entity);
     Ok(())

@@ -3,15 +3,29 @@
 mod clients;
 mod collision;
 mod console;
+mod debug;
 mod entities;
+mod extensions;
 mod file_search;
 mod files;
+mod info;
 mod movement;
+mod outside;
+mod precached;
+mod programs;
+pub mod reference;
 mod resources;
+mod search;
 mod sounds;
+mod time;
 mod write;
 
 use quakec_vm::library;
+
+pub(crate) use debug::{coredump, print_entity};
+pub(crate) use entities::makestatic;
+pub(crate) use programs::spare_field_words;
+pub(crate) use resources::{precache_model, setmodel};
 
 use crate::world::{Kind, World};
 
@@ -24,10 +38,18 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     clients::register(&mut table, kind);
     collision::register(&mut table);
     console::register(&mut table);
+    debug::register(&mut table);
     entities::register(&mut table);
     files::register(&mut table);
     file_search::register(&mut table);
     movement::register(&mut table);
+    extensions::register(&mut table);
+    info::register(&mut table);
+    outside::register(&mut table);
+    precached::register(&mut table);
+    programs::register(&mut table);
+    search::register(&mut table);
+    time::register(&mut table);
     resources::register(&mut table);
     sounds::register(&mut table);
     write::register(&mut table);

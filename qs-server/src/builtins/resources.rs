@@ -24,7 +24,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(74, "ambientsound", ambientsound);
 }
 
-fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
+pub(super) fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
     match vm.text(name).as_bytes() {
         [] => {}
         [..=b' ', ..] => return Err(Error::refused("a sound's name cannot start with a space")),
@@ -33,7 +33,7 @@ fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
     Ok(name)
 }
 
-fn precache_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
+pub(crate) fn precache_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
     if vm.text(name).first().is_some_and(|&first| first > b' ') {
         add_model(world, vm.text(name))?;
     }
@@ -48,7 +48,7 @@ fn add_model(world: &mut World, name: &[u8]) -> Result<usize> {
     Ok(number)
 }
 
-fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> Result<()> {
+pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> Result<()> {
     if !can_change(vm, world, entity, "setmodel") {
         return Ok(());
     }

@@ -44,6 +44,8 @@ macro_rules! engine_vars {
 engine_vars! {
     /// Whether to report unknown commands and each file that is run.
     cl_warncmd = "1";
+    /// Whether colour codes are read from UTF-8 rather than from Quake's characters.
+    com_parseutf8 = "1";
     /// Whether to print what only a game's developer needs.
     developer = "0";
     /// Whether quotes, `$` and aliases work as in DarkPlaces.
@@ -51,6 +53,8 @@ engine_vars! {
     /// Whether the word after the value of `set` is a description.
     dpcompat_set = "0";
 
+    /// The game's title.
+    com_fullgamename | fs_gamename = "";
     /// The game folder.
     fs_game | game = "";
     /// The server's name.
@@ -73,6 +77,10 @@ engine_vars! {
     spectator_password = "" [PRIVATE];
     /// Whether cheats are allowed, from the next level on.
     sv_cheats = "0" [LATCHED];
+    /// Whether `maps/NAME.ent` replaces a map's entities.
+    sv_loadentfiles = "1";
+    /// A folder in `maps` whose entity files come first.
+    sv_loadentfiles_dir = "";
     /// How many entities are set aside for players. Empty: players and spectators, 32 to 255.
     sv_playerslots | maxplayers = "";
     /// The UDP port.

@@ -8,7 +8,6 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::Error;
 
-const MAX_BYTES: usize = 1 << 20;
 /// Starts a key or value that is written in base64, as FTE's clients expect.
 const ENCODED: u8 = 0xff;
 /// Bytes that would end a value, or mean something to a console that it passes through.
@@ -23,6 +22,9 @@ pub struct Info {
 }
 
 impl Info {
+    /// The most that the keys and values can take together.
+    pub const MAX_BYTES: usize = 1 << 20;
+
     /// Reads `\key\value…`. The first backslash is optional, and a key with no value is left out.
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut info = Self::default();
@@ -47,8 +49,8 @@ impl Info {
         }
         let size = |value: &BStr| if value.is_empty() { 0 } else { key.len() + value.len() + 2 };
         let bytes = self.bytes - size(old) + size(value);
-        if bytes > MAX_BYTES {
-            return Err(Error::full(key, "an info string", MAX_BYTES));
+        if bytes > Self::MAX_BYTES {
+            return Err(Error::full(key, "an info string", Self::MAX_BYTES));
         }
         self.bytes = bytes;
         self.revision += 1;

@@ -45,6 +45,7 @@ pub use engine::{ENGINE, EngineVars};
 pub use error::Error;
 use expand::Scope;
 pub use info::Info;
+pub(crate) use number::general;
 pub use vars::{Var, VarFlags, VarId, Vars};
 use words::Dialect;
 pub use words::{Command, Source, quote};
@@ -55,6 +56,11 @@ const MAX_REGISTERED: usize = 1 << 16;
 pub trait Shell {
     /// Reads a file for `exec`, or gives `None` if there is none.
     fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>>;
+
+    /// Text to run after `default.cfg`, as a part of it.
+    fn after_defaults(&self) -> &[u8] {
+        b""
+    }
 
     /// Shows console text. It ends with a newline.
     fn print(&mut self, text: &[u8]);
@@ -120,6 +126,17 @@ impl Console {
             }
         }
         None
+    }
+
+    /// The seconds that have passed, over all levels.
+    pub fn uptime(&self) -> f64 {
+        self.clock
+    }
+
+    /// The next `now` is by another clock, so no time passes up to it. It ends a `wait`.
+    pub fn change_clock(&mut self) {
+        self.now = None;
+        self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
     }
 
     /// Whether no text is queued, held by `wait`, or deferred.

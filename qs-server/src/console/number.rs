@@ -70,7 +70,7 @@ pub(super) fn fixed(value: f32) -> String {
 }
 
 /// Six significant digits, as C's `%g`: how a calculation gives its result.
-pub(super) fn general(value: f32) -> String {
+pub(crate) fn general(value: f32) -> String {
     let scientific = format!("{value:.5e}");
     let Some((digits, exponent)) = scientific.split_once('e') else {
         return scientific.to_ascii_lowercase();

@@ -83,7 +83,7 @@ impl Command {
     }
 
     /// A lone last word without its quotes, or else several as they were written.
-    pub(super) fn word_or_rest(&self, index: usize) -> &BStr {
+    pub(crate) fn word_or_rest(&self, index: usize) -> &BStr {
         if self.count() == index + 1 { self.word(index) } else { self.rest(index) }
     }
 

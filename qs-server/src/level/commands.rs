@@ -1,14 +1,21 @@
-//! The console commands that are the server's own.
+//! The console commands that are the server's own, and those that it hands to the program.
 
-use bstr::ByteSlice;
-use qs_assets::MapLoader;
+use bstr::{BStr, ByteSlice};
 use qs_runner::{Change, Order};
+use quakec_vm::{Entity, Function};
 
-use crate::console::{self, Command, Shell, Source};
+use super::admin;
+use super::start::load_map;
+use crate::Result;
+use crate::console::{self, Command, ENGINE, Shell, Source};
 use crate::output::Log;
 use crate::world::files::Store;
 use crate::world::{Shared, Vm, World};
-use crate::{Error, Result};
+
+/// FTE's commands, which no alias or variable can hide. The others here give way to a game's own.
+pub(super) const RESERVED: &str = "changelevel clientkick devmap gamemap kick killserver listmaps \
+    map map_restart maplist maps mod precaches quit say sayone spdevmap spmap status stuffcmd \
+    stuffcmds sv tell user";
 
 struct Surroundings<'a> {
     files: &'a Store,
@@ -18,6 +25,10 @@ struct Surroundings<'a> {
 impl Shell for Surroundings<'_> {
     fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>> {
         self.files.read_if_present(name).map_err(std::io::Error::other)
+    }
+
+    fn after_defaults(&self) -> &[u8] {
+        self.files.manifest().after_configs()
     }
 
     fn print(&mut self, text: &[u8]) {
@@ -30,59 +41,137 @@ impl Shell for Surroundings<'_> {
 }
 
 /// Runs queued text up to the next command that the console does not know.
-fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
+pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
     shared.console.next(now, &mut Surroundings { files: &shared.files, log: &mut shared.log })
 }
 
-/// Runs a command that needs no level. An error means that its map cannot be found.
-fn run(shared: &mut Shared, command: &Command) -> Result<Option<Order>> {
-    let (map, landmark) = (command.word(1).as_bytes(), command.word(2).as_bytes());
-    let change = match command.name() {
-        b"quit" => return Ok(Some(Order::Quit)),
-        b"restart" | b"map_restart" => return Ok(Some(Order::Restart)),
-        b"map" | b"devmap" => Change::new_game(map),
-        b"changelevel" | b"gamemap" => Change::next_level(map),
-        _ => {
-            let mut shell = Surroundings { files: &shared.files, log: &mut shared.log };
-            shared.console.report_unknown(command, &mut shell);
-            return Ok(None);
-        }
-    };
-    MapLoader::new(&shared.files).find(map)?;
-    Ok(Some(Order::Change(if landmark.is_empty() { change } else { change.through(landmark) })))
+fn report_unknown(shared: &mut Shared, command: &Command) {
+    let mut shell = Surroundings { files: &shared.files, log: &mut shared.log };
+    shared.console.report_unknown(command, &mut shell);
 }
 
-/// Runs queued text until it starts the first level or quits. With no clock yet, no text waits.
-pub(crate) fn run_before_any_level(shared: &mut Shared) -> Result<Option<Order>> {
-    const MAX_WAITS: u32 = 1000;
-    let mut missing_map: Option<Error> = None;
-    for frame in 0..MAX_WAITS {
-        // Each step back is a new frame in which no time passes, so that nothing deferred runs.
-        while let Some(command) = next_command(shared, -f64::from(frame)) {
-            match run(shared, &command) {
-                Ok(None | Some(Order::Restart)) => {}
-                Ok(order) => return Ok(order),
-                Err(error) => missing_map = Some(error),
-            }
+/// What came of a command that needs no level.
+enum Outcome {
+    Done,
+    Order(Order),
+    NotOneOfThese,
+}
+
+/// `current` is the running map. An error means that the next one cannot be loaded.
+fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -> Result<Outcome> {
+    let (map, landmark) = (command.word(1), command.word(2));
+    let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
+    let change = match (command.name(), current) {
+        (b"quit" | b"killserver", _) => return Ok(Outcome::Order(Order::Quit)),
+        (b"map_restart", Some(current)) => {
+            prepare_map(shared, current)?;
+            return Ok(Outcome::Order(Order::Restart));
         }
+        (b"map" | b"devmap" | b"spmap" | b"spdevmap" | b"changelevel" | b"gamemap", _)
+            if map.is_empty() =>
+        {
+            let current = current.map_or(String::new(), |map| format!("The map is {map}. "));
+            shared.log.print(format!("{current}`{} NAME` starts another.\n", command.word(0)));
+            return Ok(Outcome::Done);
+        }
+        (b"map" | b"devmap" | b"spmap" | b"spdevmap", _) => Change::new_game(map),
+        (b"changelevel" | b"gamemap", _) => Change::next_level(map),
+        (b"maps" | b"maplist" | b"listmaps", _) => {
+            list_maps(shared, command.word(1));
+            return Ok(Outcome::Done);
+        }
+        // The command line is queued from the start, where this would put it.
+        (b"stuffcmds", _) => return Ok(Outcome::Done),
+        _ => return Ok(Outcome::NotOneOfThese),
+    };
+    prepare_map(shared, map)?;
+    if command.name() == b"devmap" {
+        shared.console.vars.force(ENGINE.sv_cheats, "1")?;
     }
-    missing_map.map_or(Ok(None), Err)
+    let change = if landmark.is_empty() { change } else { change.through(landmark.as_bytes()) };
+    Ok(Outcome::Order(Order::Change(change)))
+}
+
+/// Reads the next map while the running level can still go on without it.
+fn prepare_map(shared: &mut Shared, name: &[u8]) -> Result<()> {
+    shared.next_map = Some((name.into(), load_map(shared, name)?));
+    Ok(())
+}
+
+fn list_maps(shared: &mut Shared, start: &[u8]) {
+    for file in shared.files.list([b"maps/", start, b"*.bsp"].concat()) {
+        let name = file.get("maps/".len()..file.len().saturating_sub(".bsp".len()));
+        shared.log.print([name.unwrap_or(&file), b"\n"].concat());
+    }
+}
+
+pub(super) fn run_without_level(shared: &mut Shared, command: &Command) -> Result<Option<Order>> {
+    match run_general(shared, command, None)? {
+        Outcome::Order(order) => return Ok(Some(order)),
+        Outcome::Done => {}
+        Outcome::NotOneOfThese if shared.console.meaning(command.name()).is_some() => {
+            shared.log.warn(format_args!("`{}` needs a running level", command.word(0)));
+        }
+        Outcome::NotOneOfThese => report_unknown(shared, command),
+    }
+    Ok(None)
 }
 
 /// Queues the operator's `text`, and runs the queue up to the first order for the runner.
-pub(super) fn run_in_level(_vm: &mut Vm, world: &mut World, text: &[u8]) -> Result<Option<Order>> {
+pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Result<Option<Order>> {
     if let Err(error) = world.shared.console.append(Source::Operator, text) {
         world.shared.log.warn(error);
     }
-    while let Some(command) = next_command(&mut world.shared, world.clock.host) {
-        match run(&mut world.shared, &command) {
-            Ok(None) => {}
-            Ok(order) => return Ok(order),
+    loop {
+        let command = next_command(&mut world.shared, world.clock.host);
+        world.follow_variables(vm)?;
+        let Some(command) = command else { return Ok(None) };
+        match run_general(&mut world.shared, &command, Some(world.name.as_bstr())) {
+            Ok(Outcome::Done) => {}
+            Ok(Outcome::Order(order)) => return Ok(Some(order)),
+            Ok(Outcome::NotOneOfThese) if admin::run(vm, world, &command)? => {}
+            Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, &command)?,
             Err(error) => {
                 world.shared.log.warn(error);
                 world.leaving = false;
             }
         }
     }
-    Ok(None)
+}
+
+fn run_in_program(vm: &mut Vm, world: &mut World, command: &Command) -> Result<()> {
+    let (console_command, game_command) = (world.hooks.console_command, world.hooks.game_command);
+    match command.name() {
+        b"sv" | b"mod" => {
+            if !offer(vm, world, console_command, command.rest(1))? {
+                world
+                    .shared
+                    .log
+                    .print(format!("The game has no command \"{}\"\n", command.word(1)));
+            }
+        }
+        b"sv_cmd" if !game_command.is_null() => {
+            _ = offer(vm, world, game_command, command.rest(1))?
+        }
+        name if world.shared.console.meaning(name).is_some() => {
+            let line = [command.word(0).as_bytes(), b" ", command.rest(1)].concat();
+            offer(vm, world, console_command, &line)?;
+        }
+        _ if offer(vm, world, console_command, command.line())? => {}
+        _ => report_unknown(&mut world.shared, command),
+    }
+    Ok(())
+}
+
+/// Calls a hook with a line of text, and gives whether the program took it.
+fn offer(vm: &mut Vm, world: &mut World, hook: Function, line: &[u8]) -> Result<bool> {
+    if hook.is_null() {
+        return Ok(false);
+    }
+    let (line, this) = (vm.new_string(line)?, vm.load(world.globals.this));
+    world.set_time(vm, world.clock.time);
+    vm.store(world.globals.this, Entity::WORLD);
+    vm.call(world, hook, (line,))?;
+    vm.store(world.globals.this, this);
+    Ok(quakec_vm::to_int(vm.returned()) != 0)
 }

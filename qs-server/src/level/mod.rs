@@ -1,5 +1,7 @@
 //! One level: a machine and its world, behind the runner's traits.
 
+mod admin;
+mod boot;
 mod cache;
 mod commands;
 mod delivery;
@@ -11,8 +13,8 @@ use bstr::BString;
 use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
 use quakec_vm::{Entity, Machine};
 
+pub(crate) use boot::boot;
 pub use cache::LevelSave;
-pub(crate) use commands::run_before_any_level;
 pub(crate) use start::player_slots;
 
 use crate::console::{Console, ENGINE};

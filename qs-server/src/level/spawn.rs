@@ -1,14 +1,12 @@
 //! Makes entities of a map's text.
 
 use bstr::{BStr, ByteSlice};
-use glam::Vec3;
 use qs_assets::Entities;
-use quakec_vm::library::{parse_float, set_field_text};
 use quakec_vm::{Entity, Function, Global, Str, to_int};
 
-use crate::Result;
 use crate::console::ENGINE;
-use crate::world::{Vm, World};
+use crate::world::{MoveType, Solid, Vm, World};
+use crate::{Result, builtins};
 
 const NOT_EASY: i32 = 256;
 const NOT_MEDIUM: i32 = 512;
@@ -32,28 +30,49 @@ pub(super) fn spawn_map(vm: &mut Vm, world: &mut World) -> Result<()> {
     for (index, written) in Entities::new(&file, &text).enumerate() {
         let written = written?;
         let entity = if index == 0 { Entity::WORLD } else { world.spawn(vm)? };
-        for (key, value) in written.pairs() {
-            set_key(vm, world, entity, key, value)?;
-        }
+        world.set_keys(vm, entity, &written)?;
         spawner.spawn(vm, world, entity, written.text())?;
     }
     Ok(())
 }
 
-fn set_key(vm: &mut Vm, world: &mut World, entity: Entity, key: &BStr, value: &BStr) -> Result<()> {
-    // A leading underscore marks a key for the map's tools.
-    if key.starts_with(b"_") {
-        return Ok(());
-    } else if key == "angle" {
-        vm.set(entity, world.fields.angles, Vec3::new(0.0, parse_float(value), 0.0));
-        return Ok(());
+/// An added program's spawn function wins over an earlier one's.
+fn latest_function(vm: &Vm, name: &[u8]) -> Option<Function> {
+    vm.programs().filter_map(|(program, _)| vm.function_in(program, name)).last()
+}
+
+/// Spawns the classes that map editors offer for any game, and frees an entity of any other.
+fn spawn_unknown(vm: &mut Vm, world: &mut World, entity: Entity, class: &BStr) -> Result<()> {
+    let is_solid = match class.as_bytes() {
+        // The compiler of a Quake 3 map has made these part of the world.
+        b"misc_model" if world.shared.console.vars.serverinfo.get("*bspversion") == "46" => {
+            world.free(vm, entity);
+            return Ok(());
+        }
+        b"misc_model" | b"func_detail_illusionary" => false,
+        b"func_detail" | b"func_detail_wall" | b"func_detail_fence" | b"func_group" => true,
+        _ => {
+            world.shared.log.warn(format_args!("no spawn function for {class}"));
+            world.free(vm, entity);
+            return Ok(());
+        }
+    };
+    let names = [Some(world.fields.model), vm.field("mdl")].into_iter().flatten();
+    let model = names.map(|field| vm.get(entity, field)).find(|name| !name.is_null());
+    let model = model.filter(|&name| !vm.text(name).is_empty());
+    let model = model.map_or_else(|| vm.intern("*null"), Ok)?;
+    let angles = vm.get(entity, world.fields.angles);
+    if is_solid {
+        vm.set(entity, world.fields.solid, Solid::Bsp.into());
+        vm.set(entity, world.fields.movetype, MoveType::Push.into());
+    } else if angles.y < 0.0 {
+        let yaw = (vm.random_bits() & 0xffff) as f32 * (360.0 / 65536.0);
+        vm.set(entity, world.fields.angles, angles.with_y(yaw));
     }
-    // `light` is also the name of a spawn function.
-    let field =
-        vm.field_index(key).or_else(|| vm.field_index("light_lev").filter(|_| key == "light"));
-    match field.map(|index| vm.fields()[index].clone()) {
-        Some(field) => _ = set_field_text(vm, entity, &field, value)?,
-        None => world.debug(format_args!("'{key}' is not a field\n")),
+    builtins::precache_model(vm, world, model)?;
+    builtins::setmodel(vm, world, entity, model)?;
+    if !is_solid {
+        builtins::makestatic(vm, world, entity)?;
     }
     Ok(())
 }
@@ -72,7 +91,7 @@ impl Spawner {
             before: vm.function("SV_OnEntityPreSpawnFunction"),
             missing: vm.function("SV_OnEntityNoSpawnFunction"),
             after: vm.function("SV_OnEntityPostSpawnFunction"),
-            full_text: vm.global("__fullspawndata"),
+            full_text: vm.programs().find_map(|(at, _)| vm.global_in(at, "__fullspawndata")),
         }
     }
 
@@ -99,15 +118,13 @@ impl Spawner {
             vm.store(global, text);
         }
         let prefixed = [b"spawnfunc_", class.as_bytes()].concat();
-        let function = vm.function(prefixed).or_else(|| vm.function(&class)).or(self.missing);
+        let function =
+            latest_function(vm, &prefixed).or_else(|| latest_function(vm, &class)).or(self.missing);
         vm.store(world.globals.this, entity);
         match (self.check, function) {
             (Some(check), function) => vm.call(world, check, (function.unwrap_or_default(),))?,
             (None, Some(function)) => vm.call(world, function, ())?,
-            (None, None) => {
-                world.shared.log.warn(format_args!("no spawn function for {class}"));
-                world.free(vm, entity);
-            }
+            (None, None) => spawn_unknown(vm, world, entity, class.as_bstr())?,
         }
         if world.entities.is_live(entity) {
             world.call_as(vm, entity, self.after.unwrap_or_default())?;

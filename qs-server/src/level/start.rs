@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use glam::Vec3;
-use qs_assets::{Files, MapLoader};
+use md4::{Digest, Md4};
+use qs_assets::{Files, Map, MapLoader};
 use qs_runner::Clock;
 use qs_visibility::PhsPolicy;
-use quakec_vm::{Config, Entity, Progs};
+use quakec_vm::{Config, Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{ENGINE, VarFlags, Vars};
@@ -42,29 +43,58 @@ fn program_file(files: &Files, vars: &Vars) -> BString {
     }
 }
 
-fn load_program(files: &Files, file: BString) -> Result<Progs> {
-    let lines = [file.rsplit_once_str(".").map_or(&file[..], |(stem, _)| stem), b".lno"].concat();
-    let progs =
-        Progs::parse(&files.read(&file)?).map_err(|problem| Cause::BadProgram { file, problem })?;
-    Ok(progs.with_line_numbers(&files.read_if_present(lines)?.unwrap_or_default()))
+/// Reads a map, and makes sure that its entities can be.
+pub(super) fn load_map(shared: &Shared, name: &[u8]) -> Result<Map> {
+    let vars = &shared.console.vars;
+    let map = MapLoader::new(&shared.files)
+        .entity_files(vars[ENGINE.sv_loadentfiles].is_on())
+        .entity_folder(vars[ENGINE.sv_loadentfiles_dir].text())
+        .load(name)?;
+    match map.entities().try_fold(0, |count, entity| entity.map(|_| count + 1))? {
+        0 => Err(Cause::NoEntities(map.entity_file().into()).into()),
+        _ => Ok(map),
+    }
+}
+
+/// The info keys by which a client knows the program that it is to run.
+fn announce_client_program(shared: &mut Shared) -> Result<()> {
+    let name = shared.console.vars[ENGINE.sv_csqc_progname].text().to_owned();
+    let file = if name.is_empty() { Ok(None) } else { shared.files.read_if_present(&name) };
+    let file = file.unwrap_or_else(|error| {
+        shared.log.warn(error);
+        None
+    });
+    let checksum = |file: &Vec<u8>| {
+        let digest = Md4::digest(file);
+        digest.as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
+    };
+    let hexadecimal = |number: Option<u32>| number.map_or(String::new(), |n| format!("{n:#x}"));
+    let info = &mut shared.console.vars.serverinfo;
+    info.set("*csprogs", hexadecimal(file.as_ref().map(checksum)))?;
+    info.set("*csprogssize", hexadecimal(file.as_ref().map(|file| file.len() as u32)))?;
+    let unusual = file.and(Some(name)).filter(|name| name != "csprogs.dat");
+    Ok(info.set("*csprogsname", unusual.unwrap_or_default())?)
 }
 
 impl Level {
     /// Reads the map and the program. None of the program runs.
     pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
         shared.console.vars.latch();
-        let (files, vars) = (&shared.files, &shared.console.vars);
-        let map = MapLoader::new(files).load(name)?;
-        let progs = load_program(files, program_file(files, vars))?;
+        let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
+        let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
+        let vars = &shared.console.vars;
+        let file = program_file(&shared.files, vars);
+        let progs = shared.read_program(&file)?;
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
         let config = Config::default()
             .seed(shared.seed)
             .max_entities(entities.min(Entities::MAX))
-            .spare_field_words(Fields::missing_words(&progs));
+            .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let table = builtins::table(Kind::of(&progs));
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
-        let world = World::new(&mut vm, name.into(), map)?;
+        let mut world = World::new(&mut vm, name.into(), map)?;
+        world.program_files.push(file);
         Ok(Self { vm, world, title: BString::default() })
     }
 
@@ -77,6 +107,7 @@ impl Level {
         let policy = PhsPolicy::from_cvar(world.var(ENGINE.sv_calcphs).integer());
         world.map.visibility_mut().apply_phs_policy(policy, coop == 0.0 && deathmatch == 0.0);
 
+        world.bind_autocvars(vm, Program::MAIN)?;
         world.call_as(vm, Entity::WORLD, world.hooks.init)?;
         make_world_and_slots(vm, world)?;
         let mapname = vm.intern(&world.name)?;
@@ -88,13 +119,18 @@ impl Level {
             Some(global) if coop != 0.0 => vm.store(global, coop),
             _ => vm.store(world.globals.deathmatch, deathmatch),
         }
-        world.call_as(vm, Entity::WORLD, world.hooks.init_entities)?;
+        let programs: Vec<_> = vm.programs().map(|(program, _)| program).collect();
+        for program in programs {
+            let init_entities = vm.function_in(program, "initents").unwrap_or_default();
+            world.call_as(vm, Entity::WORLD, init_entities)?;
+        }
         if world.kind == Kind::QuakeWorld {
             physics::start_frame(vm, world)?;
         }
 
         if deathmatch == 0.0 && world.var(ENGINE.skill).text().is_empty() {
             world.shared.console.vars.set(ENGINE.skill, "1")?;
+            world.follow_variables(vm)?;
         }
         spawn::spawn_map(vm, world)?;
         vm.set(Entity::WORLD, world.fields.angles, Vec3::ZERO);
@@ -116,13 +152,27 @@ impl Level {
     pub(crate) fn resume(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         self.world.leaving = false;
+        self.world.refresh_autocvars(&mut self.vm)?;
         self.vm.store(self.world.globals.serverflags, self.world.shared.serverflags);
         self.arrive(landmark)
+    }
+
+    /// Runs `SV_Shutdown` in a level that will not run again.
+    pub(crate) fn shut_down(&mut self) -> Result<()> {
+        let Self { vm, world, .. } = self;
+        // It is too late to ask for another level.
+        world.leaving = true;
+        world.set_time(vm, world.clock.time);
+        Ok(world.call_as(vm, Entity::WORLD, world.hooks.shutdown)?)
     }
 
     /// Sets the info keys that tell of a level before its program runs.
     fn announce(&mut self, landmark: &[u8]) -> Result<()> {
         let World { shared, name, map, .. } = &mut self.world;
+        // A kept level has no use for the map that was read for it.
+        shared.next_map = None;
+        shared.console.change_clock();
+        announce_client_program(shared)?;
         let vars = &mut shared.console.vars;
         vars.force(ENGINE.mapname, &name)?;
         let cheats = if vars[ENGINE.sv_cheats].is_on() { "ON" } else { "" };

@@ -22,6 +22,7 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     world.gravity = world.var(ENGINE.sv_gravity).value();
     vm.store(world.globals.frametime, length as f32);
     start_frame(vm, world)?;
+    world.run_threads(vm)?;
 
     world.motion.frame += 1;
     match to_int(vm.load(world.globals.physics_mode)) {

@@ -107,6 +107,29 @@ impl World {
         Ok(entity)
     }
 
+    /// Makes the entity with this number, in place of any that is there.
+    pub fn spawn_at(&mut self, machine: &mut Machine, entity: Entity) -> Result<()> {
+        if entity.number() >= Entities::MAX {
+            return Err(quakec_vm::Error::limit("entities", Entities::MAX as usize));
+        } else if entity.number() <= self.entities.player_slots {
+            return Err(quakec_vm::Error::refused("the world and players cannot be spawned again"));
+        } else if self.entities.is_live(entity) {
+            self.free(machine, entity);
+        }
+        // With no other free slot in sight, `spawn` takes this one, or adds slots up to it.
+        let only = FixedBitSet::with_capacity(Entities::MAX as usize);
+        let mut reusable = std::mem::replace(&mut self.entities.reusable, only);
+        let mut resting = std::mem::take(&mut self.entities.resting);
+        let first_new = machine.entity_count();
+        self.entities.reusable.set(entity.index(), entity.number() < first_new);
+        while self.spawn(machine)? != entity {}
+        reusable.remove(entity.index());
+        resting.retain(|&(_, other)| other != entity);
+        (self.entities.reusable, self.entities.resting) = (reusable, resting);
+        (first_new..entity.number()).for_each(|n| self.free_as_of(machine, Entity::new(n), 0.0));
+        Ok(())
+    }
+
     /// Sets the fields that do not start as zero.
     pub fn set_spawn_fields(&self, machine: &mut Machine, entity: Entity) {
         const SCALE_ORIGIN_AT_ORIGIN: f32 = 96.0;

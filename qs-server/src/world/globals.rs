@@ -105,7 +105,9 @@ macro_rules! hooks {
 
 hooks! {
     init = "init";
-    init_entities = "initents";
+    console_command = "ConsoleCmd";
+    game_command = "GameCommand";
+    shutdown = "SV_Shutdown";
     end_frame = "EndFrame";
     run_client_command = "SV_RunClientCommand";
     player_physics = "SV_PlayerPhysics";

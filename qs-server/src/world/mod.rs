@@ -1,11 +1,13 @@
 //! One level's state beside its machine, and the operations that builtins and physics share.
 
+mod autocvars;
 mod clients;
 mod contents;
 mod entities;
 mod fields;
 pub(crate) mod files;
 mod globals;
+mod keys;
 mod link;
 mod messages;
 mod motion;
@@ -13,6 +15,7 @@ mod precache;
 mod shared;
 mod signon;
 mod sound;
+mod threads;
 mod touch;
 mod trace;
 mod trace_globals;
@@ -33,6 +36,7 @@ pub(crate) use entities::Entities;
 pub(crate) use fields::Fields;
 pub(crate) use messages::{Audience, Destination};
 pub(crate) use motion::{Place, Quarry};
+pub(crate) use precache::Names;
 pub(crate) use shared::Shared;
 pub(crate) use sound::{Sound, SoundFlags};
 pub(crate) use trace::{Hit, MoveKind};
@@ -76,6 +80,10 @@ pub(crate) struct World {
     pub fields: Fields,
     pub globals: globals::Globals,
     pub hooks: globals::Hooks,
+    /// The file of each program in the machine.
+    pub program_files: Vec<BString>,
+    pub autocvars: autocvars::Autocvars,
+    pub threads: threads::Threads,
     pub watches: Watches,
     pub entities: Entities,
     pub space: link::Space,
@@ -118,6 +126,9 @@ impl World {
             kind: Kind::of(vm.progs()),
             globals: globals::Globals::declare(vm)?,
             hooks: globals::Hooks::find(vm),
+            program_files: Vec::new(),
+            autocvars: Default::default(),
+            threads: Default::default(),
             entities: Entities::new(),
             space: link::Space::new(map.world().bounds()),
             motion: motion::Motion::default(),

@@ -9,6 +9,10 @@ use crate::output::Log;
 pub(crate) struct Shared {
     pub console: Console,
     pub files: Store,
+    /// The map that a command has just named, read while the last level could still go on.
+    pub next_map: Option<(bstr::BString, qs_assets::Map)>,
+    /// The date at which the server started, from 1970.
+    pub start_date: std::time::Duration,
     pub log: Log,
     pub clients: Clients,
     pub serverflags: f32,
@@ -24,5 +28,14 @@ impl Shared {
     /// Warns of what the data folder has refused.
     pub fn report_file_failures(&mut self) {
         self.files.failures.drain(..).for_each(|failure| self.log.warn(failure));
+    }
+
+    /// Reads a program, with its line numbers if they are beside it.
+    pub fn read_program(&self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
+        let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
+        let progs = quakec_vm::Progs::parse(&self.files.read(file)?)
+            .map_err(|problem| crate::Cause::BadProgram { file: file.into(), problem })?;
+        let lines = self.files.read_if_present([stem, b".lno"].concat())?;
+        Ok(progs.with_line_numbers(&lines.unwrap_or_default()))
     }
 }

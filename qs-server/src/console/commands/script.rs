@@ -126,8 +126,11 @@ pub fn exec(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> 
         return Err(refuse(&format_args!("the file is larger than {MAX_BYTES} bytes")));
     }
     let mut text = plain_text(&file);
-    if name == "default.cfg" && command.source() == Source::Operator {
-        text.extend(b"\ncvar_lockdefaults");
+    if name == "default.cfg" {
+        text.extend([b"\n", shell.after_defaults()].concat());
+        if command.source() == Source::Operator {
+            text.extend(b"\ncvar_lockdefaults");
+        }
     }
     console.buffer(command.source()).insert(name, text)?;
     if console.vars[ENGINE.cl_warncmd].is_on() || console.vars[ENGINE.developer].is_on() {

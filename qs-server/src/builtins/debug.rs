@@ -1,0 +1,38 @@
+//! What a program calls when something has gone wrong.
+
+use quakec_vm::library::entity_text;
+use quakec_vm::{Cause, Entity, Rest, Result};
+
+use super::Builtins;
+use crate::world::{Vm, World};
+
+pub(super) fn register(table: &mut Builtins) {
+    table.add(6, "breakpoint", |vm: &mut Vm, _: &mut World| vm.warn("break statement"));
+    table.add(11, "objerror", objerror);
+    table.add(28, "coredump", coredump);
+    // In FTE these hand control to a debugger, if one is attached. None can be here.
+    table.add(29, "traceon", |vm: &mut Vm, _: &mut World| vm.warn("traceon: there is no debugger"));
+    table.add(30, "traceoff", || ());
+    table.add(31, "eprint", print_entity);
+}
+
+pub(crate) fn print_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    world.shared.log.print(format!("Entity {}:\n", entity.number()));
+    world.shared.log.print(entity_text(vm, entity)?);
+    Ok(())
+}
+
+/// Prints every entity, as id's engines do.
+pub(crate) fn coredump(vm: &mut Vm, world: &mut World) -> Result<()> {
+    let entities: Vec<_> = world.entities.after(Entity::WORLD).collect();
+    [Entity::WORLD].into_iter().chain(entities).try_for_each(|e| print_entity(vm, world, e))
+}
+
+/// Frees `self` and abandons the call. The level goes on.
+fn objerror(vm: &mut Vm, world: &mut World, message: Rest) -> Result<()> {
+    let (entity, message) = (vm.load(world.globals.this), message.text(vm));
+    print_entity(vm, world, entity)?;
+    vm.warn(format_args!("object error: {}", bstr::BStr::new(message.trim_ascii_end())));
+    world.free(vm, entity);
+    Err(Cause::Abandoned.into())
+}

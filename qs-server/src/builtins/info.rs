@@ -1,0 +1,110 @@
+//! The server's, the operator's and the players' info keys.
+
+use bstr::{BStr, ByteSlice};
+use quakec_vm::library::parse_float;
+use quakec_vm::{Entity, Error, Pointer, Result, Str};
+
+use super::Builtins;
+use crate::console::Info;
+use crate::world::{Vm, World};
+
+pub(super) fn register(table: &mut Builtins) {
+    table.add(79, "logfrag", logfrag);
+    table.add(80, "infokey", |vm: &mut Vm, world: &mut World, entity: Entity, key: Str| {
+        vm.build_string(|machine, out| append_value(world, entity, machine.text(key), out))
+    });
+    table.add(354, "serverkey", serverkey);
+    table.add(0, "infokeyf", |vm: &mut Vm, world: &mut World, entity: Entity, key: Str| {
+        let text = vm.build_string(|m, out| append_value(world, entity, m.text(key), out))?;
+        Result::Ok(parse_float(vm.text(text)))
+    });
+    table.add(0, "infokey_blob", infokey_blob);
+    table.add(0, "serverkeyfloat", serverkeyfloat);
+    table.add(0, "serverkeyblob", |vm: &mut Vm, world: &mut World, key, to, size| {
+        copy_out(vm, world.shared.console.vars.serverinfo.get(vm.text(key)), to, size)
+    });
+    table.add(0, "getlocalinfo", |vm: &mut Vm, world: &mut World, key, to, size| {
+        copy_out(vm, world.shared.console.localinfo.get(vm.text(key)), to, size)
+    });
+    table.add(0, "setserverkey", |vm: &mut Vm, world: &mut World, key, value, size| {
+        copy_in(vm, &mut world.shared.console.vars.serverinfo, key, value, size)
+    });
+    table.add(0, "setlocalinfo", |vm: &mut Vm, world: &mut World, key, value, size| {
+        copy_in(vm, &mut world.shared.console.localinfo, key, value, size)
+    });
+}
+
+/// A player's key; or for the world the server's, and failing that the operator's.
+fn stored<'a>(world: &'a World, entity: Entity, key: &[u8]) -> &'a BStr {
+    let console = &world.shared.console;
+    if entity.is_world() {
+        let public = console.vars.serverinfo.get(key);
+        return if public.is_empty() { console.localinfo.get(key) } else { public };
+    }
+    world.shared.clients.get(entity).map(|client| client.info.get(key)).unwrap_or_default()
+}
+
+/// Some keys tell what the engine knows, whatever is stored under them.
+fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
+    let text: &[u8] = match (key.as_bytes(), world.shared.clients.get(entity)) {
+        (b"modelname", _) if entity.is_world() => world.map.file(),
+        (b"*userid", Some(client)) => &client.user_id.to_string().into_bytes(),
+        (b"ping" | b"svping" | b"challenge", Some(_)) => b"0",
+        (b"download", Some(_)) => b"-1",
+        (b"guid" | b"trustlevel" | b"*VIP", Some(_)) => b"",
+        _ => stored(world, entity, key),
+    };
+    out.extend_from_slice(text);
+}
+
+fn serverkey(vm: &mut Vm, world: &mut World, key: Str) -> Result<Str> {
+    let value = world.shared.console.vars.serverinfo.get(vm.text(key));
+    if value.is_empty() { Ok(Str::NULL) } else { vm.new_string(value) }
+}
+
+fn serverkeyfloat(vm: &mut Vm, world: &mut World, key: Str, default: Option<f32>) -> f32 {
+    let value = world.shared.console.vars.serverinfo.get(vm.text(key));
+    if value.is_empty() { default.unwrap_or(0.0) } else { parse_float(value) }
+}
+
+fn infokey_blob(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    key: Str,
+    to: Option<Pointer>,
+    size: Option<i32>,
+) -> Result<i32> {
+    copy_out(vm, stored(world, entity, vm.text(key)), to, size)
+}
+
+/// Gives how many bytes were copied, or with no pointer how many there are.
+fn copy_out(vm: &mut Vm, value: &[u8], to: Option<Pointer>, size: Option<i32>) -> Result<i32> {
+    let Some(to) = to.filter(|to| !to.is_null()) else { return Ok(value.len() as i32) };
+    let value = &value[..value.len().min(size.unwrap_or(0).max(0) as usize)];
+    vm.write_bytes(to, 0, value)?;
+    Ok(value.len() as i32)
+}
+
+/// With no size, the value is a string.
+fn copy_in(vm: &Vm, info: &mut Info, key: Str, value: Pointer, size: Option<i32>) -> Result<()> {
+    let bytes = match size.map(|size| size as u32 as usize) {
+        None => vm.text(Str::from_bits(value.to_bits())).to_vec(),
+        Some(size) if size > Info::MAX_BYTES => {
+            return Err(Error::limit("bytes in an info string", Info::MAX_BYTES));
+        }
+        Some(size) => {
+            let mut bytes = vec![0; size];
+            vm.read_bytes(value, 0, &mut bytes)?;
+            bytes
+        }
+    };
+    info.set(vm.text(key), bytes).map_err(Error::refused)
+}
+
+fn logfrag(_: &mut Vm, world: &mut World, killer: Entity, victim: Entity) {
+    let name = |player| Some(world.shared.clients.get(player)?.info.get("name").to_owned());
+    if let (Some(killer), Some(victim)) = (name(killer), name(victim)) {
+        world.debug(format_args!("frag: \\{killer}\\{victim}\\\n"));
+    }
+}

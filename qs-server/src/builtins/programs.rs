@@ -1,0 +1,53 @@
+//! Further programs in a level's machine, and threads.
+
+use quakec_vm::{Cause, Progs, Result, Str};
+
+use super::Builtins;
+use crate::world::{Vm, World};
+
+const ADDPROGS: u32 = 202;
+/// The globals that all of a machine's programs have in common.
+const SHARED: [&str; 3] = ["self", "other", "time"];
+
+pub(super) fn register(table: &mut Builtins) {
+    table.add(ADDPROGS, "addprogs", addprogs);
+    table.add(210, "fork", |vm: &mut Vm, world: &mut World, seconds: Option<f32>| {
+        world.start_thread(vm, seconds.unwrap_or(0.0)).map(|()| 0.0)
+    });
+    table.add(212, "sleep", |vm: &mut Vm, world: &mut World, seconds: f32| -> Result<()> {
+        world.start_thread(vm, seconds)?;
+        Err(Cause::Abandoned.into())
+    });
+}
+
+/// The words that each entity keeps for the fields of programs that `progs` may add.
+pub(crate) fn spare_field_words(progs: &Progs) -> u32 {
+    const SPARE: u32 = 256;
+    let adds = progs.functions().iter().any(|function| match function.builtin() {
+        Some(0) => function.name == "addprogs",
+        number => number == Some(ADDPROGS),
+    });
+    if adds { SPARE } else { 0 }
+}
+
+/// Gives the program's number, or -1 if it cannot be loaded. A file is loaded once.
+fn addprogs(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
+    let name = vm.text(name).to_owned();
+    if let Some(number) = world.program_files.iter().position(|file| *file == name) {
+        return Ok(number as f32);
+    } else if name.is_empty() {
+        return Ok(-1.0);
+    }
+    let progs = world.shared.read_program(&name);
+    match progs.and_then(|progs| Ok(vm.add_progs(progs, &SHARED)?)) {
+        Ok(program) => {
+            world.program_files.push(name);
+            world.bind_autocvars(vm, program)?;
+            Ok(program.number().into())
+        }
+        Err(error) => {
+            world.shared.log.warn(format_args!("addprogs {name}: {error}"));
+            Ok(-1.0)
+        }
+    }
+}

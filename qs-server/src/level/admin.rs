@@ -1,0 +1,121 @@
+//! The commands by which an operator looks at a running level and deals with its players.
+
+use bstr::{BStr, BString, ByteSlice};
+use quakec_vm::{Entity, Result};
+
+use crate::builtins;
+use crate::console::{Command, ENGINE};
+use crate::world::{Vm, World, svc};
+
+const PRINT_HIGH: u8 = 2;
+const PRINT_CHAT: u8 = 3;
+
+/// Runs a command, and gives whether it was one of these.
+pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<bool> {
+    match command.name() {
+        b"status" => status(vm, world),
+        b"precaches" => precaches(world),
+        b"edicts" => builtins::coredump(vm, world)?,
+        b"edict" => match number(command.word(1)).map(Entity::new) {
+            Some(entity) if world.entities.is_live(entity) => {
+                builtins::print_entity(vm, world, entity)?;
+            }
+            _ => world.shared.log.warn(format_args!("there is no entity `{}`", command.word(1))),
+        },
+        b"say" if command.count() > 1 => world.print_to_all(PRINT_CHAT, &chat(command, 1)),
+        b"say" => {}
+        b"tell" | b"sayone" => {
+            for player in named(world, command.word(1)) {
+                world.print_to(player, PRINT_CHAT, &chat(command, 2));
+            }
+        }
+        b"stuffcmd" => {
+            let text = [command.word_or_rest(2).as_bytes(), b"\n"].concat();
+            for player in named(world, command.word(1)) {
+                world.tell(player, |message| _ = message.byte(svc::STUFF_TEXT).string(&text));
+            }
+        }
+        b"user" => named(world, command.word(1)).into_iter().for_each(|e| user(world, e)),
+        b"kick" if command.word(1) == "#" => kick_slot(world, number(command.word(2))),
+        b"clientkick" => kick_slot(world, number(command.word(1)).and_then(|n| n.checked_add(1))),
+        b"kick" => named(world, command.word(1)).into_iter().for_each(|e| kick(world, e)),
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn number(word: &BStr) -> Option<u32> {
+    word.to_str().ok()?.parse().ok()
+}
+
+fn chat(command: &Command, first: usize) -> Vec<u8> {
+    [b"console: ", command.word_or_rest(first).as_bytes(), b"\n"].concat()
+}
+
+/// The players with this user id or name, or for `*` all of them. It warns if there are none.
+fn named(world: &mut World, word: &BStr) -> Vec<Entity> {
+    let players = world.shared.clients.iter().filter(|(_, client)| match number(word) {
+        Some(id) => client.user_id == id,
+        None => word == "*" || client.info.get("name").eq_ignore_ascii_case(word),
+    });
+    let players: Vec<_> = players.map(|(entity, _)| entity).collect();
+    if players.is_empty() {
+        world.shared.log.warn(format_args!("no player has the name or user id `{word}`"));
+    }
+    players
+}
+
+fn kick_slot(world: &mut World, slot: Option<u32>) {
+    match slot.map(Entity::new).filter(|&player| world.shared.clients.get(player).is_some()) {
+        Some(player) => kick(world, player),
+        None => world.shared.log.warn("no player has that slot"),
+    }
+}
+
+fn kick(world: &mut World, player: Entity) {
+    let Some(client) = world.shared.clients.get(player) else { return };
+    world
+        .print_to_all(PRINT_HIGH, &[client.info.get("name").as_bytes(), b" was kicked\n"].concat());
+    world.print_to(player, PRINT_HIGH, b"You were kicked\n");
+    world.player_id(player).into_iter().for_each(|id| world.outbox.drop_player(id));
+}
+
+fn user(world: &mut World, player: Entity) {
+    let shared = &mut world.shared;
+    for (key, value) in shared.clients.get(player).into_iter().flat_map(|c| c.info.iter()) {
+        shared.log.print(format!("{key:<19} {value}\n"));
+    }
+}
+
+fn status(vm: &Vm, world: &mut World) {
+    let entities = 1 + world.entities.after(Entity::WORLD).count();
+    let rows = [
+        ("hostname", world.var(ENGINE.hostname).text().to_string()),
+        ("map", format!("{} ({:.1} s)", world.name, world.clock.time)),
+        ("entities", entities.to_string()),
+        ("models", world.models.names.iter().len().to_string()),
+        ("sounds", world.sounds.iter().len().to_string()),
+        ("players", world.shared.clients.iter().count().to_string()),
+    ];
+    let mut text: String =
+        rows.iter().map(|(name, value)| format!("{name:<9}: {value}\n")).collect();
+    for (place, (entity, client)) in world.shared.clients.iter().enumerate() {
+        let heading = if place == 0 { "slot userid frags name\n" } else { "" };
+        let (slot, id, frags) =
+            (entity.number(), client.user_id, vm.get(entity, world.fields.frags));
+        // A name cannot start a line of its own.
+        let name = BString::from(client.info.get("name").replace("\n", " "));
+        text += &format!("{heading}{slot:4} {id:6} {frags:5} {name}\n");
+    }
+    world.shared.log.print(text);
+}
+
+fn precaches(world: &mut World) {
+    let lists =
+        [("model", &world.models.names), ("sound", &world.sounds), ("effect", &world.effects)];
+    for (kind, names) in lists {
+        for (name, number) in names.iter().zip(1..) {
+            world.shared.log.print(format!("{kind} {number}: {}\n", name.as_bstr()));
+        }
+    }
+}
