@@ -1,4 +1,6 @@
-//! Loads, verifies and runs compiled QuakeC.
+//! A virtual machine for QuakeC.
+//!
+#![doc = include_str!("../README.md")]
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("quakec-vm needs a 64-bit little-endian target");

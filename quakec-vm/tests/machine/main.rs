@@ -1,0 +1,13 @@
+//! The machine's rules, tested through its public interface on assembled programs.
+
+mod assembler;
+mod calls;
+mod differential;
+mod faults;
+mod files;
+mod memory;
+mod native_stack;
+mod opcodes;
+mod programs;
+mod rig;
+mod threads;

@@ -1,0 +1,24 @@
+//! The native stack stays shallow, whether or not the build turns calls into jumps.
+
+use crate::rig::Rig;
+
+/// An unoptimised build takes a native frame for each statement of one block.
+fn run_on_a_small_stack(source: &str) -> String {
+    let mut rig = Rig::new(source);
+    let thread = std::thread::Builder::new().stack_size(768 << 10);
+    thread.spawn(move || rig.run("main")).unwrap().join().unwrap()
+}
+
+#[test]
+fn a_long_function_does_not_grow_the_native_stack() {
+    let body = "ADD_F x 1 x; IF x #1;".repeat(60_000);
+    assert_eq!(run_on_a_small_stack(&format!("fn main / x; {body} CALL1H log x")), "60000");
+}
+
+#[test]
+fn a_long_loop_of_calls_does_not_grow_the_native_stack() {
+    let source = "fn next x; ADD_F x 1 x; RETURN x
+        fn main / i t; again:; CALL1H next i; STORE_F ret i; LT_F i 300000 t; IF t >again
+        CALL1H log i";
+    assert_eq!(run_on_a_small_stack(source), "300000");
+}

@@ -1,0 +1,131 @@
+//! A machine with a few builtins that write down what its program does.
+
+use glam::Vec3;
+use quakec_vm::{
+    Builtins, Cause, Config, Entity, Error, Function, Host, Machine, Progs, Rest, Result, Str,
+    Thread, Value, Variant, Vm, Warning, library,
+};
+
+use crate::assembler::assemble;
+
+/// Declares the rig's builtins, on the first line of a source.
+const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin logs 0; \
+    builtin spawn 0; builtin invoke 0; builtin attempt 0; builtin refuse 0; builtin count 0; \
+    builtin fork 0; builtin sleep 0; builtin strcat 0; builtin abort 0;";
+
+#[derive(Default)]
+pub struct Witness {
+    pub log: Vec<String>,
+    pub threads: Vec<Thread>,
+}
+
+impl Host for Witness {
+    fn warn(&mut self, warning: Warning) {
+        self.log.push(format!("[{warning}]"));
+    }
+}
+
+type TestVm = Vm<Witness>;
+
+fn builtins() -> Builtins<Witness> {
+    let mut table = Builtins::new();
+    library::register(&mut table);
+    table
+        .add(0, "log", |_: &mut TestVm, h: &mut Witness, x: f32| h.log.push(x.to_string()))
+        .add(0, "logi", |_: &mut TestVm, h: &mut Witness, x: i32| h.log.push(x.to_string()))
+        .add(0, "logv", |_: &mut TestVm, h: &mut Witness, v: Vec3| h.log.push(v.to_string()))
+        .add(0, "logs", |vm: &mut TestVm, h: &mut Witness, s: Str| {
+            h.log.push(format!("{:?}", vm.text(s)));
+        })
+        .add(0, "spawn", |machine: &mut Machine| machine.add_entity())
+        .add(0, "invoke", |vm: &mut TestVm, h: &mut Witness, f: Function, x: Option<f32>| {
+            vm.call(h, f, (x.unwrap_or(0.0),))
+        })
+        .add(0, "attempt", |vm: &mut TestVm, h: &mut Witness, f: Function| {
+            vm.call(h, f, ()).is_ok()
+        })
+        .add(0, "refuse", || Err::<(), _>(Error::refused("not today")))
+        .add(9000, "count", |rest: Rest| rest.indices().len() as f32)
+        .add(0, "fork", |vm: &mut TestVm, h: &mut Witness| {
+            vm.capture().map(|thread| h.threads.push(thread)).map(|()| 0f32)
+        })
+        .add(0, "sleep", |vm: &mut TestVm, h: &mut Witness| -> Result<()> {
+            h.threads.push(vm.capture()?);
+            Err(Cause::Abandoned.into())
+        });
+    table
+}
+
+pub fn progs(source: &str) -> Progs {
+    assemble(&format!("{PRELUDE}{source}")).progs()
+}
+
+pub struct Rig {
+    pub vm: TestVm,
+    pub witness: Witness,
+}
+
+impl Rig {
+    pub fn new(source: &str) -> Self {
+        Self::with(progs(source), &Config::default())
+    }
+
+    pub fn with(progs: Progs, config: &Config) -> Self {
+        Self::try_with(progs, config).unwrap()
+    }
+
+    pub fn try_with(progs: Progs, config: &Config) -> Result<Self> {
+        Ok(Self { vm: Vm::new(progs, builtins(), config)?, witness: Witness::default() })
+    }
+
+    pub fn call(&mut self, name: &str, arguments: &[Variant]) -> Result<()> {
+        let function = self.vm.function(name).expect(name);
+        self.vm.call(&mut self.witness, function, arguments)
+    }
+
+    /// Calls a function, and gives what it logged, its warnings in brackets, and any error.
+    pub fn run(&mut self, name: &str) -> String {
+        let outcome = self.call(name, &[]);
+        self.transcript(outcome)
+    }
+
+    pub fn transcript(&mut self, outcome: Result<()>) -> String {
+        self.witness.log.extend(outcome.err().map(|error| format!("error: {error}")));
+        std::mem::take(&mut self.witness.log).join(" ")
+    }
+
+    pub fn global<T: Value>(&self, name: &str) -> T {
+        self.vm.load(self.vm.global::<Variant>(name).expect(name).cast())
+    }
+
+    pub fn field<T: Value>(&self, entity: Entity, name: &str) -> T {
+        self.vm.get(entity, self.vm.field(name).expect(name))
+    }
+}
+
+/// Runs `scenario` with and without the optimisations, which must agree.
+#[track_caller]
+pub fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
+    let [plain, optimised] = [false, true].map(|optimise| {
+        scenario(&mut Rig::with(progs(source), &config.clone().optimise(optimise)))
+    });
+    assert_eq!(plain, optimised, "the optimisations changed the result of\n{source}");
+    optimised
+}
+
+/// The transcript of `main`.
+#[track_caller]
+pub fn run(source: &str) -> String {
+    both(source, Config::default(), |rig| rig.run("main"))
+}
+
+/// Settings for a property test that gives the same cases every time.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 300,
+        ..Default::default()
+    }
+}
