@@ -9,6 +9,8 @@
 
 use std::ptr;
 
+use fixedbitset::FixedBitSet;
+
 use super::select::{Choice, Choices};
 use super::{BLOCK, Instr, Placement, Routine, Span};
 use crate::link::Plan;
@@ -31,7 +33,7 @@ impl Code {
     ) -> (Self, Vec<*const Instr>) {
         let globals = placement.globals.start;
         let statements = progs.statements.len();
-        let choices = Choices::new();
+        let choices = Choices::get();
         let blank = Instr {
             handler: choices.checked.alone,
             a: globals * 4,
@@ -45,6 +47,12 @@ impl Code {
 
         place_operands(progs, plan, placement, &mut instrs);
         let mut chosen = vec![&choices.checked; statements];
+        // The statements that can be reached otherwise than from the one before.
+        let mut landings = FixedBitSet::with_capacity(statements);
+        let starts = progs.functions().iter().map(|function| function.first_statement as usize);
+        landings.extend(
+            starts.filter(|&start| start < statements).chain((0..statements).step_by(BLOCK)),
+        );
         for index in 0..statements {
             let Some(opcode) = progs.verified(index) else { continue };
             let statement = &progs.statements[index];
@@ -55,6 +63,7 @@ impl Code {
             }
             instr.d = opcode.arguments().unwrap_or(statement.operands[1]) as i32;
             let Some(mut target) = statement.target(index) else { continue };
+            landings.insert(target);
             // Only a jump forward within a block may go uncounted.
             if target <= index || target / BLOCK != index / BLOCK {
                 if opcode == Opcode::GOTO {
@@ -74,13 +83,17 @@ impl Code {
                     chosen[index - 1] = chosen[index - 1].joined(first, next, second);
                 }
             }
+            for index in landings.zeroes() {
+                chosen[index] =
+                    chosen[index].fed_by(&instrs[index], chosen[index - 1], &instrs[index - 1]);
+            }
         }
         for (index, choice) in chosen.iter().enumerate() {
             let next = index + choice.statements;
             instrs[index].handler = match chosen.get(next) {
                 _ if next % BLOCK == 0 => choice.ending_block,
                 Some(second) if fuse && (next + second.statements) % BLOCK != 0 => {
-                    choice.paired(second)
+                    choices.paired(choice, second)
                 }
                 _ => choice.alone,
             };

@@ -13,6 +13,10 @@ pub(super) struct Cursor<'a> {
     pub ip: *const Instr,
     memory: *mut u8,
     pub core: &'a mut Core,
+    /// The result of the last operation that [gives](Op::GIVES) one.
+    pub latest: [f32; 3],
+    /// Whether operands `a` and `b` are that result. It is constant once a handler is inlined.
+    pub fed: [bool; 2],
 }
 
 /// What an operation leaves to be done.
@@ -32,6 +36,8 @@ pub(super) enum Flow {
 pub(super) trait Op: 'static {
     /// How many statements it covers.
     const STATEMENTS: usize = 1;
+    /// How many words of its result `c` it also leaves in [`Cursor::latest`].
+    const GIVES: u32 = 0;
 
     fn run(cx: &mut Cursor<'_>) -> Flow;
 }
@@ -62,18 +68,23 @@ pub(super) unsafe fn handler<O: Op>(
     ip: *const Instr,
     memory: *mut u8,
     core: &mut Core,
+    x: f32,
+    y: f32,
+    z: f32,
 ) -> *const Instr {
-    let mut cx = Cursor { ip, memory, core };
+    let mut cx = Cursor { ip, memory, core, latest: [x, y, z], fed: [false; 2] };
+    let flow = O::run(&mut cx);
+    let [x, y, z] = cx.latest;
     // Each arm has a call of its own, so that each has its own entry in the branch predictor.
-    match O::run(&mut cx) {
+    match flow {
         // SAFETY: by invariant 3 an instruction follows.
-        Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
+        Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
         // SAFETY: by invariants 2 and 5 the target is an instruction.
-        Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) },
+        Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
         Flow::Far if cx.core.budget > 0 && native_stack() > cx.core.native_floor => {
             cx.core.budget -= 1;
             // SAFETY: as for `Jump`.
-            unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core) }
+            unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) }
         }
         Flow::Far => {
             std::hint::cold_path();
@@ -92,19 +103,28 @@ pub(super) unsafe fn last_handler<O: Op>(
     ip: *const Instr,
     memory: *mut u8,
     core: &mut Core,
+    x: f32,
+    y: f32,
+    z: f32,
 ) -> *const Instr {
-    let mut cx = Cursor { ip, memory, core };
+    let mut cx = Cursor { ip, memory, core, latest: [x, y, z], fed: [false; 2] };
     if O::run(&mut cx) == Flow::Stop { std::ptr::null() } else { cx.ip }
 }
 
-/// Three words of memory that an operand names. Only a [`Cursor`] makes one.
+/// Three words of memory that an operand names, and their value if it is at hand. Only a
+/// [`Cursor`] makes one.
 #[derive(Clone, Copy)]
-pub(super) struct Operand(*mut u8);
+pub(super) struct Operand(*mut u8, Option<[f32; 3]>);
 
 impl Operand {
     #[inline(always)]
     pub fn get<T: Pod>(self) -> T {
         const { assert!(size_of::<T>() <= 12) };
+        if let Some([value, ..]) = self.1
+            && let Ok(value) = bytemuck::try_cast(value)
+        {
+            return value;
+        }
         // SAFETY: the three words are in memory, and any bits are a `T`.
         unsafe { self.0.cast::<T>().read_unaligned() }
     }
@@ -114,6 +134,14 @@ impl Operand {
         const { assert!(size_of::<T>() <= 12) };
         // SAFETY: the three words are in memory, to which no reference is live.
         unsafe { self.0.cast::<T>().write_unaligned(value) }
+    }
+
+    #[inline(always)]
+    pub fn component(self, index: usize) -> f32 {
+        match self.1 {
+            Some(vector) => vector[index],
+            None => self.word(index).get(),
+        }
     }
 
     /// One of the three words. A vector is always moved by its words: a wider load of what was
@@ -184,36 +212,39 @@ impl Cursor<'_> {
     /// By invariant 1.
     #[inline(always)]
     pub fn a(&self) -> Operand {
-        Operand(self.raw(self.instr().a))
+        Operand(self.raw(self.instr().a), self.fed[0].then_some(self.latest))
     }
 
     #[inline(always)]
     pub fn b(&self) -> Operand {
-        Operand(self.raw(self.instr().b))
+        Operand(self.raw(self.instr().b), self.fed[1].then_some(self.latest))
     }
 
     #[inline(always)]
     pub fn c(&self) -> Operand {
-        Operand(self.raw(self.instr().c))
+        Operand(self.raw(self.instr().c), None)
     }
 
     /// The last `SWITCH`'s operand, which it took from an instruction.
     #[inline(always)]
     pub fn switched(&self) -> Operand {
-        Operand(self.raw(self.core.switch.1))
+        Operand(self.raw(self.core.switch.1), None)
     }
 
     /// Every program has the globals for a result and for eight parameters.
     #[inline(always)]
     pub fn result(&self) -> Operand {
-        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(RETURN as usize * 4))
+        Operand(
+            self.word_at(self.core.memory.globals.start).wrapping_add(RETURN as usize * 4),
+            None,
+        )
     }
 
     #[inline(always)]
     pub fn parameter(&self, index: usize) -> Operand {
         assert!(index < 8);
         let words = PARAMETERS as usize + index * 3;
-        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4))
+        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4), None)
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Notes the first entity that a global holds at a call, a return or the turn of a loop.
 
+use glam::Vec3;
+
 use super::{Core, Instr};
 use crate::{Entity, Result};
 
@@ -13,7 +15,11 @@ impl Core {
     /// Runs from `ip` with a stop at every call, until there is a sighting or the handlers stop.
     /// Gives where to go on.
     #[cold]
-    pub(super) fn run_on_lookout(&mut self, mut ip: *const Instr) -> Result<*const Instr> {
+    pub(super) fn run_on_lookout(
+        &mut self,
+        mut ip: *const Instr,
+        result: Vec3,
+    ) -> Result<*const Instr> {
         let floor = std::mem::replace(&mut self.native_floor, usize::MAX);
         while let Some(Lookout { word, ignored }) = self.lookout {
             let entity: Entity = self.memory.get(word);
@@ -22,7 +28,7 @@ impl Core {
             } else if ip.is_null() {
                 break;
             } else {
-                ip = self.turn(ip)?;
+                ip = self.turn(ip, result)?;
             }
         }
         self.native_floor = floor;

@@ -27,6 +27,7 @@ mod cursor;
 mod image;
 mod lookout;
 mod ops;
+mod pairs;
 mod program;
 mod select;
 mod threads;
@@ -35,6 +36,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
+use glam::Vec3;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
@@ -57,7 +59,10 @@ const MAX_DEPTH: usize = 1024;
 const MAX_QUEUED_WARNINGS: usize = 64;
 
 /// Runs instructions, and returns where to go on, or null after setting [`Core::stop`].
-type Handler = unsafe fn(*const Instr, *mut u8, &mut Core) -> *const Instr;
+///
+/// The floats are the last statement's result, if it gives one. Reading that back from memory takes
+/// three times as long as an addition.
+type Handler = unsafe fn(*const Instr, *mut u8, &mut Core, f32, f32, f32) -> *const Instr;
 
 #[derive(Clone, Copy)]
 struct Instr {
@@ -298,12 +303,13 @@ impl Core {
     #[inline(always)]
     fn run(&mut self, mut ip: *const Instr) -> Result<Event> {
         self.native_floor = cursor::native_stack().wrapping_sub(NATIVE_STACK_BYTES);
+        let mut result = Vec3::ZERO;
         loop {
             if self.lookout.is_some() {
-                ip = self.run_on_lookout(ip)?;
+                ip = self.run_on_lookout(ip, result)?;
             }
             while !ip.is_null() {
-                ip = self.turn(ip)?;
+                ip = self.turn(ip, result)?;
             }
             // Two tests predict better than one jump through a table.
             if self.stop == Stop::Call && self.callee().program() == Program::MAIN {
@@ -315,12 +321,13 @@ impl Core {
             if ip.is_null() {
                 return Ok(Event::Builtin);
             }
+            result = self.memory.get(self.stopped().c / 4);
         }
     }
 
     /// Runs handlers from `ip`, which is not null, until they return.
     #[inline(always)]
-    fn turn(&mut self, ip: *const Instr) -> Result<*const Instr> {
+    fn turn(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
         if self.budget == 0 {
             return Err(self.runaway(ip));
         }
@@ -328,7 +335,7 @@ impl Core {
         let memory = self.memory.base();
         // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
         // memory, to which no reference is live.
-        Ok(unsafe { ((*ip).handler)(ip, memory, self) })
+        Ok(unsafe { ((*ip).handler)(ip, memory, self, result.x, result.y, result.z) })
     }
 
     /// Counts a builtin's work as this many turns of a loop.
@@ -355,11 +362,16 @@ impl Core {
         Ok(next)
     }
 
+    #[inline]
+    fn stopped(&self) -> Instr {
+        // SAFETY: by invariant 5.
+        unsafe { *self.site.at }
+    }
+
     /// Records the store at `site` for its watches, and gives whether its handler can now do it.
     #[inline]
     fn hush(&mut self, words: u32) -> bool {
-        // SAFETY: by invariant 5.
-        let Instr { a, b, .. } = unsafe { *self.site.at };
+        let Instr { a, b, .. } = self.stopped();
         self.memory.entities.hush(self.memory.get(a / 4), self.memory.get(b / 4), words)
     }
 

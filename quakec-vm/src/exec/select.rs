@@ -1,10 +1,14 @@
-//! Chooses the handler for each statement, and for each pair that is worth fusing.
+//! Chooses the handler for each statement.
 
 use std::any::TypeId;
+use std::sync::LazyLock;
 
-use super::Handler;
+use rustc_hash::FxHashMap;
+
 use super::cursor::{Op, handler, last_handler};
 use super::ops::*;
+use super::pairs::FAMILIES;
+use super::{Handler, Instr};
 use crate::progs::{Opcode, Statement};
 
 /// An operation, as the translator sees it.
@@ -15,8 +19,10 @@ pub(super) struct Choice {
     pub swaps: bool,
     pub alone: Handler,
     pub ending_block: Handler,
-    /// Its place in [`COMMON`], if it has one.
-    common: Option<usize>,
+    id: TypeId,
+    gives: u32,
+    /// What it becomes when the statement before it gives an operand.
+    fed: Option<Box<FedChoices>>,
     /// What it becomes with a next statement that uses its result.
     joins: Option<Box<Joins>>,
 }
@@ -26,27 +32,12 @@ enum Joins {
     Store { scalar: Choice, vector: Choice },
 }
 
-/// Makes a handler for every pair of common operations: one that can fall through, then any.
-macro_rules! pairs {
-    ($($first:ty),+; $($last:ty),+) => {
-        pairs!(@table [$($first),+] [$($first,)+ $($last),+]);
-    };
-    (@table [$($first:ty),+] $all:tt) => {
-        const COMMON: &[TypeId] = pairs!(@ids $all);
-        static PAIRS: &[[Handler; COMMON.len()]] = &[$(pairs!(@row $first $all)),+];
-    };
-    (@ids [$($op:ty),+]) => { &[$(TypeId::of::<$op>()),+] };
-    (@row $first:ty [$($second:ty),+]) => { [$(handler::<Then<$first, $second>>),+] };
-}
-
-// The most frequent in Nexuiz, in Nuclide and in loops of arithmetic.
-pairs! {
-    Move, MoveV, LoadField<1>, LoadField<3>, AddressAndStore<1>, AddressAndStore<3>, Address,
-    StoreField<1>, StorePointer<1>, StoreIndexed<1>, LoadPointer<1>, AddF, SubF, MulF, DivF, BitAndF,
-    Dot, AddV, SubV, MulVF, AddI, SubI, MulI, BitAndI, Set<LtF>, If<true>, If<false>,
-    Branch<EqF, false>, Branch<LtF, false>, Branch<LeF, false>;
-    Branch<NeF, false>, Branch<AndF, false>, Branch<OrF, false>, Branch<LtI, false>, IfFloat<false>,
-    Set<EqF>, Call<0>, Call<1>, Call<2>, Return, Jump, FarJump
+struct FedChoices {
+    /// The sizes of operands `a` and `b`.
+    words: [u32; 2],
+    a: Choice,
+    b: Choice,
+    both: Choice,
 }
 
 fn of<O: Op>() -> Choice {
@@ -55,9 +46,24 @@ fn of<O: Op>() -> Choice {
         swaps: false,
         alone: handler::<O>,
         ending_block: last_handler::<O>,
-        common: COMMON.iter().position(|&id| id == TypeId::of::<O>()),
+        id: TypeId::of::<O>(),
+        gives: O::GIVES,
+        fed: None,
         joins: None,
     }
+}
+
+/// An operation on floats and vectors, with operands of these sizes.
+fn feedable<O: Op>(words: [u32; 2]) -> Choice {
+    let (a, b) = (of::<Fed<O, true, false>>(), of::<Fed<O, false, true>>());
+    let both = of::<Fed<O, true, true>>();
+    Choice { fed: Some(Box::new(FedChoices { words, a, b, both })), ..of::<O>() }
+}
+
+fn float_test<T: Test>() -> Choice {
+    let when_true = feedable::<Branch<T, true>>([1, 1]);
+    let when_false = feedable::<Branch<T, false>>([1, 1]);
+    Choice { joins: Some(Box::new(Joins::Branch { when_true, when_false })), ..of::<Set<T>>() }
 }
 
 fn test<T: Test>() -> Choice {
@@ -88,10 +94,20 @@ impl Choice {
         }
     }
 
-    /// The handler for this operation when `second` follows it.
-    pub fn paired(&self, second: &Self) -> Handler {
-        let row = self.common.and_then(|first| PAIRS.get(first));
-        row.zip(second.common).map_or(self.alone, |(row, second)| row[second])
+    /// The operation for `instr`, which is reached only from `before`, chosen for `previous`.
+    pub fn fed_by(&self, instr: &Instr, before: &Self, previous: &Instr) -> &Self {
+        let Some(fed) = &self.fed else { return self };
+        // A result that partly overlaps a vector operand changes it on the way.
+        let is_fed = |operand: u32, words: u32| {
+            let is_stable = words == 1 || !(1..12).contains(&operand.abs_diff(instr.c));
+            operand == previous.c && words <= before.gives && is_stable
+        };
+        match (is_fed(instr.a, fed.words[0]), is_fed(instr.b, fed.words[1])) {
+            (true, true) => &fed.both,
+            (true, false) => &fed.a,
+            (false, true) => &fed.b,
+            (false, false) => self,
+        }
     }
 
     /// The handler that enters a function whose parameters have these sizes.
@@ -116,6 +132,7 @@ impl Choice {
 /// Every choice that the translator can make.
 pub(super) struct Choices {
     by_opcode: Vec<Choice>,
+    pairs: FxHashMap<(TypeId, TypeId), Handler>,
     /// A `STOREP` of one, two or three words that has an index.
     indexed: [Choice; 3],
     pub checked: Choice,
@@ -124,15 +141,28 @@ pub(super) struct Choices {
 }
 
 impl Choices {
-    pub fn new() -> Self {
+    /// They are the same for every program.
+    pub fn get() -> &'static Self {
+        static CHOICES: LazyLock<Choices> = LazyLock::new(Choices::new);
+        &CHOICES
+    }
+
+    fn new() -> Self {
         let choice = |number| Opcode::from_number(number).map_or_else(of::<Checked>, choose);
+        let pairs = FAMILIES.iter().copied().flatten().copied().flatten();
         Self {
+            pairs: pairs.map(|&(first, second, handler)| ((first, second), handler)).collect(),
             by_opcode: (0..Opcode::LIMIT).map(choice).collect(),
             indexed: [of::<StoreIndexed<1>>(), of::<StoreIndexed<2>>(), of::<StoreIndexed<3>>()],
             checked: of::<Checked>(),
             far_jump: of::<FarJump>(),
             halt: of::<Halt>(),
         }
+    }
+
+    /// The handler for `first` when `second` follows it.
+    pub fn paired(&self, first: &Choice, second: &Choice) -> Handler {
+        self.pairs.get(&(first.id, second.id)).copied().unwrap_or(first.alone)
     }
 
     pub fn single(&self, opcode: Opcode, statement: &Statement) -> &Choice {
@@ -206,26 +236,26 @@ fn choose(opcode: Opcode) -> Choice {
         BITSETSTOREP_F => of::<UpdatePointer<SetBits>>(),
         BITCLRSTOREP_F => of::<UpdatePointer<ClearBits>>(),
 
-        ADD_F => of::<AddF>(),
-        SUB_F => of::<SubF>(),
-        MUL_F => of::<MulF>(),
-        DIV_F => of::<DivF>(),
-        BITAND_F => of::<BitAndF>(),
-        BITOR_F => of::<BitOrF>(),
+        ADD_F => feedable::<AddF>([1, 1]),
+        SUB_F => feedable::<SubF>([1, 1]),
+        MUL_F => feedable::<MulF>([1, 1]),
+        DIV_F => feedable::<DivF>([1, 1]),
+        BITAND_F => feedable::<BitAndF>([1, 1]),
+        BITOR_F => feedable::<BitOrF>([1, 1]),
         ADDSTORE_F => of::<AddToF>(),
         SUBSTORE_F => of::<SubToF>(),
         MULSTORE_F => of::<MulToF>(),
         DIVSTORE_F => of::<DivToF>(),
         BITSETSTORE_F => of::<BitSetToF>(),
         BITCLRSTORE_F => of::<BitClearToF>(),
-        ADD_V => of::<AddV>(),
-        SUB_V => of::<SubV>(),
-        MUL_V => of::<Dot>(),
-        MUL_VF => of::<MulVF>(),
-        MUL_FV => of::<MulVF>().swapped(),
+        ADD_V => feedable::<AddV>([3, 3]),
+        SUB_V => feedable::<SubV>([3, 3]),
+        MUL_V => feedable::<Dot>([3, 3]),
+        MUL_VF => feedable::<MulVF>([3, 1]),
+        MUL_FV => feedable::<MulVF>([3, 1]).swapped(),
         MUL_VI => of::<MulVI>(),
         MUL_IV => of::<MulVI>().swapped(),
-        DIV_VF => of::<DivVF>(),
+        DIV_VF => feedable::<DivVF>([3, 1]),
         ADDSTORE_V => of::<AddToV>(),
         SUBSTORE_V => of::<SubToV>(),
         MULSTORE_VF => of::<MulToVF>(),
@@ -293,12 +323,12 @@ fn choose(opcode: Opcode) -> Choice {
         CONV_U64F => of::<ULToF>(),
         CONV_FU64 => of::<FToUL>(),
 
-        EQ_F => test::<EqF>(),
+        EQ_F => float_test::<EqF>(),
         NE_F => test::<NeF>(),
-        LT_F => test::<LtF>(),
-        GT_F => test::<LtF>().swapped(),
-        LE_F => test::<LeF>(),
-        GE_F => test::<LeF>().swapped(),
+        LT_F => float_test::<LtF>(),
+        GT_F => float_test::<LtF>().swapped(),
+        LE_F => float_test::<LeF>(),
+        GE_F => float_test::<LeF>().swapped(),
         AND_F => test::<AndF>(),
         OR_F => test::<OrF>(),
         NOT_F => test::<NotF>(),

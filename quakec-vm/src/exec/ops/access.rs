@@ -30,8 +30,6 @@ fn indexed(pointer: u32, index: u32) -> u32 {
 }
 
 access! {
-    LoadField<N>, |cx| cx.field::<N>(cx.a().get(), cx.b().get()).map(|field| field.copy_to(cx.c()));
-
     LoadPointer<N>, |cx| cx
         .pointee::<N>(indexed(cx.a().get(), cx.b().get()))
         .map(|pointee| pointee.copy_to(cx.c()));
@@ -48,6 +46,24 @@ access! {
 
     /// For a lower bound of 0.
     CheckBound, |cx| (cx.a().get::<u32>() < cx.instr().d as u32).then_some(());
+}
+
+pub struct LoadField<const N: usize>;
+
+impl<const N: usize> Op for LoadField<N> {
+    const GIVES: u32 = N as u32;
+
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        let Some(field) = cx.field::<N>(cx.a().get(), cx.b().get()) else { return cx.checked() };
+        let to = cx.c();
+        for index in 0..N {
+            let bits: u32 = field.word(index).get();
+            to.word(index).set(bits);
+            cx.latest[index] = f32::from_bits(bits);
+        }
+        cx.next()
+    }
 }
 
 pub struct StoreField<const N: usize>;

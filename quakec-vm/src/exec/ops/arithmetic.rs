@@ -36,10 +36,12 @@ fn truthy(bits: u32) -> bool {
 }
 
 macro_rules! op {
-    ($name:ident, |$cx:ident| $work:expr) => {
+    ($name:ident, $gives:expr, |$cx:ident| $work:expr) => {
         pub struct $name;
 
         impl Op for $name {
+            const GIVES: u32 = $gives;
+
             #[inline(always)]
             fn run($cx: &mut Cursor<'_>) -> Flow {
                 $work;
@@ -52,11 +54,31 @@ macro_rules! op {
 /// Each reads the operands that it names, and writes the one after the arrow.
 macro_rules! scalar {
     ($($name:ident($($operand:ident: $kind:ty),+) -> $to:ident = $value:expr;)+) => {$(
-        op!($name, |cx| {
+        op!($name, 0, |cx| {
             $(let $operand: $kind = cx.$operand().get();)+
             cx.$to().set($value)
         });
     )+};
+}
+
+/// Each makes the float `c` of the floats `a` and `b`.
+macro_rules! float {
+    ($($name:ident($a:ident, $b:ident) = $value:expr;)+) => {$(
+        op!($name, 1, |cx| {
+            let ($a, $b): (f32, f32) = (cx.a().get(), cx.b().get());
+            cx.latest[0] = $value;
+            cx.c().set(cx.latest[0])
+        });
+    )+};
+}
+
+float! {
+    AddF(a, b) = a + b;
+    SubF(a, b) = a - b;
+    MulF(a, b) = a * b;
+    DivF(a, b) = a / b;
+    BitAndF(a, b) = (int(a) & int(b)) as f32;
+    BitOrF(a, b) = (int(a) | int(b)) as f32;
 }
 
 scalar! {
@@ -65,12 +87,6 @@ scalar! {
     MoveIToF(a: i32) -> b = a as f32;
     MoveFToI(a: f32) -> b = int(a);
 
-    AddF(a: f32, b: f32) -> c = a + b;
-    SubF(a: f32, b: f32) -> c = a - b;
-    MulF(a: f32, b: f32) -> c = a * b;
-    DivF(a: f32, b: f32) -> c = a / b;
-    BitAndF(a: f32, b: f32) -> c = (int(a) & int(b)) as f32;
-    BitOrF(a: f32, b: f32) -> c = (int(a) | int(b)) as f32;
     AddToF(a: f32, b: f32) -> b = b + a;
     SubToF(a: f32, b: f32) -> b = b - a;
     MulToF(a: f32, b: f32) -> b = b * a;
@@ -151,26 +167,33 @@ fn above(field: u32) -> u32 {
 
 /// Each goes one component at a time, which shows when operands overlap. A scalar is read first.
 macro_rules! vector {
-    ($($name:ident($($each:ident),+ $(; $once:ident: $kind:ty)?) -> $to:ident = $value:expr;)+) => {$(
-        op!($name, |cx| {
+    ($gives:literal => $($name:ident($($each:ident),+ $(; $once:ident: $kind:ty)?) -> $to:ident = $value:expr;)+) => {$(
+        op!($name, $gives, |cx| {
             $(let $once: $kind = cx.$once().get();)?
             let to = cx.$to();
             $(let $each = cx.$each();)+
             for index in 0..3 {
-                $(let $each: f32 = $each.word(index).get();)+
-                to.word(index).set($value);
+                $(let $each: f32 = $each.component(index);)+
+                let value = $value;
+                to.word(index).set(value);
+                if $gives > 0 {
+                    cx.latest[index] = value;
+                }
             }
         });
     )+};
 }
 
-vector! {
-    MoveV(a) -> b = a;
+vector! { 3 =>
     AddV(a, b) -> c = a + b;
     SubV(a, b) -> c = a - b;
     MulVF(a; b: f32) -> c = a * b;
     MulVI(a; b: i32) -> c = a * b as f32;
     DivVF(a; b: f32) -> c = a / b;
+}
+
+vector! { 0 =>
+    MoveV(a) -> b = a;
     AddToV(a, b) -> b = b + a;
     SubToV(a, b) -> b = b - a;
     MulToVF(b; a: f32) -> b = b * a;
@@ -178,12 +201,13 @@ vector! {
 
 #[inline(always)]
 pub fn components(vector: Operand) -> [f32; 3] {
-    [vector.word(0).get(), vector.word(1).get(), vector.word(2).get()]
+    [vector.component(0), vector.component(1), vector.component(2)]
 }
 
-op!(Dot, |cx| {
+op!(Dot, 1, |cx| {
     let (a, b) = (components(cx.a()), components(cx.b()));
-    cx.c().set(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])
+    cx.latest[0] = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    cx.c().set(cx.latest[0])
 });
 
 /// A comparison or other test, which [`Set`] and [`Branch`](super::Branch) make into operations.

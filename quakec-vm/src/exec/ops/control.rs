@@ -94,6 +94,22 @@ impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
     }
 }
 
+/// An operation whose operand `a`, or `b`, is the result of the statement before it.
+pub struct Fed<O, const A: bool, const B: bool>(PhantomData<O>);
+
+impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
+    const STATEMENTS: usize = O::STATEMENTS;
+    const GIVES: u32 = O::GIVES;
+
+    #[inline(always)]
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        cx.fed = [A, B];
+        let flow = O::run(cx);
+        cx.fed = [false; 2];
+        flow
+    }
+}
+
 /// Two operations for the price of one dispatch.
 pub struct Then<A, B>(PhantomData<(A, B)>);
 
