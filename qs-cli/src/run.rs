@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use qs_assets::Cause;
 use qs_server::headless::{PacketLog, Run, Summary};
 use qs_server::{Files, Game, Output, demo};
 
@@ -97,20 +98,21 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     Ok(())
 }
 
-/// The game's files, and whether they are the demo's.
+/// The game's files, and whether the program is the demo's. With no folder named, console
+/// commands are for the game in the current folder if there is one, and else for the demo.
 fn files(args: &Args, quake: &QuakeArgs) -> Result<(Files, bool)> {
     let named = quake.basedir.is_some() || !quake.games.is_empty();
-    let opened = Files::open(quake.basedir.as_deref().unwrap_or(Path::new(".")), &quake.games);
-    match opened {
-        Ok(mut files) if named || !quake.lines.is_empty() => {
-            if args.demo {
-                demo::add_to(&mut files);
-            }
-            Ok((files, args.demo))
-        }
-        Err(error) if named => Err(error.into()),
-        _ => Ok((demo::files(), true)),
+    if !named && quake.lines.is_empty() {
+        return Ok((demo::files(), true));
     }
+    let mut files = match Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games) {
+        Err(error) if !named && matches!(error.cause(), Cause::NotFound) => return Ok((demo::files(), true)),
+        opened => opened?,
+    };
+    if args.demo {
+        demo::add_to(&mut files);
+    }
+    Ok((files, args.demo))
 }
 
 fn packet_log(path: &Path) -> std::io::Result<PacketLog<BufWriter<Box<dyn Write>>>> {
