@@ -13,4 +13,6 @@ pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
 pub use files::{Files, Manifest, Origin};
 pub use map::{Map, MapFormat, MapLoader};
-pub use model::{AliasModel, Frame, ModelFile, Sprite};
+pub use model::{
+    AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,
+};

@@ -1,7 +1,7 @@
 //! Quake models and sprites, written by the tests.
 
 use glam::vec3;
-use qs_assets::{AliasModel, ModelFile};
+use qs_assets::{AnimatedModel, ModelFile};
 use qs_collision::Bounds;
 
 const FRAME_COUNT: usize = 68;
@@ -44,9 +44,9 @@ fn mdl(frames: &[Vec<u8>]) -> Vec<u8> {
     .concat()
 }
 
-fn alias(bytes: &[u8]) -> AliasModel {
+fn alias(bytes: &[u8]) -> std::sync::Arc<AnimatedModel> {
     match ModelFile::parse("misnamed.spr", bytes).unwrap() {
-        ModelFile::Alias(model) => model,
+        ModelFile::Animated(model) => model,
         other => panic!("{other:?}"),
     }
 }
@@ -60,13 +60,12 @@ fn with(mut bytes: Vec<u8>, at: usize, value: i32) -> Vec<u8> {
 fn frames_have_names_and_groups_last_as_their_first_pose_says() {
     let model = alias(&mdl(&[single("sixteen_letters_", 3), group(0.25), group(0.0)]));
     let frames: Vec<_> =
-        model.frames().iter().map(|f| (f.name(), f.pose_count(), f.duration())).collect();
+        model.animations().iter().map(|f| (f.name(), f.pose_count(), f.duration())).collect();
     let wave = "wave1".into();
     assert_eq!(
         frames,
-        [("sixteen_letters_".into(), 1, None), (wave, 2, Some(0.5)), (wave, 2, Some(0.2))]
+        [("sixteen_letters_".into(), 1, f32::INFINITY), (wave, 2, 0.5), (wave, 2, 0.2)]
     );
-    assert_eq!((model.flags(), model.skin_count()), (8, 2));
 }
 
 #[test]
@@ -99,7 +98,8 @@ fn a_damaged_model_names_the_file_and_the_part() {
         (b"RIFF....".to_vec(), "unsupported model format `RIFF`"),
         (with(whole(), 4, 7), "unsupported Quake model version 7"),
         (with(whole(), FRAME_COUNT, 0), "header: a model needs a skin, a triangle and a frame"),
-        (with(whole(), FRAME_COUNT, i32::MAX), "frames: cut short"),
+        (with(whole(), FRAME_COUNT, 1000), "frames: cut short"),
+        (with(whole(), FRAME_COUNT, i32::MAX), "frames: more than the limit of 65536"),
         (with(with(whole(), 52, -1), 56, -1), "skins: cut short"),
         (mdl(&[ints(&[5])]), "frames: unknown kind of frame 5"),
         (mdl(&[ints(&[1, -1, 0, 0])]), "frames: cut short"),

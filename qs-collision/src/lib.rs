@@ -5,6 +5,7 @@
 mod broad;
 mod contents;
 mod geometry;
+mod hitbox;
 mod hull;
 mod model;
 mod sweep;
@@ -12,6 +13,7 @@ mod sweep;
 pub use broad::{BoxId, BroadPhase};
 pub use contents::Contents;
 pub use geometry::{Bounds, Placement, Plane};
+pub use hitbox::{Hitbox, HitboxHit};
 pub use hull::{Child, ClipNode, Hull, HullError, HullTree};
 pub use model::Model;
 pub use sweep::{Sweep, Trace};

@@ -102,6 +102,8 @@ pub struct Trace {
     pub in_open: bool,
     /// The move passed through a fluid.
     pub in_water: bool,
+    /// The hitbox that was met, by [`Sweep::against_hitboxes`].
+    pub hitbox: Option<crate::HitboxHit>,
 }
 
 impl Trace {
@@ -129,6 +131,7 @@ impl Trace {
             start_solid: false,
             in_open: false,
             in_water: false,
+            hitbox: None,
         }
     }
 }

@@ -1,14 +1,27 @@
 //! Whatever a program can name in `setmodel`, told apart by its first bytes.
 
-mod alias;
+mod animated;
+mod animation;
+mod companions;
+mod formats;
+mod poses;
 mod sprite;
+
+use std::sync::Arc;
 
 use qs_collision::Bounds;
 
 use crate::binary::unknown_format;
 use crate::{Files, Map, MapFormat, Result};
-pub use alias::{AliasModel, Frame};
+pub use animated::{AnimatedModel, Bone, ModelFormat};
+pub use animation::{Animation, Event};
+use formats::{alias, dpm, iqm, md3, studio, zym};
+pub use poses::{Posed, Posture};
 pub use sprite::Sprite;
+
+const MAX_ANIMATIONS: usize = 1 << 16;
+const MAX_EVENTS: usize = 1 << 14;
+const MAX_TAGS: usize = 256;
 
 /// A model of any format.
 #[derive(Clone, Debug)]
@@ -16,19 +29,19 @@ pub use sprite::Sprite;
 pub enum ModelFile {
     /// A map used as a model, as Quake's boxes of ammunition are.
     Brush(Box<Map>),
-    /// A Quake model.
-    Alias(AliasModel),
+    /// A mesh that moves, of any [`ModelFormat`].
+    Animated(Arc<AnimatedModel>),
     /// A sprite.
     Sprite(Sprite),
 }
 
 impl ModelFile {
-    /// Reads a model from a game's files.
+    /// Reads a model from a game's files, with those beside it that describe its animations.
     ///
     /// # Errors
     /// If it is missing, of an unknown format, or damaged.
     pub fn load(files: &Files, file: impl AsRef<[u8]>) -> Result<Self> {
-        Self::parse(&file, &files.read(&file)?)
+        Self::read(files, file.as_ref(), &files.read(&file)?)
     }
 
     /// Reads a model from its bytes. `file` names it in errors, and its extension means nothing.
@@ -36,22 +49,34 @@ impl ModelFile {
     /// # Errors
     /// If it is of an unknown format, or damaged.
     pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
-        match bytes.split_first_chunk() {
-            Some((b"IDPO", rest)) => AliasModel::parse(rest).map(Self::Alias),
-            Some((b"IDSP", rest)) => Sprite::parse(rest).map(Self::Sprite),
+        Self::read(&Files::new(), file.as_ref(), bytes)
+    }
+
+    fn read(files: &Files, file: &[u8], bytes: &[u8]) -> Result<Self> {
+        let named = |cause: crate::Cause| cause.in_file(file);
+        let model = match bytes.split_first_chunk() {
+            Some((b"IDSP", rest)) => return Sprite::parse(rest).map(Self::Sprite).map_err(named),
+            Some((b"IDPO", rest)) => alias::parse(rest),
+            Some((b"IDST", _)) => studio::parse(bytes, files),
+            Some((b"IDP3", _)) => md3::parse(bytes, file, files),
+            Some((b"INTE", _)) => iqm::parse(bytes),
+            Some((b"ZYMO", _)) => zym::parse(bytes),
+            Some((b"DARK", _)) => dpm::parse(bytes),
             _ if MapFormat::of(bytes).is_some() => {
                 return Ok(Self::Brush(Map::parse(file, bytes)?.into()));
             }
             _ => Err(unknown_format("model", bytes)),
-        }
-        .map_err(|cause| cause.in_file(file))
+        };
+        let mut model = model.map_err(named)?;
+        companions::apply(&mut model, file, files)?;
+        Ok(Self::Animated(model.into()))
     }
 
     /// The box around the model.
     pub fn bounds(&self) -> Bounds {
         match self {
             Self::Brush(map) => map.world().bounds(),
-            Self::Alias(model) => model.bounds(),
+            Self::Animated(model) => model.bounds(),
             Self::Sprite(sprite) => sprite.bounds(),
         }
     }

@@ -9,6 +9,7 @@ mod extensions;
 mod file_search;
 mod files;
 mod info;
+mod models;
 mod movement;
 mod outside;
 mod precached;
@@ -16,6 +17,7 @@ mod programs;
 pub mod reference;
 mod resources;
 mod search;
+mod skeletons;
 mod sounds;
 mod time;
 mod write;
@@ -50,7 +52,9 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     programs::register(&mut table);
     search::register(&mut table);
     time::register(&mut table);
+    models::register(&mut table);
     resources::register(&mut table);
+    skeletons::register(&mut table);
     sounds::register(&mut table);
     write::register(&mut table);
     table

@@ -184,6 +184,10 @@ engine_vars! {
     dpcompat_noretouchground = "0";
     /// Whether a box is traced through the map's hull of the nearest fixed size.
     sv_compatiblehulls = "1";
+    /// Which way a positive pitch turns a mesh: -1 is up, as in Quake, and 1 is down.
+    r_meshpitch = "-1";
+    /// Which way a positive roll turns a mesh: 1 or -1.
+    r_meshroll = "1";
     /// Whether a bouncing entity's speed is measured against the slope that it hit.
     sv_gameplayfix_grenadebouncedownslopes = "0";
     /// Whether an entity may think more than once in a frame.

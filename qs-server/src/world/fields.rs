@@ -58,6 +58,8 @@ fields! {
     f32: frags, team, clientcolors, impulse, fixangle;
     Vec3: view_ofs, v_angle, movement;
 
+    f32: frame1time, baseframe, basebone, skeletonindex, tag_index;
+
     f32: send_flags = "SendFlags", version = "Version", pvsflags, uniquespawnid;
     f32: dimension_see, dimension_seen, dimension_ghost, dimension_solid, dimension_hit;
     Function: send_entity = "SendEntity", customize = "customizeentityforclient";

@@ -44,7 +44,7 @@ globals! {
     Str: mapname, startspot, parm_string;
 
     f32: force_retouch, physics_mode;
-    Vec3: v_forward, global_gravitydir;
+    Vec3: v_forward, v_right, v_up, global_gravitydir;
 
     f32: input_timelength, input_buttons, input_impulse, input_sequence, input_servertime;
     Vec3: input_angles, input_movevalues;

@@ -14,7 +14,9 @@ mod motion;
 mod precache;
 mod shared;
 mod signon;
+mod skeletons;
 mod sound;
+mod tags;
 mod threads;
 mod touch;
 mod trace;
@@ -38,7 +40,9 @@ pub(crate) use messages::{Audience, Destination};
 pub(crate) use motion::{Place, Quarry};
 pub(crate) use precache::Names;
 pub(crate) use shared::Shared;
+pub(crate) use skeletons::{BLANK_BONE, Skeleton};
 pub(crate) use sound::{Sound, SoundFlags};
+pub(crate) use tags::{bone_index, bone_number, place};
 pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use values::{Flags, MoveType, Solid};
 pub(crate) use writer::{Writer, svc};
@@ -90,6 +94,7 @@ pub(crate) struct World {
     pub motion: motion::Motion,
     pub trace_globals: trace_globals::TraceGlobals,
     pub models: precache::Models,
+    pub skeletons: skeletons::Skeletons,
     pub sounds: precache::Names,
     pub effects: precache::Names,
     pub signon: signon::Signon,
@@ -134,6 +139,7 @@ impl World {
             motion: motion::Motion::default(),
             trace_globals: trace_globals::TraceGlobals::declare(vm)?,
             models: precache::Models::new(&map),
+            skeletons: skeletons::Skeletons::default(),
             sounds: precache::Names::new("precached sounds"),
             effects: precache::Names::new("particle effects"),
             signon: signon::Signon::default(),

@@ -274,6 +274,9 @@ impl World {
 
     /// Traces against the model of an entity whose box was met. `None` leaves the box's result.
     fn clip_to_model(&mut self, machine: &Machine, entity: Entity, sweep: &Sweep) -> Option<Trace> {
+        if let Some(trace) = self.clip_to_hitboxes(machine, entity, sweep) {
+            return Some(trace);
+        }
         let placement = self.placement(machine, entity);
         let model = self.brush_model(machine.get(entity, self.fields.modelindex))?;
         Some(model.trace(sweep, &placement))

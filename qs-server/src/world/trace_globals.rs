@@ -18,6 +18,8 @@ pub(crate) struct TraceGlobals {
     dist: Global<f32>,
     entity: Global<Entity>,
     contents: Bits,
+    /// The hitbox, its side, its part of the body and its bone.
+    hitbox: [Option<Global<i32>>; 4],
     dp_start_contents: Option<Global<f32>>,
     dp_hit_contents: Option<Global<f32>>,
 }
@@ -64,6 +66,8 @@ impl TraceGlobals {
             dist: machine.declare_global("trace_plane_dist")?,
             entity: machine.declare_global("trace_ent")?,
             contents: Bits::find(machine, "trace_endcontents"),
+            hitbox: ["trace_brush_id", "trace_brush_faceid", "trace_surface_id", "trace_bone_id"]
+                .map(|name| machine.global(name)),
             dp_start_contents: machine.global("trace_dpstartcontents"),
             dp_hit_contents: machine.global("trace_dphitcontents"),
         })
@@ -85,6 +89,13 @@ impl World {
         machine.store(globals.dist, hit.plane.dist);
         machine.store(globals.entity, hit.entity.unwrap_or(Entity::WORLD));
         globals.contents.store(machine, hit.contents.bits());
+        let numbers = hit.hitbox.map_or([0; 4], |met| {
+            let side = met.side.map_or(0, |side| i32::from(side) + 1);
+            [i32::from(met.index) + 1, side, met.group, i32::from(met.bone) + 1]
+        });
+        for (global, number) in globals.hitbox.into_iter().zip(numbers) {
+            store(machine, global, || number);
+        }
         // FTE does not work out what a trace started in.
         store(machine, globals.dp_start_contents, || 0.0);
         store(machine, globals.dp_hit_contents, || to_darkplaces(hit.contents) as f32);

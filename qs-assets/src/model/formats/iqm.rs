@@ -1,0 +1,179 @@
+//! Inter-Quake Models, versions 1 and 2, with the events of FTE's extension.
+
+use glam::Vec3;
+use nom::Parser;
+use nom::number::complete::{le_f32, le_i32, le_u32};
+use qs_collision::Bounds;
+
+use super::{Table, after_magic, around, array, at_most, expect_version};
+use crate::binary::{Parsed, next, records, until_nul, vec3};
+use crate::model::poses::{Channels, Joint, Poses};
+use crate::model::{MAX_ANIMATIONS, MAX_EVENTS};
+use crate::{AnimatedModel, Animation, Bone, Cause, Event, ModelFormat};
+
+const LOOPS: u32 = 1;
+const POSITIONS: u32 = 0;
+const FLOAT: u32 = 7;
+const MAX_EXTENSIONS: usize = 256;
+const MAX_NAME: usize = 127;
+const MAX_EVENT_TEXT: usize = 1023;
+/// The place of a rotation's last number among a bone's ten, which version 1 leaves out.
+const W: usize = 6;
+
+struct Reader<'a> {
+    file: &'a [u8],
+    strings: &'a [u8],
+    implied_w: bool,
+}
+
+pub fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
+    let header = &mut after_magic(file, b"INTERQUAKEMODEL\0")?;
+    let table = || (le_u32, le_u32).map(Table::new);
+    let [version, size, _flags] = next(header, "header", array(le_u32))?;
+    expect_version("IQM", version, &[1, 2])?;
+    if size as usize > file.len() {
+        return Err(Cause::damaged("header", "cut short"));
+    }
+    let (strings, meshes) = next(header, "header", (table(), table()))?;
+    let [array_count, vertex_count, arrays_at, _, _, _] = next(header, "header", array(le_u32))?;
+    let (bones, joints, animations) = next(header, "header", (table(), table(), table()))?;
+    let [frame_count, _, frames_at, bounds_at, _, _] = next(header, "header", array(le_u32))?;
+    let extensions = next(header, "header", table())?;
+
+    let reader = Reader { file, strings: strings.bytes(file, "text", 1)?, implied_w: version == 1 };
+    let (mut bones, rest) = reader.bones(bones)?;
+    let channels = reader.channels(joints, Table::new((frame_count, frames_at)), rest)?;
+    if bones.is_empty() {
+        // A file of animations alone, for another model's skeleton.
+        bones.resize(channels.joints.len(), Bone { name: "".into(), parent: None });
+    }
+    let mut animations = reader.animations(animations, frame_count)?;
+    reader.events(extensions, &mut animations)?;
+    if animations.is_empty() && meshes.count > 0 && !bones.is_empty() {
+        animations.push(Animation::new(b"base", 0, 1, 10.0, true).or_at_rest(0));
+    }
+    let bounds = if bounds_at != 0 && frame_count > 0 {
+        let boxes = Table::new((frame_count, bounds_at)).read(file, "bounds", 32, (vec3, vec3))?;
+        around(boxes.into_iter().flat_map(<[Vec3; 2]>::from))
+    } else {
+        reader.mesh_bounds(Table::new((array_count, arrays_at)), vertex_count)?
+    };
+    let model = AnimatedModel::new(ModelFormat::Iqm, bounds, animations);
+    Ok(model.with_bones(bones, Poses::Channels(channels)))
+}
+
+impl<'a> Reader<'a> {
+    fn string(&self, offset: u32, limit: usize) -> &'a [u8] {
+        let rest = self.strings.get(offset as usize..).unwrap_or_default();
+        until_nul(&rest[..rest.len().min(limit)])
+    }
+
+    fn numbers_size(&self) -> usize {
+        if self.implied_w { 36 } else { 40 }
+    }
+
+    /// A bone's position, rotation and scale.
+    fn numbers(&self, input: &'a [u8]) -> Parsed<'a, [f32; 10]> {
+        if !self.implied_w {
+            return array(le_f32).parse(input);
+        }
+        let widen = |[x, y, z, i, j, k, a, b, c]: [f32; 9]| [x, y, z, i, j, k, 0.0, a, b, c];
+        array(le_f32).map(widen).parse(input)
+    }
+
+    fn bones(&self, table: Table) -> Result<(Vec<Bone>, Vec<[f32; 10]>), Cause> {
+        let table = table.at_most("joints", AnimatedModel::MAX_BONES)?;
+        let record = (le_u32, le_u32, |input| self.numbers(input));
+        let bones = table.read(self.file, "joints", 8 + self.numbers_size(), record)?;
+        let bones = bones.into_iter().enumerate().map(|(index, (name, parent, rest))| {
+            let parent = Some(parent as usize).filter(|&parent| parent < index);
+            (Bone { name: self.string(name, MAX_NAME).into(), parent }, rest)
+        });
+        Ok(bones.unzip())
+    }
+
+    fn channels(
+        &self,
+        table: Table,
+        frames: Table,
+        rest: Vec<[f32; 10]>,
+    ) -> Result<Channels, Cause> {
+        let table = table.at_most("poses", AnimatedModel::MAX_BONES)?;
+        let differs = table.count > 0 && !rest.is_empty() && table.count as usize != rest.len();
+        if differs || table.count == 0 && frames.count > 0 {
+            return Err(Cause::damaged("poses", "there must be one for each joint"));
+        }
+        let numbers = |input| self.numbers(input);
+        let mut frame_length = 0;
+        let joint = (le_u32, le_u32, numbers, numbers).map(|(_parent, mask, offsets, steps)| {
+            let widened = mask & ((1 << W) - 1) | mask >> W << (W + 1);
+            let changing = if self.implied_w { widened } else { mask } & 0x3ff;
+            let start = frame_length;
+            frame_length += changing.count_ones() as usize;
+            Joint { changing, start, offsets, steps }
+        });
+        let joints = table.read(self.file, "poses", 8 + 2 * self.numbers_size(), joint)?;
+        let bytes = frames.bytes(self.file, "frames", 2 * frame_length)?;
+        Ok(Channels {
+            rest,
+            joints,
+            frame_count: frames.count,
+            frame_length,
+            frames: bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
+            implied_w: self.implied_w,
+        })
+    }
+
+    fn animations(&self, table: Table, frame_count: u32) -> Result<Vec<Animation>, Cause> {
+        let record = (array(le_u32), le_f32, le_u32).map(|([name, first, count], rate, flags)| {
+            Animation::new(self.string(name, MAX_NAME), first, count, rate, flags & LOOPS != 0)
+                .or_at_rest(frame_count)
+        });
+        table.at_most("animations", MAX_ANIMATIONS)?.read(self.file, "animations", 20, record)
+    }
+
+    /// Extensions form a chain: each says where the next one is.
+    fn extension(&self, chain: Table, wanted: &[u8]) -> Result<&'a [u8], Cause> {
+        let mut offset = chain.offset;
+        for _ in 0..chain.at_most("extensions", MAX_EXTENSIONS)?.count {
+            let link = &mut Table::new((1, offset)).bytes(self.file, "extensions", 16)?;
+            let [name, size, data_at, following] = next(link, "extensions", array(le_u32))?;
+            if self.string(name, MAX_NAME).eq_ignore_ascii_case(wanted) {
+                return Table::new((size, data_at)).bytes(self.file, "extensions", 1);
+            }
+            offset = following;
+        }
+        Ok(&[])
+    }
+
+    fn events(&self, extensions: Table, animations: &mut [Animation]) -> Result<(), Cause> {
+        let table = self.extension(extensions, b"FTE_EVENT")?;
+        at_most("events", table.len() / 16, MAX_EVENTS)?;
+        let events = records(table, "events", 16, (le_u32, le_f32, le_i32, le_u32))?;
+        for (number, time, code, text) in events {
+            let missing = || Cause::damaged("events", format!("animation {number} does not exist"));
+            let animation = animations.get_mut(number as usize).ok_or_else(missing)?;
+            animation.events.push(Event {
+                time,
+                code,
+                text: self.string(text, MAX_EVENT_TEXT).into(),
+            });
+        }
+        animations.iter_mut().for_each(Animation::sort_events);
+        Ok(())
+    }
+
+    fn mesh_bounds(&self, arrays: Table, vertex_count: u32) -> Result<Bounds, Cause> {
+        let arrays: Vec<[u32; 5]> = arrays.read(self.file, "vertex arrays", 20, array(le_u32))?;
+        match arrays.iter().rfind(|array| array[0] == POSITIONS) {
+            None => Ok(Bounds::POINT),
+            Some(&[_, _, FLOAT, width @ 3..=4, offset]) => {
+                let table = Table::new((vertex_count, offset));
+                table.read(self.file, "vertices", 4 * width as usize, vec3).map(around)
+            }
+            Some(_) => {
+                Err(Cause::Unsupported("unsupported IQM positions: they must be floats".into()))
+            }
+        }
+    }
+}
