@@ -1,9 +1,9 @@
 //! Maps of each format, written by the tests.
 
-use glam::{Vec3, vec3};
+use glam::{Vec3, vec2, vec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use qs_assets::{Files, Map, MapFormat, MapLoader, ModelFile};
+use qs_assets::{Faces, Files, Map, MapFormat, MapLoader, ModelFile};
 use qs_collision::{Bounds, Contents, Placement, Sweep};
 use qs_visibility::LeafId;
 
@@ -11,10 +11,16 @@ const FORMATS: [MapFormat; 4] =
     [MapFormat::Bsp29, MapFormat::Bsp2, MapFormat::Bsp2Rmq, MapFormat::Bsp30];
 const ENTITIES: usize = 0;
 const PLANES: usize = 1;
+const TEXTURES: usize = 2;
+const VERTICES: usize = 3;
 const VISIBILITY: usize = 4;
 const NODES: usize = 5;
+const TEXINFO: usize = 6;
+const FACES: usize = 7;
 const CLIP_NODES: usize = 9;
 const LEAVES: usize = 10;
+const EDGES: usize = 12;
+const SURFEDGES: usize = 13;
 const MODELS: usize = 14;
 
 fn ints(values: &[i32]) -> Vec<u8> {
@@ -37,7 +43,7 @@ struct Bsp {
 
 impl Bsp {
     /// Air above 64, then water, then rock below 0. The floors of hulls 1 to 3 are at 100, 200 and
-    /// 300. Model 1 has no hull 2. Each leaf sees only itself.
+    /// 300. Model 1 has no hull 2. Each leaf sees only itself. The one face is on the rock.
     fn pool(format: MapFormat) -> Self {
         let (magic, child, node, leaf) = match format {
             MapFormat::Bsp29 => ([29, 0, 0, 0], 2, 24, 28),
@@ -60,6 +66,17 @@ impl Bsp {
         lumps[CLIP_NODES] = [2, 3, 4].map(|plane| cut([plane, -1, -2])).concat();
         lumps[LEAVES] = [[-2, -1], [-1, 0], [-3, 1]].map(|l| padded(ints(&l), leaf)).concat();
         lumps[MODELS] = [[0, 0, 1, 2], [1, 0, 3, 2]].map(model).concat();
+
+        let narrow = |values: &[i32]| -> Vec<u8> {
+            values.iter().flat_map(|&value| ints(&[value])[..child].to_vec()).collect()
+        };
+        lumps[TEXTURES] =
+            [ints(&[2, -1, 12]), padded(b"rock".to_vec(), 16), ints(&[64, 16])].concat();
+        lumps[VERTICES] = floats(&[0., 0., 0., 0., 32., 0., 32., 32., 0., 32., 0., 0.]);
+        lumps[TEXINFO] = [floats(&[1., 0., 0., 16., 0., -1., 0., 0.]), ints(&[1, 0])].concat();
+        lumps[FACES] = [narrow(&[1, 0]), ints(&[0]), narrow(&[4, 0]), ints(&[0, 0])].concat();
+        lumps[EDGES] = narrow(&[0, 0, 0, 1, 1, 2, 2, 3, 0, 3]);
+        lumps[SURFEDGES] = ints(&[1, 2, 3, -4]);
         Self { magic, lumps }
     }
 
@@ -211,6 +228,29 @@ fn a_map_is_found_with_or_without_its_folder_and_extension() {
 }
 
 #[test]
+fn every_format_gives_faces() {
+    for format in FORMATS {
+        let faces = Faces::parse("pool.bsp", &Bsp::pool(format).bytes()).unwrap();
+        let face = faces.get(0, faces.nearest(0, Vec3::splat(900.0)).unwrap()).unwrap();
+        assert_eq!([faces.texture(0).unwrap(), face.texture()], ["unnamed0", "rock"]);
+        assert_eq!(face.triangles(), [[0, 1, 2], [0, 2, 3]]);
+        let corner = face.vertices()[2];
+        assert_eq!((corner.position, corner.texture), (vec3(32.0, 32.0, 0.0), vec2(0.75, -2.0)));
+        assert_eq!((corner.normal, corner.tangents), (Vec3::Z, [Vec3::X, Vec3::Y]));
+        let height = if format == MapFormat::Bsp30 { 0.0 } else { 10.0 };
+        assert_eq!(face.clip_point(vec3(40.0, 8.0, 5.0)), Some(vec3(32.0, 8.0, height)));
+    }
+}
+
+#[test]
+fn damaged_faces_are_an_error_only_for_those_who_ask() {
+    let bsp = Bsp::quake().with(SURFEDGES, 0, &ints(&[-9]));
+    assert_eq!(bsp.map().models().len(), 2);
+    let error = Faces::parse("pool.bsp", &bsp.bytes()).unwrap_err();
+    assert_eq!(error.to_string(), "pool.bsp: faces lump: face 0: edge 9 does not exist");
+}
+
+#[test]
 fn an_unknown_map_suggests_the_nearest_name() {
     let error = |files, name| MapLoader::new(&files).find(name).unwrap_err().to_string();
     assert_eq!(error(game(&[]), "strat"), "strat: no such map; did you mean start?");
@@ -245,6 +285,9 @@ proptest! {
         let mut bytes = Bsp::pool(format).bytes();
         for (at, byte) in changes {
             *at.get_mut(&mut bytes) = byte;
+        }
+        if let Ok(faces) = Faces::parse("pool.bsp", &bytes) && let Some(number) = faces.nearest(0, Vec3::ONE) {
+            prop_assert!(faces.get(0, number).unwrap().clip_point(Vec3::ONE).is_some());
         }
         match Map::parse("pool.bsp", &bytes) {
             Ok(map) => prop_assert!((-512.0..=512.0).contains(&landing(&map, 0, 16.0, 56.0))),

@@ -85,6 +85,11 @@ impl Placement {
     pub fn new(origin: Vec3, angles: Vec3) -> Self {
         Self { origin, rotation: (angles != Vec3::ZERO).then(|| Rotation::new(angles)) }
     }
+
+    #[inline]
+    pub(crate) fn turned_to_model(&self, point: Vec3) -> Vec3 {
+        self.rotation.map_or(point, |turn| turn.to_model(point))
+    }
 }
 
 /// A model's axes in the world.

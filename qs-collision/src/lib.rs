@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod broad;
+mod brush;
 mod contents;
 mod geometry;
 mod hitbox;
@@ -11,9 +12,10 @@ mod model;
 mod sweep;
 
 pub use broad::{BoxId, BroadPhase};
+pub use brush::{BrushError, Brushes, PartId, Partition, PartitionNode, Patch, Side};
 pub use contents::Contents;
 pub use geometry::{Bounds, Placement, Plane};
 pub use hitbox::{Hitbox, HitboxHit};
 pub use hull::{Child, ClipNode, Hull, HullError, HullTree};
 pub use model::Model;
-pub use sweep::{Sweep, Trace};
+pub use sweep::{Surface, Sweep, Trace};

@@ -1,22 +1,36 @@
-//! A brush model: which hull a box uses, and the way into and out of the model's own space.
+//! A brush model of either kind, and the way into and out of its own space.
+
+use std::sync::Arc;
 
 use glam::Vec3;
 
+use crate::brush::BrushModel;
 use crate::{Bounds, Contents, Hull, Placement, Sweep, Trace};
 
 /// The solid shape of a map, or of one of its doors and lifts. Clones share their trees.
+///
+/// It is made of hulls, or by [`Brushes`](crate::Brushes) of brushes and patches.
 #[derive(Clone, Debug)]
 pub struct Model {
     bounds: Bounds,
-    point: Hull,
-    boxes: [Option<Hull>; 3],
+    shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+enum Shape {
+    Hulls(Hulls),
+    Brushes(Arc<BrushModel>),
 }
 
 impl Model {
     /// A Quake or Half-Life model. `point` is hull 0, and `boxes` are hulls 1 to 3: a player, a
     /// large monster, and a player who crouches.
     pub fn from_hulls(bounds: Bounds, point: Hull, boxes: [Option<Hull>; 3]) -> Self {
-        Self { bounds, point, boxes }
+        Self { bounds, shape: Shape::Hulls(Hulls { point, boxes }) }
+    }
+
+    pub(crate) fn from_brushes(bounds: Bounds, brushes: BrushModel) -> Self {
+        Self { bounds, shape: Shape::Brushes(brushes.into()) }
     }
 
     /// The box around the model, in its own space.
@@ -26,49 +40,74 @@ impl Model {
 
     /// The box that a hull was made for, if the model has that hull.
     pub fn hull_size(&self, hull: usize) -> Option<Bounds> {
-        self.hull(hull).map(Hull::size)
+        match &self.shape {
+            Shape::Hulls(hulls) => hulls.numbered(hull).map(Hull::size),
+            Shape::Brushes(_) => None,
+        }
     }
 
     /// The box that stands in for a sweep's own, if the model is made of hulls.
     pub fn hull_size_for(&self, sweep: &Sweep) -> Option<Bounds> {
-        Some(self.hull_for(sweep).size())
+        match &self.shape {
+            Shape::Hulls(hulls) => Some(hulls.fitting(sweep).size()),
+            Shape::Brushes(_) => None,
+        }
     }
 
-    /// What is at a point.
+    /// What is at a point. As in FTE, a model of brushes answers as if it were not turned.
     #[inline]
     pub fn contents(&self, point: Vec3, placement: &Placement) -> Contents {
         let point = point - placement.origin;
-        self.point.contents(placement.rotation.map_or(point, |turn| turn.to_model(point)))
+        match &self.shape {
+            Shape::Hulls(hulls) => hulls.point.contents(placement.turned_to_model(point)),
+            Shape::Brushes(brushes) => brushes.contents(point),
+        }
     }
 
-    /// Moves a box against the model. The box becomes the nearest hull's, with the lowest corners
-    /// aligned, and turns with the model.
+    /// Moves a box against the model. The box turns with the model. Against hulls it becomes the
+    /// nearest hull's, with the lowest corners aligned.
     ///
     /// As in FTE, an end that is not finite gives a whole move with `all_solid` and `in_open`.
     pub fn trace(&self, sweep: &Sweep, placement: &Placement) -> Trace {
         if !sweep.end.is_finite() {
             return Trace::refused(sweep.end);
         }
-        let hull = self.hull_for(sweep);
-        let offset = hull.size().mins - sweep.size.mins;
         let (start, end) = (sweep.start - placement.origin, sweep.end - placement.origin);
-        let [from, to] = [start - offset, end - offset]
-            .map(|point| placement.rotation.map_or(point, |turn| turn.to_model(point)));
-
-        let mut trace = hull.trace(from, to, sweep.mask);
+        let inside = |offset| [start, end].map(|point| placement.turned_to_model(point - offset));
+        let mut trace;
+        match &self.shape {
+            Shape::Hulls(hulls) => {
+                let hull = hulls.fitting(sweep);
+                let offset = hull.size().mins - sweep.size.mins;
+                let [from, to] = inside(offset);
+                trace = hull.trace(from, to, sweep.mask);
+                trace.end += offset;
+            }
+            Shape::Brushes(brushes) => {
+                let [from, to] = inside(Vec3::ZERO);
+                trace = brushes.trace(from, to, sweep);
+                trace.end = start + (end - start) * trace.fraction;
+            }
+        }
         if trace.fraction == 1.0 {
             trace.end = end;
         } else if let Some(turn) = placement.rotation {
             trace.plane.normal = turn.to_world(trace.plane.normal);
             trace.end = start + (end - start) * trace.fraction;
-        } else {
-            trace.end += offset;
         }
         trace.end += placement.origin;
         trace
     }
+}
 
-    fn hull(&self, number: usize) -> Option<&Hull> {
+#[derive(Clone, Debug)]
+struct Hulls {
+    point: Hull,
+    boxes: [Option<Hull>; 3],
+}
+
+impl Hulls {
+    fn numbered(&self, number: usize) -> Option<&Hull> {
         match number.checked_sub(1) {
             None => Some(&self.point),
             Some(index) => self.boxes.get(index)?.as_ref(),
@@ -76,8 +115,8 @@ impl Model {
     }
 
     #[inline]
-    fn hull_for(&self, sweep: &Sweep) -> &Hull {
-        if let Some(chosen) = sweep.hull.and_then(|number| self.hull(number)) {
+    fn fitting(&self, sweep: &Sweep) -> &Hull {
+        if let Some(chosen) = sweep.hull.and_then(|number| self.numbered(number)) {
             return chosen;
         }
         let size = sweep.size.size().as_dvec3();

@@ -82,6 +82,15 @@ impl Sweep {
     }
 }
 
+/// What a side of a brush, or a patch, is made of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Surface {
+    /// Quake 3's surface flags, such as 2 for slick and 4 for sky.
+    pub flags: u32,
+    /// The number of its texture in the map.
+    pub texture: u32,
+}
+
 /// How a [`Sweep`] ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -92,6 +101,8 @@ pub struct Trace {
     pub end: Vec3,
     /// What was hit, or zeros. The normal is in the world's axes and the distance in the hull's.
     pub plane: Plane,
+    /// What the plane is made of, if it is a brush's or a patch's.
+    pub surface: Option<Surface>,
     /// The last contents met that the mask stops. For a move of no length, whatever is there.
     pub contents: Contents,
     /// The move never left the solid.
@@ -126,6 +137,7 @@ impl Trace {
             fraction: 1.0,
             end,
             plane: Plane::default(),
+            surface: None,
             contents: Contents::empty(),
             all_solid: true,
             start_solid: false,

@@ -116,12 +116,12 @@ impl Tree {
         children.filter(|&child| child < 0).map(|child| LeafId(!child as u32))
     }
 
-    pub fn leaf_at(&self, point: Vec3) -> LeafId {
+    pub fn leaf_at(&self, point: Vec3, is_front: impl Fn(f32) -> bool) -> LeafId {
         let point = point.to_array();
         let mut child = 0;
         while child >= 0 {
             let split = &self.splits[child as usize];
-            let in_front = self.height(split, &point) > 0.0;
+            let in_front = is_front(self.height(split, &point));
             child = split.children[usize::from(!in_front)];
         }
         LeafId(!child as u32)

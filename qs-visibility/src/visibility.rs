@@ -137,9 +137,13 @@ impl Visibility {
         self.rows.clusters()
     }
 
-    /// The leaf that holds `point`. A point on a plane is behind it.
+    /// The leaf that holds `point`. A point on a plane is behind it on a Quake map, and in front
+    /// of it on a Quake III map.
     pub fn leaf_at(&self, point: Vec3) -> LeafId {
-        self.tree.leaf_at(point)
+        match self.rows.is_per_leaf() {
+            true => self.tree.leaf_at(point, |height| height > 0.0),
+            false => self.tree.leaf_at(point, |height| height >= 0.0),
+        }
     }
 
     /// The bit that stands for `leaf` in a row. Leaf 0 of a Quake map has none, nor has a solid leaf
@@ -173,6 +177,14 @@ impl Visibility {
             Some(cluster) => self.pvs.row(cluster, |row| self.rows.add_row(cluster, row)),
             None => &self.everything,
         })
+    }
+
+    /// The test behind `checkpvs`: whether the PVS of the leaf at `eye` reaches an entity. On a
+    /// Quake III map nothing is seen from a solid leaf.
+    pub fn sees(&mut self, eye: Vec3, touched: &TouchedLeaves) -> bool {
+        let leaf = self.leaf_at(eye);
+        (self.rows.is_per_leaf() || self.cluster_of(leaf).is_some())
+            && self.pvs(leaf).reaches(touched)
     }
 
     /// What may be seen from any leaf that is not solid within 8 units of `point`. Deep in solid

@@ -1,15 +1,19 @@
 //! Maps: what a server needs of one, whatever its format.
 
+mod faces;
 mod loader;
-mod lumps;
 mod quake;
+mod quake3;
 
 use bstr::{BStr, BString, ByteSlice};
-use qs_collision::Model;
+use nom::bytes::complete::take;
+use nom::number::complete::le_u32;
+use qs_collision::{Model, Surface};
 use qs_visibility::Visibility;
 
-use crate::binary::unknown_format;
-use crate::{Entities, Result};
+use crate::binary::{next, unknown_format};
+use crate::{Cause, Entities, Result};
+pub use faces::{Face, Faces, Vertex};
 pub use loader::MapLoader;
 
 /// The layout of a map's file.
@@ -24,6 +28,8 @@ pub enum MapFormat {
     Bsp2Rmq,
     /// Half-Life's version 30, with hulls of other sizes and one for crouching.
     Bsp30,
+    /// Quake 3's `IBSP`, version 46 or 47: brushes and patches in place of hulls.
+    Quake3,
 }
 
 impl MapFormat {
@@ -33,6 +39,7 @@ impl MapFormat {
             b"BSP2" => Some(Self::Bsp2),
             b"2PSB" => Some(Self::Bsp2Rmq),
             [30, 0, 0, 0] => Some(Self::Bsp30),
+            b"IBSP" => Some(Self::Quake3),
             _ => None,
         }
     }
@@ -45,6 +52,7 @@ impl std::fmt::Display for MapFormat {
             Self::Bsp2 => "BSP2",
             Self::Bsp2Rmq => "2PSB",
             Self::Bsp30 => "BSP30",
+            Self::Quake3 => "IBSP",
         })
     }
 }
@@ -59,6 +67,8 @@ pub struct Map {
     /// Never empty.
     models: Vec<Model>,
     visibility: Visibility,
+    /// What the surfaces of `models` name. Hulls have no surfaces.
+    textures: Vec<BString>,
 }
 
 impl Map {
@@ -68,8 +78,12 @@ impl Map {
     /// If the format is unknown, or a lump that a server needs is damaged.
     pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
         let file = file.as_ref();
-        let format = MapFormat::of(bytes).ok_or_else(|| unknown_format("map", bytes));
-        format.and_then(|format| quake::parse(file, format, bytes)).map_err(|c| c.in_file(file))
+        match MapFormat::of(bytes) {
+            Some(MapFormat::Quake3) => quake3::parse(file, bytes),
+            Some(format) => quake::parse(file, format, bytes),
+            None => Err(unknown_format("map", bytes)),
+        }
+        .map_err(|cause| cause.in_file(file))
     }
 
     /// The map's file, such as `maps/e1m1.bsp`.
@@ -107,6 +121,11 @@ impl Map {
         &self.models
     }
 
+    /// The name of the texture that a trace against one of [`Map::models`] hit.
+    pub fn texture_of(&self, surface: Surface) -> Option<&BStr> {
+        self.textures.get(surface.texture as usize).map(|name| name.as_bstr())
+    }
+
     /// The leaves, and what each one sees.
     pub fn visibility(&self) -> &Visibility {
         &self.visibility
@@ -116,4 +135,42 @@ impl Map {
     pub fn visibility_mut(&mut self) -> &mut Visibility {
         &mut self.visibility
     }
+}
+
+/// Cuts a file into its lumps, by the table of offsets and lengths that starts at `table`.
+/// A lump that is given no name is not needed, and comes back empty.
+fn directory<'a, const N: usize>(
+    file: &'a [u8],
+    table: usize,
+    names: [&str; N],
+) -> Result<[&'a [u8]; N], Cause> {
+    let mut header = file.get(table..).unwrap_or_default();
+    let mut table = next(&mut header, "header", take(N * 8))?;
+    let mut lumps = [&file[..0]; N];
+    for (lump, name) in lumps.iter_mut().zip(names) {
+        let (offset, length) = next(&mut table, "header", (le_u32, le_u32))?;
+        if !name.is_empty() {
+            *lump = (file.get(offset as usize..).and_then(|rest| rest.get(..length as usize)))
+                .ok_or_else(|| Cause::damaged(name, "runs past the end of the file"))?;
+        }
+    }
+    Ok(lumps)
+}
+
+/// The record that another one names by its number.
+fn item<'a, T>(table: &'a [T], what: &str, index: u32) -> Result<&'a T, String> {
+    table.get(index as usize).ok_or_else(|| format!("{what} {} does not exist", index as i32))
+}
+
+/// The records that another one names by the first and their count.
+fn run<'a, T>(table: &'a [T], what: &str, [first, count]: [u32; 2]) -> Result<&'a [T], String> {
+    let found = table.get(first as usize..).and_then(|rest| rest.get(..count as usize));
+    // Compilers leave any number as the first of none.
+    (found.or((count == 0).then_some(&[])))
+        .ok_or_else(|| format!("{} {what} from {} do not exist", count as i32, first as i32))
+}
+
+/// The error for what is wrong with one record.
+fn in_record(lump: &str, what: &str, number: u32) -> impl Fn(String) -> Cause + Copy {
+    move |problem| Cause::damaged(lump, format!("{what} {number}: {problem}"))
 }

@@ -71,8 +71,7 @@ fn pointcontentsmask(vm: &mut Vm, world: &mut World, point: Vec3, map_only: Opti
 /// Whether an entity, where it was last linked, is in the PVS of a point.
 fn checkpvs(_: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
     let visibility = world.map.visibility_mut();
-    let row = visibility.pvs(visibility.leaf_at(eye));
-    world.entities.leaves.get(entity.index()).is_some_and(|leaves| row.reaches(leaves))
+    world.entities.leaves.get(entity.index()).is_some_and(|leaves| visibility.sees(eye, leaves))
 }
 
 /// Tells clients of a door's area portal. The server's own sight goes by the PVS alone, in which

@@ -19,6 +19,7 @@ mod resources;
 mod search;
 mod skeletons;
 mod sounds;
+mod surfaces;
 mod time;
 mod write;
 
@@ -56,6 +57,7 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     resources::register(&mut table);
     skeletons::register(&mut table);
     sounds::register(&mut table);
+    surfaces::register(&mut table);
     write::register(&mut table);
     table
 }

@@ -4,6 +4,7 @@ mod autocvars;
 mod clients;
 mod contents;
 mod entities;
+mod faces;
 mod fields;
 pub(crate) mod files;
 mod globals;
@@ -81,6 +82,7 @@ pub(crate) struct World {
     /// The map's name, as `map` was given it.
     pub name: BString,
     pub map: Map,
+    pub faces: faces::FaceCache,
     pub fields: Fields,
     pub globals: globals::Globals,
     pub hooks: globals::Hooks,
@@ -152,6 +154,7 @@ impl World {
             gravity: 0.0,
             loading: true,
             leaving: false,
+            faces: faces::FaceCache::default(),
             name,
             map,
             fields,

@@ -1,7 +1,8 @@
 //! The globals in which a program reads how a trace ended.
 
 use glam::Vec3;
-use quakec_vm::{Entity, Global, Machine, Result, Value};
+use qs_assets::ModelFile;
+use quakec_vm::{Entity, Global, Machine, Result, Str, Value, to_int};
 
 use super::contents::to_darkplaces;
 use super::{Hit, World};
@@ -22,6 +23,11 @@ pub(crate) struct TraceGlobals {
     hitbox: [Option<Global<i32>>; 4],
     dp_start_contents: Option<Global<f32>>,
     dp_hit_contents: Option<Global<f32>>,
+    surface_flags: Bits,
+    dp_surface_flags: Option<Global<f32>>,
+    texture: [Option<Global<Str>>; 2],
+    /// The names of the map's textures that have been hit, by number.
+    texture_names: Vec<Option<Str>>,
 }
 
 /// A set of bits, which a program may read as a float, as an integer or as both.
@@ -70,6 +76,10 @@ impl TraceGlobals {
                 .map(|name| machine.global(name)),
             dp_start_contents: machine.global("trace_dpstartcontents"),
             dp_hit_contents: machine.global("trace_dphitcontents"),
+            surface_flags: Bits::find(machine, "trace_surfaceflags"),
+            dp_surface_flags: machine.global("trace_dphitq3surfaceflags"),
+            texture: ["trace_surfacename", "trace_dphittexturename"].map(|it| machine.global(it)),
+            texture_names: Vec::new(),
         })
     }
 }
@@ -99,9 +109,31 @@ impl World {
         // FTE does not work out what a trace started in.
         store(machine, globals.dp_start_contents, || 0.0);
         store(machine, globals.dp_hit_contents, || to_darkplaces(hit.contents) as f32);
+        let flags = hit.surface.map_or(0, |surface| surface.flags);
+        globals.surface_flags.store(machine, flags);
+        store(machine, globals.dp_surface_flags, || flags as i32 as f32);
+        if globals.texture.iter().any(Option::is_some) {
+            let name = self.texture_name(machine, hit)?.unwrap_or_default();
+            self.trace_globals.texture.into_iter().for_each(|it| store(machine, it, || name));
+        }
         for (entity, next) in self.space.chain.drain(..) {
             machine.set(entity, self.fields.chain, next);
         }
         Ok(())
+    }
+
+    fn texture_name(&mut self, machine: &mut Machine, hit: &Hit) -> Result<Option<Str>> {
+        let (Some(surface), Some(entity)) = (hit.surface, hit.entity) else { return Ok(None) };
+        let number = to_int(machine.get(entity, self.fields.modelindex)) as usize;
+        if let Some(ModelFile::Brush(other)) = self.model_file(number) {
+            return other.texture_of(surface).map(|name| machine.intern(name)).transpose();
+        }
+        let Some(name) = self.map.texture_of(surface) else { return Ok(None) };
+        let (names, index) = (&mut self.trace_globals.texture_names, surface.texture as usize);
+        names.resize(names.len().max(index + 1), None);
+        if names[index].is_none() {
+            names[index] = Some(machine.intern(name)?);
+        }
+        Ok(names[index])
     }
 }

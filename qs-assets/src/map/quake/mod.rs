@@ -1,12 +1,17 @@
 //! Turns the lumps of a Quake or Half-Life map into hulls and visibility.
 
+mod faces;
+mod lumps;
+
 use glam::vec3;
 use qs_collision::{Bounds, Child, ClipNode, HullTree, Model, Plane};
 use qs_visibility::{self as vis, Visibility};
 
-use super::lumps::{CLIP_NODES, LEAVES, Leaf, Lumps, MODELS, NODES, Node, VISIBILITY};
+use super::{in_record, item};
 use crate::binary::until_nul;
 use crate::{Cause, Map, MapFormat};
+pub(super) use faces::faces;
+use lumps::{CLIP_NODES, LEAVES, Leaf, Lumps, MODELS, NODES, Node, VISIBILITY};
 
 const fn upright(radius: f32, bottom: f32, top: f32) -> Option<Bounds> {
     Some(Bounds::new(vec3(-radius, -radius, bottom), vec3(radius, radius, top)))
@@ -31,6 +36,7 @@ pub(super) fn parse(file: &[u8], format: MapFormat, bytes: &[u8]) -> Result<Map,
         entity_text: until_nul(lumps.entities).into(),
         models: models(&lumps, sizes)?,
         visibility: visibility(&lumps)?,
+        textures: Vec::new(),
     })
 }
 
@@ -38,8 +44,8 @@ fn models(lumps: &Lumps, sizes: [Option<Bounds>; 3]) -> Result<Vec<Model>, Cause
     let points = tree(lumps, &lumps.nodes, NODES, |child| drawing_child(lumps, child))?;
     let boxes = tree(lumps, &lumps.clip_nodes, CLIP_NODES, |child| Ok(clipping_child(child)))?;
     let mut models = Vec::with_capacity(lumps.models.len());
-    for (number, model) in lumps.models.iter().enumerate() {
-        let damaged = |problem| Cause::damaged(MODELS, format!("model {number}: {problem}"));
+    for (number, model) in (0..).zip(&lumps.models) {
+        let damaged = in_record(MODELS, "model", number);
         let root = drawing_child(lumps, model.roots[0]).map_err(damaged)?;
         let point = points.hull(root, Bounds::POINT).map_err(|error| damaged(error.to_string()))?;
         // A root past the end is how a map compiled without a hull says so.
@@ -61,11 +67,6 @@ fn drawing_child(lumps: &Lumps, child: i32) -> Result<Child, String> {
     })
 }
 
-fn plane(lumps: &Lumps, node: &Node) -> Result<Plane, String> {
-    let plane = lumps.planes.get(node.plane as usize);
-    plane.copied().ok_or_else(|| format!("plane {} does not exist", node.plane))
-}
-
 fn tree(
     lumps: &Lumps,
     nodes: &[Node],
@@ -74,12 +75,11 @@ fn tree(
 ) -> Result<HullTree, Cause> {
     let convert = |node: &Node| -> Result<ClipNode, String> {
         let children = [child(node.children[0])?, child(node.children[1])?];
-        Ok(ClipNode { plane: plane(lumps, node)?, children })
+        Ok(ClipNode { plane: *item(&lumps.planes, "plane", node.plane)?, children })
     };
     let mut converted = Vec::with_capacity(nodes.len());
-    for (number, node) in nodes.iter().enumerate() {
-        let damaged = |problem| Cause::damaged(lump, format!("node {number}: {problem}"));
-        converted.push(convert(node).map_err(damaged)?);
+    for (number, node) in (0..).zip(nodes) {
+        converted.push(convert(node).map_err(in_record(lump, "node", number))?);
     }
     HullTree::new(&converted).map_err(|error| Cause::damaged(lump, error))
 }

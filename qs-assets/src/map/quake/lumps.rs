@@ -6,11 +6,11 @@
 use bstr::ByteSlice;
 use glam::Vec3;
 use nom::Parser;
-use nom::bytes::complete::take;
 use nom::number::complete::{le_f32, le_i32, le_u16, le_u32};
 use qs_collision::{Bounds, Plane};
 
-use crate::binary::{next, records, vec3};
+use crate::binary::{records, vec3};
+use crate::map::directory;
 use crate::{Cause, MapFormat};
 
 pub(super) const PLANES: &str = "planes lump";
@@ -20,7 +20,7 @@ pub(super) const CLIP_NODES: &str = "clipnodes lump";
 pub(super) const LEAVES: &str = "leaves lump";
 pub(super) const MODELS: &str = "models lump";
 
-const NAMES: [&str; 15] = [
+pub(super) const NAMES: [&str; 15] = [
     "entities lump",
     PLANES,
     "textures lump",
@@ -54,6 +54,8 @@ pub(super) struct Submodel {
     pub(super) bounds: Bounds,
     pub(super) roots: [i32; 4],
     pub(super) visible_leaves: u32,
+    /// The first, and the count.
+    pub(super) faces: [u32; 2],
 }
 
 pub(super) struct Lumps<'a> {
@@ -69,16 +71,16 @@ pub(super) struct Lumps<'a> {
 impl<'a> Lumps<'a> {
     pub(super) fn parse(format: MapFormat, file: &'a [u8]) -> Result<Self, Cause> {
         let [mut entities, mut planes, _, _, visibility, nodes, _, _, _, clip, leaves, .., models] =
-            directory(file)?;
+            directory(file, 4, NAMES)?;
         // Blue Shift's maps have these two the other way round.
         let is_text = |lump: &[u8]| lump.trim_ascii_start().starts_with_str("{");
         if format == MapFormat::Bsp30 && is_text(planes) && !is_text(entities) {
             (entities, planes) = (planes, entities);
         }
         let (is_wide, node_size, clip_node_size, leaf_size) = match format {
-            MapFormat::Bsp29 | MapFormat::Bsp30 => (false, 24, 8, 28),
             MapFormat::Bsp2Rmq => (true, 32, 12, 32),
             MapFormat::Bsp2 => (true, 44, 12, 44),
+            _ => (false, 24, 8, 28),
         };
         let leaf = (le_i32, le_i32).map(|(contents, row)| Leaf { contents, row });
         Ok(Self {
@@ -91,19 +93,6 @@ impl<'a> Lumps<'a> {
             models: submodel_records(models)?,
         })
     }
-}
-
-fn directory(file: &[u8]) -> Result<[&[u8]; NAMES.len()], Cause> {
-    let mut header = file;
-    let _version = next(&mut header, "header", le_u32)?;
-    let mut table = next(&mut header, "header", take(NAMES.len() * 8))?;
-    let mut lumps = [&file[..0]; NAMES.len()];
-    for (lump, name) in lumps.iter_mut().zip(NAMES) {
-        let (offset, length) = next(&mut table, "header", (le_u32, le_u32))?;
-        *lump = (file.get(offset as usize..).and_then(|rest| rest.get(..length as usize)))
-            .ok_or_else(|| Cause::damaged(name, "runs past the end of the file"))?;
-    }
-    Ok(lumps)
 }
 
 /// Engines measure along the axis that a plane's kind names, whatever its normal says. A normal that
@@ -127,12 +116,13 @@ fn node_records(lump: &[u8], name: &str, size: usize, is_wide: bool) -> Result<V
 }
 
 fn submodel_records(lump: &[u8]) -> Result<Vec<Submodel>, Cause> {
-    let fields = (vec3, vec3, vec3, (le_i32, le_i32, le_i32, le_i32), le_u32);
-    let submodel = |(mins, maxs, _origin, roots, visible_leaves)| Submodel {
+    let fields = (vec3, vec3, vec3, (le_i32, le_i32, le_i32, le_i32), le_u32, (le_u32, le_u32));
+    let submodel = |(mins, maxs, _origin, roots, visible_leaves, faces)| Submodel {
         // Compilers store bounds one unit inside the brushes.
         bounds: Bounds::new(mins, maxs).grown(1.0),
         roots: <[i32; 4]>::from(roots),
         visible_leaves,
+        faces: <[u32; 2]>::from(faces),
     };
     records(lump, MODELS, 64, fields.map(submodel))
 }

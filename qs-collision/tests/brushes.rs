@@ -1,0 +1,259 @@
+//! Models of brushes and patches.
+
+use glam::{Vec3, vec3};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use qs_collision::{
+    Bounds, BrushError, Brushes, Contents, Model, PartId, Partition, PartitionNode, Patch,
+    Placement, Plane, Side, Surface, Sweep, Trace,
+};
+
+const GAP: f32 = 1.0 / 32.0;
+const CUBE: Bounds = Bounds::new(Vec3::splat(-8.0), Vec3::splat(8.0));
+
+fn block(mins: Vec3, maxs: Vec3, flags: u32) -> Vec<Side> {
+    let planes = Vec3::AXES.map(|n| [Plane::new(-n, -mins.dot(n)), Plane::new(n, maxs.dot(n))]);
+    let side = |(texture, &plane)| Side { plane, surface: Surface { flags, texture } };
+    (0..).zip(planes.as_flattened()).map(side).collect()
+}
+
+/// A slab whose top is at 0.
+fn floor(from_x: f32, to_x: f32, flags: u32) -> Vec<Side> {
+    block(vec3(from_x, -99.0, -16.0), vec3(to_x, 99.0, 0.0), flags)
+}
+
+fn model(list: &[(Contents, Vec<Side>)]) -> Model {
+    let mut brushes = Brushes::new();
+    for (contents, sides) in list {
+        brushes.add_brush(*contents, sides).unwrap();
+    }
+    brushes.build(Bounds::POINT)
+}
+
+fn trace(model: &Model, start: Vec3, end: Vec3, size: Bounds) -> Trace {
+    model.trace(&Sweep::of_box(start, end, size), &Placement::IDENTITY)
+}
+
+/// A tunnel along y, 128 wide, whose roof is 64 high in the middle.
+fn arch() -> Vec<Vec3> {
+    let row = |y| [vec3(-64.0, y, 0.0), vec3(0.0, y, 128.0), vec3(64.0, y, 0.0)];
+    [-64.0, 0.0, 64.0].map(row).concat()
+}
+
+fn patched(controls: &[Vec3]) -> Model {
+    let (mut brushes, patch) = (Brushes::new(), Patch::new(controls, [3, 3], None).unwrap());
+    brushes.add_patch(Contents::SOLID, Surface { flags: 2, texture: 7 }, &patch).unwrap();
+    brushes.build(Bounds::POINT)
+}
+
+#[test]
+fn a_box_of_any_size_stops_just_short_of_a_side_and_reports_it() {
+    let model = model(&[(Contents::SOLID, floor(-99.0, 99.0, 2))]);
+    let odd = Bounds::new(vec3(-1.0, -2.0, -5.0), vec3(3.0, 2.0, 40.0));
+    let hit = trace(&model, Vec3::Z * 69.0, Vec3::Z * -59.0, odd);
+    assert_eq!((hit.end, hit.plane), (Vec3::Z * (5.0 + GAP), Plane::new(Vec3::Z, 0.0)));
+    assert_eq!(
+        (hit.surface, hit.contents),
+        (Some(Surface { flags: 2, texture: 5 }), Contents::SOLID)
+    );
+    assert!(!hit.start_solid && !hit.all_solid && !hit.in_open);
+}
+
+#[test]
+fn a_move_may_leave_the_brush_that_it_starts_in() {
+    let model = model(&[(Contents::SOLID, floor(-99.0, 99.0, 0))]);
+    let from_inside = |end| trace(&model, -Vec3::Z, end, Bounds::POINT);
+    let told = [Vec3::Z, Vec3::Z * -2.0, -Vec3::Z].map(from_inside);
+    assert!(told.iter().all(|trace| trace.start_solid && trace.fraction == 1.0));
+    assert_eq!(told.map(|trace| trace.all_solid), [false, true, true]);
+}
+
+#[test]
+fn a_point_has_the_contents_of_every_brush_around_it() {
+    let pool =
+        [(Contents::WATER, floor(-9.0, 9.0, 0)), (Contents::PLAYER_CLIP, floor(0.0, 9.0, 0))];
+    let at = |x| model(&pool).contents(vec3(x, 0.0, -1.0), &Placement::IDENTITY);
+    let both = Contents::WATER | Contents::PLAYER_CLIP;
+    assert_eq!([-10.0, -1.0, 0.0].map(at), [Contents::empty(), Contents::WATER, both]);
+}
+
+#[test]
+fn a_turned_model_turns_its_normals() {
+    let model = model(&[(Contents::SOLID, block(vec3(32.0, -8.0, -8.0), vec3(48.0, 8.0, 8.0), 0))]);
+    let placed = Placement::new(Vec3::Z * 100.0, Vec3::Y * 90.0);
+    let hit = model.trace(&Sweep::line(Vec3::Z * 100.0, vec3(0.0, 64.0, 100.0)), &placed);
+    assert!(hit.end.abs_diff_eq(vec3(0.0, 32.0 - GAP, 100.0), 1e-4), "{hit:?}");
+    assert!(hit.plane.normal.abs_diff_eq(-Vec3::Y, 1e-6), "{hit:?}");
+}
+
+#[test]
+fn of_two_brushes_that_tie_the_one_in_the_later_leaf_counts() {
+    let mut brushes = Brushes::new();
+    let [west, east] = [floor(-99.0, 0.0, 1), floor(0.0, 99.0, 2)]
+        .map(|sides| brushes.add_brush(Contents::SOLID, &sides).unwrap());
+    let cut = PartitionNode { plane: Plane::new(Vec3::X, 0.0), children: [!0, !1] };
+    let partition = Partition::new(vec![cut], [[east], [west]]).unwrap();
+    let model = brushes.build_within(Bounds::POINT, partition).unwrap();
+    let landing = |x: f32| trace(&model, vec3(-x, 0.0, 40.0), vec3(x, 0.0, -20.0), CUBE).surface;
+    assert_eq!([1.0, -1.0].map(|drift| landing(drift).unwrap().flags), [2, 1]);
+}
+
+#[test]
+fn a_partition_must_be_a_tree_of_its_own_parts() {
+    let node = |children| PartitionNode { plane: Plane::new(Vec3::X, 0.0), children };
+    let error = |nodes| Partition::new(nodes, [None::<PartId>]).unwrap_err();
+    assert_eq!(error(vec![node([!0, 1])]), BrushError::MissingNode(1));
+    assert_eq!(error(vec![node([!0, !1])]), BrushError::MissingLeaf(1));
+    assert_eq!(error(vec![node([!0, 0])]), BrushError::NotATree(0));
+    assert_eq!(error((1..600).map(|next| node([!0, next])).collect()), BrushError::TooDeep);
+
+    let foreign = Brushes::new().add_brush(Contents::SOLID, &[]).unwrap();
+    let partition = Partition::new(Vec::new(), [[foreign]]).unwrap();
+    let built = Brushes::new().build_within(Bounds::POINT, partition);
+    assert_eq!(built.unwrap_err(), BrushError::MissingPart(0));
+}
+
+#[test]
+fn a_patch_is_cut_until_it_is_within_15_units_of_straight() {
+    let controls = arch();
+    let size = |steps| Patch::new(&controls, [3, 3], steps).unwrap().grid_size();
+    assert_eq!([None, Some([3, 2]), Some([0, 0])].map(size), [[5, 2], [4, 3], [3, 3]]);
+    let grid = Patch::new(&controls, [3, 3], None).unwrap().grid();
+    assert_eq!(grid[..5].iter().map(|at| at.z).collect::<Vec<_>>(), [0.0, 48.0, 64.0, 48.0, 0.0]);
+    assert!(Patch::new(&controls[..6], [3, 2], None).is_err());
+}
+
+#[test]
+fn a_patch_stops_moves_from_both_sides_and_encloses_nothing() {
+    let model = patched(&arch());
+    let [above, below] = [128.0, 0.0].map(|z| vec3(16.0, 5.0, z));
+    let down = trace(&model, above, below, Bounds::POINT);
+    assert!((down.end.z - 56.0).abs() < 0.1, "{down:?}");
+    assert_eq!(down.surface, Some(Surface { flags: 2, texture: 7 }));
+    assert!(trace(&model, below, above, Bounds::POINT).end.z < 56.0);
+    assert_eq!(model.contents(vec3(16.0, 5.0, 56.0), &Placement::IDENTITY), Contents::empty());
+    let is_stuck = |z| trace(&model, Vec3::Z * z, Vec3::Z * z, CUBE).all_solid;
+    assert_eq!([20.0, 64.0, 80.0].map(is_stuck), [false, true, false]);
+}
+
+#[test]
+fn brushes_that_crowd_towards_a_point_or_coincide_are_all_found() {
+    let sizes = (0..2000).map(|n| 1e6 * 0.8f32.powi(n).max(1e-6));
+    let slab = |x| (Contents::SOLID, block(vec3(x, -x, -x), Vec3::splat(x * 1.1), 0));
+    let model = model(&sizes.map(slab).collect::<Vec<_>>());
+    let end = trace(&model, Vec3::ZERO, Vec3::X * 2e6, Bounds::POINT).end;
+    assert!((end.x - (1.0 - GAP)).abs() < 1e-3, "{end}");
+}
+
+#[test]
+fn a_trace_allocates_nothing() {
+    let tie = [(Contents::SOLID, floor(-99.0, 0.0, 1)), (Contents::SOLID, floor(0.0, 99.0, 2))];
+    let models = [model(&tie), patched(&arch())];
+    let counted = allocation_counter::measure(|| {
+        for model in &models {
+            assert!(trace(model, Vec3::Z * 99.0, Vec3::Z * -99.0, CUBE).fraction < 1.0);
+        }
+    });
+    assert_eq!(counted.count_total, 0);
+}
+
+/// The fraction, the side that was hit, `start_solid` and `all_solid`.
+type Outcome = (f32, Option<Side>, bool, bool);
+
+/// Tries every brush in turn, a plane at a time, until one leaves no room to move.
+fn plain_scan(list: &[(Contents, Vec<Side>)], sweep: &Sweep) -> Outcome {
+    let (mut outcome, mut nearest) = ((1.0, None, false, false), 1.0);
+    for (_, sides) in list.iter().filter(|(contents, _)| contents.intersects(sweep.mask)) {
+        let heights = |side: &Side| {
+            let Plane { normal, dist } = side.plane;
+            let dist = dist + normal.abs().dot(sweep.size.maxs);
+            (normal.dot(sweep.start) - dist, normal.dot(sweep.end) - dist, *side)
+        };
+        let all = || sides.iter().map(heights);
+        if all().any(|(from, to, _)| from > 0.0 && to >= from) {
+            continue;
+        }
+        let crossing = |&(from, to, _): &(f32, f32, Side)| from / (from - to);
+        let entered = all().filter(|it| it.0 > 0.0);
+        let Some(last) = entered.rev().max_by(|a, b| crossing(a).total_cmp(&crossing(b))) else {
+            outcome.2 = true;
+            outcome.3 |= all().all(|it| it.1 <= 0.0);
+            continue;
+        };
+        let left = all().filter(|it| it.0 <= 0.0 && it.1 > 0.0);
+        if crossing(&last) <= left.map(|it| crossing(&it)).fold(nearest, f32::min) {
+            nearest = crossing(&last);
+            let stop = f64::from(last.0) - f64::from(GAP);
+            outcome.0 = ((stop / f64::from(last.0 - last.1)) as f32).max(0.0);
+            outcome.1 = Some(last.2);
+            if outcome.0 == 0.0 {
+                break;
+            }
+        }
+    }
+    outcome
+}
+
+/// On a coarse grid, so that ties and grazes are common.
+fn on_grid(reach: i8) -> impl Strategy<Value = Vec3> {
+    [-reach..=reach, -reach..=reach, -reach..=reach]
+        .prop_map(|at| Vec3::from(at.map(f32::from)) * 8.0)
+}
+
+/// A block with some corners cut off.
+fn any_brush() -> impl Strategy<Value = (Contents, Vec<Side>)> {
+    let kinds = prop::sample::select(vec![Contents::SOLID, Contents::PLAYER_CLIP, Contents::WATER]);
+    let cuts = prop::collection::vec(on_grid(3), 0..6);
+    (kinds, on_grid(20), on_grid(4), cuts, any::<u32>()).prop_map(
+        |(kind, at, size, cuts, flags)| {
+            let mut sides = block(at - size.abs() - 8.0, at + size.abs() + 8.0, flags);
+            let surface = sides[0].surface;
+            let cut =
+                |normal: Vec3| Side { plane: Plane::new(normal, normal.dot(at) + 12.0), surface };
+            sides.extend(cuts.into_iter().filter_map(Vec3::try_normalize).map(cut));
+            (kind, sides)
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_tree_finds_what_a_scan_of_every_brush_finds(
+        list in prop::collection::vec(any_brush(), 0..150),
+        moves in prop::collection::vec((on_grid(24), on_grid(24), on_grid(2), any::<bool>()), 60),
+    ) {
+        let model = model(&list);
+        for (start, end, size, is_line) in moves {
+            let sweep = match is_line {
+                true => Sweep::line(start, end),
+                false => Sweep::of_box(start, end, Bounds::new(-size.abs(), size.abs())),
+            };
+            let got = model.trace(&sweep, &Placement::IDENTITY);
+            let side = got.surface.map(|surface| Side { plane: got.plane, surface });
+            prop_assert_eq!((got.fraction, side, got.start_solid, got.all_solid), plain_scan(&list, &sweep));
+        }
+    }
+
+    #[test]
+    fn no_line_passes_between_the_facets_of_a_patch(heights in [on_grid(8), on_grid(8), on_grid(8)], x in -60f32..60.0, y in -60f32..60.0) {
+        let lifted = |(at, height): (&Vec3, f32)| at.with_z(height);
+        let heights = heights.iter().flat_map(Vec3::to_array);
+        let model = patched(&arch().iter().zip(heights).map(lifted).collect::<Vec<_>>());
+        let hit = trace(&model, vec3(x, y, 100.0), vec3(x, y, -100.0), Bounds::POINT);
+        prop_assert!(hit.end.z >= -64.0);
+    }
+
+    #[test]
+    fn no_numbers_make_a_trace_panic(list in prop::collection::vec(any_brush(), 9), numbers in prop::array::uniform12(prop::num::f32::ANY)) {
+        let [start, end, mins, maxs] = [0, 3, 6, 9].map(|at| Vec3::from_slice(&numbers[at..]));
+        let fraction = trace(&model(&list), start, end, Bounds::new(mins, maxs)).fraction;
+        prop_assert!((0.0..=1.0).contains(&fraction));
+    }
+}
