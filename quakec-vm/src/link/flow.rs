@@ -29,12 +29,9 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
     if count > MAX_LOCALS || count * body.statements.len() > MAX_ARRIVAL_BITS {
         return None;
     }
-    // An operand that is no local gives no words.
-    let span = |operand: u32, words: u32| match locals.contains(&operand) {
-        true => {
-            (operand - locals.start) as usize..count.min((operand - locals.start + words) as usize)
-        }
-        false => 0..0,
+    let is_local = |(_, operand): &(Role, u32)| locals.contains(operand);
+    let span = |operand: u32, words: u32| {
+        (operand - locals.start) as usize..count.min((operand - locals.start + words) as usize)
     };
     let none = FixedBitSet::with_capacity(count);
     let [mut written, mut read_unset, mut exposed, mut set] = [(); 4].map(|()| none.clone());
@@ -54,9 +51,9 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
             let (opcode, statement) = (progs.verified(index), &progs.statements[index]);
             let roles = opcode.map_or(&[Role::No; 3], |opcode| opcode.roles());
             let uses = roles.iter().copied().zip(statement.operands);
-            for (role, operand) in uses.clone() {
+            for (role, operand) in uses.clone().filter(is_local) {
                 let (certain, possible) = match role {
-                    Role::Array if locals.contains(&operand) => return None,
+                    Role::Array => return None,
                     Role::Read(words) | Role::Modify(words) => (words, words),
                     Role::Any3 => (1, 3),
                     _ => continue,
@@ -64,7 +61,7 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
                 read_unset.extend(span(operand, certain).filter(|&word| !set[word]));
                 exposed.extend(span(operand, possible).filter(|&word| !set[word]));
             }
-            for (role, operand) in uses {
+            for (role, operand) in uses.filter(is_local) {
                 if let Role::Write(words) | Role::Modify(words) = role {
                     set.extend(span(operand, words));
                     written.extend(span(operand, words));

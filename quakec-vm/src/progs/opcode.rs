@@ -57,11 +57,9 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
+            #[inline]
             pub fn from_number(number: u32) -> Option<Self> {
-                match number {
-                    $($($number => Some(Self::$name),)+)+
-                    _ => None,
-                }
+                *BY_NUMBER.get(number as usize)?
             }
 
             pub fn name(self) -> &'static str {
@@ -70,12 +68,24 @@ macro_rules! opcodes {
                 }
             }
 
+            #[inline]
             pub fn roles(self) -> &'static [Role; 3] {
-                match self {
-                    $($(Self::$name)|+ => &$roles,)+
-                }
+                &ROLES[self as usize]
             }
         }
+
+        // Tables, because loading asks several times for each statement and a `match` mispredicts.
+        static BY_NUMBER: [Option<Opcode>; Opcode::LIMIT as usize] = {
+            let mut table = [None; Opcode::LIMIT as usize];
+            $($(table[$number] = Some(Opcode::$name);)+)+
+            table
+        };
+
+        static ROLES: [[Role; 3]; Opcode::LIMIT as usize] = {
+            let mut table = [[No; 3]; Opcode::LIMIT as usize];
+            $($(table[$number] = $roles;)+)+
+            table
+        };
     };
 }
 
