@@ -113,7 +113,7 @@ impl Level {
         let mapname = vm.intern(&world.name)?;
         vm.store(world.globals.mapname, mapname);
         vm.store(world.globals.serverflags, world.shared.serverflags);
-        world.clock = Clock { time: 1.0, host: 1.0 };
+        // The level's own time is still 0, which a QuakeWorld program's `StartFrame` sets again.
         world.set_time(vm, 1.0);
         match world.globals.coop {
             Some(global) if coop != 0.0 => vm.store(global, coop),

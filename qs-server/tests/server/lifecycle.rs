@@ -28,6 +28,16 @@ fn a_level_starts_with_init_initents_the_map_and_two_settling_frames() {
 }
 
 #[test]
+fn a_quakeworld_program_gets_a_start_frame_at_time_0_before_its_map() {
+    let mut files = files("lifecycle");
+    let mut progs = files.read("progs.dat").unwrap();
+    progs[4..8].copy_from_slice(&54730u32.to_le_bytes());
+    files.add_memory([("progs.dat", progs)]);
+    let text = Scene::boot(files, "map rooms", 0).step([]);
+    assert!(text.contains("coop 0\nStartFrame: time 0, frametime 0\nworldspawn"), "{text}");
+}
+
+#[test]
 fn coop_is_set_instead_of_deathmatch_and_skill_becomes_1_outside_deathmatch() {
     let start = |console| {
         only(&Scene::boot(files("lifecycle"), console, 0).step([]), &["initents", "worldspawn"])
