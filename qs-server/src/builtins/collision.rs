@@ -70,8 +70,10 @@ fn pointcontentsmask(vm: &mut Vm, world: &mut World, point: Vec3, map_only: Opti
 
 /// Whether an entity, where it was last linked, is in the PVS of a point.
 fn checkpvs(_: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
+    let Some(foothold) = world.entities.leaves.get(entity.index()) else { return false };
     let visibility = world.map.visibility_mut();
-    world.entities.leaves.get(entity.index()).is_some_and(|leaves| visibility.sees(eye, leaves))
+    let leaves = foothold.leaves(visibility);
+    visibility.sees(eye, leaves)
 }
 
 /// Tells clients of a door's area portal. The server's own sight goes by the PVS alone, in which

@@ -31,7 +31,10 @@ impl Program for Level {
         while let Some(written) = self.vm.take_written(self.world.watches.send_flags) {
             network_id(written).into_iter().for_each(|id| changes.send_flags(id));
         }
-        changes.append(&mut self.world.changes);
+        // While the server is empty these can wait, which spares working out any mover's leaves.
+        if self.world.shared.clients.iter().next().is_some() {
+            changes.append(&mut self.world.changes);
+        }
     }
 
     fn facts(&self, id: EntityId) -> Facts {
@@ -117,7 +120,10 @@ impl Sight for Level {
 
     fn leaves(&self, id: EntityId) -> Leaves<'_> {
         match self.world.entities.leaves.get(id.index()) {
-            Some(touched) => touched.clusters().map_or(Leaves::Everywhere, Leaves::Touching),
+            Some(foothold) => foothold
+                .leaves(self.world.map.visibility())
+                .clusters()
+                .map_or(Leaves::Everywhere, Leaves::Touching),
             None => Leaves::Touching(&[]),
         }
     }

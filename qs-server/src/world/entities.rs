@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
 use glam::Vec3;
-use qs_visibility::TouchedLeaves;
 use quakec_vm::{Entity, Function, Machine, Result, Str};
 
+use super::link::Foothold;
 use super::{Kind, World, network_id};
 
 /// A freed slot rests this long, so that clients do not take its next entity for the last.
@@ -27,7 +27,7 @@ pub(crate) struct Slot {
 pub(crate) struct Entities {
     /// One for each of the machine's entities.
     pub slots: Vec<Slot>,
-    pub leaves: Vec<TouchedLeaves>,
+    pub leaves: Vec<Foothold>,
     /// How many slots after the world are players'.
     pub player_slots: u32,
     /// Holds every entity that a physics frame has work for, once the watch is drained.
@@ -44,7 +44,7 @@ impl Entities {
     pub fn new() -> Self {
         Self {
             slots: vec![Slot { live: true, version: 1, generation: 0 }],
-            leaves: vec![TouchedLeaves::default()],
+            leaves: vec![Foothold::default()],
             player_slots: 0,
             awake: FixedBitSet::with_capacity(Self::MAX as usize),
             reusable: FixedBitSet::with_capacity(Self::MAX as usize),
@@ -95,10 +95,10 @@ impl World {
         };
         if entity.index() == entities.slots.len() {
             entities.slots.push(Slot { live: true, version: 1, generation: 0 });
-            entities.leaves.push(TouchedLeaves::default());
+            entities.leaves.push(Foothold::default());
         } else {
             entities.slots[entity.index()].live = true;
-            entities.leaves[entity.index()].clear();
+            entities.leaves[entity.index()] = Foothold::default();
             machine.clear_entity(entity);
             machine.protect(entity, false);
         }

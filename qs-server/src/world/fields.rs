@@ -75,6 +75,7 @@ impl Fields {
         watch!(facts: nodrawtoclient, drawonlytoclient);
         watch!(facts: dimension_see, dimension_seen, dimension_ghost);
         watch!(send_flags: send_flags, version);
+        watch!(solid: solid);
         watch!(wakers: movetype, nextthink, customphysics);
     }
 }

@@ -1,15 +1,41 @@
 //! Gives an entity its place in the map.
 
+use std::cell::OnceCell;
+
 use glam::Vec3;
 use qs_collision::{Bounds, BoxId, BroadPhase};
+use qs_visibility::{TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
 use super::{Flags, Solid, World, network_id};
 use crate::console::ENGINE;
 
+/// The leaves that an entity reached when it was last linked. They are worked out when first asked
+/// for, since nobody asks about most entities between one move and the next.
+#[derive(Default)]
+pub(crate) struct Foothold {
+    bounds: Option<Bounds>,
+    leaves: OnceCell<TouchedLeaves>,
+}
+
+impl Foothold {
+    #[inline]
+    pub fn leaves<'a>(&'a self, visibility: &Visibility) -> &'a TouchedLeaves {
+        self.leaves.get_or_init(|| {
+            let mut leaves = TouchedLeaves::default();
+            if let Some(bounds) = self.bounds {
+                visibility.link(bounds.mins, bounds.maxs, &mut leaves);
+            }
+            leaves
+        })
+    }
+}
+
 /// Where the linked entities are.
 pub(crate) struct Space {
     boxes: BroadPhase,
+    /// The triggers among them, so that a move through a crowd need not search it a second time.
+    triggers: BroadPhase,
     /// Lists for [`Space::find`] to fill. A touch can start a search while another's list is in use.
     spare_lists: Vec<Vec<BoxId>>,
     /// The `chain` fields that the last trace with `MoveKind::CHAIN` has yet to write.
@@ -18,11 +44,13 @@ pub(crate) struct Space {
 
 impl Space {
     pub fn new(world: Bounds) -> Self {
-        Self { boxes: BroadPhase::new(world), spare_lists: Vec::new(), chain: Vec::new() }
+        let (boxes, triggers) = (BroadPhase::new(world), BroadPhase::new(world));
+        Self { boxes, triggers, spare_lists: Vec::new(), chain: Vec::new() }
     }
 
     pub fn unlink(&mut self, entity: Entity) {
         self.boxes.unlink(BoxId(entity.number()));
+        self.triggers.unlink(BoxId(entity.number()));
     }
 
     /// The entities linked at `bounds` that `keep` accepts, in FTE's order. Hand the list back to
@@ -41,26 +69,48 @@ impl Space {
 }
 
 impl World {
-    /// Works out an entity's box and the leaves that it reaches, after it has moved or changed size.
+    /// Works out an entity's box and files it in the map, after it has moved or changed size.
     pub fn link(&mut self, machine: &mut Machine, entity: Entity) {
         let Some(id) = network_id(entity).filter(|_| self.entities.is_live(entity)) else { return };
-        let bounds = self.linked_bounds(machine, entity);
+        let solid = self.solid(machine, entity);
+        let bounds = self.linked_bounds(machine, entity, solid);
         machine.set(entity, self.fields.absmin, bounds.mins);
         machine.set(entity, self.fields.absmax, bounds.maxs);
-        self.map.visibility().link(
-            bounds.mins,
-            bounds.maxs,
-            &mut self.entities.leaves[entity.index()],
-        );
+        let foothold = &mut self.entities.leaves[entity.index()];
+        if foothold.bounds.replace(bounds) != Some(bounds) {
+            foothold.leaves.take();
+        }
         self.changes.linked(id);
         // Despite its name, this variable is on when such entities are linked.
-        if self.solid(machine, entity) != Solid::Not
-            || self.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on()
-        {
+        if solid != Solid::Not || self.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on() {
             self.space.boxes.link(BoxId(entity.number()), bounds);
+            if solid.is_trigger() {
+                self.space.triggers.link(BoxId(entity.number()), bounds);
+            }
         } else {
             self.space.unlink(entity);
         }
+    }
+
+    /// As [`Space::find`], for triggers.
+    #[inline]
+    pub(super) fn find_triggers(&mut self, machine: &mut Machine, bounds: Bounds) -> Vec<BoxId> {
+        // A program may change `solid` and not link the entity again.
+        while let Some(entity) = machine.take_written(self.watches.solid) {
+            let id = BoxId(entity.number());
+            match self.space.boxes.bounds(id).filter(|_| self.solid(machine, entity).is_trigger()) {
+                Some(bounds) => self.space.triggers.link(id, bounds),
+                None => self.space.triggers.unlink(id),
+            }
+        }
+        let Space { boxes, triggers, spare_lists, .. } = &mut self.space;
+        let mut found = spare_lists.pop().unwrap_or_default();
+        triggers.query(bounds, &mut found);
+        if found.len() > 1 {
+            // Only the full set knows when each was really linked.
+            boxes.query_where(bounds, &mut found, |id| triggers.bounds(id).is_some());
+        }
+        found
     }
 
     /// An entity's `absmin` and `absmax`.
@@ -70,8 +120,7 @@ impl World {
         Bounds::new(machine.get(entity, f.absmin), machine.get(entity, f.absmax))
     }
 
-    fn linked_bounds(&mut self, machine: &Machine, entity: Entity) -> Bounds {
-        let solid = self.solid(machine, entity);
+    fn linked_bounds(&mut self, machine: &Machine, entity: Entity, solid: Solid) -> Bounds {
         let mut size = self.size(machine, entity);
         if solid == Solid::Bsp
             && let Some(model) = self.brush_model(machine.get(entity, self.fields.modelindex))

@@ -72,6 +72,7 @@ pub(crate) struct Watches {
     pub send_flags: Watch,
     /// What can give an idle entity something to do in a physics frame.
     pub wakers: Watch,
+    pub solid: Watch,
 }
 
 /// The host of a level's machine.
@@ -126,7 +127,12 @@ impl World {
     /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
     pub fn new(vm: &mut Vm, name: BString, map: Map) -> Result<Self> {
         let fields = Fields::declare(vm)?;
-        let watches = Watches { facts: vm.watch()?, send_flags: vm.watch()?, wakers: vm.watch()? };
+        let watches = Watches {
+            facts: vm.watch()?,
+            send_flags: vm.watch()?,
+            wakers: vm.watch()?,
+            solid: vm.watch()?,
+        };
         fields.watch(vm, &watches);
         Ok(Self {
             shared: Shared::default(),

@@ -5,10 +5,6 @@ use quakec_vm::{Entity, Machine, Result};
 
 use super::{Hit, MoveKind, Solid, Vm, World};
 
-fn is_trigger(solid: Solid) -> bool {
-    matches!(solid, Solid::Trigger | Solid::BspTrigger)
-}
-
 impl World {
     /// Links an entity that has moved, and unless it is not solid, touches the triggers there.
     #[inline]
@@ -25,8 +21,8 @@ impl World {
 
     /// Touches the triggers that an entity's linked box reaches.
     pub fn touch_triggers(&mut self, vm: &mut Vm, entity: Entity) -> Result<()> {
-        let (bounds, solid) = (self.reach(vm, entity), self.fields.solid);
-        let near = self.space.find(bounds, |other| is_trigger(vm.get(other, solid).into()));
+        let bounds = self.reach(vm, entity);
+        let near = self.find_triggers(vm, bounds);
         for trigger in near.iter().rev().map(|id| Entity::new(id.0)) {
             // Each touch may have moved, changed or freed either of them.
             if self.sets_off(vm, entity, trigger) {
@@ -43,7 +39,7 @@ impl World {
     fn sets_off(&mut self, machine: &Machine, entity: Entity, trigger: Entity) -> bool {
         let solid = self.solid(machine, trigger);
         let boxes_touch = trigger != entity
-            && is_trigger(solid)
+            && solid.is_trigger()
             && self.entities.is_live(trigger)
             && !machine.get(trigger, self.fields.touch).is_null()
             && self.reach(machine, entity).touches(self.reach(machine, trigger))

@@ -71,6 +71,13 @@ numbered! {
     }
 }
 
+impl Solid {
+    #[inline]
+    pub fn is_trigger(self) -> bool {
+        matches!(self, Self::Trigger | Self::BspTrigger)
+    }
+}
+
 bitflags! {
     /// `flags`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

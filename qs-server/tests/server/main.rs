@@ -2,5 +2,6 @@
 
 mod demo;
 mod lifecycle;
+mod physics;
 mod scene;
 mod signon;

@@ -15,8 +15,10 @@ const MANIFEST: &str = "FTEManifestVer 1\ngame bench\nname bench\nbasegame bench
 
 pub struct Scene {
     pub program: PathBuf,
-    /// One of the conformance maps.
+    /// One of the conformance maps, unless `outside` is given.
     pub map: &'static str,
+    /// Somebody else's file that is or holds the map, and its name in the game folder.
+    pub outside: Option<(PathBuf, String)>,
     pub players: u32,
     /// Console text to run before the map.
     pub config: String,
@@ -31,7 +33,9 @@ impl Scene {
         shell.change_dir(base);
         let map = format!("maps/{}.bsp", self.map);
         shell.create_dir("bench/maps")?;
-        shell.copy_file(crate::root().join("conformance").join(&map), format!("bench/{map}"))?;
+        let own = (crate::root().join("conformance").join(&map), map);
+        let (file, name) = self.outside.as_ref().unwrap_or(&own);
+        std::os::unix::fs::symlink(file, base.join("bench").join(name))?;
         shell.copy_file(&self.program, "bench/progs.dat")?;
         shell.write_file("bench/bench.cfg", &self.config)?;
         // DarkPlaces reads its command line only when told to.

@@ -9,6 +9,7 @@ use xshell::Shell;
 use super::scene::Scene;
 
 const DELIVERED_FRAMES: u32 = 400;
+const NEXUIZ: &str = "/usr/share/games/nexuiz/data/data.pk3";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Suite {
@@ -16,6 +17,8 @@ pub enum Suite {
     Vm,
     /// Sending entities to players. A peer would need them over UDP, so it sits this one out.
     Delivery,
+    /// Traces and bouncing entities, on whichever of two real maps are at hand.
+    Trace,
 }
 
 /// Checks a run's output, and describes the work that was done.
@@ -53,6 +56,25 @@ impl Suite {
                     |file: &PathBuf| file.extension().is_some_and(|it| it == "expected");
                 files.into_iter().filter(is_result).map(vm).collect()
             }
+            Self::Trace => {
+                let quake = std::env::var_os("QS_DATA").map(std::path::absolute).transpose()?;
+                let quake = quake.map(|data| (data.join("maps/e0m2.bsp"), "maps/e0m2.bsp".into()));
+                let nexuiz = Some((PathBuf::from(NEXUIZ), "data.pk3".into()));
+                let mut benchmarks = Vec::new();
+                for (map, outside, remedy) in [
+                    ("e0m2", quake, "set QS_DATA to a folder with maps/e0m2.bsp"),
+                    ("stormkeep", nexuiz, "install Debian's nexuiz-data"),
+                ] {
+                    let Some(outside) = outside.filter(|(file, _)| file.exists()) else {
+                        eprintln!("leaving out the traces on {map}: {remedy}");
+                        continue;
+                    };
+                    for work in ["lines", "boxes", "bounce2k", "bounce20k"] {
+                        benchmarks.push(trace(map, &outside, work)?);
+                    }
+                }
+                Ok(benchmarks)
+            }
             Self::Delivery => {
                 let rows = |(players, entities)| {
                     [("full", entities, true), ("plain", entities, false), ("empty", 0, false)].map(
@@ -78,7 +100,7 @@ fn vm(result: PathBuf) -> Result<Benchmark> {
         shell.read_file(&result)?.trim().parse().with_context(|| format!("{result:?}"))?;
     let tolerance = number_after("// tolerance:", &shell.read_file(result.with_extension("qc"))?);
     let tolerance = tolerance.unwrap_or(0.0);
-    let scene = |program| Scene { program, map: "rooms", players: 0, config: String::new() };
+    let scene = |program| Scene { program, map: "rooms", outside: None, players: 0, config: String::new() };
     Ok(Benchmark {
         name: format!("vm {}", result.file_stem().unwrap_or_default().display()),
         busy: scene(result.with_extension("dat")),
@@ -93,10 +115,37 @@ fn vm(result: PathBuf) -> Result<Benchmark> {
     })
 }
 
+fn trace(map: &'static str, outside: &(PathBuf, String), work: &str) -> Result<Benchmark> {
+    let shell = Shell::new()?;
+    let file = |work: &str, kind: &str| crate::root().join(format!("bench/trace/{map}_{work}.{kind}"));
+    let (source, expected) = (shell.read_file(file(work, "qc"))?, shell.read_file(file(work, "expected"))?);
+    let tolerance = number_after("// tolerance:", &source).unwrap_or(0.0);
+    let settings: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// cfg:")).collect();
+    let scene = |work| Scene {
+        program: file(work, "dat"),
+        map,
+        outside: Some(outside.clone()),
+        players: 0,
+        config: settings.join("\n") + "\n",
+    };
+    let verify = move |output: &str| {
+        let mut averages = Vec::new();
+        for (label, right) in expected.lines().filter_map(|line| line.rsplit_once(':')) {
+            let (got, right) = (number_after(&format!("{label}:"), output)?, right.trim().parse::<f64>()?);
+            ensure!((got - right).abs() <= tolerance, "{label} is {got}, not {right}");
+            averages.push(format!("{}: {got}", label.trim_start_matches("T ")));
+        }
+        Ok(averages.join("; "))
+    };
+    let (name, busy, idle) = (format!("trace {map} {work}"), scene(work), scene("idle"));
+    Ok(Benchmark { name, busy, idle, verify: Box::new(verify), frames: None })
+}
+
 fn delivery(name: String, players: u32, entities: u32, send: bool) -> Benchmark {
     let scene = |frames| Scene {
         program: crate::root().join("bench/delivery/delivery.dat"),
         map: "grid",
+        outside: None,
         players,
         config: format!(
             "set deathmatch 1; set maxclients {players}; set bench_players {players}
