@@ -117,6 +117,13 @@ impl Progs {
             entity_words: header[14],
         };
         progs.globals.resize(progs.globals.len().max(RESERVED as usize), 0);
+        // FTEQCC can count a last temporary among a function's locals and then leave it out.
+        let end = progs.globals.len() as u32;
+        for function in &mut progs.functions {
+            if function.locals.start <= end && function.locals.end <= end + 3 {
+                function.locals.end = function.locals.end.min(end);
+            }
+        }
         adopt_hexen2_calls(&mut progs.statements, layout);
         progs.opcodes = progs.check_statements();
         Ok(progs)
