@@ -1,6 +1,6 @@
 //! One physics frame: `StartFrame`, each entity in order, `EndFrame`.
 
-use quakec_vm::{Entity, Result, to_int};
+use quakec_vm::{Entity, Result};
 
 use super::think::run_think;
 use super::{push, toss};
@@ -25,27 +25,12 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     world.run_threads(vm)?;
 
     world.motion.frame += 1;
-    match to_int(vm.load(world.globals.physics_mode)) {
-        0 => {}
-        1 => run_thinks(vm, world)?,
-        _ => run_entities(vm, world)?,
-    }
+    run_entities(vm, world)?;
 
     if !world.hooks.end_frame.is_null() {
         vm.store(world.globals.other, Entity::WORLD);
         world.set_time(vm, world.clock.time + length);
         world.call_as(vm, Entity::WORLD, world.hooks.end_frame)?;
-    }
-    Ok(())
-}
-
-fn run_thinks(vm: &mut Vm, world: &mut World) -> Result<()> {
-    let mut next = 0;
-    while let Some(entity) = next_awake(vm, world, next) {
-        next = entity.index() + 1;
-        if world.entities.is_live(entity) {
-            run_think(vm, world, entity)?;
-        }
     }
     Ok(())
 }

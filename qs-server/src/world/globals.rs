@@ -43,7 +43,7 @@ globals! {
     f32: time, frametime, deathmatch, serverflags, dimension_default, dimension_send;
     Str: mapname, startspot, parm_string;
 
-    f32: force_retouch, physics_mode;
+    f32: force_retouch;
     Vec3: v_forward, v_right, v_up, global_gravitydir;
 
     f32: input_timelength, input_buttons, input_impulse, input_sequence, input_servertime;
@@ -58,12 +58,8 @@ globals! {
 
 impl Globals {
     pub fn declare(machine: &mut Machine) -> Result<Self> {
-        let has_mode = machine.global::<f32>("physics_mode").is_some();
         let has_down = machine.global::<Vec3>("global_gravitydir").is_some();
         let globals = Self::resolve(machine)?;
-        if !has_mode {
-            machine.store(globals.physics_mode, 2.0);
-        }
         if !has_down {
             machine.store(globals.global_gravitydir, Vec3::new(0.0, 0.0, -1.0));
         }

@@ -100,7 +100,8 @@ fn vm(result: PathBuf) -> Result<Benchmark> {
         shell.read_file(&result)?.trim().parse().with_context(|| format!("{result:?}"))?;
     let tolerance = number_after("// tolerance:", &shell.read_file(result.with_extension("qc"))?);
     let tolerance = tolerance.unwrap_or(0.0);
-    let scene = |program| Scene { program, map: "rooms", outside: None, players: 0, config: String::new() };
+    let scene =
+        |program| Scene { program, map: "rooms", outside: None, players: 0, config: String::new() };
     Ok(Benchmark {
         name: format!("vm {}", result.file_stem().unwrap_or_default().display()),
         busy: scene(result.with_extension("dat")),
@@ -117,8 +118,10 @@ fn vm(result: PathBuf) -> Result<Benchmark> {
 
 fn trace(map: &'static str, outside: &(PathBuf, String), work: &str) -> Result<Benchmark> {
     let shell = Shell::new()?;
-    let file = |work: &str, kind: &str| crate::root().join(format!("bench/trace/{map}_{work}.{kind}"));
-    let (source, expected) = (shell.read_file(file(work, "qc"))?, shell.read_file(file(work, "expected"))?);
+    let file =
+        |work: &str, kind: &str| crate::root().join(format!("bench/trace/{map}_{work}.{kind}"));
+    let (source, expected) =
+        (shell.read_file(file(work, "qc"))?, shell.read_file(file(work, "expected"))?);
     let tolerance = number_after("// tolerance:", &source).unwrap_or(0.0);
     let settings: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// cfg:")).collect();
     let scene = |work| Scene {
@@ -131,7 +134,8 @@ fn trace(map: &'static str, outside: &(PathBuf, String), work: &str) -> Result<B
     let verify = move |output: &str| {
         let mut averages = Vec::new();
         for (label, right) in expected.lines().filter_map(|line| line.rsplit_once(':')) {
-            let (got, right) = (number_after(&format!("{label}:"), output)?, right.trim().parse::<f64>()?);
+            let (got, right) =
+                (number_after(&format!("{label}:"), output)?, right.trim().parse::<f64>()?);
             ensure!((got - right).abs() <= tolerance, "{label} is {got}, not {right}");
             averages.push(format!("{}: {got}", label.trim_start_matches("T ")));
         }
