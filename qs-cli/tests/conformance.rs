@@ -22,6 +22,7 @@ suites! {
     vm = "vm",
     vm_ext = "vm-ext",
     delivery = "delivery",
+    physics = "physics",
     console = "console",
     spawn = "spawn",
 }

@@ -16,6 +16,7 @@ impl Bounds {
     pub const POINT: Self = Self::new(Vec3::ZERO, Vec3::ZERO);
 
     /// The box between two corners.
+    #[inline]
     pub const fn new(mins: Vec3, maxs: Vec3) -> Self {
         Self { mins, maxs }
     }

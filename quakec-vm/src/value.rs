@@ -70,6 +70,7 @@ impl Type {
     }
 
     /// How many words a value takes.
+    #[inline]
     pub const fn words(self) -> u32 {
         match self {
             Self::Vector | Self::Variant => 3,
