@@ -105,10 +105,13 @@ fn files(args: &Args, quake: &QuakeArgs) -> Result<(Files, bool)> {
     if !named && quake.lines.is_empty() {
         return Ok((demo::files(), true));
     }
-    let mut files = match Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games) {
-        Err(error) if !named && matches!(error.cause(), Cause::NotFound) => return Ok((demo::files(), true)),
-        opened => opened?,
-    };
+    let mut files =
+        match Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games) {
+            Err(error) if !named && matches!(error.cause(), Cause::NotFound) => {
+                return Ok((demo::files(), true));
+            }
+            opened => opened?,
+        };
     if args.demo {
         demo::add_to(&mut files);
     }

@@ -25,6 +25,7 @@ suites! {
     physics = "physics",
     console = "console",
     spawn = "spawn",
+    formats = "formats",
 }
 
 fn repository() -> &'static Path {

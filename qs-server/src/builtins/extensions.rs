@@ -147,6 +147,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("FTE_MULTITHREADED", "sleep fork abort"),
     ("FTE_PEXT_LIGHTSTYLECOL", "lightstyle"),
     ("FTE_PEXT_VIEW2", ""),
+    ("FTE_QC_BASEFRAME", "gettaginfo"),
     ("FTE_QC_CHANGELEVEL_HUB", "changelevel"),
     ("FTE_QC_CHECKCOMMAND", "checkcommand"),
     ("FTE_QC_CHECKPVS", "checkpvs"),
