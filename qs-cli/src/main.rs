@@ -38,6 +38,7 @@ fn main() -> ExitCode {
     _ = writeln!(std::io::stderr(), "error: {error:#}");
     match error.downcast_ref().map(qs_server::Error::cause) {
         Some(Cause::TooManyPlayers { .. } | Cause::NoMap) => ExitCode::from(2),
+        _ if error.is::<qs_server::headless::ScriptError>() => ExitCode::from(2),
         _ => ExitCode::FAILURE,
     }
 }

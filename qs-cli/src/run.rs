@@ -1,13 +1,13 @@
 //! `qs-cli run`.
 
 use std::fs::File;
-use std::io::{BufWriter, Write, stdout};
+use std::io::{BufWriter, Read, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use qs_assets::Cause;
-use qs_server::headless::{PacketLog, Run, Summary};
+use qs_server::headless::{PacketLog, Run, Script, Summary};
 use qs_server::{Files, Game, Output, demo};
 
 use crate::quake_args::QuakeArgs;
@@ -36,6 +36,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     players: Option<u8>,
 
+    /// Play a file of timed actions, such as `0 all move 320`; it sets the default of --players
+    #[arg(long, value_name = "FILE", value_parser = script)]
+    script: Option<Script>,
+
     /// Stop after S seconds of game time, unless the game quits first
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<Duration>,
@@ -61,6 +65,12 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
+fn script(path: &str) -> Result<Script> {
+    let mut text = Vec::new();
+    File::open(path)?.take(Script::MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
+    Ok(Script::parse(path, &text)?)
+}
+
 pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let mut terminal =
         Terminal { stdout_is_taken: args.packets.as_deref() == Some(Path::new("-")) };
@@ -73,8 +83,12 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     if is_demo && !quake.has_command(&["map", "devmap"]) {
         game.queue(format!("map {}", demo::MAP))?;
     }
-    let players = args.players.unwrap_or(if is_demo { DEMO_PLAYERS } else { 0 });
-    let Some(mut run) = Run::new(game, players)? else { return Ok(()) };
+    let script = args.script.clone().unwrap_or_default();
+    let usual = if is_demo { DEMO_PLAYERS } else { 0 };
+    let players = args.players.unwrap_or(script.players().max(usual));
+    script.check_players(players)?;
+    let Some(run) = Run::new(game, players)? else { return Ok(()) };
+    let mut run = run.with_script(script);
 
     let cannot_write =
         || format!("cannot write {}", args.packets.clone().unwrap_or_default().display());

@@ -22,6 +22,8 @@ enum Chore {
     Demo(Freshness),
     /// Rebuild the programs of the server's tests (with Debian's fteqcc).
     Fixtures(Freshness),
+    /// Rebuild the list of builtins and their QuakeC header.
+    Builtins(Freshness),
     /// Rebuild the maps of the conformance cases.
     Maps(Freshness),
     /// Time a release build, alone or beside another server.
@@ -35,6 +37,11 @@ fn main() -> Result<()> {
         }
         Chore::Fixtures(freshness) => {
             freshness.apply("fixtures", &root().join(quakec::FIXTURES), quakec::fixtures()?)
+        }
+        Chore::Builtins(freshness) => {
+            let page = ("builtins.md".into(), qs_server::builtins_page().into());
+            let header = ("builtins.qh".into(), qs_server::builtins_header().into());
+            freshness.apply("builtins", &root().join("docs"), vec![page, header])
         }
         Chore::Maps(freshness) => {
             freshness.apply("maps", &root().join("conformance"), maps::grids())

@@ -54,7 +54,9 @@ fn type_of(builtin: &Builtin<World>) -> String {
     };
     let mut parameters: Vec<_> = required.chain(optional).enumerate().map(parameter).collect();
     parameters.extend(signature.variadic.then(|| "...".into()));
-    format!("{}({})", signature.result, parameters.join(", "))
+    // A declaration that starts with a dot would be a field's.
+    let result = if signature.result == Type::Field { Type::Variant } else { signature.result };
+    format!("{result}({})", parameters.join(", "))
 }
 
 /// A Markdown page that lists every builtin and extension.

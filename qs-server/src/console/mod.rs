@@ -39,6 +39,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+pub(crate) use buffer::plain_text;
 use buffer::{Buffer, MAX_STATEMENT};
 use commands::{Aliases, COMMANDS, FALLBACKS};
 pub use engine::{ENGINE, EngineVars};

@@ -44,6 +44,11 @@ impl Command {
         Self { line: line.into(), name: name.into(), words, source }
     }
 
+    /// Cuts a line that is not for a console by the usual rules.
+    pub(crate) fn plain(line: &[u8]) -> Self {
+        Self::parse(line, Dialect::Fte, Source::Operator)
+    }
+
     /// Word 0 in lower case.
     pub fn name(&self) -> &[u8] {
         &self.name

@@ -1,12 +1,16 @@
 //! Runs a game on a virtual clock, as fast as the machine allows, and reports what it sent.
 
 mod packets;
+mod playback;
+mod script;
 mod summary;
 
 use std::time::Duration;
 
 pub use packets::PacketLog;
+use playback::Playback;
 use qs_runner::{Message, PlayerId, Runner, VirtualClock};
+pub use script::{Script, ScriptError};
 pub use summary::Summary;
 
 use crate::{Game, Result};
@@ -14,19 +18,32 @@ use crate::{Game, Result};
 /// A game with scripted players, who each send one command a step.
 pub struct Run {
     clock: VirtualClock<Game>,
+    players: u8,
+    playback: Playback,
 }
 
 impl Run {
     /// Boots `game` for `players` players. `None` if its console text quits before any level.
     pub fn new(mut game: Game, players: u8) -> Result<Option<Self>> {
         let options = game.boot(players)?;
-        Ok(options.map(|options| Self { clock: VirtualClock::new(game, options, players) }))
+        Ok(options.map(|options| Self {
+            clock: VirtualClock::new(game, options, players),
+            players,
+            playback: Playback::new(Script::default(), players),
+        }))
+    }
+
+    /// Plays `script`. With none, the players stand still.
+    #[must_use]
+    pub fn with_script(self, script: Script) -> Self {
+        Self { playback: Playback::new(script, self.players), ..self }
     }
 
     /// Runs one command for each player and one physics frame. The first step loads the level.
     /// Returns whether the server still runs.
     pub fn step(&mut self) -> bool {
-        self.clock.step()
+        let inputs = self.playback.advance(self.clock.elapsed());
+        self.clock.step_with(|player, command| self.playback.fill(player, command), inputs)
     }
 
     /// What the last step sent to the players, oldest first.

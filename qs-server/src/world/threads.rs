@@ -7,8 +7,8 @@ use super::{Vm, World};
 struct Sleeper {
     thread: Thread,
     wakes_at: f32,
-    /// `self` and `other`, each with its slot's generation.
-    entities: [(Entity, u32); 2],
+    /// `self` and `other`, each with its `uniquespawnid` unless it was free.
+    entities: [(Entity, Option<f32>); 2],
 }
 
 #[derive(Default)]
@@ -24,7 +24,10 @@ impl World {
     pub fn start_thread(&mut self, vm: &mut Vm, seconds: f32) -> Result<()> {
         let entities = [self.globals.this, self.globals.other].map(|global| {
             let entity = vm.load(global);
-            (entity, self.entities.slots[entity.index()].generation)
+            (
+                entity,
+                self.entities.is_live(entity).then(|| vm.get(entity, self.fields.uniquespawnid)),
+            )
         });
         let wakes_at = vm.load(self.globals.time) + seconds;
         self.threads.waiting.push(Sleeper { thread: vm.capture()?, wakes_at, entities });
@@ -42,8 +45,8 @@ impl World {
                 continue;
             }
             let globals = [self.globals.this, self.globals.other];
-            for (global, (entity, generation)) in globals.into_iter().zip(sleeper.entities) {
-                let is_same = self.entities.slots[entity.index()].generation == generation;
+            for (global, (entity, id)) in globals.into_iter().zip(sleeper.entities) {
+                let is_same = id == Some(vm.get(entity, self.fields.uniquespawnid));
                 vm.store(global, if is_same { entity } else { Entity::WORLD });
             }
             vm.resume(self, sleeper.thread, 1f32)?;

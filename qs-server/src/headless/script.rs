@@ -1,0 +1,251 @@
+//! Reads a script: what players and the operator do, and when.
+
+use std::time::Duration;
+
+use bstr::{BStr, BString, ByteSlice};
+use glam::Vec3;
+use qs_runner::{Buttons, PlayerId, Request, Text, Value};
+
+use crate::console::{Command, plain_text};
+
+const ACTIONS: &str = "look, turn, move, press, release, stop, impulse or request";
+
+/// Timed actions for the players of a [`Run`](super::Run), and lines for its console.
+///
+/// ```
+/// let text = "0 all move 320\n1 every 2  1 impulse 10\n60 server quit";
+/// let script = qs_server::headless::Script::parse("tour.txt", text.as_bytes())?;
+/// assert_eq!(script.players(), 1);
+/// # Ok::<(), qs_server::headless::ScriptError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    file: String,
+    pub(super) lines: Vec<Line>,
+}
+
+/// What is wrong with a script, and where.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{file}:{line}: {problem}")]
+pub struct ScriptError {
+    file: String,
+    line: usize,
+    problem: String,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Line {
+    number: usize,
+    pub time: Duration,
+    /// The period, and the last time at which it may run.
+    pub repeat: Option<(Duration, Duration)>,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Deed {
+    Console(Text),
+    /// With no number, every player's.
+    Player(Option<PlayerId>, Action),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    Look(Vec3),
+    Turn(f32),
+    Move(Vec3),
+    Press(Buttons),
+    Release(Buttons),
+    Stop,
+    Impulse(u32),
+    Request(Request),
+}
+
+impl Script {
+    /// The size of the largest script.
+    pub const MAX_BYTES: usize = 16 << 20;
+
+    /// Reads a script's text, however an editor saved it. `file` names it in errors.
+    pub fn parse(file: impl ToString, text: &[u8]) -> Result<Self, ScriptError> {
+        let mut script = Self { file: file.to_string(), lines: Vec::new() };
+        if text.len() > Self::MAX_BYTES {
+            return Err(script.error(1, format!("a script can have {} bytes", Self::MAX_BYTES)));
+        }
+        for (text, number) in plain_text(text).split(|byte| b"\n\r".contains(byte)).zip(1..) {
+            let mut words = Words { line: Command::plain(text), next: 0 };
+            if words.peek().is_some() {
+                let line = words.line(number).map_err(|problem| script.error(number, problem))?;
+                script.lines.push(line);
+            }
+        }
+        Ok(script)
+    }
+
+    /// The fewest players that it needs.
+    pub fn players(&self) -> u8 {
+        self.lines.iter().map(Line::players).max().unwrap_or(0)
+    }
+
+    /// Fails at the first line that needs more than `players` players.
+    pub fn check_players(&self, players: u8) -> Result<(), ScriptError> {
+        self.lines.iter().find(|line| line.players() > players).map_or(Ok(()), |line| {
+            let problem = format!("there is no player `{}`: the run has {players}", line.players());
+            Err(self.error(line.number, problem))
+        })
+    }
+
+    fn error(&self, line: usize, problem: String) -> ScriptError {
+        ScriptError { file: self.file.clone(), line, problem }
+    }
+}
+
+impl Line {
+    fn players(&self) -> u8 {
+        match self.deed {
+            Deed::Console(_) => 0,
+            Deed::Player(player, _) => player.map_or(1, |player| player.get() as u8),
+        }
+    }
+}
+
+type Parsed<T> = Result<T, String>;
+
+/// The words of one line that have yet to be read.
+struct Words {
+    line: Command,
+    next: usize,
+}
+
+impl Words {
+    /// A `#` at the start of a bare word begins a comment.
+    fn peek(&self) -> Option<&BStr> {
+        let written = self.line.rest(self.next);
+        (!written.is_empty() && !written.starts_with(b"#")).then(|| self.line.word(self.next))
+    }
+
+    /// Takes a word if `read` accepts it in lower case.
+    fn take<T>(&mut self, wanted: &str, read: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
+        let word = self.peek().ok_or_else(|| {
+            format!("expected {wanted} after `{}`", self.line.word(self.next.wrapping_sub(1)))
+        })?;
+        let value = read(&word.to_str_lossy().to_ascii_lowercase())
+            .ok_or_else(|| format!("expected {wanted}, found `{word}`"))?;
+        self.next += 1;
+        Ok(value)
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        self.take(keyword, |word| (word == keyword).then_some(())).is_ok()
+    }
+
+    fn seconds(&mut self, wanted: &str, least: Duration) -> Parsed<Duration> {
+        let read = |word: &str| Duration::try_from_secs_f64(word.parse().ok()?).ok();
+        self.take(wanted, |word| read(word).filter(|&time| time >= least))
+    }
+
+    /// One to three numbers. Those left out are 0.
+    fn vector(&mut self) -> Parsed<Vec3> {
+        let mut vector = Vec3::new(self.take("a number", number)?, 0.0, 0.0);
+        for axis in 1..3 {
+            if self.peek().is_some() {
+                vector[axis] = self.take("a number", number)?;
+            }
+        }
+        Ok(vector)
+    }
+
+    fn buttons(&mut self) -> Parsed<Buttons> {
+        let mut buttons = Buttons::empty();
+        while buttons.is_empty() || self.peek().is_some() {
+            buttons |= self.take("attack, jump, use, chat or button3 to button16", button)?;
+        }
+        Ok(buttons)
+    }
+
+    /// The rest of the line as it was written, for a console.
+    fn text(&mut self) -> Parsed<BString> {
+        let first = self.next;
+        self.take("a command", |_| Some(()))?;
+        self.next = self.line.count();
+        Ok(self.line.rest(first).into())
+    }
+
+    fn request(&mut self) -> Parsed<Request> {
+        const MAX_VALUES: usize = 8;
+        let name = Text::new(self.line.word(self.next).as_bytes());
+        self.take("the request's name", |_| Some(()))?;
+        let mut values = Vec::new();
+        while let Some(word) = self.peek().filter(|_| values.len() < MAX_VALUES) {
+            let is_quoted = matches!(self.line.rest(self.next)[0], b'"' | b'\\');
+            let text = is_quoted.then(|| Value::String(Text::new(word.as_bytes())));
+            let wanted = "a number, \"text\", x,y,z, int:N or entity:N";
+            values.push(self.take(wanted, |word| text.or_else(|| value(word)))?);
+        }
+        Ok(Request::new(name, values))
+    }
+
+    fn action(&mut self) -> Parsed<Action> {
+        type Reader = fn(&mut Words) -> Parsed<Action>;
+        let read = self.take(ACTIONS, |word| -> Option<Reader> {
+            Some(match word {
+                "look" => |words| words.vector().map(Action::Look),
+                "turn" => |words| words.take("a number of degrees", number).map(Action::Turn),
+                "move" => |words| words.vector().map(Action::Move),
+                "press" => |words| words.buttons().map(Action::Press),
+                "release" => |words| words.buttons().map(Action::Release),
+                "stop" => |_| Ok(Action::Stop),
+                "impulse" => |w| w.take("a whole number", |n| n.parse().ok()).map(Action::Impulse),
+                "request" => |words| words.request().map(Action::Request),
+                _ => return None,
+            })
+        })?;
+        read(self)
+    }
+
+    fn line(&mut self, number: usize) -> Parsed<Line> {
+        let time = self.seconds("a time in seconds", Duration::ZERO)?;
+        let mut repeat = None;
+        if self.keyword("every") {
+            let period = self.seconds("a period above 0 seconds", Duration::from_nanos(1))?;
+            let mut last = Duration::MAX;
+            if self.keyword("until") {
+                last = self.seconds("a time that is not before the first", time)?;
+            }
+            repeat = Some((period, last));
+        }
+        let deed = if self.keyword("server") {
+            Deed::Console(Text::new(&self.text()?[..]))
+        } else {
+            let who = self.take("a player's number, `all` or `server`", |word| match word {
+                "all" => Some(None),
+                _ => PlayerId::new(word.parse::<u8>().ok()?.into()).map(Some),
+            })?;
+            Deed::Player(who, self.action()?)
+        };
+        match self.peek() {
+            Some(word) => Err(format!("expected the end of the line, found `{word}`")),
+            None => Ok(Line { number, time, repeat, deed }),
+        }
+    }
+}
+
+fn number(word: &str) -> Option<f32> {
+    word.parse().ok().filter(|number: &f32| number.is_finite())
+}
+
+fn button(word: &str) -> Option<Buttons> {
+    match word {
+        "attack" => Some(Buttons::BUTTON0),
+        "jump" => Some(Buttons::BUTTON2),
+        _ => Buttons::from_name(&word.to_ascii_uppercase()),
+    }
+}
+
+fn value(word: &str) -> Option<Value> {
+    match (word.split_once(':'), &word.split(',').collect::<Vec<_>>()[..]) {
+        (Some(("int", digits)), _) => digits.parse().ok().map(Value::Integer),
+        (Some(("entity", digits)), _) => digits.parse().ok().map(Value::Entity),
+        (_, [x, y, z]) => Some(Value::Vector(Vec3::new(number(x)?, number(y)?, number(z)?))),
+        _ => number(word).map(Value::Float),
+    }
+}
