@@ -73,19 +73,17 @@ impl Model {
             return Trace::refused(sweep.end);
         }
         let (start, end) = (sweep.start - placement.origin, sweep.end - placement.origin);
-        let inside = |offset| [start, end].map(|point| placement.turned_to_model(point - offset));
+        let turned = |point| placement.turned_to_model(point);
         let mut trace;
         match &self.shape {
             Shape::Hulls(hulls) => {
                 let hull = hulls.fitting(sweep);
                 let offset = hull.size().mins - sweep.size.mins;
-                let [from, to] = inside(offset);
-                trace = hull.trace(from, to, sweep.mask);
+                trace = hull.trace(turned(start - offset), turned(end - offset), sweep.mask);
                 trace.end += offset;
             }
             Shape::Brushes(brushes) => {
-                let [from, to] = inside(Vec3::ZERO);
-                trace = brushes.trace(from, to, sweep);
+                trace = brushes.trace(turned(start), turned(end), sweep);
                 trace.end = start + (end - start) * trace.fraction;
             }
         }

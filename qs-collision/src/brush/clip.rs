@@ -62,9 +62,10 @@ pub(super) struct Hit {
 }
 
 impl Hit {
-    /// Whether FTE would report the two alike. It reports no texture.
+    /// Whether FTE would report the two alike, down to the signs of zeros. It reports no texture.
     pub fn looks_like(&self, other: &Self) -> bool {
-        let seen = |hit: &Self| (hit.stop, hit.plane, hit.surface.flags, hit.contents);
+        let bits = |Plane { normal, dist }| normal.extend(dist).to_array().map(f32::to_bits);
+        let seen = |hit: &Self| (hit.stop, bits(hit.plane), hit.surface.flags, hit.contents);
         seen(self) == seen(other)
     }
 }
@@ -211,7 +212,8 @@ impl Solids {
         let is_last = enters.cmpeq(Vec4::splat(enter));
         let lead = Vec4::select(is_last, leads, Vec4::MAX).min_element() as usize;
         let (four, lane) = (&planes[lead / 4], lead % 4);
-        let [from, to] = four.heights(moving).map(|heights| heights[lane]);
+        let [from, to] = four.heights(moving);
+        let (from, to) = (from[lane], to[lane]);
         let stop = ((f64::from(from) - GAP) / f64::from(from - to)) as f32;
         // A facet has no depth, so it counts if the move comes within the gap before passing it.
         if stop > leave {

@@ -124,9 +124,9 @@ impl BrushModel {
         self.tree.walk(moving, |solid| {
             let clip = self.solids.clip(self.solids.get(solid), moving);
             if let (Clip::Hit(new), Some(old)) = (clip, met.hit) {
-                let differs = !new.looks_like(&old);
-                is_tied = is_tied && new.enter >= old.enter || differs && new.enter == old.enter;
-                may_be_cut_short |= differs && (new.stop <= 0.0 || old.stop <= 0.0);
+                let differs = || !new.looks_like(&old);
+                is_tied = is_tied && new.enter >= old.enter || new.enter == old.enter && differs();
+                may_be_cut_short |= (new.stop <= 0.0 || old.stop <= 0.0) && differs();
             }
             met.add(clip);
             met.reach()
