@@ -1,7 +1,7 @@
 //! Plays the cases in `conformance/`, and compares what they print with what FTE printed.
 //!
 //! `QS_CASE` selects the cases whose names contain it. Cases that need other people's files run
-//! only when `QS_DATA` names the folder that holds them.
+//! only when `QS_DATA` names the folder that holds them, or the package that they name is installed.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -23,6 +23,7 @@ suites! {
     vm_ext = "vm-ext",
     delivery = "delivery",
     physics = "physics",
+    q3 = "q3",
     console = "console",
     spawn = "spawn",
     formats = "formats",
@@ -86,7 +87,8 @@ impl Case {
     }
 
     fn needs_outside_files(&self) -> bool {
-        self.setting("package").is_some() || self.settings("data").any(|folder| folder == "data")
+        self.settings("package").any(|package| !Path::new(package).exists())
+            || self.settings("data").any(|folder| folder == "data")
     }
 
     /// Builds the game folder in `base`, and gives the command that plays it.

@@ -6,3 +6,4 @@ mod lifecycle;
 mod physics;
 mod scene;
 mod signon;
+mod surfaces;
