@@ -5,9 +5,12 @@
 
 mod delivery;
 mod game;
+mod history;
 mod view;
+#[cfg(feature = "wire")]
+pub mod wire;
 
-pub use delivery::{Network, Update};
+pub use delivery::{Network, Terms, Update};
 pub use game::{
     Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
     Viewpoint,

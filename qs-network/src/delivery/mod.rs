@@ -3,6 +3,7 @@
 mod flags;
 mod outbox;
 mod packet;
+mod remote;
 mod set;
 mod sync;
 mod table;
@@ -13,6 +14,7 @@ use std::fmt;
 use flags::Flags;
 use outbox::Outbox;
 pub use outbox::Update;
+pub use remote::Terms;
 use set::{EntitySet, Walk};
 use table::Table;
 use viewer::Viewer;
@@ -62,7 +64,7 @@ impl Network {
     /// as it is.
     pub fn watch(&mut self, viewer: ViewerId) {
         if let Err(seat) = self.seat(viewer) {
-            self.viewers.insert(seat, Viewer::new(viewer, &self.table.sending));
+            self.viewers.insert(seat, Viewer::new(viewer, &self.table.judged));
         }
     }
 
@@ -112,6 +114,9 @@ impl Network {
     }
 
     /// What the last frame's packet for `viewer` holds, in entity order. Nothing if it had none.
+    ///
+    /// A [remote](Self::set_terms) viewer's may start elsewhere, and may remove an entity and then
+    /// send it.
     pub fn updates(&self, viewer: ViewerId) -> impl ExactSizeIterator<Item = Update<'_>> {
         let entries = self.viewer(viewer).and_then(|viewer| viewer.packet.clone());
         self.outbox.updates(entries.unwrap_or_default())

@@ -4,6 +4,7 @@
 //! viewer's place in `Network::viewers`.
 
 use super::Network;
+use super::remote::Carried;
 use super::set::Walk;
 use super::table::PackedScene;
 use crate::game::{EntityId, Program, SendFlags, Sight};
@@ -46,7 +47,8 @@ impl Network {
         loop {
             let (viewer, table) = (&self.viewers[seat], &self.table);
             let due = |at| {
-                viewer.stale.block(at) | table.restless.block(at) | table.customizing.block(at)
+                let unsure = viewer.stale.block(at) | table.restless.block(at);
+                unsure | table.customizing.block(at) | viewer.shown.block(at)
             };
             let Some(entity) = walk.next(due) else { return Ok(()) };
             let agreed =
@@ -55,12 +57,18 @@ impl Network {
             let (viewer, table) = (&mut self.viewers[seat], &self.table);
             if !takes_part {
                 viewer.seen.remove(entity);
+                viewer.shown.remove(entity);
                 viewer.stale.insert(entity);
             } else if viewer.stale.contains(entity) || table.restless.contains(entity) {
-                let seen = table.sending.contains(entity)
+                let seen = table.judged.contains(entity)
                     && viewer.view.judge(&mut PackedScene(table, game), entity).is_ok();
-                viewer.seen.set(entity, seen);
+                let sends = table.sending.contains(entity) && viewer.runs_program();
+                viewer.seen.set(entity, seen && sends);
+                viewer.shown.set(entity, seen && !sends && viewer.link.is_some());
                 viewer.stale.remove(entity);
+            }
+            if viewer.shown.contains(entity) {
+                game.show(entity, viewer.id);
             }
         }
     }
@@ -85,16 +93,43 @@ impl Network {
 
     /// The second pass: every `SendEntity` and removal.
     fn emit<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
-        let mut walk = Walk::new(self.table.slots());
+        let (walk, own) = (Walk::new(self.table.slots()), self.viewers[seat].id.entity());
+        let Some(first) = self.viewers[seat].open_packet() else {
+            return self.emit_part(game, seat, walk, EntityId::MAX, None);
+        };
+        // A client predicts from its own entity, which therefore never waits its turn.
+        self.emit_part(game, seat, walk.starting_at(own), own, None)?;
+        self.emit_part(game, seat, walk.starting_at(first), EntityId::MAX, Some(own))?;
+        match EntityId::new(first.get() - 1) {
+            Some(last) => self.emit_part(game, seat, walk, last, Some(own)),
+            None => Ok(()),
+        }
+    }
+
+    fn emit_part<G: Program + Sight>(
+        &mut self,
+        game: &mut G,
+        seat: usize,
+        mut walk: Walk,
+        last: EntityId,
+        except: Option<EntityId>,
+    ) -> Result<(), G::Error> {
         loop {
             let viewer = &self.viewers[seat];
             let due = |at| {
                 let (seen, held) = (viewer.seen.block(at), viewer.held.block(at));
                 let entering_or_owed = seen & (!held | viewer.owed.block(at));
                 let leaving = held & !seen & !self.table.no_remove.block(at);
-                entering_or_owed | leaving | held & self.flags.flagged.block(at)
+                let flagged = held & self.flags.flagged.block(at);
+                entering_or_owed | leaving | flagged | viewer.owed_removal.block(at)
             };
-            let Some(entity) = walk.next(due) else { return Ok(()) };
+            let Some(entity) = walk.next(due).filter(|&it| it <= last) else { return Ok(()) };
+            if Some(entity) == except {
+                continue;
+            } else if viewer.owed_removal.contains(entity) {
+                self.remove(seat, entity);
+            }
+            let viewer = &self.viewers[seat];
             if viewer.seen.contains(entity) && self.can_send(entity) {
                 self.send(game, seat, entity)?;
             } else if viewer.held.contains(entity) {
@@ -109,6 +144,10 @@ impl Network {
         G: Program + Sight,
     {
         let viewer = &mut self.viewers[seat];
+        if viewer.is_full_for(entity) {
+            viewer.owe(entity, self.flags.of(entity));
+            return Ok(());
+        }
         let was_held = viewer.held.contains(entity);
         let kept = viewer.take_owed(entity) | self.flags.of(entity);
         let changed = if was_held { kept } else { SendFlags::ALL };
@@ -117,12 +156,16 @@ impl Network {
         self.message.clear();
         let agreed = game.send(entity, viewer.id, changed, &mut self.message)?;
         self.sync(game);
-        if agreed {
+        let (viewer, bytes) = (&mut self.viewers[seat], self.message.len());
+        let agreed = agreed && !viewer.is_oversized(entity, bytes);
+        if agreed && viewer.fits(entity, Carried::Bits(changed), bytes) {
             self.outbox.send(entity, &self.message);
-        } else if was_held {
-            self.withdraw(seat, entity, SendFlags::ALL);
+        } else if !was_held {
+            viewer.release(entity);
+        } else if agreed {
+            viewer.owe(entity, changed);
         } else {
-            self.viewers[seat].release(entity);
+            self.withdraw(seat, entity, SendFlags::ALL);
         }
         Ok(())
     }
@@ -134,6 +177,15 @@ impl Network {
             viewer.owe(entity, unsent);
         } else {
             viewer.release(entity);
+            self.remove(seat, entity);
+        }
+    }
+
+    fn remove(&mut self, seat: usize, entity: EntityId) {
+        let viewer = &mut self.viewers[seat];
+        let fits = viewer.fits(entity, Carried::Removal, 0);
+        viewer.owed_removal.set(entity, !fits);
+        if fits {
             self.outbox.remove(entity);
         }
     }

@@ -66,6 +66,7 @@ impl EntitySet {
 
 /// A walk in entity order that borrows nothing. Each step reads the sets as they then stand, so
 /// what a callback does to later entities counts, and what it does to earlier ones does not.
+#[derive(Clone, Copy)]
 pub(super) struct Walk {
     block: usize,
     /// The bits of the current block that are still to come.
@@ -78,6 +79,15 @@ impl Walk {
     #[inline]
     pub fn new(slots: usize) -> Self {
         Self { block: 0, ahead: !1, blocks: slots.div_ceil(BLOCK_BITS).min(BLOCKS) }
+    }
+
+    /// The same walk, from `first` on.
+    pub fn starting_at(self, first: EntityId) -> Self {
+        Self {
+            block: first.index() / BLOCK_BITS,
+            ahead: !0 << (first.index() % BLOCK_BITS),
+            ..self
+        }
     }
 
     /// The next member of the set whose blocks `members` gives.

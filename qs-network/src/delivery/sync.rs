@@ -38,7 +38,7 @@ impl Network {
         }
         for (entity, aspects) in changes.take_touched().filter(|(it, _)| it.index() < slots) {
             // One that changes itself for each viewer would outdate all their verdicts each time.
-            if Some(entity) == customized && self.table.sending.contains(entity) {
+            if Some(entity) == customized && self.table.judged.contains(entity) {
                 self.table.restless.insert(entity);
             }
             self.reread(&scene, entity, aspects);
@@ -58,14 +58,15 @@ impl Network {
             self.flags.suspects.insert(entity);
         }
         let mut born = aspects.contains(Aspects::SPAWNED);
-        let (mut changed, mut stopped_sending) = (false, false);
+        let (mut changed, mut retired) = (false, false);
         if aspects.contains(Aspects::FACTS) {
             let (old, new) = (self.table.facts(entity), scene.facts(entity));
             changed = old != new;
             born |= new.live && !old.live;
-            stopped_sending = old.live && old.sends && !(new.live && new.sends);
             if changed {
+                let was_judged = self.table.judged.contains(entity);
                 self.table.set_facts(entity, new);
+                retired = was_judged && !self.table.judged.contains(entity);
             }
             if old.dimension_see != new.dimension_see {
                 self.outdate_all_for(entity);
@@ -79,7 +80,7 @@ impl Network {
             self.any_newborn = true;
         }
         // Even with the facts and leaves of the slot's last entity, a newborn sits this packet out.
-        if stopped_sending || (changed || born) && self.table.is_remembered(entity) {
+        if retired || (changed || born) && self.table.is_remembered(entity) {
             self.viewers.iter_mut().for_each(|viewer| viewer.stale.insert(entity));
         }
     }
@@ -87,7 +88,7 @@ impl Network {
     /// Outdates every verdict of the viewer that `entity` is, if it is one.
     fn outdate_all_for(&mut self, entity: EntityId) {
         if let Some(viewer) = self.viewers.iter_mut().find(|viewer| viewer.id.entity() == entity) {
-            viewer.stale.add_all(&self.table.sending, self.table.slots());
+            viewer.stale.add_all(&self.table.judged, self.table.slots());
         }
     }
 }

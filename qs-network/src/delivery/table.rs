@@ -41,9 +41,12 @@ pub(super) struct Table {
     pub live: EntitySet,
     /// Live, with a `SendEntity`.
     pub sending: EntitySet,
+    /// The entities that get verdicts: the senders, or every live one once a viewer is remote.
+    pub judged: EntitySet,
+    judges_all: bool,
     /// Live, with a `customizeentityforclient`.
     pub customizing: EntitySet,
-    /// Senders whose verdict cannot be kept, and so is given afresh for every packet.
+    /// Judged entities whose verdict cannot be kept, and so is given afresh for every packet.
     pub restless: EntitySet,
     pub no_remove: EntitySet,
 }
@@ -55,6 +58,8 @@ impl Default for Table {
             by_region: vec![EntitySet::default(); REGIONS],
             live: EntitySet::default(),
             sending: EntitySet::default(),
+            judged: EntitySet::default(),
+            judges_all: false,
             customizing: EntitySet::default(),
             restless: EntitySet::default(),
             no_remove: EntitySet::default(),
@@ -81,18 +86,29 @@ impl Table {
     /// Whether viewers keep this entity's verdict from one packet to the next.
     #[inline]
     pub fn is_remembered(&self, entity: EntityId) -> bool {
-        self.sending.contains(entity) && !self.restless.contains(entity)
+        self.judged.contains(entity) && !self.restless.contains(entity)
+    }
+
+    /// From now on ordinary entities get verdicts too.
+    pub fn judge_every_entity(&mut self) {
+        if !std::mem::replace(&mut self.judges_all, true) {
+            for entity in (1..self.slots() as u32).filter_map(EntityId::new) {
+                self.set_facts(entity, self.facts(entity));
+            }
+        }
     }
 
     pub fn set_facts(&mut self, entity: EntityId, facts: Facts) {
         self.rows[entity.index()].facts = facts;
         let sends = facts.live && facts.sends;
         let customizes = facts.live && facts.customizes;
+        let judged = sends || facts.live && self.judges_all;
+        self.judged.set(entity, judged);
         self.live.set(entity, facts.live);
         self.sending.set(entity, sends);
         self.customizing.set(entity, customizes);
         let stays_restless = customizes && self.restless.contains(entity);
-        self.restless.set(entity, sends && (stays_restless || view::depends_on_others(&facts)));
+        self.restless.set(entity, judged && (stays_restless || view::depends_on_others(&facts)));
         self.no_remove.set(entity, facts.pvs_flags.contains(PvsFlags::NO_REMOVE));
     }
 

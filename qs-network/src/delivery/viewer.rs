@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::remote::Link;
 use super::set::EntitySet;
 use crate::game::{EntityId, SendFlags, ViewerId};
 use crate::view::View;
@@ -15,6 +16,8 @@ pub(super) struct Viewer {
     pub view: View,
     /// The senders that it could see when each was last judged.
     pub seen: EntitySet,
+    /// The ordinary entities that it could see when each was last judged, if it is remote.
+    pub shown: EntitySet,
     /// The entities to judge again for its next packet.
     pub stale: EntitySet,
     pub held: EntitySet,
@@ -23,20 +26,27 @@ pub(super) struct Viewer {
     /// Bits that were not sent in the frame that brought them. Only held entities have any, since
     /// the others get every bit. Most bits are sent at once, and never come here.
     owed_bits: FxHashMap<EntityId, SendFlags>,
+    /// Entities that it does not hold, though its client may: their removal was lost or put off.
+    pub owed_removal: EntitySet,
+    /// `Some` once it is remote.
+    pub link: Option<Link>,
     /// Its entries among this frame's, or `None` if it has had no packet in this frame.
     pub packet: Option<Range<usize>>,
 }
 
 impl Viewer {
-    pub fn new(id: ViewerId, senders: &EntitySet) -> Self {
+    pub fn new(id: ViewerId, judged: &EntitySet) -> Self {
         Self {
             id,
             view: View::blind(id),
             seen: EntitySet::default(),
-            stale: senders.clone(),
+            shown: EntitySet::default(),
+            stale: judged.clone(),
             held: EntitySet::default(),
             owed: EntitySet::default(),
             owed_bits: FxHashMap::default(),
+            owed_removal: EntitySet::default(),
+            link: None,
             packet: None,
         }
     }

@@ -64,6 +64,11 @@ pub trait Program {
         Ok(true)
     }
 
+    /// Tells of an ordinary entity that a [remote](crate::Network::set_terms) viewer sees: one with
+    /// no `SendEntity`, or any if its client runs no program. The calls come in entity order, each
+    /// straight after the entity's `customizeentityforclient`, which is the moment to read its looks.
+    fn show(&mut self, _entity: EntityId, _viewer: ViewerId) {}
+
     /// Runs `SendEntity`, which may change any entity. `out` starts empty, and what is left in it
     /// is the update if the result is true. A QuakeC result is true when any of its bits is set.
     fn send(

@@ -1,11 +1,13 @@
 //! The packed, incremental delivery does exactly what the plain reading does.
 
+use std::collections::BTreeMap;
+
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use qs_network::{EntityId, Network, Verdict, View, ViewerId};
+use qs_network::{EntityId, Network, Terms, Verdict, View, ViewerId};
 
 use crate::game::{Edit, Game, Script};
 use crate::grid::Grid;
@@ -21,6 +23,10 @@ enum Step {
     OnBegin(Option<Script>),
     Watch(ViewerId),
     Unwatch(ViewerId),
+    /// Makes a viewer remote, with this much room and with or without a client program.
+    Link(ViewerId, usize, bool),
+    /// Acknowledges the packet of this many frames ago.
+    Acknowledge(ViewerId, u32),
     Frame(Vec<ViewerId>),
 }
 
@@ -54,6 +60,7 @@ fn simple_edit() -> BoxedStrategy<Edit> {
         2 => (0..4u32).prop_map(Edit::See),
         1 => (0..4u32).prop_map(Edit::Seen),
         1 => (0..4u32).prop_map(Edit::Ghost),
+        1 => select(&[0, 0, 9, Terms::MAX_UPDATE][..]).prop_map(Edit::Pad),
         2 => Just(Edit::Free),
         4 => Just(Edit::Spawn),
     ]
@@ -87,12 +94,23 @@ fn step() -> impl Strategy<Value = Step> {
     ]
 }
 
+fn remote_step() -> impl Strategy<Value = Step> {
+    let terms = (viewer(), select(&[0, 10, 16, 1000][..]), prop::bool::weighted(0.9));
+    prop_oneof![
+        20 => step(),
+        1 => terms.prop_map(|(viewer, room, program)| Step::Link(viewer, room, program)),
+        4 => (viewer(), 0..3u32).prop_map(|(viewer, age)| Step::Acknowledge(viewer, age)),
+    ]
+}
+
 /// The two readings, each with its own copy of the game.
 struct Pair {
     network: Network,
     game: Game,
     plain: Plain,
     plain_game: Game,
+    links: BTreeMap<ViewerId, Terms>,
+    frames: u32,
 }
 
 impl Pair {
@@ -103,7 +121,8 @@ impl Pair {
             game.edit(EntityId::new(*entity).unwrap(), Edit::Spawn);
             game.edit(EntityId::new(*entity).unwrap(), Edit::Put(room));
         }
-        Self { network: Network::new(), plain: Plain::new(), plain_game: game.clone(), game }
+        let (network, plain, links) = (Network::new(), Plain::new(), BTreeMap::new());
+        Self { network, plain, plain_game: game.clone(), game, links, frames: 0 }
     }
 
     fn step(&mut self, step: Step) {
@@ -123,11 +142,26 @@ impl Pair {
                 self.network.unwatch(viewer);
                 self.plain.unwatch(viewer);
             }
+            Step::Link(viewer, room, runs_program) => {
+                let mut terms = Terms::new(0, room);
+                terms.runs_program = runs_program;
+                self.links.insert(viewer, terms);
+            }
+            Step::Acknowledge(viewer, age) => {
+                self.network.acknowledge(viewer, self.frames.saturating_sub(age));
+                self.plain.acknowledge(viewer, self.frames.saturating_sub(age));
+            }
             Step::Frame(sending) => self.frame(&sending),
         }
     }
 
     fn frame(&mut self, sending: &[ViewerId]) {
+        self.frames += 1;
+        for (&viewer, terms) in &mut self.links {
+            terms.sequence = self.frames;
+            self.network.set_terms(viewer, *terms);
+            self.plain.set_terms(viewer, *terms);
+        }
         self.network.frame(&mut self.game, sending.iter().copied()).unwrap();
         let packets = self.plain.frame(&mut self.plain_game, sending).unwrap();
         assert_eq!(self.game.calls, self.plain_game.calls);
@@ -155,6 +189,12 @@ proptest! {
 
     #[test]
     fn a_game_that_reports_its_changes_gets_the_plain_result(steps in vec(step(), 0..160)) {
+        let mut pair = Pair::new(true);
+        steps.into_iter().for_each(|step| pair.step(step));
+    }
+
+    #[test]
+    fn remote_viewers_get_the_plain_result(steps in vec(remote_step(), 0..240)) {
         let mut pair = Pair::new(true);
         steps.into_iter().for_each(|step| pair.step(step));
     }

@@ -31,6 +31,8 @@ pub enum Edit {
     /// Its `view_ofs`, in rooms.
     Lean(u32),
     View2(Option<EntityId>),
+    /// Lengthens its updates by this many bytes.
+    Pad(usize),
     Flag(f32),
     Version(i32),
     Needed(u128, Option<ViewerId>),
@@ -73,6 +75,7 @@ impl Script {
 pub enum Call {
     Begin(ViewerId),
     Customize(EntityId, ViewerId),
+    Show(EntityId, ViewerId),
     Send(EntityId, ViewerId, SendFlags),
 }
 
@@ -86,6 +89,7 @@ pub struct Entity {
     pub version: i32,
     pub count: i32,
     births: u32,
+    padding: usize,
     on_send: Option<Script>,
     on_customize: Option<Script>,
 }
@@ -101,6 +105,7 @@ impl Entity {
             version: 1,
             count: 1,
             births: 0,
+            padding: 0,
             on_send: None,
             on_customize: None,
         }
@@ -147,6 +152,7 @@ impl Game {
         self.entities.resize(self.entities.len().max(named.index() + 1), Entity::free());
         match edit {
             Edit::Shift(_) | Edit::Lean(_) | Edit::View2(_) | Edit::Needed(..) | Edit::Spawn => {}
+            Edit::Pad(_) => {}
             Edit::Put(_) | Edit::Stretch(_) => self.changes.linked(id),
             Edit::Flag(_) | Edit::Version(_) => self.changes.send_flags(id),
             Edit::Free => self.changes.entity(id),
@@ -163,6 +169,7 @@ impl Game {
             }
             Edit::Lean(rooms) => entity.viewpoint.view_offset = Vec3::X * rooms as f32 * ROOM_WIDTH,
             Edit::View2(camera) => entity.viewpoint.view2 = camera,
+            Edit::Pad(bytes) => entity.padding = bytes,
             Edit::Flag(flags) => entity.send_flags = flags,
             Edit::Version(version) => entity.version = version,
             Edit::Needed(bits, only) => self.needed.push((id, SendFlags::from_bits(bits), only)),
@@ -258,7 +265,11 @@ impl Program for Game {
         self.run(Call::Customize(entity, viewer), script, viewer)
     }
 
-    /// Writes the entity's room, and the low byte of the number of calls so far.
+    fn show(&mut self, entity: EntityId, viewer: ViewerId) {
+        self.calls.push(Call::Show(entity, viewer));
+    }
+
+    /// Writes the entity's room, the low byte of the number of calls so far, and its padding.
     fn send(
         &mut self,
         entity: EntityId,
@@ -267,6 +278,7 @@ impl Program for Game {
         out: &mut Vec<u8>,
     ) -> Result<bool, Call> {
         out.extend([room_at(self.origin(entity)) as u8, self.calls.len() as u8]);
+        out.resize(out.len() + self.entities[entity.index()].padding, 0);
         let script = self.entities[entity.index()].on_send.clone();
         self.run(Call::Send(entity, viewer, changed), script, viewer)
     }

@@ -8,5 +8,6 @@ mod game;
 mod grid;
 mod limits;
 mod plain;
+mod remote;
 mod scene;
 mod sight;

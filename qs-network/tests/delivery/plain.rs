@@ -1,8 +1,10 @@
 //! The rules read plainly: every viewer, every entity, every frame, with nothing remembered but
 //! what each viewer holds and is owed. It shares no logic with the crate.
 
+use std::collections::BTreeMap;
+
 use qs_network::{
-    Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, Update, ViewerId,
+    Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, Terms, Update, ViewerId,
 };
 
 /// A call of `setsendneeded`.
@@ -31,16 +33,27 @@ pub fn packet_of<'a>(updates: impl Iterator<Item = Update<'a>>) -> Packet {
 struct Slot {
     held: bool,
     kept: SendFlags,
+    to_remove: bool,
+}
+
+/// Each entity of a packet with its bits, or with none for a removal.
+type Carried = Vec<(EntityId, Option<SendFlags>)>;
+
+struct Remote {
+    terms: Terms,
+    sent: Vec<(u32, Carried)>,
+    put_off: Option<EntityId>,
 }
 
 pub struct Plain {
     /// By viewer, then by entity.
     viewers: Vec<Option<Vec<Slot>>>,
+    remotes: BTreeMap<ViewerId, Remote>,
 }
 
 impl Plain {
     pub fn new() -> Self {
-        Self { viewers: vec![None; ViewerId::MAX.index() + 1] }
+        Self { viewers: vec![None; ViewerId::MAX.index() + 1], remotes: BTreeMap::new() }
     }
 
     pub fn watch(&mut self, viewer: ViewerId) {
@@ -49,6 +62,30 @@ impl Plain {
 
     pub fn unwatch(&mut self, viewer: ViewerId) {
         self.viewers[viewer.index()] = None;
+        self.remotes.remove(&viewer);
+    }
+
+    pub fn set_terms(&mut self, viewer: ViewerId, terms: Terms) {
+        if self.viewers[viewer.index()].is_none() {
+            return;
+        } else if self.runs_program(viewer) != terms.runs_program {
+            self.unwatch(viewer);
+            self.watch(viewer);
+        }
+        let new = Remote { terms, sent: Vec::new(), put_off: None };
+        self.remotes.entry(viewer).or_insert(new).terms = terms;
+    }
+
+    pub fn acknowledge(&mut self, viewer: ViewerId, sequence: u32) {
+        let Some(remote) = self.remotes.get_mut(&viewer) else { return };
+        let settled: Vec<_> = remote.sent.extract_if(.., |it| it.0 <= sequence).collect();
+        for (_, lost) in settled.into_iter().filter(|it| it.0 < sequence) {
+            self.lose(viewer, lost);
+        }
+    }
+
+    fn runs_program(&self, viewer: ViewerId) -> bool {
+        self.remotes.get(&viewer).is_none_or(|remote| remote.terms.runs_program)
     }
 
     pub fn held(&self, viewer: ViewerId) -> Vec<EntityId> {
@@ -102,34 +139,105 @@ impl Plain {
                 agreed = game.customize(entity, viewer)? && takes_part(game, entity, births);
                 self.keep_needed(game);
             }
-            seen.push(agreed && game.facts(entity).sends && cameras.may_see(game, entity));
+            let in_view = agreed && cameras.may_see(game, entity);
+            let sends = game.facts(entity).sends && self.runs_program(viewer);
+            seen.push(in_view && sends);
+            if in_view && !sends && self.remotes.contains_key(&viewer) {
+                game.show(entity, viewer);
+            }
         }
 
+        let mut turns: Vec<_> = at_start.into_iter().zip(seen).collect();
+        if let Some(first) = self.open(viewer) {
+            turns.sort_by_key(|&((entity, _), _)| (entity != viewer.entity(), entity < first));
+        }
         let mut packet = Packet::new();
-        for (&(entity, births), seen) in at_start.iter().zip(seen) {
-            let Slot { held, kept } = *self.slot(viewer, entity);
+        for ((entity, births), seen) in turns {
+            if self.slot(viewer, entity).to_remove {
+                self.remove(viewer, entity, &mut packet);
+            }
+            let Slot { held, kept, .. } = *self.slot(viewer, entity);
             if seen && held && kept.is_empty() {
                 continue;
             }
             if seen && takes_part(game, entity, births) && game.facts(entity).sends {
+                if self.is_full_for(viewer, entity) {
+                    continue;
+                }
                 self.slot(viewer, entity).kept = SendFlags::NONE;
                 let mut data = Vec::new();
                 let flags = if held { kept } else { SendFlags::ALL };
                 let agreed = game.send(entity, viewer, flags, &mut data)?;
                 self.keep_needed(game);
-                if agreed {
-                    self.slot(viewer, entity).held = true;
-                    packet.push((entity, Some(data)));
+                let is_remote = self.remotes.contains_key(&viewer);
+                if agreed && !(is_remote && data.len() > Terms::MAX_UPDATE) {
+                    if self.add(viewer, &mut packet, entity, Some((flags, data))) {
+                        self.slot(viewer, entity).held = true;
+                    } else {
+                        self.slot(viewer, entity).kept |= flags;
+                    }
                     continue;
                 }
                 self.slot(viewer, entity).kept = SendFlags::ALL;
             }
             if held && !game.facts(entity).pvs_flags.contains(PvsFlags::NO_REMOVE) {
                 self.slot(viewer, entity).held = false;
-                packet.push((entity, None));
+                self.remove(viewer, entity, &mut packet);
             }
         }
         Ok(packet)
+    }
+
+    fn open(&mut self, viewer: ViewerId) -> Option<EntityId> {
+        let remote = self.remotes.get_mut(&viewer)?;
+        remote.sent.push((remote.terms.sequence, Vec::new()));
+        let first = remote.put_off.take();
+        if remote.sent.len() > 64 {
+            let (_, lost) = remote.sent.remove(0);
+            self.lose(viewer, lost);
+        }
+        first
+    }
+
+    fn lose(&mut self, viewer: ViewerId, carried: Carried) {
+        for (entity, flags) in carried {
+            let slot = self.slot(viewer, entity);
+            match flags {
+                Some(flags) => slot.kept |= flags,
+                None => (slot.held, slot.to_remove) = (false, true),
+            }
+        }
+    }
+
+    fn is_full_for(&self, viewer: ViewerId, entity: EntityId) -> bool {
+        entity != viewer.entity()
+            && self.remotes.get(&viewer).is_some_and(|it| it.put_off.is_some())
+    }
+
+    fn remove(&mut self, viewer: ViewerId, entity: EntityId, packet: &mut Packet) {
+        self.slot(viewer, entity).to_remove = !self.add(viewer, packet, entity, None);
+    }
+
+    fn add(
+        &mut self,
+        viewer: ViewerId,
+        packet: &mut Packet,
+        entity: EntityId,
+        update: Option<(SendFlags, Vec<u8>)>,
+    ) -> bool {
+        let (flags, data) = update.unzip();
+        let was_full = self.is_full_for(viewer, entity);
+        packet.push((entity, data));
+        let Some(remote) = self.remotes.get_mut(&viewer) else { return true };
+        let size: usize = packet.iter().map(|it| 3 + it.1.as_ref().map_or(0, Vec::len)).sum();
+        let others = packet.iter().filter(|it| it.0 != viewer.entity()).count();
+        if was_full || entity != viewer.entity() && others > 1 && size > remote.terms.room {
+            remote.put_off = remote.put_off.or(Some(entity));
+            packet.pop();
+            return false;
+        }
+        remote.sent.last_mut().unwrap().1.push((entity, flags));
+        true
     }
 
     fn keep_needed(&mut self, game: &mut impl PlainGame) {

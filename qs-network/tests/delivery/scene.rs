@@ -48,7 +48,7 @@ impl Scene {
     }
 
     /// Adds a line for each packet: its calls, as `ask 3` for `customizeentityforclient` and
-    /// `3=all` for `SendEntity`, then after `->` what was sent (`+3`) and removed (`-3`).
+    /// `3=all` for `SendEntity` (and `show 3`), then after `->` what was sent (`+3`) and removed (`-3`).
     pub fn frame_for(&mut self, label: &str, sending: &[ViewerId]) {
         self.network.frame(&mut self.game, sending.iter().copied()).unwrap();
         let calls = std::mem::take(&mut self.game.calls);
@@ -58,6 +58,7 @@ impl Scene {
             let calls = packet.iter().map(|call| match call {
                 Call::Begin(_) => String::new(),
                 Call::Customize(entity, _) => format!(" ask {entity}"),
+                Call::Show(entity, _) => format!(" show {entity}"),
                 Call::Send(entity, _, flags) => format!(" {entity}={flags}"),
             });
             let updates = self.network.updates(viewer).map(|update| match update {

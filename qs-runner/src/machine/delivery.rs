@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qs_network::EntityId;
+use qs_network::{EntityId, Terms};
 
 use super::players::{Players, Seat};
 use super::precache::Given;
@@ -28,6 +28,14 @@ impl<L: Level> Stage<L> {
             }
         }
         self.remove_dropped(players)
+    }
+
+    /// Says whether a player is due a packet, and on what terms.
+    pub fn reply(&mut self, players: &mut Players, player: PlayerId, terms: Option<Terms>) {
+        if let Some(seat) = players.seat_mut(player).filter(|seat| seat.in_game) {
+            (seat.packet_due, seat.terms) = (terms.is_some(), terms);
+            terms.into_iter().for_each(|terms| self.network.set_terms(player, terms));
+        }
     }
 
     /// Sends a subscribed player the level as it stands.
@@ -61,6 +69,7 @@ impl<L: Level> Stage<L> {
         });
         seat.in_game = false;
         seat.packet_due = false;
+        seat.terms = None;
         seat.lightstyles_known = 0;
         seat.precaches = Given::default();
         let outbox = self.level.outbox();
@@ -83,6 +92,10 @@ impl<L: Level> Stage<L> {
         outbox.take_reliable(player, &mut packet.reliable);
         outbox.take_datagram(player, &mut packet.datagram);
         self.network.updates(player).for_each(|update| packet.entities.push(update));
+        packet.terms = seat.terms.take();
+        if packet.terms.is_some() {
+            return;
+        }
         let held = self.network.held(player).map(animated);
         let states = self.animation.take(animated(player.entity()), held).iter();
         packet.animation.extend(

@@ -264,6 +264,10 @@ impl<G: Levels> Runner<G> {
             (Input::Request(player, request), Some(stage)) => {
                 stage.request(players, player, &request)?;
             }
+            (Input::Reply(player, terms), Some(stage)) => stage.reply(players, player, terms),
+            (Input::Acknowledge(player, sequence), Some(stage)) => {
+                stage.network.acknowledge(player, sequence);
+            }
             (Input::Leave(player), Some(stage)) => stage.level.outbox().drop_player(player),
             (Input::Leave(player), None) => players.remove(player),
             _ => {}

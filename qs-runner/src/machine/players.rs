@@ -1,5 +1,7 @@
 //! The runner's players, who outlast its levels, and the messages of the current step.
 
+use qs_network::Terms;
+
 use super::precache::Given;
 use crate::value::{Handoff, Message, PlayerId, Snapshot};
 
@@ -10,6 +12,8 @@ pub(super) struct Seat {
     pub in_game: bool,
     /// A command has arrived since the last packet.
     pub packet_due: bool,
+    /// Those of the packet that is due, for a player across a network.
+    pub terms: Option<Terms>,
     /// Of the last command that ran.
     pub sequence: u32,
     pub lightstyles_known: u64,
@@ -43,6 +47,7 @@ impl Players {
                 subscribed: false,
                 in_game: false,
                 packet_due: false,
+                terms: None,
                 sequence: 0,
                 lightstyles_known: 0,
                 precaches: Given::default(),

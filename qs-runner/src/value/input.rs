@@ -1,6 +1,7 @@
 //! All that can be asked of a runner.
 
 use glam::Vec3;
+use qs_network::Terms;
 
 use super::{Command, LevelId, PlayerId, Text};
 
@@ -27,6 +28,12 @@ pub enum Input {
     Command(PlayerId, Command),
     /// Runs a request of the player's client program. Ignored unless the player is in the game.
     Request(PlayerId, Request),
+    /// For a player across a network: gives it a packet on these terms when this step ends, or with
+    /// `None` no packet, whatever its commands so far have earned. Ignored unless it is in the game.
+    Reply(PlayerId, Option<Terms>),
+    /// Notes that the packet with these [terms' sequence](Terms::sequence) has arrived. What earlier
+    /// ones carried is sent again, unless they were acknowledged too.
+    Acknowledge(PlayerId, u32),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
     /// Runs console commands in the level. Before the first level, they wait for it.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use qs_animation::State;
-use qs_network::{EntityId, Update};
+use qs_network::{EntityId, Terms, Update};
 
 /// What a player gets for its commands of one server frame. A client reads the fields in order.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,6 +20,9 @@ pub struct Packet {
     pub animation: Vec<(EntityId, State)>,
     /// The messages that may be lost.
     pub datagram: Messages,
+    /// The terms that it was made on, if it is a [reply](crate::Input::Reply). It then has no
+    /// animation states, which could not be sent again if it were lost.
+    pub terms: Option<Terms>,
 }
 
 impl Packet {
@@ -29,6 +32,7 @@ impl Packet {
         self.entities.data.clear();
         self.animation.clear();
         self.datagram.clear();
+        self.terms = None;
     }
 }
 

@@ -258,3 +258,20 @@ fn a_steady_frame_allocates_nothing() {
     (0..3).for_each(&mut frame);
     assert_eq!(allocation_counter::measure(|| (3..20).for_each(&mut frame)).count_total, 0);
 }
+
+#[test]
+fn a_reply_decides_whether_a_packet_goes_and_a_lost_one_is_made_up_for() {
+    let mut scene = Scene::playing(1);
+    scene.room().spawn(Some(Pose::new(0.0, 3.0)));
+    let reply = |sequence| Input::Reply(ONE, Some(qs_network::Terms::new(sequence, 1000)));
+    scene.inputs([Input::Command(ONE, Command::new(2, 10)), Input::Reply(ONE, None)]);
+    scene.input(reply(3));
+    assert_eq!(scene.last_snapshot().packets[0].terms.map(|terms| terms.sequence), Some(3));
+    scene.input(reply(4));
+    scene.inputs([Input::Acknowledge(ONE, 4), reply(5)]);
+    assert_snapshot!(scene.sent(), @r"
+    1: snapshot 1 rooms, packet #2, 256 whole
+    1: snapshot 1 rooms, packet #2
+    1: snapshot 1 rooms, packet #2, 256 whole
+    ");
+}

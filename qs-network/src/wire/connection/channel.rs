@@ -1,0 +1,189 @@
+//! Sequences, the reliable block, and fragments.
+//!
+//! A packet starts with its sequence and the highest one received. The top bit of the first says
+//! that the reliable block leads the payload, and that of the second flips with each block received.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+
+use nom::combinator::cond;
+use nom::number::complete::{le_u16, le_u32};
+use nom::{IResult, Parser};
+
+use crate::wire::outside::Extensions;
+use crate::wire::write::Datagrams;
+
+const RELIABLE: u32 = 1 << 31;
+/// The longest packet that a client may put together from fragments.
+const MAX_INCOMING: usize = 16_384;
+
+/// Whole messages, oldest first.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Queue {
+    bytes: VecDeque<u8>,
+    lengths: VecDeque<usize>,
+}
+
+impl Queue {
+    pub fn push(&mut self, message: &[u8]) {
+        self.bytes.extend(message);
+        self.lengths.push_back(message.len());
+    }
+
+    pub fn append(&mut self, other: &mut Self) {
+        self.bytes.append(&mut other.bytes);
+        self.lengths.append(&mut other.lengths);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Moves the first message to the end of `out`, and says whether there was one.
+    pub fn pop_into(&mut self, out: &mut Vec<u8>) -> bool {
+        self.lengths.pop_front().map(|length| out.extend(self.bytes.drain(..length))).is_some()
+    }
+
+    /// The length of the first message, and of those that fit in `room` with it.
+    fn next_block(&self, room: usize) -> usize {
+        let mut block = 0;
+        for &length in &self.lengths {
+            if block > 0 && block + length > room {
+                break;
+            }
+            block += length;
+        }
+        block
+    }
+}
+
+pub(super) struct Incoming<'a> {
+    /// How many sequences the client skipped, or the network lost, before this one.
+    pub gap: u32,
+    pub acknowledged: u32,
+    pub payload: &'a [u8],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Channel {
+    /// The longest datagram, if the client has fragments.
+    fragment: Option<usize>,
+    pub received: u32,
+    received_bit: u32,
+    sent: u32,
+    pub queue: Queue,
+    /// The reliable block that is in flight, with its bit and the packet that last carried it.
+    block: Vec<u8>,
+    block_bit: u32,
+    block_sent_in: u32,
+    block_is_lost: bool,
+    /// The sequence whose fragments are being joined.
+    joining: u32,
+}
+
+/// The number by which a client is known when its port changes.
+pub(in crate::wire) fn qport(datagram: &[u8]) -> Option<u16> {
+    header(datagram, false).ok().map(|(_, (_, _, qport, _))| qport)
+}
+
+fn header(datagram: &[u8], fragments: bool) -> IResult<&[u8], (u32, u32, u16, Option<u16>)> {
+    (le_u32, le_u32, le_u16, cond(fragments, le_u16)).parse(datagram)
+}
+
+impl Channel {
+    pub fn new(extensions: Extensions) -> Self {
+        Self { fragment: extensions.fragment, ..Self::default() }
+    }
+
+    /// The longest payload that goes in one datagram.
+    pub fn capacity(&self) -> usize {
+        (self.fragment.unwrap_or(Extensions::MAX_DATAGRAM) - 10) & !7
+    }
+
+    /// Gives a packet that is new and whole. `joined` keeps its fragments from call to call.
+    pub fn receive<'a>(
+        &mut self,
+        datagram: &'a [u8],
+        joined: &'a mut Vec<u8>,
+    ) -> Option<Incoming<'a>> {
+        let (mut payload, (first, second, _, fragment)) =
+            header(datagram, self.fragment.is_some()).ok()?;
+        let (sequence, acknowledged) = (first & !RELIABLE, second & !RELIABLE);
+        if sequence <= self.received {
+            return None;
+        }
+        if let Some(fragment @ 1..) = fragment {
+            let offset = usize::from(fragment & !1) * 4;
+            if offset == 0 && sequence > self.joining {
+                joined.clear();
+                self.joining = sequence;
+            }
+            let follows = sequence == self.joining && offset == joined.len();
+            if !follows || offset + payload.len() > MAX_INCOMING {
+                return None;
+            }
+            joined.extend_from_slice(payload);
+            if fragment & 1 != 0 {
+                return None;
+            }
+            payload = joined;
+        }
+        // A client cannot have received what was never sent.
+        let acknowledged = acknowledged.min(self.sent);
+        if second & RELIABLE == self.block_bit {
+            self.block.clear();
+        }
+        self.block_is_lost = !self.block.is_empty() && acknowledged > self.block_sent_in;
+        self.received_bit ^= first & RELIABLE;
+        let gap = sequence - std::mem::replace(&mut self.received, sequence) - 1;
+        Some(Incoming { gap, acknowledged, payload })
+    }
+
+    /// Whether every reliable message has arrived.
+    pub fn is_settled(&self) -> bool {
+        self.block.is_empty() && self.queue.bytes() == 0
+    }
+
+    /// The length of the reliable block that the next packet would carry.
+    pub fn next_block(&self, room: usize) -> usize {
+        match self.block.len() {
+            0 => self.queue.next_block(room),
+            length => length * usize::from(self.block_is_lost),
+        }
+    }
+
+    /// Answers the client's latest packet, under its sequence, with a reliable block of the length
+    /// that `next_block` gave or of 0, and then `unreliable`. Gives the bytes sent.
+    pub fn transmit(
+        &mut self,
+        to: SocketAddr,
+        block: usize,
+        unreliable: &[u8],
+        out: &mut Datagrams,
+    ) -> usize {
+        self.sent = self.received.max(self.sent + 1) & !RELIABLE;
+        if block > 0 {
+            if self.block.is_empty() {
+                while self.block.len() < block && self.queue.pop_into(&mut self.block) {}
+                self.block_bit ^= RELIABLE;
+            }
+            (self.block_sent_in, self.block_is_lost) = (self.sent, false);
+        }
+        let first = (self.sent | if block > 0 { RELIABLE } else { 0 }).to_le_bytes();
+        let second = (self.received | self.received_bit).to_le_bytes();
+        let block = &self.block[..block];
+        if self.fragment.is_none() {
+            return out.push(to, &[&first, &second, block, unreliable]);
+        }
+        let (length, capacity) = (block.len() + unreliable.len(), self.capacity());
+        let fragments = (0..length.max(1)).step_by(capacity).map(|start| {
+            let end = length.min(start + capacity);
+            let place = ((start / 4) as u16 | u16::from(end < length)).to_le_bytes();
+            let head = &block[start.min(block.len())..end.min(block.len())];
+            let tail =
+                &unreliable[start.saturating_sub(block.len())..end.saturating_sub(block.len())];
+            out.push(to, &[&first, &second, &place, head, tail])
+        });
+        fragments.sum()
+    }
+}

@@ -1,0 +1,120 @@
+//! Sends a client a file: in chunks that it asks for one by one, or else through the reliable block.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::channel::Queue;
+use crate::wire::allowance::Allowance;
+use crate::wire::write::{Put, svc};
+
+pub(super) const CHUNK: usize = 1024;
+const PLAIN_PART: usize = 768;
+/// How many requests for chunks may wait. The client asks again for the rest.
+const MAX_WANTED: usize = 128;
+const MAX_NAME: usize = 255;
+/// How fast a client can make the server read files, in bytes a second.
+const READ_RATE: u32 = 8 << 20;
+
+const MISSING: i32 = -1;
+const REFUSED: i32 = -2;
+
+#[derive(Debug, Default)]
+pub(super) struct Download {
+    is_chunked: bool,
+    /// The name that was last asked for, until the server is told of it.
+    asked: Option<Vec<u8>>,
+    reading: Allowance,
+    file: Option<Arc<[u8]>>,
+    /// How much has gone the plain way.
+    sent: usize,
+    /// Chunks, each with the client's number for the file.
+    wanted: VecDeque<(u32, u32)>,
+}
+
+impl Download {
+    pub fn new(is_chunked: bool) -> Self {
+        Self { is_chunked, ..Self::default() }
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub fn stop(&mut self) {
+        (self.asked, self.file) = (None, None);
+        self.wanted.clear();
+    }
+
+    pub fn ask(&mut self, name: &[u8]) {
+        self.stop();
+        self.asked = Some(name[..name.len().min(MAX_NAME)].into());
+    }
+
+    /// The name to ask the server for, once the last file has been paid for.
+    pub fn take_request(&mut self, now: Duration) -> Option<Vec<u8>> {
+        self.asked.take_if(|_| self.reading.debt(now).is_zero())
+    }
+
+    pub fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>, queue: &mut Queue) {
+        let Ok(size) = i32::try_from(file.len()) else { return self.refuse(name, true, queue) };
+        self.reading.spend(now, file.len(), READ_RATE);
+        (self.file, self.sent) = (Some(file), 0);
+        if self.is_chunked { announce(name, size, queue) } else { self.send_plainly(queue) }
+    }
+
+    pub fn refuse(&mut self, name: &[u8], is_forbidden: bool, queue: &mut Queue) {
+        if self.is_chunked {
+            announce(name, if is_forbidden { REFUSED } else { MISSING }, queue);
+        } else {
+            queue.push(vec![svc::DOWNLOAD].short(MISSING as u16).byte(0));
+        }
+    }
+
+    /// `nextdl CHUNK PERCENT FILE`.
+    pub fn next(&mut self, chunk: Option<i64>, number: Option<i64>, queue: &mut Queue) {
+        let Some(file) = &self.file else { return };
+        if !self.is_chunked {
+            return self.send_plainly(queue);
+        }
+        match chunk.and_then(|chunk| u32::try_from(chunk).ok()) {
+            Some(chunk) if chunk as usize > file.len() / CHUNK => {}
+            Some(_) if self.wanted.len() == MAX_WANTED => {}
+            Some(chunk) => self.wanted.push_back((chunk, number.unwrap_or(0) as u32)),
+            None => self.stop(),
+        }
+    }
+
+    /// The client's number for the file of the next chunk.
+    pub fn next_number(&self) -> Option<u32> {
+        self.wanted.front().map(|&(_, number)| number)
+    }
+
+    pub fn write_chunk(&mut self, out: &mut Vec<u8>) {
+        if let (Some(file), Some((chunk, _))) = (&self.file, self.wanted.pop_front()) {
+            let rest = &file[chunk as usize * CHUNK..];
+            let part = &rest[..rest.len().min(CHUNK)];
+            out.byte(svc::DOWNLOAD).long(chunk).bytes(part).bytes(&[0; CHUNK][part.len()..]);
+        }
+    }
+
+    /// Forgets the requests that there was no room for.
+    pub fn forget_wanted(&mut self) {
+        self.wanted.clear();
+    }
+
+    fn send_plainly(&mut self, queue: &mut Queue) {
+        let Some(file) = &self.file else { return };
+        let part = &file[self.sent..file.len().min(self.sent + PLAIN_PART)];
+        self.sent += part.len();
+        let percent = (self.sent as u64 * 100).checked_div(file.len() as u64).unwrap_or(100);
+        queue.push(vec![svc::DOWNLOAD].short(part.len() as u16).byte(percent as u8).bytes(part));
+        if percent == 100 {
+            self.stop();
+        }
+    }
+}
+
+fn announce(name: &[u8], size: i32, queue: &mut Queue) {
+    queue.push(vec![svc::DOWNLOAD].long(!0).long(size as u32).string(name));
+}

@@ -1,0 +1,114 @@
+//! What an endpoint tells the server.
+
+use std::fmt;
+
+use glam::Vec3;
+
+use super::{Applicant, Query, Rcon};
+use crate::ViewerId;
+
+/// Something for the server to act on.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A client at a verified address wants a slot. [Accept](super::Endpoint::accept) or
+    /// [refuse](super::Endpoint::refuse) it before the next datagram is handled.
+    Join(Applicant),
+    /// A server browser asks what is being played. [Answer](super::Endpoint::answer) it.
+    Query(Query),
+    /// Somebody offers a console command. [Authorize](super::Endpoint::authorize) it first.
+    Rcon(Rcon),
+    /// A connected client has done something.
+    Player(ViewerId, Action),
+}
+
+/// What a connected client has done.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It has loaded the level with this number, and wants to come in.
+    Begin {
+        /// The [signon's](super::Signon::level) number.
+        level: u32,
+        /// Whether it runs the client program.
+        runs_program: bool,
+    },
+    /// It has received this packet. Pass that on to [`Network`](crate::Network::acknowledge).
+    Acknowledge(u32),
+    /// It has moved.
+    Command(UserCommand),
+    /// Its client program has made a request with this name.
+    Request(Vec<u8>, Vec<Argument>),
+    /// It has typed a line that is not the protocol's own.
+    Line(Vec<u8>),
+    /// It wants this file. [Offer](super::Connection::offer) it, or refuse.
+    Download(Vec<u8>),
+    /// It wants to be at this point, as a spectator may.
+    Teleport(Vec3),
+    /// Its connection is over.
+    Leave(Parting),
+}
+
+/// A player's view, movement and buttons for a moment.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct UserCommand {
+    /// The client's number for it.
+    pub sequence: u32,
+    /// Pitch, yaw and roll, from -180 up to 180.
+    pub angles: Vec3,
+    /// The wanted speeds: forward, sideways and up.
+    pub movement: Vec3,
+    /// The buttons held.
+    pub buttons: u8,
+    /// An impulse, or 0 for none.
+    pub impulse: u8,
+    /// Its length. A client's commands never add up to more than the time since it connected.
+    pub msec: u8,
+}
+
+/// A value in a request.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// Text.
+    String(Vec<u8>),
+    /// A float.
+    Float(f32),
+    /// A vector.
+    Vector(Vec3),
+    /// An entity's number, which may be out of range.
+    Entity(u32),
+    /// An integer.
+    Integer(i32),
+    /// A value of another type, which was skipped.
+    Other,
+}
+
+/// Why an endpoint ended a connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Parting {
+    /// The client said goodbye, or connected again.
+    Left,
+    /// Nothing came from it for too long.
+    TimedOut,
+    /// It sent a message that cannot be read.
+    Malformed,
+    /// It sent too many commands and requests.
+    Flooded,
+    /// More reliable messages wait for it than can be kept, or one is too long to send.
+    Overflowed,
+}
+
+impl fmt::Display for Parting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Left => "left",
+            Self::TimedOut => "timed out",
+            Self::Malformed => "sent a malformed packet",
+            Self::Flooded => "sent too many commands",
+            Self::Overflowed => "overflowed",
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! The ordinary entities that one client holds, and what it has yet to be told of them.
+
+use super::looks::{Fields, Looks};
+use crate::history::History;
+use crate::wire::write::{Put, svc};
+use crate::{EntityId, ViewerId};
+
+#[derive(Debug, Clone, Copy)]
+struct Entry {
+    entity: EntityId,
+    /// `None` while its removal waits to be sent.
+    looks: Option<Looks>,
+    /// What has yet to be sent, which is never nothing for a removal.
+    pending: Fields,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Carried {
+    /// The order to forget every entity.
+    Clearing,
+    Update(EntityId, Fields),
+    Removal(EntityId),
+}
+
+#[derive(Debug, Default)]
+pub(in crate::wire) struct Entities {
+    /// In order of number.
+    entries: Vec<Entry>,
+    /// Whether the client has been told to forget whatever else it held.
+    is_started: bool,
+    /// The first entity that the last packet had no room for.
+    put_off: Option<EntityId>,
+    /// How many bytes the last packet took, or `usize::MAX` if it wanted more.
+    pub appetite: usize,
+    history: History<Carried>,
+    spare_entries: Vec<Entry>,
+    spare_bytes: Vec<u8>,
+}
+
+impl Entities {
+    /// Starts afresh with the next packet.
+    pub fn restart(&mut self) {
+        self.entries.clear();
+        (self.is_started, self.put_off) = (false, None);
+    }
+
+    pub fn acknowledge(&mut self, sequence: u32) {
+        let mut history = std::mem::take(&mut self.history);
+        history.acknowledge(sequence, |lost| self.make_up_for(lost));
+        self.history = history;
+    }
+
+    /// Starts a packet, in which the client is to see these entities, given in rising order.
+    pub fn show(&mut self, sequence: u32, shown: &[(EntityId, Looks)]) {
+        let mut history = std::mem::take(&mut self.history);
+        history.begin(sequence, |lost| self.make_up_for(lost));
+        self.history = history;
+
+        std::mem::swap(&mut self.entries, &mut self.spare_entries);
+        let mut old = self.spare_entries.drain(..).peekable();
+        let gone = |entry: Entry| Entry::gone(entry.entity);
+        for (entity, looks) in shown {
+            while let Some(entry) = old.next_if(|entry| entry.entity < *entity) {
+                self.entries.push(gone(entry));
+            }
+            let pending = match old.next_if(|entry| entry.entity == *entity) {
+                Some(Entry { looks: Some(was), pending, .. }) => pending | looks.changes(&was),
+                _ => Fields::RESET,
+            };
+            self.entries.push(Entry { entity: *entity, looks: Some(*looks), pending });
+        }
+        self.entries.extend(old.map(gone));
+    }
+
+    /// Writes what fits in `room`, starting with what the last packet put off. The viewer's own
+    /// entity always goes, since it predicts from that.
+    pub fn write(
+        &mut self,
+        time: f32,
+        viewer: ViewerId,
+        exact: bool,
+        room: usize,
+        out: &mut Vec<u8>,
+    ) {
+        let start = out.len();
+        out.byte(svc::ENTITIES).float(time);
+        if !std::mem::replace(&mut self.is_started, true) {
+            out.entry(0, true);
+            // What earlier packets carried no longer matters, whether or not they arrive.
+            self.history.forget_all_but_last();
+            self.history.record(Carried::Clearing);
+        }
+        let first = self.put_off.take();
+        let split = self.entries.partition_point(|entry| Some(entry.entity) < first);
+        let (low, high) = self.entries.split_at_mut(split);
+        // Entries must rise, so the high ones, whose turn comes first, are written aside.
+        self.spare_bytes.clear();
+        let mut left = room.saturating_sub(Self::FRAMING + Self::OWN_ENTITY);
+        for (entries, out) in [(high, &mut self.spare_bytes), (low, &mut *out)] {
+            for entry in entries.iter_mut().filter(|it| !it.pending.is_empty()) {
+                let (entity, mark) = (entry.entity, out.len());
+                let is_own = entity == viewer.entity();
+                if self.put_off.is_some() && !is_own {
+                    continue;
+                }
+                out.entry(entity.get(), entry.looks.is_none());
+                entry.looks.inspect(|looks| looks.write(entry.pending, exact, out));
+                match left.checked_sub(if is_own { 0 } else { out.len() - mark }) {
+                    Some(rest) => left = rest,
+                    None => {
+                        out.truncate(mark);
+                        self.put_off = Some(entity);
+                        continue;
+                    }
+                }
+                self.history.record(match entry.looks {
+                    Some(_) => Carried::Update(entity, entry.pending),
+                    None => Carried::Removal(entity),
+                });
+                entry.pending = Fields::empty();
+            }
+        }
+        out.bytes(&self.spare_bytes).short(0);
+        self.entries.retain(|entry| entry.looks.is_some() || !entry.pending.is_empty());
+        self.appetite = if self.put_off.is_some() { usize::MAX } else { out.len() - start };
+    }
+
+    /// The room for the message's own bytes, and that which is kept for the viewer's entity.
+    const FRAMING: usize = 9;
+    const OWN_ENTITY: usize = 48;
+
+    fn make_up_for(&mut self, lost: Carried) {
+        let find = |entity| self.entries.binary_search_by_key(&entity, |entry| entry.entity);
+        match lost {
+            Carried::Clearing => self.restart(),
+            Carried::Update(entity, fields) => {
+                find(entity).into_iter().for_each(|at| self.entries[at].pending |= fields);
+            }
+            Carried::Removal(entity) => {
+                if let Err(at) = find(entity) {
+                    self.entries.insert(at, Entry::gone(entity));
+                }
+            }
+        }
+    }
+}
+
+impl Entry {
+    fn gone(entity: EntityId) -> Self {
+        Self { entity, looks: None, pending: Fields::all() }
+    }
+}

@@ -1,0 +1,112 @@
+//! The numbered values that a client shows of its player.
+
+use std::collections::BTreeMap;
+
+use crate::history::History;
+use crate::wire::write::{Put, svc};
+
+/// A stat's value. Text has numbers of its own, apart from the other two.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Stat<'a> {
+    /// An integer.
+    Integer(i32),
+    /// A float.
+    Float(f32),
+    /// Text, of which the first 1,023 bytes are sent.
+    Text(&'a [u8]),
+}
+
+const MAX_TEXT: usize = 1023;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Number {
+    Integer(i32),
+    /// As bits, so that NaN equals itself.
+    Float(u32),
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Key {
+    Number(u8),
+    Text(u8),
+}
+
+#[derive(Debug)]
+pub(in crate::wire) struct Stats {
+    wanted: [Number; 256],
+    /// `None` where a packet was lost.
+    sent: [Option<Number>; 256],
+    /// Each with whether it has yet to be sent.
+    texts: BTreeMap<u8, (Vec<u8>, bool)>,
+    /// The text at which the last packet ran out of room.
+    next_text: u8,
+    history: History<Key>,
+}
+
+impl Default for Stats {
+    fn default() -> Self {
+        Self {
+            wanted: [Number::Integer(0); 256],
+            sent: [Some(Number::Integer(0)); 256],
+            texts: BTreeMap::new(),
+            next_text: 0,
+            history: History::default(),
+        }
+    }
+}
+
+impl Stats {
+    pub fn set(&mut self, index: u8, stat: Stat<'_>) {
+        self.wanted[usize::from(index)] = match stat {
+            Stat::Integer(integer) => Number::Integer(integer),
+            Stat::Float(float) if f32::from(float as i16) == float => Number::Integer(float as i32),
+            Stat::Float(float) => Number::Float(float.to_bits()),
+            Stat::Text(text) => {
+                let text = &text[..text.len().min(MAX_TEXT)];
+                let (kept, is_due) = self.texts.entry(index).or_default();
+                *is_due |= kept != text;
+                return text.clone_into(kept);
+            }
+        };
+    }
+
+    pub fn acknowledge(&mut self, sequence: u32) {
+        self.history.acknowledge(sequence, |key| forget(&mut self.sent, &mut self.texts, key));
+    }
+
+    /// Writes every number that has changed, and texts until they have taken `room`.
+    pub fn write(&mut self, sequence: u32, room: usize, out: &mut Vec<u8>) {
+        self.history.begin(sequence, |key| forget(&mut self.sent, &mut self.texts, key));
+        for ((index, &wanted), sent) in (0..=255).zip(&self.wanted).zip(&mut self.sent) {
+            if sent.replace(wanted) != Some(wanted) {
+                match wanted {
+                    Number::Integer(byte @ 0..=255) => {
+                        out.bytes(&[svc::STAT_BYTE, index, byte as u8])
+                    }
+                    Number::Integer(long) => out.bytes(&[svc::STAT_LONG, index]).long(long as u32),
+                    Number::Float(bits) => out.bytes(&[svc::STAT_FLOAT, index]).long(bits),
+                };
+                self.history.record(Key::Number(index));
+            }
+        }
+        let end = out.len() + room;
+        let due = self.texts.range_mut(std::mem::take(&mut self.next_text)..);
+        for (&index, (text, is_due)) in due.filter(|(_, (_, is_due))| *is_due) {
+            if out.len() >= end {
+                self.next_text = index;
+                break;
+            }
+            out.bytes(&[svc::STAT_TEXT, index]).string(text);
+            *is_due = false;
+            self.history.record(Key::Text(index));
+        }
+    }
+}
+
+fn forget(sent: &mut [Option<Number>; 256], texts: &mut BTreeMap<u8, (Vec<u8>, bool)>, key: Key) {
+    match key {
+        Key::Number(index) => sent[usize::from(index)] = None,
+        Key::Text(index) => texts.entry(index).or_default().1 = true,
+    }
+}

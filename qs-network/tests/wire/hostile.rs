@@ -1,0 +1,117 @@
+//! A sender that breaks the rules is dropped or slowed, and the others play on.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use qs_network::wire::{Action, Connection, Parting};
+
+use crate::client::{OUTSIDE, address};
+use crate::scene::{ONE, Scene, print};
+
+fn send(scene: &mut Scene, extra: &[u8]) {
+    let packet = scene.clients[0].packet(extra);
+    scene.inject(address(1), &packet);
+}
+
+#[track_caller]
+fn assert_only_the_first_left(mut scene: Scene, parting: Parting) {
+    scene.run(2);
+    let leavers: Vec<_> =
+        scene.actions.iter().filter(|it| matches!(it.1, Action::Leave(_))).collect();
+    assert_eq!(leavers, [&(ONE, Action::Leave(parting))]);
+    assert!(scene.clients[0].is_dismissed);
+    assert_eq!(scene.clients[1].received, scene.clients[1].sent);
+}
+
+#[test]
+fn a_malformed_message_drops_its_sender() {
+    let too_many_values = [&[81][..], &[8, 0, 0, 0, 0].repeat(9), b"\0f\0"].concat();
+    for message in [&[200][..], &[3, 0, 0, 0xff], b"\x04no end", &too_many_values] {
+        let mut scene = Scene::playing(2);
+        let packet = scene.clients[0].packet(&[]);
+        scene.inject(address(1), &[&packet[..12], message].concat());
+        assert_only_the_first_left(scene, Parting::Malformed);
+    }
+}
+
+#[test]
+fn a_flood_of_lines_drops_its_sender() {
+    let mut scene = Scene::playing(2);
+    (0..10).for_each(|_| send(&mut scene, &b"\x04say x\0".repeat(400)));
+    assert!(scene.actions.iter().filter(|it| matches!(it.1, Action::Line(_))).count() <= 2000);
+    assert_only_the_first_left(scene, Parting::Flooded);
+}
+
+#[test]
+fn a_flood_of_packets_is_ignored_past_the_allowance() {
+    let mut scene = Scene::playing(1);
+    (0..5000).for_each(|_| send(&mut scene, &[]));
+    assert!((490..=500).contains(&scene.commands().count()));
+    scene.run(2);
+    assert_eq!(scene.clients[0].received, scene.clients[0].sent);
+}
+
+#[test]
+fn a_client_that_lets_its_reliable_messages_pile_up_is_dropped() {
+    let mut scene = Scene::playing(2);
+    let message = print(&"x".repeat(50_000));
+    (0..=Connection::MAX_BACKLOG / 50_000 + 1).for_each(|_| scene.connection().send(&message));
+    assert_only_the_first_left(scene, Parting::Overflowed);
+}
+
+#[test]
+fn a_packet_from_another_address_does_not_pass_for_a_players() {
+    let mut scene = Scene::playing(1);
+    let packet = scene.clients[0].packet(b"\x04drop\0");
+    scene.inject(address(9), &packet);
+    assert!(scene.actions.is_empty() && scene.endpoint.poll_transmit().is_none());
+}
+
+#[test]
+fn the_steps_of_the_signon_cannot_be_skipped() {
+    let mut scene = Scene::new(1, 1);
+    scene.run(2);
+    send(&mut scene, b"\x04begin 1\0\x04spawn 1\0\x04begin 1\0");
+    assert!(!scene.connection().is_playing());
+}
+
+fn piece() -> impl Strategy<Value = Vec<u8>> {
+    let words = "new prespawn spawn begin download nextdl pings connect rcon status getinfo 1 -1 28 \" \n \0 \x04 99999999999";
+    let word =
+        select(words.split(' ').collect::<Vec<_>>()).prop_map(|it| format!("{it} ").into_bytes());
+    prop_oneof![4 => word, 1 => select(vec![3, 5, 6, 81, 82]).prop_map(|it| vec![it]), 1 => vec(any::<u8>(), 0..20)]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1996),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn whatever_one_client_sends_the_other_plays_on(
+        ticks in 2..12_u32,
+        datagrams in vec((0..4, vec(piece(), 0..8)), 1..20),
+    ) {
+        let mut scene = Scene::new(2, 1);
+        scene.run(ticks);
+        for (form, pieces) in datagrams {
+            let (bytes, packet) = (pieces.concat(), scene.clients[0].packet(&[]));
+            let datagram = match form {
+                0 => [OUTSIDE, &bytes].concat(),
+                1 => [&packet[..10], &bytes].concat(),
+                2 => [&packet[..12], &[4], &bytes, &[0]].concat(),
+                _ => [&packet[..12], &bytes].concat(),
+            };
+            scene.inject(address(1), &datagram);
+        }
+        // The first client is out of step by now, so it hears nothing more.
+        scene.addresses[0] = address(9);
+        scene.clients[0].is_accepted = true;
+        scene.run(20);
+        let other = &scene.clients[1];
+        prop_assert!(other.has_begun && !other.is_dismissed && other.received == other.sent);
+    }
+}

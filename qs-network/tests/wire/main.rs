@@ -1,0 +1,11 @@
+//! The protocol, between an endpoint and clients written from its description, with no sockets.
+
+mod client;
+mod downloads;
+mod game;
+mod hostile;
+mod joining;
+mod loss;
+mod outside;
+mod playing;
+mod scene;
