@@ -122,11 +122,11 @@ impl Levels for Game {
             entity.number() <= slots
                 && arrival.players.iter().any(|player| player.get() == entity.number())
         };
-        clients
-            .entities()
-            .into_iter()
-            .filter(|e| !staying(e))
-            .for_each(|entity| clients.vacate(entity));
+        for entity in clients.entities() {
+            if !(staying(&entity) || clients.is_bot(entity) && entity.number() <= slots) {
+                clients.vacate(entity);
+            }
+        }
         (1..=slots).map(Entity::new).filter(staying).for_each(|entity| _ = clients.occupy(entity));
         clients.iter_mut().for_each(|client| client.presence = Presence::Connected);
 

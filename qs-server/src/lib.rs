@@ -22,3 +22,4 @@ pub use game::Game;
 pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
+pub use world::Stat;

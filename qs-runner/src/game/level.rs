@@ -67,6 +67,11 @@ pub trait Level: Program + Sight + Animated {
         Ok(())
     }
 
+    /// Runs a line that a player typed. The player has a slot, but may be yet to come in.
+    fn run_client_command(&mut self, _player: PlayerId, _line: &[u8]) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
     /// Queues `text`, which is empty or ends in a newline, and runs the console's queue up to its
     /// end or the first command that is for the runner. What follows that command stays queued for
     /// the next level.

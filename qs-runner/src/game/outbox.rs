@@ -49,6 +49,12 @@ impl Outbox {
         }
     }
 
+    /// How many bytes of reliable messages wait for a player.
+    pub fn reliable_bytes(&self, player: PlayerId) -> usize {
+        let queue = self.queues.get(player.index()).and_then(Option::as_ref);
+        queue.map_or(0, |queue| queue.reliable.as_bytes().len())
+    }
+
     /// Queues a whole centerprint message. It replaces any since the player's last packet, and goes
     /// after the reliable messages.
     pub fn centerprint(&mut self, player: PlayerId, message: &[u8]) {

@@ -268,6 +268,9 @@ impl<G: Levels> Runner<G> {
             (Input::Acknowledge(player, sequence), Some(stage)) => {
                 stage.network.acknowledge(player, sequence);
             }
+            (Input::ClientCommand(player, line), Some(stage)) if players.seat(player).is_some() => {
+                stage.level.run_client_command(player, &line)?;
+            }
             (Input::Leave(player), Some(stage)) => stage.level.outbox().drop_player(player),
             (Input::Leave(player), None) => players.remove(player),
             _ => {}

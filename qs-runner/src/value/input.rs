@@ -34,6 +34,9 @@ pub enum Input {
     /// Notes that the packet with these [terms' sequence](Terms::sequence) has arrived. What earlier
     /// ones carried is sent again, unless they were acknowledged too.
     Acknowledge(PlayerId, u32),
+    /// Runs a line that a player typed, such as `say hello` or `kill`. It is the level's to read,
+    /// and never reaches the console. Ignored unless the player has a slot.
+    ClientCommand(PlayerId, Text),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
     /// Runs console commands in the level. Before the first level, they wait for it.

@@ -134,3 +134,15 @@ fn console_text_runs_in_the_level_as_it_arrives() {
     command 1 #2 of 10 ms at 1.300
     ");
 }
+
+#[test]
+fn a_typed_line_reaches_the_level_from_a_player_with_a_slot_and_never_the_console() {
+    let mut scene = Scene::playing(1);
+    let line = |player| Input::ClientCommand(player, "say hi; quit".into());
+    scene.inputs([line(TWO), line(ONE)]);
+    assert_eq!(scene.calls() + &scene.sent(), "line `say hi; quit` from 1");
+    scene.input(Input::Subscribe(TWO));
+    scene.forget();
+    scene.input(line(TWO));
+    assert_eq!(scene.calls(), "line `say hi; quit` from 2");
+}

@@ -218,6 +218,10 @@ impl Level for Room {
         self.call(format_args!("request {player} {} {:?}", function.escape_ascii(), request.values))
     }
 
+    fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<(), Fault> {
+        self.call(format_args!("line `{}` from {player}", line.escape_ascii()))
+    }
+
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>, Fault> {
         self.host.console.extend(String::from_utf8_lossy(text).lines().map(String::from));
         while let Some(line) = self.host.console.pop_front() {

@@ -1,45 +1,237 @@
-//! Talking to players.
+//! Talking to players, and making and managing bots.
 
-use quakec_vm::{Entity, Rest, Result, to_int};
+use bstr::{BString, ByteSlice};
+use qs_runner::Outbox;
+use quakec_vm::{Entity, Error, Field, Pointer, Rest, Result, Str, Variant, to_int};
 
 use super::Builtins;
-use crate::world::{Kind, Vm, World, svc};
-
-/// The level of a print that names none.
-const PRINT_HIGH: f32 = 2.0;
+use super::entities::can_change;
+use crate::physics;
+use crate::world::{Audience, Kind, PrintLevel, StatSource, Vm, World, svc};
 
 pub(super) fn register(table: &mut Builtins, kind: Kind) {
     if kind == Kind::QuakeWorld {
         table.add(23, "bprint", bprint).add(24, "sprint", sprint);
     } else {
-        table.add(23, "bprint", |vm: &mut Vm, world: &mut World, text: Rest| {
-            bprint(vm, world, PRINT_HIGH, text)
+        let level = f32::from(PrintLevel::HIGH.0);
+        table.add(23, "bprint", move |vm: &mut Vm, world: &mut World, text: Rest| {
+            bprint(vm, world, level, text)
         });
-        table.add(24, "sprint", |vm: &mut Vm, world: &mut World, player: Entity, text: Rest| {
-            sprint(vm, world, player, PRINT_HIGH, text);
+        table.add(24, "sprint", move |vm: &mut Vm, world: &mut World, to: Entity, text: Rest| {
+            sprint(vm, world, to, level, text);
         });
     }
-    table.add(21, "stuffcmd", stuffcmd);
+    table.add(21, "stuffcmd", |vm: &mut Vm, world: &mut World, player: Entity, text: Rest| {
+        stuffcmdflags(vm, world, player, 0.0, text);
+    });
+    table.add(0, "stuffcmdflags", stuffcmdflags);
     table.add(73, "centerprint", centerprint);
     table.add(78, "setspawnparms", setspawnparms);
+    table.add(79, "logfrag", logfrag);
+    table.add(213, "forceinfokey", forceinfokey);
+    table.add(0, "forceinfokeyblob", forceinfokeyblob);
+    table.add(232, "clientstat", clientstat);
+    table.add(233, "globalstat", globalstat);
+    table.add(0, "pointerstat", pointerstat);
+    table.add(234, "isbackbuffered", isbackbuffered);
+    table.add(241, "matchclientname", matchclientname);
+    table.add(347, "runstandardplayerphysics", runstandardplayerphysics);
+    table.add(401, "setcolor", setcolor);
+    table.add(440, "clientcommand", clientcommand);
+    table.add(453, "dropclient", |_: &mut Vm, world: &mut World, e: Entity| world.drop_client(e));
+    table.add(454, "spawnclient", |vm: &mut Vm, world: &mut World| world.spawn_bot(vm));
+    table.add(455, "clienttype", clienttype);
+}
+
+/// Whether an entity is a player slot's. If not, it warns.
+fn is_slot(vm: &mut Vm, world: &World, entity: Entity, builtin: &str) -> bool {
+    let is_slot = world.entities.is_player_slot(entity);
+    if !is_slot {
+        vm.warn(format_args!("{builtin} on an entity that is not a client"));
+    }
+    is_slot
+}
+
+fn require_slot(world: &World, entity: Entity) -> Result<()> {
+    let is_slot = world.entities.is_player_slot(entity);
+    if is_slot { Ok(()) } else { Err(Error::refused("the entity is not a client")) }
 }
 
 fn bprint(vm: &mut Vm, world: &mut World, level: f32, text: Rest) {
-    world.print_to_all(to_int(level) as u8, &text.text(vm));
+    world.print_to_all(PrintLevel(to_int(level) as u8), &text.text(vm));
 }
 
 fn sprint(vm: &mut Vm, world: &mut World, player: Entity, level: f32, text: Rest) {
-    world.print_to(player, to_int(level) as u8, &text.text(vm));
+    if is_slot(vm, world, player, "sprint") {
+        world.print_to(player, PrintLevel(to_int(level) as u8), &text.text(vm));
+    }
 }
 
 fn centerprint(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) {
-    world.centerprint(player, &text.text(vm));
+    if is_slot(vm, world, player, "centerprint") {
+        world.centerprint(player, &text.text(vm));
+    }
 }
 
-fn stuffcmd(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) {
-    world.tell(player, |message| _ = message.byte(svc::STUFF_TEXT).string(&text.text(vm)));
+fn stuffcmdflags(vm: &mut Vm, world: &mut World, player: Entity, flags: f32, text: Rest) {
+    let [demo_only, broadcast, unreliable] = [2, 4, 8].map(|bit| to_int(flags) & bit != 0);
+    let text = text.text(vm);
+    if text == "disconnect\n" && !broadcast {
+        world.drop_client(player);
+    } else if !demo_only {
+        world.with_message(
+            |message| _ = message.byte(svc::STUFF_TEXT).string(&text),
+            |world, message| match (broadcast, unreliable) {
+                (true, _) => world.multicast(vm, (Audience::All, !0), !unreliable, message, None),
+                (false, true) => {
+                    world.multicast(vm, (Audience::One(player), !0), false, message, None)
+                }
+                (false, false) => world.send(player, message),
+            },
+        );
+    }
 }
 
 fn setspawnparms(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
+    require_slot(world, player)?;
     world.load_parms(vm, player)
+}
+
+fn logfrag(_: &mut Vm, world: &mut World, killer: Entity, victim: Entity) {
+    let clients = &world.shared.clients;
+    if let (Some(killer), Some(victim)) = (clients.get(killer), clients.get(victim)) {
+        world.shared.log.frag(&killer.name, &victim.name);
+    }
+}
+
+fn forceinfokey(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    key: Str,
+    value: Str,
+) -> Result<f32> {
+    let value = vm.text(value).to_owned();
+    force_info(vm, world, entity, key, &value)
+}
+
+fn forceinfokeyblob(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    key: Str,
+    data: Pointer,
+    size: i32,
+) -> Result<f32> {
+    let size = usize::try_from(size).unwrap_or(0);
+    if size > Outbox::MAX_RELIABLE {
+        return Err(Error::limit("bytes in an info value", Outbox::MAX_RELIABLE));
+    }
+    let mut value = vec![0; size];
+    vm.read_bytes(data, 0, &mut value)?;
+    force_info(vm, world, entity, key, &value)
+}
+
+/// Gives 2 for the server's info, 1 for a client's, and 0 if the entity has none.
+fn force_info(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    key: Str,
+    value: &[u8],
+) -> Result<f32> {
+    let key = vm.text(key).to_owned();
+    if entity.is_world() {
+        world.shared.console.vars.serverinfo.set(key, value).map_err(Error::refused)?;
+        return Ok(2.0);
+    }
+    world.set_client_info(vm, entity, &key, value)?;
+    Ok(world.shared.clients.get(entity).is_some().into())
+}
+
+fn runstandardplayerphysics(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    if can_change(vm, world, entity, "runstandardplayerphysics") {
+        physics::run_standard_physics(vm, world, entity)?;
+    }
+    Ok(())
+}
+
+fn setcolor(vm: &mut Vm, world: &mut World, player: Entity, colours: f32) -> Result<()> {
+    if is_slot(vm, world, player, "setcolor") {
+        vm.set(player, world.fields.team, ((to_int(colours) & 15) + 1) as f32);
+        world.set_colours(vm, player, to_int(colours))?;
+    }
+    Ok(())
+}
+
+fn clientcommand(vm: &mut Vm, world: &mut World, player: Entity, line: Rest) -> Result<()> {
+    require_slot(world, player)?;
+    if world.shared.clients.get(player).is_none() {
+        vm.warn("clientcommand on an empty slot");
+        return Ok(());
+    }
+    let line = line.text(vm);
+    world.run_client_command(vm, player, &line)
+}
+
+/// 0 for an empty slot, 1 for a player, 2 for a bot and 3 for any other entity.
+fn clienttype(_: &mut Vm, world: &mut World, entity: Entity) -> f32 {
+    match world.shared.clients.get(entity) {
+        Some(client) if client.is_bot => 2.0,
+        Some(_) => 1.0,
+        None if world.entities.is_player_slot(entity) => 0.0,
+        None => 3.0,
+    }
+}
+
+/// Whether more reliable messages wait for a player than one datagram holds.
+fn isbackbuffered(_: &mut Vm, world: &mut World, player: Entity) -> bool {
+    const DATAGRAM: usize = 1450;
+    world.flush_writes();
+    world.player_id(player).is_some_and(|player| world.outbox.reliable_bytes(player) > DATAGRAM)
+}
+
+/// The client with this user id or this in its name: the only one, or else match number `index`.
+fn matchclientname(
+    vm: &mut Vm,
+    world: &mut World,
+    wanted: Str,
+    index: Option<f32>,
+) -> Option<Entity> {
+    let plain = |text: &[u8]| -> BString {
+        text.iter().map(|byte| (byte & 127).to_ascii_lowercase()).collect()
+    };
+    let wanted = plain(vm.text(wanted));
+    let is_number = wanted.iter().all(u8::is_ascii_digit);
+    let mut found = world.shared.clients.iter().filter(|(_, client)| match is_number {
+        true => wanted.to_str_lossy().parse() == Ok(client.user_id),
+        false => wanted == "*" || plain(&client.name).contains_str(&wanted),
+    });
+    match index {
+        Some(index) => found.nth(usize::try_from(to_int(index)).ok()?),
+        None => found.next().filter(|_| found.next().is_none()),
+    }
+    .map(|(entity, _)| entity)
+}
+
+fn clientstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, field: Field<Variant>) {
+    define_stat(vm, world, number, kind, StatSource::Field(field));
+}
+
+fn globalstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, name: Rest) {
+    let name = name.text(vm);
+    match vm.global::<Variant>(&name) {
+        Some(global) => pointerstat(vm, world, number, kind, global.pointer()),
+        None => vm.warn(format_args!("there is no global `{name}` to make a stat of")),
+    }
+}
+
+fn pointerstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, pointer: Pointer) {
+    define_stat(vm, world, number, kind, StatSource::Memory(pointer));
+}
+
+fn define_stat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, source: StatSource) {
+    if let Err(problem) = world.stats.define(vm, to_int(number), to_int(kind), source) {
+        vm.warn(problem);
+    }
 }

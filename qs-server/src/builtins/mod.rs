@@ -4,6 +4,7 @@ mod clients;
 mod collision;
 mod console;
 mod debug;
+mod effects;
 mod entities;
 mod extensions;
 mod file_search;
@@ -42,6 +43,7 @@ pub(crate) fn table(kind: Kind) -> Builtins {
     collision::register(&mut table);
     console::register(&mut table);
     debug::register(&mut table);
+    effects::register(&mut table);
     entities::register(&mut table);
     files::register(&mut table);
     file_search::register(&mut table);

@@ -18,6 +18,13 @@ pub(super) fn register(table: &mut Builtins) {
     add(table, 280, "WriteFloat", |w, _, x: f32| _ = w.float(x));
     add(table, 456, "WriteUnterminatedString", |w, vm, s: Str| _ = w.bytes(vm.text(s)));
     add(table, 0, "WriteInt", |w, _, i: i32| _ = w.long(i as u32));
+    add(table, 0, "WriteUInt", |w, _, i: u32| _ = w.long(i));
+    add(table, 0, "WriteDouble", |w, _, x: f64| _ = w.bytes(&x.to_le_bytes()));
+    add(table, 0, "WriteUInt64", |w, _, i: u64| _ = w.varint(i));
+    // The sign goes in the lowest bit, so that small negative numbers are short too.
+    add(table, 0, "WriteInt64", |w, _, i: i64| _ = w.varint((i << 1 ^ i >> 63) as u64));
+    // As in FTE, the picture goes by name with no bytes, and the client fetches it.
+    add(table, 501, "WritePicture", |w, vm, name: Str| _ = w.string(vm.text(name)).short(0));
     table.add(82, "multicast", multicast);
 }
 
@@ -64,7 +71,7 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
     };
     let mut message = std::mem::take(&mut world.messages.multicast);
     if to_int(to) == 8 {
-        world.signon.written.extend_from_slice(&message);
+        world.signon.append(&message)?;
     }
     let dimensions = to_int(vm.load(world.globals.dimension_send));
     world.multicast(vm, (audience, dimensions), reliable, &message, None);

@@ -83,6 +83,20 @@ engine_vars! {
     sv_loadentfiles_dir = "";
     /// How many entities are set aside for players. Empty: players and spectators, 32 to 255.
     sv_playerslots | maxplayers = "";
+    /// Whether a player who says too much is silenced for a while.
+    sv_floodprotect = "1";
+    /// The seconds in which `sv_floodprotect_messages` are allowed.
+    sv_floodprotect_interval = "4";
+    /// How many messages a player may send in `sv_floodprotect_interval`.
+    sv_floodprotect_messages = "4";
+    /// The seconds for which a player is silenced.
+    sv_floodprotect_silencetime = "10";
+    /// Whether `kill` counts as a message.
+    sv_floodprotect_suicide = "1";
+    /// The most bytes that a player may put in its info.
+    sv_userinfo_bytelimit = "8192";
+    /// The most keys that a player may put in its info.
+    sv_userinfo_keylimit = "128";
     /// The UDP port.
     sv_port = "27500";
     /// Whether the server is to be listed publicly.

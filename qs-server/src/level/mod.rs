@@ -39,6 +39,11 @@ impl Level {
         [Entity::WORLD].into_iter().chain(self.world.entities.after(Entity::WORLD))
     }
 
+    /// The stats that the program has defined, with their numbers, as they stand for a player.
+    pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat)> {
+        self.world.stats.of(&self.vm, entity(player))
+    }
+
     /// The console, which the level holds while it is the current one.
     pub fn console(&self) -> &Console {
         &self.world.shared.console
@@ -68,20 +73,23 @@ impl qs_runner::Level for Level {
     }
 
     fn run_frame(&mut self, length: f64) -> Result<()> {
-        Ok(physics::run_frame(&mut self.vm, &mut self.world, length)?)
+        physics::run_bots(&mut self.vm, &mut self.world)?;
+        physics::run_frame(&mut self.vm, &mut self.world, length)?;
+        Ok(self.world.update_clients(&mut self.vm)?)
     }
 
     fn outbox(&mut self) -> &mut Outbox {
         self.world.flush_writes();
+        self.world.announce_models();
         &mut self.world.outbox
     }
 
     fn admit(&mut self, player: PlayerId) -> bool {
-        players::admit(&mut self.world, entity(player))
+        self.world.admit(entity(player))
     }
 
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {
-        Ok(players::connect(&mut self.vm, &mut self.world, entity(player), csqc)?)
+        Ok(self.world.connect(&mut self.vm, entity(player), csqc)?)
     }
 
     fn restore(&mut self, player: PlayerId) -> Result<()> {
@@ -91,11 +99,11 @@ impl qs_runner::Level for Level {
     }
 
     fn disconnect(&mut self, player: PlayerId) -> Result<()> {
-        Ok(players::disconnect(&mut self.vm, &mut self.world, entity(player))?)
+        Ok(self.world.disconnect(&mut self.vm, entity(player))?)
     }
 
     fn vacate(&mut self, player: PlayerId) {
-        players::vacate(&mut self.world, entity(player));
+        self.world.vacate(entity(player));
     }
 
     fn runs_commands(&self) -> bool {
@@ -108,6 +116,10 @@ impl qs_runner::Level for Level {
 
     fn run_request(&mut self, player: PlayerId, request: &Request) -> Result<()> {
         Ok(players::run_request(&mut self.vm, &mut self.world, entity(player), request)?)
+    }
+
+    fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<()> {
+        Ok(self.world.receive_client_command(&mut self.vm, entity(player), line)?)
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {

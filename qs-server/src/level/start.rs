@@ -12,7 +12,7 @@ use quakec_vm::{Config, Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{ENGINE, VarFlags, Vars};
-use crate::world::{Entities, Fields, Kind, MoveType, Shared, Solid, Vm, World};
+use crate::world::{Entities, Fields, Kind, MoveType, Shared, Solid, Tuning, Vm, World};
 use crate::{Cause, Result, builtins, physics};
 
 const SETTLING_FRAME: f64 = 0.1;
@@ -194,7 +194,8 @@ impl Level {
             let startspot = vm.intern(landmark)?;
             vm.store(world.globals.startspot, startspot);
         }
-        Ok(())
+        world.tuning = Tuning::read(&world.shared.console.vars);
+        Ok(world.connect_bots(vm)?)
     }
 }
 

@@ -1,33 +1,113 @@
-//! Runs a player's command.
+//! Runs players' commands: as they arrive, and for a client that sends none.
 
-use qs_runner::Command;
-use quakec_vm::library::angle_vectors;
-use quakec_vm::{Entity, Result};
+use qs_runner::{Buttons, Command};
+use quakec_vm::{Entity, Machine, Result};
 
-use super::forces::bound_velocity;
+use super::forces::{bound_velocity, has_netquake_physics};
 use super::frame::run_newmis;
+use super::player::quakeworld::{LONGEST_MOVE, run_move};
+use super::player::{lean, netquake, physics_hook, steered};
 use super::think::run_think;
-use crate::console::ENGINE;
-use crate::world::{Presence, Vm, World};
+use crate::world::{Kind, MoveType, Presence, Vm, World};
 
-/// Gives the player a command, which a program with `SV_RunClientCommand` then runs.
+/// The engine makes up no command shorter than this, in milliseconds.
+const SHORTEST_OWN_COMMAND: u64 = 13;
+
+/// Gives a player a command. NetQuake's physics keeps it for the next frame; otherwise it runs now.
 pub(crate) fn run_command(
     vm: &mut Vm,
     world: &mut World,
     player: Entity,
     command: &Command,
 ) -> Result<()> {
+    let waits = world.hooks.run_client_command.is_null() && has_netquake_physics(world);
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
     client.command = *command;
-    let program_moves = !world.hooks.run_client_command.is_null();
-    if program_moves {
-        client.presence = Presence::SelfMoving;
-    }
-    set_inputs(vm, world, command);
-    set_controls(vm, world, player, command);
-    if !program_moves {
+    client.presence = if waits { Presence::InGame } else { Presence::SelfMoving };
+    if waits {
+        set_buttons(vm, world, player, command);
         return Ok(());
     }
+    run_now(vm, world, player, command)
+}
+
+/// A player slot's turn in a physics frame.
+pub(super) fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
+    let client = world.shared.clients.get(player).filter(|c| c.presence == Presence::InGame);
+    let Some(mut command) = client.map(|client| client.command) else { return Ok(()) };
+    if has_netquake_physics(world) || physics_hook(world, player).is_some() {
+        return netquake::run_frame(vm, world, player);
+    }
+    // Until its first command comes, a player must still fall.
+    if set_length(world, player, &mut command) {
+        command.impulse = 0;
+        let (length, global) = (world.frametime, world.globals.frametime);
+        run_now(vm, world, player, &command)?;
+        world.frametime = length;
+        vm.store(global, length as f32);
+    }
+    Ok(())
+}
+
+/// Makes up a command from the fields of each of a QuakeWorld program's bots, and runs it.
+pub(crate) fn run_bots(vm: &mut Vm, world: &mut World) -> Result<()> {
+    if world.kind != Kind::QuakeWorld {
+        return Ok(());
+    }
+    for bot in world.shared.clients.slots() {
+        let mut command = Command::default();
+        let plays = world.shared.clients.get(bot).is_some_and(|c| c.is_bot && c.in_game());
+        if !plays || !set_length(world, bot, &mut command) {
+            continue;
+        }
+        command.buttons.set(Buttons::BUTTON0, vm.get(bot, world.fields.button0) != 0.0);
+        command.buttons.set(Buttons::BUTTON2, vm.get(bot, world.fields.button2) != 0.0);
+        let command = steered(vm, world, bot, command);
+        if let Some(client) = world.shared.clients.get_mut(bot) {
+            (client.command, client.presence) = (command, Presence::SelfMoving);
+        }
+        run_now(vm, world, bot, &command)?;
+    }
+    Ok(())
+}
+
+/// Makes a command cover the time since a client last moved. False if that is too short.
+fn set_length(world: &World, player: Entity, command: &mut Command) -> bool {
+    let since = world.shared.clients.get(player).map_or(0, |client| client.moved_until);
+    let idle = world.host_milliseconds().saturating_sub(since);
+    let milliseconds = idle.min(Command::MAX_MSEC.into()) as u32;
+    (command.msec, command.timelength) = (Some(milliseconds), milliseconds as f32 / 1000.0);
+    idle >= SHORTEST_OWN_COMMAND
+}
+
+fn run_now(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
+    let now = world.host_milliseconds();
+    world.shared.clients.get_mut(player).into_iter().for_each(|client| client.moved_until = now);
+    if world.hooks.run_client_command.is_null() {
+        let mut touched = std::mem::take(&mut world.touched);
+        touched.clear();
+        run_in_engine(vm, world, player, command, &mut touched)?;
+        world.touched = touched;
+        if physics_hook(world, player).is_some() {
+            return Ok(());
+        }
+    } else {
+        run_in_program(vm, world, player, command)?;
+    }
+    world.set_time(vm, world.clock.host);
+    if world.shared.clients.is_spectator(player) {
+        return world.call_as(vm, player, world.hooks.spectator_think);
+    }
+    world.call_as(vm, player, vm.load(world.globals.player_post_think))?;
+    run_newmis(vm, world)
+}
+
+fn run_in_program(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
+    set_inputs(vm, world, command);
+    if !world.shared.clients.is_bot(player) {
+        set_view(vm, world, player, command);
+    }
+    set_buttons(vm, world, player, command);
     bound_velocity(vm, world, player);
     turn_body(vm, world, player);
 
@@ -35,51 +115,88 @@ pub(crate) fn run_command(
     world.call_as(vm, player, vm.load(world.globals.player_pre_think))?;
     run_think(vm, world, player)?;
     world.set_time(vm, world.clock.host);
-    world.call_as(vm, player, world.hooks.run_client_command)?;
-    world.set_time(vm, world.clock.host);
-    world.call_as(vm, player, vm.load(world.globals.player_post_think))?;
-    run_newmis(vm, world)
+    world.call_as(vm, player, world.hooks.run_client_command)
 }
 
-fn set_inputs(vm: &mut Vm, world: &World, command: &Command) {
-    let globals = &world.globals;
-    vm.store(globals.input_timelength, command.timelength);
-    vm.store(globals.input_angles, command.angles);
-    vm.store(globals.input_movevalues, command.movement);
-    vm.store(globals.input_buttons, command.buttons.bits() as f32);
-    vm.store(globals.input_impulse, command.impulse as f32);
-    vm.store(globals.input_sequence, command.sequence as f32);
-    vm.store(globals.input_servertime, world.clock.time as f32);
-}
-
-fn set_controls(vm: &mut Vm, world: &World, player: Entity, command: &Command) {
-    if vm.get(player, world.fields.fixangle) == 0.0 {
-        vm.set(player, world.fields.v_angle, command.angles);
-        vm.set(player, world.fields.movement, command.movement);
+/// Halves a long command until each part is one move.
+fn run_in_engine(
+    vm: &mut Vm,
+    world: &mut World,
+    player: Entity,
+    command: &Command,
+    touched: &mut Vec<Entity>,
+) -> Result<()> {
+    let whole = command.milliseconds();
+    if whole > LONGEST_MOVE {
+        for (milliseconds, impulse) in [(whole / 2, command.impulse), (whole.div_ceil(2), 0)] {
+            let mut half = *command;
+            (half.msec, half.timelength) = (Some(milliseconds), milliseconds as f32 / 1000.0);
+            half.impulse = impulse;
+            run_in_engine(vm, world, player, &half, touched)?;
+        }
+        return Ok(());
     }
+    world.frametime = f64::from(whole) * 0.001;
+    set_inputs(vm, world, command);
+    if !world.shared.clients.is_bot(player) {
+        set_view(vm, world, player, command);
+    } else if vm.get(player, world.fields.fixangle) == 0.0 {
+        vm.set(player, world.fields.v_angle, command.angles);
+    }
+    set_buttons(vm, world, player, command);
+    bound_velocity(vm, world, player);
+    match world.movetype(vm, player) {
+        MoveType::None => {}
+        MoveType::SixDegrees if vm.get(player, world.fields.health) > 0.0 => {
+            let view = vm.get(player, world.fields.v_angle);
+            vm.set(player, world.fields.angles, view.with_x(-view.x));
+        }
+        _ => turn_body(vm, world, player),
+    }
+    if physics_hook(world, player).is_some() {
+        vm.store(world.globals.frametime, world.frametime as f32);
+        return netquake::run_frame(vm, world, player);
+    }
+    run_move(vm, world, player, command, touched)
+}
+
+pub(super) fn set_inputs(machine: &mut Machine, world: &World, command: &Command) {
+    let globals = &world.globals;
+    machine.store(globals.input_timelength, command.timelength);
+    machine.store(globals.input_angles, command.angles);
+    machine.store(globals.input_movevalues, command.movement);
+    machine.store(globals.input_buttons, command.buttons.bits() as f32);
+    machine.store(globals.input_impulse, command.impulse as f32);
+    machine.store(globals.input_sequence, command.sequence as f32);
+    machine.store(globals.input_servertime, world.clock.time as f32);
+}
+
+pub(super) fn set_view(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
+    if machine.get(player, world.fields.fixangle) == 0.0 {
+        machine.set(player, world.fields.v_angle, command.angles);
+        machine.set(player, world.fields.movement, command.movement);
+    }
+}
+
+fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
     for &(bit, field) in &world.globals.buttons {
-        vm.set(player, field, f32::from(command.buttons.bits() & bit != 0));
+        machine.set(player, field, f32::from(command.buttons.bits() & bit != 0));
     }
     if command.impulse != 0 {
-        vm.set(player, world.fields.impulse, command.impulse as f32);
+        machine.set(player, world.fields.impulse, command.impulse as f32);
     }
 }
 
 /// A living body shows a third of the view's pitch, and leans as it moves sideways.
-fn turn_body(vm: &mut Vm, world: &World, player: Entity) {
+fn turn_body(machine: &mut Machine, world: &World, player: Entity) {
     let fields = &world.fields;
-    if vm.get(player, fields.health) > 0.0 {
-        let mut angles = vm.get(player, fields.angles);
-        if vm.get(player, fields.fixangle) == 0.0 {
-            let view = vm.get(player, fields.v_angle);
+    if machine.get(player, fields.health) > 0.0 {
+        let mut angles = machine.get(player, fields.angles);
+        if machine.get(player, fields.fixangle) == 0.0 {
+            let view = machine.get(player, fields.v_angle);
             (angles.x, angles.y) = (-view.x / 3.0, view.y);
         }
-        let (_, right, _) = angle_vectors(angles);
-        let sideways = vm.get(player, fields.velocity).dot(right);
-        let (most, speed) =
-            (world.var(ENGINE.cl_rollangle).value(), world.var(ENGINE.cl_rollspeed).value());
-        let lean = if sideways.abs() < speed { sideways.abs() * most / speed } else { most };
-        angles.z = if sideways < 0.0 { -lean } else { lean } * 4.0;
-        vm.set(player, fields.angles, angles);
+        angles.z = lean(world, angles, machine.get(player, fields.velocity));
+        machine.set(player, fields.angles, angles);
     }
 }

@@ -2,10 +2,11 @@
 
 use quakec_vm::{Entity, Result};
 
+use super::command::run_player;
 use super::think::run_think;
-use super::{push, toss};
+use super::{player, push, toss};
 use crate::console::ENGINE;
-use crate::world::{Kind, MoveType, Presence, Vm, World};
+use crate::world::{Kind, MoveType, Vm, World};
 
 /// How far a new missile is moved at once, in seconds.
 const NEWMIS_FRAME: f64 = 0.05;
@@ -87,18 +88,6 @@ fn is_idle(vm: &Vm, world: &World, entity: Entity) -> bool {
             && vm.get(entity, world.fields.customphysics).is_null()
 }
 
-fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
-    if world.shared.clients.get(player).is_none_or(|client| client.presence != Presence::InGame) {
-        return Ok(());
-    }
-    world.set_time(vm, world.clock.time);
-    world.call_as(vm, player, vm.load(world.globals.player_pre_think))?;
-    run_entity(vm, world, player)?;
-    world.link(vm, player);
-    world.set_time(vm, world.clock.time);
-    world.call_as(vm, player, vm.load(world.globals.player_post_think))
-}
-
 /// Runs an entity that is no player, unless it has had this frame's turn as `newmis`.
 fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let (frame, ran_in) = (world.motion.frame, &mut world.motion.ran_in);
@@ -121,7 +110,11 @@ pub(super) fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Resu
         return world.call_as(vm, entity, custom);
     }
     match world.movetype(vm, entity) {
-        MoveType::None | MoveType::Walk => run_think(vm, world, entity).map(drop),
+        MoveType::None => run_think(vm, world, entity).map(drop),
+        MoveType::Walk => player::walk(vm, world, entity),
+        MoveType::Fly | MoveType::FlyWorldOnly if world.entities.is_player_slot(entity) => {
+            player::walk(vm, world, entity)
+        }
         MoveType::Push | MoveType::PushPull => push::run_pusher(vm, world, entity),
         MoveType::NoClip | MoveType::AngleNoClip => toss::noclip(vm, world, entity),
         MoveType::Step => toss::step(vm, world, entity),

@@ -57,6 +57,8 @@ fields! {
 
     f32: frags, team, clientcolors, impulse, fixangle;
     Vec3: view_ofs, v_angle, movement;
+    f32: teleport_time, button0, button2;
+    Vec3: movedir;
 
     f32: frame1time, baseframe, basebone, skeletonindex, tag_index;
 

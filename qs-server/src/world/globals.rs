@@ -53,6 +53,7 @@ globals! {
     Function: start_frame = "StartFrame", set_new_parms = "SetNewParms";
     Function: set_change_parms = "SetChangeParms", client_connect = "ClientConnect";
     Function: put_client_in_server = "PutClientInServer", client_disconnect = "ClientDisconnect";
+    Function: client_kill = "ClientKill";
     Function: player_pre_think = "PlayerPreThink", player_post_think = "PlayerPostThink";
 }
 
@@ -107,5 +108,9 @@ hooks! {
     end_frame = "EndFrame";
     run_client_command = "SV_RunClientCommand";
     player_physics = "SV_PlayerPhysics";
+    parse_client_command = "SV_ParseClientCommand";
+    spectator_connect = "SpectatorConnect";
+    spectator_think = "SpectatorThink";
+    spectator_disconnect = "SpectatorDisconnect";
     restore_game = "RestoreGame";
 }

@@ -5,11 +5,21 @@ use qs_runner::{Event, PlayerId, Text};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use super::{World, Writer, svc};
+use crate::console::ENGINE;
 
 /// The longest message that a program can write in one go.
 const MAX_MESSAGE: usize = 1 << 18;
 /// Whoever is this near hears a thing, whatever the PHS says.
 const EARSHOT: f32 = 1024.0;
+
+/// How much a print matters. A player may ask not to be sent the lower levels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PrintLevel(pub u8);
+
+impl PrintLevel {
+    pub const HIGH: Self = Self(2);
+    pub const CHAT: Self = Self(3);
+}
 
 /// Where a program's `Write` builtins put their bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +45,8 @@ pub(crate) enum Audience {
     All,
     /// Whoever may hear this point.
     Phs(Vec3),
+    /// The same for a sound, which ignores `sv_nopvs` and measures to the body, not the eye.
+    Earshot(Vec3),
     /// Whoever may see this point.
     Pvs(Vec3),
     /// This player, whatever its dimensions.
@@ -52,7 +64,10 @@ pub(crate) struct Pending {
     run: Vec<u8>,
     run_to: Destination,
     scratch: Vec<u8>,
-    recipients: Vec<PlayerId>,
+    /// The player whose `ClientConnect` is running.
+    pub arriving: Option<Entity>,
+    /// How many models clients know of. `None` until the first of them is sent the level.
+    models_told: Option<usize>,
 }
 
 impl World {
@@ -112,10 +127,34 @@ impl World {
         self.messages.scratch = message;
     }
 
+    /// Sends one player a reliable message that is already built.
+    pub fn send(&mut self, player: Entity, message: &[u8]) {
+        if let Some(player) = self.player_id(player) {
+            self.outbox.reliable(player, message);
+        }
+    }
+
     /// Sends one player a reliable message.
     pub fn tell(&mut self, player: Entity, write: impl FnOnce(&mut Writer<'_>)) {
-        if let Some(player) = self.player_id(player) {
-            self.with_message(write, |world, message| world.outbox.reliable(player, message));
+        self.with_message(write, |world, message| world.send(player, message));
+    }
+
+    /// Sends a reliable message to every player, in the game or not.
+    pub fn tell_all(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+        self.with_message(write, |world, message| {
+            world.shared.clients.slots().for_each(|player| world.send(player, message));
+        });
+    }
+
+    /// Tells every player of the models precached since the level started.
+    #[inline]
+    pub fn announce_models(&mut self) {
+        let count = self.models.names.iter().len();
+        for number in self.messages.models_told.replace(count).unwrap_or(count) + 1..=count {
+            let name = self.models.names.name(number).unwrap_or_default().to_owned();
+            self.tell_all(|message| {
+                _ = message.byte(svc::PRECACHE).short(number as u16).string(&name)
+            });
         }
     }
 
@@ -130,11 +169,14 @@ impl World {
         event: Option<&Event>,
     ) {
         self.flush_writes();
-        let mut recipients = std::mem::take(&mut self.messages.recipients);
-        let in_game = self.shared.clients.iter().filter(|(_, client)| client.in_game());
-        recipients.extend(in_game.filter_map(|(entity, _)| PlayerId::new(entity.number())));
-        for player in recipients.drain(..) {
-            if !self.reaches(machine, audience, dimensions, Entity::new(player.get())) {
+        let slots = match audience {
+            Audience::One(player) => player.number()..=player.number(),
+            _ => 1..=self.entities.player_slots,
+        };
+        for entity in slots.map(Entity::new) {
+            let plays = self.shared.clients.get(entity).is_some_and(|client| client.in_game());
+            let Some(player) = self.player_id(entity).filter(|_| plays) else { continue };
+            if !self.reaches(machine, audience, dimensions, entity) {
                 continue;
             } else if reliable {
                 self.outbox.reliable(player, message);
@@ -143,7 +185,6 @@ impl World {
             }
             event.into_iter().for_each(|event| self.outbox.event(player, event.clone()));
         }
-        self.messages.recipients = recipients;
     }
 
     fn reaches(
@@ -153,22 +194,23 @@ impl World {
         dimensions: i32,
         player: Entity,
     ) -> bool {
-        let (eye, sees) = (self.eye(machine, player), self.dimension_see(machine, player));
-        let visibility = self.map.visibility_mut();
-        let cluster = |point| visibility.cluster_of(visibility.leaf_at(point));
-        match audience {
-            Audience::One(one) => one == player,
-            _ if sees & dimensions == 0 => false,
-            Audience::All => true,
-            Audience::Phs(origin) if origin.distance_squared(eye) <= EARSHOT * EARSHOT => true,
-            Audience::Phs(origin) | Audience::Pvs(origin) => {
-                let Some(listener) = cluster(eye) else { return true };
-                let source = visibility.leaf_at(origin);
-                let heard = matches!(audience, Audience::Phs(_));
-                if heard { visibility.phs(source) } else { visibility.pvs(source) }
-                    .contains(listener)
-            }
+        let eye = self.eye(machine, player);
+        let (source, ear) = match audience {
+            Audience::One(_) => return true,
+            _ if self.dimension_see(machine, player) & dimensions == 0 => return false,
+            Audience::All => return true,
+            Audience::Earshot(source) => (source, Some(machine.get(player, self.fields.origin))),
+            _ if self.var(ENGINE.sv_nopvs).is_on() => return true,
+            Audience::Phs(source) => (source, Some(eye)),
+            Audience::Pvs(source) => (source, None),
+        };
+        if ear.is_some_and(|ear| source.distance_squared(ear) <= EARSHOT * EARSHOT) {
+            return true;
         }
+        let visibility = self.map.visibility_mut();
+        let Some(listener) = visibility.cluster_of(visibility.leaf_at(eye)) else { return true };
+        let leaf = visibility.leaf_at(source);
+        if ear.is_some() { visibility.phs(leaf) } else { visibility.pvs(leaf) }.contains(listener)
     }
 
     pub fn dimension_see(&self, machine: &Machine, entity: Entity) -> i32 {
@@ -176,19 +218,22 @@ impl World {
         if declared { to_int(machine.get(entity, self.fields.dimension_see)) } else { 255 }
     }
 
-    /// Prints in a player's notify area. Clients hide levels below the one that they ask for.
-    pub fn print_to(&mut self, player: Entity, level: u8, text: &[u8]) {
-        self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
-        if let Some(player) = self.player_id(player) {
-            self.outbox.event(player, Event::Print(Text::new(text)));
+    /// Prints in a player's notify area, unless it has asked for higher levels only.
+    pub fn print_to(&mut self, player: Entity, PrintLevel(level): PrintLevel, text: &[u8]) {
+        let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
+        if let Some(id) = self.player_id(player).filter(|_| wanted) {
+            self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
+            self.outbox.event(id, Event::Print(Text::new(text)));
         }
     }
 
     /// Prints on the console and for every player.
-    pub fn print_to_all(&mut self, level: u8, text: &[u8]) {
+    pub fn print_to_all(&mut self, level: PrintLevel, text: &[u8]) {
         self.shared.log.print(text);
-        for player in self.shared.clients.entities() {
-            self.print_to(player, level, text);
+        for player in self.shared.clients.slots() {
+            if self.messages.arriving != Some(player) {
+                self.print_to(player, level, text);
+            }
         }
     }
 

@@ -17,11 +17,13 @@ mod shared;
 mod signon;
 mod skeletons;
 mod sound;
+mod surroundings;
 mod tags;
 mod threads;
 mod touch;
 mod trace;
 mod trace_globals;
+mod tuning;
 mod values;
 mod writer;
 
@@ -33,18 +35,22 @@ use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
 
+pub use clients::Stat;
 pub(crate) use clients::{Clients, Presence, SpawnParms};
+pub(crate) use clients::{StatSource, Stats};
 pub(crate) use contents::quake_contents;
 pub(crate) use entities::Entities;
 pub(crate) use fields::Fields;
-pub(crate) use messages::{Audience, Destination};
+pub(crate) use messages::{Audience, Destination, PrintLevel};
 pub(crate) use motion::{Place, Quarry};
 pub(crate) use precache::Names;
 pub(crate) use shared::Shared;
 pub(crate) use skeletons::{BLANK_BONE, Skeleton};
 pub(crate) use sound::{Sound, SoundFlags};
+pub(crate) use surroundings::Surroundings;
 pub(crate) use tags::{bone_index, bone_number, place};
 pub(crate) use trace::{Hit, MoveKind};
+pub(crate) use tuning::Tuning;
 pub(crate) use values::{Flags, MoveType, Solid};
 pub(crate) use writer::{Writer, svc};
 
@@ -104,6 +110,11 @@ pub(crate) struct World {
     pub messages: messages::Pending,
     pub outbox: Outbox,
     pub files: files::OpenFiles,
+    pub stats: Stats,
+    pub tuning: Tuning,
+    /// Room for a QuakeWorld move's obstacles, and for those of them that a command has touched.
+    pub surroundings: Surroundings,
+    pub touched: Vec<Entity>,
     /// What delivery has yet to hear of, beside the watched fields.
     pub changes: Changes,
     pub clock: Clock,
@@ -154,6 +165,10 @@ impl World {
             messages: messages::Pending::default(),
             outbox: Outbox::new(),
             files: files::OpenFiles::default(),
+            stats: Stats::default(),
+            tuning: Tuning::default(),
+            surroundings: Surroundings::default(),
+            touched: Vec::new(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },
             frametime: 0.0,

@@ -16,6 +16,18 @@ pub(crate) struct Signon {
     sounds: Messages,
 }
 
+impl Signon {
+    /// Adds a message of the program's after the map has spawned.
+    pub fn append(&mut self, message: &[u8]) -> Result<()> {
+        const MAX_WRITTEN: usize = 1 << 20;
+        if self.written.len() + message.len() > MAX_WRITTEN {
+            return Err(Error::limit("bytes in the signon", MAX_WRITTEN));
+        }
+        self.written.extend_from_slice(message);
+        Ok(())
+    }
+}
+
 fn has_room(list: &Messages, what: &'static str) -> Result<()> {
     if list.len() < MAX_STATICS { Ok(()) } else { Err(Error::limit(what, MAX_STATICS)) }
 }
@@ -58,17 +70,6 @@ impl World {
         };
         self.with_message(write, |world, message| world.signon.sounds.push(message));
         Ok(())
-    }
-
-    /// The message that tells of a player slot's info. An empty slot has user 0 and no keys.
-    pub fn user_info_message(&self, slot: Entity) -> Vec<u8> {
-        let client = self.shared.clients.get(slot);
-        let info = client.map(|client| client.info.to_bytes()).unwrap_or_default();
-        let mut out = vec![svc::USER_INFO, (slot.number() - 1) as u8];
-        Writer { out: &mut out, big_coords: true }
-            .long(client.map_or(0, |c| c.user_id))
-            .string(&info);
-        out
     }
 
     pub fn signon_messages(&self) -> Messages {

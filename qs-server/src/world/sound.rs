@@ -183,7 +183,7 @@ impl World {
         } else if reliable || sound.attenuation == 0.0 || !self.var(ENGINE.sv_phs).is_on() {
             Audience::All
         } else {
-            Audience::Phs(sound.origin)
+            Audience::Earshot(sound.origin)
         };
         let dimensions = match self.fields.has_dimension_seen {
             true => to_int(machine.get(sound.entity, self.fields.dimension_seen)),

@@ -86,6 +86,7 @@ bitflags! {
         const SWIM = 2;
         const CLIENT = 8;
         const MONSTER = 32;
+        const GOD_MODE = 64;
         const NO_TARGET = 128;
         const ITEM = 256;
         const ON_GROUND = 512;

@@ -8,11 +8,22 @@ pub(crate) mod svc {
     pub const SOUND: u8 = 6;
     pub const PRINT: u8 = 8;
     pub const STUFF_TEXT: u8 = 9;
+    pub const FRAGS: u8 = 14;
+    pub const PARTICLE: u8 = 18;
     pub const STATIC_ENTITY: u8 = 20;
+    pub const TEMP_ENTITY: u8 = 23;
     pub const CENTERPRINT: u8 = 26;
     pub const STATIC_SOUND: u8 = 29;
+    pub const MUZZLE_FLASH: u8 = 39;
     pub const USER_INFO: u8 = 40;
+    pub const SET_INFO: u8 = 51;
     pub const LONG_SOUND: u8 = 55;
+    pub const SPRITE: u8 = 74;
+    pub const WIDE_SPRITE: u8 = 75;
+    pub const PRECACHE: u8 = 77;
+    pub const TRAIL_PARTICLES: u8 = 80;
+    pub const POINT_PARTICLES: u8 = 81;
+    pub const ONE_POINT_PARTICLE: u8 = 82;
     pub const WIDE_STATIC_SOUND: u8 = 94;
 }
 
@@ -84,6 +95,11 @@ impl Writer<'_> {
         } else {
             self.byte(round(degrees * (256.0 / 360.0)) as u8)
         }
+    }
+
+    /// A player slot, which clients count from 0.
+    pub fn slot(&mut self, player: Entity) -> &mut Self {
+        self.byte((player.number() - 1) as u8)
     }
 
     /// Every entity's number is below 32,768, where a third byte would begin.

@@ -1,8 +1,19 @@
 //! Who has each player slot. Clients outlast levels.
 
+mod chat;
+mod cheats;
+mod commands;
+mod info;
+mod presence;
+mod stats;
+mod updates;
+
 use bstr::BString;
 use qs_runner::{Command, PlayerId};
 use quakec_vm::{Entity, Machine, Result, Str};
+
+pub use stats::Stat;
+pub(crate) use stats::{StatSource, Stats};
 
 use super::World;
 use crate::console::Info;
@@ -19,9 +30,10 @@ impl SpawnParms {
 }
 
 /// How far a client has come into the current level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Presence {
     /// Its slot is reserved.
+    #[default]
     Connected,
     /// It is in the game, and physics frames run it.
     InGame,
@@ -29,7 +41,7 @@ pub(crate) enum Presence {
     SelfMoving,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Client {
     pub user_id: u32,
     pub info: Info,
@@ -38,9 +50,36 @@ pub(crate) struct Client {
     pub parms: Option<SpawnParms>,
     /// Its last command.
     pub command: Command,
+    /// A bot is the program's own, and has nobody to send messages to.
+    pub is_bot: bool,
+    /// Whether a bot is to leave when the frame ends.
+    is_dropped: bool,
+
+    // What its info says, which `set_client_info` keeps up to date.
+    pub name: BString,
+    pub is_spectator: bool,
+    /// Shirt × 16 + trousers.
+    colours: u8,
+    /// It is sent no print below this level.
+    pub print_level: i32,
+
+    /// The score that players were last told.
+    frags: i32,
+    flood: chat::Flood,
+
+    /// Its downward acceleration, as of the last frame.
+    pub gravity: f32,
+    pub max_speed: f32,
+    pub jump_held: bool,
+    /// The host clock, in milliseconds, when a command last moved it.
+    pub moved_until: u64,
 }
 
 impl Client {
+    fn new(user_id: u32) -> Self {
+        Self { user_id, ..Self::default() }
+    }
+
     pub fn in_game(&self) -> bool {
         self.presence != Presence::Connected
     }
@@ -69,15 +108,27 @@ impl Clients {
         self.slots.resize(self.slots.len().max(entity.index() + 1), None);
         self.slots[entity.index()].get_or_insert_with(|| {
             self.last_user_id += 1;
-            let mut info = Info::default();
-            info.set("name", "Player").expect("an empty info has room for a name");
-            let (presence, command) = (Presence::Connected, Command::default());
-            Client { user_id: self.last_user_id, info, presence, parms: None, command }
+            let mut client = Client { name: "Player".into(), ..Client::new(self.last_user_id) };
+            client.info.set("name", &client.name).expect("an empty info has room for a name");
+            client
         })
     }
 
-    pub fn vacate(&mut self, entity: Entity) {
-        self.slots.get_mut(entity.index()).and_then(Option::take);
+    pub fn vacate(&mut self, entity: Entity) -> Option<Client> {
+        self.slots.get_mut(entity.index())?.take()
+    }
+
+    pub fn is_bot(&self, entity: Entity) -> bool {
+        self.get(entity).is_some_and(|client| client.is_bot)
+    }
+
+    pub fn is_spectator(&self, entity: Entity) -> bool {
+        self.get(entity).is_some_and(|client| client.is_spectator)
+    }
+
+    /// Every slot that may have a client, for a loop that must neither borrow nor allocate.
+    pub fn slots(&self) -> impl Iterator<Item = Entity> + use<> {
+        (1..self.slots.len() as u32).map(Entity::new)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &Client)> {
@@ -87,7 +138,7 @@ impl Clients {
 
     /// Whether a multicast can reach anybody.
     pub fn any_listener(&self) -> bool {
-        self.slots.iter().flatten().any(Client::in_game)
+        self.slots.iter().flatten().any(|client| client.in_game() && !client.is_bot)
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Client> {
@@ -101,9 +152,14 @@ impl Clients {
 }
 
 impl World {
-    /// The runner's name for a player slot that has a client.
+    /// The runner's name for a player slot that has a client, unless that is a bot.
     pub fn player_id(&self, entity: Entity) -> Option<PlayerId> {
-        self.shared.clients.get(entity).and(PlayerId::new(entity.number()))
+        let client = self.shared.clients.get(entity).filter(|client| !client.is_bot);
+        client.and(PlayerId::new(entity.number()))
+    }
+
+    pub fn host_milliseconds(&self) -> u64 {
+        (self.clock.host * 1000.0) as u64
     }
 
     /// Keeps the spawn parameters that are in the globals as a client's.

@@ -1,0 +1,92 @@
+//! The two ways in which the engine moves a player, and the sums that they share.
+//!
+//! NetQuake steers and moves every player in each physics frame. QuakeWorld moves a player once
+//! for each command, as it arrives. `sv_nqplayerphysics` chooses.
+
+pub(super) mod netquake;
+mod pmove;
+pub(super) mod quakeworld;
+mod walk;
+
+use glam::Vec3;
+use qs_collision::Bounds;
+use qs_runner::Command;
+use quakec_vm::library::angle_vectors;
+use quakec_vm::{Entity, Function, Machine, to_int};
+
+pub(super) use walk::walk;
+
+use crate::console::ENGINE;
+use crate::world::World;
+
+/// In the air a player can gain speed only in directions in which it has less than this.
+const AIR_SPEED: f32 = 30.0;
+
+/// The program's `SV_PlayerPhysics`, if that steers this client.
+pub(super) fn physics_hook(world: &World, player: Entity) -> Option<Function> {
+    let is_barred =
+        world.var(ENGINE.pr_no_playerphysics).is_on() || world.shared.clients.is_spectator(player);
+    Some(world.hooks.player_physics).filter(|hook| !hook.is_null() && !is_barred)
+}
+
+/// A command with the view and the speeds that a bot's program has put in its fields.
+pub(super) fn steered(
+    machine: &Machine,
+    world: &World,
+    bot: Entity,
+    mut command: Command,
+) -> Command {
+    let view = machine.get(bot, world.fields.v_angle);
+    command.angles = view.map(|degrees| to_sixteen_bits((degrees * (65535.0 / 360.0)).into()));
+    command.movement = machine.get(bot, world.fields.movement).map(|speed| to_int(speed) as f32);
+    command
+}
+
+/// The degrees of a count of 65,536ths of a turn, cut to a whole number that wraps.
+fn to_sixteen_bits(steps: f64) -> f32 {
+    let whole = if steps.abs() < f64::from(i32::MAX) { steps as i32 as i16 } else { 0 };
+    f32::from(whole) * (360.0 / 65536.0)
+}
+
+/// The roll of a body that moves sideways.
+pub(super) fn lean(world: &World, angles: Vec3, velocity: Vec3) -> f32 {
+    let (_, right, _) = angle_vectors(angles);
+    let sideways = velocity.dot(right);
+    let [most, speed] = [ENGINE.cl_rollangle, ENGINE.cl_rollspeed].map(|id| world.var(id).value());
+    let lean = if sideways.abs() < speed { sideways.abs() * most / speed } else { most };
+    4.0 * if sideways < 0.0 { -lean } else { lean }
+}
+
+/// Lets the kick of a weapon fade, at ten degrees a second.
+fn decay_punch(machine: &mut Machine, world: &World, player: Entity) {
+    let punch = machine.get(player, world.fields.punchangle);
+    if punch != Vec3::ZERO {
+        let faded =
+            punch.map(|angle| match (f64::from(angle.abs()) - 10.0 * world.frametime) as f32 {
+                left if left > 0.0 => left.copysign(angle),
+                _ => 0.0,
+            });
+        machine.set(player, world.fields.punchangle, faded);
+    }
+}
+
+/// Adds up to `gain` along `direction`, until the velocity has `speed` that way.
+fn accelerated(velocity: Vec3, direction: Vec3, speed: f32, gain: f32) -> Vec3 {
+    let lacking = speed - velocity.dot(direction);
+    if lacking <= 0.0 { velocity } else { velocity + direction * gain.min(lacking) }
+}
+
+fn swimming_speed(on_land: f32) -> f32 {
+    (f64::from(on_land) * 0.7) as f32
+}
+
+/// A line down from just ahead of a player's feet, which meets nothing beside a drop.
+fn edge_probe(origin: Vec3, size: Bounds, velocity: Vec3, speed: f32) -> [Vec3; 2] {
+    let start = (origin + velocity / speed * 16.0).with_z(origin.z + size.mins.z);
+    [start, start.with_z(start.z - 34.0)]
+}
+
+/// Each whole height from 0 up to a step's, for lifting a body out of a solid.
+fn heights_to_try(step_height: f32) -> impl Iterator<Item = f32> {
+    (0..=u8::MAX).map(f32::from).take_while(move |&height| height < step_height)
+}

@@ -1,0 +1,146 @@
+//! The commands that a player types. None of their text ever reaches the server's console.
+
+use bstr::ByteSlice;
+use quakec_vm::library::parse_int;
+use quakec_vm::{Entity, Result};
+
+use super::{chat, cheats};
+use crate::console::{Command, ENGINE};
+use crate::world::{Kind, PrintLevel, Vm, World};
+
+const MAX_LINE: usize = 8192;
+
+impl World {
+    /// Runs a line that a player sent. A program with `SV_ParseClientCommand` gets it instead.
+    pub fn receive_client_command(
+        &mut self,
+        vm: &mut Vm,
+        player: Entity,
+        line: &[u8],
+    ) -> Result<()> {
+        let Some(client) = self.shared.clients.get(player) else { return Ok(()) };
+        if line.len() > MAX_LINE {
+            self.answer(player, format!("a command is limited to {MAX_LINE} bytes\n"));
+            return Ok(());
+        } else if self.hooks.parse_client_command.is_null() || !client.in_game() {
+            return self.run_client_command(vm, player, line);
+        }
+        let line = vm.new_string(line)?;
+        self.set_time(vm, self.clock.time);
+        vm.store(self.globals.this, player);
+        vm.call(self, self.hooks.parse_client_command, (line,))
+    }
+
+    /// Runs one of the engine's own commands for a client.
+    pub fn run_client_command(&mut self, vm: &mut Vm, player: Entity, line: &[u8]) -> Result<()> {
+        // Clients read up to a NUL, so nothing may hide behind one.
+        let command =
+            self.shared.console.split(line.split_once_str("\0").map_or(line, |(text, _)| text));
+        let plays = self.shared.clients.get(player).is_some_and(|client| client.in_game());
+        match command.word(0).as_bytes() {
+            b"" => {}
+            b"setinfo" => setinfo(vm, self, player, &command)?,
+            b"name" => change_info(vm, self, player, b"name", command.word(1))?,
+            b"msg" => msg(self, player, &command),
+            b"say" => chat::say(self, player, &command, chat::Circle::Everybody),
+            b"say_team" => chat::say(self, player, &command, chat::Circle::Team),
+            b"drop" | b"disconnect" => self.drop_client(player),
+            b"kill" if plays => kill(vm, self, player)?,
+            name if plays && cheats::NAMES.contains(&name) => {
+                cheats::run(vm, self, player, &command)
+            }
+            name => self.answer(player, [b"Bad user command: ", name, b"\n"].concat()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn answer(&mut self, player: Entity, text: impl AsRef<[u8]>) {
+        self.print_to(player, PrintLevel::HIGH, text.as_ref());
+    }
+}
+
+fn kill(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
+    if vm.get(player, world.fields.health) <= 0.0 {
+        world.answer(player, "Can't suicide -- Already dead\n");
+    } else if world.var(ENGINE.sv_floodprotect_suicide).is_on()
+        && let Some(seconds) = chat::must_wait(world, player)
+    {
+        world.answer(player, format!("You can't suicide for {seconds} seconds\n"));
+    } else {
+        world.set_time(vm, world.clock.time);
+        world.call_as(vm, player, vm.load(world.globals.client_kill))?;
+    }
+    Ok(())
+}
+
+fn msg(world: &mut World, player: Entity, command: &Command) {
+    let Some(client) = world.shared.clients.get_mut(player) else { return };
+    let answer = if command.count() == 2 {
+        client.print_level = parse_int(command.word(1));
+        format!("new msg level set to {}\n", client.print_level)
+    } else {
+        format!("current msg level is {}\n", client.print_level)
+    };
+    world.answer(player, answer);
+}
+
+fn setinfo(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
+    match (command.count(), world.shared.clients.get(player)) {
+        (3, _) => return change_info(vm, world, player, command.word(1), command.word(2)),
+        (1, Some(client)) => {
+            let mut list = b"User info settings:\n".to_vec();
+            for (key, value) in client.info.iter() {
+                let padding = b" ".repeat(20_usize.saturating_sub(key.len()).max(1));
+                list.extend([b"\t", key.as_bytes(), &padding, value, b"\n"].concat());
+            }
+            world.answer(player, list);
+        }
+        _ => world.answer(player, "usage: setinfo [ <key> <value> ]\n"),
+    }
+    Ok(())
+}
+
+fn change_info(
+    vm: &mut Vm,
+    world: &mut World,
+    player: Entity,
+    key: &[u8],
+    value: &[u8],
+) -> Result<()> {
+    if let Some(reason) = refusal(world, player, key, value) {
+        world.answer(player, [b"setinfo: ", key, b" ", reason.as_bytes(), b"\n"].concat());
+        return Ok(());
+    }
+    match key {
+        b"name" => return world.rename(vm, player, value),
+        b"bottomcolor" if world.kind == Kind::NetQuake => {
+            vm.set(player, world.fields.team, parse_int(value) as f32 + 1.0);
+        }
+        _ => {}
+    }
+    world.set_client_info(vm, player, key, value)?;
+    if matches!(key, b"model" | b"skin") { world.mirror_appearance(vm, player) } else { Ok(()) }
+}
+
+/// Why a player may not set a key.
+fn refusal(world: &World, player: Entity, key: &[u8], value: &[u8]) -> Option<String> {
+    /// Whatever the variables say, a player cannot fill an info, which would be the program's error.
+    const MOST: usize = 1 << 16;
+    let info = &world.shared.clients.get(player)?.info;
+    let limit = |id| usize::try_from(world.var(id).integer()).map_or(MOST, |limit| limit.min(MOST));
+    let (most_keys, most_bytes) =
+        (limit(ENGINE.sv_userinfo_keylimit), limit(ENGINE.sv_userinfo_bytelimit));
+    let bytes: usize = info.iter().map(|(key, value)| key.len() + value.len() + 2).sum();
+    let old = info.get(key);
+    if key.starts_with(b"*") {
+        Some("may not be changed mid-game".into())
+    } else if key.contains(&b'\\') || value.contains(&b'\\') {
+        Some("may not hold a backslash".into())
+    } else if old.is_empty() && !value.is_empty() && info.iter().count() >= most_keys {
+        Some(format!("is ignored: the limit is {most_keys} keys"))
+    } else if value.len() > old.len() && bytes + key.len() + value.len() + 2 >= most_bytes {
+        Some(format!("is ignored: the limit is {most_bytes} bytes"))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,147 @@
+//! A client's info keys: what the engine makes of them, and who is told of them.
+
+use bstr::{BString, ByteSlice};
+use quakec_vm::library::parse_int;
+use quakec_vm::{Entity, Error, Machine, Result, Str};
+
+use crate::console::Info;
+use crate::world::{Kind, PrintLevel, World, Writer, svc};
+
+const MAX_NAME: usize = 31;
+/// The palette's later rows are lit, and would make a player glow.
+const LAST_COLOUR: i32 = 13;
+
+/// Whether other players must not learn a key.
+fn is_private(key: &[u8]) -> bool {
+    matches!(key, [b'_', ..] | b"password" | b"prx" | b"*ip")
+}
+
+/// A name without what would pass for chat, a variable or another key.
+fn tidy_name(wanted: &[u8]) -> BString {
+    let is_blank = |byte: &u8| matches!(byte, b' ' | 0x8a | 0x8d | 0xa0);
+    let allowed = wanted.iter().copied().filter(|byte| !b":\\$\"\r\n\0\xff".contains(byte));
+    // A first byte of 1 or 2 colours a whole line as chat.
+    let mut name: Vec<u8> =
+        allowed.skip_while(|byte| is_blank(byte) || *byte <= 2).take(MAX_NAME).collect();
+    while name.pop_if(|byte| is_blank(byte)).is_some() {}
+    name.into()
+}
+
+impl World {
+    /// Sets one of a client's keys, acts on it, and tells every player.
+    pub fn set_client_info(
+        &mut self,
+        machine: &mut Machine,
+        player: Entity,
+        key: &[u8],
+        value: &[u8],
+    ) -> Result<()> {
+        let name = (key == b"name").then(|| self.fitting_name(player, value));
+        let value = name.as_ref().map_or(value, |name| name);
+        let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
+        let changed = client.info.get(key) != value;
+        client.info.set(key, value).map_err(Error::refused)?;
+        match key {
+            b"name" => {
+                client.name = value.into();
+                let netname = machine.new_string(value)?;
+                machine.set(player, self.fields.netname, netname);
+            }
+            b"topcolor" | b"bottomcolor" => {
+                let row = |key| (parse_int(client.info.get(key)) & 15).min(LAST_COLOUR) as u8;
+                client.colours = row("topcolor") * 16 + row("bottomcolor");
+                machine.set(player, self.fields.clientcolors, client.colours.into());
+            }
+            b"msg" => client.print_level = parse_int(value),
+            b"*spectator" => client.is_spectator = parse_int(value) != 0,
+            _ => {}
+        }
+        if changed && !is_private(key) {
+            self.tell_all(|message| {
+                message.byte(svc::SET_INFO).slot(player).string(key).string(value);
+            });
+        }
+        // NetQuake has no names for teams: the colour of the trousers decides.
+        if key == b"bottomcolor" && self.kind == Kind::NetQuake {
+            let team = format!("t{}", parse_int(value));
+            self.set_client_info(machine, player, b"team", team.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Sets both colours from `shirt * 16 + trousers`.
+    pub fn set_colours(&mut self, machine: &mut Machine, player: Entity, both: i32) -> Result<()> {
+        for (key, row) in [("topcolor", both >> 4), ("bottomcolor", both & 15)] {
+            self.set_client_info(machine, player, key.as_bytes(), row.to_string().as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Changes a client's name, and says so if it had one in the game.
+    pub fn rename(&mut self, machine: &mut Machine, player: Entity, wanted: &[u8]) -> Result<()> {
+        let old = self.client_name(player);
+        self.set_client_info(machine, player, b"name", wanted)?;
+        let new = self.client_name(player);
+        let plays = self.shared.clients.get(player).is_some_and(|c| c.in_game() && !c.is_spectator);
+        if plays && !old.is_empty() && old != new {
+            let news = [&old[..], b" changed their name to ", &new, b"\n"].concat();
+            self.print_to_all(PrintLevel::HIGH, &news);
+        }
+        Ok(())
+    }
+
+    pub fn client_name(&self, player: Entity) -> BString {
+        self.shared.clients.get(player).map(|client| client.name.clone()).unwrap_or_default()
+    }
+
+    /// The nearest name to `wanted` that a client may have. A program may call its bots anything.
+    fn fitting_name(&self, player: Entity, wanted: &[u8]) -> BString {
+        let (clients, name) = (&self.shared.clients, tidy_name(wanted));
+        if clients.is_bot(player) {
+            return name;
+        }
+        let plain: Vec<u8> = name.iter().map(|byte| (byte & 127).to_ascii_lowercase()).collect();
+        let name =
+            if name.is_empty() || plain.contains_str("console") { "unnamed".into() } else { name };
+        let is_free = |name: &BString| {
+            clients.iter().all(|(other, c)| other == player || !c.name.eq_ignore_ascii_case(name))
+        };
+        let numbered = (1..).map(|n| tidy_name(&[format!("({n})").as_bytes(), &name].concat()));
+        [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    /// Copies a client's model and skin to the fields that DarkPlaces games read.
+    pub(super) fn mirror_appearance(&self, machine: &mut Machine, player: Entity) -> Result<()> {
+        let client = self.shared.clients.get(player).filter(|_| self.kind == Kind::NetQuake);
+        let Some(client) = client else { return Ok(()) };
+        for (field, text) in [
+            ("playermodel", client.info.get("model").as_bytes()),
+            ("playerskin", client.info.get("skin").as_bytes()),
+            ("netaddress", b"local"),
+        ] {
+            if let Some(field) = machine.field::<Str>(field) {
+                let text = machine.new_string(text)?;
+                machine.set(player, field, text);
+            }
+        }
+        Ok(())
+    }
+
+    /// The message that tells of a player slot's info. An empty slot has user 0 and no keys.
+    pub fn user_info_message(&self, slot: Entity) -> Vec<u8> {
+        let client = self.shared.clients.get(slot);
+        let mut public = Info::default();
+        for (key, value) in client.iter().flat_map(|client| client.info.iter()) {
+            if !is_private(key) {
+                public.set(key, value).expect("part of an info fits in one");
+            }
+        }
+        let mut out = Vec::new();
+        Writer { out: &mut out, big_coords: true }
+            .byte(svc::USER_INFO)
+            .slot(slot)
+            .long(client.map_or(0, |client| client.user_id))
+            .string(&public.to_bytes());
+        out
+    }
+}

@@ -1,0 +1,90 @@
+//! The values that a program shares with its client program, by number.
+
+use std::collections::BTreeMap;
+
+use bstr::BString;
+use glam::Vec3;
+use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
+
+/// The value of one of a player's stats. A vector is three floats with consecutive numbers.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Stat {
+    /// An integer, or an entity's number.
+    Integer(i32),
+    /// A float.
+    Float(f32),
+    /// Text, whose numbers are apart from those of the other kinds.
+    Text(BString),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum StatSource {
+    /// A field of the player's own entity.
+    Field(Field<Variant>),
+    Memory(Pointer),
+}
+
+#[derive(Default)]
+pub(crate) struct Stats {
+    /// By number, and by whether it is text.
+    sources: BTreeMap<(u8, bool), (Type, StatSource)>,
+}
+
+impl Stats {
+    /// Makes `source` stat `number` from now on, or says why it cannot be.
+    pub fn define(
+        &mut self,
+        machine: &Machine,
+        number: i32,
+        kind: i32,
+        source: StatSource,
+    ) -> Result<(), String> {
+        let known = [Type::String, Type::Float, Type::Vector, Type::Entity, Type::Int, Type::Uint];
+        let kind = (known.into_iter().find(|known| known.number() as i32 == kind))
+            .ok_or_else(|| format!("a stat cannot have type {kind}"))?;
+        let first = (u8::try_from(number).ok())
+            .filter(|&first| u32::from(first) + kind.words() <= 256)
+            .ok_or_else(|| format!("there is no stat {number}"))?;
+        read(machine, Entity::WORLD, kind, source)
+            .ok_or("a stat is outside the program's memory")?;
+        self.sources.insert((first, kind == Type::String), (kind, source));
+        Ok(())
+    }
+
+    pub fn of(&self, machine: &Machine, player: Entity) -> impl Iterator<Item = (u8, Stat)> {
+        self.sources.iter().flat_map(move |(&(first, _), &(kind, source))| {
+            let value = read(machine, player, kind, source).unwrap_or_default();
+            (0..kind.words() as u8).map(move |part| {
+                let stat = match kind {
+                    Type::String => {
+                        Stat::Text(machine.text(machine.interpret::<Str>(value)).into())
+                    }
+                    Type::Entity => {
+                        Stat::Integer(machine.interpret::<Entity>(value).number() as i32)
+                    }
+                    Type::Int | Type::Uint => Stat::Integer(machine.interpret(value)),
+                    _ => Stat::Float(machine.interpret::<Vec3>(value)[part.into()]),
+                };
+                (first + part, stat)
+            })
+        })
+    }
+}
+
+fn read(machine: &Machine, player: Entity, kind: Type, source: StatSource) -> Option<Variant> {
+    let mut value = Variant::default();
+    for (index, word) in value.0.iter_mut().enumerate().take(kind.words() as usize) {
+        *word = match source {
+            StatSource::Field(field) => {
+                *machine.entity_words(player).get((field.offset() as usize).checked_add(index)?)?
+            }
+            StatSource::Memory(pointer) => {
+                let mut bytes = [0; 4];
+                machine.read_bytes(pointer, index as i32 * 4, &mut bytes).ok()?;
+                u32::from_le_bytes(bytes)
+            }
+        };
+    }
+    Some(value)
+}

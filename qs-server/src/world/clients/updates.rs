@@ -1,0 +1,72 @@
+//! Takes up what a program has written to its clients' fields.
+
+use quakec_vm::{Entity, Machine, Result, to_int};
+
+use crate::console::ENGINE;
+use crate::world::{Kind, Vm, World, svc};
+
+impl World {
+    /// Ends a frame: removes dropped bots, and passes on new names, colours and scores.
+    pub fn update_clients(&mut self, vm: &mut Vm) -> Result<()> {
+        for player in self.shared.clients.slots() {
+            match self.shared.clients.get(player) {
+                Some(client) if client.is_dropped => {
+                    self.disconnect(vm, player)?;
+                    self.vacate(player);
+                }
+                Some(client) if client.in_game() => self.update_client(vm, player)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn update_client(&mut self, machine: &mut Machine, player: Entity) -> Result<()> {
+        self.read_limits(machine, player);
+        let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
+        let name = machine.text(machine.get(player, self.fields.netname));
+        let colours = machine.get(player, self.fields.clientcolors);
+        let frags = to_int(machine.get(player, self.fields.frags));
+        let new_name = (name != client.name).then(|| name.to_owned());
+        let has_new_colours = colours != f32::from(client.colours);
+        let has_new_frags = std::mem::replace(&mut client.frags, frags) != frags;
+        if has_new_colours {
+            self.set_colours(machine, player, to_int(colours))?;
+        }
+        if let Some(name) = new_name {
+            self.rename(machine, player, &name)?;
+        }
+        if has_new_frags {
+            self.tell_all(|message| _ = message.byte(svc::FRAGS).slot(player).short(frags as u16));
+        }
+        Ok(())
+    }
+
+    /// Fixes the gravity and top speed that move a player until the next frame ends, so that they
+    /// are those that its client predicts with.
+    pub(super) fn read_limits(&mut self, machine: &Machine, player: Entity) {
+        let [usual_gravity, usual_speed] =
+            [ENGINE.sv_gravity, ENGINE.sv_maxspeed].map(|id| self.var(id).value());
+        let or_usual = |value: f32, usual| {
+            if value == 0.0 && self.kind == Kind::NetQuake { usual } else { value }
+        };
+        let gravity =
+            or_usual(machine.get(player, self.fields.gravity) * usual_gravity, usual_gravity);
+        let max_speed = or_usual(machine.get(player, self.fields.maxspeed), usual_speed);
+        if let Some(client) = self.shared.clients.get_mut(player) {
+            (client.gravity, client.max_speed) = (gravity, max_speed);
+        }
+    }
+
+    /// Tells a newcomer the scores that are not 0.
+    pub(super) fn tell_scores(&mut self, newcomer: Entity) {
+        for player in self.shared.clients.slots() {
+            let scorer = self.shared.clients.get(player).filter(|c| c.in_game() && c.frags != 0);
+            if let Some(frags) = scorer.map(|client| client.frags as u16) {
+                self.tell(newcomer, |message| {
+                    _ = message.byte(svc::FRAGS).slot(player).short(frags)
+                });
+            }
+        }
+    }
+}
