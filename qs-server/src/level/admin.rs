@@ -5,10 +5,7 @@ use quakec_vm::{Entity, Result};
 
 use crate::builtins;
 use crate::console::{Command, ENGINE};
-use crate::world::{Vm, World, svc};
-
-const PRINT_HIGH: u8 = 2;
-const PRINT_CHAT: u8 = 3;
+use crate::world::{PrintLevel, Vm, World, svc};
 
 /// Runs a command, and gives whether it was one of these.
 pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<bool> {
@@ -22,11 +19,11 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
             }
             _ => world.shared.log.warn(format_args!("there is no entity `{}`", command.word(1))),
         },
-        b"say" if command.count() > 1 => world.print_to_all(PRINT_CHAT, &chat(command, 1)),
+        b"say" if command.count() > 1 => world.print_to_all(PrintLevel::CHAT, &chat(command, 1)),
         b"say" => {}
         b"tell" | b"sayone" => {
             for player in named(world, command.word(1)) {
-                world.print_to(player, PRINT_CHAT, &chat(command, 2));
+                world.print_to(player, PrintLevel::CHAT, &chat(command, 2));
             }
         }
         b"stuffcmd" => {
@@ -74,10 +71,12 @@ fn kick_slot(world: &mut World, slot: Option<u32>) {
 
 fn kick(world: &mut World, player: Entity) {
     let Some(client) = world.shared.clients.get(player) else { return };
-    world
-        .print_to_all(PRINT_HIGH, &[client.info.get("name").as_bytes(), b" was kicked\n"].concat());
-    world.print_to(player, PRINT_HIGH, b"You were kicked\n");
-    world.player_id(player).into_iter().for_each(|id| world.outbox.drop_player(id));
+    world.print_to_all(
+        PrintLevel::HIGH,
+        &[client.info.get("name").as_bytes(), b" was kicked\n"].concat(),
+    );
+    world.print_to(player, PrintLevel::HIGH, b"You were kicked\n");
+    world.drop_client(player);
 }
 
 fn user(world: &mut World, player: Entity) {
