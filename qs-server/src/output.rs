@@ -12,9 +12,6 @@ pub trait Output: Send {
     /// Shows one warning, which has no last newline. A repeated one comes once, and again with its
     /// count when the server stops.
     fn warn(&mut self, warning: &str);
-
-    /// Records that one player has killed another, as a QuakeWorld game reports with `logfrag`.
-    fn frag(&mut self, _killer: &[u8], _victim: &[u8]) {}
 }
 
 /// Discards everything.
@@ -48,10 +45,6 @@ impl Log {
 
     pub fn print(&mut self, text: impl AsRef<[u8]>) {
         self.output.print(text.as_ref());
-    }
-
-    pub fn frag(&mut self, killer: &[u8], victim: &[u8]) {
-        self.output.frag(killer, victim);
     }
 
     pub fn warn(&mut self, warning: impl Display) {

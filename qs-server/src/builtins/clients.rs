@@ -27,7 +27,6 @@ pub(super) fn register(table: &mut Builtins, kind: Kind) {
     table.add(0, "stuffcmdflags", stuffcmdflags);
     table.add(73, "centerprint", centerprint);
     table.add(78, "setspawnparms", setspawnparms);
-    table.add(79, "logfrag", logfrag);
     table.add(213, "forceinfokey", forceinfokey);
     table.add(0, "forceinfokeyblob", forceinfokeyblob);
     table.add(232, "clientstat", clientstat);
@@ -95,13 +94,6 @@ fn stuffcmdflags(vm: &mut Vm, world: &mut World, player: Entity, flags: f32, tex
 fn setspawnparms(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     require_slot(world, player)?;
     world.load_parms(vm, player)
-}
-
-fn logfrag(_: &mut Vm, world: &mut World, killer: Entity, victim: Entity) {
-    let clients = &world.shared.clients;
-    if let (Some(killer), Some(victim)) = (clients.get(killer), clients.get(victim)) {
-        world.shared.log.frag(&killer.name, &victim.name);
-    }
 }
 
 fn forceinfokey(
