@@ -11,8 +11,8 @@ mod value;
 
 pub use driver::{RunnerThread, VirtualClock};
 pub use game::{
-    Arrival, Body, Change, ChangeKind, Clock, Departure, Level, Levels, Order, Origin, Outbox,
-    Precache, Tics,
+    Arrival, Body, Change, ChangeKind, Clock, Departure, Level, Levels, LoadedGame, Order, Origin,
+    Outbox, Precache, Tics, WholeGame,
 };
 pub use machine::{Options, Runner, Status};
 pub use value::{

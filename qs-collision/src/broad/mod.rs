@@ -82,6 +82,17 @@ impl BroadPhase {
         Some(self.layers[usize::from(linked.layer)].bounds(linked.slot))
     }
 
+    /// Every box, the one linked longest ago first. Linking them in this order makes a set that
+    /// gives the same results.
+    pub fn boxes(&self) -> Vec<(BoxId, Bounds)> {
+        let linked = self.linked.iter().zip(0..);
+        let mut ages: Vec<_> = linked
+            .filter_map(|(linked, id)| Some((linked.as_ref()?.rank.age, BoxId(id))))
+            .collect();
+        ages.sort_unstable();
+        ages.into_iter().filter_map(|(_, id)| Some((id, self.bounds(id)?))).collect()
+    }
+
     /// Replaces the contents of `found` with the boxes that [touch](Bounds::touches) `bounds`.
     ///
     /// They come in the order in which FTE meets them, which a program can observe: a trace takes

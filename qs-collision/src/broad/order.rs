@@ -22,7 +22,7 @@ pub(super) struct Columns {
 pub(super) struct Rank {
     /// `None` for a box that is kept apart.
     columns: Option<Columns>,
-    age: u64,
+    pub(super) age: u64,
 }
 
 impl Rank {

@@ -5,7 +5,7 @@ use qs_animation::Animated;
 use qs_network::{Program, Sight};
 
 use super::{Change, Clock, Outbox, Tics};
-use crate::value::{Command, Messages, PlayerId, Request};
+use crate::value::{Command, Messages, PlayerId, Request, Text};
 
 /// A level of a game. Any error that it returns ends the server.
 ///
@@ -34,6 +34,12 @@ pub trait Level: Program + Sight + Animated {
     /// such slot or a bot has it. Every level is asked, about those it was started with too.
     fn admit(&mut self, _player: PlayerId) -> bool {
         true
+    }
+
+    /// Whether an admitted player's entity is in the game already, as in a saved game. Its `begin`
+    /// then calls [`restore`](Self::restore), and not [`connect`](Self::connect).
+    fn awaits(&self, _player: PlayerId) -> bool {
+        false
     }
 
     /// Brings a player into the game: all up to `PutClientInServer` and `oldorigin`. The runner
@@ -143,6 +149,10 @@ pub enum Order {
     Change(Change),
     /// `restart`: the same map again, through the landmark that it was entered by.
     Restart,
+    /// `save`: the whole game, under this name.
+    Save(Text),
+    /// `load`.
+    Load(Text),
     /// `quit`.
     Quit,
 }

@@ -1,5 +1,6 @@
 //! What outlasts a level, and makes the next.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use qs_network::Program;
@@ -52,6 +53,22 @@ pub trait Levels {
         Ok(None)
     }
 
+    /// Carries out [`Order::Save`](crate::Order::Save). The game goes on whatever happens, so report
+    /// a failure through the level.
+    fn save_game(&mut self, _name: &Text, _game: WholeGame<'_, Self>) {}
+
+    /// Reads a saved game for [`Order::Load`](crate::Order::Load), or with no `current` level for
+    /// [`Options::saved_game`](crate::Options::saved_game). With `None` it is refused, and the
+    /// running game goes on. Otherwise that is left, and the new level is entered as
+    /// [`Origin::Loaded`].
+    fn load_game(
+        &mut self,
+        _name: &Text,
+        _current: Option<&mut Self::Level>,
+    ) -> Result<Option<LoadedGame<Self>>, ErrorOf<Self>> {
+        Ok(None)
+    }
+
     /// `level` is no longer current. That holds even if this fails, which ends the server.
     fn leave(&mut self, _level: &mut Self::Level, _why: Departure) -> Result<(), ErrorOf<Self>> {
         Ok(())
@@ -70,6 +87,39 @@ pub trait Levels {
     /// What players are told of an error. By default, its first line.
     fn describe(&self, error: &ErrorOf<Self>) -> Text {
         error.to_string().lines().next().unwrap_or_default().into()
+    }
+}
+
+/// All of a game that a runner holds.
+#[non_exhaustive]
+pub struct WholeGame<'a, G: Levels + ?Sized> {
+    /// The current level.
+    pub level: &'a mut G::Level,
+    /// The change that led to it, which a restart repeats.
+    pub entered_by: &'a Change,
+    /// The kept levels, by map.
+    pub kept: &'a BTreeMap<Text, G::Level>,
+    /// The levels that the program saved, by map.
+    pub saves: &'a BTreeMap<Text, G::Save>,
+}
+
+/// A [`WholeGame`] that has been read back.
+#[non_exhaustive]
+pub struct LoadedGame<G: Levels + ?Sized> {
+    /// The level to go on with.
+    pub level: G::Level,
+    /// The change that led to it.
+    pub entered_by: Change,
+    /// The kept levels, by map.
+    pub kept: BTreeMap<Text, G::Level>,
+    /// The levels that the program saved, by map.
+    pub saves: BTreeMap<Text, G::Save>,
+}
+
+impl<G: Levels + ?Sized> LoadedGame<G> {
+    /// A game of one level, with none kept or saved.
+    pub fn new(level: G::Level, entered_by: Change) -> Self {
+        Self { level, entered_by, kept: BTreeMap::new(), saves: BTreeMap::new() }
     }
 }
 
@@ -124,7 +174,7 @@ pub struct Arrival<'a, G: Levels + ?Sized> {
     /// The slots reserved for the runner's players, in order. Whatever was carried for another of
     /// its players is stale: that one was dropped during the change.
     pub players: &'a [PlayerId],
-    /// What the level before handed on. `None` for the first level.
+    /// What the level before handed on. `None` for the first level, and for a saved game's.
     pub carried: Option<G::Carried>,
     /// Where the level's state comes from.
     pub origin: Origin<'a, G::Save>,
@@ -139,6 +189,8 @@ pub enum Origin<'a, Save> {
     Saved(&'a Save),
     /// The level was kept, and goes on as it was left.
     Kept,
+    /// The level is a saved game's, and goes on as it was saved.
+    Loaded,
 }
 
 /// Why a level is no longer current.

@@ -9,5 +9,5 @@ mod outbox;
 pub use clock::{Clock, Tics};
 pub use level::{Body, Level, Order, Precache};
 pub(crate) use levels::ErrorOf;
-pub use levels::{Arrival, Change, ChangeKind, Departure, Levels, Origin};
+pub use levels::{Arrival, Change, ChangeKind, Departure, Levels, LoadedGame, Origin, WholeGame};
 pub use outbox::Outbox;

@@ -4,7 +4,10 @@ use std::mem;
 
 use super::stage::Stage;
 use super::{Runner, Status};
-use crate::game::{Arrival, Change, ChangeKind, Departure, ErrorOf, Level, Levels, Order, Origin};
+use crate::game::{
+    Arrival, Change, ChangeKind, Departure, ErrorOf, Level, Levels, LoadedGame, Order, Origin,
+    WholeGame,
+};
 use crate::value::{LevelId, Message, Text};
 
 /// How many changes follow one another before the next has to wait for another step. A level that
@@ -22,6 +25,19 @@ impl<G: Levels> Runner<G> {
                 None => break,
                 Some(Order::Quit) => self.end(None),
                 Some(Order::Change(change)) => self.change(change)?,
+                Some(Order::Save(name)) => {
+                    let (level, entered_by) = (&mut stage.level, &stage.entered_by);
+                    let game =
+                        WholeGame { level, entered_by, kept: &self.kept, saves: &self.saves };
+                    self.levels.save_game(&name, game);
+                }
+                Some(Order::Load(name)) => {
+                    if let Some(game) = self.levels.load_game(&name, Some(&mut stage.level))? {
+                        self.see_all_off(&game.entered_by.map, Departure::Replaced)?;
+                        self.empty_cache();
+                        self.start_loaded(game)?;
+                    }
+                }
                 Some(Order::Restart) => {
                     let again = Change { kind: ChangeKind::Restart, ..stage.entered_by.clone() };
                     self.change(again)?;
@@ -46,25 +62,54 @@ impl<G: Levels> Runner<G> {
                 why = Departure::Saved;
             }
         }
-        stage.remove_dropped(&mut self.players)?;
-        for player in self.players.numbers() {
-            stage.see_off(&mut self.players, player);
-        }
-        self.players.send_all(&Message::Changing(change.map.clone()));
-
-        self.leave(why)?;
+        self.see_all_off(&change.map, why)?;
         if !through_landmark && change.kind != ChangeKind::Restart {
             self.empty_cache();
         }
         self.start(change, Some(carried))
     }
 
-    /// Makes current the level that `change` leads to, and sends it to the players.
-    pub(super) fn start(
-        &mut self,
-        change: Change,
-        carried: Option<G::Carried>,
-    ) -> Result<(), ErrorOf<G>> {
+    /// Tells the players that `map` is next, and leaves the current level.
+    fn see_all_off(&mut self, map: &Text, why: Departure) -> Result<(), ErrorOf<G>> {
+        let Some(stage) = &mut self.stage else { return Ok(()) };
+        stage.remove_dropped(&mut self.players)?;
+        for player in self.players.numbers() {
+            stage.see_off(&mut self.players, player);
+        }
+        self.players.send_all(&Message::Changing(map.clone()));
+        self.leave(why)
+    }
+
+    /// Starts what the options name.
+    pub(super) fn start_first(&mut self) -> Result<(), ErrorOf<G>> {
+        let Some(name) = &self.options.saved_game else {
+            return self.start(self.options.first.clone(), None);
+        };
+        match self.levels.load_game(name, None)? {
+            Some(game) => self.start_loaded(game)?,
+            None => self.end(None),
+        }
+        Ok(())
+    }
+
+    fn start_loaded(&mut self, game: LoadedGame<G>) -> Result<(), ErrorOf<G>> {
+        let LoadedGame { level, entered_by: change, kept, saves } = game;
+        (self.kept, self.saves) = (kept, saves);
+        let players = self.players.numbers();
+        let arrival =
+            Arrival { change: &change, players: &players, carried: None, origin: Origin::Loaded };
+        self.started = self.started.wrapping_add(1);
+        let stage =
+            self.stage.insert(Stage::new(level, LevelId::new(self.started), change.clone()));
+        self.levels.enter(&mut stage.level, arrival)?;
+        // With this sample, the first frame can measure framerates.
+        stage.animation.sample(&stage.level, stage.level.clock().time);
+        self.welcome(change.map);
+        Ok(())
+    }
+
+    /// Makes current the level that `change` leads to.
+    fn start(&mut self, change: Change, carried: Option<G::Carried>) -> Result<(), ErrorOf<G>> {
         // A kept level leaves the cache. A save stays, and a restart returns to it.
         let kept = self.kept.remove(&change.map);
         let origin = match kept {
@@ -81,13 +126,19 @@ impl<G: Levels> Runner<G> {
         let stage =
             self.stage.insert(Stage::new(level, LevelId::new(self.started), change.clone()));
         self.levels.enter(&mut stage.level, arrival)?;
+        self.welcome(change.map);
+        Ok(())
+    }
 
+    /// Sends the players the level that has just been entered.
+    fn welcome(&mut self, map: Text) {
+        let Some(stage) = &mut self.stage else { return };
         self.status = Status::Running;
-        self.map = Some(change.map);
+        self.map = Some(map);
+        let players = self.players.numbers();
         // All are admitted first, so that the signon can tell each of the others.
         players.iter().for_each(|&player| stage.admit(&mut self.players, player));
         players.iter().for_each(|&player| stage.send_level(&mut self.players, player));
-        Ok(())
     }
 
     /// Ends the server for good, by `quit` or by an error.

@@ -240,7 +240,7 @@ impl<G: Levels> Runner<G> {
         let players = &mut self.players;
         match (input, &mut self.stage) {
             (Input::Load, _) if self.status == Status::Held => {
-                self.start(self.options.first.clone(), None)?;
+                self.start_first()?;
                 self.run_console()?;
             }
             (Input::Console(text), _) if self.ended.is_none() => {

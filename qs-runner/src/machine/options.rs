@@ -7,6 +7,7 @@ use crate::value::Text;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
     pub(super) first: Change,
+    pub(super) saved_game: Option<Text>,
     pub(super) held: bool,
     pub(super) pause_when_empty: bool,
 }
@@ -14,7 +15,13 @@ pub struct Options {
 impl Options {
     /// A new game on `map`, loaded at once and paused until a player is in.
     pub fn new(map: impl Into<Text>) -> Self {
-        Self { first: Change::new_game(map), held: false, pause_when_empty: true }
+        Self { first: Change::new_game(map), saved_game: None, held: false, pause_when_empty: true }
+    }
+
+    /// As [`new`](Self::new), but going on with a saved game. If the game's
+    /// [`load_game`](crate::Levels::load_game) refuses it, the server quits.
+    pub fn saved_game(name: impl Into<Text>) -> Self {
+        Self { saved_game: Some(name.into()), ..Self::new("") }
     }
 
     /// The landmark that the first level is entered by.

@@ -72,6 +72,11 @@ impl<L: Level> Stage<L> {
         let Some(seat) = players.seat_mut(player) else { return Ok(()) };
         if seat.in_game {
             self.level.restore(player)?;
+        } else if self.level.awaits(player) {
+            seat.in_game = true;
+            self.level.outbox().enter_game(player);
+            self.level.restore(player)?;
+            self.network.watch(player);
         } else {
             seat.in_game = true;
             self.level.outbox().enter_game(player);
@@ -123,9 +128,8 @@ impl<L: Level> Stage<L> {
 
     /// Takes a player out of the game, if it is in. It keeps its seat.
     pub fn disconnect(&mut self, players: &mut Players, player: PlayerId) -> Result<(), L::Error> {
-        let Some(seat) = players.seat_mut(player).filter(|seat| seat.in_game) else {
-            return Ok(());
-        };
+        let is_in = |seat: &&mut Seat| seat.in_game || self.level.awaits(player);
+        let Some(seat) = players.seat_mut(player).filter(is_in) else { return Ok(()) };
         seat.in_game = false;
         self.unwatch(player);
         self.level.disconnect(player)

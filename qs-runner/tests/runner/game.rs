@@ -329,6 +329,7 @@ impl Levels for Game {
         let origin = match arrival.origin {
             Origin::Fresh => "fresh",
             Origin::Kept => "kept",
+            Origin::Loaded => "loaded",
             Origin::Saved(save) => {
                 room.memory = save.memory;
                 room.clock = Clock { time: save.time, host: save.time };
