@@ -27,6 +27,7 @@ suites! {
     console = "console",
     spawn = "spawn",
     formats = "formats",
+    levels = "levels",
 }
 
 fn repository() -> &'static Path {

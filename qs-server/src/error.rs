@@ -39,6 +39,22 @@ pub enum Cause {
     /// A map, or the file that replaces its entities, does not even have a world.
     #[error("{0}: there are no entities")]
     NoEntities(BString),
+    /// `save` failed. Any earlier save of that name is intact.
+    #[error("cannot save {name:?}: {problem}")]
+    CannotSave {
+        /// The save's name.
+        name: BString,
+        /// Why not.
+        problem: String,
+    },
+    /// `load` refused a save.
+    #[error("cannot load {name:?}: {problem}")]
+    CannotLoad {
+        /// The save's name.
+        name: BString,
+        /// Why not.
+        problem: String,
+    },
     /// The console refused something that the server needs.
     #[error(transparent)]
     Console(#[from] crate::console::Error),

@@ -4,13 +4,16 @@ use std::path::Path;
 
 use bstr::BString;
 use qs_assets::Files;
-use qs_runner::{Arrival, ChangeKind, Departure, Levels, Options, Order, Origin};
+use qs_runner::{
+    Arrival, ChangeKind, Departure, Levels, LoadedGame, Options, Order, Origin, Text, WholeGame,
+};
 use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE};
 use crate::level::{boot, player_slots};
 use crate::output::Log;
+use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
 use crate::world::{Kind, Presence, Shared};
 use crate::{Cause, Level, LevelSave, Output, Result};
@@ -22,6 +25,8 @@ use crate::{Cause, Level, LevelSave, Output, Result};
 pub struct Game {
     shared: Shared,
     command_line: Vec<BString>,
+    /// From a `load` until its level is entered.
+    loaded: Option<LoadedShared>,
 }
 
 impl Game {
@@ -30,6 +35,7 @@ impl Game {
         Self {
             shared: Shared { files: Store::new(files), ..Shared::default() },
             command_line: Vec::new(),
+            loaded: None,
         }
     }
 
@@ -47,7 +53,7 @@ impl Game {
         self
     }
 
-    /// Keeps the files that programs write in a folder, and takes in those that are there. Without
+    /// Keeps the files that programs write, and saved games, in a folder, and takes in those that are there. Without
     /// one they last only as long as the game.
     ///
     /// # Errors
@@ -83,6 +89,7 @@ impl Game {
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
         let change = match boot(&mut self.shared, &std::mem::take(&mut self.command_line))? {
             Some(Order::Change(change)) => change,
+            Some(Order::Load(name)) => return Ok(Some(Options::saved_game(name))),
             Some(_) => return Ok(None),
             None => return Err(Cause::NoMap.into()),
         };
@@ -117,6 +124,11 @@ impl Levels for Game {
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
+        if let Some(loaded) = self.loaded.take() {
+            loaded.install(&mut self.shared);
+            std::mem::swap(&mut self.shared, &mut level.world.shared);
+            return level.announce_loaded();
+        }
         let (clients, slots) = (&mut self.shared.clients, player_slots(&self.shared.console.vars));
         let staying = |entity: &Entity| {
             entity.number() <= slots
@@ -135,7 +147,7 @@ impl Levels for Game {
         match arrival.origin {
             Origin::Fresh => level.start(landmark),
             Origin::Saved(save) => level.start(landmark).and_then(|()| level.perform_load(save)),
-            Origin::Kept => {
+            Origin::Kept | Origin::Loaded => {
                 level.world.shared.game_state.clone().restore(&mut level.vm)?;
                 level.resume(landmark)
             }
@@ -165,6 +177,35 @@ impl Levels for Game {
 
     fn save(&mut self, level: &mut Level) -> Result<Option<LevelSave>> {
         level.perform_save()
+    }
+
+    fn save_game(&mut self, name: &Text, mut game: WholeGame<'_, Self>) {
+        let outcome = saved::save(name, &mut game);
+        let log = &mut game.level.world.shared.log;
+        match outcome {
+            Ok(()) => log.print([b"Saved the game as ", &name[..], b".\n"].concat()),
+            Err(error) => log.warn(error),
+        }
+    }
+
+    fn load_game(
+        &mut self,
+        name: &Text,
+        current: Option<&mut Level>,
+    ) -> Result<Option<LoadedGame<Self>>> {
+        let is_running = current.is_some();
+        let shared = current.map_or(&mut self.shared, |level| &mut level.world.shared);
+        match saved::load(name, shared) {
+            Ok((game, loaded)) => {
+                self.loaded = Some(loaded);
+                Ok(Some(game))
+            }
+            Err(error) if is_running => {
+                shared.log.warn(error);
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn leave(&mut self, level: &mut Level, why: Departure) -> Result<()> {

@@ -3,7 +3,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: headless, game, level, builtins, physics, world,
+// Each of these depends only on those after it: headless, game, saved, level, builtins, physics, world,
 // console.
 mod builtins;
 pub mod console;
@@ -14,6 +14,7 @@ pub mod headless;
 mod level;
 mod output;
 mod physics;
+mod saved;
 mod world;
 
 pub use builtins::reference::{builtins_header, builtins_page};

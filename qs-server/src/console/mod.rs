@@ -161,6 +161,27 @@ impl Console {
         Ok(())
     }
 
+    /// Each alias with its body, and each registered command with none.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
+        let aliases = self.aliases.iter().map(|(name, body)| (name, Some(body)));
+        aliases.chain(self.registered.iter().map(|name| (&name[..], None)))
+    }
+
+    /// Adds one of another console's [`commands`](Self::commands), unless its name is taken.
+    pub(crate) fn add_command(&mut self, name: &[u8], body: Option<&[u8]>) -> Result<(), Error> {
+        match body {
+            _ if self.meaning(name).is_some() => Ok(()),
+            Some(body) => self.aliases.set(name, Some(body.into())),
+            None => self.register(name),
+        }
+    }
+
+    /// Takes all of another console but its queued text and its clock.
+    pub(crate) fn take_settings(&mut self, other: Self) {
+        (self.vars, self.localinfo) = (other.vars, other.localinfo);
+        (self.aliases, self.registered) = (other.aliases, other.registered);
+    }
+
     /// What `name` would run, if anything.
     pub fn meaning(&self, name: impl AsRef<[u8]>) -> Option<Meaning> {
         let name = name.as_ref();

@@ -95,7 +95,11 @@ impl Level {
     fn header(&self) -> Vec<u8> {
         let mode = if self.world.kind == Kind::QuakeWorld { "QW" } else { "NQ" };
         let mut lines = vec![VERSION.to_string().into_bytes(), self.comment()];
-        let quoted = |key: &[u8], value: &[u8]| [key, b" ", &quote(value)[..]].concat();
+        // FTE writes quotes even where none are needed.
+        let quoted = |key: &[u8], value: &[u8]| match &quote(value)[..] {
+            word if word == value => [key, b" \"", word, b"\""].concat(),
+            word => [key, b" ", word].concat(),
+        };
         lines.push(quoted(b"vmmode", mode.as_bytes()));
         for var in VARIABLES.map(|id| self.world.var(id)) {
             lines.push(quoted(&[&b"cvar "[..], var.name()].concat(), var.text()));

@@ -15,7 +15,7 @@ use crate::world::{Shared, Vm, World};
 /// FTE's commands, which no alias or variable can hide. The others here give way to a game's own.
 pub(super) const RESERVED: &str = "changelevel clientkick devmap gamemap kick killserver listmaps \
     map map_restart maplist maps mod precaches quit say sayone spdevmap spmap status stuffcmd \
-    stuffcmds sv tell user";
+    stuffcmds sv tell user load loadgame save savegame";
 
 struct Surroundings<'a> {
     files: &'a Store,
@@ -63,6 +63,10 @@ fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -
     let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
     let change = match (command.name(), current) {
         (b"quit" | b"killserver", _) => return Ok(Outcome::Order(Order::Quit)),
+        (b"save" | b"savegame", Some(_)) => {
+            return Ok(Outcome::Order(Order::Save(save_name(command))));
+        }
+        (b"load" | b"loadgame", _) => return Ok(Outcome::Order(Order::Load(save_name(command)))),
         (b"map_restart", Some(current)) => {
             prepare_map(shared, current)?;
             return Ok(Outcome::Order(Order::Restart));
@@ -90,6 +94,10 @@ fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -
     }
     let change = if landmark.is_empty() { change } else { change.through(landmark.as_bytes()) };
     Ok(Outcome::Order(Order::Change(change)))
+}
+
+fn save_name(command: &Command) -> qs_runner::Text {
+    if command.word(1).is_empty() { "quick".into() } else { command.word(1).as_bytes().into() }
 }
 
 /// Reads the next map while the running level can still go on without it.

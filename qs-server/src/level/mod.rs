@@ -15,7 +15,7 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
-pub(crate) use start::player_slots;
+pub(crate) use start::{load_map, player_slots};
 
 use crate::console::{Console, ENGINE};
 use crate::world::{Flags, Vm, World};
@@ -25,7 +25,7 @@ use crate::{Result, physics};
 pub struct Level {
     pub(crate) vm: Vm,
     pub(crate) world: World,
-    title: BString,
+    pub(crate) title: BString,
 }
 
 impl Level {
@@ -86,6 +86,10 @@ impl qs_runner::Level for Level {
 
     fn admit(&mut self, player: PlayerId) -> bool {
         self.world.admit(entity(player))
+    }
+
+    fn awaits(&self, player: PlayerId) -> bool {
+        self.world.shared.clients.get(entity(player)).is_some_and(|client| client.in_game())
     }
 
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {

@@ -7,7 +7,6 @@ use glam::Vec3;
 use md4::{Digest, Md4};
 use qs_assets::{Files, Map, MapLoader};
 use qs_runner::Clock;
-use qs_visibility::PhsPolicy;
 use quakec_vm::{Config, Entity, Program};
 
 use super::{Level, spawn};
@@ -44,7 +43,7 @@ fn program_file(files: &Files, vars: &Vars) -> BString {
 }
 
 /// Reads a map, and makes sure that its entities can be.
-pub(super) fn load_map(shared: &Shared, name: &[u8]) -> Result<Map> {
+pub(crate) fn load_map(shared: &Shared, name: &[u8]) -> Result<Map> {
     let vars = &shared.console.vars;
     let map = MapLoader::new(&shared.files)
         .entity_files(vars[ENGINE.sv_loadentfiles].is_on())
@@ -104,8 +103,7 @@ impl Level {
         let Self { vm, world, .. } = self;
         world.messages.big_coords = world.var(ENGINE.sv_bigcoords).is_on();
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
-        let policy = PhsPolicy::from_cvar(world.var(ENGINE.sv_calcphs).integer());
-        world.map.visibility_mut().apply_phs_policy(policy, coop == 0.0 && deathmatch == 0.0);
+        world.apply_phs_policy();
 
         world.bind_autocvars(vm, Program::MAIN)?;
         world.call_as(vm, Entity::WORLD, world.hooks.init)?;
@@ -155,6 +153,14 @@ impl Level {
         self.world.refresh_autocvars(&mut self.vm)?;
         self.vm.store(self.world.globals.serverflags, self.world.shared.serverflags);
         self.arrive(landmark)
+    }
+
+    /// Goes on with a saved game's level, whose info keys were saved with it.
+    pub(crate) fn announce_loaded(&mut self) -> Result<()> {
+        let World { shared, name, .. } = &mut self.world;
+        shared.console.change_clock();
+        announce_client_program(shared)?;
+        Ok(shared.console.vars.force(ENGINE.mapname, name)?)
     }
 
     /// Runs `SV_Shutdown` in a level that will not run again.

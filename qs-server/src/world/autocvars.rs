@@ -15,6 +15,12 @@ pub(crate) struct Autocvars(Vec<(VarId, Type, Global<Variant>)>);
 impl World {
     /// Binds a program's autocvars. A variable that is missing starts with the global's value.
     pub fn bind_autocvars(&mut self, machine: &mut Machine, program: Program) -> Result<()> {
+        self.find_autocvars(machine, program);
+        self.refresh_autocvars(machine)
+    }
+
+    /// As [`bind_autocvars`](Self::bind_autocvars), but leaves the globals as they are.
+    pub fn find_autocvars(&mut self, machine: &Machine, program: Program) {
         let progs = machine.programs().nth(program.number().into()).map(|(_, progs)| progs.clone());
         let vars = &mut self.shared.console.vars;
         for definition in progs.iter().flat_map(|progs| progs.globals()) {
@@ -40,7 +46,6 @@ impl World {
             }
         }
         self.autocvars.0.sort_by_key(|&(id, ..)| id);
-        self.refresh_autocvars(machine)
     }
 
     /// Sets every autocvar, as a level must that was not current while variables changed.

@@ -32,9 +32,9 @@ pub(crate) struct Entities {
     pub player_slots: u32,
     /// Holds every entity that a physics frame has work for, once the watch is drained.
     pub awake: FixedBitSet,
-    reusable: FixedBitSet,
+    pub reusable: FixedBitSet,
     /// Freed slots with their times, oldest first.
-    resting: VecDeque<(f32, Entity)>,
+    pub resting: VecDeque<(f32, Entity)>,
 }
 
 impl Entities {

@@ -14,11 +14,15 @@ use crate::console::ENGINE;
 /// for, since nobody asks about most entities between one move and the next.
 #[derive(Default)]
 pub(crate) struct Foothold {
-    bounds: Option<Bounds>,
+    pub bounds: Option<Bounds>,
     leaves: OnceCell<TouchedLeaves>,
 }
 
 impl Foothold {
+    pub fn at(bounds: Option<Bounds>) -> Self {
+        Self { bounds, leaves: OnceCell::new() }
+    }
+
     #[inline]
     pub fn leaves<'a>(&'a self, visibility: &Visibility) -> &'a TouchedLeaves {
         self.leaves.get_or_init(|| {
@@ -33,7 +37,7 @@ impl Foothold {
 
 /// Where the linked entities are.
 pub(crate) struct Space {
-    boxes: BroadPhase,
+    pub boxes: BroadPhase,
     /// The triggers among them, so that a move through a crowd need not search it a second time.
     triggers: BroadPhase,
     /// Lists for [`Space::find`] to fill. A touch can start a search while another's list is in use.

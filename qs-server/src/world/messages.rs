@@ -67,7 +67,7 @@ pub(crate) struct Pending {
     /// The player whose `ClientConnect` is running.
     pub arriving: Option<Entity>,
     /// How many models clients know of. `None` until the first of them is sent the level.
-    models_told: Option<usize>,
+    pub models_told: Option<usize>,
 }
 
 impl World {

@@ -36,19 +36,22 @@ use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
 
 pub use clients::Stat;
-pub(crate) use clients::{Clients, Presence, SpawnParms};
+pub(crate) use clients::{Client, Clients, Flood, Presence, SpawnParms};
 pub(crate) use clients::{StatSource, Stats};
 pub(crate) use contents::quake_contents;
-pub(crate) use entities::Entities;
+pub(crate) use entities::{Entities, Slot};
 pub(crate) use fields::Fields;
-pub(crate) use messages::{Audience, Destination, PrintLevel};
-pub(crate) use motion::{Place, Quarry};
-pub(crate) use precache::Names;
+pub(crate) use link::{Foothold, Space};
+pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
+pub(crate) use motion::{Motion, Place, Quarry};
+pub(crate) use precache::{Models, Names};
 pub(crate) use shared::Shared;
-pub(crate) use skeletons::{BLANK_BONE, Skeleton};
+pub(crate) use signon::Signon;
+pub(crate) use skeletons::{BLANK_BONE, Skeleton, Skeletons};
 pub(crate) use sound::{Sound, SoundFlags};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use tags::{bone_index, bone_number, place};
+pub(crate) use threads::{Sleeper, Threads};
 pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use tuning::Tuning;
 pub(crate) use values::{Flags, MoveType, Solid};
@@ -186,6 +189,14 @@ impl World {
     #[inline]
     pub fn var(&self, id: VarId) -> &Var {
         &self.shared.console.vars[id]
+    }
+
+    /// Decides by the variables whether the map works out who can hear what.
+    pub fn apply_phs_policy(&mut self) {
+        let policy = qs_visibility::PhsPolicy::from_cvar(self.var(ENGINE.sv_calcphs).integer());
+        let is_solo =
+            [ENGINE.coop, ENGINE.deathmatch].iter().all(|&id| self.var(id).value() == 0.0);
+        self.map.visibility_mut().apply_phs_policy(policy, is_solo);
     }
 
     /// Prints for a developer only.

@@ -12,8 +12,8 @@ const MAX_STATICS: usize = 1 << 16;
 pub(crate) struct Signon {
     /// What the program wrote to `MSG_INIT`.
     pub written: Vec<u8>,
-    entities: Messages,
-    sounds: Messages,
+    pub entities: Messages,
+    pub sounds: Messages,
 }
 
 impl Signon {

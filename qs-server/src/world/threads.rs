@@ -4,19 +4,19 @@ use quakec_vm::{Entity, Result, Thread};
 
 use super::{Vm, World};
 
-struct Sleeper {
-    thread: Thread,
-    wakes_at: f32,
+pub(crate) struct Sleeper {
+    pub thread: Thread,
+    pub wakes_at: f32,
     /// `self` and `other`, each with its `uniquespawnid` unless it was free.
-    entities: [(Entity, Option<f32>); 2],
+    pub entities: [(Entity, Option<f32>); 2],
 }
 
 #[derive(Default)]
 pub(crate) struct Threads {
     /// The last is looked at first.
-    waiting: Vec<Sleeper>,
+    pub waiting: Vec<Sleeper>,
     /// Empty between frames, and kept for its room.
-    spare: Vec<Sleeper>,
+    pub spare: Vec<Sleeper>,
 }
 
 impl World {

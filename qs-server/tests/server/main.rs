@@ -3,8 +3,11 @@
 mod clients;
 mod console;
 mod demo;
+mod files;
 mod lifecycle;
 mod physics;
+mod saved_games;
 mod scene;
+mod self_saving;
 mod signon;
 mod surfaces;

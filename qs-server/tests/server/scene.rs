@@ -63,8 +63,12 @@ pub struct Scene {
 impl Scene {
     /// A game that has booted with `console`, which names a map. Its first step loads that.
     pub fn boot(files: Files, console: &str, players: u8) -> Self {
+        Self::boot_game(Game::new(files), console, players)
+    }
+
+    pub fn boot_game(game: Game, console: &str, players: u8) -> Self {
         let transcript = Transcript::default();
-        let mut game = Game::new(files).with_output(transcript.clone());
+        let mut game = game.with_output(transcript.clone());
         game.queue(console).unwrap();
         let options = game.boot(players).unwrap().unwrap();
         Self { clock: VirtualClock::new(game, options, players), transcript }

@@ -10,4 +10,5 @@ mod native_stack;
 mod opcodes;
 mod programs;
 mod rig;
+mod snapshots;
 mod threads;

@@ -27,7 +27,7 @@ impl Host for Witness {
 
 type TestVm = Vm<Witness>;
 
-fn builtins() -> Builtins<Witness> {
+pub fn builtins() -> Builtins<Witness> {
     let mut table = Builtins::new();
     library::register(&mut table);
     table

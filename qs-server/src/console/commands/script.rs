@@ -27,7 +27,11 @@ impl Aliases {
         self.bodies.get(&name.to_ascii_lowercase())
     }
 
-    fn set(&mut self, name: &[u8], body: Option<BString>) -> Outcome {
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.bodies.iter().map(|(name, body)| (&name[..], &body[..]))
+    }
+
+    pub fn set(&mut self, name: &[u8], body: Option<BString>) -> Outcome {
         let size = |body: &BString| name.len() + body.len() + 2 * size_of::<BString>();
         let bytes = self.bytes - self.get(name).map_or(0, size) + body.as_ref().map_or(0, size);
         if bytes > MAX_BYTES {

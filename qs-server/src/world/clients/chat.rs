@@ -17,10 +17,10 @@ pub(super) enum Circle {
 
 /// A leaky bucket of a client's messages.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flood {
-    messages: f64,
-    spoke_at: f64,
-    silent_until: f64,
+pub(crate) struct Flood {
+    pub messages: f64,
+    pub spoke_at: f64,
+    pub silent_until: f64,
 }
 
 /// Counts a message, or gives the seconds for which the client is silenced.

@@ -12,6 +12,7 @@ use bstr::BString;
 use qs_runner::{Command, PlayerId};
 use quakec_vm::{Entity, Machine, Result, Str};
 
+pub(crate) use chat::Flood;
 pub use stats::Stat;
 pub(crate) use stats::{StatSource, Stats};
 
@@ -21,8 +22,8 @@ use crate::console::Info;
 /// What a player takes from level to level: `parm1` to `parm64`, and `parm_string`.
 #[derive(Clone, Debug)]
 pub(crate) struct SpawnParms {
-    numbers: [f32; Self::COUNT],
-    string: Option<BString>,
+    pub numbers: [f32; Self::COUNT],
+    pub string: Option<BString>,
 }
 
 impl SpawnParms {
@@ -53,19 +54,19 @@ pub(crate) struct Client {
     /// A bot is the program's own, and has nobody to send messages to.
     pub is_bot: bool,
     /// Whether a bot is to leave when the frame ends.
-    is_dropped: bool,
+    pub is_dropped: bool,
 
     // What its info says, which `set_client_info` keeps up to date.
     pub name: BString,
     pub is_spectator: bool,
     /// Shirt × 16 + trousers.
-    colours: u8,
+    pub colours: u8,
     /// It is sent no print below this level.
     pub print_level: i32,
 
     /// The score that players were last told.
-    frags: i32,
-    flood: chat::Flood,
+    pub frags: i32,
+    pub flood: chat::Flood,
 
     /// Its downward acceleration, as of the last frame.
     pub gravity: f32,
@@ -88,8 +89,8 @@ impl Client {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clients {
     /// By entity number.
-    slots: Vec<Option<Client>>,
-    last_user_id: u32,
+    pub slots: Vec<Option<Client>>,
+    pub last_user_id: u32,
 }
 
 impl Clients {

@@ -28,7 +28,7 @@ pub(crate) enum StatSource {
 #[derive(Default)]
 pub(crate) struct Stats {
     /// By number, and by whether it is text.
-    sources: BTreeMap<(u8, bool), (Type, StatSource)>,
+    pub sources: BTreeMap<(u8, bool), (Type, StatSource)>,
 }
 
 impl Stats {

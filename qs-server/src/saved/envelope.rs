@@ -1,0 +1,47 @@
+//! What surrounds a saved game's contents. Numbers are little-endian.
+//!
+//! ```text
+//! | "QSAVEGAM" | version: u32 | length of the contents: u64 | their CRC-64/XZ: u64 | contents
+//! ```
+
+use crc::{CRC_64_XZ, Crc};
+
+use super::{Problem, v1};
+
+const MAGIC: &[u8; 8] = b"QSAVEGAM";
+
+pub fn checksum(bytes: &[u8]) -> u64 {
+    static CRC: Crc<u64> = Crc::<u64>::new(&CRC_64_XZ);
+    CRC.checksum(bytes)
+}
+
+pub fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
+    let contents = postcard::to_stdvec(game).map_err(std::io::Error::other)?;
+    let [length, sum] = [contents.len() as u64, checksum(&contents)].map(u64::to_le_bytes);
+    Ok([&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, &contents].concat())
+}
+
+pub fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
+    if !MAGIC.iter().zip(bytes).all(|(wanted, byte)| wanted == byte) {
+        return Err(Problem::NotASave);
+    }
+    take::<8>(&mut bytes)?;
+    match u32::from_le_bytes(take(&mut bytes)?) {
+        v1::VERSION => {}
+        version => return Err(Problem::Version(version)),
+    }
+    let length = u64::from_le_bytes(take(&mut bytes)?);
+    let sum = u64::from_le_bytes(take(&mut bytes)?);
+    if (bytes.len() as u64) < length {
+        return Err(Problem::CutShort);
+    } else if checksum(bytes) != sum {
+        return Err(Problem::Damaged("checksum"));
+    }
+    postcard::from_bytes(bytes).map_err(|_| Problem::Damaged("contents"))
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Problem> {
+    let (first, rest) = bytes.split_first_chunk().ok_or(Problem::CutShort)?;
+    *bytes = rest;
+    Ok(*first)
+}

@@ -1,0 +1,148 @@
+//! Written and open files, in a saved game.
+
+use std::collections::BTreeMap;
+
+use qs_assets::Files;
+use quakec_vm::{Entity, Pointer};
+
+use super::{Result, v1};
+use crate::world::files::{
+    Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Scanner, Search, Store, Written,
+};
+
+type WrittenImage = Vec<(v1::Bytes, Option<(v1::Bytes, v1::EntityTable)>)>;
+
+pub fn written_image(store: &Store) -> WrittenImage {
+    let images = store.changes().map(|(key, file)| match file {
+        Some(Written { name, bytes, table }) => {
+            (name.to_vec(), Some((bytes.to_vec(), table_image(table))))
+        }
+        None => (key.to_vec(), None),
+    });
+    images.collect()
+}
+
+/// A store with no data folder, so that loading changes nothing on disk.
+pub fn restore_written(image: WrittenImage, game: &Files) -> Result<Store> {
+    let mut store = Store::new(game.clone());
+    for (name, file) in image {
+        match file {
+            Some((bytes, image)) => {
+                store.write(Written {
+                    name: name.into(),
+                    bytes: bytes.into(),
+                    table: table(image),
+                })?;
+            }
+            None => store.remove(&name),
+        }
+    }
+    Ok(store)
+}
+
+fn table_image(EntityTable { level, blocks }: &EntityTable) -> v1::EntityTable {
+    let blocks = blocks.iter().map(|(entity, block)| (entity.number(), block.clone()));
+    v1::EntityTable { level: *level, blocks: blocks.collect() }
+}
+
+fn table(v1::EntityTable { level, blocks }: v1::EntityTable) -> EntityTable {
+    let blocks = blocks.into_iter().map(|(entity, block)| (Entity::new(entity), block));
+    EntityTable { level, blocks: blocks.collect() }
+}
+
+pub fn open_image(OpenFiles { level, open, searches, carried }: &OpenFiles) -> v1::OpenFiles {
+    let search = |Search { names, full_packages }: &Search| {
+        (names.iter().map(|name| name.to_vec()).collect(), *full_packages)
+    };
+    v1::OpenFiles {
+        level: *level,
+        open: open.0.iter().map(|file| file.as_ref().map(file_image)).collect(),
+        searches: searches.0.iter().map(|found| found.as_ref().map(search)).collect(),
+        carried: carried.as_ref().map(carried_image),
+    }
+}
+
+pub fn restore_open(v1::OpenFiles { level, open, searches, carried }: v1::OpenFiles) -> OpenFiles {
+    let search = |(names, full_packages): (Vec<v1::Bytes>, bool)| Search {
+        names: names.into_iter().map(Into::into).collect(),
+        full_packages,
+    };
+    OpenFiles {
+        level,
+        open: Handles(open.into_iter().map(|image| image.map(file)).collect()),
+        searches: Handles(searches.into_iter().map(|image| image.map(search)).collect()),
+        carried: carried.map(restore_carried),
+    }
+}
+
+fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile) -> v1::OpenFile {
+    let &Scanner { seen, depth, quoted, escaped, start, writer } = scanner;
+    v1::OpenFile {
+        name: name.to_vec(),
+        mode: match *mode {
+            Mode::Unread => v1::Mode::Unread,
+            Mode::Read => v1::Mode::Read,
+            Mode::Whole => v1::Mode::Whole,
+            Mode::Write => v1::Mode::Write,
+            Mode::Mapped { block, size, writable } => {
+                v1::Mode::Mapped { block: block.to_bits(), size: size as u32, writable }
+            }
+        },
+        bytes: bytes.to_vec(),
+        offset: *offset,
+        table: table_image(table),
+        scanner: v1::Scanner { seen, depth, quoted, escaped, start, writer: writer.number() },
+    }
+}
+
+fn file(image: v1::OpenFile) -> OpenFile {
+    let v1::Scanner { seen, depth, quoted, escaped, start, writer } = image.scanner;
+    OpenFile {
+        name: image.name.into(),
+        mode: match image.mode {
+            v1::Mode::Unread => Mode::Unread,
+            v1::Mode::Read => Mode::Read,
+            v1::Mode::Whole => Mode::Whole,
+            v1::Mode::Write => Mode::Write,
+            v1::Mode::Mapped { block, size, writable } => {
+                Mode::Mapped { block: Pointer::from_bits(block), size: size as usize, writable }
+            }
+        },
+        bytes: image.bytes.into(),
+        offset: image.offset,
+        table: table(image.table),
+        scanner: Scanner { seen, depth, quoted, escaped, start, writer: Entity::new(writer) },
+    }
+}
+
+fn carried_image(carried: &Carried) -> v1::Carried {
+    let Carried { handle, table, reader, offset, awaited, restored, placeholders } = carried;
+    let held = |entities: &BTreeMap<Entity, (Entity, u32)>| {
+        entities.iter().map(|(old, (new, age))| (old.number(), (new.number(), *age))).collect()
+    };
+    v1::Carried {
+        handle: *handle,
+        table: table_image(table),
+        reader: reader.number(),
+        offset: *offset,
+        awaited: awaited.map(Entity::number),
+        restored: held(restored),
+        placeholders: held(placeholders),
+    }
+}
+
+fn restore_carried(image: v1::Carried) -> Carried {
+    let held = |entities: Vec<(u32, v1::Held)>| {
+        let entities = entities.into_iter();
+        entities.map(|(old, (new, age))| (Entity::new(old), (Entity::new(new), age))).collect()
+    };
+    Carried {
+        handle: image.handle,
+        table: table(image.table),
+        reader: Entity::new(image.reader),
+        offset: image.offset,
+        awaited: image.awaited.map(Entity::new),
+        restored: held(image.restored),
+        placeholders: held(image.placeholders),
+    }
+}

@@ -1,0 +1,123 @@
+//! One level in a saved game.
+
+use std::sync::Arc;
+
+use bstr::BString;
+use qs_runner::Clock;
+use quakec_vm::{Config, Entity};
+
+use super::envelope::checksum;
+use super::{Problem, Result, ensure, files, v1, world};
+use crate::level::load_map;
+use crate::world::{Kind, Shared, Vm, World};
+use crate::{Level, builtins};
+
+pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::Level> {
+    let World {
+        name,
+        map,
+        program_files,
+        clock: Clock { time, host },
+        frametime,
+        gravity,
+        entities,
+        space,
+        motion,
+        tuning,
+        models,
+        sounds,
+        effects,
+        outbox,
+        signon,
+        messages,
+        files,
+        threads,
+        stats,
+        skeletons,
+        // These follow from the map and the programs.
+        kind: _,
+        fields: _,
+        globals: _,
+        trace_globals: _,
+        hooks: _,
+        watches: _,
+        autocvars: _,
+        faces: _,
+        // These hold something only during a command.
+        surroundings: _,
+        touched: _,
+        // Delivery starts afresh, and a loaded level is neither starting nor ending.
+        changes: _,
+        loading: _,
+        leaving: _,
+        shared: _,
+    } = world;
+    Ok(v1::Level {
+        map: name.to_vec(),
+        map_checksum: checksum(&shared.files.read(map.file())?),
+        title: title.to_vec(),
+        program_files: program_files.iter().map(|file| file.to_vec()).collect(),
+        machine: vm.snapshot()?,
+        time: *time,
+        host_time: *host,
+        frametime: *frametime,
+        gravity: *gravity,
+        entities: world::entities_image(entities, space),
+        motion: world::motion_image(motion),
+        tuning: world::tuning_image(tuning),
+        resources: world::resources_image(models, sounds, effects, outbox),
+        messages: world::messages_image(signon, messages),
+        files: files::open_image(files),
+        threads: world::threads_image(threads),
+        stats: world::stats_image(stats),
+        skeletons: world::skeletons_image(skeletons),
+    })
+}
+
+pub fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
+    let map = load_map(shared, &image.map)?;
+    if checksum(&shared.files.read(map.file())?) != image.map_checksum {
+        return Err(Problem::OtherMap(map.file().into()));
+    }
+    let mut vm = machine(&image, shared)?;
+    let mut world = World::new(&mut vm, image.map.clone().into(), map)?;
+    std::mem::swap(shared, &mut world.shared);
+    let title = image.title.clone().into();
+    let filled = fill(image, &mut vm, &mut world);
+    std::mem::swap(shared, &mut world.shared);
+    filled.map(|()| Level { vm, world, title })
+}
+
+fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {
+    ensure((1..=256).contains(&image.program_files.len()), "programs")?;
+    let programs = image.program_files.iter().map(|file| shared.read_program(file).map(Arc::new));
+    let programs = programs.collect::<crate::Result<Vec<_>>>()?;
+    let table = builtins::table(Kind::of(&programs[0]));
+    Vm::restore(&image.machine, &programs, table, &Config::default()).map_err(|error| {
+        Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
+    })
+}
+
+fn fill(image: v1::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
+    ensure(image.time.is_finite() && image.host_time.is_finite(), "clock")?;
+    world.clock = Clock { time: image.time, host: image.host_time };
+    (world.frametime, world.gravity, world.loading) = (image.frametime, image.gravity, false);
+    world.program_files = image.program_files.into_iter().map(BString::from).collect();
+    world.apply_phs_policy();
+    for program in vm.programs().map(|(program, _)| program).collect::<Vec<_>>() {
+        world.find_autocvars(vm, program);
+    }
+    world::restore_entities(image.entities, vm, world)?;
+    world::restore_motion(image.motion, world)?;
+    world::restore_tuning(image.tuning, world);
+    world::restore_resources(image.resources, world)?;
+    world::restore_messages(image.messages, world);
+    world::restore_threads(image.threads, world)?;
+    world::restore_stats(image.stats, vm, world)?;
+    world::restore_skeletons(image.skeletons, world);
+    world.files = files::restore_open(image.files);
+    world.await_block(vm);
+    // A copy onto itself tells each watch of the entity.
+    (0..vm.entity_count()).map(Entity::new).for_each(|entity| vm.copy_entity(entity, entity));
+    Ok(())
+}

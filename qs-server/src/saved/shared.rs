@@ -1,0 +1,211 @@
+//! What outlasts a level, in a saved game.
+
+use bstr::ByteSlice;
+use qs_runner::{Buttons, Command};
+
+use super::{Problem, Result, files, v1};
+use crate::console::{Console, Info, Var, VarFlags};
+use crate::world::{Client, Clients, Flood, Presence, Shared, SpawnParms};
+
+/// Variables and info keys that belong to whoever runs the server, and not to a game.
+const OPERATORS: [&str; 6] =
+    ["cl_warncmd", "developer", "hostname", "needpass", "sv_port", "sv_public"];
+
+/// A saved game's share of a [`Shared`], until its level is entered.
+pub(crate) struct LoadedShared(pub(super) Shared);
+
+impl LoadedShared {
+    /// Replaces the running game's state. Console text that is queued stays so.
+    pub fn install(self, shared: &mut Shared) {
+        let Shared { console, files, clients, serverflags, levels_started, seed, .. } = self.0;
+        shared.console.take_settings(console);
+        shared.files.take_written(files);
+        (shared.clients, shared.serverflags) = (clients, serverflags);
+        (shared.levels_started, shared.seed) = (levels_started, seed);
+    }
+}
+
+fn is_operators(name: &[u8]) -> bool {
+    OPERATORS.iter().any(|own| name.eq_ignore_ascii_case(own.as_bytes()))
+}
+
+fn is_saved(var: &Var) -> bool {
+    !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY) && !is_operators(var.name())
+}
+
+pub fn image(shared: &Shared) -> v1::Shared {
+    let Shared {
+        console,
+        files,
+        clients: Clients { slots, last_user_id },
+        serverflags,
+        levels_started,
+        seed,
+        // The current level's machine has this table.
+        game_state: _,
+        // These are the server's, or last only from one command to the next.
+        log: _,
+        start_date: _,
+        next_map: _,
+    } = shared;
+    let vars = console.vars.list(b"", b"").into_iter().map(|id| &console.vars[id]);
+    let variable = |var: &Var| (var.name().to_vec(), var.text().to_vec(), var.value());
+    let mut serverinfo = info_image(&console.vars.serverinfo);
+    serverinfo.retain(|(key, _)| !is_operators(key));
+    let commands = console.commands().map(|(name, body)| (name.to_vec(), body.map(<[u8]>::to_vec)));
+    v1::Shared {
+        variables: vars.filter(|var| is_saved(var)).map(variable).collect(),
+        serverinfo,
+        localinfo: info_image(&console.localinfo),
+        commands: commands.collect(),
+        files: files::written_image(files),
+        clients: slots.iter().map(|client| client.as_ref().map(client_image)).collect(),
+        last_user_id: *last_user_id,
+        serverflags: *serverflags,
+        levels_started: *levels_started,
+        seed: *seed,
+    }
+}
+
+pub fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShared> {
+    let mut console = running.console.clone();
+    restore_variables(&mut console, &image.variables)?;
+    let mut serverinfo = info(&image.serverinfo)?;
+    let mut own = running.console.vars.serverinfo.iter().filter(|(key, _)| is_operators(key));
+    own.try_for_each(|(key, value)| serverinfo.set(key, value))?;
+    (console.vars.serverinfo, console.localinfo) = (serverinfo, info(&image.localinfo)?);
+    for (name, body) in &image.commands {
+        console.add_command(name, body.as_deref())?;
+    }
+    let slots = image.clients.into_iter().map(|image| image.map(client).transpose());
+    Ok(LoadedShared(Shared {
+        console,
+        files: files::restore_written(image.files, &running.files)?,
+        clients: Clients { slots: slots.collect::<Result<_>>()?, last_user_id: image.last_user_id },
+        serverflags: image.serverflags,
+        levels_started: image.levels_started,
+        seed: image.seed,
+        ..Shared::default()
+    }))
+}
+
+/// A variable that was made after the save goes back to its default.
+fn restore_variables(console: &mut Console, saved: &[(v1::Bytes, v1::Bytes, f32)]) -> Result<()> {
+    let vars = &mut console.vars;
+    vars.latch();
+    for id in vars.list(b"", b"") {
+        if is_saved(&vars[id]) {
+            let default = vars[id].default_text().to_owned();
+            vars.force(id, default)?;
+        }
+    }
+    for (name, text, number) in saved {
+        let id = vars.find_or_create(name)?;
+        if is_saved(&vars[id]) {
+            vars.force(id, number.to_string())?;
+            vars.set(id, text)?;
+        }
+    }
+    Ok(())
+}
+
+fn info_image(info: &Info) -> v1::Info {
+    info.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect()
+}
+
+fn info(image: &v1::Info) -> Result<Info> {
+    let mut info = Info::default();
+    image.iter().try_for_each(|(key, value)| info.set(key, value))?;
+    Ok(info)
+}
+
+fn client_image(client: &Client) -> v1::Client {
+    let Client {
+        user_id,
+        ref info,
+        presence,
+        ref parms,
+        command,
+        is_bot,
+        is_dropped,
+        ref name,
+        is_spectator,
+        colours,
+        print_level,
+        frags,
+        flood: Flood { messages, spoke_at, silent_until },
+        gravity,
+        max_speed,
+        jump_held,
+        moved_until,
+    } = *client;
+    v1::Client {
+        user_id,
+        info: info_image(info),
+        presence: match presence {
+            Presence::Connected => v1::Presence::Connected,
+            Presence::InGame => v1::Presence::InGame,
+            Presence::SelfMoving => v1::Presence::SelfMoving,
+        },
+        parms: parms.as_ref().map(|SpawnParms { numbers, string }| {
+            (numbers.to_vec(), string.as_ref().map(|string| string.as_bytes().to_vec()))
+        }),
+        command: v1::Command {
+            angles: command.angles.into(),
+            movement: command.movement.into(),
+            buttons: command.buttons.bits(),
+            impulse: command.impulse,
+            msec: command.msec,
+            timelength: command.timelength,
+            sequence: command.sequence,
+        },
+        is_bot,
+        is_dropped,
+        name: name.to_vec(),
+        is_spectator,
+        colours,
+        print_level,
+        frags,
+        flood: [messages, spoke_at, silent_until],
+        gravity,
+        max_speed,
+        jump_held,
+        moved_until,
+    }
+}
+
+fn client(image: v1::Client) -> Result<Client> {
+    let parms = image.parms.map(|(numbers, string)| {
+        let numbers = numbers.try_into().map_err(|_| Problem::Damaged("spawn parameters"));
+        numbers.map(|numbers| SpawnParms { numbers, string: string.map(Into::into) })
+    });
+    let (saved, mut command) = (image.command, Command::default());
+    (command.angles, command.movement) = (saved.angles.into(), saved.movement.into());
+    (command.buttons, command.impulse) = (Buttons::from_bits_retain(saved.buttons), saved.impulse);
+    (command.msec, command.timelength, command.sequence) =
+        (saved.msec, saved.timelength, saved.sequence);
+    let [messages, spoke_at, silent_until] = image.flood;
+    Ok(Client {
+        user_id: image.user_id,
+        info: info(&image.info)?,
+        presence: match image.presence {
+            v1::Presence::Connected => Presence::Connected,
+            v1::Presence::InGame => Presence::InGame,
+            v1::Presence::SelfMoving => Presence::SelfMoving,
+        },
+        parms: parms.transpose()?,
+        command,
+        is_bot: image.is_bot,
+        is_dropped: image.is_dropped,
+        name: image.name.into(),
+        is_spectator: image.is_spectator,
+        colours: image.colours,
+        print_level: image.print_level,
+        frags: image.frags,
+        flood: Flood { messages, spoke_at, silent_until },
+        gravity: image.gravity,
+        max_speed: image.max_speed,
+        jump_held: image.jump_held,
+        moved_until: image.moved_until,
+    })
+}

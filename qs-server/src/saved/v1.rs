@@ -1,0 +1,256 @@
+//! Version 1 of a saved game. Saves on disk depend on every type here, down to the order of its
+//! fields: a change needs a new version beside this one.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+pub type Bytes = Vec<u8>;
+pub type Vector = [f32; 3];
+/// The lowest corner and the highest.
+pub type Bounds = [Vector; 2];
+pub type Info = Vec<(Bytes, Bytes)>;
+/// An entity's number, and its slot's generation.
+pub type Held = (u32, u32);
+
+#[derive(Serialize, Deserialize)]
+pub struct Game {
+    pub level: Level,
+    pub landmark: Option<Bytes>,
+    pub kept: Vec<Level>,
+    /// By map.
+    pub saves: Vec<(Bytes, LevelSave)>,
+    pub shared: Shared,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LevelSave {
+    pub variables: [Bytes; 4],
+    pub time: f64,
+    pub text: Bytes,
+    pub start: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Shared {
+    /// Each name, text and number. A latched variable's number can lag behind its text.
+    pub variables: Vec<(Bytes, Bytes, f32)>,
+    pub serverinfo: Info,
+    pub localinfo: Info,
+    /// Each alias with its body, and each registered command with none.
+    pub commands: Vec<(Bytes, Option<Bytes>)>,
+    /// By name. `None` for a file of the game that was removed.
+    pub files: Vec<(Bytes, Option<(Bytes, EntityTable)>)>,
+    pub clients: Vec<Option<Client>>,
+    pub last_user_id: u32,
+    pub serverflags: f32,
+    pub levels_started: u64,
+    pub seed: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Client {
+    pub user_id: u32,
+    pub info: Info,
+    pub presence: Presence,
+    /// The numbers, and `parm_string`.
+    pub parms: Option<(Vec<f32>, Option<Bytes>)>,
+    pub command: Command,
+    pub is_bot: bool,
+    pub is_dropped: bool,
+    pub name: Bytes,
+    pub is_spectator: bool,
+    pub colours: u8,
+    pub print_level: i32,
+    pub frags: i32,
+    /// Its count of messages, when it last spoke, and when it may again.
+    pub flood: [f64; 3],
+    pub gravity: f32,
+    pub max_speed: f32,
+    pub jump_held: bool,
+    pub moved_until: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Presence {
+    Connected,
+    InGame,
+    SelfMoving,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Command {
+    pub angles: Vector,
+    pub movement: Vector,
+    pub buttons: u32,
+    pub impulse: u32,
+    pub msec: Option<u32>,
+    pub timelength: f32,
+    pub sequence: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Level {
+    pub map: Bytes,
+    pub map_checksum: u64,
+    pub title: Bytes,
+    pub program_files: Vec<Bytes>,
+    /// A snapshot, which has a version of its own.
+    pub machine: Bytes,
+    pub time: f64,
+    pub host_time: f64,
+    pub frametime: f64,
+    pub gravity: f32,
+    pub entities: Entities,
+    pub motion: Motion,
+    pub tuning: Tuning,
+    pub resources: Resources,
+    pub messages: Messages,
+    pub files: OpenFiles,
+    pub threads: Vec<Sleeper>,
+    pub stats: Vec<Stat>,
+    pub skeletons: Vec<Option<Skeleton>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entities {
+    pub slots: Vec<Slot>,
+    pub player_slots: u32,
+    pub reusable: Vec<u32>,
+    /// Each with the time at which it was freed.
+    pub resting: Vec<(f32, u32)>,
+    /// What moves can meet, the one linked longest ago first.
+    pub boxes: Vec<(u32, Bounds)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Slot {
+    pub live: bool,
+    pub version: i32,
+    pub generation: u32,
+    /// Where it was last linked, which gives its leaves.
+    pub foothold: Option<Bounds>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Motion {
+    pub frame: u64,
+    pub ran_in: Vec<u64>,
+    /// The player whom `checkclient` offers, its eye, and since when.
+    pub quarry: (u32, Vector, f64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Tuning {
+    pub stop_speed: f32,
+    pub spectator_speed: f32,
+    pub accelerate: f32,
+    pub water_accelerate: f32,
+    pub friction: f32,
+    pub water_friction: f32,
+    pub fly_friction: f32,
+    pub edge_friction: Option<f32>,
+    pub sink_speed: f32,
+    pub step_height: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Resources {
+    /// Each with whether its file has been read.
+    pub models: Vec<(Bytes, bool)>,
+    pub sounds: Vec<Bytes>,
+    pub effects: Vec<Bytes>,
+    pub lightstyles: Vec<(u16, Bytes, Option<Vector>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Messages {
+    pub signon: Bytes,
+    pub static_entities: Vec<Bytes>,
+    pub static_sounds: Vec<Bytes>,
+    pub big_coords: bool,
+    pub multicast: Bytes,
+    pub models_told: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Sleeper {
+    pub thread: u64,
+    pub wakes_at: f32,
+    /// `self` and `other`, each with its `uniquespawnid` unless it was free.
+    pub entities: [(u32, Option<f32>); 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stat {
+    pub number: u8,
+    pub kind: u32,
+    pub is_field: bool,
+    /// A field's offset, or a pointer.
+    pub source: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Skeleton {
+    pub modelindex: f32,
+    pub is_absolute: bool,
+    pub bones: Vec<[f32; 12]>,
+    pub mapped: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OpenFiles {
+    pub level: u64,
+    pub open: Vec<Option<OpenFile>>,
+    /// The names, and whether packages are named in full.
+    pub searches: Vec<Option<(Vec<Bytes>, bool)>>,
+    pub carried: Option<Carried>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OpenFile {
+    pub name: Bytes,
+    pub mode: Mode,
+    pub bytes: Bytes,
+    pub offset: usize,
+    pub table: EntityTable,
+    pub scanner: Scanner,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Mode {
+    Unread,
+    Read,
+    Whole,
+    Write,
+    Mapped { block: u32, size: u32, writable: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EntityTable {
+    pub level: u64,
+    pub blocks: Vec<(u32, Range<usize>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Scanner {
+    pub seen: usize,
+    pub depth: u32,
+    pub quoted: bool,
+    pub escaped: bool,
+    pub start: usize,
+    pub writer: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Carried {
+    pub handle: usize,
+    pub table: EntityTable,
+    pub reader: u32,
+    pub offset: usize,
+    pub awaited: Option<u32>,
+    pub restored: Vec<(u32, Held)>,
+    pub placeholders: Vec<(u32, Held)>,
+}

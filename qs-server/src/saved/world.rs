@@ -1,0 +1,256 @@
+//! The parts of a level's world, in a saved game.
+
+use glam::Affine3;
+use qs_collision::{Bounds, BoxId};
+use qs_runner::{Messages, Outbox};
+use quakec_vm::{Entity, Machine, Pointer, Thread, Variant};
+
+use super::{Problem, Result, ensure, v1};
+use crate::world::{
+    Entities, Foothold, Models, Motion, Names, Pending, Quarry, Signon, Skeleton, Skeletons,
+    Sleeper, Slot, Space, StatSource, Stats, Threads, Tuning, World,
+};
+
+fn bounds_image(bounds: Bounds) -> v1::Bounds {
+    [bounds.mins.into(), bounds.maxs.into()]
+}
+
+fn bounds([mins, maxs]: v1::Bounds) -> Bounds {
+    Bounds::new(mins.into(), maxs.into())
+}
+
+/// The entity with a saved number, which must exist.
+fn entity(world: &World, number: u32) -> Result<Entity> {
+    ensure((number as usize) < world.entities.slots.len(), "entities").map(|()| Entity::new(number))
+}
+
+pub fn entities_image(entities: &Entities, space: &Space) -> v1::Entities {
+    let Entities { slots, leaves, player_slots, reusable, resting, awake: _ } = entities;
+    let slots = slots.iter().zip(leaves).map(|(&Slot { live, version, generation }, foothold)| {
+        v1::Slot { live, version, generation, foothold: foothold.bounds.map(bounds_image) }
+    });
+    v1::Entities {
+        slots: slots.collect(),
+        player_slots: *player_slots,
+        reusable: reusable.ones().map(|index| index as u32).collect(),
+        resting: resting.iter().map(|(freed, entity)| (*freed, entity.number())).collect(),
+        boxes: space.boxes.boxes().into_iter().map(|(id, at)| (id.0, bounds_image(at))).collect(),
+    }
+}
+
+pub fn restore_entities(image: v1::Entities, machine: &Machine, world: &mut World) -> Result<()> {
+    let count = machine.entity_count();
+    let fits = count <= Entities::MAX && image.player_slots < count.min(256);
+    ensure(fits && image.slots.len() == count as usize, "entities")?;
+    let slots = image.slots.into_iter().map(|v1::Slot { live, version, generation, foothold }| {
+        (Slot { live, version, generation }, Foothold::at(foothold.map(bounds)))
+    });
+    (world.entities.slots, world.entities.leaves) = slots.unzip();
+    world.entities.player_slots = image.player_slots;
+    for number in image.reusable {
+        let free = entity(world, number)?;
+        world.entities.reusable.insert(free.index());
+    }
+    for (freed, number) in image.resting {
+        let free = entity(world, number)?;
+        world.entities.resting.push_back((freed, free));
+    }
+    for (number, at) in image.boxes {
+        entity(world, number)?;
+        world.space.boxes.link(BoxId(number), bounds(at));
+    }
+    Ok(())
+}
+
+pub fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> v1::Motion {
+    let &Quarry { player, eye, since } = quarry;
+    v1::Motion {
+        frame: *frame,
+        ran_in: ran_in.clone(),
+        quarry: (player.number(), eye.into(), since),
+    }
+}
+
+pub fn restore_motion(image: v1::Motion, world: &mut World) -> Result<()> {
+    let v1::Motion { frame, ran_in, quarry: (player, eye, since) } = image;
+    let quarry = Quarry { player: entity(world, player)?, eye: eye.into(), since };
+    world.motion = Motion { frame, ran_in, quarry, pushed: Vec::new() };
+    Ok(())
+}
+
+/// The quirks are read from variables for each command.
+pub fn tuning_image(tuning: &Tuning) -> v1::Tuning {
+    let &Tuning {
+        stop_speed,
+        spectator_speed,
+        accelerate,
+        water_accelerate,
+        friction,
+        water_friction,
+        fly_friction,
+        edge_friction,
+        sink_speed,
+        step_height,
+        quirks: _,
+    } = tuning;
+    v1::Tuning {
+        stop_speed,
+        spectator_speed,
+        accelerate,
+        water_accelerate,
+        friction,
+        water_friction,
+        fly_friction,
+        edge_friction,
+        sink_speed,
+        step_height,
+    }
+}
+
+pub fn restore_tuning(image: v1::Tuning, world: &mut World) {
+    let v1::Tuning {
+        stop_speed,
+        spectator_speed,
+        accelerate,
+        water_accelerate,
+        friction,
+        water_friction,
+        fly_friction,
+        edge_friction,
+        sink_speed,
+        step_height,
+    } = image;
+    world.tuning = Tuning {
+        stop_speed,
+        spectator_speed,
+        accelerate,
+        water_accelerate,
+        friction,
+        water_friction,
+        fly_friction,
+        edge_friction,
+        sink_speed,
+        step_height,
+        quirks: Default::default(),
+    };
+}
+
+pub fn resources_image(
+    models: &Models,
+    sounds: &Names,
+    effects: &Names,
+    outbox: &Outbox,
+) -> v1::Resources {
+    let numbered = models.names.iter().zip(1..);
+    let styles = (0..=u16::MAX).filter_map(|style| outbox.lightstyle(style));
+    v1::Resources {
+        models: numbered.map(|(name, number)| (name.to_vec(), models.was_read(number))).collect(),
+        sounds: sounds.iter().map(<[u8]>::to_vec).collect(),
+        effects: effects.iter().map(<[u8]>::to_vec).collect(),
+        lightstyles: (styles.map(|it| (it.style, it.pattern.to_vec(), it.colour.map(Into::into))))
+            .collect(),
+    }
+}
+
+pub fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> {
+    for (name, was_read) in image.models {
+        let number = world.models.names.add(&name)?;
+        if was_read {
+            world.model_file(number.get().into());
+        }
+    }
+    image.sounds.iter().try_for_each(|name| world.sounds.add(name).map(drop))?;
+    image.effects.iter().try_for_each(|name| world.effects.add(name).map(drop))?;
+    for (style, pattern, colour) in image.lightstyles {
+        world.outbox.set_lightstyle(style, &pattern, colour.map(Into::into));
+    }
+    Ok(())
+}
+
+/// The rest of `pending` holds something only during a call.
+pub fn messages_image(
+    Signon { written, entities, sounds }: &Signon,
+    pending: &Pending,
+) -> v1::Messages {
+    let list = |messages: &Messages| messages.iter().map(<[u8]>::to_vec).collect();
+    v1::Messages {
+        signon: written.clone(),
+        static_entities: list(entities),
+        static_sounds: list(sounds),
+        big_coords: pending.big_coords,
+        multicast: pending.multicast.clone(),
+        models_told: pending.models_told,
+    }
+}
+
+pub fn restore_messages(image: v1::Messages, world: &mut World) {
+    let World { signon, messages, .. } = world;
+    signon.written = image.signon;
+    image.static_entities.iter().for_each(|message| signon.entities.push(message));
+    image.static_sounds.iter().for_each(|message| signon.sounds.push(message));
+    (messages.big_coords, messages.multicast) = (image.big_coords, image.multicast);
+    messages.models_told = image.models_told;
+}
+
+pub fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper> {
+    let images = waiting.iter().map(|&Sleeper { thread, wakes_at, entities }| v1::Sleeper {
+        thread: thread.to_bits(),
+        wakes_at,
+        entities: entities.map(|(entity, id)| (entity.number(), id)),
+    });
+    images.collect()
+}
+
+pub fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()> {
+    for v1::Sleeper { thread, wakes_at, entities: [this, other] } in images {
+        let entities = [(entity(world, this.0)?, this.1), (entity(world, other.0)?, other.1)];
+        world.threads.waiting.push(Sleeper {
+            thread: Thread::from_bits(thread),
+            wakes_at,
+            entities,
+        });
+    }
+    Ok(())
+}
+
+pub fn stats_image(Stats { sources }: &Stats) -> Vec<v1::Stat> {
+    let images = sources.iter().map(|(&(number, _), &(kind, source))| {
+        let (is_field, source) = match source {
+            StatSource::Field(field) => (true, field.offset()),
+            StatSource::Memory(pointer) => (false, pointer.to_bits()),
+        };
+        v1::Stat { number, kind: kind.number(), is_field, source }
+    });
+    images.collect()
+}
+
+pub fn restore_stats(images: Vec<v1::Stat>, machine: &Machine, world: &mut World) -> Result<()> {
+    images.into_iter().try_for_each(|v1::Stat { number, kind, is_field, source }| {
+        let source = match is_field {
+            true => StatSource::Field(machine.interpret(Variant::of(source))),
+            false => StatSource::Memory(Pointer::from_bits(source)),
+        };
+        let defined = world.stats.define(machine, number.into(), kind as i32, source);
+        defined.map_err(|_| Problem::Damaged("stats"))
+    })
+}
+
+pub fn skeletons_image(Skeletons { slots, scratch: _ }: &Skeletons) -> Vec<Option<v1::Skeleton>> {
+    let image = |Skeleton { modelindex, is_absolute, bones, mapped }: &Skeleton| v1::Skeleton {
+        modelindex: *modelindex,
+        is_absolute: *is_absolute,
+        bones: bones.iter().map(Affine3::to_cols_array).collect(),
+        mapped: mapped.map(Pointer::to_bits),
+    };
+    slots.iter().map(|slot| slot.as_ref().map(image)).collect()
+}
+
+pub fn restore_skeletons(images: Vec<Option<v1::Skeleton>>, world: &mut World) {
+    let skeleton = |v1::Skeleton { modelindex, is_absolute, bones, mapped }| Skeleton {
+        modelindex,
+        is_absolute,
+        bones: bones.iter().map(Affine3::from_cols_array).collect(),
+        mapped: mapped.map(Pointer::from_bits),
+    };
+    world.skeletons.slots = images.into_iter().map(|image| image.map(skeleton)).collect();
+}
