@@ -1,5 +1,4 @@
-//! Counts a running server's allocations. The counting allocator fills every reserved byte, so
-//! this test has a program of its own.
+//! Counts a running server's allocations, which takes a global allocator and so a program of its own.
 
 use qs_server::headless::Run;
 use qs_server::{Game, demo};

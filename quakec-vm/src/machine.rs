@@ -197,6 +197,14 @@ impl Machine {
         self.core.discard(thread);
     }
 
+    /// Counts a builtin's work as this many turns of a loop, so that a loop of slow builtins runs
+    /// out of [budget](Config::runaway_budget) as soon as any other. Reading a string is counted
+    /// already.
+    #[inline]
+    pub fn spend(&self, turns: usize) {
+        self.core.memory.budget.spend(turns);
+    }
+
     /// Gives the host a warning, with the place that the program has reached.
     pub fn warn(&mut self, message: impl ToString) {
         self.core.warn(Mistake::Builtin(message.to_string()));

@@ -115,7 +115,9 @@ impl Machine {
             let partner =
                 earlier.find(|(other, _)| other.kind == global.kind && (is_shared || other.shared));
             let Some((_, word)) = partner else { continue };
-            for axis in 0..global.kind.words() {
+            // A file may define a vector at its very last word.
+            let top = self.core.memory.top() / 4;
+            for axis in (0..global.kind.words()).filter(|axis| word + axis + 3 <= top) {
                 links.entry(global.offset.saturating_add(axis)).or_insert(word + axis);
             }
         }

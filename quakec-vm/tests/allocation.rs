@@ -1,5 +1,4 @@
-//! Counts allocations. This is a program of its own because the counting allocator zeroes memory by
-//! hand, which makes every machine with the default limits slow to create.
+//! Counts allocations, which takes a global allocator and so a program of its own.
 
 #[allow(dead_code)]
 #[path = "machine/assembler.rs"]
@@ -19,7 +18,7 @@ fn steady_calls_allocate_nothing() {
         fn main / p; CALL1H leaf 1; CALL2H invoke leaf 2; RAND0 #0 #0 p; STOREF_F #0 health p
         CALL2H strcat "some" "text"; ADDRESS #0 message p; STOREP_S ret p"#,
     );
-    let mut rig = Rig::with(progs, &Config::default().max_entities(1).max_heap_bytes(0));
+    let mut rig = Rig::with(progs, &Config::default());
     let (main, health) = (rig.vm.function("main").unwrap(), rig.vm.field::<f32>("health").unwrap());
     let watch = rig.vm.watch().unwrap();
     rig.vm.watch_field(watch, health);
@@ -32,4 +31,11 @@ fn steady_calls_allocate_nothing() {
     };
     frames();
     assert_eq!(allocation_counter::measure(frames).count_total, 0);
+}
+
+/// An allocator that zeroes by hand would touch every byte of them.
+#[test]
+fn entities_and_the_heap_do_not_come_from_the_allocator() {
+    let counted = allocation_counter::measure(|| drop(Rig::new("fn main")));
+    assert!(counted.bytes_max < 4 << 20, "{counted:?}");
 }

@@ -193,7 +193,7 @@ fn add_entries(
         };
         assert!(home.always_saved.len() <= function.locals.len(), "the stack has room for them");
         instrs.push(Instr {
-            handler: Choice::entry(function.parameter_sizes()),
+            handler: Choice::entry(function.locals.len(), function.parameter_sizes()),
             a: span(0, function.parameter_range().len()).offset,
             b: distance(function.first_statement as usize, instrs.len()) as u32,
             d: routines.len() as i32,

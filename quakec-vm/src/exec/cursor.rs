@@ -81,8 +81,8 @@ pub(super) unsafe fn handler<O: Op>(
         Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
         // SAFETY: by invariants 2 and 5 the target is an instruction.
         Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
-        Flow::Far if cx.core.budget > 0 && native_stack() > cx.core.native_floor => {
-            cx.core.budget -= 1;
+        Flow::Far if *cx.core.memory.budget.left() > 0 && native_stack() > cx.core.native_floor => {
+            *cx.core.memory.budget.left() -= 1;
             // SAFETY: as for `Jump`.
             unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) }
         }

@@ -46,8 +46,9 @@ impl Core {
     /// Fills a new core that has the image's layout.
     pub fn restore(&mut self, image: v1::Core, programs: &[Arc<Progs>]) -> Result<()> {
         let v1::Core { memory, added, threads, threads_made, random: [state, stream] } = image;
-        self.memory.restore(memory)?;
-        let (heap, top) = (self.memory.layout().heap.start, self.memory.top() / 4);
+        let reserved: Vec<_> = threads.iter().map(|thread| thread.words.clone()).collect();
+        self.memory.restore(memory, &reserved)?;
+        let top = self.memory.top() / 4;
         ensure(added.len() == programs.len(), "programs")?;
         for (v1::Program { words, links }, progs) in added.into_iter().zip(programs) {
             let plan = self.plan(progs);
@@ -63,9 +64,8 @@ impl Core {
         for v1::Thread { number, words, calls } in threads {
             let calls: Option<Vec<_>> = calls.iter().map(|call| self.restored_call(call)).collect();
             let calls = calls.ok_or_else(|| damaged("threads"))?;
-            let in_heap = heap <= words.start && words.start <= words.end && words.end <= top;
             let used: usize = calls.iter().map(|call| call.words as usize).sum();
-            ensure(in_heap && used == words.len() && number <= threads_made, "threads")?;
+            ensure(used == words.len() && number <= threads_made, "threads")?;
             self.threads.captured.insert(Thread::from_bits(number), Captured { calls, words });
         }
         ensure(threads_made < u64::MAX / 2, "threads")?;

@@ -1,4 +1,4 @@
-//! The interpreter, and the only `unsafe` code in the crate.
+//! The interpreter. With the block of memory that it runs on, it is the only `unsafe` code.
 //!
 //! Each statement becomes an [`Instr`] that holds its handler and its operands as offsets in
 //! memory. A handler does its work and calls the next instruction's handler, which an optimised
@@ -172,7 +172,6 @@ pub(crate) struct Core {
     /// The last `SWITCH` and its operand.
     switch: (Opcode, u32),
     state: Option<StateWords>,
-    budget: u32,
     full_budget: u32,
     /// Handlers return to the loop once the native stack has grown down to here.
     native_floor: usize,
@@ -208,7 +207,6 @@ impl Core {
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
             state: checked::state_words(&main),
-            budget: config.budget,
             full_budget: config.budget,
             random: Pcg32::new(config.seed, 0),
             native_floor: usize::MAX,
@@ -250,7 +248,7 @@ impl Core {
     #[inline]
     pub fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         if self.suspended.is_empty() {
-            self.budget = self.full_budget;
+            *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
         } else if self.suspended.len() == MAX_DEPTH {
             return Err(Cause::TooDeep(MAX_DEPTH).into());
@@ -328,20 +326,14 @@ impl Core {
     /// Runs handlers from `ip`, which is not null, until they return.
     #[inline(always)]
     fn turn(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
-        if self.budget == 0 {
+        if *self.memory.budget.left() == 0 {
             return Err(self.runaway(ip));
         }
-        self.budget -= 1;
+        *self.memory.budget.left() -= 1;
         let memory = self.memory.base();
         // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
         // memory, to which no reference is live.
         Ok(unsafe { ((*ip).handler)(ip, memory, self, result.x, result.y, result.z) })
-    }
-
-    /// Counts a builtin's work as this many turns of a loop.
-    #[inline]
-    pub fn spend(&mut self, turns: usize) {
-        self.budget = (self.budget as usize).saturating_sub(turns) as u32;
     }
 
     /// Does what the handlers stopped for, and gives where to go on: null for a builtin.
@@ -358,7 +350,7 @@ impl Core {
             _ => self.run_checked()?,
         };
         // Going on with the same run of statements is free.
-        self.budget += 1;
+        *self.memory.budget.left() += 1;
         Ok(next)
     }
 

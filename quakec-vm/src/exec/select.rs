@@ -110,9 +110,10 @@ impl Choice {
         }
     }
 
-    /// The handler that enters a function whose parameters have these sizes.
-    pub fn entry(sizes: &[u8]) -> Handler {
+    /// The handler that enters a function with this many locals, and parameters of these sizes.
+    pub fn entry(locals: usize, sizes: &[u8]) -> Handler {
         match sizes {
+            _ if locals >= EnterLarge::MIN_LOCALS => handler::<EnterLarge>,
             [] => handler::<Enter<0, 0>>,
             [1] => handler::<Enter<1, 0>>,
             [3] => handler::<Enter<1, 0b1>>,

@@ -30,7 +30,7 @@ pub(super) fn check_width(width: usize) -> Result<usize> {
 /// a loop of quick ones.
 #[inline]
 pub(super) fn spend(machine: &mut Machine, bytes: usize) {
-    machine.core.spend(bytes / BYTES_PER_TURN);
+    machine.spend(bytes / BYTES_PER_TURN);
 }
 
 /// Lends `work` an empty buffer that keeps its capacity between calls.

@@ -11,6 +11,11 @@ use crate::{Error, Result};
 /// Blocks are multiples of this, which also bounds the bookkeeping for each byte of heap.
 const GRAIN: u32 = 32;
 
+/// All that was taken for these bytes.
+fn rounded(bytes: Range<u32>) -> Range<u32> {
+    bytes.start..bytes.start + (bytes.end - bytes.start).max(1).next_multiple_of(GRAIN)
+}
+
 /// A best-fit allocator over a range of byte offsets.
 pub(super) struct Heap {
     room: Range<u32>,
@@ -75,7 +80,7 @@ impl Heap {
 
     /// Gives back what was reserved.
     pub fn release(&mut self, bytes: Range<u32>) {
-        let end = bytes.start + (bytes.end - bytes.start).max(1).next_multiple_of(GRAIN);
+        let end = rounded(bytes.clone()).end;
         let mut gap = bytes.start..self.take_gap(end).unwrap_or(end);
         if let Some((&before, &end)) = self.gaps.range(..gap.start).next_back()
             && end == gap.start
@@ -110,17 +115,24 @@ impl Heap {
         (blocks, self.gaps.iter().map(|(&start, &end)| start..end).collect())
     }
 
-    /// Starts again with `used` bytes below the top.
+    /// Starts again with `used` bytes below the top. Releasing any of the `reserved` words must
+    /// leave a gap within the room, because the interpreter trusts the top.
     pub fn restore(
         &mut self,
         used: usize,
         blocks: &[Range<u32>],
         gaps: &[Range<u32>],
+        reserved: &[Range<u32>],
     ) -> Result<()> {
         ensure(used <= self.room.len(), "heap")?;
         *self = Self { top: self.room.start + used as u32, ..Self::new(self.room.clone()) };
         self.take_gap(self.room.start);
-        let mut all: Vec<_> = blocks.iter().chain(gaps).collect();
+        let mut taken = blocks.to_vec();
+        for words in reserved {
+            ensure(words.start <= words.end && words.end <= self.top / 4, "threads")?;
+            taken.push(rounded(words.start * 4..words.end * 4));
+        }
+        let mut all: Vec<_> = taken.iter().chain(gaps).collect();
         all.sort_unstable_by_key(|bytes| bytes.start);
         let mut end = self.room.start;
         for bytes in all {
@@ -131,9 +143,29 @@ impl Heap {
         let whole = |block: &Range<u32>| {
             block.end <= self.top && (block.end - block.start).is_multiple_of(GRAIN)
         };
-        ensure(end <= self.room.end && blocks.iter().all(whole), "heap")?;
+        ensure(end <= self.room.end && taken.iter().all(whole), "heap")?;
         self.blocks.extend(blocks.iter().map(|block| (block.start, block.end - block.start)));
         gaps.iter().for_each(|gap| self.add_gap(gap.clone()));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn restored_words_that_would_be_released_past_the_room_or_twice_are_refused() {
+        // A full heap of three grains: a block, a gap, and words 16 to 24.
+        let restores = |reserved: &[(u32, u32)]| {
+            let reserved: Vec<_> = reserved.iter().map(|&(start, end)| start..end).collect();
+            let [block, gap] = [0..32, 32..64].map(|bytes| [bytes]);
+            Heap::new(0..96).restore(96, &block, &gap, &reserved).is_ok()
+        };
+        assert!([(16, 24), (16, 17), (16, 16)].iter().all(|&words| restores(&[words])));
+        for words in [(24, 24), (23, 24), (16, 25), (17, 16), (0, 8), (8, 16), (16, u32::MAX)] {
+            assert!(!restores(&[words]), "{words:?}");
+        }
+        assert!(!restores(&[(16, 24), (16, 24)]));
     }
 }

@@ -1,5 +1,7 @@
 //! Memory in a snapshot.
 
+use std::ops::Range;
+
 use super::Memory;
 use crate::snapshot::{ensure, v1};
 use crate::{Entity, Result};
@@ -16,8 +18,7 @@ impl Memory {
 
     /// Between calls, the stack and the moved locals hold nothing that a program can read.
     pub fn image(&self) -> v1::Memory {
-        let Self { words, globals, stack: _, entities, heap, temporary, permanent, bad_string: _ } =
-            self;
+        let Self { words, globals, entities, heap, temporary, permanent, .. } = self;
         let (blocks, gaps) = heap.image();
         v1::Memory {
             program: words[..globals.end as usize].to_vec(),
@@ -31,15 +32,16 @@ impl Memory {
         }
     }
 
-    /// Fills new memory that has the image's layout.
-    pub fn restore(&mut self, image: v1::Memory) -> Result<()> {
+    /// Fills new memory that has the image's layout. `reserved` are words that are yet to be
+    /// [released](Self::release).
+    pub fn restore(&mut self, image: v1::Memory, reserved: &[Range<u32>]) -> Result<()> {
         let v1::Memory { program, entities, protected, heap, blocks, gaps, temporary, permanent } =
             image;
         for (number, protected) in (0..).zip(protected) {
             let entity = if number == 0 { Entity::WORLD } else { self.entities.add()? };
             self.entities.protect(entity, protected);
         }
-        self.heap.restore(heap.len() * 4, &blocks, &gaps)?;
+        self.heap.restore(heap.len() * 4, &blocks, &gaps, reserved)?;
         let heap_words = self.heap.used().start as usize / 4..self.top() as usize / 4;
         for (words, place) in [
             (program, 0..self.globals.end as usize),

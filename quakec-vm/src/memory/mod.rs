@@ -7,6 +7,8 @@
 //! The block is reserved whole and never moves. Added programs have their strings and globals in
 //! the heap.
 
+mod block;
+mod budget;
 mod entities;
 mod heap;
 mod image;
@@ -15,6 +17,8 @@ mod strings;
 use std::cell::Cell;
 use std::ops::Range;
 
+use block::Block;
+use budget::Budget;
 pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
@@ -33,7 +37,8 @@ const PERMANENT: u32 = 0b11 << 30;
 pub(crate) const NOWHERE: u32 = u32::MAX;
 
 pub(crate) struct Memory {
-    words: Vec<u32>,
+    words: Block,
+    pub budget: Budget,
     /// The words of the main program's globals.
     pub globals: Range<u32>,
     /// The bytes of the stack.
@@ -67,13 +72,15 @@ impl Memory {
         if end >= MAX_BYTES / 4 {
             return Err(Error::limit("bytes of entities, globals and heap", MAX_BYTES as usize));
         }
-        let words: Vec<u32> = bytemuck::allocation::try_zeroed_vec(end as usize)
-            .map_err(|()| Error::refused(format_args!("cannot reserve {} bytes", end * 4)))?;
+        let words = Block::new(end as usize).map_err(|why| {
+            Error::refused(format_args!("cannot reserve {} bytes: {why}", end * 4))
+        })?;
 
         let [globals, stack, entities, heap, end] =
             [globals, stack, entities, heap, end].map(|word| word as u32);
         let mut memory = Self {
             words,
+            budget: Budget::default(),
             globals: globals..globals + progs.globals.len() as u32,
             stack: stack * 4..entities * 4,
             entities: Entities::new(entities, stride as u32, config.entities),
@@ -107,7 +114,7 @@ impl Memory {
     /// The block's first byte, for the interpreter.
     #[inline]
     pub fn base(&mut self) -> *mut u8 {
-        self.words.as_mut_ptr().cast()
+        self.words.base()
     }
 
     /// The first byte that no pointer may reach. It never passes the end of the block.
@@ -133,6 +140,7 @@ impl Memory {
     }
 
     pub fn copy_words(&mut self, from: Range<u32>, to: u32) {
+        self.budget.sweep(from.len() * 4);
         self.words.copy_within(from.start as usize..from.end as usize, to as usize);
     }
 
@@ -148,7 +156,7 @@ impl Memory {
     }
 
     fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.top() as usize]
+        &bytemuck::cast_slice(&self.words[..])[..self.top() as usize]
     }
 
     /// Fills `out` from `offset` bytes past `pointer`. Past a temporary string's end it is zeros.
@@ -171,7 +179,12 @@ impl Memory {
     pub fn write(&mut self, pointer: Pointer, offset: i32, data: &[u8]) -> Result<()> {
         let address = pointer.0.wrapping_add_signed(offset);
         if pointer.0 & KIND == TEMPORARY
-            && self.temporary.write(pointer.0 & !KIND, offset as u32 as usize, data)?
+            && self.temporary.write(
+                pointer.0 & !KIND,
+                offset as u32 as usize,
+                data,
+                &self.budget,
+            )?
             || address == NOWHERE
         {
             return Ok(());
@@ -181,7 +194,7 @@ impl Memory {
             return Err(Cause::BadWrite { address }.into());
         }
         self.entities.note_words(address / 4..(bytes.end as u32).div_ceil(4));
-        bytemuck::cast_slice_mut(&mut self.words)[bytes].copy_from_slice(data);
+        bytemuck::cast_slice_mut(&mut self.words[..])[bytes].copy_from_slice(data);
         Ok(())
     }
 
@@ -206,6 +219,7 @@ impl Memory {
     }
 
     pub fn zero(&mut self, words: Range<u32>) {
+        self.budget.sweep(words.len() * 4);
         self.words[words.start as usize..words.end as usize].fill(0);
     }
 
@@ -244,7 +258,10 @@ impl Memory {
     #[inline]
     pub fn text(&self, string: Str) -> &[u8] {
         let tail = self.tail(string);
-        if self.arena(string.0).is_some() { tail } else { until_nul(tail) }
+        let text = if self.arena(string.0).is_some() { tail } else { until_nul(tail) };
+        // Whoever asks may read it all, so this bounds every opcode and builtin that does.
+        self.budget.sweep(text.len());
+        text
     }
 
     /// Zero for an empty string.

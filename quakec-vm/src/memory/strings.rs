@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::Budget;
 use crate::progs::until_nul;
 use crate::snapshot::v1;
 use crate::{Error, Result};
@@ -96,7 +97,13 @@ impl Arena {
     }
 
     /// Writes into a string, growing it with zeros. False if it does not exist or cannot grow so far.
-    pub fn write(&mut self, index: u32, offset: usize, data: &[u8]) -> Result<bool> {
+    pub fn write(
+        &mut self,
+        index: u32,
+        offset: usize,
+        data: &[u8],
+        budget: &Budget,
+    ) -> Result<bool> {
         let end = offset + data.len();
         if self.bytes(index).is_none_or(|bytes| end > bytes.len().max(MAX_GROWTH)) {
             return Ok(false);
@@ -116,6 +123,7 @@ impl Arena {
         let length = slot.length as usize;
         if offset <= length && (end > length || data.contains(&0)) {
             slot.length = (offset + until_nul(&bytes[offset..]).len()) as u32;
+            budget.sweep(slot.length as usize - offset);
         }
         self.slots[index as usize] = slot;
         Ok(true)

@@ -35,6 +35,44 @@ fn each_call_from_the_host_has_a_budget_that_its_callbacks_share() {
 }
 
 #[test]
+fn work_on_much_memory_spends_the_budget_sooner() {
+    let turns = |body: &str| {
+        let source = format!(
+            "builtin strlen 114; float turns; fn large / array:30000; RETURN
+            fn pushy / p; PUSH 30000i #0 p
+            fn main heap copy temporary / x; again:; ADD_F turns 1 turns; {body}
+            GOTO >again; cases:; CASE copy >again"
+        );
+        both(&source, Config::default().runaway_budget(1000), |rig| {
+            let text = [b'a'; 120_000];
+            let [heap, copy] = [(); 2].map(|()| {
+                let block = rig.vm.allocate(text.len() + 1).unwrap();
+                rig.vm.write_bytes(block, 0, &text).unwrap();
+                Variant::of(block)
+            });
+            let temporary = Variant::of(rig.vm.new_string(text).unwrap());
+            let error = rig.call("main", &[heap, copy, temporary]).unwrap_err();
+            assert_eq!(*error.cause(), Cause::Runaway(1000));
+            rig.global::<f32>("turns").to_string()
+        })
+        .parse::<u32>()
+        .unwrap()
+    };
+    assert!(turns("NOT_S heap #0 x") > 900);
+    for body in [
+        "EQ_S heap copy x",
+        "NE_S temporary copy x",
+        "SWITCH_S heap >cases",
+        "CALL1H strlen heap",
+        "STOREP_I8 0i temporary; STOREP_I8 97i temporary",
+        "CALL0 pushy",
+        "CALL0 large",
+    ] {
+        assert!(turns(body) <= 10, "{body}");
+    }
+}
+
+#[test]
 fn calls_nest_1024_deep_counted_across_builtins() {
     for call in ["CALL1H f n", "CALL2H invoke f n"] {
         let mut rig = Rig::new(&format!("fn f n; SUB_F n 1 n; IFNOT n >end; {call}; end:"));

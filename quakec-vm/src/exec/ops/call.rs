@@ -117,6 +117,22 @@ impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
     }
 }
 
+/// Enters a function with so many locals that saving them takes longer than a turn of a loop.
+pub struct EnterLarge;
+
+impl EnterLarge {
+    pub const MIN_LOCALS: usize = 256;
+}
+
+impl Op for EnterLarge {
+    fn run(cx: &mut Cursor<'_>) -> Flow {
+        // All count, saved or not, so that the budget is the same however they lie.
+        let locals = cx.core.routines[cx.instr().d as usize].locals;
+        cx.core.memory.budget.sweep(locals.words as usize * 4);
+        Enter::<ANY_PARAMETERS, 0>::run(cx)
+    }
+}
+
 pub struct Return;
 
 impl Op for Return {

@@ -1,0 +1,41 @@
+//! Zeroed words that cost nothing until they are used, whatever the global allocator does.
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+use std::{io, slice};
+
+use memmap2::{MmapMut, MmapRaw};
+
+/// An anonymous mapping. A checked cast of its bytes would tax every access to a field.
+pub(super) struct Block(MmapRaw);
+
+impl Block {
+    pub fn new(words: usize) -> io::Result<Self> {
+        MmapMut::map_anon(words * 4).map(|map| Self(map.into()))
+    }
+
+    /// The first byte. Making references to the block does not invalidate it.
+    #[inline]
+    pub fn base(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr()
+    }
+}
+
+impl Deref for Block {
+    type Target = [u32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u32] {
+        // SAFETY: the mapping is private, readable, initialised and aligned to a page, and lives
+        // as long as `self`. Whoever writes through `base` holds no reference meanwhile.
+        unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / 4) }
+    }
+}
+
+impl DerefMut for Block {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u32] {
+        // SAFETY: as for `deref`. The mapping is writable, and `self` is borrowed exclusively.
+        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() / 4) }
+    }
+}
