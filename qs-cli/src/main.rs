@@ -1,5 +1,7 @@
 //! The command line of the qs Quake server.
 
+#![forbid(unsafe_code)]
+
 mod quake_args;
 mod run;
 mod terminal;

@@ -1,7 +1,7 @@
 //! `qs-cli run`.
 
 use std::fs::File;
-use std::io::{BufWriter, Read, Write, stdout};
+use std::io::{BufWriter, ErrorKind, Read, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,6 +14,8 @@ use crate::quake_args::QuakeArgs;
 use crate::terminal::Terminal;
 
 const DEMO_PLAYERS: u8 = 2;
+const STARTS_LEVEL: &[&str] =
+    &["map", "devmap", "spmap", "spdevmap", "changelevel", "gamemap", "load"];
 
 pub const HELP: &str = "\
 Quake's arguments:
@@ -72,15 +74,19 @@ fn script(path: &str) -> Result<Script> {
 }
 
 pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut terminal =
-        Terminal { stdout_is_taken: args.packets.as_deref() == Some(Path::new("-")) };
+    let mut terminal = Terminal::new(args.packets.as_deref() == Some(Path::new("-")));
+    play(args, quake, &mut terminal)?;
+    terminal.finish()
+}
+
+fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     let (files, is_demo) = files(args, quake)?;
-    let mut game = Game::new(files).with_output(terminal).with_seed(args.seed);
+    let mut game = Game::new(files).with_output(terminal.clone()).with_seed(args.seed);
     if let Some(folder) = &args.data {
         game = game.with_data_folder(folder)?;
     }
     quake.lines.iter().try_for_each(|line| game.queue(line))?;
-    if is_demo && !quake.has_command(&["map", "devmap"]) {
+    if is_demo && !quake.has_command(STARTS_LEVEL) {
         game.queue(format!("map {}", demo::MAP))?;
     }
     let script = args.script.clone().unwrap_or_default();
@@ -94,18 +100,21 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
         || format!("cannot write {}", args.packets.clone().unwrap_or_default().display());
     let mut log = args.packets.as_deref().map(packet_log).transpose().with_context(cannot_write)?;
     let mut summary = Summary::default();
-    let mut running = true;
-    while running {
+    let (mut running, mut written) = (true, Ok(()));
+    while running && written.is_ok() {
         running = run.step() && args.seconds.is_none_or(|limit| run.elapsed() < limit);
-        for (player, message) in run.messages() {
+        written = run.messages().try_for_each(|(player, message)| {
             summary.add(player, message);
-            log.iter_mut()
-                .try_for_each(|log| log.write(player, message))
-                .with_context(cannot_write)?;
-        }
+            log.as_mut().map_or(Ok(()), |log| log.write(player, message))
+        });
     }
-    log.map(PacketLog::finish).transpose().with_context(cannot_write)?;
+    // However the log fares, the game shuts down and stores its files.
     run.finish()?;
+    match written.and_then(|()| log.map(PacketLog::finish).transpose()) {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+        written => written.with_context(cannot_write)?,
+    };
     if players > 0 {
         terminal.print(format!("\n{summary}").as_bytes());
     }

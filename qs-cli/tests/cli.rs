@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use insta::assert_snapshot;
 use tempfile::TempDir;
@@ -62,6 +62,42 @@ fn seconds_ends_the_run_and_packets_on_stdout_moves_the_text_to_stderr() {
     assert_eq!(outcome.stdout.lines().count(), 12);
     assert!(outcome.stdout.lines().all(|line| line.starts_with(r#"{"player":1,"type":"#)));
     assert!(outcome.stderr.contains("Player enters The Atrium."));
+}
+
+fn run_into(stdout: impl Into<Stdio>, args: &str) -> (Option<i32>, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    let output = command.arg("run").args(args.split_whitespace()).stdout(stdout).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn a_reader_that_has_stopped_reading_is_no_error() {
+    for args in ["--seconds 1", "--packets -"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let (status, stderr) = run_into(writer, args);
+        assert!(status == Some(0) && !stderr.contains("error"), "{args}: {stderr}");
+        assert!(!stderr.contains("Vault"), "the run went on for nobody");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_is_lost_to_a_full_disk_is_status_1() {
+    for (args, what) in [("", "the console's text"), ("--packets -", "-")] {
+        let (status, stderr) =
+            run_into(fs::File::create("/dev/full").unwrap(), &format!("--seconds 1 {args}"));
+        assert_eq!(status, Some(1));
+        assert!(stderr.contains(&format!("error: cannot write {what}: No space left")), "{stderr}");
+    }
+}
+
+#[test]
+fn the_demo_starts_on_the_map_that_any_command_names() {
+    for command in ["+map", "+changelevel", "+spmap"] {
+        let stdout = run(&format!("{command} vault --seconds 0.1")).stdout;
+        assert!(stdout.contains("Sent to each player on vault:"), "{stdout}");
+    }
 }
 
 #[test]
