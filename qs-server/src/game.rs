@@ -218,6 +218,18 @@ impl Levels for Game {
     }
 
     fn stop(&mut self) {
+        self.shared.console.vars.unlatch();
         self.shared.log.report_repeats();
+    }
+
+    /// The whole message, without the QuakeC stack.
+    fn describe(&self, error: &crate::Error) -> qs_runner::Text {
+        match error.cause() {
+            Cause::Program(fault) => match fault.cause() {
+                quakec_vm::Cause::Program(message) => qs_runner::Text::new(message),
+                cause => qs_runner::Text::new(cause.to_string()),
+            },
+            cause => qs_runner::Text::new(cause.to_string()),
+        }
     }
 }

@@ -4,10 +4,12 @@ use quakec_vm::library::entity_text;
 use quakec_vm::{Cause, Entity, Rest, Result};
 
 use super::Builtins;
+use crate::console::ENGINE;
 use crate::world::{Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(6, "breakpoint", |vm: &mut Vm, _: &mut World| vm.warn("break statement"));
+    table.add(10, "error", error);
     table.add(11, "objerror", objerror);
     table.add(28, "coredump", coredump);
     // In FTE these hand control to a debugger, if one is attached. None can be here.
@@ -26,6 +28,16 @@ pub(crate) fn print_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Re
 pub(crate) fn coredump(vm: &mut Vm, world: &mut World) -> Result<()> {
     let entities: Vec<_> = world.entities.after(Entity::WORLD).collect();
     [Entity::WORLD].into_iter().chain(entities).try_for_each(|e| print_entity(vm, world, e))
+}
+
+/// Ends the server, unless `developer` is set.
+fn error(vm: &mut Vm, world: &mut World, message: Rest) -> Result<()> {
+    let message = message.text(vm);
+    if world.var(ENGINE.developer).value() == 0.0 {
+        return Err(Cause::Program(message).into());
+    }
+    vm.warn(format_args!("program error: {}", bstr::BStr::new(message.trim_ascii_end())));
+    Ok(())
 }
 
 /// Frees `self` and abandons the call. The level goes on.

@@ -27,6 +27,27 @@ fn checked<T>(machine: &Machine, field: Field<T>) -> Result<Field<T>> {
     exists.then_some(field).ok_or_else(|| Error::refused("there is no such field"))
 }
 
+/// Charges the runaway budget for looking at this many slots.
+fn spend(machine: &Machine, slots: u32) {
+    const SLOTS_PER_TURN: usize = 16;
+    machine.spend(slots as usize / SLOTS_PER_TURN);
+}
+
+/// The first entity past `after` that passes `test`.
+fn first(
+    machine: &Machine,
+    world: &World,
+    after: Entity,
+    mut test: impl FnMut(Entity) -> bool,
+) -> Option<Entity> {
+    let found = world.entities.after(after).find(|&entity| test(entity));
+    spend(
+        machine,
+        found.map_or(machine.entity_count(), Entity::number).saturating_sub(after.number()),
+    );
+    found
+}
+
 /// Compares strings with one text. Entities of a class mostly share their string, so its value
 /// alone often gives the answer.
 struct TextMatcher {
@@ -62,7 +83,7 @@ fn find(
 ) -> Result<Option<Entity>> {
     let (field, text, mut matcher) =
         (checked(vm, field)?, vm.text(wanted), TextMatcher::new(wanted));
-    Ok(world.entities.after(after).find(|&entity| match vm.get(entity, field) {
+    Ok(first(vm, world, after, |entity| match vm.get(entity, field) {
         Str::NULL => text.is_empty(),
         string => matcher.matches(vm, text, string),
     }))
@@ -77,7 +98,7 @@ fn findfloat(
     wanted: Variant,
 ) -> Result<Option<Entity>> {
     let field = checked(vm, field)?;
-    Ok(world.entities.after(after).find(|&entity| vm.get(entity, field) == wanted.0[0]))
+    Ok(first(vm, world, after, |entity| vm.get(entity, field) == wanted.0[0]))
 }
 
 fn findflags(
@@ -88,7 +109,7 @@ fn findflags(
     bits: f32,
 ) -> Result<Option<Entity>> {
     let (field, bits) = (checked(vm, field)?, to_int(bits));
-    Ok(world.entities.after(after).find(|&entity| to_int(vm.get(entity, field)) & bits != 0))
+    Ok(first(vm, world, after, |entity| to_int(vm.get(entity, field)) & bits != 0))
 }
 
 /// Links each entity that passes `test` to the one before it, and gives the last.
@@ -99,6 +120,7 @@ fn chain(
     mut test: impl FnMut(&Machine, Entity) -> bool,
 ) -> Result<Entity> {
     let link = checked(machine, link.unwrap_or(world.fields.chain))?;
+    spend(machine, machine.entity_count());
     let mut last = Entity::WORLD;
     for entity in world.entities.after(Entity::WORLD) {
         if test(machine, entity) {
@@ -197,6 +219,7 @@ fn list(
     count: usize,
     mut test: impl FnMut(&Machine, Entity) -> bool,
 ) -> Result<Pointer> {
+    spend(machine, machine.entity_count());
     let mut found = 0;
     let array = machine.build_string(|machine, bytes| {
         for entity in world.entities.after(Entity::WORLD).filter(|&entity| test(machine, entity)) {

@@ -46,7 +46,7 @@ engine_vars! {
     cl_warncmd = "1";
     /// Whether colour codes are read from UTF-8 rather than from Quake's characters.
     com_parseutf8 = "1";
-    /// Whether to print what only a game's developer needs.
+    /// Whether to print what only a game's developer needs, and to go on after `error`.
     developer = "0";
     /// Whether quotes, `$` and aliases work as in DarkPlaces.
     dpcompat_console = "0";

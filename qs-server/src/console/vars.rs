@@ -265,6 +265,12 @@ impl Vars {
         }
     }
 
+    /// Call as the server ends: until the next level, latched variables follow their text at once.
+    pub fn unlatch(&mut self) {
+        self.latch();
+        self.latched = false;
+    }
+
     /// Takes one of the variables that have changed since they were last taken.
     #[inline]
     pub fn pop_changed(&mut self) -> Option<VarId> {

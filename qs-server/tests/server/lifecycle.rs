@@ -1,11 +1,15 @@
 //! Starting a level, bringing players in, and running their commands and requests.
 
+use std::time::Duration;
+
+use bstr::ByteSlice;
 use glam::vec3;
 use insta::assert_snapshot;
-use qs_runner::{Buttons, Event, Input, Level, Message, Text, Value};
+use qs_runner::{Buttons, Event, Input, Level, Message, Runner, Text, Tics, Value};
+use qs_server::Game;
 use qs_server::console::ENGINE;
 
-use crate::scene::{Scene, files, player, request};
+use crate::scene::{Scene, Transcript, files, player, request};
 
 /// The lines of `text` that start with one of `prefixes`.
 fn only(text: &str, prefixes: &[&str]) -> String {
@@ -70,6 +74,18 @@ fn serverdata_names_the_level_and_has_the_info_keys_but_mapname() {
 }
 
 #[test]
+fn a_half_life_map_is_announced_by_its_version() {
+    let mut files = files("lifecycle");
+    let mut map = files.read("maps/rooms.bsp").unwrap();
+    map[0] = 30;
+    files.add_memory([("maps/rooms.bsp", map)]);
+    let mut scene = Scene::boot(files, "map rooms", 0);
+    scene.step([]);
+    let level = scene.clock.runner().level().unwrap();
+    assert_eq!(level.console().vars.serverinfo.get("*bspversion"), "30");
+}
+
+#[test]
 fn player_slots_are_players_and_spectators_held_to_32_to_255_unless_set() {
     let slots = |console: &str| {
         let mut scene = Scene::boot(files("lifecycle"), &format!("{console}; map rooms"), 0);
@@ -81,6 +97,55 @@ fn player_slots_are_players_and_spectators_held_to_32_to_255_unless_set() {
         ["", "maxclients 40", "maxclients 300", "sv_playerslots 2"].map(slots),
         [32, 48, 255, 2]
     );
+}
+
+#[test]
+fn the_variables_have_the_defaults_of_a_dedicated_server() {
+    let game = Game::new(files("lifecycle"));
+    let ids = [
+        ENGINE.deathmatch,
+        ENGINE.coop,
+        ENGINE.skill,
+        ENGINE.maxclients,
+        ENGINE.maxspectators,
+        ENGINE.sv_calcphs,
+        ENGINE.sv_maxvelocity,
+        ENGINE.sv_bigcoords,
+    ];
+    assert_eq!(
+        ids.map(|id| game.console().vars[id].text()),
+        ["1", "", "", "8", "8", "2", "10000", "1"]
+    );
+}
+
+#[test]
+fn the_clock_follows_its_three_variables() {
+    let mut scene = Scene::new("lifecycle", 0);
+    assert_eq!(scene.clock.runner().level().unwrap().tics(), Tics::new(0.013, 0.1, 3));
+    scene.step([Input::Console("sv_mintic 0.02; sv_maxtic 0.5; sv_limittics 7".into())]);
+    assert_eq!(scene.clock.runner().level().unwrap().tics(), Tics::new(0.02, 0.5, 7));
+}
+
+#[test]
+fn more_players_raise_maxclients_and_fewer_do_not_lower_it() {
+    let maxclients = |players| {
+        let scene = Scene::boot(files("lifecycle"), "map rooms", players);
+        scene.clock.runner().levels().console().vars[ENGINE.maxclients].integer()
+    };
+    assert_eq!([2, 40].map(maxclients), [8, 40]);
+}
+
+#[test]
+fn a_player_who_has_not_connected_does_not_think() {
+    let transcript = Transcript::default();
+    let mut game = Game::new(files("lifecycle")).with_output(transcript.clone());
+    game.queue("map rooms").unwrap();
+    let options = game.boot(1).unwrap().unwrap().pause_when_empty(false);
+    let mut runner = Runner::new(game, options);
+    transcript.take();
+    runner.step(Duration::ZERO, [Input::Subscribe(player(1))]);
+    assert_eq!(runner.players().count(), 1);
+    assert_eq!(transcript.take(), "StartFrame: time 1.2, frametime 0.1\n");
 }
 
 #[test]
@@ -127,6 +192,22 @@ fn a_command_sets_inputs_then_runs_prethink_think_the_program_postthink_and_newm
     missile: self 35, time 1.213
     StartFrame: time 1.213, frametime 0.013
     ");
+}
+
+#[test]
+fn a_command_stays_current_for_the_frames_in_which_the_engine_moves_the_player() {
+    let mut files = files("lifecycle");
+    let progs = files.read("progs.dat").unwrap();
+    files.add_memory([("progs.dat", progs.replace("SV_RunClientCommand", "sv_runclientcommand"))]);
+    let mut scene = Scene::boot(files, "map rooms", 1);
+    scene.command(|command| command.movement.x = 100.0);
+    let runner = scene.clock.runner_mut();
+    runner.step(Duration::ZERO, []);
+    let places = [100, 200, 300].map(|milliseconds| {
+        runner.step(Duration::from_millis(milliseconds), []);
+        runner.take(player(1)).listener.x
+    });
+    assert!(places.windows(2).all(|pair| (pair[1] - pair[0] - 10.0).abs() < 1.0), "{places:?}");
 }
 
 #[test]
@@ -191,6 +272,30 @@ fn a_level_change_carries_parms_serverflags_and_the_one_variable_table() {
       csqc 1, Player, colormap 1, gravity 1, maxspeed 123, movetype 8
       parms 2 64 carried, serverflags 5
     ");
+}
+
+#[test]
+fn a_kept_level_resumes_without_worldspawn_and_an_empty_info_key_is_removed() {
+    let mut scene = Scene::new("lifecycle", 0);
+    let mut change = |to: &str| {
+        let text = scene.step([Input::Console(format!("changelevel {to}").as_str().into())]);
+        let level = scene.clock.runner().level().unwrap();
+        let key = level.serverinfo().find(|(key, _)| key == b"*startspot");
+        (text.contains("worldspawn"), key.map(|(_, value)| Text::new(value).to_string()))
+    };
+    assert_eq!(change("annex gate"), (true, Some("gate".into())));
+    assert_eq!(change("rooms door"), (false, Some("door".into())));
+    assert_eq!(change("annex"), (true, None));
+}
+
+#[test]
+fn once_the_server_has_ended_no_variable_waits_for_a_level() {
+    let mut scene = Scene::new("lifecycle", 1);
+    scene.step([Input::Console("sv_calcphs 1".into())]);
+    let running = scene.clock.runner().level().unwrap().console();
+    assert_eq!(running.vars[ENGINE.sv_calcphs].integer(), 2);
+    scene.step([request(1, "fail", [])]);
+    assert_eq!(scene.clock.runner().levels().console().vars[ENGINE.sv_calcphs].integer(), 1);
 }
 
 #[test]

@@ -1,0 +1,15 @@
+//! Searches of every entity cannot stall a level.
+
+use qs_runner::Value;
+
+use crate::scene::{Scene, request};
+
+#[test]
+fn a_loop_of_searches_spends_the_runaway_budget_sooner() {
+    let runs_away = |kind| {
+        let mut scene = Scene::new("searching", 1);
+        scene.step([request(1, "search", [Value::Float(kind)])]);
+        scene.clock.runner().error().is_some() && scene.error().starts_with("runaway loop")
+    };
+    assert_eq!([0.0, 1.0, 2.0].map(runs_away), [false, true, true]);
+}
