@@ -83,6 +83,7 @@ impl<H> Builtins<H> {
     }
 
     /// Adds a builtin, in place of any with the same name. With `number` 0 it has only its name.
+    /// Of several with one number, a program gets the one that it names, or else the last.
     ///
     /// The function takes `&mut Vm<H>, &mut H`, or `&mut Machine`, or neither; then up to eight
     /// [`Parameter`]s. It gives anything that is [`Returned`].
@@ -125,9 +126,9 @@ impl<H> Builtins<H> {
     }
 
     fn find(&self, function: &FunctionInfo) -> Option<u32> {
-        match function.builtin()? {
-            0 => self.by_name.get(function.name.to_str().ok()?).copied(),
-            number => self.by_number.get(&number).copied(),
-        }
+        let number = function.builtin()?;
+        let named = function.name.to_str().ok().and_then(|name| self.by_name.get(name));
+        let agrees = |&&index: &&u32| number == 0 || self.entries[index as usize].number == number;
+        named.filter(agrees).or_else(|| self.by_number.get(&number)).copied()
     }
 }
