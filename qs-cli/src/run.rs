@@ -58,6 +58,10 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
 
+    /// Let the game send packets to other machines and look up their names
+    #[arg(long)]
+    allow_network: bool,
+
     /// Run the demo's program, even with a game folder to take maps from
     #[arg(long)]
     demo: bool,
@@ -81,7 +85,10 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
 
 fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     let (files, is_demo) = files(args, quake)?;
-    let mut game = Game::new(files).with_output(terminal.clone()).with_seed(args.seed);
+    let mut game = Game::new(files)
+        .with_output(terminal.clone())
+        .with_seed(args.seed)
+        .with_network_access(args.allow_network);
     if let Some(folder) = &args.data {
         game = game.with_data_folder(folder)?;
     }

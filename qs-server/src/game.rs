@@ -73,6 +73,14 @@ impl Game {
         self
     }
 
+    /// Whether a program may send packets and look up names, with `sendpacket` and
+    /// `netaddress_resolve`. By default it may not, and no console command can change that.
+    #[must_use]
+    pub fn with_network_access(mut self, allowed: bool) -> Self {
+        self.shared.may_reach_network = allowed;
+        self
+    }
+
     /// Queues a line for [`boot`](Self::boot). [`quote`](crate::console::quote) keeps text as one word.
     pub fn queue(&mut self, line: impl AsRef<[u8]>) -> Result<()> {
         self.command_line.push(line.as_ref().into());

@@ -27,6 +27,8 @@ pub(crate) struct Log {
     counts: IndexMap<String, u64>,
     /// How many came after `counts` was full.
     unlisted: u64,
+    /// Takes console text in place of `output`, while there is one.
+    capture: Option<Vec<u8>>,
 }
 
 impl Default for Log {
@@ -38,13 +40,25 @@ impl Default for Log {
 impl Log {
     const MAX_KINDS: usize = 4096;
     const MAX_BYTES: usize = 1024;
+    const MAX_CAPTURED: usize = 1 << 16;
 
     pub fn new(output: impl Output + 'static) -> Self {
-        Self { output: Box::new(output), counts: IndexMap::new(), unlisted: 0 }
+        Self { output: Box::new(output), counts: IndexMap::new(), unlisted: 0, capture: None }
     }
 
     pub fn print(&mut self, text: impl AsRef<[u8]>) {
-        self.output.print(text.as_ref());
+        match &mut self.capture {
+            Some(kept) => kept.extend(text.as_ref().iter().take(Self::MAX_CAPTURED - kept.len())),
+            None => self.output.print(text.as_ref()),
+        }
+    }
+
+    pub fn start_capture(&mut self) {
+        self.capture = Some(Vec::new());
+    }
+
+    pub fn end_capture(&mut self) -> Vec<u8> {
+        self.capture.take().unwrap_or_default()
     }
 
     pub fn warn(&mut self, warning: impl Display) {

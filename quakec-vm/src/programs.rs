@@ -18,11 +18,6 @@ impl Machine {
         self.core.programs().map(|(program, loaded)| (program, &loaded.progs))
     }
 
-    /// The program of the innermost QuakeC call, or else the main one.
-    pub fn current_program(&self) -> Program {
-        self.core.running().program()
-    }
-
     /// The function that this name holds now in one program, unless that is null.
     pub fn function_in(&self, program: Program, name: impl AsRef<[u8]>) -> Option<Function> {
         let function = match self.global_in(program, &name) {

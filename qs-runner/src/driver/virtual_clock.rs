@@ -9,8 +9,8 @@ use crate::value::{Command, Input, PlayerId};
 /// A runner on a clock of its own making, so that every run is the same.
 ///
 /// A step is one command for each player and exactly one physics frame of `sv_mintic`. The players
-/// are subscribed, run a client program, and begin each level at its first step. No level is ever
-/// paused. Read what a step sent from [`runner`](Self::runner).
+/// are subscribed, run a client program, and begin each level at its first step. No level waits for
+/// a player. Read what a step sent from [`runner`](Self::runner).
 #[derive(Debug)]
 pub struct VirtualClock<G: Levels> {
     runner: Runner<G>,

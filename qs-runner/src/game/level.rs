@@ -27,6 +27,18 @@ pub trait Level: Program + Sight + Animated {
     /// Runs a physics frame of `length` seconds from the level's time. The runner then moves that on.
     fn run_frame(&mut self, length: f64) -> Result<(), Self::Error>;
 
+    /// Whether the level has paused itself. Its clocks then stand, and its players' commands are
+    /// answered but not run.
+    fn is_paused(&self) -> bool {
+        false
+    }
+
+    /// Takes the place of physics in a server frame of `length` seconds, while the level has
+    /// [paused](Self::is_paused) itself.
+    fn run_paused(&mut self, _length: f64) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
     /// Where the level leaves what its players are to be told.
     fn outbox(&mut self) -> &mut Outbox;
 

@@ -91,16 +91,20 @@ impl<G: Levels> Runner<G> {
     pub fn step(&mut self, now: Duration, inputs: impl IntoIterator<Item = Input>) {
         self.clear_messages();
         let paused = self.is_paused();
+        let mut elapsed = Duration::ZERO;
         if let Some(stage) = &mut self.stage {
             let before = stage.stepped_at.unwrap_or(now);
+            elapsed = now.saturating_sub(before);
             stage.stepped_at = Some(now.max(before));
             let clock = stage.level.clock();
-            let host = pace::host_after(clock.host, now.saturating_sub(before), paused);
+            let host = pace::host_after(clock.host, elapsed, paused);
             stage.level.set_clock(Clock { host, ..clock });
         }
         inputs.into_iter().for_each(|input| self.handle(input));
         let paused = self.is_paused();
-        self.end_frame(|stage, players| if paused { Ok(()) } else { stage.catch_up(players) });
+        self.end_frame(elapsed.as_secs_f64(), |stage, players| {
+            if paused { Ok(()) } else { stage.catch_up(players) }
+        });
     }
 
     /// When to step again if no input comes first. It may have passed. `None` with no level.
@@ -133,9 +137,10 @@ impl<G: Levels> Runner<G> {
         self.error.as_ref()
     }
 
-    /// Whether the level waits for a player to come in.
+    /// Whether the level waits for a player to come in, or has paused itself.
     pub fn is_paused(&self) -> bool {
         self.options.pause_when_empty && !self.players.seats.iter().any(|seat| seat.in_game)
+            || self.level().is_some_and(Level::is_paused)
     }
 
     /// The players whose slots are reserved, in order.
@@ -216,19 +221,24 @@ impl<G: Levels> Runner<G> {
 
     /// Ends a server frame with one physics frame of `length`, whatever the host clock says.
     pub(crate) fn end_fixed_frame(&mut self, length: f64) {
-        self.end_frame(|stage, players| {
+        self.end_frame(length, |stage, players| {
             stage.physics_frame(players, length, stage.level.clock().time + length)
         });
     }
 
     fn end_frame(
         &mut self,
+        length: f64,
         physics: impl FnOnce(&mut Stage<G::Level>, &mut Players) -> Result<(), ErrorOf<G>>,
     ) {
         let Some(stage) = &mut self.stage else { return };
-        let result = physics(stage, &mut self.players)
-            .and_then(|()| stage.deliver(&mut self.players))
-            .and_then(|()| self.run_console());
+        let ran = if stage.level.is_paused() {
+            stage.level.run_paused(length).and_then(|()| stage.remove_dropped(&mut self.players))
+        } else {
+            physics(stage, &mut self.players)
+        };
+        let result =
+            ran.and_then(|()| stage.deliver(&mut self.players)).and_then(|()| self.run_console());
         if let Err(error) = result {
             self.end(Some(error));
         } else if let Some(stage) = &mut self.stage {

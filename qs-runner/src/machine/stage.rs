@@ -104,10 +104,13 @@ impl<L: Level> Stage<L> {
             return Ok(());
         };
         let command = command.rounded();
-        let before = self.level.body(player);
-        self.level.run_command(player, &command)?;
         seat.sequence = command.sequence;
         seat.packet_due = true;
+        if self.level.is_paused() {
+            return Ok(());
+        }
+        let before = self.level.body(player);
+        self.level.run_command(player, &command)?;
 
         let after = self.hand_over(seat);
         let view = if before.fixangle == 0.0 { command.angles } else { before.v_angle };

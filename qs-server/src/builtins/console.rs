@@ -3,7 +3,7 @@
 use bstr::{BStr, ByteSlice};
 use qs_assets::MapFormat;
 use quakec_vm::library::StringBuffer;
-use quakec_vm::{Error, Rest, Result, Str, to_int};
+use quakec_vm::{Entity, Error, Rest, Result, Str, to_int};
 
 use super::Builtins;
 use crate::console::{ENGINE, Source, Var, VarFlags, VarId, Vars, quote};
@@ -19,6 +19,7 @@ pub(super) fn register(table: &mut Builtins) {
         world.shared.log.print(text.text(vm))
     });
     table.add(93, "registercvar", registercvar);
+    table.add(101, "redirectcmd", redirectcmd);
     table.add(176, "cvar_setf", |vm: &mut Vm, world: &mut World, name: Str, value: f32| {
         change(vm, world, name, |_, vars, id| vars.set_value(id, value))
     });
@@ -40,6 +41,21 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(518, "cvar_description", |vm: &mut Vm, world: &mut World, name: Str| {
         text_of(vm, world, name, |var| Some(var.description()).filter(|text| !text.is_empty()))
     });
+}
+
+fn redirectcmd(vm: &mut Vm, world: &mut World, player: Entity, statement: Str) -> Result<()> {
+    const MAX_WAITING: usize = 256;
+    const MAX_BYTES: usize = 8192;
+    let statement = vm.text(statement);
+    if !world.entities.is_player_slot(player) {
+        return Err(Error::refused("the entity is not a player"));
+    } else if world.redirected.len() == MAX_WAITING {
+        return Err(Error::limit("redirected commands in a frame", MAX_WAITING));
+    } else if statement.len() > MAX_BYTES {
+        return Err(Error::limit("bytes in a redirected command", MAX_BYTES));
+    }
+    world.redirected.push((player, statement.to_owned()));
+    Ok(())
 }
 
 fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {

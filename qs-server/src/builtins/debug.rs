@@ -1,11 +1,11 @@
 //! What a program calls when something has gone wrong.
 
 use quakec_vm::library::entity_text;
-use quakec_vm::{Cause, Entity, Rest, Result};
+use quakec_vm::{Cause, Entity, Pointer, Rest, Result, Str, Type, to_int};
 
 use super::Builtins;
 use crate::console::ENGINE;
-use crate::world::{Vm, World};
+use crate::world::{Vm, Watchpoint, World};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(6, "breakpoint", |vm: &mut Vm, _: &mut World| vm.warn("break statement"));
@@ -16,6 +16,16 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(29, "traceon", |vm: &mut Vm, _: &mut World| vm.warn("traceon: there is no debugger"));
     table.add(30, "traceoff", || ());
     table.add(31, "eprint", print_entity);
+    table.add(0, "setwatchpoint", setwatchpoint);
+}
+
+/// A bad address is a warning, and leaves the last watchpoint in place.
+fn setwatchpoint(vm: &mut Vm, world: &mut World, name: Str, kind: f32, address: Pointer) {
+    let kind = Type::from_number(to_int(kind) as u32);
+    match Watchpoint::new(vm, vm.text(name).to_owned(), kind, address) {
+        Ok(watchpoint) => world.watchpoint = Some(watchpoint),
+        Err(_) => vm.warn("setwatchpoint: the address is outside memory"),
+    }
 }
 
 pub(crate) fn print_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {

@@ -166,6 +166,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("FTE_QC_INTCONV", "stoi itos stoh htos itof ftoi"),
     ("FTE_QC_MATCHCLIENTNAME", "matchclientname"),
     ("FTE_QC_MULTICAST", "multicast"),
+    ("FTE_QC_PAUSED", "setpause"),
     ("FTE_QC_PERSISTENTTEMPSTRINGS", ""),
     ("FTE_QC_STUFFCMDFLAGS", "stuffcmdflags"),
     ("FTE_QC_TRACETRIGGER", "traceline"),

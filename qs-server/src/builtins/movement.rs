@@ -26,6 +26,13 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(67, "movetogoal", |vm: &mut Vm, world: &mut World, distance: f32| {
         Monster::this(vm, world).map_or(Ok(()), |monster| monster.chase(distance))
     });
+    table.add(
+        0,
+        "route_calculate",
+        |vm: &mut Vm, world: &mut World, entity, goal, denied, then| {
+            world.find_route(vm, entity, goal, denied, then)
+        },
+    );
     table.add(0, "pushmove", physics::push);
 
     // There are no rigid bodies, and so nothing for these to act on: as in FTE without its plug-in.

@@ -1,42 +1,76 @@
-//! Requests to other machines. Each is refused, in the way that tells a program that it failed.
+//! Requests to other machines. Unless the operator allows them, each fails as a program expects a
+//! request to.
 
-use std::net::{IpAddr, SocketAddr};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
 use bstr::ByteSlice;
 use quakec_vm::{Machine, Rest, Str, to_int};
 
 use super::Builtins;
+use crate::world::{Vm, World};
 
-/// FTE's `NETERR_NOROUTE`.
+/// FTE's `NETERR_SENT` and `NETERR_NOROUTE`.
+const SENT: f32 = 0.0;
 const NO_ROUTE: f32 = 1.0;
+/// What a request takes from the runaway budget, which so allows one call a hundred of them.
+const TURNS_PER_REQUEST: usize = 1_000_000;
 
 pub(super) fn register(table: &mut Builtins) {
-    table.add(242, "sendpacket", |machine: &mut Machine, address: Str, _contents: Rest| {
-        refuse(machine, address);
-        NO_ROUTE
-    });
+    table.add(242, "sendpacket", sendpacket);
     table.add(513, "uri_post", uri_get).add(513, "uri_get", uri_get);
     table.add(625, "netaddress_resolve", netaddress_resolve);
 }
 
-fn refuse(machine: &mut Machine, target: Str) {
-    machine.warn(format!("a program may not reach the network: {}", machine.text(target)));
-}
-
 /// False means that no request was made, so no callback follows.
 fn uri_get(machine: &mut Machine, url: Str, _id: f32, _post: Rest) -> bool {
-    refuse(machine, url);
+    machine.warn(format!("HTTP requests are not supported: {}", machine.text(url)));
     false
 }
 
-/// Only a numeric address resolves, since a name would need the network.
-fn netaddress_resolve(machine: &mut Machine, address: Str, port: Option<f32>) -> String {
-    let text = machine.text(address).to_str().unwrap_or_default();
-    let bare = text.trim_start_matches('[').trim_end_matches(']').parse::<IpAddr>();
-    match (text.parse::<SocketAddr>(), bare, port.map_or(0, to_int) as u16) {
-        (Ok(address), ..) => address.to_string(),
-        (_, Ok(ip), 0) => ip.to_string(),
-        (_, Ok(ip), port) => SocketAddr::new(ip, port).to_string(),
-        _ => String::new(),
+fn permit(machine: &Machine, world: &World) -> io::Result<()> {
+    if !world.shared.may_reach_network {
+        return Err(io::Error::other("the operator has not let the program reach the network"));
     }
+    machine.spend(TURNS_PER_REQUEST);
+    Ok(())
+}
+
+/// A numeric address needs no permission.
+fn resolve(machine: &Machine, world: &World, address: Str, port: u16) -> io::Result<SocketAddr> {
+    let text = machine.text(address).to_str_lossy();
+    if let Ok(address) = text.parse() {
+        return Ok(address);
+    } else if let Ok(ip) = text.trim_start_matches('[').trim_end_matches(']').parse() {
+        return Ok(SocketAddr::new(ip, port));
+    }
+    permit(machine, world)?;
+    let mut found =
+        if text.contains(':') { text.to_socket_addrs() } else { (&*text, port).to_socket_addrs() }?;
+    found.next().ok_or_else(|| io::ErrorKind::NotFound.into())
+}
+
+fn netaddress_resolve(vm: &mut Vm, world: &mut World, address: Str, port: Option<f32>) -> String {
+    match resolve(vm, world, address, port.map_or(0, to_int) as u16) {
+        Ok(found) if found.port() == 0 => found.ip().to_string(),
+        Ok(found) => found.to_string(),
+        Err(error) => {
+            let warning = format!("cannot resolve {}: {error}", vm.text(address));
+            vm.warn(warning);
+            String::new()
+        }
+    }
+}
+
+/// Sends text behind the four bytes that mark a packet as part of no connection.
+fn sendpacket(vm: &mut Vm, world: &mut World, address: Str, contents: Rest) -> f32 {
+    let sent = permit(vm, world).and_then(|()| resolve(vm, world, address, 0)).and_then(|to| {
+        let any: IpAddr =
+            if to.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+        UdpSocket::bind((any, 0))?.send_to(&[&[0xff; 4][..], &contents.text(vm)].concat(), to)
+    });
+    let Err(error) = sent else { return SENT };
+    let warning = format!("cannot send to {}: {error}", vm.text(address));
+    vm.warn(warning);
+    NO_ROUTE
 }

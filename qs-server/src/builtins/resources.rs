@@ -20,6 +20,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(20, "precache_model", precache_model).add(75, "precache_model2", precache_model);
     // These only told id's tools what to put in an archive.
     table.add(68, "precache_file", |name: Str| name).add(77, "precache_file2", |name: Str| name);
+    table.add(532, "precache_vwep_model", precache_vwep_model);
     table.add(35, "lightstyle", lightstyle);
     table.add(74, "ambientsound", ambientsound);
 }
@@ -38,6 +39,21 @@ pub(crate) fn precache_model(vm: &mut Vm, world: &mut World, name: Str) -> Resul
         add_model(world, vm.text(name))?;
     }
     Ok(name)
+}
+
+/// Gives the model's place from 0, which is also the answer to a name that is refused.
+fn precache_vwep_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
+    const MAX: usize = 32;
+    let (name, known) = (vm.text(name), &mut world.held_weapons);
+    let refusal = match known.find(name) {
+        Some(number) => return Ok(f32::from(number.get() - 1)),
+        None if name.is_empty() || name.find_byteset("\";\t\n").is_some() => "the name is bad",
+        None if !world.loading => "the level has already started",
+        None if known.iter().len() == MAX => "there are already 32 models",
+        None => return Ok(f32::from(known.add(name)?.get() - 1)),
+    };
+    vm.warn(format_args!("precache_vwep_model: {refusal}"));
+    Ok(0.0)
 }
 
 fn add_model(world: &mut World, name: &[u8]) -> Result<usize> {

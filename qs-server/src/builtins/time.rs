@@ -15,6 +15,11 @@ use crate::world::{Vm, World};
 const MAX_DATE_TEXT: usize = 8191;
 
 pub(super) fn register(table: &mut Builtins) {
+    table.add(531, "setpause", |_: &mut Vm, world: &mut World, paused: f32| {
+        let was_paused = world.is_paused();
+        world.set_paused(paused != 0.0);
+        was_paused
+    });
     table.add(231, "calltimeofday", calltimeofday);
     table.add(478, "strftime", |vm: &mut Vm, world: &mut World, _local: f32, format: Rest| {
         format_date(date(world), &format.text(vm))

@@ -129,6 +129,11 @@ impl Console {
         None
     }
 
+    /// Runs one statement of the game's ahead of the queue, or gives it back as [`Self::next`] does.
+    pub(crate) fn run_now(&mut self, statement: &[u8], shell: &mut dyn Shell) -> Option<Command> {
+        self.run(statement, Source::Game, shell).map_err(|error| shell.warn(&error)).ok()?
+    }
+
     /// The seconds that have passed, over all levels.
     pub fn uptime(&self) -> f64 {
         self.clock

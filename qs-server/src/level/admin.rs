@@ -12,6 +12,7 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
     match command.name() {
         b"status" => status(vm, world),
         b"precaches" => precaches(world),
+        b"route_reload" => world.routes.waypoints = None,
         b"edicts" => builtins::coredump(vm, world)?,
         b"edict" => match number(command.word(1)).map(Entity::new) {
             Some(entity) if world.entities.is_live(entity) => {
@@ -92,8 +93,9 @@ fn status(vm: &Vm, world: &mut World) {
         ("hostname", world.var(ENGINE.hostname).text().to_string()),
         ("map", format!("{} ({:.1} s)", world.name, world.clock.time)),
         ("entities", entities.to_string()),
-        ("models", world.models.names.iter().len().to_string()),
-        ("sounds", world.sounds.iter().len().to_string()),
+        // As FTE's, these count the empty name that has number 0.
+        ("models", (1 + world.models.names.iter().len()).to_string()),
+        ("sounds", (1 + world.sounds.iter().len()).to_string()),
         ("players", world.shared.clients.iter().count().to_string()),
     ];
     let mut text: String =
@@ -110,8 +112,12 @@ fn status(vm: &Vm, world: &mut World) {
 }
 
 fn precaches(world: &mut World) {
-    let lists =
-        [("model", &world.models.names), ("sound", &world.sounds), ("effect", &world.effects)];
+    let lists = [
+        ("model", &world.models.names),
+        ("sound", &world.sounds),
+        ("effect", &world.effects),
+        ("held weapon", &world.held_weapons),
+    ];
     for (kind, names) in lists {
         for (name, number) in names.iter().zip(1..) {
             world.shared.log.print(format!("{kind} {number}: {}\n", name.as_bstr()));

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::console::{self, Command, ENGINE, Shell, Source};
 use crate::output::Log;
 use crate::world::files::Store;
-use crate::world::{Shared, Vm, World};
+use crate::world::{PrintLevel, Shared, Vm, World};
 
 /// FTE's commands, which no alias or variable can hide. The others here give way to a game's own.
 pub(super) const RESERVED: &str = "changelevel clientkick devmap gamemap kick killserver listmaps \
@@ -130,21 +130,52 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     if let Err(error) = world.shared.console.append(Source::Operator, text) {
         world.shared.log.warn(error);
     }
+    if let Some(order) = run_redirected(vm, world)? {
+        return Ok(Some(order));
+    }
     loop {
-        let command = next_command(&mut world.shared, world.clock.host);
+        let command = next_command(&mut world.shared, world.clock.host + world.pause.total);
         world.follow_variables(vm)?;
         let Some(command) = command else { return Ok(None) };
-        match run_general(&mut world.shared, &command, Some(world.name.as_bstr())) {
-            Ok(Outcome::Done) => {}
-            Ok(Outcome::Order(order)) => return Ok(Some(order)),
-            Ok(Outcome::NotOneOfThese) if admin::run(vm, world, &command)? => {}
-            Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, &command)?,
-            Err(error) => {
-                world.shared.log.warn(error);
-                world.leaving = false;
-            }
+        if let Some(order) = run_one(vm, world, &command)? {
+            return Ok(Some(order));
         }
     }
+}
+
+fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {
+    match run_general(&mut world.shared, command, Some(world.name.as_bstr())) {
+        Ok(Outcome::Done) => {}
+        Ok(Outcome::Order(order)) => return Ok(Some(order)),
+        Ok(Outcome::NotOneOfThese) if admin::run(vm, world, command)? => {}
+        Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, command)?,
+        Err(error) => {
+            world.shared.log.warn(error);
+            world.leaving = false;
+        }
+    }
+    Ok(None)
+}
+
+/// Runs the statements of `redirectcmd`, and sends each one's text to its player.
+fn run_redirected(vm: &mut Vm, world: &mut World) -> Result<Option<Order>> {
+    for _ in 0..world.redirected.len() {
+        let (player, statement) = world.redirected.remove(0);
+        if world.shared.clients.get(player).is_none() {
+            continue;
+        }
+        let Shared { console, files, log, .. } = &mut world.shared;
+        log.start_capture();
+        let command = console.run_now(&statement, &mut Surroundings { files, log });
+        let order = command.map_or(Ok(None), |command| run_one(vm, world, &command));
+        let text = world.shared.log.end_capture();
+        text.lines_with_terminator()
+            .for_each(|line| world.print_to(player, PrintLevel::HIGH, line));
+        if !matches!(order, Ok(None)) {
+            return order;
+        }
+    }
+    Ok(None)
 }
 
 fn run_in_program(vm: &mut Vm, world: &mut World, command: &Command) -> Result<()> {

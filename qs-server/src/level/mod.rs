@@ -78,6 +78,14 @@ impl qs_runner::Level for Level {
         Ok(self.world.update_clients(&mut self.vm)?)
     }
 
+    fn is_paused(&self) -> bool {
+        self.world.is_paused()
+    }
+
+    fn run_paused(&mut self, length: f64) -> Result<()> {
+        Ok(self.world.run_paused(&mut self.vm, length)?)
+    }
+
     fn outbox(&mut self) -> &mut Outbox {
         self.world.flush_writes();
         self.world.announce_models();
@@ -127,6 +135,7 @@ impl qs_runner::Level for Level {
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
+        self.world.check_watchpoint(&self.vm);
         commands::run_in_level(&mut self.vm, &mut self.world, text)
     }
 

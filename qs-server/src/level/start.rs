@@ -107,6 +107,7 @@ impl Level {
 
         world.bind_autocvars(vm, Program::MAIN)?;
         world.call_as(vm, Entity::WORLD, world.hooks.init)?;
+        world.models.list_map(&world.map);
         make_world_and_slots(vm, world)?;
         let mapname = vm.intern(&world.name)?;
         vm.store(world.globals.mapname, mapname);

@@ -19,6 +19,7 @@ pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
 
 /// Runs a frame of `length` seconds from the level's time, which the caller then moves on.
 pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<()> {
+    world.hand_over_routes(vm)?;
     world.frametime = length;
     world.gravity = world.var(ENGINE.sv_gravity).value();
     vm.store(world.globals.frametime, length as f32);

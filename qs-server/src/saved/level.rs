@@ -34,6 +34,12 @@ pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::
         threads,
         stats,
         skeletons,
+        held_weapons,
+        routes,
+        pause,
+        // These belong to the console.
+        redirected: _,
+        watchpoint: _,
         // These follow from the map and the programs.
         kind: _,
         fields: _,
@@ -65,12 +71,15 @@ pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::
         entities: world::entities_image(entities, space),
         motion: world::motion_image(motion),
         tuning: world::tuning_image(tuning),
-        resources: world::resources_image(models, sounds, effects, outbox),
+        resources: world::resources_image(models, [sounds, effects, held_weapons], outbox),
         messages: world::messages_image(signon, messages),
         files: files::open_image(files),
         threads: world::threads_image(threads),
         stats: world::stats_image(stats),
         skeletons: world::skeletons_image(skeletons),
+        waypoints: routes.waypoints.as_ref().map(|waypoints| waypoints.text.clone()),
+        routes: world::routes_image(routes),
+        paused_for: pause.lasted,
     })
 }
 
@@ -113,6 +122,8 @@ fn fill(image: v1::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
     world::restore_resources(image.resources, world)?;
     world::restore_messages(image.messages, world);
     world::restore_threads(image.threads, world)?;
+    world::restore_routes(image.waypoints, image.routes, world)?;
+    world.pause.lasted = image.paused_for;
     world::restore_stats(image.stats, vm, world)?;
     world::restore_skeletons(image.skeletons, world);
     world.files = files::restore_open(image.files);

@@ -46,6 +46,7 @@ pub fn image(shared: &Shared) -> v1::Shared {
         // These are the server's, or last only from one command to the next.
         log: _,
         start_date: _,
+        may_reach_network: _,
         next_map: _,
     } = shared;
     let vars = console.vars.list(b"", b"").into_iter().map(|id| &console.vars[id]);

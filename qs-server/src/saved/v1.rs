@@ -112,6 +112,19 @@ pub struct Level {
     pub threads: Vec<Sleeper>,
     pub stats: Vec<Stat>,
     pub skeletons: Vec<Option<Skeleton>>,
+    /// The text of the waypoint file, if it has been read.
+    pub waypoints: Option<Bytes>,
+    pub routes: Vec<Route>,
+    /// How long the level has been paused, if it is.
+    pub paused_for: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Route {
+    pub entity: u32,
+    pub goal: Vector,
+    pub callback: u32,
+    pub nodes: Bytes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,6 +175,7 @@ pub struct Resources {
     pub models: Vec<(Bytes, bool)>,
     pub sounds: Vec<Bytes>,
     pub effects: Vec<Bytes>,
+    pub held_weapons: Vec<Bytes>,
     pub lightstyles: Vec<(u16, Bytes, Option<Vector>)>,
 }
 

@@ -3,12 +3,12 @@
 use glam::Affine3;
 use qs_collision::{Bounds, BoxId};
 use qs_runner::{Messages, Outbox};
-use quakec_vm::{Entity, Machine, Pointer, Thread, Variant};
+use quakec_vm::{Entity, Function, Machine, Pointer, Thread, Variant};
 
 use super::{Problem, Result, ensure, v1};
 use crate::world::{
-    Entities, Foothold, Models, Motion, Names, Pending, Quarry, Signon, Skeleton, Skeletons,
-    Sleeper, Slot, Space, StatSource, Stats, Threads, Tuning, World,
+    Entities, Foothold, Models, Motion, Names, Pending, Quarry, Route, Routes, Signon, Skeleton,
+    Skeletons, Sleeper, Slot, Space, StatSource, Stats, Threads, Tuning, Waypoints, World,
 };
 
 fn bounds_image(bounds: Bounds) -> v1::Bounds {
@@ -137,8 +137,7 @@ pub fn restore_tuning(image: v1::Tuning, world: &mut World) {
 
 pub fn resources_image(
     models: &Models,
-    sounds: &Names,
-    effects: &Names,
+    [sounds, effects, held_weapons]: [&Names; 3],
     outbox: &Outbox,
 ) -> v1::Resources {
     let numbered = models.names.iter().zip(1..);
@@ -147,12 +146,14 @@ pub fn resources_image(
         models: numbered.map(|(name, number)| (name.to_vec(), models.was_read(number))).collect(),
         sounds: sounds.iter().map(<[u8]>::to_vec).collect(),
         effects: effects.iter().map(<[u8]>::to_vec).collect(),
+        held_weapons: held_weapons.iter().map(<[u8]>::to_vec).collect(),
         lightstyles: (styles.map(|it| (it.style, it.pattern.to_vec(), it.colour.map(Into::into))))
             .collect(),
     }
 }
 
 pub fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> {
+    world.models.list_map(&world.map);
     for (name, was_read) in image.models {
         let number = world.models.names.add(&name)?;
         if was_read {
@@ -161,6 +162,7 @@ pub fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> 
     }
     image.sounds.iter().try_for_each(|name| world.sounds.add(name).map(drop))?;
     image.effects.iter().try_for_each(|name| world.effects.add(name).map(drop))?;
+    image.held_weapons.iter().try_for_each(|name| world.held_weapons.add(name).map(drop))?;
     for (style, pattern, colour) in image.lightstyles {
         world.outbox.set_lightstyle(style, &pattern, colour.map(Into::into));
     }
@@ -199,6 +201,31 @@ pub fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper
         entities: entities.map(|(entity, id)| (entity.number(), id)),
     });
     images.collect()
+}
+
+pub fn routes_image(routes: &Routes) -> Vec<v1::Route> {
+    let image = |Route { entity, goal, callback, nodes }: &Route| v1::Route {
+        entity: entity.number(),
+        goal: goal.to_array(),
+        callback: callback.to_bits(),
+        nodes: nodes.clone(),
+    };
+    routes.waiting().iter().map(image).collect()
+}
+
+pub fn restore_routes(
+    waypoints: Option<v1::Bytes>,
+    images: Vec<v1::Route>,
+    world: &mut World,
+) -> Result<()> {
+    let waypoints = waypoints.map(Waypoints::parse).transpose();
+    ensure(waypoints.is_ok(), "waypoints")?;
+    world.routes.waypoints = waypoints.unwrap_or_default();
+    for v1::Route { entity: number, goal, callback, nodes } in images {
+        let (entity, callback) = (entity(world, number)?, Function::from_bits(callback));
+        world.routes.add(Route { entity, goal: goal.into(), callback, nodes })?;
+    }
+    Ok(())
 }
 
 pub fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()> {

@@ -113,4 +113,6 @@ hooks! {
     spectator_think = "SpectatorThink";
     spectator_disconnect = "SpectatorDisconnect";
     restore_game = "RestoreGame";
+    should_pause = "SV_ShouldPause";
+    paused_tic = "SV_PausedTic";
 }

@@ -12,7 +12,9 @@ mod keys;
 mod link;
 mod messages;
 mod motion;
+mod pause;
 mod precache;
+mod routes;
 mod shared;
 mod signon;
 mod skeletons;
@@ -25,6 +27,7 @@ mod trace;
 mod trace_globals;
 mod tuning;
 mod values;
+mod watchpoint;
 mod writer;
 
 use std::fmt::Display;
@@ -45,6 +48,7 @@ pub(crate) use link::{Foothold, Space};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
 pub(crate) use motion::{Motion, Place, Quarry};
 pub(crate) use precache::{Models, Names};
+pub(crate) use routes::{Route, Routes, Waypoints};
 pub(crate) use shared::Shared;
 pub(crate) use signon::Signon;
 pub(crate) use skeletons::{BLANK_BONE, Skeleton, Skeletons};
@@ -55,6 +59,7 @@ pub(crate) use threads::{Sleeper, Threads};
 pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use tuning::Tuning;
 pub(crate) use values::{Flags, MoveType, Solid};
+pub(crate) use watchpoint::Watchpoint;
 pub(crate) use writer::{Writer, svc};
 
 use crate::console::{ENGINE, Var, VarId};
@@ -100,6 +105,11 @@ pub(crate) struct World {
     pub program_files: Vec<BString>,
     pub autocvars: autocvars::Autocvars,
     pub threads: threads::Threads,
+    pub routes: Routes,
+    pub pause: pause::Pause,
+    pub watchpoint: Option<Watchpoint>,
+    /// Console statements whose text is for a player, to run when the frame ends.
+    pub redirected: Vec<(Entity, BString)>,
     pub watches: Watches,
     pub entities: Entities,
     pub space: link::Space,
@@ -109,6 +119,8 @@ pub(crate) struct World {
     pub skeletons: skeletons::Skeletons,
     pub sounds: precache::Names,
     pub effects: precache::Names,
+    /// The models of the weapons that QuakeWorld players are seen to hold.
+    pub held_weapons: precache::Names,
     pub signon: signon::Signon,
     pub messages: messages::Pending,
     pub outbox: Outbox,
@@ -156,14 +168,19 @@ impl World {
             program_files: Vec::new(),
             autocvars: Default::default(),
             threads: Default::default(),
+            routes: Routes::default(),
+            pause: pause::Pause::default(),
+            watchpoint: None,
+            redirected: Vec::new(),
             entities: Entities::new(),
             space: link::Space::new(map.world().bounds()),
             motion: motion::Motion::default(),
             trace_globals: trace_globals::TraceGlobals::declare(vm)?,
-            models: precache::Models::new(&map),
+            models: precache::Models::new(),
             skeletons: skeletons::Skeletons::default(),
             sounds: precache::Names::new("precached sounds"),
             effects: precache::Names::new("particle effects"),
+            held_weapons: precache::Names::new("models of held weapons"),
             signon: signon::Signon::default(),
             messages: messages::Pending::default(),
             outbox: Outbox::new(),

@@ -54,17 +54,30 @@ impl Names {
 /// The model list: the map, its own models, then the files that the program names.
 pub(crate) struct Models {
     pub names: Names,
+    /// How many are the map's, which is none while `init` runs.
+    in_map: usize,
     /// By number. A file is read when the engine first needs it, and may be missing.
     files: Vec<Option<Option<ModelFile>>>,
 }
 
 impl Models {
-    pub fn new(map: &Map) -> Self {
-        let mut names = Names::new("precached models");
-        let inline =
-            (1..map.models().len().min(Names::MAX)).map(|index| format!("*{index}").into());
-        names.names.extend([map.file().to_owned()].into_iter().chain(inline));
-        Self { names, files: Vec::new() }
+    pub fn new() -> Self {
+        Self { names: Names::new("precached models"), in_map: 0, files: Vec::new() }
+    }
+
+    /// Gives the first numbers to the map's models. As in FTE, they replace what `init` put there.
+    pub fn list_map(&mut self, map: &Map) {
+        self.in_map = map.models().len().min(Names::MAX);
+        let inline = (1..self.in_map).map(|index| format!("*{index}").into());
+        let own = [map.file().to_owned()].into_iter().chain(inline);
+        let early = std::mem::replace(&mut self.names.names, own.collect());
+        let mut files = std::mem::take(&mut self.files);
+        self.files.resize_with(self.in_map + 1, || None);
+        for (name, number) in early.into_iter().zip(1..).skip(self.in_map) {
+            if self.names.names.insert(name) {
+                self.files.push(files.get_mut(number).and_then(Option::take));
+            }
+        }
     }
 
     /// Whether the engine has tried to read this model's file.
@@ -76,7 +89,7 @@ impl Models {
 impl World {
     /// The map's own model with this number.
     fn inline_model(&self, number: usize) -> Option<&Model> {
-        self.map.models().get(number.checked_sub(1)?)
+        self.map.models()[..self.models.in_map].get(number.checked_sub(1)?)
     }
 
     /// The file of the model with this number, unless it is missing or one of the map's own.
@@ -84,11 +97,16 @@ impl World {
         if self.inline_model(number).is_some() {
             return None;
         }
-        let Models { names, files } = &mut self.models;
+        let Models { names, files, .. } = &mut self.models;
         let name = names.name(number)?;
         files.resize_with(files.len().max(number + 1), || None);
-        let read =
-            || ModelFile::load(&self.shared.files, name).map_err(|e| self.shared.log.warn(e)).ok();
+        // Games number other things by listing them as models whose names start with a star.
+        let read = || match name.first() {
+            Some(b'*') => None,
+            _ => {
+                ModelFile::load(&self.shared.files, name).map_err(|e| self.shared.log.warn(e)).ok()
+            }
+        };
         files[number].get_or_insert_with(read).as_ref()
     }
 

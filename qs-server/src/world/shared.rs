@@ -13,6 +13,8 @@ pub(crate) struct Shared {
     pub next_map: Option<(bstr::BString, qs_assets::Map)>,
     /// The date at which the server started, from 1970.
     pub start_date: std::time::Duration,
+    /// Whether the operator lets programs send packets and look names up.
+    pub may_reach_network: bool,
     pub log: Log,
     pub clients: Clients,
     pub serverflags: f32,

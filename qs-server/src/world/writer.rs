@@ -12,6 +12,7 @@ pub(crate) mod svc {
     pub const PARTICLE: u8 = 18;
     pub const STATIC_ENTITY: u8 = 20;
     pub const TEMP_ENTITY: u8 = 23;
+    pub const PAUSE: u8 = 24;
     pub const CENTERPRINT: u8 = 26;
     pub const STATIC_SOUND: u8 = 29;
     pub const MUZZLE_FLASH: u8 = 39;

@@ -16,12 +16,12 @@ pub(super) fn register<H: Host>(table: &mut Builtins<H>) {
     table.add(211, "abort", abort);
 }
 
-/// Tries the programs that `which` stands for: one by its number, the caller's for -1, all from the
-/// first for -2, and all from the last for -3.
+/// Tries the programs that `which` stands for: one by its number, all from the first for -2, and all
+/// from the last for -3. FTE's "current" one, -1, is the main one, since its builtins run there.
 fn search<T>(machine: &Machine, which: f32, find: impl Fn(Program) -> Option<T>) -> Option<T> {
     let all = machine.programs().map(|(program, _)| program);
     match to_int(which) {
-        -1 => find(machine.current_program()),
+        -1 => find(Program::MAIN),
         -2 => all.filter_map(find).next(),
         -3 => all.filter_map(find).last(),
         number => find(Program::new(number.try_into().ok()?)),

@@ -77,13 +77,13 @@ fn an_added_program_has_its_own_arrays_pointers_and_temporaries() {
 }
 
 #[test]
-fn names_are_found_in_one_program_the_callers_or_the_first_that_has_them() {
+fn names_are_found_in_one_program_the_main_one_or_the_first_that_has_them() {
     let second = r#"float x = 2; float only = 3; float after = 9
         fn main / p; CALL2H externvalue 0 "x"; CALL1H log ret; CALL2H externvalue -1 "x"; CALL1H log ret
         CALL2H externvalue -2 "only"; CALL1H log ret; CALL2H externvalue 7 "x"; CALL1H log ret
         STORE_S "only" arg2; CALL3H externset 1 '4,5,6'; CALL1H logv x
         CALL2H externvalue 0 "&x"; LOADP_F ret #0 p; CALL1H log p"#;
-    assert_eq!(run_pair("float x = 1", second), "1 2 3 0 [2, 4, 9] 1");
+    assert_eq!(run_pair("float x = 1", second), "1 1 3 0 [2, 4, 9] 1");
 }
 
 #[test]

@@ -45,6 +45,7 @@ impl World {
             b"say" => chat::say(self, player, &command, chat::Circle::Everybody),
             b"say_team" => chat::say(self, player, &command, chat::Circle::Team),
             b"drop" | b"disconnect" => self.drop_client(player),
+            b"pause" if plays => self.request_pause(vm, player)?,
             b"kill" if plays => kill(vm, self, player)?,
             name if plays && cheats::NAMES.contains(&name) => {
                 cheats::run(vm, self, player, &command)

@@ -68,6 +68,9 @@ impl World {
         }
         self.set_up(vm, player)?;
         self.tell_scores(player);
+        if self.is_paused() {
+            self.tell(player, |message| _ = message.byte(svc::PAUSE).byte(1));
+        }
         self.load_parms(vm, player)?;
         if self.shared.clients.is_spectator(player) {
             self.place_spectator(vm, player);
