@@ -91,6 +91,23 @@ fn a_later_game_wins_over_an_earlier_one_and_the_base() {
 }
 
 #[test]
+fn with_no_manifest_the_folders_show_the_kind_of_game() {
+    let base = Base::new();
+    base.put("Data/default.cfg", "");
+    let files = base.open(&[]);
+    assert_eq!(files.game(), "Data");
+    assert!(files.manifest().before_configs().starts_with(b"set dpcompat_set 1;"));
+
+    base.put("lq1/quake.rc", "");
+    assert_eq!(base.open(&[]).game(), "lq1");
+
+    base.put("id1/quake.rc", "");
+    let files = base.open(&[]);
+    assert_eq!(files.game(), "id1");
+    assert_eq!(files.manifest().before_configs(), "");
+}
+
+#[test]
 fn a_manifest_replaces_the_base_games_and_holds_settings() {
     let base = Base::new();
     base.put("id1/b", "");

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Read, Write, stdout};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use qs_assets::Cause;
@@ -16,6 +16,8 @@ use crate::terminal::Terminal;
 const DEMO_PLAYERS: u8 = 2;
 const STARTS_LEVEL: &[&str] =
     &["map", "devmap", "spmap", "spdevmap", "changelevel", "gamemap", "load"];
+/// A run with this much game time ends by saying how fast it went.
+const LONG_RUN: Duration = Duration::from_secs(30);
 
 pub const HELP: &str = "\
 Quake's arguments:
@@ -78,12 +80,13 @@ fn script(path: &str) -> Result<Script> {
 }
 
 pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut terminal = Terminal::new(args.packets.as_deref() == Some(Path::new("-")));
+    let mut terminal = Terminal::new(args.packets.as_deref() == Some(Path::new("-")), args.seconds);
     play(args, quake, &mut terminal)?;
     terminal.finish()
 }
 
 fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
+    let started = Instant::now();
     let (files, is_demo) = files(args, quake)?;
     let mut game = Game::new(files)
         .with_output(terminal.clone())
@@ -110,11 +113,14 @@ fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     let (mut running, mut written) = (true, Ok(()));
     while running && written.is_ok() {
         running = run.step() && args.seconds.is_none_or(|limit| run.elapsed() < limit);
+        terminal.show_progress(run.elapsed());
         written = run.messages().try_for_each(|(player, message)| {
             summary.add(player, message);
             log.as_mut().map_or(Ok(()), |log| log.write(player, message))
         });
     }
+    terminal.clear_progress();
+    let played = run.elapsed();
     // However the log fares, the game shuts down and stores its files.
     run.finish()?;
     match written.and_then(|()| log.map(PacketLog::finish).transpose()) {
@@ -124,6 +130,13 @@ fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     };
     if players > 0 {
         terminal.print(format!("\n{summary}").as_bytes());
+    }
+    if played >= LONG_RUN {
+        let (game, wall) = (played.as_secs_f64(), started.elapsed().as_secs_f64());
+        terminal.remark(&format!(
+            "{game:.0} s of game time in {wall:.2} s, {:.0} times real time",
+            game / wall
+        ));
     }
     Ok(())
 }

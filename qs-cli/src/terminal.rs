@@ -1,21 +1,58 @@
-//! Shows a game's text.
+//! Shows a game's text, and how far a run has come.
 
 use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
 use qs_server::Output;
 
-/// Console text goes to stdout unless that carries data, and warnings to stderr.
+/// Console text goes to stdout unless that carries data. Warnings go to stderr, and so does
+/// progress if that is a terminal.
 #[derive(Clone)]
 pub struct Terminal {
     stdout_is_taken: bool,
+    progress: ProgressBar,
     failure: Arc<OnceLock<io::Error>>,
+    /// The progress line would wipe out the start of a line, so that waits for its end.
+    unfinished_line: Vec<u8>,
 }
 
 impl Terminal {
-    pub fn new(stdout_is_taken: bool) -> Self {
-        Self { stdout_is_taken, failure: Arc::default() }
+    /// A run that is over sooner shows no progress.
+    const PATIENCE: Duration = Duration::from_secs(1);
+    const MAX_LINE: usize = 4096;
+
+    /// A terminal for a run of `length` in game time, if that is known.
+    pub fn new(stdout_is_taken: bool, length: Option<Duration>) -> Self {
+        let (progress, template) = match length {
+            Some(length) => (
+                ProgressBar::new(length.as_secs()),
+                "{bar:30} {pos} of {len} game seconds, {eta} left",
+            ),
+            None => (ProgressBar::no_length(), "{spinner} {pos} game seconds"),
+        };
+        progress
+            .set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
+        Self { stdout_is_taken, progress, failure: Arc::default(), unfinished_line: Vec::new() }
+    }
+
+    pub fn show_progress(&self, game_time: Duration) {
+        if game_time.as_secs() != self.progress.position()
+            && self.progress.elapsed() > Self::PATIENCE
+        {
+            self.progress.set_position(game_time.as_secs());
+        }
+    }
+
+    pub fn clear_progress(&self) {
+        self.progress.finish_and_clear();
+    }
+
+    /// Writes a line on stderr.
+    pub fn remark(&self, line: &str) {
+        self.above_progress(|| _ = writeln!(stderr(), "{line}"));
     }
 
     /// Fails if console text was lost, unless its reader had stopped reading.
@@ -32,19 +69,35 @@ impl Terminal {
             _ = self.failure.set(error);
         }
     }
+
+    fn write(&self, text: &[u8]) {
+        self.above_progress(|| {
+self.note(if self.stdout_is_taken { stderr().write_all(text) } else { stdout().write_all(text) });
+        });
+    }
+
+    fn above_progress(&self, write: impl FnOnce()) {
+        if self.progress.position() == 0 { write() } else { self.progress.suspend(write) }
+    }
 }
 
 /// The game goes on whatever becomes of its text.
 impl Output for Terminal {
     fn print(&mut self, text: &[u8]) {
-        self.note(if self.stdout_is_taken {
-            stderr().write_all(text)
-        } else {
-            stdout().write_all(text)
-        });
+        self.unfinished_line.extend_from_slice(text);
+        if text.ends_with(b"\n") || self.unfinished_line.len() > Self::MAX_LINE {
+            self.write(&self.unfinished_line);
+            self.unfinished_line.clear();
+        }
     }
 
     fn warn(&mut self, warning: &str) {
-        _ = writeln!(stderr(), "warning: {warning}");
+        self.remark(&format!("warning: {warning}"));
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.write(&self.unfinished_line);
     }
 }

@@ -130,6 +130,13 @@ fn the_demo_runs_on_a_folders_map() {
 }
 
 #[test]
+fn a_long_run_ends_with_its_game_time_wall_time_and_their_ratio() {
+    let outcome = run_game(None, &conformance("maps/rooms.bsp"), "--demo +map rooms --seconds 30");
+    assert!(outcome.stderr.starts_with("30 s of game time in "), "{}", outcome.stderr);
+    assert!(outcome.stderr.ends_with(" times real time\n"), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_wrong_command_line_is_status_2() {
     let first_lines =
         ["--player 3", "--players 256", "--seconds -1", "-basedir", "-port x", "-nosound"]

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::folder::Folder;
 use super::manifest::{Manifest, word};
-use super::name;
+use super::{known, name};
 use crate::entities::without_byte_order_mark;
 use crate::{Cause, Result};
 
@@ -21,7 +21,11 @@ pub(super) struct GameFolder {
 }
 
 pub(super) fn manifest(base_path: &Path, base: &Folder) -> Result<Manifest> {
-    let Some(name) = spelling(base, b"default.fmf") else { return Ok(Manifest::default()) };
+    let Some(name) = spelling(base, b"default.fmf") else {
+        let path =
+            |folder: &str| Some(base_path.join(spelling(base, folder.as_bytes())?.to_path_lossy()));
+        return Ok(known::manifest(|folder| Folder::open(&path(folder)?).ok()));
+    };
     let path = base_path.join(name.to_path_lossy());
     // The operator may have linked it in, as with an archive.
     let text = std::fs::read(&path).map_err(|error| Cause::Io(error).at_path(&path))?;

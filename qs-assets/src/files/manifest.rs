@@ -10,7 +10,7 @@ use nom::sequence::{delimited, preceded};
 use crate::binary::Parsed;
 use crate::entities::without_byte_order_mark;
 
-/// What a game's manifest tells a server. Without a manifest, every part is empty.
+/// What a game's manifest tells a server. A game of a known kind has one built in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
     game: BString,

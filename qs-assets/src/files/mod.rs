@@ -2,6 +2,7 @@
 
 mod archive;
 mod folder;
+mod known;
 mod layout;
 mod manifest;
 mod name;
@@ -66,8 +67,8 @@ impl Files {
         Self::default()
     }
 
-    /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or else `id1`,
-    /// `qw` and `fte`, and over them each of `games`.
+    /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the
+    /// kind of game that the folders show, or else `id1`, `qw` and `fte`; and over them each of `games`.
     ///
     /// # Errors
     /// If `base` or one of `games` is missing, there is no game at all, or an archive is damaged.

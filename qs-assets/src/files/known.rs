@@ -1,0 +1,37 @@
+//! The kinds of game that are recognised by their folders when there is no manifest.
+
+use super::Manifest;
+use super::folder::Folder;
+use super::name;
+
+/// What a game written for DarkPlaces counts on: its console, the variables that its configs set by
+/// bare name, its defaults before any `server.cfg`, and frames of `sys_ticrate`.
+const DARKPLACES: &str = "
+basegame data
+-set dpcompat_set 1; set dpcompat_console 1; set com_parseutf8 0; set sv_bigcoords 1
+-set sys_ticrate 0.0138889; set sv_jumpvelocity 270; set sv_maxairspeed 30; set sv_doublejump 0
+-set sv_airaccel_qw 1; set sv_airaccel_sideways_friction 0; set sv_airstopaccelerate 0
+-set sv_airstrafeaccelerate 0; set sv_maxairstrafespeed 0; set sv_aircontrol 0
+-set sv_warsowbunny_turnaccel 0; set sv_warsowbunny_accel 0.1585
+-set sv_warsowbunny_topspeed 925; set sv_warsowbunny_backtosideratio 0.8
+-exec default.cfg
++sv_mintic $sys_ticrate; sv_maxtic $sys_ticrate
+";
+
+/// A folder, what it holds in a game of that kind, and the manifest that such a game gets.
+const KINDS: [(&str, &[&str], &str); 3] = [
+    ("id1", &["*"], ""),
+    ("lq1", &["*"], "basegame lq1"),
+    ("data", &["*.pk3", "*.pk3dir", "default.cfg"], DARKPLACES),
+];
+
+/// The manifest of the first kind that fits. `open` gives a folder of the base folder, if it exists.
+pub(super) fn manifest(open: impl Fn(&str) -> Option<Folder>) -> Manifest {
+    let holds = |folder: &Folder, sign: &str| {
+        !folder.search(sign.as_bytes(), name::part_matches).is_empty()
+    };
+    let kind = KINDS.iter().find(|(folder, signs, _)| {
+        open(folder).is_some_and(|folder| signs.iter().any(|sign| holds(&folder, sign)))
+    });
+    kind.map(|(_, _, text)| Manifest::parse(text.as_bytes())).unwrap_or_default()
+}
