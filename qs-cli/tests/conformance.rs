@@ -24,6 +24,7 @@ suites! {
     delivery = "delivery",
     physics = "physics",
     q3 = "q3",
+    builtins = "builtins",
     console = "console",
     spawn = "spawn",
     formats = "formats",

@@ -62,7 +62,6 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("DP_QC_FINDFLAGS", "findflags"),
     ("DP_QC_FINDFLOAT", "findfloat"),
     ("DP_QC_FS_SEARCH", "search_begin search_end search_getsize search_getfilename"),
-    ("DP_QC_GETLIGHT", "getlight"),
     (
         "DP_QC_GETSURFACE",
         "getsurfacenumpoints getsurfacepoint getsurfacenormal getsurfacetexture \

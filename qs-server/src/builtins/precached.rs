@@ -9,8 +9,6 @@ use super::resources::{precache_model, precache_sound};
 use crate::world::{Names, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
-    // FTE's dedicated server reads no light maps, and answers with this grey.
-    table.add(92, "getlight", |_point: Vec3| Vec3::splat(128.0));
     table.add(
         200,
         "getmodelindex",

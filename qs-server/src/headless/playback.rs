@@ -68,6 +68,7 @@ fn act(player: PlayerId, held: &mut Command, action: &Action) -> Option<Input> {
         Action::Stop => (held.movement, held.buttons) = Default::default(),
         Action::Impulse(impulse) => held.impulse = *impulse,
         Action::Request(request) => return Some(Input::Request(player, request.clone())),
+        Action::Command(text) => return Some(Input::ClientCommand(player, text.clone())),
     }
     None
 }
@@ -75,7 +76,7 @@ fn act(player: PlayerId, held: &mut Command, action: &Action) -> Option<Input> {
 #[cfg(test)]
 mod tests {
     use glam::Vec3;
-    use qs_runner::{Buttons, Request, Value};
+    use qs_runner::{Buttons, Request, Text, Value};
 
     use super::*;
 
@@ -116,9 +117,10 @@ mod tests {
     }
 
     #[test]
-    fn a_request_keeps_its_text_and_types() {
+    fn requests_and_commands_keep_their_text_and_types() {
         let player = PlayerId::new(2).unwrap();
-        let steps = play("0 2 request Buy 1.5 \"7 # Up\" 1,2,3 int:-4 entity:5");
+        let steps =
+            play("0 2 request Buy 1.5 \"7 # Up\" 1,2,3 int:-4 entity:5\n0 2 cmd say \"A b\"");
         let values = [
             Value::Float(1.5),
             Value::String("7 # Up".into()),
@@ -127,7 +129,7 @@ mod tests {
             Value::Entity(5),
         ];
         let request = Input::Request(player, Request::new("Buy", values));
-        assert_eq!(steps[0].1, [request]);
+        assert_eq!(steps[0].1, [request, Input::ClientCommand(player, Text::new("say \"A b\""))]);
     }
 
     #[test]

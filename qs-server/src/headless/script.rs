@@ -8,7 +8,7 @@ use qs_runner::{Buttons, PlayerId, Request, Text, Value};
 
 use crate::console::{Command, plain_text};
 
-const ACTIONS: &str = "look, turn, move, press, release, stop, impulse or request";
+const ACTIONS: &str = "look, turn, move, press, release, stop, impulse, request or cmd";
 
 /// Timed actions for the players of a [`Run`](super::Run), and lines for its console.
 ///
@@ -59,6 +59,7 @@ pub(super) enum Action {
     Stop,
     Impulse(u32),
     Request(Request),
+    Command(Text),
 }
 
 impl Script {
@@ -196,6 +197,7 @@ impl Words {
                 "stop" => |_| Ok(Action::Stop),
                 "impulse" => |w| w.take("a whole number", |n| n.parse().ok()).map(Action::Impulse),
                 "request" => |words| words.request().map(Action::Request),
+                "cmd" => |words| words.text().map(|text| Action::Command(Text::new(&text[..]))),
                 _ => return None,
             })
         })?;

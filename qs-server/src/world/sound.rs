@@ -126,7 +126,6 @@ impl Sound {
 
 impl World {
     /// Plays a sound at full volume on an entity's first channel, as the engine does for a splash.
-    #[allow(dead_code)]
     pub fn play_sound(&mut self, machine: &Machine, entity: Entity, name: &[u8]) {
         let sound = Sound { entity, volume: 255, attenuation: 1.0, ..Sound::default() };
         self.start_sound(machine, name, self.placed(machine, sound));
