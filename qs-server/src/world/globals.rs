@@ -1,7 +1,7 @@
 //! The globals that the engine uses, and the functions that it calls.
 
 use glam::Vec3;
-use quakec_vm::{Entity, Field, Function, Global, Machine, Result, Str};
+use quakec_vm::{Entity, Field, Function, Global, Machine, Result, Str, Type, Value};
 
 use super::SpawnParms;
 
@@ -28,7 +28,7 @@ macro_rules! globals {
         impl Globals {
             fn resolve(machine: &mut Machine) -> Result<Self> {
                 Ok(Self {
-                    $($($global: machine.declare_global(name!($global $($name)?))?,)+)+
+                    $($($global: declare(machine, name!($global $($name)?))?,)+)+
                     parms: std::array::from_fn(|index| machine.global(format!("parm{}", index + 1))),
                     coop: machine.global("coop"),
                     buttons: button_fields(machine),
@@ -71,6 +71,15 @@ impl Globals {
         }
         Ok(globals)
     }
+}
+
+/// An optimising compiler keeps a function's name and drops that of the global which holds it.
+fn declare<T: Value>(machine: &mut Machine, name: &str) -> Result<Global<T>> {
+    let global = machine.declare_global::<T>(name)?;
+    if T::TYPE == Type::Function {
+        machine.store(global.cast(), machine.function(name).unwrap_or_default());
+    }
+    Ok(global)
 }
 
 fn button_fields(machine: &Machine) -> Vec<(u32, Field<f32>)> {

@@ -42,6 +42,22 @@ fn a_quakeworld_program_gets_a_start_frame_at_time_0_before_its_map() {
 }
 
 #[test]
+fn a_program_whose_functions_have_no_named_globals_gets_the_same_calls() {
+    const FUNCTION: u8 = 6;
+    let mut stripped = files("lifecycle");
+    let mut progs = stripped.read("progs.dat").unwrap();
+    let [start, count] =
+        [16, 20].map(|at| u32::from_le_bytes(*progs[at..].first_chunk().unwrap()) as usize);
+    for definition in progs[start..].chunks_mut(8).take(count).filter(|bytes| bytes[0] == FUNCTION)
+    {
+        definition[4..].fill(0);
+    }
+    stripped.add_memory([("progs.dat", progs)]);
+    let calls = |files| Scene::boot(files, "map rooms", 1).step([]);
+    assert_eq!(calls(stripped), calls(files("lifecycle")));
+}
+
+#[test]
 fn coop_is_set_instead_of_deathmatch_and_skill_becomes_1_outside_deathmatch() {
     let start = |console| {
         only(&Scene::boot(files("lifecycle"), console, 0).step([]), &["initents", "worldspawn"])
