@@ -72,7 +72,11 @@ impl Terminal {
 
     fn write(&self, text: &[u8]) {
         self.above_progress(|| {
-self.note(if self.stdout_is_taken { stderr().write_all(text) } else { stdout().write_all(text) });
+            self.note(if self.stdout_is_taken {
+                stderr().write_all(text)
+            } else {
+                stdout().write_all(text)
+            });
         });
     }
 

@@ -11,7 +11,7 @@ mod hull;
 mod model;
 mod sweep;
 
-pub use broad::{BoxId, BroadPhase};
+pub use broad::{BoxId, BroadPhase, Group};
 pub use brush::{BrushError, Brushes, PartId, Partition, PartitionNode, Patch, Side};
 pub use contents::Contents;
 pub use geometry::{Bounds, Placement, Plane};

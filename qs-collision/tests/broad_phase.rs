@@ -4,7 +4,7 @@ mod plain;
 
 use glam::{Vec3, vec3};
 use proptest::prelude::*;
-use qs_collision::{Bounds, BoxId, BroadPhase};
+use qs_collision::{Bounds, BoxId, BroadPhase, Group};
 
 /// Its columns are 128 wide, with edges at the multiples of 128.
 const WORLD: Bounds = Bounds::new(Vec3::splat(-4096.0), Vec3::splat(4096.0));
@@ -54,8 +54,28 @@ fn large_boxes_lead_and_the_rest_follow_by_x_then_y() {
 fn a_filter_leaves_the_order_as_it_was() {
     let here = cube(64.0, 64.0, 8.0);
     let mut found = Vec::new();
-    linked(&[(3, here), (2, here), (1, here)]).query_where(here, &mut found, |id| id.0 != 2);
+    linked(&[(3, here), (2, here), (1, here)]).query_where(
+        Group(0)..=Group(0),
+        here,
+        &mut found,
+        |id| id.0 != 2,
+    );
     assert_eq!(found, [BoxId(3), BoxId(1)]);
+}
+
+#[test]
+fn groups_are_searched_apart_and_a_change_of_group_keeps_the_order() {
+    let here = cube(64.0, 64.0, 8.0);
+    let mut set = linked(&[(3, here), (2, here)]);
+    set.link_in(Group(2), BoxId(1), here);
+    set.regroup(BoxId(3), Group(1));
+    let within = |first, last| {
+        let mut found = Vec::new();
+        set.query_where(Group(first)..=Group(last), here, &mut found, |_| true);
+        found.iter().map(|id| id.0).collect::<Vec<_>>()
+    };
+    assert_eq!([within(0, 0), within(1, 2), within(3, 9)], [vec![2], vec![3, 1], vec![]]);
+    assert_eq!(found(&set, here), [3, 2, 1]);
 }
 
 #[test]

@@ -294,6 +294,12 @@ impl Machine {
         self.core.memory.entities.bait(watch, field.0, T::TYPE.words());
     }
 
+    /// The entities that [`take_written`](Self::take_written) has yet to give.
+    #[inline]
+    pub fn written(&self, watch: Watch) -> &[Entity] {
+        self.core.memory.entities.written(watch)
+    }
+
     /// Takes one entity with a watched field that may have been written since it was last taken.
     #[inline]
     pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
@@ -307,6 +313,13 @@ impl Machine {
     #[inline]
     pub fn text(&self, string: Str) -> &BStr {
         self.core.memory.text(string).as_bstr()
+    }
+
+    /// Whether a string is one of the main program's own, and no pointer has written to those. So
+    /// long as it is, whatever the host has worked out from its text holds.
+    #[inline]
+    pub fn is_constant(&self, string: Str) -> bool {
+        self.core.memory.is_constant(string)
     }
 
     /// Makes a temporary string. Bytes after a NUL can be reached through it as a pointer.

@@ -42,21 +42,20 @@ pub(super) struct Layer {
     /// The size of the largest box that has been here.
     reach: Vec3A,
     entries: Vec<Entry>,
-    /// The first entry of each cell.
+    /// The first entry of each cell. It is made with the first box, since most layers get none.
     heads: Vec<u32>,
     occupied: Vec<u64>,
 }
 
 impl Layer {
     pub(super) fn new(cell_size: Option<f32>) -> Self {
-        let rows = if cell_size.is_some() { ROWS } else { 1 };
         Self {
             cell_size,
             cells_per_unit: cell_size.map_or(0.0, f32::recip),
             reach: Vec3A::ZERO,
             entries: Vec::new(),
-            heads: vec![NONE; rows * ROW_CELLS],
-            occupied: vec![0; rows],
+            heads: Vec::new(),
+            occupied: Vec::new(),
         }
     }
 
@@ -74,6 +73,10 @@ impl Layer {
     }
 
     pub(super) fn insert(&mut self, id: BoxId, bounds: Bounds) -> u32 {
+        if self.heads.is_empty() {
+            let rows = if self.cell_size.is_some() { ROWS } else { 1 };
+            (self.heads, self.occupied) = (vec![NONE; rows * ROW_CELLS], vec![0; rows]);
+        }
         let slot = self.entries.len() as u32;
         let (mins, maxs) = (bounds.mins.into(), bounds.maxs.into());
         self.reach = self.reach.max(maxs - mins);

@@ -6,6 +6,8 @@
 mod layer;
 mod order;
 
+use std::ops::RangeInclusive;
+
 use crate::Bounds;
 use layer::Layer;
 use order::{AreaGrid, Rank};
@@ -14,12 +16,18 @@ use order::{AreaGrid, Rank};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BoxId(pub u32);
 
+/// A class of boxes that can be searched without the others, such as triggers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Group(pub u8);
+
 /// The side of a cell in each layer. A box lives in the first layer whose cells can hold it.
 const CELL_SIZES: [f32; 5] = [16.0, 64.0, 256.0, 1024.0, 4096.0];
+/// One for each cell size, then one without cells for whatever fits no other.
+const LAYERS: usize = CELL_SIZES.len() + 1;
 
 #[derive(Clone, Copy, Debug)]
 struct Linked {
-    layer: u8,
+    layer: u16,
     slot: u32,
     rank: Rank,
 }
@@ -28,8 +36,8 @@ struct Linked {
 /// many boxes there are. Any numbers may be given, NaN and infinity included.
 #[derive(Clone, Debug)]
 pub struct BroadPhase {
-    /// One for each cell size, then one without cells for whatever fits no other.
-    layers: [Layer; CELL_SIZES.len() + 1],
+    /// [`LAYERS`] for each group, up to the highest in use.
+    layers: Vec<Layer>,
     linked: Vec<Option<Linked>>,
     areas: AreaGrid,
 }
@@ -37,21 +45,40 @@ pub struct BroadPhase {
 impl BroadPhase {
     /// An empty set. The bounds of the world's model affect only the order of results.
     pub fn new(world: Bounds) -> Self {
-        Self {
-            layers: std::array::from_fn(|layer| Layer::new(CELL_SIZES.get(layer).copied())),
-            linked: Vec::new(),
-            areas: AreaGrid::new(world),
+        Self { layers: Vec::new(), linked: Vec::new(), areas: AreaGrid::new(world) }
+    }
+
+    /// Adds a box to the default group or moves it there. It becomes the most recently linked.
+    pub fn link(&mut self, id: BoxId, bounds: Bounds) {
+        self.link_in(Group::default(), id, bounds);
+    }
+
+    /// As [`BroadPhase::link`], in any group.
+    pub fn link_in(&mut self, group: Group, id: BoxId, bounds: Bounds) {
+        let rank = self.areas.rank(bounds);
+        self.place(group, id, bounds, rank);
+    }
+
+    /// Moves a box to another group, if it is in the set. Its place in the order stays.
+    pub fn regroup(&mut self, id: BoxId, group: Group) {
+        if let Some(&Some(old)) = self.linked.get(id.0 as usize)
+            && usize::from(old.layer) / LAYERS != group.0.into()
+        {
+            self.place(group, id, self.layers[usize::from(old.layer)].bounds(old.slot), old.rank);
         }
     }
 
-    /// Adds a box or moves it. Either way it becomes the most recently linked.
-    pub fn link(&mut self, id: BoxId, bounds: Bounds) {
-        let index = id.0 as usize;
+    #[inline]
+    fn place(&mut self, group: Group, id: BoxId, bounds: Bounds, rank: Rank) {
+        let (index, first) = (id.0 as usize, usize::from(group.0) * LAYERS);
         if index >= self.linked.len() {
             self.linked.resize(index + 1, None);
         }
-        let layer = self.layers.iter().position(|layer| layer.holds(bounds));
-        let layer = layer.unwrap_or(CELL_SIZES.len());
+        for layer in self.layers.len()..first + LAYERS {
+            self.layers.push(Layer::new(CELL_SIZES.get(layer % LAYERS).copied()));
+        }
+        let fitting = self.layers[first..][..LAYERS].iter().position(|layer| layer.holds(bounds));
+        let layer = first + fitting.unwrap_or(CELL_SIZES.len());
         let slot = match self.linked[index] {
             Some(old) if usize::from(old.layer) == layer => {
                 self.layers[layer].update(old.slot, bounds);
@@ -62,8 +89,7 @@ impl BroadPhase {
                 self.layers[layer].insert(id, bounds)
             }
         };
-        self.linked[index] =
-            Some(Linked { layer: layer as u8, slot, rank: self.areas.rank(bounds) });
+        self.linked[index] = Some(Linked { layer: layer as u16, slot, rank });
     }
 
     /// Removes a box, if it is there.
@@ -104,19 +130,21 @@ impl BroadPhase {
     /// As in FTE, a NaN or a number past 2³⁸ in x or y counts as the first column, so such a box
     /// misses most of what it touches.
     pub fn query(&self, bounds: Bounds, found: &mut Vec<BoxId>) {
-        self.query_where(bounds, found, |_| true);
+        self.query_where(Group(0)..=Group(u8::MAX), bounds, found, |_| true);
     }
 
-    /// As [`BroadPhase::query`], but only the boxes that `keep` accepts, which saves ordering the
-    /// others. `keep` sees the boxes in no particular order.
+    /// As [`BroadPhase::query`], but only the boxes in `groups` that `keep` accepts, which saves
+    /// finding or ordering the others. `keep` sees the boxes in no particular order.
     pub fn query_where(
         &self,
+        groups: RangeInclusive<Group>,
         bounds: Bounds,
         found: &mut Vec<BoxId>,
         mut keep: impl FnMut(BoxId) -> bool,
     ) {
         found.clear();
-        for layer in &self.layers {
+        let [first, last] = [groups.start(), groups.end()].map(|group| usize::from(group.0));
+        for layer in self.layers.iter().take((last + 1) * LAYERS).skip(first * LAYERS) {
             layer.query(bounds, found);
         }
         found.retain(|&id| keep(id));

@@ -76,9 +76,19 @@ fn readable(world: &World, id: VarId) -> Option<&Var> {
     Some(world.var(id)).filter(|var| !var.flags().contains(VarFlags::PRIVATE))
 }
 
-/// Games call this thousands of times a frame, so a variable that exists costs one search.
+/// Games call this thousands of times a frame, nearly always with a constant, whose text then
+/// need not be read again.
 fn cvar(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
-    match world.shared.console.vars.find(vm.text(name)) {
+    let (vars, is_constant) = (&world.shared.console.vars, vm.is_constant(name));
+    let known = world.known_vars.get(&name).copied().filter(|&id| is_constant && vars.exists(id));
+    let search = || {
+        let id = vars.find(vm.text(name))?;
+        if is_constant {
+            world.known_vars.insert(name, id);
+        }
+        Some(id)
+    };
+    match known.or_else(search) {
         Some(id) => readable(world, id).map_or(0.0, Var::value),
         None => missing_value(world, vm.text(name)),
     }

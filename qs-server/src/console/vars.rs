@@ -181,6 +181,11 @@ impl Vars {
         self.names.get(&Caseless(name.as_ref())).copied().filter(|&id| self[id].exists)
     }
 
+    /// Whether a variable has not been unset.
+    pub(crate) fn exists(&self, id: VarId) -> bool {
+        self[id].exists
+    }
+
     /// Finds a variable or makes it, as QuakeC's `cvar` and `cvar_set` do.
     #[inline]
     pub fn find_or_create(&mut self, name: impl AsRef<[u8]>) -> Result<VarId, Error> {

@@ -48,6 +48,7 @@ pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::
         hooks: _,
         watches: _,
         autocvars: _,
+        known_vars: _,
         faces: _,
         // These hold something only during a command.
         surroundings: _,

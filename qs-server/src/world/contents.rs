@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement};
 use quakec_vm::{Entity, Machine, to_int};
 
-use super::{Flags, Solid, World};
+use super::{Flags, OBSTACLES, Solid, World};
 
 /// The contents that each bit stands for in DarkPlaces, lowest first.
 const DARKPLACES_BITS: [Contents; 12] = [
@@ -56,9 +56,12 @@ impl World {
     /// What the map and its solid brush entities have at a point.
     pub fn contents(&mut self, machine: &Machine, point: Vec3) -> Contents {
         let mut all = self.map_contents(point);
-        let solid = self.fields.solid;
-        let is_brush = |entity| Solid::from(machine.get(entity, solid)) == Solid::Bsp;
-        let near = self.space.find(Bounds::new(point, point), is_brush);
+        let near = self.find_near(
+            machine,
+            OBSTACLES..=OBSTACLES,
+            Bounds::new(point, point),
+            |fields, entity| Solid::from(machine.get(entity, fields.solid)) == Solid::Bsp,
+        );
         for entity in near.iter().map(|id| Entity::new(id.0)) {
             let placement = self.placement(machine, entity);
             let model = self.brush_model(machine.get(entity, self.fields.modelindex));

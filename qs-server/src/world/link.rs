@@ -1,13 +1,14 @@
 //! Gives an entity its place in the map.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 
 use glam::Vec3;
-use qs_collision::{Bounds, BoxId, BroadPhase};
+use qs_collision::{Bounds, BoxId, BroadPhase, Group};
 use qs_visibility::{TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
-use super::{Flags, Solid, World, network_id};
+use super::{Fields, Flags, Solid, World, network_id};
 use crate::console::ENGINE;
 
 /// The leaves that an entity reached when it was last linked. They are worked out when first asked
@@ -35,12 +36,23 @@ impl Foothold {
     }
 }
 
+/// Most searches want one of these groups alone, and most entities are in neither.
+pub(crate) const OBSTACLES: Group = Group(0);
+pub(crate) const TRIGGERS: Group = Group(1);
+const NOT_SOLID: Group = Group(2);
+
+fn group_of(solid: Solid) -> Group {
+    match solid {
+        Solid::Not => NOT_SOLID,
+        solid if solid.is_trigger() => TRIGGERS,
+        _ => OBSTACLES,
+    }
+}
+
 /// Where the linked entities are.
 pub(crate) struct Space {
     pub boxes: BroadPhase,
-    /// The triggers among them, so that a move through a crowd need not search it a second time.
-    triggers: BroadPhase,
-    /// Lists for [`Space::find`] to fill. A touch can start a search while another's list is in use.
+    /// Lists for [`World::find_near`] to fill. A touch can start a search while another's list is in use.
     spare_lists: Vec<Vec<BoxId>>,
     /// The `chain` fields that the last trace with `MoveKind::CHAIN` has yet to write.
     pub chain: Vec<(Entity, Entity)>,
@@ -48,22 +60,11 @@ pub(crate) struct Space {
 
 impl Space {
     pub fn new(world: Bounds) -> Self {
-        let (boxes, triggers) = (BroadPhase::new(world), BroadPhase::new(world));
-        Self { boxes, triggers, spare_lists: Vec::new(), chain: Vec::new() }
+        Self { boxes: BroadPhase::new(world), spare_lists: Vec::new(), chain: Vec::new() }
     }
 
     pub fn unlink(&mut self, entity: Entity) {
         self.boxes.unlink(BoxId(entity.number()));
-        self.triggers.unlink(BoxId(entity.number()));
-    }
-
-    /// The entities linked at `bounds` that `keep` accepts, in FTE's order. Hand the list back to
-    /// [`Space::recycle`].
-    #[inline]
-    pub fn find(&mut self, bounds: Bounds, mut keep: impl FnMut(Entity) -> bool) -> Vec<BoxId> {
-        let mut found = self.spare_lists.pop().unwrap_or_default();
-        self.boxes.query_where(bounds, &mut found, |id| keep(Entity::new(id.0)));
-        found
     }
 
     #[inline]
@@ -76,6 +77,7 @@ impl World {
     /// Works out an entity's box and files it in the map, after it has moved or changed size.
     pub fn link(&mut self, machine: &mut Machine, entity: Entity) {
         let Some(id) = network_id(entity).filter(|_| self.entities.is_live(entity)) else { return };
+        self.settle_groups(machine);
         let solid = self.solid(machine, entity);
         let bounds = self.linked_bounds(machine, entity, solid);
         machine.set(entity, self.fields.absmin, bounds.mins);
@@ -87,34 +89,44 @@ impl World {
         self.changes.linked(id);
         // Despite its name, this variable is on when such entities are linked.
         if solid != Solid::Not || self.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on() {
-            self.space.boxes.link(BoxId(entity.number()), bounds);
-            if solid.is_trigger() {
-                self.space.triggers.link(BoxId(entity.number()), bounds);
-            }
+            self.space.boxes.link_in(group_of(solid), BoxId(entity.number()), bounds);
         } else {
             self.space.unlink(entity);
         }
     }
 
-    /// As [`Space::find`], for triggers.
+    /// The entities in `groups` linked at `bounds` that `keep` accepts, in FTE's order. Hand the
+    /// list back to [`Space::recycle`].
     #[inline]
-    pub(super) fn find_triggers(&mut self, machine: &mut Machine, bounds: Bounds) -> Vec<BoxId> {
-        // A program may change `solid` and not link the entity again.
-        while let Some(entity) = machine.take_written(self.watches.solid) {
-            let id = BoxId(entity.number());
-            match self.space.boxes.bounds(id).filter(|_| self.solid(machine, entity).is_trigger()) {
-                Some(bounds) => self.space.triggers.link(id, bounds),
-                None => self.space.triggers.unlink(id),
-            }
-        }
-        let Space { boxes, triggers, spare_lists, .. } = &mut self.space;
-        let mut found = spare_lists.pop().unwrap_or_default();
-        triggers.query(bounds, &mut found);
-        if found.len() > 1 {
-            // Only the full set knows when each was really linked.
-            boxes.query_where(bounds, &mut found, |id| triggers.bounds(id).is_some());
-        }
+    pub fn find_near(
+        &mut self,
+        machine: &Machine,
+        groups: RangeInclusive<Group>,
+        bounds: Bounds,
+        keep: impl Fn(&Fields, Entity) -> bool,
+    ) -> Vec<BoxId> {
+        machine
+            .written(self.watches.solid)
+            .iter()
+            .for_each(|&entity| self.regroup(machine, entity));
+        let mut found = self.space.spare_lists.pop().unwrap_or_default();
+        self.space
+            .boxes
+            .query_where(groups, bounds, &mut found, |id| keep(&self.fields, Entity::new(id.0)));
         found
+    }
+
+    /// Follows the changes of `solid`, which a program may make and not link the entity again.
+    /// Until this runs, each search has to follow them all afresh.
+    #[inline]
+    pub fn settle_groups(&mut self, machine: &mut Machine) {
+        while let Some(entity) = machine.take_written(self.watches.solid) {
+            self.regroup(machine, entity);
+        }
+    }
+
+    fn regroup(&mut self, machine: &Machine, entity: Entity) {
+        self.space.boxes.regroup(BoxId(entity.number()), group_of(self.solid(machine, entity)));
     }
 
     /// An entity's `absmin` and `absmax`.

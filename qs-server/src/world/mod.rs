@@ -36,7 +36,8 @@ use bstr::BString;
 use qs_assets::Map;
 use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
-use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
+use quakec_vm::{Entity, Function, Host, Result, Str, Warning, Watch};
+use rustc_hash::FxHashMap;
 
 pub use clients::Stat;
 pub(crate) use clients::{Client, Clients, Flood, Presence, SpawnParms};
@@ -44,7 +45,7 @@ pub(crate) use clients::{StatSource, Stats};
 pub(crate) use contents::quake_contents;
 pub(crate) use entities::{Entities, Slot};
 pub(crate) use fields::Fields;
-pub(crate) use link::{Foothold, Space};
+pub(crate) use link::{Foothold, OBSTACLES, Space, TRIGGERS};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
 pub(crate) use motion::{Motion, Place, Quarry};
 pub(crate) use precache::{Models, Names};
@@ -111,6 +112,8 @@ pub(crate) struct World {
     /// Console statements whose text is for a player, to run when the frame ends.
     pub redirected: Vec<(Entity, BString)>,
     pub watches: Watches,
+    /// The variables that the program has named by constant strings.
+    pub known_vars: FxHashMap<Str, VarId>,
     pub entities: Entities,
     pub space: link::Space,
     pub motion: motion::Motion,
@@ -200,6 +203,7 @@ impl World {
             map,
             fields,
             watches,
+            known_vars: FxHashMap::default(),
         })
     }
 

@@ -5,7 +5,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine};
 
-use super::{Hit, Solid, World};
+use super::{Hit, OBSTACLES, Solid, TRIGGERS, World};
 
 /// How far from a player entities are gathered.
 const REACH: f32 = 256.0;
@@ -47,9 +47,8 @@ impl Surroundings {
             is_solid: true,
             filling: Contents::empty(),
         });
-        let f = &world.fields;
-        let around = Bounds::POINT.grown(REACH).moved(machine.get(player, f.origin));
-        let near = world.space.find(around, |entity| {
+        let around = Bounds::POINT.grown(REACH).moved(machine.get(player, world.fields.origin));
+        let near = world.find_near(machine, OBSTACLES..=TRIGGERS, around, |f, entity| {
             let counts = match machine.get(entity, f.solid).into() {
                 Solid::Trigger => machine.get(entity, f.skin) < 0.0,
                 Solid::Box | Solid::SlideBox | Solid::Bsp | Solid::Portal | Solid::Ladder => true,

@@ -3,7 +3,7 @@
 use qs_collision::{Contents, Sweep};
 use quakec_vm::{Entity, Machine, Result};
 
-use super::{Hit, MoveKind, Solid, Vm, World};
+use super::{Hit, MoveKind, Solid, TRIGGERS, Vm, World};
 
 impl World {
     /// Links an entity that has moved, and unless it is not solid, touches the triggers there.
@@ -22,7 +22,7 @@ impl World {
     /// Touches the triggers that an entity's linked box reaches.
     pub fn touch_triggers(&mut self, vm: &mut Vm, entity: Entity) -> Result<()> {
         let bounds = self.reach(vm, entity);
-        let near = self.find_triggers(vm, bounds);
+        let near = self.find_near(vm, TRIGGERS..=TRIGGERS, bounds, |_, _| true);
         for trigger in near.iter().rev().map(|id| Entity::new(id.0)) {
             // Each touch may have moved, changed or freed either of them.
             if self.sets_off(vm, entity, trigger) {

@@ -7,7 +7,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine, to_int};
 
-use super::{Flags, Solid, World};
+use super::{Flags, OBSTACLES, Solid, TRIGGERS, World};
 use crate::console::ENGINE;
 
 bitflags! {
@@ -129,8 +129,9 @@ impl World {
                 }
             }
         } else {
-            let solid = self.fields.solid;
-            let near = self.space.find(bounds, |e| e != mover && machine.get(e, solid) != 0.0);
+            let last = if kind.contains(MoveKind::TRIGGERS) { TRIGGERS } else { OBSTACLES };
+            let near =
+                self.find_near(machine, OBSTACLES..=last, bounds, |_, entity| entity != mover);
             for id in &near {
                 self.meet(machine, &mut passage, Entity::new(id.0));
             }

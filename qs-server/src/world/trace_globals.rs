@@ -116,6 +116,7 @@ impl World {
             let name = self.texture_name(machine, hit)?.unwrap_or_default();
             self.trace_globals.texture.into_iter().for_each(|it| store(machine, it, || name));
         }
+        self.settle_groups(machine);
         for (entity, next) in self.space.chain.drain(..) {
             machine.set(entity, self.fields.chain, next);
         }

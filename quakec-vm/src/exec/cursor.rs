@@ -284,7 +284,9 @@ impl Cursor<'_> {
     /// What a pointer names, if it can be written with no more ado.
     #[inline(always)]
     pub fn quiet_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
-        let place = self.pointee(address).filter(|_| address != 0)?;
+        // The string table, with the null pointer, lies before the globals.
+        let place =
+            self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
         self.core.memory.entities.is_quiet_address(address, N as u32).then_some(place)
     }
 

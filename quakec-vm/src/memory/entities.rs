@@ -171,6 +171,11 @@ impl Entities {
     }
 
     #[inline]
+    pub fn written(&self, watch: Watch) -> &[Entity] {
+        self.written.get(usize::from(watch.0)).map_or(&[], Vec::as_slice)
+    }
+
+    #[inline]
     pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
         let entity = self.written.get_mut(usize::from(watch.0))?.pop()?;
         self.traps[entity.index()] |= 1 << watch.0;

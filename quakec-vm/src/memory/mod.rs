@@ -49,6 +49,8 @@ pub(crate) struct Memory {
     permanent: Arena,
     /// A string that named nothing, kept for a warning.
     pub bad_string: Cell<Option<u32>>,
+    /// Whether the string table is no longer as the file has it.
+    table_changed: bool,
 }
 
 /// A word of NULs ends an unterminated table, and keeps the globals off the null pointer.
@@ -88,6 +90,7 @@ impl Memory {
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
             bad_string: Cell::new(None),
+            table_changed: false,
         };
         memory.copy_program(progs, 0);
         for (global, offset) in progs.pointer_constants() {
@@ -193,9 +196,15 @@ impl Memory {
         if address == 0 || bytes.end > self.top() as usize {
             return Err(Cause::BadWrite { address }.into());
         }
+        self.table_changed |= address / 4 < self.globals.start;
         self.entities.note_words(address / 4..(bytes.end as u32).div_ceil(4));
         bytemuck::cast_slice_mut(&mut self.words[..])[bytes].copy_from_slice(data);
         Ok(())
+    }
+
+    #[inline]
+    pub fn is_constant(&self, string: Str) -> bool {
+        string.0 / 4 < self.globals.start && !self.table_changed
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {

@@ -144,6 +144,19 @@ fn a_watch_records_every_kind_of_write_to_its_fields_once() {
 }
 
 #[test]
+fn the_programs_strings_are_constant_until_a_pointer_writes_among_them() {
+    both(r#"string name = "abcdefgh"; fn main; STOREP_I 0i name 1i"#, Config::default(), |rig| {
+        let name = rig.vm.load(rig.vm.global::<quakec_vm::Str>("name").unwrap());
+        let temporary = rig.vm.new_string("abcdefgh").unwrap();
+        assert!(rig.vm.is_constant(name) && !rig.vm.is_constant(temporary));
+        assert_eq!(rig.run("main"), "");
+        assert!(!rig.vm.is_constant(name));
+        assert_eq!(rig.vm.text(name), "abcd");
+        String::new()
+    });
+}
+
+#[test]
 fn watches_are_independent_and_see_the_hosts_writes() {
     let Rig { mut vm, .. } = Rig::new(".float a; .float b");
     let [a, b] = ["a", "b"].map(|name| vm.field::<f32>(name).unwrap());
