@@ -43,8 +43,6 @@ impl Memory {
         }
         self.heap.restore(heap.len() * 4, &blocks, &gaps, reserved)?;
         let heap_words = self.heap.used().start as usize / 4..self.top() as usize / 4;
-        let table = ..self.globals.start as usize;
-        self.table_changed |= program.get(table) != Some(&self.words[table]);
         for (words, place) in [
             (program, 0..self.globals.end as usize),
             (entities, self.entities.used()),

@@ -49,7 +49,7 @@ pub(crate) struct Memory {
     permanent: Arena,
     /// A string that named nothing, kept for a warning.
     pub bad_string: Cell<Option<u32>>,
-    /// Whether the string table is no longer as the file has it.
+    /// Whether a pointer has written to the string table.
     table_changed: bool,
 }
 
