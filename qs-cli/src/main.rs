@@ -4,6 +4,7 @@
 
 mod quake_args;
 mod run;
+mod serve;
 mod terminal;
 
 use std::io::Write;
@@ -28,6 +29,9 @@ enum Command {
     /// Run a game headless, on a virtual clock, as fast as the machine allows
     #[command(after_help = run::HELP)]
     Run(run::Args),
+    /// Host a game for FTE clients, on UDP, in real time
+    #[command(after_help = serve::HELP)]
+    Serve(serve::Args),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +39,7 @@ fn main() -> ExitCode {
         .unwrap_or_else(|problem| Cli::command().error(ErrorKind::InvalidValue, problem).exit());
     let outcome = match Cli::parse_from(own).command {
         Command::Run(args) => run::run(&args, &quake),
+        Command::Serve(args) => serve::serve(&args, &quake),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     _ = writeln!(std::io::stderr(), "error: {error:#}");

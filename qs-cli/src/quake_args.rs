@@ -1,6 +1,7 @@
 //! Quake's own arguments, which no GNU-style parser accepts.
 
 use std::ffi::{OsStr, OsString};
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use qs_server::console::quote;
@@ -9,6 +10,9 @@ use qs_server::console::quote;
 pub struct QuakeArgs {
     pub basedir: Option<PathBuf>,
     pub games: Vec<Vec<u8>>,
+    pub addresses: Vec<IpAddr>,
+    pub port: Option<u16>,
+    pub no_stdin: bool,
     /// Console lines, in order.
     pub lines: Vec<Vec<u8>>,
 }
@@ -32,7 +36,15 @@ impl QuakeArgs {
                     let port = value()?.to_str().and_then(|port| port.parse::<u16>().ok());
                     let port = port.ok_or("-port needs a number from 0 to 65535")?;
                     quake.lines.push(format!("sv_port {port}").into());
+                    quake.port = Some(port);
                 }
+                b"-ip" => {
+                    let address = value()?.to_str().and_then(|address| address.parse().ok());
+                    quake.addresses.push(address.ok_or("-ip needs an IPv4 or IPv6 address")?);
+                }
+                b"-nostdin" => quake.no_stdin = true,
+                // Start scripts have these, and they ask for what is always so.
+                b"-dedicated" | b"-nohome" | b"-noupdates" => {}
                 [b'+', command @ ..] => {
                     // As in Quake, `"+set a 1"` in one argument is a whole line.
                     let mut line = command.to_vec();

@@ -87,7 +87,7 @@ pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
 
 fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     let started = Instant::now();
-    let (files, is_demo) = files(args, quake)?;
+    let (files, is_demo) = files(args.demo, quake)?;
     let mut game = Game::new(files)
         .with_output(terminal.clone())
         .with_seed(args.seed)
@@ -143,7 +143,7 @@ fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
 
 /// The game's files, and whether the program is the demo's. With no folder named, console
 /// commands are for the game in the current folder if there is one, and else for the demo.
-fn files(args: &Args, quake: &QuakeArgs) -> Result<(Files, bool)> {
+pub fn files(with_demo: bool, quake: &QuakeArgs) -> Result<(Files, bool)> {
     let named = quake.basedir.is_some() || !quake.games.is_empty();
     if !named && quake.lines.is_empty() {
         return Ok((demo::files(), true));
@@ -155,10 +155,10 @@ fn files(args: &Args, quake: &QuakeArgs) -> Result<(Files, bool)> {
             }
             opened => opened?,
         };
-    if args.demo {
+    if with_demo {
         demo::add_to(&mut files);
     }
-    Ok((files, args.demo))
+    Ok((files, with_demo))
 }
 
 fn packet_log(path: &Path) -> std::io::Result<PacketLog<BufWriter<Box<dyn Write>>>> {

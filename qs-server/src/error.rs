@@ -55,6 +55,17 @@ pub enum Cause {
         /// Why not.
         problem: String,
     },
+    /// An address cannot be listened on.
+    #[error("cannot listen on {address}: {problem}")]
+    Listen {
+        /// The address.
+        address: std::net::SocketAddr,
+        /// What the system said.
+        problem: std::io::Error,
+    },
+    /// The system cannot wait for datagrams.
+    #[error("cannot wait for the network: {0}")]
+    Network(std::io::Error),
     /// The console refused something that the server needs.
     #[error(transparent)]
     Console(#[from] crate::console::Error),

@@ -23,7 +23,7 @@ use crate::{Cause, Level, LevelSave, Output, Result};
 /// Give it console text with [`queue`](Self::queue), as a command line does. Then
 /// [`boot`](Self::boot) runs the game's configs and that text, up to the first `map`.
 pub struct Game {
-    shared: Shared,
+    pub(crate) shared: Shared,
     command_line: Vec<BString>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,

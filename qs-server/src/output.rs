@@ -29,6 +29,8 @@ pub(crate) struct Log {
     unlisted: u64,
     /// Takes console text in place of `output`, while there is one.
     capture: Option<Vec<u8>>,
+    /// Text and warnings since `start_copy`, for the remote console. `output` still gets them.
+    copy: Option<Vec<u8>>,
 }
 
 impl Default for Log {
@@ -43,10 +45,17 @@ impl Log {
     const MAX_CAPTURED: usize = 1 << 16;
 
     pub fn new(output: impl Output + 'static) -> Self {
-        Self { output: Box::new(output), counts: IndexMap::new(), unlisted: 0, capture: None }
+        Self {
+            output: Box::new(output),
+            counts: IndexMap::new(),
+            unlisted: 0,
+            capture: None,
+            copy: None,
+        }
     }
 
     pub fn print(&mut self, text: impl AsRef<[u8]>) {
+        self.add_to_copy(text.as_ref());
         match &mut self.capture {
             Some(kept) => kept.extend(text.as_ref().iter().take(Self::MAX_CAPTURED - kept.len())),
             None => self.output.print(text.as_ref()),
@@ -61,9 +70,25 @@ impl Log {
         self.capture.take().unwrap_or_default()
     }
 
+    pub fn start_copy(&mut self) {
+        self.copy = Some(Vec::new());
+    }
+
+    pub fn take_copy(&mut self) -> Vec<u8> {
+        self.copy.take().unwrap_or_default()
+    }
+
+    fn add_to_copy(&mut self, text: &[u8]) {
+        if let Some(copy) = self.copy.as_mut().filter(|copy| copy.len() < Self::MAX_CAPTURED) {
+            copy.extend_from_slice(text);
+        }
+    }
+
     pub fn warn(&mut self, warning: impl Display) {
         let mut warning = warning.to_string();
         warning.truncate(warning.floor_char_boundary(Self::MAX_BYTES));
+        self.add_to_copy(warning.as_bytes());
+        self.add_to_copy(b"\n");
         if let Some(count) = self.counts.get_mut(&warning) {
             *count += 1;
         } else if self.counts.len() < Self::MAX_KINDS {

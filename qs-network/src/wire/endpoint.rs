@@ -1,6 +1,6 @@
 //! [`Endpoint`]: every connection of one server, and the senders that have none.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -65,6 +65,8 @@ pub struct Endpoint {
     secret: u128,
     timeout: Duration,
     connections: BTreeMap<ViewerId, Box<Connection>>,
+    /// Whom each address last turned out to be, which may no longer hold.
+    senders: HashMap<SocketAddr, ViewerId>,
     challenges: Allowances,
     queries: Allowances,
     joins: Allowances,
@@ -83,6 +85,7 @@ impl Endpoint {
             secret,
             timeout: Duration::from_secs(65),
             connections: BTreeMap::new(),
+            senders: HashMap::new(),
             challenges: Allowances::new(secret, REPLIES),
             queries: Allowances::new(secret, REPLIES),
             joins: Allowances::new(secret, JOINS),
@@ -259,16 +262,31 @@ impl Endpoint {
     }
 
     fn handle_packet(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) -> bool {
-        let Some(qport) = qport(datagram) else { return false };
-        // A router may give a client another port. One that still has its port goes first.
-        let candidates = self.connections.values_mut();
-        let candidates = candidates.filter(|it| it.qport == qport && it.address.ip() == from.ip());
-        let Some(connection) = candidates.min_by_key(|it| it.address != from) else { return false };
+        let sender = qport(datagram).and_then(|qport| self.find_sender(from, qport));
+        let Some(connection) = sender.and_then(|it| self.connections.get_mut(&it)) else {
+            return false;
+        };
         let player = connection.player();
         let mut act = |action| self.events.push_back(Event::Player(player, action));
         let taken = connection.receive(now, from, datagram, &mut act);
         connection.parting.into_iter().for_each(|parting| self.part(player, parting));
         taken
+    }
+
+    fn find_sender(&mut self, from: SocketAddr, qport: u16) -> Option<ViewerId> {
+        let last = self.senders.get(&from).and_then(|&player| self.connection(player));
+        if let Some(connection) = last.filter(|it| it.address == from && it.qport == qport) {
+            return Some(connection.player());
+        }
+        // A router may give a client another port. One that still has its port goes first.
+        let candidates =
+            self.connections().filter(|it| it.qport == qport && it.address.ip() == from.ip());
+        let player = candidates.min_by_key(|it| it.address != from)?.player();
+        if self.senders.len() > 2 * ViewerId::MAX.index() {
+            self.senders.clear();
+        }
+        self.senders.insert(from, player);
+        Some(player)
     }
 
     fn handle_request(&mut self, now: Duration, from: SocketAddr, request: Request) -> bool {

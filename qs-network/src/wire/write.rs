@@ -16,6 +16,7 @@ pub(super) mod svc {
     pub const SET_VIEW_ANGLES: u8 = 10;
     pub const SERVER_DATA: u8 = 11;
     pub const LIGHT_STYLE: u8 = 12;
+    pub const STATIC_ENTITY: u8 = 21;
     pub const PAUSE: u8 = 24;
     pub const CD_TRACK: u8 = 32;
     pub const PING: u8 = 36;

@@ -49,7 +49,11 @@ fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
     let text: &[u8] = match (key.as_bytes(), world.shared.clients.get(entity)) {
         (b"modelname", _) if entity.is_world() => world.map.file(),
         (b"*userid", Some(client)) => &client.user_id.to_string().into_bytes(),
-        (b"ping" | b"svping" | b"challenge", Some(_)) => b"0",
+        (b"ping" | b"svping", Some(client)) => &client.ping.as_millis().to_string().into_bytes(),
+        (b"ip" | b"realip", Some(client)) if let Some(address) = client.address => {
+            &address.ip().to_string().into_bytes()
+        }
+        (b"challenge", Some(_)) => b"0",
         (b"download", Some(_)) => b"-1",
         (b"guid" | b"trustlevel" | b"*VIP", Some(_)) => b"",
         _ => stored(world, entity, key),

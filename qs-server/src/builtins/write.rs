@@ -70,7 +70,13 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
         other => return Err(Error::refused(format_args!("there is no audience {other}"))),
     };
     let mut message = std::mem::take(&mut world.messages.multicast);
-    if to_int(to) == 8 {
+    // Until the map has spawned, the signon holds what the program wrote, untranslated.
+    let (is_kept, is_early) = (to_int(to) == 8, world.loading);
+    if is_kept && is_early {
+        world.signon.append(&message)?;
+    }
+    world.translate_whole(&mut message);
+    if is_kept && !is_early {
         world.signon.append(&message)?;
     }
     let dimensions = to_int(vm.load(world.globals.dimension_send));

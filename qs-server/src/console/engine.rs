@@ -156,6 +156,17 @@ engine_vars! {
     /// The shortest physics frame, in seconds.
     sv_mintic = "0.013";
 
+    /// Whether clients may download the game's maps, models, sounds and client program.
+    allow_download = "1";
+    /// Whether they may download what is in `pak0.pak` and its like.
+    allow_download_copyrighted = "0";
+    /// The most bytes a second that a client is sent while it downloads. 0: no limit.
+    sv_maxdrate = "500000";
+    /// The most bytes a second that a client is sent. 0: no limit.
+    sv_maxrate = "50000";
+    /// The seconds of silence after which a client is dropped.
+    timeout = "65";
+
     /// Whether messages hold 32-bit coordinates and 16-bit angles.
     sv_bigcoords = "1";
     /// When to work out the PHS: 0 never, 1 always, 2 unless it is large or there is one player.

@@ -106,7 +106,8 @@ fn status(vm: &Vm, world: &mut World) {
             (entity.number(), client.user_id, vm.get(entity, world.fields.frags));
         // A name cannot start a line of its own.
         let name = BString::from(client.info.get("name").replace("\n", " "));
-        text += &format!("{heading}{slot:4} {id:6} {frags:5} {name}\n");
+        let link = client.address.map(|at| format!(" ({at}, {} ms)", client.ping.as_millis()));
+        text += &format!("{heading}{slot:4} {id:6} {frags:5} {name}{}\n", link.unwrap_or_default());
     }
     world.shared.log.print(text);
 }

@@ -79,6 +79,16 @@ impl Program for Level {
         }
     }
 
+    fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
+        self.shown.begin(viewer);
+        self.world.send_placed_effects(&self.vm);
+        Ok(())
+    }
+
+    fn show(&mut self, id: EntityId, viewer: ViewerId) {
+        self.shown.add(&mut self.vm, &mut self.world, id, viewer);
+    }
+
     fn customize(&mut self, id: EntityId, viewer: ViewerId) -> Result<bool> {
         let Self { vm, world, .. } = self;
         vm.store(world.globals.other, player_entity(viewer));
@@ -114,7 +124,7 @@ impl Sight for Level {
         let (fields, viewer) = (&self.world.fields, player_entity(viewer));
         Viewpoint::new(
             self.vm.get(viewer, fields.view_ofs),
-            network_id(self.vm.get(viewer, fields.view2)),
+            network_id(self.vm.get(viewer, fields.view2)).or(network_id(self.world.camera(viewer))),
         )
     }
 

@@ -15,7 +15,7 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
-pub(crate) use start::{load_map, player_slots};
+pub(crate) use start::{load_map, player_slots, program_file};
 
 use crate::console::{Console, ENGINE};
 use crate::world::{Flags, Vm, World};
@@ -25,6 +25,7 @@ use crate::{Result, physics};
 pub struct Level {
     pub(crate) vm: Vm,
     pub(crate) world: World,
+    pub(crate) shown: crate::world::Shown,
     pub(crate) title: BString,
 }
 

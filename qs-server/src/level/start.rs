@@ -25,7 +25,7 @@ pub(crate) fn player_slots(vars: &Vars) -> u32 {
 }
 
 /// The program that `sv_progs` names, or else the game's own.
-fn program_file(files: &Files, vars: &Vars) -> BString {
+pub(crate) fn program_file(files: &Files, vars: &Vars) -> BString {
     match vars[ENGINE.sv_progs].text() {
         name if name.is_empty() => {
             // Where a game has both, the nearer wins, and then the one made for these rules.
@@ -94,14 +94,15 @@ impl Level {
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let mut world = World::new(&mut vm, name.into(), map)?;
         world.program_files.push(file);
-        Ok(Self { vm, world, title: BString::default() })
+        Ok(Self { vm, world, title: BString::default(), shown: Default::default() })
     }
 
     /// Spawns the map and lets it settle.
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
-        world.messages.big_coords = world.var(ENGINE.sv_bigcoords).is_on();
+        world.messages.big_coords =
+            world.shared.is_online || world.var(ENGINE.sv_bigcoords).is_on();
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
         world.apply_phs_policy();
 
@@ -144,6 +145,7 @@ impl Level {
         }
         world.clock = Clock::SETTLED;
         world.loading = false;
+        world.translate_signon();
         self.arrive(landmark)
     }
 

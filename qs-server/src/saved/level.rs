@@ -12,7 +12,7 @@ use crate::level::load_map;
 use crate::world::{Kind, Shared, Vm, World};
 use crate::{Level, builtins};
 
-pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::Level> {
+pub fn image(Level { vm, world, title, shown: _ }: &Level, shared: &Shared) -> Result<v1::Level> {
     let World {
         name,
         map,
@@ -57,6 +57,7 @@ pub fn image(Level { vm, world, title }: &Level, shared: &Shared) -> Result<v1::
         changes: _,
         loading: _,
         leaving: _,
+        translation: _,
         shared: _,
     } = world;
     Ok(v1::Level {
@@ -95,7 +96,7 @@ pub fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
     let title = image.title.clone().into();
     let filled = fill(image, &mut vm, &mut world);
     std::mem::swap(shared, &mut world.shared);
-    filled.map(|()| Level { vm, world, title })
+    filled.map(|()| Level { vm, world, title, shown: Default::default() })
 }
 
 fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {

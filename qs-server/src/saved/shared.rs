@@ -8,8 +8,21 @@ use crate::console::{Console, Info, Var, VarFlags};
 use crate::world::{Client, Clients, Flood, Presence, Shared, SpawnParms};
 
 /// Variables and info keys that belong to whoever runs the server, and not to a game.
-const OPERATORS: [&str; 6] =
-    ["cl_warncmd", "developer", "hostname", "needpass", "sv_port", "sv_public"];
+const OPERATORS: [&str; 13] = [
+    "*version",
+    "*z_ext",
+    "allow_download",
+    "allow_download_copyrighted",
+    "sv_maxdrate",
+    "sv_maxrate",
+    "timeout",
+    "cl_warncmd",
+    "developer",
+    "hostname",
+    "needpass",
+    "sv_port",
+    "sv_public",
+];
 
 /// A saved game's share of a [`Shared`], until its level is entered.
 pub(crate) struct LoadedShared(pub(super) Shared);
@@ -48,6 +61,7 @@ pub fn image(shared: &Shared) -> v1::Shared {
         start_date: _,
         may_reach_network: _,
         next_map: _,
+        is_online: _,
     } = shared;
     let vars = console.vars.list(b"", b"").into_iter().map(|id| &console.vars[id]);
     let variable = |var: &Var| (var.name().to_vec(), var.text().to_vec(), var.value());
@@ -139,6 +153,8 @@ fn client_image(client: &Client) -> v1::Client {
         max_speed,
         jump_held,
         moved_until,
+        address: _,
+        ping: _,
     } = *client;
     v1::Client {
         user_id,
@@ -208,5 +224,6 @@ fn client(image: v1::Client) -> Result<Client> {
         max_speed: image.max_speed,
         jump_held: image.jump_held,
         moved_until: image.moved_until,
+        ..Client::default()
     })
 }

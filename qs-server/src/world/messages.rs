@@ -77,6 +77,8 @@ impl World {
         if !matches!(to, Destination::Entity | Destination::Multicast) && to != self.messages.run_to
         {
             self.flush_writes();
+            let unfinished = self.messages.run.drain(..).next();
+            self.report_unfinished(unfinished);
             self.messages.run_to = to;
         }
         let out = match to {
@@ -99,6 +101,11 @@ impl World {
     #[inline]
     pub fn flush_writes(&mut self) {
         if self.messages.run.is_empty() {
+            return;
+        } else if self.translates() {
+            let mut run = std::mem::take(&mut self.messages.run);
+            self.send_translated(&mut run, self.messages.run_to);
+            self.messages.run = run;
             return;
         }
         let Pending { run, run_to, .. } = &mut self.messages;

@@ -12,10 +12,12 @@ mod keys;
 mod link;
 mod messages;
 mod motion;
+mod netquake;
 mod pause;
 mod precache;
 mod routes;
 mod shared;
+mod shown;
 mod signon;
 mod skeletons;
 mod sound;
@@ -51,6 +53,7 @@ pub(crate) use motion::{Motion, Place, Quarry};
 pub(crate) use precache::{Models, Names};
 pub(crate) use routes::{Route, Routes, Waypoints};
 pub(crate) use shared::Shared;
+pub(crate) use shown::Shown;
 pub(crate) use signon::Signon;
 pub(crate) use skeletons::{BLANK_BONE, Skeleton, Skeletons};
 pub(crate) use sound::{Sound, SoundFlags};
@@ -126,6 +129,7 @@ pub(crate) struct World {
     pub held_weapons: precache::Names,
     pub signon: signon::Signon,
     pub messages: messages::Pending,
+    pub translation: netquake::Translation,
     pub outbox: Outbox,
     pub files: files::OpenFiles,
     pub stats: Stats,
@@ -186,6 +190,7 @@ impl World {
             held_weapons: precache::Names::new("models of held weapons"),
             signon: signon::Signon::default(),
             messages: messages::Pending::default(),
+            translation: netquake::Translation::default(),
             outbox: Outbox::new(),
             files: files::OpenFiles::default(),
             stats: Stats::default(),

@@ -36,6 +36,12 @@ impl World {
     /// Adds an entity as it stands, for clients to draw for ever.
     pub fn add_static_entity(&mut self, machine: &Machine, entity: Entity) -> Result<()> {
         has_room(&self.signon.entities, "static entities")?;
+        // A QuakeWorld client reads the message below with a model index of one byte.
+        if self.shared.is_online {
+            let message = super::shown::static_message(machine, self, entity);
+            self.signon.entities.push(&message);
+            return Ok(());
+        }
         let f = &self.fields;
         let [model, frame, skin] =
             [f.modelindex, f.frame, f.skin].map(|f| to_int(machine.get(entity, f)));

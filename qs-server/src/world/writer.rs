@@ -5,16 +5,19 @@ use quakec_vm::{Entity, to_int};
 
 /// The first byte of each message that the engine writes.
 pub(crate) mod svc {
+    pub const SET_VIEW: u8 = 5;
     pub const SOUND: u8 = 6;
     pub const PRINT: u8 = 8;
     pub const STUFF_TEXT: u8 = 9;
     pub const FRAGS: u8 = 14;
     pub const PARTICLE: u8 = 18;
+    pub const DAMAGE: u8 = 19;
     pub const STATIC_ENTITY: u8 = 20;
     pub const TEMP_ENTITY: u8 = 23;
     pub const PAUSE: u8 = 24;
     pub const CENTERPRINT: u8 = 26;
     pub const STATIC_SOUND: u8 = 29;
+    pub const STAT: u8 = 38;
     pub const MUZZLE_FLASH: u8 = 39;
     pub const USER_INFO: u8 = 40;
     pub const SET_INFO: u8 = 51;

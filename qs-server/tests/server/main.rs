@@ -13,6 +13,7 @@ mod saved_games;
 mod scene;
 mod searching;
 mod self_saving;
+mod serve;
 mod services;
 mod several_programs;
 mod signon;

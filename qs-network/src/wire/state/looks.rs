@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use glam::Vec3;
 
-use crate::wire::write::Put;
+use crate::wire::write::{Put, svc};
 
 /// What a client knows of an ordinary entity, in the protocol's own units. Start from the default.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -169,6 +169,13 @@ bitflags! {
 }
 
 impl Looks {
+    /// The signon message that makes this an entity that stands for ever.
+    pub fn static_message(&self) -> Vec<u8> {
+        let (mut out, looks) = (vec![svc::STATIC_ENTITY], Self { solid: Solid::NOT, ..*self });
+        looks.write(Fields::RESET, false, &mut out);
+        out
+    }
+
     /// The fields in which this differs from `old`.
     pub(super) fn changes(&self, old: &Self) -> Fields {
         let [here, there] = [self, old].map(|it| it.origin.to_array().map(f32::to_bits));

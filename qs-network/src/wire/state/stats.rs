@@ -33,53 +33,63 @@ enum Key {
 }
 
 #[derive(Debug)]
-pub(in crate::wire) struct Stats {
+struct Values {
     wanted: [Number; 256],
+    /// A bit for each number that may differ from what was sent.
+    suspects: [u64; 4],
     /// `None` where a packet was lost.
     sent: [Option<Number>; 256],
     /// Each with whether it has yet to be sent.
     texts: BTreeMap<u8, (Vec<u8>, bool)>,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::wire) struct Stats {
+    values: Values,
     /// The text at which the last packet ran out of room.
     next_text: u8,
     history: History<Key>,
 }
 
-impl Default for Stats {
+impl Default for Values {
     fn default() -> Self {
         Self {
             wanted: [Number::Integer(0); 256],
             sent: [Some(Number::Integer(0)); 256],
             texts: BTreeMap::new(),
-            next_text: 0,
-            history: History::default(),
+            suspects: [0; 4],
         }
     }
 }
 
 impl Stats {
     pub fn set(&mut self, index: u8, stat: Stat<'_>) {
-        self.wanted[usize::from(index)] = match stat {
+        let number = match stat {
             Stat::Integer(integer) => Number::Integer(integer),
             Stat::Float(float) if f32::from(float as i16) == float => Number::Integer(float as i32),
             Stat::Float(float) => Number::Float(float.to_bits()),
             Stat::Text(text) => {
                 let text = &text[..text.len().min(MAX_TEXT)];
-                let (kept, is_due) = self.texts.entry(index).or_default();
+                let (kept, is_due) = self.values.texts.entry(index).or_default();
                 *is_due |= kept != text;
                 return text.clone_into(kept);
             }
         };
+        if std::mem::replace(&mut self.values.wanted[usize::from(index)], number) != number {
+            self.values.suspect(index);
+        }
     }
 
     pub fn acknowledge(&mut self, sequence: u32) {
-        self.history.acknowledge(sequence, |key| forget(&mut self.sent, &mut self.texts, key));
+        self.history.acknowledge(sequence, |key| self.values.forget(key));
     }
 
     /// Writes every number that has changed, and texts until they have taken `room`.
     pub fn write(&mut self, sequence: u32, room: usize, out: &mut Vec<u8>) {
-        self.history.begin(sequence, |key| forget(&mut self.sent, &mut self.texts, key));
-        for ((index, &wanted), sent) in (0..=255).zip(&self.wanted).zip(&mut self.sent) {
-            if sent.replace(wanted) != Some(wanted) {
+        self.history.begin(sequence, |key| self.values.forget(key));
+        while let Some(index) = self.values.next_suspect() {
+            let wanted = self.values.wanted[usize::from(index)];
+            if self.values.sent[usize::from(index)].replace(wanted) != Some(wanted) {
                 match wanted {
                     Number::Integer(byte @ 0..=255) => {
                         out.bytes(&[svc::STAT_BYTE, index, byte as u8])
@@ -91,7 +101,7 @@ impl Stats {
             }
         }
         let end = out.len() + room;
-        let due = self.texts.range_mut(std::mem::take(&mut self.next_text)..);
+        let due = self.values.texts.range_mut(std::mem::take(&mut self.next_text)..);
         for (&index, (text, is_due)) in due.filter(|(_, (_, is_due))| *is_due) {
             if out.len() >= end {
                 self.next_text = index;
@@ -104,9 +114,25 @@ impl Stats {
     }
 }
 
-fn forget(sent: &mut [Option<Number>; 256], texts: &mut BTreeMap<u8, (Vec<u8>, bool)>, key: Key) {
-    match key {
-        Key::Number(index) => sent[usize::from(index)] = None,
-        Key::Text(index) => texts.entry(index).or_default().1 = true,
+impl Values {
+    fn suspect(&mut self, index: u8) {
+        self.suspects[usize::from(index / 64)] |= 1 << (index % 64);
+    }
+
+    fn next_suspect(&mut self) -> Option<u8> {
+        let (word, bits) = (0..4).zip(&mut self.suspects).find(|(_, bits)| **bits != 0)?;
+        let bit = bits.trailing_zeros() as u8;
+        *bits &= !(1 << bit);
+        Some(word * 64 + bit)
+    }
+
+    fn forget(&mut self, key: Key) {
+        match key {
+            Key::Number(index) => {
+                self.sent[usize::from(index)] = None;
+                self.suspect(index);
+            }
+            Key::Text(index) => self.texts.entry(index).or_default().1 = true,
+        }
     }
 }

@@ -55,6 +55,11 @@ impl World {
         Ok(())
     }
 
+    /// Whether a player may give a key this value.
+    pub fn may_set_info(&self, player: Entity, key: &[u8], value: &[u8]) -> bool {
+        refusal(self, player, key, value).is_none()
+    }
+
     pub(super) fn answer(&mut self, player: Entity, text: impl AsRef<[u8]>) {
         self.print_to(player, PrintLevel::HIGH, text.as_ref());
     }

@@ -114,10 +114,11 @@ impl World {
     pub(super) fn mirror_appearance(&self, machine: &mut Machine, player: Entity) -> Result<()> {
         let client = self.shared.clients.get(player).filter(|_| self.kind == Kind::NetQuake);
         let Some(client) = client else { return Ok(()) };
+        let address = client.address.map_or("local".into(), |address| address.to_string());
         for (field, text) in [
             ("playermodel", client.info.get("model").as_bytes()),
             ("playerskin", client.info.get("skin").as_bytes()),
-            ("netaddress", b"local"),
+            ("netaddress", address.as_bytes()),
         ] {
             if let Some(field) = machine.field::<Str>(field) {
                 let text = machine.new_string(text)?;

@@ -51,6 +51,9 @@ pub(crate) struct Client {
     pub parms: Option<SpawnParms>,
     /// Its last command.
     pub command: Command,
+    /// Where it is, and its round trip, if it is across a network.
+    pub address: Option<std::net::SocketAddr>,
+    pub ping: std::time::Duration,
     /// A bot is the program's own, and has nobody to send messages to.
     pub is_bot: bool,
     /// Whether a bot is to leave when the frame ends.

@@ -1,0 +1,157 @@
+//! `qs-cli serve`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, IsTerminal, Write, stderr, stdin, stdout};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use qs_server::console::ENGINE;
+use qs_server::serve::{Server, Service};
+use qs_server::{Game, Output, demo};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use tracing::level_filters::LevelFilter;
+
+use crate::quake_args::QuakeArgs;
+
+pub const HELP: &str = "\
+Quake's arguments:
+  -basedir DIR       The folder that holds the game folders [default: .]
+  -game DIR          A game folder to search before the base game; repeatable
+  -ip ADDRESS        Listen only here; repeatable [default: every IPv4 and IPv6 address]
+  -port N            The UDP port [default: sv_port, 27500]
+  -nostdin           Read no console commands from standard input
+  +COMMAND [WORD]... A console command; they run in order
+
+Examples:
+  qs-cli serve -basedir ~/quake -game qw +map dm4
+      Host a QuakeWorld deathmatch.
+  qs-cli serve -basedir ~/quake -ip 192.0.2.1 +exec server.cfg +map start --metrics 127.0.0.1:9100
+      Listen on one address, and serve metrics.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Serve Prometheus metrics at /metrics, and a check at /health, on this address and port
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    metrics: Option<SocketAddr>,
+
+    /// The form of the log, which goes to stderr
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+
+    /// The least that is logged: off, error, warn, info or debug
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+
+    /// Seed the game's random numbers [default: a new seed at each start]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+
+    /// Let the game send packets to other machines and look up their names
+    #[arg(long)]
+    allow_network: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+/// Console text goes to stdout, and warnings to the log.
+struct Logged;
+
+impl Output for Logged {
+    fn print(&mut self, text: &[u8]) {
+        // Players write some of it, and must not steer the operator's terminal.
+        let tame = |&byte: &u8| if byte < b' ' && !b"\n\t".contains(&byte) { b'?' } else { byte };
+        _ = stdout().write_all(&text.iter().map(tame).collect::<Vec<_>>());
+    }
+
+    fn warn(&mut self, warning: &str) {
+        tracing::warn!("{warning}");
+    }
+}
+
+pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let log = tracing_subscriber::fmt().with_max_level(args.log_level).with_target(false);
+    match args.log_format {
+        LogFormat::Text => log.with_writer(stderr).with_ansi(stderr().is_terminal()).init(),
+        LogFormat::Json => log.with_writer(stderr).json().flatten_event(true).init(),
+    }
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal does not wait.
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+
+    let Some(server) =
+        Server::new(game(args, quake)?, u128::from(random()) << 64 | u128::from(random()))?
+    else {
+        return Ok(());
+    };
+    let port = quake.port.map_or_else(|| configured_port(&server), Ok)?;
+    let mut service = Service::new(server)?;
+    listen(&mut service, &quake.addresses, port)?;
+    args.metrics.map(|address| service.monitor(address)).transpose()?;
+    if !quake.no_stdin {
+        let console = service.console();
+        // The end of the input is not the end of the server.
+        std::thread::spawn(move || {
+            stdin().lock().split(b'\n').try_for_each(|line| console.send(line.ok()?).ok())
+        });
+    }
+    Ok(service.run(&stop)?)
+}
+
+fn game(args: &Args, quake: &QuakeArgs) -> Result<Game> {
+    let (files, is_demo) = crate::run::files(false, quake)?;
+    let mut game = Game::new(files)
+        .with_output(Logged)
+        .with_seed(args.seed.unwrap_or_else(random))
+        .with_network_access(args.allow_network)
+        .with_start_date(SystemTime::now());
+    if let Some(folder) = &args.data {
+        game = game.with_data_folder(folder)?;
+    }
+    quake.lines.iter().try_for_each(|line| game.queue(line))?;
+    if is_demo && !quake.has_command(&["map", "devmap"]) {
+        game.queue(format!("map {}", demo::MAP))?;
+    }
+    Ok(game)
+}
+
+/// The standard library draws its hash keys from the system's generator.
+fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
+fn configured_port(server: &Server) -> Result<u16> {
+    let level = server.runner().level().context("no level is running")?;
+    let text = level.console().vars[ENGINE.sv_port].text().to_string();
+    text.trim()
+        .parse()
+        .ok()
+        .with_context(|| format!("sv_port is `{text}`, not a number from 0 to 65535"))
+}
+
+fn listen(service: &mut Service, addresses: &[IpAddr], mut port: u16) -> Result<()> {
+    for &address in addresses {
+        port = service.listen((address, port).into())?.port();
+    }
+    if addresses.is_empty() {
+        port = service.listen((Ipv4Addr::UNSPECIFIED, port).into())?.port();
+        if let Err(error) = service.listen((Ipv6Addr::UNSPECIFIED, port).into()) {
+            tracing::warn!("{error}");
+        }
+    }
+    Ok(())
+}

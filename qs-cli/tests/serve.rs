@@ -1,0 +1,113 @@
+//! `qs-cli serve` as a process, on loopback.
+
+use std::io::{BufRead, BufReader, Lines, Read, Write};
+use std::net::{SocketAddr, TcpStream, UdpSocket};
+use std::process::{Child, ChildStderr, Command, Stdio};
+use std::time::Duration;
+
+struct Serving {
+    child: Child,
+    log: Lines<BufReader<ChildStderr>>,
+}
+
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    command.args(["serve", "-ip", "127.0.0.1"]).args(arguments);
+    command
+}
+
+impl Serving {
+    /// The demo, on a free port.
+    fn start(arguments: &[&str]) -> Self {
+        let mut command = command(&["-port", "0", "--log-format", "json"]);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        Self { log: BufReader::new(child.stderr.take().unwrap()).lines(), child }
+    }
+
+    fn wait_for(&mut self, message: &str) -> serde_json::Value {
+        let parse = |line: std::io::Result<String>| serde_json::from_str(&line.unwrap()).unwrap();
+        self.log
+            .by_ref()
+            .map(parse)
+            .find(|it: &serde_json::Value| it["message"] == message)
+            .unwrap()
+    }
+
+    fn address(&mut self, message: &str) -> SocketAddr {
+        self.wait_for(message)["address"].as_str().unwrap().parse().unwrap()
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn status(server: SocketAddr) -> String {
+    let (socket, mut reply) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 2048]);
+    socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    socket.send_to(b"\xff\xff\xff\xffstatus\n", server).unwrap();
+    let length = socket.recv(&mut reply).unwrap();
+    String::from_utf8_lossy(&reply[..length]).into()
+}
+
+fn get(server: SocketAddr, path: &str) -> String {
+    let (mut stream, mut reply) = (TcpStream::connect(server).unwrap(), String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut reply).unwrap();
+    reply
+}
+
+#[test]
+fn it_answers_queries_obeys_its_console_and_reports_on_itself() {
+    let mut serving = Serving::start(&["--metrics", "127.0.0.1:0"]);
+    let (game, metrics) = (serving.address("listening"), serving.address("serving metrics"));
+    assert!(status(game).contains(r"\map\atrium"));
+
+    writeln!(serving.child.stdin.as_ref().unwrap(), "map vault\r").unwrap();
+    assert_eq!(serving.wait_for("level started")["map"], "vault");
+    assert!(status(game).contains(r"\map\vault"));
+    assert!(get(metrics, "/health").starts_with("HTTP/1.0 200"));
+    assert!(get(metrics, "/metrics").contains("\nqs_levels_total 2\n"));
+    assert!(get(metrics, "/").starts_with("HTTP/1.0 404"));
+
+    writeln!(serving.child.stdin.as_ref().unwrap(), "quit").unwrap();
+    assert!(serving.child.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn it_outlives_its_input_and_stops_cleanly_on_a_signal() {
+    for signal in ["INT", "TERM"] {
+        let mut serving = Serving::start(&[]);
+        drop(serving.child.stdin.take());
+        assert!(status(serving.address("listening")).contains(r"\map\"));
+        let kill = format!("kill -{signal} {}", serving.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        serving.wait_for("stopping");
+        assert!(serving.child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_port_in_use_and_a_bad_address_are_named() {
+    let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let cases = [
+        (
+            ["-port", &address.port().to_string()].map(String::from),
+            1,
+            format!("cannot listen on {address}"),
+        ),
+        (["+sv_port", "many"].map(String::from), 1, "sv_port is `many`".into()),
+        (["-ip", "nowhere"].map(String::from), 2, "-ip needs an IPv4 or IPv6 address".into()),
+    ];
+    for (arguments, code, words) in cases {
+        let output = command(&[]).args(arguments).output().unwrap();
+        assert_eq!(output.status.code(), Some(code));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(&words), "{output:?}");
+    }
+}

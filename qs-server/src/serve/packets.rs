@@ -1,0 +1,319 @@
+//! Passes the runner's messages on to the connections.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use glam::Vec3;
+use qs_network::wire::{Connection, Endpoint, Frame, Looks, Rates, Signon};
+use qs_network::{EntityId, Terms};
+use qs_runner::{
+    Info, Level as _, LevelId, Message, Names, Packet, PlayerId, Runner, ServerData, SetAngle,
+    Snapshot,
+};
+use quakec_vm::library::parse_int;
+use quakec_vm::{Entity, Field, Machine, to_int};
+use tracing::info;
+
+use super::stats::Sources;
+use crate::console::ENGINE;
+use crate::world::{World, Writer, svc};
+use crate::{Game, Level};
+
+pub(super) const SHUTDOWN: &str = "The server has shut down.\n";
+/// The rate of a client that names none.
+const USUAL_RATE: u32 = 30_000;
+
+/// What one connection has been told.
+#[derive(Default)]
+struct Seat {
+    info: Info,
+    /// How many sounds its signon listed, until its first packet in the game.
+    sounds: Option<usize>,
+    /// Its `rate` and `drate`, and the revision of its info that they are from.
+    rates: [u32; 2],
+    rates_revision: Option<u64>,
+    /// The player whom a spectator watches.
+    tracked: Option<PlayerId>,
+    /// The message that tells of its wounds, for its next packet.
+    damage: Vec<u8>,
+}
+
+/// The fields that only a server with clients reads, where a level's program has them.
+struct Bindings {
+    level: LevelId,
+    stats: Sources,
+    damage: Option<([Field<f32>; 2], Field<Entity>)>,
+    camera: Option<Field<Entity>>,
+}
+
+impl Bindings {
+    fn find(level: LevelId, machine: &Machine) -> Self {
+        let damage = || {
+            let amounts = [machine.field("dmg_save")?, machine.field("dmg_take")?];
+            Some((amounts, machine.field("dmg_inflictor")?))
+        };
+        Self {
+            level,
+            stats: Sources::find(machine),
+            damage: damage(),
+            camera: machine.field("clientcamera"),
+        }
+    }
+}
+
+pub(super) struct Seats {
+    /// By player number.
+    seats: Vec<Seat>,
+    bindings: Option<Bindings>,
+}
+
+impl Default for Seats {
+    fn default() -> Self {
+        Self { seats: (0..=PlayerId::MAX.get()).map(|_| Seat::default()).collect(), bindings: None }
+    }
+}
+
+fn entity(player: PlayerId) -> Entity {
+    Entity::new(player.get())
+}
+
+impl Seats {
+    pub fn open(&mut self, player: PlayerId) {
+        self.seats[player.index()] = Seat::default();
+    }
+
+    /// Obeys a spectator's `ptrack SLOT`, and gives whether the line was that.
+    pub fn track(&mut self, level: &mut Level, player: PlayerId, line: &[u8]) -> bool {
+        let (mut words, world) = (line.fields_with(|it| it.is_whitespace()), &mut level.world);
+        if words.next() != Some(b"ptrack") || !world.shared.clients.is_spectator(entity(player)) {
+            return false;
+        }
+        let slot = words.next().and_then(|slot| u32::try_from(parse_int(slot)).ok());
+        let tracked = slot.and_then(|slot| PlayerId::new(slot + 1));
+        let tracked = tracked.filter(|&it| world.entities.is_player_slot(entity(it)));
+        self.seats[player.index()].tracked = tracked;
+        world.set_camera(entity(player), tracked.map_or(Entity::WORLD, entity));
+        true
+    }
+
+    /// Passes on what the runner's last step sent.
+    pub fn pass_on(&mut self, now: Duration, runner: &mut Runner<Game>, endpoint: &mut Endpoint) {
+        if self.bindings.as_ref().map(|it| it.level) != runner.level_id() {
+            let level = runner.level_id().zip(runner.level());
+            self.bindings = level.map(|(id, level)| Bindings::find(id, &level.vm));
+        }
+        endpoint.connections_mut().for_each(|connection| self.prepare(now, runner, connection));
+
+        let mut oversized = Vec::new();
+        for (player, message) in runner.messages() {
+            let Some(connection) = endpoint.connection_mut(player) else { continue };
+            let seat = &mut self.seats[player.index()];
+            // One step can end the level that a message is about.
+            let level = |id| runner.level().zip(self.bindings.as_ref().filter(|it| it.level == id));
+            match message {
+                Message::ServerData(data) => {
+                    let Some((level, _)) = level(data.level) else { continue };
+                    (seat.info, seat.tracked) = (data.serverinfo.clone(), None);
+                    seat.sounds = Some(data.sound_names.len());
+                    connection.start_level(signon(level, data));
+                }
+                Message::Snapshot(snapshot) => {
+                    seat.send_changes(connection, snapshot);
+                    for packet in &snapshot.packets {
+                        let Some(connection) = endpoint.connection_mut(player) else { break };
+                        let level = level(snapshot.level);
+                        seat.send_reliable(connection, packet, level);
+                        if let Some((level, bindings)) = level.filter(|_| packet.terms.is_some()) {
+                            bindings.stats.read(level, seat.tracked.unwrap_or(player), connection);
+                            let events =
+                                [&seat.damage[..]].into_iter().chain(packet.datagram.iter());
+                            let (time, shown) = (snapshot.time as f32, level.shown.to(player));
+                            let frame = Frame::new(time, shown, packet.entities.iter(), events);
+                            endpoint.send_frame(now, player, frame);
+                            seat.damage.clear();
+                            oversized.extend(
+                                runner.network().into_iter().flat_map(|it| it.oversized(player)),
+                            );
+                        }
+                    }
+                }
+                Message::Changing(map) => connection.end_level(map),
+                Message::Dropped => {
+                    info!(slot = player.get(), reason = "dropped", "player disconnected");
+                    endpoint.close(player, "");
+                }
+                Message::Ended(reason) => endpoint.close(player, &reason.to_string()),
+                Message::Quit => endpoint.close(player, SHUTDOWN),
+                _ => {}
+            }
+        }
+        if let Some(level) = runner.level_mut() {
+            oversized.into_iter().for_each(|(entity, _)| report_oversized(level, entity));
+        }
+    }
+
+    /// The part of a packet that changes the level, and so cannot wait for the messages to be lent.
+    fn prepare(&mut self, now: Duration, runner: &mut Runner<Game>, connection: &mut Connection) {
+        let player = connection.player();
+        let view = runner.take(player).setangle;
+        let is_in_game = runner.is_in_game(player);
+        let (Some(level), Some(bindings)) = (runner.level_mut(), &self.bindings) else { return };
+        let seat = &mut self.seats[player.index()];
+        seat.follow_client(&mut level.world, connection);
+        match view.filter(|_| is_in_game) {
+            Some(SetAngle::To(angles)) => connection.set_view(angles),
+            Some(SetAngle::Turn(_)) => connection.turn_view(level.body(player).angles),
+            None => {}
+        }
+        if !is_in_game || connection.terms(now).is_none() {
+            return;
+        }
+        let (Level { vm, world, .. }, own) = (level, entity(player));
+        if let Some((amounts, inflictor)) = bindings.damage
+            && amounts.iter().any(|&field| vm.get(own, field) != 0.0)
+        {
+            let [origin, mins, maxs] = [world.fields.origin, world.fields.mins, world.fields.maxs]
+                .map(|field| vm.get(vm.get(own, inflictor), field));
+            seat.damage.clear();
+            Writer { out: &mut seat.damage, big_coords: true }
+                .byte(svc::DAMAGE)
+                .bytes(&amounts.map(|field| vm.get(own, field) as u8))
+                .point(origin + (mins + maxs) * 0.5);
+            amounts.into_iter().for_each(|field| vm.set(own, field, 0.0));
+        }
+        let camera = bindings.camera.map(|field| vm.get(own, field)).filter(|it| !it.is_world());
+        if let Some(camera) = camera.filter(|&camera| world.set_camera(own, camera)) {
+            let mut out = Vec::new();
+            Writer { out: &mut out, big_coords: true }.byte(svc::SET_VIEW).entity(camera);
+            connection.send(&out);
+        }
+    }
+}
+
+impl Seat {
+    /// Tells the game the client's ping, and the connection its rates.
+    fn follow_client(&mut self, world: &mut World, connection: &mut Connection) {
+        let most = [ENGINE.sv_maxrate, ENGINE.sv_maxdrate].map(|id| world.var(id).integer());
+        let Some(client) = world.shared.clients.get_mut(entity(connection.player())) else {
+            return;
+        };
+        (client.address, client.ping) = (Some(connection.address()), connection.ping());
+        if self.rates_revision.replace(client.info.revision()) != Some(client.info.revision()) {
+            let wanted =
+                |key| u32::try_from(parse_int(client.info.get(key))).ok().filter(|&it| it > 0);
+            self.rates =
+                [wanted("rate").unwrap_or(USUAL_RATE), wanted("drate").unwrap_or(u32::MAX)];
+        }
+        let held = |at: usize| {
+            if most[at] > 0 { self.rates[at].min(most[at] as u32) } else { self.rates[at] }
+        };
+        connection.set_rates(Rates::new(held(0), held(1)));
+    }
+
+    fn send_changes(&mut self, connection: &mut Connection, snapshot: &Snapshot) {
+        for style in &snapshot.lightstyles {
+            connection.set_light_style(style.style, &style.pattern, style.colour);
+        }
+        if !Arc::ptr_eq(&self.info, &snapshot.serverinfo) {
+            let (old, new) = (&self.info, &snapshot.serverinfo);
+            for key in old.keys().filter(|key| !new.contains_key(*key)) {
+                connection.set_server_info(key, b"");
+            }
+            let changed = new.iter().filter(|(key, value)| old.get(*key) != Some(value));
+            for (key, value) in changed.filter(|(key, _)| ***key != *b"mapname") {
+                connection.set_server_info(key, value);
+            }
+            self.info = new.clone();
+        }
+    }
+
+    fn send_reliable(
+        &mut self,
+        connection: &mut Connection,
+        packet: &Packet,
+        level: Option<(&Level, &Bindings)>,
+    ) {
+        let mut messages = packet.reliable.iter();
+        let listed = self.sounds.take_if(|_| packet.terms.is_some());
+        // The first packet lists every sound again. A client loads only those that come singly.
+        if let Some(listed) = listed {
+            let list = messages.next().and_then(|list| list.get(3..)).unwrap_or_default();
+            let names = list.split_str("\0").take_while(|name| !name.is_empty());
+            for (name, number) in names.zip(0x8001..).skip(listed) {
+                let mut out = Vec::new();
+                Writer { out: &mut out, big_coords: true }
+                    .byte(svc::PRECACHE)
+                    .short(number)
+                    .string(name);
+                connection.send(&out);
+            }
+        }
+        messages.for_each(|message| connection.send(message));
+        if let Some((level, bindings)) = level.filter(|_| listed.is_some()) {
+            bindings.stats.send_tallies(&level.vm, connection);
+        }
+    }
+}
+
+fn signon(level: &Level, data: &ServerData) -> Signon {
+    let Level { vm, world, .. } = level;
+    let names = |names: &Names| names.iter().map(|name| name.to_vec()).collect();
+    let mut signon = Signon::default();
+    signon.level = data.level.get();
+    signon.game = world.shared.files.game().to_vec();
+    signon.slots = world.entities.player_slots as u8;
+    signon.title = data.levelname.to_vec();
+    signon.movement = [
+        ENGINE.sv_gravity,
+        ENGINE.sv_stopspeed,
+        ENGINE.sv_maxspeed,
+        ENGINE.sv_spectatormaxspeed,
+        ENGINE.sv_accelerate,
+        ENGINE.sv_airaccelerate,
+        ENGINE.sv_wateraccelerate,
+        ENGINE.sv_friction,
+        ENGINE.sv_waterfriction,
+    ]
+    .map(|id| world.var(id).value());
+    signon.info =
+        data.serverinfo.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect();
+    signon.track = vm.field("sounds").map_or(0, |field| to_int(vm.get(Entity::WORLD, field)) as u8);
+    (signon.sounds, signon.models) = (names(&data.sound_names), names(&data.model_names));
+    signon.messages = data.signon.iter().map(readable).collect();
+    signon
+}
+
+/// A game that was saved offline has its static entities in a form that no client reads.
+fn readable(message: &[u8]) -> Arc<[u8]> {
+    let [svc::STATIC_ENTITY, low, high, frame, _, skin, place @ ..] = message else {
+        return message.into();
+    };
+    let Ok(place) = <&[u8; 18]>::try_from(place) else { return message.into() };
+    let mut looks = Looks::default();
+    (looks.model, looks.frame) = (u16::from_le_bytes([*low, *high]), (*frame).into());
+    looks.skin = (*skin).into();
+    for (axis, &[a, b, c, d, low, high]) in place.as_chunks().0.iter().enumerate() {
+        looks.origin[axis] = f32::from_le_bytes([a, b, c, d]);
+        looks.angles[axis] = u16::from_le_bytes([low, high]);
+    }
+    looks.static_message().into()
+}
+
+fn report_oversized(level: &mut Level, id: EntityId) {
+    let Level { vm, world, .. } = level;
+    let class = vm.text(vm.get(Entity::new(id.get()), world.fields.classname));
+    world.shared.log.warn(format_args!(
+        "entity {id} ({class}) is not sent: its SendEntity wrote more than {} bytes",
+        Terms::MAX_UPDATE
+    ));
+}
+
+/// Moves a spectator to where its client has flown its camera.
+pub(super) fn teleport(level: &mut Level, player: PlayerId, point: Vec3) {
+    let Level { vm, world, .. } = level;
+    let client = world.shared.clients.get(entity(player));
+    if point.is_finite() && client.is_some_and(|client| client.is_spectator && client.in_game()) {
+        vm.set(entity(player), world.fields.origin, point);
+    }
+}

@@ -1,0 +1,282 @@
+//! [`Server`]: joins the protocol to the runner.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use qs_network::wire::{Action, Applicant, Argument, Endpoint, Event, Rcon, UserCommand};
+use qs_runner::{
+    Buttons, Command, Input, Level as _, LevelId, PlayerId, Request, Runner, Status, Text, Value,
+};
+use quakec_vm::Entity;
+use tracing::{info, warn};
+
+use super::downloads::Downloads;
+use super::packets::Seats;
+use super::{admission, logged, queries};
+use crate::console::ENGINE;
+use crate::world::Shared;
+use crate::{Game, Result};
+
+/// Packets that come closer together than this are answered in one step.
+const SHORTEST_STEP: Duration = Duration::from_millis(1);
+/// With nobody there, physics runs only this often, unless `sv_maxtic` is shorter.
+const IDLE_STEP: f32 = 0.1;
+/// What clients may assume of ZQuake's extensions: move types, view height, pitch limits, and the
+/// flag for being on the ground.
+const Z_EXTENSIONS: &str = "87";
+
+/// A game and its connections, with no socket and no clock. Time counts from the game's
+/// [start date](Game::with_start_date).
+///
+/// 1. [`handle`](Self::handle) each datagram that has arrived.
+/// 2. [`step`](Self::step) once [`next_step`](Self::next_step) has come.
+/// 3. After either, send every [`poll_transmit`](Self::poll_transmit).
+pub struct Server {
+    runner: Runner<Game>,
+    endpoint: Endpoint,
+    seats: Seats,
+    downloads: Downloads,
+    inputs: Vec<Input>,
+    /// These two may change the level, so they wait until every newcomer has its seat.
+    typed: Vec<Text>,
+    orders: Vec<Rcon>,
+    stepped_at: Duration,
+    /// Whether anything has come in since then.
+    has_news: bool,
+}
+
+impl Server {
+    /// Boots `game` and starts its first level. `None` if its console text quits before that.
+    /// Whoever knows `secret` can pass for another address, so it must be random.
+    pub fn new(mut game: Game, secret: u128) -> Result<Option<Self>> {
+        game.shared.is_online = true;
+        let info = &mut game.shared.console.vars.serverinfo;
+        info.set("*version", concat!("qs ", env!("CARGO_PKG_VERSION")))?;
+        info.set("*z_ext", Z_EXTENSIONS)?;
+        let Some(options) = game.boot(0)? else { return Ok(None) };
+        let runner = Runner::new(game, options.pause_when_empty(false));
+        if runner.status() != Status::Running {
+            return runner.finish().1.map_or(Ok(None), Err);
+        }
+        Ok(Some(Self {
+            runner,
+            endpoint: Endpoint::new(secret),
+            seats: Seats::default(),
+            downloads: Downloads::default(),
+            inputs: Vec::new(),
+            typed: Vec::new(),
+            orders: Vec::new(),
+            stepped_at: Duration::ZERO,
+            has_news: true,
+        }))
+    }
+
+    /// Takes a datagram, whatever it holds.
+    pub fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        let ignored = self.endpoint.counters().ignored;
+        self.endpoint.handle(now, from, datagram);
+        self.has_news |= self.endpoint.counters().ignored == ignored;
+        self.take_events(now);
+    }
+
+    /// Queues the operator's text for the console.
+    pub fn console(&mut self, text: impl AsRef<[u8]>) {
+        self.typed.push(Text::new(text));
+        self.has_news = true;
+    }
+
+    /// Runs what has come in, lets physics catch up, and answers the clients. Returns whether the
+    /// server still runs.
+    pub fn step(&mut self, now: Duration) -> bool {
+        (self.stepped_at, self.has_news) = (now, false);
+        let seconds = self.shared().console.vars[ENGINE.timeout].value();
+        self.endpoint
+            .set_timeout(Duration::try_from_secs_f32(seconds.max(1.0)).unwrap_or(Duration::MAX));
+        for connection in self.endpoint.connections() {
+            self.inputs.push(Input::Reply(connection.player(), connection.terms(now)));
+        }
+        self.run(now);
+        for text in std::mem::take(&mut self.typed) {
+            self.inputs.push(Input::Console(text));
+            self.run(now);
+        }
+        for order in std::mem::take(&mut self.orders) {
+            self.shared().log.start_copy();
+            self.inputs.push(Input::Console(Text::new(&order.command)));
+            self.run(now);
+            let output = self.shared().log.take_copy();
+            self.endpoint.answer_rcon(&order, &output);
+        }
+        self.endpoint.flush(now);
+        self.take_events(now);
+        self.runner.status() == Status::Running
+    }
+
+    /// When to step. It may have passed, and the next datagram may bring it forward.
+    pub fn next_step(&self) -> Duration {
+        let soonest = self.stepped_at + SHORTEST_STEP;
+        let has_news = self.has_news || !self.inputs.is_empty();
+        let Some(level) = self.runner.level().filter(|_| !has_news) else { return soonest };
+        let physics = self.runner.next_step().unwrap_or(soonest).max(soonest);
+        if level.world.shared.clients.iter().next().is_some() {
+            return physics;
+        }
+        // A little under the longest frame, so that a late wake-up still takes only one.
+        let longest = Some(level.tics().max).filter(|&max| max > 0.0).unwrap_or(IDLE_STEP);
+        physics.max(self.stepped_at + Duration::from_secs_f32(longest.min(IDLE_STEP) * 0.9))
+    }
+
+    /// The next datagram to send, and where to.
+    pub fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
+        self.endpoint.poll_transmit()
+    }
+
+    /// Tells every client that the server stops, and ends its connection.
+    pub fn close(&mut self) {
+        let players: Vec<_> = self.endpoint.connections().map(|it| it.player()).collect();
+        players
+            .into_iter()
+            .for_each(|player| self.endpoint.close(player, super::packets::SHUTDOWN));
+    }
+
+    /// Stops the game if it still runs. An error is the one that ended it.
+    pub fn finish(self) -> Result<()> {
+        self.runner.finish().1.map_or(Ok(()), Err)
+    }
+
+    /// The runner, with the current level.
+    pub fn runner(&self) -> &Runner<Game> {
+        &self.runner
+    }
+
+    /// The protocol's end, with the connections and their counters.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    fn shared(&mut self) -> &mut Shared {
+        if self.runner.level().is_none() {
+            return &mut self.runner.levels_mut().shared;
+        }
+        &mut self.runner.level_mut().expect("there is a level").world.shared
+    }
+
+    fn run(&mut self, now: Duration) {
+        let before = self.runner.level_id();
+        self.runner.step(now, self.inputs.drain(..));
+        self.seats.pass_on(now, &mut self.runner, &mut self.endpoint);
+        if let Some(level) = self.runner.level().filter(|_| self.runner.level_id() != before) {
+            self.downloads.forget();
+            info!(map = logged(&level.world.name), "level started");
+        }
+    }
+
+    fn take_events(&mut self, now: Duration) {
+        while let Some(event) = self.endpoint.poll_event() {
+            match event {
+                Event::Join(applicant) => self.admit(now, &applicant),
+                Event::Query(query) => {
+                    if let Some(level) = self.runner.level() {
+                        self.endpoint.answer(
+                            now,
+                            &query,
+                            &queries::status(now, level, &self.endpoint),
+                        );
+                    }
+                }
+                Event::Rcon(order) => self.consider(now, order),
+                Event::Player(player, action) => self.act(now, player, action),
+                _ => {}
+            }
+        }
+    }
+
+    fn admit(&mut self, now: Duration, applicant: &Applicant) {
+        // A client that connects again needs its old self out of the way, with its name and place.
+        if self.inputs.iter().any(|input| matches!(input, Input::Leave(_))) {
+            self.step(now);
+        }
+        let Some(level) = self.runner.level_mut() else { return };
+        let address = applicant.address;
+        match admission::admit(level, &self.endpoint, applicant) {
+            Ok(player) => {
+                let name = level.world.client_name(Entity::new(player.get()));
+                info!(%address, slot = player.get(), name = logged(&name), "player connected");
+                self.endpoint.accept(now, applicant, player);
+                self.seats.open(player);
+                self.inputs.push(Input::Subscribe(player));
+            }
+            Err(reason) => {
+                info!(%address, reason, "player refused");
+                self.endpoint.refuse(now, applicant, reason);
+            }
+        }
+    }
+
+    fn consider(&mut self, now: Duration, order: Rcon) {
+        let shared = self.shared();
+        let password = shared.console.vars[ENGINE.rcon_password].text().to_owned();
+        let date = shared.start_date.saturating_add(now);
+        if self.endpoint.authorize(now, &order, &password, date) {
+            // The rest of the line may set a password.
+            let command =
+                order.command.fields_with(|it| it.is_whitespace()).next().unwrap_or_default();
+            info!(address = %order.from, command = logged(command), "rcon");
+            self.orders.push(order);
+        } else if !password.is_empty() {
+            warn!(address = %order.from, "rcon refused");
+        }
+    }
+
+    fn act(&mut self, now: Duration, player: PlayerId, action: Action) {
+        let Some(level) = self.runner.level_mut() else { return };
+        let input = match action {
+            Action::Begin { level, runs_program } => {
+                Input::Begin { player, level: LevelId::new(level), csqc: runs_program }
+            }
+            Action::Acknowledge(sequence) => Input::Acknowledge(player, sequence),
+            Action::Command(command) => Input::Command(player, convert(command)),
+            Action::Request(name, arguments) => {
+                let Some(values) = arguments.into_iter().map(value).collect::<Option<Vec<_>>>()
+                else {
+                    let refusal = "a client's request has a value of a type that is not supported";
+                    return level.world.shared.log.warn(refusal);
+                };
+                Input::Request(player, Request::new(Text::new(name), values))
+            }
+            Action::Line(line) if self.seats.track(level, player, &line) => return,
+            Action::Line(line) => Input::ClientCommand(player, Text::new(line)),
+            Action::Teleport(point) => return super::packets::teleport(level, player, point),
+            Action::Download(name) => {
+                let Some(connection) = self.endpoint.connection_mut(player) else { return };
+                return self.downloads.answer(now, &mut level.world, connection, &name);
+            }
+            Action::Leave(parting) => {
+                info!(slot = player.get(), reason = %parting, "player disconnected");
+                Input::Leave(player)
+            }
+            _ => return,
+        };
+        self.inputs.push(input);
+    }
+}
+
+fn convert(sent: UserCommand) -> Command {
+    let mut command = Command::new(sent.sequence, sent.msec.into());
+    (command.angles, command.movement) = (sent.angles, sent.movement);
+    command.buttons = Buttons::from_bits_retain(sent.buttons.into());
+    command.impulse = sent.impulse.into();
+    command
+}
+
+fn value(argument: Argument) -> Option<Value> {
+    Some(match argument {
+        Argument::String(text) => Value::String(Text::new(text)),
+        Argument::Float(float) => Value::Float(float),
+        Argument::Vector(vector) => Value::Vector(vector),
+        Argument::Entity(number) => Value::Entity(number),
+        Argument::Integer(integer) => Value::Integer(integer),
+        _ => return None,
+    })
+}

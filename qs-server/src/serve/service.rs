@@ -1,0 +1,167 @@
+//! [`Service`]: a server on UDP sockets, in real time.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+use mio::net::UdpSocket;
+use mio::{Events, Interest, Poll, Token};
+use socket2::{Domain, Socket, Type};
+use tracing::{debug, info};
+
+use super::Server;
+use super::monitor::Monitor;
+use crate::{Cause, Result};
+
+/// The longest sleep, and so the longest that the console and the order to stop wait.
+const MAX_SLEEP: Duration = Duration::from_millis(100);
+/// How many datagrams are read from a socket before the game gets its turn.
+const MAX_BATCH: usize = 512;
+/// Room for a burst from every player while a level loads. The system may give less.
+const SOCKET_BUFFER: usize = 4 << 20;
+
+/// A [`Server`] with sockets and a clock. It sends only to those who have sent to it.
+pub struct Service {
+    server: Server,
+    poll: Poll,
+    /// Each with whether it is for IPv6.
+    sockets: Vec<(UdpSocket, bool)>,
+    /// The socket that an address last spoke to, where that is not the first of its family.
+    routes: HashMap<SocketAddr, usize>,
+    console: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
+    monitor: Monitor,
+}
+
+impl Service {
+    /// A service that listens nowhere yet.
+    pub fn new(server: Server) -> Result<Self> {
+        Ok(Self {
+            server,
+            poll: Poll::new().map_err(Cause::Network)?,
+            sockets: Vec::new(),
+            routes: Default::default(),
+            console: crossbeam_channel::bounded(64),
+            monitor: Monitor::default(),
+        })
+    }
+
+    /// Takes players at `address`. Gives that with the port filled in, if it was 0.
+    pub fn listen(&mut self, address: SocketAddr) -> Result<SocketAddr> {
+        let bind = || {
+            let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+            if address.is_ipv6() {
+                socket.set_only_v6(true)?;
+            }
+            socket.set_nonblocking(true)?;
+            socket.set_recv_buffer_size(SOCKET_BUFFER)?;
+            socket.set_send_buffer_size(SOCKET_BUFFER)?;
+            socket.bind(&address.into())?;
+            let mut socket = UdpSocket::from_std(socket.into());
+            self.poll.registry().register(&mut socket, Token(0), Interest::READABLE)?;
+            io::Result::Ok((socket.local_addr()?, socket))
+        };
+        let (bound, socket) = bind().map_err(|problem| Cause::Listen { address, problem })?;
+        self.sockets.push((socket, bound.is_ipv6()));
+        info!(address = %bound, "listening");
+        Ok(bound)
+    }
+
+    /// Answers HTTP at `address`, with Prometheus metrics at `/metrics` and a check at `/health`.
+    /// Gives the address with the port filled in.
+    pub fn monitor(&mut self, address: SocketAddr) -> Result<SocketAddr> {
+        let bound =
+            self.monitor.listen(address).map_err(|problem| Cause::Listen { address, problem })?;
+        info!(address = %bound, "serving metrics");
+        Ok(bound)
+    }
+
+    /// Where any thread can send lines for the console.
+    pub fn console(&self) -> Sender<Vec<u8>> {
+        self.console.0.clone()
+    }
+
+    /// Runs until the game ends or `stop` is set, and tells the players. An error is the one that
+    /// ended it.
+    pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
+        let outcome = self.serve(stop);
+        info!("stopping");
+        self.server.close();
+        self.transmit();
+        self.server.finish().and(outcome.map_err(|problem| Cause::Network(problem).into()))
+    }
+
+    fn serve(&mut self, stop: &AtomicBool) -> io::Result<()> {
+        let (start, mut events, mut buffer) =
+            (Instant::now(), Events::with_capacity(8), vec![0; 1 << 16]);
+        while !stop.load(Ordering::Relaxed) {
+            let has_more = self.receive(start, &mut buffer);
+            self.console.1.try_iter().take(64).for_each(|line| self.server.console(line));
+            let now = start.elapsed();
+            if now >= self.server.next_step() {
+                let is_running = self.server.step(now);
+                self.transmit();
+                self.monitor.record(&self.server, start.elapsed() - now);
+                if !is_running {
+                    break;
+                }
+            }
+            let sleep = self.server.next_step().saturating_sub(start.elapsed()).min(MAX_SLEEP);
+            match self.poll.poll(&mut events, Some(if has_more { Duration::ZERO } else { sleep })) {
+                Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives whether a socket may hold more.
+    fn receive(&mut self, start: Instant, buffer: &mut [u8]) -> bool {
+        let mut has_more = false;
+        for index in 0..self.sockets.len() {
+            has_more |= (0..MAX_BATCH).all(|_| match self.sockets[index].0.recv_from(buffer) {
+                Ok((length, from)) => {
+                    self.server.handle(start.elapsed(), from, &buffer[..length]);
+                    self.note_route(from, index);
+                    self.transmit();
+                    true
+                }
+                // Any other error is about one earlier datagram.
+                Err(error) => error.kind() != ErrorKind::WouldBlock,
+            });
+        }
+        has_more
+    }
+
+    /// A reply must come from the address that was spoken to. That takes memory only where several
+    /// sockets could send it.
+    fn note_route(&mut self, from: SocketAddr, index: usize) {
+        const MAX_ROUTES: usize = 4096;
+        if Some(index) == self.first_socket_for(from) {
+            self.routes.remove(&from);
+            return;
+        } else if self.routes.len() >= MAX_ROUTES {
+            let endpoint = self.server.endpoint();
+            self.routes
+                .retain(|address, _| endpoint.connections().any(|it| it.address() == *address));
+        }
+        self.routes.insert(from, index);
+    }
+
+    fn first_socket_for(&self, address: SocketAddr) -> Option<usize> {
+        self.sockets.iter().position(|&(_, is_ipv6)| is_ipv6 == address.is_ipv6())
+    }
+
+    fn transmit(&mut self) {
+        while let Some((to, datagram)) = self.server.poll_transmit() {
+            let first = || self.sockets.iter().position(|&(_, is_ipv6)| is_ipv6 == to.is_ipv6());
+            let Some(index) = self.routes.get(&to).copied().or_else(first) else { continue };
+            // The protocol makes up for a datagram that the system will not take.
+            if let Err(error) = self.sockets[index].0.send_to(datagram, to) {
+                debug!(address = %to, %error, "cannot send");
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Passwords, slots, queries, the two consoles, downloads and stopping.
+
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::{Lan, assert_has};
+use crate::scene::files;
+
+#[test]
+fn a_password_is_needed_to_join_and_is_then_kept_from_everybody() {
+    let mut lan = Lan::new("password sesame; spectator_password peek");
+    for info in [r"\name\a", r"\password\sesam", r"\password\peek"] {
+        assert_has(&lan.connect(1, info), "requires a password");
+    }
+    assert_has(&lan.connect(1, r"\spectator\sesame"), "requires a spectator password");
+    let seen = [lan.join(1, r"\password\sesame"), lan.join(2, r"\spectator\peek"), lan.say(1, &[])];
+    let seen =
+        bstr::concat(seen.iter().chain([&lan.ask(3, "status 31"), &lan.console("user *").into()]));
+    assert_has(&seen, "*spectator");
+    assert!(!seen.contains_str("sesame") && !seen.contains_str("peek"));
+}
+
+#[test]
+fn players_and_spectators_have_limits_of_their_own_and_a_leaver_frees_its_place() {
+    let mut lan = Lan::new("maxclients 1; maxspectators 1");
+    lan.join(1, r"\name\a");
+    assert_has(&lan.connect(2, r"\name\b"), "This server is full");
+    lan.join(2, r"\spectator\1");
+    assert_has(&lan.connect(3, r"\spectator\1"), "no room for another spectator");
+    lan.send(1, &["drop"]);
+    assert_eq!(lan.connect(3, r"\name\c"), "j");
+}
+
+#[test]
+fn queries_list_the_map_and_the_players() {
+    let mut lan = Lan::new("hostname arena");
+    lan.join(1, r"\name\alice\skin\base\topcolor\4\bottomcolor\99");
+    let status = lan.ask(2, "status\n");
+    assert_has(&status, r"\hostname\arena\map\rooms\maxclients\8");
+    assert_has(&status, format!("\n1 0 0 {} \"alice\" \"base\" 4 13\n", ping(&lan)));
+    assert_has(&lan.ask(2, "getstatus x"), r"\clients\1\sv_maxclients\8\mapname\rooms");
+    assert!(lan.console("status").contains("alice (192.0.2.1:27001, "));
+}
+
+fn ping(lan: &Lan) -> String {
+    lan.server.endpoint().connections().next().unwrap().ping().as_millis().to_string()
+}
+
+#[test]
+fn the_remote_console_is_off_until_it_has_a_password_and_then_answers() {
+    let mut lan = Lan::new("");
+    assert_eq!(lan.ask(1, "rcon \"\" hostname taken"), "");
+    lan.console("rcon_password sesame");
+    assert_eq!(lan.ask(1, "rcon wrong hostname taken"), "");
+    assert_eq!(lan.ask(1, "rcon sesame echo $hostname"), "nunnamed\n\0");
+    for _ in 0..2 {
+        assert_has(&lan.ask(1, "rcon sesame map nowhere"), "nowhere");
+    }
+    assert_eq!(lan.ask(1, "rcon sesame map annex"), "n\0");
+    assert_has(&lan.ask(1, "status"), r"\map\annex");
+}
+
+#[test]
+fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
+    let mut files = files("online");
+    let offered = ["csprogs.dat", "sound/a.wav", "progs/B.MDL", "maps/rooms.bsp"];
+    let kept = [
+        "server.cfg",
+        "maps/rooms.cfg",
+        "progs/rules.dat",
+        "progs.lno",
+        "saves/a.lvc",
+        "a.log",
+        ".hidden/a.wav",
+    ];
+    files.add_memory(offered[..3].iter().chain(&kept).map(|name| (*name, b"bytes".to_vec())));
+    let mut lan = Lan::with(files, "");
+    lan.join(1, "");
+    let size = |lan: &mut Lan, name: &str| {
+        let answer = lan.say(1, &[&format!("download \"{name}\"")]);
+        let at = answer.find([41, 255, 255, 255, 255]).unwrap() + 5;
+        i32::from_le_bytes(answer[at..at + 4].try_into().unwrap())
+    };
+    offered.iter().for_each(|name| assert!(size(&mut lan, name) > 0, "{name}"));
+    assert_eq!(size(&mut lan, "sound/none.wav"), -1);
+    let tricks = [
+        "progs.dat",
+        "PROGS.DAT",
+        "../x.wav",
+        "/x.wav",
+        "sound\\a.wav",
+        "c:a.wav",
+        "server.cfg/.wav",
+        "",
+    ];
+    kept.iter().chain(&tricks).for_each(|name| assert_eq!(size(&mut lan, name), -2, "{name}"));
+    for setting in [
+        "sv_csqc_progname progs.dat",
+        "sv_csqc_progname server.cfg",
+        "sv_csqc_progname csprogs.dat; allow_download 0",
+    ] {
+        lan.console(setting);
+        assert_eq!(size(&mut lan, "csprogs.dat"), -2, "{setting}");
+    }
+}
+
+#[test]
+fn every_way_of_ending_tells_the_player_why() {
+    let endings = [
+        ("kick alice", "You were kicked\n"),
+        ("quit", "has shut down.\n"),
+        ("sv fail", "SV_Error: "),
+    ];
+    for (command, words) in endings {
+        let mut lan = Lan::new("");
+        lan.join(1, r"\name\alice");
+        lan.server.console(command);
+        let last = lan.step(1).pop().unwrap();
+        assert_has(&last, words);
+        assert!(last.ends_with(&[0, 2]) && lan.server.endpoint().connections().len() == 0);
+        assert_eq!(lan.server.finish().is_err(), command == "sv fail");
+    }
+}
+
+#[test]
+fn a_silent_player_is_removed_after_the_timeout_and_an_empty_server_steps_seldom() {
+    let mut lan = Lan::new("timeout 2");
+    lan.join(1, r"\name\alice");
+    assert!(lan.server.next_step() <= lan.now + Duration::from_millis(14));
+    (0..42).for_each(|_| _ = lan.step(1));
+    assert!(lan.transcript.take().contains("Client \"alice\" removed"));
+    assert!(lan.server.next_step() >= lan.now + Duration::from_millis(89));
+}
+
+#[test]
+fn a_game_that_was_saved_offline_loads_and_its_player_comes_back_to_its_slot() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = || qs_server::Game::new(files("online")).with_data_folder(folder.path()).unwrap();
+    let mut offline = game();
+    offline.queue("map rooms; wait; wait; save one; quit").unwrap();
+    let mut run = qs_server::headless::Run::new(offline, 1).unwrap().unwrap();
+    while run.step() {}
+    run.finish().unwrap();
+
+    let mut lan = Lan::of(game(), "maxclients 1");
+    assert_eq!(lan.console("load one; maxclients 1"), "");
+    assert_has(&lan.connect(2, r"\name\other"), "This server is full");
+    assert_eq!(lan.connect(1, r"\name\Player"), "j");
+    let static_entity = [21, 0x86, 0x05, 0, 0, 0, 67, 0, 0, 0, 67, 0, 0, 192, 65, 2];
+    assert_has(&lan.enter(1, 2), static_entity);
+    assert!(lan.server.runner().is_in_game(crate::scene::player(1)));
+}
