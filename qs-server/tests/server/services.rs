@@ -1,8 +1,9 @@
 //! Pauses, redirected commands, watchpoints, early precaches and requests to other machines.
 
 use std::net::UdpSocket;
+use std::time::Duration;
 
-use qs_runner::Input;
+use qs_runner::{Input, Level};
 use qs_server::Game;
 
 use crate::scene::{Scene, files, hex, player};
@@ -53,6 +54,18 @@ fn a_pause_stops_time_and_commands_but_not_packets_or_the_console() {
     assert!(hex(&scene.packet(1).reliable).ends_with("1800"));
     scene.step([]);
     assert_ne!(run(&mut scene, "sv progress"), before);
+}
+
+#[test]
+fn a_pause_by_the_real_clock_leaves_no_time_to_catch_up() {
+    let mut scene = Scene::new("services", 1);
+    (0..30).for_each(|_| _ = scene.step([]));
+    run(&mut scene, "set patience 5; sv halt");
+    let runner = scene.clock.runner_mut();
+    let before = runner.level().unwrap().clock();
+    (0..=5).for_each(|second| runner.step(Duration::from_secs(second), []));
+    assert!(!runner.is_paused());
+    assert_eq!(runner.level().unwrap().clock(), before);
 }
 
 #[test]
