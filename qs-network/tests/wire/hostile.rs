@@ -44,6 +44,15 @@ fn a_flood_of_lines_drops_its_sender() {
 }
 
 #[test]
+fn a_flood_of_long_lines_drops_its_sender_before_it_can_swamp_the_others() {
+    let mut scene = Scene::playing(2);
+    let line = format!("\x04setinfo key {}\0", "x".repeat(1000));
+    (0..100).for_each(|_| send(&mut scene, line.as_bytes()));
+    assert_eq!(scene.actions.iter().filter(|it| matches!(it.1, Action::Line(_))).count(), 63);
+    assert_only_the_first_left(scene, Parting::Flooded);
+}
+
+#[test]
 fn a_flood_of_packets_is_ignored_past_the_allowance() {
     let mut scene = Scene::playing(1);
     (0..5000).for_each(|_| send(&mut scene, &[]));

@@ -156,7 +156,6 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("FTE_QC_DIGEST_SHA384", "digest_hex"),
     ("FTE_QC_DIGEST_SHA512", "digest_hex"),
     ("FTE_QC_FILE_BINARY", "fread fwrite fseek fsize"),
-    ("FTE_QC_FS_SEARCH_SIZEMTIME", "search_getfilesize search_getfilemtime"),
     (
         "FTE_QC_HASHTABLES",
         "hash_createtab hash_destroytab hash_add hash_get hash_delete hash_getkey",

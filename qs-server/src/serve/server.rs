@@ -98,6 +98,8 @@ impl Server {
         }
         self.run(now);
         for text in std::mem::take(&mut self.typed) {
+            // An operator who repeats a mistake must hear of it again.
+            self.shared().log.report_repeats();
             self.inputs.push(Input::Console(text));
             self.run(now);
         }

@@ -16,6 +16,10 @@ const DATAGRAMS: Limit = Limit { burst: 500, per_second: 1000 };
 const LINES: Limit = Limit { burst: 2000, per_second: 1000 };
 /// What a line counts as when its answer is long.
 const COSTLY: usize = 100;
+/// Every other client may be told of a line, so its bytes must stay well below their rates.
+const TOLD: Limit = Limit { burst: 65_536, per_second: 4096 };
+/// About what a message adds to the line that it tells of.
+const TOLD_OVERHEAD: usize = 32;
 
 impl Connection {
     /// Gives whether the datagram was within the client's allowance.
@@ -133,6 +137,9 @@ impl Connection {
             b"download" => self.download.ask(word(1)),
             b"stopdownload" | b"stopdl" => self.download.stop(),
             b"pings" => self.wants_pings = true,
+            _ if !self.told.try_spend(now, TOLD_OVERHEAD + line.len(), TOLD) => {
+                return Err(Parting::Flooded);
+            }
             _ => act(Action::Line(line.into())),
         }
         Ok(())

@@ -74,6 +74,7 @@ pub struct Connection {
 
     packets: Allowance,
     lines: Allowance,
+    told: Allowance,
     rates: Rates,
     bytes: Allowance,
     /// Whether its latest packet has yet to be answered.
@@ -115,6 +116,7 @@ impl Connection {
             stats: Stats::default(),
             packets: Allowance::default(),
             lines: Allowance::default(),
+            told: Allowance::default(),
             rates: Rates::default(),
             bytes: Allowance::default(),
             is_due: false,

@@ -140,6 +140,8 @@ fn refusal(world: &World, player: Entity, key: &[u8], value: &[u8]) -> Option<St
     let old = info.get(key);
     if key.starts_with(b"*") {
         Some("may not be changed mid-game".into())
+    } else if key.contains(&0) || value.contains(&0) {
+        Some("may not hold a zero byte".into())
     } else if key.contains(&b'\\') || value.contains(&b'\\') {
         Some("may not hold a backslash".into())
     } else if old.is_empty() && !value.is_empty() && info.iter().count() >= most_keys {

@@ -16,10 +16,10 @@ fn is_private(key: &[u8]) -> bool {
     matches!(key, [b'_', ..] | b"password" | b"prx" | b"*ip")
 }
 
-/// A name without what would pass for chat, a variable or another key.
+/// A name without what would pass for chat, a command, a variable or another key.
 fn tidy_name(wanted: &[u8]) -> BString {
     let is_blank = |byte: &u8| matches!(byte, b' ' | 0x8a | 0x8d | 0xa0);
-    let allowed = wanted.iter().copied().filter(|byte| !b":\\$\"\r\n\0\xff".contains(byte));
+    let allowed = wanted.iter().copied().filter(|byte| !b":;\\$\"\r\n\0\xff".contains(byte));
     // A first byte of 1 or 2 colours a whole line as chat.
     let mut name: Vec<u8> =
         allowed.skip_while(|byte| is_blank(byte) || *byte <= 2).take(MAX_NAME).collect();

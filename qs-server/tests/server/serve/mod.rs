@@ -55,7 +55,9 @@ impl Lan {
 
     /// Sends text from outside any connection, and gives the reply.
     fn ask(&mut self, client: usize, text: &str) -> BString {
-        self.server.handle(self.now, address(client), &[OUTSIDE, text.as_bytes()].concat());
+        // Each character is one byte, so that a test can send any.
+        let text: Vec<_> = text.chars().map(|character| character as u8).collect();
+        self.server.handle(self.now, address(client), &[OUTSIDE, &text].concat());
         self.step(client).iter().flat_map(|datagram| &datagram[4..]).copied().collect()
     }
 

@@ -96,6 +96,25 @@ fn a_players_text_becomes_neither_a_command_nor_another_key() {
     assert!(!seen.contains_str("sesame"));
     let keys = lan.console("user 1");
     assert!(keys.starts_with("name ") && keys.lines().count() == 1, "{keys}");
+    assert!(!keys.contains(';'), "{keys}");
+}
+
+#[test]
+fn an_encoded_key_cannot_be_cut_short_into_another() {
+    let mut lan = Lan::new("");
+    // The key is `name` and a zero byte, in base64.
+    lan.join(1, "\\name\\alice\\\u{ff}bmFtZQA=\\console");
+    let keys = lan.console("user 1");
+    assert!(keys.contains("alice") && !keys.contains("console"), "{keys}");
+}
+
+#[test]
+fn an_operator_who_repeats_a_mistake_hears_of_it_each_time() {
+    let mut lan = Lan::new("");
+    for _ in 0..2 {
+        let said = lan.console("map nowhere");
+        assert!(said.contains("nowhere: no such map"), "{said}");
+    }
 }
 
 #[test]
