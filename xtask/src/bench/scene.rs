@@ -35,7 +35,13 @@ impl Scene {
         shell.create_dir("bench/maps")?;
         let own = (crate::root().join("conformance").join(&map), map);
         let (file, name) = self.outside.as_ref().unwrap_or(&own);
-        std::os::unix::fs::symlink(file, base.join("bench").join(name))?;
+        let place = base.join("bench").join(name);
+        // An archive is too large to copy for each run, and only an archive may be a link out.
+        if place.extension().is_some_and(|extension| extension == "pk3") {
+            std::os::unix::fs::symlink(file, place)?;
+        } else {
+            shell.copy_file(file, place)?;
+        }
         shell.copy_file(&self.program, "bench/progs.dat")?;
         shell.write_file("bench/bench.cfg", &self.config)?;
         // DarkPlaces reads its command line only when told to.
