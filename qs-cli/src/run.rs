@@ -95,9 +95,9 @@ fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
     if let Some(folder) = &args.data {
         game = game.with_data_folder(folder)?;
     }
-    quake.lines.iter().try_for_each(|line| game.queue(line))?;
+    quake.lines.iter().for_each(|line| game.queue(line));
     if is_demo && !quake.has_command(STARTS_LEVEL) {
-        game.queue(format!("map {}", demo::MAP))?;
+        game.queue(format!("map {}", demo::MAP));
     }
     let script = args.script.clone().unwrap_or_default();
     let usual = if is_demo { DEMO_PLAYERS } else { 0 };

@@ -122,9 +122,9 @@ fn game(args: &Args, quake: &QuakeArgs) -> Result<Game> {
     if let Some(folder) = &args.data {
         game = game.with_data_folder(folder)?;
     }
-    quake.lines.iter().try_for_each(|line| game.queue(line))?;
+    quake.lines.iter().for_each(|line| game.queue(line));
     if is_demo && !quake.has_command(&["map", "devmap"]) {
-        game.queue(format!("map {}", demo::MAP))?;
+        game.queue(format!("map {}", demo::MAP));
     }
     Ok(game)
 }

@@ -7,7 +7,7 @@ use qs_server::{Game, demo};
 
 fn main() -> qs_server::Result<()> {
     let mut game = Game::new(demo::files()).with_seed(7);
-    game.queue(format!("map {}", demo::MAP))?;
+    game.queue(format!("map {}", demo::MAP));
     let Some(mut run) = Run::new(game, 1)? else { return Ok(()) };
     while run.elapsed().as_secs() < 1 && run.step() {
         for (_, message) in run.messages() {

@@ -82,9 +82,8 @@ impl Game {
     }
 
     /// Queues a line for [`boot`](Self::boot). [`quote`](crate::console::quote) keeps text as one word.
-    pub fn queue(&mut self, line: impl AsRef<[u8]>) -> Result<()> {
+    pub fn queue(&mut self, line: impl AsRef<[u8]>) {
         self.command_line.push(line.as_ref().into());
-        Ok(())
     }
 
     /// The console. While a level runs it is that [level's](Level::console).

@@ -6,7 +6,7 @@ use qs_server::{Game, demo};
 #[test]
 fn nearly_every_frame_of_the_demo_allocates_nothing() {
     let mut game = Game::new(demo::files());
-    game.queue(format!("map {}", demo::MAP)).unwrap();
+    game.queue(format!("map {}", demo::MAP));
     let mut run = Run::new(game, 2).unwrap().unwrap();
     (0..400).for_each(|_| assert!(run.step()));
     // A few frames raise an event, change a light style or grow a buffer.

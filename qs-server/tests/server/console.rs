@@ -32,7 +32,7 @@ fn set_wins_over_configs_wherever_it_stands_and_an_alias_may_name_the_map() {
 
     let transcript = Transcript::default();
     let mut game = Game::new(with(&configs)).with_output(transcript.clone());
-    ["map rooms", "set rounds 9"].iter().for_each(|line| game.queue(line).unwrap());
+    ["map rooms", "set rounds 9"].iter().for_each(|line| game.queue(line));
     let options = game.boot(0).unwrap().unwrap();
     VirtualClock::new(game, options, 0).step();
     assert_eq!(transcript.take(), "spawned rooms, skill 3, rounds 9\n");
@@ -156,7 +156,7 @@ fn the_date_is_the_start_date_and_game_time() {
     let start = UNIX_EPOCH + Duration::from_secs(835_446_645);
     let mut game =
         Game::new(files("console")).with_output(transcript.clone()).with_start_date(start);
-    game.queue("map rooms; defer 2.5 sv date").unwrap();
+    game.queue("map rooms; defer 2.5 sv date");
     let options = game.boot(0).unwrap().unwrap();
     let mut clock = VirtualClock::new(game, options, 0);
     while clock.step() && clock.elapsed() < Duration::from_secs(3) {}

@@ -5,7 +5,7 @@ use qs_server::{Game, demo};
 
 fn start(seed: u64, players: u8) -> Run {
     let mut game = Game::new(demo::files()).with_seed(seed);
-    game.queue(format!("map {}", demo::MAP)).unwrap();
+    game.queue(format!("map {}", demo::MAP));
     Run::new(game, players).unwrap().unwrap()
 }
 

@@ -155,7 +155,7 @@ fn more_players_raise_maxclients_and_fewer_do_not_lower_it() {
 fn a_player_who_has_not_connected_does_not_think() {
     let transcript = Transcript::default();
     let mut game = Game::new(files("lifecycle")).with_output(transcript.clone());
-    game.queue("map rooms").unwrap();
+    game.queue("map rooms");
     let options = game.boot(1).unwrap().unwrap().pause_when_empty(false);
     let mut runner = Runner::new(game, options);
     transcript.take();

@@ -69,7 +69,7 @@ impl Scene {
     pub fn boot_game(game: Game, console: &str, players: u8) -> Self {
         let transcript = Transcript::default();
         let mut game = game.with_output(transcript.clone());
-        game.queue(console).unwrap();
+        game.queue(console);
         let options = game.boot(players).unwrap().unwrap();
         Self { clock: VirtualClock::new(game, options, players), transcript }
     }

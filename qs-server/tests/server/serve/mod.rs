@@ -39,7 +39,7 @@ impl Lan {
     fn of(game: Game, console: &str) -> Self {
         let transcript = Transcript::default();
         let mut game = game.with_output(transcript.clone());
-        game.queue(format!("{console}\nmap rooms")).unwrap();
+        game.queue(format!("{console}\nmap rooms"));
         let server = Server::new(game, 7).unwrap().unwrap();
         Self { server, transcript, now: Duration::ZERO, channels: Default::default() }
     }

@@ -138,7 +138,7 @@ fn a_game_that_was_saved_offline_loads_and_its_player_comes_back_to_its_slot() {
     let folder = tempfile::tempdir().unwrap();
     let game = || qs_server::Game::new(files("online")).with_data_folder(folder.path()).unwrap();
     let mut offline = game();
-    offline.queue("map rooms; wait; wait; save one; quit").unwrap();
+    offline.queue("map rooms; wait; wait; save one; quit");
     let mut run = qs_server::headless::Run::new(offline, 1).unwrap().unwrap();
     while run.step() {}
     run.finish().unwrap();
