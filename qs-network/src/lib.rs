@@ -15,4 +15,4 @@ pub use game::{
     Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
     Viewpoint,
 };
-pub use view::{Reason, Verdict, View};
+pub use view::{Grounds, Reason, Verdict, View};

@@ -60,6 +60,51 @@ impl fmt::Display for Reason {
     }
 }
 
+/// The rule that lets a viewer see an entity, given that none hides it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grounds {
+    /// It is the viewer.
+    Viewer,
+    /// It is the viewer's `view2`.
+    View2,
+    /// Its `viewmodelforclient` names the viewer.
+    ViewModel,
+    /// It has `EF_NODEPTHTEST`.
+    NoDepthTest,
+    /// It has `PVSF_IGNOREPVS`.
+    IgnorePvs,
+    /// It has `PVSF_USEPHS`, and can be heard from the viewer's origin.
+    InPhs,
+    /// Its `tag_entity` chain ends at the viewer.
+    AttachedToViewer,
+    /// Its `tag_entity` chain ends at this entity, which is the viewer's view model.
+    AttachedToViewModel(EntityId),
+    /// Its `tag_entity` chain ends at this entity, which touches the viewer's PVS.
+    AttachedInPvs(EntityId),
+    /// It touches the viewer's PVS.
+    InPvs,
+}
+
+impl fmt::Display for Grounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Viewer => f.write_str("the viewer's own entity"),
+            Self::View2 => f.write_str("the viewer's view2"),
+            Self::ViewModel => f.write_str("the viewer's view model"),
+            Self::NoDepthTest => f.write_str("EF_NODEPTHTEST shows it everywhere"),
+            Self::IgnorePvs => f.write_str("PVSF_IGNOREPVS shows it everywhere"),
+            Self::InPhs => f.write_str("in the PHS"),
+            Self::AttachedToViewer => f.write_str("attached to the viewer"),
+            Self::AttachedToViewModel(end) => {
+                write!(f, "attached to entity {end}, the viewer's view model")
+            }
+            Self::AttachedInPvs(end) => write!(f, "attached to entity {end}, in the PVS"),
+            Self::InPvs => f.write_str("in the PVS"),
+        }
+    }
+}
+
 /// Where the rules read from: the game itself, or delivery's packed copy of it.
 pub(crate) trait Scene {
     fn facts(&self, entity: EntityId) -> Facts;
@@ -135,10 +180,15 @@ impl View {
     ///
     /// No callback runs. Delivery runs `customizeentityforclient` first, and asks only if it agrees.
     pub fn verdict<G: Program + Sight>(&self, game: &mut G, entity: EntityId) -> Verdict {
-        match self.judge(&mut LiveScene(game), entity) {
-            Ok(()) => Verdict::Seen,
-            Err(reason) => Verdict::Hidden(reason),
-        }
+        self.explain(game, entity).map_or_else(Verdict::Hidden, |_| Verdict::Seen)
+    }
+
+    /// The rule behind a [`verdict`](Self::verdict), whichever way that goes.
+    pub fn explain<G>(&self, game: &mut G, entity: EntityId) -> Result<Grounds, Reason>
+    where
+        G: Program + Sight,
+    {
+        self.judge(&mut LiveScene(game), entity)
     }
 
     pub(crate) fn blind(viewer: ViewerId) -> Self {
@@ -162,16 +212,22 @@ impl View {
     }
 
     #[inline]
-    pub(crate) fn judge(&self, scene: &mut impl Scene, entity: EntityId) -> Result<(), Reason> {
+    pub(crate) fn judge(
+        &self,
+        scene: &mut impl Scene,
+        entity: EntityId,
+    ) -> Result<Grounds, Reason> {
         let viewer = self.viewer.entity();
         let facts = scene.facts(entity);
         if !facts.live {
             return Err(Reason::Free);
         }
         let is_camera = entity == viewer || Some(entity) == self.view2;
-        if !is_camera {
-            self.judge_place(scene, entity, &facts)?;
-        }
+        let grounds = match is_camera {
+            true if entity == viewer => Grounds::Viewer,
+            true => Grounds::View2,
+            false => self.judge_place(scene, entity, &facts)?,
+        };
         if facts.no_draw_to == Some(viewer) {
             return Err(Reason::NoDrawToClient);
         }
@@ -182,7 +238,7 @@ impl View {
         if !is_camera && scene.facts(viewer).dimension_see & dimensions == 0 {
             return Err(Reason::OtherDimension);
         }
-        Ok(())
+        Ok(grounds)
     }
 
     #[inline]
@@ -191,35 +247,44 @@ impl View {
         scene: &mut impl Scene,
         entity: EntityId,
         facts: &Facts,
-    ) -> Result<(), Reason> {
+    ) -> Result<Grounds, Reason> {
         let viewer = self.viewer.entity();
         if let Some(owner) = facts.view_model_for {
-            return require(owner == viewer, Reason::ViewModelOf(owner));
+            return require(owner == viewer, Grounds::ViewModel, Reason::ViewModelOf(owner));
         }
         let mode = facts.pvs_flags.mode();
-        if facts.effects.contains(Effects::NO_DEPTH_TEST) || mode == PvsFlags::IGNORE_PVS {
-            return Ok(());
-        }
-        if mode == PvsFlags::USE_PHS {
-            return require(scene.can_hear(viewer, entity), Reason::OutsidePhs);
+        if facts.effects.contains(Effects::NO_DEPTH_TEST) {
+            return Ok(Grounds::NoDepthTest);
+        } else if mode == PvsFlags::IGNORE_PVS {
+            return Ok(Grounds::IgnorePvs);
+        } else if mode == PvsFlags::USE_PHS {
+            return require(scene.can_hear(viewer, entity), Grounds::InPhs, Reason::OutsidePhs);
         }
         match facts.tag_entity {
             Some(parent) => self.judge_attachment(scene, parent),
-            None => require(self.touches(scene.leaves(entity)), Reason::OutsidePvs),
+            None => require(self.touches(scene.leaves(entity)), Grounds::InPvs, Reason::OutsidePvs),
         }
     }
 
     /// An attached entity is where the end of its chain is, whatever that end's own flags say.
-    fn judge_attachment(&self, scene: &impl Scene, parent: EntityId) -> Result<(), Reason> {
+    fn judge_attachment(&self, scene: &impl Scene, parent: EntityId) -> Result<Grounds, Reason> {
         let viewer = self.viewer.entity();
         let chain = std::iter::successors(Some(parent), |&link| scene.facts(link).tag_entity);
         let end = chain.take(MAX_TAG_LINKS).last().unwrap_or(parent);
         if end == viewer {
-            return Ok(());
+            return Ok(Grounds::AttachedToViewer);
         }
         match scene.facts(end).view_model_for {
-            Some(owner) => require(owner == viewer, Reason::AttachedToViewModel(end)),
-            None => require(self.touches(scene.leaves(end)), Reason::AttachedOutsidePvs(end)),
+            Some(owner) => require(
+                owner == viewer,
+                Grounds::AttachedToViewModel(end),
+                Reason::AttachedToViewModel(end),
+            ),
+            None => require(
+                self.touches(scene.leaves(end)),
+                Grounds::AttachedInPvs(end),
+                Reason::AttachedOutsidePvs(end),
+            ),
         }
     }
 
@@ -243,6 +308,6 @@ pub(crate) fn depends_on_others(facts: &Facts) -> bool {
 }
 
 #[inline]
-fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
-    if holds { Ok(()) } else { Err(otherwise) }
+fn require(holds: bool, grounds: Grounds, otherwise: Reason) -> Result<Grounds, Reason> {
+    if holds { Ok(grounds) } else { Err(otherwise) }
 }

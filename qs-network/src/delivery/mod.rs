@@ -132,6 +132,14 @@ impl Network {
         self.viewer(viewer).is_some_and(|viewer| viewer.held.contains(entity))
     }
 
+    /// Whether `viewer` is owed bits of an entity that it holds, or the removal of one that it does
+    /// not, from before the next frame.
+    pub fn owes(&self, viewer: ViewerId, entity: EntityId) -> bool {
+        self.viewer(viewer).is_some_and(|viewer| {
+            viewer.owed.contains(entity) || viewer.owed_removal.contains(entity)
+        })
+    }
+
     /// Viewers that had no packet take their own copy of this frame's bits.
     fn keep_unsent_flags(&mut self) {
         if !self.flags.any() {

@@ -23,6 +23,7 @@ impl Network {
         self.aim(game, seat);
         self.look(game, seat)?;
         self.emit(game, seat)?;
+        game.end_packet(self.viewers[seat].id);
         self.viewers[seat].packet = Some(start..self.outbox.len());
         Ok(())
     }

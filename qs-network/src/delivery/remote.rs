@@ -87,6 +87,11 @@ impl Network {
         }
     }
 
+    /// Whether a remote viewer's last packet put anything off for lack of room.
+    pub fn overflowed(&self, viewer: ViewerId) -> bool {
+        self.viewer(viewer).and_then(|viewer| viewer.link.as_ref()?.put_off).is_some()
+    }
+
     /// The entities whose update for a remote viewer's last packet was longer than
     /// [`Terms::MAX_UPDATE`], each with that length. They count as having refused.
     pub fn oversized(&self, viewer: ViewerId) -> impl Iterator<Item = (EntityId, usize)> {

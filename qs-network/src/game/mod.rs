@@ -58,6 +58,9 @@ pub trait Program {
         Ok(())
     }
 
+    /// Runs after the last callback of a viewer's packet, and must change nothing.
+    fn end_packet(&mut self, _viewer: ViewerId) {}
+
     /// Runs `customizeentityforclient`, which may change any entity. False hides this one. A QuakeC
     /// result is true when it is not 0 as a float.
     fn customize(&mut self, _entity: EntityId, _viewer: ViewerId) -> Result<bool, Self::Error> {

@@ -117,6 +117,15 @@ impl Endpoint {
         self.counters.ignored += u64::from(!taken);
     }
 
+    /// Takes a `connect` that has passed an endpoint before, as a replay does. Neither its challenge
+    /// nor its sender's limits are checked. Any other datagram is ignored.
+    pub fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        let request = datagram.strip_prefix(OUTSIDE).and_then(|text| Request::parse(from, text));
+        if let Some(Request::Connect { protocol, applicant, .. }) = request {
+            self.handle_connect(now, protocol, applicant);
+        }
+    }
+
     /// The next thing for the server to act on.
     pub fn poll_event(&mut self) -> Option<Event> {
         self.events.pop_front()
@@ -302,7 +311,8 @@ impl Endpoint {
             Request::Connect { protocol, challenge, applicant } => {
                 let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
                 if epochs.into_iter().any(|epoch| self.challenge(from, epoch) == challenge) {
-                    return self.handle_connect(now, protocol, applicant);
+                    return self.joins.try_spend(now, from.ip(), 1)
+                        && self.handle_connect(now, protocol, applicant);
                 }
                 // No longer than the shortest `connect`.
                 self.out.push(from, &[OUTSIDE, b"nBad challenge."]);
@@ -320,9 +330,6 @@ impl Endpoint {
 
     fn handle_connect(&mut self, now: Duration, protocol: u32, applicant: Applicant) -> bool {
         let from = applicant.address;
-        if !self.joins.try_spend(now, from.ip(), 1) {
-            return false;
-        }
         // The address has proved to be real.
         self.challenges.refund(from.ip(), CHALLENGE_COST);
         let known = self.connections().find(|it| it.address == from);
