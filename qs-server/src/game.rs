@@ -11,7 +11,7 @@ use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE};
-use crate::level::{boot, player_slots};
+use crate::level::{Moment, Probes, boot, player_slots};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
@@ -24,6 +24,7 @@ use crate::{Cause, Level, LevelSave, Output, Result};
 /// [`boot`](Self::boot) runs the game's configs and that text, up to the first `map`.
 pub struct Game {
     pub(crate) shared: Shared,
+    pub(crate) probes: Probes,
     command_line: Vec<BString>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,
@@ -34,6 +35,7 @@ impl Game {
     pub fn new(files: Files) -> Self {
         Self {
             shared: Shared { files: Store::new(files), ..Shared::default() },
+            probes: Probes::new(),
             command_line: Vec::new(),
             loaded: None,
         }
@@ -131,6 +133,8 @@ impl Levels for Game {
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
+        level.probes.clone_from(&self.probes);
+        level.tell(Moment::Entered);
         if let Some(loaded) = self.loaded.take() {
             loaded.install(&mut self.shared);
             std::mem::swap(&mut self.shared, &mut level.world.shared);
@@ -219,6 +223,7 @@ impl Levels for Game {
         let is_over = !matches!(why, Departure::Kept | Departure::Failed);
         let shut_down = if is_over { level.shut_down() } else { Ok(()) };
         level.world.close_files(&mut level.vm);
+        level.tell(Moment::Leaving);
         level.world.shared.game_state = GameState::of(&level.vm);
         std::mem::swap(&mut self.shared, &mut level.world.shared);
         shut_down

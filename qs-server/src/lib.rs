@@ -3,8 +3,8 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: serve, headless, game, saved, level, builtins,
-// physics, world, console.
+// Each of these depends only on those after it: tools, serve, headless, game, saved, level,
+// builtins, physics, world, console.
 mod builtins;
 pub mod console;
 pub mod demo;
@@ -16,6 +16,7 @@ mod output;
 mod physics;
 mod saved;
 pub mod serve;
+pub mod tools;
 mod world;
 
 pub use builtins::reference::{builtins_header, builtins_page};

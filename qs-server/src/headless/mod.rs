@@ -61,6 +61,10 @@ impl Run {
         self.clock.runner_mut()
     }
 
+    pub(crate) fn runner_ref(&self) -> &Runner<Game> {
+        self.clock.runner()
+    }
+
     /// Stops the server if it still runs. An error is the one that ended it.
     pub fn finish(self) -> Result<()> {
         self.clock.finish().1.map_or(Ok(()), Err)

@@ -28,6 +28,11 @@ struct Totals {
 }
 
 impl Summary {
+    /// Whether no player was sent anything.
+    pub fn is_empty(&self) -> bool {
+        self.players.is_empty()
+    }
+
     /// Counts one message.
     pub fn add(&mut self, player: PlayerId, message: &Message) {
         let totals = self.players.entry(player).or_default();

@@ -8,7 +8,7 @@ use qs_network::{
 };
 use quakec_vm::{Entity, to_int};
 
-use super::{Level, entity as player_entity};
+use super::{Call, Level, Moment, entity as player_entity};
 use crate::world::network_id;
 use crate::{Error, Result};
 
@@ -82,7 +82,12 @@ impl Program for Level {
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
         self.shown.begin(viewer);
         self.world.send_placed_effects(&self.vm);
+        self.tell(Moment::PacketBegins(viewer));
         Ok(())
+    }
+
+    fn end_packet(&mut self, _: ViewerId) {
+        self.tell(Moment::PacketEnds);
     }
 
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
@@ -90,10 +95,13 @@ impl Program for Level {
     }
 
     fn customize(&mut self, id: EntityId, viewer: ViewerId) -> Result<bool> {
+        self.tell(Moment::Customizing(id));
         let Self { vm, world, .. } = self;
         vm.store(world.globals.other, player_entity(viewer));
         world.call_as(vm, entity(id), vm.get(entity(id), world.fields.customize))?;
-        Ok(vm.returned::<f32>() != 0.0)
+        let agreed = vm.returned::<f32>() != 0.0;
+        self.tell(Moment::Customized(id, agreed));
+        Ok(agreed)
     }
 
     fn send(
@@ -103,6 +111,7 @@ impl Program for Level {
         changed: SendFlags,
         out: &mut Vec<u8>,
     ) -> Result<bool> {
+        self.tell(Moment::Sending);
         let Self { vm, world, .. } = self;
         let function = vm.get(entity(id), world.fields.send_entity);
         let pieces = Vec3::from(changed.pieces().map(|piece| piece as f32));
@@ -111,7 +120,9 @@ impl Program for Level {
         let outcome = vm.call(world, function, (player_entity(viewer), pieces));
         *out = world.messages.update.take().unwrap_or_default();
         outcome?;
-        Ok(vm.returned::<u32>() != 0)
+        let agreed = vm.returned::<u32>() != 0;
+        self.tell(Moment::Sent(id, Call { changed, agreed, bytes: out.len() }));
+        Ok(agreed)
     }
 }
 

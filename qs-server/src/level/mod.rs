@@ -6,6 +6,7 @@ mod cache;
 mod commands;
 mod delivery;
 mod players;
+mod probe;
 mod spawn;
 mod start;
 
@@ -15,6 +16,7 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
+pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use start::{load_map, player_slots, program_file};
 
 use crate::console::{Console, ENGINE};
@@ -27,6 +29,8 @@ pub struct Level {
     pub(crate) world: World,
     pub(crate) shown: crate::world::Shown,
     pub(crate) title: BString,
+    /// The game's, while the level is current.
+    pub(crate) probes: Probes,
 }
 
 impl Level {

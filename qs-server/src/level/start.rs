@@ -94,7 +94,13 @@ impl Level {
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let mut world = World::new(&mut vm, name.into(), map)?;
         world.program_files.push(file);
-        Ok(Self { vm, world, title: BString::default(), shown: Default::default() })
+        Ok(Self {
+            vm,
+            world,
+            title: BString::default(),
+            shown: Default::default(),
+            probes: Vec::new(),
+        })
     }
 
     /// Spawns the map and lets it settle.

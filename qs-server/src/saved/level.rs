@@ -12,7 +12,10 @@ use crate::level::load_map;
 use crate::world::{Kind, Shared, Vm, World};
 use crate::{Level, builtins};
 
-pub fn image(Level { vm, world, title, shown: _ }: &Level, shared: &Shared) -> Result<v1::Level> {
+pub fn image(
+    Level { vm, world, title, shown: _, probes: _ }: &Level,
+    shared: &Shared,
+) -> Result<v1::Level> {
     let World {
         name,
         map,
@@ -96,7 +99,7 @@ pub fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
     let title = image.title.clone().into();
     let filled = fill(image, &mut vm, &mut world);
     std::mem::swap(shared, &mut world.shared);
-    filled.map(|()| Level { vm, world, title, shown: Default::default() })
+    filled.map(|()| Level { vm, world, title, shown: Default::default(), probes: Vec::new() })
 }
 
 fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {

@@ -1,0 +1,173 @@
+//! [`Observer`]: a game played frame by frame, for a tool to look at.
+
+mod decision;
+mod verdicts;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use decision::{Decision, Outcome, Reading, Rule};
+use parking_lot::{Mutex, MutexGuard};
+use qs_network::EntityId;
+use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
+use verdicts::Verdicts;
+
+use crate::headless::Run;
+use crate::{Game, Level, Result};
+
+/// Plays a game one [`Frame`] at a time. Looking changes nothing of it.
+///
+/// ```
+/// use qs_network::EntityId;
+/// use qs_runner::PlayerId;
+/// use qs_server::{Game, demo, headless::Run, tools::Observer};
+///
+/// let mut game = Game::new(demo::files());
+/// game.queue("map atrium");
+/// let mut observer = Observer::new(Run::new(game, 1)?.unwrap());
+/// let player = PlayerId::new(1).unwrap();
+/// observer.judge([player]);
+/// let frame = observer.next_frame().unwrap();
+/// assert_eq!(frame.decision(player, player.entity()).unwrap().rule.name(), "viewer");
+/// # Ok::<(), qs_server::Error>(())
+/// ```
+pub struct Observer {
+    run: Run,
+    verdicts: Arc<Mutex<Verdicts>>,
+    frames: u64,
+    limit: Option<Duration>,
+    is_over: bool,
+}
+
+impl Observer {
+    /// Observes a run that has yet to take its first step.
+    pub fn new(mut run: Run) -> Self {
+        let verdicts = Arc::new(Mutex::new(Verdicts::default()));
+        run.runner().levels_mut().probes.push(verdicts.clone());
+        Self { run, verdicts, frames: 0, limit: None, is_over: false }
+    }
+
+    /// Stops at the first frame that ends at or after `limit`.
+    #[must_use]
+    pub fn until(self, limit: Duration) -> Self {
+        Self { limit: Some(self.limit.map_or(limit, |earlier| earlier.min(limit))), ..self }
+    }
+
+    /// Keeps the [decisions](Frame::decision) of these players' packets from now on, and of no
+    /// others. At first it keeps none, since every entity is judged again for each such packet.
+    pub fn judge(&mut self, players: impl IntoIterator<Item = PlayerId>) {
+        self.verdicts.lock().choose(players);
+    }
+
+    /// Plays a frame. `None` once the game is over or its time is up.
+    pub fn next_frame(&mut self) -> Option<Frame<'_>> {
+        if self.is_over {
+            return None;
+        }
+        let is_running = self.run.step();
+        let elapsed = self.run.elapsed();
+        self.is_over = !is_running || self.limit.is_some_and(|limit| elapsed >= limit);
+        self.frames += 1;
+        let mut verdicts = self.verdicts.lock();
+        verdicts.settle(self.run.runner_ref(), packets(self.run.messages()));
+        Some(Frame { number: self.frames, elapsed, run: &mut self.run, verdicts })
+    }
+
+    /// Stops the game if it still runs. An error is the one that ended it.
+    pub fn finish(self) -> Result<()> {
+        self.run.finish()
+    }
+}
+
+/// A game as one server frame has left it.
+pub struct Frame<'a> {
+    number: u64,
+    elapsed: Duration,
+    run: &'a mut Run,
+    verdicts: MutexGuard<'a, Verdicts>,
+}
+
+impl Frame<'_> {
+    /// Its number, from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The time from the start of the game to its end, over all levels.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// The current level. There is none after the frame that ends the game.
+    pub fn level(&self) -> Option<&Level> {
+        self.runner().level()
+    }
+
+    /// The current level's number, which is new after every change.
+    pub fn level_id(&self) -> Option<LevelId> {
+        self.runner().level_id()
+    }
+
+    /// The current level's map.
+    pub fn map(&self) -> Option<&[u8]> {
+        self.level().map(|level| &level.world.name[..])
+    }
+
+    /// The current level's `time`.
+    pub fn time(&self) -> Option<f64> {
+        self.level().map(|level| level.clock().time)
+    }
+
+    /// The players who are in the game, without bots.
+    pub fn players(&self) -> impl Iterator<Item = PlayerId> {
+        self.runner().players().filter(|&player| self.runner().is_in_game(player))
+    }
+
+    /// What the frame sent to the players, oldest first.
+    pub fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
+        self.run.messages()
+    }
+
+    /// The packets among those messages.
+    pub fn packets(&self) -> impl Iterator<Item = (PlayerId, &Packet)> {
+        packets(self.messages())
+    }
+
+    /// The entities that a player has been sent and still has, in order.
+    pub fn held(&self, player: PlayerId) -> impl Iterator<Item = EntityId> {
+        self.runner().network().into_iter().flat_map(move |network| network.held(player))
+    }
+
+    /// Whether the player had a packet in this frame, and was [judged](Observer::judge).
+    pub fn is_judged(&self, player: PlayerId) -> bool {
+        self.verdicts.is_fresh(player)
+    }
+
+    /// What became of an entity in the last packet of this level for which the player was
+    /// [judged](Observer::judge). Across a network, not every frame has one.
+    pub fn decision(&self, player: PlayerId, entity: EntityId) -> Option<Decision<'_>> {
+        self.verdicts.decision(player, entity)
+    }
+
+    /// The current level, whose map needs this to give its rows of visibility.
+    #[allow(dead_code)]
+    pub(crate) fn level_mut(&mut self) -> Option<&mut Level> {
+        self.run.runner().level_mut()
+    }
+
+    fn runner(&self) -> &Runner<Game> {
+        self.run.runner_ref()
+    }
+}
+
+fn packets<'a>(
+    messages: impl Iterator<Item = (PlayerId, &'a Message)>,
+) -> impl Iterator<Item = (PlayerId, &'a Packet)> {
+    messages.flat_map(|(player, message)| {
+        let packets = match message {
+            Message::Snapshot(snapshot) => &snapshot.packets[..],
+            _ => &[],
+        };
+        packets.iter().map(move |packet| (player, packet))
+    })
+}
