@@ -2,9 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod game;
 mod quake_args;
 mod run;
 mod serve;
+mod source;
 mod terminal;
 
 use std::io::Write;

@@ -62,14 +62,6 @@ impl QuakeArgs {
         }
         Ok((quake, rest))
     }
-
-    /// Whether a console line starts with one of these commands.
-    pub fn has_command(&self, names: &[&str]) -> bool {
-        let commands = self.lines.iter().filter_map(|line| line.split(|&byte| byte == b' ').next());
-        commands
-            .into_iter()
-            .any(|command| names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(command)))
-    }
 }
 
 /// A signed number is a value, not an option.

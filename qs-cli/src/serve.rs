@@ -3,7 +3,6 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, IsTerminal, Write, stderr, stdin, stdout};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
@@ -11,10 +10,11 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use qs_server::console::ENGINE;
 use qs_server::serve::{Server, Service};
-use qs_server::{Game, Output, demo};
+use qs_server::{Game, Output};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tracing::level_filters::LevelFilter;
 
+use crate::game::{self, Reach};
 use crate::quake_args::QuakeArgs;
 
 pub const HELP: &str = "\
@@ -50,13 +50,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
-    /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
-
-    /// Let the game send packets to other machines and look up their names
-    #[arg(long)]
-    allow_network: bool,
+    #[command(flatten)]
+    reach: Reach,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -113,20 +108,9 @@ pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
 }
 
 fn game(args: &Args, quake: &QuakeArgs) -> Result<Game> {
-    let (files, is_demo) = crate::run::files(false, quake)?;
-    let mut game = Game::new(files)
-        .with_output(Logged)
-        .with_seed(args.seed.unwrap_or_else(random))
-        .with_network_access(args.allow_network)
-        .with_start_date(SystemTime::now());
-    if let Some(folder) = &args.data {
-        game = game.with_data_folder(folder)?;
-    }
-    quake.lines.iter().for_each(|line| game.queue(line));
-    if is_demo && !quake.has_command(&["map", "devmap"]) {
-        game.queue(format!("map {}", demo::MAP));
-    }
-    Ok(game)
+    let (game, _) = game::set_up(quake, &args.reach, false)?;
+    let seed = args.seed.unwrap_or_else(random);
+    Ok(game.with_output(Logged).with_seed(seed).with_start_date(SystemTime::now()))
 }
 
 /// The standard library draws its hash keys from the system's generator.

@@ -78,6 +78,28 @@ fn it_answers_queries_obeys_its_console_and_reports_on_itself() {
     assert!(serving.child.wait().unwrap().success());
 }
 
+#[test]
+fn the_demo_starts_its_own_map_only_if_nothing_else_starts_a_level() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let data = ["--data", folder.path().to_str().unwrap()];
+    let mut saving = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    saving.args(["run", "--players", "0", "+map", "vault", "+save", "x", "+quit"]).args(data);
+    assert!(saving.output().unwrap().status.success());
+    for (line, map) in [
+        ("+load x", "vault"),
+        ("+spmap vault", "vault"),
+        ("+set a 1; map vault", "vault"),
+        ("+set a 1", "atrium"),
+    ] {
+        let mut serving = Serving::start(&[line, data[0], data[1]]);
+        let address = serving.address("listening");
+        // By its answer, the first step has run whatever text was queued.
+        writeln!(serving.child.stdin.as_ref().unwrap(), "hostname stepped").unwrap();
+        let reply = std::iter::repeat_with(|| status(address)).find(|it| it.contains("stepped"));
+        assert!(reply.unwrap().contains(&format!(r"\map\{map}")), "{line}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn it_outlives_its_input_and_stops_cleanly_on_a_signal() {
