@@ -26,7 +26,7 @@ pub use error::{Cause, Error, Location, Mistake, Result, Warning};
 pub use exec::Thread;
 pub use machine::Machine;
 pub use memory::Watch;
-pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs};
+pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};
 pub use value::{
     Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
 };

@@ -109,6 +109,11 @@ impl<H> Builtins<H> {
         self.at(*self.by_name.get(name.as_ref().to_str().ok()?)?)
     }
 
+    /// The builtin that a program's declaration binds to, by its number or its name.
+    pub fn bound_to(&self, function: &FunctionInfo) -> Option<&Builtin<H>> {
+        self.at(self.find(function)?)
+    }
+
     /// Every builtin, in the order added.
     pub fn iter(&self) -> impl Iterator<Item = &Builtin<H>> {
         self.entries.iter()

@@ -42,15 +42,7 @@ impl<'a> Listing<'a> {
                 })
                 .or_insert(Some(global));
         }
-        let mut variable = FixedBitSet::with_capacity(progs.globals.len());
-        let written = (progs.statements.iter().flat_map(|statement| statement.uses()))
-            .filter(|(role, _)| matches!(role, Role::Write(_) | Role::Modify(_)))
-            .map(|(role, start)| start..start.saturating_add(role.words()));
-        let parameters = progs.functions.iter().map(|function| function.parameter_range());
-        for words in written.chain(parameters).filter(|w| w.end as usize <= progs.globals.len()) {
-            variable.insert_range(words.start as usize..words.end as usize);
-        }
-        Self { progs, bodies, names, variable }
+        Self { progs, bodies, names, variable: progs.variables() }
     }
 
     fn statement(&self, f: &mut Formatter<'_>, index: usize) -> fmt::Result {

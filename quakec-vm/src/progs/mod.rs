@@ -3,6 +3,7 @@
 mod disassemble;
 mod opcode;
 mod parse;
+mod references;
 mod verify;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use bstr::{BString, ByteSlice};
 
 pub(crate) use opcode::{Opcode, Role};
 pub use parse::LoadError;
+pub use references::Reference;
 pub use verify::Defect;
 
 use crate::{Location, Type};

@@ -222,3 +222,35 @@ proptest! {
         exercise(assembly.progs());
     }
 }
+
+#[test]
+fn references_name_callees_constant_arguments_and_functions_taken_as_values() {
+    let source = r#"
+        builtin log 1; .function think; string chosen
+        fn helper; DONE
+        fn main / t
+        STORE_S "a.wav" arg0; STORE_S chosen arg1; CALL2 log
+        CALL1 log
+        STORE_S "b.wav" chosen; CALL2H log t "c.wav"
+        STOREP_FNC helper t
+        STORE_FNC helper arg0; CALL1 log
+        CALL0 t; DONE"#;
+    let progs = assemble(source).progs();
+    let name = |index: usize| progs.functions()[index].name.to_string();
+    let references = progs.references();
+    let lines = references.iter().map(|it| {
+        let verb = if it.is_call() { "calls" } else { "takes" };
+        format!("{} {verb} {} {:?}", name(it.from()), name(it.to()), it.text_argument(1))
+    });
+    insta::assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
+    main calls log None
+    main calls log None
+    main calls log Some("c.wav")
+    main takes helper None
+    main takes helper None
+    main calls log None
+    "#);
+    assert_eq!(references[0].text_argument(0).unwrap(), "a.wav");
+    assert_eq!(references[1].text_argument(0), None, "a call uses up its arguments");
+    assert_eq!(references[5].function_argument(0).map(name).unwrap(), "helper");
+}
