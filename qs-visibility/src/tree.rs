@@ -14,6 +14,9 @@ const MAX_PUT_OFF: usize = MAX_NODES.ilog2() as usize + 1;
 /// `Split::direction` below this is an axis, and from here on an index into `Tree::normals`.
 const AXES: u32 = 3;
 
+/// A polygon that passes a plane by no more than this is not cut by it.
+const ON_PLANE: f32 = 0.1;
+
 /// A node with its plane, four to a cache line.
 #[derive(Debug, Clone, Copy)]
 struct Split {
@@ -165,6 +168,35 @@ impl Tree {
             visit(leaf);
             ControlFlow::Continue(())
         });
+    }
+
+    /// Visits each piece that the planes cut a convex polygon into, with its leaf.
+    pub fn cut(&self, polygon: &[Vec3], mut visit: impl FnMut(LeafId, &[Vec3])) {
+        let mut waiting = vec![(0, polygon.to_vec())];
+        while let Some((child, piece)) = waiting.pop() {
+            let Ok(index) = usize::try_from(child) else {
+                visit(LeafId(!child as u32), &piece);
+                continue;
+            };
+            let split = &self.splits[index];
+            let heights = piece.iter().map(|point| (*point, self.height(split, &point.to_array())));
+            let reaches = |sign: f32| heights.clone().any(|(_, height)| height * sign > ON_PLANE);
+            if !(reaches(1.0) && reaches(-1.0)) {
+                let side = usize::from(!reaches(1.0));
+                waiting.push((split.children[side], piece));
+                continue;
+            }
+            let mut sides = [Vec::new(), Vec::new()];
+            for ((from, here), (to, next)) in heights.clone().zip(heights.cycle().skip(1)) {
+                sides[0].extend((here >= 0.0).then_some(from));
+                sides[1].extend((here <= 0.0).then_some(from));
+                if here * next < 0.0 {
+                    let crossing = from.lerp(to, here / (here - next));
+                    sides.iter_mut().for_each(|side| side.push(crossing));
+                }
+            }
+            waiting.extend(split.children.into_iter().zip(sides));
+        }
     }
 
     #[inline]

@@ -171,6 +171,14 @@ impl Visibility {
         });
     }
 
+    /// Cuts a convex polygon along the leaves, and visits each piece that is not in solid, with its
+    /// cluster. That is how to draw a row.
+    pub fn cut(&self, polygon: &[Vec3], mut visit: impl FnMut(ClusterId, &[Vec3])) {
+        self.tree.cut(polygon, |leaf, piece| {
+            self.open_clusters[leaf.0 as usize].into_iter().for_each(|it| visit(it, piece));
+        });
+    }
+
     /// What may be seen from `leaf`. A leaf with no row or no cluster sees everything.
     pub fn pvs(&mut self, leaf: LeafId) -> Row<'_> {
         Row(match self.cluster_of(leaf) {

@@ -228,3 +228,21 @@ fn clusters_with_no_rows_see_everything() {
     let mut map = clustered(ClusterRows { clusters: 0, row_bytes: 0, bytes: &[] });
     assert_eq!(list(map.fat_pvs(cell(0))), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_polygon_is_cut_into_a_piece_for_each_open_leaf() {
+    let map = corridor().load().unwrap();
+    let pieces = |from: f32, to: f32| {
+        let corners = [(from, 8.0), (to, 8.0), (to, 16.0), (from, 16.0)];
+        let mut pieces = Vec::new();
+        map.cut(&corners.map(|(x, y)| Vec3::new(x, y, 0.0)), |cluster, piece| {
+            let ends = [f32::min, f32::max].map(|end| piece.iter().map(|it| it.x).reduce(end));
+            pieces.push((cluster.0, piece.len(), ends.map(|end| end.unwrap().round())));
+        });
+        pieces.sort_by_key(|piece| piece.0);
+        pieces
+    };
+    let three = [(0, 4, [64.0, 128.0]), (1, 4, [128.0, 256.0]), (2, 4, [256.0, 300.0])];
+    assert_eq!(pieces(64.0, 300.0), three);
+    assert_eq!(pieces(128.0, 256.0), [three[1]], "an edge on a plane is no piece");
+}
