@@ -5,13 +5,15 @@ use qs_assets::Files;
 /// The demo's first map.
 pub const MAP: &str = "atrium";
 
-/// Adds the demo's program and maps to `files`, over whatever is there. The program runs on any
-/// Quake map.
+/// Adds the demo's program, maps and sounds to `files`, over whatever is there. The program runs
+/// on any Quake map.
 pub fn add_to(files: &mut Files) {
     files.add_memory([
         ("progs.dat", &include_bytes!("../demo/progs.dat")[..]),
         ("maps/atrium.bsp", include_bytes!("../demo/maps/atrium.bsp")),
         ("maps/vault.bsp", include_bytes!("../demo/maps/vault.bsp")),
+        ("sound/demo/ember.wav", include_bytes!("../demo/sound/demo/ember.wav")),
+        ("sound/demo/whistle.wav", include_bytes!("../demo/sound/demo/whistle.wav")),
     ]);
 }
 

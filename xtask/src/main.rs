@@ -6,6 +6,7 @@ mod bench;
 mod generated;
 mod maps;
 mod quakec;
+mod sounds;
 
 use std::path::Path;
 
@@ -18,7 +19,7 @@ use generated::Freshness;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Rebuild the demo's program (with Debian's fteqcc) and its maps.
+    /// Rebuild the demo's program (with Debian's fteqcc), its maps and its sounds.
     Demo(Freshness),
     /// Rebuild the programs of the server's tests (with Debian's fteqcc).
     Fixtures(Freshness),

@@ -11,9 +11,9 @@ use crate::root;
 pub const DEMO: &str = "qs-server/demo";
 pub const FIXTURES: &str = "qs-server/tests/programs";
 
-/// The demo's program and maps.
+/// The demo's program, maps and sounds.
 pub fn demo() -> Result<Files> {
-    let mut files = crate::maps::demo();
+    let mut files = [crate::maps::demo(), crate::sounds::demo()].concat();
     files.push(("progs.dat".into(), compile(&[&root().join(DEMO).join("src")], None)?));
     Ok(files)
 }
