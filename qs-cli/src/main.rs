@@ -2,8 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
+mod completions;
 mod game;
+mod inspect;
 mod quake_args;
+mod report;
 mod run;
 mod serve;
 mod source;
@@ -15,12 +19,24 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use qs_server::Cause;
+use qs_server::tools::InspectError;
 
 use quake_args::QuakeArgs;
 
+const HELP: &str = "\
+Examples:
+  qs-cli run
+      Play the built-in demo.
+  qs-cli check -basedir ~/quake -game mymod
+      See whether a mod will run.
+  qs-cli serve -basedir ~/quake -game mymod +map start
+      Host it.
+
+`qs-cli COMMAND --help` has each command's options, and more examples.";
+
 /// A Quake server that runs QuakeC games as FTE does.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -34,6 +50,15 @@ enum Command {
     /// Host a game for FTE clients, on UDP, in real time
     #[command(after_help = serve::HELP)]
     Serve(serve::Args),
+    /// Find what would stop a game, and what it lacks: builtins, maps, models, sounds, classes
+    #[command(after_help = check::HELP)]
+    Check(check::Args),
+    /// Show what is in a program, a map, a model, an archive or a saved game
+    #[command(after_help = inspect::HELP)]
+    Inspect(inspect::Args),
+    /// Write a script that completes these commands in a shell
+    #[command(after_help = completions::HELP)]
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -42,12 +67,16 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse_from(own).command {
         Command::Run(args) => run::run(&args, &quake),
         Command::Serve(args) => serve::serve(&args, &quake),
+        Command::Check(args) => check::check(&args, &quake),
+        Command::Inspect(args) => inspect::inspect(&args, &quake),
+        Command::Completions(args) => completions::completions(&args, Cli::command()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     _ = writeln!(std::io::stderr(), "error: {error:#}");
     match error.downcast_ref().map(qs_server::Error::cause) {
         Some(Cause::TooManyPlayers { .. } | Cause::NoMap) => ExitCode::from(2),
         _ if error.is::<qs_server::headless::ScriptError>() => ExitCode::from(2),
+        _ if matches!(error.downcast_ref(), Some(InspectError::NoList { .. })) => ExitCode::from(2),
         _ => ExitCode::FAILURE,
     }
 }

@@ -83,6 +83,10 @@ impl Archive {
             .collect()
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.index.values().map(|(name, _)| &name[..])
+    }
+
     pub(super) fn size(&self, number: usize) -> Option<u64> {
         match &self.store {
             Store::Pak { spans, .. } => Some(spans[number].1.into()),

@@ -200,6 +200,15 @@ impl Files {
         }
         found.into_values().map(BString::from).collect()
     }
+
+    /// The files of each pak or pk3 and in memory, at any depth, in the order of search.
+    pub fn archived(&self) -> impl Iterator<Item = &BStr> {
+        let archives = self.sources.iter().rev().filter_map(|source| match &source.contents {
+            Contents::Indexed(archive) => Some(archive),
+            Contents::Loose(_) => None,
+        });
+        archives.flat_map(Archive::names).map(BStr::new)
+    }
 }
 
 impl Source {

@@ -52,6 +52,12 @@ impl ModelFile {
         Self::read(&Files::new(), file.as_ref(), bytes)
     }
 
+    /// Whether a file's first bytes are those of a model or a map.
+    pub fn recognises(start: &[u8]) -> bool {
+        let models = [b"IDSP", b"IDPO", b"IDST", b"IDP3", b"INTE", b"ZYMO", b"DARK"];
+        MapFormat::of(start).is_some() || models.iter().any(|magic| start.starts_with(*magic))
+    }
+
     fn read(files: &Files, file: &[u8], bytes: &[u8]) -> Result<Self> {
         let named = |cause: crate::Cause| cause.in_file(file);
         let model = match bytes.split_first_chunk() {

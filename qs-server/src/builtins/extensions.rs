@@ -18,6 +18,10 @@ pub(super) fn offered(
     all.filter(|(_, builtins)| builtins.clone().all(|builtin| table.named(builtin).is_some()))
 }
 
+pub(crate) fn offers(table: &Builtins, extension: &[u8]) -> bool {
+    offered(table).any(|(name, _)| extension.eq_ignore_ascii_case(name.as_bytes()))
+}
+
 /// An operator can hide one by setting `pr_ext_` and its name to 0.
 fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Entity>) -> bool {
     let (wanted, vars) = (vm.text(name), &world.shared.console.vars);
@@ -25,8 +29,7 @@ fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Ent
         let switch = vars.find([b"pr_ext_", wanted.as_bytes()].concat()).map(|id| &vars[id]);
         switch.is_some_and(|switch| !switch.text().is_empty() && !switch.is_on())
     };
-    offered(vm.builtins()).any(|(name, _)| wanted.eq_ignore_ascii_case(name.as_bytes()))
-        && !is_hidden()
+    offers(vm.builtins(), wanted) && !is_hidden()
 }
 
 /// Each extension whose behaviour the engine has, with the builtins that it needs. Those that only

@@ -28,6 +28,7 @@ use quakec_vm::library;
 
 pub(crate) use debug::{coredump, print_entity};
 pub(crate) use entities::makestatic;
+pub(crate) use extensions::offers;
 pub(crate) use programs::spare_field_words;
 pub(crate) use resources::{precache_model, setmodel};
 

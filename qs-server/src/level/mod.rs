@@ -17,6 +17,7 @@ use quakec_vm::{Entity, Machine};
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
 pub(crate) use probe::{Call, Moment, Probe, Probes};
+pub(crate) use spawn::{NO_CLASS, Spawner, no_spawn_function};
 pub(crate) use start::{load_map, player_slots, program_file};
 
 use crate::console::{Console, ENGINE};

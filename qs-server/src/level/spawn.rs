@@ -13,8 +13,14 @@ const NOT_MEDIUM: i32 = 512;
 const NOT_HARD: i32 = 1024;
 const NOT_DEATHMATCH: i32 = 2048;
 
+pub(crate) const NO_CLASS: &str = "an entity of the map has no classname";
+
+pub(crate) fn no_spawn_function(class: &BStr) -> String {
+    format!("no spawn function for {class}")
+}
+
 /// How this program wants its entities spawned.
-struct Spawner {
+pub(crate) struct Spawner {
     /// The spawn flag that leaves an entity out of this game.
     left_out: i32,
     check: Option<Function>,
@@ -41,22 +47,27 @@ fn latest_function(vm: &Vm, name: &[u8]) -> Option<Function> {
     vm.programs().filter_map(|(program, _)| vm.function_in(program, name)).last()
 }
 
-/// Spawns the classes that map editors offer for any game, and frees an entity of any other.
+/// Whether a class that map editors offer for any game is solid. `None` for any other class.
+fn is_solid_scenery(class: &[u8]) -> Option<bool> {
+    match class {
+        b"misc_model" | b"func_detail_illusionary" => Some(false),
+        b"func_detail" | b"func_detail_wall" | b"func_detail_fence" | b"func_group" => Some(true),
+        _ => None,
+    }
+}
+
+/// Spawns scenery, and frees an entity of any other class.
 fn spawn_unknown(vm: &mut Vm, world: &mut World, entity: Entity, class: &BStr) -> Result<()> {
-    let is_solid = match class.as_bytes() {
-        // The compiler of a Quake 3 map has made these part of the world.
-        b"misc_model" if world.shared.console.vars.serverinfo.get("*bspversion") == "46" => {
-            world.free(vm, entity);
-            return Ok(());
-        }
-        b"misc_model" | b"func_detail_illusionary" => false,
-        b"func_detail" | b"func_detail_wall" | b"func_detail_fence" | b"func_group" => true,
-        _ => {
-            world.shared.log.warn(format_args!("no spawn function for {class}"));
-            world.free(vm, entity);
-            return Ok(());
-        }
+    let Some(is_solid) = is_solid_scenery(class) else {
+        world.shared.log.warn(no_spawn_function(class));
+        world.free(vm, entity);
+        return Ok(());
     };
+    // The compiler of a Quake 3 map has made these part of the world.
+    if class == "misc_model" && world.shared.console.vars.serverinfo.get("*bspversion") == "46" {
+        world.free(vm, entity);
+        return Ok(());
+    }
     let names = [Some(world.fields.model), vm.field("mdl")].into_iter().flatten();
     let model = names.map(|field| vm.get(entity, field)).find(|name| !name.is_null());
     let model = model.filter(|&name| !vm.text(name).is_empty());
@@ -78,7 +89,7 @@ fn spawn_unknown(vm: &mut Vm, world: &mut World, entity: Entity, class: &BStr) -
 }
 
 impl Spawner {
-    fn new(vm: &Vm, world: &World) -> Self {
+    pub fn new(vm: &Vm, world: &World) -> Self {
         let left_out = match world.var(ENGINE.skill).value() {
             _ if world.var(ENGINE.deathmatch).value() != 0.0 => NOT_DEATHMATCH,
             ..0.5 => NOT_EASY,
@@ -95,6 +106,22 @@ impl Spawner {
         }
     }
 
+    fn function(&self, vm: &Vm, class: &[u8]) -> Option<Function> {
+        let prefixed = [b"spawnfunc_", class].concat();
+        latest_function(vm, &prefixed).or_else(|| latest_function(vm, class)).or(self.missing)
+    }
+
+    /// Whether the program, or else the server, takes an entity of this class in hand.
+    pub fn knows(&self, vm: &Vm, class: &[u8]) -> bool {
+        let is_taken = self.check.is_some() || self.function(vm, class).is_some();
+        !class.is_empty() && (is_taken || is_solid_scenery(class).is_some())
+    }
+
+    /// Whether the program gets each entity's text, and so can read keys that are no fields.
+    pub fn passes_text(&self) -> bool {
+        self.full_text.is_some()
+    }
+
     /// Runs the spawn function of an entity whose keys are set.
     fn spawn(&self, vm: &mut Vm, world: &mut World, entity: Entity, text: &BStr) -> Result<()> {
         if self.check.is_none()
@@ -109,7 +136,7 @@ impl Spawner {
         }
         let class = vm.text(vm.get(entity, world.fields.classname)).to_owned();
         if class.is_empty() {
-            world.shared.log.warn("an entity of the map has no classname");
+            world.shared.log.warn(NO_CLASS);
             world.free(vm, entity);
             return Ok(());
         }
@@ -117,9 +144,7 @@ impl Spawner {
             let text = vm.new_string(text.replace("\n", "\t"))?;
             vm.store(global, text);
         }
-        let prefixed = [b"spawnfunc_", class.as_bytes()].concat();
-        let function =
-            latest_function(vm, &prefixed).or_else(|| latest_function(vm, &class)).or(self.missing);
+        let function = self.function(vm, &class);
         vm.store(world.globals.this, entity);
         match (self.check, function) {
             (Some(check), function) => vm.call(world, check, (function.unwrap_or_default(),))?,

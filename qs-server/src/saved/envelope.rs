@@ -8,7 +8,7 @@ use crc::{CRC_64_XZ, Crc};
 
 use super::{Problem, v1};
 
-const MAGIC: &[u8; 8] = b"QSAVEGAM";
+pub const MAGIC: &[u8; 8] = b"QSAVEGAM";
 
 pub fn checksum(bytes: &[u8]) -> u64 {
     static CRC: Crc<u64> = Crc::<u64>::new(&CRC_64_XZ);

@@ -7,12 +7,13 @@ mod envelope;
 mod files;
 mod level;
 mod shared;
-mod v1;
+pub(crate) mod v1;
 mod world;
 
 use bstr::BString;
 use qs_runner::{Change, LoadedGame, Text, WholeGame};
 
+pub(crate) use envelope::{MAGIC, open};
 pub(crate) use shared::LoadedShared;
 
 use crate::world::Shared;
@@ -20,7 +21,7 @@ use crate::{Cause, Game, LevelSave};
 
 /// Why a game cannot be saved or loaded.
 #[derive(Debug, thiserror::Error)]
-enum Problem {
+pub(crate) enum Problem {
     #[error("a name has 1 to 64 letters, digits, hyphens and underscores")]
     BadName,
     #[error("the level is about to change")]

@@ -1,5 +1,10 @@
 //! What a mod's author can learn of a game without starting a client.
 
+mod check;
+mod inspect;
 mod observer;
+mod text;
 
+pub use check::{Check, Finding, Problem, Report, Severity};
+pub use inspect::{InspectError, Inspection};
 pub use observer::{Decision, Frame, Observer, Outcome, Reading, Rule};

@@ -102,6 +102,8 @@ macro_rules! hooks {
         }
 
         impl Hooks {
+            pub const NAMES: &[&str] = &[$($name),+];
+
             pub fn find(machine: &Machine) -> Self {
                 Self { $($hook: machine.function($name).unwrap_or_default(),)+ }
             }

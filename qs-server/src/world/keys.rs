@@ -9,6 +9,36 @@ use quakec_vm::{Entity, Machine, Result, Type};
 
 use super::World;
 
+/// What a key sets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Key {
+    /// The field with this index.
+    Field(usize),
+    Yaw,
+    /// The number of a particle effect.
+    Effect,
+    /// Nothing: it is for the map's tools, or for clients.
+    ForOthers,
+    Unknown,
+}
+
+impl Key {
+    pub fn of(vm: &Machine, key: &[u8]) -> Self {
+        let index = match key {
+            [b'_', ..] => return Self::ForOthers,
+            b"angle" => return Self::Yaw,
+            // `light` is also the name of a spawn function.
+            b"light" => vm.field_index(key).or_else(|| vm.field_index("light_lev")),
+            _ => vm.field_index(key),
+        };
+        index.map(Self::Field).unwrap_or(match key {
+            b"traileffect" | b"emiteffect" => Self::Effect,
+            b"sky" | b"fog" | b"skyroom" => Self::ForOthers,
+            _ => Self::Unknown,
+        })
+    }
+}
+
 impl World {
     pub fn set_keys(
         &mut self,
@@ -26,30 +56,21 @@ impl World {
         key: &BStr,
         value: &BStr,
     ) -> Result<()> {
-        let index = match key.as_bytes() {
-            // A leading underscore marks a key for the map's tools.
-            [b'_', ..] => return Ok(()),
-            b"angle" => {
-                vm.set(entity, self.fields.angles, Vec3::new(0.0, parse_float(value), 0.0));
-                return Ok(());
-            }
-            // `light` is also the name of a spawn function.
-            b"light" => vm.field_index(key).or_else(|| vm.field_index("light_lev")),
-            _ => vm.field_index(key),
-        };
-        match (index.map(|index| vm.fields()[index].clone()), key.as_bytes()) {
-            (Some(field), _) if field.kind == Type::String => {
-                set_field_text(vm, entity, &field, unescape_again(value))?;
-            }
-            (Some(field), _) => _ = set_field_text(vm, entity, &field, value)?,
-            (None, b"traileffect" | b"emiteffect") if !value.is_empty() => {
+        match Key::of(vm, key) {
+            Key::Field(index) => match vm.fields()[index].clone() {
+                field if field.kind == Type::String => {
+                    set_field_text(vm, entity, &field, unescape_again(value))?;
+                }
+                field => _ = set_field_text(vm, entity, &field, value)?,
+            },
+            Key::Yaw => vm.set(entity, self.fields.angles, Vec3::new(0.0, parse_float(value), 0.0)),
+            Key::Effect if !value.is_empty() => {
                 let number = f32::from(self.effects.add(value)?.get());
                 let field = vm.field([key.as_bytes(), b"num"].concat());
                 field.into_iter().for_each(|field| vm.set(entity, field, number));
             }
-            // Clients read these from the map.
-            (None, b"sky" | b"fog" | b"skyroom") => {}
-            (None, _) => self.debug(format_args!("'{key}' is not a field\n")),
+            Key::ForOthers => {}
+            Key::Effect | Key::Unknown => self.debug(format_args!("'{key}' is not a field\n")),
         }
         Ok(())
     }

@@ -47,6 +47,8 @@ pub(crate) use clients::{StatSource, Stats};
 pub(crate) use contents::quake_contents;
 pub(crate) use entities::{Entities, Slot};
 pub(crate) use fields::Fields;
+pub(crate) use globals::Hooks;
+pub(crate) use keys::Key;
 pub(crate) use link::{Foothold, OBSTACLES, Space, TRIGGERS};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
 pub(crate) use motion::{Motion, Place, Quarry};
@@ -104,7 +106,7 @@ pub(crate) struct World {
     pub faces: faces::FaceCache,
     pub fields: Fields,
     pub globals: globals::Globals,
-    pub hooks: globals::Hooks,
+    pub hooks: Hooks,
     /// The file of each program in the machine.
     pub program_files: Vec<BString>,
     pub autocvars: autocvars::Autocvars,
@@ -171,7 +173,7 @@ impl World {
             shared: Shared::default(),
             kind: Kind::of(vm.progs()),
             globals: globals::Globals::declare(vm)?,
-            hooks: globals::Hooks::find(vm),
+            hooks: Hooks::find(vm),
             program_files: Vec::new(),
             autocvars: Default::default(),
             threads: Default::default(),

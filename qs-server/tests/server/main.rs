@@ -1,10 +1,12 @@
 //! The server, run on small programs from `tests/programs` and on the demo.
 
+mod checking;
 mod clients;
 mod console;
 mod demo;
 mod files;
 mod handover;
+mod inspecting;
 mod lifecycle;
 mod limits;
 mod physics;

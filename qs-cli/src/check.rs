@@ -1,0 +1,104 @@
+//! `qs-cli check`.
+
+use std::fmt::from_fn;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use qs_server::tools::{Check, Problem, Severity};
+use qs_server::{Files, demo};
+
+use crate::quake_args::QuakeArgs;
+use crate::source::seconds;
+
+pub const HELP: &str = "\
+Quake's arguments:
+  -basedir DIR       The folder that holds the game folders [default: .]
+  -game DIR          A game folder to search before the base game; repeatable
+  +map NAME          A map to try, or a pattern; repeatable [default: the game's own maps]
+  +COMMAND [WORD]... A console command, run for each map
+
+The exit status is 1 if there is an error, and 0 if there are only warnings.
+
+Examples:
+  qs-cli check -basedir ~/quake -game mymod
+      Check a mod and each of its maps.
+  qs-cli check -basedir ~/quake -game mymod +deathmatch 1 +map 'dm*'
+      Check some maps as a deathmatch.
+  qs-cli check -game mymod --strict --allow unknown-key --allow 'missing-sound:ambience/*'
+      Fail a build on anything but these.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Play each map for S seconds of game time [default: 2]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+
+    /// Leave out a kind of finding, or one subject of it; a last * stands for any text
+    #[arg(long, value_name = "KIND[:SUBJECT]", value_parser = allowance)]
+    allow: Vec<(Problem, Option<String>)>,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+
+    /// Show every finding and every place, not just the first few
+    #[arg(long)]
+    all: bool,
+
+    /// Write the whole report as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Check the built-in demo
+    #[arg(long)]
+    demo: bool,
+}
+
+fn allowance(text: &str) -> Result<(Problem, Option<String>)> {
+    let (name, subject) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b.into())));
+    let kind = Problem::ALL.iter().find(|kind| kind.name() == name).with_context(|| {
+        let names: Vec<_> = Problem::ALL.iter().map(|kind| kind.name()).collect();
+        format!("the kinds are {}", names.join(", "))
+    })?;
+    Ok((*kind, subject))
+}
+
+/// The game that the arguments name. Unlike a run, it never falls back on the demo: a build that
+/// checked the wrong folder must not pass.
+pub fn files(quake: &QuakeArgs, with_demo: bool) -> Result<Files> {
+    if with_demo && quake.basedir.is_none() && quake.games.is_empty() {
+        return Ok(demo::files());
+    }
+    let mut files = Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games)?;
+    if with_demo {
+        demo::add_to(&mut files);
+    }
+    Ok(files)
+}
+
+pub fn check(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let mut check = Check::new(files(quake, args.demo)?);
+    if let Some(length) = args.seconds {
+        check = check.with_length(length);
+    }
+    quake.lines.iter().for_each(|line| check.queue(line));
+    args.allow.iter().for_each(|(kind, subject)| check.allow(*kind, subject.as_deref()));
+
+    let style = ProgressStyle::with_template("{bar:30} {pos} of {len} maps, {msg}")?;
+    let progress = ProgressBar::no_length().with_style(style);
+    let report = check.run_with(|map, done, all| {
+        progress.set_length(all as u64);
+        progress.set_position(done as u64);
+        progress.set_message(map.escape_debug().to_string());
+    });
+    progress.finish_and_clear();
+
+    let text = from_fn(|f| if args.all { write!(f, "{report:#}") } else { write!(f, "{report}") });
+    crate::report::print(args.json, &report, text)?;
+    ensure!(report.count(Severity::Error) == 0, "the check failed");
+    if args.strict && !report.findings.is_empty() {
+        bail!("the check failed, because --strict counts warnings");
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Whether the maps, models and sounds that a game names are there.
+
+use bstr::{BString, ByteSlice};
+use indexmap::{IndexMap, IndexSet};
+use qs_assets::{Cause, Files, MapLoader, ModelFile};
+
+use super::report::Draft;
+use super::{Findings, Problem, Severity};
+use crate::tools::text::decode;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Asset {
+    Map,
+    Model,
+    Sound,
+}
+
+/// What is wrong with a file.
+struct Fault {
+    kind: Problem,
+    message: String,
+    /// The most that it can matter.
+    severity: Severity,
+}
+
+/// Looks for each file once.
+pub(super) struct Assets<'a> {
+    files: &'a Files,
+    faults: IndexMap<(Asset, BString), Option<Fault>>,
+    /// The errors that reading those files gives, which the server also warns of.
+    errors: IndexSet<String>,
+}
+
+impl<'a> Assets<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, faults: IndexMap::new(), errors: IndexSet::new() }
+    }
+
+    /// Makes a finding if a file cannot be used, and gives that finding.
+    pub fn want<'f>(
+        &mut self,
+        asset: Asset,
+        name: &[u8],
+        severity: Severity,
+        findings: &'f mut Findings,
+    ) -> Option<&'f mut Draft> {
+        let key = (asset, BString::from(name));
+        if !self.faults.contains_key(&key) {
+            let fault = match asset {
+                Asset::Map => self.map(name),
+                // A star marks a name that is no file: a map's own model, or a player's own sound.
+                _ if name.starts_with(b"*") => None,
+                // DarkPlaces' games use this for an entity that is sent and not drawn.
+                Asset::Model if name == b"null" => None,
+                Asset::Model => self.model(name),
+                Asset::Sound => self.sound(name),
+            };
+            self.faults.insert(key.clone(), fault);
+        }
+        let fault = self.faults[&key].as_ref()?;
+        Some(findings.add(severity.max(fault.severity), fault.kind, &decode(name), &fault.message))
+    }
+
+    pub fn has_told(&self, warning: &str) -> bool {
+        self.errors.contains(warning)
+    }
+
+    fn map(&mut self, name: &[u8]) -> Option<Fault> {
+        let error = MapLoader::new(self.files).find(name).err()?;
+        self.errors.insert(error.to_string());
+        let message = match error.cause() {
+            // The loader always has a suggestion, which is of use only for a slip of the finger.
+            Cause::NoSuchMap { nearest } => {
+                let hint = super::entities::hint(name, nearest.iter().map(String::as_bytes));
+                format!("there is no map {}{hint}", decode(name))
+            }
+            _ => error.to_string(),
+        };
+        Some(Fault { kind: Problem::MissingMap, message, severity: Severity::Error })
+    }
+
+    fn model(&mut self, name: &[u8]) -> Option<Fault> {
+        let error = ModelFile::load(self.files, name).err()?;
+        self.errors.insert(error.to_string());
+        let (kind, severity, message) = match error.cause() {
+            Cause::NotFound | Cause::BadName(_) => {
+                // A client draws a model of one of these formats in place of a Quake one.
+                let replaced = name.strip_suffix(b".mdl").is_some_and(|stem| {
+                    [b".md3", b".md2"].iter().any(|it| self.files.contains([stem, *it].concat()))
+                });
+                let severity = if replaced { Severity::Warning } else { Severity::Error };
+                (Problem::MissingModel, severity, format!("there is no model {}", decode(name)))
+            }
+            // A server needs only the size of most models, and clients read more formats.
+            Cause::Unsupported(_) => (Problem::BadFile, Severity::Warning, error.to_string()),
+            _ => (Problem::BadFile, Severity::Error, error.to_string()),
+        };
+        Some(Fault { kind, message, severity })
+    }
+
+    /// A server reads no sound, so this looks where FTE's client would.
+    fn sound(&self, name: &[u8]) -> Option<Fault> {
+        let paths = match name.strip_prefix(b"../") {
+            Some(path) => vec![path.to_vec()],
+            None => vec![[b"sound/", name].concat(), name.to_vec()],
+        };
+        let is_there = |path: &Vec<u8>| {
+            let dot = path.rfind_byteset("./").filter(|&at| path[at] == b'.');
+            let stem = &path[..dot.unwrap_or(path.len())];
+            let others = [".wav", ".opus", ".ogg"].map(|it| [stem, it.as_bytes()].concat());
+            [path].into_iter().chain(&others).any(|file| self.files.contains(file))
+        };
+        let message = format!("there is no sound {}", decode(&paths[0]));
+        let fault = Fault { kind: Problem::MissingSound, message, severity: Severity::Error };
+        (!paths.iter().any(is_there)).then_some(fault)
+    }
+}

@@ -1,0 +1,132 @@
+//! Plays the start of one map, with one player.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::{BString, ByteSlice};
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+use qs_runner::{Level as _, Precache, VirtualClock};
+
+use super::files::Asset;
+use super::{Problem, Severity, Survey};
+use crate::tools::text::decode;
+use crate::{Cause, Error, Game, Level, Output};
+
+/// The server's warnings. Console text is dropped.
+#[derive(Clone, Default)]
+struct Warnings(Arc<Mutex<IndexSet<String>>>);
+
+impl Output for Warnings {
+    fn print(&mut self, _: &[u8]) {}
+
+    fn warn(&mut self, warning: &str) {
+        self.0.lock().insert(warning.to_owned());
+    }
+}
+
+impl Survey<'_> {
+    pub(super) fn try_map(&mut self, game: Game, map: &BString, length: Duration) {
+        let (warnings, shown) = (Warnings::default(), decode(map));
+        if self.assets.want(Asset::Map, map, Severity::Error, &mut self.findings).is_some() {
+            return;
+        }
+        let mut game = game.with_output(warnings.clone());
+        let options = match game.boot(1) {
+            Ok(Some(options)) => options,
+            Ok(None) => return self.never_started(shown),
+            Err(error) => return self.failed(&error, Some(shown)),
+        };
+
+        let mut clock = VirtualClock::new(game, options, 1);
+        // What other findings say better.
+        let mut told = None;
+        let mut seen = [0; 2];
+        loop {
+            let is_running = clock.step();
+            // A config may start a map of its own first, and the game may go on to another.
+            match clock.runner().level().filter(|level| level.world.name == *map) {
+                Some(level) => {
+                    told.get_or_insert_with(|| self.read_level(level));
+                    self.read_precaches(level, &mut seen, &shown);
+                }
+                None if told.is_some() => break,
+                None => {}
+            }
+            let wait = if told.is_some() { length } else { length.max(Duration::from_secs(1)) };
+            if !is_running || clock.elapsed() >= wait {
+                break;
+            }
+        }
+
+        let (mut game, error) = clock.finish();
+        match (&error, &told) {
+            (Some(error), _) => self.failed(error, Some(shown.clone())),
+            (None, None) => self.never_started(shown.clone()),
+            (None, Some(_)) => {}
+        }
+        // A level that fails as it starts is gone, but its entities can still be read.
+        let told =
+            told.or_else(|| Some(self.read_level(&Level::open(&mut game.shared, map).ok()?)));
+        let (warnings, told) = (warnings.0.lock(), told.unwrap_or_default());
+        let is_count = |warning: &str| {
+            let counted = warning.strip_suffix(" times)").and_then(|it| it.rsplit_once(" ("));
+            counted.is_some_and(|(first, _)| warnings.contains(first))
+        };
+        for warning in warnings.iter() {
+            if !is_count(warning) && !told.contains(warning) && !self.assets.has_told(warning) {
+                let (severity, kind) = (Severity::Warning, Problem::ServerWarning);
+                self.findings.add(severity, kind, warning, warning).maps.insert(shown.clone());
+            }
+        }
+    }
+
+    /// Gives the server's warnings about what it finds.
+    fn read_level(&mut self, level: &Level) -> IndexSet<String> {
+        let programs = level.vm.programs().map(|(_, progs)| progs.clone());
+        self.programs.extend(level.world.program_files.iter().cloned().zip(programs));
+        self.read_entities(level)
+    }
+
+    /// Looks for the files that a level has named since the last look, which `seen` counts.
+    fn read_precaches(&mut self, level: &Level, seen: &mut [usize; 2], shown: &str) {
+        let lists = [(Precache::Models, Asset::Model), (Precache::Sounds, Asset::Sound)];
+        for ((list, asset), seen) in lists.into_iter().zip(seen) {
+            let names = level.precached(list);
+            let old = std::mem::replace(seen, names.len());
+            for name in names.skip(old).filter(|name| name.as_bstr() != level.world.map.file()) {
+                let finding = self.assets.want(asset, name, Severity::Error, &mut self.findings);
+                finding.into_iter().for_each(|it| _ = it.maps.insert(shown.to_owned()));
+            }
+        }
+    }
+
+    fn never_started(&mut self, shown: String) {
+        let message = "the console's commands quit, or chose another map, before this one started";
+        self.findings.add(Severity::Error, Problem::Stopped, message, message).maps.insert(shown);
+    }
+
+    pub(super) fn failed(&mut self, error: &Error, shown: Option<String>) {
+        let message = error.to_string();
+        let (kind, subject, message, stack) = match error.cause() {
+            Cause::Program(fault) => {
+                let cause = fault.cause().to_string().trim().to_owned();
+                let stack = fault.stack();
+                if let quakec_vm::Cause::MissingBuiltin { number, name } = fault.cause() {
+                    let subject = super::code::builtin_subject(*number, name);
+                    (Problem::MissingBuiltin, subject, cause, stack.get(..1).unwrap_or_default())
+                } else {
+                    (Problem::Stopped, cause.clone(), cause, stack)
+                }
+            }
+            Cause::File(error) => (Problem::BadFile, error.file().to_owned(), message, &[][..]),
+            Cause::BadProgram { file, .. } | Cause::NoEntities(file) => {
+                (Problem::BadFile, decode(file), message, &[][..])
+            }
+            _ => (Problem::Stopped, message.clone(), message, &[][..]),
+        };
+        let finding = self.findings.add(Severity::Error, kind, &subject, message);
+        finding.places.extend(stack.iter().map(ToString::to_string));
+        finding.maps.extend(shown.filter(|_| kind != Problem::BadFile));
+    }
+}
