@@ -11,7 +11,7 @@ mod model;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
-pub use files::{Files, Manifest, Origin};
+pub use files::{Files, Lookup, Manifest, Origin};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{
     AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,

@@ -6,6 +6,7 @@ mod known;
 mod layout;
 mod manifest;
 mod name;
+mod witness;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -18,6 +19,8 @@ use crate::{Cause, Result};
 use archive::Archive;
 use folder::Folder;
 pub use manifest::Manifest;
+pub use witness::Lookup;
+use witness::Witness;
 
 /// A game's files. What was added last is searched first. Clones share the open archives.
 ///
@@ -28,6 +31,7 @@ pub struct Files {
     manifest: Manifest,
     game: BString,
     game_path: Option<PathBuf>,
+    witness: Witness,
 }
 
 #[derive(Debug)]
@@ -130,6 +134,15 @@ impl Files {
         }));
     }
 
+    /// Tells `witness` of each lookup in these files and in their later clones: its kind, the name or
+    /// pattern, and the answer as bytes, if there is one. A recording pins its game's files so.
+    pub fn set_witness(
+        &mut self,
+        witness: impl Fn(Lookup, &[u8], Option<&[u8]>) + Send + Sync + 'static,
+    ) {
+        self.witness = Witness(Some(Arc::new(witness)));
+    }
+
     /// The manifest that [`Files::open`] found.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
@@ -159,7 +172,9 @@ impl Files {
     /// If the name is not allowed, or the file is damaged or too large.
     pub fn read_if_present(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
         let name = name::clean(name.as_ref()).map_err(|cause| cause.in_file(&name))?;
-        self.sources.iter().rev().find_map(|source| source.read(&name)).transpose()
+        let bytes = self.sources.iter().rev().find_map(|source| source.read(&name)).transpose()?;
+        self.witness.tell(Lookup::Read, &name, || bytes.as_ref());
+        Ok(bytes)
     }
 
     /// Whether a file exists.
@@ -170,16 +185,20 @@ impl Files {
     /// How many bytes [`Files::read`] would give, without reading them.
     pub fn size(&self, name: impl AsRef<[u8]>) -> Option<u64> {
         let name = name::clean(name.as_ref()).ok()?;
-        self.sources.iter().rev().find_map(|source| match &source.contents {
+        let size = self.sources.iter().rev().find_map(|source| match &source.contents {
             Contents::Loose(folder) => Some(folder.size(&folder.find(&name)?)),
             Contents::Indexed(archive) => Some(archive.size(archive.find(&name)?)),
-        })?
+        });
+        self.witness.tell(Lookup::Size, &name, || Some(size??.to_le_bytes()));
+        size?
     }
 
     /// Where a file would be read from.
     pub fn origin(&self, name: impl AsRef<[u8]>) -> Option<Origin<'_>> {
         let name = name::clean(name.as_ref()).ok()?;
-        let (depth, source) = self.sources.iter().rev().enumerate().find(|(_, s)| s.has(&name))?;
+        let found = self.sources.iter().rev().enumerate().find(|(_, source)| source.has(&name));
+        self.witness.tell(Lookup::Presence, &name, || found.map(|_| []));
+        let (depth, source) = found?;
         Some(Origin {
             game: source.game.as_bstr(),
             archive: source.archive.as_ref().map(|name| name.as_bstr()),
@@ -198,6 +217,7 @@ impl Files {
         for name in self.sources.iter().rev().flat_map(|source| source.list(&pattern)) {
             found.entry(name.to_ascii_lowercase()).or_insert(name);
         }
+        self.witness.tell(Lookup::List, &pattern, || Some(bstr::join("\0", found.values())));
         found.into_values().map(BString::from).collect()
     }
 

@@ -9,7 +9,7 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use super::Rcon;
-use crate::wire::write::Put;
+use crate::wire::write::{OUTSIDE, Put};
 
 pub(in crate::wire) const PROTOCOL: u32 = 28;
 
@@ -103,6 +103,14 @@ pub struct Applicant {
 }
 
 impl Applicant {
+    /// Whom a datagram speaks for, if it is a `connect`. Nothing of it is checked.
+    pub fn parse(from: SocketAddr, datagram: &[u8]) -> Option<Self> {
+        match Request::parse(from, datagram.strip_prefix(OUTSIDE)?)? {
+            Request::Connect { applicant, .. } => Some(applicant),
+            _ => None,
+        }
+    }
+
     /// How many player slots its client can tell apart.
     pub fn max_slots(&self) -> u32 {
         if self.extensions.many_players() { 255 } else { 32 }
