@@ -1,9 +1,10 @@
 //! Sets up a game from the command line, in the same way for every command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use qs_assets::Cause;
+use qs_server::recording::{Folders, Recorder};
 use qs_server::{Files, Game, demo};
 
 use crate::quake_args::QuakeArgs;
@@ -20,9 +21,12 @@ pub struct Reach {
     allow_network: bool,
 }
 
-/// The game, with Quake's console lines queued, and whether its program is the demo's.
-pub fn set_up(quake: &QuakeArgs, reach: &Reach, with_demo: bool) -> Result<(Game, bool)> {
+/// The game, with Quake's console lines queued, and where its files are.
+pub fn set_up(quake: &QuakeArgs, reach: &Reach, with_demo: bool) -> Result<(Game, Folders)> {
     let (files, is_demo) = files(with_demo, quake)?;
+    let mut folders = Folders::default();
+    folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
+    (folders.games, folders.demo) = (quake.games.clone(), is_demo);
     let mut game = Game::new(files).with_network_access(reach.allow_network);
     if let Some(folder) = &reach.data {
         game = game.with_data_folder(folder)?;
@@ -32,7 +36,11 @@ pub fn set_up(quake: &QuakeArgs, reach: &Reach, with_demo: bool) -> Result<(Game
         game.queue(format!("alias dedicated_start \"map {}\"", demo::MAP));
     }
     quake.lines.iter().for_each(|line| game.queue(line));
-    Ok((game, is_demo))
+    Ok((game, folders))
+}
+
+pub fn recorder(path: Option<&Path>, folders: Folders) -> Result<Option<Recorder>> {
+    Ok(path.map(Recorder::create).transpose()?.map(|recorder| recorder.with_folders(folders)))
 }
 
 /// The game's files, and whether the program is the demo's. With no folder named, console

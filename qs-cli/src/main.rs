@@ -4,9 +4,11 @@
 
 mod check;
 mod completions;
+mod explain;
 mod game;
 mod inspect;
 mod quake_args;
+mod replay;
 mod report;
 mod run;
 mod serve;
@@ -50,10 +52,16 @@ enum Command {
     /// Host a game for FTE clients, on UDP, in real time
     #[command(after_help = serve::HELP)]
     Serve(serve::Args),
+    /// Play a recording again, and check that it gives the same bytes
+    #[command(after_help = replay::HELP)]
+    Replay(replay::Args),
+    /// Say which rule sent an entity to a player, hid it or passed it over
+    #[command(after_help = explain::HELP)]
+    Explain(explain::Args),
     /// Find what would stop a game, and what it lacks: builtins, maps, models, sounds, classes
     #[command(after_help = check::HELP)]
     Check(check::Args),
-    /// Show what is in a program, a map, a model, an archive or a saved game
+    /// Show what is in a program, a map, a model, an archive, a saved game or a recording
     #[command(after_help = inspect::HELP)]
     Inspect(inspect::Args),
     /// Write a script that completes these commands in a shell
@@ -61,15 +69,22 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// Ends the process as clap does for a wrong command line.
+fn wrong_usage(problem: impl std::fmt::Display) -> ! {
+    Cli::command().error(ErrorKind::InvalidValue, problem).exit()
+}
+
 fn main() -> ExitCode {
-    let (quake, own) = QuakeArgs::split(std::env::args_os())
-        .unwrap_or_else(|problem| Cli::command().error(ErrorKind::InvalidValue, problem).exit());
+    let (quake, own) =
+        QuakeArgs::split(std::env::args_os()).unwrap_or_else(|problem| wrong_usage(problem));
     let outcome = match Cli::parse_from(own).command {
         Command::Run(args) => run::run(&args, &quake),
         Command::Serve(args) => serve::serve(&args, &quake),
         Command::Check(args) => check::check(&args, &quake),
         Command::Inspect(args) => inspect::inspect(&args, &quake),
         Command::Completions(args) => completions::completions(&args, Cli::command()),
+        Command::Replay(args) => replay::replay(&args, &quake),
+        Command::Explain(args) => explain::explain(&args, &quake),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     _ = writeln!(std::io::stderr(), "error: {error:#}");

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use qs_server::Output;
 use qs_server::headless::{PacketLog, Summary};
+use qs_server::tools::Observer;
 
 use crate::quake_args::QuakeArgs;
 use crate::source::Play;
@@ -29,62 +30,103 @@ Examples:
   qs-cli run -basedir ~/quake -game mymod +map e1m1 --players 1 --seconds 60
       Play a mod for a minute of game time.
   qs-cli run --packets - | head
-      See what the demo's players are sent.";
+      See what the demo's players are sent.
+  qs-cli run --record demo.qsr
+      Keep the run, to replay it or to ask questions of it.";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
+    /// Write a recording, for `replay` and the other tools
     #[arg(long, value_name = "FILE")]
-    packets: Option<PathBuf>,
+    record: Option<PathBuf>,
+
+    #[command(flatten)]
+    reports: Reports,
 
     #[command(flatten)]
     play: Play,
 }
 
+/// What a run or a replay tells of its game.
+#[derive(clap::Args)]
+pub struct Reports {
+    /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
+    #[arg(long, value_name = "FILE")]
+    packets: Option<PathBuf>,
+}
+
+/// How far a game came, and how it ended.
+pub struct Played {
+    pub frames: u64,
+    pub elapsed: Duration,
+    pub outcome: Result<()>,
+}
+
 pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut terminal =
-        Terminal::new(args.packets.as_deref() == Some(Path::new("-")), args.play.seconds);
-    play(args, quake, &mut terminal)?;
+    args.record.iter().for_each(|recording| args.reports.spare(recording));
+    let (started, mut terminal) = (Instant::now(), args.reports.terminal(false, args.play.seconds));
+    if let Some(run) = args.play.start(quake, terminal.clone(), 0, args.record.as_deref())? {
+        let observer = Observer::new(run).until(args.play.seconds.unwrap_or(Duration::MAX));
+        let Played { elapsed, outcome, .. } = args.reports.play(observer, &mut terminal);
+        outcome?;
+        if elapsed >= LONG_RUN {
+            let (game, wall) = (elapsed.as_secs_f64(), started.elapsed().as_secs_f64());
+            terminal.remark(&format!(
+                "{game:.0} s of game time in {wall:.2} s, {:.0} times real time",
+                game / wall
+            ));
+        }
+    }
     terminal.finish()
 }
 
-fn play(args: &Args, quake: &QuakeArgs, terminal: &mut Terminal) -> Result<()> {
-    let started = Instant::now();
-    let Some(mut run) = args.play.start(quake, terminal.clone(), 0)? else { return Ok(()) };
+impl Reports {
+    pub fn terminal(&self, stdout_is_taken: bool, length: Option<Duration>) -> Terminal {
+        Terminal::new(stdout_is_taken || self.packets.as_deref() == Some(Path::new("-")), length)
+    }
 
-    let cannot_write =
-        || format!("cannot write {}", args.packets.clone().unwrap_or_default().display());
-    let mut log = args.packets.as_deref().map(packet_log).transpose().with_context(cannot_write)?;
-    let mut summary = Summary::default();
-    let (mut running, mut written) = (true, Ok(()));
-    while running && written.is_ok() {
-        running = run.step() && args.play.seconds.is_none_or(|limit| run.elapsed() < limit);
-        terminal.show_progress(run.elapsed());
-        written = run.messages().try_for_each(|(player, message)| {
-            summary.add(player, message);
-            log.as_mut().map_or(Ok(()), |log| log.write(player, message))
+    /// Refuses to write the packet log over a recording.
+    pub fn spare(&self, recording: &Path) {
+        let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        if self.packets.as_deref().map(whole) == Some(whole(recording)) {
+            crate::wrong_usage("--packets names the recording");
+        }
+    }
+
+    /// Plays a game to its end.
+    pub fn play(&self, mut observer: Observer, terminal: &mut Terminal) -> Played {
+        let (mut log, mut written) = match self.packets.as_deref().map(packet_log).transpose() {
+            Ok(log) => (log, Ok(())),
+            Err(error) => (None, Err(error)),
+        };
+        let (mut summary, mut frames, mut elapsed) = (Summary::default(), 0, Duration::ZERO);
+        while written.is_ok()
+            && let Some(frame) = observer.next_frame()
+        {
+            (frames, elapsed) = (frame.number(), frame.elapsed());
+            terminal.show_progress(elapsed);
+            written = frame.messages().try_for_each(|(player, message)| {
+                summary.add(player, message);
+                log.as_mut().map_or(Ok(()), |log| log.write(player, message))
+            });
+        }
+        terminal.clear_progress();
+        // However the log fares, the game shuts down and stores its files.
+        let outcome = observer.finish().map_err(Into::into).and_then(|()| {
+            match written.and_then(|()| log.map(PacketLog::finish).transpose()) {
+                // A reader such as `head` has all that it wants.
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                written => written.with_context(|| {
+                    format!("cannot write {}", self.packets.clone().unwrap_or_default().display())
+                })?,
+            };
+            if !summary.is_empty() {
+                terminal.print(format!("\n{summary}").as_bytes());
+            }
+            Ok(())
         });
+        Played { frames, elapsed, outcome }
     }
-    terminal.clear_progress();
-    let played = run.elapsed();
-    // However the log fares, the game shuts down and stores its files.
-    run.finish()?;
-    match written.and_then(|()| log.map(PacketLog::finish).transpose()) {
-        // A reader such as `head` has all that it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
-        written => written.with_context(cannot_write)?,
-    };
-    if !summary.is_empty() {
-        terminal.print(format!("\n{summary}").as_bytes());
-    }
-    if played >= LONG_RUN {
-        let (game, wall) = (played.as_secs_f64(), started.elapsed().as_secs_f64());
-        terminal.remark(&format!(
-            "{game:.0} s of game time in {wall:.2} s, {:.0} times real time",
-            game / wall
-        ));
-    }
-    Ok(())
 }
 
 fn packet_log(path: &Path) -> std::io::Result<PacketLog<BufWriter<Box<dyn Write>>>> {

@@ -3,14 +3,15 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, IsTerminal, Write, stderr, stdin, stdout};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use qs_server::Output;
 use qs_server::console::ENGINE;
 use qs_server::serve::{Server, Service};
-use qs_server::{Game, Output};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tracing::level_filters::LevelFilter;
 
@@ -50,6 +51,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
+    /// Write a recording, for `replay` and the other tools
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+
     #[command(flatten)]
     reach: Reach,
 }
@@ -88,11 +93,7 @@ pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
         signal_hook::flag::register(signal, stop.clone())?;
     }
 
-    let Some(server) =
-        Server::new(game(args, quake)?, u128::from(random()) << 64 | u128::from(random()))?
-    else {
-        return Ok(());
-    };
+    let Some(server) = start(args, quake)? else { return Ok(()) };
     let port = quake.port.map_or_else(|| configured_port(&server), Ok)?;
     let mut service = Service::new(server)?;
     listen(&mut service, &quake.addresses, port)?;
@@ -107,10 +108,15 @@ pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
     Ok(service.run(&stop)?)
 }
 
-fn game(args: &Args, quake: &QuakeArgs) -> Result<Game> {
-    let (game, _) = game::set_up(quake, &args.reach, false)?;
+fn start(args: &Args, quake: &QuakeArgs) -> Result<Option<Server>> {
+    let (game, folders) = game::set_up(quake, &args.reach, false)?;
     let seed = args.seed.unwrap_or_else(random);
-    Ok(game.with_output(Logged).with_seed(seed).with_start_date(SystemTime::now()))
+    let game = game.with_output(Logged).with_seed(seed).with_start_date(SystemTime::now());
+    let secret = u128::from(random()) << 64 | u128::from(random());
+    Ok(match game::recorder(args.record.as_deref(), folders)? {
+        Some(recorder) => Server::recorded(game, secret, recorder)?,
+        None => Server::new(game, secret)?,
+    })
 }
 
 /// The standard library draws its hash keys from the system's generator.

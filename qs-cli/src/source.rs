@@ -2,15 +2,18 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use qs_server::Output;
 use qs_server::headless::{Run, Script};
-use qs_server::tools::Observer;
+use qs_server::recording::Recording;
+use qs_server::tools::{Observer, Replay};
 
 use crate::game::{self, Reach};
 use crate::quake_args::QuakeArgs;
+use crate::terminal::Warnings;
 
 const DEMO_PLAYERS: u8 = 2;
 
@@ -43,8 +46,12 @@ pub struct Play {
 
 /// A game or a recording, for a tool to observe.
 #[derive(clap::Args)]
-#[allow(dead_code)]
 pub struct Source {
+    /// Play a recording instead of a game; -basedir and -game say where its files are now
+    #[arg(long, value_name = "FILE", alias = "recording")]
+    #[arg(conflicts_with_all = ["players", "script", "seed", "data", "allow_network", "demo"])]
+    replay: Option<PathBuf>,
+
     #[command(flatten)]
     pub play: Play,
 }
@@ -67,24 +74,28 @@ impl Play {
         quake: &QuakeArgs,
         output: impl Output + 'static,
         fewest: u8,
+        record: Option<&Path>,
     ) -> Result<Option<Run>> {
-        let (game, is_demo) = game::set_up(quake, &self.reach, self.demo)?;
+        let (game, folders) = game::set_up(quake, &self.reach, self.demo)?;
         let script = self.script.clone().unwrap_or_default();
-        let usual = if is_demo { DEMO_PLAYERS } else { 0 };
+        let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
         let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
         script.check_players(players)?;
-        let run = Run::new(game.with_output(output).with_seed(self.seed), players)?;
+        let game = game.with_output(output).with_seed(self.seed);
+        let run = match game::recorder(record, folders)? {
+            Some(recorder) => Run::recorded(game, players, recorder)?,
+            None => Run::new(game, players)?,
+        };
         Ok(run.map(|run| run.with_script(script)))
     }
 }
 
-#[allow(dead_code)]
 impl Source {
     /// A game that would never end is observed for this long.
     pub const USUAL_LENGTH: Duration = Duration::from_secs(60);
 
-    /// The game's observer. Unless the arguments say otherwise, it has at least `fewest` players,
-    /// and stops after `length`.
+    /// The game's observer. Unless the arguments say otherwise, one that is not a recording has at
+    /// least `fewest` players, and stops after `length`.
     pub fn observe(
         &self,
         quake: &QuakeArgs,
@@ -92,9 +103,40 @@ impl Source {
         fewest: u8,
         length: Duration,
     ) -> Result<Observer> {
-        let Some(run) = self.play.start(quake, output, fewest)? else {
+        if let Some(path) = &self.replay {
+            let replay = replay(&Recording::open(path)?, quake, true)?.with_output(output);
+            return Ok(
+                Observer::replaying(replay).until(self.play.seconds.unwrap_or(Duration::MAX))
+            );
+        }
+        let Some(run) = self.play.start(quake, output, fewest, None)? else {
             anyhow::bail!("the game quit before its first level");
         };
         Ok(Observer::new(run).until(self.play.seconds.unwrap_or(length)))
     }
+}
+
+/// A recording's replay, on the files where it was made unless Quake's arguments name others.
+pub fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool) -> Result<Replay> {
+    if !quake.lines.is_empty() {
+        crate::wrong_usage("a recording takes no +COMMAND: it has its own");
+    }
+    let (name, mut folders) = (recording.name(), recording.folders());
+    folders.base = quake.basedir.clone().or(folders.base);
+    if !quake.games.is_empty() {
+        folders.games = quake.games.clone();
+        folders.base.get_or_insert_with(|| ".".into());
+    }
+    let files = folders
+        .open()
+        .with_context(|| format!("{name}: cannot open its game, which -basedir can name"))?;
+    let replay = match is_checked {
+        true => Replay::new(recording.clone(), files)?,
+        false => Replay::unchecked(recording.clone(), files),
+    };
+    if recording.is_cut_short() {
+        let (frames, seconds) = (recording.frames(), recording.length().as_secs_f64());
+        Warnings.warn(&format!("{name} is cut short after frame {frames} ({seconds:.3} s)"));
+    }
+    Ok(replay)
 }

@@ -8,6 +8,17 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use qs_server::Output;
 
+/// Shows a game's warnings, and none of its text.
+pub struct Warnings;
+
+impl Output for Warnings {
+    fn print(&mut self, _: &[u8]) {}
+
+    fn warn(&mut self, warning: &str) {
+        _ = writeln!(stderr(), "warning: {warning}");
+    }
+}
+
 /// Console text goes to stdout unless that carries data. Warnings go to stderr, and so does
 /// progress if that is a terminal.
 #[derive(Clone)]

@@ -92,11 +92,9 @@ fn the_demo_starts_its_own_map_only_if_nothing_else_starts_a_level() {
         ("+set a 1", "atrium"),
     ] {
         let mut serving = Serving::start(&[line, data[0], data[1]]);
-        let address = serving.address("listening");
-        // By its answer, the first step has run whatever text was queued.
-        writeln!(serving.child.stdin.as_ref().unwrap(), "hostname stepped").unwrap();
-        let reply = std::iter::repeat_with(|| status(address)).find(|it| it.contains("stepped"));
-        assert!(reply.unwrap().contains(&format!(r"\map\{map}")), "{line}");
+        assert!(status(serving.address("listening")).contains(&format!(r"\map\{map}")), "{line}");
+        writeln!(serving.child.stdin.as_ref().unwrap(), "quit").unwrap();
+        assert!(!serving.log.any(|it| it.unwrap().contains("level started")), "{line}");
     }
 }
 

@@ -55,6 +55,14 @@ pub enum Cause {
         /// Why not.
         problem: String,
     },
+    /// A recording cannot be written, read or played as it was recorded.
+    #[error("{name}: {problem}")]
+    Recording {
+        /// Its file.
+        name: String,
+        /// What is wrong.
+        problem: crate::recording::Problem,
+    },
     /// An address cannot be listened on.
     #[error("cannot listen on {address}: {problem}")]
     Listen {

@@ -25,7 +25,7 @@ use crate::{Cause, Level, LevelSave, Output, Result};
 pub struct Game {
     pub(crate) shared: Shared,
     pub(crate) probes: Probes,
-    command_line: Vec<BString>,
+    pub(crate) command_line: Vec<BString>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,
 }

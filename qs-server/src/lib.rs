@@ -3,8 +3,8 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: tools, serve, headless, game, saved, level,
-// builtins, physics, world, console.
+// Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
+// level, builtins, physics, world, console.
 mod builtins;
 pub mod console;
 pub mod demo;
@@ -14,6 +14,7 @@ pub mod headless;
 mod level;
 mod output;
 mod physics;
+pub mod recording;
 mod saved;
 pub mod serve;
 pub mod tools;
@@ -26,3 +27,6 @@ pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
 pub use world::Stat;
+
+/// What the server calls itself.
+const ENGINE_NAME: &str = concat!("qs ", env!("CARGO_PKG_VERSION"));

@@ -45,9 +45,14 @@ fn resolve(machine: &Machine, world: &World, address: Str, port: u16) -> io::Res
         return Ok(SocketAddr::new(ip, port));
     }
     permit(machine, world)?;
-    let mut found =
-        if text.contains(':') { text.to_socket_addrs() } else { (&*text, port).to_socket_addrs() }?;
-    found.next().ok_or_else(|| io::ErrorKind::NotFound.into())
+    world.shared.outside.ask(|| {
+        let mut found = if text.contains(':') {
+            text.to_socket_addrs()
+        } else {
+            (&*text, port).to_socket_addrs()
+        }?;
+        found.next().ok_or_else(|| io::ErrorKind::NotFound.into())
+    })
 }
 
 fn netaddress_resolve(vm: &mut Vm, world: &mut World, address: Str, port: Option<f32>) -> String {
@@ -67,7 +72,8 @@ fn sendpacket(vm: &mut Vm, world: &mut World, address: Str, contents: Rest) -> f
     let sent = permit(vm, world).and_then(|()| resolve(vm, world, address, 0)).and_then(|to| {
         let any: IpAddr =
             if to.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        UdpSocket::bind((any, 0))?.send_to(&[&[0xff; 4][..], &contents.text(vm)].concat(), to)
+        let datagram = [&[0xff; 4][..], &contents.text(vm)].concat();
+        world.shared.outside.ask(|| UdpSocket::bind((any, 0))?.send_to(&datagram, to))
     });
     let Err(error) = sent else { return SENT };
     let warning = format!("cannot send to {}: {error}", vm.text(address));

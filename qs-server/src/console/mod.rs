@@ -49,6 +49,7 @@ pub use info::Info;
 pub(crate) use number::general;
 pub use vars::{Var, VarFlags, VarId, Vars};
 use words::Dialect;
+pub(crate) use words::statements;
 pub use words::{Command, Source, quote};
 
 const MAX_REGISTERED: usize = 1 << 16;

@@ -13,6 +13,7 @@ use qs_runner::{Message, PlayerId, Runner, VirtualClock};
 pub use script::{Script, ScriptError};
 pub use summary::Summary;
 
+use crate::recording::{Recorder, v1::Mode};
 use crate::{Game, Result};
 
 /// A game with scripted players, who each send one command a step.
@@ -20,6 +21,7 @@ pub struct Run {
     clock: VirtualClock<Game>,
     players: u8,
     playback: Playback,
+    recorder: Option<Box<Recorder>>,
 }
 
 impl Run {
@@ -30,7 +32,15 @@ impl Run {
             clock: VirtualClock::new(game, options, players),
             players,
             playback: Playback::new(Script::default(), players),
+            recorder: None,
         }))
+    }
+
+    /// As [`new`](Self::new), with a recording. That misses what is done through
+    /// [`runner`](Self::runner).
+    pub fn recorded(mut game: Game, players: u8, mut recorder: Recorder) -> Result<Option<Self>> {
+        recorder.start(&mut game, Mode::Run { players })?;
+        recorder.join(Self::new(game, players), |run| &mut run.recorder)
     }
 
     /// Plays `script`. With none, the players stand still.
@@ -43,7 +53,18 @@ impl Run {
     /// Returns whether the server still runs.
     pub fn step(&mut self) -> bool {
         let inputs = self.playback.advance(self.clock.elapsed());
-        self.clock.step_with(|player, command| self.playback.fill(player, command), inputs)
+        let Self { clock, playback, recorder, .. } = self;
+        recorder.iter_mut().for_each(|recorder| recorder.inputs(&inputs));
+        let fill = |player, command: &mut _| {
+            playback.fill(player, command);
+            recorder.iter_mut().for_each(|recorder| recorder.command(player, command));
+        };
+        let is_running = clock.step_with(fill, inputs);
+        if let Some(recorder) = recorder {
+            recorder.stepped(clock.runner());
+            recorder.end_frame(clock.elapsed(), clock.runner_mut());
+        }
+        is_running
     }
 
     /// What the last step sent to the players, oldest first.
@@ -67,6 +88,7 @@ impl Run {
 
     /// Stops the server if it still runs. An error is the one that ended it.
     pub fn finish(self) -> Result<()> {
-        self.clock.finish().1.map_or(Ok(()), Err)
+        let outcome = self.clock.finish().1.map_or(Ok(()), Err);
+        self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
     }
 }

@@ -108,11 +108,13 @@ fn write(name: &[u8], game: &mut WholeGame<'_, Game>) -> Result<()> {
         saves: saves.collect(),
         shared: shared::image(shared),
     })?;
-    Ok(current.world.shared.files.put_saved_game(file, bytes)?)
+    let Shared { files, outside, .. } = &mut current.world.shared;
+    Ok(outside.ask(|| files.put_saved_game(file, bytes))?)
 }
 
 fn read(name: &[u8], running: &Shared) -> Result<(LoadedGame<Game>, LoadedShared)> {
-    let bytes = running.files.saved_game(&file_name(name)?)?.ok_or(Problem::Missing)?;
+    let file = file_name(name)?;
+    let bytes = running.outside.ask(|| running.files.saved_game(&file))?.ok_or(Problem::Missing)?;
     let v1::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
     let mut loaded = shared::restore(shared, running)?;
     let level = level::restore(level, &mut loaded.0)?;

@@ -54,6 +54,7 @@ pub fn image(shared: &Shared) -> v1::Shared {
         serverflags,
         levels_started,
         seed,
+        outside: _,
         // The current level's machine has this table.
         game_state: _,
         // These are the server's, or last only from one command to the next.

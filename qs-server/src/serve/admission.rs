@@ -64,7 +64,9 @@ fn check_password(world: &World, info: &Info, is_spectator: bool) -> Result<(), 
     };
     let password = world.var(password).text();
     let is_open = password.is_empty() || password.eq_ignore_ascii_case(b"none");
-    if is_open || password.ct_eq(info.get(key)).into() { Ok(()) } else { Err(refusal) }
+    // A recording holds this verdict, and neither password.
+    let verdict = world.shared.outside.ask(|| Ok(is_open || password.ct_eq(info.get(key)).into()));
+    if verdict.unwrap_or(false) { Ok(()) } else { Err(refusal) }
 }
 
 fn check_room(world: &World, is_spectator: bool) -> Result<(), &'static str> {

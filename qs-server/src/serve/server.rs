@@ -6,7 +6,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use qs_network::wire::{Action, Applicant, Argument, Endpoint, Event, Rcon, UserCommand};
 use qs_runner::{
-    Buttons, Command, Input, Level as _, LevelId, PlayerId, Request, Runner, Status, Text, Value,
+    Buttons, Command, Input, Level as _, LevelId, Message, PlayerId, Request, Runner, Status, Text,
+    Value,
 };
 use quakec_vm::Entity;
 use tracing::{info, warn};
@@ -15,8 +16,9 @@ use super::downloads::Downloads;
 use super::packets::Seats;
 use super::{admission, logged, queries};
 use crate::console::ENGINE;
+use crate::recording::{Recorder, v1::Mode};
 use crate::world::Shared;
-use crate::{Game, Result};
+use crate::{ENGINE_NAME, Game, Result};
 
 /// Packets that come closer together than this are answered in one step.
 const SHORTEST_STEP: Duration = Duration::from_millis(1);
@@ -44,15 +46,28 @@ pub struct Server {
     stepped_at: Duration,
     /// Whether anything has come in since then.
     has_news: bool,
+    recorder: Option<Box<Recorder>>,
+    /// For a replay: the messages of every step of the runner, until they are cleared.
+    pub(crate) kept: Option<Vec<(PlayerId, Message)>>,
 }
 
 impl Server {
     /// Boots `game` and starts its first level. `None` if its console text quits before that.
     /// Whoever knows `secret` can pass for another address, so it must be random.
-    pub fn new(mut game: Game, secret: u128) -> Result<Option<Self>> {
+    pub fn new(game: Game, secret: u128) -> Result<Option<Self>> {
+        Self::start(game, secret, ENGINE_NAME)
+    }
+
+    /// As [`new`](Self::new), with a recording. That holds neither `secret` nor any password.
+    pub fn recorded(mut game: Game, secret: u128, mut recorder: Recorder) -> Result<Option<Self>> {
+        recorder.start(&mut game, Mode::Serve)?;
+        recorder.join(Self::new(game, secret), |server| &mut server.recorder)
+    }
+
+    pub(crate) fn start(mut game: Game, secret: u128, engine: &str) -> Result<Option<Self>> {
         game.shared.is_online = true;
         let info = &mut game.shared.console.vars.serverinfo;
-        info.set("*version", concat!("qs ", env!("CARGO_PKG_VERSION")))?;
+        info.set("*version", engine)?;
         info.set("*z_ext", Z_EXTENSIONS)?;
         let Some(options) = game.boot(0)? else { return Ok(None) };
         let runner = Runner::new(game, options.pause_when_empty(false));
@@ -69,6 +84,8 @@ impl Server {
             orders: Vec::new(),
             stepped_at: Duration::ZERO,
             has_news: true,
+            recorder: None,
+            kept: None,
         }))
     }
 
@@ -76,7 +93,20 @@ impl Server {
     pub fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let ignored = self.endpoint.counters().ignored;
         self.endpoint.handle(now, from, datagram);
-        self.has_news |= self.endpoint.counters().ignored == ignored;
+        let is_taken = self.endpoint.counters().ignored == ignored;
+        self.has_news |= is_taken;
+        let concerns_player = self.take_events(now);
+        let Some(recorder) = &mut self.recorder else { return };
+        // Even a packet that is ignored can count against its connection.
+        let is_known = || self.endpoint.connections().any(|it| it.address().ip() == from.ip());
+        if concerns_player || !datagram.starts_with(&[0xff; 4]) && (is_taken || is_known()) {
+            recorder.received(now, from, datagram);
+        }
+    }
+
+    /// Takes a `connect` that a recorded server believed.
+    pub(crate) fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        self.endpoint.handle_verified(now, from, datagram);
         self.take_events(now);
     }
 
@@ -89,6 +119,14 @@ impl Server {
     /// Runs what has come in, lets physics catch up, and answers the clients. Returns whether the
     /// server still runs.
     pub fn step(&mut self, now: Duration) -> bool {
+        self.advance(now);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.end_frame(now, &mut self.runner);
+        }
+        self.runner.status() == Status::Running
+    }
+
+    fn advance(&mut self, now: Duration) {
         (self.stepped_at, self.has_news) = (now, false);
         let seconds = self.shared().console.vars[ENGINE.timeout].value();
         self.endpoint
@@ -112,7 +150,6 @@ impl Server {
         }
         self.endpoint.flush(now);
         self.take_events(now);
-        self.runner.status() == Status::Running
     }
 
     /// When to step. It may have passed, and the next datagram may bring it forward.
@@ -131,11 +168,14 @@ impl Server {
 
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
-        self.endpoint.poll_transmit()
+        let (to, datagram) = self.endpoint.poll_transmit()?;
+        self.recorder.iter_mut().for_each(|recorder| recorder.sent(datagram));
+        Some((to, datagram))
     }
 
     /// Tells every client that the server stops, and ends its connection.
     pub fn close(&mut self) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.close());
         let players: Vec<_> = self.endpoint.connections().map(|it| it.player()).collect();
         players
             .into_iter()
@@ -144,7 +184,8 @@ impl Server {
 
     /// Stops the game if it still runs. An error is the one that ended it.
     pub fn finish(self) -> Result<()> {
-        self.runner.finish().1.map_or(Ok(()), Err)
+        let outcome = self.runner.finish().1.map_or(Ok(()), Err);
+        self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
     }
 
     /// The runner, with the current level.
@@ -157,6 +198,10 @@ impl Server {
         &self.endpoint
     }
 
+    pub(crate) fn runner_mut(&mut self) -> &mut Runner<Game> {
+        &mut self.runner
+    }
+
     fn shared(&mut self) -> &mut Shared {
         if self.runner.level().is_none() {
             return &mut self.runner.levels_mut().shared;
@@ -166,7 +211,15 @@ impl Server {
 
     fn run(&mut self, now: Duration) {
         let before = self.runner.level_id();
+        if let Some(recorder) = &mut self.recorder {
+            // A replay works the other inputs out from the datagrams.
+            recorder.inputs(self.inputs.iter().filter(|it| matches!(it, Input::Console(_))));
+        }
         self.runner.step(now, self.inputs.drain(..));
+        self.recorder.iter_mut().for_each(|recorder| recorder.stepped(&self.runner));
+        if let Some(kept) = &mut self.kept {
+            kept.extend(self.runner.messages().map(|(player, message)| (player, message.clone())));
+        }
         self.seats.pass_on(now, &mut self.runner, &mut self.endpoint);
         if let Some(level) = self.runner.level().filter(|_| self.runner.level_id() != before) {
             self.downloads.forget();
@@ -174,8 +227,11 @@ impl Server {
         }
     }
 
-    fn take_events(&mut self, now: Duration) {
+    /// Gives whether any was of a player or an applicant.
+    fn take_events(&mut self, now: Duration) -> bool {
+        let mut concerns_player = false;
         while let Some(event) = self.endpoint.poll_event() {
+            concerns_player |= matches!(event, Event::Join(_) | Event::Player(..));
             match event {
                 Event::Join(applicant) => self.admit(now, &applicant),
                 Event::Query(query) => {
@@ -192,12 +248,13 @@ impl Server {
                 _ => {}
             }
         }
+        concerns_player
     }
 
     fn admit(&mut self, now: Duration, applicant: &Applicant) {
         // A client that connects again needs its old self out of the way, with its name and place.
         if self.inputs.iter().any(|input| matches!(input, Input::Leave(_))) {
-            self.step(now);
+            self.advance(now);
         }
         let Some(level) = self.runner.level_mut() else { return };
         let address = applicant.address;

@@ -13,6 +13,7 @@ mod link;
 mod messages;
 mod motion;
 mod netquake;
+mod outside;
 mod pause;
 mod precache;
 mod routes;
@@ -52,6 +53,7 @@ pub(crate) use keys::Key;
 pub(crate) use link::{Foothold, OBSTACLES, Space, TRIGGERS};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
 pub(crate) use motion::{Motion, Place, Quarry};
+pub(crate) use outside::Outside;
 pub(crate) use precache::{Models, Names};
 pub(crate) use routes::{Route, Routes, Waypoints};
 pub(crate) use shared::Shared;
@@ -93,6 +95,8 @@ pub(crate) struct Watches {
     /// What can give an idle entity something to do in a physics frame.
     pub wakers: Watch,
     pub solid: Watch,
+    /// Has no fields until a recording needs checksums.
+    pub audit: Watch,
 }
 
 /// The host of a level's machine.
@@ -167,6 +171,7 @@ impl World {
             send_flags: vm.watch()?,
             wakers: vm.watch()?,
             solid: vm.watch()?,
+            audit: vm.watch()?,
         };
         fields.watch(vm, &watches);
         Ok(Self {

@@ -15,6 +15,7 @@ pub(crate) struct Shared {
     pub start_date: std::time::Duration,
     /// Whether the operator lets programs send packets and look names up.
     pub may_reach_network: bool,
+    pub outside: super::Outside,
     pub log: Log,
     pub clients: Clients,
     /// Whether players are across a network, and so need every message in QuakeWorld's form.

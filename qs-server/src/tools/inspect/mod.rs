@@ -2,6 +2,7 @@
 
 mod assets;
 mod program;
+mod recording;
 mod save;
 mod sheet;
 
@@ -17,10 +18,11 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use self::sheet::Sheet;
 use super::text::{decode, tame};
+use crate::recording::Recording;
 use crate::saved;
 
-/// The contents of a program, a map, a model, an archive or a saved game. It displays as a
-/// summary, and serialises with every list.
+/// The contents of a program, a map, a model, an archive, a saved game or a recording. It displays
+/// as a summary, and serialises with every list.
 ///
 /// ```
 /// use qs_server::{demo, tools::Inspection};
@@ -62,6 +64,7 @@ enum Kind {
     Archive,
     Program,
     Save,
+    Recording,
     MapOrModel,
 }
 
@@ -74,10 +77,11 @@ impl Kind {
             [b'P', b'A', b'C', b'K', ..] | [b'P', b'K', 3 | 5, ..] => Self::Archive,
             [6 | 7, 0, 0, 0, ..] => Self::Program,
             _ if start.starts_with(saved::MAGIC) => Self::Save,
+            _ if Recording::has_signature(start) => Self::Recording,
             _ if ModelFile::recognises(start) => Self::MapOrModel,
             [] => return Err(unreadable(file, "it is empty")),
             _ => {
-                let kinds = "a program, map, model, archive or saved game that qs reads";
+                let kinds = "a program, map, model, archive, saved game or recording that qs reads";
                 return Err(unreadable(file, format_args!("it is not {kinds}")));
             }
         })
@@ -156,6 +160,10 @@ impl Inspection {
             Kind::Save => {
                 let game = saved::open(&bytes).map_err(|error| unreadable(&file, error))?;
                 (save::describe(&game), None)
+            }
+            Kind::Recording => {
+                let read = Recording::scan(file.clone(), bytes.clone().into());
+                (recording::describe(&read.map_err(|error| unreadable(&file, error))?), None)
             }
             Kind::MapOrModel => match ModelFile::load(files, name)? {
                 ModelFile::Brush(_) => (assets::map(&MapLoader::new(files).load(name)?)?, None),

@@ -223,6 +223,9 @@ impl fmt::Display for Reading {
             Self::Number(number) => number.fmt(f),
             Self::Truth(truth) => truth.fmt(f),
             Self::Vector([x, y, z]) => write!(f, "'{x:.1} {y:.1} {z:.1}'"),
+            Self::List(leaves) if leaves.is_empty() => {
+                f.write_str("none (never linked, or in solid)")
+            }
             Self::List(numbers) => write!(f, "{numbers:?}"),
             Self::Words(words) => f.write_str(words),
         }

@@ -1,6 +1,7 @@
 //! [`Observer`]: a game played frame by frame, for a tool to look at.
 
 mod decision;
+mod source;
 mod verdicts;
 
 use std::sync::Arc;
@@ -10,8 +11,10 @@ pub use decision::{Decision, Outcome, Reading, Rule};
 use parking_lot::{Mutex, MutexGuard};
 use qs_network::EntityId;
 use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
+use source::Source;
 use verdicts::Verdicts;
 
+use super::Replay;
 use crate::headless::Run;
 use crate::{Game, Level, Result};
 
@@ -32,19 +35,28 @@ use crate::{Game, Level, Result};
 /// # Ok::<(), qs_server::Error>(())
 /// ```
 pub struct Observer {
-    run: Run,
+    source: Source,
     verdicts: Arc<Mutex<Verdicts>>,
+    is_judging: bool,
     frames: u64,
     limit: Option<Duration>,
     is_over: bool,
 }
 
 impl Observer {
-    /// Observes a run that has yet to take its first step.
-    pub fn new(mut run: Run) -> Self {
-        let verdicts = Arc::new(Mutex::new(Verdicts::default()));
-        run.runner().levels_mut().probes.push(verdicts.clone());
-        Self { run, verdicts, frames: 0, limit: None, is_over: false }
+    /// Observes a run from its next step on.
+    pub fn new(run: Run) -> Self {
+        Self::of(Source::Live(Box::new(run)))
+    }
+
+    /// Observes a recorded game.
+    pub fn replaying(replay: Replay) -> Self {
+        Self::of(Source::Recorded(Box::new(replay)))
+    }
+
+    fn of(source: Source) -> Self {
+        let verdicts = Arc::default();
+        Self { source, verdicts, is_judging: false, frames: 0, limit: None, is_over: false }
     }
 
     /// Stops at the first frame that ends at or after `limit`.
@@ -56,6 +68,9 @@ impl Observer {
     /// Keeps the [decisions](Frame::decision) of these players' packets from now on, and of no
     /// others. At first it keeps none, since every entity is judged again for each such packet.
     pub fn judge(&mut self, players: impl IntoIterator<Item = PlayerId>) {
+        if !std::mem::replace(&mut self.is_judging, true) {
+            self.source.attach(self.verdicts.clone());
+        }
         self.verdicts.lock().choose(players);
     }
 
@@ -64,18 +79,23 @@ impl Observer {
         if self.is_over {
             return None;
         }
-        let is_running = self.run.step();
-        let elapsed = self.run.elapsed();
-        self.is_over = !is_running || self.limit.is_some_and(|limit| elapsed >= limit);
+        let (elapsed, is_last) = self.source.step()?;
+        self.is_over = is_last || self.limit.is_some_and(|limit| elapsed >= limit);
         self.frames += 1;
         let mut verdicts = self.verdicts.lock();
-        verdicts.settle(self.run.runner_ref(), packets(self.run.messages()));
-        Some(Frame { number: self.frames, elapsed, run: &mut self.run, verdicts })
+        if self.is_judging {
+            verdicts.settle(self.source.runner(), packets(self.source.messages()));
+        }
+        Some(Frame { number: self.frames, elapsed, source: &mut self.source, verdicts })
     }
 
-    /// Stops the game if it still runs. An error is the one that ended it.
+    /// Stops the game if it still runs. An error is the one that ended it, or says where a replay
+    /// differed.
     pub fn finish(self) -> Result<()> {
-        self.run.finish()
+        match self.source {
+            Source::Live(run) => run.finish(),
+            Source::Recorded(replay) => replay.finish(),
+        }
     }
 }
 
@@ -83,7 +103,7 @@ impl Observer {
 pub struct Frame<'a> {
     number: u64,
     elapsed: Duration,
-    run: &'a mut Run,
+    source: &'a mut Source,
     verdicts: MutexGuard<'a, Verdicts>,
 }
 
@@ -125,7 +145,7 @@ impl Frame<'_> {
 
     /// What the frame sent to the players, oldest first.
     pub fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
-        self.run.messages()
+        self.source.messages()
     }
 
     /// The packets among those messages.
@@ -152,11 +172,11 @@ impl Frame<'_> {
     /// The current level, whose map needs this to give its rows of visibility.
     #[allow(dead_code)]
     pub(crate) fn level_mut(&mut self) -> Option<&mut Level> {
-        self.run.runner().level_mut()
+        self.source.runner_mut()?.level_mut()
     }
 
     fn runner(&self) -> &Runner<Game> {
-        self.run.runner_ref()
+        self.source.runner()
     }
 }
 

@@ -78,6 +78,10 @@ impl Store {
         Ok(())
     }
 
+    pub fn game_files_mut(&mut self) -> &mut Files {
+        &mut self.game
+    }
+
     /// Whether a file could have this name.
     pub fn is_allowed(name: &[u8]) -> bool {
         !name.ends_with(b"/") && Files::new().read_if_present(name).is_ok()

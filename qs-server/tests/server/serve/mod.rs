@@ -2,11 +2,13 @@
 
 mod operators;
 mod players;
+mod recorded;
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
+use qs_server::recording::Recorder;
 use qs_server::serve::Server;
 use qs_server::{Files, Game};
 
@@ -37,10 +39,18 @@ impl Lan {
     }
 
     fn of(game: Game, console: &str) -> Self {
+        Self::with_recorder(game, console, None)
+    }
+
+    fn with_recorder(game: Game, console: &str, recorder: Option<Recorder>) -> Self {
         let transcript = Transcript::default();
         let mut game = game.with_output(transcript.clone());
-        game.queue(format!("{console}\nmap rooms"));
-        let server = Server::new(game, 7).unwrap().unwrap();
+        game.queue(format!("alias dedicated_start map rooms\n{console}"));
+        let server = match recorder {
+            Some(recorder) => Server::recorded(game, 7, recorder),
+            None => Server::new(game, 7),
+        };
+        let server = server.unwrap().unwrap();
         Self { server, transcript, now: Duration::ZERO, channels: Default::default() }
     }
 

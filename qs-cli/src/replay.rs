@@ -1,0 +1,86 @@
+//! `qs-cli replay`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use qs_server::Cause;
+use qs_server::recording::{Problem, Recording};
+use qs_server::tools::Observer;
+use serde_json::json;
+
+use crate::quake_args::QuakeArgs;
+use crate::run::Reports;
+use crate::source::{self, seconds};
+
+pub const HELP: &str = "\
+Quake's arguments:
+  -basedir DIR       Where the game's files are now [default: as recorded]
+  -game DIR          Its game folders; repeatable [default: as recorded]
+
+Examples:
+  qs-cli run --record demo.qsr && qs-cli replay demo.qsr
+      Record the demo, and check that it plays the same again.
+  qs-cli replay night.qsr -basedir ~/quake --packets night.jsonl
+      See what a server's players were sent.
+  qs-cli replay crash.qsr --unchecked
+      Give the inputs that broke a mod to its mended program.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A recording that `run --record` or `serve --record` made
+    file: PathBuf,
+
+    /// Stop after S seconds of it
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+
+    /// Compare neither the game's files nor its frames with the recorded ones
+    #[arg(long)]
+    unchecked: bool,
+
+    /// Print the verdict as JSON, and move console text to stderr
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    reports: Reports,
+}
+
+pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    args.reports.spare(&args.file);
+    let recording = Recording::open(&args.file)?;
+    let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
+    let mut terminal = args.reports.terminal(args.json, Some(length));
+    let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
+    let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
+    let played = args.reports.play(observer, &mut terminal);
+
+    let difference = played.outcome.as_ref().err().and_then(|error| {
+        match error.downcast_ref().map(qs_server::Error::cause) {
+            Some(Cause::Recording { problem: Problem::Differs { frame, what, .. }, .. }) => {
+                Some(json!({ "frame": frame, "what": what }))
+            }
+            _ => None,
+        }
+    });
+    let (frames, seconds) = (played.frames, played.elapsed.as_secs_f64());
+    let is_same = (!args.unchecked).then_some(difference.is_none());
+    if args.json {
+        let error = played.outcome.as_ref().err().filter(|_| difference.is_none());
+        let verdict = json!({
+            "frames": frames,
+            "seconds": seconds,
+            "is_identical": is_same,
+            "is_cut_short": recording.is_cut_short(),
+            "difference": difference,
+            "error": error.map(ToString::to_string),
+        });
+        crate::report::print(true, &verdict, "")?;
+    } else if is_same != Some(false) {
+        let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
+        terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}."));
+    }
+    played.outcome?;
+    terminal.finish()
+}

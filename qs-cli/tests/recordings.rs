@@ -1,0 +1,145 @@
+//! `--record`, `replay`, and the tools that play a game or a recording.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// A folder to run commands in.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+        command.args(args.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
+    /// The exit status, stdout and stderr.
+    fn run(&self, args: &str) -> (i32, String, String) {
+        let output = self.command(args).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        (output.status.code().unwrap(), out, err)
+    }
+
+    #[track_caller]
+    fn text(&self, args: &str) -> String {
+        let (status, out, err) = self.run(args);
+        assert_eq!(status, 0, "{err}");
+        out
+    }
+
+    #[track_caller]
+    fn json(&self, args: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{args} --json"))).unwrap()
+    }
+
+    fn failure(&self, args: &str) -> String {
+        let (status, _, err) = self.run(args);
+        format!("{status} {}", err.lines().next().unwrap())
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// Makes `base/id1` a game of the demo's maps and this program of `qs-server`.
+    fn install(&self, program: &str) {
+        let read =
+            |name| fs::read(format!("{}/../qs-server/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        self.write("base/id1/progs.dat", &read(program));
+        self.write("base/id1/maps/atrium.bsp", &read("demo/maps/atrium.bsp"));
+        self.write("base/id1/maps/vault.bsp", &read("demo/maps/vault.bsp"));
+    }
+}
+
+#[test]
+fn the_demo_replays_to_the_same_text_and_packets() {
+    let desk = Desk::new();
+    let text = desk.text("run --seed 3 --record d.qsr --packets a");
+    let (status, again, verdict) = desk.run("replay d.qsr --packets b");
+    assert!(status == 0 && again == text && desk.read("a") == desk.read("b"));
+    assert_snapshot!(verdict, @"Replayed 1508 frames, 19.604 s: identical to the recording.");
+    let inspected = desk.text("inspect d.qsr --list all").replace(env!("CARGO_PKG_VERSION"), "N");
+    let is_steady = |line: &&str| !line.trim_start().starts_with("bytes") || line.contains("name");
+    assert_snapshot!(inspected.lines().filter(is_steady).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn a_replay_finds_its_game_and_refuses_another() {
+    let desk = Desk::new();
+    desk.install("demo/progs.dat");
+    desk.text("run -basedir base +map atrium --players 1 --seconds 1 --record d.qsr");
+    let verdict = json!({
+        "frames": 77, "seconds": 1.001, "is_identical": true, "is_cut_short": false,
+        "difference": null, "error": null,
+    });
+    assert_eq!(desk.json("replay d.qsr"), verdict);
+    fs::rename(desk.0.path().join("base"), desk.0.path().join("moved")).unwrap();
+    assert_eq!(desk.json("replay d.qsr -basedir moved"), verdict);
+    let mut failures = vec![desk.failure("replay d.qsr")];
+    desk.install("tests/programs/sight.dat");
+    failures.extend(
+        [
+            "replay d.qsr",
+            "explain --replay d.qsr",
+            "replay base/id1/progs.dat",
+            "replay none.qsr",
+            "replay d.qsr +map vault",
+            "replay d.qsr --packets ./d.qsr",
+            "explain --replay d.qsr --seed 1",
+            "run --record none/d.qsr",
+        ]
+        .map(|args| desk.failure(args)),
+    );
+    assert_snapshot!(failures.join("\n"));
+    assert_eq!(desk.json("replay d.qsr --unchecked")["is_identical"], Value::Null);
+}
+
+#[test]
+fn a_server_that_is_killed_leaves_a_recording_that_says_so() {
+    let desk = Desk::new();
+    let mut command =
+        desk.command("serve -ip 127.0.0.1 -port 0 --record s.qsr +set rcon_password sesame");
+    let mut server =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    writeln!(server.stdin.as_ref().unwrap(), "map vault; echo early; in 1 echo late").unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().trim() == "late"));
+    server.kill().unwrap();
+    server.wait().unwrap();
+
+    let (status, text, remarks) = desk.run("replay s.qsr");
+    assert!(status == 0 && text.contains("early"), "{text}{remarks}");
+    assert!(remarks.starts_with("warning: s.qsr is cut short after frame "), "{remarks}");
+    assert!(remarks.ends_with("identical to the recording.\n"), "{remarks}");
+    assert!(desk.text("inspect s.qsr").contains("rcon_password hidden"));
+}
+
+#[test]
+fn explain_says_the_same_of_the_demo_and_of_its_recording() {
+    let desk = Desk::new();
+    desk.text("run --record d.qsr");
+    let ghost = desk.text("explain --entity ghost");
+    assert_eq!(desk.text("explain --entity ghost --replay d.qsr"), ghost);
+    assert_snapshot!(ghost);
+    assert_snapshot!(desk.text("explain --player 2 --entity 1 --at 1 --json"));
+    assert_eq!(
+        desk.failure("explain --entity nothing --to 1"),
+        "1 error: there was nothing to explain"
+    );
+    assert_eq!(desk.failure("explain --from 2 --to 1"), "2 error: --to is before --from");
+}

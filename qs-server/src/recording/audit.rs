@@ -1,0 +1,245 @@
+//! The checksums that tell whether a replay does what the recorded game did.
+//!
+//! They cover only what does not depend on how the machine runs a program: the fields of the main
+//! program's entities, and what players are sent.
+
+use bytemuck::cast_slice;
+use flate2::Crc;
+use qs_assets::Files;
+use qs_network::Update;
+use qs_runner::{Info, LevelId, Message, Messages, Packet, PlayerId, Runner, Status, Text};
+use quakec_vm::{Entity, Field, Machine, Pointer, Type, Variant};
+
+use super::v1::Sum;
+use crate::{Game, Level};
+
+/// A temporary string's number depends on when strings were collected. As a float it is this, or a
+/// hair less.
+const TEMPORARY: u32 = (-0.0_f32).to_bits();
+
+pub fn sum(bytes: &[u8]) -> Sum {
+    let mut crc = Crc::new();
+    crc.update(bytes);
+    crc.sum().to_le_bytes()
+}
+
+pub fn manifest_sum(files: &Files) -> Sum {
+    let manifest = files.manifest();
+    sum(&bstr::join("\0", [manifest.name(), manifest.before_configs(), manifest.after_configs()]))
+}
+
+/// Sums a game frame by frame. Only the entities that were written are read again.
+#[derive(Default)]
+pub struct Auditor {
+    level: Option<LevelId>,
+    /// How many words of an entity are the program's, and which of them are strings.
+    words: usize,
+    strings: Vec<usize>,
+    /// Each entity's sum, and the total of those.
+    sums: Vec<u32>,
+    total: u32,
+    scratch: Vec<u32>,
+    messages: Crc,
+    /// The frame's messages, as they are summed.
+    pending: Vec<u8>,
+}
+
+impl Auditor {
+    pub fn add_messages<'a>(&mut self, messages: impl Iterator<Item = (PlayerId, &'a Message)>) {
+        for (player, message) in messages {
+            self.pending.push(player.get() as u8);
+            Flat(&mut self.pending).message(message);
+        }
+    }
+
+    /// The sums of the entities as they stand, and of all the messages so far.
+    pub fn end_frame(&mut self, runner: &mut Runner<Game>) -> (Sum, Sum) {
+        self.pending
+            .extend([Status::Quit, Status::Failed].map(|it| u8::from(runner.status() == it)));
+        self.messages.update(&self.pending);
+        self.pending.clear();
+        let is_new = std::mem::replace(&mut self.level, runner.level_id()) != self.level;
+        let entities = runner.level_mut().map_or(0, |level| self.sum_entities(level, is_new));
+        (entities.to_le_bytes(), self.messages.sum().to_le_bytes())
+    }
+
+    fn sum_entities(&mut self, level: &mut Level, is_new: bool) -> u32 {
+        if is_new {
+            self.adopt(level);
+        }
+        while let Some(entity) = level.vm.take_written(level.world.watches.audit) {
+            self.update(&level.vm, entity);
+        }
+        self.total
+    }
+
+    fn adopt(&mut self, Level { vm, world, .. }: &mut Level) {
+        let (fields, room) = (vm.progs().fields(), vm.entity_words(Entity::WORLD).len());
+        let ends = fields.iter().map(|field| field.offset as usize + field.kind.words() as usize);
+        self.words = ends.max().unwrap_or(0).min(room);
+        // A word that a union shares with another type need not be a string.
+        let mut is_string = vec![None; self.words];
+        for field in fields.iter().filter(|field| field.kind != Type::Void) {
+            if let Some(known) = is_string.get_mut(field.offset as usize) {
+                *known = Some(known.unwrap_or(true) && field.kind == Type::String);
+            }
+        }
+        self.strings = (0..self.words).filter(|&word| is_string[word] == Some(true)).collect();
+        for word in 0..self.words as u32 {
+            let field: Field<f32> = vm.interpret(Variant::of(word));
+            vm.watch_field(world.watches.audit, field);
+        }
+        (self.sums, self.total) = (Vec::new(), 0);
+        (0..vm.entity_count()).for_each(|number| self.update(vm, Entity::new(number)));
+    }
+
+    fn update(&mut self, machine: &Machine, entity: Entity) {
+        let is_temporary = |word: u32| word >> 23 == TEMPORARY >> 23;
+        let words = &machine.entity_words(entity)[..self.words];
+        self.scratch.clear();
+        self.scratch.push(entity.number());
+        self.scratch.extend(words.iter().map(|&word| match word {
+            _ if is_temporary(word) => TEMPORARY,
+            // Processors, and the order of operands, decide which NaN a sum of two gives.
+            _ if f32::from_bits(word).is_nan() => u32::MAX,
+            _ => word,
+        }));
+        let mut crc = Crc::new();
+        crc.update(cast_slice(&self.scratch));
+        for word in self.strings.iter().map(|&at| words[at]).filter(|&word| is_temporary(word)) {
+            // Unlike reading it as a string, this never warns.
+            let (mut start, string) = ([0; 64], machine.interpret::<Pointer>(Variant::of(word)));
+            _ = machine.read_bytes(string, 0, &mut start);
+            crc.update(&start);
+        }
+        self.sums.resize(self.sums.len().max(entity.index() + 1), 0);
+        let old = std::mem::replace(&mut self.sums[entity.index()], crc.sum());
+        self.total = self.total.wrapping_sub(old).wrapping_add(crc.sum());
+    }
+}
+
+/// Sums the datagrams that go to connections. The others hold challenges and `rcon`'s replies.
+#[derive(Default)]
+pub struct Datagrams(Crc);
+
+impl Datagrams {
+    /// Gives whether the datagram counts.
+    pub fn add(&mut self, datagram: &[u8]) -> bool {
+        let counts = !datagram.starts_with(&[0xff; 4]);
+        self.0.update(if counts { datagram } else { &[] });
+        counts
+    }
+
+    pub fn sum(&self) -> Sum {
+        self.0.sum().to_le_bytes()
+    }
+}
+
+/// Writes all that a message tells as bytes.
+struct Flat<'a>(&'a mut Vec<u8>);
+
+impl Flat<'_> {
+    fn message(&mut self, message: &Message) {
+        match message {
+            Message::ServerData(data) => {
+                self.texts([&data.map, &data.levelname]);
+                self.texts(data.model_names.iter());
+                self.texts(data.sound_names.iter());
+                self.info(&data.serverinfo);
+                self.messages(&data.signon);
+            }
+            Message::Snapshot(snapshot) => {
+                self.numbers([snapshot.level.get(), snapshot.model_names.len() as u32]);
+                self.floats([snapshot.time as f32]);
+                self.info(&snapshot.serverinfo);
+                for light in &snapshot.lightstyles {
+                    self.numbers([light.style.into()]);
+                    self.bytes(&light.pattern);
+                    self.floats(light.colour.unwrap_or_default().to_array());
+                }
+                snapshot.packets.iter().for_each(|packet| self.packet(packet));
+            }
+            Message::Changing(map) => self.bytes(map),
+            // An error's wording may change with the server's version.
+            _ => self.0.push(0),
+        }
+    }
+
+    fn packet(&mut self, packet: &Packet) {
+        self.numbers([packet.sequence]);
+        self.messages(&packet.reliable);
+        self.messages(&packet.datagram);
+        for update in packet.entities.iter() {
+            match update {
+                Update::Send { entity, data } => {
+                    self.numbers([entity.get()]);
+                    self.bytes(data);
+                }
+                Update::Remove { entity } => self.numbers([!entity.get()]),
+            }
+        }
+        for (entity, state) in &packet.animation {
+            self.numbers([entity.get()]);
+            self.floats([
+                state.sequence,
+                state.time,
+                state.framerate as f32,
+                state.animtime as f32,
+            ]);
+        }
+    }
+
+    fn info(&mut self, info: &Info) {
+        self.texts(info.iter().flat_map(|(key, value)| [key, value]));
+    }
+
+    fn messages(&mut self, messages: &Messages) {
+        self.numbers([messages.len() as u32]);
+        messages.iter().for_each(|message| self.bytes(message));
+    }
+
+    fn texts<'a>(&mut self, texts: impl IntoIterator<Item = &'a Text>) {
+        texts.into_iter().for_each(|text| self.bytes(text));
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.numbers([bytes.len() as u32]);
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn floats<const N: usize>(&mut self, floats: [f32; N]) {
+        self.numbers(floats.map(|float| if float.is_nan() { u32::MAX } else { float.to_bits() }));
+    }
+
+    fn numbers<const N: usize>(&mut self, numbers: [u32; N]) {
+        self.0.extend_from_slice(cast_slice(&numbers));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::demo;
+    use crate::headless::Run;
+
+    /// The entities' sum after `wasted` strings are made, and then one for the world's `message`.
+    fn sum_with_message(wasted: usize, text: &str) -> Sum {
+        let mut game = Game::new(demo::files());
+        game.queue("map atrium");
+        let (mut run, mut auditor) = (Run::new(game, 0).unwrap().unwrap(), Auditor::default());
+        run.step();
+        auditor.end_frame(run.runner());
+        let Level { vm, world, .. } = run.runner().level_mut().unwrap();
+        (0..wasted).for_each(|_| _ = vm.new_string("waste"));
+        let string = vm.new_string(text).unwrap();
+        vm.set(Entity::WORLD, world.fields.message, string);
+        vm.set(Entity::WORLD, world.fields.health, f32::from_bits(string.to_bits()));
+        auditor.end_frame(run.runner()).0
+    }
+
+    #[test]
+    fn a_temporary_string_counts_by_its_text_and_not_by_its_number() {
+        assert_eq!(sum_with_message(0, "one"), sum_with_message(7, "one"));
+        assert_ne!(sum_with_message(0, "one"), sum_with_message(0, "two"));
+    }
+}

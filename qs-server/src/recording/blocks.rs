@@ -1,0 +1,163 @@
+//! The file around a recording's entries. Numbers are little-endian.
+//!
+//! ```text
+//! file:  | "QSRECORD" | version: u32 | block | block | …
+//! block: | length: u32 | its complement: u32 | whole entries in postcard, in zlib
+//! ```
+//!
+//! Each block stands alone, so a kill costs only the one that was being filled.
+
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::read::ZlibDecoder;
+use flate2::write::ZlibEncoder;
+
+use super::Problem;
+use super::v1::{Entry, VERSION};
+
+pub const MAGIC: &[u8; 8] = b"QSRECORD";
+const PREAMBLE: usize = MAGIC.len() + 4;
+pub const MAX_FILE: usize = 1 << 30;
+/// What can come between two frames, before compression. It bounds a replay's memory.
+const MAX_FRAME_BYTES: usize = 512 << 20;
+const MAX_FRAME_ENTRIES: usize = 1 << 20;
+const FULL_BLOCK: usize = 1 << 20;
+
+pub fn check_size(bytes: usize) -> Result<(), Problem> {
+    if bytes > MAX_FILE { Err(Problem::Limit { what: "bytes", limit: MAX_FILE }) } else { Ok(()) }
+}
+
+/// Counts the entries since the last frame, and their bytes.
+#[derive(Default)]
+struct Backlog(usize, usize);
+
+impl Backlog {
+    fn add(&mut self, entry: &Entry, bytes: usize) -> Result<(), Problem> {
+        *self = match entry {
+            Entry::Frame { .. } => Self::default(),
+            _ => Self(self.0 + 1, self.1 + bytes),
+        };
+        if self.0 > MAX_FRAME_ENTRIES {
+            return Err(Problem::Limit { what: "entries in a frame", limit: MAX_FRAME_ENTRIES });
+        } else if self.1 > MAX_FRAME_BYTES {
+            return Err(Problem::Limit { what: "bytes in a frame", limit: MAX_FRAME_BYTES });
+        }
+        Ok(())
+    }
+}
+
+pub struct Writer {
+    out: Box<dyn Write + Send>,
+    written: usize,
+    block: Vec<u8>,
+    encoder: ZlibEncoder<Vec<u8>>,
+    backlog: Backlog,
+}
+
+impl Writer {
+    pub fn new(out: Box<dyn Write + Send>) -> Self {
+        let encoder = ZlibEncoder::new(Vec::new(), Compression::default());
+        Self { out, written: 0, block: Vec::new(), encoder, backlog: Backlog::default() }
+    }
+
+    pub fn add(&mut self, entry: &Entry) -> Result<(), Problem> {
+        let before = self.block.len();
+        postcard::to_io(entry, &mut self.block).map_err(io::Error::other)?;
+        self.backlog.add(entry, self.block.len() - before)?;
+        if self.block.len() >= FULL_BLOCK { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> Result<(), Problem> {
+        if self.block.is_empty() {
+            return Ok(());
+        }
+        self.encoder.write_all(&self.block)?;
+        self.block.clear();
+        let packed = self.encoder.reset(Vec::new())?;
+        let preamble = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        let preamble = if self.written == 0 { &preamble[..] } else { &[] };
+        let length = packed.len() as u32;
+        let bytes = [preamble, &length.to_le_bytes(), &(!length).to_le_bytes(), &packed].concat();
+        self.written += bytes.len();
+        check_size(self.written)?;
+        self.out.write_all(&bytes)?;
+        Ok(self.out.flush()?)
+    }
+}
+
+/// A file's entries, up to its end or to a block that is cut short.
+pub struct Entries {
+    file: Arc<Vec<u8>>,
+    /// Where the current block and the next start in `file`.
+    start: usize,
+    next: usize,
+    block: Vec<u8>,
+    taken: usize,
+    backlog: Backlog,
+}
+
+impl Entries {
+    pub fn new(file: Arc<Vec<u8>>) -> Result<Self, Problem> {
+        check_size(file.len())?;
+        if !MAGIC.iter().zip(file.iter()).all(|(wanted, byte)| wanted == byte) {
+            return Err(Problem::NotARecording);
+        }
+        let version = file.get(MAGIC.len()..).and_then(<[u8]>::first_chunk);
+        match u32::from_le_bytes(*version.ok_or(Problem::NoStart)?) {
+            VERSION => {}
+            version => return Err(Problem::Version(version)),
+        }
+        let (block, backlog) = Default::default();
+        Ok(Self { file, start: PREAMBLE, next: PREAMBLE, block, taken: 0, backlog })
+    }
+
+    pub fn damaged(&self) -> Problem {
+        Problem::Damaged(self.start)
+    }
+
+    pub fn try_next(&mut self) -> Result<Option<Entry>, Problem> {
+        while self.taken == self.block.len() {
+            if !self.open_block()? {
+                return Ok(None);
+            }
+        }
+        let bytes = &self.block[self.taken..];
+        let (entry, rest) = postcard::take_from_bytes(bytes).map_err(|_| self.damaged())?;
+        self.taken += bytes.len() - rest.len();
+        self.backlog.add(&entry, bytes.len() - rest.len())?;
+        Ok(Some(entry))
+    }
+
+    fn open_block(&mut self) -> Result<bool, Problem> {
+        self.start = self.next;
+        let rest = &self.file[self.start..];
+        // A power cut can leave zeros in place of a file's end.
+        let (&[length, complement, ..], false) =
+            (rest.as_chunks().0, rest.iter().all(|&byte| byte == 0))
+        else {
+            return Ok(false);
+        };
+        let length = u32::from_le_bytes(length);
+        if length != !u32::from_le_bytes(complement) {
+            return Err(self.damaged());
+        }
+        let Some(packed) = rest[8..].get(..length as usize) else { return Ok(false) };
+        self.block.clear();
+        self.taken = 0;
+        let most = (MAX_FRAME_BYTES + FULL_BLOCK) as u64;
+        let unpacked = ZlibDecoder::new(packed).take(most).read_to_end(&mut self.block);
+        self.next += 8 + packed.len();
+        unpacked.ok().filter(|&bytes| (bytes as u64) < most).map(|_| true).ok_or(self.damaged())
+    }
+}
+
+/// For a file that has been read through once without a problem.
+impl Iterator for Entries {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        self.try_next().ok().flatten()
+    }
+}

@@ -1,0 +1,164 @@
+//! [`Recording`]: a recording that has been read and found whole, or cut short.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+use qs_assets::Files;
+
+use super::audit::manifest_sum;
+use super::blocks::{self, Entries};
+use super::recorder::witness;
+use super::v1::{Entry, Lookup, Mode, Start};
+use super::{Folders, Problem};
+use crate::Result;
+
+/// A recording in memory, still compressed.
+#[derive(Clone)]
+pub struct Recording {
+    name: String,
+    file: Arc<Vec<u8>>,
+    pub(crate) start: Start,
+    frames: u64,
+    length: Duration,
+    /// Unless it is cut short: the error that ended the game, if any.
+    end: Option<Option<String>>,
+}
+
+impl Recording {
+    /// Whether a file that starts with these bytes is meant to be a recording.
+    pub(crate) fn has_signature(start: &[u8]) -> bool {
+        start.starts_with(blocks::MAGIC)
+    }
+
+    /// Reads a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let read = || {
+            let (file, mut bytes) = (File::open(&path)?, Vec::new());
+            blocks::check_size(file.metadata()?.len() as usize)?;
+            file.take(blocks::MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+            Ok::<_, Problem>(bytes)
+        };
+        Self::parse(&name, read().map_err(|problem| problem.of(&name))?)
+    }
+
+    /// Reads a file's bytes, which `name` stands for in errors. One that is cut short is no error.
+    pub fn parse(name: impl ToString, bytes: Vec<u8>) -> Result<Self> {
+        let name = name.to_string();
+        Self::scan(name.clone(), Arc::new(bytes)).map_err(|problem| problem.of(&name))
+    }
+
+    pub(crate) fn scan(name: String, file: Arc<Vec<u8>>) -> Result<Self, Problem> {
+        let mut entries = Entries::new(Arc::clone(&file))?;
+        let Entry::Start(start) = entries.try_next()?.ok_or(Problem::NoStart)? else {
+            return Err(entries.damaged());
+        };
+        let (mut frames, mut now, mut length, mut end) = (0, 0_u64, 0, None);
+        while let Some(entry) = entries.try_next()? {
+            now = now.wrapping_add_signed(entry.interval());
+            match entry {
+                _ if end.is_some() => return Err(entries.damaged()),
+                Entry::Frame { .. } => (frames, length) = (frames + 1, now),
+                Entry::End(error) => end = Some(error),
+                _ => {}
+            }
+        }
+        Ok(Self { name, file, start: *start, frames, length: Duration::from_nanos(length), end })
+    }
+
+    /// What stands for it in errors.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many scripted players its run had. `None` if it is of a game on a network.
+    pub fn players(&self) -> Option<u8> {
+        match self.start.mode {
+            Mode::Run { players } => Some(players),
+            Mode::Serve => None,
+        }
+    }
+
+    /// Where its game's files were.
+    pub fn folders(&self) -> Folders {
+        let Start { base, games, demo, .. } = &self.start;
+        let base = base.as_ref().map(|base| base.to_path_lossy().into_owned());
+        Folders { base, games: games.clone(), demo: *demo }
+    }
+
+    /// How many frames it holds.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// The time at the end of its last frame.
+    pub fn length(&self) -> Duration {
+        self.length
+    }
+
+    /// Whether it ends before its game did, as after a kill.
+    pub fn is_cut_short(&self) -> bool {
+        self.end.is_none()
+    }
+
+    /// The error that ended its game.
+    pub fn error(&self) -> Option<&str> {
+        self.end.as_ref()?.as_deref()
+    }
+
+    /// Fails unless `files` answer all that the recorded game asked of its own as those did.
+    pub fn check_files(&self, files: &Files) -> Result<()> {
+        let other =
+            |file: &[u8], how| Err(Problem::OtherFile { file: file.into(), how }.of(&self.name));
+        let (mut files, latest) = (files.clone(), Arc::new(Mutex::new(None)));
+        let report = Arc::clone(&latest);
+        witness(&mut files, move |_, _, answer| *report.lock() = answer);
+        if files.game() != self.start.game {
+            return other(&self.start.game, "was the game folder");
+        }
+        for entry in self.entries() {
+            let Entry::File { lookup, name, answer } = entry else { continue };
+            match lookup {
+                Lookup::Read => _ = files.read_if_present(&name)?,
+                Lookup::Size => _ = files.size(&name),
+                Lookup::Presence => _ = files.contains(&name),
+                Lookup::List => _ = files.list(&name),
+            }
+            match (answer, latest.lock().take()) {
+                (then, now) if then == now => {}
+                _ if lookup == Lookup::List => return other(&name, "finds other files"),
+                (None, _) => return other(&name, "was not there"),
+                (_, None) => return other(&name, "is missing"),
+                _ => return other(&name, "has changed"),
+            }
+        }
+        if manifest_sum(&files) != self.start.manifest {
+            return other(b"default.fmf", "has changed");
+        }
+        Ok(())
+    }
+
+    /// The entries after the first.
+    pub(crate) fn entries(&self) -> Entries {
+        let mut entries = Entries::new(Arc::clone(&self.file)).expect("it has been read once");
+        entries.next();
+        entries
+    }
+}
+
+impl Entry {
+    /// How far it moves the time on, in nanoseconds.
+    pub(crate) fn interval(&self) -> i64 {
+        match self {
+            Self::Connect { after, .. }
+            | Self::Datagram { after, .. }
+            | Self::Frame { after, .. } => *after,
+            _ => 0,
+        }
+    }
+}

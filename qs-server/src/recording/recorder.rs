@@ -1,0 +1,229 @@
+//! [`Recorder`]: writes a recording while its game runs.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use qs_assets::Lookup;
+use qs_runner::{Command, Input, PlayerId, Runner};
+
+use super::audit::{Auditor, Datagrams, manifest_sum, sum};
+use super::blocks::Writer;
+use super::v1::{self, Entry, Interval, Mode, Start};
+use super::{Folders, Problem, inputs, secrets};
+use crate::world::Outside;
+use crate::{ENGINE_NAME, Game, Result};
+
+/// The most game time that a kill loses, besides the frame that it stops.
+const BLOCK_TIME: Duration = Duration::from_millis(500);
+/// How many lookups are remembered, so that each is written once.
+const MAX_KNOWN: usize = 1 << 16;
+
+/// Writes the recording of one game. If it cannot, the game goes on, and fails as it finishes.
+pub struct Recorder {
+    name: String,
+    folders: Folders,
+    /// Until the first failure.
+    writer: Result<Writer, Problem>,
+    outside: Outside,
+    lookups: Arc<Mutex<Vec<Entry>>>,
+    auditor: Auditor,
+    datagrams: Datagrams,
+    /// How many datagrams no entry has counted yet.
+    uncounted: u64,
+    /// By player number.
+    commands: Vec<v1::Command>,
+    now: Duration,
+    flushed_at: Option<Duration>,
+}
+
+/// Has `report` told of each lookup in `files`, as an entry holds it.
+pub(super) fn witness(
+    files: &mut qs_assets::Files,
+    report: impl Fn(v1::Lookup, &[u8], Option<(u64, v1::Sum)>) + Send + Sync + 'static,
+) {
+    files.set_witness(move |lookup, name, answer| {
+        let lookup = match lookup {
+            Lookup::Read => v1::Lookup::Read,
+            Lookup::Size => v1::Lookup::Size,
+            Lookup::Presence => v1::Lookup::Presence,
+            Lookup::List => v1::Lookup::List,
+        };
+        report(lookup, name, answer.map(|bytes| (bytes.len() as u64, sum(bytes))));
+    });
+}
+
+impl Recorder {
+    /// A recorder that writes to `out`, which `name` stands for in errors.
+    pub fn new(name: impl ToString, out: impl Write + Send + 'static) -> Self {
+        Self {
+            name: name.to_string(),
+            folders: Folders::default(),
+            writer: Ok(Writer::new(Box::new(out))),
+            outside: Outside::recording(),
+            lookups: Arc::default(),
+            auditor: Auditor::default(),
+            datagrams: Datagrams::default(),
+            uncounted: 0,
+            commands: vec![v1::Command::default(); PlayerId::MAX.index() + 1],
+            now: Duration::ZERO,
+            flushed_at: None,
+        }
+    }
+
+    /// A recorder that replaces a file. A new one is for its owner's eyes only.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let (name, mut options) = (path.as_ref().display().to_string(), File::options());
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.write(true).create(true).truncate(true).open(path);
+        Ok(Self::new(&name, file.map_err(|error| Problem::from(error).of(&name))?))
+    }
+
+    /// Notes where the game's files are, so that a replay need not be told.
+    #[must_use]
+    pub fn with_folders(mut self, folders: Folders) -> Self {
+        self.folders = folders;
+        self
+    }
+
+    /// Starts on a game that has yet to boot.
+    pub(crate) fn start(&mut self, game: &mut Game, mode: Mode) -> Result<()> {
+        let (Folders { base, games, demo }, shared) = (self.folders.clone(), &mut game.shared);
+        self.add(&Entry::Start(Box::new(Start {
+            engine: ENGINE_NAME.into(),
+            mode,
+            base: base.map(|base| base.into_os_string().into_encoded_bytes()),
+            games,
+            demo,
+            game: shared.files.game().to_vec(),
+            manifest: manifest_sum(&shared.files),
+            seed: shared.seed,
+            date: (shared.start_date.as_secs(), shared.start_date.subsec_nanos()),
+            may_reach_network: shared.may_reach_network,
+            command_line: game.command_line.iter().map(|it| secrets::hide_in_text(it)).collect(),
+        })));
+        self.flush();
+        for file in shared.files.changes().filter_map(|(_, file)| file) {
+            self.add(&Entry::Written { name: file.name.to_vec(), bytes: file.bytes.to_vec() });
+        }
+        shared.outside = self.outside.clone();
+        let (lookups, known) = (Arc::downgrade(&self.lookups), Mutex::new(HashSet::new()));
+        witness(shared.files.game_files_mut(), move |lookup, name, answer| {
+            let mut known = known.lock();
+            if known.len() == MAX_KNOWN {
+                known.clear();
+            }
+            let is_new = known.insert((lookup, name.to_vec(), answer));
+            if let Some(lookups) = lookups.upgrade().filter(|_| is_new) {
+                lookups.lock().push(Entry::File { lookup, name: name.into(), answer });
+            }
+        });
+        self.take_failure()
+    }
+
+    pub(crate) fn inputs<'a>(&mut self, inputs: impl IntoIterator<Item = &'a Input>) {
+        inputs.into_iter().filter_map(inputs::entry).for_each(|entry| self.add(&entry));
+    }
+
+    pub(crate) fn command(&mut self, player: PlayerId, command: &Command) {
+        let command = inputs::stored_command(command);
+        if std::mem::replace(&mut self.commands[player.index()], command) != command {
+            self.add(&Entry::Command(player.get() as u8, command));
+        }
+    }
+
+    /// Notes a datagram that the server has acted on.
+    pub(crate) fn received(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        let after = self.advance(now);
+        self.add(&match secrets::hide_in_connect(from, datagram) {
+            Some(bytes) => Entry::Connect { after, from: from.to_string(), bytes },
+            None => Entry::Datagram { after, from: from.to_string(), bytes: datagram.into() },
+        });
+    }
+
+    pub(crate) fn sent(&mut self, datagram: &[u8]) {
+        self.uncounted += u64::from(self.datagrams.add(datagram));
+    }
+
+    pub(crate) fn close(&mut self) {
+        self.add(&Entry::Close);
+    }
+
+    /// Notes what a step of the runner has sent. A frame may have several.
+    pub(crate) fn stepped(&mut self, runner: &Runner<Game>) {
+        self.auditor.add_messages(runner.messages());
+    }
+
+    pub(crate) fn end_frame(&mut self, now: Duration, runner: &mut Runner<Game>) {
+        let ((entities, messages), after) = (self.auditor.end_frame(runner), self.advance(now));
+        self.add(&Entry::Frame { after, entities, messages });
+        if self.flushed_at.is_none_or(|then| now.saturating_sub(then) >= BLOCK_TIME) {
+            self.flushed_at = Some(now);
+            self.flush();
+        }
+    }
+
+    /// Ends the recording of a game that ended in this way. The game's error comes before its own.
+    pub(crate) fn finish<T>(mut self, outcome: Result<T>) -> Result<T> {
+        self.add(&Entry::End(outcome.as_ref().err().map(ToString::to_string)));
+        self.flush();
+        outcome.and_then(|value| self.take_failure().map(|()| value))
+    }
+
+    /// Gives a game that has started its recorder, or else ends the recording.
+    pub(crate) fn join<T>(
+        self,
+        started: Result<Option<T>>,
+        place: impl FnOnce(&mut T) -> &mut Option<Box<Self>>,
+    ) -> Result<Option<T>> {
+        let Ok(Some(mut started)) = started else { return self.finish(started) };
+        *place(&mut started) = Some(Box::new(self));
+        Ok(Some(started))
+    }
+
+    fn advance(&mut self, now: Duration) -> Interval {
+        let before = std::mem::replace(&mut self.now, now);
+        (now.as_nanos() as Interval).wrapping_sub(before.as_nanos() as Interval)
+    }
+
+    /// Writes an entry, after what has happened since the last.
+    fn add(&mut self, entry: &Entry) {
+        let (count, sum) = (std::mem::take(&mut self.uncounted), self.datagrams.sum());
+        let sent = (count > 0).then_some(Entry::Sent { count, sum });
+        let lookups = std::mem::take(&mut *self.lookups.lock());
+        let answers = self.outside.take_answers().into_iter().map(Entry::Answer);
+        self.write(|writer| {
+            sent.into_iter().chain(lookups).chain(answers).try_for_each(|it| writer.add(&it))?;
+            writer.add(entry)
+        });
+    }
+
+    fn flush(&mut self) {
+        self.write(Writer::flush);
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut Writer) -> Result<(), Problem>) {
+        if let Ok(Err(problem)) = self.writer.as_mut().map(write) {
+            tracing::warn!(file = self.name, %problem, "recording stopped");
+            self.writer = Err(problem);
+        }
+    }
+
+    fn take_failure(&mut self) -> Result<()> {
+        let Err(problem) = &mut self.writer else { return Ok(()) };
+        Err(std::mem::replace(problem, Problem::NoStart).of(&self.name))
+    }
+}
+
+/// A panic, or a game that is dropped unfinished, keeps every frame.
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}

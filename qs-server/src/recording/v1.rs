@@ -1,0 +1,116 @@
+//! Version 1 of a recording's entries. These types are frozen: postcard stores no names, so any
+//! change but a variant added at the end needs another version. So does a change to `audit.rs`.
+
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+pub type Bytes = Vec<u8>;
+/// Nanoseconds since the last entry that has a time.
+pub type Interval = i64;
+/// A CRC-32, little-endian.
+pub type Sum = [u8; 4];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Entry {
+    /// The first entry.
+    Start(Box<Start>),
+    /// A file that was in the data folder at the start.
+    Written {
+        name: Bytes,
+        bytes: Bytes,
+    },
+    /// What the game learnt of its files: the length and the sum of the answer, if there was one.
+    File {
+        lookup: Lookup,
+        name: Bytes,
+        answer: Option<(u64, Sum)>,
+    },
+    /// What a later entry gets from `Outside::ask`, in postcard, or else the error's text.
+    Answer(Result<Bytes, String>),
+    Console(Bytes),
+    /// What a scripted player's commands hold from now on.
+    Command(u8, Command),
+    Request {
+        player: u8,
+        name: Bytes,
+        values: Vec<Value>,
+    },
+    ClientCommand(u8, Bytes),
+    /// A `connect` that was believed, and a datagram of a connection.
+    Connect {
+        after: Interval,
+        from: String,
+        bytes: Bytes,
+    },
+    Datagram {
+        after: Interval,
+        from: String,
+        bytes: Bytes,
+    },
+    /// A step, with the sums of the entities after it and of all the messages so far.
+    Frame {
+        after: Interval,
+        entities: Sum,
+        messages: Sum,
+    },
+    /// How many more datagrams went to connections, and the sum of all so far.
+    Sent {
+        count: u64,
+        sum: Sum,
+    },
+    /// The server told its clients that it stops.
+    Close,
+    /// The last entry, with the error that ended the game.
+    End(Option<String>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    /// The server's name and version, which a served game tells its clients.
+    pub engine: String,
+    pub mode: Mode,
+    pub base: Option<Bytes>,
+    pub games: Vec<Bytes>,
+    pub demo: bool,
+    /// The game folder that clients are told of, and the sum of the manifest's settings.
+    pub game: Bytes,
+    pub manifest: Sum,
+    pub seed: u64,
+    /// Seconds and nanoseconds from 1970.
+    pub date: (u64, u32),
+    pub may_reach_network: bool,
+    pub command_line: Vec<Bytes>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    Run { players: u8 },
+    Serve,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Lookup {
+    Read,
+    Size,
+    Presence,
+    List,
+}
+
+/// Floats are kept as their bits, so that equal commands are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    pub angles: [u32; 3],
+    pub movement: [u32; 3],
+    pub buttons: u32,
+    pub impulse: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Value {
+    Float(f32),
+    Vector([f32; 3]),
+    Integer(i32),
+    String(Bytes),
+    Entity(u32),
+}

@@ -1,0 +1,355 @@
+//! [`Replay`]: a recorded game, played again and compared.
+
+use std::iter::Peekable;
+use std::net::SocketAddr;
+use std::time::{Duration, SystemTime};
+
+use qs_assets::Files;
+use qs_runner::{Input, Message, PlayerId, Runner, Status, Text, VirtualClock};
+
+use crate::recording::v1::{self, Entry, Mode};
+use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
+use crate::serve::Server;
+use crate::world::Outside;
+use crate::world::files::Written;
+use crate::{Error, Game, Output, Result};
+
+/// Plays a [`Recording`] as fast as the machine allows. It opens no socket and writes no file.
+///
+/// ```
+/// use qs_server::recording::{Recorder, Recording};
+/// use qs_server::{Game, demo, headless::Run, tools::Replay};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// let mut game = Game::new(demo::files());
+/// game.queue("map atrium");
+/// let mut run = Run::recorded(game, 1, Recorder::create(&file)?)?.unwrap();
+/// (0..10).for_each(|_| _ = run.step());
+/// run.finish()?;
+///
+/// let mut replay = Replay::new(Recording::open(&file)?, demo::files())?;
+/// while replay.step() {}
+/// assert_eq!(replay.frames(), 10);
+/// replay.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Replay {
+    recording: Recording,
+    entries: Peekable<Entries>,
+    engine: Engine,
+    outside: Outside,
+    is_checked: bool,
+    auditor: Auditor,
+    datagrams: Datagrams,
+    sent: Vec<(SocketAddr, Vec<u8>)>,
+    frames: u64,
+    /// In nanoseconds.
+    now: u64,
+    /// What stopped it before its game ended.
+    failure: Option<Error>,
+}
+
+enum Engine {
+    Unstarted(Box<Game>),
+    /// With what each player's commands hold, by number, and the next step's inputs.
+    Run(Box<VirtualClock<Game>>, Vec<v1::Command>, Vec<Input>),
+    Served(Box<Server>),
+    /// It quit or failed before it had a level.
+    Stillborn(Result<()>),
+}
+
+impl Replay {
+    /// A replay that stops at the first frame that differs from the recording.
+    ///
+    /// # Errors
+    /// If `files` are not those that the game was recorded with.
+    pub fn new(recording: Recording, files: Files) -> Result<Self> {
+        recording.check_files(&files)?;
+        Ok(Self { is_checked: true, ..Self::unchecked(recording, files) })
+    }
+
+    /// A replay that compares nothing, to give the recorded inputs to a game that has changed.
+    pub fn unchecked(recording: Recording, files: Files) -> Self {
+        let (start, outside) = (&recording.start, Outside::replaying());
+        let date = Duration::from_secs(start.date.0)
+            .saturating_add(Duration::from_nanos(start.date.1.into()));
+        let mut game = Game::new(files)
+            .with_seed(start.seed)
+            .with_network_access(start.may_reach_network)
+            .with_start_date(
+                SystemTime::UNIX_EPOCH.checked_add(date).unwrap_or(SystemTime::UNIX_EPOCH),
+            );
+        game.shared.outside = outside.clone();
+        start.command_line.iter().for_each(|line| game.queue(line));
+        Self {
+            entries: recording.entries().peekable(),
+            recording,
+            engine: Engine::Unstarted(Box::new(game)),
+            outside,
+            is_checked: false,
+            auditor: Auditor::default(),
+            datagrams: Datagrams::default(),
+            sent: Vec::new(),
+            frames: 0,
+            now: 0,
+            failure: None,
+        }
+    }
+
+    /// Sends console text and warnings to `output`, if no step has run.
+    #[must_use]
+    pub fn with_output(mut self, output: impl Output + 'static) -> Self {
+        if let Engine::Unstarted(game) = self.engine {
+            self.engine = Engine::Unstarted(Box::new(game.with_output(output)));
+        }
+        self
+    }
+
+    /// Plays a frame, and returns whether there was one. The frame that differs is the last.
+    pub fn step(&mut self) -> bool {
+        self.sent.clear();
+        if let Engine::Served(server) = &mut self.engine {
+            server.kept.get_or_insert_default().clear();
+        }
+        let has_ended =
+            |runner: &Runner<Game>| matches!(runner.status(), Status::Quit | Status::Failed);
+        if self.frames == self.recording.frames()
+            || self.failure.is_some()
+            || !self.is_checked && self.runner().is_some_and(has_ended)
+        {
+            return false;
+        }
+        let before = self.frames;
+        while let Some(entry) = self.entries.next() {
+            self.apply(entry);
+            if self.frames > before || self.failure.is_some() {
+                break;
+            }
+        }
+        while let Some(sent) = self.entries.next_if(|it| matches!(it, Entry::Sent { .. })) {
+            self.apply(sent);
+        }
+        self.frames > before
+    }
+
+    /// What the last frame sent to the players, oldest first.
+    pub fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
+        self.engine.messages()
+    }
+
+    /// What the last frame of a served game sent to its connections, and where to.
+    pub fn datagrams(&self) -> impl Iterator<Item = (SocketAddr, &[u8])> {
+        self.sent.iter().map(|(to, datagram)| (*to, &datagram[..]))
+    }
+
+    /// How many frames have been played.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// The recorded time at the end of the last frame.
+    pub fn elapsed(&self) -> Duration {
+        Duration::from_nanos(self.now)
+    }
+
+    /// Stops the game if it still runs.
+    ///
+    /// # Errors
+    /// With [`Problem::Differs`] if the replay did, and else with the error that ended the game.
+    pub fn finish(mut self) -> Result<()> {
+        let is_complete = self.frames == self.recording.frames() && !self.recording.is_cut_short();
+        while let Some(entry) = self.entries.next_if(|_| is_complete && self.failure.is_none()) {
+            self.apply(entry);
+        }
+        let outcome = match std::mem::replace(&mut self.engine, Engine::Stillborn(Ok(()))) {
+            Engine::Unstarted(_) => Ok(()),
+            Engine::Run(clock, ..) => clock.finish().1.map_or(Ok(()), Err),
+            Engine::Served(server) => server.finish(),
+            Engine::Stillborn(outcome) => outcome,
+        };
+        match (&outcome, self.recording.error()) {
+            (Err(error), None) if is_complete => {
+                self.differ(format!("it ends in an error: {error}"))
+            }
+            (Ok(()), Some(error)) if is_complete => {
+                self.differ(format!("the recorded game ended in an error: {error}"));
+            }
+            _ => {}
+        }
+        self.failure.map_or(outcome, Err)
+    }
+
+    pub(super) fn runner(&self) -> Option<&Runner<Game>> {
+        match &self.engine {
+            Engine::Run(clock, ..) => Some(clock.runner()),
+            Engine::Served(server) => Some(server.runner()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn runner_mut(&mut self) -> Option<&mut Runner<Game>> {
+        self.engine.runner_mut()
+    }
+
+    /// The game, until the first step.
+    pub(super) fn unstarted(&mut self) -> Option<&mut Game> {
+        if let Engine::Unstarted(game) = &mut self.engine { Some(game) } else { None }
+    }
+
+    fn apply(&mut self, entry: Entry) {
+        self.now = self.now.wrapping_add_signed(entry.interval());
+        match entry {
+            Entry::Start(_) | Entry::File { .. } => {}
+            Entry::Written { name, bytes } => {
+                let file = Written { name: name.into(), bytes: bytes.into(), ..Written::default() };
+                if let Some(Err(error)) = self.unstarted().map(|game| game.shared.files.write(file))
+                {
+                    self.failure = Some(error.into());
+                }
+            }
+            Entry::Answer(answer) => self.outside.supply(answer),
+            entry => {
+                self.start();
+                self.act(entry);
+            }
+        }
+    }
+
+    fn start(&mut self) {
+        let start = &self.recording.start;
+        self.engine = match std::mem::replace(&mut self.engine, Engine::Stillborn(Ok(()))) {
+            Engine::Unstarted(mut game) => {
+                let started = match start.mode {
+                    Mode::Run { players } => game.boot(players).map(|options| {
+                        let clock = Box::new(VirtualClock::new(*game, options?, players));
+                        let commands = vec![v1::Command::default(); PlayerId::MAX.index() + 1];
+                        Some(Engine::Run(clock, commands, Vec::new()))
+                    }),
+                    Mode::Serve => Server::start(*game, 0, &start.engine).map(|server| {
+                        let mut server = Box::new(server?);
+                        server.kept = Some(Vec::new());
+                        Some(Engine::Served(server))
+                    }),
+                };
+                match started {
+                    Ok(Some(engine)) => engine,
+                    outcome => Engine::Stillborn(outcome.map(drop)),
+                }
+            }
+            started => started,
+        };
+    }
+
+    /// Passes over an entry that is not for its kind of game.
+    fn act(&mut self, entry: Entry) {
+        let (now, player) = (self.elapsed(), |number: u8| PlayerId::new(number.into()));
+        match (entry, &mut self.engine) {
+            (Entry::Console(text), Engine::Run(.., inputs)) => {
+                inputs.push(Input::Console(Text::new(text)));
+            }
+            (Entry::Command(number, command), Engine::Run(_, commands, _)) => {
+                commands[usize::from(number)] = command;
+            }
+            (Entry::Request { player: number, name, values }, Engine::Run(.., inputs)) => {
+                let request = recording::request(name, values);
+                inputs.extend(player(number).map(|player| Input::Request(player, request)));
+            }
+            (Entry::ClientCommand(number, line), Engine::Run(.., inputs)) => {
+                inputs.extend(player(number).map(|it| Input::ClientCommand(it, Text::new(line))));
+            }
+            (Entry::Console(text), Engine::Served(server)) => server.console(text),
+            (Entry::Connect { from, bytes, .. }, Engine::Served(server)) => {
+                from.parse().into_iter().for_each(|from| server.handle_verified(now, from, &bytes));
+            }
+            (Entry::Datagram { from, bytes, .. }, Engine::Served(server)) => {
+                from.parse().into_iter().for_each(|from| server.handle(now, from, &bytes));
+            }
+            (Entry::Close, Engine::Served(server)) => server.close(),
+            (Entry::Sent { count, sum }, Engine::Served(server)) => {
+                let wanted = (self.sent.len() as u64).saturating_add(count);
+                while let Some((to, datagram)) = server.poll_transmit() {
+                    if self.datagrams.add(datagram) {
+                        self.sent.push((to, datagram.into()));
+                    }
+                    if self.is_checked && self.sent.len() as u64 == wanted {
+                        break;
+                    }
+                }
+                if self.datagrams.sum() != sum {
+                    self.differ("the datagrams are not the recorded ones".into());
+                }
+            }
+            (Entry::Frame { entities, messages, .. }, _) => self.play_frame((entities, messages)),
+            _ => {}
+        }
+    }
+
+    fn play_frame(&mut self, recorded: (v1::Sum, v1::Sum)) {
+        let now = self.elapsed();
+        match &mut self.engine {
+            Engine::Run(clock, commands, inputs) => {
+                let fill = |it: PlayerId, command: &mut _| {
+                    recording::command(&commands[it.index()], command)
+                };
+                clock.step_with(fill, inputs.drain(..));
+            }
+            Engine::Served(server) => _ = server.step(now),
+            Engine::Stillborn(outcome) => {
+                let quit = || Problem::Differs {
+                    frame: 1,
+                    elapsed: now,
+                    what: "it quits before its first level".into(),
+                };
+                let error = std::mem::replace(outcome, Ok(())).err();
+                self.failure = Some(error.unwrap_or_else(|| quit().of(self.recording.name())));
+                return;
+            }
+            Engine::Unstarted(_) => return,
+        }
+        self.frames += 1;
+        self.outside.take_answers();
+        if !self.is_checked {
+            return;
+        }
+        self.auditor.add_messages(self.engine.messages());
+        let Some(runner) = self.engine.runner_mut() else { return };
+        let (entities, messages) = self.auditor.end_frame(runner);
+        let what = match (entities == recorded.0, messages == recorded.1, runner.error()) {
+            (true, true, _) => return,
+            (.., Some(error)) => format!("it ends in an error: {error}"),
+            (true, false, _) => "the packets are not the recorded ones".into(),
+            (false, true, _) => "the entities' fields are not the recorded ones".into(),
+            (false, false, _) => {
+                "the entities' fields and the packets are not the recorded ones".into()
+            }
+        };
+        self.differ(what);
+    }
+
+    fn differ(&mut self, what: String) {
+        if self.is_checked && self.failure.is_none() {
+            let problem = Problem::Differs { frame: self.frames, elapsed: self.elapsed(), what };
+            self.failure = Some(problem.of(self.recording.name()));
+        }
+    }
+}
+
+impl Engine {
+    fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
+        let (run, served) = match self {
+            Self::Run(clock, ..) => (Some(clock.runner().messages()), None),
+            Self::Served(server) => (None, server.kept.as_deref()),
+            _ => (None, None),
+        };
+        let served = served.unwrap_or_default().iter().map(|(player, message)| (*player, message));
+        run.into_iter().flatten().chain(served)
+    }
+
+    fn runner_mut(&mut self) -> Option<&mut Runner<Game>> {
+        match self {
+            Self::Run(clock, ..) => Some(clock.runner_mut()),
+            Self::Served(server) => Some(server.runner_mut()),
+            _ => None,
+        }
+    }
+}
