@@ -6,6 +6,7 @@
 compile_error!("quakec-vm needs a 64-bit little-endian target");
 
 mod builtins;
+mod bytes;
 mod config;
 mod error;
 mod exec;

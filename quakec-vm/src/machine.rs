@@ -322,6 +322,27 @@ impl Machine {
         self.core.memory.is_constant(string)
     }
 
+    /// Whether two strings have the same text. Null is empty.
+    #[inline]
+    pub fn same_text(&self, a: Str, b: Str) -> bool {
+        a == b || self.core.memory.same_text(a, b)
+    }
+
+    /// Whether a string's text will stay as it is until the [epoch](Self::text_epoch) changes or
+    /// the string is collected. That is never so for a bad value, or for bytes that a program
+    /// uses as a buffer.
+    #[inline]
+    pub fn rely_on_text(&mut self, string: Str) -> bool {
+        self.core.memory.rely_on(string)
+    }
+
+    /// A number that changes when a pointer writes to text that the host
+    /// [relies on](Self::rely_on_text).
+    #[inline]
+    pub fn text_epoch(&self) -> u64 {
+        self.core.memory.text_epoch()
+    }
+
     /// Makes a temporary string. Bytes after a NUL can be reached through it as a pointer.
     #[inline]
     pub fn new_string(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {

@@ -60,11 +60,13 @@ impl Type {
     ];
 
     /// The type that files and QuakeC's `EV_` constants give this number.
+    #[inline]
     pub fn from_number(number: u32) -> Self {
         Self::NUMBERED.get(number as usize).copied().unwrap_or(Self::Opaque)
     }
 
     /// The type's number in files and in QuakeC's `EV_` constants.
+    #[inline]
     pub fn number(self) -> u32 {
         self as u32
     }
@@ -80,6 +82,7 @@ impl Type {
     }
 
     /// Whether a definition of this type can be used as a `wanted`.
+    #[inline]
     pub(crate) fn serves_as(self, wanted: Self) -> bool {
         self == wanted
             || matches!((self, wanted), (Self::Int, Self::Uint) | (Self::Uint, Self::Int))
@@ -166,11 +169,13 @@ macro_rules! handle {
             pub const NULL: Self = Self(0);
 
             /// The value that a word of memory stands for.
+            #[inline]
             pub const fn from_bits(bits: u32) -> Self {
                 Self(bits)
             }
 
             /// The word that stands for this value in memory.
+            #[inline]
             pub const fn to_bits(self) -> u32 {
                 self.0
             }
@@ -200,6 +205,7 @@ handle! {
 
 impl Str {
     /// Whether this is the null string, which is not the same as an empty one.
+    #[inline]
     pub const fn is_null(self) -> bool {
         self.0 == 0
     }
@@ -207,6 +213,7 @@ impl Str {
 
 impl Pointer {
     /// Whether this is the null pointer.
+    #[inline]
     pub const fn is_null(self) -> bool {
         self.0 == 0
     }
@@ -214,20 +221,24 @@ impl Pointer {
 
 impl Function {
     /// Whether this is the null function of any program.
+    #[inline]
     pub const fn is_null(self) -> bool {
         self.index() == 0
     }
 
     /// The program that it belongs to.
+    #[inline]
     pub const fn program(self) -> Program {
         Program((self.0 >> 24) as u8)
     }
 
     /// Its place in its program's [`functions`](crate::Progs::functions).
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize & 0x00ff_ffff
     }
 
+    #[inline]
     pub(crate) const fn of(program: Program, index: u32) -> Self {
         Self((program.0 as u32) << 24 | index)
     }
@@ -242,15 +253,18 @@ impl Program {
     pub const MAIN: Self = Self(0);
 
     /// The program with this number, which may not exist.
+    #[inline]
     pub const fn new(number: u8) -> Self {
         Self(number)
     }
 
     /// The number by which QuakeC knows it.
+    #[inline]
     pub const fn number(self) -> u8 {
         self.0
     }
 
+    #[inline]
     pub(crate) const fn index(self) -> usize {
         self.0 as usize
     }
@@ -265,21 +279,25 @@ impl Entity {
     pub const WORLD: Self = Self(0);
 
     /// The entity with this number.
+    #[inline]
     pub const fn new(number: u32) -> Self {
         Self(number)
     }
 
     /// The entity's number.
+    #[inline]
     pub const fn number(self) -> u32 {
         self.0
     }
 
     /// The entity's number, for indexing the host's tables.
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
     /// Whether this is the world, which QuakeC also uses for "no entity".
+    #[inline]
     pub const fn is_world(self) -> bool {
         self.0 == 0
     }
@@ -321,16 +339,19 @@ macro_rules! place {
         pub struct $name<T>(pub(crate) u32, PhantomData<fn() -> T>);
 
         impl<T> $name<T> {
+            #[inline]
             pub(crate) const fn at(word: u32) -> Self {
                 Self(word, PhantomData)
             }
 
             /// The same words, read as another type.
+            #[inline]
             pub const fn cast<U>(self) -> $name<U> {
                 $name::at(self.0)
             }
 
             /// The place that starts `words` further on, such as a vector's component.
+            #[inline]
             pub const fn skip<U>(self, words: u32) -> $name<U> {
                 $name::at(self.0.saturating_add(words))
             }
@@ -372,6 +393,7 @@ place! {
 
 impl<T> Field<T> {
     /// The field's offset within an entity, in words.
+    #[inline]
     pub const fn offset(self) -> u32 {
         self.0
     }
@@ -379,6 +401,7 @@ impl<T> Field<T> {
 
 impl<T> Global<T> {
     /// The pointer through which QuakeC reaches this global.
+    #[inline]
     pub const fn pointer(self) -> Pointer {
         Pointer(self.0.wrapping_mul(4))
     }

@@ -168,15 +168,11 @@ fn buf_implode(machine: &mut Machine, handle: f32, glue: Str) -> Result<Option<S
 }
 
 fn bufstr_get(machine: &mut Machine, handle: f32, index: f32) -> Result<Str> {
-    let slot = slots(machine, handle).get(to_int(index) as usize);
-    if slot.is_none_or(Option::is_none) {
-        return Ok(Str::NULL);
+    let buffer = machine.library.buffers.get(handle);
+    match buffer.and_then(|buffer| buffer.slots.get(to_int(index) as usize)) {
+        Some(Some(text)) => machine.core.memory.add_temporary(text),
+        _ => Ok(Str::NULL),
     }
-    machine.build_string(|machine, out| {
-        out.extend_from_slice(
-            slots(machine, handle)[index as usize].as_deref().unwrap_or_default(),
-        );
-    })
 }
 
 fn bufstr_set(machine: &mut Machine, handle: f32, index: f32, string: Str) -> Result<()> {

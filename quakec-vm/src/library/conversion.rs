@@ -4,13 +4,12 @@ use glam::Vec3;
 
 use super::limits::{examine, joined, spend};
 use super::text::{print, scan, split_while};
+use crate::memory::SHORT;
 use crate::{Builtins, Entity, Machine, Rest, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
     table
-        .add(26, "ftos", |machine: &mut Machine, x: f32| {
-            machine.build_string(|_, out| print::append_float(out, x))
-        })
+        .add(26, "ftos", ftos)
         .add(27, "vtos", |machine: &mut Machine, vector: Vec3| {
             machine.build_string(|_, out| print::append_vector(out, vector))
         })
@@ -39,6 +38,24 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(0, "utof", |value: u32, shift: Option<f32>, count: Option<f32>| {
             shift.map_or(value as f32, |shift| bit_field(value, shift, count))
         });
+}
+
+/// Most numbers are whole and short, and their digits fit in a register.
+#[inline]
+fn ftos(machine: &mut Machine, x: f32) -> Result<Str> {
+    let whole = to_int(x) as u32;
+    if whole >= 100_000_000 || whole as f32 != x {
+        return any_ftos(machine, x);
+    }
+    let (digits, length) = print::packed_digits(whole);
+    let mut text = [0; SHORT];
+    text[..8].copy_from_slice(&digits);
+    machine.core.memory.add_text(&text, length)
+}
+
+#[inline(never)]
+fn any_ftos(machine: &mut Machine, x: f32) -> Result<Str> {
+    machine.build_string(|_, out| print::append_float(out, x))
 }
 
 /// Truncates as x86 does: a NaN, or a number too large, gives `i64::MIN`.

@@ -5,13 +5,15 @@ use std::f64::consts::PI;
 
 use glam::{Vec3, vec3};
 
-use super::trigonometry::{atan2, sin_cos};
+use super::rounded::{atan2, sin_cos};
 
 /// The forward, right and up directions for a pitch, yaw and roll in degrees, as `makevectors`.
-#[inline]
+#[inline(always)]
 pub fn angle_vectors(angles: Vec3) -> (Vec3, Vec3, Vec3) {
-    let of = |degrees: f32| sin_cos((f64::from(degrees) * (PI * 2.0 / 360.0)) as f32);
-    let ((sp, cp), (sy, cy), (sr, cr)) = (of(angles.x), of(angles.y), of(angles.z));
+    let radians = |degrees: f32| (f64::from(degrees) * (PI * 2.0 / 360.0)) as f32;
+    let (sp, cp) = sin_cos(radians(angles.x));
+    let (sy, cy) = sin_cos(radians(angles.y));
+    let (sr, cr) = sin_cos(radians(angles.z));
     let forward = vec3(cp * cy, cp * sy, -sp);
     let right = vec3(-sr * sp * cy + cr * sy, -sr * sp * sy - cr * cy, -sr * cp);
     let up = vec3(cr * sp * cy + sr * sy, cr * sp * sy - sr * cy, cr * cp);
@@ -21,7 +23,7 @@ pub fn angle_vectors(angles: Vec3) -> (Vec3, Vec3, Vec3) {
 /// The pitch, yaw and roll from 0 to 360 that point a model along `forward`, as `vectoangles`.
 ///
 /// Upward is a positive pitch, the opposite of what [`angle_vectors`] takes. Without `up`, roll is 0.
-#[inline]
+#[inline(always)]
 pub fn vector_angles(forward: Vec3, up: Option<Vec3>) -> Vec3 {
     let heading = |v: Vec3| atan2(v.y.into(), v.x.into());
     let (pitch, yaw, roll);
@@ -34,16 +36,20 @@ pub fn vector_angles(forward: Vec3, up: Option<Vec3>) -> Vec3 {
         let level = f64::from(forward.x * forward.x + forward.y * forward.y).sqrt();
         pitch = atan2(forward.z.into(), level);
         yaw = heading(forward);
-        roll = up.map_or(0.0, |up| {
-            let ((sp, cp), (sy, cy)) = (sin_cos(-pitch), sin_cos(yaw));
-            let (left, above) = (vec3(-sy, cy, 0.0), vec3(sp * cy, sp * sy, cp));
-            -atan2(up.dot(left).into(), up.dot(above).into())
-        });
+        roll = up.map_or(0.0, |up| roll_about(pitch, yaw, up));
     }
-    Vec3::from([pitch, yaw, roll].map(|radians| {
+    let degrees = |radians: f32| {
         let degrees = (f64::from(radians) * (180.0 / PI)) as f32;
         if degrees < 0.0 { degrees + 360.0 } else { degrees }
-    }))
+    };
+    vec3(degrees(pitch), degrees(yaw), degrees(roll))
+}
+
+/// All in radians.
+fn roll_about(pitch: f32, yaw: f32, up: Vec3) -> f32 {
+    let ((sp, cp), (sy, cy)) = (sin_cos(-pitch), sin_cos(yaw));
+    let (left, above) = (vec3(-sy, cy, 0.0), vec3(sp * cy, sp * sy, cp));
+    -atan2(up.dot(left).into(), up.dot(above).into())
 }
 
 /// An angle brought into 0 to 360 and cut to 16 bits, as the engine does when it turns a monster.

@@ -1,6 +1,6 @@
 //! Builtins on floats. Each works in 64 bits where FTE does, and rounds once.
 
-use super::trigonometry::{atan2, cos, sin};
+use super::rounded::{atan2, cos, pow, sin};
 use crate::{Builtins, Machine, Rest, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -20,7 +20,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
             extreme(machine, a, b, rest, |x, y| x > y)
         })
         .add(96, "bound", bound)
-        .add(97, "pow", |x: f32, y: f32| libm::pow(x.into(), y.into()) as f32)
+        .add(97, "pow", pow)
         .add(102, "anglemod", wrap_angle)
         .add(218, "bitshift", bitshift)
         .add(245, "mod", remainder)
@@ -41,6 +41,7 @@ pub fn random(machine: &mut Machine) -> f32 {
     ((machine.random_bits() >> 17) as f32 + 0.5) / 32_768.0
 }
 
+#[inline]
 fn random_between(machine: &mut Machine, first: Option<f32>, second: Option<f32>) -> f32 {
     let fraction = random(machine);
     match (first, second) {

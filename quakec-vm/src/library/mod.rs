@@ -57,13 +57,13 @@ mod maths;
 mod memory;
 mod programs;
 mod reflection;
+mod rounded;
 mod sprintf;
 mod storage;
 mod strings;
 mod tables;
 mod text;
 mod tokens;
-mod trigonometry;
 mod values;
 mod vectors;
 

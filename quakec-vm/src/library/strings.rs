@@ -6,6 +6,7 @@ use super::limits::{
     append_all, build, check_size, check_width, examine, rewrite, spend, with_scratch,
 };
 use super::text::{hex_digit, markup, print};
+use crate::bytes::position;
 use crate::{Builtins, Machine, Rest, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -44,30 +45,48 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(0, "memstrsize", strlen);
 }
 
+#[inline]
 fn strlen(machine: &mut Machine, string: Str) -> f32 {
     machine.text(string).len() as u32 as f32
 }
 
+#[inline]
 fn strcat(machine: &mut Machine, parts: Rest) -> Result<Str> {
-    build(machine, |machine, out| append_all(machine, parts, out))
+    match parts.indices().len().min(8) {
+        1 => copy(machine, machine.argument(0)),
+        count => machine.core.memory.join_parameters(count, check_size),
+    }
+}
+
+/// It shares the bytes if it can.
+#[inline]
+fn copy(machine: &mut Machine, string: Str) -> Result<Str> {
+    machine.core.memory.cut(string, |size| Ok(0..check_size(size)?))
 }
 
 /// A negative start counts from the end. A length of -1 reaches the end, and -2 stops one short.
+#[inline]
 fn substring(machine: &mut Machine, string: Str, start: f32, length: f32) -> Result<Str> {
-    build(machine, |machine, out| {
-        let text = machine.text(string);
-        let (size, start, length) = (text.len() as i64, to_int(start), to_int(length));
+    machine.core.memory.cut(string, |size| {
+        let (size, start, length) = (size as i64, to_int(start), to_int(length));
         let start = i64::from(start) + if start < 0 { size } else { 0 };
         let length = i64::from(length) + if length < 0 { size - start + 1 } else { 0 };
-        let tail = &text[start.clamp(0, size) as usize..];
-        out.extend_from_slice(&tail[..length.clamp(0, tail.len() as i64) as usize]);
-        Ok(())
+        let start = start.max(0).min(size);
+        let length = check_size(length.max(0).min(size - start) as usize)?;
+        Ok(start as usize..start as usize + length)
     })
 }
 
 /// Where `needle` first occurs. Most texts are too short to repay preparing a search.
-#[inline]
+#[inline(always)]
 fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
+    match needle {
+        [byte] => position(text, *byte),
+        _ => find_several(text, needle),
+    }
+}
+
+fn find_several(text: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [first, rest @ ..] if text.len() < 64 => (text.windows(needle.len()))
             .position(|window| window[0] == *first && window[1..].iter().eq(rest)),
@@ -75,6 +94,7 @@ fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
     }
 }
 
+#[inline]
 fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>) -> f32 {
     let start = start.map_or(0, to_int) as usize;
     let Some(tail) = machine.text(string).get(start..) else { return -1.0 };
@@ -85,6 +105,7 @@ fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>
 }
 
 /// A negative index counts from the end.
+#[inline]
 fn str2chr(machine: &mut Machine, string: Str, index: Option<f32>) -> f32 {
     let (text, index) = (machine.text(string), index.map_or(0, to_int) as isize);
     let place = (if index < 0 { text.len() } else { 0 }).wrapping_add_signed(index);

@@ -212,17 +212,20 @@ fn hash_get(
     index: Option<f32>,
 ) -> Result<Variant> {
     let [kind, index] = [kind, index].map(|number| number.map_or(0, to_int));
-    with_key(machine, key, |machine, key| {
-        let (table, _) = find(&mut machine.library, handle)?;
-        let mut passed = 0;
-        let found = (table.entries.get(key).into_iter().flatten().rev())
-            .inspect(|_| passed += 1)
-            .filter(|entry| kind == 0 || entry.kind == kind)
-            .nth(index.max(0) as usize)
-            .cloned();
-        spend(machine, passed * size_of::<Variant>());
-        found.map_or(Ok(fallback.unwrap_or_default()), |entry| value(machine, entry))
-    })
+    let Machine { library, core, .. } = machine;
+    let (key, (table, _)) = (core.memory.text(key), find(library, handle)?);
+    let mut work = key.len();
+    let found = (table.entries.get(key).into_iter().flatten().rev())
+        .inspect(|_| work += size_of::<Variant>())
+        .filter(|entry| kind == 0 || entry.kind == kind)
+        .nth(index.max(0) as usize);
+    let value = match found {
+        Some(Entry { text: Some(text), .. }) => Variant::of(core.memory.add_temporary(text)?),
+        Some(entry) => entry.words,
+        None => fallback.unwrap_or_default(),
+    };
+    spend(machine, work);
+    Ok(value)
 }
 
 fn hash_delete(machine: &mut Machine, handle: f32, key: Str) -> Result<Option<Variant>> {

@@ -1,10 +1,9 @@
 //! Builtins on vectors, among them those that set `v_forward`, `v_right` and `v_up`.
 
-use std::f64::consts::PI;
-
 use glam::{Vec3, vec3};
 
 use super::geometry::{angle_vectors, length, normalize, vector_angles};
+use super::rounded::whole_degrees;
 use crate::{Builtins, Entity, Global, Machine, Result, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -42,12 +41,15 @@ impl Axes {
         self.0.map(|global| machine.load(global))
     }
 
-    #[inline]
-    fn store(self, machine: &mut Machine, directions: [Vec3; 3]) {
-        self.0.into_iter().zip(directions).for_each(|(global, to)| machine.store(global, to));
+    #[inline(always)]
+    fn store(self, machine: &mut Machine, [forward, right, up]: [Vec3; 3]) {
+        machine.store(self.0[0], forward);
+        machine.store(self.0[1], right);
+        machine.store(self.0[2], up);
     }
 }
 
+#[inline]
 fn makevectors(machine: &mut Machine, angles: Vec3) -> Result<()> {
     Axes::of(machine)?.store(machine, angle_vectors(angles).into());
     Ok(())
@@ -105,7 +107,7 @@ fn vectoyaw(machine: &mut Machine, direction: Vec3, entity: Option<Entity>) -> f
     if x == 0.0 && y == 0.0 {
         return 0.0;
     }
-    let yaw = to_int((libm::atan2(y.into(), x.into()) * 180.0 / PI).trunc() as f32) as f32;
+    let yaw = to_int(whole_degrees(y.into(), x.into())) as f32;
     if yaw < 0.0 { yaw + 360.0 } else { yaw }
 }
 

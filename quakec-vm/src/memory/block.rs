@@ -2,22 +2,33 @@
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
-use std::{io, slice};
+use std::{hint, io, slice};
 
 use memmap2::{MmapMut, MmapRaw};
 
 /// An anonymous mapping. A checked cast of its bytes would tax every access to a field.
-pub(super) struct Block(MmapRaw);
+pub(super) struct Block {
+    map: MmapRaw,
+    words: usize,
+}
 
 impl Block {
     pub fn new(words: usize) -> io::Result<Self> {
-        MmapMut::map_anon(words * 4).map(|map| Self(map.into()))
+        MmapMut::map_anon(words * 4).map(|map| Self { map: map.into(), words })
+    }
+
+    #[inline(always)]
+    fn start(&self) -> *mut u32 {
+        let start = self.map.as_mut_ptr();
+        // SAFETY: no mapping lies at address 0. Saying so spares each access a test.
+        unsafe { hint::assert_unchecked(!start.is_null()) };
+        start.cast()
     }
 
     /// The first byte. Making references to the block does not invalidate it.
     #[inline]
     pub fn base(&mut self) -> *mut u8 {
-        self.0.as_mut_ptr()
+        self.map.as_mut_ptr()
     }
 }
 
@@ -28,7 +39,7 @@ impl Deref for Block {
     fn deref(&self) -> &[u32] {
         // SAFETY: the mapping is private, readable, initialised and aligned to a page, and lives
         // as long as `self`. Whoever writes through `base` holds no reference meanwhile.
-        unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / 4) }
+        unsafe { slice::from_raw_parts(self.start(), self.words) }
     }
 }
 
@@ -36,6 +47,6 @@ impl DerefMut for Block {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [u32] {
         // SAFETY: as for `deref`. The mapping is writable, and `self` is borrowed exclusively.
-        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() / 4) }
+        unsafe { slice::from_raw_parts_mut(self.start(), self.words) }
     }
 }

@@ -13,6 +13,7 @@ mod entities;
 mod heap;
 mod image;
 mod strings;
+mod text;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -23,9 +24,10 @@ pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
 use strings::Arena;
+pub(crate) use strings::SHORT;
 
-use crate::progs::{Progs, until_nul};
-use crate::{Cause, Config, Entity, Error, Pointer, Result, Str, Value};
+use crate::progs::Progs;
+use crate::{Cause, Config, Entity, Error, Pointer, Result, Value};
 
 pub(crate) const STACK_WORDS: u32 = 1 << 20;
 
@@ -158,6 +160,7 @@ impl Memory {
         &mut self.words[span]
     }
 
+    #[inline]
     fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.words[..])[..self.top() as usize]
     }
@@ -202,11 +205,6 @@ impl Memory {
         Ok(())
     }
 
-    #[inline]
-    pub fn is_constant(&self, string: Str) -> bool {
-        string.0 / 4 < self.globals.start && !self.table_changed
-    }
-
     pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
         let top = self.top();
         let block = self.heap.allocate(bytes)?;
@@ -248,78 +246,5 @@ impl Memory {
             PERMANENT => Some((&self.permanent, bits & !KIND)),
             _ => None,
         }
-    }
-
-    /// The bytes from a string's start on. Unless it is in an arena, they go past its NUL.
-    #[inline]
-    fn tail(&self, string: Str) -> &[u8] {
-        let tail = match self.arena(string.0) {
-            Some((arena, index)) => arena.text(index),
-            None if string.is_null() => return &[],
-            None => self.bytes().get(string.0 as usize..),
-        };
-        tail.unwrap_or_else(|| {
-            self.bad_string.set(Some(string.0));
-            &[]
-        })
-    }
-
-    #[inline]
-    pub fn text(&self, string: Str) -> &[u8] {
-        let tail = self.tail(string);
-        let text = if self.arena(string.0).is_some() { tail } else { until_nul(tail) };
-        // Whoever asks may read it all, so this bounds every opcode and builtin that does.
-        self.budget.sweep(text.len());
-        text
-    }
-
-    /// Zero for an empty string.
-    #[inline]
-    pub fn first_byte(&self, string: Str) -> u8 {
-        self.tail(string).first().copied().unwrap_or(0)
-    }
-
-    /// Most strings that are compared differ at once, so their lengths are not sought first.
-    #[inline(never)]
-    pub fn same_text(&self, a: Str, b: Str) -> bool {
-        self.first_byte(a) == self.first_byte(b) && self.text(a) == self.text(b)
-    }
-
-    #[inline]
-    pub fn add_temporary(&mut self, bytes: &[u8]) -> Result<Str> {
-        self.temporary.add(bytes).map(|index| Str(index | TEMPORARY))
-    }
-
-    pub fn add_permanent(&mut self, bytes: &[u8]) -> Result<Str> {
-        self.permanent.add(bytes).map(|index| Str(index | PERMANENT))
-    }
-
-    pub fn temporary_count(&self) -> usize {
-        self.temporary.count()
-    }
-
-    /// Collects if enough strings were made to pay for the scan.
-    #[inline]
-    pub fn collect_when_due(&mut self) {
-        if self.temporary.is_due() {
-            self.collect();
-        }
-    }
-
-    /// Frees each temporary string that no word names. The stack must be empty.
-    pub fn collect(&mut self) {
-        let heap = self.heap.used();
-        let roots = [
-            &self.words[..self.stack.start as usize / 4],
-            &self.words[self.entities.used()],
-            &self.words[heap.start as usize / 4..heap.end as usize / 4],
-        ];
-        // Few words are strings, so a run with none is passed over with vector instructions.
-        let is_temporary = |word: &u32| word & KIND == TEMPORARY;
-        let named = (roots.iter().flat_map(|words| words.chunks(32)))
-            .filter(|run| run.iter().fold(false, |any, word| any | is_temporary(word)))
-            .flat_map(|run| run.iter().copied().filter(is_temporary));
-        let scanned = roots.iter().map(|words| words.len()).sum();
-        self.temporary.retain(named.map(|word| word & !KIND), scanned);
     }
 }

@@ -1,9 +1,13 @@
 //! Strings made at run time: their bytes end to end, and a table that gives each a stable index.
+//!
+//! A string cut from another shares its bytes. One that a pointer writes to gets its own first.
+
+use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::Budget;
-use crate::progs::until_nul;
+use super::{Budget, TEMPORARY};
+use crate::bytes::{in_chunk, until_nul};
 use crate::snapshot::v1;
 use crate::{Error, Result};
 
@@ -13,6 +17,20 @@ const MAX_GROWTH: usize = 1 << 20;
 const OVERHEAD: usize = 16;
 /// The least that must be made between two collections, in bytes.
 const MIN_INTERVAL: usize = 128 << 10;
+/// A short text is copied with whatever follows it, in one move of this many bytes.
+pub(crate) const SHORT: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+enum State {
+    Free,
+    /// Its bytes never change, and may be another string's too.
+    Shared,
+    /// As `Shared`, and the host has worked something out from its text.
+    ReliedOn,
+    /// A pointer has written to it. Its bytes are its own.
+    Written,
+}
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -20,80 +38,238 @@ struct Slot {
     size: u32,
     /// The bytes before the first NUL.
     length: u32,
+    state: State,
 }
 
 /// A free slot starts past any arena's end, so looking it up fails like any bad index.
-const FREE: Slot = Slot { start: u32::MAX, size: 0, length: 0 };
+const FREE: Slot = Slot { start: u32::MAX, size: 0, length: 0, state: State::Free };
+
+impl Slot {
+    #[inline]
+    fn of_text(text: Range<usize>) -> Self {
+        let length = (text.end - text.start) as u32;
+        Self { start: text.start as u32, size: length, length, state: State::Shared }
+    }
+
+    #[inline]
+    fn text(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
+
+    fn bytes(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.size as usize
+    }
+}
+
+/// The text of a string in the making. It ends at or past the arena's last byte in use.
+pub(super) struct Draft(Range<usize>);
+
+impl Draft {
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.0.end - self.0.start
+    }
+}
 
 pub(super) struct Arena {
+    /// Those past `used` are room.
     bytes: Vec<u8>,
+    used: usize,
     slots: Vec<Slot>,
-    free: Vec<u32>,
-    /// The bytes and overhead of all strings, dead or alive.
+    /// No slot before this one is free.
+    first_free: usize,
+    /// The bytes and overhead of all strings, dead or alive, as if none were shared.
     load: usize,
     collect_at: usize,
     limit: usize,
+    /// How many strings were written to while the host relied on them.
+    pub broken_promises: u64,
     /// Kept between collections so that they do not allocate.
     spare_bytes: Vec<u8>,
     marks: FixedBitSet,
 }
 
+/// Reading.
 impl Arena {
     pub fn new(limit: u32) -> Self {
         let limit = limit.min(1 << 31) as usize;
         Self {
             bytes: Vec::new(),
+            used: 0,
             slots: Vec::new(),
-            free: Vec::new(),
+            first_free: 0,
             load: 0,
             collect_at: MIN_INTERVAL.min(limit / 2),
             limit,
+            broken_promises: 0,
             spare_bytes: Vec::new(),
             marks: FixedBitSet::new(),
         }
     }
 
     pub fn count(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.slots.iter().filter(|slot| slot.state != State::Free).count()
     }
 
-    #[inline]
+    /// One more than the highest index in use.
+    pub fn index_limit(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    #[inline(always)]
     pub fn text(&self, index: u32) -> Option<&[u8]> {
-        let slot = self.slots.get(index as usize)?;
-        self.bytes.get(slot.start as usize..slot.start as usize + slot.length as usize)
+        self.bytes.get(self.slots.get(index as usize)?.text())
+    }
+
+    /// The length of a string's text, which is found without reading that.
+    #[inline(always)]
+    pub fn length(&self, index: u32) -> Option<usize> {
+        let slot = self.slots.get(index as usize).filter(|slot| slot.state != State::Free)?;
+        Some(slot.length as usize)
     }
 
     /// The string as a buffer, with whatever follows its first NUL.
     pub fn bytes(&self, index: u32) -> Option<&[u8]> {
-        let slot = self.slots.get(index as usize)?;
-        self.bytes.get(slot.start as usize..slot.start as usize + slot.size as usize)
+        self.bytes.get(self.slots.get(index as usize)?.bytes())
     }
 
+    /// Whether the string exists and was never written to. Its first write will be counted.
     #[inline]
+    pub fn rely_on(&mut self, index: u32) -> bool {
+        let slot = self.slots.get_mut(index as usize);
+        let unwritten = slot.filter(|slot| matches!(slot.state, State::Shared | State::ReliedOn));
+        unwritten.map(|slot| slot.state = State::ReliedOn).is_some()
+    }
+}
+
+/// Making and changing.
+impl Arena {
+    #[inline(always)]
     fn charge(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.limit - self.load {
-            return Err(Error::limit("bytes of strings", self.limit));
+            return Err(self.full());
         }
         self.load += bytes;
         Ok(())
     }
 
-    #[inline]
+    #[cold]
+    fn full(&self) -> Error {
+        Error::limit("bytes of strings", self.limit)
+    }
+
+    /// Puts a slot at the lowest free index.
+    #[inline(always)]
+    fn place(&mut self, slot: Slot) -> u32 {
+        let mut index = self.first_free;
+        loop {
+            match self.slots.get_mut(index) {
+                Some(free) if free.state == State::Free => break *free = slot,
+                Some(_) => index += 1,
+                None => break self.slots.push(slot),
+            }
+        }
+        self.first_free = index + 1;
+        index as u32
+    }
+
+    /// Makes sure that a short move to `end` or before it fits.
+    fn make_room(&mut self, end: usize) {
+        if end + SHORT > self.bytes.len() {
+            self.bytes.resize((end + SHORT).next_multiple_of(16 << 10), 0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn draft(&self) -> Draft {
+        Draft(self.used..self.used)
+    }
+
+    /// Appends the first `length` bytes of `source`. It is quickest if [`SHORT`] can be read.
+    #[inline(always)]
+    pub fn append(&mut self, draft: &mut Draft, source: &[u8], length: usize) {
+        let end = draft.0.end;
+        match (source.first_chunk::<SHORT>(), self.bytes.get_mut(end..end + SHORT)) {
+            (Some(chunk), Some(room)) if length <= SHORT => room.copy_from_slice(chunk),
+            _ => self.copy_in(end, &source[..length]),
+        }
+        draft.0.end += length;
+    }
+
+    #[inline(never)]
+    fn copy_in(&mut self, to: usize, bytes: &[u8]) {
+        self.make_room(to + bytes.len());
+        self.bytes[to..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// Appends a part of the text of a string that exists.
+    pub fn append_own(&mut self, draft: &mut Draft, index: u32, part: Range<usize>) {
+        let (slot, end) = (self.slots[index as usize], draft.0.end);
+        let from = slot.start as usize + part.start..slot.start as usize + part.end;
+        if draft.length() == 0 && from.end == end && slot.state != State::Written {
+            // So a loop that adds to one string copies only what it adds.
+            draft.0 = from;
+        } else {
+            draft.0.end += from.len();
+            self.make_room(draft.0.end);
+            self.bytes.copy_within(from, end);
+        }
+    }
+
+    /// Joins temporary strings and those in `block`, with one move each. `None` unless all are
+    /// short and there is room.
+    #[inline(always)]
+    pub fn join_short(&mut self, block: &[u8], parts: impl Iterator<Item = u32>) -> Option<Draft> {
+        let (bytes, slots, mut end) = (&mut self.bytes[..], &self.slots[..], self.used);
+        let chunk_at = |bytes: &[u8], start: usize| -> Option<[u8; SHORT]> {
+            bytes.get(start..start + SHORT)?.try_into().ok()
+        };
+        for bits in parts {
+            let (chunk, length) = match slots.get(bits.wrapping_sub(TEMPORARY) as usize) {
+                Some(slot) if slot.length as usize > SHORT => return None,
+                Some(slot) => (chunk_at(bytes, slot.start as usize)?, slot.length as usize),
+                None if bits == 0 => continue,
+                None => {
+                    let chunk = chunk_at(block, bits as usize)?;
+                    let [low, high] = chunk.as_chunks().0 else { return None };
+                    (chunk, in_chunk(low, 0).or_else(|| Some(low.len() + in_chunk(high, 0)?))?)
+                }
+            };
+            bytes.get_mut(end..end + SHORT)?.copy_from_slice(&chunk);
+            end += length;
+        }
+        Some(Draft(self.used..end))
+    }
+
+    /// Makes a string of a draft, which must hold no NUL.
+    #[inline(always)]
+    pub fn finish(&mut self, draft: Draft) -> Result<u32> {
+        self.charge(draft.length() + OVERHEAD)?;
+        self.used = draft.0.end;
+        Ok(self.place(Slot::of_text(draft.0)))
+    }
+
+    /// Makes a string of a part of the text of one that exists.
+    #[inline(always)]
+    pub fn cut(&mut self, index: u32, part: Range<usize>) -> Result<u32> {
+        let Slot { start, state, .. } = self.slots[index as usize];
+        if state == State::Written {
+            std::hint::cold_path();
+            let mut draft = self.draft();
+            self.append_own(&mut draft, index, part);
+            return self.finish(draft);
+        }
+        self.charge(part.end - part.start + OVERHEAD)?;
+        Ok(self.place(Slot::of_text(start as usize + part.start..start as usize + part.end)))
+    }
+
     pub fn add(&mut self, bytes: &[u8]) -> Result<u32> {
         self.charge(bytes.len() + OVERHEAD)?;
-        let (start, size) = (self.bytes.len() as u32, bytes.len() as u32);
-        let slot = Slot { start, size, length: until_nul(bytes).len() as u32 };
-        self.bytes.extend_from_slice(bytes);
-        Ok(match self.free.pop() {
-            Some(index) => {
-                self.slots[index as usize] = slot;
-                index
-            }
-            None => {
-                self.slots.push(slot);
-                self.slots.len() as u32 - 1
-            }
-        })
+        let start = self.used;
+        self.copy_in(start, bytes);
+        self.used += bytes.len();
+        let length = until_nul(&self.bytes[start..self.used]).len() as u32;
+        Ok(self.place(Slot { length, ..Slot::of_text(start..self.used) }))
     }
 
     /// Writes into a string, growing it with zeros. False if it does not exist or cannot grow so far.
@@ -109,16 +285,21 @@ impl Arena {
             return Ok(false);
         }
         let mut slot = self.slots[index as usize];
-        if end > slot.size as usize {
+        let (old, start) = (slot.bytes(), self.used);
+        if end > old.len() {
             // A read past the end gives zeros too, so the program cannot see the extra room.
-            let (old, start, size) =
-                (slot.start as usize, self.bytes.len(), end.next_power_of_two());
-            self.charge(size)?;
-            self.bytes.extend_from_within(old..old + slot.size as usize);
-            self.bytes.resize(start + size, 0);
-            (slot.start, slot.size) = (start as u32, size as u32);
+            self.charge(end.next_power_of_two())?;
+            slot.size = end.next_power_of_two() as u32;
         }
-        let bytes = &mut self.bytes[slot.start as usize..][..slot.size as usize];
+        if end > old.len() || slot.state != State::Written {
+            self.broken_promises += u64::from(slot.state == State::ReliedOn);
+            (slot.start, slot.state) = (start as u32, State::Written);
+            self.used += slot.size as usize;
+            self.make_room(self.used);
+            self.bytes[start + old.len()..self.used].fill(0);
+            self.bytes.copy_within(old, start);
+        }
+        let bytes = &mut self.bytes[slot.bytes()];
         bytes[offset..end].copy_from_slice(data);
         let length = slot.length as usize;
         if offset <= length && (end > length || data.contains(&0)) {
@@ -128,7 +309,10 @@ impl Arena {
         self.slots[index as usize] = slot;
         Ok(true)
     }
+}
 
+/// Collecting.
+impl Arena {
     #[inline]
     pub fn is_due(&self) -> bool {
         self.load >= self.collect_at
@@ -139,26 +323,25 @@ impl Arena {
         self.marks.grow(self.slots.len());
         self.marks.clear();
         let exists =
-            |&index: &u32| self.slots.get(index as usize).is_some_and(|s| s.start != FREE.start);
+            |&index: &u32| self.slots.get(index as usize).is_some_and(|s| s.state != State::Free);
         named.filter(exists).for_each(|index| self.marks.insert(index as usize));
 
-        self.slots.truncate(self.marks.maximum().map_or(0, |last| last + 1));
-        self.free.clear();
         self.spare_bytes.clear();
-        for (index, slot) in self.slots.iter_mut().enumerate().rev() {
-            if self.marks.contains(index) {
-                let bytes = &self.bytes[slot.start as usize..][..slot.size as usize];
-                slot.start = self.spare_bytes.len() as u32;
-                self.spare_bytes.extend_from_slice(bytes);
-            } else {
-                *slot = FREE;
-                self.free.push(index as u32);
-            }
+        let (mut kept, mut end) = (0, 0);
+        for index in self.marks.ones() {
+            self.slots[end..index].fill(FREE);
+            let slot = &mut self.slots[index];
+            let bytes = &self.bytes[slot.bytes()];
+            slot.start = self.spare_bytes.len() as u32;
+            self.spare_bytes.extend_from_slice(bytes);
+            (kept, end) = (kept + 1, index + 1);
         }
-        self.bytes.clear();
-        self.bytes.extend_from_slice(&self.spare_bytes);
-        self.load = self.bytes.len() + self.count() * OVERHEAD;
-        let interval = MIN_INTERVAL.max(self.load).max(scanned / 2);
+        self.slots.truncate(end);
+        (self.first_free, self.used) = (0, self.spare_bytes.len());
+        self.make_room(self.used);
+        self.bytes[..self.used].copy_from_slice(&self.spare_bytes);
+        self.load = self.used + kept * OVERHEAD;
+        let interval = MIN_INTERVAL.max(self.load).max(scanned * 2);
         self.collect_at = self.load + interval.min((self.limit - self.load).div_ceil(2));
     }
 }
@@ -174,13 +357,13 @@ impl Arena {
     /// Fills an empty arena.
     pub fn restore(&mut self, image: v1::Strings) -> Result<()> {
         for slot in &image.slots {
+            self.first_free = self.slots.len();
             match slot {
                 Some(bytes) => _ = self.add(bytes)?,
                 None => self.slots.push(FREE),
             }
         }
-        let indices = (0..image.slots.len() as u32).rev();
-        self.free.extend(indices.filter(|&index| image.slots[index as usize].is_none()));
+        self.first_free = 0;
         self.load = (image.load as usize).clamp(self.load, self.limit);
         self.collect_at = image.collect_at as usize;
         Ok(())

@@ -8,7 +8,7 @@ mod verify;
 
 use std::ops::Range;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 pub(crate) use opcode::{Opcode, Role};
 pub use parse::LoadError;
@@ -192,10 +192,4 @@ impl Progs {
             Some((global.offset, offset))
         })
     }
-}
-
-/// The bytes before the first NUL.
-#[inline]
-pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.find_byte(0).unwrap_or(bytes.len())]
 }

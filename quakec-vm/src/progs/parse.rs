@@ -258,7 +258,7 @@ fn function<'a>(input: &'a [u8], strings: &[u8]) -> Parsed<'a, FunctionInfo> {
 
 pub(super) fn name(strings: &[u8], offset: u32) -> BString {
     let tail = strings.get(offset as usize..).unwrap_or_default();
-    super::until_nul(&tail[..tail.len().min(MAX_NAME_BYTES)]).into()
+    crate::bytes::until_nul(&tail[..tail.len().min(MAX_NAME_BYTES)]).into()
 }
 
 /// Hexen 2 gave id's call opcodes arguments, so its files are told apart by their use.

@@ -3,7 +3,8 @@
 use bstr::{BStr, ByteSlice};
 use fixedbitset::FixedBitSet;
 
-use super::{Opcode, PARAMETERS, Progs, RESERVED, Role, Statement, until_nul};
+use super::{Opcode, PARAMETERS, Progs, RESERVED, Role, Statement};
+use crate::bytes::until_nul;
 use crate::{Location, Type};
 
 /// A statement that calls a function by name, or takes it as a value.

@@ -39,7 +39,7 @@ macro_rules! arguments {
     };
 }
 
-arguments!(f32, i32, glam::Vec3, quakec_vm::Pointer, quakec_vm::Entity; &str, String);
+arguments!(f32, i32, glam::Vec3, quakec_vm::Pointer, quakec_vm::Entity, Str; &str, String);
 
 pub type Arguments<'a> = &'a [&'a dyn Argument];
 

@@ -5,4 +5,5 @@ mod harness;
 mod limits;
 mod numbers;
 mod reflection;
+mod sharing;
 mod strings;

@@ -89,3 +89,21 @@ fn the_host_can_set_the_tokens() {
     assert_eq!(set_tokens(&mut program.vm, "say \"a b\" c;d").unwrap(), 3);
     assert_eq!(words(&mut program, 3.0), ["say", "a b", "c;d"]);
 }
+
+#[test]
+fn a_line_that_is_split_again_follows_the_rule_of_the_moment() {
+    let (mut program, line) = (Program::new(), r#"a,b "c\"d e""#);
+    for others in [0, 1, 7, 20] {
+        let mut split = |builtin, separator: &str, darkplaces| {
+            set_dialect(&mut program.vm, Dialect::default().darkplaces_quotes(darkplaces));
+            (0..others).for_each(|other| _ = program.float("tokenize", &[&other.to_string()]));
+            let count = program.float(builtin, &[&line, &separator]);
+            words(&mut program, count).join("|")
+        };
+        assert_eq!(split("tokenize", "", true), r#"a|,|b|c"d e"#);
+        assert_eq!(split("tokenize_console", "", true), r#"a,b|c"d e"#);
+        assert_eq!(split("tokenize_console", "", false), r#"a,b|c\|d|e""#);
+        assert_eq!(split("tokenizebyseparator", ",", false), r#"a|b "c\"d e""#);
+        assert_eq!(split("tokenizebyseparator", " ", false), r#"a,b|"c\"d|e""#);
+    }
+}

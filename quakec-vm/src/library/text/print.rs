@@ -56,6 +56,19 @@ pub fn digits<const RADIX: u64>(out: &mut Vec<u8>, mut value: u64, least: usize)
     out[start..].reverse();
 }
 
+/// The digits of a number that has at most eight, and how many they are. It takes no branch.
+#[inline]
+pub fn packed_digits(value: u32) -> ([u8; 8], usize) {
+    // Each step divides every lane at once, and puts the remainder in the lane's upper half.
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    let ones = tens | (twos - tens * 10) << 8;
+    let zeros = (ones | 1 << 56).trailing_zeros() as usize / 8;
+    (((ones | u64::from_le_bytes([b'0'; 8])) >> (zeros * 8)).to_le_bytes(), 8 - zeros)
+}
+
 /// Removes the zeros that end a fraction, and then a bare point.
 fn trim_fraction(out: &mut Vec<u8>) {
     while out.pop_if(|byte| *byte == b'0').is_some() {}
@@ -133,5 +146,16 @@ pub fn general(out: &mut Vec<u8>, x: f64, precision: usize, keep_zeros: bool) {
     }
     if !plain {
         exponent(out, power);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_half_of_eight_digits_is_packed_as_it_is_written() {
+        for value in (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_000 + 9_999]) {
+            let (digits, length) = super::packed_digits(value);
+            assert_eq!(&digits[..length], value.to_string().as_bytes());
+        }
     }
 }
