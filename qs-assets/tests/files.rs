@@ -209,6 +209,32 @@ fn a_file_written_later_is_seen() {
 }
 
 #[test]
+fn remembered_listings_hide_only_the_other_spellings_of_a_new_file() {
+    let base = Base::new();
+    let old = base.put("id1/data/Old", "");
+    let files = base.open(&[]);
+    files.remember_listings();
+    let seen = || ["data/old", "data/New", "data/new"].map(|name| files.contains(name));
+    assert_eq!(seen(), [true, false, false]);
+    base.put("id1/data/New", "");
+    std::fs::remove_file(old).unwrap();
+    assert_eq!(seen(), [false, true, false]);
+    files.remember_listings();
+    assert_eq!(seen(), [false, true, true]);
+}
+
+#[test]
+fn small_files_of_a_pk3_read_the_same_again() {
+    let base = Base::new();
+    let names: Vec<_> = (0..300).map(|number| number.to_string()).collect();
+    base.put("id1/a.pk3", pk3(&names.iter().map(|name| (&**name, &**name)).collect::<Vec<_>>()));
+    let files = base.open(&[]);
+    for name in names.iter().chain(names.iter().rev()) {
+        assert_eq!(text(&files, name), *name);
+    }
+}
+
+#[test]
 fn no_name_leaves_the_games_folders() {
     let base = Base::new();
     let secret = base.put("secret", "");

@@ -22,6 +22,11 @@ use crate::binary::{next, records, until_nul};
 const PAK_HEADER_SIZE: u64 = 12;
 const PAK_ENTRY_SIZE: usize = 64;
 const MOST_PAK_ENTRIES: u32 = 1 << 20;
+/// Games read small files again and again, so a zip file keeps so many of up to this size inflated.
+const SMALL_FILE_SIZE: usize = 8 << 10;
+const MOST_SMALL_FILES: usize = 256;
+/// Room is made at once for a file of up to this stated size.
+const TRUSTED_SIZE: u64 = 32 << 20;
 
 #[derive(Debug)]
 pub(super) struct Archive {
@@ -33,7 +38,7 @@ pub(super) struct Archive {
 #[derive(Debug)]
 enum Store {
     Pak { file: Mutex<File>, spans: Vec<(u32, u32)> },
-    Zip(Mutex<ZipArchive<BufReader<File>>>),
+    Zip { zip: Mutex<ZipArchive<BufReader<File>>>, small: Mutex<BTreeMap<usize, Vec<u8>>> },
     Memory(Vec<Cow<'static, [u8]>>),
 }
 
@@ -48,7 +53,8 @@ impl Archive {
         }
         let zip = ZipArchive::new(BufReader::new(file))
             .map_err(|error| Cause::damaged("directory", format!("not a pak file, and {error}")))?;
-        Ok(Self { index: index(zip.file_names_raw()), store: Store::Zip(Mutex::new(zip)) })
+        let index = index(zip.file_names_raw());
+        Ok(Self { index, store: Store::Zip { zip: Mutex::new(zip), small: Mutex::default() } })
     }
 
     fn open_pak(mut file: File, mut header: &[u8]) -> Result<Self, Cause> {
@@ -90,7 +96,7 @@ impl Archive {
     pub(super) fn size(&self, number: usize) -> Option<u64> {
         match &self.store {
             Store::Pak { spans, .. } => Some(spans[number].1.into()),
-            Store::Zip(zip) => Some(zip.lock().by_index_data(number).ok()?.size()),
+            Store::Zip { zip, .. } => Some(zip.lock().by_index_data(number).ok()?.size()),
             Store::Memory(files) => Some(files[number].len() as u64),
         }
     }
@@ -98,7 +104,20 @@ impl Archive {
     pub(super) fn read(&self, name: &[u8], number: usize) -> Result<Vec<u8>, Cause> {
         match &self.store {
             Store::Pak { file, spans } => read_span(&mut file.lock(), name, spans[number]),
-            Store::Zip(zip) => inflate(&mut zip.lock(), name, number),
+            Store::Zip { zip, small } => {
+                let mut small = small.lock();
+                if let Some(bytes) = small.get(&number) {
+                    return Ok(bytes.clone());
+                }
+                let bytes = inflate(&mut zip.lock(), name, number)?;
+                if bytes.len() <= SMALL_FILE_SIZE {
+                    if small.len() == MOST_SMALL_FILES {
+                        small.clear();
+                    }
+                    small.insert(number, bytes.clone());
+                }
+                Ok(bytes)
+            }
             Store::Memory(files) => Ok(files[number].to_vec()),
         }
     }
@@ -139,8 +158,8 @@ fn inflate(
     if size > Files::MAX_FILE_SIZE {
         return Err(Cause::damaged(name, Cause::TooLarge));
     }
-    // The stated size is a claim: it bounds the reading, but room is made only for what arrives.
-    let mut bytes = Vec::new();
+    // The stated size is a claim: it bounds the reading, but makes only so much room.
+    let mut bytes = Vec::with_capacity(size.min(TRUSTED_SIZE) as usize + 1);
     file.take(size + 1).read_to_end(&mut bytes).map_err(|error| Cause::damaged(name, error))?;
     if bytes.len() as u64 != size {
         return Err(Cause::damaged(name, format!("does not inflate to its stated {size} bytes")));

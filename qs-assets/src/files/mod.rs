@@ -143,6 +143,17 @@ impl Files {
         self.witness = Witness(Some(Arc::new(witness)));
     }
 
+    /// Makes it cheap to look for files that are missing, as games do in every frame: until the
+    /// next call, each folder on disk is listed only once, for this value and its clones. A file
+    /// that appears meanwhile may be found only in its own case.
+    pub fn remember_listings(&self) {
+        for source in &self.sources {
+            if let Contents::Loose(folder) = &source.contents {
+                folder.remember_listings();
+            }
+        }
+    }
+
     /// The manifest that [`Files::open`] found.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest

@@ -72,6 +72,10 @@ fn sandboxed(vm: &mut Vm, name: Str) -> Option<Sandboxed> {
 /// The modes are 0 to read, 1 to append, 2 to write, 3 for a handle to nothing, 4 to read whole,
 /// and 5 and 6 to map into memory for reading and for writing, with at least `least` bytes.
 fn fopen(vm: &mut Vm, world: &mut World, name: Str, mode: f32, least: Option<f32>) -> Result<f32> {
+    let (given, only_reads) = (name, matches!(to_int(mode), 0 | 4 | 5 | 7));
+    if only_reads && world.shared.files.is_known_missing(vm.text(given)) {
+        return Ok(REFUSED);
+    }
     let Some(name) = sandboxed(vm, name).filter(|_| vm.argument_count() > 1) else {
         return Ok(REFUSED);
     };
@@ -90,6 +94,10 @@ fn fopen(vm: &mut Vm, world: &mut World, name: Str, mode: f32, least: Option<f32
             vm.write_bytes(block, 0, &bytes)?;
             let mode = Mode::Mapped { block, size, writable: mode == 6 };
             world.add_file(OpenFile { name: name.own, mode, ..OpenFile::default() })?
+        }
+        (_, None) => {
+            world.shared.files.note_missing(vm.text(given));
+            return Ok(REFUSED);
         }
         _ => return Ok(REFUSED),
     };

@@ -24,6 +24,7 @@ struct Surroundings<'a> {
 
 impl Shell for Surroundings<'_> {
     fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>> {
+        self.files.remember_listings();
         self.files.read_if_present(name).map_err(std::io::Error::other)
     }
 

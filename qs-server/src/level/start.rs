@@ -43,7 +43,8 @@ pub(crate) fn program_file(files: &Files, vars: &Vars) -> BString {
 }
 
 /// Reads a map, and makes sure that its entities can be.
-pub(crate) fn load_map(shared: &Shared, name: &[u8]) -> Result<Map> {
+pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
+    shared.files.look_again();
     let vars = &shared.console.vars;
     let map = MapLoader::new(&shared.files)
         .entity_files(vars[ENGINE.sv_loadentfiles].is_on())

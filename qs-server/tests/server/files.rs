@@ -33,6 +33,25 @@ fn with_folder(folder: &std::path::Path) -> Scene {
 }
 
 #[test]
+fn a_file_that_was_missing_is_found_once_written() {
+    let mut scene = Scene::new("files", 1);
+    run(&mut scene, "open notes 0; open notes 0; open NOTES 2; put hello; close");
+    assert_eq!(run(&mut scene, "open notes 0; get"), "<hello>");
+}
+
+#[test]
+fn a_missing_file_that_appears_on_disk_is_found_on_the_next_level() {
+    let (folder, mut files) = (tempfile::tempdir().unwrap(), files("files"));
+    files.add_folder(folder.path()).unwrap();
+    let mut scene = Scene::boot(files, "map rooms", 1);
+    scene.step([]);
+    run(&mut scene, "open notes 0");
+    std::fs::write(folder.path().join("Notes"), "hello").unwrap();
+    console(&mut scene, "changelevel annex");
+    assert_eq!(run(&mut scene, "open notes 0; get"), "<hello>");
+}
+
+#[test]
 fn written_files_are_seen_by_searches_and_exec_on_later_levels() {
     let mut scene = Scene::new("files", 1);
     run(&mut scene, "open My.cfg 2; put echo\u{1}hello|; close");

@@ -1,11 +1,11 @@
 //! A game's files, with what its programs wrote laid over them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use qs_assets::Files;
 use quakec_vm::{Error, Result};
 
@@ -26,6 +26,8 @@ pub(crate) struct Store {
     /// By lower-case name. `None` hides a loose file of the game that a program removed.
     written: BTreeMap<BString, Option<Written>>,
     bytes: usize,
+    /// The names, as programs gave them, that were found to be of no file.
+    missing: HashSet<BString>,
     /// Saved games, when there is no folder for them.
     saved_games: BTreeMap<BString, Vec<u8>>,
     /// Gets a copy of every change.
@@ -57,6 +59,7 @@ impl Store {
     pub const MAX_FILES: usize = 16_384;
     pub const MAX_FILE_BYTES: usize = 64 << 20;
     pub const MAX_BYTES: usize = 256 << 20;
+    const MAX_MISSING: usize = 4096;
     const MAX_SAVED_GAMES: usize = 1024;
     const MAX_SAVED_BYTES: usize = 1 << 30;
 
@@ -80,6 +83,25 @@ impl Store {
 
     pub fn game_files_mut(&mut self) -> &mut Files {
         &mut self.game
+    }
+
+    /// Notices what has changed on disk. Games look for files that they lack in every frame, so
+    /// as in FTE a program may not see a file that has appeared since.
+    pub fn look_again(&mut self) {
+        self.missing.clear();
+        self.game.remember_listings();
+    }
+
+    /// Whether a program has looked for this name in vain, and nothing has changed since.
+    pub fn is_known_missing(&self, name: &BStr) -> bool {
+        self.missing.contains(name)
+    }
+
+    pub fn note_missing(&mut self, name: &BStr) {
+        if self.missing.len() == Self::MAX_MISSING {
+            self.missing.clear();
+        }
+        self.missing.insert(name.into());
     }
 
     /// Whether a file could have this name.
@@ -156,6 +178,7 @@ impl Store {
         file.name = old.map_or_else(|| tidy(&file.name), |old| old.name.clone());
         self.on_disk(&file.name, |folder| folder.write(&file.name, &file.bytes));
         self.bytes = bytes;
+        self.missing.clear();
         self.written.insert(key, Some(file));
         Ok(())
     }
@@ -178,6 +201,7 @@ impl Store {
     /// Replaces the written files by another store's. The data folder keeps what it has.
     pub fn take_written(&mut self, other: Self) {
         (self.written, self.bytes) = (other.written, other.bytes);
+        self.missing.clear();
     }
 
     pub fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
