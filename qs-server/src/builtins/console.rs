@@ -65,46 +65,35 @@ fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {
 }
 
 /// An unknown variable is created, unless `pr_autocreatecvars` is off.
-fn find_or_create(vars: &mut Vars, name: &[u8]) -> Option<VarId> {
-    vars.find(name).or_else(|| {
-        vars[ENGINE.pr_autocreatecvars].is_on().then(|| vars.find_or_create(name).ok())?
+fn find_or_create(vm: &Vm, world: &mut World, name: Str) -> Option<VarId> {
+    world.find_var(vm, name).or_else(|| {
+        let vars = &mut world.shared.console.vars;
+        vars[ENGINE.pr_autocreatecvars].is_on().then(|| vars.find_or_create(vm.text(name)).ok())?
     })
 }
 
-#[inline]
 fn readable(world: &World, id: VarId) -> Option<&Var> {
     Some(world.var(id)).filter(|var| !var.flags().contains(VarFlags::PRIVATE))
 }
 
-/// Games call this thousands of times a frame, nearly always with a constant, whose text then
-/// need not be read again.
+/// Games call this thousands of times a frame, nearly always with a constant.
+#[inline]
 fn cvar(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
-    let (vars, is_constant) = (&world.shared.console.vars, vm.is_constant(name));
-    let known = world.known_vars.get(&name).copied().filter(|&id| is_constant && vars.exists(id));
-    let search = || {
-        let id = vars.find(vm.text(name))?;
-        if is_constant {
-            world.known_vars.insert(name, id);
-        }
-        Some(id)
-    };
-    match known.or_else(search) {
-        Some(id) => readable(world, id).map_or(0.0, Var::value),
-        None => missing_value(world, vm.text(name)),
-    }
+    let known = world.known_var(vm, name).and_then(|id| world.shared.console.vars.public_value(id));
+    known.unwrap_or_else(|| value_by_name(vm, world, name))
 }
 
 /// A few names are no variables, but how a program asks about the engine.
-#[cold]
-fn missing_value(world: &mut World, name: &BStr) -> f32 {
-    match name.as_bytes() {
+#[inline(never)]
+fn value_by_name(vm: &Vm, world: &mut World, name: Str) -> f32 {
+    if let Some(id) = world.find_var(vm, name) {
+        return readable(world, id).map_or(0.0, Var::value);
+    }
+    match vm.text(name).as_bytes() {
         b"pr_checkextension" => 99.0,
         b"pr_builtin_find" => 100.0,
         b"halflifebsp" => f32::from(world.map.format() == MapFormat::Bsp30),
-        _ => {
-            let id = find_or_create(&mut world.shared.console.vars, name);
-            id.map_or(0.0, |id| world.var(id).value())
-        }
+        _ => find_or_create(vm, world, name).map_or(0.0, |id| world.var(id).value()),
     }
 }
 
@@ -114,7 +103,7 @@ fn text_of(
     name: Str,
     part: impl FnOnce(&Var) -> Option<&BStr>,
 ) -> Result<Str> {
-    let id = find_or_create(&mut world.shared.console.vars, vm.text(name));
+    let id = find_or_create(vm, world, name);
     let text = id.and_then(|id| readable(world, id)).and_then(part);
     text.map_or(Ok(Str::NULL), |text| vm.new_string(text))
 }
@@ -129,8 +118,7 @@ fn change(
     name: Str,
     set: impl FnOnce(&Vm, &mut Vars, VarId) -> Result<(), crate::console::Error>,
 ) -> Result<()> {
-    let vars = &mut world.shared.console.vars;
-    match find_or_create(vars, vm.text(name)).map(|id| set(vm, vars, id)) {
+    match find_or_create(vm, world, name).map(|id| set(vm, &mut world.shared.console.vars, id)) {
         Some(Ok(())) => {}
         Some(Err(error)) => vm.warn(error),
         None => {

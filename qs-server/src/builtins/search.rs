@@ -5,7 +5,7 @@ use quakec_vm::{Entity, Error, Field, Machine, Pointer, Result, Str, Type, Varia
 
 use super::Builtins;
 use crate::console::ENGINE;
-use crate::world::{Solid, Vm, World};
+use crate::world::{Solid, Vm, Wanted, World};
 
 /// In `flags`: `findradius` finds the entity even if it is not solid.
 const FINDABLE: i32 = 16384;
@@ -27,20 +27,24 @@ fn checked<T>(machine: &Machine, field: Field<T>) -> Result<Field<T>> {
     exists.then_some(field).ok_or_else(|| Error::refused("there is no such field"))
 }
 
-/// Charges the runaway budget for looking at this many slots.
+/// Charges the runaway budget for a search of this many slots.
 fn spend(machine: &Machine, slots: u32) {
     const SLOTS_PER_TURN: usize = 16;
     machine.spend(slots as usize / SLOTS_PER_TURN);
 }
 
-/// The first entity past `after` that passes `test`.
+/// The first entity past `after` that passes `test`, which only what is `wanted` may.
+#[inline(always)]
 fn first(
-    machine: &Machine,
-    world: &World,
+    machine: &mut Machine,
+    world: &mut World,
     after: Entity,
-    mut test: impl FnMut(Entity) -> bool,
+    wanted: Wanted,
+    test: impl Fn(&Machine, Entity) -> bool,
 ) -> Option<Entity> {
-    let found = world.entities.after(after).find(|&entity| test(entity));
+    let filter = world.index.prepare(machine, &world.fields, wanted);
+    let mut candidates = world.index.candidates(&world.entities, filter, after);
+    let found = candidates.find(|&entity| test(machine, entity));
     spend(
         machine,
         found.map_or(machine.entity_count(), Entity::number).saturating_sub(after.number()),
@@ -48,45 +52,23 @@ fn first(
     found
 }
 
-/// Compares strings with one text. Entities of a class mostly share their string, so its value
-/// alone often gives the answer.
-struct TextMatcher {
-    wanted: Str,
-    differs: Option<Str>,
-}
-
-impl TextMatcher {
-    fn new(wanted: Str) -> Self {
-        Self { wanted, differs: None }
-    }
-
-    /// `text` is the wanted string's. Null never matches.
-    #[inline]
-    fn matches(&mut self, machine: &Machine, text: &[u8], string: Str) -> bool {
-        if string.is_null() || self.differs == Some(string) {
-            return false;
-        }
-        let same = string == self.wanted || machine.text(string) == text;
-        if !same {
-            self.differs = Some(string);
-        }
-        same
-    }
-}
-
+/// Null is the empty string here, and nowhere else.
 fn find(
     vm: &mut Vm,
     world: &mut World,
     after: Entity,
     field: Field<Str>,
-    wanted: Str,
+    text: Str,
 ) -> Result<Option<Entity>> {
-    let (field, text, mut matcher) =
-        (checked(vm, field)?, vm.text(wanted), TextMatcher::new(wanted));
-    Ok(first(vm, world, after, |entity| match vm.get(entity, field) {
-        Str::NULL => text.is_empty(),
-        string => matcher.matches(vm, text, string),
+    let wanted = Wanted::Text(checked(vm, field)?, text);
+    Ok(first(vm, world, after, wanted, |machine, entity| {
+        machine.same_text(machine.get(entity, field), text)
     }))
+}
+
+fn holds_text(machine: &Machine, entity: Entity, field: Field<Str>, text: Str) -> bool {
+    let string = machine.get(entity, field);
+    !string.is_null() && machine.same_text(string, text)
 }
 
 /// Compares bits, so it serves for entities and integers too.
@@ -95,10 +77,14 @@ fn findfloat(
     world: &mut World,
     after: Entity,
     field: Field<u32>,
-    wanted: Variant,
+    value: Variant,
 ) -> Result<Option<Entity>> {
-    let field = checked(vm, field)?;
-    Ok(first(vm, world, after, |entity| vm.get(entity, field) == wanted.0[0]))
+    let wanted = Wanted::Word(checked(vm, field)?, value.0[0]);
+    Ok(first(vm, world, after, wanted, |machine, entity| machine.get(entity, field) == value.0[0]))
+}
+
+fn has_flags(machine: &Machine, entity: Entity, field: Field<f32>, bits: f32) -> bool {
+    to_int(machine.get(entity, field)) & to_int(bits) != 0
 }
 
 fn findflags(
@@ -108,25 +94,28 @@ fn findflags(
     field: Field<f32>,
     bits: f32,
 ) -> Result<Option<Entity>> {
-    let (field, bits) = (checked(vm, field)?, to_int(bits));
-    Ok(first(vm, world, after, |entity| to_int(vm.get(entity, field)) & bits != 0))
+    let wanted = Wanted::Flags(checked(vm, field)?, to_int(bits));
+    Ok(first(vm, world, after, wanted, |machine, entity| has_flags(machine, entity, field, bits)))
 }
 
 /// Links each entity that passes `test` to the one before it, and gives the last.
+#[inline(always)]
 fn chain(
     machine: &mut Machine,
-    world: &World,
+    world: &mut World,
     link: Option<Field<Entity>>,
-    mut test: impl FnMut(&Machine, Entity) -> bool,
+    wanted: Wanted,
+    test: impl Fn(&Machine, &World, Entity) -> bool,
 ) -> Result<Entity> {
     let link = checked(machine, link.unwrap_or(world.fields.chain))?;
     spend(machine, machine.entity_count());
+    let filter = world.index.prepare(machine, &world.fields, wanted);
     let mut last = Entity::WORLD;
-    for entity in world.entities.after(Entity::WORLD) {
-        if test(machine, entity) {
+    world.index.candidates(&world.entities, filter, Entity::WORLD).for_each(|entity| {
+        if test(machine, world, entity) {
             machine.set(entity, link, std::mem::replace(&mut last, entity));
         }
-    }
+    });
     Ok(last)
 }
 
@@ -134,30 +123,22 @@ fn findchain(
     vm: &mut Vm,
     world: &mut World,
     field: Field<Str>,
-    wanted: Str,
+    text: Str,
     link: Option<Field<Entity>>,
 ) -> Result<Entity> {
-    let (field, mut matcher) = (checked(vm, field)?, TextMatcher::new(wanted));
-    let length = vm.text(wanted).len();
-    chain(vm, world, link, |machine, entity| {
-        let string = machine.get(entity, field);
-        // The wanted text cannot be held while links are written, so it is read only if need be.
-        !string.is_null()
-            && matcher.differs != Some(string)
-            && (string == wanted || machine.text(string).len() == length)
-            && matcher.matches(machine, machine.text(wanted), string)
-    })
+    let wanted = Wanted::Text(checked(vm, field)?, text);
+    chain(vm, world, link, wanted, |machine, _, entity| holds_text(machine, entity, field, text))
 }
 
 fn findchainfloat(
     vm: &mut Vm,
     world: &mut World,
     field: Field<f32>,
-    wanted: f32,
+    value: f32,
     link: Option<Field<Entity>>,
 ) -> Result<Entity> {
-    let field = checked(vm, field)?;
-    chain(vm, world, link, |machine, entity| machine.get(entity, field) == wanted)
+    let wanted = Wanted::Word(checked(vm, field)?.cast(), value.to_bits());
+    chain(vm, world, link, wanted, |machine, _, entity| machine.get(entity, field) == value)
 }
 
 fn findchainflags(
@@ -167,8 +148,8 @@ fn findchainflags(
     bits: f32,
     link: Option<Field<Entity>>,
 ) -> Result<Entity> {
-    let (field, bits) = (checked(vm, field)?, to_int(bits));
-    chain(vm, world, link, |machine, entity| to_int(machine.get(entity, field)) & bits != 0)
+    let wanted = Wanted::Flags(checked(vm, field)?, to_int(bits));
+    chain(vm, world, link, wanted, |machine, _, entity| has_flags(machine, entity, field, bits))
 }
 
 fn is_findable(machine: &Machine, world: &World, entity: Entity) -> bool {
@@ -203,7 +184,7 @@ fn findradius(
 ) -> Result<Entity> {
     let finds_all = world.var(ENGINE.sv_gameplayfix_blowupfallenzombies).value() != 0.0;
     let to_box = world.var(ENGINE.sv_gameplayfix_findradiusdistancetobox).is_on();
-    chain(vm, world, link, |machine, entity| {
+    chain(vm, world, link, Wanted::Near(centre, radius), |machine, world, entity| {
         let offset = || match to_box {
             true => offset_from_box(machine, world, entity, centre),
             false => offset_from_centre(machine, world, entity, centre),
@@ -215,14 +196,17 @@ fn findradius(
 /// Gives a temporary array that ends with the world, and its length in the argument `count`.
 fn list(
     machine: &mut Machine,
-    world: &World,
+    world: &mut World,
     count: usize,
-    mut test: impl FnMut(&Machine, Entity) -> bool,
+    wanted: Wanted,
+    test: impl Fn(&Machine, &World, Entity) -> bool,
 ) -> Result<Pointer> {
     spend(machine, machine.entity_count());
+    let filter = world.index.prepare(machine, &world.fields, wanted);
+    let candidates = world.index.candidates(&world.entities, filter, Entity::WORLD);
     let mut found = 0;
     let array = machine.build_string(|machine, bytes| {
-        for entity in world.entities.after(Entity::WORLD).filter(|&entity| test(machine, entity)) {
+        for entity in candidates.filter(|&entity| test(machine, world, entity)) {
             bytes.extend(entity.number().to_le_bytes());
             found += 1;
         }
@@ -236,7 +220,7 @@ fn find_list(
     vm: &mut Vm,
     world: &mut World,
     field: Field<Variant>,
-    wanted: Variant,
+    value: Variant,
     kind: i32,
     _count: i32,
 ) -> Result<Pointer> {
@@ -247,20 +231,20 @@ fn find_list(
         vm.set_argument(3, 0);
         return Ok(Pointer::NULL);
     }
-    let mut matcher = TextMatcher::new(vm.interpret(wanted));
-    list(vm, world, 3, |machine, entity| match kind {
+    let text = vm.interpret(value);
+    let wanted = match kind {
+        Type::String => Wanted::Text(field.cast(), text),
+        _ => Wanted::Word(field.cast(), value.0[0]),
+    };
+    list(vm, world, 3, wanted, |machine, _, entity| match kind {
         Type::String => {
-            let text = machine.text(matcher.wanted);
-            !machine.is_protected(entity)
-                && matcher.matches(machine, text, machine.get(entity, field.cast()))
+            !machine.is_protected(entity) && holds_text(machine, entity, field.cast(), text)
         }
-        Type::Float => machine.get::<f32>(entity, field.cast()) == machine.interpret::<f32>(wanted),
-        Type::Double => {
-            machine.get::<f64>(entity, field.cast()) == machine.interpret::<f64>(wanted)
-        }
-        Type::Vector => machine.get::<Vec3>(entity, field.cast()) == machine.interpret(wanted),
+        Type::Float => machine.get::<f32>(entity, field.cast()) == machine.interpret::<f32>(value),
+        Type::Double => machine.get::<f64>(entity, field.cast()) == machine.interpret::<f64>(value),
+        Type::Vector => machine.get::<Vec3>(entity, field.cast()) == machine.interpret(value),
         _ => (0..kind.words())
-            .zip(wanted.0)
+            .zip(value.0)
             .all(|(index, word)| machine.get::<u32>(entity, field.skip(index)) == word),
     })
 }
@@ -273,7 +257,7 @@ fn findradius_list(
     _count: i32,
     _sort: Option<i32>,
 ) -> Result<Pointer> {
-    list(vm, world, 2, |machine, entity| {
+    list(vm, world, 2, Wanted::Near(centre, radius), |machine, world, entity| {
         is_findable(machine, world, entity)
             && !is_beyond(offset_from_box(machine, world, entity, centre), radius)
     })

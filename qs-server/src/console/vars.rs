@@ -137,6 +137,8 @@ pub struct Vars {
     /// The keys that describe the server to its clients.
     pub serverinfo: Info,
     slots: Vec<Var>,
+    /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
+    public_values: Vec<f32>,
     names: NameMap<VarId>,
     changed: Vec<VarId>,
     bytes: usize,
@@ -158,6 +160,7 @@ impl Default for Vars {
         let mut vars = Self {
             serverinfo: Info::default(),
             slots: Vec::new(),
+            public_values: Vec::new(),
             names: NameMap::default(),
             changed: Vec::new(),
             bytes: 0,
@@ -184,6 +187,12 @@ impl Vars {
     /// Whether a variable has not been unset.
     pub(crate) fn exists(&self, id: VarId) -> bool {
         self[id].exists
+    }
+
+    /// The number of a variable that exists and is not private.
+    #[inline]
+    pub(crate) fn public_value(&self, id: VarId) -> Option<f32> {
+        self.public_values.get(id.index()).copied().filter(|value| !value.is_nan())
     }
 
     /// Finds a variable or makes it, as QuakeC's `cvar` and `cvar_set` do.
@@ -228,6 +237,7 @@ impl Vars {
         let id = old.unwrap_or(VarId(self.slots.len() as u32));
         if old.is_none() {
             self.slots.push(Var { name: name.into(), ..Var::default() });
+            self.public_values.push(f32::NAN);
             self.names.insert(Name(name.into()), id);
         }
         let var = &mut self.slots[id.index()];
@@ -235,6 +245,7 @@ impl Vars {
         (var.text, var.default) = (default.into(), default.into());
         var.description = description.into();
         var.read_number();
+        self.publish(id);
         if old.is_some() {
             self.note_change(id);
         }
@@ -265,6 +276,7 @@ impl Vars {
         for id in self.ids() {
             if self[id].flags.contains(VarFlags::LATCHED) {
                 self.slots[id.index()].read_number();
+                self.publish(id);
                 self.note_change(id);
             }
         }
@@ -305,6 +317,7 @@ impl Vars {
         if var.flags.contains(VarFlags::PRIVATE) {
             var.flags -= VarFlags::SERVERINFO;
         }
+        self.publish(id);
     }
 
     /// Makes each variable's present text its default.
@@ -327,6 +340,7 @@ impl Vars {
         self.bytes -= var.bytes();
         (var.exists, var.flags) = (false, VarFlags::empty());
         (var.default, var.description) = Default::default();
+        self.publish(id);
         Ok(())
     }
 
@@ -342,7 +356,10 @@ impl Vars {
         }
         let changed = var.text != text;
         if changed {
-            (self.bytes, var.text, var.exists) = (bytes, text.into(), true);
+            (self.bytes, var.exists) = (bytes, true);
+            var.text.clear();
+            var.text.shrink_to(text.len().max(16));
+            var.text.extend_from_slice(text);
         }
         if !keep_number {
             var.read_number();
@@ -350,7 +367,15 @@ impl Vars {
         if changed {
             self.note_change(id);
         }
+        self.publish(id);
         Ok(())
+    }
+
+    /// Follows any change in a variable's number, flags or existence.
+    fn publish(&mut self, id: VarId) {
+        let var = &self[id];
+        let is_public = var.exists && !var.flags.contains(VarFlags::PRIVATE);
+        self.public_values[id.index()] = if is_public { var.value } else { f32::NAN };
     }
 
     fn note_change(&mut self, id: VarId) {

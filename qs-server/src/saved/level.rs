@@ -52,6 +52,7 @@ pub fn image(
         watches: _,
         autocvars: _,
         known_vars: _,
+        index: _,
         faces: _,
         // These hold something only during a command.
         surroundings: _,

@@ -64,8 +64,8 @@ impl Entities {
 
     /// The live entities with higher numbers, in order.
     pub fn after(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let slots = self.slots.iter().zip(0..).skip(entity.index() + 1);
-        slots.filter(|(slot, _)| slot.live).map(|(_, number)| Entity::new(number))
+        let numbers = entity.number().saturating_add(1)..self.slots.len() as u32;
+        numbers.map(Entity::new).filter(|&entity| self.is_live(entity))
     }
 
     /// Takes the lowest slot that was freed long enough before `time`.

@@ -8,7 +8,9 @@ mod faces;
 mod fields;
 pub(crate) mod files;
 mod globals;
+mod index;
 mod keys;
+mod known_vars;
 mod link;
 mod messages;
 mod motion;
@@ -39,8 +41,7 @@ use bstr::BString;
 use qs_assets::Map;
 use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
-use quakec_vm::{Entity, Function, Host, Result, Str, Warning, Watch};
-use rustc_hash::FxHashMap;
+use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
 
 pub use clients::Stat;
 pub(crate) use clients::{Client, Clients, Flood, Presence, SpawnParms};
@@ -49,6 +50,7 @@ pub(crate) use contents::quake_contents;
 pub(crate) use entities::{Entities, Slot};
 pub(crate) use fields::Fields;
 pub(crate) use globals::Hooks;
+pub(crate) use index::Wanted;
 pub(crate) use keys::Key;
 pub(crate) use link::{Foothold, OBSTACLES, Space, TRIGGERS};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
@@ -121,8 +123,8 @@ pub(crate) struct World {
     /// Console statements whose text is for a player, to run when the frame ends.
     pub redirected: Vec<(Entity, BString)>,
     pub watches: Watches,
-    /// The variables that the program has named by constant strings.
-    pub known_vars: FxHashMap<Str, VarId>,
+    pub known_vars: known_vars::KnownVars,
+    pub index: index::Index,
     pub entities: Entities,
     pub space: link::Space,
     pub motion: motion::Motion,
@@ -215,7 +217,8 @@ impl World {
             map,
             fields,
             watches,
-            known_vars: FxHashMap::default(),
+            known_vars: Default::default(),
+            index: index::Index::new(vm)?,
         })
     }
 

@@ -72,3 +72,6 @@ void() slots = {
 	high = respawnedict(90);
 	print(sprintf("%g\n", high.health));
 };
+
+void() show_dial = { print(ftos(cvar("dial")), "\n"); };
+void() turn = { cvar_set("dial", ftos(cvar("dial") + 1)); };

@@ -39,6 +39,14 @@ fn set_wins_over_configs_wherever_it_stands_and_an_alias_may_name_the_map() {
 }
 
 #[test]
+fn a_variable_that_a_program_has_read_is_followed_through_every_change() {
+    let (mut scene, _) = started(&[], "set dial 1; map rooms");
+    let changes = ["", "", "dial 2", "sv turn", "unset dial", "set DIAL 7"];
+    let seen = changes.map(|change| run(&mut scene, &format!("{change}; sv show_dial")));
+    assert_eq!(seen.concat(), "1\n1\n2\n3\n0\n7\n");
+}
+
+#[test]
 fn server_cfg_runs_in_place_of_quake_rc() {
     let (_, text) = started(&[("quake.rc", b"skill 3"), ("server.cfg", b"map rooms")], "");
     assert_eq!(text, "execing server.cfg\nspawned rooms, skill 0, rounds 0\n");
