@@ -6,6 +6,7 @@
 mod cache;
 mod error;
 mod input;
+mod leeway;
 mod rows;
 mod sets;
 mod tree;
@@ -15,5 +16,6 @@ pub use error::Error;
 pub use input::{
     Child, ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, MAX_NODES, Node, Plane,
 };
+pub use leeway::Leeway;
 pub use sets::{Row, TouchedLeaves};
 pub use visibility::{PhsPolicy, Visibility};

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use crate::error::{Error, check_count};
 use crate::input::{Child, LeafId, MAX_NODES, Node, Plane};
+use crate::leeway::Leeway;
 
 /// A walk that must go both ways takes the smaller side first. Each side that it puts off then
 /// halves what is left, so this many suffice however deep the tree is.
@@ -54,6 +55,8 @@ pub(crate) struct Tree {
     /// The root first, and every node before its children.
     splits: Vec<Split>,
     normals: Vec<Vec3>,
+    /// The most that a height over a slanted plane changes as each coordinate changes by 1.
+    steepest: f32,
 }
 
 impl Tree {
@@ -62,7 +65,7 @@ impl Tree {
         if nodes.is_empty() {
             return Err(Error::NoNodes);
         }
-        let mut tree = Self { splits: Vec::new(), normals: Vec::new() };
+        let mut tree = Self { splits: Vec::new(), normals: Vec::new(), steepest: 1.0 };
         let mut reached = vec![false; nodes.len()];
         // Each node with the packed parent, and the side of it, that must point to it.
         let mut to_pack: Vec<(u32, Option<(usize, usize)>)> = vec![(0, None)];
@@ -98,6 +101,7 @@ impl Tree {
     fn push(&mut self, Plane { normal, dist }: Plane) {
         let direction = Vec3::AXES.iter().position(|&axis| axis == normal).unwrap_or_else(|| {
             self.normals.push(normal);
+            self.steepest = self.steepest.max(normal.abs().element_sum());
             AXES as usize + self.normals.len() - 1
         });
         self.splits.push(Split { dist, packed: (direction as u32) << 1, children: [0; 2] });
@@ -130,29 +134,50 @@ impl Tree {
         LeafId(!child as u32)
     }
 
-    /// Visits the leaves that a box reaches.
+    /// Visits the leaves that a box reaches. Gives the boxes for which the walk would be the same.
     #[inline]
-    pub fn walk_box(&self, min: Vec3, max: Vec3, visit: impl FnMut(LeafId) -> ControlFlow<()>) {
+    pub fn walk_box(
+        &self,
+        min: Vec3,
+        max: Vec3,
+        visit: impl FnMut(LeafId) -> ControlFlow<()>,
+    ) -> Leeway {
         let (lows, highs) = (min.to_array(), max.to_array());
-        let sides = |split: &Split| match split.direction() {
-            // A box that only lies against an axial plane stays on its own side, as in Quake.
-            axis @ ..AXES if split.dist <= lows[axis as usize] => Sides::Front,
-            axis @ ..AXES if split.dist >= highs[axis as usize] => Sides::Back,
-            ..AXES => Sides::Both,
-            slanted => {
-                let normal = self.normals[(slanted - AXES) as usize];
-                let negative = normal.cmplt(Vec3::ZERO);
-                let front = normal.dot(Vec3::select(negative, min, max)) >= split.dist;
-                let back = normal.dot(Vec3::select(negative, max, min)) < split.dist;
-                match (front, back) {
-                    (true, false) => Sides::Front,
-                    (false, true) => Sides::Back,
-                    (true, true) => Sides::Both,
-                    (false, false) => Sides::Neither,
+        let (mut leeway, mut clearance) = (Leeway::ANY, None);
+        let sides = |split: &Split| {
+            let (axis, dist) = (split.direction() as usize, split.dist);
+            let Some(slanted) = axis.checked_sub(AXES as usize) else {
+                let Leeway { outer: [floor, ceiling], inner: [under, over] } = &mut leeway;
+                let raise = |bound: &mut f32| *bound = if dist > *bound { dist } else { *bound };
+                let lower = |bound: &mut f32| *bound = if dist < *bound { dist } else { *bound };
+                // A box that only lies against an axial plane stays on its own side, as in Quake.
+                if dist <= lows[axis] {
+                    raise(&mut floor[axis]);
+                    return Sides::Front;
                 }
+                lower(&mut under[axis]);
+                if dist >= highs[axis] {
+                    lower(&mut ceiling[axis]);
+                    return Sides::Back;
+                }
+                raise(&mut over[axis]);
+                return Sides::Both;
+            };
+            let normal = self.normals[slanted];
+            let negative = normal.cmplt(Vec3::ZERO);
+            let highest = normal.dot(Vec3::select(negative, min, max));
+            let lowest = normal.dot(Vec3::select(negative, max, min));
+            let gap = (highest - dist).abs().min((lowest - dist).abs());
+            clearance = Some(clearance.map_or(gap, |least| gap.min(least)));
+            match (highest >= dist, lowest < dist) {
+                (true, false) => Sides::Front,
+                (false, true) => Sides::Back,
+                (true, true) => Sides::Both,
+                (false, false) => Sides::Neither,
             }
         };
         self.walk(sides, visit);
+        clearance.map_or(leeway, |gap| leeway.near(min, max, gap / self.steepest))
     }
 
     /// Visits the leaves on both sides of every plane that is within `radius` of a point.
@@ -211,7 +236,7 @@ impl Tree {
     #[inline]
     fn walk(
         &self,
-        sides: impl Fn(&Split) -> Sides,
+        mut sides: impl FnMut(&Split) -> Sides,
         mut visit: impl FnMut(LeafId) -> ControlFlow<()>,
     ) {
         let mut put_off = [0; MAX_PUT_OFF];

@@ -8,6 +8,7 @@ use glam::Vec3;
 use crate::cache::RowCache;
 use crate::error::{Error, check_count};
 use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, Node, Plane};
+use crate::leeway::Leeway;
 use crate::rows::Rows;
 use crate::sets::{Row, TouchedLeaves};
 use crate::tree::Tree;
@@ -155,6 +156,11 @@ impl Visibility {
 
     /// Replaces `touched` with the leaves that the box from `min` to `max` reaches.
     pub fn link(&self, min: Vec3, max: Vec3, touched: &mut TouchedLeaves) {
+        self.link_with_leeway(min, max, touched);
+    }
+
+    /// As [`link`](Self::link), and gives how far the box can move with no change to `touched`.
+    pub fn link_with_leeway(&self, min: Vec3, max: Vec3, touched: &mut TouchedLeaves) -> Leeway {
         touched.clear();
         let shares_clusters = !self.rows.is_per_leaf();
         self.tree.walk_box(min, max, |leaf| {
@@ -168,7 +174,7 @@ impl Visibility {
             } else {
                 ControlFlow::Break(())
             }
-        });
+        })
     }
 
     /// Cuts a convex polygon along the leaves, and visits each piece that is not in solid, with its

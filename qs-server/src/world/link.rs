@@ -1,11 +1,11 @@
 //! Gives an entity its place in the map.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::RangeInclusive;
 
 use glam::Vec3;
 use qs_collision::{Bounds, BoxId, BroadPhase, Group};
-use qs_visibility::{TouchedLeaves, Visibility};
+use qs_visibility::{Leeway, TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
 use super::{Fields, Flags, Solid, World, network_id};
@@ -14,14 +14,29 @@ use crate::console::ENGINE;
 /// The leaves that an entity reached when it was last linked. They are worked out when first asked
 /// for, since nobody asks about most entities between one move and the next.
 #[derive(Default)]
+#[repr(C)] // Most moves touch only the first two.
 pub(crate) struct Foothold {
     pub bounds: Option<Bounds>,
+    /// Holds no box until `leaves` is filled.
+    leeway: Cell<Leeway>,
     leaves: OnceCell<TouchedLeaves>,
 }
 
 impl Foothold {
     pub fn at(bounds: Option<Bounds>) -> Self {
-        Self { bounds, leaves: OnceCell::new() }
+        Self { bounds, ..Self::default() }
+    }
+
+    /// Gives whether its leaves may have changed.
+    #[inline]
+    fn move_to(&mut self, bounds: Bounds) -> bool {
+        let stays = self.leeway.get_mut().holds(bounds.mins, bounds.maxs);
+        let has_left = !stays && self.bounds != Some(bounds);
+        self.bounds = Some(bounds);
+        if has_left {
+            (self.leeway, self.leaves) = Default::default();
+        }
+        has_left
     }
 
     #[inline]
@@ -29,7 +44,7 @@ impl Foothold {
         self.leaves.get_or_init(|| {
             let mut leaves = TouchedLeaves::default();
             if let Some(bounds) = self.bounds {
-                visibility.link(bounds.mins, bounds.maxs, &mut leaves);
+                self.leeway.set(visibility.link_with_leeway(bounds.mins, bounds.maxs, &mut leaves));
             }
             leaves
         })
@@ -80,13 +95,11 @@ impl World {
         self.settle_groups(machine);
         let solid = self.solid(machine, entity);
         let bounds = self.linked_bounds(machine, entity, solid);
+        if self.entities.leaves[entity.index()].move_to(bounds) {
+            self.changes.linked(id);
+        }
         machine.set(entity, self.fields.absmin, bounds.mins);
         machine.set(entity, self.fields.absmax, bounds.maxs);
-        let foothold = &mut self.entities.leaves[entity.index()];
-        if foothold.bounds.replace(bounds) != Some(bounds) {
-            foothold.leaves.take();
-        }
-        self.changes.linked(id);
         // Despite its name, this variable is on when such entities are linked.
         if solid != Solid::Not || self.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on() {
             self.space.boxes.link_in(group_of(solid), BoxId(entity.number()), bounds);

@@ -98,6 +98,23 @@ proptest! {
     }
 
     #[test]
+    fn a_box_within_its_leeway_touches_the_same_leaves(
+        map in map(),
+        (a, b) in (point(), point()),
+        moves in vec((point(), point(), select(&[0.0, 0.002, 0.0625, 0.25][..])), 32),
+    ) {
+        let loaded = map.load().unwrap();
+        let [mut before, mut after] = Default::default();
+        let (mut min, mut max) = (a.min(b) - 1.0, a.max(b) + 1.0);
+        for (low, high, scale) in moves {
+            let leeway = loaded.link_with_leeway(min, max, &mut before);
+            (min, max) = (min + low * scale, max + high * scale);
+            loaded.link(min, max, &mut after);
+            prop_assert!(!leeway.holds(min, max) || before == after);
+        }
+    }
+
+    #[test]
     fn a_damaged_map_is_refused_or_answers_within_its_own_bounds(
         mut map in map(),
         damage in vec((0..6, any::<Index>(), 0..160u32), 1..3),
