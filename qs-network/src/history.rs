@@ -30,6 +30,7 @@ impl<T> History<T> {
     }
 
     /// Adds to the packet that was last begun.
+    #[inline]
     pub fn record(&mut self, item: T) {
         if let Some((_, count)) = self.packets.back_mut() {
             *count += 1;
@@ -47,7 +48,10 @@ impl<T> History<T> {
     /// A client names only the latest packet that it has, so `lost` gets all that came before.
     pub fn acknowledge(&mut self, sequence: u32, mut lost: impl FnMut(T)) {
         while let Some((sent, count)) = self.packets.pop_front_if(|(sent, _)| *sent <= sequence) {
-            self.items.drain(..count).filter(|_| sent != sequence).for_each(&mut lost);
+            let items = self.items.drain(..count);
+            if sent != sequence {
+                items.for_each(&mut lost);
+            }
         }
     }
 }

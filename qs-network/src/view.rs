@@ -290,14 +290,38 @@ impl View {
 
     #[inline]
     fn touches(&self, leaves: Leaves<'_>) -> bool {
-        let sees = |&leaf: &u32| {
-            self.pvs.get(leaf as usize / 64).is_some_and(|word| word >> (leaf % 64) & 1 != 0)
-        };
         match leaves {
-            Leaves::Touching(leaves) => leaves.len() > Leaves::MAX || leaves.iter().any(sees),
+            Leaves::Touching(leaves) => leaves.len() > Leaves::MAX || self.sees_any(leaves),
             Leaves::Everywhere => true,
         }
     }
+
+    /// It tests them all, since a branch on the answer would be hard to predict.
+    #[inline]
+    pub(crate) fn sees_any(&self, leaves: &[u32]) -> bool {
+        let bit =
+            |leaf: u32| self.pvs.get(leaf as usize / 64).map_or(0, |word| word >> (leaf % 64));
+        leaves.iter().fold(0, |any, &leaf| any | bit(leaf)) & 1 != 0
+    }
+}
+
+/// Whether no rule but the PVS can hide or show an entity, to a viewer who
+/// [sees the usual dimensions](sees_usual_dimensions) and does not have it as a camera.
+#[inline]
+pub(crate) fn rests_on_leaves(facts: &Facts) -> bool {
+    let usual = Facts {
+        sends: facts.sends,
+        customizes: facts.customizes,
+        pvs_flags: facts.pvs_flags & PvsFlags::NO_REMOVE,
+        dimension_see: facts.dimension_see,
+        ..Facts::LIVE
+    };
+    *facts == usual
+}
+
+#[inline]
+pub(crate) fn sees_usual_dimensions(viewer: &Facts) -> bool {
+    viewer.dimension_see & Facts::LIVE.dimension_seen != 0
 }
 
 /// Whether an entity's verdict can rest on more than its own facts and leaves, the view, and the

@@ -260,6 +260,13 @@ impl Machine {
         word.map_or_else(T::default, |word| memory.get(word))
     }
 
+    /// A hint that a field will soon be read. It has no effect but on speed.
+    #[inline]
+    pub fn prefetch<T: Value>(&self, entity: Entity, field: Field<T>) {
+        let memory = &self.core.memory;
+        memory.entities.locate(entity.0, field.0, 1).inspect(|&word| memory.prefetch(word));
+    }
+
     /// Sets a field, even of a protected entity.
     #[inline]
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {

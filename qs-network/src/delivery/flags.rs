@@ -1,6 +1,6 @@
 //! The two ends of a frame: reading `SendFlags`, and clearing it.
 
-use super::set::{EntitySet, Walk};
+use super::set::{self, EntitySet, Walk};
 use super::table::Table;
 use crate::game::{EntityId, Program, SendFlags};
 
@@ -10,8 +10,10 @@ pub(super) struct Flags {
     pub suspects: EntitySet,
     /// The entities that have bits in this frame.
     pub flagged: EntitySet,
-    /// Their bits, by entity number. All viewers share them.
+    /// Their bits, in order and with no gaps, so that they stay in the cache for all viewers.
     bits: Vec<SendFlags>,
+    /// For each block of `flagged`, where its part of `bits` starts.
+    starts: Vec<u16>,
     /// The highest entity whose `SendFlags` was not zero as this frame began.
     highest: Option<EntityId>,
 }
@@ -20,7 +22,12 @@ impl Flags {
     /// The bits that `entity` had as this frame began.
     #[inline]
     pub fn of(&self, entity: EntityId) -> SendFlags {
-        if self.flagged.contains(entity) { self.bits[entity.index()] } else { SendFlags::NONE }
+        let (at, bit) = set::place(entity);
+        let block = self.flagged.block(at);
+        if block & bit == 0 {
+            return SendFlags::NONE;
+        }
+        self.bits[usize::from(self.starts[at]) + (block & (bit - 1)).count_ones() as usize]
     }
 
     pub fn any(&self) -> bool {
@@ -28,19 +35,24 @@ impl Flags {
     }
 
     pub fn read(&mut self, game: &impl Program, table: &Table) {
-        self.flagged.clear();
         self.highest = None;
-        self.bits.resize(table.slots(), SendFlags::NONE);
-        let mut walk = Walk::new(table.slots());
-        while let Some(entity) = walk.next(|at| self.suspects.block(at) & table.live.block(at)) {
-            match game.send_flags(entity) {
-                Some(flags) => {
-                    self.flagged.set(entity, !flags.is_empty());
-                    self.bits[entity.index()] = flags;
-                    self.highest = Some(entity);
+        self.bits.clear();
+        self.starts.clear();
+        for at in 0..set::blocks(table.slots()) {
+            self.starts.push(self.bits.len() as u16);
+            let mut flagged = 0;
+            for (entity, bit) in set::members(at, self.suspects.block(at) & table.live.block(at)) {
+                let Some(flags) = game.send_flags(entity) else {
+                    self.suspects.set(entity, game.version_changed(entity));
+                    continue;
+                };
+                self.highest = Some(entity);
+                if !flags.is_empty() {
+                    flagged |= bit;
+                    self.bits.push(flags);
                 }
-                None => self.suspects.set(entity, game.version_changed(entity)),
             }
+            *self.flagged.block_mut(at) = flagged;
         }
     }
 

@@ -1,6 +1,7 @@
 //! [`Network`]: who watches, what each holds, and the frame that brings them up to date.
 
 mod flags;
+mod look;
 mod outbox;
 mod packet;
 mod remote;
@@ -30,11 +31,15 @@ use crate::view::View;
 pub struct Network {
     /// In order of number.
     viewers: Vec<Viewer>,
-    table: Table,
-    flags: Flags,
+    /// Their numbers, which a search of `viewers` would take a cache miss for each of.
+    watching: Vec<ViewerId>,
+    table: Box<Table>,
+    flags: Box<Flags>,
     /// The entities spawned since the current packet began.
-    newborn: EntitySet,
+    newborn: Box<EntitySet>,
     any_newborn: bool,
+    /// The entities that take no part in the current packet, whatever their verdicts.
+    absent: Box<EntitySet>,
     outbox: Outbox,
     // Scratch space, kept so that a frame allocates nothing.
     changes: Changes,
@@ -49,10 +54,12 @@ impl Network {
         changes.everything();
         Self {
             viewers: Vec::new(),
-            table: Table::default(),
-            flags: Flags::default(),
-            newborn: EntitySet::default(),
+            watching: Vec::new(),
+            table: Box::default(),
+            flags: Box::default(),
+            newborn: Box::default(),
             any_newborn: false,
+            absent: Box::default(),
             outbox: Outbox::default(),
             changes,
             spare_view: View::blind(ViewerId::MAX),
@@ -65,6 +72,7 @@ impl Network {
     pub fn watch(&mut self, viewer: ViewerId) {
         if let Err(seat) = self.seat(viewer) {
             self.viewers.insert(seat, Viewer::new(viewer, &self.table.judged));
+            self.watching.insert(seat, viewer);
         }
     }
 
@@ -72,6 +80,7 @@ impl Network {
     pub fn unwatch(&mut self, viewer: ViewerId) {
         if let Ok(seat) = self.seat(viewer) {
             self.viewers.remove(seat);
+            self.watching.remove(seat);
         }
     }
 
@@ -101,6 +110,10 @@ impl Network {
             return Ok(());
         }
         self.flags.read(game, &self.table);
+        let mut sending = sending.into_iter().peekable();
+        if sending.peek().is_some() {
+            self.table.customizing.iter(self.table.slots()).for_each(|it| game.prefetch(it));
+        }
         for viewer in sending {
             if let Ok(seat) = self.seat(viewer)
                 && self.viewers[seat].packet.is_none()
@@ -155,7 +168,7 @@ impl Network {
     }
 
     fn seat(&self, viewer: ViewerId) -> Result<usize, usize> {
-        self.viewers.binary_search_by_key(&viewer, |it| it.id)
+        self.watching.binary_search(&viewer)
     }
 
     fn viewer(&self, viewer: ViewerId) -> Option<&Viewer> {

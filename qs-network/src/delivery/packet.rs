@@ -6,7 +6,6 @@
 use super::Network;
 use super::remote::Carried;
 use super::set::Walk;
-use super::table::PackedScene;
 use crate::game::{EntityId, Program, SendFlags, Sight};
 
 impl Network {
@@ -17,79 +16,14 @@ impl Network {
         game.begin_packet(self.viewers[seat].id)?;
         self.sync(game);
         if std::mem::take(&mut self.any_newborn) {
-            self.newborn.clear();
+            self.newborn.clear(self.table.slots());
         }
         let start = self.outbox.len();
-        self.aim(game, seat);
         self.look(game, seat)?;
         self.emit(game, seat)?;
         game.end_packet(self.viewers[seat].id);
         self.viewers[seat].packet = Some(start..self.outbox.len());
         Ok(())
-    }
-
-    /// Fixes the view for this packet, and outdates the verdicts that the move may have changed.
-    fn aim<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
-        let viewer = &mut self.viewers[seat];
-        self.spare_view.aim(game, viewer.id);
-        let (old, new) = (&viewer.view, &self.spare_view);
-        if old.pvs() != new.pvs() {
-            self.table.add_entities_between(old.pvs(), new.pvs(), &mut viewer.stale);
-        }
-        if old.view2() != new.view2() {
-            old.view2().into_iter().chain(new.view2()).for_each(|it| viewer.stale.insert(it));
-        }
-        std::mem::swap(&mut viewer.view, &mut self.spare_view);
-    }
-
-    /// The first pass: every `customizeentityforclient`, and every verdict that is not still good.
-    fn look<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
-        let mut walk = Walk::new(self.table.slots());
-        loop {
-            let (viewer, table) = (&self.viewers[seat], &self.table);
-            let due = |at| {
-                let unsure = viewer.stale.block(at) | table.restless.block(at);
-                unsure | table.customizing.block(at) | viewer.shown.block(at)
-            };
-            let Some(entity) = walk.next(due) else { return Ok(()) };
-            let agreed =
-                !table.customizing.contains(entity) || self.customize(game, seat, entity)?;
-            let takes_part = agreed && !self.is_newborn(entity);
-            let (viewer, table) = (&mut self.viewers[seat], &self.table);
-            if !takes_part {
-                viewer.seen.remove(entity);
-                viewer.shown.remove(entity);
-                viewer.stale.insert(entity);
-            } else if viewer.stale.contains(entity) || table.restless.contains(entity) {
-                let seen = table.judged.contains(entity)
-                    && viewer.view.judge(&mut PackedScene(table, game), entity).is_ok();
-                let sends = table.sending.contains(entity) && viewer.runs_program();
-                viewer.seen.set(entity, seen && sends);
-                viewer.shown.set(entity, seen && !sends && viewer.link.is_some());
-                viewer.stale.remove(entity);
-            }
-            if viewer.shown.contains(entity) {
-                game.show(entity, viewer.id);
-            }
-        }
-    }
-
-    #[inline]
-    fn customize<G>(
-        &mut self,
-        game: &mut G,
-        seat: usize,
-        entity: EntityId,
-    ) -> Result<bool, G::Error>
-    where
-        G: Program + Sight,
-    {
-        if self.is_newborn(entity) {
-            return Ok(false);
-        }
-        let agreed = game.customize(entity, self.viewers[seat].id)?;
-        self.sync_after(game, Some(entity));
-        Ok(agreed)
     }
 
     /// The second pass: every `SendEntity` and removal.
@@ -118,7 +52,8 @@ impl Network {
         loop {
             let viewer = &self.viewers[seat];
             let due = |at| {
-                let (seen, held) = (viewer.seen.block(at), viewer.held.block(at));
+                let seen = viewer.seen.block(at) & !self.absent.block(at);
+                let held = viewer.held.block(at);
                 let entering_or_owed = seen & (!held | viewer.owed.block(at));
                 let leaving = held & !seen & !self.table.no_remove.block(at);
                 let flagged = held & self.flags.flagged.block(at);
@@ -192,12 +127,14 @@ impl Network {
     }
 
     #[inline]
-    fn is_newborn(&self, entity: EntityId) -> bool {
+    pub(super) fn is_newborn(&self, entity: EntityId) -> bool {
         self.any_newborn && self.newborn.contains(entity)
     }
 
     #[inline]
     fn can_send(&self, entity: EntityId) -> bool {
-        self.table.sending.contains(entity) && !self.is_newborn(entity)
+        self.table.sending.contains(entity)
+            && !self.absent.contains(entity)
+            && !self.is_newborn(entity)
     }
 }

@@ -2,18 +2,18 @@
 
 use crate::game::EntityId;
 
-type Block = u64;
+pub(super) type Block = u64;
 const BLOCK_BITS: usize = Block::BITS as usize;
 const BLOCKS: usize = EntityId::MAX.index() / BLOCK_BITS + 1;
 
-/// A set with room for every entity. Its length is a constant, which a frame's inner loops gain by:
+/// A set with room for every entity. It is a plain array, which a frame's inner loops gain by:
 /// they start over from memory after each callback.
 #[derive(Debug, Clone)]
-pub(super) struct EntitySet(Box<[Block; BLOCKS]>);
+pub(super) struct EntitySet([Block; BLOCKS]);
 
 impl Default for EntitySet {
     fn default() -> Self {
-        Self(Box::new([0; BLOCKS]))
+        Self([0; BLOCKS])
     }
 }
 
@@ -39,13 +39,15 @@ impl EntitySet {
         *block = *block & !(1 << bit) | Block::from(member) << bit;
     }
 
-    pub fn clear(&mut self) {
-        self.0.fill(0);
+    /// Empties a set whose members are all among the first `slots` slots.
+    #[inline]
+    pub fn clear(&mut self, slots: usize) {
+        self.0[..blocks(slots)].fill(0);
     }
 
     /// Adds the members of `other`, all of which are among the first `slots` slots.
     pub fn add_all(&mut self, other: &Self, slots: usize) {
-        for (block, added) in self.0.iter_mut().zip(&other.0[..slots.div_ceil(BLOCK_BITS)]) {
+        for (block, added) in self.0.iter_mut().zip(&other.0[..blocks(slots)]) {
             *block |= added;
         }
     }
@@ -56,12 +58,39 @@ impl EntitySet {
         self.0[index]
     }
 
+    #[inline]
+    pub fn block_mut(&mut self, index: usize) -> &mut Block {
+        &mut self.0[index]
+    }
+
     /// The members among the first `slots` slots, in order.
     #[inline]
     pub fn iter(&self, slots: usize) -> impl Iterator<Item = EntityId> {
         let mut walk = Walk::new(slots);
         std::iter::from_fn(move || walk.next(|at| self.block(at)))
     }
+}
+
+/// How many blocks cover the first `slots` slots.
+#[inline]
+pub(super) fn blocks(slots: usize) -> usize {
+    slots.div_ceil(BLOCK_BITS).min(BLOCKS)
+}
+
+/// The block that an entity is in, and its bit there.
+#[inline]
+pub(super) fn place(entity: EntityId) -> (usize, Block) {
+    (entity.index() / BLOCK_BITS, 1 << (entity.index() % BLOCK_BITS))
+}
+
+/// The entities that `bits` names in block `at`, in order, each with its bit.
+#[inline]
+pub(super) fn members(at: usize, mut bits: Block) -> impl Iterator<Item = (EntityId, Block)> {
+    std::iter::from_fn(move || {
+        let (first, bit) = (std::num::NonZero::new(bits)?, bits & bits.wrapping_neg());
+        bits ^= bit;
+        Some((EntityId::new((at * BLOCK_BITS) as u32 + first.trailing_zeros())?, bit))
+    })
 }
 
 /// A walk in entity order that borrows nothing. Each step reads the sets as they then stand, so
@@ -78,7 +107,7 @@ impl Walk {
     /// A walk over at least the first `slots` slots.
     #[inline]
     pub fn new(slots: usize) -> Self {
-        Self { block: 0, ahead: !1, blocks: slots.div_ceil(BLOCK_BITS).min(BLOCKS) }
+        Self { block: 0, ahead: !1, blocks: blocks(slots) }
     }
 
     /// The same walk, from `first` on.

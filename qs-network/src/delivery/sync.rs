@@ -10,17 +10,20 @@ impl Network {
         self.sync_after(game, None);
     }
 
-    /// `customized` is the entity whose `customizeentityforclient` has just run, if any.
-    #[inline]
+    /// `customized` is the entity whose `customizeentityforclient` has just run, if any. Gives whether
+    /// there was any change.
+    #[inline(always)]
     pub(super) fn sync_after<G: Program + Sight>(
         &mut self,
         game: &mut G,
         customized: Option<EntityId>,
-    ) {
+    ) -> bool {
         game.drain_changes(&mut self.changes);
-        if !self.changes.is_empty() {
+        let has_changes = !self.changes.is_empty();
+        if has_changes {
             self.apply_changes(game, customized);
         }
+        has_changes
     }
 
     #[inline(never)]

@@ -9,6 +9,9 @@ use crate::view::{self, Scene};
 const REGIONS: usize = 256;
 const LEAVES_PER_REGION: usize = 4;
 
+/// An entity that touches no more leaves than this can be judged without its row.
+const FEW_LEAVES: usize = 4;
+
 /// The usual entity's facts, count and leaves all fit in the first cache line.
 #[derive(Debug, Clone)]
 #[repr(C, align(64))]
@@ -38,6 +41,10 @@ pub(super) struct Table {
     /// By entity number.
     rows: Vec<Row>,
     by_region: Vec<EntitySet>,
+    /// The judged entities whose leaves fit in `few_leaves`, and whose verdict [rests on those](view::rests_on_leaves).
+    pub plain: EntitySet,
+    /// By entity number: its first leaves, filled up with repeats.
+    few_leaves: Vec<[u16; FEW_LEAVES]>,
     pub live: EntitySet,
     /// Live, with a `SendEntity`.
     pub sending: EntitySet,
@@ -56,6 +63,8 @@ impl Default for Table {
         Self {
             rows: vec![Row::FREE],
             by_region: vec![EntitySet::default(); REGIONS],
+            plain: EntitySet::default(),
+            few_leaves: vec![[0; FEW_LEAVES]],
             live: EntitySet::default(),
             sending: EntitySet::default(),
             judged: EntitySet::default(),
@@ -76,6 +85,13 @@ impl Table {
 
     pub fn grow_to(&mut self, last: EntityId) {
         self.rows.resize(self.slots().max(last.index() + 1), Row::FREE);
+        self.few_leaves.resize(self.rows.len(), [0; FEW_LEAVES]);
+    }
+
+    /// The leaves of a [plain](Self::plain) entity.
+    #[inline]
+    pub fn few_leaves(&self, entity: EntityId) -> [u32; FEW_LEAVES] {
+        self.few_leaves[entity.index()].map(u32::from)
     }
 
     #[inline]
@@ -110,9 +126,24 @@ impl Table {
         let stays_restless = customizes && self.restless.contains(entity);
         self.restless.set(entity, judged && (stays_restless || view::depends_on_others(&facts)));
         self.no_remove.set(entity, facts.pvs_flags.contains(PvsFlags::NO_REMOVE));
+        self.classify(entity);
     }
 
-    /// Returns whether they differ from the old ones. Most links leave an entity where it was.
+    fn classify(&mut self, entity: EntityId) {
+        let row = &self.rows[entity.index()];
+        let listed = row.leaves.get(..row.leaf_count as usize).unwrap_or_default();
+        let is_plain = (1..=FEW_LEAVES).contains(&listed.len())
+            && listed.iter().all(|&leaf| leaf <= u16::MAX.into())
+            && self.judged.contains(entity)
+            && view::rests_on_leaves(&row.facts);
+        self.plain.set(entity, is_plain);
+        if is_plain {
+            let leaf = |nth: usize| listed[nth.min(listed.len() - 1)] as u16;
+            self.few_leaves[entity.index()] = std::array::from_fn(leaf);
+        }
+    }
+
+    /// Returns whether they differ from the old ones.
     #[inline]
     pub fn set_leaves(&mut self, entity: EntityId, leaves: Leaves<'_>) -> bool {
         let row = &mut self.rows[entity.index()];
@@ -128,6 +159,7 @@ impl Table {
             _ => row.leaf_count = u32::MAX,
         }
         row.regions().for_each(|region| self.by_region[region].insert(entity));
+        self.classify(entity);
         true
     }
 

@@ -90,9 +90,10 @@ impl Changes {
     /// Whether nothing is queued.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        !self.everything && self.touched.is_empty() && self.needed.is_empty()
+        usize::from(self.everything) | self.touched.len() | self.needed.len() == 0
     }
 
+    #[inline(never)]
     fn move_from(&mut self, other: &mut Self) {
         self.everything |= other.take_everything();
         for (entity, aspects) in other.take_touched() {

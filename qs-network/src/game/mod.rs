@@ -61,6 +61,10 @@ pub trait Program {
     /// Runs after the last callback of a viewer's packet, and must change nothing.
     fn end_packet(&mut self, _viewer: ViewerId) {}
 
+    /// A hint that one of the entity's callbacks is likely to run soon: the moment to prefetch what
+    /// it reads. A frame otherwise spends much of its time on one cache miss after another.
+    fn prefetch(&self, _entity: EntityId) {}
+
     /// Runs `customizeentityforclient`, which may change any entity. False hides this one. A QuakeC
     /// result is true when it is not 0 as a float.
     fn customize(&mut self, _entity: EntityId, _viewer: ViewerId) -> Result<bool, Self::Error> {

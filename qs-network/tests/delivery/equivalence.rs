@@ -43,7 +43,7 @@ fn simple_edit() -> BoxedStrategy<Edit> {
     prop_oneof![
         8 => (0..5u32).prop_map(Edit::Put),
         1 => (0..5u32).prop_map(Edit::Shift),
-        1 => select(&[0, 2, 3, 32, 33, 34][..]).prop_map(Edit::Stretch),
+        1 => select(&[0, 2, 3, 4, 5, 32, 33, 34][..]).prop_map(Edit::Stretch),
         1 => (0..3u32).prop_map(Edit::Lean),
         1 => named().prop_map(Edit::View2),
         8 => select(&[0.0, 0.5, 1.0, 2.0, 4.0, 3e7, -1.0][..]).prop_map(Edit::Flag),
@@ -57,7 +57,7 @@ fn simple_edit() -> BoxedStrategy<Edit> {
         2 => named().prop_map(Edit::Tag),
         1 => named().prop_map(Edit::NoDrawTo),
         1 => named().prop_map(Edit::DrawOnlyTo),
-        2 => (0..4u32).prop_map(Edit::See),
+        2 => select(&[0, 1, 2, 3, 256][..]).prop_map(Edit::See),
         1 => (0..4u32).prop_map(Edit::Seen),
         1 => (0..4u32).prop_map(Edit::Ghost),
         1 => select(&[0, 0, 9, Terms::MAX_UPDATE][..]).prop_map(Edit::Pad),

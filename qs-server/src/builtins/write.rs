@@ -6,6 +6,8 @@ use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
 use super::Builtins;
 use crate::world::{Audience, Destination, Vm, World, Writer};
 
+const MSG_ENTITY: i32 = 5;
+
 pub(super) fn register(table: &mut Builtins) {
     add(table, 52, "WriteByte", |w, _, x: f32| _ = w.byte(to_int(x) as u8));
     add(table, 53, "WriteChar", |w, _, x: f32| _ = w.byte(to_int(x) as u8));
@@ -39,21 +41,29 @@ fn add<T: Value>(
         number,
         name,
         move |vm: &mut Vm, world: &mut World, to: f32, value: T| -> Result<()> {
-            let to = match to_int(to) {
-                0 => Destination::Broadcast,
-                1 => Destination::One(vm.load(world.globals.msg_entity)),
-                2 => Destination::All,
-                3 => Destination::Init,
-                4 => Destination::Multicast,
-                5 => Destination::Entity,
-                other => {
-                    return Err(Error::refused(format_args!("there is no destination {other}")));
-                }
-            };
-            write(&mut world.writer(to)?, vm, value);
+            if to == MSG_ENTITY as f32
+                && let Some(mut writer) = world.update_writer()
+            {
+                write(&mut writer, vm, value);
+                return Ok(());
+            }
+            write(&mut writer(vm, world, to)?, vm, value);
             Ok(())
         },
     );
+}
+
+#[inline(never)]
+fn writer<'a>(vm: &Vm, world: &'a mut World, to: f32) -> Result<Writer<'a>> {
+    world.writer(match to_int(to) {
+        0 => Destination::Broadcast,
+        1 => Destination::One(vm.load(world.globals.msg_entity)),
+        2 => Destination::All,
+        3 => Destination::Init,
+        4 => Destination::Multicast,
+        MSG_ENTITY => Destination::Entity,
+        other => return Err(Error::refused(format_args!("there is no destination {other}"))),
+    })
 }
 
 /// Sends what was written to `MSG_MULTICAST`.

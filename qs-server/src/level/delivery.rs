@@ -16,15 +16,9 @@ fn entity(id: EntityId) -> Entity {
     Entity::new(id.get())
 }
 
-impl Program for Level {
-    type Error = Error;
-
-    fn last_entity(&self) -> Option<EntityId> {
-        EntityId::new(self.vm.entity_count() - 1)
-    }
-
-    #[inline]
-    fn drain_changes(&mut self, changes: &mut Changes) {
+impl Level {
+    #[inline(never)]
+    fn report_changes(&mut self, changes: &mut Changes) {
         while let Some(written) = self.vm.take_written(self.world.watches.facts) {
             network_id(written).into_iter().for_each(|id| changes.facts(id));
         }
@@ -34,6 +28,25 @@ impl Program for Level {
         // While the server is empty these can wait, which spares working out any mover's leaves.
         if self.world.shared.clients.iter().next().is_some() {
             changes.append(&mut self.world.changes);
+        }
+    }
+}
+
+impl Program for Level {
+    type Error = Error;
+
+    fn last_entity(&self) -> Option<EntityId> {
+        EntityId::new(self.vm.entity_count() - 1)
+    }
+
+    #[inline(always)]
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        let Self { vm, world, .. } = self;
+        let written = |watch| vm.written(watch).len();
+        if written(world.watches.facts) | written(world.watches.send_flags) != 0
+            || !world.changes.is_empty()
+        {
+            self.report_changes(changes);
         }
     }
 
@@ -59,14 +72,23 @@ impl Program for Level {
         facts
     }
 
+    #[inline]
     fn send_flags(&self, id: EntityId) -> Option<SendFlags> {
         SendFlags::from_field(self.vm.get(entity(id), self.world.fields.send_flags))
     }
 
+    #[inline]
     fn clear_send_flags(&mut self, id: EntityId) {
+        let watch = self.world.watches.send_flags;
+        let known = self.vm.written(watch).len();
         self.vm.set(entity(id), self.world.fields.send_flags, 0.0);
+        // Delivery need not hear of its own write.
+        if self.vm.written(watch).len() > known {
+            self.vm.take_written(watch);
+        }
     }
 
+    #[inline]
     fn version_changed(&self, id: EntityId) -> bool {
         let version = to_int(self.vm.get(entity(id), self.world.fields.version));
         self.world.entities.slots.get(id.index()).is_some_and(|slot| slot.version != version)
@@ -90,10 +112,19 @@ impl Program for Level {
         self.tell(Moment::PacketEnds);
     }
 
+    #[inline]
+    fn prefetch(&self, id: EntityId) {
+        let fields = &self.world.fields;
+        self.vm.prefetch(entity(id), fields.send_entity);
+        self.vm.prefetch(entity(id), fields.customize);
+        self.vm.prefetch(entity(id), fields.origin);
+    }
+
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
         self.shown.add(&mut self.vm, &mut self.world, id, viewer);
     }
 
+    #[inline(always)]
     fn customize(&mut self, id: EntityId, viewer: ViewerId) -> Result<bool> {
         self.tell(Moment::Customizing(id));
         let Self { vm, world, .. } = self;
@@ -104,6 +135,7 @@ impl Program for Level {
         Ok(agreed)
     }
 
+    #[inline(always)]
     fn send(
         &mut self,
         id: EntityId,
@@ -116,9 +148,11 @@ impl Program for Level {
         let function = vm.get(entity(id), world.fields.send_entity);
         let pieces = Vec3::from(changed.pieces().map(|piece| piece as f32));
         vm.store(world.globals.this, entity(id));
-        world.messages.update = Some(std::mem::take(out));
+        std::mem::swap(&mut world.messages.update, out);
+        world.messages.is_updating = true;
         let outcome = vm.call(world, function, (player_entity(viewer), pieces));
-        *out = world.messages.update.take().unwrap_or_default();
+        world.messages.is_updating = false;
+        std::mem::swap(&mut world.messages.update, out);
         outcome?;
         let agreed = vm.returned::<u32>() != 0;
         self.tell(Moment::Sent(id, Call { changed, agreed, bytes: out.len() }));

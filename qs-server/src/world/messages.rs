@@ -57,8 +57,9 @@ pub(crate) enum Audience {
 #[derive(Default)]
 pub(crate) struct Pending {
     pub big_coords: bool,
-    /// `Some` while `SendEntity` runs.
-    pub update: Option<Vec<u8>>,
+    /// Whether `SendEntity` is running, and what it has written.
+    pub is_updating: bool,
+    pub update: Vec<u8>,
     pub multicast: Vec<u8>,
     /// A program writes byte by byte, so a run of writes to one destination counts as a message.
     run: Vec<u8>,
@@ -71,8 +72,15 @@ pub(crate) struct Pending {
 }
 
 impl World {
-    /// Where to append what the program writes to `to`.
+    /// As [`writer`](Self::writer) for [`Destination::Entity`], where nearly all of a program's
+    /// bytes go. `None` in place of an error.
     #[inline]
+    pub fn update_writer(&mut self) -> Option<Writer<'_>> {
+        let Pending { is_updating, update: out, big_coords, .. } = &mut self.messages;
+        (*is_updating && out.len() < MAX_MESSAGE).then_some(Writer { out, big_coords: *big_coords })
+    }
+
+    /// Where to append what the program writes to `to`.
     pub fn writer(&mut self, to: Destination) -> Result<Writer<'_>> {
         if !matches!(to, Destination::Entity | Destination::Multicast) && to != self.messages.run_to
         {
@@ -82,8 +90,10 @@ impl World {
             self.messages.run_to = to;
         }
         let out = match to {
-            Destination::Entity => (self.messages.update.as_mut())
-                .ok_or_else(|| Error::refused("MSG_ENTITY can be written only by SendEntity"))?,
+            Destination::Entity if !self.messages.is_updating => {
+                return Err(Error::refused("MSG_ENTITY can be written only by SendEntity"));
+            }
+            Destination::Entity => &mut self.messages.update,
             Destination::Init if !self.loading => {
                 return Err(Error::refused("MSG_INIT can be written only while the map spawns"));
             }

@@ -25,6 +25,18 @@ impl Block {
         start.cast()
     }
 
+    /// Starts to bring a word into the cache, on processors that Rust can ask to.
+    #[inline]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn prefetch(&self, word: u32) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 has the instruction, and it faults on no address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.map.as_ptr().wrapping_add(word as usize * 4).cast());
+        }
+    }
+
     /// The first byte. Making references to the block does not invalidate it.
     #[inline]
     pub fn base(&mut self) -> *mut u8 {

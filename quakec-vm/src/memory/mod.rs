@@ -128,6 +128,11 @@ impl Memory {
         self.heap.top()
     }
 
+    #[inline]
+    pub fn prefetch(&self, word: u32) {
+        self.words.prefetch(word);
+    }
+
     /// The value that starts at a word; zero if there is no such word.
     #[inline]
     pub fn get<T: Value>(&self, word: u32) -> T {
