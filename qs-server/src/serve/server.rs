@@ -21,7 +21,7 @@ use crate::world::Shared;
 use crate::{ENGINE_NAME, Game, Result};
 
 /// Packets that come closer together than this are answered in one step.
-const SHORTEST_STEP: Duration = Duration::from_millis(1);
+pub(super) const SHORTEST_STEP: Duration = Duration::from_millis(1);
 /// With nobody there, physics runs only this often, unless `sv_maxtic` is shorter.
 const IDLE_STEP: f32 = 0.1;
 /// What clients may assume of ZQuake's extensions: move types, view height, pitch limits, and the

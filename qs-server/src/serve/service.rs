@@ -14,6 +14,7 @@ use tracing::{debug, info};
 
 use super::Server;
 use super::monitor::Monitor;
+use super::server::SHORTEST_STEP;
 use crate::{Cause, Result};
 
 /// The longest sleep, and so the longest that the console and the order to stop wait.
@@ -27,12 +28,18 @@ const SOCKET_BUFFER: usize = 4 << 20;
 pub struct Service {
     server: Server,
     poll: Poll,
-    /// Each with whether it is for IPv6.
-    sockets: Vec<(UdpSocket, bool)>,
+    sockets: Vec<Listener>,
     /// The socket that an address last spoke to, where that is not the first of its family.
     routes: HashMap<SocketAddr, usize>,
     console: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
     monitor: Monitor,
+}
+
+struct Listener {
+    socket: UdpSocket,
+    is_ipv6: bool,
+    /// Whether it may hold a datagram.
+    is_ready: bool,
 }
 
 impl Service {
@@ -60,11 +67,12 @@ impl Service {
             socket.set_send_buffer_size(SOCKET_BUFFER)?;
             socket.bind(&address.into())?;
             let mut socket = UdpSocket::from_std(socket.into());
-            self.poll.registry().register(&mut socket, Token(0), Interest::READABLE)?;
+            let token = Token(self.sockets.len());
+            self.poll.registry().register(&mut socket, token, Interest::READABLE)?;
             io::Result::Ok((socket.local_addr()?, socket))
         };
         let (bound, socket) = bind().map_err(|problem| Cause::Listen { address, problem })?;
-        self.sockets.push((socket, bound.is_ipv6()));
+        self.sockets.push(Listener { socket, is_ipv6: bound.is_ipv6(), is_ready: true });
         info!(address = %bound, "listening");
         Ok(bound)
     }
@@ -97,7 +105,8 @@ impl Service {
         let (start, mut events, mut buffer) =
             (Instant::now(), Events::with_capacity(8), vec![0; 1 << 16]);
         while !stop.load(Ordering::Relaxed) {
-            let has_more = self.receive(start, &mut buffer);
+            let has_heard = self.sockets.iter().any(|it| it.is_ready);
+            self.receive(start, &mut buffer);
             self.console.1.try_iter().take(64).for_each(|line| self.server.console(line));
             let now = start.elapsed();
             if now >= self.server.next_step() {
@@ -108,31 +117,39 @@ impl Service {
                     break;
                 }
             }
-            let sleep = self.server.next_step().saturating_sub(start.elapsed()).min(MAX_SLEEP);
-            match self.poll.poll(&mut events, Some(if has_more { Duration::ZERO } else { sleep })) {
+            let mut sleep = self.server.next_step().saturating_sub(start.elapsed()).min(MAX_SLEEP);
+            if self.sockets.iter().any(|it| it.is_ready) {
+                sleep = Duration::ZERO;
+            } else if has_heard && sleep <= SHORTEST_STEP {
+                // No datagram can be answered any sooner, so none need wake the thread.
+                std::thread::sleep(std::mem::take(&mut sleep));
+            }
+            match self.poll.poll(&mut events, Some(sleep)) {
                 Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
-                _ => {}
+                _ => events.iter().for_each(|it| self.sockets[it.token().0].is_ready = true),
             }
         }
         Ok(())
     }
 
-    /// Gives whether a socket may hold more.
-    fn receive(&mut self, start: Instant, buffer: &mut [u8]) -> bool {
-        let mut has_more = false;
+    fn receive(&mut self, start: Instant, buffer: &mut [u8]) {
         for index in 0..self.sockets.len() {
-            has_more |= (0..MAX_BATCH).all(|_| match self.sockets[index].0.recv_from(buffer) {
-                Ok((length, from)) => {
-                    self.server.handle(start.elapsed(), from, &buffer[..length]);
-                    self.note_route(from, index);
-                    self.transmit();
-                    true
-                }
-                // Any other error is about one earlier datagram.
-                Err(error) => error.kind() != ErrorKind::WouldBlock,
-            });
+            if !self.sockets[index].is_ready {
+                continue;
+            }
+            let has_more =
+                (0..MAX_BATCH).all(|_| match self.sockets[index].socket.recv_from(buffer) {
+                    Ok((length, from)) => {
+                        self.server.handle(start.elapsed(), from, &buffer[..length]);
+                        self.note_route(from, index);
+                        self.transmit();
+                        true
+                    }
+                    // Any other error is about one earlier datagram.
+                    Err(error) => error.kind() != ErrorKind::WouldBlock,
+                });
+            self.sockets[index].is_ready = has_more;
         }
-        has_more
     }
 
     /// A reply must come from the address that was spoken to. That takes memory only where several
@@ -151,15 +168,15 @@ impl Service {
     }
 
     fn first_socket_for(&self, address: SocketAddr) -> Option<usize> {
-        self.sockets.iter().position(|&(_, is_ipv6)| is_ipv6 == address.is_ipv6())
+        self.sockets.iter().position(|it| it.is_ipv6 == address.is_ipv6())
     }
 
     fn transmit(&mut self) {
         while let Some((to, datagram)) = self.server.poll_transmit() {
-            let first = || self.sockets.iter().position(|&(_, is_ipv6)| is_ipv6 == to.is_ipv6());
+            let first = || self.sockets.iter().position(|it| it.is_ipv6 == to.is_ipv6());
             let Some(index) = self.routes.get(&to).copied().or_else(first) else { continue };
             // The protocol makes up for a datagram that the system will not take.
-            if let Err(error) = self.sockets[index].0.send_to(datagram, to) {
+            if let Err(error) = self.sockets[index].socket.send_to(datagram, to) {
                 debug!(address = %to, %error, "cannot send");
             }
         }
