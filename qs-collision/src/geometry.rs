@@ -1,6 +1,8 @@
 //! Boxes, planes, and the position and rotation of a model.
 
-use glam::{Vec3, vec3};
+use glam::{Vec3, Vec3A, vec3};
+
+use crate::Sweep;
 
 /// A box whose sides follow the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,6 +16,9 @@ pub struct Bounds {
 impl Bounds {
     /// The box of no size at the origin.
     pub const POINT: Self = Self::new(Vec3::ZERO, Vec3::ZERO);
+
+    /// Inside out, so that the box [`around`](Self::around) it and another is the other.
+    pub(crate) const NOTHING: Self = Self::new(Vec3::MAX, Vec3::MIN);
 
     /// The box between two corners.
     #[inline]
@@ -41,6 +46,11 @@ impl Bounds {
         Self::new(self.mins - margin, self.maxs + margin)
     }
 
+    #[inline]
+    pub(crate) fn around(self, other: Self) -> Self {
+        Self::new(self.mins.min(other.mins), self.maxs.max(other.maxs))
+    }
+
     /// Whether no axis separates the boxes. Faces that meet touch, and a NaN separates nothing.
     #[inline]
     pub fn touches(self, other: Self) -> bool {
@@ -59,6 +69,7 @@ pub struct Plane {
 
 impl Plane {
     /// The plane with this normal at this distance.
+    #[inline]
     pub const fn new(normal: Vec3, dist: f32) -> Self {
         Self { normal, dist }
     }
@@ -87,9 +98,16 @@ impl Placement {
         Self { origin, rotation: (angles != Vec3::ZERO).then(|| Rotation::new(angles)) }
     }
 
+    /// The ends of a sweep as seen from the origin, or `None` if it goes nowhere finite.
     #[inline]
-    pub(crate) fn turned_to_model(&self, point: Vec3) -> Vec3 {
-        self.rotation.map_or(point, |turn| turn.to_model(point))
+    pub(crate) fn ends_of(&self, sweep: &Sweep) -> Option<[Vec3A; 2]> {
+        let (end, origin) = (Vec3A::from(sweep.end), Vec3A::from(self.origin));
+        end.is_finite().then(|| [Vec3A::from(sweep.start) - origin, end - origin])
+    }
+
+    #[inline]
+    pub(crate) fn turned_to_model(&self, point: Vec3A) -> Vec3A {
+        self.rotation.as_ref().map_or(point, |turn| turn.to_model(point.into()).into())
     }
 }
 
@@ -115,10 +133,12 @@ impl Rotation {
         }
     }
 
+    #[cold]
     pub(crate) fn to_model(self, point: Vec3) -> Vec3 {
         vec3(point.dot(self.forward), point.dot(self.left), point.dot(self.up))
     }
 
+    #[cold]
     pub(crate) fn to_world(self, direction: Vec3) -> Vec3 {
         // The axes are not quite of unit length, and FTE corrects for it in 64 bits.
         let scale = 1.0 / f64::from(self.forward.length_squared());

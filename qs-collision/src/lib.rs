@@ -8,6 +8,7 @@ mod contents;
 mod geometry;
 mod hitbox;
 mod hull;
+mod lanes;
 mod model;
 mod sweep;
 

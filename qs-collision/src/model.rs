@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use crate::brush::BrushModel;
 use crate::{Bounds, Contents, Hull, Placement, Sweep, Trace};
@@ -18,7 +18,7 @@ pub struct Model {
 
 #[derive(Clone, Debug)]
 enum Shape {
-    Hulls(Hulls),
+    Hulls(Arc<Hulls>),
     Brushes(Arc<BrushModel>),
 }
 
@@ -26,7 +26,7 @@ impl Model {
     /// A Quake or Half-Life model. `point` is hull 0, and `boxes` are hulls 1 to 3: a player, a
     /// large monster, and a player who crouches.
     pub fn from_hulls(bounds: Bounds, point: Hull, boxes: [Option<Hull>; 3]) -> Self {
-        Self { bounds, shape: Shape::Hulls(Hulls { point, boxes }) }
+        Self { bounds, shape: Shape::Hulls(Hulls { point, boxes }.into()) }
     }
 
     pub(crate) fn from_brushes(bounds: Bounds, brushes: BrushModel) -> Self {
@@ -59,43 +59,70 @@ impl Model {
     pub fn contents(&self, point: Vec3, placement: &Placement) -> Contents {
         let point = point - placement.origin;
         match &self.shape {
-            Shape::Hulls(hulls) => hulls.point.contents(placement.turned_to_model(point)),
+            Shape::Hulls(hulls) => {
+                hulls.point.contents(placement.turned_to_model(point.into()).into())
+            }
             Shape::Brushes(brushes) => brushes.contents(point),
         }
+    }
+
+    /// A quick test before [`Model::trace`], for a model that stands unturned at `origin`. If true,
+    /// that would give a whole move that meets nothing. It may be false of one that passes close by.
+    #[inline]
+    pub fn is_missed_by(&self, sweep: &Sweep, origin: Vec3) -> bool {
+        let (size, extent) = match &self.shape {
+            Shape::Hulls(hulls) => {
+                let hull = hulls.fitting(sweep);
+                (Bounds::POINT.moved(sweep.size.mins - hull.size().mins), hull.extent)
+            }
+            Shape::Brushes(brushes) => (sweep.size, brushes.extent),
+        };
+        sweep.passes(size, extent, origin)
     }
 
     /// Moves a box against the model. The box turns with the model. Against hulls it becomes the
     /// nearest hull's, with the lowest corners aligned.
     ///
     /// As in FTE, an end that is not finite gives a whole move with `all_solid` and `in_open`.
+    #[inline]
     pub fn trace(&self, sweep: &Sweep, placement: &Placement) -> Trace {
-        if !sweep.end.is_finite() {
-            return Trace::refused(sweep.end);
-        }
-        let (start, end) = (sweep.start - placement.origin, sweep.end - placement.origin);
-        let turned = |point| placement.turned_to_model(point);
-        let mut trace;
         match &self.shape {
-            Shape::Hulls(hulls) => {
-                let hull = hulls.fitting(sweep);
-                let offset = hull.size().mins - sweep.size.mins;
-                trace = hull.trace(turned(start - offset), turned(end - offset), sweep.mask);
-                trace.end += offset;
-            }
-            Shape::Brushes(brushes) => {
-                trace = brushes.trace(turned(start), turned(end), sweep);
-                trace.end = start + (end - start) * trace.fraction;
-            }
+            Shape::Hulls(hulls) => trace_hulls(hulls, sweep, placement),
+            Shape::Brushes(brushes) => trace_brushes(brushes, sweep, placement),
         }
-        if trace.fraction == 1.0 {
-            trace.end = end;
-        } else if let Some(turn) = placement.rotation {
-            trace.plane.normal = turn.to_world(trace.plane.normal);
-            trace.end = start + (end - start) * trace.fraction;
-        }
-        trace.end += placement.origin;
-        trace
     }
+}
+
+fn trace_hulls(hulls: &Hulls, sweep: &Sweep, placement: &Placement) -> Trace {
+    let Some([start, end]) = placement.ends_of(sweep) else { return Trace::refused(sweep.end) };
+    let hull = hulls.fitting(sweep);
+    let offset = Vec3A::from(hull.size().mins) - Vec3A::from(sweep.size.mins);
+    let inside = |point| Vec3::from(placement.turned_to_model(point - offset));
+    let mut trace = hull.trace(inside(start), inside(end), sweep.mask);
+    let mut stop = Vec3A::from(trace.end) + offset;
+    if trace.fraction == 1.0 {
+        stop = end;
+    } else if let Some(turn) = &placement.rotation {
+        trace.plane.normal = turn.to_world(trace.plane.normal);
+        stop = start + (end - start) * trace.fraction;
+    }
+    trace.end = (stop + Vec3A::from(placement.origin)).into();
+    trace
+}
+
+fn trace_brushes(brushes: &BrushModel, sweep: &Sweep, placement: &Placement) -> Trace {
+    let Some([start, end]) = placement.ends_of(sweep) else { return Trace::refused(sweep.end) };
+    let inside = |point| placement.turned_to_model(point);
+    let mut trace = brushes.trace(inside(start), inside(end), sweep);
+    let mut stop = end;
+    if trace.fraction != 1.0 {
+        stop = start + (end - start) * trace.fraction;
+        if let Some(turn) = &placement.rotation {
+            trace.plane.normal = turn.to_world(trace.plane.normal);
+        }
+    }
+    trace.end = (stop + Vec3A::from(placement.origin)).into();
+    trace
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! A moving box, and what became of it.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A, Vec3Swizzles};
 
 use crate::{Bounds, Contents, Plane, hull};
 
@@ -61,6 +61,34 @@ impl Sweep {
         let low = Vec3::select(rises, self.start, self.end);
         let high = Vec3::select(rises, self.end, self.start);
         Bounds::new(low + self.size.mins, high + self.size.maxs).grown(1.0)
+    }
+
+    /// A quick test before [`Sweep::against_box`]. If true, that would give a whole move through
+    /// open space. It may be false of a move that passes close by.
+    #[inline]
+    pub fn misses_box(&self, size: Bounds, origin: Vec3) -> bool {
+        self.mask.contains(Contents::BODY) && self.passes(self.size, size, origin)
+    }
+
+    /// Whether a box of `size` on this line stays well clear of an obstacle that stands at `origin`.
+    #[inline]
+    pub(crate) fn passes(&self, size: Bounds, obstacle: Bounds, origin: Vec3) -> bool {
+        const FURTHEST: Vec3A = Vec3A::splat(1e9);
+        let (start, end) = (Vec3A::from(self.start), Vec3A::from(self.end));
+        let (mins, maxs) = (Vec3A::from(size.mins), Vec3A::from(size.maxs));
+        let (low, high) = (Vec3A::from(obstacle.mins), Vec3A::from(obstacle.maxs));
+        let origin = Vec3A::from(origin);
+        let scale = (start.abs() + end.abs() + origin.abs())
+            + (mins.abs() + maxs.abs())
+            + (low.abs() + high.abs());
+        // All three are doubled. The margin is for rounding.
+        let extents = (high - low).abs() + (maxs - mins).abs() + (scale * 1e-5 + 0.25);
+        let apart = (start + end) + (mins + maxs) - (low + high) - origin * 2.0;
+        let step = end - start;
+        // What separates a line from a box is an axis, or lies across both the line and an axis.
+        let across = extents.yzx() * step.abs().zxy() + extents.zxy() * step.abs().yzx();
+        (apart.abs().cmpgt(extents + step.abs()) | apart.cross(step).abs().cmpgt(across)).any()
+            && scale.cmplt(FURTHEST).all()
     }
 
     /// Traces against a box of [`Contents::BODY`] that stands at `origin`.

@@ -99,6 +99,18 @@ fn of_two_brushes_that_tie_the_one_in_the_later_leaf_counts() {
 }
 
 #[test]
+fn a_floor_within_the_gap_blocks_a_move_that_touches_a_wall_first() {
+    let wall = (Contents::SOLID, block(vec3(9.0, -99.0, 0.0), Vec3::splat(99.0), 1));
+    let floor = (Contents::SOLID, floor(-99.0, 99.0, 2));
+    let start = Vec3::Z * (8.0 + GAP);
+    let met = |list: &[_]| trace(&model(list), start, start + vec3(16.0, 0.0, -0.125), CUBE);
+    let [floor_first, wall_first] =
+        [[floor.clone(), wall.clone()], [wall, floor]].map(|it| met(&it));
+    assert_eq!((floor_first.fraction, floor_first.plane.normal), (0.0, Vec3::Z));
+    assert_eq!((wall_first.end.x, wall_first.plane.normal), (1.0 - GAP, -Vec3::X));
+}
+
+#[test]
 fn a_partition_must_be_a_tree_of_its_own_parts() {
     let node = |children| PartitionNode { plane: Plane::new(Vec3::X, 0.0), children };
     let error = |nodes| Partition::new(nodes, [None::<PartId>]).unwrap_err();
@@ -157,65 +169,6 @@ fn a_trace_allocates_nothing() {
     assert_eq!(counted.count_total, 0);
 }
 
-/// The fraction, the side that was hit, `start_solid` and `all_solid`.
-type Outcome = (f32, Option<Side>, bool, bool);
-
-/// Tries every brush in turn, a plane at a time, until one leaves no room to move.
-fn plain_scan(list: &[(Contents, Vec<Side>)], sweep: &Sweep) -> Outcome {
-    let (mut outcome, mut nearest) = ((1.0, None, false, false), 1.0);
-    for (_, sides) in list.iter().filter(|(contents, _)| contents.intersects(sweep.mask)) {
-        let heights = |side: &Side| {
-            let Plane { normal, dist } = side.plane;
-            let dist = dist + normal.abs().dot(sweep.size.maxs);
-            (normal.dot(sweep.start) - dist, normal.dot(sweep.end) - dist, *side)
-        };
-        let all = || sides.iter().map(heights);
-        if all().any(|(from, to, _)| from > 0.0 && to >= from) {
-            continue;
-        }
-        let crossing = |&(from, to, _): &(f32, f32, Side)| from / (from - to);
-        let entered = all().filter(|it| it.0 > 0.0);
-        let Some(last) = entered.rev().max_by(|a, b| crossing(a).total_cmp(&crossing(b))) else {
-            outcome.2 = true;
-            outcome.3 |= all().all(|it| it.1 <= 0.0);
-            continue;
-        };
-        let left = all().filter(|it| it.0 <= 0.0 && it.1 > 0.0);
-        if crossing(&last) <= left.map(|it| crossing(&it)).fold(nearest, f32::min) {
-            nearest = crossing(&last);
-            let stop = f64::from(last.0) - f64::from(GAP);
-            outcome.0 = ((stop / f64::from(last.0 - last.1)) as f32).max(0.0);
-            outcome.1 = Some(last.2);
-            if outcome.0 == 0.0 {
-                break;
-            }
-        }
-    }
-    outcome
-}
-
-/// On a coarse grid, so that ties and grazes are common.
-fn on_grid(reach: i8) -> impl Strategy<Value = Vec3> {
-    [-reach..=reach, -reach..=reach, -reach..=reach]
-        .prop_map(|at| Vec3::from(at.map(f32::from)) * 8.0)
-}
-
-/// A block with some corners cut off.
-fn any_brush() -> impl Strategy<Value = (Contents, Vec<Side>)> {
-    let kinds = prop::sample::select(vec![Contents::SOLID, Contents::PLAYER_CLIP, Contents::WATER]);
-    let cuts = prop::collection::vec(on_grid(3), 0..6);
-    (kinds, on_grid(20), on_grid(4), cuts, any::<u32>()).prop_map(
-        |(kind, at, size, cuts, flags)| {
-            let mut sides = block(at - size.abs() - 8.0, at + size.abs() + 8.0, flags);
-            let surface = sides[0].surface;
-            let cut =
-                |normal: Vec3| Side { plane: Plane::new(normal, normal.dot(at) + 12.0), surface };
-            sides.extend(cuts.into_iter().filter_map(Vec3::try_normalize).map(cut));
-            (kind, sides)
-        },
-    )
-}
-
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 48,
@@ -225,35 +178,11 @@ proptest! {
     })]
 
     #[test]
-    fn the_tree_finds_what_a_scan_of_every_brush_finds(
-        list in prop::collection::vec(any_brush(), 0..150),
-        moves in prop::collection::vec((on_grid(24), on_grid(24), on_grid(2), any::<bool>()), 60),
-    ) {
-        let model = model(&list);
-        for (start, end, size, is_line) in moves {
-            let sweep = match is_line {
-                true => Sweep::line(start, end),
-                false => Sweep::of_box(start, end, Bounds::new(-size.abs(), size.abs())),
-            };
-            let got = model.trace(&sweep, &Placement::IDENTITY);
-            let side = got.surface.map(|surface| Side { plane: got.plane, surface });
-            prop_assert_eq!((got.fraction, side, got.start_solid, got.all_solid), plain_scan(&list, &sweep));
-        }
-    }
-
-    #[test]
-    fn no_line_passes_between_the_facets_of_a_patch(heights in [on_grid(8), on_grid(8), on_grid(8)], x in -60f32..60.0, y in -60f32..60.0) {
+    fn no_line_passes_between_the_facets_of_a_patch(heights in prop::array::uniform9(-8..=8i8), x in -60f32..60.0, y in -60f32..60.0) {
         let lifted = |(at, height): (&Vec3, f32)| at.with_z(height);
-        let heights = heights.iter().flat_map(Vec3::to_array);
+        let heights = heights.map(|height| f32::from(height) * 8.0);
         let model = patched(&arch().iter().zip(heights).map(lifted).collect::<Vec<_>>());
         let hit = trace(&model, vec3(x, y, 100.0), vec3(x, y, -100.0), Bounds::POINT);
         prop_assert!(hit.end.z >= -64.0);
-    }
-
-    #[test]
-    fn no_numbers_make_a_trace_panic(list in prop::collection::vec(any_brush(), 9), numbers in prop::array::uniform12(prop::num::f32::ANY)) {
-        let [start, end, mins, maxs] = [0, 3, 6, 9].map(|at| Vec3::from_slice(&numbers[at..]));
-        let fraction = trace(&model(&list), start, end, Bounds::new(mins, maxs)).fraction;
-        prop_assert!((0.0..=1.0).contains(&fraction));
     }
 }

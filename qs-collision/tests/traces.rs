@@ -171,6 +171,29 @@ fn a_mask_without_body_passes_through_boxes() {
     assert_eq!(sweep.against_box(PLAYER, Vec3::ZERO).fraction, 1.0);
 }
 
+#[test]
+fn a_line_that_passes_a_corner_is_known_to_miss() {
+    let past = |x| Sweep::line(vec3(x, 0.0, 0.0), vec3(0.0, x, 0.0));
+    assert_eq!([31.0, 34.0].map(|x| past(x).misses_box(PLAYER, Vec3::ZERO)), [false, true]);
+    let cube = model(&cube(16.0));
+    assert_eq!([31.0, 34.0].map(|x| cube.is_missed_by(&past(x), Vec3::ZERO)), [false, true]);
+    assert!(!pool(WATER).is_missed_by(&vertical(-1.0, -2.0), Vec3::X * 9999.0));
+}
+
+/// Six nodes, the last of which has the rock in front of it.
+fn cube(radius: f32) -> Vec<ClipNode> {
+    let face = |n: u32| {
+        let (axis, inside) =
+            (Vec3::AXES[n as usize / 2], if n < 5 { Child::Node(n + 1) } else { SOLID });
+        if n.is_multiple_of(2) {
+            cut(axis, radius, EMPTY, inside)
+        } else {
+            cut(axis, -radius, inside, EMPTY)
+        }
+    };
+    (0..6).map(face).collect()
+}
+
 /// Rock below 0, under layers of air that a line from the top cuts all at once.
 fn layers(count: u32) -> Model {
     let above = |n| if n + 1 < count { Child::Node(n + 1) } else { EMPTY };
@@ -250,6 +273,35 @@ proptest! {
         let Trace { fraction, plane, contents, .. } = trace;
         let outcome = plain::Outcome { fraction, plane, contents, flags: flags(&trace) };
         prop_assert_eq!(outcome, plain::trace(&nodes, start, end, mask));
+    }
+
+    #[test]
+    fn a_box_is_met_as_a_hull_of_its_faces_is(start in point(), end in prop::option::of(point())) {
+        let sweep = Sweep::line(start, end.unwrap_or(start));
+        let [of_box, of_hull] = [sweep.against_box(Bounds::POINT.grown(32.0), Vec3::ZERO), model(&cube(32.0)).trace(&sweep, HERE)];
+        let seen = |it: Trace| (it.fraction, it.end, it.plane, it.start_solid, it.all_solid);
+        prop_assert_eq!(seen(of_box), seen(of_hull));
+    }
+
+    #[test]
+    fn what_is_known_to_be_missed_is_not_met(
+        inside in nodes(), [start, end, origin, mins, maxs] in [point(), point(), point(), point(), point()],
+        odd in prop::option::weighted(0.2, (0..3_usize, prop::num::f32::ANY)),
+    ) {
+        let mut sweep = Sweep::of_box(start, end, Bounds::new(mins / 4.0, maxs / 4.0));
+        odd.into_iter().for_each(|(axis, number)| sweep.start[axis] = number);
+        let mut nodes = cube(32.0);
+        nodes[5].children[0] = Child::Node(6);
+        let shifted = |child| if let Child::Node(n) = child { Child::Node(n + 6) } else { child };
+        nodes.extend(inside.iter().map(|it| ClipNode { children: it.children.map(shifted), ..*it }));
+        let (model, any) = (model(&nodes), sweep.with_mask(Contents::all()));
+        for (is_missed, trace) in [
+            (sweep.misses_box(PLAYER, origin), sweep.against_box(PLAYER, origin)),
+            (model.is_missed_by(&any, origin), model.trace(&any, &Placement::new(origin, Vec3::ZERO))),
+        ] {
+            let is_clear = trace.fraction == 1.0 && flags(&trace) == [false, false, true, false];
+            prop_assert!(is_clear || !is_missed, "{trace:?}");
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! A box is listed once, in the cell of its lowest corner, so a query reaches back by the size of
 //! the largest. A bit for each cell lets it pass over a whole empty row at once.
 
-use glam::{IVec3, Vec3, Vec3A};
+use glam::{IVec3, Vec3A};
 
 use super::BoxId;
 use crate::Bounds;
@@ -36,8 +36,7 @@ impl Entry {
 
 #[derive(Clone, Debug)]
 pub(super) struct Layer {
-    /// `None` puts every box in one cell.
-    cell_size: Option<f32>,
+    cell_size: f32,
     cells_per_unit: f32,
     /// The size of the largest box that has been here.
     reach: Vec3A,
@@ -48,10 +47,10 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    pub(super) fn new(cell_size: Option<f32>) -> Self {
+    pub(super) fn new(cell_size: f32) -> Self {
         Self {
             cell_size,
-            cells_per_unit: cell_size.map_or(0.0, f32::recip),
+            cells_per_unit: cell_size.recip(),
             reach: Vec3A::ZERO,
             entries: Vec::new(),
             heads: Vec::new(),
@@ -61,10 +60,13 @@ impl Layer {
 
     #[inline]
     pub(super) fn holds(&self, bounds: Bounds) -> bool {
-        self.cell_size.is_some_and(|cell| {
-            bounds.size().cmple(Vec3::splat(cell)).all()
-                && bounds.mins.abs().cmplt(Vec3::splat(RANGE)).all()
-        })
+        let (mins, maxs) = (Vec3A::from(bounds.mins), Vec3A::from(bounds.maxs));
+        let fits = (maxs - mins).cmple(Vec3A::splat(self.cell_size));
+        (fits & mins.abs().cmplt(Vec3A::splat(RANGE))).all()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     pub(super) fn bounds(&self, slot: u32) -> Bounds {
@@ -74,8 +76,7 @@ impl Layer {
 
     pub(super) fn insert(&mut self, id: BoxId, bounds: Bounds) -> u32 {
         if self.heads.is_empty() {
-            let rows = if self.cell_size.is_some() { ROWS } else { 1 };
-            (self.heads, self.occupied) = (vec![NONE; rows * ROW_CELLS], vec![0; rows]);
+            (self.heads, self.occupied) = (vec![NONE; ROWS * ROW_CELLS], vec![0; ROWS]);
         }
         let slot = self.entries.len() as u32;
         let (mins, maxs) = (bounds.mins.into(), bounds.maxs.into());
@@ -111,11 +112,7 @@ impl Layer {
         Some(moved.id)
     }
 
-    #[inline]
     pub(super) fn query(&self, bounds: Bounds, found: &mut Vec<BoxId>) {
-        if self.entries.is_empty() {
-            return;
-        }
         let (mins, maxs) = (Vec3A::from(bounds.mins), Vec3A::from(bounds.maxs));
         let Some((first, count)) = self.cells_to_visit(mins, maxs) else {
             found.extend(self.entries.iter().filter(|e| e.touches(mins, maxs)).map(|e| e.id));
@@ -146,7 +143,7 @@ impl Layer {
         const ALWAYS_QUICKER: usize = 12;
         let range = Vec3A::splat(RANGE);
         let in_range = (mins.abs().cmplt(range) & maxs.abs().cmplt(range)).all();
-        if self.entries.len() <= ALWAYS_QUICKER || self.cell_size.is_none() || !in_range {
+        if self.entries.len() <= ALWAYS_QUICKER || !in_range {
             return None;
         }
         let first = self.coordinates(mins - self.reach - SLACK);

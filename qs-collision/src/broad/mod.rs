@@ -1,15 +1,19 @@
 //! The broad phase: which boxes touch a box.
 //!
-//! Finding and ordering are separate. `layer` finds, in grids that suit the sizes of the boxes.
+//! Finding and ordering are separate. `crowd` finds, in a list and in grids that suit the boxes.
 //! `order` then sorts the few that were found as FTE's one coarse grid would have met them.
 
+mod crowd;
 mod layer;
+mod list;
 mod order;
 
 use std::ops::RangeInclusive;
 
+use fearless_simd::Level;
+
 use crate::Bounds;
-use layer::Layer;
+use crowd::{Crowd, Seat};
 use order::{AreaGrid, Rank};
 
 /// The caller's name for a box, such as an entity's number. Memory grows with the highest in use.
@@ -20,15 +24,10 @@ pub struct BoxId(pub u32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Group(pub u8);
 
-/// The side of a cell in each layer. A box lives in the first layer whose cells can hold it.
-const CELL_SIZES: [f32; 5] = [16.0, 64.0, 256.0, 1024.0, 4096.0];
-/// One for each cell size, then one without cells for whatever fits no other.
-const LAYERS: usize = CELL_SIZES.len() + 1;
-
 #[derive(Clone, Copy, Debug)]
 struct Linked {
-    layer: u16,
-    slot: u32,
+    group: Group,
+    seat: Seat,
     rank: Rank,
 }
 
@@ -36,16 +35,19 @@ struct Linked {
 /// many boxes there are. Any numbers may be given, NaN and infinity included.
 #[derive(Clone, Debug)]
 pub struct BroadPhase {
-    /// [`LAYERS`] for each group, up to the highest in use.
-    layers: Vec<Layer>,
+    /// One for each group, up to the highest in use.
+    crowds: Vec<Crowd>,
     linked: Vec<Option<Linked>>,
     areas: AreaGrid,
+    /// The vector instructions to use.
+    level: Level,
 }
 
 impl BroadPhase {
     /// An empty set. The bounds of the world's model affect only the order of results.
     pub fn new(world: Bounds) -> Self {
-        Self { layers: Vec::new(), linked: Vec::new(), areas: AreaGrid::new(world) }
+        let areas = AreaGrid::new(world);
+        Self { crowds: Vec::new(), linked: Vec::new(), areas, level: Level::new() }
     }
 
     /// Adds a box to the default group or moves it there. It becomes the most recently linked.
@@ -56,56 +58,49 @@ impl BroadPhase {
     /// As [`BroadPhase::link`], in any group.
     pub fn link_in(&mut self, group: Group, id: BoxId, bounds: Bounds) {
         let rank = self.areas.rank(bounds);
-        self.place(group, id, bounds, rank);
+        if let Some(Some(linked)) = self.linked.get_mut(id.0 as usize)
+            && linked.group == group
+            && self.crowds[usize::from(group.0)].update(linked.seat, bounds)
+        {
+            linked.rank = rank;
+        } else {
+            self.reseat(group, id, bounds, rank);
+        }
     }
 
     /// Moves a box to another group, if it is in the set. Its place in the order stays.
     pub fn regroup(&mut self, id: BoxId, group: Group) {
         if let Some(&Some(old)) = self.linked.get(id.0 as usize)
-            && usize::from(old.layer) / LAYERS != group.0.into()
+            && old.group != group
         {
-            self.place(group, id, self.layers[usize::from(old.layer)].bounds(old.slot), old.rank);
+            let bounds = self.crowds[usize::from(old.group.0)].bounds(old.seat);
+            self.reseat(group, id, bounds, old.rank);
         }
     }
 
-    #[inline]
-    fn place(&mut self, group: Group, id: BoxId, bounds: Bounds, rank: Rank) {
-        let (index, first) = (id.0 as usize, usize::from(group.0) * LAYERS);
-        if index >= self.linked.len() {
-            self.linked.resize(index + 1, None);
-        }
-        for layer in self.layers.len()..first + LAYERS {
-            self.layers.push(Layer::new(CELL_SIZES.get(layer % LAYERS).copied()));
-        }
-        let fitting = self.layers[first..][..LAYERS].iter().position(|layer| layer.holds(bounds));
-        let layer = first + fitting.unwrap_or(CELL_SIZES.len());
-        let slot = match self.linked[index] {
-            Some(old) if usize::from(old.layer) == layer => {
-                self.layers[layer].update(old.slot, bounds);
-                old.slot
-            }
-            _ => {
-                self.unlink(id);
-                self.layers[layer].insert(id, bounds)
-            }
-        };
-        self.linked[index] = Some(Linked { layer: layer as u16, slot, rank });
+    fn reseat(&mut self, group: Group, id: BoxId, bounds: Bounds, rank: Rank) {
+        self.unlink(id);
+        let (index, crowd) = (id.0 as usize, usize::from(group.0));
+        self.linked.resize(self.linked.len().max(index + 1), None);
+        self.crowds.resize_with(self.crowds.len().max(crowd + 1), Crowd::new);
+        let seat = self.crowds[crowd].insert(id, bounds);
+        self.linked[index] = Some(Linked { group, seat, rank });
     }
 
     /// Removes a box, if it is there.
     pub fn unlink(&mut self, id: BoxId) {
         let Some(old) = self.linked.get_mut(id.0 as usize).and_then(Option::take) else { return };
-        if let Some(moved) = self.layers[usize::from(old.layer)].remove(old.slot)
+        if let Some(moved) = self.crowds[usize::from(old.group.0)].remove(old.seat)
             && let Some(linked) = &mut self.linked[moved.0 as usize]
         {
-            linked.slot = old.slot;
+            linked.seat = old.seat;
         }
     }
 
     /// The box as it was last linked, if it is in the set.
     pub fn bounds(&self, id: BoxId) -> Option<Bounds> {
         let linked = self.linked.get(id.0 as usize)?.as_ref()?;
-        Some(self.layers[usize::from(linked.layer)].bounds(linked.slot))
+        Some(self.crowds[usize::from(linked.group.0)].bounds(linked.seat))
     }
 
     /// Every box, the one linked longest ago first. Linking them in this order makes a set that
@@ -135,6 +130,7 @@ impl BroadPhase {
 
     /// As [`BroadPhase::query`], but only the boxes in `groups` that `keep` accepts, which saves
     /// finding or ordering the others. `keep` sees the boxes in no particular order.
+    #[inline]
     pub fn query_where(
         &self,
         groups: RangeInclusive<Group>,
@@ -144,8 +140,11 @@ impl BroadPhase {
     ) {
         found.clear();
         let [first, last] = [groups.start(), groups.end()].map(|group| usize::from(group.0));
-        for layer in self.layers.iter().take((last + 1) * LAYERS).skip(first * LAYERS) {
-            layer.query(bounds, found);
+        for crowd in self.crowds.get(first..self.crowds.len().min(last + 1)).unwrap_or_default() {
+            crowd.query(self.level, &bounds, found);
+        }
+        if found.is_empty() {
+            return;
         }
         found.retain(|&id| keep(id));
         if !found.is_empty() {

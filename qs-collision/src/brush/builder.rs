@@ -1,9 +1,10 @@
 //! Collects and checks the brushes and patches of one model.
 
-use glam::Vec3;
+use fearless_simd::Level;
 
-use super::clip::Solids;
-use super::tree::{BoxTree, Item};
+use super::clip::{GAP, Solids};
+use super::cluster::Item;
+use super::index::Index;
 use super::{BrushModel, Part, Partition, Patch, facet};
 use crate::{Bounds, Contents, Model, Plane, Surface};
 
@@ -24,6 +25,8 @@ pub struct Side {
 pub struct PartId(u32);
 
 impl PartId {
+    pub(super) const NONE: Self = Self(u32::MAX);
+
     #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as usize
@@ -97,7 +100,7 @@ impl Brushes {
         if !sides.is_empty() {
             self.add_solid(sides, contents, false)?;
         }
-        let bounds = self.bounds.get(first).copied().unwrap_or_default();
+        let bounds = self.bounds.get(first as usize).copied().unwrap_or_default();
         Ok(self.add_part(Part { bounds, contents, solids: first..self.solids.len() }))
     }
 
@@ -126,15 +129,15 @@ impl Brushes {
         if !is_sound {
             return Err(BrushError::NotFinite);
         }
-        let around = |Bounds { mins, maxs }, &at| Bounds::new(mins.min(at), maxs.max(at));
-        let bounds = grid.iter().fold(Bounds::new(Vec3::MAX, Vec3::MIN), around).grown(1.0);
+        let points = grid.iter().map(|&at| Bounds::new(at, at));
+        let bounds = points.fold(Bounds::NOTHING, Bounds::around).grown(1.0);
         Ok(self.add_part(Part { bounds, contents, solids: first..self.solids.len() }))
     }
 
     /// The model of all that was added, in which a later part wins a tie.
     pub fn build(self, bounds: Bounds) -> Model {
         let all = (0..self.parts.len() as u32).map(PartId).collect();
-        self.finish(bounds, Partition::single_leaf(all))
+        Model::from_brushes(bounds, self.finish(Partition::single_leaf(all)))
     }
 
     /// The model of the parts that `partition` lists, which it meets in FTE's order.
@@ -144,21 +147,22 @@ impl Brushes {
     pub fn build_within(self, bounds: Bounds, partition: Partition) -> Result<Model, BrushError> {
         match partition.parts().iter().find(|id| id.index() >= self.parts.len()) {
             Some(id) => Err(BrushError::MissingPart(id.0)),
-            None => Ok(self.finish(bounds, partition)),
+            None => Ok(Model::from_brushes(bounds, self.finish(partition))),
         }
     }
 
-    fn finish(self, model_bounds: Bounds, partition: Partition) -> Model {
+    pub(super) fn finish(self, partition: Partition) -> BrushModel {
         let Self { parts, mut solids, bounds, .. } = self;
         let mut is_listed = vec![false; parts.len()];
         partition.parts().iter().for_each(|id| is_listed[id.index()] = true);
-        let mut items = Vec::with_capacity(solids.len());
+        let mut items = Vec::with_capacity(bounds.len());
         for (part, _) in parts.iter().zip(is_listed).filter(|&(_, is_listed)| is_listed) {
-            items.extend(part.solids.clone().map(|n| Item::new(n, bounds[n], part.contents)));
+            items.extend(part.solids.clone().map(|n| Item::new(n, bounds[n as usize])));
         }
         solids.shrink_to_fit();
-        let tree = BoxTree::new(items);
-        Model::from_brushes(model_bounds, BrushModel { parts, solids, tree, partition })
+        let extent = items.iter().map(Item::bounds).fold(Bounds::NOTHING, Bounds::around);
+        let (index, level) = (Index::new(items, &solids), Level::new());
+        BrushModel { parts, solids, extent, index, partition, level }
     }
 
     fn count(&mut self, sides: usize) -> Result<(), BrushError> {
@@ -181,7 +185,8 @@ impl Brushes {
             return Err(BrushError::NotFinite);
         }
         self.solids.push(sides, contents, is_facet);
-        self.bounds.push(bounds_of(sides));
+        // A facet stops a move that only comes within the gap.
+        self.bounds.push(bounds_of(sides).grown(if is_facet { 2.0 * GAP as f32 } else { 0.0 }));
         Ok(())
     }
 }

@@ -1,12 +1,14 @@
-//! Clips a move against one convex solid, four planes at a time.
+//! Clips a move against one convex solid, eight planes at a time.
 //!
 //! Each lane does FTE's sums in FTE's order, so the bits are the same with any vector unit or none.
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec4, vec3};
+use fearless_simd::{f32x8, prelude::*, u32x8};
+use glam::{Vec3, Vec3A, vec3};
 
-use super::{Part, Side};
+use super::Side;
+use crate::lanes::{LANES, Row, load, splat};
 use crate::{Bounds, Contents, Plane, Surface};
 
 /// How far short of a surface a move stops.
@@ -14,38 +16,51 @@ pub(super) const GAP: f64 = 1.0 / 32.0;
 
 /// A sweep in a model's space, with its box centred.
 pub(super) struct Move {
-    pub start: Vec3,
-    pub end: Vec3,
-    pub size: Bounds,
-    pub is_point: bool,
+    pub start: Vec3A,
+    pub end: Vec3A,
+    mins: Vec3A,
+    maxs: Vec3A,
     pub mask: Contents,
 }
 
 impl Move {
     #[inline]
-    pub fn new(start: Vec3, end: Vec3, size: Bounds, mask: Contents) -> Self {
-        let centre = (size.maxs + size.mins) * 0.5;
-        let size = size.moved(-centre);
-        let is_point = size == Bounds::POINT;
-        Self { start: start + centre, end: end + centre, size, is_point, mask }
+    pub fn new(start: Vec3A, end: Vec3A, size: Bounds, mask: Contents) -> Self {
+        let (mins, maxs) = (Vec3A::from(size.mins), Vec3A::from(size.maxs));
+        let centre = (maxs + mins) * 0.5;
+        let (mins, maxs) = (mins - centre, maxs - centre);
+        Self { start: start + centre, end: end + centre, mins, maxs, mask }
     }
 
+    pub fn is_point(&self) -> bool {
+        self.mins == Vec3A::ZERO && self.maxs == Vec3A::ZERO
+    }
+
+    /// Whether its numbers are small enough that the index makes no NaN of them.
     #[inline]
-    pub fn point(at: Vec3) -> Self {
-        Self { start: at, end: at, size: Bounds::POINT, is_point: true, mask: Contents::all() }
+    pub fn is_modest(&self) -> bool {
+        let sum = self.start.abs() + self.end.abs() + self.mins.abs() + self.maxs.abs();
+        sum.cmplt(Vec3A::splat(1e15)).all()
     }
 
     /// From the centre to the furthest face, along each axis.
     #[inline]
-    pub fn extents(&self) -> Vec3 {
-        self.size.maxs.max(-self.size.mins)
+    pub fn extents(&self) -> Vec3A {
+        self.maxs.max(-self.mins)
+    }
+
+    /// The extents, with room for rounding, which grows with the coordinates.
+    #[inline]
+    pub fn padded_extents(&self) -> Vec3A {
+        let extents = self.extents().max(Vec3A::ZERO);
+        extents + ((self.start.abs().max(self.end.abs()) + extents) * 2e-6 + 1.0 / 512.0)
     }
 
     /// All that the move covers, and one unit more.
     pub fn bounds(&self) -> Bounds {
-        let Bounds { mins, maxs } = self.size;
-        let (low, high) = (self.start.min(self.end), self.start.max(self.end));
-        Bounds::new(low + mins.min(maxs), high + mins.max(maxs)).grown(1.0)
+        let low = self.start.min(self.end) + self.mins.min(self.maxs);
+        let high = self.start.max(self.end) + self.mins.max(self.maxs);
+        Bounds::new(low.into(), high.into()).grown(1.0)
     }
 }
 
@@ -56,18 +71,9 @@ pub(super) struct Hit {
     pub enter: f32,
     /// The fraction at which it is [`GAP`] away.
     pub stop: f32,
-    pub plane: Plane,
-    pub surface: Surface,
+    /// The number of the side among all the model's, which rises with that of its solid.
+    pub side: u32,
     pub contents: Contents,
-}
-
-impl Hit {
-    /// Whether FTE would report the two alike, down to the signs of zeros. It reports no texture.
-    pub fn looks_like(&self, other: &Self) -> bool {
-        let bits = |Plane { normal, dist }| normal.extend(dist).to_array().map(f32::to_bits);
-        let seen = |hit: &Self| (hit.stop, bits(hit.plane), hit.surface.flags, hit.contents);
-        seen(self) == seen(other)
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -80,34 +86,33 @@ pub(super) enum Clip {
     Hit(Hit),
 }
 
-/// Four planes, in one cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 struct Planes {
-    normal: [Vec4; 3],
-    dist: Vec4,
+    normal: [Row; 3],
+    dist: Row,
 }
 
 impl Planes {
     /// Fills the lanes that a solid has no side for: every point is behind it.
     const PADDING: Plane = Plane::new(Vec3::ZERO, 1.0);
 
-    #[inline]
-    fn dot(&self, [x, y, z]: [Vec4; 3]) -> Vec4 {
-        x * self.normal[0] + y * self.normal[1] + z * self.normal[2]
+    #[inline(always)]
+    fn dot<S: Simd>(&self, simd: S, [x, y, z]: [f32x8<S>; 3]) -> f32x8<S> {
+        let [nx, ny, nz] = &self.normal;
+        x * load(simd, nx) + y * load(simd, ny) + z * load(simd, nz)
     }
 
     /// How far in front of each plane the nearest corner of the box starts, and ends.
-    #[inline]
-    fn heights(&self, moving: &Move) -> [Vec4; 2] {
-        let mut dist = self.dist;
-        if !moving.is_point {
-            let (mins, maxs) = (splat(moving.size.mins), splat(moving.size.maxs));
-            let corner =
-                |n: usize| Vec4::select(self.normal[n].cmplt(Vec4::ZERO), maxs[n], mins[n]);
-            dist -= self.dot([corner(0), corner(1), corner(2)]);
+    #[inline(always)]
+    fn heights<S: Simd>(&self, simd: S, moving: &Move) -> [f32x8<S>; 2] {
+        let (mut corner, maxs) = (splat(simd, moving.mins.into()), splat(simd, moving.maxs.into()));
+        for (axis, normal) in self.normal.iter().enumerate() {
+            corner[axis] = load(simd, normal).simd_lt(0.0).select(maxs[axis], corner[axis]);
         }
-        [self.dot(splat(moving.start)) - dist, self.dot(splat(moving.end)) - dist]
+        let dist = load(simd, &self.dist) - self.dot(simd, corner);
+        let (start, end) = (splat(simd, moving.start.into()), splat(simd, moving.end.into()));
+        [self.dot(simd, start) - dist, self.dot(simd, end) - dist]
     }
 
     #[inline]
@@ -115,11 +120,6 @@ impl Planes {
         let [x, y, z] = &self.normal;
         Plane::new(vec3(x[lane], y[lane], z[lane]), self.dist[lane])
     }
-}
-
-#[inline]
-pub(super) fn splat(point: Vec3) -> [Vec4; 3] {
-    [Vec4::splat(point.x), Vec4::splat(point.y), Vec4::splat(point.z)]
 }
 
 /// A brush, or a facet of a patch, whose first plane is its face.
@@ -136,24 +136,24 @@ pub(super) struct Solids {
     list: Vec<Solid>,
     planes: Vec<Planes>,
     /// Beside `planes`, and apart from them because only a hit reads it.
-    surfaces: Vec<[Surface; 4]>,
+    surfaces: Vec<[Surface; LANES]>,
 }
 
 impl Solids {
-    pub fn len(&self) -> usize {
-        self.list.len()
+    pub fn len(&self) -> u32 {
+        self.list.len() as u32
     }
 
     pub fn push(&mut self, sides: &[Side], contents: Contents, is_facet: bool) {
         let first = self.planes.len() as u32;
-        for four in sides.chunks(4) {
-            let plane = |lane| four.get(lane).map_or(Planes::PADDING, |side: &Side| side.plane);
-            let planes = [0, 1, 2, 3].map(plane);
+        for some in sides.chunks(LANES) {
+            let padding = Side { plane: Planes::PADDING, surface: Surface::default() };
+            let sides: [_; LANES] = std::array::from_fn(|lane| *some.get(lane).unwrap_or(&padding));
             self.planes.push(Planes {
-                normal: [0, 1, 2].map(|axis| planes.map(|plane| plane.normal[axis]).into()),
-                dist: planes.map(|plane| plane.dist).into(),
+                normal: [0, 1, 2].map(|axis| sides.map(|side| side.plane.normal[axis])),
+                dist: sides.map(|side| side.plane.dist),
             });
-            self.surfaces.push([0, 1, 2, 3].map(|lane| four[lane % four.len()].surface));
+            self.surfaces.push(sides.map(|side| side.surface));
         }
         self.list.push(Solid { planes: first..self.planes.len() as u32, contents, is_facet });
     }
@@ -170,8 +170,20 @@ impl Solids {
     }
 
     #[inline]
-    pub fn of(&self, part: &Part) -> &[Solid] {
-        &self.list[part.solids.clone()]
+    pub fn side(&self, hit: Hit) -> Side {
+        let (row, lane) = (hit.side as usize / LANES, hit.side as usize % LANES);
+        Side { plane: self.planes[row].lane(lane), surface: self.surfaces[row][lane] }
+    }
+
+    /// Whether FTE would report two hits alike, down to the signs of zeros. It reports no texture.
+    #[inline]
+    pub fn look_alike(&self, one: Hit, other: Hit) -> bool {
+        let seen = |hit: Hit| {
+            let Side { plane: Plane { normal, dist }, surface } = self.side(hit);
+            let bits = (normal.x.to_bits(), normal.y.to_bits(), normal.z.to_bits(), dist.to_bits());
+            (hit.stop, bits, surface.flags, hit.contents)
+        };
+        seen(one) == seen(other)
     }
 
     #[inline]
@@ -179,42 +191,43 @@ impl Solids {
         &self.planes[solid.planes.start as usize..solid.planes.end as usize]
     }
 
-    #[inline]
-    pub fn clip(&self, solid: &Solid, moving: &Move) -> Clip {
-        let planes = self.planes(solid);
-        let (mut enters, mut leaves) = (Vec4::NEG_ONE, Vec4::splat(2.0));
-        // The number of the side that each lane enters last, kept as a float to stay in the lanes.
-        let (mut leads, mut numbers) = (Vec4::ZERO, Vec4::new(0.0, 1.0, 2.0, 3.0));
+    #[inline(always)]
+    pub fn clip<S: Simd>(&self, simd: S, solid: &Solid, moving: &Move) -> Clip {
+        let zero = f32x8::splat(simd, 0.0);
+        let (mut enters, mut leaves) = (zero - 1.0, zero + 2.0);
+        // Of the side that each lane enters last: its number and its heights.
+        let mut numbers = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        let (mut leads, mut lead_from, mut lead_fall) = (numbers, zero, zero);
         let (mut starts_out, mut ends_out) = (0, 0);
-        for four in planes {
-            let [from, to] = four.heights(moving);
-            let (from_out, to_out) = (from.cmpgt(Vec4::ZERO), to.cmpgt(Vec4::ZERO));
-            if (from_out & to.cmpge(from)).any() {
+        for planes in self.planes(solid) {
+            let [from, to] = planes.heights(simd, moving);
+            let (from_out, to_out) = (from.simd_gt(zero), to.simd_gt(zero));
+            if (from_out & to.simd_ge(from)).any_true() {
                 return Clip::Miss;
             }
-            let crossing = from / (from - to);
-            let later = from_out & crossing.cmpgt(enters);
-            enters = Vec4::select(later, crossing, enters);
-            leads = Vec4::select(later, numbers, leads);
-            leaves = Vec4::select(to_out & !from_out & crossing.cmplt(leaves), crossing, leaves);
-            numbers += 4.0;
-            starts_out |= from_out.bitmask();
-            ends_out |= to_out.bitmask();
+            let fall = from - to;
+            let crossing = from / fall;
+            let later = from_out & crossing.simd_gt(enters);
+            (enters, leads) = (later.select(crossing, enters), later.select(numbers, leads));
+            (lead_from, lead_fall) = (later.select(from, lead_from), later.select(fall, lead_fall));
+            leaves = (to_out & !from_out & crossing.simd_lt(leaves)).select(crossing, leaves);
+            numbers += LANES as u32;
+            starts_out |= from_out.to_bitmask();
+            ends_out |= to_out.to_bitmask();
         }
         if starts_out == 0 {
             return Clip::Inside { stays: ends_out == 0 && !solid.is_facet };
         }
-        let (enter, leave) = (enters.max_element(), leaves.min_element());
+        // No lane holds a NaN, which each processor would treat in its own way.
+        let (enter, leave) = (enters.reduce_max(), leaves.reduce_min());
         if !(0.0..=1.0).contains(&enter) || enter > leave && !solid.is_facet {
             return Clip::Miss;
         }
 
-        let is_last = enters.cmpeq(Vec4::splat(enter));
-        let lead = Vec4::select(is_last, leads, Vec4::MAX).min_element() as usize;
-        let (four, lane) = (&planes[lead / 4], lead % 4);
-        let [from, to] = four.heights(moving);
-        let (from, to) = (from[lane], to[lane]);
-        let stop = ((f64::from(from) - GAP) / f64::from(from - to)) as f32;
+        let last = enters.simd_eq(enter).select(leads, u32x8::splat(simd, u32::MAX));
+        let lead = last.reduce_min();
+        let lane = lead as usize % LANES;
+        let stop = ((f64::from(lead_from[lane]) - GAP) / f64::from(lead_fall[lane])) as f32;
         // A facet has no depth, so it counts if the move comes within the gap before passing it.
         if stop > leave {
             return Clip::Miss;
@@ -222,26 +235,29 @@ impl Solids {
         Clip::Hit(Hit {
             enter,
             stop: if stop < 0.0 { 0.0 } else { stop },
-            plane: four.lane(lane),
-            surface: self.surfaces[solid.planes.start as usize + lead / 4][lane],
+            side: solid.planes.start * LANES as u32 + lead,
             contents: solid.contents,
         })
     }
 
     /// Whether the box is in the solid where it starts.
-    #[inline]
-    pub fn overlaps(&self, solid: &Solid, resting: &Move) -> bool {
+    #[inline(always)]
+    pub fn overlaps<S: Simd>(&self, simd: S, solid: &Solid, resting: &Move) -> bool {
         const THINNEST: f32 = 0.25;
-        let planes = self.planes(solid);
-        if planes.iter().any(|four| four.heights(resting)[0].cmpgt(Vec4::ZERO).any()) {
-            return false;
+        let all = self.planes(solid);
+        for planes in all {
+            if planes.heights(simd, resting)[0].simd_gt(0.0).any_true() {
+                return false;
+            }
         }
         // A box that is wholly behind a facet does not touch it.
         !solid.is_facet || {
-            let (normal, Bounds { mins, maxs }) = (planes[0].lane(0).normal, resting.size);
-            let along = |a, b| Vec3::select(normal.cmplt(Vec3::ZERO), a, b).dot(normal);
+            let (normal, mins, maxs) = (all[0].lane(0).normal, resting.mins, resting.maxs);
+            let backwards = normal.cmplt(Vec3::ZERO);
+            let along =
+                |a: Vec3A, b: Vec3A| Vec3::select(backwards, a.into(), b.into()).dot(normal);
             let depth = along(mins, maxs) - along(maxs, mins);
-            planes[0].heights(resting)[0].x >= -depth.max(THINNEST)
+            all[0].heights(simd, resting)[0][0] >= -depth.max(THINNEST)
         }
     }
 }

@@ -1,26 +1,31 @@
 //! Models made of convex brushes and curved patches, as Quake 3's are.
 //!
-//! A trace walks a tree of boxes, nearest first. FTE walks the map's own partition, which is slower
-//! and gives the same answer unless that depends on the order in which solids are met. The fast walk
-//! notices those cases, and only they take FTE's way.
+//! A trace finds its solids in an index of their boxes. FTE walks the map's own partition, which is
+//! slower and gives the same answer unless that depends on the order in which solids are met. The
+//! fast way notices those cases, and only they take FTE's.
 
 mod builder;
 mod clip;
+mod cluster;
 mod facet;
+mod index;
 mod partition;
 mod patch;
-mod tree;
+mod sieve;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
-use glam::Vec3;
+use fearless_simd::{Level, Simd, dispatch};
+use glam::{Vec3, Vec3A};
 
 use crate::{Bounds, Contents, Sweep, Trace};
 pub use builder::{BrushError, Brushes, PartId, Side};
 use clip::{Clip, Hit, Move, Solid, Solids};
+use index::Index;
 pub use partition::{Partition, PartitionNode};
 pub use patch::Patch;
-use tree::BoxTree;
 
 /// A brush or a patch: what a leaf of the partition lists.
 #[derive(Clone, Debug)]
@@ -28,15 +33,19 @@ struct Part {
     bounds: Bounds,
     contents: Contents,
     /// The brush, or the facets of the patch.
-    solids: Range<usize>,
+    solids: Range<u32>,
 }
 
 #[derive(Debug)]
 pub(crate) struct BrushModel {
     parts: Vec<Part>,
     solids: Solids,
-    tree: BoxTree,
+    /// The box around the solids.
+    pub(crate) extent: Bounds,
+    index: Index,
     partition: Partition,
+    /// The vector instructions to use.
+    level: Level,
 }
 
 /// What a move has met so far.
@@ -86,13 +95,17 @@ impl Met {
 impl BrushModel {
     /// What is at a point. Patches enclose nothing.
     pub(crate) fn contents(&self, point: Vec3) -> Contents {
+        let here = Move::new(point.into(), point.into(), Bounds::POINT, Contents::all());
+        let mut met = Met::default();
+        let is_clear = self.overlap_in_any_order(&here, &mut met) && !met.start_solid;
+        // A brush counts only in the leaves that list it.
+        let listed = if is_clear { &[] } else { self.partition.parts_at(point) };
         let mut contents = Contents::empty();
-        for id in self.partition.parts_at(point) {
-            let part = &self.parts[id.index()];
+        for part in listed.iter().map(|id| &self.parts[id.index()]) {
             if !contents.contains(part.contents)
                 && part.bounds.grown(1.0).touches(Bounds::new(point, point))
-                && let [brush @ Solid { is_facet: false, .. }] = self.solids.of(part)
-                && self.solids.overlaps(brush, &Move::point(point))
+                && let Some(brush @ Solid { is_facet: false, .. }) = self.solids_of(part).next()
+                && self.overlaps(brush, &here)
             {
                 contents |= part.contents;
             }
@@ -101,68 +114,100 @@ impl BrushModel {
     }
 
     /// Traces in the model's own space, and leaves the end for the caller to work out.
-    #[inline]
-    pub(crate) fn trace(&self, start: Vec3, end: Vec3, sweep: &Sweep) -> Trace {
+    #[inline(always)]
+    pub(crate) fn trace(&self, start: Vec3A, end: Vec3A, sweep: &Sweep) -> Trace {
         let moving = Move::new(start, end, sweep.size, sweep.mask);
-        let met = match start == end {
-            true => self.overlap_in_any_order(&moving).unwrap_or_else(|| self.overlap(&moving)),
-            false => self.sweep_in_any_order(&moving).unwrap_or_else(|| self.sweep(&moving)),
-        };
-        let mut trace = Trace::unwalked(end);
+        let mut met = Met::default();
+        if start == end {
+            if !self.overlap_in_any_order(&moving, &mut met) {
+                met = self.overlap_in_order(&moving);
+            }
+        } else if !self.sweep_in_any_order(&moving, &mut met) {
+            met = self.sweep_in_order(&moving);
+        }
+        let mut trace = Trace::unwalked(end.into());
         (trace.start_solid, trace.all_solid) = (met.start_solid, met.all_solid);
         trace.contents = met.contents;
         if let Some(hit) = met.hit {
-            (trace.fraction, trace.plane, trace.surface) = (hit.stop, hit.plane, Some(hit.surface));
+            let Side { plane, surface } = self.solids.side(hit);
+            (trace.fraction, trace.plane, trace.surface) = (hit.stop, plane, Some(surface));
         }
         trace
     }
 
-    /// What a move meets, or `None` if the order of meeting could change that.
+    /// Adds what a move meets to `met`. False if the order of meeting could change that.
     #[inline]
-    fn sweep_in_any_order(&self, moving: &Move) -> Option<Met> {
-        let (mut met, mut is_tied, mut may_be_cut_short) = (Met::default(), false, false);
-        self.tree.walk(moving, |solid| {
-            let clip = self.solids.clip(self.solids.get(solid), moving);
-            if let (Clip::Hit(new), Some(old)) = (clip, met.hit) {
-                let differs = || !new.looks_like(&old);
-                is_tied = is_tied && new.enter >= old.enter || new.enter == old.enter && differs();
-                may_be_cut_short |= (new.stop <= 0.0 || old.stop <= 0.0) && differs();
-            }
-            met.add(clip);
-            met.reach()
-        });
-        may_be_cut_short |= met.start_solid && met.is_blocked();
-        (!is_tied && !may_be_cut_short).then_some(met)
+    fn sweep_in_any_order(&self, moving: &Move, met: &mut Met) -> bool {
+        moving.is_modest() && dispatch!(self.level, simd => self.sweep_with(simd, moving, met))
     }
 
-    /// What a box at rest overlaps, or `None` if the order of meeting could change that.
-    fn overlap_in_any_order(&self, resting: &Move) -> Option<Met> {
-        let (mut met, mut is_mixed) = (Met::default(), false);
-        self.tree.walk(resting, |solid| {
-            let solid = self.solids.get(solid);
-            if solid.contents != met.contents && self.solids.overlaps(solid, resting) {
-                is_mixed |= met.start_solid;
-                met.add_overlap(solid);
-            }
-            1.0
-        });
-        (!is_mixed).then_some(met)
+    #[inline(always)]
+    fn sweep_with<S: Simd>(&self, simd: S, moving: &Move, met: &mut Met) -> bool {
+        let (mut is_tied, mut may_be_cut_short) = (false, false);
+        self.index.along(
+            simd,
+            moving,
+            #[inline(always)]
+            |solid| {
+                let mut clip = self.solids.clip(simd, self.solids.get(solid), moving);
+                if let (Clip::Hit(new), Some(old)) = (clip, met.hit) {
+                    let ties = new.enter == old.enter;
+                    // If the further one blocks the move, FTE may never get to the nearer.
+                    let blocks = if new.enter < old.enter { old.stop } else { new.stop } <= 0.0;
+                    let differs = (ties || blocks) && !self.solids.look_alike(new, old);
+                    is_tied = is_tied && new.enter >= old.enter || ties && differs;
+                    may_be_cut_short |= blocks && differs;
+                    // Their textures may still differ, and the later solid's is reported.
+                    if ties && new.side < old.side {
+                        clip = Clip::Miss;
+                    }
+                }
+                met.add(clip);
+                met.reach()
+            },
+        );
+        may_be_cut_short |= met.start_solid && met.is_blocked();
+        !is_tied && !may_be_cut_short
+    }
+
+    /// Adds what a box at rest overlaps to `met`. False if the order of meeting could change that.
+    #[inline]
+    fn overlap_in_any_order(&self, resting: &Move, met: &mut Met) -> bool {
+        resting.is_modest() && dispatch!(self.level, simd => self.overlap_with(simd, resting, met))
+    }
+
+    #[inline(always)]
+    fn overlap_with<S: Simd>(&self, simd: S, resting: &Move, met: &mut Met) -> bool {
+        let mut is_mixed = false;
+        self.index.around(
+            simd,
+            resting,
+            #[inline(always)]
+            |solid| {
+                let solid = self.solids.get(solid);
+                if solid.contents != met.contents && self.solids.overlaps(simd, solid, resting) {
+                    is_mixed |= met.start_solid;
+                    met.add_overlap(solid);
+                }
+            },
+        );
+        !is_mixed
     }
 
     /// What a move meets in FTE's order. A blocked move ignores the rest of each leaf.
     #[cold]
-    fn sweep(&self, moving: &Move) -> Met {
+    fn sweep_in_order(&self, moving: &Move) -> Met {
         let (mut met, covered) = (Met::default(), moving.bounds());
         // A part lies in many leaves and counts in the first. One that is pushed out of this table
         // counts again, which can only settle a tie the other way.
-        let mut tried = [None; 512];
+        let mut tried = [PartId::NONE; 512];
         self.partition.walk_move(moving, &mut |leaf| {
             for (id, part) in self.parts_in_reach(leaf, moving, covered) {
-                if tried[id.index() % tried.len()].replace(id) == Some(id) {
+                if std::mem::replace(&mut tried[id.index() % tried.len()], id) == id {
                     continue;
                 }
-                for solid in self.solids.of(part) {
-                    met.add(self.solids.clip(solid, moving));
+                for solid in self.solids_of(part) {
+                    met.add(dispatch!(self.level, simd => self.solids.clip(simd, solid, moving)));
                     if met.is_blocked() {
                         return met.reach();
                     }
@@ -175,16 +220,24 @@ impl BrushModel {
 
     /// What a box at rest overlaps in FTE's order, which ends with the first leaf that has anything.
     #[cold]
-    fn overlap(&self, resting: &Move) -> Met {
+    fn overlap_in_order(&self, resting: &Move) -> Met {
         let (mut met, covered) = (Met::default(), resting.bounds());
         self.partition.any_leaf(covered, &mut |leaf| {
             self.parts_in_reach(leaf, resting, covered)
-                .flat_map(|(_, part)| self.solids.of(part))
-                .filter(|solid| self.solids.overlaps(solid, resting))
+                .flat_map(|(_, part)| self.solids_of(part))
+                .filter(|solid| self.overlaps(solid, resting))
                 .for_each(|solid| met.add_overlap(solid));
             met.all_solid
         });
         met
+    }
+
+    fn overlaps(&self, solid: &Solid, resting: &Move) -> bool {
+        dispatch!(self.level, simd => self.solids.overlaps(simd, solid, resting))
+    }
+
+    fn solids_of(&self, part: &Part) -> impl Iterator<Item = &Solid> {
+        part.solids.clone().map(|index| self.solids.get(index))
     }
 
     fn parts_in_reach(

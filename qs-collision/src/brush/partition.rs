@@ -17,22 +17,30 @@ pub struct PartitionNode {
     pub children: [i32; 2],
 }
 
-impl PartitionNode {
-    #[inline]
-    fn axis(&self) -> Option<usize> {
-        (0..3).find(|&axis| self.plane.normal[axis] >= 1.0)
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    plane: Plane,
+    children: [i32; 2],
+    /// The axis that its plane faces up, if any.
+    axis: Option<u8>,
+}
+
+impl Node {
+    fn new(PartitionNode { plane, children }: PartitionNode) -> Self {
+        Self { plane, children, axis: (0..3).find(|&axis| plane.normal[usize::from(axis)] >= 1.0) }
     }
 
     #[inline]
     fn height(&self, point: Vec3) -> f32 {
-        self.axis().map_or(self.plane.normal.dot(point), |axis| point[axis]) - self.plane.dist
+        self.axis.map_or_else(|| self.plane.normal.dot(point), |axis| point[usize::from(axis)])
+            - self.plane.dist
     }
 }
 
 /// A BSP tree whose leaves list the brushes and patches that reach into them.
 #[derive(Clone, Debug)]
 pub struct Partition {
-    nodes: Vec<PartitionNode>,
+    nodes: Vec<Node>,
     /// Where each leaf's parts start, and where the last one's end.
     starts: Vec<usize>,
     parts: Vec<PartId>,
@@ -55,6 +63,7 @@ impl Partition {
         leaves: impl IntoIterator<Item = Leaf>,
     ) -> Result<Self, BrushError> {
         let leaves: Vec<_> = leaves.into_iter().collect();
+        let nodes = nodes.into_iter().map(Node::new).collect();
         let mut tree = Self { nodes, starts: vec![0], parts: Vec::new() };
         let (mut reached, mut is_used) = (vec![false; tree.nodes.len()], vec![false; leaves.len()]);
         let mut unchecked = vec![(tree.root(), 0)];
@@ -96,7 +105,7 @@ impl Partition {
 
     /// A child is a node, or else a leaf's parts.
     #[inline]
-    fn child(&self, child: i32) -> Result<&PartitionNode, &[PartId]> {
+    fn child(&self, child: i32) -> Result<&Node, &[PartId]> {
         self.nodes.get(child as usize).ok_or_else(|| {
             let leaf = !child as usize;
             &self.parts[self.starts[leaf]..self.starts[leaf + 1]]
@@ -133,21 +142,22 @@ impl Partition {
         let backwards = node.plane.normal.cmplt(Vec3::ZERO);
         let low = node.height(Vec3::select(backwards, bounds.maxs, bounds.mins));
         let high = node.height(Vec3::select(backwards, bounds.mins, bounds.maxs));
-        let in_front = high > 0.0 || high == 0.0 && node.axis().is_none();
+        let in_front = high > 0.0 || high == 0.0 && node.axis.is_none();
         in_front && self.any_leaf_under(node.children[0], bounds, test)
             || low < 0.0 && self.any_leaf_under(node.children[1], bounds, test)
     }
 
     /// Visits the leaves along a move. `visit` gives the fraction that is still of interest.
     pub(super) fn walk_move(&self, moving: &Move, visit: &mut impl FnMut(&[PartId]) -> f32) {
+        let is_point = moving.is_point();
         let extents =
-            if moving.is_point { Vec3::splat(GAP as f32) } else { moving.extents() + 1.0 };
-        let thickness = |node: &PartitionNode| match node.axis() {
-            Some(axis) => extents[axis],
-            None if moving.is_point => 0.0,
+            if is_point { Vec3::splat(GAP as f32) } else { Vec3::from(moving.extents()) + 1.0 };
+        let thickness = |node: &Node| match node.axis {
+            Some(axis) => extents[usize::from(axis)],
+            None if is_point => 0.0,
             None => (extents * node.plane.normal).abs().as_dvec3().element_sum() as f32,
         };
-        let whole = [(0.0, moving.start), (1.0, moving.end)];
+        let whole = [(0.0, moving.start.into()), (1.0, moving.end.into())];
         self.walk_under(self.root(), whole, 1.0, &thickness, visit);
     }
 
@@ -156,7 +166,7 @@ impl Partition {
         mut child: i32,
         mut stretch: Stretch,
         mut reach: f32,
-        thickness: &impl Fn(&PartitionNode) -> f32,
+        thickness: &impl Fn(&Node) -> f32,
         visit: &mut impl FnMut(&[PartId]) -> f32,
     ) -> f32 {
         while reach > stretch[0].0 {

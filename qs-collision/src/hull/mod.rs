@@ -17,6 +17,8 @@ pub struct Hull {
     nodes: Arc<[Node]>,
     root: Link,
     size: Bounds,
+    /// Outside this box every leaf is empty.
+    pub(crate) extent: Bounds,
 }
 
 impl Hull {
@@ -37,15 +39,27 @@ impl Hull {
 
 /// Traces a point against a solid box. The box is walked as a hull, as Quake has always done,
 /// because corners and starts inside it must come out as they do there.
+#[inline]
 pub(crate) fn trace_box(solid: Bounds, start: Vec3, end: Vec3) -> Trace {
-    let nodes: [Node; 6] = std::array::from_fn(|face| {
-        let (axis, is_low) = (face / 2, face % 2 == 1);
-        let inside = if face == 5 { Link::SOLID } else { Link::node(face as u32 + 1) };
-        let (corner, children) = match is_low {
-            true => (solid.mins, [inside, Link::EMPTY]),
-            false => (solid.maxs, [Link::EMPTY, inside]),
-        };
-        Node { plane: Plane::new(Vec3::AXES[axis], corner[axis]), children }
-    });
+    if start == end && end.is_finite() {
+        let is_inside = (end.cmplt(solid.maxs) & !end.cmplt(solid.mins)).all();
+        return walk::rest(if is_inside { Link::SOLID } else { Link::EMPTY }, end, Contents::SOLID);
+    }
+    let high = |axis, dist, inside| Node {
+        plane: Plane::new(axis, dist),
+        children: [Link::EMPTY, inside],
+    };
+    let low = |axis, dist, inside| Node {
+        plane: Plane::new(axis, dist),
+        children: [inside, Link::EMPTY],
+    };
+    let nodes = [
+        high(Vec3::X, solid.maxs.x, Link::node(1)),
+        low(Vec3::X, solid.mins.x, Link::node(2)),
+        high(Vec3::Y, solid.maxs.y, Link::node(3)),
+        low(Vec3::Y, solid.mins.y, Link::node(4)),
+        high(Vec3::Z, solid.maxs.z, Link::node(5)),
+        low(Vec3::Z, solid.mins.z, Link::SOLID),
+    ];
     walk::trace(&nodes, Link::node(0), start, end, Contents::SOLID)
 }

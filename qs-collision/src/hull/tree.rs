@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
+
 use crate::{Bounds, Contents, Hull, Plane};
 
 /// What lies on one side of a [`ClipNode`].
@@ -50,6 +52,7 @@ impl Link {
     /// Leaves are numbered from -1 down to minus this.
     const LEAF_KINDS: usize = 32;
 
+    #[inline]
     pub(super) fn node(index: u32) -> Self {
         Self(index as i32)
     }
@@ -67,6 +70,14 @@ impl Link {
     #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as u32 as usize
+    }
+
+    fn extent(self, extents: &[Bounds]) -> Bounds {
+        match extents.get(self.index()) {
+            Some(&extent) => extent,
+            None if self.0 == Self::EMPTY.0 => Bounds::NOTHING,
+            None => Bounds::new(Vec3::MIN, Vec3::MAX),
+        }
     }
 
     pub(super) fn quake_contents(self) -> i32 {
@@ -95,10 +106,24 @@ pub(super) struct Node {
     pub(super) children: [Link; 2],
 }
 
+impl Node {
+    /// Its extent, from its children's. Only a plane across an axis narrows those.
+    fn extent(&self, extents: &[Bounds]) -> Bounds {
+        let [mut front, mut back] = self.children.map(|child| child.extent(extents));
+        if let Some(axis) = Vec3::AXES.iter().position(|&axis| axis == self.plane.normal) {
+            front.mins[axis] = front.mins[axis].max(self.plane.dist);
+            back.maxs[axis] = back.maxs[axis].min(self.plane.dist);
+        }
+        front.around(back)
+    }
+}
+
 /// Checked nodes, which the hulls of all a map's models share. A node may have several parents.
 #[derive(Clone, Debug)]
 pub struct HullTree {
     nodes: Arc<[Node]>,
+    /// For each node, a box around the leaves under it that are not empty.
+    extents: Arc<[Bounds]>,
 }
 
 impl HullTree {
@@ -122,8 +147,7 @@ impl HullTree {
             Ok(Node { plane, children: [front?, back?] })
         };
         let nodes: Vec<Node> = nodes.iter().zip(0..).map(pack).collect::<Result<_, _>>()?;
-        check_shape(&nodes)?;
-        Ok(Self { nodes: nodes.into() })
+        Ok(Self { extents: survey(&nodes)?.into(), nodes: nodes.into() })
     }
 
     /// The hull that starts at `root` and was made for a box of this size.
@@ -131,15 +155,17 @@ impl HullTree {
     /// # Errors
     /// If the root does not exist.
     pub fn hull(&self, root: Child, size: Bounds) -> Result<Hull, HullError> {
-        Ok(Hull { root: Link::new(root, self.nodes.len())?, nodes: self.nodes.clone(), size })
+        let root = Link::new(root, self.nodes.len())?;
+        Ok(Hull { root, nodes: self.nodes.clone(), size, extent: root.extent(&self.extents) })
     }
 }
 
-/// Counts the nodes below each node, depth first, which also finds cycles.
-fn check_shape(nodes: &[Node]) -> Result<(), HullError> {
+/// Counts the nodes below each node, depth first, which also finds cycles. Gives their extents.
+fn survey(nodes: &[Node]) -> Result<Vec<Bounds>, HullError> {
     const UNSEEN: u32 = 0;
     const ON_PATH: u32 = u32::MAX;
     let mut sizes = vec![UNSEEN; nodes.len()];
+    let mut extents = vec![Bounds::NOTHING; nodes.len()];
     let mut path = Vec::new();
     // Compilers write parents first, so from the end each child is already counted.
     for root in (0..nodes.len()).rev() {
@@ -159,8 +185,9 @@ fn check_shape(nodes: &[Node]) -> Result<(), HullError> {
             if sizes[at] as usize > HullTree::MAX_NODES {
                 return Err(HullError::TooLarge);
             }
+            extents[at] = nodes[at].extent(&extents);
             path.pop();
         }
     }
-    Ok(())
+    Ok(extents)
 }

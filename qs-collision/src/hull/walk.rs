@@ -37,17 +37,23 @@ pub(super) fn leaf_at(nodes: &[Node], mut link: Link, point: Vec3) -> Link {
 #[inline(always)]
 pub(super) fn trace(nodes: &[Node], root: Link, start: Vec3, end: Vec3, mask: Contents) -> Trace {
     if start == end {
-        let mut trace = Trace::unwalked(end);
-        trace.contents = leaf_at(nodes, root, start).traced_contents();
-        if trace.contents.intersects(mask) {
-            trace.start_solid = true;
-        } else {
-            pass_through(trace.contents, &mut trace);
-        }
-        return trace;
+        return rest(leaf_at(nodes, root, start), end, mask);
     }
     walk(nodes, root, start, end, mask, &mut [Cut::default(); USUAL_CUTS])
         .unwrap_or_else(|| walk_deep(nodes, root, start, end, mask))
+}
+
+/// The result of a move of no length, in this leaf.
+#[inline]
+pub(super) fn rest(leaf: Link, at: Vec3, mask: Contents) -> Trace {
+    let mut trace = Trace::unwalked(at);
+    trace.contents = leaf.traced_contents();
+    if trace.contents.intersects(mask) {
+        trace.start_solid = true;
+    } else {
+        pass_through(trace.contents, &mut trace);
+    }
+    trace
 }
 
 #[cold]
