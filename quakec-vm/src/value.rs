@@ -153,9 +153,12 @@ value!(u32, Uint, |w| w[0], |x| [x]);
 value!(i64, Int64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
 value!(u64, Uint64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
 value!(f64, Double, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
-value!(Vec3, Vector, |w| Vec3::from([w[0], w[1], w[2]].map(f32::from_bits)), |v| v
-    .to_array()
-    .map(f32::to_bits));
+value!(
+    Vec3,
+    Vector,
+    |w| Vec3::new(f32::from_bits(w[0]), f32::from_bits(w[1]), f32::from_bits(w[2])),
+    |v| [v.x.to_bits(), v.y.to_bits(), v.z.to_bits()]
+);
 value!(Variant, Variant, |w| Variant([w[0], w[1], w[2]]), |v| v.0);
 
 macro_rules! handle {

@@ -64,6 +64,15 @@ pub(super) fn add_gravity(machine: &mut Machine, world: &World, entity: Entity, 
 #[inline]
 pub(super) fn bound_velocity(machine: &mut Machine, world: &World, entity: Entity) {
     let (f, limit) = (&world.fields, world.var(ENGINE.sv_maxvelocity).value());
+    let (origin, speed) = (machine.get(entity, f.origin), length(machine.get(entity, f.velocity)));
+    if !(speed <= limit && (origin.element_sum() + speed).is_finite()) {
+        correct_velocity(machine, world, entity, limit);
+    }
+}
+
+#[cold]
+fn correct_velocity(machine: &mut Machine, world: &World, entity: Entity, limit: f32) {
+    let f = &world.fields;
     for field in [f.origin, f.velocity] {
         let value = machine.get(entity, field);
         if !value.is_finite() {

@@ -73,11 +73,12 @@ pub(super) fn next_awake(vm: &mut Vm, world: &mut World, first: usize) -> Option
         world.entities.awake.insert(entity.index());
     }
     const BITS: usize = usize::BITS as usize;
-    let blocks = world.entities.awake.as_slice().iter().enumerate().skip(first / BITS);
-    let mut masked = blocks.map(|(index, &block)| {
-        (index, if index == first / BITS { block & usize::MAX << (first % BITS) } else { block })
-    });
-    let (index, block) = masked.find(|&(_, block)| block != 0)?;
+    let (blocks, mut index) = (world.entities.awake.as_slice(), first / BITS);
+    let mut block = blocks.get(index)? & usize::MAX << (first % BITS);
+    while block == 0 {
+        index += 1;
+        block = *blocks.get(index)?;
+    }
     Some(Entity::new((index * BITS) as u32 + block.trailing_zeros()))
 }
 

@@ -6,14 +6,24 @@ use crate::console::ENGINE;
 use crate::world::{Vm, World};
 
 /// Runs the thinks that fall due by the end of this frame. False if the entity was freed.
+#[inline]
 pub(super) fn run_think(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool> {
+    if due(vm, world, entity).is_some() { run_due_thinks(vm, world, entity) } else { Ok(true) }
+}
+
+/// An entity's `nextthink`, if that falls by the end of this frame.
+#[inline]
+fn due(vm: &Vm, world: &World, entity: Entity) -> Option<f32> {
+    let due = vm.get(entity, world.fields.nextthink);
+    let waits = due <= 0.0 || f64::from(due) > world.clock.time + world.frametime;
+    (!waits).then_some(due)
+}
+
+fn run_due_thinks(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool> {
     // A think that schedules itself a hair later each time must not stall the frame.
     const MAX_THINKS: usize = 10_000;
     for _ in 0..MAX_THINKS {
-        let due = vm.get(entity, world.fields.nextthink);
-        if due <= 0.0 || f64::from(due) > world.clock.time + world.frametime {
-            break;
-        }
+        let Some(due) = due(vm, world, entity) else { break };
         let time = if f64::from(due) < world.clock.time { world.clock.time as f32 } else { due };
         vm.set(entity, world.fields.nextthink, 0.0);
         vm.store(world.globals.time, time);

@@ -20,9 +20,11 @@ pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
     if !run_think(vm, world, entity)? {
         return Ok(());
     }
-    let (down, f) = (down(vm, world, entity), &world.fields);
+    let f = &world.fields;
     if world.flags(vm, entity).contains(Flags::ON_GROUND) {
-        if -down.dot(vm.get(entity, f.velocity)) >= LIFT_OFF {
+        // Most such entities lie still, and `down` would fetch another line of their memory.
+        let velocity = vm.get(entity, f.velocity);
+        if velocity != Vec3::ZERO && -down(vm, world, entity).dot(velocity) >= LIFT_OFF {
             world.set_flags(vm, entity, Flags::ON_GROUND, false);
         } else if !world.var(ENGINE.sv_gameplayfix_noairborncorpse).is_on()
             || world.entities.is_live(vm.get(entity, f.groundentity))
@@ -30,6 +32,7 @@ pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
             return Ok(());
         }
     }
+    let down = down(vm, world, entity);
     use MoveType::{BounceMissile, Fly, FlyMissile, FlyWorldOnly, Swim};
     if !matches!(world.movetype(vm, entity), Fly | FlyWorldOnly | FlyMissile | BounceMissile | Swim)
     {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement};
 use quakec_vm::{Entity, Machine, to_int};
 
-use super::{Flags, OBSTACLES, Solid, World};
+use super::{BRUSHES, Flags, Solid, World};
 
 /// The contents that each bit stands for in DarkPlaces, lowest first.
 const DARKPLACES_BITS: [Contents; 12] = [
@@ -22,11 +22,15 @@ const DARKPLACES_BITS: [Contents; 12] = [
     Contents::from_bits_retain(1 << 22), // Stops bots.
 ];
 
+#[inline]
 fn from_darkplaces(bits: i32) -> Contents {
-    let set = DARKPLACES_BITS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0);
-    set.map(|(_, &contents)| contents).collect()
+    let each = DARKPLACES_BITS.iter().enumerate();
+    Contents::from_bits_retain(
+        each.fold(0, |all, (bit, contents)| all | (contents.bits() * (bits as u32 >> bit & 1))),
+    )
 }
 
+#[inline]
 pub(super) fn to_darkplaces(contents: Contents) -> u32 {
     let bits = DARKPLACES_BITS.iter().enumerate();
     bits.map(|(bit, &each)| u32::from(contents.intersects(each)) << bit).sum()
@@ -56,12 +60,8 @@ impl World {
     /// What the map and its solid brush entities have at a point.
     pub fn contents(&mut self, machine: &Machine, point: Vec3) -> Contents {
         let mut all = self.map_contents(point);
-        let near = self.find_near(
-            machine,
-            OBSTACLES..=OBSTACLES,
-            Bounds::new(point, point),
-            |fields, entity| Solid::from(machine.get(entity, fields.solid)) == Solid::Bsp,
-        );
+        let is_brush = |world: &World, entity| world.solid(machine, entity) == Solid::Bsp;
+        let near = self.find_near(machine, BRUSHES..=BRUSHES, Bounds::new(point, point), is_brush);
         for entity in near.iter().map(|id| Entity::new(id.0)) {
             let placement = self.placement(machine, entity);
             let model = self.brush_model(machine.get(entity, self.fields.modelindex));

@@ -8,7 +8,7 @@ use qs_collision::{Bounds, BoxId, BroadPhase, Group};
 use qs_visibility::{Leeway, TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
-use super::{Fields, Flags, Solid, World, network_id};
+use super::{Flags, Solid, World, network_id};
 use crate::console::ENGINE;
 
 /// The leaves that an entity reached when it was last linked. They are worked out when first asked
@@ -51,16 +51,18 @@ impl Foothold {
     }
 }
 
-/// Most searches want one of these groups alone, and most entities are in neither.
-pub(crate) const OBSTACLES: Group = Group(0);
-pub(crate) const TRIGGERS: Group = Group(1);
-const NOT_SOLID: Group = Group(2);
+/// A search names the run of these groups that it wants. Most entities are in the last.
+pub(crate) const BRUSHES: Group = Group(0);
+pub(crate) const BODIES: Group = Group(1);
+pub(crate) const TRIGGERS: Group = Group(2);
+const NOT_SOLID: Group = Group(3);
 
 fn group_of(solid: Solid) -> Group {
     match solid {
         Solid::Not => NOT_SOLID,
+        Solid::Bsp | Solid::Portal => BRUSHES,
         solid if solid.is_trigger() => TRIGGERS,
-        _ => OBSTACLES,
+        _ => BODIES,
     }
 }
 
@@ -116,7 +118,7 @@ impl World {
         machine: &Machine,
         groups: RangeInclusive<Group>,
         bounds: Bounds,
-        keep: impl Fn(&Fields, Entity) -> bool,
+        keep: impl Fn(&World, Entity) -> bool,
     ) -> Vec<BoxId> {
         machine
             .written(self.watches.solid)
@@ -125,7 +127,7 @@ impl World {
         let mut found = self.space.spare_lists.pop().unwrap_or_default();
         self.space
             .boxes
-            .query_where(groups, bounds, &mut found, |id| keep(&self.fields, Entity::new(id.0)));
+            .query_where(groups, bounds, &mut found, |id| keep(self, Entity::new(id.0)));
         found
     }
 

@@ -52,7 +52,7 @@ pub(crate) use fields::Fields;
 pub(crate) use globals::Hooks;
 pub(crate) use index::Wanted;
 pub(crate) use keys::Key;
-pub(crate) use link::{Foothold, OBSTACLES, Space, TRIGGERS};
+pub(crate) use link::{BODIES, BRUSHES, Foothold, Space, TRIGGERS};
 pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
 pub(crate) use motion::{Motion, Place, Quarry};
 pub(crate) use outside::Outside;

@@ -88,8 +88,15 @@ impl Models {
 
 impl World {
     /// The map's own model with this number.
+    #[inline]
     fn inline_model(&self, number: usize) -> Option<&Model> {
         self.map.models()[..self.models.in_map].get(number.checked_sub(1)?)
+    }
+
+    /// The solid shape of a `modelindex`, if that is one of the map's own.
+    #[inline]
+    pub fn inline_brush_model(&self, modelindex: f32) -> Option<&Model> {
+        self.inline_model(usize::try_from(to_int(modelindex)).ok()?)
     }
 
     /// The file of the model with this number, unless it is missing or one of the map's own.

@@ -5,7 +5,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine};
 
-use super::{Hit, OBSTACLES, Solid, TRIGGERS, World};
+use super::{BRUSHES, Hit, Solid, TRIGGERS, World};
 
 /// How far from a player entities are gathered.
 const REACH: f32 = 256.0;
@@ -48,7 +48,8 @@ impl Surroundings {
             filling: Contents::empty(),
         });
         let around = Bounds::POINT.grown(REACH).moved(machine.get(player, world.fields.origin));
-        let near = world.find_near(machine, OBSTACLES..=TRIGGERS, around, |f, entity| {
+        let near = world.find_near(machine, BRUSHES..=TRIGGERS, around, |world, entity| {
+            let f = &world.fields;
             let counts = match machine.get(entity, f.solid).into() {
                 Solid::Trigger => machine.get(entity, f.skin) < 0.0,
                 Solid::Box | Solid::SlideBox | Solid::Bsp | Solid::Portal | Solid::Ladder => true,

@@ -7,7 +7,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine, to_int};
 
-use super::{Flags, OBSTACLES, Solid, TRIGGERS, World};
+use super::{BODIES, BRUSHES, Flags, Solid, TRIGGERS, World};
 use crate::console::ENGINE;
 
 bitflags! {
@@ -43,23 +43,29 @@ pub(crate) struct Hit {
     pub entity: Option<Entity>,
 }
 
+#[inline]
+fn met_anything(trace: &Trace) -> bool {
+    trace.fraction < 1.0 || trace.start_solid || trace.all_solid
+}
+
 impl Deref for Hit {
     type Target = Trace;
 
+    #[inline]
     fn deref(&self) -> &Trace {
         &self.trace
     }
 }
 
 /// A trace on its way through the entities.
-struct Passage {
-    sweep: Sweep,
-    /// The box with which monsters are met.
-    for_monsters: Bounds,
+struct Passage<'a> {
+    sweep: &'a Sweep,
     kind: MoveKind,
     mover: Entity,
-    hit: Hit,
 }
+
+/// The box with which a missile meets monsters.
+const MISSILE_SIZE: Bounds = Bounds::new(Vec3::splat(-15.0), Vec3::splat(15.0));
 
 impl World {
     /// Traces an entity's own box.
@@ -113,31 +119,82 @@ impl World {
         if kind.contains(MoveKind::OTHER_ONLY) {
             return self.clip(machine, machine.load(self.globals.other), sweep, kind);
         }
-        let hit = self.clip(machine, Entity::WORLD, sweep, MoveKind::NORMAL);
-        if kind.contains(MoveKind::WORLD_ONLY) {
-            return hit;
+        let mut hit = Hit { trace: self.clip_to_map(machine, sweep), entity: None };
+        hit.entity = met_anything(&hit.trace).then_some(Entity::WORLD);
+        if !kind.contains(MoveKind::WORLD_ONLY) {
+            self.meet_all(machine, &Passage { sweep, kind, mover }, &mut hit);
         }
-        let is_missile = kind.contains(MoveKind::MISSILE);
-        let for_monsters = if is_missile { Bounds::POINT.grown(15.0) } else { sweep.size };
-        let bounds = sweep.with_size(for_monsters).bounds();
-        let mut passage = Passage { sweep: sweep.with_hull(None), for_monsters, kind, mover, hit };
+        hit
+    }
 
+    #[inline]
+    fn meet_all(&mut self, machine: &Machine, passage: &Passage, hit: &mut Hit) {
+        let &Passage { sweep, kind, mover } = passage;
+        let bounds = match kind.contains(MoveKind::MISSILE) {
+            true => sweep.with_size(MISSILE_SIZE).bounds(),
+            false => sweep.bounds(),
+        };
         if kind.contains(MoveKind::EVERYTHING) {
             for entity in (1..machine.entity_count()).map(Entity::new) {
                 if self.entities.is_live(entity) && self.reach(machine, entity).touches(bounds) {
-                    self.meet(machine, &mut passage, entity);
+                    self.meet(machine, passage, entity, hit);
                 }
             }
-        } else {
-            let last = if kind.contains(MoveKind::TRIGGERS) { TRIGGERS } else { OBSTACLES };
-            let near =
-                self.find_near(machine, OBSTACLES..=last, bounds, |_, entity| entity != mover);
-            for id in &near {
-                self.meet(machine, &mut passage, Entity::new(id.0));
-            }
-            self.space.recycle(near);
+            return;
         }
-        passage.hit
+        let last = match kind {
+            _ if kind.contains(MoveKind::NO_MONSTERS) => BRUSHES,
+            _ if kind.contains(MoveKind::TRIGGERS) => TRIGGERS,
+            _ => BODIES,
+        };
+        let near = self.find_near(machine, BRUSHES..=last, bounds, |world, entity| {
+            entity != mover && !world.is_out_of_the_way(machine, passage, entity)
+        });
+        for id in &near {
+            self.meet(machine, passage, Entity::new(id.0), hit);
+        }
+        self.space.recycle(near);
+    }
+
+    /// Traces against the world entity, which a program may have moved or changed like any other.
+    /// As a call, it writes its result in place. Inlined, that is copied, which stalls.
+    #[inline(never)]
+    fn clip_to_map(&mut self, machine: &Machine, sweep: &Sweep) -> Trace {
+        let (f, world) = (&self.fields, Entity::WORLD);
+        let is_zero = |at: Vec3| at.x.to_bits() | at.y.to_bits() | at.z.to_bits() == 0;
+        let is_as_loaded = machine.get(world, f.solid) == f32::from(Solid::Bsp)
+            && machine.get(world, f.skin) >= 0.0
+            && is_zero(machine.get(world, f.origin))
+            && machine.get(world, f.angles) == Vec3::ZERO;
+        match self.inline_brush_model(machine.get(world, f.modelindex)) {
+            Some(model) if is_as_loaded => model.trace(sweep, &Placement::IDENTITY),
+            _ => self.clip(machine, world, sweep, MoveKind::NORMAL).trace,
+        }
+    }
+
+    /// The move as an entity meets it.
+    #[inline]
+    fn sweep_for(&self, machine: &Machine, passage: &Passage, entity: Entity) -> Sweep {
+        let is_widened = passage.kind.contains(MoveKind::MISSILE)
+            && self.flags(machine, entity).contains(Flags::MONSTER);
+        let size = if is_widened { MISSILE_SIZE } else { passage.sweep.size };
+        passage.sweep.with_size(size).with_hull(None)
+    }
+
+    /// A quick test that passes over most of the entities whose linked boxes a move's own touches.
+    /// It goes by where an entity is now, which may not be where it was linked.
+    fn is_out_of_the_way(&self, machine: &Machine, passage: &Passage, entity: Entity) -> bool {
+        let (f, sweep) = (&self.fields, self.sweep_for(machine, passage, entity));
+        let origin = machine.get(entity, f.origin);
+        match self.solid(machine, entity) {
+            Solid::Portal => false,
+            Solid::Bsp | Solid::BspTrigger => {
+                let model = self.inline_brush_model(machine.get(entity, f.modelindex));
+                machine.get(entity, f.angles) == Vec3::ZERO
+                    && model.is_some_and(|model| model.is_missed_by(&sweep, origin))
+            }
+            _ => sweep.misses_box(self.size(machine, entity), origin),
+        }
     }
 
     /// Whether a move takes any notice of an entity.
@@ -183,15 +240,13 @@ impl World {
     }
 
     /// Adds one entity's part to the result.
-    fn meet(&mut self, machine: &Machine, passage: &mut Passage, entity: Entity) {
+    fn meet(&mut self, machine: &Machine, passage: &Passage, entity: Entity, hit: &mut Hit) {
         if !self.is_obstacle(machine, passage, entity) {
             return;
         }
-        let is_monster = self.flags(machine, entity).contains(Flags::MONSTER);
-        let size = if is_monster { passage.for_monsters } else { passage.sweep.size };
-        let mut new =
-            self.clip(machine, entity, &passage.sweep.with_size(size), passage.kind).trace;
-        let Hit { trace: best, entity: met } = &mut passage.hit;
+        let sweep = self.sweep_for(machine, passage, entity);
+        let mut new = self.clip(machine, entity, &sweep, passage.kind).trace;
+        let Hit { trace: best, entity: met } = hit;
         if new.fraction < best.fraction {
             if passage.kind.contains(MoveKind::CHAIN) {
                 self.space.chain.push((entity, met.unwrap_or(Entity::WORLD)));
@@ -251,8 +306,7 @@ impl World {
             && !matches!(solid, Solid::Bsp | Solid::BspTrigger | Solid::Portal);
         let refined = if refine { self.clip_to_model(machine, entity, &sweep) } else { None };
         let trace = refined.unwrap_or(trace);
-        let met = trace.fraction < 1.0 || trace.start_solid || trace.all_solid;
-        Hit { trace, entity: met.then_some(entity) }
+        Hit { trace, entity: met_anything(&trace).then_some(entity) }
     }
 
     /// Traces against an entity's brush model if it is solid in that way, or else its box.
@@ -308,6 +362,7 @@ impl World {
         }
     }
 
+    #[cold]
     fn nearest_hull(&self, size: Bounds) -> usize {
         const TOO_DIFFERENT: i32 = 8192;
         let differences = (0..4).filter_map(|number| {

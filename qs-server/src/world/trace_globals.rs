@@ -103,7 +103,7 @@ impl World {
             let side = met.side.map_or(0, |side| i32::from(side) + 1);
             [i32::from(met.index) + 1, side, met.group, i32::from(met.bone) + 1]
         });
-        for (global, number) in globals.hitbox.into_iter().zip(numbers) {
+        for (&global, &number) in globals.hitbox.iter().zip(&numbers) {
             store(machine, global, || number);
         }
         // FTE does not work out what a trace started in.
@@ -114,27 +114,32 @@ impl World {
         store(machine, globals.dp_surface_flags, || flags as i32 as f32);
         if globals.texture.iter().any(Option::is_some) {
             let name = self.texture_name(machine, hit)?.unwrap_or_default();
-            self.trace_globals.texture.into_iter().for_each(|it| store(machine, it, || name));
+            self.trace_globals.texture.iter().for_each(|&it| store(machine, it, || name));
         }
         self.settle_groups(machine);
-        for (entity, next) in self.space.chain.drain(..) {
+        for &(entity, next) in &self.space.chain {
             machine.set(entity, self.fields.chain, next);
         }
+        self.space.chain.clear();
         Ok(())
     }
 
+    #[inline]
     fn texture_name(&mut self, machine: &mut Machine, hit: &Hit) -> Result<Option<Str>> {
         let (Some(surface), Some(entity)) = (hit.surface, hit.entity) else { return Ok(None) };
-        let number = to_int(machine.get(entity, self.fields.modelindex)) as usize;
-        if let Some(ModelFile::Brush(other)) = self.model_file(number) {
+        let modelindex = machine.get(entity, self.fields.modelindex);
+        if self.inline_brush_model(modelindex).is_none()
+            && let Some(ModelFile::Brush(other)) = self.model_file(to_int(modelindex) as usize)
+        {
             return other.texture_of(surface).map(|name| machine.intern(name)).transpose();
         }
-        let Some(name) = self.map.texture_of(surface) else { return Ok(None) };
         let (names, index) = (&mut self.trace_globals.texture_names, surface.texture as usize);
-        names.resize(names.len().max(index + 1), None);
-        if names[index].is_none() {
-            names[index] = Some(machine.intern(name)?);
+        if let Some(&Some(known)) = names.get(index) {
+            return Ok(Some(known));
         }
+        let Some(name) = self.map.texture_of(surface) else { return Ok(None) };
+        names.resize(names.len().max(index + 1), None);
+        names[index] = Some(machine.intern(name)?);
         Ok(names[index])
     }
 }

@@ -25,6 +25,7 @@ macro_rules! numbered {
         }
 
         impl From<$name> for f32 {
+            #[inline]
             fn from(value: $name) -> Self {
                 value as i32 as f32
             }
