@@ -7,7 +7,7 @@ use qs_network::{EntityId, ViewerId};
 use qs_server::tools::{Question, Subject};
 
 use crate::quake_args::QuakeArgs;
-use crate::source::{Source, seconds};
+use crate::source::{Source, player, seconds};
 use crate::terminal::Warnings;
 
 pub const HELP: &str = "\
@@ -55,10 +55,6 @@ fn subject(text: &str) -> Result<Subject> {
     let Ok(number) = text.parse::<i64>() else { return Ok(Subject::Class(text.into())) };
     let entity = number.try_into().ok().and_then(EntityId::new);
     entity.map(Subject::Number).with_context(|| format!("entities are 1 to {}", EntityId::MAX))
-}
-
-fn player(text: &str) -> Result<ViewerId> {
-    ViewerId::new(text.parse()?).context("players are 1 to 255")
 }
 
 pub fn explain(args: &Args, quake: &QuakeArgs) -> Result<()> {

@@ -14,6 +14,7 @@ mod run;
 mod serve;
 mod source;
 mod terminal;
+mod view;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -64,6 +65,9 @@ enum Command {
     /// Show what is in a program, a map, a model, an archive, a saved game or a recording
     #[command(after_help = inspect::HELP)]
     Inspect(inspect::Args),
+    /// Draw a game as one HTML page: the map, its entities, and what each player sees and holds
+    #[command(after_help = view::HELP)]
+    View(view::Args),
     /// Write a script that completes these commands in a shell
     #[command(after_help = completions::HELP)]
     Completions(completions::Args),
@@ -82,6 +86,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::serve(&args, &quake),
         Command::Check(args) => check::check(&args, &quake),
         Command::Inspect(args) => inspect::inspect(&args, &quake),
+        Command::View(args) => view::view(&args, &quake),
         Command::Completions(args) => completions::completions(&args, Cli::command()),
         Command::Replay(args) => replay::replay(&args, &quake),
         Command::Explain(args) => explain::explain(&args, &quake),

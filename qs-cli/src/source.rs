@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use qs_network::ViewerId;
 use qs_server::Output;
 use qs_server::headless::{Run, Script};
 use qs_server::recording::Recording;
@@ -60,6 +61,10 @@ pub fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
+pub fn player(text: &str) -> Result<ViewerId> {
+    ViewerId::new(text.parse()?).context("players are 1 to 255")
+}
+
 fn script(path: &str) -> Result<Script> {
     let mut text = Vec::new();
     File::open(path)?.take(Script::MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
@@ -93,6 +98,12 @@ impl Play {
 impl Source {
     /// A game that would never end is observed for this long.
     pub const USUAL_LENGTH: Duration = Duration::from_secs(60);
+
+    /// Whether writing to `path` would destroy the recording.
+    pub fn is_recording(&self, path: &Path) -> bool {
+        let recording = self.replay.as_ref().and_then(|it| it.canonicalize().ok());
+        recording.is_some() && recording == path.canonicalize().ok()
+    }
 
     /// The game's observer. Unless the arguments say otherwise, one that is not a recording has at
     /// least `fewest` players, and stops after `length`.

@@ -1,4 +1,4 @@
-//! `check`, `inspect` and `completions`, and every command's help.
+//! `check`, `inspect`, `view` and `completions`, and every command's help.
 
 use std::fs;
 use std::path::Path;
@@ -84,6 +84,43 @@ fn inspect_takes_a_path_or_a_name_in_a_game() {
     let (status, _, error) = qs(base.path(), "inspect progs.dat");
     assert!(status == 1 && error.starts_with("error: progs.dat: "));
     assert_eq!(qs(base.path(), "inspect id1/progs.dat --list nothing").0, 2);
+}
+
+#[test]
+fn view_writes_a_page_or_its_data_for_the_chosen_players_and_time() {
+    let folder = TempDir::new().unwrap();
+    let (status, stdout, _) = qs(folder.path(), "view --seconds 1");
+    assert!(status == 0 && stdout.starts_with("Wrote view.html: 1.0 game seconds in "), "{stdout}");
+    let page = fs::read_to_string(folder.path().join("view.html")).unwrap();
+    assert_eq!(qs(folder.path(), "view --seconds 1 -o -").1, page);
+
+    let json = qs(folder.path(), "view --from 1 --seconds 2 --player 3 --json").1;
+    let level = &serde_json::from_str::<Value>(&json).unwrap()["levels"][0];
+    assert_eq!((&level["start"], &level["end"]), (&1001.into(), &2002.into()));
+    assert_eq!((&level["viewers"][0]["number"], &level["viewers"][1]), (&3.into(), &Value::Null));
+}
+
+#[test]
+fn view_draws_a_recording_as_it_draws_the_game_and_never_writes_over_it() {
+    let folder = TempDir::new().unwrap();
+    assert_eq!(qs(folder.path(), "run --seconds 1 --record a.qsr").0, 0);
+    assert_eq!(qs(folder.path(), "view --replay a.qsr -o ./a.qsr").0, 2);
+    let live = qs(folder.path(), "view --seconds 1 --json");
+    assert!(live.1.contains("atrium") && live == qs(folder.path(), "view --replay a.qsr --json"));
+}
+
+#[test]
+fn view_says_why_there_is_no_page_and_leaves_the_old_one() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("view.html"), "old").unwrap();
+    let failure = |args| {
+        let (status, _, stderr) = qs(folder.path(), args);
+        format!("{status} {}", stderr.split(": No such").next().unwrap().trim_end())
+    };
+    let all =
+        ["view --from 2 --seconds 1", "view +map nowhere", "view --seconds 0 -o no/page.html"];
+    assert_snapshot!(all.map(failure).join("\n"));
+    assert_eq!(fs::read_to_string(folder.path().join("view.html")).unwrap(), "old");
 }
 
 #[test]

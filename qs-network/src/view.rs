@@ -199,7 +199,8 @@ impl View {
         self.view2
     }
 
-    pub(crate) fn pvs(&self) -> &[u64] {
+    /// The leaves that its cameras see, as [`Sight::fat_pvs`] gives them.
+    pub fn pvs(&self) -> &[u64] {
         &self.pvs
     }
 

@@ -1,15 +1,16 @@
 //! What a mod's author can learn of a game without starting a client.
 
 mod check;
+mod explain;
 mod inspect;
 mod observer;
+mod replay;
 mod text;
+mod view;
 
 pub use check::{Check, Finding, Problem, Report, Severity};
-pub use inspect::{InspectError, Inspection};
-mod explain;
-mod replay;
-
 pub use explain::{Explanation, Question, Span, Story, Subject};
+pub use inspect::{InspectError, Inspection};
 pub use observer::{Decision, Frame, Observer, Outcome, Reading, Rule};
 pub use replay::Replay;
+pub use view::Timeline;

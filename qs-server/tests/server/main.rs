@@ -22,3 +22,4 @@ mod services;
 mod several_programs;
 mod signon;
 mod surfaces;
+mod viewing;

@@ -170,7 +170,6 @@ impl Frame<'_> {
     }
 
     /// The current level, whose map needs this to give its rows of visibility.
-    #[allow(dead_code)]
     pub(crate) fn level_mut(&mut self) -> Option<&mut Level> {
         self.source.runner_mut()?.level_mut()
     }
