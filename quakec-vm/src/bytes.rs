@@ -1,4 +1,4 @@
-//! Searches of short texts, for which a call of `memchr` costs more than the search.
+//! Searching and comparing short texts, for which a call of `memchr` or `memcmp` costs most.
 
 use bstr::ByteSlice;
 
@@ -25,6 +25,20 @@ fn position_from(bytes: &[u8], start: usize, byte: u8) -> Option<usize> {
     Some(start + bytes[start..].find_byte(byte)?)
 }
 
+/// As the slice's method. Two moves that overlap cover a short prefix.
+#[inline(always)]
+pub(crate) fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    bytes.get(..prefix.len()).is_some_and(|start| match prefix.len() {
+        2..4 => same_ends::<2>(start, prefix),
+        4..8 => same_ends::<4>(start, prefix),
+        8..=16 => same_ends::<8>(start, prefix),
+        _ => start == prefix,
+    })
+}
+
 /// The bytes before the first NUL.
 #[inline(always)]
 pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
@@ -33,6 +47,16 @@ pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_prefix_of_any_length_is_compared_at_every_place() {
+        for (length, place) in (0..20).flat_map(|length| (0..20).map(move |at| (length, at))) {
+            let mut bytes = [1; 20];
+            bytes[place] = 2;
+            assert_eq!(super::starts_with(&bytes, &[1; 20][..length]), place >= length);
+            assert_eq!(super::starts_with(&bytes[..length], &bytes[..place]), place <= length);
+        }
+    }
+
     #[test]
     fn a_byte_is_found_at_any_place_among_any_others() {
         for (wanted, other) in [(0, 1), (0, 0x80), (0, 0xff), (b' ', 0), (0x80, 0x81), (0xff, 0x7f)]

@@ -107,7 +107,10 @@ fn fopen(vm: &mut Vm, world: &mut World, name: Str, mode: f32, least: Option<f32
 /// Appends the first line of `text`, and gives how many bytes that took. Carriage returns are
 /// dropped, and a NUL becomes two other bytes. As in FTE, the byte that does not fit is lost.
 fn take_line(text: &[u8], line: &mut Vec<u8>) -> usize {
-    let end = text.iter().position(|byte| {
+    let is_plain = |byte: &&u8| !matches!(byte, b'\n' | b'\r' | 0);
+    let (plain, rest) = text.split_at(text.iter().take(LINE).take_while(is_plain).count());
+    line.extend_from_slice(plain);
+    let end = rest.iter().position(|byte| {
         let piece: &[u8] = match byte {
             b'\n' => return true,
             b'\r' => b"",
@@ -118,7 +121,7 @@ fn take_line(text: &[u8], line: &mut Vec<u8>) -> usize {
         line.extend_from_slice(if fits { piece } else { b"" });
         !fits
     });
-    end.map_or(text.len(), |end| end + 1)
+    end.map_or(text.len(), |end| plain.len() + end + 1)
 }
 
 /// Null at the end of the file.

@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::limits::{examine, joined, spend};
 use super::text::{print, scan, split_while};
-use crate::memory::SHORT;
 use crate::{Builtins, Entity, Machine, Rest, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -48,9 +47,7 @@ fn ftos(machine: &mut Machine, x: f32) -> Result<Str> {
         return any_ftos(machine, x);
     }
     let (digits, length) = print::packed_digits(whole);
-    let mut text = [0; SHORT];
-    text[..8].copy_from_slice(&digits);
-    machine.core.memory.add_text(&text, length)
+    machine.core.memory.add_text::<8>(&digits, length)
 }
 
 #[inline(never)]

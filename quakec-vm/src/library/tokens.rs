@@ -223,7 +223,10 @@ fn tokenizebyseparator(machine: &mut Machine, line: Str, given: Rest) -> Result<
 fn argv(machine: &mut Machine, index: f32) -> Result<Str> {
     let tokens = &machine.library.tokens;
     let Some(Token { text, .. }) = tokens.get(index) else { return Ok(Str::NULL) };
-    machine.core.memory.add_text(&tokens.recent[tokens.current].text[text.start..], text.len())
+    machine
+        .core
+        .memory
+        .add_text::<SHORT>(&tokens.recent[tokens.current].text[text.start..], text.len())
 }
 
 /// Snapshots.

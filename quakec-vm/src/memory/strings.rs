@@ -185,12 +185,13 @@ impl Arena {
         Draft(self.used..self.used)
     }
 
-    /// Appends the first `length` bytes of `source`. It is quickest if [`SHORT`] can be read.
+    /// Appends the first `length` bytes of `source`. It is quickest if they are at most `MOVE`,
+    /// and so many can be read.
     #[inline(always)]
-    pub fn append(&mut self, draft: &mut Draft, source: &[u8], length: usize) {
+    pub fn append<const MOVE: usize>(&mut self, draft: &mut Draft, source: &[u8], length: usize) {
         let end = draft.0.end;
-        match (source.first_chunk::<SHORT>(), self.bytes.get_mut(end..end + SHORT)) {
-            (Some(chunk), Some(room)) if length <= SHORT => room.copy_from_slice(chunk),
+        match (source.first_chunk::<MOVE>(), self.bytes.get_mut(end..end + MOVE)) {
+            (Some(chunk), Some(room)) if length <= MOVE => room.copy_from_slice(chunk),
             _ => self.copy_in(end, &source[..length]),
         }
         draft.0.end += length;
@@ -221,22 +222,25 @@ impl Arena {
     #[inline(always)]
     pub fn join_short(&mut self, block: &[u8], parts: impl Iterator<Item = u32>) -> Option<Draft> {
         let (bytes, slots, mut end) = (&mut self.bytes[..], &self.slots[..], self.used);
-        let chunk_at = |bytes: &[u8], start: usize| -> Option<[u8; SHORT]> {
-            bytes.get(start..start + SHORT)?.try_into().ok()
-        };
         for bits in parts {
-            let (chunk, length) = match slots.get(bits.wrapping_sub(TEMPORARY) as usize) {
-                Some(slot) if slot.length as usize > SHORT => return None,
-                Some(slot) => (chunk_at(bytes, slot.start as usize)?, slot.length as usize),
-                None if bits == 0 => continue,
+            let room = end..end + SHORT;
+            end += match slots.get(bits.wrapping_sub(TEMPORARY) as usize) {
+                Some(slot) => {
+                    let (start, length) = (slot.start as usize, slot.length as usize);
+                    if length > SHORT || start > end || room.end > bytes.len() {
+                        return None;
+                    }
+                    bytes.copy_within(start..start + SHORT, end);
+                    length
+                }
+                None if bits == 0 => 0,
                 None => {
-                    let chunk = chunk_at(block, bits as usize)?;
+                    let chunk = block.get(bits as usize..bits as usize + SHORT)?;
+                    bytes.get_mut(room)?.copy_from_slice(chunk);
                     let [low, high] = chunk.as_chunks().0 else { return None };
-                    (chunk, in_chunk(low, 0).or_else(|| Some(low.len() + in_chunk(high, 0)?))?)
+                    in_chunk(low, 0).or_else(|| Some(low.len() + in_chunk(high, 0)?))?
                 }
             };
-            bytes.get_mut(end..end + SHORT)?.copy_from_slice(&chunk);
-            end += length;
         }
         Some(Draft(self.used..end))
     }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::strings::Draft;
-use super::{KIND, Memory, PERMANENT, TEMPORARY};
-use crate::bytes::until_nul;
+use super::{KIND, Memory, PERMANENT, SHORT, TEMPORARY};
+use crate::bytes::{starts_with, until_nul};
 use crate::progs::PARAMETERS;
 use crate::{Result, Str};
 
@@ -82,7 +82,7 @@ impl Memory {
         }
         let text = if is_in_block(known) { until_nul(known_tail) } else { known_tail };
         self.budget.sweep(text.len());
-        other_tail.get(text.len()).is_none_or(|&byte| byte == 0) && other_tail.starts_with(text)
+        other_tail.get(text.len()).is_none_or(|&byte| byte == 0) && starts_with(other_tail, text)
     }
 
     #[inline]
@@ -115,10 +115,11 @@ impl Memory {
     }
 
     /// Makes a temporary string of the first `length` bytes of `source`, none of which is NUL.
+    /// If it can, it copies `MOVE` bytes at once.
     #[inline(always)]
-    pub fn add_text(&mut self, source: &[u8], length: usize) -> Result<Str> {
+    pub fn add_text<const MOVE: usize>(&mut self, source: &[u8], length: usize) -> Result<Str> {
         let mut draft = self.temporary.draft();
-        self.temporary.append(&mut draft, source, length);
+        self.temporary.append::<MOVE>(&mut draft, source, length);
         self.finish(draft)
     }
 
@@ -186,7 +187,7 @@ impl Memory {
             true => bytemuck::cast_slice(&self.words[..]).get(string.0 as usize..),
             false => self.permanent.text(string.0.wrapping_sub(PERMANENT)),
         };
-        self.temporary.append(draft, &tail.unwrap_or_default()[part.start..], part.len());
+        self.temporary.append::<SHORT>(draft, &tail.unwrap_or_default()[part.start..], part.len());
     }
 
     #[inline(always)]
