@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use qs_assets::Cause;
 use qs_server::recording::{Folders, Recorder};
-use qs_server::{Files, Game, demo};
+use qs_server::{Files, Game, Jit, demo};
 
 use crate::quake_args::QuakeArgs;
 
-/// What a game may reach outside its own files.
+/// How a game runs, and what it may reach outside its own files.
 #[derive(clap::Args)]
 pub struct Reach {
     /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
@@ -19,6 +19,24 @@ pub struct Reach {
     /// Let the game send packets to other machines and look up their names
     #[arg(long)]
     allow_network: bool,
+
+    /// Interpret all QuakeC; the results are the same, but come more slowly
+    #[arg(long)]
+    no_jit: bool,
+
+    /// Compile every function at its first call, to test the compiler
+    #[arg(long, conflicts_with = "no_jit")]
+    force_jit: bool,
+}
+
+impl Reach {
+    pub fn jit(&self) -> Jit {
+        match (self.no_jit, self.force_jit) {
+            (true, _) => Jit::Off,
+            (_, true) => Jit::Always,
+            _ => Jit::Hot,
+        }
+    }
 }
 
 /// The game, with Quake's console lines queued, and where its files are.
@@ -27,7 +45,7 @@ pub fn set_up(quake: &QuakeArgs, reach: &Reach, with_demo: bool) -> Result<(Game
     let mut folders = Folders::default();
     folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
     (folders.games, folders.demo) = (quake.games.clone(), is_demo);
-    let mut game = Game::new(files).with_network_access(reach.allow_network);
+    let mut game = Game::new(files).with_jit(reach.jit()).with_network_access(reach.allow_network);
     if let Some(folder) = &reach.data {
         game = game.with_data_folder(folder)?;
     }

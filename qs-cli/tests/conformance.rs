@@ -1,10 +1,11 @@
-//! Plays the cases in `conformance/`, and compares what they print with what FTE printed.
+//! Plays the cases in `conformance/`, and compares what they print with what FTE printed. Each is
+//! played by the interpreter and with every function compiled, and the two must agree in all.
 //!
 //! `QS_CASE` selects the cases whose names contain it. Cases that need other people's files run
 //! only when `QS_DATA` names the folder that holds them, or the package that they name is installed.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use regex_lite::Regex;
@@ -131,9 +132,27 @@ impl Case {
         command
     }
 
-    fn check(&self) -> Result<(), String> {
+    /// What the case prints, and the packets that it sends.
+    fn play(&self, option: &str) -> (Output, Vec<u8>) {
         let base = tempfile::tempdir().unwrap();
-        let output = self.lay_out(base.path()).output().unwrap();
+        let (mut command, packets) = (self.lay_out(base.path()), base.path().join("packets"));
+        let output = command.arg(option).arg("--packets").arg(&packets).output().unwrap();
+        (output, fs::read(packets).unwrap_or_default())
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let [interpreted, compiled] = ["--no-jit", "--force-jit"].map(|option| self.play(option));
+        self.judge(&interpreted.0)?;
+        self.judge(&compiled.0).map_err(|problem| format!("with the JIT: {problem}"))?;
+        let [interpreted, compiled] = [interpreted, compiled].map(|(output, packets)| {
+            let diagnostics = latin1(&output.stderr);
+            let untimed = diagnostics.lines().filter(|line| !line.contains("real time"));
+            (output.stdout, untimed.collect::<String>(), packets)
+        });
+        (interpreted == compiled).then_some(()).ok_or("the JIT changes its output".into())
+    }
+
+    fn judge(&self, output: &Output) -> Result<(), String> {
         let (printed, diagnostics) = (latin1(&output.stdout), latin1(&output.stderr));
         let error = self.setting("error");
         if output.status.code() != Some(error.is_some().into()) {

@@ -48,6 +48,14 @@ impl Game {
         self
     }
 
+    /// Chooses when QuakeC is compiled to machine code, which needs the `jit` feature. The run is the
+    /// same either way.
+    #[must_use]
+    pub fn with_jit(mut self, jit: quakec_vm::Jit) -> Self {
+        self.shared.jit = jit;
+        self
+    }
+
     /// Seeds the random numbers. The same files, seed and inputs give the same run.
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {

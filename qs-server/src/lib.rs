@@ -26,6 +26,7 @@ pub use game::Game;
 pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
+pub use quakec_vm::Jit;
 pub use world::Stat;
 
 /// What the server calls itself.

@@ -3,7 +3,7 @@
 use qs_network::Update;
 use qs_runner::{Message, PlayerId};
 use qs_server::headless::Run;
-use qs_server::{Game, demo};
+use qs_server::{Game, Jit, demo};
 
 const PLAYERS: u8 = 4;
 /// Frames in which the buffers grow to the most that the level needs.
@@ -31,7 +31,12 @@ fn is_steady(run: &mut Run) -> bool {
 
 #[test]
 fn a_steady_frame_of_the_demo_allocates_nothing() {
-    let mut game = Game::new(demo::files());
+    // Compiling allocates, so every function is compiled at its first call, or none is.
+    [Jit::Off, Jit::Always].into_iter().for_each(check_steady_frames);
+}
+
+fn check_steady_frames(jit: Jit) {
+    let mut game = Game::new(demo::files()).with_jit(jit);
     game.queue(format!("map {}", demo::MAP));
     let mut run = Run::new(game, PLAYERS).unwrap().unwrap();
     let mut steady = Tally::default();

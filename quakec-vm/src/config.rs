@@ -1,5 +1,23 @@
 //! The settings of one machine.
 
+/// When functions are compiled to machine code. Results do not depend on it.
+///
+/// Without the `jit` feature, or on a processor that Cranelift does not know, each is `Off`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Jit {
+    /// Never.
+    Off,
+    /// Once they have run for about as long as compiling takes. A thread of the machine's own
+    /// compiles the parts that have run, and the interpreter goes on meanwhile.
+    #[default]
+    Hot,
+    /// As `Hot`, but almost at once and on the calling thread. It is for tests.
+    Early,
+    /// Whole, at their first call and on the calling thread. It is for tests.
+    Always,
+}
+
 /// The settings of one machine. Memory up to its limits is reserved as address space, and costs
 /// nothing until a program uses it.
 #[derive(Clone, Debug)]
@@ -11,6 +29,8 @@ pub struct Config {
     pub(crate) string_bytes: u32,
     pub(crate) budget: u32,
     pub(crate) optimise: bool,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    pub(crate) jit: Jit,
     /// Where a snapshot needs the entities to start.
     pub(crate) first_entity_word: Option<u32>,
 }
@@ -25,6 +45,7 @@ impl Default for Config {
             string_bytes: 256 << 20,
             budget: 100_000_000,
             optimise: true,
+            jit: Jit::Hot,
             first_entity_word: None,
         }
     }
@@ -68,8 +89,15 @@ impl Config {
         Self { budget, ..self }
     }
 
-    /// With `false`, statements run one at a time and every call saves all its locals. The results
-    /// are the same: it is the reference that the optimisations are tested against.
+    /// Chooses when functions are compiled. The default is [`Jit::Hot`].
+    #[must_use]
+    pub fn jit(self, jit: Jit) -> Self {
+        Self { jit, ..self }
+    }
+
+    /// With `false`, nothing is compiled, statements run one at a time and every call saves all its
+    /// locals. The results are the same: it is the reference that the optimisations are tested
+    /// against.
     #[must_use]
     pub fn optimise(self, optimise: bool) -> Self {
         Self { optimise, ..self }

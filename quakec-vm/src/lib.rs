@@ -22,9 +22,9 @@ mod value;
 mod vm;
 
 pub use builtins::{Builtin, Builtins, IntoBuiltin, Parameter, Rest, Returned, Signature};
-pub use config::Config;
+pub use config::{Config, Jit};
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
-pub use exec::Thread;
+pub use exec::{Profile, Thread};
 pub use machine::Machine;
 pub use memory::Watch;
 pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use crate::progs::{PARAMETERS, RETURN};
 use crate::symbols::{Fields, Symbols};
 use crate::{
     Config, Definition, Entity, Field, Function, FunctionInfo, Global, Location, Mistake, Pointer,
-    Program, Progs, Result, Str, Thread, Type, Value, Variant, Watch,
+    Profile, Program, Progs, Result, Str, Thread, Type, Value, Variant, Watch,
 };
 
 /// A program's globals, entities, strings and heap: all of a [`Vm`](crate::Vm) but its builtins.
@@ -113,7 +114,7 @@ impl Machine {
     /// Sets a global.
     #[inline]
     pub fn store<T: Value>(&mut self, global: Global<T>, value: T) {
-        self.core.memory.set(global.0, value);
+        self.core.memory.set_global(global.0, value);
     }
 
     /// What the last call returned.
@@ -217,6 +218,27 @@ impl Machine {
     }
 }
 
+/// Measuring.
+impl Machine {
+    /// Starts counting calls, and charging `clock` to them. Results do not change.
+    ///
+    /// The host advances the clock, in any unit, usually from a thread that wakes each millisecond.
+    /// The machine looks at it around builtins and calls from the host, and now and then between.
+    pub fn start_profile(&mut self, clock: Arc<AtomicU64>) {
+        self.core.start_profile(clock);
+    }
+
+    /// Ends the profile and gives it. It is empty if none was started.
+    pub fn take_profile(&mut self) -> Profile {
+        self.core.take_profile()
+    }
+
+    /// How many functions run as machine code just now.
+    pub fn compiled_functions(&self) -> usize {
+        self.core.compiled_functions()
+    }
+}
+
 /// Entities. The machine only stores them: which are in use is the host's business.
 impl Machine {
     /// How many entities exist. The world always does.
@@ -298,7 +320,7 @@ impl Machine {
 
     /// Adds a field to a watch.
     pub fn watch_field<T: Value>(&mut self, watch: Watch, field: Field<T>) {
-        self.core.memory.entities.bait(watch, field.0, T::TYPE.words());
+        self.core.memory.bait(watch, field.0, T::TYPE.words());
     }
 
     /// The entities that [`take_written`](Self::take_written) has yet to give.

@@ -74,7 +74,7 @@ impl Machine {
             self.core.memory.set(own + global, word.wrapping_mul(4) + offset % 4);
         }
         self.symbols.push(Symbols::new(&progs));
-        self.core.add_program(Arc::clone(&progs), &plan, placement);
+        self.core.add_program(Arc::clone(&progs), plan, placement);
         self.introduce(program);
 
         for name in &progs.imports {

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use crate::exec::Event;
+use crate::exec::{Core, Event, Outside};
 use crate::{
     Builtins, Cause, Config, Error, Function, Machine, Mistake, Program, Progs, Result, Thread,
     Value, Variant, Warning,
@@ -56,8 +56,10 @@ impl<H: Host> Vm<H> {
         builtins: impl Into<Arc<Builtins<H>>>,
         config: &Config,
     ) -> Result<Self> {
-        let (machine, builtins) = (Machine::new(progs.into(), config)?, builtins.into());
+        let (mut machine, builtins) = (Machine::new(progs.into(), config)?, builtins.into());
         let bindings = vec![builtins.bind(machine.progs())];
+        let intrinsics = bindings[0].iter().map(|&index| builtins.at(index?)?.intrinsic);
+        machine.core.start_jit(config, intrinsics);
         Ok(Self { machine, builtins, spare: None, bindings })
     }
 
@@ -113,45 +115,38 @@ impl<H: Host> Vm<H> {
         self.set_returned(Variant::of(result));
         self.core.open(Function::NULL, 0)?;
         let event = self.core.revive(thread).and_then(|()| self.core.resume());
-        self.complete(host, event)
+        self.complete(host, None, event)
     }
 
     fn call_placed(&mut self, host: &mut H, function: Function, arguments: usize) -> Result<()> {
         self.core.open(function, arguments)?;
         let event = self.core.start();
-        self.complete(host, event)
+        self.complete(host, Some(function), event)
     }
 
     /// Takes an open call from its first event to its end.
     #[inline(always)]
-    fn complete(&mut self, host: &mut H, event: Result<Event>) -> Result<()> {
+    fn complete(
+        &mut self,
+        host: &mut H,
+        called: Option<Function>,
+        event: Result<Event>,
+    ) -> Result<()> {
         let outcome = match event {
             Ok(Event::Returned) => Ok(()),
-            Ok(Event::Builtin) => {
+            Ok(event) => {
                 let builtins = self.spare.take().unwrap_or_else(|| Arc::clone(&self.builtins));
-                let outcome = self.run_builtins(host, &builtins);
+                let outcome = Call { vm: self, host, builtins: &builtins }.complete(event);
                 self.spare = Some(builtins);
                 outcome
             }
             Err(error) => Err(error),
         };
         let outcome = outcome.or_else(|error| self.core.traced(error));
+        self.core.poll_clock(called.filter(|_| outcome.is_ok()));
         self.core.finish();
         self.report(host);
         outcome
-    }
-
-    #[inline(always)]
-    fn run_builtins(&mut self, host: &mut H, builtins: &Builtins<H>) -> Result<()> {
-        loop {
-            self.report(host);
-            let function = self.core.callee();
-            let builtin = self.binding(function).and_then(|index| builtins.at(index));
-            builtin.ok_or_else(|| self.unbound(function))?.call(self, host)?;
-            if let Event::Returned = self.core.resume()? {
-                return Ok(());
-            }
-        }
     }
 
     #[inline]
@@ -184,6 +179,51 @@ impl<H: Host> Vm<H> {
             self.core.warn(Mistake::NoString(string));
         }
         self.core.warnings.drain(..).for_each(|warning| host.warn(warning));
+    }
+}
+
+/// A call from the host, with all that its builtins need.
+struct Call<'a, H> {
+    vm: &'a mut Vm<H>,
+    host: &'a mut H,
+    builtins: &'a Builtins<H>,
+}
+
+impl<H: Host> Call<'_, H> {
+    #[inline(always)]
+    fn complete(&mut self, mut event: Event) -> Result<()> {
+        loop {
+            event = match event {
+                Event::Builtin => self.call_builtin().and_then(|()| self.core().resume())?,
+                Event::Native(native) => native.run(self)?,
+                Event::Returned => return Ok(()),
+            };
+        }
+    }
+}
+
+impl<H: Host> Outside for Call<'_, H> {
+    #[inline(always)]
+    fn core(&mut self) -> &mut Core {
+        &mut self.vm.core
+    }
+
+    #[inline(always)]
+    fn call_builtin(&mut self) -> Result<()> {
+        let Self { vm, host, builtins } = self;
+        vm.report(host);
+        let function = vm.core.callee();
+        let builtin = vm.binding(function).and_then(|index| builtins.at(index));
+        let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
+        if !vm.core.is_profiling() {
+            return builtin.call(vm, host);
+        }
+        std::hint::cold_path();
+        vm.core.count_call(function);
+        vm.core.poll_clock(None);
+        let outcome = builtin.call(vm, host);
+        vm.core.poll_clock(Some(function));
+        outcome
     }
 }
 

@@ -7,18 +7,22 @@ mod assembler;
 #[path = "machine/rig.rs"]
 mod rig;
 
-use quakec_vm::Config;
+use quakec_vm::{Config, Jit};
 use rig::{Rig, progs};
 
 #[test]
 fn steady_calls_allocate_nothing() {
+    [Jit::Off, Jit::Early, Jit::Always].into_iter().for_each(check_steady_calls);
+}
+
+fn check_steady_calls(jit: Jit) {
     let progs = progs(
         r#".float health; .string message
         fn leaf x; RETURN x
         fn main / p; CALL1H leaf 1; CALL2H invoke leaf 2; RAND0 #0 #0 p; STOREF_F #0 health p
         CALL2H strcat "some" "text"; ADDRESS #0 message p; STOREP_S ret p"#,
     );
-    let mut rig = Rig::with(progs, &Config::default());
+    let mut rig = Rig::with(progs, &Config::default().jit(jit));
     let (main, health) = (rig.vm.function("main").unwrap(), rig.vm.field::<f32>("health").unwrap());
     let watch = rig.vm.watch().unwrap();
     rig.vm.watch_field(watch, health);

@@ -88,6 +88,7 @@ impl Level {
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
         let config = Config::default()
             .seed(shared.seed)
+            .jit(shared.jit)
             .max_entities(entities.min(Entities::MAX))
             .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);

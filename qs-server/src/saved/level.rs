@@ -108,8 +108,10 @@ fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {
     let programs = image.program_files.iter().map(|file| shared.read_program(file).map(Arc::new));
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
     let table = builtins::table(Kind::of(&programs[0]));
-    Vm::restore(&image.machine, &programs, table, &Config::default()).map_err(|error| {
-        Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
+    let config = Config::default().jit(shared.jit);
+    Vm::restore(&image.machine, &programs, table, &config).map_err(|error| Problem::Machine {
+        files: bstr::join(", ", &image.program_files).into(),
+        error,
     })
 }
 

@@ -58,6 +58,7 @@ pub fn image(shared: &Shared) -> v1::Shared {
         // The current level's machine has this table.
         game_state: _,
         // These are the server's, or last only from one command to the next.
+        jit: _,
         log: _,
         start_date: _,
         may_reach_network: _,

@@ -16,6 +16,7 @@ pub(crate) struct Shared {
     /// Whether the operator lets programs send packets and look names up.
     pub may_reach_network: bool,
     pub outside: super::Outside,
+    pub jit: quakec_vm::Jit,
     pub log: Log,
     pub clients: Clients,
     /// Whether players are across a network, and so need every message in QuakeWorld's form.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 pub use convert::{IntoBuiltin, Parameter, Rest, Returned};
 
+use crate::exec::Intrinsic;
 use crate::{Cause, Error, FunctionInfo, Progs, Result, Type, Vm};
 
 /// A builtin's QuakeC type, worked out from its Rust type.
@@ -31,6 +32,7 @@ pub struct Builtin<H> {
     name: &'static str,
     signature: Signature,
     body: Body<H>,
+    pub(crate) intrinsic: Option<Intrinsic>,
 }
 
 impl<H> Builtin<H> {
@@ -92,7 +94,7 @@ impl<H> Builtins<H> {
         F: IntoBuiltin<H, Shape>,
     {
         let body = Box::new(move |vm: &mut Vm<H>, host: &mut H| function.invoke(vm, host));
-        let builtin = Builtin { number, name, signature: F::signature(), body };
+        let builtin = Builtin { number, name, signature: F::signature(), body, intrinsic: None };
         let index = *self.by_name.entry(name).or_insert(self.entries.len() as u32);
         match self.entries.get_mut(index as usize) {
             Some(old) => *old = builtin,
@@ -102,6 +104,11 @@ impl<H> Builtins<H> {
             self.by_number.insert(number, index);
         }
         self
+    }
+
+    /// Lets compiled code do the work of a builtin that was added, until another replaces it.
+    pub(crate) fn inline(&mut self, name: &str, intrinsic: Intrinsic) {
+        self.entries[self.by_name[name] as usize].intrinsic = Some(intrinsic);
     }
 
     /// The builtin with this name.

@@ -187,7 +187,9 @@ impl Core {
 
     /// Copies word by word, as the handlers do.
     fn copy(&mut self, from: u32, to: u32, words: u32) {
-        (0..words).for_each(|word| self.memory.set(to + word, self.memory.get::<u32>(from + word)));
+        for word in 0..words {
+            self.memory.set_global(to + word, self.memory.get::<u32>(from + word));
+        }
     }
 
     /// The word of a field, or a warning.
@@ -299,7 +301,7 @@ impl Core {
         let frame: f32 = self.memory.get(word);
         let wrapped = !outside(frame) && outside(frame + step);
         if let Some(flag) = self.state()?.cycle_wrapped {
-            self.memory.set(flag, f32::from(wrapped));
+            self.memory.set_global(flag, f32::from(wrapped));
         }
         let running = self.running().0;
         self.set_state(running, field, if wrapped || outside(frame) { first } else { frame + step })

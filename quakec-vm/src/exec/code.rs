@@ -13,6 +13,10 @@ use fixedbitset::FixedBitSet;
 
 use super::select::{Choice, Choices};
 use super::{BLOCK, Instr, Placement, Routine, Span};
+#[cfg(feature = "jit")]
+use super::{Handler, jit::attend};
+#[cfg(feature = "jit")]
+use crate::FunctionInfo;
 use crate::link::Plan;
 use crate::progs::{Opcode, Progs};
 
@@ -64,8 +68,7 @@ impl Code {
             instr.d = opcode.arguments().unwrap_or(statement.operands[1]) as i32;
             let Some(mut target) = statement.target(index) else { continue };
             landings.insert(target);
-            // Only a jump forward within a block may go uncounted.
-            if target <= index || target / BLOCK != index / BLOCK {
+            if is_far(index, target) {
                 if opcode == Opcode::GOTO {
                     chosen[index] = &choices.far_jump;
                 } else {
@@ -141,6 +144,60 @@ impl Code {
     }
 }
 
+/// What the JIT reads and changes.
+#[cfg(feature = "jit")]
+impl Code {
+    /// The index of any of its instructions.
+    pub fn index(&self, ip: *const Instr) -> Option<usize> {
+        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
+        (index < self.instrs.len()).then_some(index)
+    }
+
+    /// The routine that an instruction enters, if it is an entry.
+    pub fn entered(&self, index: usize) -> Option<u32> {
+        (index >= self.first_entry).then(|| self.instrs[index].d as u32)
+    }
+
+    /// The operation for one statement alone, with nothing fed to it.
+    pub fn single(progs: &Progs, index: usize) -> &'static Choice {
+        let (choices, statement) = (Choices::get(), &progs.statements[index]);
+        match progs.verified(index) {
+            None => &choices.checked,
+            Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
+                &choices.far_jump
+            }
+            Some(opcode) => choices.single(opcode, statement),
+        }
+    }
+
+    /// Makes a statement run alone, if `stops` is false, and otherwise stop for the JIT first.
+    pub fn patch(&mut self, progs: &Progs, index: usize, stops: bool) {
+        self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });
+    }
+
+    pub fn unfused(progs: &Progs, index: usize) -> Handler {
+        let single = Self::single(progs, index);
+        if (index + 1).is_multiple_of(BLOCK) { single.ending_block } else { single.alone }
+    }
+
+    /// Makes a function's entry run as it first did, if `stops` is false, and otherwise stop.
+    pub fn patch_entry(&mut self, function: &FunctionInfo, entry: *const Instr, stops: bool) {
+        let Some(index) = self.index(entry) else { return };
+        self.set_handler(index, if stops { attend() } else { Choice::entry(function) });
+    }
+
+    fn set_handler(&mut self, index: usize, handler: Handler) {
+        assert!(index < self.instrs.len());
+        // SAFETY: the index is in bounds. Going by a pointer leaves those to instructions valid.
+        unsafe { (*self.instrs.as_mut_ptr().add(index)).handler = handler };
+    }
+}
+
+/// Only a jump forward within a block may go uncounted.
+pub(super) fn is_far(from: usize, to: usize) -> bool {
+    to <= from || to / BLOCK != from / BLOCK
+}
+
 fn distance(from: usize, to: usize) -> i32 {
     (to as i32 - from as i32) * size_of::<Instr>() as i32
 }
@@ -193,7 +250,7 @@ fn add_entries(
         };
         assert!(home.always_saved.len() <= function.locals.len(), "the stack has room for them");
         instrs.push(Instr {
-            handler: Choice::entry(function.locals.len(), function.parameter_sizes()),
+            handler: Choice::entry(function),
             a: span(0, function.parameter_range().len()).offset,
             b: distance(function.first_statement as usize, instrs.len()) as u32,
             d: routines.len() as i32,
@@ -206,6 +263,7 @@ fn add_entries(
             locals: span(0, function.locals.len()),
             next_saved: span(home.always_saved.start, home.always_saved.len()),
             parameter_words,
+            calls: 0,
         });
         Some(instrs.len() - 1)
     });

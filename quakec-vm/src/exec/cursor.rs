@@ -6,6 +6,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 use bytemuck::Pod;
 
 use super::{Core, Instr, Stop};
+use crate::memory::Memory;
 use crate::progs::{PARAMETERS, RETURN};
 
 /// The current instruction, with the machine that it runs on.
@@ -81,7 +82,10 @@ pub(super) unsafe fn handler<O: Op>(
         Flow::Next => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
         // SAFETY: by invariants 2 and 5 the target is an instruction.
         Flow::Jump => unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) },
-        Flow::Far if *cx.core.memory.budget.left() > 0 && native_stack() > cx.core.native_floor => {
+        Flow::Far
+            if *cx.core.memory.budget.left() > cx.core.pause_at
+                && native_stack() > cx.core.native_floor =>
+        {
             *cx.core.memory.budget.left() -= 1;
             // SAFETY: as for `Jump`.
             unsafe { ((*cx.ip).handler)(cx.ip, memory, cx.core, x, y, z) }
@@ -287,7 +291,9 @@ impl Cursor<'_> {
         // The string table, with the null pointer, lies before the globals.
         let place =
             self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
-        self.core.memory.entities.is_quiet_address(address, N as u32).then_some(place)
+        let Memory { entities, constants, .. } = &self.core.memory;
+        let words = address / 4..address.div_ceil(4) + N as u32;
+        (entities.is_quiet_address(address, N as u32) && !constants.any(words)).then_some(place)
     }
 
     #[inline(always)]

@@ -59,7 +59,7 @@ impl Core {
             )?;
             let globals = words.start..words.start + progs.globals.len() as u32;
             let placement = Placement { globals, links: links.into_iter().collect() };
-            self.add_program(Arc::clone(progs), &plan, placement);
+            self.add_program(Arc::clone(progs), plan, placement);
         }
         for v1::Thread { number, words, calls } in threads {
             let calls: Option<Vec<_>> = calls.iter().map(|call| self.restored_call(call)).collect();

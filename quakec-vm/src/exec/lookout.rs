@@ -29,6 +29,10 @@ impl Core {
                 break;
             } else {
                 ip = self.turn(ip, result)?;
+                #[cfg(feature = "jit")]
+                while ip.is_null() && self.stop == super::Stop::Attend {
+                    ip = self.interpret_attended();
+                }
             }
         }
         self.native_floor = floor;

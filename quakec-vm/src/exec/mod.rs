@@ -1,4 +1,5 @@
-//! The interpreter. With the block of memory that it runs on, it is the only `unsafe` code.
+//! The interpreter and the JIT. With the block of memory that they run on, they are the only
+//! `unsafe` code.
 //!
 //! Each statement becomes an [`Instr`] that holds its handler and its operands as offsets in
 //! memory. A handler does its work and calls the next instruction's handler, which an optimised
@@ -25,9 +26,14 @@ mod checked;
 mod code;
 mod cursor;
 mod image;
+mod intrinsic;
+#[cfg_attr(feature = "jit", path = "jit/mod.rs")]
+#[cfg_attr(not(feature = "jit"), path = "no_jit.rs")]
+mod jit;
 mod lookout;
 mod ops;
 mod pairs;
+mod profile;
 mod program;
 mod select;
 mod threads;
@@ -45,7 +51,10 @@ use crate::link::Plan;
 use crate::memory::Memory;
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Entity, Error, Function, Location, Mistake, Program, Result, Warning};
+pub(crate) use intrinsic::Intrinsic;
 pub(crate) use lookout::Lookout;
+pub use profile::Profile;
+use profile::Profiler;
 pub(crate) use program::{Loaded, Placement};
 pub use threads::Thread;
 use threads::Threads;
@@ -57,6 +66,8 @@ const NATIVE_STACK_BYTES: usize = 8 << 10;
 /// How deep QuakeC calls may nest, and how deep calls from the host may.
 const MAX_DEPTH: usize = 1024;
 const MAX_QUEUED_WARNINGS: usize = 64;
+/// How many turns apart the interpreter looks at a profile's clock.
+const PROFILE_TURNS: u32 = 16;
 
 /// Runs instructions, and returns where to go on, or null after setting [`Core::stop`].
 ///
@@ -76,7 +87,7 @@ struct Instr {
 
 /// Some words of memory. Its alignment makes a copy one move.
 #[derive(Clone, Copy, Default)]
-#[repr(align(8))]
+#[repr(C, align(8))]
 struct Span {
     offset: u32,
     words: u32,
@@ -95,6 +106,8 @@ struct Routine {
     /// The locals that its next call saves: all of them if that is a recursion.
     next_saved: Span,
     parameter_words: [u8; 8],
+    /// Compiled code counts only for a profile.
+    calls: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +122,7 @@ struct Frame {
 
 /// A call in progress, from QuakeC or from the host.
 #[derive(Clone, Copy)]
+#[repr(C)]
 struct Site {
     at: *const Instr,
     callee: u32,
@@ -128,6 +142,9 @@ enum Stop {
     Store {
         words: u8,
     },
+    /// The JIT has asked to hear of an instruction.
+    #[cfg(feature = "jit")]
+    Attend,
     Halt,
 }
 
@@ -135,8 +152,18 @@ enum Stop {
 pub(crate) enum Event {
     /// Run the builtin [`Core::callee`], then [`Core::resume`].
     Builtin,
+    /// Run compiled code, which may call builtins.
+    Native(jit::Native),
     /// Nothing: its call has returned.
     Returned,
+}
+
+/// A core with its builtins and their host.
+pub(crate) trait Outside {
+    fn core(&mut self) -> &mut Core;
+
+    /// Runs [`Core::callee`].
+    fn call_builtin(&mut self) -> Result<()>;
 }
 
 /// The words that `STATE` and its kin use, where the program defines them.
@@ -175,6 +202,17 @@ pub(crate) struct Core {
     full_budget: u32,
     /// Handlers return to the loop once the native stack has grown down to here.
     native_floor: usize,
+    /// They also return once the budget is down to this, for a sample.
+    pause_at: u32,
+    /// The pauses come up to this many turns apart. All bits are set if there are none.
+    pause_mask: u32,
+    /// Varies the turns to the next pause, so that they keep in step with no loop.
+    pause_phase: u32,
+    profiler: Option<Box<Profiler>>,
+    /// The profile's clock at the last poll.
+    clock_seen: u64,
+    #[cfg(feature = "jit")]
+    jit: jit::State,
     optimise: bool,
     threads: Threads,
     random: Pcg32,
@@ -182,16 +220,17 @@ pub(crate) struct Core {
     pub sighting: Option<Entity>,
 }
 
-// SAFETY: the raw pointers lead only into its programs' code, which this value owns and never changes.
+// SAFETY: the raw pointers lead only into its programs' code, which this value owns, and to
+// the stack of a call from the host, which borrows it.
 unsafe impl Send for Core {}
 
 impl Core {
     pub fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
         let plan = Plan::new(&progs, config.optimise);
-        let memory = Memory::new(&progs, plan.words, config)?;
+        let mut memory = Memory::new(&progs, plan.words, config)?;
         let placement = Placement { globals: memory.globals.clone(), links: Default::default() };
-        let (words, mut routines) = (memory.top() / 4, Vec::new());
-        let main = Loaded::new(progs, &plan, placement, words, config.optimise, &mut routines);
+        let mut routines = Vec::new();
+        let main = Loaded::new(progs, plan, placement, &mut memory, config.optimise, &mut routines);
         let caller = main.code.host();
         let frame = Frame { caller, saved: Span::default(), routine: 0, stack: 0 };
         Ok(Self {
@@ -210,6 +249,13 @@ impl Core {
             full_budget: config.budget,
             random: Pcg32::new(config.seed, 0),
             native_floor: usize::MAX,
+            pause_at: 0,
+            pause_mask: u32::MAX,
+            pause_phase: 0,
+            profiler: None,
+            clock_seen: 0,
+            #[cfg(feature = "jit")]
+            jit: jit::State::default(),
             optimise: config.optimise,
             threads: Threads::default(),
             lookout: None,
@@ -247,12 +293,14 @@ impl Core {
     /// [`finish`](Self::finish) must close.
     #[inline]
     pub fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
+        self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
         } else if self.suspended.len() == MAX_DEPTH {
             return Err(Cause::TooDeep(MAX_DEPTH).into());
         }
+        self.plan_pause(1);
         self.suspended.push((self.site, self.depth));
         self.site =
             Site { at: self.main.code.host(), callee: function.0, arguments: arguments as u32 };
@@ -280,6 +328,17 @@ impl Core {
         }
     }
 
+    /// Does what the call at `site` does to enter a routine, but for its parameters. The stacks
+    /// must have room.
+    fn push_frame(&mut self, index: u32) {
+        let (routine, stack) = (&mut self.routines[index as usize], self.stack_top);
+        let saved = std::mem::replace(&mut routine.next_saved, routine.locals);
+        self.stack_top += routine.locals.words * 4;
+        self.frames[self.depth] = Frame { caller: self.site.at, saved, routine: index, stack };
+        self.depth += 1;
+        self.memory.copy_words(saved.range(), stack / 4);
+    }
+
     fn restore_locals(&mut self, frame: &Frame) {
         let stack = frame.stack / 4;
         self.memory.copy_words(stack..stack + frame.saved.words, frame.saved.offset / 4);
@@ -287,6 +346,9 @@ impl Core {
 
     #[inline]
     pub fn start(&mut self) -> Result<Event> {
+        if let Some(native) = self.compiled_callee() {
+            return Ok(Event::Native(native));
+        }
         self.stop = Stop::Call;
         self.run(self.main.entry(self.site.callee as usize))
     }
@@ -315,6 +377,14 @@ impl Core {
             } else if self.stop == Stop::Halt {
                 return Ok(Event::Returned);
             }
+            #[cfg(feature = "jit")]
+            if self.stop == Stop::Attend {
+                match self.attend() {
+                    Ok(native) => return Ok(Event::Native(native)),
+                    Err(next) => ip = next,
+                }
+                continue;
+            }
             ip = self.recover()?;
             if ip.is_null() {
                 return Ok(Event::Builtin);
@@ -326,14 +396,43 @@ impl Core {
     /// Runs handlers from `ip`, which is not null, until they return.
     #[inline(always)]
     fn turn(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
-        if *self.memory.budget.left() == 0 {
-            return Err(self.runaway(ip));
+        if *self.memory.budget.left() <= self.pause_at {
+            self.pause(ip)?;
         }
         *self.memory.budget.left() -= 1;
         let memory = self.memory.base();
         // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
         // memory, to which no reference is live.
         Ok(unsafe { ((*ip).handler)(ip, memory, self, result.x, result.y, result.z) })
+    }
+
+    #[inline(never)]
+    fn pause(&mut self, ip: *const Instr) -> Result<()> {
+        if *self.memory.budget.left() == 0 {
+            return Err(self.runaway(ip));
+        }
+        self.poll_clock(None);
+        let turns = self.pause_mask.saturating_add(1);
+        self.sample(ip, turns);
+        self.plan_pause(turns / 2);
+        Ok(())
+    }
+
+    /// Plans a pause after `least` turns and up to `pause_mask` more.
+    #[inline(always)]
+    fn plan_pause(&mut self, least: u32) {
+        self.pause_phase = self.pause_phase.wrapping_add(0x9e37_79b9);
+        let turns = match self.pause_mask {
+            u32::MAX => u32::MAX,
+            mask => least + (self.pause_phase >> 24 & mask),
+        };
+        self.pause_at = self.memory.budget.left().saturating_sub(turns);
+    }
+
+    fn set_pause_mask(&mut self) {
+        let periods =
+            self.sample_turns().into_iter().chain(self.is_profiling().then_some(PROFILE_TURNS));
+        self.pause_mask = periods.min().map_or(u32::MAX, |turns| turns - 1);
     }
 
     /// Does what the handlers stopped for, and gives where to go on: null for a builtin.
@@ -349,9 +448,21 @@ impl Core {
             Stop::Store { words } if self.hush(words.into()) => self.site.at,
             _ => self.run_checked()?,
         };
-        // Going on with the same run of statements is free.
-        *self.memory.budget.left() += 1;
+        if next == self.site.at || !self.ends_block() {
+            self.refund();
+        }
         Ok(next)
+    }
+
+    /// Makes the next turn free: it only goes on with the same run of statements.
+    #[inline(always)]
+    fn refund(&mut self) {
+        *self.memory.budget.left() += 1;
+    }
+
+    /// Whether the statement at `site` is the last of a block.
+    fn ends_block(&self) -> bool {
+        self.statement(self.site.at).is_some_and(|(_, index)| (index + 1).is_multiple_of(BLOCK))
     }
 
     #[inline]
@@ -370,7 +481,9 @@ impl Core {
     #[cold]
     fn runaway(&mut self, ip: *const Instr) -> Error {
         let reached = self.programs().find_map(|(_, program)| program.code.destination(ip));
-        self.site.at = reached.unwrap_or(self.site.at);
+        let host = self.main.code.host();
+        let returned = (ip == host.wrapping_add(1)).then_some(host);
+        self.site.at = reached.or(returned).unwrap_or(self.site.at);
         Cause::Runaway(self.full_budget).into()
     }
 

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::code::Code;
 use super::{Core, Instr, Routine};
-use crate::link::Plan;
+use crate::link::{Home, Plan};
+use crate::memory::Memory;
 use crate::progs::Progs;
 use crate::{Function, FunctionInfo, Program};
 
@@ -41,25 +42,34 @@ pub(crate) struct Loaded {
     pub(super) entries: Vec<*const Instr>,
     /// The index of its null function among the machine's routines.
     pub(super) first_routine: u32,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    pub(super) homes: Vec<Home>,
 }
 
 impl Loaded {
-    /// Translates a program whose `plan.words` lie in `memory_words`, and appends its routines.
+    /// Translates a program whose `plan.words` lie in `memory`, and appends its routines.
     pub(super) fn new(
         progs: Arc<Progs>,
-        plan: &Plan,
+        plan: Plan,
         placement: Placement,
-        memory_words: u32,
+        memory: &mut Memory,
         fuse: bool,
         routines: &mut Vec<Routine>,
     ) -> Self {
+        let memory_words = memory.top() / 4;
         let in_memory =
             |word: u32, words: u32| word as usize + words as usize <= memory_words as usize;
         assert!(in_memory(placement.globals.start, plan.words), "invariants 1 and 4");
         assert!(placement.links.values().all(|&word| in_memory(word, 3)), "invariant 1");
         let first_routine = routines.len() as u32;
-        let (code, entries) = Code::new(&progs, plan, &placement, fuse, routines);
-        Self { progs, placement, code, entries, first_routine }
+        let (code, entries) = Code::new(&progs, &plan, &placement, fuse, routines);
+        for home in &plan.homes {
+            let first = placement.globals.start + home.start;
+            memory.leftovers.extend(home.private.ones().map(|local| first + local as u32));
+        }
+        // Compiled code would not see a write from this program.
+        placement.links.values().for_each(|&word| memory.constants.thaw(word..word + 3));
+        Self { progs, placement, code, entries, first_routine, homes: plan.homes }
     }
 
     #[inline(always)]
@@ -83,9 +93,12 @@ impl Core {
     }
 
     /// Adds a program whose globals are already in memory.
-    pub fn add_program(&mut self, progs: Arc<Progs>, plan: &Plan, placement: Placement) {
-        let (words, fuse) = (self.memory.top() / 4, self.optimise);
-        self.added.push(Loaded::new(progs, plan, placement, words, fuse, &mut self.routines));
+    pub fn add_program(&mut self, progs: Arc<Progs>, plan: Plan, placement: Placement) {
+        // The routines may move.
+        self.discard_compiled();
+        let Self { memory, routines, optimise, .. } = self;
+        self.added.push(Loaded::new(progs, plan, placement, memory, *optimise, routines));
+        self.introduce_to_jit();
     }
 
     /// The innermost QuakeC function that is running; null if there is none.

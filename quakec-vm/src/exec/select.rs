@@ -9,6 +9,7 @@ use super::cursor::{Op, handler, last_handler};
 use super::ops::*;
 use super::pairs::FAMILIES;
 use super::{Handler, Instr};
+use crate::FunctionInfo;
 use crate::progs::{Opcode, Statement};
 
 /// An operation, as the translator sees it.
@@ -110,10 +111,10 @@ impl Choice {
         }
     }
 
-    /// The handler that enters a function with this many locals, and parameters of these sizes.
-    pub fn entry(locals: usize, sizes: &[u8]) -> Handler {
-        match sizes {
-            _ if locals >= EnterLarge::MIN_LOCALS => handler::<EnterLarge>,
+    /// The handler that enters a function.
+    pub fn entry(function: &FunctionInfo) -> Handler {
+        match function.parameter_sizes() {
+            _ if function.locals.len() >= EnterLarge::MIN_LOCALS => handler::<EnterLarge>,
             [] => handler::<Enter<0, 0>>,
             [1] => handler::<Enter<1, 0>>,
             [3] => handler::<Enter<1, 0b1>>,

@@ -106,15 +106,10 @@ impl Core {
         }
         let mut copy = captured.words.start;
         for &Call { routine: index, at, words } in &captured.calls {
-            let (routine, stack) = (&mut self.routines[index as usize], self.stack_top);
-            let locals = routine.locals;
-            let saved = std::mem::replace(&mut routine.next_saved, locals);
-            let caller = std::mem::replace(&mut self.site.at, at);
-            self.frames[self.depth] = Frame { caller, saved, routine: index, stack };
-            self.depth += 1;
-            self.stack_top += words * 4;
+            let (locals, stack) = (self.routines[index as usize].locals, self.stack_top);
             self.memory.copy_words(copy..copy + words, stack / 4);
-            self.memory.copy_words(saved.range(), stack / 4);
+            self.push_frame(index);
+            (self.site.at, self.stack_top) = (at, stack + words * 4);
             self.memory.copy_words(copy..copy + locals.words, locals.offset / 4);
             copy += words;
         }

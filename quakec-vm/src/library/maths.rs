@@ -53,7 +53,7 @@ fn random_between(machine: &mut Machine, first: Option<f32>, second: Option<f32>
 
 /// Halves go away from zero, and the result passes through an int.
 #[inline]
-fn rint(x: f32) -> f32 {
+pub(super) fn rint(x: f32) -> f32 {
     let nudged = f64::from(x) + 0.5_f64.copysign(x.into());
     if nudged.abs() < 2_147_483_648.0 { nudged as i32 as f32 } else { i32::MIN as f32 }
 }
@@ -66,7 +66,8 @@ fn floor(x: f32) -> f32 {
         let nearest = ((x.abs() + ALWAYS_WHOLE) - ALWAYS_WHOLE).copysign(x);
         nearest - f32::from(nearest > x)
     } else {
-        x
+        // As the instruction that compiled code uses, this quiets a NaN.
+        x + 0.0
     }
 }
 

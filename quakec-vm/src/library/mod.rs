@@ -51,6 +51,7 @@ mod fields;
 mod geometry;
 mod image;
 mod info;
+mod intrinsics;
 mod json;
 mod limits;
 mod maths;
@@ -97,6 +98,7 @@ pub fn register<H: Host>(table: &mut Builtins<H>) {
     fields::register(table);
     programs::register(table);
     reflection::register(table);
+    intrinsics::register(table);
 }
 
 /// What the builtins keep between calls. It names no temporary string.

@@ -16,6 +16,10 @@ pub(super) struct Census {
     pub pinned: FixedBitSet,
     /// May change while the program runs.
     pub variable: FixedBitSet,
+    /// May be named by a pointer.
+    pub addressed: FixedBitSet,
+    /// Copied by another function, as the second or third word of a value of unknown type.
+    pub dragged: FixedBitSet,
 }
 
 fn indices(words: Range<u32>) -> Range<usize> {
@@ -28,12 +32,14 @@ impl Census {
     pub fn take(progs: &Progs, bodies: &[Body]) -> Option<Self> {
         let none = FixedBitSet::with_capacity(progs.globals.len() + PADDING as usize);
         let mut owned = none.clone();
-        let mut census = Self { shared: none.clone(), pinned: none.clone(), variable: none };
+        let [shared, pinned, variable, addressed, dragged] = [(); 5].map(|()| none.clone());
+        let mut census = Self { shared, pinned, variable, addressed, dragged };
 
         let pointees = progs.pointer_constants().map(|(_, offset)| offset / 4);
         for word in (0..RESERVED).chain(pointees).filter(|&word| (word as usize) < owned.len()) {
             census.pinned.insert(word as usize);
             census.variable.insert(word as usize);
+            census.addressed.insert(word as usize);
         }
         // The host and other programs may use these.
         for global in progs.globals().iter().filter(|global| global.saved || global.shared) {
@@ -75,6 +81,14 @@ impl Census {
             }
             let statement = &progs.statements[index];
             for (&role, operand) in opcode.roles().iter().zip(statement.operands) {
+                if role == Role::Array {
+                    self.addressed.insert(operand as usize);
+                } else if role == Role::Any3 {
+                    let is_own =
+                        |word: &u32| [operand, *word].iter().all(|w| function.locals.contains(w));
+                    let others = (operand + 1..operand + 3).filter(|word| !is_own(word));
+                    self.dragged.extend(others.map(|word| word as usize));
+                }
                 match role {
                     Role::No | Role::Number => {}
                     Role::Jump if body.statements.contains(&statement.target(index)?) => {}

@@ -10,6 +10,8 @@ mod flow;
 
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
+
 use crate::progs::Progs;
 use census::Census;
 
@@ -20,6 +22,12 @@ pub(crate) struct Home {
     pub start: u32,
     /// The locals, counted from `start`, that a call saves even when it is no recursion.
     pub always_saved: Range<u32>,
+    /// The locals that only the function itself reads, and only after it has set them. They may live
+    /// in registers, and their words hold nothing of use between calls. It writes no others but
+    /// those that it always saves.
+    pub private: FixedBitSet,
+    /// Whether a pointer may name one of its locals.
+    pub addressed: bool,
 }
 
 /// Where every function's locals live.
@@ -45,6 +53,8 @@ impl Plan {
         let home = |locals: &Range<u32>| Home {
             start: locals.start,
             always_saved: 0..locals.end - locals.start,
+            private: FixedBitSet::new(),
+            addressed: !locals.is_empty(),
         };
         Self {
             homes: progs.functions().iter().map(|function| home(&function.locals)).collect(),
@@ -75,7 +85,10 @@ impl Plan {
                     census.pin_shared(usage.read_unset.ones().map(|local| words.start + local));
                     usages.push((body.function, usage));
                 }
-                None => census.pin_shared(words),
+                None => {
+                    census.addressed.insert_range(words.clone());
+                    census.pin_shared(words);
+                }
             }
         }
         for (function, usage) in usages {
@@ -86,11 +99,16 @@ impl Plan {
                 home.start = plan.words;
                 plan.words += words.len() as u32 + PADDING;
             }
-            let mut saved = (0..words.len()).filter(|&local| match words.start + local {
+            let is_saved = |&local: &usize| match words.start + local {
                 word if census.pinned[word] => census.variable[word],
-                word if census.shared[word] && !moves => usage.written[local],
+                word if !moves && (census.shared[word] || census.dragged[word]) => {
+                    usage.written[local]
+                }
                 _ => usage.written[local] && usage.exposed[local],
-            });
+            };
+            home.addressed = census.addressed.contains_any_in_range(words.clone());
+            home.private = usage.written.ones().filter(|local| !is_saved(local)).collect();
+            let mut saved = (0..words.len()).filter(is_saved);
             home.always_saved = saved
                 .next()
                 .map_or(0..0, |first| first as u32..saved.next_back().unwrap_or(first) as u32 + 1);

@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 /// How many bytes that are only scanned, copied or zeroed cost as much as one turn of a loop.
-const BYTES_PER_TURN: usize = 1024;
+pub(crate) const BYTES_PER_TURN: usize = 1024;
 
 /// Counts turns of a loop. It lives with the memory, since even reading a string spends it.
 #[derive(Default)]
+#[repr(transparent)]
 pub(crate) struct Budget(Cell<u32>);
 
 impl Budget {

@@ -22,6 +22,8 @@ pub(crate) struct Entities {
     /// 2^64 / `stride`, rounded up, to find a pointer's entity without dividing.
     reciprocal: u64,
     limit: u32,
+    /// The length of `traps`, where compiled code can find it.
+    count: u32,
     /// For each entity, the watches that have not recorded it yet, and whether it is protected.
     traps: Vec<Mask>,
     /// For each word of an entity, the watches that it belongs to, and [`PROTECTED`].
@@ -37,12 +39,16 @@ impl Entities {
 
     /// Makes the table, with the world in it.
     pub fn new(first_word: u32, stride: u32, limit: u32) -> Self {
+        // Compiled code has its address.
+        let mut traps = Vec::with_capacity(limit as usize);
+        traps.push(!PROTECTED);
         Self {
             first_word,
             stride,
             reciprocal: u64::MAX / u64::from(stride) + 1,
             limit,
-            traps: vec![!PROTECTED],
+            count: 1,
+            traps,
             baits: vec![PROTECTED; stride as usize],
             written: Vec::new(),
         }
@@ -50,7 +56,7 @@ impl Entities {
 
     #[inline]
     pub fn count(&self) -> u32 {
-        self.traps.len() as u32
+        self.count
     }
 
     pub fn words_each(&self) -> u32 {
@@ -62,6 +68,7 @@ impl Entities {
             return Err(Error::limit("entities", self.limit as usize));
         }
         self.traps.push(!PROTECTED);
+        self.count += 1;
         Ok(Entity(self.count() - 1))
     }
 
@@ -147,7 +154,7 @@ impl Entities {
     }
 
     #[inline]
-    fn record(&mut self, entity: Entity, mut watches: Mask) {
+    pub fn record(&mut self, entity: Entity, mut watches: Mask) {
         self.traps[entity.index()] &= !watches;
         while watches != 0 {
             self.written[watches.trailing_zeros() as usize].push(entity);
@@ -163,7 +170,7 @@ impl Entities {
         Ok(Watch(self.written.len() as u8 - 1))
     }
 
-    pub fn bait(&mut self, watch: Watch, field: u32, words: u32) {
+    pub(super) fn bait(&mut self, watch: Watch, field: u32, words: u32) {
         if usize::from(watch.0) < self.written.len() {
             let baits = self.baits.iter_mut().skip(field as usize).take(words as usize);
             baits.for_each(|bait| *bait |= 1 << watch.0);
@@ -190,5 +197,28 @@ impl Entities {
         if let Some(trap) = self.traps.get_mut(entity.index()) {
             *trap = *trap & !PROTECTED | if protected { PROTECTED } else { 0 };
         }
+    }
+}
+
+/// What compiled code reads.
+#[cfg(feature = "jit")]
+impl Entities {
+    pub const COUNT_OFFSET: usize = std::mem::offset_of!(Self, count);
+    pub const PROTECTED: Mask = PROTECTED;
+
+    /// The traps and the baits, which never move.
+    pub fn tables(&self) -> [*const Mask; 2] {
+        [self.traps.as_ptr(), self.baits.as_ptr()]
+    }
+
+    /// What a store to a field springs in an entity whose traps are all set.
+    pub fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
+        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
+        Some(baits.iter().fold(0, |all, bait| all | bait))
+    }
+
+    /// The word after the last entity that there can be.
+    pub fn end(&self) -> u32 {
+        self.first_word + self.limit * self.stride
     }
 }

@@ -27,6 +27,9 @@ pub(super) struct Heap {
 }
 
 impl Heap {
+    #[cfg(feature = "jit")]
+    pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, top);
+
     pub fn new(room: Range<u32>) -> Self {
         let mut heap = Self {
             top: room.start,

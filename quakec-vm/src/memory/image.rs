@@ -16,15 +16,21 @@ impl Memory {
         }
     }
 
-    /// Between calls, the stack and the moved locals hold nothing that a program can read.
+    /// Between calls, the stack and the moved or private locals hold nothing that a program can read.
     pub fn image(&self) -> v1::Memory {
         let Self { words, globals, entities, heap, temporary, permanent, .. } = self;
         let (blocks, gaps) = heap.image();
+        let copy = |range: Range<u32>| {
+            let mut copy = words[range.start as usize..range.end as usize].to_vec();
+            let leftovers = self.leftovers.iter().filter(|word| range.contains(word));
+            leftovers.for_each(|word| copy[(word - range.start) as usize] = 0);
+            copy
+        };
         v1::Memory {
-            program: words[..globals.end as usize].to_vec(),
+            program: copy(0..globals.end),
             entities: words[entities.used()].to_vec(),
             protected: (0..entities.count()).map(|at| entities.is_protected(Entity(at))).collect(),
-            heap: words[heap.used().start as usize / 4..heap.top() as usize / 4].to_vec(),
+            heap: copy(heap.used().start / 4..heap.top() / 4),
             blocks,
             gaps,
             temporary: temporary.image(),
@@ -49,6 +55,11 @@ impl Memory {
             (heap, heap_words),
         ] {
             ensure(words.len() == place.len(), "memory")?;
+            let globals = self.globals.start as usize..self.globals.end as usize;
+            let all = place.clone().zip(&words);
+            let changed =
+                all.filter(|&(at, &word)| globals.contains(&at) && self.words[at] != word);
+            changed.for_each(|(at, _)| self.constants.thaw(at as u32..at as u32 + 1));
             self.words[place].copy_from_slice(&words);
         }
         self.temporary.restore(temporary)?;

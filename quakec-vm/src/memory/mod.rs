@@ -9,6 +9,7 @@
 
 mod block;
 mod budget;
+mod constants;
 mod entities;
 mod heap;
 mod image;
@@ -19,7 +20,10 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use block::Block;
+#[cfg(feature = "jit")]
+pub(crate) use budget::BYTES_PER_TURN;
 use budget::Budget;
+pub(crate) use constants::Constants;
 pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
@@ -46,6 +50,9 @@ pub(crate) struct Memory {
     /// The bytes of the stack.
     pub stack: Range<u32>,
     pub entities: Entities,
+    pub constants: Constants,
+    /// The words of private locals, which hold whatever the interpreter or compiled code left there.
+    pub leftovers: Vec<u32>,
     heap: Heap,
     temporary: Arena,
     permanent: Arena,
@@ -61,6 +68,10 @@ fn string_words(progs: &Progs) -> u64 {
 }
 
 impl Memory {
+    /// Where compiled code finds [`top`](Self::top).
+    #[cfg(feature = "jit")]
+    pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, heap) + Heap::TOP_OFFSET;
+
     /// Lays out `progs`, with room for `global_words` globals.
     pub fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
         const MAX_BYTES: u64 = 1 << 31;
@@ -88,6 +99,8 @@ impl Memory {
             globals: globals..globals + progs.globals.len() as u32,
             stack: stack * 4..entities * 4,
             entities: Entities::new(entities, stride as u32, config.entities),
+            constants: Constants::default(),
+            leftovers: Vec::new(),
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
@@ -149,6 +162,21 @@ impl Memory {
         }
     }
 
+    /// As [`set`](Self::set), for a word that may have been a constant until now.
+    #[inline]
+    pub fn set_global<T: Value>(&mut self, word: u32, value: T) {
+        self.constants.thaw(word..word.saturating_add(T::TYPE.words()));
+        self.set(word, value);
+    }
+
+    /// Adds some words of every entity to a watch.
+    pub fn bait(&mut self, watch: Watch, field: u32, words: u32) {
+        self.entities.bait(watch, field, words);
+        // Compiled code takes a field's watches for a constant, under the world's word.
+        let first = self.entities.locate(0, field, 1);
+        self.constants.thawed.extend(first.into_iter().flat_map(|first| first..first + words));
+    }
+
     pub fn copy_words(&mut self, from: Range<u32>, to: u32) {
         self.budget.sweep(from.len() * 4);
         self.words.copy_within(from.start as usize..from.end as usize, to as usize);
@@ -205,7 +233,9 @@ impl Memory {
             return Err(Cause::BadWrite { address }.into());
         }
         self.table_changed |= address / 4 < self.globals.start;
-        self.entities.note_words(address / 4..(bytes.end as u32).div_ceil(4));
+        let words = address / 4..(bytes.end as u32).div_ceil(4);
+        self.constants.thaw(words.start.max(self.globals.start)..words.end);
+        self.entities.note_words(words);
         bytemuck::cast_slice_mut(&mut self.words[..])[bytes].copy_from_slice(data);
         Ok(())
     }

@@ -209,6 +209,7 @@ impl Memory {
 
     /// Frees each temporary string that no word names. The stack must be empty.
     pub fn collect(&mut self) {
+        self.leftovers.iter().for_each(|&word| self.words[word as usize] = 0);
         let heap = self.heap.used();
         let roots = [
             &self.words[..self.stack.start as usize / 4],

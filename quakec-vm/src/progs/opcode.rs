@@ -52,6 +52,7 @@ macro_rules! opcodes {
         /// An opcode that the machine runs, named as in QuakeC's `asm` statement.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        #[repr(u32)]
         pub(crate) enum Opcode {
             $($($name = $number,)+)+
         }
@@ -185,10 +186,12 @@ impl Opcode {
 
     /// Whether the next statement can run after this one.
     pub fn falls_through(self) -> bool {
+        !self.is_switch() && !matches!(self, Self::DONE | Self::RETURN | Self::GOTO)
+    }
+
+    pub fn is_switch(self) -> bool {
         use Opcode::*;
-        let switches =
-            matches!(self, SWITCH_F | SWITCH_V | SWITCH_S | SWITCH_E | SWITCH_FNC | SWITCH_I);
-        !switches && !matches!(self, DONE | RETURN | GOTO)
+        matches!(self, SWITCH_F | SWITCH_V | SWITCH_S | SWITCH_E | SWITCH_FNC | SWITCH_I)
     }
 
     /// Whether the opcode reaches a global by a number known only at run time.

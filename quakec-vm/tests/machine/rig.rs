@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use quakec_vm::{
-    Builtins, Cause, Config, Entity, Error, Function, Host, Machine, Progs, Rest, Result, Str,
+    Builtins, Cause, Config, Entity, Error, Function, Host, Jit, Machine, Progs, Rest, Result, Str,
     Thread, Value, Variant, Vm, Warning, library,
 };
 
@@ -11,7 +11,10 @@ use crate::assembler::assemble;
 /// Declares the rig's builtins, on the first line of a source.
 const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin logs 0; \
     builtin spawn 0; builtin invoke 0; builtin attempt 0; builtin refuse 0; builtin count 0; \
-    builtin fork 0; builtin sleep 0; builtin strcat 0; builtin abort 0;";
+    builtin fork 0; builtin sleep 0; builtin strcat 0; builtin abort 0; \
+    builtin floor 0; builtin ceil 0; builtin fabs 0; builtin sqrt 0; builtin min 0; \
+    builtin max 0; builtin bound 0; builtin vlen 0; builtin normalize 0; builtin sin 0; \
+    builtin cos 0; builtin rint 0;";
 
 #[derive(Default)]
 pub struct Witness {
@@ -103,13 +106,22 @@ impl Rig {
     }
 }
 
-/// Runs `scenario` with and without the optimisations, which must agree.
+/// Runs `scenario` with and without the optimisations, which must agree. With the JIT, so must all
+/// of memory.
 #[track_caller]
 pub fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
-    let [plain, optimised] = [false, true].map(|optimise| {
-        scenario(&mut Rig::with(progs(source), &config.clone().optimise(optimise)))
-    });
+    let run = |config: Config| {
+        let mut rig = Rig::with(progs(source), &config);
+        (scenario(&mut rig), rig.vm.snapshot().unwrap())
+    };
+    let (plain, _) = run(config.clone().optimise(false));
+    let (optimised, memory) = run(config.clone().jit(Jit::Off));
     assert_eq!(plain, optimised, "the optimisations changed the result of\n{source}");
+    for jit in [Jit::Early, Jit::Always].into_iter().filter(|_| cfg!(feature = "jit")) {
+        let compiled = run(config.clone().jit(jit));
+        assert_eq!(plain, compiled.0, "{jit:?} changed the result of\n{source}");
+        assert!(memory == compiled.1, "{jit:?} changed the memory of\n{source}");
+    }
     optimised
 }
 

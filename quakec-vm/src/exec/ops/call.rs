@@ -93,6 +93,7 @@ impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
         }
         core.stack_top = top as u32;
         core.depth += 1;
+        routine.calls += 1;
         let saved = std::mem::replace(&mut routine.next_saved, routine.locals);
         *frame = Frame { caller: core.site.at, saved, routine: index, stack };
         let sizes = routine.parameter_words;

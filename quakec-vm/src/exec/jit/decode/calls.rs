@@ -1,0 +1,165 @@
+//! Decodes a call: as an intrinsic, an inlined body or a real call.
+
+use cranelift_codegen::ir::condcodes::FloatCC;
+
+use super::statements::{ONE, dot};
+use super::{Body, Decoder};
+use crate::exec::Intrinsic;
+use crate::exec::jit::unit::{Calc::*, *};
+use crate::progs::{Opcode, PARAMETERS, RETURN};
+
+/// The most statements of an inlined call that have run, those of its own callees included.
+const MAX_INLINED: usize = 24;
+/// As many, if inlining is all that spares a function its frame, or the call is in a loop.
+const MAX_INLINED_WITH_GAIN: usize = 128;
+/// The most statements of an inlined function, whether or not they have run.
+pub const MAX_INLINED_BODY: usize = 256;
+
+/// What inlining may still add to a unit.
+pub struct Allowance {
+    /// Turns between two checkpoints. They must stay within the slack that those ask for.
+    turns: usize,
+    /// Statements decoded, in failed attempts too.
+    work: usize,
+    /// Statements that have run, within the outermost call that is being inlined.
+    statements: usize,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { turns: 200, work: 4096, statements: 0 }
+    }
+}
+
+impl Decoder<'_> {
+    pub(super) fn call_statement(
+        &mut self,
+        body: &Body,
+        index: usize,
+        opcode: Opcode,
+        ops: &mut Vec<Op>,
+    ) -> Option<End> {
+        let ([a, b, c], arguments) = (self.operands(index), opcode.arguments()?);
+        let first_parameter = self.core.memory.globals.start + PARAMETERS;
+        for (parameter, operand) in [(1, c), (0, b)] {
+            if opcode.roles()[parameter + 1].is_global() {
+                self.copy(body, operand, first_parameter + parameter as u32 * 3, 3, ops);
+            }
+        }
+        // The callee's last turn pays for coming back.
+        let next = self.edge(body, index + 1, 0);
+        let paid = Edge { turns: 1, ..next };
+        let callee = match self.read(body.scope, a) {
+            Expr::Const(function) if self.program.entry(function as usize).is_null() => {
+                let intrinsic = self.intrinsics.get(function as usize).copied().flatten();
+                if self.allowance.turns > 0
+                    && intrinsic.is_some_and(|it| self.intrinsic(body, it, arguments, ops))
+                {
+                    self.allowance.turns -= 1;
+                    ops.extend(self.core.is_profiling().then_some(Op::Count(function)));
+                    return Some(End::Goto(paid));
+                }
+                match function < self.unit.layout.functions {
+                    true => Callee::Builtin { function, arguments },
+                    false => Callee::Value(Expr::Const(function)),
+                }
+            }
+            Expr::Const(function) => {
+                if let Some(entry) = self.inline(body, index, function as usize, paid) {
+                    return Some(End::Goto(Edge { to: entry, turns: 1 }));
+                }
+                if let Some(framing) = &mut self.unit.framing {
+                    framing.recurses |= function == self.unit.scopes[0].routine;
+                }
+                Callee::Function(function)
+            }
+            value => Callee::Value(value),
+        };
+        if !body.is_framed {
+            return None;
+        }
+        if !matches!(callee, Callee::Builtin { .. })
+            && body.statements.contains(&(index + 1))
+            && self.notes.has_run[index + 1]
+        {
+            self.unit.points.push(next.to);
+        }
+        ops.push(Op::Call(callee));
+        Some(End::Goto(next))
+    }
+
+    fn inline(&mut self, body: &Body, index: usize, function: usize, back: Edge) -> Option<StepId> {
+        let statements = self.notes.bodies[function].clone();
+        let has_run = self.notes.has_run.count_ones(statements.clone());
+        let looped = body.looped[index - body.statements.start];
+        if body.returns_to.is_none() {
+            let has_gain = looped || !body.is_framed;
+            self.allowance.statements = if has_gain { MAX_INLINED_WITH_GAIN } else { MAX_INLINED };
+        }
+        // `PUSH` takes from the room that calls without frames count on.
+        let pushes = |index| self.program.progs.verified(index) == Some(Opcode::PUSH);
+        if has_run == 0 || statements.len() > MAX_INLINED_BODY || statements.clone().any(pushes) {
+            return None;
+        }
+        self.allowance.statements = self.allowance.statements.checked_sub(has_run)?;
+        self.allowance.work = self.allowance.work.checked_sub(statements.len())?;
+        // The call, the return, and leaving a block of statements.
+        let turns = self.allowance.turns;
+        self.allowance.turns = turns.checked_sub(4)?;
+
+        let (steps, scopes) = (self.unit.steps.len(), self.unit.scopes.len());
+        let entry = self.call(function, Some((body, index, back)), false, looped);
+        match entry {
+            Some(_) => self.unit.steps[back.to].carries = true,
+            None => {
+                self.unit.steps.truncate(steps);
+                self.unit.scopes.truncate(scopes);
+                self.allowance.turns = turns;
+            }
+        }
+        entry
+    }
+
+    /// False if it cannot stand for the builtin with this many arguments.
+    fn intrinsic(&mut self, body: &Body, it: Intrinsic, arguments: u32, ops: &mut Vec<Op>) -> bool {
+        let globals = self.core.memory.globals.start;
+        let [a, b, c] = [0, 3, 6].map(|word| self.read(body.scope, globals + PARAMETERS + word));
+        let vector = self.vector(body, globals + PARAMETERS);
+        let to = self.slot(body.scope, globals + RETURN);
+        let pick = |order, a: &Expr, b: &Expr, otherwise: &Expr| {
+            Choose.of([CompareF(order).of([a.clone(), b.clone()]), b.clone(), otherwise.clone()])
+        };
+        let length = SquareRoot.of([dot(vector.clone(), vector.clone())]);
+        let value = match it {
+            Intrinsic::Floor => Floor.of([a]),
+            Intrinsic::Ceil => Ceil.of([a]),
+            Intrinsic::Abs => Abs.of([a]),
+            Intrinsic::SquareRoot => SquareRoot.of([a]),
+            Intrinsic::Min | Intrinsic::Max if arguments > 2 => return false,
+            Intrinsic::Min => pick(FloatCC::GreaterThan, &b, &a, &b),
+            Intrinsic::Max => pick(FloatCC::LessThan, &b, &a, &b),
+            Intrinsic::Bound => {
+                pick(FloatCC::GreaterThan, &b, &c, &pick(FloatCC::LessThan, &b, &a, &b))
+            }
+            Intrinsic::Length => length,
+            Intrinsic::Normalize => {
+                let [size, scale] = [0, 1].map(|word| self.spill(word));
+                ops.push(Op::Set { to: size, value: length });
+                ops.push(Op::Set { to: scale, value: DivF.of([ONE, Expr::Slot(size)]) });
+                for (component, word) in vector.into_iter().zip(globals + RETURN..) {
+                    let is_zero = CompareF(FloatCC::Equal).of([Expr::Slot(size), Expr::Const(0)]);
+                    let scaled = MulF.of([component, Expr::Slot(scale)]);
+                    let value = Choose.of([is_zero, Expr::Const(0), scaled]);
+                    ops.push(Op::Set { to: self.slot(body.scope, word), value });
+                }
+                return true;
+            }
+            Intrinsic::Pure(function) => {
+                ops.push(Op::Pure { to, function: function as usize, argument: a });
+                return true;
+            }
+        };
+        ops.push(Op::Set { to, value });
+        true
+    }
+}

@@ -1,0 +1,60 @@
+//! Compiles hot functions to machine code, with Cranelift.
+//!
+//! ```text
+//! tiers ──▶ decode ──▶ unit ──▶ flow, emit ──▶ compiler      native: in and out of the code
+//! when      statements to operations on words   on a thread
+//! ```
+//!
+//! Compiled code is only a faster way between two states that the interpreter could be in. At each
+//! call that is not inlined, memory, the frames and the budget are what the interpreter would have
+//! made them, but for private locals that are dead. So whatever is rare or can fail is an *exit*:
+//! the code stores what is in its registers, and the interpreter goes on from that statement.
+//!
+//! Besides the interpreter's invariants, the code relies on these:
+//!
+//! 1. It follows only addresses that the verifier has passed, or that `emit::access` has checked.
+//! 2. The tables in its [`Layout`](unit::Layout) do not move. It is discarded before they do.
+//! 3. It is entered only for the function whose frame is innermost, or at the start of a call.
+//! 4. When the epoch grows, code that is waiting for a builtin is not returned to.
+
+mod compiler;
+mod decode;
+mod emit;
+mod flow;
+mod native;
+mod pages;
+mod tiers;
+mod unit;
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
+use super::cursor::{Cursor, Flow, Op, handler};
+use super::{Handler, Stop};
+pub(crate) use native::{Native, State};
+
+/// What is known of one program.
+pub struct Notes {
+    /// Each function's statements.
+    bodies: Vec<Range<usize>>,
+    /// The statements that have been seen to run. Only they are compiled.
+    has_run: FixedBitSet,
+    /// Those whose guards fail so often that the interpreter had better perform them.
+    is_irregular: FixedBitSet,
+}
+
+/// The handler that stops for the JIT before its instruction runs.
+pub(super) fn attend() -> Handler {
+    struct Attend;
+
+    impl Op for Attend {
+        #[inline(always)]
+        fn run(cx: &mut Cursor<'_>) -> Flow {
+            cx.core.jit.attended = cx.ip;
+            cx.stop(Stop::Attend)
+        }
+    }
+
+    handler::<Attend>
+}

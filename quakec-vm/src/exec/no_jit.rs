@@ -1,0 +1,35 @@
+//! What stands for the JIT in a build without it.
+
+use super::{Core, Event, Instr, Intrinsic, Outside};
+use crate::{Config, Result};
+
+/// There is never any compiled code to enter.
+pub(crate) enum Native {}
+
+impl Native {
+    pub fn run(self, _: &mut impl Outside) -> Result<Event> {
+        match self {}
+    }
+}
+
+impl Core {
+    pub fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
+
+    pub fn compiled_functions(&self) -> usize {
+        0
+    }
+
+    pub(super) fn sample_turns(&self) -> Option<u32> {
+        None
+    }
+
+    pub(super) fn compiled_callee(&mut self) -> Option<Native> {
+        None
+    }
+
+    pub(super) fn sample(&mut self, _: *const Instr, _: u32) {}
+
+    pub(super) fn discard_compiled(&mut self) {}
+
+    pub(super) fn introduce_to_jit(&mut self) {}
+}

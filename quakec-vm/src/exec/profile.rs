@@ -1,0 +1,90 @@
+//! Counts calls, and charges a clock that the host advances to the calls in progress.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::Core;
+use crate::Function;
+
+/// Where a program's time went. See [`Machine::start_profile`](crate::Machine::start_profile).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// Each function or builtin that was called, in order, and how often.
+    pub calls: Vec<(Function, u64)>,
+    /// Each stack, outermost call first, and how far the clock moved while its last call ran. The
+    /// empty stack has the time between calls from the host.
+    pub times: Vec<(Vec<Function>, u64)>,
+}
+
+pub(super) struct Profiler {
+    pub clock: Arc<AtomicU64>,
+    times: FxHashMap<Vec<Function>, u64>,
+}
+
+impl Core {
+    pub fn start_profile(&mut self, clock: Arc<AtomicU64>) {
+        self.routines.iter_mut().for_each(|routine| routine.calls = 0);
+        self.clock_seen = clock.load(Ordering::Relaxed);
+        self.discard_compiled();
+        self.profiler = Some(Box::new(Profiler { clock, times: FxHashMap::default() }));
+        self.set_pause_mask();
+    }
+
+    pub fn take_profile(&mut self) -> Profile {
+        let Some(profiler) = self.profiler.take() else { return Profile::default() };
+        self.discard_compiled();
+        self.set_pause_mask();
+        let called = self.routines.iter().zip(0..).filter(|(routine, _)| routine.calls > 0);
+        let calls = called.map(|(routine, index)| (self.owner(index).0, routine.calls)).collect();
+        let mut times: Vec<_> = profiler.times.into_iter().collect();
+        times.sort_unstable_by(|(a, _), (b, _)| {
+            a.iter().map(|function| function.0).cmp(b.iter().map(|function| function.0))
+        });
+        Profile { calls, times }
+    }
+
+    #[inline(always)]
+    pub fn is_profiling(&self) -> bool {
+        self.profiler.is_some()
+    }
+
+    /// Counts a call of a builtin.
+    pub fn count_call(&mut self, builtin: Function) {
+        let first = self.program(builtin.program()).map(|program| program.first_routine as usize);
+        if let Some(routine) = first.and_then(|at| self.routines.get_mut(at + builtin.index())) {
+            routine.calls += 1;
+        }
+    }
+
+    /// Charges the time since the last poll to the calls in progress, and `innermost` within them.
+    #[inline(always)]
+    pub fn poll_clock(&mut self, innermost: Option<Function>) {
+        if let Some(profiler) = &self.profiler {
+            let now = profiler.clock.load(Ordering::Relaxed);
+            if now != self.clock_seen {
+                self.charge(now, innermost);
+            }
+        }
+    }
+
+    #[cold]
+    fn charge(&mut self, now: u64, innermost: Option<Function>) {
+        // Each call from the host but the first was made by a builtin.
+        let mut builtins = self.suspended.iter().skip(1).peekable();
+        let mut stack = Vec::new();
+        for depth in 0..=self.depth {
+            while let Some((site, _)) = builtins.next_if(|&&(_, at)| at <= depth) {
+                stack.push(Function(site.callee));
+            }
+            stack.extend(self.frames[..self.depth].get(depth).map(|at| self.owner(at.routine).0));
+        }
+        stack.extend(innermost);
+        let passed = now.saturating_sub(std::mem::replace(&mut self.clock_seen, now));
+        if let Some(profiler) = &mut self.profiler {
+            *profiler.times.entry(stack).or_default() += passed;
+        }
+    }
+}

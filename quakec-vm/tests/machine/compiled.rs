@@ -1,0 +1,180 @@
+//! Compiled code gives the interpreter's results, and gives way when what it assumed changes.
+
+use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use quakec_vm::{Config, Jit, Variant, Vm};
+
+use crate::assembler::OPCODES;
+use crate::rig::{Rig, Witness, both, builtins, progs};
+
+/// Zeros, halves, the edges of exact floats and of ints, infinities and small ints.
+#[rustfmt::skip]
+const WORDS: [u32; 16] = [
+    0, 0x8000_0000, 0x3f80_0000, 0xbf00_0000, 0x4020_0000, 0x4080_0000, 0x4b80_0001, 0x4f00_0000,
+    0xcf00_0000, 0x7f7f_ffff, 0x7f80_0000, 0xff80_0000, 0x0100_0001, 1, 7, 33,
+];
+
+/// `statements` for every pair of words in `a` and `b`, and for every word against some constants.
+fn for_all_words(statements: &str) {
+    // Which of two NaNs a sum keeps is not settled, so floats get only the one that sums make.
+    let has_floats = statements.contains(['F', 'V']) && !statements.contains("SHIFT");
+    let odd =
+        if has_floats { std::hint::black_box(f32::INFINITY) * 0.0 } else { f32::from_bits(!0) };
+    let (words, odd) = ([&WORDS[..], &[odd.to_bits()]].concat(), format!("{:#x}", odd.to_bits()));
+    let mut source = "vector a; vector b; vector c\n".to_owned();
+    let constants = ["b", "0", "4", "255", &odd, "2i"];
+    for (index, constant) in constants.iter().enumerate() {
+        let b = if index == 0 { "b".to_owned() } else { format!("k{index}") };
+        if index > 0 {
+            source.insert_str(0, &format!("vector {b} = {constant}\n"));
+        }
+        writeln!(source, "fn f{index}; {}", statements.replace("$b", &b)).unwrap();
+    }
+    both(&source, Config::default().max_entities(1), |rig| {
+        let [a, b, c] = ["a", "b", "c"].map(|name| rig.vm.global::<Variant>(name).unwrap());
+        let vector = |words: [u32; 3]| glam::Vec3::from_array(words.map(f32::from_bits));
+        let mut seen = String::new();
+        for (x, y) in words.iter().flat_map(|&x| words.iter().map(move |&y| (x, y))) {
+            for index in 0..if y == 0 { constants.len() } else { 1 } {
+                rig.vm.store(a.cast(), vector([x, 0x4000_0000, x & 0x3fff_ffff]));
+                rig.vm.store(b.cast(), vector([y, 0x4000_0000, y & 0x3fff_ffff]));
+                rig.vm.store(c.cast(), vector([0x4040_0000; 3]));
+                let transcript = rig.run(&format!("f{index}"));
+                let [b, c] = [b, c]
+                    .map(|it| rig.vm.load(it.cast::<glam::Vec3>()).to_array().map(f32::to_bits));
+                writeln!(seen, "{x:x} {y:x} {index}: {b:x?} {c:x?} {transcript}").unwrap();
+            }
+        }
+        seen
+    });
+}
+
+#[test]
+fn every_opcode_of_arithmetic_gives_the_same_bits() {
+    let families = "ADD SUB MUL DIV BIT EQ NE LE LT GE GT AND OR NOT CONV STORE_ LSHIFT RSHIFT";
+    let is_arithmetic = |name: &&String| {
+        families.split(' ').any(|family| name.starts_with(family))
+            && !["STOREP", "ADDRESS", "EQ_S", "NE_S", "NOT_S"].iter().any(|it| name.contains(it))
+    };
+    let mut names: Vec<_> = OPCODES.keys().filter(is_arithmetic).collect();
+    names.sort();
+    assert!(names.len() > 140, "{}", names.len());
+    for name in names {
+        for_all_words(&format!("{name} a $b c"));
+    }
+}
+
+#[test]
+fn results_that_feed_each_other_give_the_same_bits() {
+    for_all_words("BITAND_F a $b c; BITOR_F c $b c+1; BITAND_F c 8 c+2");
+    for_all_words("BITAND_F a $b c; EQ_F c 0 c+1; NOT_F c #0 c+2; IF c #2; STORE_F a c");
+    for_all_words("LT_F a $b c; NOT_F a #0 c+1; AND_F c c+1 c+2; OR_F c c+1 c; ADD_F c c+2 c+1");
+    for_all_words("LT_I a $b c; AND_I c a c+1; BITOR_I c $b c+2; IF_F a #2; CONV_ITOF c #0 c");
+    for_all_words("NOT_I a #0 c; BITAND_I c $b c+1; BITOR_I c 1i c+2; IFNOT a #2; STORE_I a c");
+}
+
+#[test]
+fn inlined_builtins_give_the_same_bits() {
+    for name in ["floor", "ceil", "fabs", "sqrt", "rint", "sin", "cos", "vlen", "normalize"] {
+        for_all_words(&format!("CALL1H {name} a; STORE_V ret c"));
+    }
+    for name in ["min", "max", "bound"] {
+        for_all_words(&format!("STORE_F 3 arg2; CALL2H {name} a $b; STORE_F ret c"));
+        for_all_words(&format!("STORE_F $b arg2; CALL3H {name} 1 a; STORE_F ret c"));
+    }
+}
+
+#[test]
+fn a_builtin_that_replaces_one_of_the_library_is_not_inlined() {
+    let mut table = builtins();
+    table.add(0, "floor", |x: f32| x + 100.0);
+    let program = progs("fn main; CALL1H floor 1.5; CALL1H log ret");
+    let vm = Vm::new(program, table, &Config::default().jit(Jit::Always)).unwrap();
+    assert_eq!(Rig { vm, witness: Witness::default() }.run("main"), "101.5");
+}
+
+const LOOP: &str = "float step = 1; float total; .float health; entity e
+    fn twice x; ADD_F x x x; RETURN x
+    fn main / i t; STORE_F 0 i; STORE_F 0 total
+    again:; CALL1H twice step; ADD_F total ret total; CALL1H floor i
+    ADD_F ret 1 i; LT_F i 1000 t; IF t >again; CALL1H log total";
+
+#[test]
+fn a_hot_function_comes_to_be_compiled_and_none_is_without_the_jit() {
+    let mut rig = Rig::new(LOOP);
+    while rig.vm.compiled_functions() == 0 {
+        assert_eq!(rig.run("main"), "2000");
+    }
+    assert_eq!(rig.run("main"), "2000");
+    for (jit, compiles) in [(Jit::Off, false), (Jit::Early, true), (Jit::Always, true)] {
+        let mut rig = Rig::with(progs(LOOP), &Config::default().jit(jit));
+        rig.run("main");
+        assert_eq!(rig.vm.compiled_functions() > 0, compiles, "{jit:?}");
+    }
+}
+
+#[test]
+fn the_host_can_change_a_constant() {
+    let seen = both(LOOP, Config::default(), |rig| {
+        let before = rig.run("main");
+        let step = rig.vm.global("step").unwrap();
+        rig.vm.store(step, 3f32);
+        format!("{before} {}", rig.run("main"))
+    });
+    assert_eq!(seen, "2000 6000");
+}
+
+#[test]
+fn a_callback_can_change_a_constant_under_its_caller() {
+    let source = "float step = 1; float total; pointer p
+        fn meddle i / t; EQ_F i 500 t; IFNOT t #3; GLOBALADDRESS step #0 p; STOREP_F 2 p
+        fn main / i t; STORE_F 0 i
+        again:; CALL2H invoke meddle i; ADD_F total step total
+        ADD_F i 1 i; LT_F i 1000 t; IF t >again; CALL1H log total";
+    assert_eq!(both(source, Config::default(), |rig| rig.run("main")), "1500");
+}
+
+#[test]
+fn the_budget_runs_out_at_the_same_statement() {
+    let long = "ADD_F total 1 total; RAND0 #0 #0 t; IF total #1;".repeat(200);
+    let source = LOOP.replace("again:;", &format!("again:; {long}"));
+    for budget in 2000..2012 {
+        let seen = both(&source, Config::default().runaway_budget(budget), |rig| rig.run("main"));
+        assert!(seen.contains("runaway"), "{seen}");
+    }
+}
+
+#[test]
+fn an_error_within_inlined_calls_has_their_stack() {
+    let source = "fn check i; BOUNDCHECK i #900; RETURN i
+        fn middle i; CALL1H check i; RETURN ret
+        fn main / i; STORE_I 0i i; again:; CALL1H middle i; ADD_I ret 1i i; GOTO >again";
+    insta::assert_snapshot!(both(source, Config::default(), |rig| rig.run("main")), @r"
+    error: array index 900 is out of bounds
+      in check (test.qc:1)
+      in middle (test.qc:2)
+      in main (test.qc:3)
+    ");
+}
+
+#[test]
+fn a_builtin_can_panic_or_replace_the_machine_under_compiled_code() {
+    let source = "builtin explode 0; builtin replace 0
+        fn inner f; CALL0 f; CALL1H log 1
+        fn panics; CALL1H inner explode
+        fn replaces; CALL1H inner replace; CALL1H log 2";
+    let mut table = builtins();
+    table.add(0, "explode", || -> f32 { std::panic::resume_unwind(Box::new(7_u8)) });
+    table.add(0, "replace", |vm: &mut Vm<Witness>, _: &mut Witness| {
+        *vm = Rig::new("fn main").vm;
+    });
+    let table = std::sync::Arc::new(table);
+    let rig = |jit| Rig {
+        vm: Vm::new(progs(source), table.clone(), &Config::default().jit(jit)).unwrap(),
+        witness: Witness::default(),
+    };
+    let panic = catch_unwind(AssertUnwindSafe(|| rig(Jit::Always).run("panics"))).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&7_u8));
+    assert_eq!(rig(Jit::Always).run("replaces"), rig(Jit::Off).run("replaces"));
+}
