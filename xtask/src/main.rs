@@ -27,7 +27,7 @@ enum Chore {
     Builtins(Freshness),
     /// Rebuild the maps of the conformance cases.
     Maps(Freshness),
-    /// Time a release build, alone or beside another server.
+    /// Time a release build, alone or beside other servers.
     Bench(bench::Options),
 }
 

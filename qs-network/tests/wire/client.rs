@@ -1,11 +1,11 @@
 //! A client that behaves as FTE's does, and panics at any byte that it cannot read.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-pub const OUTSIDE: &[u8] = &[255; 4];
+use crate::channel::{Channel, OUTSIDE, Received};
+
 pub const EXTENSIONS: &str = "0x58455446 0x60008405\n0x32455446 0x7c\n0x47415246 1440\n";
-const RELIABLE: u32 = 1 << 31;
 
 struct Reader<'a>(&'a [u8]);
 
@@ -42,10 +42,7 @@ pub struct Ordinary {
 
 #[derive(Default)]
 pub struct Client {
-    pub qport: u16,
-    pub extensions: &'static str,
-    challenge: Option<String>,
-    pub is_accepted: bool,
+    pub channel: Channel,
     pub is_dismissed: bool,
     pub level: u32,
     /// It sends no command while it loads.
@@ -54,15 +51,6 @@ pub struct Client {
     pub msec: u8,
     pub forward: i16,
 
-    pub sent: u32,
-    pub received: u32,
-    received_bit: u32,
-    lines: VecDeque<Vec<u8>>,
-    block: Vec<u8>,
-    block_bit: u32,
-    block_sent_in: u32,
-    resend: bool,
-    fragments: (u32, Vec<u8>),
     /// The last packet whose entities it took, or 0.
     valid: u32,
     /// Its last three commands' speeds.
@@ -88,40 +76,16 @@ pub fn address(number: u16) -> SocketAddr {
 
 impl Client {
     pub fn new(qport: u16) -> Self {
-        Self { qport, extensions: EXTENSIONS, msec: 13, ..Self::default() }
+        Self { channel: Channel::new(qport, EXTENSIONS), msec: 13, ..Self::default() }
     }
 
     pub fn say(&mut self, line: &str) {
-        self.lines.push_back([&[4], line.as_bytes(), &[0]].concat());
-    }
-
-    pub fn connect_request(&self) -> Option<Vec<u8>> {
-        let (qport, challenge) = (self.qport, self.challenge.as_ref()?);
-        let text =
-            format!("connect 28 {qport} {challenge} \"\\name\\p{qport}\"\n{}", self.extensions);
-        Some([OUTSIDE, text.as_bytes()].concat())
+        self.channel.say(line);
     }
 
     /// Its next datagram, with `extra` among the unreliable messages.
     pub fn packet(&mut self, extra: &[u8]) -> Vec<u8> {
-        if !self.is_accepted {
-            return self.connect_request().unwrap_or([OUTSIDE, b"getchallenge\n"].concat());
-        }
-        self.sent += 1;
-        if self.block.is_empty() && !self.lines.is_empty() {
-            self.block = self.lines.drain(..).flatten().collect();
-            (self.block_bit, self.resend) = (self.block_bit ^ RELIABLE, true);
-        }
-        let has_block = std::mem::take(&mut self.resend);
-        let mut out = (self.sent | u32::from(has_block) << 31).to_le_bytes().to_vec();
-        out.extend((self.received | self.received_bit).to_le_bytes());
-        out.extend(self.qport.to_le_bytes());
-        out.extend(&[0; 2][..2 * usize::from(self.has_fragments())]);
-        if has_block {
-            out.extend(&self.block);
-            self.block_sent_in = self.sent;
-        }
-        out.extend(extra);
+        let mut out = extra.to_vec();
         self.speeds = [self.speeds[1], self.speeds[2], self.forward];
         if self.has_begun {
             out.extend([3, 0, 0]);
@@ -129,62 +93,32 @@ impl Client {
                 out.extend([4, low, high, self.msec]);
             }
         }
-        if self.sent - self.valid >= 63 {
+        if self.channel.sent + 1 - self.valid >= 63 {
             self.valid = 0;
         }
         out.extend(&[5, self.valid as u8][..2 * usize::from(self.valid != 0)]);
-        out
+        self.channel.packet(&out)
     }
 
     pub fn receive(&mut self, datagram: &[u8]) {
-        if let Some(text) = datagram.strip_prefix(OUTSIDE) {
-            return self.receive_outside(Reader(text));
-        }
-        let mut reader = Reader(datagram);
-        let (first, second) = (reader.number(4), reader.number(4));
-        let (sequence, fragment) =
-            (first & !RELIABLE, reader.number(2 * usize::from(self.has_fragments())));
-        let offset = (fragment as usize & !1) * 4;
-        if sequence <= self.received || !self.is_accepted {
-            return;
-        } else if offset == 0 {
-            self.fragments = (sequence, Vec::new());
-        } else if (sequence, offset) != (self.fragments.0, self.fragments.1.len()) {
-            return;
-        }
-        self.fragments.1.extend(reader.0);
-        if fragment & 1 != 0 {
-            return;
-        }
-        (self.received, self.received_bit) = (sequence, self.received_bit ^ first & RELIABLE);
-        if second & RELIABLE == self.block_bit {
-            self.block.clear();
-        }
-        self.resend = !self.block.is_empty() && second & !RELIABLE > self.block_sent_in;
-        let payload = std::mem::take(&mut self.fragments.1);
-        let mut reader = Reader(&payload);
-        while !reader.0.is_empty() {
-            self.read_message(&mut reader);
+        match self.channel.receive(datagram) {
+            Some(Received::Outside) => self.receive_outside(&datagram[OUTSIDE.len()..]),
+            Some(Received::Payload(payload, has_reliable)) => {
+                assert!(!has_reliable || !payload.is_empty(), "a reliable block is empty");
+                let mut reader = Reader(&payload);
+                while !reader.0.is_empty() {
+                    self.read_message(&mut reader);
+                }
+            }
+            None => {}
         }
     }
 
-    fn has_fragments(&self) -> bool {
-        self.extensions.contains("0x47415246")
-    }
-
-    fn receive_outside(&mut self, mut reader: Reader<'_>) {
-        match reader.number(1) as u8 {
-            b'c' => self.challenge = Some(reader.text()),
-            b'j' if !self.is_accepted => {
-                self.is_accepted = true;
-                self.say("new");
-            }
-            b'n' if reader.0.starts_with(b"\\chunk") => {
-                reader.take(10);
-                self.read_message(&mut reader);
-            }
-            b'n' => self.prints.push(String::from_utf8_lossy(reader.0).into()),
-            _ => {}
+    fn receive_outside(&mut self, text: &[u8]) {
+        if let Some(chunk) = text.strip_prefix(b"n\\chunk") {
+            self.read_message(&mut Reader(&chunk[4..]));
+        } else if let Some(print) = text.strip_prefix(b"n") {
+            self.prints.push(String::from_utf8_lossy(print).into());
         }
     }
 
@@ -253,7 +187,7 @@ impl Client {
     }
 
     fn read_download(&mut self, reader: &mut Reader<'_>) {
-        if !self.extensions.contains("0x60008405") {
+        if !self.channel.extensions.contains("0x60008405") {
             let (size, percent) = (reader.number(2) as i16, reader.number(1));
             self.plain_download.extend(reader.take(size.max(0) as usize));
             match (size, percent) {
@@ -322,7 +256,7 @@ impl Client {
                 state.model = reader.number(width);
             }
         }
-        self.valid = if is_valid { self.received } else { 0 };
+        self.valid = if is_valid { self.channel.received } else { 0 };
         if !is_valid {
             self.ordinary.clear();
         }

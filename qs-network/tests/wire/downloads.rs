@@ -44,7 +44,7 @@ fn a_chunk_outside_the_file_is_not_sent() {
 fn a_client_without_chunks_or_fragments_gets_the_file_reliably() {
     for size in [0, 768, 10_000] {
         let mut scene = Scene::new(1, 1);
-        scene.clients[0].extensions = "0x58455446 0x40008000\n0x32455446 0x38\n";
+        scene.clients[0].channel.extensions = "0x58455446 0x40008000\n0x32455446 0x38\n";
         scene.faults = [20; 3];
         scene.join();
         assert_eq!(ask(&mut scene, size), scene.clients[0].plain_download);

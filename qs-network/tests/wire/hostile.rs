@@ -6,7 +6,8 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use qs_network::wire::{Action, Connection, Parting};
 
-use crate::client::{OUTSIDE, address};
+use crate::channel::OUTSIDE;
+use crate::client::address;
 use crate::scene::{ONE, Scene, print};
 
 fn send(scene: &mut Scene, extra: &[u8]) {
@@ -21,7 +22,7 @@ fn assert_only_the_first_left(mut scene: Scene, parting: Parting) {
         scene.actions.iter().filter(|it| matches!(it.1, Action::Leave(_))).collect();
     assert_eq!(leavers, [&(ONE, Action::Leave(parting))]);
     assert!(scene.clients[0].is_dismissed);
-    assert_eq!(scene.clients[1].received, scene.clients[1].sent);
+    assert_eq!(scene.clients[1].channel.received, scene.clients[1].channel.sent);
 }
 
 #[test]
@@ -58,7 +59,7 @@ fn a_flood_of_packets_is_ignored_past_the_allowance() {
     (0..5000).for_each(|_| send(&mut scene, &[]));
     assert!((490..=500).contains(&scene.commands().count()));
     scene.run(2);
-    assert_eq!(scene.clients[0].received, scene.clients[0].sent);
+    assert_eq!(scene.clients[0].channel.received, scene.clients[0].channel.sent);
 }
 
 #[test]
@@ -118,9 +119,9 @@ proptest! {
         }
         // The first client is out of step by now, so it hears nothing more.
         scene.addresses[0] = address(9);
-        scene.clients[0].is_accepted = true;
+        scene.clients[0].channel.is_accepted = true;
         scene.run(20);
         let other = &scene.clients[1];
-        prop_assert!(other.has_begun && !other.is_dismissed && other.received == other.sent);
+        prop_assert!(other.has_begun && !other.is_dismissed && other.channel.received == other.channel.sent);
     }
 }

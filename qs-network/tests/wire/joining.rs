@@ -5,7 +5,8 @@ use std::time::Duration;
 use qs_network::Network;
 use qs_network::wire::{Action, Parting};
 
-use crate::client::{Client, OUTSIDE, address};
+use crate::channel::OUTSIDE;
+use crate::client::{Client, address};
 use crate::scene::{ONE, Scene, print};
 
 #[test]
@@ -14,11 +15,11 @@ fn a_lost_acceptance_is_repeated_and_a_late_copy_of_the_request_does_no_harm() {
     scene.run(1);
     scene.is_cut[1] = true;
     scene.run(3);
-    assert!(scene.endpoint.connection(ONE).is_some() && !scene.clients[0].is_accepted);
+    assert!(scene.endpoint.connection(ONE).is_some() && !scene.clients[0].channel.is_accepted);
     scene.is_cut[1] = false;
     scene.join();
 
-    let request = scene.clients[0].connect_request().unwrap();
+    let request = scene.clients[0].channel.connect_request().unwrap();
     scene.inject(address(1), &request);
     assert!(scene.connection().is_playing() && scene.actions.is_empty());
 }
@@ -38,7 +39,7 @@ fn a_challenge_is_good_only_for_its_address_and_for_a_minute() {
         let mut scene = Scene::new(2, 1);
         scene.run(1);
         scene.now += Duration::from_secs(wait);
-        let request = scene.clients[0].connect_request().unwrap();
+        let request = scene.clients[0].channel.connect_request().unwrap();
         scene.inject(address(from), &request);
         assert_eq!(
             scene.endpoint.poll_transmit().unwrap().1,
@@ -52,7 +53,7 @@ fn a_challenge_is_good_only_for_its_address_and_for_a_minute() {
 fn a_client_without_the_needed_extensions_is_told_why() {
     for extensions in ["", "0x58455446 0x8000\n", "0x32455446 0x7c\n"] {
         let mut scene = Scene::new(1, 1);
-        scene.clients[0].extensions = extensions;
+        scene.clients[0].channel.extensions = extensions;
         scene.run(2);
         assert!(scene.clients[0].prints[0].contains("replacement deltas and float coordinates"));
         assert_eq!(scene.endpoint.connections().len(), 0);
@@ -100,7 +101,7 @@ fn a_client_whose_port_changes_plays_on() {
     scene.addresses[0].set_port(4000);
     scene.run(2);
     assert_eq!(scene.connection().address().port(), 4000);
-    assert_eq!(scene.clients[0].received, scene.clients[0].sent);
+    assert_eq!(scene.clients[0].channel.received, scene.clients[0].channel.sent);
 }
 
 #[test]

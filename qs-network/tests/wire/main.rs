@@ -1,5 +1,6 @@
 //! The protocol, between an endpoint and clients written from its description, with no sockets.
 
+mod channel;
 mod client;
 mod downloads;
 mod game;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use insta::assert_snapshot;
 use qs_network::wire::{Endpoint, Event, PlayerStatus, Status};
 
-use crate::client::{OUTSIDE, address};
+use crate::channel::OUTSIDE;
+use crate::client::address;
 
 const SECOND: Duration = Duration::from_secs(1);
 

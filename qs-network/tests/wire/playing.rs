@@ -12,9 +12,9 @@ use crate::scene::{ONE, Scene, TICK};
 fn each_packet_is_answered_under_its_own_sequence_even_after_a_leap() {
     let mut scene = Scene::playing(1);
     for leap in [0, 0, 512, 0] {
-        scene.clients[0].sent += leap;
+        scene.clients[0].channel.sent += leap;
         scene.run(1);
-        assert_eq!(scene.clients[0].received, scene.clients[0].sent);
+        assert_eq!(scene.clients[0].channel.received, scene.clients[0].channel.sent);
     }
     assert_eq!(scene.commands().count(), 4);
 }
@@ -26,7 +26,7 @@ fn a_gap_is_filled_with_the_last_command_and_then_the_two_older_ones() {
         (scene.clients[0].forward, scene.is_cut[0]) = (speed, (2..6).contains(&speed));
         scene.run(1);
     }
-    let first = scene.clients[0].sent - 5;
+    let first = scene.clients[0].channel.sent - 5;
     let run: Vec<_> = scene.commands().map(|it| (it.sequence - first, it.movement.x)).collect();
     assert_eq!(run, [(0, 1.0), (1, 1.0), (2, 1.0), (3, 4.0), (4, 5.0), (5, 6.0)]);
 }
@@ -40,7 +40,7 @@ fn commands_last_no_longer_than_the_time_that_has_passed() {
         for _ in 0..300 {
             scene.now += TICK;
             for _ in 0..packets {
-                scene.clients[0].sent += leap;
+                scene.clients[0].channel.sent += leap;
                 let packet = scene.clients[0].packet(&[]);
                 scene.inject(address(1), &packet);
             }

@@ -1,71 +1,163 @@
-//! One run of a server in a game folder of its own, and the CPU time that it takes.
+//! One run of a server in a game folder of its own, and what it costs.
 
 use std::fs::File;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use wait4::Wait4;
+use anyhow::{Result, bail, ensure};
+use wait4::{ResUse, Wait4};
 use xshell::Shell;
 
-const TIME_LIMIT_SECONDS: u32 = 300;
+use super::crowd::{self, Crowd};
+
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Lets FTE start without id's game data.
 const MANIFEST: &str = "FTEManifestVer 1\ngame bench\nname bench\nbasegame bench\n";
 
+/// A way to run qs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Run,
+    Interpreter,
+    Serve,
+}
+
+#[derive(Clone)]
+pub struct Server {
+    /// For a shell.
+    pub command: String,
+    /// `None` for a peer.
+    mode: Option<Mode>,
+}
+
+impl Server {
+    pub fn own(program: &str, mode: Mode) -> Self {
+        let arguments = match mode {
+            Mode::Run => "run",
+            Mode::Interpreter => "run --no-jit",
+            Mode::Serve => "serve -ip 127.0.0.1",
+        };
+        Self { command: format!("'{program}' {arguments}"), mode: Some(mode) }
+    }
+
+    pub fn peer(command: &str) -> Self {
+        Self { command: command.into(), mode: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    /// User and system.
+    pub cpu: Duration,
+    pub peak_bytes: u64,
+}
+
+impl Cost {
+    pub fn min(self, other: Self) -> Self {
+        Self { cpu: self.cpu.min(other.cpu), peak_bytes: self.peak_bytes.min(other.peak_bytes) }
+    }
+}
+
+pub struct Outcome {
+    pub cost: Cost,
+    pub wall: Duration,
+    /// All that the server printed.
+    pub output: String,
+}
+
+#[derive(Clone, Default)]
 pub struct Scene {
-    pub program: PathBuf,
-    /// One of the conformance maps, unless `outside` is given.
     pub map: &'static str,
-    /// Somebody else's file that is or holds the map, and its name in the game folder.
-    pub outside: Option<(PathBuf, String)>,
-    pub players: u32,
-    /// Console text to run before the map.
-    pub config: String,
+    /// Each with its name in the game folder.
+    pub files: Vec<(PathBuf, String)>,
+    pub players: u8,
+    /// Console text to run before the map, and after it.
+    pub before: String,
+    pub after: String,
 }
 
 impl Scene {
-    /// The CPU time of `server`, a shell command, and all that it printed.
-    pub fn play(&self, server: &str) -> Result<(Duration, String)> {
+    /// A program of `bench/`, on one of the conformance maps.
+    pub fn of(program: PathBuf, map: &'static str) -> Self {
+        let name = format!("maps/{map}.bsp");
+        let own = (crate::root().join("conformance").join(&name), name);
+        Self { map, files: vec![(program, "progs.dat".into()), own], ..Self::default() }
+    }
+
+    pub fn play(&self, server: &Server) -> Result<Outcome> {
         let shell = Shell::new()?;
         let folder = shell.create_temp_dir()?;
         let base = folder.path();
-        shell.change_dir(base);
-        let map = format!("maps/{}.bsp", self.map);
-        shell.create_dir("bench/maps")?;
-        let own = (crate::root().join("conformance").join(&map), map);
-        let (file, name) = self.outside.as_ref().unwrap_or(&own);
-        let place = base.join("bench").join(name);
-        // An archive is too large to copy for each run, and only an archive may be a link out.
-        if place.extension().is_some_and(|extension| extension == "pk3") {
-            std::os::unix::fs::symlink(file, place)?;
-        } else {
-            shell.copy_file(file, place)?;
-        }
-        shell.copy_file(&self.program, "bench/progs.dat")?;
-        shell.write_file("bench/bench.cfg", &self.config)?;
-        // DarkPlaces reads its command line only when told to.
-        shell.write_file("bench/quake.rc", "stuffcmds\n")?;
-        shell.write_file("default.fmf", MANIFEST)?;
+        self.lay_out(&shell, base)?;
 
         let mut command = Command::new("sh");
-        let script =
-            format!("exec timeout --foreground -s KILL {TIME_LIMIT_SECONDS} {server} \"$@\"");
-        command.args(["-c", &script, "sh"]);
-        if self.players > 0 {
+        command.args(["-c", &format!("exec {} \"$@\"", server.command), "sh"]);
+        let mut crowd = None;
+        if self.players > 0 && matches!(server.mode, None | Some(Mode::Serve)) {
+            let port = crowd.insert(Crowd::new(self.players)?).port().to_string();
+            command.args(["-port", &port, "+set", "sv_mapcheck", "0"]);
+            command.args(["+set", "sv_maxrate", crowd::RATE]);
+        } else if self.players > 0 {
             command.args(["--players", &self.players.to_string()]);
         }
         command.arg("-basedir").arg(base).args(["-game", "bench"]);
         // Without the second setting FTE spends a random time on making a key.
-        command.args("+set sv_public 0 +set net_enable_dtls 0 +exec bench.cfg".split(' '));
-        command.args(["+map", self.map]);
+        command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
+        command.args(["+map", self.map, "+exec", "after.cfg"]);
         command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
         let log = File::create(base.join("log"))?;
-        let end =
-            command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?.wait4()?;
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
 
-        let output = String::from_utf8_lossy(&shell.read_binary_file("log")?).into_owned();
-        ensure!(end.status.success(), "the server ended with {}:\n{output}", end.status);
-        Ok((end.rusage.utime + end.rusage.stime, output))
+        let (started, mut child) = (Instant::now(), command.spawn()?);
+        let end = attend(&mut child, crowd);
+        if end.is_err() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let (wall, bytes) = (started.elapsed(), shell.read_binary_file(base.join("log"))?);
+        let output = String::from_utf8_lossy(&bytes).into_owned();
+        match end {
+            // FTE now and then crashes as it exits. A peer is judged by what it has printed.
+            Ok(ResUse { status, rusage }) if status.success() || server.mode.is_none() => {
+                let cost = Cost { cpu: rusage.utime + rusage.stime, peak_bytes: rusage.maxrss };
+                Ok(Outcome { cost, wall, output })
+            }
+            Ok(end) => bail!("the server ended with {}:\n{output}", end.status),
+            Err(error) => bail!("{error}:\n{output}"),
+        }
+    }
+
+    fn lay_out(&self, shell: &Shell, base: &Path) -> Result<()> {
+        let game = base.join("bench");
+        shell.create_dir(game.join("maps"))?;
+        for (file, name) in &self.files {
+            // An archive is too large to copy for each run, and only an archive may be a link out.
+            if name.ends_with(".pk3") {
+                std::os::unix::fs::symlink(file, game.join(name))?;
+            } else {
+                shell.copy_file(file, game.join(name))?;
+            }
+        }
+        shell.write_file(game.join("before.cfg"), &self.before)?;
+        shell.write_file(game.join("after.cfg"), &self.after)?;
+        // DarkPlaces reads its command line only when told to.
+        shell.write_file(game.join("quake.rc"), "stuffcmds\n")?;
+        Ok(shell.write_file(base.join("default.fmf"), MANIFEST)?)
+    }
+}
+
+/// Waits for a server to end, and meanwhile plays on it.
+fn attend(server: &mut Child, mut crowd: Option<Crowd>) -> Result<ResUse> {
+    let started = Instant::now();
+    loop {
+        if let Some(end) = server.try_wait4()? {
+            return Ok(end);
+        }
+        ensure!(started.elapsed() < TIME_LIMIT, "the server still ran after {TIME_LIMIT:?}");
+        match &mut crowd {
+            Some(crowd) => crowd.play_a_round()?,
+            None => std::thread::sleep(Duration::from_millis(20)),
+        }
     }
 }
