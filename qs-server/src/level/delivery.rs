@@ -120,6 +120,7 @@ impl Program for Level {
         self.vm.prefetch(entity(id), fields.origin);
     }
 
+    #[inline]
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
         self.shown.add(&mut self.vm, &mut self.world, id, viewer);
     }
@@ -195,7 +196,10 @@ impl Sight for Level {
 impl Animated for Level {
     fn poses(&self, mut visit: impl FnMut(qs_animation::EntityId, Pose)) {
         let Self { vm, world, .. } = self;
-        let Some(time) = world.fields.animation_time else { return };
+        // Clients across the network are sent no animation.
+        let Some(time) = world.fields.animation_time.filter(|_| !world.shared.is_online) else {
+            return;
+        };
         for entity in world.entities.after(Entity::WORLD) {
             if !vm.get(entity, world.fields.send_entity).is_null() {
                 let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));

@@ -12,6 +12,7 @@ mod index;
 mod keys;
 mod known_vars;
 mod link;
+mod looks;
 mod messages;
 mod motion;
 mod netquake;
@@ -97,6 +98,8 @@ pub(crate) struct Watches {
     /// What can give an idle entity something to do in a physics frame.
     pub wakers: Watch,
     pub solid: Watch,
+    /// Every field, once a client across the network has been shown anything.
+    pub looks: Watch,
     /// Has no fields until a recording needs checksums.
     pub audit: Watch,
 }
@@ -173,6 +176,7 @@ impl World {
             send_flags: vm.watch()?,
             wakers: vm.watch()?,
             solid: vm.watch()?,
+            looks: vm.watch()?,
             audit: vm.watch()?,
         };
         fields.watch(vm, &watches);

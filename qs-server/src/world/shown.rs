@@ -1,52 +1,19 @@
-//! How ordinary entities look to a client across the network.
+//! The ordinary entities that each client across the network is shown.
 
-use glam::Vec3;
-use qs_network::wire::{Looks, Motion, Solid as Shape};
+use qs_network::wire::Looks;
 use qs_network::{EntityId, ViewerId};
-use quakec_vm::{Entity, Field, Machine, Value, to_int};
+use quakec_vm::{Entity, Field, Str, Variant, to_int};
 
-use super::{Audience, Flags, Kind, MoveType, Presence, Solid, Vm, World, svc};
+use super::looks::{Extras, Subject};
+use super::{Audience, Kind, Vm, World, svc};
 
 const MUZZLE_FLASH: u32 = 2;
-const DIM_LIGHT: u32 = 8;
-/// In NetQuake the first hides the model. QuakeWorld reads both as flags that a player carries.
-const NO_DRAW: u32 = 16;
-const CARRIED_FLAGS: u32 = 16 | 32;
-const BLUE: u32 = 64;
-const RED: u32 = 128;
-const LOW_PRECISION: u32 = 1 << 22;
-const INVULNERABILITY: i32 = 1 << 20;
-const QUAD_DAMAGE: i32 = 1 << 22;
-/// In `pflags`: the entity is a light, even with no model.
-const FULL_DYNAMIC: i32 = 128;
-
-macro_rules! optional_fields {
-    ($($kind:ty: $($field:ident),+;)+) => {
-        /// The fields that matter only to how an entity looks. One that a program lacks reads as 0.
-        struct Extras {
-            $($($field: Option<Field<$kind>>,)+)+
-        }
-
-        impl Extras {
-            fn find(machine: &Machine) -> Self {
-                Self { $($($field: machine.field(stringify!($field)),)+)+ }
-            }
-        }
-    };
-}
-
-optional_fields! {
-    f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index, items;
-    f32: light_lev, pflags, glow_size, glow_color, glow_trail, traileffectnum, emiteffectnum;
-    f32: dimension_ghost_alpha;
-    Vec3: colormod, glowmod, color;
-    Entity: exteriormodeltoclient;
-}
 
 /// The ordinary entities of each viewer's latest packet.
 #[derive(Default)]
 pub(crate) struct Shown {
-    extras: Option<Extras>,
+    /// Made with the first entity, so that a level with no such client pays nothing.
+    studio: Option<(Extras, Album)>,
     /// By viewer.
     lists: Vec<Vec<(EntityId, Looks)>>,
 }
@@ -61,14 +28,19 @@ impl Shown {
     }
 
     /// Adds an entity that the viewer may see, if there is anything of it to see.
+    #[inline]
     pub fn add(&mut self, vm: &mut Vm, world: &mut World, id: EntityId, viewer: ViewerId) {
-        let extras = self.extras.get_or_insert_with(|| Extras::find(vm));
+        let (extras, album) =
+            self.studio.get_or_insert_with(|| (Extras::find(vm), Album::new(vm, world)));
         let (entity, own) = (Entity::new(id.get()), Entity::new(viewer.get()));
-        let subject = Subject { machine: vm, world, extras, entity, viewer: own };
-        if !subject.is_visible() {
-            return;
+        // How a player looks rests on more than its fields.
+        let is_player = world.entities.is_player_slot(entity);
+        if !is_player {
+            album.forget_changed(vm, world);
         }
-        let mut looks = subject.looks();
+        let subject = Subject { machine: vm, world, extras, entity, viewer: own };
+        let looks = if is_player { portray(&subject) } else { album.portray(&subject) };
+        let Some(mut looks) = looks else { return };
         if world.kind == Kind::NetQuake && looks.effects & MUZZLE_FLASH != 0 {
             looks.effects &= !MUZZLE_FLASH;
             flash(vm, world, entity);
@@ -78,10 +50,9 @@ impl Shown {
     }
 }
 
-/// The signon message of a static entity, with every field that a client draws it by.
-pub(super) fn static_message(machine: &Machine, world: &World, entity: Entity) -> Vec<u8> {
-    let extras = &Extras::find(machine);
-    Subject { machine, world, extras, entity, viewer: Entity::WORLD }.looks().static_message()
+#[inline(never)]
+fn portray(subject: &Subject<'_>) -> Option<Looks> {
+    subject.is_visible().then(|| subject.looks())
 }
 
 /// NetQuake's flash is an effect that lasts one frame, and QuakeWorld's a message.
@@ -96,171 +67,164 @@ fn flash(vm: &mut Vm, world: &mut World, entity: Entity) {
     );
 }
 
-/// One entity, as one viewer sees it.
-struct Subject<'a> {
-    machine: &'a Machine,
-    world: &'a World,
-    extras: &'a Extras,
-    entity: Entity,
-    viewer: Entity,
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Known {
+    #[default]
+    Nothing,
+    /// There is nothing of it to see, except as a camera.
+    Blank,
+    Pictured,
 }
 
-impl Subject<'_> {
-    #[inline]
-    fn get<T: Value>(&self, field: Field<T>) -> T {
-        self.machine.get(self.entity, field)
+#[derive(Clone, Copy, Default)]
+struct Picture {
+    looks: Looks,
+    /// The one viewer to whom it looks different.
+    owner: Entity,
+    /// The name of its model if that text can change, as by being freed. Otherwise null.
+    loose_name: Str,
+}
+
+/// How entities looked, kept for every viewer until any of their fields is written.
+struct Album {
+    /// Both by entity.
+    known: Vec<Known>,
+    pictures: Vec<Picture>,
+    /// How many models there were. A `modelindex` past the last shows as none.
+    models: usize,
+}
+
+impl Album {
+    fn new(vm: &mut Vm, world: &World) -> Self {
+        for word in 0..vm.entity_words(Entity::WORLD).len() as u32 {
+            let field: Field<f32> = vm.interpret(Variant::of(word));
+            vm.watch_field(world.watches.looks, field);
+        }
+        Self { known: Vec::new(), pictures: Vec::new(), models: 0 }
     }
 
     #[inline]
-    fn extra<T: Value + Default>(&self, field: Option<Field<T>>) -> T {
-        field.map(|field| self.get(field)).unwrap_or_default()
+    fn forget_changed(&mut self, vm: &mut Vm, world: &World) {
+        while let Some(entity) = vm.take_written(world.watches.looks) {
+            self.known.get_mut(entity.index()).into_iter().for_each(|it| *it = Known::Nothing);
+        }
+        let models = world.models.names.iter().len();
+        if std::mem::replace(&mut self.models, models) != models {
+            self.known.clear();
+        }
     }
 
-    fn is_visible(&self) -> bool {
-        let (fields, clients) = (&self.world.fields, &self.world.shared.clients);
-        let is_camera = || {
-            let view2 = self.machine.get(self.viewer, fields.view2);
-            [view2, self.world.camera(self.viewer)].contains(&self.entity)
-        };
-        if self.entity == self.viewer {
-            return true;
-        } else if clients.is_spectator(self.entity) {
-            return false;
+    #[inline]
+    fn portray(&mut self, subject: &Subject<'_>) -> Option<Looks> {
+        let index = subject.entity.index();
+        match self.known.get(index).copied().unwrap_or_default() {
+            Known::Blank if !subject.is_camera() => None,
+            Known::Pictured if self.pictures[index].serves(subject) => {
+                Some(self.pictures[index].looks)
+            }
+            _ => self.take_picture(subject),
         }
-        self.get(fields.modelindex) != 0.0 && !self.machine.text(self.get(fields.model)).is_empty()
-            || self.get(fields.skin) < 0.0
-            || to_int(self.extra(self.extras.pflags)) & FULL_DYNAMIC != 0
-            || !self.get(fields.viewmodelforclient).is_world()
-            || is_camera()
     }
 
-    fn looks(&self) -> Looks {
-        let (fields, extras) = (&self.world.fields, self.extras);
-        let int = |field| to_int(self.get(field));
-        let extra = |field| to_int(self.extra(field));
-        let tint = |field| match self.extra::<Vec3>(field) {
-            Vec3::ZERO => [32; 3],
-            tint => tint.to_array().map(|part| (part * 32.0) as u8),
-        };
-        let mut looks = Looks::default();
-        looks.origin = self.get(fields.origin);
-        looks.angles = self.get(fields.angles).to_array().map(turns);
-        // A client would look a model up past the end of its list.
-        let model = |number| {
-            if self.world.models.names.name(number as usize).is_some() { number as u16 } else { 0 }
-        };
-        (looks.model, looks.second_model) =
-            (model(int(fields.modelindex)), model(extra(extras.vw_index)));
-        (looks.frame, looks.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
-        if extra(extras.basebone) >= 0 {
-            (looks.base_bone, looks.base_frame) =
-                (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
+    #[inline(never)]
+    fn take_picture(&mut self, subject: &Subject<'_>) -> Option<Looks> {
+        let (looks, index) = (portray(subject), subject.entity.index());
+        let owner = subject.machine.get(subject.entity, subject.world.fields.owner);
+        let name = subject.model_name();
+        let loose_name = if subject.machine.is_constant(name) { Str::NULL } else { name };
+        self.known.resize(self.known.len().max(index + 1), Known::Nothing);
+        match looks.filter(|_| subject.has_body()) {
+            None if loose_name.is_null() => self.known[index] = Known::Blank,
+            Some(looks) if owner != subject.viewer && subject.is_impersonal() => {
+                self.pictures.resize(self.pictures.len().max(index + 1), Picture::default());
+                self.pictures[index] = Picture { looks, owner, loose_name };
+                self.known[index] = Known::Pictured;
+            }
+            _ => {}
         }
-        let colormap = int(fields.colormap);
-        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots as i32;
-        looks.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
-        let flags = [
-            matches!(
-                self.world.movetype(self.machine, self.entity),
-                MoveType::None | MoveType::Step
-            ),
-            self.extra(extras.glow_trail) != 0.0,
-            !self.get(fields.viewmodelforclient).is_world(),
-            !self.viewer.is_world() && self.extra(extras.exteriormodeltoclient) == self.viewer,
-            false,
-            colormap >= 1024,
-        ];
-        looks.flags = flags.into_iter().rev().fold(0, |bits, bit| bits << 1 | u8::from(bit));
-        looks.effects =
-            (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
-        if self.world.kind == Kind::NetQuake {
-            self.translate_effects(&mut looks);
-        }
-        (looks.solid, looks.alpha, looks.motion) = (self.shape(), self.alpha(), self.motion());
-        if self.extra(extras.scale) != 0.0 {
-            looks.scale = ((self.extra(extras.scale) * 16.0) as u8).max(1);
-        }
-        looks.fatness = extra(extras.fatness) as i8;
-        looks.colormod = tint(extras.colormod);
-        let ([red, green, blue], size) = (tint(extras.glowmod), self.extra(extras.glow_size) / 4.0);
-        looks.glow = [size as u8, extra(extras.glow_color) as u8, red, green, blue];
-        looks.tag = (self.get(fields.tag_entity).number() as u16, extra(extras.tag_index) as u8);
-        let light = (self.extra(extras.color) * 1024.0).extend(self.extra(extras.light_lev));
-        looks.light = light.to_array().map(|part| part as u16);
-        if looks.light != [0; 4] || extra(extras.pflags) != 0 {
-            looks.light_style = [int(fields.style) as u8, extra(extras.pflags) as u8];
-        }
-        looks.particles = [extras.traileffectnum, extras.emiteffectnum].map(|it| extra(it) as u16);
         looks
     }
+}
 
-    fn translate_effects(&self, looks: &mut Looks) {
-        if looks.effects & NO_DRAW != 0 {
-            looks.model = 0;
-        }
-        if self.world.entities.is_player_slot(self.entity) {
-            looks.effects &= !CARRIED_FLAGS;
-        }
-        if looks.effects & (DIM_LIGHT | RED | BLUE) == DIM_LIGHT {
-            let items = to_int(self.extra(self.extras.items));
-            let colour = |item, colour| if items & item != 0 { colour } else { 0 };
-            let colours = colour(INVULNERABILITY, RED) | colour(QUAD_DAMAGE, BLUE);
-            if colours != 0 {
-                looks.effects ^= DIM_LIGHT | colours;
-            }
-        }
-    }
-
-    fn shape(&self) -> Shape {
-        let fields = &self.world.fields;
-        let has_contents = self.get(fields.skin) < 0.0;
-        match self.world.solid(self.machine, self.entity) {
-            _ if self.get(fields.owner) == self.viewer => Shape::NOT,
-            Solid::Bsp => Shape::MODEL,
-            _ if has_contents && self.get(fields.modelindex) != 0.0 => Shape::MODEL,
-            solid if has_contents || matches!(solid, Solid::Box | Solid::SlideBox) => {
-                Shape::of_box(self.get(fields.mins), self.get(fields.maxs))
-            }
-            _ => Shape::NOT,
-        }
-    }
-
-    fn alpha(&self) -> u8 {
-        let (fields, alpha) = (&self.world.fields, self.extra(self.extras.alpha));
-        let alpha = if alpha == 0.0 { 255 } else { ((alpha * 254.0) as u8).clamp(1, 254) };
-        let (ghost, seen) =
-            (to_int(self.get(fields.dimension_ghost)), to_int(self.get(fields.dimension_seen)));
-        let sees = self.world.dimension_see(self.machine, self.viewer);
-        if sees & ghost == 0 || sees & seen & !ghost != 0 {
-            return alpha;
-        }
-        let share = self.extra(self.extras.dimension_ghost_alpha);
-        (f32::from(alpha) * if share == 0.0 { 0.5 } else { share }) as u8
-    }
-
-    /// Only a player who moves command by command can be predicted.
-    fn motion(&self) -> Motion {
-        let (fields, mut motion) = (&self.world.fields, Motion::default());
-        let Some(client) = self.world.shared.clients.get(self.entity) else { return motion };
-        let movetype = to_int(self.get(fields.movetype)) as u8 & 63;
-        if movetype == 0 {
-            return motion;
-        }
-        motion.velocity = self.get(fields.velocity).to_array().map(|speed| (speed * 8.0) as i16);
-        if client.presence == Presence::SelfMoving {
-            let on_ground = self.world.flags(self.machine, self.entity).contains(Flags::ON_GROUND);
-            motion.movetype = movetype | u8::from(on_ground) << 7 | u8::from(client.jump_held) << 6;
-            if self.entity != self.viewer {
-                motion.movement = self.get(fields.movement).to_array().map(|speed| speed as i16);
-                motion.msec =
-                    self.world.host_milliseconds().saturating_sub(client.moved_until).min(255)
-                        as u8;
-            }
-        }
-        motion
+impl Picture {
+    #[inline]
+    fn serves(&self, subject: &Subject<'_>) -> bool {
+        self.owner != subject.viewer
+            && (self.loose_name.is_null() || !subject.machine.text(self.loose_name).is_empty())
     }
 }
 
-fn turns(degrees: f32) -> u16 {
-    to_int((degrees * (65536.0 / 360.0)).round()) as u16
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::headless::Run;
+    use crate::{Game, Level, demo};
+
+    const FLOATS: [&str; 7] =
+        ["modelindex", "modelindex", "frame", "skin", "solid", "dimension_ghost", "health"];
+    const ENTITIES: [&str; 4] = ["owner", "view2", "viewmodelforclient", "tag_entity"];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 16,
+            rng_seed: RngSeed::Fixed(1996),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn remembered_looks_are_those_read_afresh(
+            edits in vec((0..14usize, 0..4usize, select(&[-1, 0, 0, 1, 2, 3, 4][..])), 300),
+        ) {
+            let mut game = Game::new(demo::files());
+            game.queue(format!("map {}", demo::MAP));
+            let mut run = Run::new(game, 2).unwrap().unwrap();
+            run.step();
+            let Level { vm, world, .. } = run.runner().level_mut().unwrap();
+            let cast = [1, 2].map(Entity::new).into_iter().chain([0; 2].map(|_| world.spawn(vm).unwrap()));
+            let cast: Vec<_> = cast.collect();
+            let (mut shown, extras, mut pictured) = (Shown::default(), Extras::find(vm), 0);
+            for (kind, who, value) in edits {
+                let (entity, other) = (cast[who], cast.get(value as usize).copied().unwrap_or_default());
+                match kind {
+                    0..7 => {
+                        let field = vm.field(FLOATS[kind]).unwrap();
+                        vm.set(entity, field, value as f32);
+                    }
+                    7..11 => {
+                        let field = vm.field(ENTITIES[kind - 7]).unwrap();
+                        vm.set(entity, field, if value % 2 == 0 { Entity::WORLD } else { other });
+                    }
+                    11 => {
+                        let name = vm.new_string("*1").unwrap();
+                        vm.set(entity, world.fields.model, if value > 0 { name } else { Str::NULL });
+                    }
+                    12 => {
+                        let name = vm.interpret(Variant::of(vm.get(entity, world.fields.model)));
+                        _ = vm.write_bytes(name, 0, &[value as u8]);
+                    }
+                    _ => vm.clear_entity(entity),
+                }
+                for viewer in (1..=2).filter_map(ViewerId::new) {
+                    shown.begin(viewer);
+                    let mut fresh = Vec::new();
+                    for &entity in &cast {
+                        let id = EntityId::new(entity.number()).unwrap();
+                        shown.add(vm, world, id, viewer);
+                        let viewer = Entity::new(viewer.get());
+                        let subject = Subject { machine: vm, world, extras: &extras, entity, viewer };
+                        fresh.extend(portray(&subject).map(|looks| (id, looks)));
+                    }
+                    prop_assert_eq!(shown.to(viewer), fresh);
+                }
+                pictured += usize::from(shown.studio.as_ref().unwrap().1.known.contains(&Known::Pictured));
+            }
+            prop_assert!(pictured > 0);
+        }
+    }
 }

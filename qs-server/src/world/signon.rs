@@ -38,7 +38,7 @@ impl World {
         has_room(&self.signon.entities, "static entities")?;
         // A QuakeWorld client reads the message below with a model index of one byte.
         if self.shared.is_online {
-            let message = super::shown::static_message(machine, self, entity);
+            let message = super::looks::static_message(machine, self, entity);
             self.signon.entities.push(&message);
             return Ok(());
         }
