@@ -1,7 +1,7 @@
 //! Zeroed words that cost nothing until they are used, whatever the global allocator does.
 #![allow(unsafe_code)]
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::{hint, io, slice};
 
 use memmap2::{MmapMut, MmapRaw};
@@ -23,6 +23,14 @@ impl Block {
         // SAFETY: no mapping lies at address 0. Saying so spares each access a test.
         unsafe { hint::assert_unchecked(!start.is_null()) };
         start.cast()
+    }
+
+    /// Asks for these words to be kept in large pages, where the system has them.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub fn prefer_large_pages(&self, words: Range<usize>) {
+        // It is only advice, and a refusal costs only time.
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(memmap2::Advice::HugePage, words.start * 4, words.len() * 4);
     }
 
     /// Starts to bring a word into the cache, on processors that Rust can ask to.

@@ -34,6 +34,8 @@ use crate::progs::Progs;
 use crate::{Cause, Config, Entity, Error, Pointer, Result, Value};
 
 pub(crate) const STACK_WORDS: u32 = 1 << 20;
+/// So many words of entities stay in small pages, which spares a small level a large one's memory.
+const SMALL_LEVEL_WORDS: u64 = 1 << 19;
 
 /// The top two bits of a string or pointer say what it names.
 const KIND: u32 = 0b11 << 30;
@@ -90,6 +92,8 @@ impl Memory {
         let words = Block::new(end as usize).map_err(|why| {
             Error::refused(format_args!("cannot reserve {} bytes: {why}", end * 4))
         })?;
+        // A walk over many entities would otherwise miss the TLB at each.
+        words.prefer_large_pages((entities + SMALL_LEVEL_WORDS).min(heap) as usize..heap as usize);
 
         let [globals, stack, entities, heap, end] =
             [globals, stack, entities, heap, end].map(|word| word as u32);
