@@ -14,6 +14,7 @@ pub mod library;
 mod link;
 mod machine;
 mod memory;
+mod origins;
 mod programs;
 mod progs;
 mod snapshot;

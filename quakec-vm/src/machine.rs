@@ -257,6 +257,7 @@ impl Machine {
     /// Sets all of an entity's fields to zero.
     pub fn clear_entity(&mut self, entity: Entity) {
         self.core.memory.entity_words_mut(entity).fill(0);
+        self.core.note_author();
     }
 
     /// Copies all of one entity's fields to another.
@@ -266,6 +267,7 @@ impl Machine {
         {
             memory.copy_words(source.start as u32..source.end as u32, target.start as u32);
             memory.entities.note_all(to);
+            self.core.note_author();
         }
     }
 
@@ -294,8 +296,11 @@ impl Machine {
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
         let memory = &mut self.core.memory;
         if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
-            memory.entities.note(entity.0, field.0, T::TYPE.words());
+            let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
             memory.set(word, value);
+            if is_news {
+                self.core.note_author();
+            }
         }
     }
 
@@ -431,6 +436,6 @@ impl Machine {
 
     /// Writes `offset` bytes past a pointer. A temporary string grows for it, up to 1 MiB.
     pub fn write_bytes(&mut self, pointer: Pointer, offset: i32, bytes: &[u8]) -> Result<()> {
-        self.core.memory.write(pointer, offset, bytes)
+        self.core.memory.write(pointer, offset, bytes).map(|()| self.core.note_author())
     }
 }

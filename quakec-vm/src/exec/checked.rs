@@ -39,6 +39,7 @@ impl Core {
         let (opcode, next) = (program.progs.verify(index)?, program.code.at(index + 1));
         let numbers = program.progs.statements[index].operands;
         self.perform(opcode, program.code.operands(index), numbers)?;
+        self.note_author();
         Ok(next)
     }
 

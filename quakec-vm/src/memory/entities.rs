@@ -29,6 +29,8 @@ pub(crate) struct Entities {
     /// For each word of an entity, the watches that it belongs to, and [`PROTECTED`].
     baits: Vec<Mask>,
     written: Vec<Vec<Entity>>,
+    /// The watches whose stores are never hushed, and so take the checked path.
+    loud: Mask,
 }
 
 impl Entities {
@@ -51,6 +53,7 @@ impl Entities {
             traps,
             baits: vec![PROTECTED; stride as usize],
             written: Vec::new(),
+            loud: 0,
         }
     }
 
@@ -119,19 +122,21 @@ impl Entities {
                 && self.sprung(entity, word - entity * self.stride, words) == Some(0)
     }
 
-    /// Records a store to a field.
+    /// Records a store to a field, and gives whether any watch had yet to hear of it.
     #[inline]
-    pub fn note(&mut self, entity: u32, field: u32, words: u32) {
+    pub fn note(&mut self, entity: u32, field: u32, words: u32) -> bool {
         let sprung = self.sprung(entity, field, words).unwrap_or(0) & !PROTECTED;
         if sprung != 0 {
             self.record(Entity(entity), sprung);
         }
+        sprung != 0
     }
 
     /// Records a store to a field, and gives whether that has made the store quiet.
     #[inline]
     pub fn hush(&mut self, entity: u32, field: u32, words: u32) -> bool {
-        let sprung = self.sprung(entity, field, words).filter(|sprung| sprung & PROTECTED == 0);
+        let sprung =
+            self.sprung(entity, field, words).filter(|it| it & (PROTECTED | self.loud) == 0);
         sprung.map(|watches| self.record(Entity(entity), watches)).is_some()
     }
 
@@ -168,6 +173,10 @@ impl Entities {
         }
         self.written.push(Vec::new());
         Ok(Watch(self.written.len() as u8 - 1))
+    }
+
+    pub fn add_loud_watch(&mut self) -> Result<Watch> {
+        self.add_watch().inspect(|watch| self.loud |= 1 << watch.0)
     }
 
     pub(super) fn bait(&mut self, watch: Watch, field: u32, words: u32) {

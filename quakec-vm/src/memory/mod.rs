@@ -55,6 +55,7 @@ pub(crate) struct Memory {
     pub constants: Constants,
     /// The words of private locals, which hold whatever the interpreter or compiled code left there.
     pub leftovers: Vec<u32>,
+    pub followed: Option<Box<crate::origins::Followed>>,
     heap: Heap,
     temporary: Arena,
     permanent: Arena,
@@ -105,6 +106,7 @@ impl Memory {
             entities: Entities::new(entities, stride as u32, config.entities),
             constants: Constants::default(),
             leftovers: Vec::new(),
+            followed: None,
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),

@@ -178,8 +178,8 @@ impl State {
 }
 
 impl Core {
-    /// Whether compiled code would do just what the interpreter does. It reports no warning, and
-    /// keeps no lookout.
+    /// Whether compiled code would do just what the interpreter does. It reports no warning,
+    /// keeps no lookout, and notes no store's author.
     #[inline(always)]
     pub(super) fn is_calm(&mut self) -> bool {
         *self.memory.budget.left() > SLACK
@@ -187,6 +187,7 @@ impl Core {
             && self.memory.bad_string.get().is_none()
             && self.memory.constants.thawed.is_empty()
             && self.lookout.is_none()
+            && self.memory.followed.is_none()
     }
 
     #[inline(always)]
