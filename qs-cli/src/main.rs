@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod serve;
 mod source;
+mod stale;
 mod terminal;
 mod view;
 
@@ -59,6 +60,9 @@ enum Command {
     /// Say which rule sent an entity to a player, hid it or passed it over
     #[command(after_help = explain::HELP)]
     Explain(explain::Args),
+    /// Find fields that SendEntity wrote, and that changed with no SendFlags to send them again
+    #[command(after_help = stale::HELP)]
+    Stale(stale::Args),
     /// Find what would stop a game, and what it lacks: builtins, maps, models, sounds, classes
     #[command(after_help = check::HELP)]
     Check(check::Args),
@@ -89,6 +93,7 @@ fn main() -> ExitCode {
         Command::View(args) => view::view(&args, &quake),
         Command::Completions(args) => completions::completions(&args, Cli::command()),
         Command::Replay(args) => replay::replay(&args, &quake),
+        Command::Stale(args) => stale::stale(&args, &quake),
         Command::Explain(args) => explain::explain(&args, &quake),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

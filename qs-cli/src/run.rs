@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use qs_server::Output;
 use qs_server::headless::{PacketLog, Summary};
-use qs_server::tools::Observer;
+use qs_server::tools::{Observer, StaleFinder};
 
 use crate::quake_args::QuakeArgs;
 use crate::source::Play;
@@ -53,6 +53,10 @@ pub struct Reports {
     /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
     #[arg(long, value_name = "FILE")]
     packets: Option<PathBuf>,
+
+    /// Report on stderr each field that SendEntity wrote, and that changed with no SendFlags
+    #[arg(long)]
+    stale: bool,
 }
 
 /// How far a game came, and how it ended.
@@ -100,17 +104,20 @@ impl Reports {
             Err(error) => (None, Err(error)),
         };
         let (mut summary, mut frames, mut elapsed) = (Summary::default(), 0, Duration::ZERO);
+        let mut finder = self.stale.then(|| StaleFinder::new(&mut observer));
         while written.is_ok()
             && let Some(frame) = observer.next_frame()
         {
             (frames, elapsed) = (frame.number(), frame.elapsed());
             terminal.show_progress(elapsed);
+            finder.iter_mut().for_each(|finder| finder.note(&frame));
             written = frame.messages().try_for_each(|(player, message)| {
                 summary.add(player, message);
                 log.as_mut().map_or(Ok(()), |log| log.write(player, message))
             });
         }
         terminal.clear_progress();
+        finder.into_iter().for_each(|it| terminal.remark(it.finish().to_string().trim_end()));
         // However the log fares, the game shuts down and stores its files.
         let outcome = observer.finish().map_err(Into::into).and_then(|()| {
             match written.and_then(|()| log.map(PacketLog::finish).transpose()) {

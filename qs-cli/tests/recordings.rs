@@ -143,3 +143,26 @@ fn explain_says_the_same_of_the_demo_and_of_its_recording() {
     );
     assert_eq!(desk.failure("explain --from 2 --to 1"), "2 error: --to is before --from");
 }
+
+#[test]
+fn stale_finds_a_planted_bug_and_leaves_the_run_as_it_was() {
+    let desk = Desk::new();
+    assert_snapshot!(desk.text("stale"), @"0 stale fields, after 7870 updates that wrote 4 fields.");
+    desk.install("tests/programs/forgetful.dat");
+    let game = "-basedir base +map atrium --players 1 --seconds 4";
+    let text = desk.text(&format!("run {game} --packets a"));
+    let (status, same, report) = desk.run(&format!("run {game} --packets b --stale"));
+    assert!(status == 0 && same == text && desk.read("a") == desk.read("b"));
+    assert_eq!(desk.run(&format!("stale {game}")).1, report);
+
+    assert_eq!(desk.run(&format!("stale {game} --allow *:origin --allow wisp")).0, 1);
+    assert_eq!(desk.run(&format!("stale {game} --allow *:origin --allow player")).0, 0);
+    let (status, report, _) = desk.run(&format!("stale {game} --json"));
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let embers = findings.into_iter().find(|it| it["field"] == "embers").unwrap();
+    assert_eq!(
+        (status, &embers["entity"], &embers["function"]),
+        (1, &json!(1), &json!("take_ember"))
+    );
+}

@@ -14,24 +14,28 @@ pub const FIXTURES: &str = "qs-server/tests/programs";
 /// The demo's program, maps and sounds.
 pub fn demo() -> Result<Files> {
     let mut files = [crate::maps::demo(), crate::sounds::demo()].concat();
-    files.push(("progs.dat".into(), compile(&[&root().join(DEMO).join("src")], None)?));
+    files.push(("progs.dat".into(), compile(&[&root().join(DEMO).join("src")], None, &[])?));
     Ok(files)
 }
 
-/// A program for each `.qc` file of the server's tests.
+/// A program for each `.qc` file of the server's tests, and the demo with bugs planted.
 pub fn fixtures() -> Result<Files> {
     let (folder, headers) = (root().join(FIXTURES), root().join("conformance/lib"));
     let mut files = Files::new();
     for source in Shell::new()?.read_dir(&folder)? {
         if let Some(name) = source.file_name().and_then(|name| name.to_str()?.strip_suffix(".qc")) {
-            files.push((format!("{name}.dat"), compile(&[&headers, &folder], Some(name))?));
+            files.push((format!("{name}.dat"), compile(&[&headers, &folder], Some(name), &[])?));
         }
     }
+    let forgotten = ["resend(self, SEND_ORIGIN);", "resend(self, SEND_EMBERS);"];
+    let forgetful = compile(&[&root().join(DEMO).join("src")], None, &forgotten)?;
+    files.push(("forgetful.dat".into(), forgetful));
     Ok(files)
 }
 
-/// Compiles one source file from `folders`, or with `None` their `progs.src`.
-fn compile(folders: &[&Path], only: Option<&str>) -> Result<Vec<u8>> {
+/// Compiles one source file from `folders`, or with `None` their `progs.src`, after taking
+/// out the pieces of text in `without`.
+fn compile(folders: &[&Path], only: Option<&str>, without: &[&str]) -> Result<Vec<u8>> {
     let shell = Shell::new()?;
     // The compiler leaves files of its own beside the sources, so it gets a copy.
     let scratch = shell.create_temp_dir()?;
@@ -42,6 +46,10 @@ fn compile(folders: &[&Path], only: Option<&str>) -> Result<Vec<u8>> {
             .try_for_each(|file| shell.copy_file(file, scratch.path()))?;
     }
     shell.change_dir(scratch.path());
+    for file in shell.read_dir(".")?.iter().filter(|_| !without.is_empty()) {
+        let text = shell.read_file(file)?;
+        shell.write_file(file, without.iter().fold(text, |text, piece| text.replace(piece, "")))?;
+    }
     if let Some(name) = only {
         shell.write_file("progs.src", format!("progs.dat\n{name}.qc\n"))?;
     }

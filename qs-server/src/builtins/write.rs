@@ -41,6 +41,9 @@ fn add<T: Value>(
         number,
         name,
         move |vm: &mut Vm, world: &mut World, to: f32, value: T| -> Result<()> {
+            if world.messages.writes.is_some() {
+                note_write(vm, world, to);
+            }
             if to == MSG_ENTITY as f32
                 && let Some(mut writer) = world.update_writer()
             {
@@ -64,6 +67,16 @@ fn writer<'a>(vm: &Vm, world: &'a mut World, to: f32) -> Result<Writer<'a>> {
         MSG_ENTITY => Destination::Entity,
         other => return Err(Error::refused(format_args!("there is no destination {other}"))),
     })
+}
+
+#[cold]
+fn note_write(vm: &Vm, world: &mut World, to: f32) {
+    const MAX_WRITES: usize = 4096;
+    const MAX_CALLERS: usize = 8;
+    let writes = world.messages.writes.as_mut().filter(|it| it.len() < MAX_WRITES);
+    if let Some(writes) = writes.filter(|_| to_int(to) == MSG_ENTITY) {
+        writes.push((vm.load(world.globals.this), vm.stack().take(MAX_CALLERS).collect()));
+    }
 }
 
 /// Sends what was written to `MSG_MULTICAST`.

@@ -3,7 +3,7 @@
 //! They cover only what does not depend on how the machine runs a program: the fields of the main
 //! program's entities, and what players are sent.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 use flate2::Crc;
 use qs_assets::Files;
 use qs_network::Update;
@@ -32,13 +32,11 @@ pub fn manifest_sum(files: &Files) -> Sum {
 #[derive(Default)]
 pub struct Auditor {
     level: Option<LevelId>,
-    /// How many words of an entity are the program's, and which of them are strings.
-    words: usize,
-    strings: Vec<usize>,
+    /// For each of the program's words of an entity, whether it is a string.
+    is_string: Vec<bool>,
     /// Each entity's sum, and the total of those.
     sums: Vec<u32>,
     total: u32,
-    scratch: Vec<u32>,
     messages: Crc,
     /// The frame's messages, as they are summed.
     pending: Vec<u8>,
@@ -76,16 +74,16 @@ impl Auditor {
     fn adopt(&mut self, Level { vm, world, .. }: &mut Level) {
         let (fields, room) = (vm.progs().fields(), vm.entity_words(Entity::WORLD).len());
         let ends = fields.iter().map(|field| field.offset as usize + field.kind.words() as usize);
-        self.words = ends.max().unwrap_or(0).min(room);
+        let words = ends.max().unwrap_or(0).min(room);
         // A word that a union shares with another type need not be a string.
-        let mut is_string = vec![None; self.words];
+        let mut is_string = vec![None; words];
         for field in fields.iter().filter(|field| field.kind != Type::Void) {
             if let Some(known) = is_string.get_mut(field.offset as usize) {
                 *known = Some(known.unwrap_or(true) && field.kind == Type::String);
             }
         }
-        self.strings = (0..self.words).filter(|&word| is_string[word] == Some(true)).collect();
-        for word in 0..self.words as u32 {
+        self.is_string = is_string.into_iter().map(|known| known == Some(true)).collect();
+        for word in 0..words as u32 {
             let field: Field<f32> = vm.interpret(Variant::of(word));
             vm.watch_field(world.watches.audit, field);
         }
@@ -94,28 +92,42 @@ impl Auditor {
     }
 
     fn update(&mut self, machine: &Machine, entity: Entity) {
-        let is_temporary = |word: u32| word >> 23 == TEMPORARY >> 23;
-        let words = &machine.entity_words(entity)[..self.words];
-        self.scratch.clear();
-        self.scratch.push(entity.number());
-        self.scratch.extend(words.iter().map(|&word| match word {
-            _ if is_temporary(word) => TEMPORARY,
-            // Processors, and the order of operands, decide which NaN a sum of two gives.
-            _ if f32::from_bits(word).is_nan() => u32::MAX,
-            _ => word,
-        }));
-        let mut crc = Crc::new();
-        crc.update(cast_slice(&self.scratch));
-        for word in self.strings.iter().map(|&at| words[at]).filter(|&word| is_temporary(word)) {
-            // Unlike reading it as a string, this never warns.
-            let (mut start, string) = ([0; 64], machine.interpret::<Pointer>(Variant::of(word)));
-            _ = machine.read_bytes(string, 0, &mut start);
-            crc.update(&start);
+        const RUN: usize = 8;
+        let (words, mut sum) = (&machine.entity_words(entity)[..self.is_string.len()], 0_u32);
+        // Most words are zero, and add nothing.
+        let runs = words.chunks(RUN).zip((0..).step_by(RUN));
+        for (run, start) in runs.filter(|(run, _)| run.iter().fold(0, |any, word| any | word) != 0)
+        {
+            for (&word, at) in run.iter().zip(start..) {
+                let word = match word >> 23 == TEMPORARY >> 23 {
+                    true if self.is_string[at] => text_sum(machine, word),
+                    true => TEMPORARY,
+                    // Processors, and the order of operands, decide which NaN a sum of two gives.
+                    false if f32::from_bits(word).is_nan() => u32::MAX,
+                    false => word,
+                };
+                sum = sum.wrapping_add(mix(word, at));
+            }
         }
         self.sums.resize(self.sums.len().max(entity.index() + 1), 0);
-        let old = std::mem::replace(&mut self.sums[entity.index()], crc.sum());
-        self.total = self.total.wrapping_sub(old).wrapping_add(crc.sum());
+        let new = mix(sum, entity.index());
+        let old = std::mem::replace(&mut self.sums[entity.index()], new);
+        self.total = self.total.wrapping_sub(old).wrapping_add(new);
     }
+}
+
+/// Scrambles a word by its place. Different words stay different, and zero stays zero.
+fn mix(word: u32, place: usize) -> u32 {
+    let factor = (2 * place as u32 + 1).wrapping_mul(0x9e37_79b1);
+    let mixed = (word ^ word >> 16).wrapping_mul(factor);
+    mixed ^ mixed >> 15
+}
+
+fn text_sum(machine: &Machine, temporary: u32) -> u32 {
+    let mut start = [0_u32; 16];
+    // Unlike reading it as a string, this never warns.
+    _ = machine.read_bytes(Pointer::from_bits(temporary), 0, cast_slice_mut(&mut start));
+    start.into_iter().enumerate().fold(TEMPORARY, |sum, (at, word)| sum.wrapping_add(mix(word, at)))
 }
 
 /// Sums the datagrams that go to connections. The others hold challenges and `rcon`'s replies.

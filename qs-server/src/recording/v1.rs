@@ -8,7 +8,7 @@ pub const VERSION: u32 = 1;
 pub type Bytes = Vec<u8>;
 /// Nanoseconds since the last entry that has a time.
 pub type Interval = i64;
-/// A CRC-32, little-endian.
+/// A checksum, little-endian.
 pub type Sum = [u8; 4];
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -53,6 +53,8 @@ pub struct Explanation {
     /// The class names that were met, if no entity was in question.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub classes: BTreeSet<String>,
+    #[serde(skip)]
+    is_of_senders: bool,
 }
 
 /// One entity on one level.
@@ -131,6 +133,7 @@ impl Question {
             entities: Vec::new(),
             is_truncated: false,
             classes: BTreeSet::new(),
+            is_of_senders: self.subject == Subject::Senders,
         };
         // The story that each slot is in, and how many spans they all have.
         let (mut open, mut spans) = (BTreeMap::new(), 0);
@@ -235,12 +238,13 @@ impl fmt::Display for Explanation {
         if self.packets == 0 {
             return writeln!(f, "Player {player} had no packet in that time.");
         } else if self.entities.is_empty() {
+            let none = if self.is_of_senders {
+                "entity had a SendEntity"
+            } else {
+                "such entity was there"
+            };
             let classes: Vec<_> = self.classes.iter().map(|it| tame(it)).collect();
-            return writeln!(
-                f,
-                "No such entity was there. The classes were: {}.",
-                classes.join(", ")
-            );
+            return writeln!(f, "No {none}. The classes were: {}.", classes.join(", "));
         }
         for Story { entity, class, map, spans, .. } in &self.entities {
             let class = tame(if class.is_empty() { "no class" } else { class });

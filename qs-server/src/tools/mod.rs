@@ -5,6 +5,7 @@ mod explain;
 mod inspect;
 mod observer;
 mod replay;
+mod stale;
 mod text;
 mod view;
 
@@ -13,4 +14,5 @@ pub use explain::{Explanation, Question, Span, Story, Subject};
 pub use inspect::{InspectError, Inspection};
 pub use observer::{Decision, Frame, Observer, Outcome, Reading, Rule};
 pub use replay::Replay;
+pub use stale::{StaleField, StaleFinder, StaleReport};
 pub use view::Timeline;

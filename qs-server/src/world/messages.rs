@@ -60,6 +60,8 @@ pub(crate) struct Pending {
     /// Whether `SendEntity` is running, and what it has written.
     pub is_updating: bool,
     pub update: Vec<u8>,
+    /// While a tool asks for them: `self` and the QuakeC stack at each write to `update`.
+    pub writes: Option<Vec<(Entity, Vec<quakec_vm::Location>)>>,
     pub multicast: Vec<u8>,
     /// A program writes byte by byte, so a run of writes to one destination counts as a message.
     run: Vec<u8>,

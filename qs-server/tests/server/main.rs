@@ -21,5 +21,6 @@ mod serve;
 mod services;
 mod several_programs;
 mod signon;
+mod stale;
 mod surfaces;
 mod viewing;

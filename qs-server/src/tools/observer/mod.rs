@@ -9,13 +9,14 @@ use std::time::Duration;
 
 pub use decision::{Decision, Outcome, Reading, Rule};
 use parking_lot::{Mutex, MutexGuard};
-use qs_network::EntityId;
+use qs_network::{EntityId, Network};
 use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
 use source::Source;
 use verdicts::Verdicts;
 
 use super::Replay;
 use crate::headless::Run;
+use crate::level::Probe;
 use crate::{Game, Level, Result};
 
 /// Plays a game one [`Frame`] at a time. Looking changes nothing of it.
@@ -72,6 +73,10 @@ impl Observer {
             self.source.attach(self.verdicts.clone());
         }
         self.verdicts.lock().choose(players);
+    }
+
+    pub(super) fn attach(&mut self, probe: Arc<Mutex<dyn Probe>>) {
+        self.source.attach(probe);
     }
 
     /// Plays a frame. `None` once the game is over or its time is up.
@@ -155,7 +160,7 @@ impl Frame<'_> {
 
     /// The entities that a player has been sent and still has, in order.
     pub fn held(&self, player: PlayerId) -> impl Iterator<Item = EntityId> {
-        self.runner().network().into_iter().flat_map(move |network| network.held(player))
+        self.network().into_iter().flat_map(move |network| network.held(player))
     }
 
     /// Whether the player had a packet in this frame, and was [judged](Observer::judge).
@@ -172,6 +177,10 @@ impl Frame<'_> {
     /// The current level, whose map needs this to give its rows of visibility.
     pub(crate) fn level_mut(&mut self) -> Option<&mut Level> {
         self.source.runner_mut()?.level_mut()
+    }
+
+    pub(super) fn network(&self) -> Option<&Network> {
+        self.runner().network()
     }
 
     fn runner(&self) -> &Runner<Game> {

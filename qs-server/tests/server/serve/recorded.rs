@@ -11,6 +11,7 @@ use super::{Lan, OUTSIDE, address};
 use crate::explain::number;
 use crate::recordings::{Tape, unpacked};
 use crate::scene::{files, player};
+use crate::stale::search;
 
 fn recorded(files: Files, console: &str) -> (Lan, Tape) {
     let (tape, date) = (Tape::default(), SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30));
@@ -76,6 +77,10 @@ fn a_game_served_with_loss_replays_to_identical_bytes() {
     lan.server.finish().unwrap();
     assert!(sent.len() > 300 && sent.iter().map(|it| it.1.len()).sum::<usize>() > 15_000);
     assert!(replayed(&tape, demo::files()).ends_with(&sent));
+
+    // An update that is lost and sent again is not the game's mistake.
+    let report = search(Observer::replaying(Replay::new(tape.recording(), demo::files()).unwrap()));
+    assert!(report.findings.is_empty() && report.updates > 300, "{report}");
 }
 
 #[test]
