@@ -20,6 +20,13 @@ pub struct Reach {
     #[arg(long)]
     allow_network: bool,
 
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+/// When QuakeC is compiled to machine code.
+#[derive(clap::Args)]
+pub struct Compiler {
     /// Interpret all QuakeC; the results are the same, but come more slowly
     #[arg(long)]
     no_jit: bool,
@@ -29,7 +36,7 @@ pub struct Reach {
     force_jit: bool,
 }
 
-impl Reach {
+impl Compiler {
     pub fn jit(&self) -> Jit {
         match (self.no_jit, self.force_jit) {
             (true, _) => Jit::Off,
@@ -45,7 +52,8 @@ pub fn set_up(quake: &QuakeArgs, reach: &Reach, with_demo: bool) -> Result<(Game
     let mut folders = Folders::default();
     folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
     (folders.games, folders.demo) = (quake.games.clone(), is_demo);
-    let mut game = Game::new(files).with_jit(reach.jit()).with_network_access(reach.allow_network);
+    let mut game =
+        Game::new(files).with_jit(reach.compiler.jit()).with_network_access(reach.allow_network);
     if let Some(folder) = &reach.data {
         game = game.with_data_folder(folder)?;
     }

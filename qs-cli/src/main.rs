@@ -7,6 +7,7 @@ mod completions;
 mod explain;
 mod game;
 mod inspect;
+mod profile;
 mod quake_args;
 mod replay;
 mod report;
@@ -63,6 +64,9 @@ enum Command {
     /// Find fields that SendEntity wrote, and that changed with no SendFlags to send them again
     #[command(after_help = stale::HELP)]
     Stale(stale::Args),
+    /// Show time and calls by QuakeC function and builtin, and bytes by entity class and player
+    #[command(after_help = profile::HELP)]
+    Profile(profile::Args),
     /// Find what would stop a game, and what it lacks: builtins, maps, models, sounds, classes
     #[command(after_help = check::HELP)]
     Check(check::Args),
@@ -94,6 +98,7 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::completions(&args, Cli::command()),
         Command::Replay(args) => replay::replay(&args, &quake),
         Command::Stale(args) => stale::stale(&args, &quake),
+        Command::Profile(args) => profile::profile(&args, &quake),
         Command::Explain(args) => explain::explain(&args, &quake),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -9,6 +9,7 @@ use qs_server::recording::{Problem, Recording};
 use qs_server::tools::Observer;
 use serde_json::json;
 
+use crate::game::Compiler;
 use crate::quake_args::QuakeArgs;
 use crate::run::Reports;
 use crate::source::{self, seconds};
@@ -45,6 +46,9 @@ pub struct Args {
 
     #[command(flatten)]
     reports: Reports,
+
+    #[command(flatten)]
+    compiler: Compiler,
 }
 
 pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
@@ -53,6 +57,7 @@ pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
     let mut terminal = args.reports.terminal(args.json, Some(length));
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
+    let replay = replay.with_jit(args.compiler.jit());
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
     let played = args.reports.play(observer, &mut terminal);
 

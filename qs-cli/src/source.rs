@@ -116,6 +116,7 @@ impl Source {
     ) -> Result<Observer> {
         if let Some(path) = &self.replay {
             let replay = replay(&Recording::open(path)?, quake, true)?.with_output(output);
+            let replay = replay.with_jit(self.play.reach.compiler.jit());
             return Ok(
                 Observer::replaying(replay).until(self.play.seconds.unwrap_or(Duration::MAX))
             );

@@ -1,5 +1,6 @@
 //! `--record`, `replay`, and the tools that play a game or a recording.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
@@ -164,5 +165,36 @@ fn stale_finds_a_planted_bug_and_leaves_the_run_as_it_was() {
     assert_eq!(
         (status, &embers["entity"], &embers["function"]),
         (1, &json!(1), &json!("take_ember"))
+    );
+}
+
+#[test]
+fn a_recording_replays_alike_with_and_without_the_jit() {
+    let desk = Desk::new();
+    for (recorded, replayed) in [("--no-jit", "--force-jit"), ("--force-jit", "--no-jit")] {
+        desk.text(&format!("run --seconds 3 --record d.qsr {recorded}"));
+        assert_eq!(desk.json(&format!("replay d.qsr {replayed}"))["is_identical"], true);
+    }
+}
+
+#[test]
+fn profile_counts_the_same_of_a_game_and_of_its_recording() {
+    let desk = Desk::new();
+    desk.text("run --record d.qsr --seconds 5");
+    let [live, replayed] =
+        ["--seconds 5", "--replay d.qsr --folded f"].map(|it| desk.json(&format!("profile {it}")));
+    let calls = |profile: &Value| {
+        let functions = profile["functions"].as_array().unwrap().iter();
+        BTreeSet::from_iter(functions.map(|it| format!("{} {}", it["name"], it["calls"])))
+    };
+    assert!(calls(&live).contains("\"PutClientInServer\" 2") && calls(&live) == calls(&replayed));
+    assert_eq!((&live["classes"], &live["players"]), (&replayed["classes"], &replayed["players"]));
+
+    let folded = String::from_utf8(desk.read("f")).unwrap();
+    let times = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap());
+    let parts = ["quakec_us", "builtins_us", "server_us", "loading_us"];
+    assert_eq!(
+        times.sum::<u64>(),
+        parts.map(|it| replayed[it].as_u64().unwrap()).iter().sum::<u64>()
     );
 }

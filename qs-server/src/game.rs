@@ -11,7 +11,7 @@ use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE};
-use crate::level::{Moment, Probes, boot, player_slots};
+use crate::level::{Probes, boot, player_slots};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
@@ -141,8 +141,7 @@ impl Levels for Game {
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
-        level.probes.clone_from(&self.probes);
-        level.tell(Moment::Entered);
+        self.probes.iter().for_each(|probe| level.attach(probe));
         if let Some(loaded) = self.loaded.take() {
             loaded.install(&mut self.shared);
             std::mem::swap(&mut self.shared, &mut level.world.shared);
@@ -231,7 +230,7 @@ impl Levels for Game {
         let is_over = !matches!(why, Departure::Kept | Departure::Failed);
         let shut_down = if is_over { level.shut_down() } else { Ok(()) };
         level.world.close_files(&mut level.vm);
-        level.tell(Moment::Leaving);
+        level.detach(&self.probes);
         level.world.shared.game_state = GameState::of(&level.vm);
         std::mem::swap(&mut self.shared, &mut level.world.shared);
         shut_down

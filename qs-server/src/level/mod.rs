@@ -30,7 +30,7 @@ pub struct Level {
     pub(crate) world: World,
     pub(crate) shown: crate::world::Shown,
     pub(crate) title: BString,
-    /// The game's, while the level is current.
+    /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,
 }
 

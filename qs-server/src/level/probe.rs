@@ -33,12 +33,27 @@ pub(crate) enum Moment {
 /// It must change nothing that a program or a player could notice.
 pub(crate) trait Probe: Send {
     fn note(&mut self, level: &mut Level, moment: Moment);
+
+    /// Whether it needs any moment but a level's first and last. Each costs a little.
+    fn follows_packets(&self) -> bool {
+        true
+    }
 }
 
 /// Each is shared with the tool that reads it between frames.
 pub(crate) type Probes = Vec<Arc<Mutex<dyn Probe>>>;
 
 impl Level {
+    pub(crate) fn attach(&mut self, probe: &Arc<Mutex<dyn Probe>>) {
+        probe.lock().note(self, Moment::Entered);
+        self.probes.extend(probe.lock().follows_packets().then(|| Arc::clone(probe)));
+    }
+
+    pub(crate) fn detach(&mut self, probes: &Probes) {
+        self.probes.clear();
+        probes.iter().for_each(|probe| probe.lock().note(self, Moment::Leaving));
+    }
+
     #[inline]
     pub(crate) fn tell(&mut self, moment: Moment) {
         if !self.probes.is_empty() {

@@ -12,7 +12,7 @@ use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
 use crate::serve::Server;
 use crate::world::Outside;
 use crate::world::files::Written;
-use crate::{Error, Game, Output, Result};
+use crate::{Error, Game, Jit, Output, Result};
 
 /// Plays a [`Recording`] as fast as the machine allows. It opens no socket and writes no file.
 ///
@@ -38,7 +38,7 @@ pub struct Replay {
     entries: Peekable<Entries>,
     engine: Engine,
     outside: Outside,
-    is_checked: bool,
+    pub(super) is_checked: bool,
     auditor: Auditor,
     datagrams: Datagrams,
     sent: Vec<(SocketAddr, Vec<u8>)>,
@@ -98,9 +98,19 @@ impl Replay {
 
     /// Sends console text and warnings to `output`, if no step has run.
     #[must_use]
-    pub fn with_output(mut self, output: impl Output + 'static) -> Self {
+    pub fn with_output(self, output: impl Output + 'static) -> Self {
+        self.with_game(|game| game.with_output(output))
+    }
+
+    /// As [`Game::with_jit`], if no step has run. It need not be as the recorded game had it.
+    #[must_use]
+    pub fn with_jit(self, jit: Jit) -> Self {
+        self.with_game(|game| game.with_jit(jit))
+    }
+
+    fn with_game(mut self, change: impl FnOnce(Game) -> Game) -> Self {
         if let Engine::Unstarted(game) = self.engine {
-            self.engine = Engine::Unstarted(Box::new(game.with_output(output)));
+            self.engine = Engine::Unstarted(Box::new(change(*game)));
         }
         self
     }

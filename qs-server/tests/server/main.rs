@@ -11,6 +11,7 @@ mod inspecting;
 mod lifecycle;
 mod limits;
 mod physics;
+mod profile;
 mod recordings;
 mod routes;
 mod saved_games;

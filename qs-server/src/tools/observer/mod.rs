@@ -79,6 +79,12 @@ impl Observer {
         self.source.attach(probe);
     }
 
+    pub(super) fn stop_comparing(&mut self) {
+        if let Source::Recorded(replay) = &mut self.source {
+            replay.is_checked = false;
+        }
+    }
+
     /// Plays a frame. `None` once the game is over or its time is up.
     pub fn next_frame(&mut self) -> Option<Frame<'_>> {
         if self.is_over {

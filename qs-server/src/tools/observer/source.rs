@@ -8,7 +8,7 @@ use qs_runner::{Message, PlayerId, Runner};
 
 use crate::Game;
 use crate::headless::Run;
-use crate::level::{Moment, Probe};
+use crate::level::Probe;
 use crate::tools::Replay;
 
 pub(super) enum Source {
@@ -55,10 +55,7 @@ impl Source {
     pub fn attach(&mut self, probe: Arc<Mutex<dyn Probe>>) {
         if let Some(runner) = self.runner_mut() {
             runner.levels_mut().probes.push(Arc::clone(&probe));
-            if let Some(level) = runner.level_mut() {
-                probe.lock().note(level, Moment::Entered);
-                level.probes.push(probe);
-            }
+            runner.level_mut().into_iter().for_each(|level| level.attach(&probe));
         } else if let Self::Recorded(replay) = self {
             replay.unstarted().into_iter().for_each(|game| game.probes.push(Arc::clone(&probe)));
         }

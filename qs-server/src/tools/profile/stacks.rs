@@ -1,0 +1,89 @@
+//! Gathers the profiles of a game's levels, by the names of their functions.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use indexmap::IndexMap;
+use quakec_vm::{Function, Machine};
+
+use crate::Level;
+use crate::level::{Moment, Probe};
+use crate::tools::text::decode;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Name {
+    pub function: String,
+    pub file: String,
+    pub is_builtin: bool,
+}
+
+/// Times are in microseconds.
+pub(super) struct Stacks {
+    clock: Arc<AtomicU64>,
+    /// The clock as the last level was entered or left.
+    changed_at: u64,
+    pub calls: IndexMap<Name, u64>,
+    /// Each stack as places in `calls`, outermost first.
+    pub times: BTreeMap<Vec<usize>, u64>,
+    /// The time in levels, QuakeC included, and the time between them.
+    pub playing: u64,
+    pub loading: u64,
+}
+
+impl Stacks {
+    pub fn new(clock: Arc<AtomicU64>) -> Self {
+        let (changed_at, (calls, times)) = (clock.load(Ordering::Relaxed), Default::default());
+        Self { clock, changed_at, calls, times, playing: 0, loading: 0 }
+    }
+
+    fn lap(&mut self) -> u64 {
+        let now = self.clock.load(Ordering::Relaxed);
+        now.saturating_sub(std::mem::replace(&mut self.changed_at, now))
+    }
+
+    fn place(&mut self, machine: &Machine, function: Function) -> usize {
+        let info = machine.function_info(function);
+        let is_builtin = info.is_some_and(|info| info.builtin().is_some());
+        let [function, file] = match info {
+            // An optimising compiler may leave a name out.
+            Some(info) if !info.name.is_empty() => [&info.name, &info.file].map(decode),
+            _ => match info.and_then(|info| info.builtin()) {
+                Some(number) => [format!("#{number}"), String::new()],
+                None => [format!("@{}", function.index()), String::new()],
+            },
+        };
+        let entry = self.calls.entry(Name { function, file, is_builtin });
+        let place = entry.index();
+        entry.or_default();
+        place
+    }
+}
+
+impl Probe for Stacks {
+    fn note(&mut self, level: &mut Level, moment: Moment) {
+        match moment {
+            Moment::Entered => {
+                self.loading += self.lap();
+                level.vm.start_profile(Arc::clone(&self.clock));
+            }
+            Moment::Leaving => {
+                let profile = level.vm.take_profile();
+                self.playing += self.lap();
+                for (function, calls) in profile.calls {
+                    let place = self.place(&level.vm, function);
+                    self.calls[place] += calls;
+                }
+                for (stack, time) in profile.times.into_iter().filter(|it| !it.0.is_empty()) {
+                    let stack = stack.into_iter().map(|it| self.place(&level.vm, it)).collect();
+                    *self.times.entry(stack).or_default() += time;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn follows_packets(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,55 @@
+//! Where a game's time and bytes go.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use insta::assert_snapshot;
+use qs_server::headless::{Run, Script};
+use qs_server::tools::{Observer, Profiler};
+use qs_server::{Game, Output, demo};
+
+use crate::scene::files;
+
+#[test]
+fn the_demos_calls_and_bytes() {
+    let mut game = Game::new(demo::files());
+    game.queue("map atrium");
+    let observer = Observer::new(Run::new(game, 2).unwrap().unwrap());
+    let (profile, ending) = Profiler::with_clock(Arc::default()).profile(observer);
+    ending.unwrap();
+    assert_snapshot!(profile.tables(6));
+}
+
+/// A clock that moves a millisecond whenever the game prints.
+struct Ticking(Arc<AtomicU64>);
+
+impl Output for Ticking {
+    fn print(&mut self, _: &[u8]) {
+        self.0.fetch_add(1000, Ordering::Relaxed);
+    }
+
+    fn warn(&mut self, _: &str) {}
+}
+
+#[test]
+fn time_goes_to_the_stack_that_took_it_on_every_level_and_up_to_an_error() {
+    let clock = Arc::<AtomicU64>::default();
+    let mut game = Game::new(files("services")).with_output(Ticking(clock.clone()));
+    game.queue("map rooms");
+    let script = "0 server sv progress; sv progress; echo\n0.1 server map annex\n0.2 server sv progress; sv misdirect";
+    let run = Run::new(game, 0).unwrap().unwrap();
+    let run = run
+        .with_script(Script::parse("", format!("{script}\n0.3 server quit").as_bytes()).unwrap());
+    let (profile, ending) = Profiler::with_clock(clock).profile(Observer::new(run));
+    assert_snapshot!(profile.folded(), @"
+    (the server) 1000
+    ConsoleCmd;callfunction;progress;print 3000
+    worldspawn;print 4000
+    ");
+    let row = |name| {
+        let row = profile.functions.iter().find(|it| it.name == name).unwrap();
+        (row.calls, row.own_us, row.total_us)
+    };
+    assert_eq!([row("progress"), row("print")], [(3, 0, 3000), (7, 7000, 7000)]);
+    assert!(ending.is_err());
+}
