@@ -105,6 +105,13 @@ fn moves_and_queries_allocate_nothing_once_there_is_room() {
     assert_eq!(made.count_total, 0);
 }
 
+#[test]
+fn boxes_are_found_after_the_grid_has_grown() {
+    let at = |id: u32| cube((id % 70) as f32 * 40.0, (id / 70) as f32 * 40.0, 2.0);
+    let set = linked(&(0..4900).map(|id| (id, at(id))).collect::<Vec<_>>());
+    assert!((0..4900).all(|id| found(&set, at(id).grown(9.0)) == [id]));
+}
+
 fn coordinate() -> impl Strategy<Value = f32> {
     let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, 4_194_300.0, -4_194_300.0, 8100.0];
     prop_oneof![
@@ -124,12 +131,12 @@ fn bounds() -> impl Strategy<Value = Bounds> {
 }
 
 proptest! {
-    #![proptest_config(plain::seeded(24))]
+    #![proptest_config(plain::seeded(12))]
 
     #[test]
     fn results_equal_those_of_a_list_for_each_column(
         world in prop_oneof![Just(WORLD), Just(cube(300.0, -77.0, 20_000.0))],
-        steps in prop::collection::vec((0..200_u32, prop::option::weighted(0.85, bounds()), bounds()), 400),
+        steps in prop::collection::vec((0..300_u32, prop::option::weighted(0.85, bounds()), bounds()), 600),
     ) {
         let (mut fast, mut plain) = (BroadPhase::new(world), plain::ColumnLists::new(world));
         let mut found = Vec::new();

@@ -8,10 +8,11 @@ use glam::{IVec3, Vec3A};
 use super::BoxId;
 use crate::Bounds;
 
-/// Cells along each axis before the grid wraps. A row along x is one `u64`.
-const WRAP: IVec3 = IVec3::new(64, 64, 16);
-const ROWS: usize = (WRAP.y * WRAP.z) as usize;
-const ROW_CELLS: usize = WRAP.x as usize;
+/// Cells along x before the grid wraps, so that a row is one `u64`.
+const ROW_CELLS: usize = 64;
+/// The grid doubles to keep this many cells for each box. Far boxes that share a cell with near
+/// ones each cost a query a wait for memory.
+const CELLS_PER_BOX: usize = 24;
 /// Within this distance of the origin, sums of coordinates are right to within `SLACK`.
 const RANGE: f32 = (1 << 22) as f32;
 const SLACK: f32 = 1.0;
@@ -41,6 +42,8 @@ pub(super) struct Layer {
     /// The size of the largest box that has been here.
     reach: Vec3A,
     entries: Vec<Entry>,
+    /// Cells along each axis before the grid wraps: powers of two.
+    wrap: IVec3,
     /// The first entry of each cell. It is made with the first box, since most layers get none.
     heads: Vec<u32>,
     occupied: Vec<u64>,
@@ -53,6 +56,7 @@ impl Layer {
             cells_per_unit: cell_size.recip(),
             reach: Vec3A::ZERO,
             entries: Vec::new(),
+            wrap: IVec3::new(ROW_CELLS as i32, 16, 8),
             heads: Vec::new(),
             occupied: Vec::new(),
         }
@@ -75,8 +79,8 @@ impl Layer {
     }
 
     pub(super) fn insert(&mut self, id: BoxId, bounds: Bounds) -> u32 {
-        if self.heads.is_empty() {
-            (self.heads, self.occupied) = (vec![NONE; ROWS * ROW_CELLS], vec![0; ROWS]);
+        if self.heads.len() <= self.entries.len() * CELLS_PER_BOX {
+            self.grow();
         }
         let slot = self.entries.len() as u32;
         let (mins, maxs) = (bounds.mins.into(), bounds.maxs.into());
@@ -84,6 +88,18 @@ impl Layer {
         self.entries.push(Entry { mins, maxs, id, cell: 0, previous: NONE, next: NONE });
         self.attach(slot, self.cell_at(mins));
         slot
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        // Maps are wider than they are tall.
+        let axis = if self.wrap.y < 4 * self.wrap.z { 1 } else { 2 };
+        self.wrap[axis] *= 2;
+        let rows = (self.wrap.y * self.wrap.z) as usize;
+        (self.heads, self.occupied) = (vec![NONE; rows * ROW_CELLS], vec![0; rows]);
+        for slot in 0..self.entries.len() {
+            self.attach(slot as u32, self.cell_at(self.entries[slot].mins));
+        }
     }
 
     #[inline]
@@ -118,10 +134,10 @@ impl Layer {
             found.extend(self.entries.iter().filter(|e| e.touches(mins, maxs)).map(|e| e.id));
             return;
         };
-        let wanted = (u64::MAX >> (WRAP.x - count.x)).rotate_left(first.x as u32);
+        let wanted = (u64::MAX >> (ROW_CELLS as i32 - count.x)).rotate_left(first.x as u32);
         for z in first.z..first.z + count.z {
             for y in first.y..first.y + count.y {
-                let row = row_of(y, z);
+                let row = self.row_of(y, z);
                 let mut cells = self.occupied[row] & wanted;
                 while cells != 0 {
                     let mut slot = self.heads[row * ROW_CELLS + cells.trailing_zeros() as usize];
@@ -147,20 +163,26 @@ impl Layer {
             return None;
         }
         let first = self.coordinates(mins - self.reach - SLACK);
-        let count = (self.coordinates(maxs) - first + 1).clamp(IVec3::ONE, WRAP);
+        let count = (self.coordinates(maxs) - first + 1).clamp(IVec3::ONE, self.wrap);
         (((count.y * count.z) as usize) < self.entries.len()).then_some((first, count))
     }
 
-    /// Shifted to be positive, so that truncation rounds down.
+    /// From 2²³ to 2²⁴ floats are whole numbers, so there the bits count cells with no conversion.
     #[inline]
     fn coordinates(&self, point: Vec3A) -> IVec3 {
-        ((point + 2.0 * RANGE) * self.cells_per_unit).as_ivec3()
+        let at = point * self.cells_per_unit + 3.0 * RANGE;
+        IVec3::new(at.x.to_bits() as i32, at.y.to_bits() as i32, at.z.to_bits() as i32)
     }
 
     #[inline]
     fn cell_at(&self, point: Vec3A) -> u32 {
         let at = self.coordinates(point);
-        (row_of(at.y, at.z) * ROW_CELLS) as u32 + (at.x & (WRAP.x - 1)) as u32
+        (self.row_of(at.y, at.z) * ROW_CELLS + at.x as usize % ROW_CELLS) as u32
+    }
+
+    #[inline]
+    fn row_of(&self, y: i32, z: i32) -> usize {
+        ((z & (self.wrap.z - 1)) * self.wrap.y + (y & (self.wrap.y - 1))) as usize
     }
 
     fn attach(&mut self, slot: u32, cell: u32) {
@@ -187,9 +209,4 @@ impl Layer {
             None => {}
         }
     }
-}
-
-#[inline]
-fn row_of(y: i32, z: i32) -> usize {
-    ((z & (WRAP.z - 1)) * WRAP.y + (y & (WRAP.y - 1))) as usize
 }
