@@ -110,7 +110,7 @@ impl<'a> Assets<'a> {
             let others = [".wav", ".opus", ".ogg"].map(|it| [stem, it.as_bytes()].concat());
             [path].into_iter().chain(&others).any(|file| self.files.contains(file))
         };
-        let message = format!("there is no sound {}", decode(&paths[0]));
+        let message = format!("there is no sound {}", decode(name));
         let fault = Fault { kind: Problem::MissingSound, message, severity: Severity::Error };
         (!paths.iter().any(is_there)).then_some(fault)
     }

@@ -13,7 +13,7 @@ pub(super) fn describe(progs: &Progs) -> Sheet {
     let made_for = match progs.crc() {
         5927 => "NetQuake",
         54730 => "QuakeWorld",
-        22390 => "a client",
+        22390 | 52195 => "a client",
         10020 => "a menu",
         _ => "an engine with other system definitions",
     };
