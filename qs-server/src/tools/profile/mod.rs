@@ -17,7 +17,7 @@ use super::Observer;
 use crate::Result;
 
 /// How often the clock moves. Each move is charged to whatever is running.
-const TICK: Duration = Duration::from_micros(200);
+const TICK: Duration = Duration::from_micros(500);
 
 /// Counts every call and byte of a game, and samples its time.
 ///

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use indexmap::IndexMap;
-use quakec_vm::{Function, Machine};
+use quakec_vm::Function;
 
 use crate::Level;
 use crate::level::{Moment, Probe};
 use crate::tools::text::decode;
+use crate::world::Vm;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Name {
@@ -42,17 +43,16 @@ impl Stacks {
         now.saturating_sub(std::mem::replace(&mut self.changed_at, now))
     }
 
-    fn place(&mut self, machine: &Machine, function: Function) -> usize {
-        let info = machine.function_info(function);
+    fn place(&mut self, vm: &Vm, function: Function) -> usize {
+        let info = vm.function_info(function);
         let is_builtin = info.is_some_and(|info| info.builtin().is_some());
-        let [function, file] = match info {
-            // An optimising compiler may leave a name out.
-            Some(info) if !info.name.is_empty() => [&info.name, &info.file].map(decode),
-            _ => match info.and_then(|info| info.builtin()) {
-                Some(number) => [format!("#{number}"), String::new()],
-                None => [format!("@{}", function.index()), String::new()],
-            },
+        // An optimising compiler may leave a name out.
+        let function = match info.map(|info| (&info.name, vm.builtins().bound_to(info))) {
+            Some((name, _)) if !name.is_empty() => decode(name),
+            Some((_, Some(builtin))) => builtin.name().into(),
+            _ => format!("@{}", function.index()),
         };
+        let file = info.map(|info| decode(&info.file)).unwrap_or_default();
         let entry = self.calls.entry(Name { function, file, is_builtin });
         let place = entry.index();
         entry.or_default();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use qs_network::{EntityId, SendFlags};
 use qs_runner::PlayerId;
 use quakec_vm::{Definition, Entity, Field, Location, Machine, Str, Type};
@@ -13,6 +14,8 @@ use crate::level::{Call, Moment, Probe};
 use crate::tools::text::decode;
 
 const MAX_CALL_SITES: usize = 1 << 16;
+/// The most fields that count as written by one call, and as deciding on it.
+const MAX_SOURCES: usize = 64;
 /// The most words that are kept of one entity for one player.
 const MAX_WORDS: usize = 1024;
 
@@ -66,11 +69,24 @@ pub(super) enum Value {
     Text(Vec<u8>),
 }
 
-/// The field that a word is part of. A vector comes before its components.
-fn definition(machine: &Machine, word: Field<u32>) -> Option<&Definition> {
+/// The field that a word is part of. A vector comes before its components. Classes share words, so
+/// a member of a class whose method is on the stack comes before the others.
+fn definition<'a>(
+    machine: &'a Machine,
+    word: Field<u32>,
+    stack: &[Location],
+) -> Option<&'a Definition> {
+    let is_member = |field: &Definition| {
+        let mut methods = stack.iter().map(|call| class(&call.function));
+        class(&field.name).is_some_and(|owner| methods.any(|it| it == Some(owner)))
+    };
     let has_word = |it: &&Definition| word.offset().wrapping_sub(it.offset) < it.kind.words();
     let fields = machine.fields().iter().filter(|it| !it.name.is_empty()).filter(has_word);
-    fields.min_by_key(|it| !it.kind.words())
+    fields.min_by_key(|it| (!it.kind.words(), !is_member(it)))
+}
+
+fn class(name: &[u8]) -> Option<&[u8]> {
+    name.split_once_str("::").map(|(class, _)| class)
 }
 
 /// The word at the end of a path.
@@ -84,22 +100,33 @@ pub(super) fn generation(level: &Level, entity: Entity) -> u32 {
 
 impl Source {
     fn all(machine: &Machine, stack: &[Location]) -> Vec<Arc<Self>> {
-        let conditions = machine.fields_deciding(stack);
-        let name = |&word: &Field<u32>| match definition(machine, word) {
-            Some(field) => decode(&field.name),
+        let mut conditions = machine.fields_deciding(stack);
+        conditions.truncate(MAX_SOURCES);
+        let name = |&word: &Field<u32>| match definition(machine, word, stack) {
+            // fteqcc marks a member's field so.
+            Some(field) => decode(field.name.replace("::__m", "::")),
             None => format!("@{}", word.offset()),
         };
-        let sources = machine.fields_behind(stack, 1).into_iter().filter_map(|mut links| {
-            let name = links.iter().map(name).collect::<Vec<_>>().join(".");
-            let word = links.pop()?;
-            let (kind, start) =
-                definition(machine, word).map_or((Type::Float, 0), |it| (it.kind, it.offset));
-            let axis = match kind {
-                Type::Vector => ["x ", "y ", "z "][(word.offset() - start) as usize],
-                _ => "",
-            };
-            Some(Arc::new(Self { links, word, kind, name, axis, conditions: conditions.clone() }))
-        });
+        let sources = machine.fields_behind(stack, 1).into_iter().take(MAX_SOURCES).filter_map(
+            |mut links| {
+                let name = links.iter().map(name).collect::<Vec<_>>().join(".");
+                let word = links.pop()?;
+                let (kind, start) = definition(machine, word, stack)
+                    .map_or((Type::Float, 0), |it| (it.kind, it.offset));
+                let axis = match kind {
+                    Type::Vector => ["x ", "y ", "z "][(word.offset() - start) as usize],
+                    _ => "",
+                };
+                Some(Arc::new(Self {
+                    links,
+                    word,
+                    kind,
+                    name,
+                    axis,
+                    conditions: conditions.clone(),
+                }))
+            },
+        );
         sources.collect()
     }
 
