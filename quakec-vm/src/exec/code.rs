@@ -13,17 +13,13 @@ use fixedbitset::FixedBitSet;
 
 use super::select::{Choice, Choices};
 use super::{BLOCK, Instr, Placement, Routine, Span};
-#[cfg(feature = "jit")]
-use super::{Handler, jit::attend};
-#[cfg(feature = "jit")]
-use crate::FunctionInfo;
 use crate::link::Plan;
 use crate::progs::{Opcode, Progs};
 
 pub(super) struct Code {
-    instrs: Vec<Instr>,
+    pub instrs: Vec<Instr>,
     statements: usize,
-    first_entry: usize,
+    pub first_entry: usize,
 }
 
 impl Code {
@@ -141,55 +137,6 @@ impl Code {
     pub fn operands(&self, statement: usize) -> [u32; 3] {
         let Instr { a, b, c, .. } = self.instrs[statement];
         [a / 4, b / 4, c / 4]
-    }
-}
-
-/// What the JIT reads and changes.
-#[cfg(feature = "jit")]
-impl Code {
-    /// The index of any of its instructions.
-    pub fn index(&self, ip: *const Instr) -> Option<usize> {
-        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
-        (index < self.instrs.len()).then_some(index)
-    }
-
-    /// The routine that an instruction enters, if it is an entry.
-    pub fn entered(&self, index: usize) -> Option<u32> {
-        (index >= self.first_entry).then(|| self.instrs[index].d as u32)
-    }
-
-    /// The operation for one statement alone, with nothing fed to it.
-    pub fn single(progs: &Progs, index: usize) -> &'static Choice {
-        let (choices, statement) = (Choices::get(), &progs.statements[index]);
-        match progs.verified(index) {
-            None => &choices.checked,
-            Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
-                &choices.far_jump
-            }
-            Some(opcode) => choices.single(opcode, statement),
-        }
-    }
-
-    /// Makes a statement run alone, if `stops` is false, and otherwise stop for the JIT first.
-    pub fn patch(&mut self, progs: &Progs, index: usize, stops: bool) {
-        self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });
-    }
-
-    pub fn unfused(progs: &Progs, index: usize) -> Handler {
-        let single = Self::single(progs, index);
-        if (index + 1).is_multiple_of(BLOCK) { single.ending_block } else { single.alone }
-    }
-
-    /// Makes a function's entry run as it first did, if `stops` is false, and otherwise stop.
-    pub fn patch_entry(&mut self, function: &FunctionInfo, entry: *const Instr, stops: bool) {
-        let Some(index) = self.index(entry) else { return };
-        self.set_handler(index, if stops { attend() } else { Choice::entry(function) });
-    }
-
-    fn set_handler(&mut self, index: usize, handler: Handler) {
-        assert!(index < self.instrs.len());
-        // SAFETY: the index is in bounds. Going by a pointer leaves those to instructions valid.
-        unsafe { (*self.instrs.as_mut_ptr().add(index)).handler = handler };
     }
 }
 

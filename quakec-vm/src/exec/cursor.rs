@@ -292,8 +292,8 @@ impl Cursor<'_> {
         let place =
             self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
         let Memory { entities, constants, .. } = &self.core.memory;
-        let words = address / 4..address.div_ceil(4) + N as u32;
-        (entities.is_quiet_address(address, N as u32) && !constants.any(words)).then_some(place)
+        let is_plain = address.is_multiple_of(4) && !constants.any(address / 4, N as u32);
+        (entities.is_quiet_address(address, N as u32) && is_plain).then_some(place)
     }
 
     #[inline(always)]

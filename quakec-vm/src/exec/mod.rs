@@ -33,6 +33,7 @@ mod jit;
 mod lookout;
 mod ops;
 mod pairs;
+mod pause;
 mod profile;
 mod program;
 mod select;
@@ -66,8 +67,6 @@ const NATIVE_STACK_BYTES: usize = 8 << 10;
 /// How deep QuakeC calls may nest, and how deep calls from the host may.
 const MAX_DEPTH: usize = 1024;
 const MAX_QUEUED_WARNINGS: usize = 64;
-/// How many turns apart the interpreter looks at a profile's clock.
-const PROFILE_TURNS: u32 = 16;
 
 /// Runs instructions, and returns where to go on, or null after setting [`Core::stop`].
 ///
@@ -404,35 +403,6 @@ impl Core {
         // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
         // memory, to which no reference is live.
         Ok(unsafe { ((*ip).handler)(ip, memory, self, result.x, result.y, result.z) })
-    }
-
-    #[inline(never)]
-    fn pause(&mut self, ip: *const Instr) -> Result<()> {
-        if *self.memory.budget.left() == 0 {
-            return Err(self.runaway(ip));
-        }
-        self.poll_clock(None);
-        let turns = self.pause_mask.saturating_add(1);
-        self.sample(ip, turns);
-        self.plan_pause(turns / 2);
-        Ok(())
-    }
-
-    /// Plans a pause after `least` turns and up to `pause_mask` more.
-    #[inline(always)]
-    fn plan_pause(&mut self, least: u32) {
-        self.pause_phase = self.pause_phase.wrapping_add(0x9e37_79b9);
-        let turns = match self.pause_mask {
-            u32::MAX => u32::MAX,
-            mask => least + (self.pause_phase >> 24 & mask),
-        };
-        self.pause_at = self.memory.budget.left().saturating_sub(turns);
-    }
-
-    fn set_pause_mask(&mut self) {
-        let periods =
-            self.sample_turns().into_iter().chain(self.is_profiling().then_some(PROFILE_TURNS));
-        self.pause_mask = periods.min().map_or(u32::MAX, |turns| turns - 1);
     }
 
     /// Does what the handlers stopped for, and gives where to go on: null for a builtin.

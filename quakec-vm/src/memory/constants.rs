@@ -12,22 +12,19 @@ pub(crate) struct Constants {
 }
 
 impl Constants {
-    /// Whether any of these words is a constant.
+    /// Whether any of up to four words is a constant.
     #[inline(always)]
-    pub fn any(&self, words: Range<u32>) -> bool {
-        let frozen = self.frozen.get(words.start as usize..).unwrap_or_default();
-        frozen.iter().take(words.len()).any(|&frozen| frozen != 0)
+    pub fn any(&self, first: u32, words: u32) -> bool {
+        let frozen = self.frozen.get(first as usize..first as usize + words as usize);
+        frozen.is_some_and(|frozen| frozen.iter().fold(0, |any, frozen| any | frozen) != 0)
     }
 
     /// Records a write.
-    #[inline]
+    #[inline(never)]
     pub fn thaw(&mut self, words: Range<u32>) {
-        if self.any(words.clone()) {
-            std::hint::cold_path();
-            for word in words.start..words.end.min(self.frozen.len() as u32) {
-                if std::mem::take(&mut self.frozen[word as usize]) != 0 {
-                    self.thawed.push(word);
-                }
+        for word in words.start..words.end.min(self.frozen.len() as u32) {
+            if std::mem::take(&mut self.frozen[word as usize]) != 0 {
+                self.thawed.push(word);
             }
         }
     }

@@ -171,7 +171,10 @@ impl Memory {
     /// As [`set`](Self::set), for a word that may have been a constant until now.
     #[inline]
     pub fn set_global<T: Value>(&mut self, word: u32, value: T) {
-        self.constants.thaw(word..word.saturating_add(T::TYPE.words()));
+        if self.constants.any(word, T::TYPE.words()) {
+            std::hint::cold_path();
+            self.constants.thaw(word..word + T::TYPE.words());
+        }
         self.set(word, value);
     }
 

@@ -1,8 +1,9 @@
 //! Compiles hot functions to machine code, with Cranelift.
 //!
 //! ```text
-//! tiers ──▶ decode ──▶ unit ──▶ flow, emit ──▶ compiler      native: in and out of the code
-//! when      statements to operations on words   on a thread
+//! hooks ──▶ tiers ──▶ decode ──▶ flow, emit ──▶ compiler ──▶ native
+//! from the  when      to a unit  to Cranelift   on a thread  in and out
+//! interpreter
 //! ```
 //!
 //! Compiled code is only a faster way between two states that the interpreter could be in. At each
@@ -21,8 +22,11 @@ mod compiler;
 mod decode;
 mod emit;
 mod flow;
+mod hooks;
 mod native;
 mod pages;
+mod patch;
+mod setup;
 mod tiers;
 mod unit;
 
@@ -30,8 +34,6 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::cursor::{Cursor, Flow, Op, handler};
-use super::{Handler, Stop};
 pub(crate) use native::{Native, State};
 
 /// What is known of one program.
@@ -42,19 +44,4 @@ pub struct Notes {
     has_run: FixedBitSet,
     /// Those whose guards fail so often that the interpreter had better perform them.
     is_irregular: FixedBitSet,
-}
-
-/// The handler that stops for the JIT before its instruction runs.
-pub(super) fn attend() -> Handler {
-    struct Attend;
-
-    impl Op for Attend {
-        #[inline(always)]
-        fn run(cx: &mut Cursor<'_>) -> Flow {
-            cx.core.jit.attended = cx.ip;
-            cx.stop(Stop::Attend)
-        }
-    }
-
-    handler::<Attend>
 }

@@ -295,8 +295,8 @@ pub extern "C" fn record_store(core: &mut Core) {
 pub extern "C" fn record_write(core: &mut Core) {
     let [address, words] = core.jit.detour;
     let words = address / 4..address.div_ceil(4) + words;
-    let may_write =
-        words.start >= core.memory.globals.start && !core.memory.constants.any(words.clone());
+    let may_write = words.start >= core.memory.globals.start
+        && !core.memory.constants.any(words.start, words.len() as u32);
     if may_write {
         core.memory.entities.note_words(words);
     }

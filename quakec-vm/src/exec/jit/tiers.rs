@@ -8,24 +8,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_codegen::isa::OwnedTargetIsa;
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::Notes;
-use super::compiler::{self, Compiled, Worker};
-use super::decode::{MAX_INLINED_BODY, MAX_STATEMENTS, decode};
+use super::compiler::{Compiled, Worker};
+use super::decode::{MAX_INLINED_BODY, decode};
 use super::native::{Code, Native, RESUME, uncompiled};
-use super::unit::{Exit, Layout, Reason};
-use crate::exec::select::Choice;
-use crate::exec::{self, Core, Instr, Intrinsic, Loaded};
-use crate::memory::Constants;
-use crate::progs::{RESERVED, Role};
-use crate::{Config, Function, Jit, Program};
+use super::unit::{Exit, Layout};
+use crate::Jit;
+use crate::exec::{Core, Instr, Intrinsic, Loaded};
 
-/// What an exit counts as, in turns of the interpreter.
-const EXIT_TURNS: u32 = 8;
-/// A guard that has failed this often is irregular.
-const MAX_FAILURES: u8 = 32;
 /// Bounds the code of one machine, at about 64 MiB.
 const MAX_COMPILED_STEPS: usize = 1 << 20;
 
@@ -38,7 +30,7 @@ struct Price {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Stage {
+pub enum Stage {
     #[default]
     Cold,
     /// Probed, and if it has code, that is out of date.
@@ -48,69 +40,58 @@ enum Stage {
 }
 
 #[derive(Clone, Default)]
-struct Tier {
-    stage: Stage,
+pub struct Tier {
+    pub stage: Stage,
     heat: u32,
     /// How many units it has had. Each makes the next wait twice as long.
     versions: u8,
     /// The unit that was last asked for, and the one that is in use; 0 for none.
-    asked: u16,
-    installed: u16,
+    pub asked: u16,
+    pub installed: u16,
 }
 
 /// What outlasts a unit's compiling.
-struct Record {
-    routine: u32,
+pub struct Record {
+    pub routine: u32,
     code: Code,
     /// The words that it takes for constants, sorted.
     constants: Vec<u32>,
     /// The statement of each point.
     points: Vec<usize>,
     /// Each with how often it was taken.
-    exits: Vec<(Exit, u8)>,
+    pub exits: Vec<(Exit, u8)>,
 }
 
 pub struct Tiers {
-    mode: Jit,
+    pub mode: Jit,
     target: OwnedTargetIsa,
-    pub(super) worker: Option<Worker>,
+    pub worker: Option<Worker>,
     /// One for each of the main program's functions.
-    intrinsics: Vec<Option<Intrinsic>>,
+    pub intrinsics: Vec<Option<Intrinsic>>,
     /// What calling each of them runs, and last what calling any other does.
-    targets: Box<[Code]>,
+    pub targets: Box<[Code]>,
     /// One for each program.
-    notes: Vec<Notes>,
+    pub notes: Vec<Notes>,
     /// One for each routine.
-    tiers: Vec<Tier>,
+    pub tiers: Vec<Tier>,
     /// By serial, from 1.
-    records: Vec<Record>,
+    pub records: Vec<Record>,
     points: FxHashMap<*const Instr, (u16, u32)>,
     steps: usize,
 }
 
 /// A function, in each of the ways that it is numbered.
 #[derive(Clone, Copy)]
-struct Place {
-    routine: u32,
-    program: usize,
-    function: usize,
+pub struct Place {
+    pub routine: u32,
+    pub program: usize,
+    pub function: usize,
 }
 
-impl Core {
-    pub fn start_jit(
-        &mut self,
-        config: &Config,
-        intrinsics: impl Iterator<Item = Option<Intrinsic>>,
-    ) {
-        let is_wanted = config.optimise && config.jit != Jit::Off;
-        let Some(target) = is_wanted.then(|| compiler::target(config.jit == Jit::Early)).flatten()
-        else {
-            return;
-        };
-        self.memory.constants = self.find_constants();
-        let intrinsics: Vec<_> = intrinsics.collect();
-        self.jit.tiers = Some(Box::new(Tiers {
-            mode: config.jit,
+impl Tiers {
+    pub fn new(mode: Jit, target: OwnedTargetIsa, intrinsics: Vec<Option<Intrinsic>>) -> Self {
+        Self {
+            mode,
             target,
             worker: None,
             targets: vec![uncompiled as Code; intrinsics.len() + 1].into(),
@@ -120,232 +101,9 @@ impl Core {
             records: Vec::new(),
             points: FxHashMap::default(),
             steps: 0,
-        }));
-        self.introduce_to_jit();
-        self.set_pause_mask();
-    }
-
-    /// The main program's words that some statement reads and none writes. The string table counts
-    /// too, so that compiled code never writes it.
-    fn find_constants(&self) -> Constants {
-        let Loaded { progs, placement, homes, .. } = &self.main;
-        let mut read = FixedBitSet::with_capacity(progs.globals.len() + 2);
-        let mut written = read.clone();
-        for (index, statement) in progs.statements.iter().enumerate() {
-            let roles = progs.verified(index).map_or(&[Role::No; 3], |opcode| opcode.roles());
-            for (&role, first) in roles.iter().zip(statement.operands.map(|word| word as usize)) {
-                match role {
-                    Role::Read(words) => read.extend(first..first + words as usize),
-                    Role::Any3 => read.extend(first..first + 3),
-                    Role::Write(words) | Role::Modify(words) => {
-                        written.extend(first..first + words as usize);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        written.extend(1..RESERVED as usize);
-        for (function, home) in progs.functions().iter().zip(homes) {
-            // Locals that have moved are read in their new place.
-            let has_moved = home.start != function.locals.start;
-            let words =
-                if has_moved { function.locals.clone() } else { function.parameter_range() };
-            if progs.can_enter(function) {
-                written.extend(words.map(|word| word as usize));
-            }
-        }
-        let mut constants = Constants::new(self.memory.stack.end / 4);
-        let first = placement.globals.start;
-        constants.mark(0..first);
-        for word in read.difference(&written).map(|word| first + word as u32) {
-            constants.mark(word..word + 1);
-        }
-        constants
-    }
-
-    /// Tells the JIT of the program that was loaded last.
-    pub(in crate::exec) fn introduce_to_jit(&mut self) {
-        let Some(tiers) = &mut self.jit.tiers else { return };
-        let program = self.added.last_mut().unwrap_or(&mut self.main);
-        let mut bodies = vec![0..0; program.progs.functions().len()];
-        for body in
-            program.progs.bodies().into_iter().filter(|it| it.statements.len() <= MAX_STATEMENTS)
-        {
-            bodies[body.function] = body.statements;
-        }
-        // One more, for the instruction past the end.
-        let none = FixedBitSet::with_capacity(program.progs.statements.len() + 1);
-        let mut notes = Notes { bodies, has_run: none.clone(), is_irregular: none };
-        tiers.tiers.resize(self.routines.len(), Tier::default());
-        if tiers.mode == Jit::Always {
-            for (function, body) in notes.bodies.iter().enumerate().filter(|(_, it)| !it.is_empty())
-            {
-                notes.has_run.insert_range(body.clone());
-                program.patch(body.clone(), false);
-                program.patch_entry(function, true);
-                tiers.tiers[program.first_routine as usize + function].stage = Stage::Warm;
-            }
-        }
-        tiers.notes.push(notes);
-    }
-
-    pub fn compiled_functions(&self) -> usize {
-        let tiers = self.jit.tiers.iter().flat_map(|tiers| &tiers.tiers);
-        tiers.filter(|tier| tier.installed != 0).count()
-    }
-
-    /// How many turns apart the interpreter is to be sampled, if at all.
-    pub(in crate::exec) fn sample_turns(&self) -> Option<u32> {
-        self.jit.tiers.as_ref().map(|tiers| if tiers.mode == Jit::Hot { 256 } else { 2 })
-    }
-
-    /// Lends out the tiers, so that they and the rest of the core can be used together.
-    fn with_tiers<T: Default>(&mut self, work: impl FnOnce(&mut Tiers, &mut Self) -> T) -> T {
-        let Some(mut tiers) = self.jit.tiers.take() else { return T::default() };
-        let result = work(&mut tiers, self);
-        self.jit.tiers = Some(tiers);
-        result
-    }
-
-    fn place(&self, routine: u32) -> Place {
-        let (function, ..) = self.owner(routine);
-        Place { routine, program: function.program().index(), function: function.index() }
-    }
-
-    fn loaded(&mut self, program: usize) -> &mut Loaded {
-        if program == 0 { &mut self.main } else { &mut self.added[program - 1] }
-    }
-
-    /// The program of one of its instructions, and that instruction's index.
-    fn locate(&self, ip: *const Instr) -> Option<(Program, &Loaded, usize)> {
-        self.programs().find_map(|(number, loaded)| Some((number, loaded, loaded.code.index(ip)?)))
-    }
-
-    fn innermost(&self) -> Option<u32> {
-        self.frames[..self.depth].last().map(|frame| frame.routine)
-    }
-
-    /// The interpreter has run for some turns, and is about to run `ip`.
-    pub(in crate::exec) fn sample(&mut self, ip: *const Instr, turns: u32) {
-        let entered = self.locate(ip).and_then(|(_, loaded, index)| loaded.code.entered(index));
-        if let Some(routine) = entered.or(self.innermost()) {
-            self.with_tiers(|tiers, core| tiers.warm(core, routine, turns));
         }
     }
 
-    /// Compiled code has had to stop because `callee` has none.
-    pub(super) fn warm_by_exit(&mut self, callee: Function) {
-        let program = self.program(callee.program());
-        let program = program.filter(|program| !program.entry(callee.index()).is_null());
-        if let Some(routine) = program.map(|program| program.first_routine + callee.index() as u32)
-        {
-            self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_TURNS));
-        }
-    }
-
-    pub(in crate::exec) fn discard_compiled(&mut self) {
-        self.with_tiers(|tiers, core| tiers.discard(core, |_| true));
-    }
-
-    /// The code for the call from the host that was just opened, if it is ready to run.
-    #[inline(always)]
-    pub(in crate::exec) fn compiled_callee(&mut self) -> Option<Native> {
-        let tiers = self.jit.tiers.as_ref()?;
-        let targets = &tiers.targets[..tiers.intrinsics.len()];
-        let code = *targets.get(self.site.callee as usize)?;
-        let is_compiled = tiers.tiers[self.site.callee as usize].installed != 0;
-        (is_compiled && self.is_calm() && self.has_room()).then_some(Native { code, selector: 0 })
-    }
-
-    /// Acts on [`Stop::Attend`](exec::Stop::Attend). Gives code to run, or else runs the
-    /// instruction and gives where to go on.
-    #[inline(never)]
-    pub(in crate::exec) fn attend(&mut self) -> Result<Native, *const Instr> {
-        let ip = self.jit.attended;
-        let was_abandoned = std::mem::take(&mut self.jit.abandoned) == ip;
-        let native = self.with_tiers(|tiers, core| tiers.code_at(core, ip));
-        match native.filter(|_| !was_abandoned && self.is_calm() && self.has_room()) {
-            Some(native) => {
-                // The code pays for its own call.
-                *self.memory.budget.left() += u32::from(native.selector < RESUME);
-                Ok(native)
-            }
-            None => Err(self.interpret_attended()),
-        }
-    }
-
-    /// Runs the instruction that stopped for the JIT, and gives where to go on.
-    pub(in crate::exec) fn interpret_attended(&mut self) -> *const Instr {
-        let ip = self.jit.attended;
-        let (number, program, index) = self.locate(ip).expect("by the interpreter's invariant 5");
-        let handler = match program.code.entered(index) {
-            Some(routine) => Choice::entry(self.owner(routine).2),
-            None => {
-                let handler = exec::code::Code::unfused(&program.progs, index);
-                self.with_tiers(|tiers, core| tiers.probed(core, number.index(), index));
-                handler
-            }
-        };
-        if self.lookout.is_some() {
-            self.native_floor = usize::MAX;
-        }
-        let memory = self.memory.base();
-        // SAFETY: the handler is the one for this instruction alone, and `memory` is this core's.
-        unsafe { handler(ip, memory, self, 0.0, 0.0, 0.0) }
-    }
-
-    /// Gives frames to the calls that had none at an exit, and gives where to go on.
-    pub(super) fn take_exit(&mut self, serial: u16, exit: u16) -> *const Instr {
-        self.with_tiers(|tiers, core| {
-            let record = &mut tiers.records[usize::from(serial) - 1];
-            let (place, (exit, failures)) =
-                (core.place(record.routine), &mut record.exits[usize::from(exit)]);
-            if exit.reason == Reason::Declined {
-                return core.loaded(place.program).entry(place.function);
-            }
-            // The frames cost nothing more, and going on is free.
-            let budget = *core.memory.budget.left() - exit.turns + 1;
-            for call in &exit.calls {
-                if let Some(statement) = call.caller {
-                    core.site.at = core.loaded(place.program).code.at(statement);
-                }
-                core.push_frame(call.routine);
-                for &(spilled, word) in &call.locals {
-                    core.memory.set(word, core.jit.spill[spilled as usize]);
-                }
-            }
-            *core.memory.budget.left() = budget;
-            core.poll_clock(None);
-
-            let (statement, reason) = (exit.statement, exit.reason);
-            *failures = failures.saturating_add(1);
-            let is_irregular = reason == Reason::Guard && *failures >= MAX_FAILURES;
-            if is_irregular {
-                tiers.notes[place.program].is_irregular.insert(statement);
-            }
-            if is_irregular || reason == Reason::Cold {
-                let tier = &mut tiers.tiers[place.routine as usize];
-                if tier.asked == serial {
-                    tier.stage = Stage::Warm;
-                }
-                tiers.warm(core, place.routine, EXIT_TURNS);
-            }
-            core.loaded(place.program).code.at(statement)
-        })
-    }
-}
-
-impl Loaded {
-    fn patch(&mut self, statements: Range<usize>, stops: bool) {
-        statements.for_each(|index| self.code.patch(&self.progs, index, stops));
-    }
-
-    fn patch_entry(&mut self, function: usize, stops: bool) {
-        self.code.patch_entry(&self.progs.functions()[function], self.entries[function], stops);
-    }
-}
-
-impl Tiers {
     fn price(&self) -> Price {
         match self.mode {
             Jit::Hot => Price { function: 2000, statement: 150 },
@@ -354,7 +112,7 @@ impl Tiers {
         }
     }
 
-    fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
+    pub fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
         let (place, price) = (core.place(routine), self.price());
         let (notes, tier) = (&self.notes[place.program], &mut self.tiers[routine as usize]);
         let body = notes.bodies[place.function].clone();
@@ -384,7 +142,7 @@ impl Tiers {
     }
 
     /// A statement that stopped is about to run.
-    fn probed(&mut self, core: &mut Core, program: usize, index: usize) {
+    pub fn probed(&mut self, core: &mut Core, program: usize, index: usize) {
         if self.notes[program].has_run.put(index) {
             return;
         }
@@ -485,7 +243,7 @@ impl Tiers {
     }
 
     /// Gives up the units that have become wrong, whether in use or still with the worker.
-    fn discard(&mut self, core: &mut Core, is_wrong: impl Fn(&Record) -> bool) {
+    pub fn discard(&mut self, core: &mut Core, is_wrong: impl Fn(&Record) -> bool) {
         core.jit.epoch += 1;
         for index in 0..self.records.len() {
             let (record, serial) = (&self.records[index], index as u16 + 1);
@@ -498,7 +256,7 @@ impl Tiers {
     }
 
     /// The code that can take over at an instruction.
-    fn code_at(&mut self, core: &mut Core, ip: *const Instr) -> Option<Native> {
+    pub fn code_at(&mut self, core: &mut Core, ip: *const Instr) -> Option<Native> {
         if !core.memory.constants.thawed.is_empty() {
             let thawed = std::mem::take(&mut core.memory.constants.thawed);
             let has = |record: &Record, word| record.constants.binary_search(word).is_ok();

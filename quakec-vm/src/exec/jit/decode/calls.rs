@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::FloatCC;
 
-use super::statements::{ONE, dot};
+use super::arithmetic::{ONE, dot};
 use super::{Body, Decoder};
 use crate::exec::Intrinsic;
 use crate::exec::jit::unit::{Calc::*, *};

@@ -1,6 +1,8 @@
 //! Turns the statements of a function that have run into a [`Unit`], and inlines small callees.
 
+mod arithmetic;
 mod calls;
+mod control;
 mod statements;
 
 use std::ops::Range;
@@ -307,7 +309,7 @@ impl Decoder<'_> {
     }
 
     fn is_constant(&self, word: u32) -> bool {
-        self.core.memory.constants.any(word..word + 1)
+        self.core.memory.constants.any(word, 1)
     }
 
     /// Whether a word is a private local of the unit's own function, in its frame.

@@ -3,119 +3,14 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 
+use super::arithmetic::{ONE, dot, fold, indexed, scalar};
 use super::{Body, Decoder};
-use crate::exec::BLOCK;
-use crate::exec::code::{Code, is_far};
 use crate::exec::jit::unit::{Calc::*, *};
 use crate::progs::Opcode::{self, *};
-use crate::progs::{self, Role};
+use crate::progs::Role;
 
-pub const ONE: Expr = Expr::Const(1f32.to_bits());
 /// How far a store may lie from the `ADDRESS` that it is paired with.
 const MAX_PAIR_DISTANCE: usize = 16;
-
-pub fn dot(a: [Expr; 3], b: [Expr; 3]) -> Expr {
-    fold(AddF, MulF, a, b)
-}
-
-/// Applies `each` to the components in pairs, and `join` to the results in order.
-fn fold(join: Calc, each: Calc, [ax, ay, az]: [Expr; 3], [bx, by, bz]: [Expr; 3]) -> Expr {
-    join.of([join.of([each.of([ax, bx]), each.of([ay, by])]), each.of([az, bz])])
-}
-
-/// `index` words past a pointer.
-fn indexed(pointer: Expr, index: Expr) -> Expr {
-    AddI.of([pointer, ShiftLeft.of([index, Expr::Const(2)])])
-}
-
-fn float_order(opcode: Opcode) -> FloatCC {
-    match opcode {
-        EQ_F | EQ_FI | EQ_IF => FloatCC::Equal,
-        NE_F | NE_FI | NE_IF => FloatCC::NotEqual,
-        LT_F | LT_FI | LT_IF => FloatCC::LessThan,
-        LE_F | LE_FI | LE_IF => FloatCC::LessThanOrEqual,
-        GT_F | GT_FI | GT_IF => FloatCC::GreaterThan,
-        _ => FloatCC::GreaterThanOrEqual,
-    }
-}
-
-/// The result of an opcode that makes one word of up to two, and cannot fail.
-fn scalar(opcode: Opcode, a: Expr, b: Expr) -> Option<Expr> {
-    let (float, int) = (|x| Float.of([x]), |x| Truncate.of([x]));
-    let (truthy, non_zero, not) = (|x| Truthy.of([x]), |x| NonZero.of([x]), |x| Not.of([x]));
-    let compare = |order, a, b| CompareI(order).of([a, b]);
-    let order = CompareF(float_order(opcode));
-    Some(match opcode {
-        ADD_F => AddF.of([a, b]),
-        SUB_F => SubF.of([a, b]),
-        MUL_F => MulF.of([a, b]),
-        DIV_F => DivF.of([a, b]),
-        BITAND_F => float(And.of([int(a), int(b)])),
-        BITOR_F => float(Or.of([int(a), int(b)])),
-        EQ_F | NE_F | LT_F | LE_F | GT_F | GE_F => float(order.of([a, b])),
-        AND_F => float(And.of([truthy(a), truthy(b)])),
-        OR_F => float(Or.of([truthy(a), truthy(b)])),
-        NOT_F => float(not(truthy(a))),
-        EQ_E | EQ_FNC => float(compare(IntCC::Equal, a, b)),
-        NE_E | NE_FNC => float(compare(IntCC::NotEqual, a, b)),
-        NOT_ENT => float(not(non_zero(a))),
-        NOT_FNC => float(not(non_zero(ShiftLeft.of([a, Expr::Const(8)])))),
-
-        STORE_F | STORE_S | STORE_ENT | STORE_FLD | STORE_FNC | STORE_I | STORE_P => a,
-        STORE_IF | CONV_ITOF => float(a),
-        STORE_FI | CONV_FTOI => int(a),
-        ADDSTORE_F => AddF.of([b, a]),
-        SUBSTORE_F => SubF.of([b, a]),
-        MULSTORE_F => MulF.of([b, a]),
-        DIVSTORE_F => DivF.of([b, a]),
-        BITSETSTORE_F => float(Or.of([int(b), int(a)])),
-        BITCLRSTORE_F => float(And.of([int(b), Xor.of([int(a), Expr::Const(!0)])])),
-
-        ADD_I => AddI.of([a, b]),
-        SUB_I | SUB_S => SubI.of([a, b]),
-        MUL_I => MulI.of([a, b]),
-        DIV_I => DivI.of([a, b]),
-        BITAND_I => And.of([a, b]),
-        BITOR_I => Or.of([a, b]),
-        BITXOR_I => Xor.of([a, b]),
-        LSHIFT_I => ShiftLeft.of([a, b]),
-        RSHIFT_I => ShiftRight.of([a, b]),
-        RSHIFT_U => ShiftRightUnsigned.of([a, b]),
-        ADD_PIW => indexed(a, b),
-        ADD_SF => AddI.of([a, int(b)]),
-        EQ_I => compare(IntCC::Equal, a, b),
-        NE_I => compare(IntCC::NotEqual, a, b),
-        LT_I => compare(IntCC::SignedLessThan, a, b),
-        LE_I => compare(IntCC::SignedLessThanOrEqual, a, b),
-        GT_I => compare(IntCC::SignedGreaterThan, a, b),
-        GE_I => compare(IntCC::SignedGreaterThanOrEqual, a, b),
-        LT_U => compare(IntCC::UnsignedLessThan, a, b),
-        LE_U => compare(IntCC::UnsignedLessThanOrEqual, a, b),
-        AND_I => And.of([non_zero(a), non_zero(b)]),
-        OR_I => Or.of([non_zero(a), non_zero(b)]),
-        NOT_I => not(non_zero(a)),
-
-        ADD_FI => AddF.of([a, float(b)]),
-        ADD_IF => AddF.of([b, float(a)]),
-        SUB_FI => SubF.of([a, float(b)]),
-        SUB_IF => SubF.of([float(a), b]),
-        MUL_FI => MulF.of([a, float(b)]),
-        MUL_IF => MulF.of([b, float(a)]),
-        DIV_FI => DivF.of([a, float(b)]),
-        DIV_IF => DivF.of([float(a), b]),
-        BITAND_FI => And.of([int(a), b]),
-        BITAND_IF => And.of([a, int(b)]),
-        BITOR_FI => Or.of([int(a), b]),
-        BITOR_IF => Or.of([a, int(b)]),
-        EQ_FI | NE_FI | LT_FI | LE_FI | GT_FI | GE_FI => order.of([a, float(b)]),
-        EQ_IF | NE_IF | LT_IF | LE_IF | GT_IF | GE_IF => order.of([float(a), b]),
-        AND_FI => And.of([truthy(a), non_zero(b)]),
-        AND_IF => And.of([non_zero(a), truthy(b)]),
-        OR_FI => Or.of([truthy(a), non_zero(b)]),
-        OR_IF => Or.of([non_zero(a), truthy(b)]),
-        _ => return None,
-    })
-}
 
 fn is_plain_store(opcode: Opcode) -> bool {
     matches!(
@@ -139,152 +34,14 @@ fn is_field_load(opcode: Opcode) -> bool {
 }
 
 impl Decoder<'_> {
-    /// `None` if the statement needs a frame that its call lacks.
-    pub(super) fn statement(
+    /// Decodes a statement that goes on to the next. `None` if the interpreter is to perform it.
+    pub(super) fn work(
         &mut self,
         body: &Body,
         index: usize,
         opcode: Opcode,
         ops: &mut Vec<Op>,
-    ) -> Option<End> {
-        let [a, ..] = self.operands(index);
-        let test = match opcode {
-            _ if opcode.arguments().is_some() => {
-                return self.call_statement(body, index, opcode, ops);
-            }
-            RETURN | DONE => {
-                self.copy(body, a, self.core.memory.globals.start + progs::RETURN, 3, ops);
-                return Some(body.returns_to.map_or(End::Return, End::Goto));
-            }
-            GOTO => return self.jump(body, index).map(End::Goto),
-            _ if opcode.is_switch() => {
-                let kind = if matches!(opcode, SWITCH_FNC | SWITCH_I) { SWITCH_E } else { opcode };
-                ops.push(Op::Switch { opcode: kind as u32, word: a });
-                return self.jump(body, index).map(End::Goto);
-            }
-            IF | IF_S => NonZero.of([self.read(body.scope, a)]),
-            IFNOT | IFNOT_S => Not.of([NonZero.of([self.read(body.scope, a)])]),
-            IF_F => Truthy.of([self.read(body.scope, a)]),
-            IFNOT_F => Not.of([Truthy.of([self.read(body.scope, a)])]),
-            CASE | CASERANGE => match self.case(body, index, opcode, ops) {
-                Some(test) => test,
-                None => return Some(self.cold(body, index)),
-            },
-            _ => {
-                let planned = ops.len();
-                if self.notes.is_irregular[index] || self.work(body, index, opcode, ops).is_none() {
-                    let handler = Code::single(&self.program.progs, index).ending_block as usize;
-                    ops.truncate(planned);
-                    ops.push(Op::Perform { handler, uses: self.uses(body, index) });
-                    body.is_framed.then_some(())?;
-                }
-                return Some(End::Goto(self.onward(body, index)));
-            }
-        };
-        let (taken, otherwise) = (self.jump(body, index)?, self.onward(body, index));
-        if taken.to == otherwise.to && taken.turns == otherwise.turns && ops.is_empty() {
-            return Some(End::Goto(taken));
-        }
-        let taken = self.short_circuit(body, index, opcode).unwrap_or(taken);
-        Some(End::Branch { test, taken, otherwise })
-    }
-
-    /// Compilers end `a && b` early by jumping to its `AND_F`. This follows such a jump through all
-    /// that it settles, so that the two paths need not meet.
-    fn short_circuit(&mut self, body: &Body, branch: usize, opcode: Opcode) -> Option<Edge> {
-        let progs = &self.program.progs;
-        let [mut known, ..] = self.operands(branch);
-        let follows_test = || {
-            let is_test = |it| {
-                matches!(
-                    it,
-                    EQ_F | NE_F
-                        | LT_F
-                        | LE_F
-                        | GT_F
-                        | GE_F
-                        | AND_F
-                        | OR_F
-                        | NOT_F
-                        | EQ_E
-                        | NE_E
-                        | NOT_ENT
-                        | EQ_S
-                )
-            };
-            branch > body.statements.start
-                && !body.landings[branch - body.statements.start]
-                && progs.verified(branch - 1).is_some_and(is_test)
-                && self.operands(branch - 1)[2] == known
-        };
-        let (settled, value) = match opcode {
-            IFNOT => (AND_F, Expr::Const(0)),
-            IF if follows_test() => (OR_F, ONE),
-            _ => return None,
-        };
-        // Only a way that costs no turn, and passes no checkpoint.
-        let is_free = |from: usize, to: usize| {
-            body.statements.contains(&to) && !is_far(from, to) && !(to + 1).is_multiple_of(BLOCK)
-        };
-        let first = progs.statements[branch].target(branch).filter(|&to| is_free(branch, to))?;
-        let (mut at, mut ops) = (first, Vec::new());
-        while let Some(next) = progs.verified(at)
-            && let [a, _, c] = self.operands(at)
-            && a == known
-            && !body.headers[at - body.statements.start]
-        {
-            let to = match next {
-                IF | IFNOT if next == opcode => progs.statements[at].target(at)?,
-                _ if matches!(next, IF | IFNOT) || next == settled => at + 1,
-                _ => break,
-            };
-            if !is_free(at, to) {
-                break;
-            } else if next == settled {
-                ops.push(Op::Set { to: self.slot(body.scope, c), value: value.clone() });
-                known = c;
-            }
-            at = to;
-        }
-        let end = End::Goto(self.edge(body, Some(at).filter(|&at| at != first)?, 0));
-        self.unit.steps.push(Step {
-            statement: first,
-            scope: body.scope,
-            carries: false,
-            ops,
-            end,
-        });
-        Some(Edge { to: self.unit.steps.len() - 1, turns: 0 })
-    }
-
-    fn case(&mut self, body: &Body, index: usize, kind: Opcode, ops: &mut Vec<Op>) -> Option<Expr> {
-        let switch = *body.switches.get(&index)?;
-        let ([value, ..], [low, high, _]) = (self.operands(switch), self.operands(index));
-        let switch = self.program.progs.verified(switch)?;
-        let words = if switch == SWITCH_V { 3 } else { 1 };
-        let mut tests = Vec::new();
-        for word in 0..words {
-            let [value, low] = [value, low].map(|first| self.read(body.scope, first + word));
-            tests.push(match (kind, switch) {
-                (CASE, SWITCH_F | SWITCH_V) => CompareF(FloatCC::Equal).of([value, low]),
-                (CASE, SWITCH_S) => self.same_text(body, [value, low], ops)?,
-                (CASE, _) => CompareI(IntCC::Equal).of([value, low]),
-                (_, SWITCH_S) => return None,
-                _ => {
-                    let at_most = match switch {
-                        SWITCH_F | SWITCH_V => CompareF(FloatCC::LessThanOrEqual),
-                        _ => CompareI(IntCC::SignedLessThanOrEqual),
-                    };
-                    let high = self.read(body.scope, high + word);
-                    And.of([at_most.of([low, value.clone()]), at_most.of([value, high])])
-                }
-            });
-        }
-        tests.into_iter().reduce(|all, test| And.of([all, test]))
-    }
-
-    /// Decodes a statement that goes on to the next. `None` if the interpreter is to perform it.
-    fn work(&mut self, body: &Body, index: usize, opcode: Opcode, ops: &mut Vec<Op>) -> Option<()> {
+    ) -> Option<()> {
         let (operands @ [a, b, c], roles) = (self.operands(index), opcode.roles());
         let numbers = self.program.progs.statements[index].operands;
         let [a_value, b_value, c_value] = [0, 1, 2].map(|place| match roles[place] {
@@ -442,7 +199,12 @@ impl Decoder<'_> {
     }
 
     /// A string is a pointer too.
-    fn same_text(&mut self, body: &Body, strings: [Expr; 2], ops: &mut Vec<Op>) -> Option<Expr> {
+    pub(super) fn same_text(
+        &mut self,
+        body: &Body,
+        strings: [Expr; 2],
+        ops: &mut Vec<Op>,
+    ) -> Option<Expr> {
         let to = Some(self.spill(0)).filter(|_| !body.hides_pointees)?;
         ops.push(Op::SameText { to, strings });
         Some(Expr::Slot(to))

@@ -1,0 +1,160 @@
+//! Where the interpreter and compiled code report to the tiers.
+
+use super::native::{Native, RESUME};
+use super::tiers::{Place, Stage, Tiers};
+use super::unit::Reason;
+use crate::exec::select::Choice;
+use crate::exec::{self, Core, Instr, Loaded};
+use crate::{Function, Jit, Program};
+
+/// What an exit counts as, in turns of the interpreter.
+const EXIT_TURNS: u32 = 8;
+/// A guard that has failed this often is irregular.
+const MAX_FAILURES: u8 = 32;
+
+impl Core {
+    pub fn compiled_functions(&self) -> usize {
+        let tiers = self.jit.tiers.iter().flat_map(|tiers| &tiers.tiers);
+        tiers.filter(|tier| tier.installed != 0).count()
+    }
+
+    /// How many turns apart the interpreter is to be sampled, if at all.
+    pub(in crate::exec) fn sample_turns(&self) -> Option<u32> {
+        self.jit.tiers.as_ref().map(|tiers| if tiers.mode == Jit::Hot { 256 } else { 2 })
+    }
+
+    /// Lends out the tiers, so that they and the rest of the core can be used together.
+    fn with_tiers<T: Default>(&mut self, work: impl FnOnce(&mut Tiers, &mut Self) -> T) -> T {
+        let Some(mut tiers) = self.jit.tiers.take() else { return T::default() };
+        let result = work(&mut tiers, self);
+        self.jit.tiers = Some(tiers);
+        result
+    }
+
+    pub(super) fn place(&self, routine: u32) -> Place {
+        let (function, ..) = self.owner(routine);
+        Place { routine, program: function.program().index(), function: function.index() }
+    }
+
+    pub(super) fn loaded(&mut self, program: usize) -> &mut Loaded {
+        if program == 0 { &mut self.main } else { &mut self.added[program - 1] }
+    }
+
+    /// The program of one of its instructions, and that instruction's index.
+    pub(super) fn locate(&self, ip: *const Instr) -> Option<(Program, &Loaded, usize)> {
+        self.programs().find_map(|(number, loaded)| Some((number, loaded, loaded.code.index(ip)?)))
+    }
+
+    pub(super) fn innermost(&self) -> Option<u32> {
+        self.frames[..self.depth].last().map(|frame| frame.routine)
+    }
+
+    /// The interpreter has run for some turns, and is about to run `ip`.
+    pub(in crate::exec) fn sample(&mut self, ip: *const Instr, turns: u32) {
+        let entered = self.locate(ip).and_then(|(_, loaded, index)| loaded.code.entered(index));
+        if let Some(routine) = entered.or(self.innermost()) {
+            self.with_tiers(|tiers, core| tiers.warm(core, routine, turns));
+        }
+    }
+
+    /// Compiled code has had to stop because `callee` has none.
+    pub(super) fn warm_by_exit(&mut self, callee: Function) {
+        let program = self.program(callee.program());
+        let program = program.filter(|program| !program.entry(callee.index()).is_null());
+        if let Some(routine) = program.map(|program| program.first_routine + callee.index() as u32)
+        {
+            self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_TURNS));
+        }
+    }
+
+    pub(in crate::exec) fn discard_compiled(&mut self) {
+        self.with_tiers(|tiers, core| tiers.discard(core, |_| true));
+    }
+
+    /// The code for the call from the host that was just opened, if it is ready to run.
+    #[inline(always)]
+    pub(in crate::exec) fn compiled_callee(&mut self) -> Option<Native> {
+        let tiers = self.jit.tiers.as_ref()?;
+        let targets = &tiers.targets[..tiers.intrinsics.len()];
+        let code = *targets.get(self.site.callee as usize)?;
+        let is_compiled = tiers.tiers[self.site.callee as usize].installed != 0;
+        (is_compiled && self.is_calm() && self.has_room()).then_some(Native { code, selector: 0 })
+    }
+
+    /// Acts on [`Stop::Attend`](exec::Stop::Attend). Gives code to run, or else runs the
+    /// instruction and gives where to go on.
+    #[inline(never)]
+    pub(in crate::exec) fn attend(&mut self) -> Result<Native, *const Instr> {
+        let ip = self.jit.attended;
+        let was_abandoned = std::mem::take(&mut self.jit.abandoned) == ip;
+        let native = self.with_tiers(|tiers, core| tiers.code_at(core, ip));
+        match native.filter(|_| !was_abandoned && self.is_calm() && self.has_room()) {
+            Some(native) => {
+                // The code pays for its own call.
+                *self.memory.budget.left() += u32::from(native.selector < RESUME);
+                Ok(native)
+            }
+            None => Err(self.interpret_attended()),
+        }
+    }
+
+    /// Runs the instruction that stopped for the JIT, and gives where to go on.
+    pub(in crate::exec) fn interpret_attended(&mut self) -> *const Instr {
+        let ip = self.jit.attended;
+        let (number, program, index) = self.locate(ip).expect("by the interpreter's invariant 5");
+        let handler = match program.code.entered(index) {
+            Some(routine) => Choice::entry(self.owner(routine).2),
+            None => {
+                let handler = exec::code::Code::unfused(&program.progs, index);
+                self.with_tiers(|tiers, core| tiers.probed(core, number.index(), index));
+                handler
+            }
+        };
+        if self.lookout.is_some() {
+            self.native_floor = usize::MAX;
+        }
+        let memory = self.memory.base();
+        // SAFETY: the handler is the one for this instruction alone, and `memory` is this core's.
+        unsafe { handler(ip, memory, self, 0.0, 0.0, 0.0) }
+    }
+
+    /// Gives frames to the calls that had none at an exit, and gives where to go on.
+    pub(super) fn take_exit(&mut self, serial: u16, exit: u16) -> *const Instr {
+        self.with_tiers(|tiers, core| {
+            let record = &mut tiers.records[usize::from(serial) - 1];
+            let (place, (exit, failures)) =
+                (core.place(record.routine), &mut record.exits[usize::from(exit)]);
+            if exit.reason == Reason::Declined {
+                return core.loaded(place.program).entry(place.function);
+            }
+            // The frames cost nothing more, and going on is free.
+            let budget = *core.memory.budget.left() - exit.turns + 1;
+            for call in &exit.calls {
+                if let Some(statement) = call.caller {
+                    core.site.at = core.loaded(place.program).code.at(statement);
+                }
+                core.push_frame(call.routine);
+                for &(spilled, word) in &call.locals {
+                    core.memory.set(word, core.jit.spill[spilled as usize]);
+                }
+            }
+            *core.memory.budget.left() = budget;
+            core.poll_clock(None);
+
+            let (statement, reason) = (exit.statement, exit.reason);
+            *failures = failures.saturating_add(1);
+            let is_irregular = reason == Reason::Guard && *failures >= MAX_FAILURES;
+            if is_irregular {
+                tiers.notes[place.program].is_irregular.insert(statement);
+            }
+            if is_irregular || reason == Reason::Cold {
+                let tier = &mut tiers.tiers[place.routine as usize];
+                if tier.asked == serial {
+                    tier.stage = Stage::Warm;
+                }
+                tiers.warm(core, place.routine, EXIT_TURNS);
+            }
+            core.loaded(place.program).code.at(statement)
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Changes the interpreter's instructions, so that they run alone or stop for the JIT.
+
+use std::ops::Range;
+
+use crate::FunctionInfo;
+use crate::exec::code::{Code, is_far};
+use crate::exec::cursor::{Cursor, Flow, Op, handler};
+use crate::exec::select::{Choice, Choices};
+use crate::exec::{BLOCK, Handler, Instr, Loaded, Stop};
+use crate::progs::{Opcode, Progs};
+
+/// The handler that stops for the JIT before its instruction runs.
+fn attend() -> Handler {
+    struct Attend;
+
+    impl Op for Attend {
+        #[inline(always)]
+        fn run(cx: &mut Cursor<'_>) -> Flow {
+            cx.core.jit.attended = cx.ip;
+            cx.stop(Stop::Attend)
+        }
+    }
+
+    handler::<Attend>
+}
+
+impl Loaded {
+    pub(super) fn patch(&mut self, statements: Range<usize>, stops: bool) {
+        statements.for_each(|index| self.code.patch(&self.progs, index, stops));
+    }
+
+    pub(super) fn patch_entry(&mut self, function: usize, stops: bool) {
+        self.code.patch_entry(&self.progs.functions()[function], self.entries[function], stops);
+    }
+}
+
+impl Code {
+    /// The index of any of its instructions.
+    pub fn index(&self, ip: *const Instr) -> Option<usize> {
+        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
+        (index < self.instrs.len()).then_some(index)
+    }
+
+    /// The routine that an instruction enters, if it is an entry.
+    pub fn entered(&self, index: usize) -> Option<u32> {
+        (index >= self.first_entry).then(|| self.instrs[index].d as u32)
+    }
+
+    /// The operation for one statement alone, with nothing fed to it.
+    pub fn single(progs: &Progs, index: usize) -> &'static Choice {
+        let (choices, statement) = (Choices::get(), &progs.statements[index]);
+        match progs.verified(index) {
+            None => &choices.checked,
+            Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
+                &choices.far_jump
+            }
+            Some(opcode) => choices.single(opcode, statement),
+        }
+    }
+
+    /// Makes a statement run alone, if `stops` is false, and otherwise stop for the JIT first.
+    fn patch(&mut self, progs: &Progs, index: usize, stops: bool) {
+        self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });
+    }
+
+    pub fn unfused(progs: &Progs, index: usize) -> Handler {
+        let single = Self::single(progs, index);
+        if (index + 1).is_multiple_of(BLOCK) { single.ending_block } else { single.alone }
+    }
+
+    /// Makes a function's entry run as it first did, if `stops` is false, and otherwise stop.
+    fn patch_entry(&mut self, function: &FunctionInfo, entry: *const Instr, stops: bool) {
+        let Some(index) = self.index(entry) else { return };
+        self.set_handler(index, if stops { attend() } else { Choice::entry(function) });
+    }
+
+    fn set_handler(&mut self, index: usize, handler: Handler) {
+        assert!(index < self.instrs.len());
+        // SAFETY: the index is in bounds. Going by a pointer leaves those to instructions valid.
+        unsafe { (*self.instrs.as_mut_ptr().add(index)).handler = handler };
+    }
+}

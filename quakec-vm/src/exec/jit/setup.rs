@@ -1,0 +1,93 @@
+//! What the JIT works out as a program is loaded.
+
+use fixedbitset::FixedBitSet;
+
+use super::decode::MAX_STATEMENTS;
+use super::tiers::{Stage, Tier, Tiers};
+use super::{Notes, compiler};
+use crate::exec::{Core, Intrinsic, Loaded};
+use crate::memory::Constants;
+use crate::progs::{RESERVED, Role};
+use crate::{Config, Jit};
+
+impl Core {
+    pub fn start_jit(
+        &mut self,
+        config: &Config,
+        intrinsics: impl Iterator<Item = Option<Intrinsic>>,
+    ) {
+        let is_wanted = config.optimise && config.jit != Jit::Off;
+        let Some(target) = is_wanted.then(|| compiler::target(config.jit == Jit::Early)).flatten()
+        else {
+            return;
+        };
+        self.memory.constants = self.find_constants();
+        self.jit.tiers = Some(Box::new(Tiers::new(config.jit, target, intrinsics.collect())));
+        self.introduce_to_jit();
+        self.set_pause_mask();
+    }
+
+    /// The main program's words that some statement reads and none writes. The string table counts
+    /// too, so that compiled code never writes it.
+    fn find_constants(&self) -> Constants {
+        let Loaded { progs, placement, homes, .. } = &self.main;
+        let mut read = FixedBitSet::with_capacity(progs.globals.len() + 2);
+        let mut written = read.clone();
+        for (index, statement) in progs.statements.iter().enumerate() {
+            let roles = progs.verified(index).map_or(&[Role::No; 3], |opcode| opcode.roles());
+            for (&role, first) in roles.iter().zip(statement.operands.map(|word| word as usize)) {
+                match role {
+                    Role::Read(words) => read.extend(first..first + words as usize),
+                    Role::Any3 => read.extend(first..first + 3),
+                    Role::Write(words) | Role::Modify(words) => {
+                        written.extend(first..first + words as usize);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        written.extend(1..RESERVED as usize);
+        for (function, home) in progs.functions().iter().zip(homes) {
+            // Locals that have moved are read in their new place.
+            let has_moved = home.start != function.locals.start;
+            let words =
+                if has_moved { function.locals.clone() } else { function.parameter_range() };
+            if progs.can_enter(function) {
+                written.extend(words.map(|word| word as usize));
+            }
+        }
+        let mut constants = Constants::new(self.memory.stack.end / 4);
+        let first = placement.globals.start;
+        constants.mark(0..first);
+        for word in read.difference(&written).map(|word| first + word as u32) {
+            constants.mark(word..word + 1);
+        }
+        constants
+    }
+
+    /// Tells the JIT of the program that was loaded last.
+    pub(in crate::exec) fn introduce_to_jit(&mut self) {
+        let Some(tiers) = &mut self.jit.tiers else { return };
+        let program = self.added.last_mut().unwrap_or(&mut self.main);
+        let mut bodies = vec![0..0; program.progs.functions().len()];
+        for body in
+            program.progs.bodies().into_iter().filter(|it| it.statements.len() <= MAX_STATEMENTS)
+        {
+            bodies[body.function] = body.statements;
+        }
+        // One more, for the instruction past the end.
+        let none = FixedBitSet::with_capacity(program.progs.statements.len() + 1);
+        let mut notes = Notes { bodies, has_run: none.clone(), is_irregular: none };
+        tiers.tiers.resize(self.routines.len(), Tier::default());
+        if tiers.mode == Jit::Always {
+            for (function, body) in notes.bodies.iter().enumerate().filter(|(_, it)| !it.is_empty())
+            {
+                notes.has_run.insert_range(body.clone());
+                program.patch(body.clone(), false);
+                program.patch_entry(function, true);
+                tiers.tiers[program.first_routine as usize + function].stage = Stage::Warm;
+            }
+        }
+        tiers.notes.push(notes);
+    }
+}

@@ -1,0 +1,38 @@
+//! Pauses of the interpreter, in which the JIT samples it and a profile looks at its clock.
+
+use super::{Core, Instr};
+use crate::Result;
+
+/// How many turns apart the interpreter looks at a profile's clock.
+const PROFILE_TURNS: u32 = 16;
+
+impl Core {
+    #[inline(never)]
+    pub(super) fn pause(&mut self, ip: *const Instr) -> Result<()> {
+        if *self.memory.budget.left() == 0 {
+            return Err(self.runaway(ip));
+        }
+        self.poll_clock(None);
+        let turns = self.pause_mask.saturating_add(1);
+        self.sample(ip, turns);
+        self.plan_pause(turns / 2);
+        Ok(())
+    }
+
+    /// Plans a pause after `least` turns and up to `pause_mask` more.
+    #[inline(always)]
+    pub(super) fn plan_pause(&mut self, least: u32) {
+        self.pause_phase = self.pause_phase.wrapping_add(0x9e37_79b9);
+        let turns = match self.pause_mask {
+            u32::MAX => u32::MAX,
+            mask => least + (self.pause_phase >> 24 & mask),
+        };
+        self.pause_at = self.memory.budget.left().saturating_sub(turns);
+    }
+
+    pub(super) fn set_pause_mask(&mut self) {
+        let periods =
+            self.sample_turns().into_iter().chain(self.is_profiling().then_some(PROFILE_TURNS));
+        self.pause_mask = periods.min().map_or(u32::MAX, |turns| turns - 1);
+    }
+}
