@@ -145,7 +145,9 @@ impl<H: Host> Vm<H> {
         let outcome = outcome.or_else(|error| self.core.traced(error));
         self.core.poll_clock(called.filter(|_| outcome.is_ok()));
         self.core.finish();
-        self.report(host);
+        if self.has_warnings() {
+            self.report_queued(host);
+        }
         outcome
     }
 
@@ -167,10 +169,8 @@ impl<H: Host> Vm<H> {
     }
 
     #[inline]
-    fn report(&mut self, host: &mut H) {
-        if self.core.memory.bad_string.get().is_some() || !self.core.warnings.is_empty() {
-            self.report_queued(host);
-        }
+    fn has_warnings(&self) -> bool {
+        self.core.memory.bad_string.get().is_some() || !self.core.warnings.is_empty()
     }
 
     #[cold]
@@ -211,9 +211,12 @@ impl<H: Host> Outside for Call<'_, H> {
     #[inline(always)]
     fn call_builtin(&mut self) -> Result<()> {
         let Self { vm, host, builtins } = self;
-        vm.report(host);
         let function = vm.core.callee();
         let builtin = vm.binding(function).and_then(|index| builtins.at(index));
+        // Compiled code makes no call for an intrinsic, and warnings must not depend on that.
+        if vm.has_warnings() && builtin.is_none_or(|builtin| builtin.intrinsic.is_none()) {
+            vm.report_queued(host);
+        }
         let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
         if !vm.core.is_profiling() {
             return builtin.call(vm, host);

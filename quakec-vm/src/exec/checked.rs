@@ -83,6 +83,14 @@ impl Core {
 
             STOREP_F | STOREP_S | STOREP_ENT | STOREP_FLD | STOREP_FNC | STOREP_I | STOREP_V
             | STOREP_I64 => {
+                // Onto its own value, it goes word by word as the handlers do.
+                let address = (b_int as u32).wrapping_add_signed(c_int.wrapping_mul(4));
+                if b_int >= 0 && (a * 4..(a + a_words) * 4).contains(&address) {
+                    let store = |word| {
+                        self.store(address as i32, word as i32, self.memory.get::<u32>(a + word))
+                    };
+                    return (0..a_words).try_for_each(store);
+                }
                 let words = [a, a + 1, a + 2].map(|word| self.memory.get::<u32>(word));
                 let bytes = bytemuck::cast_slice(&words[..a_words as usize]);
                 self.memory.write(Pointer(b_int as u32), c_int.wrapping_mul(4), bytes)?;

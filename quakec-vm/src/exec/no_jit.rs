@@ -15,6 +15,8 @@ impl Native {
 impl Core {
     pub fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
 
+    pub fn stop_jit(&mut self) {}
+
     pub fn compiled_functions(&self) -> usize {
         0
     }

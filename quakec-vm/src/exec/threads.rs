@@ -110,7 +110,13 @@ impl Core {
             self.memory.copy_words(copy..copy + words, stack / 4);
             self.push_frame(index);
             (self.site.at, self.stack_top) = (at, stack + words * 4);
-            self.memory.copy_words(copy..copy + locals.words, locals.offset / 4);
+            for (from, to) in (copy..).zip(locals.range()) {
+                let word: u32 = self.memory.get(from);
+                if word != self.memory.get(to) {
+                    self.memory.set_global(to, word);
+                }
+            }
+            self.memory.budget.sweep(locals.words as usize * 4);
             copy += words;
         }
         Ok(())

@@ -24,6 +24,8 @@ impl Machine {
     /// is then slow, and compiled code no longer runs. The first call takes a [watch](Self::watch).
     pub fn follow(&mut self, entity: Entity, field: Field<u32>) -> Result<()> {
         let value = self.get(entity, field);
+        // Compiled code notes no store's author.
+        self.core.stop_jit();
         let memory = &mut self.core.memory;
         let followed = match &mut memory.followed {
             Some(followed) => followed,

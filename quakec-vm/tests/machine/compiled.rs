@@ -136,6 +136,58 @@ fn a_callback_can_change_a_constant_under_its_caller() {
 }
 
 #[test]
+fn a_local_survives_the_replacing_of_a_callee_that_ignored_it() {
+    let source = "function hook = 0i; pointer p
+        fn ignore x
+        fn show x; CALL1H log x
+        fn meddle; GLOBALADDRESS hook #0 p; STOREP_FNC show p
+        fn main / x; MUL_F 21 2 x; CALL1H invoke meddle
+        STORE_F x arg0; CALL1 hook; STORE_F 1 arg0; CALL1 log";
+    // The prelude's builtins come first.
+    let ignore = progs(source).functions().iter().position(|it| it.name == "ignore").unwrap();
+    let source = source.replace("0i", &format!("{ignore}i"));
+    assert_eq!(both(&source, Config::default(), |rig| rig.run("main")), "42 1");
+}
+
+#[test]
+fn a_store_onto_its_own_value_goes_word_by_word_on_every_path() {
+    let source = "vector v = '1,2,3'; float after = 4; pointer p
+        fn main; GLOBALADDRESS v 1i p; STOREP_V v p; CALL1H logv v; CALL1H log after";
+    assert_eq!(both(source, Config::default(), |rig| rig.run("main")), "[1, 1, 1] 1");
+}
+
+#[test]
+fn a_case_on_a_long_string_spends_the_same_budget() {
+    let source = format!(
+        "string s = \"{}\"; float turns
+        fn main; again:; ADD_F turns 1 turns; SWITCH_S s #1; CASE s >again",
+        "long".repeat(1000)
+    );
+    let seen = both(&source, Config::default().runaway_budget(3000), |rig| rig.run("main"));
+    assert!(seen.contains("runaway"), "{seen}");
+}
+
+#[test]
+fn deep_recursion_of_a_wide_function_fits_a_small_stack() {
+    let each =
+        |line: &str| (0..400).map(|at| line.replace('$', &at.to_string())).collect::<String>();
+    let source = format!(
+        "vector v = '1,2,3'; vector sum
+        fn wide depth / t {}; {} {}
+        IFNOT depth #3; SUB_F depth 1 t; CALL1H wide t
+        fn main; CALL1H wide 800; CALL1H logv sum",
+        each("w$:3 "),
+        each("ADD_V v v w$;"),
+        each("ADD_V sum w$ sum;"),
+    );
+    let mut rig = Rig::with(progs(&source), &Config::default().jit(Jit::Always));
+    let thread = std::thread::Builder::new().stack_size(768 << 10);
+    let run = move || (rig.run("main"), rig.vm.compiled_functions());
+    let (seen, compiled) = thread.spawn(run).unwrap().join().unwrap();
+    assert_eq!((seen.as_str(), compiled), ("[640800, 1281600, 1922400]", 2));
+}
+
+#[test]
 fn the_budget_runs_out_at_the_same_statement() {
     let long = "ADD_F total 1 total; RAND0 #0 #0 t; IF total #1;".repeat(200);
     let source = LOOP.replace("again:;", &format!("again:; {long}"));

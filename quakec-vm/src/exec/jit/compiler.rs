@@ -15,9 +15,13 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError, default_libcall_names};
 
 use super::emit::{emit, signature};
+use super::flow::Flow;
 use super::native::MAX_EXITS;
 use super::pages::Staggered;
 use super::unit::{Exit, Unit};
+
+/// Bounds the time and memory that one unit can take.
+const MAX_INSTRUCTIONS: usize = 1 << 17;
 
 /// A unit's machine code.
 pub struct Compiled {
@@ -30,7 +34,8 @@ pub struct Compiled {
 pub fn target(verifies: bool) -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", "speed"),
+        // The emitter has done what matters, and compiling is a cost that a real game must earn back.
+        ("opt_level", "none"),
         ("enable_verifier", if verifies { "true" } else { "false" }),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
@@ -85,6 +90,9 @@ impl Compiler {
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
         let written = write(&mut builder);
         builder.finalize(self.module.target_config());
+        if self.context.func.dfg.num_insts() > MAX_INSTRUCTIONS {
+            return None;
+        }
         match self.module.define_function(id, &mut self.context) {
             Err(ModuleError::Compilation(cranelift_codegen::CodegenError::Verifier(errors))) => {
                 panic!("{errors}\n{}", self.context.func)
@@ -98,8 +106,10 @@ impl Compiler {
         let (convention, detour) = (self.module.isa().default_call_conv(), self.detour);
         let defined: Vec<_> = units
             .filter_map(|mut unit| {
+                let flow = Flow::new(&mut unit)?;
                 let own = signature(convention, &[I64, I64, I32], &[I32]);
-                let (id, exits) = self.define(own, |builder| emit(builder, &mut unit, detour))?;
+                let (id, exits) =
+                    self.define(own, |builder| emit(builder, &unit, &flow, detour))?;
                 (exits.len() <= MAX_EXITS).then_some((id, unit.serial, exits))
             })
             .collect();

@@ -4,6 +4,10 @@ use fixedbitset::FixedBitSet;
 
 use super::unit::*;
 
+/// These bound the time and memory of the analysis. Structured code settles in a few passes.
+const MAX_SLOTS: usize = 4096;
+const MAX_PASSES: usize = 32;
+
 /// For each step, some sets of slots as it starts.
 pub struct Flow {
     /// Their values may yet be read, by this unit or by other code.
@@ -15,6 +19,8 @@ pub struct Flow {
     /// How many ways lead to the step from compiled code, or from the interpreter.
     pub arrivals: Vec<u32>,
     pub shared: FixedBitSet,
+    /// The shared slots that a pointer may name.
+    pub exposed: FixedBitSet,
 }
 
 impl Expr {
@@ -99,17 +105,24 @@ impl Uses {
 
 impl Flow {
     /// Analyses a unit, and takes out the operations whose results are never read.
-    pub fn new(unit: &mut Unit) -> Self {
+    /// `None` if it is too large or tangled.
+    pub fn new(unit: &mut Unit) -> Option<Self> {
+        if unit.slots.len() > MAX_SLOTS {
+            return None;
+        }
         let order = successors_first(unit);
         let mut shared = FixedBitSet::with_capacity(unit.slots.len());
         let is_shared = |&slot: &Slot| matches!(unit.slots[slot], Storage::Shared(_));
         shared.extend((0..unit.slots.len()).filter(is_shared));
         // A return restores the saved locals.
         let saved = unit.framing.map_or(0..0, |framing| framing.always_saved.range());
-        let mut returned = shared.clone();
+        let hidden =
+            unit.framing.filter(|it| !it.is_addressed).map_or(0..0, |it| it.locals.range());
+        let (mut returned, mut exposed) = (shared.clone(), shared.clone());
         for (slot, storage) in unit.slots.iter().enumerate() {
-            if matches!(storage, Storage::Shared(word) if saved.contains(word)) {
-                returned.remove(slot);
+            if let Storage::Shared(word) = storage {
+                returned.set(slot, !saved.contains(word));
+                exposed.set(slot, !hidden.contains(word));
             }
         }
 
@@ -125,7 +138,9 @@ impl Flow {
             }
         };
         let before = |op: &Op, live: &mut FixedBitSet| {
-            if op.is_needless(live) {
+            // That a shared word goes unread may rest on a constant. If that changes during a call,
+            // the interpreter goes on, and needs the locals that the word is made from.
+            if op.is_needless(live) && !op.result().is_some_and(|slot| shared[slot]) {
                 return;
             }
             op.result().into_iter().for_each(|slot| live.remove(slot));
@@ -140,15 +155,16 @@ impl Flow {
         let live = solve(unit, &order, |step, live| {
             before_end(unit, step, live);
             step.ops.iter().rev().for_each(|op| before(op, live));
-        });
+        })?;
         for &id in &order {
             let mut after = joined(&unit.steps[id], &live);
             before_end(unit, &unit.steps[id], &mut after);
             let ops = &mut unit.steps[id].ops;
             for index in (0..ops.len()).rev() {
-                match ops[index].is_needless(&after) {
-                    true => _ = ops.remove(index),
-                    false => before(&ops[index], &mut after),
+                let is_needless = ops[index].is_needless(&after);
+                before(&ops[index], &mut after);
+                if is_needless {
+                    ops.remove(index);
                 }
             }
         }
@@ -174,7 +190,8 @@ impl Flow {
                 }
             })
         };
-        Self { wanted: reads(false), floats: reads(true), arrivals: arrivals(unit), live, shared }
+        let (wanted, floats) = (reads(false)?, reads(true)?);
+        Some(Self { wanted, floats, arrivals: arrivals(unit), live, shared, exposed })
     }
 }
 
@@ -190,11 +207,11 @@ fn solve(
     unit: &Unit,
     order: &[StepId],
     transfer: impl Fn(&Step, &mut FixedBitSet),
-) -> Vec<FixedBitSet> {
+) -> Option<Vec<FixedBitSet>> {
     let mut set = FixedBitSet::with_capacity(unit.slots.len());
     let mut sets = vec![set.clone(); unit.steps.len()];
-    let mut has_changed = true;
-    while std::mem::take(&mut has_changed) {
+    for _ in 0..MAX_PASSES {
+        let mut has_changed = false;
         for &id in order {
             set.clear();
             unit.steps[id].edges().for_each(|edge| set.union_with(&sets[edge.to]));
@@ -202,8 +219,11 @@ fn solve(
             has_changed |= set != sets[id];
             std::mem::swap(&mut set, &mut sets[id]);
         }
+        if !has_changed {
+            return Some(sets);
+        }
     }
-    sets
+    None
 }
 
 fn entrances(unit: &Unit) -> impl Iterator<Item = StepId> {

@@ -20,7 +20,11 @@ impl Core {
 
     /// How many turns apart the interpreter is to be sampled, if at all.
     pub(in crate::exec) fn sample_turns(&self) -> Option<u32> {
-        self.jit.tiers.as_ref().map(|tiers| if tiers.mode == Jit::Hot { 256 } else { 2 })
+        match self.jit.tiers.as_ref()?.mode {
+            Jit::Off => None,
+            Jit::Hot => Some(256),
+            Jit::Early | Jit::Always => Some(2),
+        }
     }
 
     /// Lends out the tiers, so that they and the rest of the core can be used together.
@@ -65,6 +69,16 @@ impl Core {
         {
             self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_TURNS));
         }
+    }
+
+    /// Leaves everything to the interpreter from now on.
+    pub fn stop_jit(&mut self) {
+        self.with_tiers(|tiers, core| {
+            if std::mem::replace(&mut tiers.mode, Jit::Off) != Jit::Off {
+                tiers.discard(core, |_| true);
+            }
+        });
+        self.set_pause_mask();
     }
 
     pub(in crate::exec) fn discard_compiled(&mut self) {
@@ -143,17 +157,15 @@ impl Core {
 
             let (statement, reason) = (exit.statement, exit.reason);
             *failures = failures.saturating_add(1);
-            let is_irregular = reason == Reason::Guard && *failures >= MAX_FAILURES;
-            if is_irregular {
-                tiers.notes[place.program].is_irregular.insert(statement);
+            let is_news = reason == Reason::Cold
+                || reason == Reason::Guard
+                    && *failures >= MAX_FAILURES
+                    && !tiers.notes[place.program].is_irregular.put(statement);
+            let tier = &mut tiers.tiers[place.routine as usize];
+            if is_news && tier.asked == serial {
+                tier.stage = Stage::Warm;
             }
-            if is_irregular || reason == Reason::Cold {
-                let tier = &mut tiers.tiers[place.routine as usize];
-                if tier.asked == serial {
-                    tier.stage = Stage::Warm;
-                }
-                tiers.warm(core, place.routine, EXIT_TURNS);
-            }
+            tiers.warm(core, place.routine, EXIT_TURNS);
             core.loaded(place.program).code.at(statement)
         })
     }

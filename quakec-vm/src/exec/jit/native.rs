@@ -10,6 +10,7 @@ use std::ptr;
 
 use super::decode::{MAX_UNFRAMED_DEPTH, MAX_UNFRAMED_LOCALS, SPILL_WORDS};
 use super::tiers::Tiers;
+use crate::exec::cursor::native_stack;
 use crate::exec::{Core, Event, Handler, Instr, MAX_DEPTH, Outside, Stop};
 use crate::{Error, Function, Program, Result, Str};
 
@@ -41,6 +42,8 @@ pub const SLACK: u32 = 512;
 /// Likewise it runs only while the stacks have room for the calls that have no frames.
 pub const MAX_NATIVE_DEPTH: usize = MAX_DEPTH - MAX_UNFRAMED_DEPTH as usize - 1;
 pub const STACK_MARGIN: u32 = MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS * 4;
+/// How far it may grow the native stack, with the builtins that call back into it.
+const NATIVE_STACK_BYTES: usize = 128 << 10;
 
 /// Where compiled code finds the parts of a [`Core`].
 pub mod offsets {
@@ -60,6 +63,7 @@ pub mod offsets {
     pub const CLOCK_SEEN: usize = offset_of!(Core, clock_seen);
     pub const LINK: [usize; 2] = [offset_of!(Core, jit.link.call), offset_of!(Core, jit.link.to)];
     pub const DETOUR: usize = offset_of!(Core, jit.detour);
+    pub const NATIVE_FLOOR: usize = offset_of!(Core, jit.native_floor);
     pub const SPILL: usize = offset_of!(Core, jit.spill);
 }
 
@@ -75,6 +79,8 @@ pub struct State {
     pub(super) epoch: u64,
     /// How many entries into compiled code have yet to return.
     entries: usize,
+    /// No call with a frame starts once the native stack has grown down to here.
+    native_floor: usize,
     link: Link,
     failure: Option<Failure>,
     /// What a detour takes and gives.
@@ -93,6 +99,7 @@ impl Default for State {
             abandoned: ptr::null(),
             epoch: 0,
             entries: 0,
+            native_floor: 0,
             link: Link { call: unlinked, to: ptr::null_mut() },
             failure: None,
             detour: [0; 2],
@@ -152,6 +159,9 @@ impl Native {
         let core = unsafe { (*to).outside.core() };
         let outer =
             std::mem::replace(&mut core.jit.link, Link { call: builtin::<O>, to: to.cast() });
+        if core.jit.entries == 0 {
+            core.jit.native_floor = native_stack().saturating_sub(NATIVE_STACK_BYTES);
+        }
         core.jit.entries += 1;
         let memory = core.memory.base();
         // SAFETY: `attend` chose the code for this core and checked what it assumes. It stays
@@ -178,21 +188,19 @@ impl State {
 }
 
 impl Core {
-    /// Whether compiled code would do just what the interpreter does. It reports no warning,
-    /// keeps no lookout, and notes no store's author.
+    /// Whether compiled code would do just what the interpreter does. It keeps no lookout.
     #[inline(always)]
     pub(super) fn is_calm(&mut self) -> bool {
         *self.memory.budget.left() > SLACK
-            && self.warnings.is_empty()
-            && self.memory.bad_string.get().is_none()
             && self.memory.constants.thawed.is_empty()
             && self.lookout.is_none()
-            && self.memory.followed.is_none()
     }
 
     #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
-        self.depth <= MAX_NATIVE_DEPTH && self.stack_top + STACK_MARGIN <= self.memory.stack.end
+        self.depth <= MAX_NATIVE_DEPTH
+            && self.stack_top + STACK_MARGIN <= self.memory.stack.end
+            && (self.jit.entries == 0 || native_stack() > self.jit.native_floor)
     }
 
     #[inline(never)]
@@ -227,12 +235,14 @@ impl Core {
 unsafe extern "C" fn builtin<O: Outside>(visit: *mut ()) -> u32 {
     // SAFETY: the caller's promise.
     let Visit { outside, identity, epoch } = unsafe { &mut *visit.cast::<Visit<'_, O>>() };
+    let depth = outside.core().depth;
     let outcome = catch_unwind(AssertUnwindSafe(|| outside.call_builtin()));
     let core = outside.core();
+    // A builtin may have put another machine in its place, or swapped it out and back.
+    let is_same =
+        core.jit.identity() == *identity && core.jit.link.to == visit && core.depth == depth;
     match outcome {
-        Ok(Ok(()))
-            if core.jit.identity() == *identity && core.jit.epoch == *epoch && core.is_calm() =>
-        {
+        Ok(Ok(())) if is_same && core.jit.epoch == *epoch && core.is_calm() => {
             *core.memory.budget.left() -= 1;
             RETURNED
         }
@@ -305,10 +315,14 @@ pub extern "C" fn record_write(core: &mut Core) {
 
 /// 1 if they have the same text, 0 if not, and 2 if the interpreter must tell.
 pub extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
-    let budget = *core.memory.budget.left();
+    let (budget, bad_string) = (*core.memory.budget.left(), core.memory.bad_string.take());
     let is_same = a == b || core.memory.same_text(Str(a), Str(b));
     let has_spent = std::mem::replace(core.memory.budget.left(), budget) != budget;
-    if core.memory.bad_string.take().is_some() || has_spent { 2 } else { is_same.into() }
+    if core.memory.bad_string.replace(bad_string).is_some() || has_spent {
+        2
+    } else {
+        is_same.into()
+    }
 }
 
 /// # Safety

@@ -18,7 +18,7 @@ use super::unit::{Exit, Layout};
 use crate::Jit;
 use crate::exec::{Core, Instr, Intrinsic, Loaded};
 
-/// Bounds the code of one machine, at about 64 MiB.
+/// Bounds the code of one machine. A step of a real game takes some 50 bytes.
 const MAX_COMPILED_STEPS: usize = 1 << 20;
 
 /// A function is compiled once it has run about as long as that takes: in turns, for a function
@@ -106,7 +106,7 @@ impl Tiers {
 
     fn price(&self) -> Price {
         match self.mode {
-            Jit::Hot => Price { function: 2000, statement: 150 },
+            Jit::Hot => Price { function: 1500, statement: 90 },
             Jit::Always => Price { function: 0, statement: 0 },
             _ => Price { function: 4, statement: 0 },
         }
@@ -118,7 +118,7 @@ impl Tiers {
         let body = notes.bodies[place.function].clone();
         let cost =
             |statements: usize| u64::from(price.function + price.statement * statements as u32);
-        if tier.stage != Stage::Hot && !body.is_empty() {
+        if tier.stage != Stage::Hot && !body.is_empty() && self.mode != Jit::Off {
             tier.heat = tier.heat.saturating_add(turns);
             let heat = u64::from(tier.heat);
             if tier.stage == Stage::Cold && heat * 4 >= cost(body.len()) {

@@ -263,6 +263,8 @@ pub struct Framing {
     pub always_saved: Span,
     /// Whether it calls itself.
     pub recurses: bool,
+    /// Whether a pointer may name one of its locals.
+    pub is_addressed: bool,
 }
 
 pub struct Unit {
@@ -275,7 +277,7 @@ pub struct Unit {
     pub entry: StepId,
     /// Where the interpreter can hand back a call that is under way.
     pub points: Vec<StepId>,
-    /// `None` if it has no loop and makes no call, and so needs no frame.
+    /// `None` if it is small, has no loop and calls nothing, and so needs no frame.
     pub framing: Option<Framing>,
 }
 

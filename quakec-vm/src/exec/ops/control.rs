@@ -41,7 +41,10 @@ control! {
         cx.jump_if(match cx.core.switch.0 {
             Opcode::SWITCH_F => value.get::<f32>() == case.get::<f32>(),
             Opcode::SWITCH_V => components(value) == components(case),
-            Opcode::SWITCH_S => cx.core.memory.same_text(Str(value.get()), Str(case.get())),
+            Opcode::SWITCH_S => {
+                let (value, case) = (Str(value.get()), Str(case.get()));
+                value == case || cx.core.memory.same_text(value, case)
+            }
             _ => value.get::<u32>() == case.get::<u32>(),
         })
     };

@@ -105,7 +105,9 @@ impl Decoder<'_> {
                 0 => Span::default(),
                 words => Span { offset: locals.offset + saved.start * 4, words },
             };
-            self.unit.framing = Some(Framing { locals, always_saved, recurses: false });
+            let is_addressed = self.program.homes[function].addressed;
+            self.unit.framing =
+                Some(Framing { locals, always_saved, recurses: false, is_addressed });
         }
         self.unit.entry = self.call(function, None, framed, false)?;
         Some(())

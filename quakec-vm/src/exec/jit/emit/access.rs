@@ -116,7 +116,8 @@ impl Emitter<'_, '_> {
     pub(super) fn reach(&mut self, to: Slot, address: &Expr, words: u32, writing: bool) {
         let address = self.value(address, I32);
         // The top is never near 0.
-        let top = self.load_core(I32, offsets::TOP);
+        let top = self.cache.top.unwrap_or_else(|| self.load_core(I32, offsets::TOP));
+        self.cache.top = Some(top);
         let last = self.ins().iadd_imm_s(top, -4 * i64::from(words));
         let is_inside = self.ins().icmp(IntCC::UnsignedLessThanOrEqual, address, last);
         self.guard(is_inside, Reason::Guard);
@@ -164,7 +165,7 @@ impl Emitter<'_, '_> {
 
     fn pointee(&mut self, Pointee { address, word, aliases }: Pointee) -> (Value, i32) {
         if aliases {
-            self.flush_shared();
+            self.flush_exposed();
         }
         match self.cache.get(address) {
             Some(Held::Address { base, offset }) => (base, offset + word as i32 * 4),
@@ -182,13 +183,13 @@ impl Emitter<'_, '_> {
         let ((base, offset), held) = (self.pointee(to), self.evaluate(value, I32));
         self.store(held, base, offset);
         if to.aliases {
-            self.cache.forget(&self.flow.shared);
+            self.cache.forget(&self.flow.exposed);
         }
     }
 
     pub(super) fn same_text(&mut self, to: Slot, strings: &[Expr; 2]) {
         let [a, b] = strings.each_ref().map(|string| self.value(string, I32));
-        self.flush_shared();
+        self.flush_exposed();
         self.cache.forget_clean();
         let function = self.address(native::same_text as *const () as usize);
         let answer = self.call(function, &[self.core, a, b], Some(I32)).expect("it has a result");

@@ -12,6 +12,9 @@ use crate::exec::jit::unit::{Slot, Storage};
 
 /// A value that has been stored by this many exits is stored on the path itself.
 const MAX_DEFERRALS: u8 = 2;
+/// More would only be spilled. These also keep compiling linear, and native frames small.
+const MAX_ENTRIES: usize = 48;
+const MAX_ROWS: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -36,6 +39,10 @@ pub struct Cache {
     pub rows: Vec<Row>,
     /// What is yet to be taken from the budget.
     pub turns: u32,
+    /// The budget before those, if memory has an older value.
+    pub budget: Option<Value>,
+    /// The top of memory, which only a call can raise.
+    pub top: Option<Value>,
 }
 
 impl Cache {
@@ -68,6 +75,7 @@ impl Cache {
     pub fn forget_clean(&mut self) {
         self.entries.retain(|_, entry| entry.dirty.is_some());
         self.rows.clear();
+        self.top = None;
     }
 
     /// After a branch on `flag`, what was made of it is a constant.
@@ -128,7 +136,22 @@ impl Emitter<'_, '_> {
         self.flush(|slot| shared[slot]);
     }
 
-    /// Before a guard: keeps exits short, and values from being held for their sake alone.
+    pub(super) fn flush_exposed(&mut self) {
+        let exposed = &self.flow.exposed;
+        self.flush(|slot| exposed[slot]);
+    }
+
+    /// As a step starts, lets go of what is dead, and of all but addresses if too much is left.
+    pub(super) fn tidy(&mut self) {
+        self.cache.keep(&self.flow.live[self.step]);
+        if self.cache.entries.len() > MAX_ENTRIES {
+            self.flush(|_| true);
+            self.cache.entries.retain(|_, entry| matches!(entry.held, Held::Address { .. }));
+        }
+        self.cache.rows.drain(..self.cache.rows.len().saturating_sub(MAX_ROWS));
+    }
+
+    /// Before an exit: keeps exits short, and values from being held for their sake alone.
     pub(super) fn flush_old(&mut self) {
         let mut old = Vec::new();
         for (&slot, entry) in &mut self.cache.entries {

@@ -53,6 +53,10 @@ impl Emitter<'_, '_> {
             let flag = self.ins().icmp_imm_u(order, value, i64::from(limit));
             self.unless(flag, declined);
         }
+        let (pointer, floor) =
+            (self.ins().get_stack_pointer(I64), self.load_core(I64, offsets::NATIVE_FLOOR));
+        let is_above = self.ins().icmp(IntCC::UnsignedGreaterThan, pointer, floor);
+        self.unless(is_above, declined);
         let accepted = self.b.current_block().expect("`unless` made it");
         self.b.switch_to_block(declined);
         self.leave_by(Exit { statement: 0, reason: Reason::Declined, turns: 0, calls: Vec::new() });
@@ -78,7 +82,7 @@ impl Emitter<'_, '_> {
         self.copy_locals(framing, saved, stack, Direction::Save);
     }
 
-    pub(super) fn epilogue(&mut self, turns: Value) {
+    pub(super) fn epilogue(&mut self, left: Value) {
         if let Some(framing) = self.unit.framing {
             let depth = self.load_core(I64, offsets::DEPTH);
             let depth = self.ins().iadd_imm_s(depth, -1);
@@ -92,8 +96,6 @@ impl Emitter<'_, '_> {
             self.ins().store(MEMORY, saved, routine, offset_of!(Routine, next_saved) as i32);
             self.copy_locals(framing, saved, stack, Direction::Restore);
         }
-        let budget = self.load_core(I32, offsets::BUDGET);
-        let left = self.ins().isub(budget, turns);
         self.store_core(offsets::BUDGET, left);
         const { assert!(native::RETURNED == 0 && native::RETURNED_LOW == 1) };
         let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, left, i64::from(native::SLACK));
@@ -103,7 +105,7 @@ impl Emitter<'_, '_> {
 
     /// `saved` is a [`Span`]: all the locals in a recursion, and otherwise those always saved.
     fn copy_locals(&mut self, framing: Framing, saved: Value, stack: Value, direction: Direction) {
-        let Framing { locals, always_saved, recurses } = framing;
+        let Framing { locals, always_saved, recurses, .. } = framing;
         let stack = self.ins().uextend(I64, stack);
         let stack = self.b.ins().iadd(self.memory, stack);
         if always_saved.words == locals.words {

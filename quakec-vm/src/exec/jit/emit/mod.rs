@@ -36,20 +36,24 @@ pub fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) ->
 
 /// Fills a function whose signature is [`native::Code`]'s, and gives its exits. `detour` is the
 /// address of the code that calls a function and keeps every register.
-pub fn emit(builder: &mut FunctionBuilder<'_>, unit: &mut Unit, detour: usize) -> Vec<Exit> {
-    let flow = Flow::new(unit);
+pub fn emit(
+    builder: &mut FunctionBuilder<'_>,
+    unit: &Unit,
+    flow: &Flow,
+    detour: usize,
+) -> Vec<Exit> {
     let start = builder.create_block();
     builder.append_block_params_for_function_params(start);
     builder.switch_to_block(start);
     let &[core, memory, selector] = builder.block_params(start) else { unreachable!() };
     let [leave, epilogue] = [(); 2].map(|()| builder.create_block());
-    let [status, turns] = [leave, epilogue].map(|block| builder.append_block_param(block, I32));
+    let [status, budget] = [leave, epilogue].map(|block| builder.append_block_param(block, I32));
     builder.set_cold_block(leave);
 
     let mut emitter = Emitter {
         b: builder,
         unit,
-        flow: &flow,
+        flow,
         core,
         memory,
         detour,
@@ -71,7 +75,7 @@ pub fn emit(builder: &mut FunctionBuilder<'_>, unit: &mut Unit, detour: usize) -
         emitter.follow(task);
     }
     emitter.b.switch_to_block(epilogue);
-    emitter.epilogue(turns);
+    emitter.epilogue(budget);
     emitter.b.switch_to_block(leave);
     emitter.ins().return_(&[status]);
     emitter.b.seal_all_blocks();
@@ -99,7 +103,7 @@ struct Emitter<'a, 'f> {
     detour: usize,
     /// Returns the status that it is given, and touches nothing.
     leave: Block,
-    /// Returns from the function, after taking some turns from the budget.
+    /// Returns from the function, and is given what is left of the budget.
     epilogue: Block,
     signatures: Vec<(Signature, SigRef)>,
     meetings: Vec<Option<Meeting>>,
@@ -216,15 +220,16 @@ impl<'f> Emitter<'_, 'f> {
             };
             let step = &self.unit.steps[self.step];
             self.guard_exit = None;
-            self.cache.keep(&self.flow.live[self.step]);
+            self.tidy();
             step.ops.iter().for_each(|op| self.operate(op));
             task = Task::Take(match step.end {
                 End::Goto(edge) => edge,
                 End::Branch { ref test, taken, otherwise } => self.branch(test, taken, otherwise),
                 End::Return => {
                     self.flush_for_return();
-                    let turns = self.int(self.cache.turns + 1);
-                    self.b.ins().jump(self.epilogue, &[turns.into()]);
+                    self.cache.turns += 1;
+                    let left = self.budget_left();
+                    self.b.ins().jump(self.epilogue, &[left.into()]);
                     return;
                 }
                 End::Cold { .. } => unreachable!("an edge to a cold step is an exit"),
@@ -238,6 +243,9 @@ impl<'f> Emitter<'_, 'f> {
             Held::Const(holds) => return if holds != 0 { taken } else { otherwise },
             held => self.flag(held),
         };
+        if [taken, otherwise].iter().any(|edge| self.unit.steps[edge.to].is_cold()) {
+            self.flush_old();
+        }
         let (set, clear) = if is_negated { (otherwise, taken) } else { (taken, otherwise) };
         let [if_set, if_clear] =
             [set, clear].map(|edge| match self.unit.steps[edge.to].is_cold() {
@@ -257,34 +265,50 @@ impl<'f> Emitter<'_, 'f> {
         let Meeting { block, carried } = self.meetings[id].clone().unwrap_or_else(|| self.plan(id));
         self.cache.keep(&self.flow.live[id]);
         self.flush(|_| true);
-        self.pay();
         let values = carried.iter().map(|&(slot, kind)| self.value(&Expr::Slot(slot), kind));
-        let arguments: Vec<_> = values.map(BlockArg::from).collect();
+        let mut arguments: Vec<_> = values.map(BlockArg::from).collect();
+        match self.unit.steps[id].carries {
+            true => arguments.push(self.budget_left().into()),
+            false => self.pay(),
+        }
         self.ins().jump(block, &arguments);
     }
 
     fn plan(&mut self, id: StepId) -> Meeting {
-        let (block, mut cache) = (self.b.create_block(), Cache::default());
-        // A shared word that no path has touched is as cheap to load afterwards.
-        let is_worthwhile = |&slot: &Slot| !self.flow.shared[slot] || self.cache.is_dirty(slot);
-        let wanted = self.flow.wanted[id].ones().filter(|_| self.unit.steps[id].carries);
-        let kind = |slot| if self.flow.floats[id].contains(slot) { F32 } else { I32 };
-        let carried: Vec<_> =
-            wanted.filter(is_worthwhile).take(MAX_CARRIED).map(|slot| (slot, kind(slot))).collect();
-        for &(slot, kind) in &carried {
-            cache.remember(slot, Held::of(self.b.append_block_param(block, kind), kind));
+        let (block, mut cache, mut carried) = (self.b.create_block(), Cache::default(), Vec::new());
+        if self.unit.steps[id].carries {
+            // A global that this path has not touched is as cheap to load afterwards.
+            let is_worthwhile =
+                |&slot: &Slot| !self.flow.exposed[slot] || self.cache.is_dirty(slot);
+            for slot in self.flow.wanted[id].ones().filter(is_worthwhile).take(MAX_CARRIED) {
+                let kind = if self.flow.floats[id][slot] { F32 } else { I32 };
+                cache.remember(slot, Held::of(self.b.append_block_param(block, kind), kind));
+                carried.push((slot, kind));
+            }
+            cache.budget = Some(self.b.append_block_param(block, I32));
         }
         self.pending.push((block, cache, Task::Run(id)));
         self.meetings[id].insert(Meeting { block, carried }).clone()
     }
 
-    /// Takes from the budget what the path so far has cost.
+    /// The budget, less what the path so far has cost.
+    fn budget_left(&mut self) -> Value {
+        let budget = self.cache.budget.unwrap_or_else(|| self.load_core(I32, offsets::BUDGET));
+        match self.cache.turns {
+            0 => budget,
+            turns => {
+                let turns = self.int(turns);
+                self.ins().isub(budget, turns)
+            }
+        }
+    }
+
+    /// Brings the budget in memory up to date.
     fn pay(&mut self) {
-        if let turns @ 1.. = std::mem::take(&mut self.cache.turns) {
-            let budget = self.load_core(I32, offsets::BUDGET);
-            let turns = self.int(turns);
-            let left = self.ins().isub(budget, turns);
+        if self.cache.turns > 0 || self.cache.budget.is_some() {
+            let left = self.budget_left();
             self.store_core(offsets::BUDGET, left);
+            (self.cache.budget, self.cache.turns) = (None, 0);
         }
     }
 
@@ -294,6 +318,9 @@ impl<'f> Emitter<'_, 'f> {
         let cache = self.cache.clone();
         self.cache.keep(live);
         self.flush(|_| true);
+        if let Some(budget) = self.cache.budget {
+            self.store_core(offsets::BUDGET, budget);
+        }
         self.cache = cache;
 
         let mut calls: Vec<_> =
@@ -375,7 +402,7 @@ impl<'f> Emitter<'_, 'f> {
                 }
             }
             Op::Checkpoint => {
-                let budget = self.load_core(I32, offsets::BUDGET);
+                let budget = self.budget_left();
                 let slack = i64::from(native::SLACK);
                 let flag = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, budget, slack);
                 self.guard(flag, Reason::Pause);
