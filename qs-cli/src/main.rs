@@ -7,6 +7,7 @@ mod completions;
 mod explain;
 mod game;
 mod inspect;
+mod paths;
 mod profile;
 mod quake_args;
 mod replay;
@@ -102,7 +103,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::explain(&args, &quake),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    _ = writeln!(std::io::stderr(), "error: {error:#}");
+    _ = std::io::stderr().write_all(&terminal::tame(format!("error: {error:#}\n")));
     match error.downcast_ref().map(qs_server::Error::cause) {
         Some(Cause::TooManyPlayers { .. } | Cause::NoMap) => ExitCode::from(2),
         _ if error.is::<qs_server::headless::ScriptError>() => ExitCode::from(2),

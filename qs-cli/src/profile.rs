@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use qs_server::tools::Profiler;
 
+use crate::paths::keep_apart;
 use crate::quake_args::QuakeArgs;
 use crate::report::print;
 use crate::source::Source;
@@ -42,6 +43,7 @@ pub fn profile(args: &Args, quake: &QuakeArgs) -> Result<()> {
     if folds_to_stdout && args.json {
         crate::wrong_usage("--folded - and --json both need stdout");
     }
+    keep_apart(("--folded", args.folded.as_deref()), &args.source.files());
     let observer = args.source.observe(quake, Warnings, 0, Source::USUAL_LENGTH)?;
     let (profile, ending) = Profiler::new().profile(observer);
     if folds_to_stdout {

@@ -10,6 +10,7 @@ use qs_server::tools::Observer;
 use serde_json::json;
 
 use crate::game::Compiler;
+use crate::paths::keep_apart;
 use crate::quake_args::QuakeArgs;
 use crate::run::Reports;
 use crate::source::{self, seconds};
@@ -52,10 +53,12 @@ pub struct Args {
 }
 
 pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    args.reports.spare(&args.file);
+    keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))]);
     let recording = Recording::open(&args.file)?;
     let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
     let mut terminal = args.reports.terminal(args.json, Some(length));
+    // Strangers wrote some of a served game's text.
+    terminal.tames = recording.players().is_none();
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
     let replay = replay.with_jit(args.compiler.jit());
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
@@ -70,7 +73,7 @@ pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
         }
     });
     let (frames, seconds) = (played.frames, played.elapsed.as_secs_f64());
-    let is_same = (!args.unchecked).then_some(difference.is_none());
+    let is_same = (!args.unchecked && !played.was_stopped).then_some(difference.is_none());
     if args.json {
         let error = played.outcome.as_ref().err().filter(|_| difference.is_none());
         let verdict = json!({
@@ -79,10 +82,10 @@ pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
             "is_identical": is_same,
             "is_cut_short": recording.is_cut_short(),
             "difference": difference,
-            "error": error.map(ToString::to_string),
+            "error": error.map(|error| format!("{error:#}")),
         });
         crate::report::print(true, &verdict, "")?;
-    } else if is_same != Some(false) {
+    } else if is_same != Some(false) && !played.was_stopped {
         let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
         terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}."));
     }

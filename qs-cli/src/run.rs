@@ -10,6 +10,7 @@ use qs_server::Output;
 use qs_server::headless::{PacketLog, Summary};
 use qs_server::tools::{Observer, StaleFinder};
 
+use crate::paths::{Named, keep_apart};
 use crate::quake_args::QuakeArgs;
 use crate::source::Play;
 use crate::terminal::Terminal;
@@ -63,11 +64,15 @@ pub struct Reports {
 pub struct Played {
     pub frames: u64,
     pub elapsed: Duration,
+    /// Whether the packet log failed, which stopped the game early.
+    pub was_stopped: bool,
     pub outcome: Result<()>,
 }
 
 pub fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    args.record.iter().for_each(|recording| args.reports.spare(recording));
+    let (recording, script) = (args.record.as_deref(), args.play.script_file());
+    keep_apart(("--record", recording), &[script]);
+    keep_apart(args.reports.packets_file(), &[("the recording", recording), script]);
     let (started, mut terminal) = (Instant::now(), args.reports.terminal(false, args.play.seconds));
     if let Some(run) = args.play.start(quake, terminal.clone(), 0, args.record.as_deref())? {
         let observer = Observer::new(run).until(args.play.seconds.unwrap_or(Duration::MAX));
@@ -89,12 +94,8 @@ impl Reports {
         Terminal::new(stdout_is_taken || self.packets.as_deref() == Some(Path::new("-")), length)
     }
 
-    /// Refuses to write the packet log over a recording.
-    pub fn spare(&self, recording: &Path) {
-        let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        if self.packets.as_deref().map(whole) == Some(whole(recording)) {
-            crate::wrong_usage("--packets names the recording");
-        }
+    pub fn packets_file(&self) -> Named<'_> {
+        ("--packets", self.packets.as_deref())
     }
 
     /// Plays a game to its end.
@@ -116,6 +117,7 @@ impl Reports {
                 log.as_mut().map_or(Ok(()), |log| log.write(player, message))
             });
         }
+        let was_stopped = written.is_err();
         terminal.clear_progress();
         finder.into_iter().for_each(|it| terminal.remark(it.finish().to_string().trim_end()));
         // However the log fares, the game shuts down and stores its files.
@@ -132,7 +134,7 @@ impl Reports {
             }
             Ok(())
         });
-        Played { frames, elapsed, outcome }
+        Played { frames, elapsed, was_stopped, outcome }
     }
 }
 

@@ -71,8 +71,7 @@ struct Logged;
 impl Output for Logged {
     fn print(&mut self, text: &[u8]) {
         // Players write some of it, and must not steer the operator's terminal.
-        let tame = |&byte: &u8| if byte < b' ' && !b"\n\t".contains(&byte) { b'?' } else { byte };
-        _ = stdout().write_all(&text.iter().map(tame).collect::<Vec<_>>());
+        _ = stdout().write_all(&crate::terminal::tame(text));
     }
 
     fn warn(&mut self, warning: &str) {

@@ -13,6 +13,7 @@ use qs_server::recording::Recording;
 use qs_server::tools::{Observer, Replay};
 
 use crate::game::{self, Reach};
+use crate::paths::Named;
 use crate::quake_args::QuakeArgs;
 use crate::terminal::Warnings;
 
@@ -21,13 +22,13 @@ const DEMO_PLAYERS: u8 = 2;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The game")]
 pub struct Play {
-    /// Join N players, who each send a command every frame [default: 2 for the demo, else 0]
+    /// Join N players, who each send a command every frame [default: 2 for the demo, else the fewest that the command needs]
     #[arg(long, value_name = "N")]
     players: Option<u8>,
 
     /// Play a file of timed actions, such as `0 all move 320`; it sets the default of --players
     #[arg(long, value_name = "FILE", value_parser = script)]
-    script: Option<Script>,
+    script: Option<(PathBuf, Script)>,
 
     /// Stop after S seconds of game time, unless the game quits first
     #[arg(long, value_name = "S", value_parser = seconds)]
@@ -65,13 +66,17 @@ pub fn player(text: &str) -> Result<ViewerId> {
     ViewerId::new(text.parse()?).context("players are 1 to 255")
 }
 
-fn script(path: &str) -> Result<Script> {
+fn script(path: &str) -> Result<(PathBuf, Script)> {
     let mut text = Vec::new();
     File::open(path)?.take(Script::MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
-    Ok(Script::parse(path, &text)?)
+    Ok((path.into(), Script::parse(path, &text)?))
 }
 
 impl Play {
+    pub fn script_file(&self) -> Named<'_> {
+        ("the script", self.script.as_ref().map(|(path, _)| path.as_path()))
+    }
+
     /// Boots the game, with at least `fewest` players unless `--players` is given. `None` if its
     /// console text quits before any level.
     pub fn start(
@@ -82,7 +87,7 @@ impl Play {
         record: Option<&Path>,
     ) -> Result<Option<Run>> {
         let (game, folders) = game::set_up(quake, &self.reach, self.demo)?;
-        let script = self.script.clone().unwrap_or_default();
+        let script = self.script.clone().unwrap_or_default().1;
         let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
         let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
         script.check_players(players)?;
@@ -99,10 +104,9 @@ impl Source {
     /// A game that would never end is observed for this long.
     pub const USUAL_LENGTH: Duration = Duration::from_secs(60);
 
-    /// Whether writing to `path` would destroy the recording.
-    pub fn is_recording(&self, path: &Path) -> bool {
-        let recording = self.replay.as_ref().and_then(|it| it.canonicalize().ok());
-        recording.is_some() && recording == path.canonicalize().ok()
+    /// The files that it reads.
+    pub fn files(&self) -> [Named<'_>; 2] {
+        [("the recording", self.replay.as_deref()), self.play.script_file()]
     }
 
     /// The game's observer. Unless the arguments say otherwise, one that is not a recording has at

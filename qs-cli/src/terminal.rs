@@ -8,6 +8,12 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use qs_server::Output;
 
+/// Text that cannot steer a terminal.
+pub fn tame(text: impl AsRef<[u8]>) -> Vec<u8> {
+    let tame = |&byte: &u8| if byte < b' ' && !b"\n\t".contains(&byte) { b'?' } else { byte };
+    text.as_ref().iter().map(tame).collect()
+}
+
 /// Shows a game's warnings, and none of its text.
 pub struct Warnings;
 
@@ -15,7 +21,7 @@ impl Output for Warnings {
     fn print(&mut self, _: &[u8]) {}
 
     fn warn(&mut self, warning: &str) {
-        _ = writeln!(stderr(), "warning: {warning}");
+        _ = stderr().write_all(&tame(format!("warning: {warning}\n")));
     }
 }
 
@@ -23,6 +29,8 @@ impl Output for Warnings {
 /// progress if that is a terminal.
 #[derive(Clone)]
 pub struct Terminal {
+    /// Whether console text is [tamed](tame) too.
+    pub tames: bool,
     stdout_is_taken: bool,
     progress: ProgressBar,
     failure: Arc<OnceLock<io::Error>>,
@@ -46,7 +54,13 @@ impl Terminal {
         };
         progress
             .set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
-        Self { stdout_is_taken, progress, failure: Arc::default(), unfinished_line: Vec::new() }
+        Self {
+            tames: false,
+            stdout_is_taken,
+            progress,
+            failure: Arc::default(),
+            unfinished_line: Vec::new(),
+        }
     }
 
     pub fn show_progress(&self, game_time: Duration) {
@@ -63,7 +77,7 @@ impl Terminal {
 
     /// Writes a line on stderr.
     pub fn remark(&self, line: &str) {
-        self.above_progress(|| _ = writeln!(stderr(), "{line}"));
+        self.above_progress(|| _ = stderr().write_all(&tame(format!("{line}\n"))));
     }
 
     /// Fails if console text was lost, unless its reader had stopped reading.
@@ -99,7 +113,10 @@ impl Terminal {
 /// The game goes on whatever becomes of its text.
 impl Output for Terminal {
     fn print(&mut self, text: &[u8]) {
-        self.unfinished_line.extend_from_slice(text);
+        match self.tames {
+            true => self.unfinished_line.extend(tame(text)),
+            false => self.unfinished_line.extend_from_slice(text),
+        }
         if text.ends_with(b"\n") || self.unfinished_line.len() > Self::MAX_LINE {
             self.write(&self.unfinished_line);
             self.unfinished_line.clear();

@@ -8,6 +8,7 @@ use qs_network::ViewerId;
 use qs_server::Output;
 use qs_server::tools::Timeline;
 
+use crate::paths::keep_apart;
 use crate::quake_args::QuakeArgs;
 use crate::report;
 use crate::source::{Source, player, seconds};
@@ -56,9 +57,7 @@ pub struct Args {
 pub fn view(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let path =
         args.output.as_deref().unwrap_or(Path::new(if args.json { "-" } else { "view.html" }));
-    if args.source.is_recording(path) {
-        crate::wrong_usage("--output names the recording");
-    }
+    keep_apart(("--output", Some(path)), &args.source.files());
     let terminal = Terminal::new(true, args.source.play.seconds);
     let fewest = args.player.iter().map(|player| player.get() as u8).max().unwrap_or(1);
     let length = args.from.saturating_add(Source::USUAL_LENGTH);

@@ -198,3 +198,46 @@ fn profile_counts_the_same_of_a_game_and_of_its_recording() {
         parts.map(|it| replayed[it].as_u64().unwrap()).iter().sum::<u64>()
     );
 }
+
+#[test]
+fn no_output_is_written_over_an_input_or_another_output() {
+    let desk = Desk::new();
+    desk.write("w.txt", b"0 all move 320\n");
+    desk.text("run --seconds 1 --record a.qsr");
+    let recording = desk.read("a.qsr");
+    let failures = [
+        "run --record ./n.qsr --packets n.qsr",
+        "run --script w.txt --record ./w.txt",
+        "run --script w.txt --packets w.txt",
+        "profile --replay a.qsr --folded a.qsr",
+        "view --script w.txt -o w.txt",
+    ];
+    assert_snapshot!(failures.map(|args| desk.failure(args)).join("\n"), @r"
+    2 error: --packets names the recording
+    2 error: --record names the script
+    2 error: --packets names the script
+    2 error: --folded names the recording
+    2 error: --output names the script
+    ");
+
+    let held = fs::File::open(desk.0.path().join("a.qsr")).unwrap();
+    held.lock().unwrap();
+    let failure = desk.failure("run --record a.qsr");
+    assert_eq!(failure, "1 error: a.qsr: another server is recording to it");
+    assert!(desk.read("a.qsr") == recording);
+}
+
+#[test]
+fn a_replay_that_its_log_stops_gives_no_verdict() {
+    let desk = Desk::new();
+    desk.text("run --seconds 1 --record a.qsr");
+    let (status, out, _) = desk.run("replay a.qsr --packets none/x --json");
+    let verdict: Value = serde_json::from_str(&out).unwrap();
+    assert_eq!((status, &verdict["is_identical"]), (1, &Value::Null));
+    assert!(!desk.run("replay a.qsr --packets none/x").2.contains("identical"));
+}
+
+#[test]
+fn an_error_cannot_steer_the_terminal() {
+    assert!(Desk::new().failure("replay a\u{1b}[2J").contains("a?[2J"));
+}

@@ -28,6 +28,9 @@ pub enum Problem {
     /// The file cannot be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// A running game has the file.
+    #[error("another server is recording to it")]
+    InUse,
     /// The file is something else.
     #[error("it is not a recording")]
     NotARecording,

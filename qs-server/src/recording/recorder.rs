@@ -1,7 +1,7 @@
 //! [`Recorder`]: writes a recording while its game runs.
 
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -76,13 +76,23 @@ impl Recorder {
         }
     }
 
-    /// A recorder that replaces a file. A new one is for its owner's eyes only.
+    /// A recorder that replaces a file, unless another is recording to it. A new one is for its owner's eyes only.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let (name, mut options) = (path.as_ref().display().to_string(), File::options());
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create(true).truncate(true).open(path);
-        Ok(Self::new(&name, file.map_err(|error| Problem::from(error).of(&name))?))
+        let open = || {
+            let file = options.write(true).create(true).truncate(false).open(path)?;
+            // A pipe or a device has nothing to lose.
+            if file.metadata()?.is_file() {
+                if let Err(TryLockError::WouldBlock) = file.try_lock() {
+                    return Err(Problem::InUse);
+                }
+                file.set_len(0)?;
+            }
+            Ok(file)
+        };
+        Ok(Self::new(&name, open().map_err(|problem| problem.of(&name))?))
     }
 
     /// Notes where the game's files are, so that a replay need not be told.

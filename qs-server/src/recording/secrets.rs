@@ -9,7 +9,7 @@ use qs_network::wire::Applicant;
 use crate::console::{Command, quote, statements};
 
 const PASSWORDS: [&str; 3] = ["password", "rcon_password", "spectator_password"];
-const SETTERS: [&str; 5] = ["set", "seta", "setfl", "set_calc", "seta_calc"];
+const SETTERS: [&str; 6] = ["set", "seta", "setfl", "set_calc", "seta_calc", "toggle"];
 /// The commands whose words after the first are more commands.
 const WRAPPERS: [&str; 4] = ["alias", "newalias", "defer", "in"];
 const MAX_WRAPPERS: usize = 8;
@@ -64,8 +64,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_way_to_set_a_password_loses_it_and_other_text_stays() {
+    fn a_password_that_is_set_is_lost_and_other_text_stays() {
         for (text, expected) in [
+            ("toggle password one two", "password hidden"),
             ("password sesame", "password hidden"),
             ("map a; SETA Rcon_Password \"a;b\" ;say x\n", "map a;Rcon_Password hidden;say x\n"),
             ("set spectator_password open sesame", "spectator_password hidden"),

@@ -67,6 +67,20 @@ fn a_field_is_found_however_it_is_written_and_whatever_changes_it() {
 }
 
 #[test]
+fn a_class_or_a_field_can_be_allowed_whatever_its_name() {
+    let mut report = after("shove");
+    report.findings.truncate(1);
+    (report.findings[0].class, report.findings[0].field) = ("a:b".into(), "Thing::hp".into());
+    let patterns = ["a:b", "a:b:Thing::hp", "*:Thing::hp", "*", "a", "a:b:hp", "*:Thing"];
+    let is_allowed = patterns.map(|pattern| {
+        let mut report = report.clone();
+        report.allow(pattern);
+        report.findings.is_empty()
+    });
+    assert_eq!(is_allowed, [true, true, true, true, false, false, false]);
+}
+
+#[test]
 fn what_leaves_no_player_with_an_old_value_is_not_reported() {
     for case in ["lift", "tinker", "flag_later", "load flag_all", "shut", "stow", "replace"] {
         let report = after(case);

@@ -49,7 +49,7 @@ pub struct StaleFinder {
 }
 
 /// What a [`StaleFinder`] found. It displays as a report, and serializes as the same facts.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct StaleReport {
     /// How many updates were sent.
@@ -61,7 +61,7 @@ pub struct StaleReport {
 }
 
 /// A field that a player went on holding an old value of.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct StaleField {
     /// The entity's number.
@@ -165,10 +165,11 @@ impl StaleReport {
     /// Leaves out what a game does on purpose, such as a missile that clients move themselves.
     /// `pattern` is `CLASS` or `CLASS:FIELD`, and `*` stands for any class.
     pub fn allow(&mut self, pattern: &str) {
-        let (class, field) =
-            pattern.rsplit_once(':').map_or((pattern, None), |it| (it.0, Some(it.1)));
+        // Either name may have colons of its own.
         self.findings.retain(|it| {
-            !((class == "*" || class == it.class) && field.is_none_or(|field| field == it.field))
+            let rests = ["*", &it.class].map(|class| pattern.strip_prefix(class));
+            let fits = |rest: &str| rest.is_empty() || rest.strip_prefix(':') == Some(&it.field);
+            !rests.into_iter().flatten().any(fits)
         });
     }
 }
