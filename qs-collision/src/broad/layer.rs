@@ -16,6 +16,8 @@ const CELLS_PER_BOX: usize = 24;
 /// Within this distance of the origin, sums of coordinates are right to within `SLACK`.
 const RANGE: f32 = (1 << 22) as f32;
 const SLACK: f32 = 1.0;
+/// How many cells a query searches at once.
+const BATCH: usize = 32;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -135,21 +137,45 @@ impl Layer {
             return;
         };
         let wanted = (u64::MAX >> (ROW_CELLS as i32 - count.x)).rotate_left(first.x as u32);
+        let (mut lists, mut gathered) = ([NONE; BATCH], 0);
         for z in first.z..first.z + count.z {
             for y in first.y..first.y + count.y {
                 let row = self.row_of(y, z);
                 let mut cells = self.occupied[row] & wanted;
                 while cells != 0 {
-                    let mut slot = self.heads[row * ROW_CELLS + cells.trailing_zeros() as usize];
-                    while let Some(entry) = self.entries.get(slot as usize) {
-                        if entry.touches(mins, maxs) {
-                            found.push(entry.id);
-                        }
-                        slot = entry.next;
+                    if gathered == BATCH {
+                        self.search_lists(&mut lists, mins, maxs, found);
+                        gathered = 0;
                     }
+                    lists[gathered] = self.heads[row * ROW_CELLS + cells.trailing_zeros() as usize];
+                    gathered += 1;
                     cells &= cells - 1;
                 }
             }
+        }
+        self.search_lists(&mut lists[..gathered], mins, maxs, found);
+    }
+
+    /// Goes down all the lists in step, so that their waits for memory overlap.
+    #[inline]
+    fn search_lists(
+        &self,
+        mut lists: &mut [u32],
+        mins: Vec3A,
+        maxs: Vec3A,
+        found: &mut Vec<BoxId>,
+    ) {
+        while !lists.is_empty() {
+            let mut unfinished = 0;
+            for index in 0..lists.len() {
+                let entry = &self.entries[lists[index] as usize];
+                lists[unfinished] = entry.next;
+                unfinished += usize::from(entry.next != NONE);
+                if entry.touches(mins, maxs) {
+                    found.push(entry.id);
+                }
+            }
+            lists = &mut lists[..unfinished];
         }
     }
 

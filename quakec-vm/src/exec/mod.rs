@@ -290,7 +290,7 @@ impl Core {
 
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
-    #[inline]
+    #[inline(always)]
     pub fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {
@@ -299,7 +299,7 @@ impl Core {
         } else if self.suspended.len() == MAX_DEPTH {
             return Err(Cause::TooDeep(MAX_DEPTH).into());
         }
-        self.plan_pause(1);
+        self.plan_pause(0);
         self.suspended.push((self.site, self.depth));
         self.site =
             Site { at: self.main.code.host(), callee: function.0, arguments: arguments as u32 };

@@ -115,6 +115,14 @@ fn a_hot_function_comes_to_be_compiled_and_none_is_without_the_jit() {
 }
 
 #[test]
+fn a_function_that_only_the_host_calls_and_that_calls_nothing_gets_hot() {
+    let config = Config::default().jit(Jit::Early);
+    let mut rig = Rig::with(progs("float x; fn main; ADD_F x 1 x"), &config);
+    (0..100).for_each(|_| _ = rig.run("main"));
+    assert_eq!((rig.vm.compiled_functions(), rig.global::<f32>("x")), (1, 100.0));
+}
+
+#[test]
 fn the_host_can_change_a_constant() {
     let seen = both(LOOP, Config::default(), |rig| {
         let before = rig.run("main");

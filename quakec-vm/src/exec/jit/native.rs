@@ -205,7 +205,7 @@ impl Core {
 
     #[inline(never)]
     fn land(&mut self, status: u32) -> Result<Event> {
-        self.plan_pause(1);
+        self.plan_pause(0);
         match status {
             RETURNED | RETURNED_LOW => self.refund(),
             DONE => {}
