@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread::JoinHandle;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -127,12 +126,7 @@ impl Compiler {
 /// Takes units, and gives their code at once or later. Dropping it leaks the code.
 pub enum Worker {
     Inline(Box<Compiler>, Vec<Compiled>),
-    Thread {
-        units: Sender<Unit>,
-        compiled: Receiver<Compiled>,
-        is_dismissed: Arc<AtomicBool>,
-        thread: JoinHandle<Option<Compiler>>,
-    },
+    Thread { units: Sender<Unit>, compiled: Receiver<Compiled>, is_dismissed: Arc<AtomicBool> },
 }
 
 impl Worker {
@@ -147,16 +141,19 @@ impl Worker {
         let is_dismissed = Arc::new(AtomicBool::new(false));
         let must_stop = Arc::clone(&is_dismissed);
         let work = move || {
-            let mut compiler = Compiler::new(target)?;
+            let Some(mut compiler) = Compiler::new(target) else { return };
             for first in &queue {
                 let batch = [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH);
                 let batch = batch.take_while(|_| !must_stop.load(Ordering::Relaxed));
                 compiler.compile(batch).into_iter().for_each(|code| _ = done.send(code));
             }
-            Some(compiler)
+            if must_stop.load(Ordering::Acquire) {
+                // SAFETY: only `free` dismisses, and its caller has made the promise.
+                unsafe { compiler.module.free_memory() };
+            }
         };
-        let thread = std::thread::Builder::new().name("quakec-jit".into()).spawn(work).ok()?;
-        Some(Self::Thread { units, compiled, is_dismissed, thread })
+        std::thread::Builder::new().name("quakec-jit".into()).spawn(work).ok()?;
+        Some(Self::Thread { units, compiled, is_dismissed })
     }
 
     pub fn submit(&mut self, unit: Unit) {
@@ -174,23 +171,17 @@ impl Worker {
         }
     }
 
-    /// Ends the thread, after the unit that it is on, and frees all the code.
+    /// Frees all the code. A thread does that itself and ends, after the unit that it is on, so
+    /// that a change of level does not wait for it.
     ///
     /// # Safety
     ///
     /// None of that code is running, or will run.
     pub unsafe fn free(self) {
-        let compiler = match self {
-            Self::Inline(compiler, _) => Some(*compiler),
-            Self::Thread { units, is_dismissed, thread, .. } => {
-                is_dismissed.store(true, Ordering::Relaxed);
-                drop(units);
-                thread.join().ok().flatten()
-            }
-        };
-        if let Some(compiler) = compiler {
+        match self {
             // SAFETY: the caller's promise.
-            unsafe { compiler.module.free_memory() };
+            Self::Inline(compiler, _) => unsafe { compiler.module.free_memory() },
+            Self::Thread { is_dismissed, .. } => is_dismissed.store(true, Ordering::Release),
         }
     }
 }

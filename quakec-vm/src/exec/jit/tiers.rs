@@ -20,6 +20,9 @@ use crate::exec::{Core, Instr, Intrinsic, Loaded};
 
 /// Bounds the code of one machine. A step of a real game takes some 50 bytes.
 const MAX_COMPILED_STEPS: usize = 1 << 20;
+/// The turns that a machine runs before it warms anything: a few milliseconds, which is what
+/// starting Cranelift takes.
+const WARM_UP_TURNS: u32 = 300_000;
 
 /// A function is compiled once it has run about as long as that takes: in turns, for a function
 /// and for each of its statements that has run.
@@ -78,6 +81,7 @@ pub struct Tiers {
     pub records: Vec<Record>,
     points: FxHashMap<*const Instr, (u16, u32)>,
     steps: usize,
+    warm_up: u32,
 }
 
 /// A function, in each of the ways that it is numbered.
@@ -101,18 +105,23 @@ impl Tiers {
             records: Vec::new(),
             points: FxHashMap::default(),
             steps: 0,
+            warm_up: if mode == Jit::Hot { WARM_UP_TURNS } else { 0 },
         }
     }
 
     fn price(&self) -> Price {
         match self.mode {
-            Jit::Hot => Price { function: 1500, statement: 90 },
+            Jit::Hot => Price { function: 2000, statement: 130 },
             Jit::Always => Price { function: 0, statement: 0 },
             _ => Price { function: 4, statement: 0 },
         }
     }
 
     pub fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
+        self.warm_up = self.warm_up.saturating_sub(turns);
+        if self.warm_up > 0 {
+            return;
+        }
         let (place, price) = (core.place(routine), self.price());
         let (notes, tier) = (&self.notes[place.program], &mut self.tiers[routine as usize]);
         let body = notes.bodies[place.function].clone();
