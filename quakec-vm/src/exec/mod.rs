@@ -290,7 +290,7 @@ impl Core {
 
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
-    #[inline(always)]
+    #[inline]
     pub fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {

@@ -149,7 +149,7 @@ pub(crate) struct Native {
 
 impl Native {
     /// Runs it on the core that gave it, and goes on in the interpreter up to the next event.
-    #[inline(always)]
+    #[inline]
     pub fn run<O: Outside>(self, outside: &mut O) -> Result<Event> {
         let state = &outside.core().jit;
         let (identity, epoch) = (state.identity(), state.epoch);
