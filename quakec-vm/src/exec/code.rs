@@ -117,15 +117,20 @@ impl Code {
         self.instrs.as_ptr().wrapping_add(self.statements + 1)
     }
 
+    /// The index of any of its instructions.
+    pub fn index(&self, ip: *const Instr) -> Option<usize> {
+        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
+        (index < self.instrs.len()).then_some(index)
+    }
+
     /// The index of the statement at `ip`, if it is one.
     pub fn statement(&self, ip: *const Instr) -> Option<usize> {
-        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
-        (index < self.statements).then_some(index)
+        self.index(ip).filter(|&index| index < self.statements)
     }
 
     /// The statement that runs at `ip`, which may be a far jump's way there.
     pub fn destination(&self, ip: *const Instr) -> Option<*const Instr> {
-        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
+        let index = self.index(ip)?;
         let far_jumps = self.statements + 3..self.first_entry;
         match far_jumps.contains(&index) {
             true => Some(ip.wrapping_byte_offset(self.instrs[index].d as isize)),
@@ -138,6 +143,11 @@ impl Code {
         let Instr { a, b, c, .. } = self.instrs[statement];
         [a / 4, b / 4, c / 4]
     }
+}
+
+/// Whether a statement is the last of its block, so that going on from it costs a turn.
+pub(super) fn ends_block(index: usize) -> bool {
+    (index + 1).is_multiple_of(BLOCK)
 }
 
 /// Only a jump forward within a block may go uncounted.

@@ -432,7 +432,7 @@ impl Core {
 
     /// Whether the statement at `site` is the last of a block.
     fn ends_block(&self) -> bool {
-        self.statement(self.site.at).is_some_and(|(_, index)| (index + 1).is_multiple_of(BLOCK))
+        self.statement(self.site.at).is_some_and(|(_, index)| code::ends_block(index))
     }
 
     #[inline]

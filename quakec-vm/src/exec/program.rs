@@ -101,10 +101,14 @@ impl Core {
         self.introduce_to_jit();
     }
 
+    /// The routine of the innermost frame.
+    pub(super) fn innermost(&self) -> Option<u32> {
+        self.frames[..self.depth].last().map(|frame| frame.routine)
+    }
+
     /// The innermost QuakeC function that is running; null if there is none.
     pub fn running(&self) -> Function {
-        let frame = self.frames[..self.depth].last();
-        frame.map_or(Function::NULL, |frame| self.owner(frame.routine).0)
+        self.innermost().map_or(Function::NULL, |routine| self.owner(routine).0)
     }
 
     /// The function that a routine stands for.

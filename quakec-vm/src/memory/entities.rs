@@ -93,12 +93,18 @@ impl Entities {
         inside.then(|| self.first_word + entity * self.baits.len() as u32 + field)
     }
 
+    /// What a store to a field springs in an entity whose traps are all set.
+    #[inline(always)]
+    pub fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
+        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
+        Some(baits.iter().fold(0, |all, bait| all | bait))
+    }
+
     /// What a store to this field would set off; `None` if there is no such field.
     #[inline(always)]
     fn sprung(&self, entity: u32, field: u32, words: u32) -> Option<Mask> {
         let trap = self.traps.get(entity as usize)?;
-        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
-        Some(baits.iter().fold(0, |all, bait| all | bait) & trap)
+        Some(self.bait_of(field, words)? & trap)
     }
 
     /// As [`locate`](Self::locate), if a store there needs neither refusing nor recording.
@@ -218,12 +224,6 @@ impl Entities {
     /// The traps and the baits, which never move.
     pub fn tables(&self) -> [*const Mask; 2] {
         [self.traps.as_ptr(), self.baits.as_ptr()]
-    }
-
-    /// What a store to a field springs in an entity whose traps are all set.
-    pub fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
-        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
-        Some(baits.iter().fold(0, |all, bait| all | bait))
     }
 
     /// The word after the last entity that there can be.

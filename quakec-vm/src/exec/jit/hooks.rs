@@ -49,10 +49,6 @@ impl Core {
         self.programs().find_map(|(number, loaded)| Some((number, loaded, loaded.code.index(ip)?)))
     }
 
-    pub(super) fn innermost(&self) -> Option<u32> {
-        self.frames[..self.depth].last().map(|frame| frame.routine)
-    }
-
     /// The interpreter has run for some turns, and is about to run `ip`.
     pub(in crate::exec) fn sample(&mut self, ip: *const Instr, turns: u32) {
         let entered = self.locate(ip).and_then(|(_, loaded, index)| loaded.code.entered(index));
@@ -124,9 +120,6 @@ impl Core {
                 handler
             }
         };
-        if self.lookout.is_some() {
-            self.native_floor = usize::MAX;
-        }
         let memory = self.memory.base();
         // SAFETY: the handler is the one for this instruction alone, and `memory` is this core's.
         unsafe { handler(ip, memory, self, 0.0, 0.0, 0.0) }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::FunctionInfo;
-use crate::exec::code::{Code, is_far};
+use crate::exec::code::{Code, ends_block, is_far};
 use crate::exec::cursor::{Cursor, Flow, Op, handler};
 use crate::exec::select::{Choice, Choices};
-use crate::exec::{BLOCK, Handler, Instr, Loaded, Stop};
+use crate::exec::{Handler, Instr, Loaded, Stop};
 use crate::progs::{Opcode, Progs};
 
 /// The handler that stops for the JIT before its instruction runs.
@@ -35,12 +35,6 @@ impl Loaded {
 }
 
 impl Code {
-    /// The index of any of its instructions.
-    pub fn index(&self, ip: *const Instr) -> Option<usize> {
-        let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
-        (index < self.instrs.len()).then_some(index)
-    }
-
     /// The routine that an instruction enters, if it is an entry.
     pub fn entered(&self, index: usize) -> Option<u32> {
         (index >= self.first_entry).then(|| self.instrs[index].d as u32)
@@ -65,7 +59,7 @@ impl Code {
 
     pub fn unfused(progs: &Progs, index: usize) -> Handler {
         let single = Self::single(progs, index);
-        if (index + 1).is_multiple_of(BLOCK) { single.ending_block } else { single.alone }
+        if ends_block(index) { single.ending_block } else { single.alone }
     }
 
     /// Makes a function's entry run as it first did, if `stops` is false, and otherwise stop.

@@ -4,8 +4,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 
 use super::arithmetic::ONE;
 use super::{Body, Decoder};
-use crate::exec::BLOCK;
-use crate::exec::code::{Code, is_far};
+use crate::exec::code::{Code, ends_block, is_far};
 use crate::exec::jit::unit::{Calc::*, *};
 use crate::progs;
 use crate::progs::Opcode::{self, *};
@@ -96,7 +95,7 @@ impl Decoder<'_> {
         };
         // Only a way that costs no turn, and passes no checkpoint.
         let is_free = |from: usize, to: usize| {
-            body.statements.contains(&to) && !is_far(from, to) && !(to + 1).is_multiple_of(BLOCK)
+            body.statements.contains(&to) && !is_far(from, to) && !ends_block(to)
         };
         let first = progs.statements[branch].target(branch).filter(|&to| is_free(branch, to))?;
         let (mut at, mut ops) = (first, Vec::new());

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Notes;
 use super::unit::*;
-use crate::exec::code::{Code, is_far};
+use crate::exec::code::{Code, ends_block, is_far};
 use crate::exec::{BLOCK, Core, Intrinsic, Loaded, Span};
 use crate::progs::{Opcode, PARAMETERS, Role};
 pub use calls::MAX_INLINED_BODY;
@@ -288,15 +288,15 @@ impl Decoder<'_> {
 
     /// The way to the next statement.
     fn onward(&mut self, body: &Body, index: usize) -> Edge {
-        self.edge(body, index + 1, (index + 1).is_multiple_of(BLOCK).into())
+        self.edge(body, index + 1, ends_block(index).into())
     }
 
     /// The way that a statement's jump takes.
     fn jump(&mut self, body: &Body, index: usize) -> Option<Edge> {
         let target = self.program.progs.statements[index].target(index)?;
         let is_goto = self.program.progs.verified(index) == Some(Opcode::GOTO);
-        let ends_block = (index + 1).is_multiple_of(BLOCK) && !is_goto;
-        Some(self.edge(body, target, u32::from(ends_block) + u32::from(is_far(index, target))))
+        let pays_for_block = ends_block(index) && !is_goto;
+        Some(self.edge(body, target, u32::from(pays_for_block) + u32::from(is_far(index, target))))
     }
 
     fn edge(&mut self, body: &Body, to: usize, turns: u32) -> Edge {
