@@ -110,3 +110,9 @@ impl Log {
         }
     }
 }
+
+/// A byte that is not part of UTF-8 becomes the character with its number.
+pub(crate) fn decode(bytes: impl AsRef<[u8]>) -> String {
+    let chunks = bytes.as_ref().utf8_chunks();
+    chunks.flat_map(|it| it.valid().chars().chain(it.invalid().iter().map(|&b| b.into()))).collect()
+}

@@ -162,10 +162,7 @@ fn number(value: f32) -> impl Display {
     from_fn(move |f| if value.is_finite() { write!(f, "{value}") } else { f.write_str("null") })
 }
 
-/// A JSON string. A byte that is not part of UTF-8 becomes the character with its number.
+/// A JSON string.
 fn text(bytes: &[u8]) -> impl Display + use<> {
-    let chunks = bytes.utf8_chunks();
-    let characters =
-        chunks.flat_map(|c| c.valid().chars().chain(c.invalid().iter().map(|&b| b.into())));
-    serde_json::Value::String(characters.collect())
+    serde_json::Value::String(crate::output::decode(bytes))
 }

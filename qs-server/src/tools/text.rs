@@ -6,12 +6,7 @@ use std::fmt::{self, Formatter};
 use quakec_vm::Entity;
 
 use crate::Level;
-
-/// A byte that is not part of UTF-8 becomes the character with its number, as in the packet log.
-pub(crate) fn decode(bytes: impl AsRef<[u8]>) -> String {
-    let chunks = bytes.as_ref().utf8_chunks();
-    chunks.flat_map(|it| it.valid().chars().chain(it.invalid().iter().map(|&b| b.into()))).collect()
-}
+pub(crate) use crate::output::decode;
 
 pub(crate) fn class_of(level: &Level, entity: Entity) -> &[u8] {
     level.vm.text(level.vm.get(entity, level.world.fields.classname))
