@@ -9,18 +9,18 @@ use crate::world::{Audience, Kind, Vm, World, Writer, svc};
 
 /// QuakeWorld's numbers for the effects that take more than a point, or that depend on the caller.
 mod te {
-    pub const COUNTED_GUNSHOT: u8 = 2;
-    pub const EXPLOSION_WITH_SPRITE: u8 = 3;
-    pub const BLOOD: u8 = 12;
-    pub const PALETTE_EXPLOSION: u8 = 19;
-    pub const EXPLOSION: u8 = 20;
-    pub const GUNSHOT: u8 = 21;
-    pub const SPARK: u8 = 51;
-    pub const BLOOD_SHOWER: u8 = 52;
-    pub const COLOURED_EXPLOSION: u8 = 53;
-    pub const CUBE: u8 = 54;
-    pub const FLASH: u8 = 73;
-    pub const FLAME_JET: u8 = 74;
+    pub(crate) const COUNTED_GUNSHOT: u8 = 2;
+    pub(crate) const EXPLOSION_WITH_SPRITE: u8 = 3;
+    pub(crate) const BLOOD: u8 = 12;
+    pub(crate) const PALETTE_EXPLOSION: u8 = 19;
+    pub(crate) const EXPLOSION: u8 = 20;
+    pub(crate) const GUNSHOT: u8 = 21;
+    pub(crate) const SPARK: u8 = 51;
+    pub(crate) const BLOOD_SHOWER: u8 = 52;
+    pub(crate) const COLOURED_EXPLOSION: u8 = 53;
+    pub(crate) const CUBE: u8 = 54;
+    pub(crate) const FLASH: u8 = 73;
+    pub(crate) const FLAME_JET: u8 = 74;
 }
 
 /// Each builtin's number and name, and its effect's number.

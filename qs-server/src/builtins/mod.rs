@@ -15,7 +15,7 @@ mod movement;
 mod outside;
 mod precached;
 mod programs;
-pub mod reference;
+pub(crate) mod reference;
 mod resources;
 mod search;
 mod skeletons;

@@ -5,10 +5,12 @@ mod boot;
 mod cache;
 mod commands;
 mod delivery;
-mod players;
 mod probe;
+mod requests;
 mod spawn;
 mod start;
+
+use std::fmt;
 
 use bstr::BString;
 use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
@@ -32,6 +34,13 @@ pub struct Level {
     pub(crate) title: BString,
     /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let World { name, clock, .. } = &self.world;
+        f.debug_struct("Level").field("map", name).field("clock", clock).finish_non_exhaustive()
+    }
 }
 
 impl Level {
@@ -133,7 +142,7 @@ impl qs_runner::Level for Level {
     }
 
     fn run_request(&mut self, player: PlayerId, request: &Request) -> Result<()> {
-        Ok(players::run_request(&mut self.vm, &mut self.world, entity(player), request)?)
+        Ok(requests::run_request(&mut self.vm, &mut self.world, entity(player), request)?)
     }
 
     fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<()> {

@@ -89,7 +89,7 @@ fn spawn_unknown(vm: &mut Vm, world: &mut World, entity: Entity, class: &BStr) -
 }
 
 impl Spawner {
-    pub fn new(vm: &Vm, world: &World) -> Self {
+    pub(crate) fn new(vm: &Vm, world: &World) -> Self {
         let left_out = match world.var(ENGINE.skill).value() {
             _ if world.var(ENGINE.deathmatch).value() != 0.0 => NOT_DEATHMATCH,
             ..0.5 => NOT_EASY,
@@ -112,13 +112,13 @@ impl Spawner {
     }
 
     /// Whether the program, or else the server, takes an entity of this class in hand.
-    pub fn knows(&self, vm: &Vm, class: &[u8]) -> bool {
+    pub(crate) fn knows(&self, vm: &Vm, class: &[u8]) -> bool {
         let is_taken = self.check.is_some() || self.function(vm, class).is_some();
         !class.is_empty() && (is_taken || is_solid_scenery(class).is_some())
     }
 
     /// Whether the program gets each entity's text, and so can read keys that are no fields.
-    pub fn passes_text(&self) -> bool {
+    pub(crate) fn passes_text(&self) -> bool {
         self.full_text.is_some()
     }
 

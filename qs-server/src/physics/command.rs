@@ -4,10 +4,10 @@ use qs_runner::{Buttons, Command};
 use quakec_vm::{Entity, Machine, Result};
 
 use super::forces::{bound_velocity, has_netquake_physics};
-use super::frame::run_newmis;
 use super::player::quakeworld::{LONGEST_MOVE, run_move};
-use super::player::{lean, netquake, physics_hook, steered};
+use super::player::{lean, netquake, physics_hook, set_inputs, set_view, steered};
 use super::think::run_think;
+use super::turn::run_newmis;
 use crate::world::{Kind, MoveType, Presence, Vm, World};
 
 /// The engine makes up no command shorter than this, in milliseconds.
@@ -158,24 +158,6 @@ fn run_in_engine(
         return netquake::run_frame(vm, world, player);
     }
     run_move(vm, world, player, command, touched)
-}
-
-pub(super) fn set_inputs(machine: &mut Machine, world: &World, command: &Command) {
-    let globals = &world.globals;
-    machine.store(globals.input_timelength, command.timelength);
-    machine.store(globals.input_angles, command.angles);
-    machine.store(globals.input_movevalues, command.movement);
-    machine.store(globals.input_buttons, command.buttons.bits() as f32);
-    machine.store(globals.input_impulse, command.impulse as f32);
-    machine.store(globals.input_sequence, command.sequence as f32);
-    machine.store(globals.input_servertime, world.clock.time as f32);
-}
-
-pub(super) fn set_view(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
-    if machine.get(player, world.fields.fixangle) == 0.0 {
-        machine.set(player, world.fields.v_angle, command.angles);
-        machine.set(player, world.fields.movement, command.movement);
-    }
 }
 
 fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &Command) {

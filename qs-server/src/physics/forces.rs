@@ -90,3 +90,8 @@ fn correct_velocity(machine: &mut Machine, world: &World, entity: Entity, limit:
         machine.set(entity, f.velocity, bounded);
     }
 }
+
+/// Each whole height from 0 up to a step's, for lifting a body out of a solid.
+pub(super) fn heights_to_try(step_height: f32) -> impl Iterator<Item = f32> {
+    (0..=u8::MAX).map(f32::from).take_while(move |&height| height < step_height)
+}

@@ -3,13 +3,9 @@
 use quakec_vm::{Entity, Result};
 
 use super::command::run_player;
-use super::think::run_think;
-use super::{player, push, toss};
+use super::turn::{has_newmis, run_newmis, run_once};
 use crate::console::ENGINE;
-use crate::world::{Kind, MoveType, Vm, World};
-
-/// How far a new missile is moved at once, in seconds.
-const NEWMIS_FRAME: f64 = 0.05;
+use crate::world::{MoveType, Vm, World};
 
 pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
     vm.store(world.globals.other, Entity::WORLD);
@@ -55,7 +51,7 @@ fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
         current = if retouch || has_newmis(vm, world) {
             world.entities.after(entity).next()
         } else {
-            next_awake(vm, world, entity.index() + 1)
+            world.next_awake(vm, entity.index() + 1)
         };
     }
     if retouch {
@@ -65,96 +61,10 @@ fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
     Ok(())
 }
 
-/// The first entity from `first` on that may have work. Most entities of a large level have none,
-/// and looking at each would cost a cache miss.
-#[inline]
-pub(super) fn next_awake(vm: &mut Vm, world: &mut World, first: usize) -> Option<Entity> {
-    while let Some(entity) = vm.take_written(world.watches.wakers) {
-        world.entities.awake.insert(entity.index());
-    }
-    const BITS: usize = usize::BITS as usize;
-    let (blocks, mut index) = (world.entities.awake.as_slice(), first / BITS);
-    let mut block = blocks.get(index)? & usize::MAX << (first % BITS);
-    while block == 0 {
-        index += 1;
-        block = *blocks.get(index)?;
-    }
-    Some(Entity::new((index * BITS) as u32 + block.trailing_zeros()))
-}
-
 /// Whether a frame would do nothing to an entity until one of its waking fields is written.
 fn is_idle(vm: &Vm, world: &World, entity: Entity) -> bool {
     !world.entities.is_live(entity)
         || world.movetype(vm, entity) == MoveType::None
             && vm.get(entity, world.fields.nextthink) <= 0.0
             && vm.get(entity, world.fields.customphysics).is_null()
-}
-
-/// Runs an entity that is no player, unless it has had this frame's turn as `newmis`.
-fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
-    let (frame, ran_in) = (world.motion.frame, &mut world.motion.ran_in);
-    if ran_in.len() <= entity.index() {
-        ran_in.resize(entity.index() + 1, 0);
-    }
-    if std::mem::replace(&mut ran_in[entity.index()], frame) == frame {
-        return Ok(());
-    } else if world.kind == Kind::QuakeWorld {
-        vm.set(entity, world.fields.lastruntime, world.clock.time as f32);
-    }
-    run_entity(vm, world, entity)
-}
-
-/// Gives an entity one frame of its move type, thinks included.
-pub(super) fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
-    let custom = vm.get(entity, world.fields.customphysics);
-    if !custom.is_null() {
-        world.set_time(vm, world.clock.time);
-        return world.call_as(vm, entity, custom);
-    }
-    match world.movetype(vm, entity) {
-        MoveType::None => run_think(vm, world, entity).map(drop),
-        MoveType::Walk => player::walk(vm, world, entity),
-        MoveType::Fly | MoveType::FlyWorldOnly if world.entities.is_player_slot(entity) => {
-            player::walk(vm, world, entity)
-        }
-        MoveType::Push | MoveType::PushPull => push::run_pusher(vm, world, entity),
-        MoveType::NoClip | MoveType::AngleNoClip => toss::noclip(vm, world, entity),
-        MoveType::Step => toss::step(vm, world, entity),
-        MoveType::Follow => toss::follow(vm, world, entity),
-        MoveType::Fly
-        | MoveType::FlyWorldOnly
-        | MoveType::FlyMissile
-        | MoveType::Swim
-        | MoveType::Toss
-        | MoveType::Bounce
-        | MoveType::BounceMissile => toss::toss(vm, world, entity),
-        MoveType::RigidBody => {
-            run_think(vm, world, entity)?;
-            world.link_and_touch(vm, entity)
-        }
-        MoveType::SixDegrees | MoveType::WallWalk | MoveType::Unknown => Ok(()),
-    }
-}
-
-#[inline]
-fn has_newmis(vm: &Vm, world: &World) -> bool {
-    !vm.load(world.globals.newmis).is_world()
-        && world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on()
-}
-
-/// Gives the missile in `newmis` its first move at once, to hide the shooter's lag.
-#[inline]
-pub(super) fn run_newmis(vm: &mut Vm, world: &mut World) -> Result<()> {
-    if !has_newmis(vm, world) {
-        return Ok(());
-    }
-    let missile = vm.load(world.globals.newmis);
-    vm.store(world.globals.newmis, Entity::WORLD);
-    if world.entities.is_live(missile) {
-        world.frametime = NEWMIS_FRAME;
-        run_once(vm, world, missile)?;
-    }
-    // The rest of the frame has the global's length, rounded or changed as it may be.
-    world.frametime = vm.load(world.globals.frametime).into();
-    Ok(())
 }

@@ -1,4 +1,7 @@
 //! Physics frames, and the commands that move players.
+//!
+//! `frame` runs `command`, which runs `player`, which like `frame` gives entities their `turn`. The
+//! other modules are the move types, and what those share.
 
 mod command;
 mod forces;
@@ -9,6 +12,8 @@ mod push;
 mod slide;
 mod think;
 mod toss;
+mod turn;
+mod walk;
 mod water;
 
 pub(crate) use command::{run_bots, run_command};

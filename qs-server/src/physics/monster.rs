@@ -64,7 +64,7 @@ enum Step {
 
 impl<'a> Monster<'a> {
     /// The entity in `self`, unless it is falling.
-    pub fn this(vm: &'a mut Vm, world: &'a mut World) -> Option<Self> {
+    pub(crate) fn this(vm: &'a mut Vm, world: &'a mut World) -> Option<Self> {
         let entity = vm.load(world.globals.this);
         let ground = Ground::of(vm, world, entity);
         let can_move =
@@ -73,7 +73,7 @@ impl<'a> Monster<'a> {
     }
 
     /// `walkmove`: one step in a direction, whichever way the monster faces.
-    pub fn walk(mut self, yaw: f32, distance: f32, reports: bool) -> Result<bool> {
+    pub(crate) fn walk(mut self, yaw: f32, distance: f32, reports: bool) -> Result<bool> {
         self.reports = reports;
         let step = self.step(self.ground.stride(yaw, distance))?;
         if step != Step::Refused {
@@ -86,7 +86,7 @@ impl<'a> Monster<'a> {
     }
 
     /// `movetogoal`: one step onwards, or in a new direction.
-    pub fn chase(mut self, distance: f32) -> Result<()> {
+    pub(crate) fn chase(mut self, distance: f32) -> Result<()> {
         let (f, entity) = (&self.world.fields, self.entity);
         let goal = self.vm.get(entity, f.goalentity);
         let within_a_step = self.world.reach(self.vm, entity).grown(distance);

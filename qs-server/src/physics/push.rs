@@ -5,7 +5,6 @@ use qs_collision::Bounds;
 use quakec_vm::library::{angle_vectors, length};
 use quakec_vm::{Entity, Machine, Result};
 
-use super::frame::next_awake;
 use super::slide::push_entity;
 use super::think::think;
 use crate::world::{Flags, MoveType, Place, Solid, Vm, World};
@@ -238,7 +237,7 @@ impl Push<'_> {
         followers_too: bool,
     ) -> Option<Entity> {
         // Whatever has a move type is awake.
-        while let Some(next) = next_awake(vm, world, entity.index() + 1) {
+        while let Some(next) = world.next_awake(vm, entity.index() + 1) {
             entity = next;
             let movable = match world.movetype(vm, entity) {
                 MoveType::Push | MoveType::None | MoveType::NoClip | MoveType::AngleNoClip => false,

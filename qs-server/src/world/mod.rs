@@ -1,40 +1,18 @@
 //! One level's state beside its machine, and the operations that builtins and physics share.
+//!
+//! Each folder adds the methods of one subject to [`World`], and builds on those before it:
+//! `shared`, `program`, `resources`, `entities`, `space`, `deferred`, `messages`, `clients`. `files`
+//! stands beside `entities`, because a file that is carried between levels names entities.
 
-mod autocvars;
 mod clients;
-mod contents;
+mod deferred;
 mod entities;
-mod faces;
-mod fields;
 pub(crate) mod files;
-mod globals;
-mod index;
-mod keys;
-mod known_vars;
-mod link;
-mod looks;
 mod messages;
-mod motion;
-mod netquake;
-mod outside;
-mod pause;
-mod precache;
-mod routes;
+mod program;
+mod resources;
 mod shared;
-mod shown;
-mod signon;
-mod skeletons;
-mod sound;
-mod surroundings;
-mod tags;
-mod threads;
-mod touch;
-mod trace;
-mod trace_globals;
-mod tuning;
-mod values;
-mod watchpoint;
-mod writer;
+mod space;
 
 use std::fmt::Display;
 
@@ -42,36 +20,17 @@ use bstr::BString;
 use qs_assets::Map;
 use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
-use quakec_vm::{Entity, Function, Host, Result, Warning, Watch};
+use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub use clients::Stat;
-pub(crate) use clients::{Client, Clients, Flood, Presence, SpawnParms};
-pub(crate) use clients::{StatSource, Stats};
-pub(crate) use contents::quake_contents;
-pub(crate) use entities::{Entities, Slot};
-pub(crate) use fields::Fields;
-pub(crate) use globals::Hooks;
-pub(crate) use index::Wanted;
-pub(crate) use keys::Key;
-pub(crate) use link::{BODIES, BRUSHES, Foothold, Space, TRIGGERS};
-pub(crate) use messages::{Audience, Destination, Pending, PrintLevel};
-pub(crate) use motion::{Motion, Place, Quarry};
-pub(crate) use outside::Outside;
-pub(crate) use precache::{Models, Names};
-pub(crate) use routes::{Route, Routes, Waypoints};
-pub(crate) use shared::Shared;
-pub(crate) use shown::Shown;
-pub(crate) use signon::Signon;
-pub(crate) use skeletons::{BLANK_BONE, Skeleton, Skeletons};
-pub(crate) use sound::{Sound, SoundFlags};
-pub(crate) use surroundings::Surroundings;
-pub(crate) use tags::{bone_index, bone_number, place};
-pub(crate) use threads::{Sleeper, Threads};
-pub(crate) use trace::{Hit, MoveKind};
-pub(crate) use tuning::Tuning;
-pub(crate) use values::{Flags, MoveType, Solid};
-pub(crate) use watchpoint::Watchpoint;
-pub(crate) use writer::{Writer, svc};
+pub(crate) use clients::{Pause, StatSource, Stats};
+pub(crate) use deferred::*;
+pub(crate) use entities::*;
+pub(crate) use messages::*;
+pub(crate) use program::*;
+pub(crate) use resources::*;
+pub(crate) use shared::*;
+pub(crate) use space::*;
 
 use crate::console::{ENGINE, Var, VarId};
 
@@ -85,23 +44,9 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub fn of(progs: &quakec_vm::Progs) -> Self {
+    pub(crate) fn of(progs: &quakec_vm::Progs) -> Self {
         if progs.crc() == 54730 { Self::QuakeWorld } else { Self::NetQuake }
     }
-}
-
-/// The sets of fields whose writes the machine records for us.
-pub(crate) struct Watches {
-    /// What the rules of sight read.
-    pub facts: Watch,
-    pub send_flags: Watch,
-    /// What can give an idle entity something to do in a physics frame.
-    pub wakers: Watch,
-    pub solid: Watch,
-    /// Every field, once a client across the network has been shown anything.
-    pub looks: Watch,
-    /// Has no fields until a recording needs checksums.
-    pub audit: Watch,
 }
 
 /// The host of a level's machine.
@@ -112,35 +57,35 @@ pub(crate) struct World {
     /// The map's name, as `map` was given it.
     pub name: BString,
     pub map: Map,
-    pub faces: faces::FaceCache,
+    pub faces: FaceCache,
     pub fields: Fields,
-    pub globals: globals::Globals,
+    pub globals: Globals,
     pub hooks: Hooks,
     /// The file of each program in the machine.
     pub program_files: Vec<BString>,
-    pub autocvars: autocvars::Autocvars,
-    pub threads: threads::Threads,
+    pub autocvars: Autocvars,
+    pub threads: Threads,
     pub routes: Routes,
-    pub pause: pause::Pause,
+    pub pause: Pause,
     pub watchpoint: Option<Watchpoint>,
     /// Console statements whose text is for a player, to run when the frame ends.
     pub redirected: Vec<(Entity, BString)>,
     pub watches: Watches,
-    pub known_vars: known_vars::KnownVars,
-    pub index: index::Index,
+    pub known_vars: KnownVars,
+    pub index: Index,
     pub entities: Entities,
-    pub space: link::Space,
-    pub motion: motion::Motion,
-    pub trace_globals: trace_globals::TraceGlobals,
-    pub models: precache::Models,
-    pub skeletons: skeletons::Skeletons,
-    pub sounds: precache::Names,
-    pub effects: precache::Names,
+    pub space: Space,
+    pub motion: Motion,
+    pub trace_globals: TraceGlobals,
+    pub models: Models,
+    pub skeletons: Skeletons,
+    pub sounds: Names,
+    pub effects: Names,
     /// The models of the weapons that QuakeWorld players are seen to hold.
-    pub held_weapons: precache::Names,
-    pub signon: signon::Signon,
-    pub messages: messages::Pending,
-    pub translation: netquake::Translation,
+    pub held_weapons: Names,
+    pub signon: Signon,
+    pub messages: Pending,
+    pub translation: Translation,
     pub outbox: Outbox,
     pub files: files::OpenFiles,
     pub stats: Stats,
@@ -169,7 +114,7 @@ impl Host for World {
 
 impl World {
     /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
-    pub fn new(vm: &mut Vm, name: BString, map: Map) -> Result<Self> {
+    pub(crate) fn new(vm: &mut Vm, name: BString, map: Map) -> Result<Self> {
         let fields = Fields::declare(vm)?;
         let watches = Watches {
             facts: vm.watch()?,
@@ -183,27 +128,27 @@ impl World {
         Ok(Self {
             shared: Shared::default(),
             kind: Kind::of(vm.progs()),
-            globals: globals::Globals::declare(vm)?,
+            globals: Globals::declare(vm)?,
             hooks: Hooks::find(vm),
             program_files: Vec::new(),
             autocvars: Default::default(),
             threads: Default::default(),
             routes: Routes::default(),
-            pause: pause::Pause::default(),
+            pause: Pause::default(),
             watchpoint: None,
             redirected: Vec::new(),
             entities: Entities::new(),
-            space: link::Space::new(map.world().bounds()),
-            motion: motion::Motion::default(),
-            trace_globals: trace_globals::TraceGlobals::declare(vm)?,
-            models: precache::Models::new(),
-            skeletons: skeletons::Skeletons::default(),
-            sounds: precache::Names::new("precached sounds"),
-            effects: precache::Names::new("particle effects"),
-            held_weapons: precache::Names::new("models of held weapons"),
-            signon: signon::Signon::default(),
-            messages: messages::Pending::default(),
-            translation: netquake::Translation::default(),
+            space: Space::new(map.world().bounds()),
+            motion: Motion::default(),
+            trace_globals: TraceGlobals::declare(vm)?,
+            models: Models::new(),
+            skeletons: Skeletons::default(),
+            sounds: Names::new("precached sounds"),
+            effects: Names::new("particle effects"),
+            held_weapons: Names::new("models of held weapons"),
+            signon: Signon::default(),
+            messages: Pending::default(),
+            translation: Translation::default(),
             outbox: Outbox::new(),
             files: files::OpenFiles::default(),
             stats: Stats::default(),
@@ -216,23 +161,23 @@ impl World {
             gravity: 0.0,
             loading: true,
             leaving: false,
-            faces: faces::FaceCache::default(),
+            faces: FaceCache::default(),
             name,
             map,
             fields,
             watches,
             known_vars: Default::default(),
-            index: index::Index::new(vm)?,
+            index: Index::new(vm)?,
         })
     }
 
     #[inline]
-    pub fn var(&self, id: VarId) -> &Var {
+    pub(crate) fn var(&self, id: VarId) -> &Var {
         &self.shared.console.vars[id]
     }
 
     /// Decides by the variables whether the map works out who can hear what.
-    pub fn apply_phs_policy(&mut self) {
+    pub(crate) fn apply_phs_policy(&mut self) {
         let policy = qs_visibility::PhsPolicy::from_cvar(self.var(ENGINE.sv_calcphs).integer());
         let is_solo =
             [ENGINE.coop, ENGINE.deathmatch].iter().all(|&id| self.var(id).value() == 0.0);
@@ -240,7 +185,7 @@ impl World {
     }
 
     /// Prints for a developer only.
-    pub fn debug(&mut self, text: impl Display) {
+    pub(crate) fn debug(&mut self, text: impl Display) {
         if self.var(ENGINE.developer).is_on() {
             self.shared.log.print(text.to_string());
         }
@@ -248,13 +193,18 @@ impl World {
 
     /// Sets the global `time`.
     #[inline]
-    pub fn set_time(&self, vm: &mut Vm, time: f64) {
+    pub(crate) fn set_time(&self, vm: &mut Vm, time: f64) {
         vm.store(self.globals.time, time as f32);
     }
 
     /// Calls `function` as `entity`, unless it is null.
     #[inline]
-    pub fn call_as(&mut self, vm: &mut Vm, entity: Entity, function: Function) -> Result<()> {
+    pub(crate) fn call_as(
+        &mut self,
+        vm: &mut Vm,
+        entity: Entity,
+        function: Function,
+    ) -> Result<()> {
         if function.is_null() {
             return Ok(());
         }

@@ -6,15 +6,12 @@
 pub(super) mod netquake;
 mod pmove;
 pub(super) mod quakeworld;
-mod walk;
 
 use glam::Vec3;
 use qs_collision::Bounds;
 use qs_runner::Command;
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Function, Machine, to_int};
-
-pub(super) use walk::walk;
 
 use crate::console::ENGINE;
 use crate::world::World;
@@ -86,7 +83,20 @@ fn edge_probe(origin: Vec3, size: Bounds, velocity: Vec3, speed: f32) -> [Vec3; 
     [start, start.with_z(start.z - 34.0)]
 }
 
-/// Each whole height from 0 up to a step's, for lifting a body out of a solid.
-fn heights_to_try(step_height: f32) -> impl Iterator<Item = f32> {
-    (0..=u8::MAX).map(f32::from).take_while(move |&height| height < step_height)
+pub(super) fn set_inputs(machine: &mut Machine, world: &World, command: &Command) {
+    let globals = &world.globals;
+    machine.store(globals.input_timelength, command.timelength);
+    machine.store(globals.input_angles, command.angles);
+    machine.store(globals.input_movevalues, command.movement);
+    machine.store(globals.input_buttons, command.buttons.bits() as f32);
+    machine.store(globals.input_impulse, command.impulse as f32);
+    machine.store(globals.input_sequence, command.sequence as f32);
+    machine.store(globals.input_servertime, world.clock.time as f32);
+}
+
+pub(super) fn set_view(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
+    if machine.get(player, world.fields.fixangle) == 0.0 {
+        machine.set(player, world.fields.v_angle, command.angles);
+        machine.set(player, world.fields.movement, command.movement);
+    }
 }

@@ -5,10 +5,13 @@ use qs_collision::Bounds;
 use quakec_vm::library::{angle_vectors, length, normalize};
 use quakec_vm::{Entity, Machine, Result, to_int};
 
-use super::{AIR_SPEED, accelerated, decay_punch, edge_probe, lean, physics_hook, swimming_speed};
+use super::{
+    AIR_SPEED, accelerated, decay_punch, edge_probe, lean, physics_hook, set_inputs, set_view,
+    swimming_speed,
+};
 use crate::console::ENGINE;
-use crate::physics::command::{set_inputs, set_view};
-use crate::physics::frame::run_entity;
+
+use crate::physics::turn::run_entity;
 use crate::physics::water::ON_LADDER;
 use crate::world::{Flags, Kind, MoveKind, MoveType, Vm, World};
 

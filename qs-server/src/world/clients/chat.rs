@@ -3,9 +3,8 @@
 use bstr::ByteSlice;
 use quakec_vm::Entity;
 
-use super::Client;
 use crate::console::{Command, ENGINE};
-use crate::world::{PrintLevel, World};
+use crate::world::{Client, Flood, PrintLevel, World};
 
 const MAX_CHAT: usize = 1000;
 
@@ -13,14 +12,6 @@ const MAX_CHAT: usize = 1000;
 pub(super) enum Circle {
     Everybody,
     Team,
-}
-
-/// A leaky bucket of a client's messages.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Flood {
-    pub messages: f64,
-    pub spoke_at: f64,
-    pub silent_until: f64,
 }
 
 /// Counts a message, or gives the seconds for which the client is silenced.

@@ -12,7 +12,7 @@ const MAX_LINE: usize = 8192;
 
 impl World {
     /// Runs a line that a player sent. A program with `SV_ParseClientCommand` gets it instead.
-    pub fn receive_client_command(
+    pub(crate) fn receive_client_command(
         &mut self,
         vm: &mut Vm,
         player: Entity,
@@ -32,7 +32,12 @@ impl World {
     }
 
     /// Runs one of the engine's own commands for a client.
-    pub fn run_client_command(&mut self, vm: &mut Vm, player: Entity, line: &[u8]) -> Result<()> {
+    pub(crate) fn run_client_command(
+        &mut self,
+        vm: &mut Vm,
+        player: Entity,
+        line: &[u8],
+    ) -> Result<()> {
         // Clients read up to a NUL, so nothing may hide behind one.
         let command =
             self.shared.console.split(line.split_once_str("\0").map_or(line, |(text, _)| text));
@@ -56,7 +61,7 @@ impl World {
     }
 
     /// Whether a player may give a key this value.
-    pub fn may_set_info(&self, player: Entity, key: &[u8], value: &[u8]) -> bool {
+    pub(crate) fn may_set_info(&self, player: Entity, key: &[u8], value: &[u8]) -> bool {
         refusal(self, player, key, value).is_none()
     }
 

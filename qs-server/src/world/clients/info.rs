@@ -29,7 +29,7 @@ fn tidy_name(wanted: &[u8]) -> BString {
 
 impl World {
     /// Sets one of a client's keys, acts on it, and tells every player.
-    pub fn set_client_info(
+    pub(crate) fn set_client_info(
         &mut self,
         machine: &mut Machine,
         player: Entity,
@@ -70,7 +70,12 @@ impl World {
     }
 
     /// Sets both colours from `shirt * 16 + trousers`.
-    pub fn set_colours(&mut self, machine: &mut Machine, player: Entity, both: i32) -> Result<()> {
+    pub(crate) fn set_colours(
+        &mut self,
+        machine: &mut Machine,
+        player: Entity,
+        both: i32,
+    ) -> Result<()> {
         for (key, row) in [("topcolor", both >> 4), ("bottomcolor", both & 15)] {
             self.set_client_info(machine, player, key.as_bytes(), row.to_string().as_bytes())?;
         }
@@ -78,7 +83,12 @@ impl World {
     }
 
     /// Changes a client's name, and says so if it had one in the game.
-    pub fn rename(&mut self, machine: &mut Machine, player: Entity, wanted: &[u8]) -> Result<()> {
+    pub(crate) fn rename(
+        &mut self,
+        machine: &mut Machine,
+        player: Entity,
+        wanted: &[u8],
+    ) -> Result<()> {
         let old = self.client_name(player);
         self.set_client_info(machine, player, b"name", wanted)?;
         let new = self.client_name(player);
@@ -90,7 +100,7 @@ impl World {
         Ok(())
     }
 
-    pub fn client_name(&self, player: Entity) -> BString {
+    pub(crate) fn client_name(&self, player: Entity) -> BString {
         self.shared.clients.get(player).map(|client| client.name.clone()).unwrap_or_default()
     }
 
@@ -129,7 +139,7 @@ impl World {
     }
 
     /// The message that tells of a player slot's info. An empty slot has user 0 and no keys.
-    pub fn user_info_message(&self, slot: Entity) -> Vec<u8> {
+    pub(crate) fn user_info_message(&self, slot: Entity) -> Vec<u8> {
         let client = self.shared.clients.get(slot);
         let mut public = Info::default();
         for (key, value) in client.iter().flat_map(|client| client.info.iter()) {

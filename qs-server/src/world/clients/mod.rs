@@ -1,173 +1,36 @@
-//! Who has each player slot. Clients outlast levels.
+//! What a level does with its players and bots.
 
 mod chat;
 mod cheats;
 mod commands;
 mod info;
+mod pause;
 mod presence;
 mod stats;
 mod updates;
 
-use bstr::BString;
-use qs_runner::{Command, PlayerId};
+use qs_runner::PlayerId;
 use quakec_vm::{Entity, Machine, Result, Str};
 
-pub(crate) use chat::Flood;
+pub(crate) use pause::Pause;
 pub use stats::Stat;
 pub(crate) use stats::{StatSource, Stats};
 
-use super::World;
-use crate::console::Info;
-
-/// What a player takes from level to level: `parm1` to `parm64`, and `parm_string`.
-#[derive(Clone, Debug)]
-pub(crate) struct SpawnParms {
-    pub numbers: [f32; Self::COUNT],
-    pub string: Option<BString>,
-}
-
-impl SpawnParms {
-    pub const COUNT: usize = 64;
-}
-
-/// How far a client has come into the current level.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Presence {
-    /// Its slot is reserved.
-    #[default]
-    Connected,
-    /// It is in the game, and physics frames run it.
-    InGame,
-    /// It is in the game, and only its commands run it.
-    SelfMoving,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Client {
-    pub user_id: u32,
-    pub info: Info,
-    pub presence: Presence,
-    /// `None` until `SetNewParms` has run for it.
-    pub parms: Option<SpawnParms>,
-    /// Its last command.
-    pub command: Command,
-    /// Where it is, and its round trip, if it is across a network.
-    pub address: Option<std::net::SocketAddr>,
-    pub ping: std::time::Duration,
-    /// A bot is the program's own, and has nobody to send messages to.
-    pub is_bot: bool,
-    /// Whether a bot is to leave when the frame ends.
-    pub is_dropped: bool,
-
-    // What its info says, which `set_client_info` keeps up to date.
-    pub name: BString,
-    pub is_spectator: bool,
-    /// Shirt × 16 + trousers.
-    pub colours: u8,
-    /// It is sent no print below this level.
-    pub print_level: i32,
-
-    /// The score that players were last told.
-    pub frags: i32,
-    pub flood: chat::Flood,
-
-    /// Its downward acceleration, as of the last frame.
-    pub gravity: f32,
-    pub max_speed: f32,
-    pub jump_held: bool,
-    /// The host clock, in milliseconds, when a command last moved it.
-    pub moved_until: u64,
-}
-
-impl Client {
-    fn new(user_id: u32) -> Self {
-        Self { user_id, ..Self::default() }
-    }
-
-    pub fn in_game(&self) -> bool {
-        self.presence != Presence::Connected
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Clients {
-    /// By entity number.
-    pub slots: Vec<Option<Client>>,
-    pub last_user_id: u32,
-}
-
-impl Clients {
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Option<&Client> {
-        self.slots.get(entity.index())?.as_ref()
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut Client> {
-        self.slots.get_mut(entity.index())?.as_mut()
-    }
-
-    /// The client in a slot, which is made if there is none.
-    pub fn occupy(&mut self, entity: Entity) -> &mut Client {
-        self.slots.resize(self.slots.len().max(entity.index() + 1), None);
-        self.slots[entity.index()].get_or_insert_with(|| {
-            self.last_user_id += 1;
-            let mut client = Client { name: "Player".into(), ..Client::new(self.last_user_id) };
-            client.info.set("name", &client.name).expect("an empty info has room for a name");
-            client
-        })
-    }
-
-    pub fn vacate(&mut self, entity: Entity) -> Option<Client> {
-        self.slots.get_mut(entity.index())?.take()
-    }
-
-    pub fn is_bot(&self, entity: Entity) -> bool {
-        self.get(entity).is_some_and(|client| client.is_bot)
-    }
-
-    pub fn is_spectator(&self, entity: Entity) -> bool {
-        self.get(entity).is_some_and(|client| client.is_spectator)
-    }
-
-    /// Every slot that may have a client, for a loop that must neither borrow nor allocate.
-    pub fn slots(&self) -> impl Iterator<Item = Entity> + use<> {
-        (1..self.slots.len() as u32).map(Entity::new)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Client)> {
-        let slots = self.slots.iter().zip(0..);
-        slots.filter_map(|(client, number)| Some((Entity::new(number), client.as_ref()?)))
-    }
-
-    /// Whether a multicast can reach anybody.
-    pub fn any_listener(&self) -> bool {
-        self.slots.iter().flatten().any(|client| client.in_game() && !client.is_bot)
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Client> {
-        self.slots.iter_mut().flatten()
-    }
-
-    /// The occupied slots, for a loop that runs QuakeC.
-    pub fn entities(&self) -> Vec<Entity> {
-        self.iter().map(|(entity, _)| entity).collect()
-    }
-}
+use super::{SpawnParms, World};
 
 impl World {
     /// The runner's name for a player slot that has a client, unless that is a bot.
-    pub fn player_id(&self, entity: Entity) -> Option<PlayerId> {
+    pub(crate) fn player_id(&self, entity: Entity) -> Option<PlayerId> {
         let client = self.shared.clients.get(entity).filter(|client| !client.is_bot);
         client.and(PlayerId::new(entity.number()))
     }
 
-    pub fn host_milliseconds(&self) -> u64 {
+    pub(crate) fn host_milliseconds(&self) -> u64 {
         (self.clock.host * 1000.0) as u64
     }
 
     /// Keeps the spawn parameters that are in the globals as a client's.
-    pub fn keep_parms(&mut self, machine: &Machine, player: Entity) {
+    pub(crate) fn keep_parms(&mut self, machine: &Machine, player: Entity) {
         let string =
             Some(machine.load(self.globals.parm_string)).filter(|string| !string.is_null());
         let parms = SpawnParms {
@@ -178,7 +41,7 @@ impl World {
     }
 
     /// Puts a client's spawn parameters in the globals.
-    pub fn load_parms(&self, machine: &mut Machine, player: Entity) -> Result<()> {
+    pub(crate) fn load_parms(&self, machine: &mut Machine, player: Entity) -> Result<()> {
         let Some(parms) = self.shared.clients.get(player).and_then(|c| c.parms.as_ref()) else {
             return Ok(());
         };

@@ -4,13 +4,12 @@ use glam::Vec3;
 use qs_runner::Command;
 use quakec_vm::{Entity, Function, Machine, Result};
 
-use super::{Client, Presence, SpawnParms};
 use crate::console::ENGINE;
-use crate::world::{Kind, MoveType, Vm, World, svc};
+use crate::world::{Client, Kind, MoveType, Presence, SpawnParms, Vm, World, svc};
 
 impl World {
     /// Reserves a slot for a player, and tells the others who has it. False if it cannot have it.
-    pub fn admit(&mut self, player: Entity) -> bool {
+    pub(crate) fn admit(&mut self, player: Entity) -> bool {
         let can = self.entities.is_player_slot(player) && !self.shared.clients.is_bot(player);
         if can && self.shared.clients.get(player).is_none() {
             self.shared.clients.occupy(player);
@@ -20,7 +19,7 @@ impl World {
     }
 
     /// Frees a slot, and tells the others.
-    pub fn vacate(&mut self, player: Entity) {
+    pub(crate) fn vacate(&mut self, player: Entity) {
         let Some(client) = self.shared.clients.vacate(player) else { return };
         self.shared.log.print([b"Client \"", &client.name[..], b"\" removed\n"].concat());
         if client.frags != 0 {
@@ -37,7 +36,7 @@ impl World {
     }
 
     /// Gives the first free slot to a bot. Its program calls `ClientConnect` itself.
-    pub fn spawn_bot(&mut self, machine: &mut Machine) -> Result<Option<Entity>> {
+    pub(crate) fn spawn_bot(&mut self, machine: &mut Machine) -> Result<Option<Entity>> {
         let mut slots = (1..=self.entities.player_slots).map(Entity::new);
         let Some(bot) = slots.find(|&slot| self.shared.clients.get(slot).is_none()) else {
             return Ok(None);
@@ -50,7 +49,7 @@ impl World {
     }
 
     /// Brings in the bots that came from the last level.
-    pub fn connect_bots(&mut self, vm: &mut Vm) -> Result<()> {
+    pub(crate) fn connect_bots(&mut self, vm: &mut Vm) -> Result<()> {
         for bot in self.shared.clients.entities() {
             if self.shared.clients.get(bot).is_some_and(|c| c.is_bot && !c.in_game()) {
                 self.connect(vm, bot, false)?;
@@ -60,7 +59,7 @@ impl World {
     }
 
     /// Brings a client who has a slot into the game.
-    pub fn connect(&mut self, vm: &mut Vm, player: Entity, csqc: bool) -> Result<()> {
+    pub(crate) fn connect(&mut self, vm: &mut Vm, player: Entity, csqc: bool) -> Result<()> {
         if self.shared.clients.get(player).is_some_and(|client| client.parms.is_none()) {
             self.set_time(vm, self.clock.time);
             self.call_as(vm, player, vm.load(self.globals.set_new_parms))?;
@@ -141,7 +140,7 @@ impl World {
     }
 
     /// Takes a client out of the game. It keeps its slot.
-    pub fn disconnect(&mut self, vm: &mut Vm, player: Entity) -> Result<()> {
+    pub(crate) fn disconnect(&mut self, vm: &mut Vm, player: Entity) -> Result<()> {
         let farewell = match self.shared.clients.get(player) {
             Some(client) if !client.in_game() => return Ok(()),
             Some(client) if client.is_spectator => self.hooks.spectator_disconnect,
@@ -162,7 +161,7 @@ impl World {
     }
 
     /// Asks for a client to be dropped, which happens once no QuakeC is running.
-    pub fn drop_client(&mut self, entity: Entity) {
+    pub(crate) fn drop_client(&mut self, entity: Entity) {
         if let Some(player) = self.player_id(entity) {
             self.outbox.drop_player(player);
         } else if let Some(bot) = self.shared.clients.get_mut(entity) {

@@ -33,7 +33,7 @@ pub(crate) struct Stats {
 
 impl Stats {
     /// Makes `source` stat `number` from now on, or says why it cannot be.
-    pub fn define(
+    pub(crate) fn define(
         &mut self,
         machine: &Machine,
         number: i32,
@@ -52,7 +52,7 @@ impl Stats {
         Ok(())
     }
 
-    pub fn of(&self, machine: &Machine, player: Entity) -> impl Iterator<Item = (u8, Stat)> {
+    pub(crate) fn of(&self, machine: &Machine, player: Entity) -> impl Iterator<Item = (u8, Stat)> {
         self.sources.iter().flat_map(move |(&(first, _), &(kind, source))| {
             let value = read(machine, player, kind, source).unwrap_or_default();
             (0..kind.words() as u8).map(move |part| {

@@ -7,7 +7,7 @@ use crate::world::{Kind, Vm, World, svc};
 
 impl World {
     /// Ends a frame: removes dropped bots, and passes on new names, colours and scores.
-    pub fn update_clients(&mut self, vm: &mut Vm) -> Result<()> {
+    pub(crate) fn update_clients(&mut self, vm: &mut Vm) -> Result<()> {
         for player in self.shared.clients.slots() {
             match self.shared.clients.get(player) {
                 Some(client) if client.is_dropped => {

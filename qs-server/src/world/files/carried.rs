@@ -76,7 +76,7 @@ impl World {
     }
 
     /// Has the machine watch `self`, if a block waits to be restored.
-    pub fn await_block(&self, machine: &mut Machine) {
+    pub(crate) fn await_block(&self, machine: &mut Machine) {
         match self.files.carried.as_ref().filter(|carried| carried.awaited.is_some()) {
             Some(carried) => machine.look_out(self.globals.this, carried.reader),
             None => machine.stop_looking_out(),
@@ -86,7 +86,7 @@ impl World {
     /// Gives the awaited block to the entity that the program has run as, if it has. Call it before
     /// freeing an entity, which may be that one.
     #[inline]
-    pub fn note_restored(&mut self, machine: &Machine) {
+    pub(crate) fn note_restored(&mut self, machine: &Machine) {
         if let Some(carried) = &mut self.files.carried
             && let Some(entity) = machine.sighting()
             && let Some(old) = carried.awaited.take()
@@ -104,7 +104,11 @@ impl World {
 
     /// What `edict_num` gives for an entity of the level that wrote the file that is being read.
     /// `None` if no carried file is.
-    pub fn translate(&mut self, machine: &mut Machine, old: Entity) -> Result<Option<Entity>> {
+    pub(crate) fn translate(
+        &mut self,
+        machine: &mut Machine,
+        old: Entity,
+    ) -> Result<Option<Entity>> {
         self.note_restored(machine);
         let Some(carried) = &self.files.carried else { return Ok(None) };
         let unread = |block: &Range<usize>| block.start >= carried.offset;

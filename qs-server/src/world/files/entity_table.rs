@@ -29,7 +29,7 @@ pub(crate) struct Scanner {
 
 impl Scanner {
     /// Takes the part of `file` that is new as the work of `writer`.
-    pub fn scan(&mut self, file: &[u8], writer: Entity, table: &mut EntityTable) {
+    pub(crate) fn scan(&mut self, file: &[u8], writer: Entity, table: &mut EntityTable) {
         for (offset, &byte) in file.iter().enumerate().skip(self.seen) {
             let escaped = std::mem::take(&mut self.escaped);
             match byte {

@@ -15,13 +15,13 @@ fn path(name: &[u8]) -> Result<&Path> {
 
 impl DataFolder {
     /// Opens the folder, which is made if it is missing.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         std::fs::create_dir_all(path)?;
         Dir::open_ambient_dir(path, cap_std::ambient_authority()).map(Self)
     }
 
     /// The names of the files under `folder`, at any depth. It stops after `most`.
-    pub fn names(&self, folder: &str, most: usize) -> Result<Vec<BString>> {
+    pub(crate) fn names(&self, folder: &str, most: usize) -> Result<Vec<BString>> {
         let (mut names, mut folders) = (Vec::new(), Vec::new());
         folders.extend(self.0.is_dir(folder).then(|| BString::from(folder)));
         while let Some(folder) = folders.pop().filter(|_| names.len() <= most) {
@@ -39,7 +39,7 @@ impl DataFolder {
         Ok(names)
     }
 
-    pub fn read(&self, name: &[u8], most: usize) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, name: &[u8], most: usize) -> Result<Vec<u8>> {
         let file = self.0.open(path(name)?)?;
         if file.metadata()?.len() > most as u64 {
             return Err(Error::other(format!("{} is larger than {most} bytes", name.as_bstr())));
@@ -50,7 +50,7 @@ impl DataFolder {
     }
 
     /// Replaces a file in one step, so that a kill leaves either the old bytes or the new.
-    pub fn write(&self, name: &[u8], bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, name: &[u8], bytes: &[u8]) -> Result<()> {
         let name = path(name)?;
         self.0.create_dir_all(name.parent().unwrap_or(name))?;
         // No game can name a file that starts with a dot.
@@ -62,7 +62,7 @@ impl DataFolder {
             .inspect_err(|_| _ = self.0.remove_file(&draft))
     }
 
-    pub fn remove(&self, name: &[u8]) -> Result<()> {
+    pub(crate) fn remove(&self, name: &[u8]) -> Result<()> {
         match self.0.remove_file(path(name)?) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,

@@ -31,7 +31,7 @@ impl<T> Handles<T> {
     const MAX: usize = 1024;
 
     /// `what` names the things, for the error at the limit.
-    pub fn add(&mut self, what: &'static str, item: T) -> Result<usize> {
+    pub(crate) fn add(&mut self, what: &'static str, item: T) -> Result<usize> {
         let index = self.0.iter().position(Option::is_none).unwrap_or(self.0.len());
         match self.0.get_mut(index) {
             Some(slot) => *slot = Some(item),
@@ -41,15 +41,15 @@ impl<T> Handles<T> {
         Ok(index)
     }
 
-    pub fn get(&self, index: usize) -> Option<&T> {
+    pub(crate) fn get(&self, index: usize) -> Option<&T> {
         self.0.get(index)?.as_ref()
     }
 
-    pub fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+    pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
         self.0.get_mut(index)?.as_mut()
     }
 
-    pub fn remove(&mut self, index: usize) -> Option<T> {
+    pub(crate) fn remove(&mut self, index: usize) -> Option<T> {
         self.0.get_mut(index)?.take()
     }
 }
@@ -76,12 +76,12 @@ impl OpenFiles {
     const FIRST_HANDLE: usize = 1000;
 
     /// The number by which a program knows an open file.
-    pub fn handle(index: usize) -> f32 {
+    pub(crate) fn handle(index: usize) -> f32 {
         (index + Self::FIRST_HANDLE) as f32
     }
 
     /// The place in [`open`](Self::open) that a program's handle names, if that is open.
-    pub fn index(&self, handle: f32) -> Option<usize> {
+    pub(crate) fn index(&self, handle: f32) -> Option<usize> {
         let index = (to_int(handle) as usize).wrapping_sub(Self::FIRST_HANDLE);
         self.open.get(index).map(|_| index)
     }

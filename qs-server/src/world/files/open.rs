@@ -39,7 +39,7 @@ pub(crate) struct OpenFile {
 }
 
 impl OpenFile {
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         match self.mode {
             Mode::Mapped { size, .. } => size,
             _ => self.bytes.len(),
@@ -47,14 +47,14 @@ impl OpenFile {
     }
 
     /// What has not been read.
-    pub fn rest(&self) -> &[u8] {
+    pub(crate) fn rest(&self) -> &[u8] {
         self.bytes.get(self.offset..).unwrap_or_default()
     }
 }
 
 impl World {
     /// A whole file, which is empty if there is none. A damaged one is an error.
-    pub fn file_contents(&self, name: &[u8]) -> Result<Written> {
+    pub(crate) fn file_contents(&self, name: &[u8]) -> Result<Written> {
         let store = &self.shared.files;
         if let Some(file) = store.written(name) {
             return Ok(file.clone());
@@ -71,13 +71,13 @@ impl World {
         Ok(())
     }
 
-    pub fn add_file(&mut self, file: OpenFile) -> Result<usize> {
+    pub(crate) fn add_file(&mut self, file: OpenFile) -> Result<usize> {
         self.make_room(file.bytes.len())?;
         self.files.open.add("open files", file)
     }
 
     /// Opens a file that exists, in `Read` or `Whole` mode.
-    pub fn open_to_read(
+    pub(crate) fn open_to_read(
         &mut self,
         machine: &mut Machine,
         name: BString,
@@ -93,7 +93,7 @@ impl World {
     }
 
     /// Opens a file to write after what `start` holds.
-    pub fn open_to_write(&mut self, start: Written) -> Result<usize> {
+    pub(crate) fn open_to_write(&mut self, start: Written) -> Result<usize> {
         let Written { name, bytes, mut table } = start;
         if table.level != self.files.level {
             table = EntityTable { level: self.files.level, ..EntityTable::default() };
@@ -111,7 +111,7 @@ impl World {
     }
 
     /// An open file, with its bytes loaded.
-    pub fn loaded_file(&mut self, index: usize) -> Result<&mut OpenFile> {
+    pub(crate) fn loaded_file(&mut self, index: usize) -> Result<&mut OpenFile> {
         let unread = self.files.open.get(index).filter(|file| file.mode == Mode::Unread);
         let bytes = unread.map(|file| self.file_contents(&file.name)).transpose()?.map(|f| f.bytes);
         bytes.iter().try_for_each(|bytes| self.make_room(bytes.len()))?;
@@ -123,7 +123,7 @@ impl World {
     }
 
     /// Moves a file's offset past bytes that the program has read.
-    pub fn consume(&mut self, machine: &mut Machine, index: usize, count: usize) {
+    pub(crate) fn consume(&mut self, machine: &mut Machine, index: usize, count: usize) {
         let Some(file) = self.files.open.get_mut(index) else { return };
         let bytes: Range<usize> = file.offset..file.offset + count;
         file.offset = bytes.end;
@@ -131,7 +131,7 @@ impl World {
     }
 
     /// Cuts a file that is being written, or pads it with zeros.
-    pub fn resize_file(&mut self, index: usize, size: usize) -> Result<()> {
+    pub(crate) fn resize_file(&mut self, index: usize, size: usize) -> Result<()> {
         if size > Store::MAX_FILE_BYTES {
             return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
         }
@@ -146,7 +146,7 @@ impl World {
     }
 
     /// Writes at a file's offset, and gives how many bytes it took.
-    pub fn write_file(
+    pub(crate) fn write_file(
         &mut self,
         machine: &mut Machine,
         index: usize,
@@ -176,7 +176,7 @@ impl World {
     }
 
     /// Closes a file, and stores it if it was open for writing.
-    pub fn close_file(&mut self, machine: &mut Machine, index: usize) -> Result<()> {
+    pub(crate) fn close_file(&mut self, machine: &mut Machine, index: usize) -> Result<()> {
         if self.files.is_carried(index) {
             self.end_carried(machine);
         }
@@ -201,7 +201,7 @@ impl World {
     }
 
     /// Closes what the program left open, as its level stops.
-    pub fn close_files(&mut self, machine: &mut Machine) {
+    pub(crate) fn close_files(&mut self, machine: &mut Machine) {
         for index in 0..self.files.open.0.len() {
             if let Err(error) = self.close_file(machine, index) {
                 self.shared.log.warn(format_args!("a file that was left open is lost: {error}"));
@@ -210,7 +210,7 @@ impl World {
         self.files.searches.0.clear();
     }
 
-    pub fn store_file(&mut self, file: Written) -> Result<()> {
+    pub(crate) fn store_file(&mut self, file: Written) -> Result<()> {
         if file.bytes.len() > Store::MAX_FILE_BYTES {
             return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
         }
@@ -220,7 +220,7 @@ impl World {
     }
 
     /// Removes a file. If it is a carried one that is being read, the reading ends.
-    pub fn remove_file(&mut self, machine: &mut Machine, name: &[u8]) {
+    pub(crate) fn remove_file(&mut self, machine: &mut Machine, name: &[u8]) {
         let carried = self.files.carried.as_ref().and_then(|it| self.files.open.get(it.handle));
         if carried.is_some_and(|file| Store::same(&file.name, name)) {
             self.end_carried(machine);

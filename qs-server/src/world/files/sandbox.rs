@@ -20,7 +20,7 @@ pub(crate) fn is_private(name: &[u8]) -> bool {
 }
 
 impl Sandboxed {
-    pub fn new(name: &[u8]) -> Option<Self> {
+    pub(crate) fn new(name: &[u8]) -> Option<Self> {
         if name.contains(&b'\\') || name.contains_str("..") || !Store::is_allowed(name) {
             return None;
         }
@@ -35,7 +35,7 @@ impl Sandboxed {
     }
 
     /// The file that a read would open.
-    pub fn existing(&self, store: &Store) -> Option<BString> {
+    pub(crate) fn existing(&self, store: &Store) -> Option<BString> {
         [&self.own].into_iter().chain(&self.fallback).find(|name| store.contains(name)).cloned()
     }
 }

@@ -56,19 +56,19 @@ fn key(name: &[u8]) -> BString {
 }
 
 impl Store {
-    pub const MAX_FILES: usize = 16_384;
-    pub const MAX_FILE_BYTES: usize = 64 << 20;
-    pub const MAX_BYTES: usize = 256 << 20;
+    pub(crate) const MAX_FILES: usize = 16_384;
+    pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
+    pub(crate) const MAX_BYTES: usize = 256 << 20;
     const MAX_MISSING: usize = 4096;
     const MAX_SAVED_GAMES: usize = 1024;
     const MAX_SAVED_BYTES: usize = 1 << 30;
 
-    pub fn new(game: Files) -> Self {
+    pub(crate) fn new(game: Files) -> Self {
         Self { game, ..Self::default() }
     }
 
     /// Takes in the files that earlier runs left in a folder, and keeps later ones there.
-    pub fn keep_in(&mut self, path: &Path) -> io::Result<()> {
+    pub(crate) fn keep_in(&mut self, path: &Path) -> io::Result<()> {
         let folder = DataFolder::open(path)?;
         for name in folder.names("data", Self::MAX_FILES)? {
             if Self::is_allowed(&name) {
@@ -81,23 +81,23 @@ impl Store {
         Ok(())
     }
 
-    pub fn game_files_mut(&mut self) -> &mut Files {
+    pub(crate) fn game_files_mut(&mut self) -> &mut Files {
         &mut self.game
     }
 
     /// Notices what has changed on disk. Games look for files that they lack in every frame, so
     /// as in FTE a program may not see a file that has appeared since.
-    pub fn look_again(&mut self) {
+    pub(crate) fn look_again(&mut self) {
         self.missing.clear();
         self.game.remember_listings();
     }
 
     /// Whether a program has looked for this name in vain, and nothing has changed since.
-    pub fn is_known_missing(&self, name: &BStr) -> bool {
+    pub(crate) fn is_known_missing(&self, name: &BStr) -> bool {
         self.missing.contains(name)
     }
 
-    pub fn note_missing(&mut self, name: &BStr) {
+    pub(crate) fn note_missing(&mut self, name: &BStr) {
         if self.missing.len() == Self::MAX_MISSING {
             self.missing.clear();
         }
@@ -105,11 +105,11 @@ impl Store {
     }
 
     /// Whether a file could have this name.
-    pub fn is_allowed(name: &[u8]) -> bool {
+    pub(crate) fn is_allowed(name: &[u8]) -> bool {
         !name.ends_with(b"/") && Files::new().read_if_present(name).is_ok()
     }
 
-    pub fn written(&self, name: &[u8]) -> Option<&Written> {
+    pub(crate) fn written(&self, name: &[u8]) -> Option<&Written> {
         self.written.get(&key(name))?.as_ref()
     }
 
@@ -117,19 +117,22 @@ impl Store {
         self.written.contains_key(&key(name))
     }
 
-    pub fn read_if_present(&self, name: impl AsRef<[u8]>) -> qs_assets::Result<Option<Vec<u8>>> {
+    pub(crate) fn read_if_present(
+        &self,
+        name: impl AsRef<[u8]>,
+    ) -> qs_assets::Result<Option<Vec<u8>>> {
         match self.written.get(&key(name.as_ref())) {
             Some(file) => Ok(file.as_ref().map(|file| file.bytes.to_vec())),
             None => self.game.read_if_present(name),
         }
     }
 
-    pub fn contains(&self, name: impl AsRef<[u8]>) -> bool {
+    pub(crate) fn contains(&self, name: impl AsRef<[u8]>) -> bool {
         let written = self.written.get(&key(name.as_ref()));
         written.map_or_else(|| self.game.contains(name), Option::is_some)
     }
 
-    pub fn size(&self, name: &[u8]) -> Option<u64> {
+    pub(crate) fn size(&self, name: &[u8]) -> Option<u64> {
         match self.written.get(&key(name)) {
             Some(file) => file.as_ref().map(|file| file.bytes.len() as u64),
             None => self.game.size(name),
@@ -137,7 +140,7 @@ impl Store {
     }
 
     /// The files that fit a pattern, as [`Files::list`] gives them.
-    pub fn list(&self, pattern: impl AsRef<[u8]>) -> Vec<BString> {
+    pub(crate) fn list(&self, pattern: impl AsRef<[u8]>) -> Vec<BString> {
         let mut written = Files::new();
         written.add_memory(self.written.values().flatten().map(|file| (&file.name, Vec::new())));
         let mut names = self.game.list(&pattern);
@@ -149,7 +152,7 @@ impl Store {
 
     /// The archive that holds a file, which is empty for a loose one. With `full`, the game
     /// folder's name comes first.
-    pub fn package(&self, name: &[u8], full: bool) -> Option<BString> {
+    pub(crate) fn package(&self, name: &[u8], full: bool) -> Option<BString> {
         let (game, archive) = match self.written.get(&key(name)) {
             Some(file) => file.as_ref().map(|_| (self.game.game(), None))?,
             None => self.game.origin(name).map(|origin| (origin.game, origin.archive))?,
@@ -158,12 +161,12 @@ impl Store {
     }
 
     /// Whether a file is one that a program may rename or remove: written, or loose.
-    pub fn is_loose(&self, name: &[u8]) -> bool {
+    pub(crate) fn is_loose(&self, name: &[u8]) -> bool {
         self.package(name, false).is_some_and(|archive| archive.is_empty())
     }
 
     /// Adds or replaces a file. It fails only at a limit.
-    pub fn write(&mut self, mut file: Written) -> Result<()> {
+    pub(crate) fn write(&mut self, mut file: Written) -> Result<()> {
         let key = key(&file.name);
         let old = self.written.get(&key);
         if old.is_none() && self.written.len() >= Self::MAX_FILES {
@@ -183,7 +186,7 @@ impl Store {
         Ok(())
     }
 
-    pub fn remove(&mut self, name: &[u8]) {
+    pub(crate) fn remove(&mut self, name: &[u8]) {
         if let Some(Some(old)) = self.written.remove(&key(name)) {
             self.bytes -= old.bytes.len();
             self.on_disk(&old.name, |folder| folder.remove(&old.name));
@@ -194,17 +197,17 @@ impl Store {
     }
 
     /// Each written file, and `None` with the name of each that is hidden.
-    pub fn changes(&self) -> impl Iterator<Item = (&BString, Option<&Written>)> {
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (&BString, Option<&Written>)> {
         self.written.iter().map(|(key, file)| (key, file.as_ref()))
     }
 
     /// Replaces the written files by another store's. The data folder keeps what it has.
-    pub fn take_written(&mut self, other: Self) {
+    pub(crate) fn take_written(&mut self, other: Self) {
         (self.written, self.bytes) = (other.written, other.bytes);
         self.missing.clear();
     }
 
-    pub fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
+    pub(crate) fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
         let Some(folder) = &self.folder else { return Ok(self.saved_games.get(name).cloned()) };
         match folder.read(name, Self::MAX_SAVED_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -212,7 +215,7 @@ impl Store {
         }
     }
 
-    pub fn put_saved_game(&mut self, name: BString, bytes: Vec<u8>) -> io::Result<()> {
+    pub(crate) fn put_saved_game(&mut self, name: BString, bytes: Vec<u8>) -> io::Result<()> {
         let mut others = match &self.folder {
             Some(folder) => folder.names("saves", Self::MAX_SAVED_GAMES)?,
             None => self.saved_games.keys().cloned().collect(),
@@ -234,7 +237,7 @@ impl Store {
     }
 
     /// Whether two names are of one file.
-    pub fn same(one: &[u8], other: &[u8]) -> bool {
+    pub(crate) fn same(one: &[u8], other: &[u8]) -> bool {
         key(one) == key(other)
     }
 

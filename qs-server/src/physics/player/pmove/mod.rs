@@ -79,7 +79,7 @@ pub(super) struct Contacts {
 }
 
 impl Contacts {
-    pub fn as_slice(&self) -> &[(Entity, Vec3)] {
+    pub(crate) fn as_slice(&self) -> &[(Entity, Vec3)] {
         &self.list[..self.count]
     }
 
@@ -108,7 +108,7 @@ struct Move<'a> {
 }
 
 impl Body {
-    pub fn advance(
+    pub(crate) fn advance(
         &mut self,
         wish: Wish,
         milliseconds: u32,

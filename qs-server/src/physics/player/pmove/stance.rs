@@ -5,7 +5,7 @@ use qs_collision::Contents;
 use quakec_vm::library::normalize;
 
 use super::{Mode, Move, Rounding};
-use crate::physics::player::heights_to_try;
+use crate::physics::forces::heights_to_try;
 use crate::physics::slide::{deflect, is_floor};
 
 /// How far ahead a ladder's wall or a pool's edge may be.

@@ -1,0 +1,81 @@
+//! One entity's turn in a frame, which its move type decides.
+
+use quakec_vm::{Entity, Result};
+
+use super::think::run_think;
+use super::walk::walk;
+use super::{push, toss};
+use crate::console::ENGINE;
+use crate::world::{Kind, MoveType, Vm, World};
+
+/// How far a new missile is moved at once, in seconds.
+const NEWMIS_FRAME: f64 = 0.05;
+
+/// Runs an entity that is no player, unless it has had this frame's turn as `newmis`.
+pub(super) fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    let (frame, ran_in) = (world.motion.frame, &mut world.motion.ran_in);
+    if ran_in.len() <= entity.index() {
+        ran_in.resize(entity.index() + 1, 0);
+    }
+    if std::mem::replace(&mut ran_in[entity.index()], frame) == frame {
+        return Ok(());
+    } else if world.kind == Kind::QuakeWorld {
+        vm.set(entity, world.fields.lastruntime, world.clock.time as f32);
+    }
+    run_entity(vm, world, entity)
+}
+
+/// Gives an entity one frame of its move type, thinks included.
+pub(super) fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    let custom = vm.get(entity, world.fields.customphysics);
+    if !custom.is_null() {
+        world.set_time(vm, world.clock.time);
+        return world.call_as(vm, entity, custom);
+    }
+    match world.movetype(vm, entity) {
+        MoveType::None => run_think(vm, world, entity).map(drop),
+        MoveType::Walk => walk(vm, world, entity),
+        MoveType::Fly | MoveType::FlyWorldOnly if world.entities.is_player_slot(entity) => {
+            walk(vm, world, entity)
+        }
+        MoveType::Push | MoveType::PushPull => push::run_pusher(vm, world, entity),
+        MoveType::NoClip | MoveType::AngleNoClip => toss::noclip(vm, world, entity),
+        MoveType::Step => toss::step(vm, world, entity),
+        MoveType::Follow => toss::follow(vm, world, entity),
+        MoveType::Fly
+        | MoveType::FlyWorldOnly
+        | MoveType::FlyMissile
+        | MoveType::Swim
+        | MoveType::Toss
+        | MoveType::Bounce
+        | MoveType::BounceMissile => toss::toss(vm, world, entity),
+        MoveType::RigidBody => {
+            run_think(vm, world, entity)?;
+            world.link_and_touch(vm, entity)
+        }
+        MoveType::SixDegrees | MoveType::WallWalk | MoveType::Unknown => Ok(()),
+    }
+}
+
+#[inline]
+pub(super) fn has_newmis(vm: &Vm, world: &World) -> bool {
+    !vm.load(world.globals.newmis).is_world()
+        && world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on()
+}
+
+/// Gives the missile in `newmis` its first move at once, to hide the shooter's lag.
+#[inline]
+pub(super) fn run_newmis(vm: &mut Vm, world: &mut World) -> Result<()> {
+    if !has_newmis(vm, world) {
+        return Ok(());
+    }
+    let missile = vm.load(world.globals.newmis);
+    vm.store(world.globals.newmis, Entity::WORLD);
+    if world.entities.is_live(missile) {
+        world.frametime = NEWMIS_FRAME;
+        run_once(vm, world, missile)?;
+    }
+    // The rest of the frame has the global's length, rounded or changed as it may be.
+    world.frametime = vm.load(world.globals.frametime).into();
+    Ok(())
+}

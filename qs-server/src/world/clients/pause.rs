@@ -1,0 +1,75 @@
+//! The pause that a program or a player asks for.
+
+use quakec_vm::{Entity, Result};
+
+use crate::console::ENGINE;
+use crate::world::{PrintLevel, Vm, World, svc};
+
+#[derive(Default)]
+pub(crate) struct Pause {
+    /// The seconds that it has lasted, while it does.
+    pub lasted: Option<f64>,
+    /// The seconds of all the level's pauses, which count for the console alone.
+    pub total: f64,
+}
+
+impl World {
+    pub(crate) fn is_paused(&self) -> bool {
+        self.pause.lasted.is_some()
+    }
+
+    pub(crate) fn set_paused(&mut self, paused: bool) {
+        if paused != self.is_paused() {
+            self.pause.lasted = paused.then_some(0.0);
+            self.tell_all(|message| _ = message.byte(svc::PAUSE).byte(paused.into()));
+        }
+    }
+
+    /// Takes the place of a physics frame. A pause ends when nobody is left to end it.
+    pub(crate) fn run_paused(&mut self, vm: &mut Vm, length: f64) -> Result<()> {
+        self.pause.total += length;
+        let nobody_plays = self.shared.clients.iter().all(|(_, client)| client.is_spectator);
+        if nobody_plays && self.toggle_pause(vm, Entity::WORLD)? {
+            self.print_to_all(PrintLevel::HIGH, b"pause released due to empty server\n");
+        }
+        let Some(lasted) = &mut self.pause.lasted else { return Ok(()) };
+        *lasted += length;
+        match (*lasted as f32, self.hooks.paused_tic) {
+            (_, hook) if hook.is_null() => Ok(()),
+            (lasted, hook) => vm.call(self, hook, (lasted,)),
+        }
+    }
+
+    /// A player's `pause`. Unless `pausable` says, it is allowed outside deathmatch.
+    pub(crate) fn request_pause(&mut self, vm: &mut Vm, player: Entity) -> Result<()> {
+        let Some(client) = self.shared.clients.get(player) else { return Ok(()) };
+        let (name, is_spectator) = (client.name.clone(), client.is_spectator);
+        let allowed = match self.var(ENGINE.pausable) {
+            unset if unset.text().is_empty() => !self.var(ENGINE.deathmatch).is_on(),
+            pausable => pausable.is_on(),
+        };
+        if !allowed {
+            self.print_to(player, PrintLevel::HIGH, b"Can't pause. Not allowed\n");
+        } else if is_spectator {
+            self.print_to(player, PrintLevel::HIGH, b"Spectators may not pause the game\n");
+        } else if self.toggle_pause(vm, player)? {
+            let deed = if self.is_paused() { " paused the game\n" } else { " unpaused the game\n" };
+            self.print_to_all(PrintLevel::HIGH, &[&name[..], deed.as_bytes()].concat());
+        }
+        Ok(())
+    }
+
+    /// Gives whether `SV_ShouldPause` agreed.
+    fn toggle_pause(&mut self, vm: &mut Vm, asker: Entity) -> Result<bool> {
+        let (wanted, hook) = (!self.is_paused(), self.hooks.should_pause);
+        if !hook.is_null() {
+            vm.store(self.globals.this, asker);
+            vm.call(self, hook, (f32::from(wanted),))?;
+            if quakec_vm::to_int(vm.returned()) == 0 {
+                return Ok(false);
+            }
+        }
+        self.set_paused(wanted);
+        Ok(true)
+    }
+}

@@ -1,0 +1,11 @@
+//! Which entities exist, where they are linked, and how a search finds them.
+
+mod index;
+mod keys;
+mod link;
+mod slots;
+
+pub(crate) use index::{Index, Wanted};
+pub(crate) use keys::Key;
+pub(crate) use link::{BODIES, BRUSHES, Foothold, Space, TRIGGERS};
+pub(crate) use slots::{Entities, Slot};

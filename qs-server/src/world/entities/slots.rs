@@ -1,0 +1,210 @@
+//! Which entity slots are in use, and what spawning and freeing do.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use glam::Vec3;
+use quakec_vm::{Entity, Function, Machine, Result, Str};
+
+use super::link::Foothold;
+use crate::world::{Kind, World, network_id};
+
+/// A freed slot rests this long, so that clients do not take its next entity for the last.
+const REST_SECONDS: f64 = 0.5;
+/// Before this time a level frees and spawns so much that slots do not rest.
+const SETTLED: f32 = 2.0;
+
+/// What the engine keeps of a slot.
+#[derive(Clone)]
+pub(crate) struct Slot {
+    pub live: bool,
+    /// The count that `Version` is compared with.
+    pub version: i32,
+    /// How many times the slot was freed.
+    pub generation: u32,
+}
+
+pub(crate) struct Entities {
+    /// One for each of the machine's entities.
+    pub slots: Vec<Slot>,
+    pub leaves: Vec<Foothold>,
+    /// How many slots after the world are players'.
+    pub player_slots: u32,
+    /// Holds every entity that a physics frame has work for, once the watch is drained.
+    pub awake: FixedBitSet,
+    pub reusable: FixedBitSet,
+    /// Freed slots with their times, oldest first.
+    pub resting: VecDeque<(f32, Entity)>,
+}
+
+impl Entities {
+    /// The most entities in a level, the world included.
+    pub(crate) const MAX: u32 = 32_768;
+
+    pub(crate) fn new() -> Self {
+        Self {
+            slots: vec![Slot { live: true, version: 1, generation: 0 }],
+            leaves: vec![Foothold::default()],
+            player_slots: 0,
+            awake: FixedBitSet::with_capacity(Self::MAX as usize),
+            reusable: FixedBitSet::with_capacity(Self::MAX as usize),
+            resting: VecDeque::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_live(&self, entity: Entity) -> bool {
+        self.slots.get(entity.index()).is_some_and(|slot| slot.live)
+    }
+
+    #[inline]
+    pub(crate) fn is_player_slot(&self, entity: Entity) -> bool {
+        (1..=self.player_slots).contains(&entity.number())
+    }
+
+    /// The live entities with higher numbers, in order.
+    pub(crate) fn after(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let numbers = entity.number().saturating_add(1)..self.slots.len() as u32;
+        numbers.map(Entity::new).filter(|&entity| self.is_live(entity))
+    }
+
+    /// Takes the lowest slot that was freed long enough before `time`.
+    fn take_rested(&mut self, time: f64) -> Option<Entity> {
+        while let Some((_, entity)) =
+            self.resting.pop_front_if(|(freed, _)| time - f64::from(*freed) > REST_SECONDS)
+        {
+            self.reusable.insert(entity.index());
+        }
+        let index = self.reusable.minimum()?;
+        self.reusable.remove(index);
+        Some(Entity::new(index as u32))
+    }
+}
+
+impl World {
+    /// Makes an entity, in a freed slot if one has rested.
+    pub(crate) fn spawn(&mut self, machine: &mut Machine) -> Result<Entity> {
+        let entities = &mut self.entities;
+        let entity = match entities
+            .take_rested(self.clock.time)
+            .ok_or(())
+            .or_else(|()| machine.add_entity())
+        {
+            Ok(entity) => entity,
+            Err(full) => entities.take_rested(f64::INFINITY).ok_or(full)?,
+        };
+        if entity.index() == entities.slots.len() {
+            entities.slots.push(Slot { live: true, version: 1, generation: 0 });
+            entities.leaves.push(Foothold::default());
+        } else {
+            entities.slots[entity.index()].live = true;
+            entities.leaves[entity.index()] = Foothold::default();
+            machine.clear_entity(entity);
+            machine.protect(entity, false);
+        }
+        self.set_spawn_fields(machine, entity);
+        network_id(entity).into_iter().for_each(|id| self.changes.spawned(id));
+        Ok(entity)
+    }
+
+    /// Makes the entity with this number, in place of any that is there.
+    pub(crate) fn spawn_at(&mut self, machine: &mut Machine, entity: Entity) -> Result<()> {
+        if entity.number() >= Entities::MAX {
+            return Err(quakec_vm::Error::limit("entities", Entities::MAX as usize));
+        } else if entity.number() <= self.entities.player_slots {
+            return Err(quakec_vm::Error::refused("the world and players cannot be spawned again"));
+        } else if self.entities.is_live(entity) {
+            self.free(machine, entity);
+        }
+        // With no other free slot in sight, `spawn` takes this one, or adds slots up to it.
+        let only = FixedBitSet::with_capacity(Entities::MAX as usize);
+        let mut reusable = std::mem::replace(&mut self.entities.reusable, only);
+        let mut resting = std::mem::take(&mut self.entities.resting);
+        let first_new = machine.entity_count();
+        self.entities.reusable.set(entity.index(), entity.number() < first_new);
+        while self.spawn(machine)? != entity {}
+        reusable.remove(entity.index());
+        resting.retain(|&(_, other)| other != entity);
+        (self.entities.reusable, self.entities.resting) = (reusable, resting);
+        (first_new..entity.number()).for_each(|n| self.free_as_of(machine, Entity::new(n), 0.0));
+        Ok(())
+    }
+
+    /// The first entity from `first` on that may have work. Most entities of a large level have none,
+    /// and looking at each would cost a cache miss.
+    #[inline]
+    pub(crate) fn next_awake(&mut self, machine: &mut Machine, first: usize) -> Option<Entity> {
+        while let Some(entity) = machine.take_written(self.watches.wakers) {
+            self.entities.awake.insert(entity.index());
+        }
+        const BITS: usize = usize::BITS as usize;
+        let (blocks, mut index) = (self.entities.awake.as_slice(), first / BITS);
+        let mut block = blocks.get(index)? & usize::MAX << (first % BITS);
+        while block == 0 {
+            index += 1;
+            block = *blocks.get(index)?;
+        }
+        Some(Entity::new((index * BITS) as u32 + block.trailing_zeros()))
+    }
+
+    /// Sets the fields that do not start as zero.
+    pub(crate) fn set_spawn_fields(&self, machine: &mut Machine, entity: Entity) {
+        const SCALE_ORIGIN_AT_ORIGIN: f32 = 96.0;
+        let (fields, dimensions) = (&self.fields, machine.load(self.globals.dimension_default));
+        for field in [
+            fields.dimension_see,
+            fields.dimension_seen,
+            fields.dimension_solid,
+            fields.dimension_hit,
+        ] {
+            machine.set(entity, field, dimensions);
+        }
+        machine.set(entity, fields.dimension_ghost, 0.0);
+        machine.set(entity, fields.drawflags, SCALE_ORIGIN_AT_ORIGIN);
+        let version = self.entities.slots[entity.index()].version as f32;
+        machine.set(entity, fields.version, version);
+        machine.set(entity, fields.uniquespawnid, version);
+    }
+
+    /// Frees an entity, whose slot then rests. Most of its fields keep their values.
+    pub(crate) fn free(&mut self, machine: &mut Machine, entity: Entity) {
+        self.free_as_of(machine, entity, self.clock.time as f32);
+    }
+
+    /// Frees an entity as if at `time`.
+    pub(crate) fn free_as_of(&mut self, machine: &mut Machine, entity: Entity, time: f32) {
+        if entity.is_world() {
+            return self.debug("cannot free the world\n");
+        } else if self.entities.is_player_slot(entity) {
+            return machine.warn("cannot free a player's entity");
+        } else if !self.entities.is_live(entity) {
+            return machine.warn("tried to free an entity that is already free");
+        }
+        self.note_restored(machine);
+        self.space.unlink(entity);
+        let f = &self.fields;
+        for field in [f.takedamage, f.modelindex, f.colormap, f.skin, f.frame, f.solid, f.pvsflags]
+        {
+            machine.set(entity, field, 0.0);
+        }
+        machine.set(entity, f.model, Str::NULL);
+        machine.set(entity, f.origin, Vec3::ZERO);
+        machine.set(entity, f.angles, Vec3::ZERO);
+        machine.set(entity, f.nextthink, -1.0);
+        machine.set(entity, f.send_entity, Function::NULL);
+        if self.kind == Kind::QuakeWorld {
+            machine.set(entity, f.classname, Str::NULL);
+        }
+
+        let slot = &mut self.entities.slots[entity.index()];
+        slot.live = false;
+        slot.version = slot.version.wrapping_add(1);
+        slot.generation = slot.generation.wrapping_add(1);
+        if time < SETTLED {
+            self.entities.reusable.insert(entity.index());
+        } else {
+            self.entities.resting.push_back((time, entity));
+        }
+        network_id(entity).into_iter().for_each(|id| self.changes.entity(id));
+    }
+}

@@ -1,0 +1,234 @@
+//! How ordinary entities look to a client across the network.
+
+use glam::Vec3;
+use qs_network::wire::{Looks, Motion, Solid as Shape};
+use quakec_vm::{Entity, Field, Machine, Str, Value, to_int};
+
+use crate::world::{Flags, Kind, MoveType, Presence, Solid, World};
+
+const DIM_LIGHT: u32 = 8;
+/// In NetQuake the first hides the model. QuakeWorld reads both as flags that a player carries.
+const NO_DRAW: u32 = 16;
+const CARRIED_FLAGS: u32 = 16 | 32;
+const BLUE: u32 = 64;
+const RED: u32 = 128;
+const LOW_PRECISION: u32 = 1 << 22;
+const INVULNERABILITY: i32 = 1 << 20;
+const QUAD_DAMAGE: i32 = 1 << 22;
+/// In `pflags`: the entity is a light, even with no model.
+const FULL_DYNAMIC: i32 = 128;
+
+macro_rules! optional_fields {
+    ($($kind:ty: $($field:ident),+;)+) => {
+        /// The fields that matter only to how an entity looks. One that a program lacks reads as 0.
+        pub(super) struct Extras {
+            $($($field: Option<Field<$kind>>,)+)+
+        }
+
+        impl Extras {
+            pub(crate) fn find(machine: &Machine) -> Self {
+                Self { $($($field: machine.field(stringify!($field)),)+)+ }
+            }
+        }
+    };
+}
+
+optional_fields! {
+    f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index, items;
+    f32: light_lev, pflags, glow_size, glow_color, glow_trail, traileffectnum, emiteffectnum;
+    f32: dimension_ghost_alpha;
+    Vec3: colormod, glowmod, color;
+    Entity: exteriormodeltoclient;
+}
+
+/// The signon message of a static entity, with every field that a client draws it by.
+pub(super) fn static_message(machine: &Machine, world: &World, entity: Entity) -> Vec<u8> {
+    let extras = &Extras::find(machine);
+    Subject { machine, world, extras, entity, viewer: Entity::WORLD }.looks().static_message()
+}
+
+/// One entity, as one viewer sees it.
+pub(super) struct Subject<'a> {
+    pub machine: &'a Machine,
+    pub world: &'a World,
+    pub extras: &'a Extras,
+    pub entity: Entity,
+    pub viewer: Entity,
+}
+
+impl Subject<'_> {
+    #[inline]
+    fn get<T: Value>(&self, field: Field<T>) -> T {
+        self.machine.get(self.entity, field)
+    }
+
+    #[inline]
+    fn extra<T: Value + Default>(&self, field: Option<Field<T>>) -> T {
+        field.map(|field| self.get(field)).unwrap_or_default()
+    }
+
+    /// Whether there is anything of it to see.
+    pub(crate) fn is_visible(&self) -> bool {
+        if self.entity == self.viewer {
+            return true;
+        }
+        !self.world.shared.clients.is_spectator(self.entity)
+            && (self.has_body() || self.is_camera())
+    }
+
+    pub(crate) fn has_body(&self) -> bool {
+        let fields = &self.world.fields;
+        !self.machine.text(self.model_name()).is_empty()
+            || self.get(fields.skin) < 0.0
+            || to_int(self.extra(self.extras.pflags)) & FULL_DYNAMIC != 0
+            || !self.get(fields.viewmodelforclient).is_world()
+    }
+
+    /// Its `model`, if it has a `modelindex` too.
+    pub(crate) fn model_name(&self) -> Str {
+        let fields = &self.world.fields;
+        if self.get(fields.modelindex) == 0.0 { Str::NULL } else { self.get(fields.model) }
+    }
+
+    #[inline]
+    pub(crate) fn is_camera(&self) -> bool {
+        let view2 = self.machine.get(self.viewer, self.world.fields.view2);
+        [view2, self.world.camera(self.viewer)].contains(&self.entity)
+    }
+
+    /// Whether it looks the same to every viewer but its `owner`.
+    pub(crate) fn is_impersonal(&self) -> bool {
+        self.extra(self.extras.exteriormodeltoclient).is_world()
+            && self.get(self.world.fields.dimension_ghost) == 0.0
+    }
+
+    pub(crate) fn looks(&self) -> Looks {
+        let (fields, extras) = (&self.world.fields, self.extras);
+        let int = |field| to_int(self.get(field));
+        let extra = |field| to_int(self.extra(field));
+        let tint = |field| match self.extra::<Vec3>(field) {
+            Vec3::ZERO => [32; 3],
+            tint => tint.to_array().map(|part| (part * 32.0) as u8),
+        };
+        let mut looks = Looks::default();
+        looks.origin = self.get(fields.origin);
+        looks.angles = self.get(fields.angles).to_array().map(turns);
+        // A client would look a model up past the end of its list.
+        let model = |number| {
+            if self.world.models.names.name(number as usize).is_some() { number as u16 } else { 0 }
+        };
+        (looks.model, looks.second_model) =
+            (model(int(fields.modelindex)), model(extra(extras.vw_index)));
+        (looks.frame, looks.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
+        if extra(extras.basebone) >= 0 {
+            (looks.base_bone, looks.base_frame) =
+                (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
+        }
+        let colormap = int(fields.colormap);
+        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots as i32;
+        looks.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
+        let flags = [
+            matches!(
+                self.world.movetype(self.machine, self.entity),
+                MoveType::None | MoveType::Step
+            ),
+            self.extra(extras.glow_trail) != 0.0,
+            !self.get(fields.viewmodelforclient).is_world(),
+            !self.viewer.is_world() && self.extra(extras.exteriormodeltoclient) == self.viewer,
+            false,
+            colormap >= 1024,
+        ];
+        looks.flags = flags.into_iter().rev().fold(0, |bits, bit| bits << 1 | u8::from(bit));
+        looks.effects =
+            (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
+        if self.world.kind == Kind::NetQuake {
+            self.translate_effects(&mut looks);
+        }
+        (looks.solid, looks.alpha, looks.motion) = (self.shape(), self.alpha(), self.motion());
+        if self.extra(extras.scale) != 0.0 {
+            looks.scale = ((self.extra(extras.scale) * 16.0) as u8).max(1);
+        }
+        looks.fatness = extra(extras.fatness) as i8;
+        looks.colormod = tint(extras.colormod);
+        let ([red, green, blue], size) = (tint(extras.glowmod), self.extra(extras.glow_size) / 4.0);
+        looks.glow = [size as u8, extra(extras.glow_color) as u8, red, green, blue];
+        looks.tag = (self.get(fields.tag_entity).number() as u16, extra(extras.tag_index) as u8);
+        let light = (self.extra(extras.color) * 1024.0).extend(self.extra(extras.light_lev));
+        looks.light = light.to_array().map(|part| part as u16);
+        if looks.light != [0; 4] || extra(extras.pflags) != 0 {
+            looks.light_style = [int(fields.style) as u8, extra(extras.pflags) as u8];
+        }
+        looks.particles = [extras.traileffectnum, extras.emiteffectnum].map(|it| extra(it) as u16);
+        looks
+    }
+
+    fn translate_effects(&self, looks: &mut Looks) {
+        if looks.effects & NO_DRAW != 0 {
+            looks.model = 0;
+        }
+        if self.world.entities.is_player_slot(self.entity) {
+            looks.effects &= !CARRIED_FLAGS;
+        }
+        if looks.effects & (DIM_LIGHT | RED | BLUE) == DIM_LIGHT {
+            let items = to_int(self.extra(self.extras.items));
+            let colour = |item, colour| if items & item != 0 { colour } else { 0 };
+            let colours = colour(INVULNERABILITY, RED) | colour(QUAD_DAMAGE, BLUE);
+            if colours != 0 {
+                looks.effects ^= DIM_LIGHT | colours;
+            }
+        }
+    }
+
+    fn shape(&self) -> Shape {
+        let fields = &self.world.fields;
+        let has_contents = self.get(fields.skin) < 0.0;
+        match self.world.solid(self.machine, self.entity) {
+            _ if self.get(fields.owner) == self.viewer => Shape::NOT,
+            Solid::Bsp => Shape::MODEL,
+            _ if has_contents && self.get(fields.modelindex) != 0.0 => Shape::MODEL,
+            solid if has_contents || matches!(solid, Solid::Box | Solid::SlideBox) => {
+                Shape::of_box(self.get(fields.mins), self.get(fields.maxs))
+            }
+            _ => Shape::NOT,
+        }
+    }
+
+    fn alpha(&self) -> u8 {
+        let (fields, alpha) = (&self.world.fields, self.extra(self.extras.alpha));
+        let alpha = if alpha == 0.0 { 255 } else { ((alpha * 254.0) as u8).clamp(1, 254) };
+        let (ghost, seen) =
+            (to_int(self.get(fields.dimension_ghost)), to_int(self.get(fields.dimension_seen)));
+        let sees = self.world.dimension_see(self.machine, self.viewer);
+        if sees & ghost == 0 || sees & seen & !ghost != 0 {
+            return alpha;
+        }
+        let share = self.extra(self.extras.dimension_ghost_alpha);
+        (f32::from(alpha) * if share == 0.0 { 0.5 } else { share }) as u8
+    }
+
+    /// Only a player who moves command by command can be predicted.
+    fn motion(&self) -> Motion {
+        let (fields, mut motion) = (&self.world.fields, Motion::default());
+        let Some(client) = self.world.shared.clients.get(self.entity) else { return motion };
+        let movetype = to_int(self.get(fields.movetype)) as u8 & 63;
+        if movetype == 0 {
+            return motion;
+        }
+        motion.velocity = self.get(fields.velocity).to_array().map(|speed| (speed * 8.0) as i16);
+        if client.presence == Presence::SelfMoving {
+            let on_ground = self.world.flags(self.machine, self.entity).contains(Flags::ON_GROUND);
+            motion.movetype = movetype | u8::from(on_ground) << 7 | u8::from(client.jump_held) << 6;
+            if self.entity != self.viewer {
+                motion.movement = self.get(fields.movement).to_array().map(|speed| speed as i16);
+                motion.msec =
+                    self.world.host_milliseconds().saturating_sub(client.moved_until).min(255)
+                        as u8;
+            }
+        }
+        motion
+    }
+}
+
+fn turns(degrees: f32) -> u16 {
+    to_int((degrees * (65536.0 / 360.0)).round()) as u16
+}

@@ -1,0 +1,16 @@
+//! What players are sent.
+
+mod looks;
+mod netquake;
+mod routing;
+mod shown;
+mod signon;
+mod sound;
+mod writer;
+
+pub(crate) use netquake::Translation;
+pub(crate) use routing::{Audience, Destination, Pending, PrintLevel};
+pub(crate) use shown::Shown;
+pub(crate) use signon::Signon;
+pub(crate) use sound::{Sound, SoundFlags};
+pub(crate) use writer::{Writer, svc};

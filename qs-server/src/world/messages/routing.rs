@@ -1,0 +1,267 @@
+//! Routes messages to the players who should get them.
+
+use glam::Vec3;
+use qs_runner::{Event, PlayerId, Text};
+use quakec_vm::{Entity, Error, Machine, Result, to_int};
+
+use crate::console::ENGINE;
+use crate::world::{World, Writer, svc};
+
+/// The longest message that a program can write in one go.
+const MAX_MESSAGE: usize = 1 << 18;
+/// Whoever is this near hears a thing, whatever the PHS says.
+const EARSHOT: f32 = 1024.0;
+
+/// How much a print matters. A player may ask not to be sent the lower levels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PrintLevel(pub u8);
+
+impl PrintLevel {
+    pub(crate) const HIGH: Self = Self(2);
+    pub(crate) const CHAT: Self = Self(3);
+}
+
+/// Where a program's `Write` builtins put their bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Destination {
+    /// `MSG_BROADCAST`: every player's datagram.
+    #[default]
+    Broadcast,
+    /// `MSG_ONE`: one player, reliably.
+    One(Entity),
+    /// `MSG_ALL`: every player, reliably.
+    All,
+    /// `MSG_INIT`: the signon.
+    Init,
+    /// `MSG_MULTICAST`: whoever the next `multicast` names.
+    Multicast,
+    /// `MSG_ENTITY`: the update that `SendEntity` is writing.
+    Entity,
+}
+
+/// Who a multicast reaches, among those who see one of its dimensions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Audience {
+    All,
+    /// Whoever may hear this point.
+    Phs(Vec3),
+    /// The same for a sound, which ignores `sv_nopvs` and measures to the body, not the eye.
+    Earshot(Vec3),
+    /// Whoever may see this point.
+    Pvs(Vec3),
+    /// This player, whatever its dimensions.
+    One(Entity),
+}
+
+/// Messages that are still being written.
+#[derive(Default)]
+pub(crate) struct Pending {
+    pub big_coords: bool,
+    /// Whether `SendEntity` is running, and what it has written.
+    pub is_updating: bool,
+    pub update: Vec<u8>,
+    /// While a tool asks for them: `self` and the QuakeC stack at each write to `update`.
+    pub writes: Option<Vec<(Entity, Vec<quakec_vm::Location>)>>,
+    pub multicast: Vec<u8>,
+    /// A program writes byte by byte, so a run of writes to one destination counts as a message.
+    run: Vec<u8>,
+    run_to: Destination,
+    scratch: Vec<u8>,
+    /// The player whose `ClientConnect` is running.
+    pub arriving: Option<Entity>,
+    /// How many models clients know of. `None` until the first of them is sent the level.
+    pub models_told: Option<usize>,
+}
+
+impl World {
+    /// As [`writer`](Self::writer) for [`Destination::Entity`], where nearly all of a program's
+    /// bytes go. `None` in place of an error.
+    #[inline]
+    pub(crate) fn update_writer(&mut self) -> Option<Writer<'_>> {
+        let Pending { is_updating, update: out, big_coords, .. } = &mut self.messages;
+        (*is_updating && out.len() < MAX_MESSAGE).then_some(Writer { out, big_coords: *big_coords })
+    }
+
+    /// Where to append what the program writes to `to`.
+    pub(crate) fn writer(&mut self, to: Destination) -> Result<Writer<'_>> {
+        if !matches!(to, Destination::Entity | Destination::Multicast) && to != self.messages.run_to
+        {
+            self.flush_writes();
+            let unfinished = self.messages.run.drain(..).next();
+            self.report_unfinished(unfinished);
+            self.messages.run_to = to;
+        }
+        let out = match to {
+            Destination::Entity if !self.messages.is_updating => {
+                return Err(Error::refused("MSG_ENTITY can be written only by SendEntity"));
+            }
+            Destination::Entity => &mut self.messages.update,
+            Destination::Init if !self.loading => {
+                return Err(Error::refused("MSG_INIT can be written only while the map spawns"));
+            }
+            Destination::Init => &mut self.signon.written,
+            Destination::Multicast => &mut self.messages.multicast,
+            _ => &mut self.messages.run,
+        };
+        if out.len() >= MAX_MESSAGE {
+            return Err(Error::limit("bytes in a message", MAX_MESSAGE));
+        }
+        Ok(Writer { out, big_coords: self.messages.big_coords })
+    }
+
+    /// Ends the program's run of writes, so that no other message overtakes it.
+    #[inline]
+    pub(crate) fn flush_writes(&mut self) {
+        if self.messages.run.is_empty() {
+            return;
+        } else if self.translates() {
+            let mut run = std::mem::take(&mut self.messages.run);
+            self.send_translated(&mut run, self.messages.run_to);
+            self.messages.run = run;
+            return;
+        }
+        let Pending { run, run_to, .. } = &mut self.messages;
+        for (entity, _) in self.shared.clients.iter() {
+            let Some(player) = PlayerId::new(entity.number()) else { continue };
+            match *run_to {
+                Destination::Broadcast => self.outbox.datagram(player, run),
+                Destination::One(other) if other != entity => {}
+                _ => self.outbox.reliable(player, run),
+            }
+        }
+        run.clear();
+    }
+
+    /// Builds one of the engine's messages, and hands it to `send`.
+    pub(crate) fn with_message(
+        &mut self,
+        write: impl FnOnce(&mut Writer<'_>),
+        send: impl FnOnce(&mut Self, &[u8]),
+    ) {
+        self.flush_writes();
+        let mut message = std::mem::take(&mut self.messages.scratch);
+        message.clear();
+        write(&mut Writer { out: &mut message, big_coords: self.messages.big_coords });
+        send(self, &message);
+        self.messages.scratch = message;
+    }
+
+    /// Sends one player a reliable message that is already built.
+    pub(crate) fn send(&mut self, player: Entity, message: &[u8]) {
+        if let Some(player) = self.player_id(player) {
+            self.outbox.reliable(player, message);
+        }
+    }
+
+    /// Sends one player a reliable message.
+    pub(crate) fn tell(&mut self, player: Entity, write: impl FnOnce(&mut Writer<'_>)) {
+        self.with_message(write, |world, message| world.send(player, message));
+    }
+
+    /// Sends a reliable message to every player, in the game or not.
+    pub(crate) fn tell_all(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+        self.with_message(write, |world, message| {
+            world.shared.clients.slots().for_each(|player| world.send(player, message));
+        });
+    }
+
+    /// Tells every player of the models precached since the level started.
+    #[inline]
+    pub(crate) fn announce_models(&mut self) {
+        let count = self.models.names.iter().len();
+        for number in self.messages.models_told.replace(count).unwrap_or(count) + 1..=count {
+            let name = self.models.names.name(number).unwrap_or_default().to_owned();
+            self.tell_all(|message| {
+                _ = message.byte(svc::PRECACHE).short(number as u16).string(&name)
+            });
+        }
+    }
+
+    /// Sends `message` to the players in the game that `audience` and `dimensions` select, and
+    /// hands each of them `event`.
+    pub(crate) fn multicast(
+        &mut self,
+        machine: &Machine,
+        (audience, dimensions): (Audience, i32),
+        reliable: bool,
+        message: &[u8],
+        event: Option<&Event>,
+    ) {
+        self.flush_writes();
+        let slots = match audience {
+            Audience::One(player) => player.number()..=player.number(),
+            _ => 1..=self.entities.player_slots,
+        };
+        for entity in slots.map(Entity::new) {
+            let plays = self.shared.clients.get(entity).is_some_and(|client| client.in_game());
+            let Some(player) = self.player_id(entity).filter(|_| plays) else { continue };
+            if !self.reaches(machine, audience, dimensions, entity) {
+                continue;
+            } else if reliable {
+                self.outbox.reliable(player, message);
+            } else {
+                self.outbox.datagram(player, message);
+            }
+            event.into_iter().for_each(|event| self.outbox.event(player, event.clone()));
+        }
+    }
+
+    fn reaches(
+        &mut self,
+        machine: &Machine,
+        audience: Audience,
+        dimensions: i32,
+        player: Entity,
+    ) -> bool {
+        let eye = self.eye(machine, player);
+        let (source, ear) = match audience {
+            Audience::One(_) => return true,
+            _ if self.dimension_see(machine, player) & dimensions == 0 => return false,
+            Audience::All => return true,
+            Audience::Earshot(source) => (source, Some(machine.get(player, self.fields.origin))),
+            _ if self.var(ENGINE.sv_nopvs).is_on() => return true,
+            Audience::Phs(source) => (source, Some(eye)),
+            Audience::Pvs(source) => (source, None),
+        };
+        if ear.is_some_and(|ear| source.distance_squared(ear) <= EARSHOT * EARSHOT) {
+            return true;
+        }
+        let visibility = self.map.visibility_mut();
+        let Some(listener) = visibility.cluster_of(visibility.leaf_at(eye)) else { return true };
+        let leaf = visibility.leaf_at(source);
+        if ear.is_some() { visibility.phs(leaf) } else { visibility.pvs(leaf) }.contains(listener)
+    }
+
+    pub(crate) fn dimension_see(&self, machine: &Machine, entity: Entity) -> i32 {
+        let declared = self.fields.has_dimension_see;
+        if declared { to_int(machine.get(entity, self.fields.dimension_see)) } else { 255 }
+    }
+
+    /// Prints in a player's notify area, unless it has asked for higher levels only.
+    pub(crate) fn print_to(&mut self, player: Entity, PrintLevel(level): PrintLevel, text: &[u8]) {
+        let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
+        if let Some(id) = self.player_id(player).filter(|_| wanted) {
+            self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
+            self.outbox.event(id, Event::Print(Text::new(text)));
+        }
+    }
+
+    /// Prints on the console and for every player.
+    pub(crate) fn print_to_all(&mut self, level: PrintLevel, text: &[u8]) {
+        self.shared.log.print(text);
+        for player in self.shared.clients.slots() {
+            if self.messages.arriving != Some(player) {
+                self.print_to(player, level, text);
+            }
+        }
+    }
+
+    pub(crate) fn centerprint(&mut self, player: Entity, text: &[u8]) {
+        let Some(player) = self.player_id(player) else { return };
+        self.with_message(
+            |message| _ = message.byte(svc::CENTERPRINT).string(text),
+            |world, message| world.outbox.centerprint(player, message),
+        );
+        self.outbox.event(player, Event::CenterPrint(Text::new(text)));
+    }
+}

@@ -1,0 +1,93 @@
+//! What every player is sent once, as it enters a level.
+
+use glam::Vec3;
+use qs_runner::Messages;
+use quakec_vm::{Entity, Error, Machine, Result, to_int};
+
+use crate::world::{World, Writer, svc};
+
+const MAX_STATICS: usize = 1 << 16;
+
+#[derive(Default)]
+pub(crate) struct Signon {
+    /// What the program wrote to `MSG_INIT`.
+    pub written: Vec<u8>,
+    pub entities: Messages,
+    pub sounds: Messages,
+}
+
+impl Signon {
+    /// Adds a message of the program's after the map has spawned.
+    pub(crate) fn append(&mut self, message: &[u8]) -> Result<()> {
+        const MAX_WRITTEN: usize = 1 << 20;
+        if self.written.len() + message.len() > MAX_WRITTEN {
+            return Err(Error::limit("bytes in the signon", MAX_WRITTEN));
+        }
+        self.written.extend_from_slice(message);
+        Ok(())
+    }
+}
+
+fn has_room(list: &Messages, what: &'static str) -> Result<()> {
+    if list.len() < MAX_STATICS { Ok(()) } else { Err(Error::limit(what, MAX_STATICS)) }
+}
+
+impl World {
+    /// Adds an entity as it stands, for clients to draw for ever.
+    pub(crate) fn add_static_entity(&mut self, machine: &Machine, entity: Entity) -> Result<()> {
+        has_room(&self.signon.entities, "static entities")?;
+        // A QuakeWorld client reads the message below with a model index of one byte.
+        if self.shared.is_online {
+            let message = super::looks::static_message(machine, self, entity);
+            self.signon.entities.push(&message);
+            return Ok(());
+        }
+        let f = &self.fields;
+        let [model, frame, skin] =
+            [f.modelindex, f.frame, f.skin].map(|f| to_int(machine.get(entity, f)));
+        let [origin, angles] = [f.origin, f.angles].map(|field| machine.get(entity, field));
+        let write = |message: &mut Writer<'_>| {
+            message.byte(svc::STATIC_ENTITY).short(model as u16).bytes(&[
+                frame as u8,
+                0,
+                skin as u8,
+            ]);
+            (0..3).for_each(|axis| _ = message.coord(origin[axis]).angle(angles[axis]));
+        };
+        self.with_message(write, |world, message| world.signon.entities.push(message));
+        Ok(())
+    }
+
+    /// Adds a sound that loops for ever.
+    pub(crate) fn add_static_sound(
+        &mut self,
+        origin: Vec3,
+        sound: u16,
+        volume: f32,
+        attenuation: f32,
+    ) -> Result<()> {
+        has_room(&self.signon.sounds, "static sounds")?;
+        let write = |message: &mut Writer<'_>| {
+            match u8::try_from(sound) {
+                Ok(sound) => message.byte(svc::STATIC_SOUND).point(origin).byte(sound),
+                Err(_) => message.byte(svc::WIDE_STATIC_SOUND).byte(1).point(origin).short(sound),
+            }
+            .bytes(&[(volume * 255.0) as u8, (attenuation * 64.0) as u8]);
+        };
+        self.with_message(write, |world, message| world.signon.sounds.push(message));
+        Ok(())
+    }
+
+    pub(crate) fn signon_messages(&self) -> Messages {
+        let mut messages = Messages::new();
+        if !self.signon.written.is_empty() {
+            messages.push(&self.signon.written);
+        }
+        messages.extend_from(&self.signon.entities);
+        messages.extend_from(&self.signon.sounds);
+        for slot in 1..=self.entities.player_slots {
+            messages.push(&self.user_info_message(Entity::new(slot)));
+        }
+        messages
+    }
+}

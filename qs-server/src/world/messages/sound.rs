@@ -1,0 +1,208 @@
+//! Starts and stops sounds.
+
+use std::num::NonZeroU16;
+
+use bitflags::bitflags;
+use glam::Vec3;
+use qs_runner::{Event, Text};
+use quakec_vm::{Entity, Machine, to_int};
+
+use crate::console::{ENGINE, VarId};
+use crate::world::{Audience, Kind, Solid, World, Writer, network_id, svc};
+
+bitflags! {
+    /// The flags of `sound`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct SoundFlags: u32 {
+        /// Everybody gets it, wherever they are.
+        const RELIABLE = 1;
+        /// What the client acts on: loop, no direction, no reverb, follow, do not replace.
+        const PLAYBACK = 2 | 4 | 32 | 64 | 128;
+        /// Only `msg_entity` gets it.
+        const UNICAST = 256;
+        const SEND_VELOCITY = 512;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sound {
+    /// Its number in the precache list. With none, it silences the channel.
+    pub sample: Option<NonZeroU16>,
+    pub entity: Entity,
+    pub channel: u8,
+    pub origin: Vec3,
+    pub velocity: Vec3,
+    pub volume: u8,
+    pub attenuation: f32,
+    /// Its speed, where 1 is normal, and so is 0.
+    pub pitch: f32,
+    /// How many seconds into the sample it starts.
+    pub offset: f32,
+    pub flags: SoundFlags,
+}
+
+bitflags! {
+    /// What the long form of the message holds. [`SoundFlags::PLAYBACK`] is in the second byte.
+    #[derive(Clone, Copy)]
+    struct Parts: u32 {
+        const VOLUME = 1;
+        const ATTENUATION = 2;
+        const SECOND_BYTE = 4;
+        const WIDE_ENTITY = 8;
+        const WIDE_SAMPLE = 16;
+        const OFFSET = 64;
+        const PITCH = 128;
+        const VELOCITY = 256;
+    }
+}
+
+impl Sound {
+    fn number(&self) -> u16 {
+        self.sample.map_or(0, NonZeroU16::get)
+    }
+
+    fn parts(&self) -> Parts {
+        let mut parts = Parts::from_bits_retain((self.flags & SoundFlags::PLAYBACK).bits() << 8);
+        parts.set(Parts::VOLUME, self.volume != 255);
+        parts.set(Parts::ATTENUATION, self.attenuation != 1.0);
+        parts.set(Parts::WIDE_ENTITY, self.entity.number() >= 8192 || self.channel >= 8);
+        parts.set(Parts::WIDE_SAMPLE, self.number() > 255);
+        parts.set(Parts::OFFSET, self.offset_milliseconds() != 0);
+        parts.set(Parts::PITCH, self.pitch != 0.0 && self.pitch != 1.0);
+        parts.set(Parts::VELOCITY, self.velocity != Vec3::ZERO);
+        parts.set(Parts::SECOND_BYTE, parts.bits() > 255);
+        parts
+    }
+
+    fn offset_milliseconds(&self) -> i16 {
+        (self.offset * 1000.0) as i16
+    }
+
+    fn write(&self, message: &mut Writer<'_>) {
+        let parts = self.parts();
+        let source = (self.entity.number() << 3) as u16 | u16::from(self.channel);
+        let in_short_form = Parts::VOLUME | Parts::ATTENUATION;
+        let short = in_short_form.contains(parts) && self.entity.number() < 2048;
+        if short {
+            let flag = |part, bit: u16| if parts.contains(part) { bit } else { 0 };
+            let flags = flag(Parts::VOLUME, 0x8000) | flag(Parts::ATTENUATION, 0x4000);
+            message.byte(svc::SOUND).short(source | flags);
+        } else {
+            message.byte(svc::LONG_SOUND).byte(parts.bits() as u8);
+        }
+        if parts.contains(Parts::SECOND_BYTE) {
+            message.varint((parts.bits() >> 8).into());
+        }
+        if parts.contains(Parts::VOLUME) {
+            message.byte(self.volume);
+        }
+        if parts.contains(Parts::ATTENUATION) {
+            message.byte((self.attenuation * 64.0) as u8);
+        }
+        if parts.contains(Parts::PITCH) {
+            message.byte(((self.pitch * 100.0) as u8).max(1));
+        }
+        if parts.contains(Parts::OFFSET) {
+            message.short(self.offset_milliseconds() as u16);
+        }
+        if parts.contains(Parts::VELOCITY) {
+            for speed in self.velocity.to_array() {
+                message.short(((speed * 8.0) as i16).max(-i16::MAX) as u16);
+            }
+        }
+        if parts.contains(Parts::WIDE_ENTITY) {
+            message.entity(self.entity).byte(self.channel);
+        } else if !short {
+            message.short(source);
+        }
+        if parts.contains(Parts::WIDE_SAMPLE) {
+            message.short(self.number());
+        } else {
+            message.byte(self.number() as u8);
+        }
+        message.point(self.origin);
+    }
+}
+
+impl World {
+    /// Plays a sound at full volume on an entity's first channel, as the engine does for a splash.
+    pub(crate) fn play_sound(&mut self, machine: &Machine, entity: Entity, name: &[u8]) {
+        let sound = Sound { entity, volume: 255, attenuation: 1.0, ..Sound::default() };
+        self.start_sound(machine, name, self.placed(machine, sound));
+    }
+
+    /// Plays the sound that a console variable names, if any.
+    pub(crate) fn play_sound_named_by(&mut self, machine: &Machine, entity: Entity, var: VarId) {
+        let name = self.var(var).text().to_owned();
+        self.play_sound(machine, entity, &name);
+    }
+
+    /// Puts a sound where its entity is.
+    pub(crate) fn placed(&self, machine: &Machine, mut sound: Sound) -> Sound {
+        let is_brush = matches!(self.solid(machine, sound.entity), Solid::Bsp | Solid::BspTrigger);
+        sound.origin = machine.get(sound.entity, self.fields.origin);
+        if is_brush || self.kind != Kind::QuakeWorld {
+            let size = self.size(machine, sound.entity);
+            sound.origin += (size.mins + size.maxs) * 0.5;
+        }
+        if is_brush {
+            // A door's sound loops, so whoever hears it start must hear it end.
+            sound.flags |= SoundFlags::RELIABLE;
+        }
+        if sound.flags.contains(SoundFlags::SEND_VELOCITY) {
+            sound.velocity = machine.get(sound.entity, self.fields.velocity);
+        }
+        sound
+    }
+
+    /// Plays the sample `name`, and precaches it if the program did not.
+    pub(crate) fn start_sound(&mut self, machine: &Machine, name: &[u8], mut sound: Sound) {
+        if name.is_empty() {
+            return;
+        }
+        sound.sample = self.sounds.find(name).or_else(|| {
+            let shown = bstr::BStr::new(name);
+            self.shared.log.warn(format_args!("sound {shown} was not precached"));
+            // It must not overtake its precache.
+            sound.flags |= SoundFlags::RELIABLE;
+            self.sounds.add(name).map_err(|error| self.shared.log.warn(error)).ok()
+        });
+        if sound.sample.is_some() {
+            self.send_sound(machine, &sound);
+        }
+    }
+
+    pub(crate) fn send_sound(&mut self, machine: &Machine, sound: &Sound) {
+        if !self.shared.clients.any_listener() {
+            return;
+        }
+        let reliable = sound.flags.contains(SoundFlags::RELIABLE);
+        let audience = if sound.flags.contains(SoundFlags::UNICAST) {
+            Audience::One(machine.load(self.globals.msg_entity))
+        } else if reliable || sound.attenuation == 0.0 || !self.var(ENGINE.sv_phs).is_on() {
+            Audience::All
+        } else {
+            Audience::Earshot(sound.origin)
+        };
+        let dimensions = match self.fields.has_dimension_seen {
+            true => to_int(machine.get(sound.entity, self.fields.dimension_seen)),
+            false => 255,
+        };
+        let reliable = reliable || self.var(ENGINE.sv_reliable_sound).is_on();
+        let event = self.sounds.name(sound.number().into()).map(|name| Event::Sound {
+            name: Text::new(name),
+            entity: network_id(sound.entity),
+            channel: sound.channel.into(),
+            origin: sound.origin,
+            volume: f32::from(sound.volume) / 255.0,
+            attenuation: sound.attenuation,
+            pitch: if sound.pitch == 0.0 { 1.0 } else { sound.pitch },
+        });
+        self.with_message(
+            |message| sound.write(message),
+            |world, message| {
+                world.multicast(machine, (audience, dimensions), reliable, message, event.as_ref());
+            },
+        );
+    }
+}

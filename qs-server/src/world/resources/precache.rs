@@ -1,0 +1,136 @@
+//! The models, sounds and particle effects that a level gives numbers to.
+
+use std::num::NonZeroU16;
+
+use bstr::{BStr, BString, ByteSlice};
+use indexmap::IndexSet;
+use qs_assets::{Map, ModelFile};
+use qs_collision::{Bounds, Model};
+use quakec_vm::{Error, Result, to_int};
+use rustc_hash::FxBuildHasher;
+
+use crate::world::World;
+
+/// A precache list. Its numbers start at 1.
+pub(crate) struct Names {
+    names: IndexSet<BString, FxBuildHasher>,
+    what: &'static str,
+}
+
+impl Names {
+    /// A precache message has 14 bits for the number.
+    const MAX: usize = (1 << 14) - 1;
+    const MAX_NAME: usize = 255;
+
+    pub(crate) fn new(what: &'static str) -> Self {
+        Self { names: IndexSet::default(), what }
+    }
+
+    pub(crate) fn find(&self, name: &[u8]) -> Option<NonZeroU16> {
+        NonZeroU16::new(self.names.get_index_of(name.as_bstr())? as u16 + 1)
+    }
+
+    /// The name's number, which is new if it had none.
+    pub(crate) fn add(&mut self, name: &[u8]) -> Result<NonZeroU16> {
+        if let Some(number) = self.find(name) {
+            return Ok(number);
+        } else if self.names.len() == Self::MAX {
+            return Err(Error::limit(self.what, Self::MAX));
+        } else if name.len() > Self::MAX_NAME {
+            return Err(Error::limit("bytes in a precached name", Self::MAX_NAME));
+        }
+        Ok(NonZeroU16::MIN.saturating_add(self.names.insert_full(name.into()).0 as u16))
+    }
+
+    pub(crate) fn name(&self, number: usize) -> Option<&BStr> {
+        self.names.get_index(number.checked_sub(1)?).map(|name| name.as_bstr())
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.names.iter().map(|name| name.as_slice())
+    }
+}
+
+/// The model list: the map, its own models, then the files that the program names.
+pub(crate) struct Models {
+    pub names: Names,
+    /// How many are the map's, which is none while `init` runs.
+    in_map: usize,
+    /// By number. A file is read when the engine first needs it, and may be missing.
+    files: Vec<Option<Option<ModelFile>>>,
+}
+
+impl Models {
+    pub(crate) fn new() -> Self {
+        Self { names: Names::new("precached models"), in_map: 0, files: Vec::new() }
+    }
+
+    /// Gives the first numbers to the map's models. As in FTE, they replace what `init` put there.
+    pub(crate) fn list_map(&mut self, map: &Map) {
+        self.in_map = map.models().len().min(Names::MAX);
+        let inline = (1..self.in_map).map(|index| format!("*{index}").into());
+        let own = [map.file().to_owned()].into_iter().chain(inline);
+        let early = std::mem::replace(&mut self.names.names, own.collect());
+        let mut files = std::mem::take(&mut self.files);
+        self.files.resize_with(self.in_map + 1, || None);
+        for (name, number) in early.into_iter().zip(1..).skip(self.in_map) {
+            if self.names.names.insert(name) {
+                self.files.push(files.get_mut(number).and_then(Option::take));
+            }
+        }
+    }
+
+    /// Whether the engine has tried to read this model's file.
+    pub(crate) fn was_read(&self, number: usize) -> bool {
+        self.files.get(number).is_some_and(Option::is_some)
+    }
+}
+
+impl World {
+    /// The map's own model with this number.
+    #[inline]
+    fn inline_model(&self, number: usize) -> Option<&Model> {
+        self.map.models()[..self.models.in_map].get(number.checked_sub(1)?)
+    }
+
+    /// The solid shape of a `modelindex`, if that is one of the map's own.
+    #[inline]
+    pub(crate) fn inline_brush_model(&self, modelindex: f32) -> Option<&Model> {
+        self.inline_model(usize::try_from(to_int(modelindex)).ok()?)
+    }
+
+    /// The file of the model with this number, unless it is missing or one of the map's own.
+    pub(crate) fn model_file(&mut self, number: usize) -> Option<&ModelFile> {
+        if self.inline_model(number).is_some() {
+            return None;
+        }
+        let Models { names, files, .. } = &mut self.models;
+        let name = names.name(number)?;
+        files.resize_with(files.len().max(number + 1), || None);
+        // Games number other things by listing them as models whose names start with a star.
+        let read = || match name.first() {
+            Some(b'*') => None,
+            _ => {
+                ModelFile::load(&self.shared.files, name).map_err(|e| self.shared.log.warn(e)).ok()
+            }
+        };
+        files[number].get_or_insert_with(read).as_ref()
+    }
+
+    pub(crate) fn model_bounds(&mut self, number: usize) -> Option<Bounds> {
+        let inline = self.inline_model(number).map(Model::bounds);
+        inline.or_else(|| self.model_file(number).map(ModelFile::bounds))
+    }
+
+    /// The solid shape of a `modelindex`, if it has one.
+    pub(crate) fn brush_model(&mut self, modelindex: f32) -> Option<&Model> {
+        let number = usize::try_from(to_int(modelindex)).ok()?;
+        if self.inline_model(number).is_some() {
+            return self.inline_model(number);
+        }
+        match self.model_file(number)? {
+            ModelFile::Brush(map) => Some(map.world()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What outlasts a level. It is moved into the current level, and back when that ends.
+
+mod outside;
+mod roster;
+
+pub(crate) use outside::Outside;
+pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};
+
+use super::files::Store;
+use crate::console::Console;
+use crate::output::Log;
+
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub console: Console,
+    pub files: Store,
+    /// The map that a command has just named, read while the last level could still go on.
+    pub next_map: Option<(bstr::BString, qs_assets::Map)>,
+    /// The date at which the server started, from 1970.
+    pub start_date: std::time::Duration,
+    /// Whether the operator lets programs send packets and look names up.
+    pub may_reach_network: bool,
+    pub outside: Outside,
+    pub jit: quakec_vm::Jit,
+    pub log: Log,
+    pub clients: Clients,
+    /// Whether players are across a network, and so need every message in QuakeWorld's form.
+    pub is_online: bool,
+    pub serverflags: f32,
+    /// Hash table 0, as the last level left it.
+    pub game_state: quakec_vm::library::GameState,
+    /// How many levels have been started afresh.
+    pub levels_started: u64,
+    /// The seed of the next level's random numbers.
+    pub seed: u64,
+}
+
+impl Shared {
+    /// Warns of what the data folder has refused.
+    pub(crate) fn report_file_failures(&mut self) {
+        self.files.failures.drain(..).for_each(|failure| self.log.warn(failure));
+    }
+
+    /// Reads a program, with its line numbers if they are beside it.
+    pub(crate) fn read_program(&self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
+        let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
+        let progs = quakec_vm::Progs::parse(&self.files.read(file)?)
+            .map_err(|problem| crate::Cause::BadProgram { file: file.into(), problem })?;
+        let lines = self.files.read_if_present([stem, b".lno"].concat())?;
+        Ok(progs.with_line_numbers(&lines.unwrap_or_default()))
+    }
+}
