@@ -223,7 +223,7 @@ fn no_output_is_written_over_an_input_or_another_output() {
     let held = fs::File::open(desk.0.path().join("a.qsr")).unwrap();
     held.lock().unwrap();
     let failure = desk.failure("run --record a.qsr");
-    assert_eq!(failure, "1 error: a.qsr: another server is recording to it");
+    assert_eq!(failure, "1 error: cannot write a.qsr: another command is writing it");
     assert!(desk.read("a.qsr") == recording);
 }
 
@@ -239,5 +239,5 @@ fn a_replay_that_its_log_stops_gives_no_verdict() {
 
 #[test]
 fn an_error_cannot_steer_the_terminal() {
-    assert!(Desk::new().failure("replay a\u{1b}[2J").contains("a?[2J"));
+    assert!(Desk::new().failure("replay a\u{1b}[2J").contains(r"a\u{1b}[2J"));
 }

@@ -11,12 +11,12 @@ use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE};
-use crate::level::{Probes, boot, player_slots};
+use crate::level::{Level, LevelSave, Probes, boot, player_slots};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
 use crate::world::{Kind, Presence, Shared};
-use crate::{Cause, Level, LevelSave, Output, Result};
+use crate::{Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
 ///
@@ -63,8 +63,8 @@ impl Game {
         self
     }
 
-    /// Keeps the files that programs write, and saved games, in a folder, and takes in those that are there. Without
-    /// one they last only as long as the game.
+    /// Keeps the files that programs write, and saved games, in a folder, and takes in those that
+    /// are there. Without one they last only as long as the game.
     ///
     /// # Errors
     /// If the folder cannot be made or read, or holds more than the limits on written files.
@@ -96,13 +96,35 @@ impl Game {
         self.command_line.push(line.as_ref().into());
     }
 
-    /// The console. While a level runs it is that [level's](Level::console).
+    /// Stores a saved game's file for the console's `load NAME`, in the data folder if there is
+    /// one. Its contents are first looked at by `load`.
+    ///
+    /// # Errors
+    /// If `save NAME` would refuse the name, or there is no room.
+    pub fn set_saved_game(&mut self, name: impl AsRef<[u8]>, file: Vec<u8>) -> Result<()> {
+        saved::put(name.as_ref(), file, &mut self.shared)
+    }
+
+    /// The file that the console's `save NAME` wrote, if it has. A running level holds the saves,
+    /// so ask once the runner has given the game back.
+    ///
+    /// # Errors
+    /// If no save can have the name, or the data folder cannot be read.
+    pub fn saved_game(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
+        saved::get(name.as_ref(), &self.shared)
+    }
+
+    /// The console, before the first level and after the last. In between, the
+    /// [current level](Level::console) has it.
     pub fn console(&self) -> &Console {
         &self.shared.console
     }
 
     /// Runs the queued text up to its first `map`, and makes room for `players`. Gives the runner's
     /// options for that map, or `None` if the text quit first.
+    ///
+    /// # Errors
+    /// If the text names no map that can be read, or the players do not fit in the slots.
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
         let change = match boot(&mut self.shared, &std::mem::take(&mut self.command_line))? {
             Some(Order::Change(change)) => change,
@@ -120,6 +142,12 @@ impl Game {
         }
         let options = Options::new(change.map);
         Ok(Some(change.landmark.into_iter().fold(options, Options::landmark)))
+    }
+}
+
+impl std::fmt::Debug for Game {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Game").field("seed", &self.shared.seed).finish_non_exhaustive()
     }
 }
 
@@ -147,7 +175,11 @@ impl Levels for Game {
             std::mem::swap(&mut self.shared, &mut level.world.shared);
             return level.announce_loaded();
         }
-        let (clients, slots) = (&mut self.shared.clients, player_slots(&self.shared.console.vars));
+        let slots = match arrival.origin {
+            Origin::Kept => level.world.entities.player_slots,
+            _ => player_slots(&self.shared.console.vars),
+        };
+        let clients = &mut self.shared.clients;
         let staying = |entity: &Entity| {
             entity.number() <= slots
                 && arrival.players.iter().any(|player| player.get() == entity.number())
@@ -198,12 +230,7 @@ impl Levels for Game {
     }
 
     fn save_game(&mut self, name: &Text, mut game: WholeGame<'_, Self>) {
-        let outcome = saved::save(name, &mut game);
-        let log = &mut game.level.world.shared.log;
-        match outcome {
-            Ok(()) => log.print([b"Saved the game as ", &name[..], b".\n"].concat()),
-            Err(error) => log.warn(error),
-        }
+        saved::save(name, &mut game);
     }
 
     fn load_game(

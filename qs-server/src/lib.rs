@@ -2,9 +2,11 @@
 //!
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
+// The server's hooks for the tools have no other user.
+#![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
-// level, builtins, physics, world, console.
+// level, builtins, physics, world, error, console, output, text.
 mod builtins;
 pub mod console;
 pub mod demo;
@@ -17,6 +19,8 @@ mod physics;
 pub mod recording;
 mod saved;
 pub mod serve;
+mod text;
+#[cfg(feature = "tools")]
 pub mod tools;
 mod world;
 
@@ -27,7 +31,9 @@ pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
 pub use quakec_vm::Jit;
+pub use text::printable;
 pub use world::Stat;
+pub use {bstr, qs_animation, qs_assets, qs_network, qs_runner, quakec_vm};
 
 /// What the server calls itself.
 const ENGINE_NAME: &str = concat!("qs ", env!("CARGO_PKG_VERSION"));

@@ -12,6 +12,12 @@ pub trait Output: Send {
     /// Shows one warning, which has no last newline. A repeated one comes once, and again with its
     /// count when the server stops.
     fn warn(&mut self, warning: &str);
+
+    /// Shows a warning that a save or a written file could not be stored, as on a full disk. The
+    /// game goes on. By default it is shown as any other.
+    fn warn_of_loss(&mut self, warning: &str) {
+        self.warn(warning);
+    }
 }
 
 /// Discards everything.
@@ -27,6 +33,7 @@ pub(crate) struct Log {
     counts: IndexMap<String, u64>,
     /// How many came after `counts` was full.
     unlisted: u64,
+    last_loss: Option<String>,
     /// Takes console text in place of `output`, while there is one.
     capture: Option<Vec<u8>>,
     /// Text and warnings since `start_copy`, for the remote console. `output` still gets them.
@@ -44,17 +51,18 @@ impl Log {
     const MAX_BYTES: usize = 1024;
     const MAX_CAPTURED: usize = 1 << 16;
 
-    pub fn new(output: impl Output + 'static) -> Self {
+    pub(crate) fn new(output: impl Output + 'static) -> Self {
         Self {
             output: Box::new(output),
             counts: IndexMap::new(),
             unlisted: 0,
+            last_loss: None,
             capture: None,
             copy: None,
         }
     }
 
-    pub fn print(&mut self, text: impl AsRef<[u8]>) {
+    pub(crate) fn print(&mut self, text: impl AsRef<[u8]>) {
         self.add_to_copy(text.as_ref());
         match &mut self.capture {
             Some(kept) => kept.extend(text.as_ref().iter().take(Self::MAX_CAPTURED - kept.len())),
@@ -62,33 +70,46 @@ impl Log {
         }
     }
 
-    pub fn start_capture(&mut self) {
+    pub(crate) fn start_capture(&mut self) {
         self.capture = Some(Vec::new());
     }
 
-    pub fn end_capture(&mut self) -> Vec<u8> {
+    pub(crate) fn end_capture(&mut self) -> Vec<u8> {
         self.capture.take().unwrap_or_default()
     }
 
-    pub fn start_copy(&mut self) {
+    pub(crate) fn start_copy(&mut self) {
         self.copy = Some(Vec::new());
     }
 
-    pub fn take_copy(&mut self) -> Vec<u8> {
+    pub(crate) fn take_copy(&mut self) -> Vec<u8> {
         self.copy.take().unwrap_or_default()
     }
 
     fn add_to_copy(&mut self, text: &[u8]) {
-        if let Some(copy) = self.copy.as_mut().filter(|copy| copy.len() < Self::MAX_CAPTURED) {
-            copy.extend_from_slice(text);
+        if let Some(copy) = &mut self.copy {
+            copy.extend(text.iter().take(Self::MAX_CAPTURED - copy.len()));
         }
     }
 
-    pub fn warn(&mut self, warning: impl Display) {
+    /// It is shown however many warnings came before, unless it repeats the last loss.
+    pub(crate) fn warn_of_loss(&mut self, warning: impl Display) {
+        let warning = self.copied(warning);
+        if self.last_loss.as_ref() != Some(&warning) {
+            self.output.warn_of_loss(self.last_loss.insert(warning));
+        }
+    }
+
+    fn copied(&mut self, warning: impl Display) -> String {
         let mut warning = warning.to_string();
         warning.truncate(warning.floor_char_boundary(Self::MAX_BYTES));
         self.add_to_copy(warning.as_bytes());
         self.add_to_copy(b"\n");
+        warning
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Display) {
+        let warning = self.copied(warning);
         if let Some(count) = self.counts.get_mut(&warning) {
             *count += 1;
         } else if self.counts.len() < Self::MAX_KINDS {
@@ -100,7 +121,8 @@ impl Log {
     }
 
     /// Reports how often each repeated warning came, and starts counting afresh.
-    pub fn report_repeats(&mut self) {
+    pub(crate) fn report_repeats(&mut self) {
+        self.last_loss = None;
         for (warning, count) in self.counts.drain(..).filter(|(_, count)| *count > 1) {
             self.output.warn(&format!("{warning} ({count} times)"));
         }
@@ -109,10 +131,4 @@ impl Log {
             count => self.output.warn(&format!("{count} more warnings were not shown")),
         }
     }
-}
-
-/// A byte that is not part of UTF-8 becomes the character with its number.
-pub(crate) fn decode(bytes: impl AsRef<[u8]>) -> String {
-    let chunks = bytes.as_ref().utf8_chunks();
-    chunks.flat_map(|it| it.valid().chars().chain(it.invalid().iter().map(|&b| b.into()))).collect()
 }

@@ -23,7 +23,7 @@ struct Tally {
 /// A frame is steady unless it prints, plays a sound or changes a light: text is copied for those.
 fn is_steady(run: &mut Run) -> bool {
     let players = (1..=PLAYERS.into()).filter_map(PlayerId::new);
-    let events: usize = players.map(|player| run.runner().take(player).events.len()).sum();
+    let events: usize = players.map(|player| run.runner_mut().take(player).events.len()).sum();
     let is_plain =
         |message: &_| matches!(message, Message::Snapshot(it) if it.lightstyles.is_empty());
     events == 0 && run.messages().all(|(_, message)| is_plain(message))

@@ -45,20 +45,21 @@ pub(super) struct Buffer {
 }
 
 impl Buffer {
-    pub fn is_empty(&self) -> bool {
+    #[cfg(test)]
+    pub(crate) fn is_empty(&self) -> bool {
         self.inserted.is_empty() && self.appended.unread().is_empty() && self.timers.is_empty()
     }
 
-    pub fn is_held(&self) -> bool {
+    pub(crate) fn is_held(&self) -> bool {
         self.waiting || self.work > MAX_WORK
     }
 
-    pub fn wait(&mut self) {
+    pub(crate) fn wait(&mut self) {
         self.waiting = true;
     }
 
     /// Time has moved on: ends a wait and queues the timers that are due.
-    pub fn advance(&mut self, clock: f64) {
+    pub(crate) fn advance(&mut self, clock: f64) {
         (self.waiting, self.work) = (false, 0);
         self.starts.clear();
         let due = self.timers.partition_point(|(time, _)| *time < clock);
@@ -69,13 +70,13 @@ impl Buffer {
         }
     }
 
-    pub fn append(&mut self, text: &[u8]) -> Result<(), Error> {
+    pub(crate) fn append(&mut self, text: &[u8]) -> Result<(), Error> {
         self.reserve(text, 0)?;
         self.appended.bytes.extend_from_slice(text);
         Ok(())
     }
 
-    pub fn defer(&mut self, due: f64, text: &[u8]) -> Result<(), Error> {
+    pub(crate) fn defer(&mut self, due: f64, text: &[u8]) -> Result<(), Error> {
         self.reserve(text, OVERHEAD)?;
         // Of two that are due together FTE runs the newer first.
         let place = self.timers.partition_point(|(time, _)| *time < due);
@@ -83,12 +84,12 @@ impl Buffer {
         Ok(())
     }
 
-    pub fn clear_timers(&mut self) {
+    pub(crate) fn clear_timers(&mut self) {
         self.bytes -= self.timers.drain(..).map(|(_, text)| text.len() + OVERHEAD).sum::<usize>();
     }
 
     /// Puts text in front of all the rest, unless `origin` is caught in a loop.
-    pub fn insert(&mut self, origin: &[u8], text: Vec<u8>) -> Result<(), Error> {
+    pub(crate) fn insert(&mut self, origin: &[u8], text: Vec<u8>) -> Result<(), Error> {
         let origin = BString::from(origin.to_ascii_lowercase());
         let starts = self.starts.entry(origin.clone()).or_default();
         *starts += 1;
@@ -105,7 +106,7 @@ impl Buffer {
     }
 
     /// The next statement that has any words, left in place.
-    pub fn peek(&mut self, dialect: Dialect) -> Option<&[u8]> {
+    pub(crate) fn peek(&mut self, dialect: Dialect) -> Option<&[u8]> {
         loop {
             let unread = self.front().unread();
             if unread.is_empty() {
@@ -120,7 +121,7 @@ impl Buffer {
     }
 
     /// Takes the next statement that has any words.
-    pub fn pop(&mut self, dialect: Dialect) -> Option<Vec<u8>> {
+    pub(crate) fn pop(&mut self, dialect: Dialect) -> Option<Vec<u8>> {
         let statement = self.peek(dialect)?;
         let statement = statement.strip_suffix(b"\r").unwrap_or(statement).to_vec();
         let length = statement_length(self.front().unread(), dialect);
@@ -129,12 +130,12 @@ impl Buffer {
     }
 
     /// Whether the next statement is `{`.
-    pub fn at_block(&mut self, dialect: Dialect) -> bool {
+    pub(crate) fn at_block(&mut self, dialect: Dialect) -> bool {
         self.peek(dialect).is_some_and(|statement| is_lone(b'{', statement))
     }
 
     /// Takes the statements up to the `}` of an open block. `None` if its text ends first.
-    pub fn pop_until_close(&mut self, dialect: Dialect) -> Option<Vec<u8>> {
+    pub(crate) fn pop_until_close(&mut self, dialect: Dialect) -> Option<Vec<u8>> {
         let nesting = self.inserted.len();
         let (mut block, mut depth) = (Vec::new(), 1);
         // An unclosed block must not swallow what comes after its file.

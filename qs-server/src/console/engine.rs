@@ -20,13 +20,13 @@ macro_rules! engine_vars {
     )*) => {
         /// A handle on each of the engine's variables. [`ENGINE`] is the one instance.
         #[derive(Debug)]
-        #[non_exhaustive]
-        pub struct EngineVars {
+        #[allow(dead_code, reason = "only games read some of the variables")]
+        pub(crate) struct EngineVars {
             $(#[doc = $description] pub $name: VarId,)*
         }
 
         /// The handles of the engine's variables, which are the same in every table.
-        pub const ENGINE: EngineVars = {
+        pub(crate) const ENGINE: EngineVars = {
             let mut count = 0;
             EngineVars { $($name: { count += 1; VarId(count - 1) },)* }
         };

@@ -14,6 +14,7 @@ pub enum Error {
     BadName(BString),
     /// Something would have grown past its limit.
     #[error("no room for `{text}`: {holder} can hold {limit} bytes")]
+    #[non_exhaustive]
     Full {
         /// The start of what did not fit.
         text: BString,
@@ -24,6 +25,7 @@ pub enum Error {
     },
     /// A command was used wrongly, or could not do its work.
     #[error("{command}: {cause}")]
+    #[non_exhaustive]
     Command {
         /// The command's name.
         command: BString,

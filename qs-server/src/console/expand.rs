@@ -19,15 +19,15 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn statement(console: &'a Console, source: Source) -> Self {
+    pub(crate) fn statement(console: &'a Console, source: Source) -> Self {
         Self { console, source, call: None }
     }
 
-    pub fn alias(console: &'a Console, call: &'a Command) -> Self {
+    pub(crate) fn alias(console: &'a Console, call: &'a Command) -> Self {
         Self { console, source: call.source(), call: Some(call) }
     }
 
-    pub fn expand(self, text: &[u8]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn expand(self, text: &[u8]) -> Result<Vec<u8>, Error> {
         let mut out = Vec::with_capacity(text.len());
         let mut quoted = false;
         let mut at = 0;

@@ -15,7 +15,7 @@ const UNSAFE: &[u8] = b"\\\"\n\r\0$;\xff";
 
 /// Keys and values, sorted by key. Keys heed case, and an empty value is an absent one.
 #[derive(Clone, Debug, Default)]
-pub struct Info {
+pub(crate) struct Info {
     pairs: BTreeMap<BString, BString>,
     bytes: usize,
     revision: u64,
@@ -23,10 +23,10 @@ pub struct Info {
 
 impl Info {
     /// The most that the keys and values can take together.
-    pub const MAX_BYTES: usize = 1 << 20;
+    pub(crate) const MAX_BYTES: usize = 1 << 20;
 
     /// Reads `\key\value…`. The first backslash is optional, and a key with no value is left out.
-    pub fn parse(text: &[u8]) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut info = Self::default();
         let mut parts = text.strip_prefix(b"\\").unwrap_or(text).split_str("\\").map(decode);
         while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
@@ -36,12 +36,16 @@ impl Info {
     }
 
     /// The value of `key`, which is empty if there is none.
-    pub fn get(&self, key: impl AsRef<[u8]>) -> &BStr {
+    pub(crate) fn get(&self, key: impl AsRef<[u8]>) -> &BStr {
         self.pairs.get(key.as_ref().as_bstr()).map_or(b"".as_bstr(), |value| value.as_bstr())
     }
 
     /// Sets any key, `*` keys too. An empty value removes it; an empty key is ignored.
-    pub fn set(&mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub(crate) fn set(
+        &mut self,
+        key: impl AsRef<[u8]>,
+        value: impl AsRef<[u8]>,
+    ) -> Result<(), Error> {
         let (key, value) = (key.as_ref().as_bstr(), value.as_ref().as_bstr());
         let old = self.get(key);
         if old == value || key.is_empty() {
@@ -63,17 +67,17 @@ impl Info {
     }
 
     /// The pairs, sorted by key.
-    pub fn iter(&self) -> impl Iterator<Item = (&BStr, &BStr)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&BStr, &BStr)> {
         self.pairs.iter().map(|(key, value)| (key.as_bstr(), value.as_bstr()))
     }
 
     /// A count that grows with every change, by which a copy is known to be stale.
-    pub fn revision(&self) -> u64 {
+    pub(crate) fn revision(&self) -> u64 {
         self.revision
     }
 
     /// Writes `\key\value…`. Whatever the text holds, it cannot become another key.
-    pub fn to_bytes(&self) -> BString {
+    pub(crate) fn to_bytes(&self) -> BString {
         let mut out = BString::default();
         for part in self.iter().flat_map(<[_; 2]>::from) {
             out.push(b'\\');

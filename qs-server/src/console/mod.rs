@@ -1,26 +1,21 @@
 //! The console: variables, the command buffer, and the commands that configs are written in.
 //!
-//! It knows no program, level or file system. The server queues text, then pulls commands with
-//! [`Console::next`], which runs the console's own and hands over the others. So the server may run
-//! QuakeC between two commands, or stop at a level change and leave the rest queued.
+//! Text goes in through [`Game::queue`](crate::Game::queue) and the runner's `Input::Console`. The
+//! [`Console`] shows what has come of it.
 //!
 //! ```
-//! use qs_server::console::{Console, ENGINE, Shell, Source};
+//! use qs_server::{Game, console::quote, demo};
 //!
-//! struct Silent;
-//! impl Shell for Silent {
-//!     fn read(&mut self, _: &[u8]) -> std::io::Result<Option<Vec<u8>>> { Ok(None) }
-//!     fn print(&mut self, _: &[u8]) {}
-//! }
-//!
-//! let mut console = Console::default();
-//! console.append(Source::Operator, "sv_gravity 100; set next e1m8; map $next\n")?;
-//! let command = console.next(0.0, &mut Silent).unwrap();
-//! assert_eq!(command.line(), "map e1m8");
-//! assert_eq!(console.vars[ENGINE.sv_gravity].value(), 100.0);
-//! # Ok::<(), qs_server::console::Error>(())
+//! let mut game = Game::new(demo::files());
+//! game.queue(format!("hostname {}; map atrium", quote("Night; shift")));
+//! game.boot(0)?;
+//! assert_eq!(game.console().variable("hostname").unwrap().text(), "Night; shift");
+//! # Ok::<(), qs_server::Error>(())
 //! ```
 
+// It knows no program, level or file system. The server queues text, then pulls commands with
+// `Console::next`, which runs the console's own and hands over the others. So the server may run
+// QuakeC between two commands, or stop at a level change and leave the rest queued.
 mod buffer;
 mod calculate;
 mod commands;
@@ -37,25 +32,26 @@ mod words;
 
 use std::collections::BTreeSet;
 
-use bstr::ByteSlice;
+use bstr::{BStr, ByteSlice};
 
 pub(crate) use buffer::plain_text;
 use buffer::{Buffer, MAX_STATEMENT};
 use commands::{Aliases, COMMANDS, FALLBACKS};
-pub use engine::{ENGINE, EngineVars};
+pub(crate) use engine::ENGINE;
 pub use error::Error;
 use expand::Scope;
-pub use info::Info;
+pub(crate) use info::Info;
 pub(crate) use number::general;
-pub use vars::{Var, VarFlags, VarId, Vars};
+pub use vars::Var;
+pub(crate) use vars::{VarFlags, VarId, Vars};
 use words::Dialect;
-pub(crate) use words::statements;
-pub use words::{Command, Source, quote};
+pub use words::quote;
+pub(crate) use words::{Command, Source, statements};
 
 const MAX_REGISTERED: usize = 1 << 16;
 
 /// What the console needs from the server around it.
-pub trait Shell {
+pub(crate) trait Shell {
     /// Reads a file for `exec`, or gives `None` if there is none.
     fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>>;
 
@@ -75,7 +71,7 @@ pub trait Shell {
 
 /// What a name would run. The numbers are those of QuakeC's `checkcommand`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meaning {
+pub(crate) enum Meaning {
     /// The console's own command, or one that was registered.
     Command = 1,
     /// An alias.
@@ -88,9 +84,9 @@ pub enum Meaning {
 #[derive(Clone, Debug, Default)]
 pub struct Console {
     /// The variables, and the server info.
-    pub vars: Vars,
+    pub(crate) vars: Vars,
     /// Keys that the game can read and clients cannot.
-    pub localinfo: Info,
+    pub(crate) localinfo: Info,
     aliases: Aliases,
     registered: BTreeSet<Vec<u8>>,
     /// One for each [`Source`].
@@ -102,8 +98,28 @@ pub struct Console {
 }
 
 impl Console {
+    /// The variable with this name, in any case. Passwords are among them.
+    pub fn variable(&self, name: impl AsRef<[u8]>) -> Option<&Var> {
+        self.vars.find(name).map(|id| &self.vars[id])
+    }
+
+    /// Every variable, in order of name.
+    pub fn variables(&self) -> impl Iterator<Item = &Var> {
+        self.vars.list(b"", b"").into_iter().map(|id| &self.vars[id])
+    }
+
+    /// The keys and values that describe the server to its clients, in order of key.
+    pub fn serverinfo(&self) -> impl Iterator<Item = (&BStr, &BStr)> {
+        self.vars.serverinfo.iter()
+    }
+
+    /// The keys and values that the game can read and clients cannot, in order of key.
+    pub fn localinfo(&self) -> impl Iterator<Item = (&BStr, &BStr)> {
+        self.localinfo.iter()
+    }
+
     /// Queues text behind the rest. Pieces join up until a newline or `;` ends the statement.
-    pub fn append(&mut self, source: Source, text: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub(crate) fn append(&mut self, source: Source, text: impl AsRef<[u8]>) -> Result<(), Error> {
         self.buffer(source).append(text.as_ref())
     }
 
@@ -111,7 +127,7 @@ impl Console {
     ///
     /// `None` means that nothing more can run at this time. `now` is in seconds, and each change in
     /// it is a new frame, which ends a `wait`. When it steps back, no time counts as having passed.
-    pub fn next(&mut self, now: f64, shell: &mut dyn Shell) -> Option<Command> {
+    pub(crate) fn next(&mut self, now: f64, shell: &mut dyn Shell) -> Option<Command> {
         if let Some(before) = self.now.replace(now).filter(|&before| before != now) {
             self.clock += (now - before).max(0.0);
             self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
@@ -136,23 +152,24 @@ impl Console {
     }
 
     /// The seconds that have passed, over all levels.
-    pub fn uptime(&self) -> f64 {
+    pub(crate) fn uptime(&self) -> f64 {
         self.clock
     }
 
     /// The next `now` is by another clock, so no time passes up to it. It ends a `wait`.
-    pub fn change_clock(&mut self) {
+    pub(crate) fn change_clock(&mut self) {
         self.now = None;
         self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
     }
 
     /// Whether no text is queued, held by `wait`, or deferred.
-    pub fn is_idle(&self) -> bool {
+    #[cfg(test)]
+    fn is_idle(&self) -> bool {
         self.buffers.iter().all(Buffer::is_empty)
     }
 
     /// Reserves a name for the server or the game, so that no alias or variable hides it.
-    pub fn register(&mut self, name: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub(crate) fn register(&mut self, name: impl AsRef<[u8]>) -> Result<(), Error> {
         let name = name.as_ref();
         if name.is_empty() || name.len() > vars::MAX_NAME {
             return Err(Error::BadName(error::excerpt(name)));
@@ -189,7 +206,7 @@ impl Console {
     }
 
     /// What `name` would run, if anything.
-    pub fn meaning(&self, name: impl AsRef<[u8]>) -> Option<Meaning> {
+    pub(crate) fn meaning(&self, name: impl AsRef<[u8]>) -> Option<Meaning> {
         let name = name.as_ref();
         if self.is_command(name) {
             Some(Meaning::Command)
@@ -201,7 +218,7 @@ impl Console {
     }
 
     /// Reports a command that nobody took, unless the game queued it or `cl_warncmd` is off.
-    pub fn report_unknown(&self, command: &Command, shell: &mut dyn Shell) {
+    pub(crate) fn report_unknown(&self, command: &Command, shell: &mut dyn Shell) {
         let wanted = command.source() == Source::Operator && self.vars[ENGINE.cl_warncmd].is_on();
         if wanted || self.vars[ENGINE.developer].is_on() {
             shell.print(&[b"Unknown command \"", command.word(0).as_bytes(), b"\"\n"].concat());
@@ -209,7 +226,7 @@ impl Console {
     }
 
     /// Cuts one line into words, with no `$` expansion: for a command that a player sent.
-    pub fn split(&self, line: &[u8]) -> Command {
+    pub(crate) fn split(&self, line: &[u8]) -> Command {
         Command::parse(line, self.dialect(), Source::Game)
     }
 
@@ -263,7 +280,7 @@ impl Console {
 
     /// A variable, unless it is kept from `source`.
     fn readable(&self, name: &[u8], source: Source) -> Option<&Var> {
-        let var = &self.vars[self.vars.find(name)?];
+        let var = self.variable(name)?;
         (source == Source::Operator || !var.flags().contains(VarFlags::PRIVATE)).then_some(var)
     }
 }

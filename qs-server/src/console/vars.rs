@@ -14,11 +14,11 @@ const MAX_BYTES: usize = 32 << 20;
 
 /// A handle on a variable, good for as long as the table that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct VarId(pub(super) u32);
+pub(crate) struct VarId(pub(super) u32);
 
 impl VarId {
     /// Handles are numbered from 0 without gaps, so this can index a side table.
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -26,7 +26,7 @@ impl VarId {
 bitflags! {
     /// What is special about a variable.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct VarFlags: u8 {
+    pub(crate) struct VarFlags: u8 {
         /// Marked for saving, as by `seta`.
         const ARCHIVE = 1;
         /// A password: the game may not read it.
@@ -81,12 +81,12 @@ impl Var {
 
     /// Whether the whole part is other than 0.
     #[inline]
-    pub fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         self.integer != 0
     }
 
     /// The first three words as numbers, with 0 for those that are missing.
-    pub fn vector(&self) -> Vec3 {
+    pub(crate) fn vector(&self) -> Vec3 {
         let mut words = self.text.fields_with(|c| c <= ' ').map(number::leading_float);
         Vec3::from_array([(); 3].map(|()| words.next().unwrap_or(0.0) as f32))
     }
@@ -103,12 +103,12 @@ impl Var {
 
     /// The flags.
     #[inline]
-    pub fn flags(&self) -> VarFlags {
+    pub(crate) fn flags(&self) -> VarFlags {
         self.flags
     }
 
     /// The result of QuakeC's `cvar_type`.
-    pub fn type_bits(&self) -> u8 {
+    pub(crate) fn type_bits(&self) -> u8 {
         let has = |flag| self.flags.contains(flag);
         let facts = [
             self.exists,
@@ -133,7 +133,7 @@ impl Var {
 
 /// Every variable. Index it with a [`VarId`]: `vars[ENGINE.sv_gravity].value()`.
 #[derive(Clone, Debug)]
-pub struct Vars {
+pub(crate) struct Vars {
     /// The keys that describe the server to its clients.
     pub serverinfo: Info,
     slots: Vec<Var>,
@@ -180,7 +180,7 @@ impl Default for Vars {
 impl Vars {
     /// Finds a variable by either of its names, in any case. It allocates nothing.
     #[inline]
-    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
+    pub(crate) fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
         self.names.get(&Caseless(name.as_ref())).copied().filter(|&id| self[id].exists)
     }
 
@@ -197,7 +197,7 @@ impl Vars {
 
     /// Finds a variable or makes it, as QuakeC's `cvar` and `cvar_set` do.
     #[inline]
-    pub fn find_or_create(&mut self, name: impl AsRef<[u8]>) -> Result<VarId, Error> {
+    pub(crate) fn find_or_create(&mut self, name: impl AsRef<[u8]>) -> Result<VarId, Error> {
         let name = name.as_ref();
         if let Some(id) = self.find(name) {
             return Ok(id);
@@ -212,7 +212,7 @@ impl Vars {
     }
 
     /// Makes a variable. One that exists already is left as it is.
-    pub fn define(
+    pub(crate) fn define(
         &mut self,
         name: impl AsRef<[u8]>,
         default: impl AsRef<[u8]>,
@@ -253,7 +253,7 @@ impl Vars {
     }
 
     /// Sets a variable's text, unless it is read-only.
-    pub fn set(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub(crate) fn set(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
         if self[id].flags.contains(VarFlags::READ_ONLY) {
             return Err(Error::ReadOnly(self[id].name.clone()));
         }
@@ -261,17 +261,17 @@ impl Vars {
     }
 
     /// Sets a variable to a number, written with at most six decimals.
-    pub fn set_value(&mut self, id: VarId, value: f32) -> Result<(), Error> {
+    pub(crate) fn set_value(&mut self, id: VarId, value: f32) -> Result<(), Error> {
         self.set(id, number::fixed(value))
     }
 
     /// Sets a variable for the engine: at once, and even if it is read-only.
-    pub fn force(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub(crate) fn force(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
         self.store(id, text.as_ref(), false)
     }
 
     /// Call as each level starts: latched variables take their new numbers and keep them.
-    pub fn latch(&mut self) {
+    pub(crate) fn latch(&mut self) {
         self.latched = true;
         for id in self.ids() {
             if self[id].flags.contains(VarFlags::LATCHED) {
@@ -283,14 +283,14 @@ impl Vars {
     }
 
     /// Call as the server ends: until the next level, latched variables follow their text at once.
-    pub fn unlatch(&mut self) {
+    pub(crate) fn unlatch(&mut self) {
         self.latch();
         self.latched = false;
     }
 
     /// Takes one of the variables that have changed since they were last taken.
     #[inline]
-    pub fn pop_changed(&mut self) -> Option<VarId> {
+    pub(crate) fn pop_changed(&mut self) -> Option<VarId> {
         let id = self.changed.pop()?;
         self.slots[id.index()].listed_as_changed = false;
         Some(id)
@@ -299,7 +299,7 @@ impl Vars {
     /// The variables that `pattern` selects and `except` does not, sorted, as for `buf_cvarlist`.
     ///
     /// Each is a prefix, or a whole name with `*` and `?`. An empty `except` leaves nothing out.
-    pub fn list(&self, pattern: &[u8], except: &[u8]) -> Vec<VarId> {
+    pub(crate) fn list(&self, pattern: &[u8], except: &[u8]) -> Vec<VarId> {
         let wanted = |var: &Var| {
             var.exists
                 && selects(pattern, &var.name)

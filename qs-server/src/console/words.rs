@@ -15,7 +15,7 @@ pub(super) enum Dialect {
 
 /// Who queued some text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub(crate) enum Source {
     /// The command line, the terminal, or the embedding program.
     Operator,
     /// The game, with `localcmd`. Its text runs after the operator's, and cannot read passwords.
@@ -24,7 +24,7 @@ pub enum Source {
 
 /// One statement, cut into words. Word 0 is the command.
 #[derive(Clone, Debug)]
-pub struct Command {
+pub(crate) struct Command {
     line: BString,
     name: BString,
     words: Vec<(BString, Range<usize>)>,
@@ -50,22 +50,22 @@ impl Command {
     }
 
     /// Word 0 in lower case.
-    pub fn name(&self) -> &[u8] {
+    pub(crate) fn name(&self) -> &[u8] {
         &self.name
     }
 
     /// How many words there are, with the command.
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.words.len()
     }
 
     /// A word without its quotes. Past the last, it is empty.
-    pub fn word(&self, index: usize) -> &BStr {
+    pub(crate) fn word(&self, index: usize) -> &BStr {
         self.words.get(index).map_or(b"".as_bstr(), |(word, _)| word.as_bstr())
     }
 
     /// The words from `index` on as they were written, with their quotes and spacing.
-    pub fn rest(&self, index: usize) -> &BStr {
+    pub(crate) fn rest(&self, index: usize) -> &BStr {
         match (self.words.get(index), self.words.last()) {
             (Some((_, first)), Some((_, last))) => self.line[first.start..last.end].as_bstr(),
             _ => b"".as_bstr(),
@@ -73,17 +73,17 @@ impl Command {
     }
 
     /// The whole statement, after `$` expansion.
-    pub fn line(&self) -> &BStr {
+    pub(crate) fn line(&self) -> &BStr {
         self.line.as_bstr()
     }
 
     /// Who queued it.
-    pub fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> Source {
         self.source
     }
 
     /// The words from `index` on without their quotes, with a space between each two.
-    pub fn joined(&self, index: usize) -> BString {
+    pub(crate) fn joined(&self, index: usize) -> BString {
         bstr::join(" ", self.words.iter().skip(index).map(|(word, _)| word)).into()
     }
 
@@ -206,6 +206,10 @@ fn escaped_string(mut text: &[u8]) -> (Vec<u8>, &[u8]) {
 }
 
 /// Writes `text` so that the console reads it back as exactly one word, in either dialect.
+///
+/// ```
+/// assert_eq!(qs_server::console::quote("a; quit"), r#""a; quit""#);
+/// ```
 pub fn quote(text: impl AsRef<[u8]>) -> BString {
     let text = text.as_ref();
     let is_special = |byte: &u8| *byte < b' ' || b"\"\\$".contains(byte);

@@ -26,6 +26,9 @@ pub struct Run {
 
 impl Run {
     /// Boots `game` for `players` players. `None` if its console text quits before any level.
+    ///
+    /// # Errors
+    /// As [`Game::boot`].
     pub fn new(mut game: Game, players: u8) -> Result<Option<Self>> {
         let options = game.boot(players)?;
         Ok(options.map(|options| Self {
@@ -37,7 +40,10 @@ impl Run {
     }
 
     /// As [`new`](Self::new), with a recording. That misses what is done through
-    /// [`runner`](Self::runner).
+    /// [`runner_mut`](Self::runner_mut).
+    ///
+    /// # Errors
+    /// As [`Game::boot`], or if the recording cannot be started.
     pub fn recorded(mut game: Game, players: u8, mut recorder: Recorder) -> Result<Option<Self>> {
         recorder.start(&mut game, Mode::Run { players })?;
         recorder.join(Self::new(game, players), |run| &mut run.recorder)
@@ -77,18 +83,31 @@ impl Run {
         self.clock.elapsed()
     }
 
-    /// The runner, with the current level and the players' handoffs.
-    pub fn runner(&mut self) -> &mut Runner<Game> {
-        self.clock.runner_mut()
-    }
-
-    pub(crate) fn runner_ref(&self) -> &Runner<Game> {
+    /// The runner, with the current level.
+    pub fn runner(&self) -> &Runner<Game> {
         self.clock.runner()
     }
 
-    /// Stops the server if it still runs. An error is the one that ended it.
+    /// The runner, with the players' handoffs to take.
+    pub fn runner_mut(&mut self) -> &mut Runner<Game> {
+        self.clock.runner_mut()
+    }
+
+    /// Stops the server if it still runs.
+    ///
+    /// # Errors
+    /// With the error that ended the game, or else with one that stopped its recording.
     pub fn finish(self) -> Result<()> {
         let outcome = self.clock.finish().1.map_or(Ok(()), Err);
         self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
+    }
+}
+
+impl std::fmt::Debug for Run {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Run")
+            .field("players", &self.players)
+            .field("elapsed", &self.elapsed())
+            .finish_non_exhaustive()
     }
 }

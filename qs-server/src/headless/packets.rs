@@ -23,6 +23,9 @@ impl<W: Write> PacketLog<W> {
     }
 
     /// Writes one line. The end of a subscription by `quit` or by leaving has none.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn write(&mut self, player: PlayerId, message: &Message) -> io::Result<()> {
         let (models, info) = self.known.entry(player).or_default();
         let out = &mut self.out;
@@ -46,6 +49,9 @@ impl<W: Write> PacketLog<W> {
     }
 
     /// Flushes the writer, and gives it back.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn finish(mut self) -> io::Result<W> {
         self.out.flush().map(|()| self.out)
     }
@@ -164,5 +170,5 @@ fn number(value: f32) -> impl Display {
 
 /// A JSON string.
 fn text(bytes: &[u8]) -> impl Display + use<> {
-    serde_json::Value::String(crate::output::decode(bytes))
+    serde_json::Value::String(crate::text::decode(bytes))
 }

@@ -8,6 +8,12 @@ use qs_runner::{Command, Input, PlayerId};
 
 use super::script::{Action, Deed, Script};
 
+/// How much of a script runs in a step, in bytes of its lines for each player that they name. The
+/// lines past it wait for the next step.
+const MAX_WORK: usize = 4 << 20;
+/// What a line counts for, beside its bytes.
+const OVERHEAD: usize = 64;
+
 pub(super) struct Playback {
     script: Script,
     /// The lines that have yet to run, by time and then by place.
@@ -17,18 +23,22 @@ pub(super) struct Playback {
 }
 
 impl Playback {
-    pub fn new(script: Script, players: u8) -> Self {
+    pub(crate) fn new(script: Script, players: u8) -> Self {
         let due =
             script.lines.iter().enumerate().map(|(at, line)| Reverse((line.time, at))).collect();
         Self { script, due, held: vec![Command::default(); players.into()] }
     }
 
     /// Runs the lines that are due at `now`, each at most once, and gives what they ask the runner.
-    pub fn advance(&mut self, now: Duration) -> Vec<Input> {
-        let mut inputs = Vec::new();
-        while let Some(&Reverse((time, at))) = self.due.peek().filter(|next| next.0.0 <= now) {
+    pub(crate) fn advance(&mut self, now: Duration) -> Vec<Input> {
+        let (mut inputs, mut work) = (Vec::new(), 0);
+        while work < MAX_WORK
+            && let Some(&Reverse((time, at))) = self.due.peek().filter(|next| next.0.0 <= now)
+        {
             self.due.pop();
             let line = &self.script.lines[at];
+            let times = if let Deed::Player(None, _) = line.deed { self.held.len() } else { 1 };
+            work += times.max(1) * (line.length + OVERHEAD);
             match &line.deed {
                 Deed::Console(text) => inputs.push(Input::Console(text.clone())),
                 Deed::Player(who, action) => {
@@ -51,7 +61,7 @@ impl Playback {
     }
 
     /// Puts what a player holds in its command. An impulse is sent once.
-    pub fn fill(&mut self, player: PlayerId, command: &mut Command) {
+    pub(crate) fn fill(&mut self, player: PlayerId, command: &mut Command) {
         let Some(held) = self.held.get_mut(player.get() as usize - 1) else { return };
         (command.angles, command.movement) = (held.angles, held.movement);
         (command.buttons, command.impulse) = (held.buttons, std::mem::take(&mut held.impulse));
@@ -114,6 +124,20 @@ mod tests {
         let impulses: Vec<_> = steps.iter().map(|step| step.0[0].impulse).collect();
         assert_eq!(impulses, [0, 7, 0, 0, 7, 0, 7, 0, 0, 0]);
         assert!(steps.iter().all(|step| step.1 == [Input::Console("status".into())]));
+    }
+
+    #[test]
+    fn what_does_not_fit_in_a_step_runs_in_the_next() {
+        let line = format!("0 all cmd {}\n", "x".repeat(60_000));
+        let counts = play(line.repeat(40)).into_iter().map(|step| step.1.len());
+        assert_eq!(counts.take(3).collect::<Vec<_>>(), [70, 10, 0]);
+    }
+
+    #[test]
+    fn a_script_or_a_line_that_is_too_long_is_refused() {
+        let problem = |length| Script::parse("s", &vec![b' '; length]).unwrap_err().to_string();
+        assert_eq!(problem(65_537), "s:1: a line can have 65536 bytes");
+        assert_eq!(problem((16 << 20) + 1), "s: a script can have 16777216 bytes");
     }
 
     #[test]

@@ -1,5 +1,8 @@
 //! Reads a script: what players and the operator do, and when.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::time::Duration;
 
 use bstr::{BStr, BString, ByteSlice};
@@ -8,6 +11,8 @@ use qs_runner::{Buttons, PlayerId, Request, Text, Value};
 
 use crate::console::{Command, plain_text};
 
+const MAX_BYTES: usize = 16 << 20;
+const MAX_LINE: usize = 1 << 16;
 const ACTIONS: &str = "look, turn, move, press, release, stop, impulse, request or cmd";
 
 /// Timed actions for the players of a [`Run`](super::Run), and lines for its console.
@@ -25,17 +30,26 @@ pub struct Script {
 }
 
 /// What is wrong with a script, and where.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{file}:{line}: {problem}")]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
 pub struct ScriptError {
     file: String,
-    line: usize,
+    line: Option<usize>,
     problem: String,
+}
+
+impl ScriptError {
+    /// The line that is wrong, from 1. `None` if the whole file is.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Line {
     number: usize,
+    /// Its length in bytes.
+    pub length: usize,
     pub time: Duration,
     /// The period, and the last time at which it may run.
     pub repeat: Option<(Duration, Duration)>,
@@ -63,16 +77,32 @@ pub(super) enum Action {
 }
 
 impl Script {
-    /// The size of the largest script.
-    pub const MAX_BYTES: usize = 16 << 20;
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, and as [`parse`](Self::parse).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ScriptError> {
+        let (file, mut text) = (path.as_ref().display().to_string(), Vec::new());
+        match File::open(path).and_then(|it| it.take(MAX_BYTES as u64 + 1).read_to_end(&mut text)) {
+            Ok(_) => Self::parse(file, &text),
+            Err(error) => Err(ScriptError { file, line: None, problem: error.to_string() }),
+        }
+    }
 
     /// Reads a script's text, however an editor saved it. `file` names it in errors.
+    ///
+    /// # Errors
+    /// At the first line that is wrong, or if the text or a line is too long.
     pub fn parse(file: impl ToString, text: &[u8]) -> Result<Self, ScriptError> {
         let mut script = Self { file: file.to_string(), lines: Vec::new() };
-        if text.len() > Self::MAX_BYTES {
-            return Err(script.error(1, format!("a script can have {} bytes", Self::MAX_BYTES)));
+        if text.len() > MAX_BYTES {
+            let problem = format!("a script can have {MAX_BYTES} bytes");
+            return Err(ScriptError { file: script.file, line: None, problem });
         }
         for (text, number) in plain_text(text).split(|byte| b"\n\r".contains(byte)).zip(1..) {
+            if text.len() > MAX_LINE {
+                return Err(script.error(number, format!("a line can have {MAX_LINE} bytes")));
+            }
             let mut words = Words { line: Command::plain(text), next: 0 };
             if words.peek().is_some() {
                 let line = words.line(number).map_err(|problem| script.error(number, problem))?;
@@ -87,7 +117,10 @@ impl Script {
         self.lines.iter().map(Line::players).max().unwrap_or(0)
     }
 
-    /// Fails at the first line that needs more than `players` players.
+    /// Checks that a run of `players` players has all whom it names.
+    ///
+    /// # Errors
+    /// At the first line that needs more.
     pub fn check_players(&self, players: u8) -> Result<(), ScriptError> {
         self.lines.iter().find(|line| line.players() > players).map_or(Ok(()), |line| {
             let problem = format!("there is no player `{}`: the run has {players}", line.players());
@@ -96,7 +129,7 @@ impl Script {
     }
 
     fn error(&self, line: usize, problem: String) -> ScriptError {
-        ScriptError { file: self.file.clone(), line, problem }
+        ScriptError { file: self.file.clone(), line: Some(line), problem }
     }
 }
 
@@ -226,7 +259,7 @@ impl Words {
         };
         match self.peek() {
             Some(word) => Err(format!("expected the end of the line, found `{word}`")),
-            None => Ok(Line { number, time, repeat, deed }),
+            None => Ok(Line { number, length: self.line.line().len(), time, repeat, deed }),
         }
     }
 }

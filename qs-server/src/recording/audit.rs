@@ -17,20 +17,20 @@ use crate::{Game, Level};
 /// hair less.
 const TEMPORARY: u32 = (-0.0_f32).to_bits();
 
-pub fn sum(bytes: &[u8]) -> Sum {
+pub(crate) fn sum(bytes: &[u8]) -> Sum {
     let mut crc = Crc::new();
     crc.update(bytes);
     crc.sum().to_le_bytes()
 }
 
-pub fn manifest_sum(files: &Files) -> Sum {
+pub(crate) fn manifest_sum(files: &Files) -> Sum {
     let manifest = files.manifest();
     sum(&bstr::join("\0", [manifest.name(), manifest.before_configs(), manifest.after_configs()]))
 }
 
 /// Sums a game frame by frame. Only the entities that were written are read again.
 #[derive(Default)]
-pub struct Auditor {
+pub(crate) struct Auditor {
     level: Option<LevelId>,
     /// For each of the program's words of an entity, whether it is a string.
     is_string: Vec<bool>,
@@ -43,7 +43,10 @@ pub struct Auditor {
 }
 
 impl Auditor {
-    pub fn add_messages<'a>(&mut self, messages: impl Iterator<Item = (PlayerId, &'a Message)>) {
+    pub(crate) fn add_messages<'a>(
+        &mut self,
+        messages: impl Iterator<Item = (PlayerId, &'a Message)>,
+    ) {
         for (player, message) in messages {
             self.pending.push(player.get() as u8);
             Flat(&mut self.pending).message(message);
@@ -51,7 +54,7 @@ impl Auditor {
     }
 
     /// The sums of the entities as they stand, and of all the messages so far.
-    pub fn end_frame(&mut self, runner: &mut Runner<Game>) -> (Sum, Sum) {
+    pub(crate) fn end_frame(&mut self, runner: &mut Runner<Game>) -> (Sum, Sum) {
         self.pending
             .extend([Status::Quit, Status::Failed].map(|it| u8::from(runner.status() == it)));
         self.messages.update(&self.pending);
@@ -132,17 +135,17 @@ fn text_sum(machine: &Machine, temporary: u32) -> u32 {
 
 /// Sums the datagrams that go to connections. The others hold challenges and `rcon`'s replies.
 #[derive(Default)]
-pub struct Datagrams(Crc);
+pub(crate) struct Datagrams(Crc);
 
 impl Datagrams {
     /// Gives whether the datagram counts.
-    pub fn add(&mut self, datagram: &[u8]) -> bool {
+    pub(crate) fn add(&mut self, datagram: &[u8]) -> bool {
         let counts = !datagram.starts_with(&[0xff; 4]);
         self.0.update(if counts { datagram } else { &[] });
         counts
     }
 
-    pub fn sum(&self) -> Sum {
+    pub(crate) fn sum(&self) -> Sum {
         self.0.sum().to_le_bytes()
     }
 }
@@ -240,13 +243,13 @@ mod tests {
         game.queue("map atrium");
         let (mut run, mut auditor) = (Run::new(game, 0).unwrap().unwrap(), Auditor::default());
         run.step();
-        auditor.end_frame(run.runner());
-        let Level { vm, world, .. } = run.runner().level_mut().unwrap();
+        auditor.end_frame(run.runner_mut());
+        let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
         (0..wasted).for_each(|_| _ = vm.new_string("waste"));
         let string = vm.new_string(text).unwrap();
         vm.set(Entity::WORLD, world.fields.message, string);
         vm.set(Entity::WORLD, world.fields.health, f32::from_bits(string.to_bits()));
-        auditor.end_frame(run.runner()).0
+        auditor.end_frame(run.runner_mut()).0
     }
 
     #[test]

@@ -17,15 +17,15 @@ use flate2::write::ZlibEncoder;
 use super::Problem;
 use super::v1::{Entry, VERSION};
 
-pub const MAGIC: &[u8; 8] = b"QSRECORD";
+pub(crate) const MAGIC: &[u8; 8] = b"QSRECORD";
 const PREAMBLE: usize = MAGIC.len() + 4;
-pub const MAX_FILE: usize = 1 << 30;
+pub(crate) const MAX_FILE: usize = 1 << 30;
 /// What can come between two frames, before compression. It bounds a replay's memory.
 const MAX_FRAME_BYTES: usize = 512 << 20;
 const MAX_FRAME_ENTRIES: usize = 1 << 20;
 const FULL_BLOCK: usize = 1 << 20;
 
-pub fn check_size(bytes: usize) -> Result<(), Problem> {
+pub(crate) fn check_size(bytes: usize) -> Result<(), Problem> {
     if bytes > MAX_FILE { Err(Problem::Limit { what: "bytes", limit: MAX_FILE }) } else { Ok(()) }
 }
 
@@ -48,7 +48,7 @@ impl Backlog {
     }
 }
 
-pub struct Writer {
+pub(crate) struct Writer {
     out: Box<dyn Write + Send>,
     written: usize,
     block: Vec<u8>,
@@ -57,19 +57,19 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(out: Box<dyn Write + Send>) -> Self {
+    pub(crate) fn new(out: Box<dyn Write + Send>) -> Self {
         let encoder = ZlibEncoder::new(Vec::new(), Compression::default());
         Self { out, written: 0, block: Vec::new(), encoder, backlog: Backlog::default() }
     }
 
-    pub fn add(&mut self, entry: &Entry) -> Result<(), Problem> {
+    pub(crate) fn add(&mut self, entry: &Entry) -> Result<(), Problem> {
         let before = self.block.len();
         postcard::to_io(entry, &mut self.block).map_err(io::Error::other)?;
         self.backlog.add(entry, self.block.len() - before)?;
         if self.block.len() >= FULL_BLOCK { self.flush() } else { Ok(()) }
     }
 
-    pub fn flush(&mut self) -> Result<(), Problem> {
+    pub(crate) fn flush(&mut self) -> Result<(), Problem> {
         if self.block.is_empty() {
             return Ok(());
         }
@@ -88,7 +88,7 @@ impl Writer {
 }
 
 /// A file's entries, up to its end or to a block that is cut short.
-pub struct Entries {
+pub(crate) struct Entries {
     file: Arc<Vec<u8>>,
     /// Where the current block and the next start in `file`.
     start: usize,
@@ -99,7 +99,7 @@ pub struct Entries {
 }
 
 impl Entries {
-    pub fn new(file: Arc<Vec<u8>>) -> Result<Self, Problem> {
+    pub(crate) fn new(file: Arc<Vec<u8>>) -> Result<Self, Problem> {
         check_size(file.len())?;
         if !MAGIC.iter().zip(file.iter()).all(|(wanted, byte)| wanted == byte) {
             return Err(Problem::NotARecording);
@@ -107,17 +107,17 @@ impl Entries {
         let version = file.get(MAGIC.len()..).and_then(<[u8]>::first_chunk);
         match u32::from_le_bytes(*version.ok_or(Problem::NoStart)?) {
             VERSION => {}
-            version => return Err(Problem::Version(version)),
+            found => return Err(Problem::Version { found, known: VERSION }),
         }
         let (block, backlog) = Default::default();
         Ok(Self { file, start: PREAMBLE, next: PREAMBLE, block, taken: 0, backlog })
     }
 
-    pub fn damaged(&self) -> Problem {
+    pub(crate) fn damaged(&self) -> Problem {
         Problem::Damaged(self.start)
     }
 
-    pub fn try_next(&mut self) -> Result<Option<Entry>, Problem> {
+    pub(crate) fn try_next(&mut self) -> Result<Option<Entry>, Problem> {
         while self.taken == self.block.len() {
             if !self.open_block()? {
                 return Ok(None);

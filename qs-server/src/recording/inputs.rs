@@ -7,7 +7,7 @@ use super::secrets::hide_in_text;
 use super::v1::{self, Entry};
 
 /// `None` for an input that neither a script nor an operator gives.
-pub fn entry(input: &Input) -> Option<Entry> {
+pub(crate) fn entry(input: &Input) -> Option<Entry> {
     Some(match input {
         Input::Console(text) => Entry::Console(hide_in_text(text)),
         Input::ClientCommand(player, line) => {
@@ -33,7 +33,7 @@ fn stored_value(value: &Value) -> Option<v1::Value> {
     })
 }
 
-pub fn request(name: Vec<u8>, values: Vec<v1::Value>) -> Request {
+pub(crate) fn request(name: Vec<u8>, values: Vec<v1::Value>) -> Request {
     let values = values.into_iter().map(|value| match value {
         v1::Value::Float(float) => Value::Float(float),
         v1::Value::Vector(vector) => Value::Vector(vector.into()),
@@ -44,14 +44,14 @@ pub fn request(name: Vec<u8>, values: Vec<v1::Value>) -> Request {
     Request::new(Text::new(name), values)
 }
 
-pub fn stored_command(command: &Command) -> v1::Command {
+pub(crate) fn stored_command(command: &Command) -> v1::Command {
     let [angles, movement] =
         [command.angles, command.movement].map(|it| it.to_array().map(f32::to_bits));
     v1::Command { angles, movement, buttons: command.buttons.bits(), impulse: command.impulse }
 }
 
 /// Fills in a command that the clock has timed.
-pub fn command(stored: &v1::Command, command: &mut Command) {
+pub(crate) fn command(stored: &v1::Command, command: &mut Command) {
     [command.angles, command.movement] =
         [stored.angles, stored.movement].map(|it| Vec3::from(it.map(f32::from_bits)));
     (command.buttons, command.impulse) =

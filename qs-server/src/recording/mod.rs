@@ -1,8 +1,8 @@
 //! Recordings: all that a game took from outside, with checksums of what it made of that.
 //!
 //! Give a [`Recorder`] to [`Run::recorded`](crate::headless::Run::recorded) or
-//! [`Server::recorded`](crate::serve::Server::recorded). A [`Replay`](crate::tools::Replay) plays
-//! the [`Recording`] again.
+//! [`Server::recorded`](crate::serve::Server::recorded). With the feature `tools`,
+//! `tools::Replay` plays the [`Recording`] again.
 
 // Each of these depends only on those after it: recorder, reader, the rest, v1.
 mod audit;
@@ -21,58 +21,4 @@ pub(crate) use inputs::{command, request};
 pub use reader::Recording;
 pub use recorder::Recorder;
 
-/// What is wrong with a recording, or with making one.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Problem {
-    /// The file cannot be read or written.
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    /// A running game has the file.
-    #[error("another server is recording to it")]
-    InUse,
-    /// The file is something else.
-    #[error("it is not a recording")]
-    NotARecording,
-    /// It is in a later format.
-    #[error("it has version {0}, and this server reads version {known}", known = v1::VERSION)]
-    Version(u32),
-    /// The file ends before it has said what game it is of.
-    #[error("it is cut short before its first frame")]
-    NoStart,
-    /// The block that starts at this byte is not as it was written.
-    #[error("it is damaged at byte {0}")]
-    Damaged(usize),
-    /// It has passed one of its limits.
-    #[error("a recording can have {limit} {what}")]
-    Limit {
-        /// What there is too much of.
-        what: &'static str,
-        /// The most that there can be.
-        limit: usize,
-    },
-    /// A file of the game is not the one that was recorded.
-    #[error("it was made with other game files: {file} {how}")]
-    OtherFile {
-        /// The file's name in the game, or a pattern that finds other files.
-        file: bstr::BString,
-        /// How it differs.
-        how: &'static str,
-    },
-    /// The replay did not do what the recorded game did.
-    #[error("the replay differs at frame {frame} ({:.3} s): {what}", elapsed.as_secs_f64())]
-    Differs {
-        /// The first frame that differs, from 1.
-        frame: u64,
-        /// The recorded time at its end.
-        elapsed: std::time::Duration,
-        /// What differs.
-        what: String,
-    },
-}
-
-impl Problem {
-    pub(crate) fn of(self, name: &str) -> crate::Error {
-        crate::Cause::Recording { name: name.into(), problem: self }.into()
-    }
-}
+pub use crate::error::recording::Problem;

@@ -36,6 +36,9 @@ impl Recording {
     }
 
     /// Reads a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, and as [`parse`](Self::parse).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let read = || {
@@ -48,6 +51,9 @@ impl Recording {
     }
 
     /// Reads a file's bytes, which `name` stands for in errors. One that is cut short is no error.
+    ///
+    /// # Errors
+    /// If it is no recording, is of a later version, is damaged or is past a limit.
     pub fn parse(name: impl ToString, bytes: Vec<u8>) -> Result<Self> {
         let name = name.to_string();
         Self::scan(name.clone(), Arc::new(bytes)).map_err(|problem| problem.of(&name))
@@ -74,6 +80,11 @@ impl Recording {
     /// What stands for it in errors.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name and version of the server that made it, such as `qs 0.1.0`.
+    pub fn server(&self) -> &str {
+        &self.start.engine
     }
 
     /// How many scripted players its run had. `None` if it is of a game on a network.
@@ -111,7 +122,10 @@ impl Recording {
         self.end.as_ref()?.as_deref()
     }
 
-    /// Fails unless `files` answer all that the recorded game asked of its own as those did.
+    /// Checks that `files` answer all that the recorded game asked of its own as those did.
+    ///
+    /// # Errors
+    /// With [`Problem::OtherFile`] for the first that differs, or if one cannot be read.
     pub fn check_files(&self, files: &Files) -> Result<()> {
         let other =
             |file: &[u8], how| Err(Problem::OtherFile { file: file.into(), how }.of(&self.name));
@@ -148,6 +162,15 @@ impl Recording {
         let mut entries = Entries::new(Arc::clone(&self.file)).expect("it has been read once");
         entries.next();
         entries
+    }
+}
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recording")
+            .field("name", &self.name)
+            .field("frames", &self.frames)
+            .finish_non_exhaustive()
     }
 }
 

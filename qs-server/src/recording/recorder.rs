@@ -1,10 +1,8 @@
 //! [`Recorder`]: writes a recording while its game runs.
 
 use std::collections::HashSet;
-use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::net::SocketAddr;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,7 +57,8 @@ pub(super) fn witness(
 }
 
 impl Recorder {
-    /// A recorder that writes to `out`, which `name` stands for in errors.
+    /// A recorder that writes to `out`, which `name` stands for in errors. It needs no buffer.
+    /// A recording holds players' addresses and chat, so mind who can read it.
     pub fn new(name: impl ToString, out: impl Write + Send + 'static) -> Self {
         Self {
             name: name.to_string(),
@@ -74,25 +73,6 @@ impl Recorder {
             now: Duration::ZERO,
             flushed_at: None,
         }
-    }
-
-    /// A recorder that replaces a file, unless another is recording to it. A new one is for its owner's eyes only.
-    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let (name, mut options) = (path.as_ref().display().to_string(), File::options());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let open = || {
-            let file = options.write(true).create(true).truncate(false).open(path)?;
-            // A pipe or a device has nothing to lose.
-            if file.metadata()?.is_file() {
-                if let Err(TryLockError::WouldBlock) = file.try_lock() {
-                    return Err(Problem::InUse);
-                }
-                file.set_len(0)?;
-            }
-            Ok(file)
-        };
-        Ok(Self::new(&name, open().map_err(|problem| problem.of(&name))?))
     }
 
     /// Notes where the game's files are, so that a replay need not be told.
@@ -228,6 +208,12 @@ impl Recorder {
     fn take_failure(&mut self) -> Result<()> {
         let Err(problem) = &mut self.writer else { return Ok(()) };
         Err(std::mem::replace(problem, Problem::NoStart).of(&self.name))
+    }
+}
+
+impl std::fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recorder").field("name", &self.name).finish_non_exhaustive()
     }
 }
 

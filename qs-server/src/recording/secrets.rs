@@ -19,7 +19,7 @@ fn is_among(names: &[&str], word: &[u8]) -> bool {
 }
 
 /// Console text with `hidden` for each password that it sets.
-pub fn hide_in_text(text: &[u8]) -> Vec<u8> {
+pub(crate) fn hide_in_text(text: &[u8]) -> Vec<u8> {
     hide_within(text, MAX_WRAPPERS)
 }
 
@@ -45,7 +45,7 @@ fn hide_within(text: &[u8], wrappers: usize) -> Vec<u8> {
 }
 
 /// A `connect` without the password that it offers. `None` for any other datagram.
-pub fn hide_in_connect(from: SocketAddr, datagram: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn hide_in_connect(from: SocketAddr, datagram: &[u8]) -> Option<Vec<u8>> {
     let info = Applicant::parse(from, datagram)?.userinfo;
     let mut parts: Vec<_> = info.split_str("\\").collect();
     let first_key = usize::from(info.starts_with(b"\\"));

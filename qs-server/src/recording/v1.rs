@@ -3,16 +3,16 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
-pub type Bytes = Vec<u8>;
+pub(crate) type Bytes = Vec<u8>;
 /// Nanoseconds since the last entry that has a time.
-pub type Interval = i64;
+pub(crate) type Interval = i64;
 /// A checksum, little-endian.
-pub type Sum = [u8; 4];
+pub(crate) type Sum = [u8; 4];
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Entry {
+pub(crate) enum Entry {
     /// The first entry.
     Start(Box<Start>),
     /// A file that was in the data folder at the start.
@@ -66,7 +66,7 @@ pub enum Entry {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Start {
+pub(crate) struct Start {
     /// The server's name and version, which a served game tells its clients.
     pub engine: String,
     pub mode: Mode,
@@ -84,13 +84,13 @@ pub struct Start {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Mode {
+pub(crate) enum Mode {
     Run { players: u8 },
     Serve,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Lookup {
+pub(crate) enum Lookup {
     Read,
     Size,
     Presence,
@@ -99,7 +99,7 @@ pub enum Lookup {
 
 /// Floats are kept as their bits, so that equal commands are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Command {
+pub(crate) struct Command {
     pub angles: [u32; 3],
     pub movement: [u32; 3],
     pub buttons: u32,
@@ -107,7 +107,7 @@ pub struct Command {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Value {
+pub(crate) enum Value {
     Float(f32),
     Vector([f32; 3]),
     Integer(i32),

@@ -8,20 +8,20 @@ use crc::{CRC_64_XZ, Crc};
 
 use super::{Problem, v1};
 
-pub const MAGIC: &[u8; 8] = b"QSAVEGAM";
+pub(crate) const MAGIC: &[u8; 8] = b"QSAVEGAM";
 
-pub fn checksum(bytes: &[u8]) -> u64 {
+pub(crate) fn checksum(bytes: &[u8]) -> u64 {
     static CRC: Crc<u64> = Crc::<u64>::new(&CRC_64_XZ);
     CRC.checksum(bytes)
 }
 
-pub fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
+pub(crate) fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
     let contents = postcard::to_stdvec(game).map_err(std::io::Error::other)?;
     let [length, sum] = [contents.len() as u64, checksum(&contents)].map(u64::to_le_bytes);
     Ok([&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, &contents].concat())
 }
 
-pub fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
+pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
     if !MAGIC.iter().zip(bytes).all(|(wanted, byte)| wanted == byte) {
         return Err(Problem::NotASave);
     }

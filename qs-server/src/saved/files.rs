@@ -12,7 +12,7 @@ use crate::world::files::{
 
 type WrittenImage = Vec<(v1::Bytes, Option<(v1::Bytes, v1::EntityTable)>)>;
 
-pub fn written_image(store: &Store) -> WrittenImage {
+pub(crate) fn written_image(store: &Store) -> WrittenImage {
     let images = store.changes().map(|(key, file)| match file {
         Some(Written { name, bytes, table }) => {
             (name.to_vec(), Some((bytes.to_vec(), table_image(table))))
@@ -23,7 +23,7 @@ pub fn written_image(store: &Store) -> WrittenImage {
 }
 
 /// A store with no data folder, so that loading changes nothing on disk.
-pub fn restore_written(image: WrittenImage, game: &Files) -> Result<Store> {
+pub(crate) fn restore_written(image: WrittenImage, game: &Files) -> Result<Store> {
     let mut store = Store::new(game.clone());
     for (name, file) in image {
         match file {
@@ -50,7 +50,9 @@ fn table(v1::EntityTable { level, blocks }: v1::EntityTable) -> EntityTable {
     EntityTable { level, blocks: blocks.collect() }
 }
 
-pub fn open_image(OpenFiles { level, open, searches, carried }: &OpenFiles) -> v1::OpenFiles {
+pub(crate) fn open_image(
+    OpenFiles { level, open, searches, carried }: &OpenFiles,
+) -> v1::OpenFiles {
     let search = |Search { names, full_packages }: &Search| {
         (names.iter().map(|name| name.to_vec()).collect(), *full_packages)
     };
@@ -62,7 +64,9 @@ pub fn open_image(OpenFiles { level, open, searches, carried }: &OpenFiles) -> v
     }
 }
 
-pub fn restore_open(v1::OpenFiles { level, open, searches, carried }: v1::OpenFiles) -> OpenFiles {
+pub(crate) fn restore_open(
+    v1::OpenFiles { level, open, searches, carried }: v1::OpenFiles,
+) -> OpenFiles {
     let search = |(names, full_packages): (Vec<v1::Bytes>, bool)| Search {
         names: names.into_iter().map(Into::into).collect(),
         full_packages,

@@ -8,11 +8,11 @@ use quakec_vm::{Config, Entity};
 
 use super::envelope::checksum;
 use super::{Problem, Result, ensure, files, v1, world};
-use crate::level::load_map;
+use crate::builtins;
+use crate::level::{Level, load_map};
 use crate::world::{Kind, Shared, Vm, World};
-use crate::{Level, builtins};
 
-pub fn image(
+pub(crate) fn image(
     Level { vm, world, title, shown: _, probes: _ }: &Level,
     shared: &Shared,
 ) -> Result<v1::Level> {
@@ -89,7 +89,7 @@ pub fn image(
     })
 }
 
-pub fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
+pub(crate) fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
     let map = load_map(shared, &image.map)?;
     if checksum(&shared.files.read(map.file())?) != image.map_checksum {
         return Err(Problem::OtherMap(map.file().into()));

@@ -6,63 +6,25 @@
 mod envelope;
 mod files;
 mod level;
+mod problem;
 mod shared;
 pub(crate) mod v1;
 mod world;
 
 use bstr::BString;
-use qs_runner::{Change, LoadedGame, Text, WholeGame};
+use qs_runner::{Change, Levels, LoadedGame, Text, WholeGame};
 
 pub(crate) use envelope::{MAGIC, open};
+use problem::{Problem, Result, ensure};
 pub(crate) use shared::LoadedShared;
 
+use crate::level::{Level, LevelSave};
 use crate::world::Shared;
-use crate::{Cause, Game, LevelSave};
 
-/// Why a game cannot be saved or loaded.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Problem {
-    #[error("a name has 1 to 64 letters, digits, hyphens and underscores")]
-    BadName,
-    #[error("the level is about to change")]
-    Leaving,
-    #[error("there is no such save")]
-    Missing,
-    #[error("it is not a saved game of qs")]
-    NotASave,
-    #[error("it has version {0}, and this qs reads version {ours}", ours = v1::VERSION)]
-    Version(u32),
-    #[error("it is cut short")]
-    CutShort,
-    #[error("it is damaged (bad {0})")]
-    Damaged(&'static str),
-    #[error("it was saved with another {0}")]
-    OtherMap(BString),
-    #[error("{files}: {error}")]
-    Machine { files: BString, error: quakec_vm::Error },
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error(transparent)]
-    Server(crate::Error),
-}
+/// A game of this server's levels.
+pub(crate) trait Saveable: Levels<Level = Level, Save = LevelSave> {}
 
-macro_rules! from_server {
-    ($($error:ty),+) => {$(
-        impl From<$error> for Problem {
-            fn from(error: $error) -> Self {
-                Self::Server(error.into())
-            }
-        }
-    )+};
-}
-
-from_server!(crate::Error, quakec_vm::Error, qs_assets::Error, crate::console::Error);
-
-type Result<T, E = Problem> = std::result::Result<T, E>;
-
-fn ensure(possible: bool, what: &'static str) -> Result<()> {
-    if possible { Ok(()) } else { Err(Problem::Damaged(what)) }
-}
+impl<G: Levels<Level = Level, Save = LevelSave>> Saveable for G {}
 
 fn file_name(name: &[u8]) -> Result<BString> {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
@@ -72,23 +34,36 @@ fn file_name(name: &[u8]) -> Result<BString> {
     Ok([b"saves/", &name.to_ascii_lowercase()[..], b".qsav"].concat().into())
 }
 
-pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, Game>) -> crate::Result<()> {
-    write(name, game).map_err(|problem| {
-        Cause::CannotSave { name: name.into(), problem: problem.to_string() }.into()
-    })
+/// Saves the game, and tells its console how that went.
+pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) {
+    let outcome = write(name, game);
+    let log = &mut game.level.world.shared.log;
+    match outcome {
+        Ok(()) => log.print([b"Saved the game as ", name, b".\n"].concat()),
+        Err(problem @ (Problem::BadName | Problem::Leaving)) => log.warn(problem.saving(name)),
+        Err(problem) => log.warn_of_loss(problem.saving(name)),
+    }
 }
 
 /// `running` is only read: for its files, and as the base of the loaded game's console.
-pub(crate) fn load(
+pub(crate) fn load<G: Saveable>(
     name: &[u8],
     running: &Shared,
-) -> crate::Result<(LoadedGame<Game>, LoadedShared)> {
-    read(name, running).map_err(|problem| {
-        Cause::CannotLoad { name: name.into(), problem: problem.to_string() }.into()
-    })
+) -> crate::Result<(LoadedGame<G>, LoadedShared)> {
+    read(name, running).map_err(|problem| problem.loading(name))
 }
 
-fn write(name: &[u8], game: &mut WholeGame<'_, Game>) -> Result<()> {
+pub(crate) fn put(name: &[u8], bytes: Vec<u8>, shared: &mut Shared) -> crate::Result<()> {
+    let stored = file_name(name).and_then(|file| Ok(shared.files.put_saved_game(file, bytes)?));
+    stored.map_err(|problem| problem.saving(name))
+}
+
+pub(crate) fn get(name: &[u8], shared: &Shared) -> crate::Result<Option<Vec<u8>>> {
+    let found = file_name(name).and_then(|file| Ok(shared.files.saved_game(&file)?));
+    found.map_err(|problem| problem.loading(name))
+}
+
+fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
     let (file, current) = (file_name(name)?, &mut *game.level);
     // Queued console text is not saved, so the change would never come.
     if current.world.leaving {
@@ -112,7 +87,7 @@ fn write(name: &[u8], game: &mut WholeGame<'_, Game>) -> Result<()> {
     Ok(outside.ask(|| files.put_saved_game(file, bytes))?)
 }
 
-fn read(name: &[u8], running: &Shared) -> Result<(LoadedGame<Game>, LoadedShared)> {
+fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, LoadedShared)> {
     let file = file_name(name)?;
     let bytes = running.outside.ask(|| running.files.saved_game(&file))?.ok_or(Problem::Missing)?;
     let v1::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
@@ -123,7 +98,7 @@ fn read(name: &[u8], running: &Shared) -> Result<(LoadedGame<Game>, LoadedShared
 
     let change = Change::next_level(&level.world.name[..]);
     let change = landmark.iter().fold(change, |change, landmark| change.through(&landmark[..]));
-    let mut game = LoadedGame::<Game>::new(level, change);
+    let mut game = LoadedGame::<G>::new(level, change);
     for kept in kept {
         game.kept.insert(Text::new(&kept.map), level::restore(kept, &mut loaded.0)?);
     }

@@ -29,7 +29,7 @@ pub(crate) struct LoadedShared(pub(super) Shared);
 
 impl LoadedShared {
     /// Replaces the running game's state. Console text that is queued stays so.
-    pub fn install(self, shared: &mut Shared) {
+    pub(crate) fn install(self, shared: &mut Shared) {
         let Shared { console, files, clients, serverflags, levels_started, seed, .. } = self.0;
         shared.console.take_settings(console);
         shared.files.take_written(files);
@@ -46,7 +46,7 @@ fn is_saved(var: &Var) -> bool {
     !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY) && !is_operators(var.name())
 }
 
-pub fn image(shared: &Shared) -> v1::Shared {
+pub(crate) fn image(shared: &Shared) -> v1::Shared {
     let Shared {
         console,
         files,
@@ -65,13 +65,12 @@ pub fn image(shared: &Shared) -> v1::Shared {
         next_map: _,
         is_online: _,
     } = shared;
-    let vars = console.vars.list(b"", b"").into_iter().map(|id| &console.vars[id]);
     let variable = |var: &Var| (var.name().to_vec(), var.text().to_vec(), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);
     serverinfo.retain(|(key, _)| !is_operators(key));
     let commands = console.commands().map(|(name, body)| (name.to_vec(), body.map(<[u8]>::to_vec)));
     v1::Shared {
-        variables: vars.filter(|var| is_saved(var)).map(variable).collect(),
+        variables: console.variables().filter(|var| is_saved(var)).map(variable).collect(),
         serverinfo,
         localinfo: info_image(&console.localinfo),
         commands: commands.collect(),
@@ -84,7 +83,7 @@ pub fn image(shared: &Shared) -> v1::Shared {
     }
 }
 
-pub fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShared> {
+pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShared> {
     let mut console = running.console.clone();
     restore_variables(&mut console, &image.variables)?;
     let mut serverinfo = info(&image.serverinfo)?;

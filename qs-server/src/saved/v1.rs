@@ -5,18 +5,18 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
-pub type Bytes = Vec<u8>;
-pub type Vector = [f32; 3];
+pub(crate) type Bytes = Vec<u8>;
+pub(crate) type Vector = [f32; 3];
 /// The lowest corner and the highest.
-pub type Bounds = [Vector; 2];
-pub type Info = Vec<(Bytes, Bytes)>;
+pub(crate) type Bounds = [Vector; 2];
+pub(crate) type Info = Vec<(Bytes, Bytes)>;
 /// An entity's number, and its slot's generation.
-pub type Held = (u32, u32);
+pub(crate) type Held = (u32, u32);
 
 #[derive(Serialize, Deserialize)]
-pub struct Game {
+pub(crate) struct Game {
     pub level: Level,
     pub landmark: Option<Bytes>,
     pub kept: Vec<Level>,
@@ -26,7 +26,7 @@ pub struct Game {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LevelSave {
+pub(crate) struct LevelSave {
     pub variables: [Bytes; 4],
     pub time: f64,
     pub text: Bytes,
@@ -34,7 +34,7 @@ pub struct LevelSave {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Shared {
+pub(crate) struct Shared {
     /// Each name, text and number. A latched variable's number can lag behind its text.
     pub variables: Vec<(Bytes, Bytes, f32)>,
     pub serverinfo: Info,
@@ -51,7 +51,7 @@ pub struct Shared {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Client {
+pub(crate) struct Client {
     pub user_id: u32,
     pub info: Info,
     pub presence: Presence,
@@ -74,14 +74,14 @@ pub struct Client {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Presence {
+pub(crate) enum Presence {
     Connected,
     InGame,
     SelfMoving,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Command {
+pub(crate) struct Command {
     pub angles: Vector,
     pub movement: Vector,
     pub buttons: u32,
@@ -92,7 +92,7 @@ pub struct Command {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Level {
+pub(crate) struct Level {
     pub map: Bytes,
     pub map_checksum: u64,
     pub title: Bytes,
@@ -120,7 +120,7 @@ pub struct Level {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Route {
+pub(crate) struct Route {
     pub entity: u32,
     pub goal: Vector,
     pub callback: u32,
@@ -128,7 +128,7 @@ pub struct Route {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Entities {
+pub(crate) struct Entities {
     pub slots: Vec<Slot>,
     pub player_slots: u32,
     pub reusable: Vec<u32>,
@@ -139,7 +139,7 @@ pub struct Entities {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Slot {
+pub(crate) struct Slot {
     pub live: bool,
     pub version: i32,
     pub generation: u32,
@@ -148,7 +148,7 @@ pub struct Slot {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Motion {
+pub(crate) struct Motion {
     pub frame: u64,
     pub ran_in: Vec<u64>,
     /// The player whom `checkclient` offers, its eye, and since when.
@@ -156,7 +156,7 @@ pub struct Motion {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Tuning {
+pub(crate) struct Tuning {
     pub stop_speed: f32,
     pub spectator_speed: f32,
     pub accelerate: f32,
@@ -170,7 +170,7 @@ pub struct Tuning {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Resources {
+pub(crate) struct Resources {
     /// Each with whether its file has been read.
     pub models: Vec<(Bytes, bool)>,
     pub sounds: Vec<Bytes>,
@@ -180,7 +180,7 @@ pub struct Resources {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Messages {
+pub(crate) struct Messages {
     pub signon: Bytes,
     pub static_entities: Vec<Bytes>,
     pub static_sounds: Vec<Bytes>,
@@ -190,7 +190,7 @@ pub struct Messages {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Sleeper {
+pub(crate) struct Sleeper {
     pub thread: u64,
     pub wakes_at: f32,
     /// `self` and `other`, each with its `uniquespawnid` unless it was free.
@@ -198,7 +198,7 @@ pub struct Sleeper {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Stat {
+pub(crate) struct Stat {
     pub number: u8,
     pub kind: u32,
     pub is_field: bool,
@@ -207,7 +207,7 @@ pub struct Stat {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Skeleton {
+pub(crate) struct Skeleton {
     pub modelindex: f32,
     pub is_absolute: bool,
     pub bones: Vec<[f32; 12]>,
@@ -215,7 +215,7 @@ pub struct Skeleton {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct OpenFiles {
+pub(crate) struct OpenFiles {
     pub level: u64,
     pub open: Vec<Option<OpenFile>>,
     /// The names, and whether packages are named in full.
@@ -224,7 +224,7 @@ pub struct OpenFiles {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct OpenFile {
+pub(crate) struct OpenFile {
     pub name: Bytes,
     pub mode: Mode,
     pub bytes: Bytes,
@@ -234,7 +234,7 @@ pub struct OpenFile {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Mode {
+pub(crate) enum Mode {
     Unread,
     Read,
     Whole,
@@ -243,13 +243,13 @@ pub enum Mode {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct EntityTable {
+pub(crate) struct EntityTable {
     pub level: u64,
     pub blocks: Vec<(u32, Range<usize>)>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Scanner {
+pub(crate) struct Scanner {
     pub seen: usize,
     pub depth: u32,
     pub quoted: bool,
@@ -259,7 +259,7 @@ pub struct Scanner {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Carried {
+pub(crate) struct Carried {
     pub handle: usize,
     pub table: EntityTable,
     pub reader: u32,

@@ -24,7 +24,7 @@ fn entity(world: &World, number: u32) -> Result<Entity> {
     ensure((number as usize) < world.entities.slots.len(), "entities").map(|()| Entity::new(number))
 }
 
-pub fn entities_image(entities: &Entities, space: &Space) -> v1::Entities {
+pub(crate) fn entities_image(entities: &Entities, space: &Space) -> v1::Entities {
     let Entities { slots, leaves, player_slots, reusable, resting, awake: _ } = entities;
     let slots = slots.iter().zip(leaves).map(|(&Slot { live, version, generation }, foothold)| {
         v1::Slot { live, version, generation, foothold: foothold.bounds.map(bounds_image) }
@@ -38,7 +38,11 @@ pub fn entities_image(entities: &Entities, space: &Space) -> v1::Entities {
     }
 }
 
-pub fn restore_entities(image: v1::Entities, machine: &Machine, world: &mut World) -> Result<()> {
+pub(crate) fn restore_entities(
+    image: v1::Entities,
+    machine: &Machine,
+    world: &mut World,
+) -> Result<()> {
     let count = machine.entity_count();
     let fits = count <= Entities::MAX && image.player_slots < count.min(256);
     ensure(fits && image.slots.len() == count as usize, "entities")?;
@@ -62,7 +66,7 @@ pub fn restore_entities(image: v1::Entities, machine: &Machine, world: &mut Worl
     Ok(())
 }
 
-pub fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> v1::Motion {
+pub(crate) fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> v1::Motion {
     let &Quarry { player, eye, since } = quarry;
     v1::Motion {
         frame: *frame,
@@ -71,7 +75,7 @@ pub fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> v1:
     }
 }
 
-pub fn restore_motion(image: v1::Motion, world: &mut World) -> Result<()> {
+pub(crate) fn restore_motion(image: v1::Motion, world: &mut World) -> Result<()> {
     let v1::Motion { frame, ran_in, quarry: (player, eye, since) } = image;
     let quarry = Quarry { player: entity(world, player)?, eye: eye.into(), since };
     world.motion = Motion { frame, ran_in, quarry, pushed: Vec::new() };
@@ -79,7 +83,7 @@ pub fn restore_motion(image: v1::Motion, world: &mut World) -> Result<()> {
 }
 
 /// The quirks are read from variables for each command.
-pub fn tuning_image(tuning: &Tuning) -> v1::Tuning {
+pub(crate) fn tuning_image(tuning: &Tuning) -> v1::Tuning {
     let &Tuning {
         stop_speed,
         spectator_speed,
@@ -107,7 +111,7 @@ pub fn tuning_image(tuning: &Tuning) -> v1::Tuning {
     }
 }
 
-pub fn restore_tuning(image: v1::Tuning, world: &mut World) {
+pub(crate) fn restore_tuning(image: v1::Tuning, world: &mut World) {
     let v1::Tuning {
         stop_speed,
         spectator_speed,
@@ -135,7 +139,7 @@ pub fn restore_tuning(image: v1::Tuning, world: &mut World) {
     };
 }
 
-pub fn resources_image(
+pub(crate) fn resources_image(
     models: &Models,
     [sounds, effects, held_weapons]: [&Names; 3],
     outbox: &Outbox,
@@ -152,7 +156,7 @@ pub fn resources_image(
     }
 }
 
-pub fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> {
+pub(crate) fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> {
     world.models.list_map(&world.map);
     for (name, was_read) in image.models {
         let number = world.models.names.add(&name)?;
@@ -170,7 +174,7 @@ pub fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> 
 }
 
 /// The rest of `pending` holds something only during a call.
-pub fn messages_image(
+pub(crate) fn messages_image(
     Signon { written, entities, sounds }: &Signon,
     pending: &Pending,
 ) -> v1::Messages {
@@ -185,7 +189,7 @@ pub fn messages_image(
     }
 }
 
-pub fn restore_messages(image: v1::Messages, world: &mut World) {
+pub(crate) fn restore_messages(image: v1::Messages, world: &mut World) {
     let World { signon, messages, .. } = world;
     signon.written = image.signon;
     image.static_entities.iter().for_each(|message| signon.entities.push(message));
@@ -194,7 +198,7 @@ pub fn restore_messages(image: v1::Messages, world: &mut World) {
     messages.models_told = image.models_told;
 }
 
-pub fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper> {
+pub(crate) fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper> {
     let images = waiting.iter().map(|&Sleeper { thread, wakes_at, entities }| v1::Sleeper {
         thread: thread.to_bits(),
         wakes_at,
@@ -203,7 +207,7 @@ pub fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper
     images.collect()
 }
 
-pub fn routes_image(routes: &Routes) -> Vec<v1::Route> {
+pub(crate) fn routes_image(routes: &Routes) -> Vec<v1::Route> {
     let image = |Route { entity, goal, callback, nodes }: &Route| v1::Route {
         entity: entity.number(),
         goal: goal.to_array(),
@@ -213,7 +217,7 @@ pub fn routes_image(routes: &Routes) -> Vec<v1::Route> {
     routes.waiting().iter().map(image).collect()
 }
 
-pub fn restore_routes(
+pub(crate) fn restore_routes(
     waypoints: Option<v1::Bytes>,
     images: Vec<v1::Route>,
     world: &mut World,
@@ -228,7 +232,7 @@ pub fn restore_routes(
     Ok(())
 }
 
-pub fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()> {
+pub(crate) fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()> {
     for v1::Sleeper { thread, wakes_at, entities: [this, other] } in images {
         let entities = [(entity(world, this.0)?, this.1), (entity(world, other.0)?, other.1)];
         world.threads.waiting.push(Sleeper {
@@ -240,7 +244,7 @@ pub fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()
     Ok(())
 }
 
-pub fn stats_image(Stats { sources }: &Stats) -> Vec<v1::Stat> {
+pub(crate) fn stats_image(Stats { sources }: &Stats) -> Vec<v1::Stat> {
     let images = sources.iter().map(|(&(number, _), &(kind, source))| {
         let (is_field, source) = match source {
             StatSource::Field(field) => (true, field.offset()),
@@ -251,7 +255,11 @@ pub fn stats_image(Stats { sources }: &Stats) -> Vec<v1::Stat> {
     images.collect()
 }
 
-pub fn restore_stats(images: Vec<v1::Stat>, machine: &Machine, world: &mut World) -> Result<()> {
+pub(crate) fn restore_stats(
+    images: Vec<v1::Stat>,
+    machine: &Machine,
+    world: &mut World,
+) -> Result<()> {
     images.into_iter().try_for_each(|v1::Stat { number, kind, is_field, source }| {
         let source = match is_field {
             true => StatSource::Field(machine.interpret(Variant::of(source))),
@@ -262,7 +270,9 @@ pub fn restore_stats(images: Vec<v1::Stat>, machine: &Machine, world: &mut World
     })
 }
 
-pub fn skeletons_image(Skeletons { slots, scratch: _ }: &Skeletons) -> Vec<Option<v1::Skeleton>> {
+pub(crate) fn skeletons_image(
+    Skeletons { slots, scratch: _ }: &Skeletons,
+) -> Vec<Option<v1::Skeleton>> {
     let image = |Skeleton { modelindex, is_absolute, bones, mapped }: &Skeleton| v1::Skeleton {
         modelindex: *modelindex,
         is_absolute: *is_absolute,
@@ -272,7 +282,7 @@ pub fn skeletons_image(Skeletons { slots, scratch: _ }: &Skeletons) -> Vec<Optio
     slots.iter().map(|slot| slot.as_ref().map(image)).collect()
 }
 
-pub fn restore_skeletons(images: Vec<Option<v1::Skeleton>>, world: &mut World) {
+pub(crate) fn restore_skeletons(images: Vec<Option<v1::Skeleton>>, world: &mut World) {
     let skeleton = |v1::Skeleton { modelindex, is_absolute, bones, mapped }| Skeleton {
         modelindex,
         is_absolute,

@@ -9,7 +9,7 @@ use qs_runner::{LevelId, PlayerId};
 use quakec_vm::Entity;
 use serde::{Serialize, Serializer};
 
-use super::text::{class_of, decode, tame};
+use super::text::{class_of, decode, printable};
 use super::{Decision, Frame, Observer, Outcome, Reading, Rule};
 
 const MAX_SPANS: usize = 100_000;
@@ -39,7 +39,7 @@ pub struct Question {
 
 /// What a player's packets did with each entity in question. It displays as a report, and
 /// serializes as the same facts.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
     /// The player's number.
@@ -58,7 +58,7 @@ pub struct Explanation {
 }
 
 /// One entity on one level.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Story {
     /// Its number.
@@ -74,7 +74,7 @@ pub struct Story {
 }
 
 /// Packets in a row that judged an entity by one rule, and left the player with it or without it.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Span {
     /// The time of the first packet, in seconds.
@@ -243,12 +243,12 @@ impl fmt::Display for Explanation {
             } else {
                 "such entity was there"
             };
-            let classes: Vec<_> = self.classes.iter().map(|it| tame(it)).collect();
+            let classes: Vec<_> = self.classes.iter().map(printable).collect();
             return writeln!(f, "No {none}. The classes were: {}.", classes.join(", "));
         }
         for Story { entity, class, map, spans, .. } in &self.entities {
-            let class = tame(if class.is_empty() { "no class" } else { class });
-            writeln!(f, "Entity {entity} ({class}) on {}, for player {player}:", tame(map))?;
+            let class = printable(if class.is_empty() { "no class" } else { class });
+            writeln!(f, "Entity {entity} ({class}) on {}, for player {player}:", printable(map))?;
             spans.iter().try_for_each(|span| span.fmt(f))?;
         }
         if self.is_truncated {

@@ -10,11 +10,13 @@ mod stale;
 mod text;
 mod view;
 
-pub use check::{Check, Finding, Problem, Report, Severity};
+pub use check::{Check, CheckReport, Finding, FindingKind, Severity};
 pub use explain::{Explanation, Question, Span, Story, Subject};
 pub use inspect::{InspectError, Inspection};
 pub use observer::{Decision, Frame, Observer, Outcome, Reading, Rule};
 pub use profile::{ClassBytes, FunctionTime, PlayerBytes, Profile, Profiler};
 pub use replay::Replay;
+#[doc(no_inline)]
+pub use serde;
 pub use stale::{StaleField, StaleFinder, StaleReport};
 pub use view::Timeline;

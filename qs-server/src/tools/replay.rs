@@ -12,7 +12,7 @@ use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
 use crate::serve::Server;
 use crate::world::Outside;
 use crate::world::files::Written;
-use crate::{Error, Game, Jit, Output, Result};
+use crate::{ENGINE_NAME, Error, Game, Jit, Output, Result};
 
 /// Plays a [`Recording`] as fast as the machine allows. It opens no socket and writes no file.
 ///
@@ -23,7 +23,7 @@ use crate::{Error, Game, Jit, Output, Result};
 /// let file = tempfile::NamedTempFile::new()?;
 /// let mut game = Game::new(demo::files());
 /// game.queue("map atrium");
-/// let mut run = Run::recorded(game, 1, Recorder::create(&file)?)?.unwrap();
+/// let mut run = Run::recorded(game, 1, Recorder::new("tour", file.reopen()?))?.unwrap();
 /// (0..10).for_each(|_| _ = run.step());
 /// run.finish()?;
 ///
@@ -336,11 +336,24 @@ impl Replay {
         self.differ(what);
     }
 
-    fn differ(&mut self, what: String) {
+    fn differ(&mut self, mut what: String) {
         if self.is_checked && self.failure.is_none() {
+            let maker = self.recording.server();
+            if maker != ENGINE_NAME {
+                what += &format!(" (it was recorded by {maker}, and this is {ENGINE_NAME})");
+            }
             let problem = Problem::Differs { frame: self.frames, elapsed: self.elapsed(), what };
             self.failure = Some(problem.of(self.recording.name()));
         }
+    }
+}
+
+impl std::fmt::Debug for Replay {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Replay")
+            .field("recording", &self.recording)
+            .field("frames", &self.frames)
+            .finish_non_exhaustive()
     }
 }
 

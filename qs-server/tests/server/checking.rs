@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use qs_server::tools::{Check, Problem, Report, Severity};
+use qs_server::tools::{Check, CheckReport, FindingKind, Severity};
 use qs_server::{Files, demo};
 
 use crate::scene::files;
@@ -29,7 +29,7 @@ fn rooms(entities: &str, extra: &[(&str, &[u8])]) -> Check {
     checker(with(&[&[("maps/rooms.ent", text.as_bytes())], extra].concat()), &["map rooms"])
 }
 
-fn errors(report: &Report) -> Vec<(&'static str, &str)> {
+fn errors(report: &CheckReport) -> Vec<(&'static str, &str)> {
     let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
     errors.map(|finding| (finding.kind.name(), &*finding.subject)).collect()
 }
@@ -43,7 +43,7 @@ fn the_demo_is_clean() {
 #[test]
 fn builtins_that_are_asked_for_or_out_of_reach_are_no_errors() {
     let mut check = rooms("", &[]);
-    check.allow(Problem::MissingBuiltin, Some("lacked_at_*"));
+    check.allow(FindingKind::MissingBuiltin, Some("lacked_at_*"));
     let report = check.run();
     assert_eq!(errors(&report), []);
     assert_snapshot!(report);
@@ -70,7 +70,7 @@ fn entities_are_held_against_the_program_and_the_files() {
         { "classname" "prop" "model" "null" "noise" "*pain.wav" }"#;
     let extra = [("progs/cut.mdl", &b"IDPO\x06\0\0\0"[..]), ("sound/other_format.ogg", b"")];
     let mut check = rooms(entities, &extra);
-    check.allow(Problem::MissingBuiltin, None);
+    check.allow(FindingKind::MissingBuiltin, None);
     assert_snapshot!(check.run());
 
     let brief = check.with_length(Duration::ZERO).run();
@@ -81,7 +81,7 @@ fn entities_are_held_against_the_program_and_the_files() {
 fn a_level_that_stops_is_an_error_and_its_entities_are_still_read() {
     let mut check = rooms(r#"{ "classname" "unheard_of" }"#, &[]);
     check.queue("set fail 1");
-    check.allow(Problem::MissingBuiltin, None);
+    check.allow(FindingKind::MissingBuiltin, None);
     let report = check.run();
     assert_eq!(errors(&report), [("stopped", "told to fail"), ("no-spawn-function", "unheard_of")]);
     assert!(report.findings[0].places[0].starts_with("worldspawn (flawed.qc"));
@@ -121,7 +121,7 @@ fn a_config_that_starts_its_own_map_does_not_hide_the_one_to_check() {
 fn missing_and_damaged_files_are_findings() {
     let found = |files, lines: &[&str]| {
         let mut check = checker(files, lines);
-        check.allow(Problem::MissingBuiltin, None);
+        check.allow(FindingKind::MissingBuiltin, None);
         let findings = check.run().findings.into_iter().filter(|it| it.severity == Severity::Error);
         findings.map(|finding| finding.message + "\n").collect::<String>()
     };

@@ -7,7 +7,6 @@ use glam::vec3;
 use insta::assert_snapshot;
 use qs_runner::{Buttons, Event, Input, Level, Message, Runner, Text, Tics, Value};
 use qs_server::Game;
-use qs_server::console::ENGINE;
 
 use crate::scene::{Scene, Transcript, files, player, request};
 
@@ -98,7 +97,7 @@ fn a_half_life_map_is_announced_by_its_version() {
     let mut scene = Scene::boot(files, "map rooms", 0);
     scene.step([]);
     let level = scene.clock.runner().level().unwrap();
-    assert_eq!(level.console().vars.serverinfo.get("*bspversion"), "30");
+    assert!(level.console().serverinfo().any(|(key, value)| key == "*bspversion" && value == "30"));
 }
 
 #[test]
@@ -118,18 +117,18 @@ fn player_slots_are_players_and_spectators_held_to_32_to_255_unless_set() {
 #[test]
 fn the_variables_have_the_defaults_of_a_dedicated_server() {
     let game = Game::new(files("lifecycle"));
-    let ids = [
-        ENGINE.deathmatch,
-        ENGINE.coop,
-        ENGINE.skill,
-        ENGINE.maxclients,
-        ENGINE.maxspectators,
-        ENGINE.sv_calcphs,
-        ENGINE.sv_maxvelocity,
-        ENGINE.sv_bigcoords,
+    let names = [
+        "deathmatch",
+        "coop",
+        "skill",
+        "maxclients",
+        "maxspectators",
+        "sv_calcphs",
+        "sv_maxvelocity",
+        "sv_bigcoords",
     ];
     assert_eq!(
-        ids.map(|id| game.console().vars[id].text()),
+        names.map(|name| game.console().variable(name).unwrap().text()),
         ["1", "", "", "8", "8", "2", "10000", "1"]
     );
 }
@@ -146,7 +145,7 @@ fn the_clock_follows_its_three_variables() {
 fn more_players_raise_maxclients_and_fewer_do_not_lower_it() {
     let maxclients = |players| {
         let scene = Scene::boot(files("lifecycle"), "map rooms", players);
-        scene.clock.runner().levels().console().vars[ENGINE.maxclients].integer()
+        scene.clock.runner().levels().console().variable("maxclients").unwrap().integer()
     };
     assert_eq!([2, 40].map(maxclients), [8, 40]);
 }
@@ -309,9 +308,12 @@ fn once_the_server_has_ended_no_variable_waits_for_a_level() {
     let mut scene = Scene::new("lifecycle", 1);
     scene.step([Input::Console("sv_calcphs 1".into())]);
     let running = scene.clock.runner().level().unwrap().console();
-    assert_eq!(running.vars[ENGINE.sv_calcphs].integer(), 2);
+    assert_eq!(running.variable("sv_calcphs").unwrap().integer(), 2);
     scene.step([request(1, "fail", [])]);
-    assert_eq!(scene.clock.runner().levels().console().vars[ENGINE.sv_calcphs].integer(), 1);
+    assert_eq!(
+        scene.clock.runner().levels().console().variable("sv_calcphs").unwrap().integer(),
+        1
+    );
 }
 
 #[test]
@@ -327,5 +329,8 @@ fn a_program_error_ends_the_server_and_the_variables_outlive_it() {
     scene.step([Input::Console("sv_gravity 5".into()), request(1, "fail", [])]);
     assert!(scene.error().starts_with("boom\n  in CSEv_fail (lifecycle.qc"), "{}", scene.error());
     assert_eq!(scene.messages(1).last(), Some(&Message::Ended("SV_Error: boom\n".into())));
-    assert_eq!(scene.clock.runner().levels().console().vars[ENGINE.sv_gravity].value(), 5.0);
+    assert_eq!(
+        scene.clock.runner().levels().console().variable("sv_gravity").unwrap().value(),
+        5.0
+    );
 }

@@ -194,7 +194,7 @@ fn the_first_frame_that_differs_is_named() {
         game.queue("map rooms");
         let mut run = Run::recorded(game, 1, tape.recorder()).unwrap().unwrap();
         for frame in 1..=20 {
-            run.runner().level_mut().filter(|_| frame == 12).map(meddle);
+            run.runner_mut().level_mut().filter(|_| frame == 12).map(meddle);
             run.step();
         }
         run.finish().unwrap();

@@ -119,8 +119,8 @@ fn a_load_leaves_the_operators_variables_and_resets_those_made_since() {
     let mut scene = Scene::new("state", 1);
     console(&mut scene, "set rcon_password old; hostname old; alias greet echo hello; save a");
     console(&mut scene, "set rcon_password new; hostname new; unalias greet; load a");
-    let vars = &scene.clock.runner().level().unwrap().console().vars;
-    let text = |name| vars[vars.find(name).unwrap()].text().to_string();
+    let loaded = scene.clock.runner().level().unwrap().console();
+    let text = |name| loaded.variable(name).unwrap().text().to_string();
     assert_eq!([text("rcon_password"), text("hostname")], ["new", "new"]);
     assert!(console(&mut scene, "greet").contains("hello"));
 

@@ -5,7 +5,7 @@ use bstr::{BStr, BString};
 use super::print_line;
 use crate::console::{Command, Console, Error, Info, Shell, VarFlags};
 
-pub fn serverinfo(
+pub(crate) fn serverinfo(
     console: &mut Console,
     command: &Command,
     shell: &mut dyn Shell,
@@ -31,7 +31,7 @@ pub fn serverinfo(
     Ok(())
 }
 
-pub fn localinfo(
+pub(crate) fn localinfo(
     console: &mut Console,
     command: &Command,
     shell: &mut dyn Shell,

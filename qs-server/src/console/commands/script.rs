@@ -17,21 +17,21 @@ type Outcome = Result<(), Error>;
 
 /// Each alias's body, under its name in lower case.
 #[derive(Clone, Debug, Default)]
-pub struct Aliases {
+pub(crate) struct Aliases {
     bodies: BTreeMap<Vec<u8>, BString>,
     bytes: usize,
 }
 
 impl Aliases {
-    pub fn get(&self, name: &[u8]) -> Option<&BString> {
+    pub(crate) fn get(&self, name: &[u8]) -> Option<&BString> {
         self.bodies.get(&name.to_ascii_lowercase())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
         self.bodies.iter().map(|(name, body)| (&name[..], &body[..]))
     }
 
-    pub fn set(&mut self, name: &[u8], body: Option<BString>) -> Outcome {
+    pub(crate) fn set(&mut self, name: &[u8], body: Option<BString>) -> Outcome {
         let size = |body: &BString| name.len() + body.len() + 2 * size_of::<BString>();
         let bytes = self.bytes - self.get(name).map_or(0, size) + body.as_ref().map_or(0, size);
         if bytes > MAX_BYTES {
@@ -46,7 +46,7 @@ impl Aliases {
     }
 }
 
-pub fn alias(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn alias(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     if command.count() == 1 {
         return list_aliases(console, command, shell);
     }
@@ -68,12 +68,12 @@ pub fn alias(console: &mut Console, command: &Command, shell: &mut dyn Shell) ->
     console.aliases.set(name, keep.then_some(body))
 }
 
-pub fn unalias(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn unalias(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "an alias")?;
     (1..command.count()).try_for_each(|index| console.aliases.set(command.word(index), None))
 }
 
-pub fn call_alias(console: &mut Console, body: &[u8], call: &Command) -> Outcome {
+pub(crate) fn call_alias(console: &mut Console, body: &[u8], call: &Command) -> Outcome {
     let mut text = Scope::alias(console, call).expand(body)?;
     if console.dialect() == Dialect::DarkPlaces {
         // Everything is expanded by now, and must not be again as each line runs.
@@ -85,7 +85,11 @@ pub fn call_alias(console: &mut Console, body: &[u8], call: &Command) -> Outcome
     console.buffer(call.source()).insert(call.name(), text)
 }
 
-pub fn list_aliases(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn list_aliases(
+    console: &mut Console,
+    command: &Command,
+    shell: &mut dyn Shell,
+) -> Outcome {
     for (name, body) in &console.aliases.bodies {
         if selects(command.word(1), name) {
             print_line(shell, &[name, b" : ", &body.trim_ascii_end().replace("\n", "; ")]);
@@ -94,7 +98,11 @@ pub fn list_aliases(console: &mut Console, command: &Command, shell: &mut dyn Sh
     Ok(())
 }
 
-pub fn list_commands(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn list_commands(
+    console: &mut Console,
+    command: &Command,
+    shell: &mut dyn Shell,
+) -> Outcome {
     let own = COMMANDS.iter().chain(FALLBACKS).map(|row| row.0.as_bytes());
     let mut names: Vec<_> = own.chain(console.registered.iter().map(Vec::as_slice)).collect();
     names.sort_unstable();
@@ -104,7 +112,7 @@ pub fn list_commands(console: &mut Console, command: &Command, shell: &mut dyn S
     Ok(())
 }
 
-pub fn echo(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn echo(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     let mut text = command.joined(1).into();
     if command.source() == Source::Operator {
         // What was in quotes is expanded too.
@@ -114,7 +122,7 @@ pub fn echo(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> 
     Ok(())
 }
 
-pub fn exec(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=1, "one file name")?;
     let name = command.word(1);
     let refuse = |cause: &dyn std::fmt::Display| command.error(format_args!("{name}: {cause}"));
@@ -143,19 +151,19 @@ pub fn exec(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> 
     Ok(())
 }
 
-pub fn run_variable(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn run_variable(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=1, "one variable")?;
     let var = console.readable(command.word(1), command.source());
     let text = var.map(|var| var.text().to_vec()).unwrap_or_default();
     console.buffer(command.source()).insert(command.word(1), text)
 }
 
-pub fn wait(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn wait(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     console.buffer(command.source()).wait();
     Ok(())
 }
 
-pub fn defer(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn defer(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     if command.rest(1) == "clear" {
         console.buffer(command.source()).clear_timers();
         return Ok(());
@@ -166,7 +174,7 @@ pub fn defer(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Out
 }
 
 /// `if`, with its statement on the same line or a block on the lines that follow.
-pub fn branch(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn branch(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "a condition")?;
     let (value, statement) = condition(console, command, command.rest(1))?;
     let chosen = if statement.is_empty() {

@@ -11,7 +11,7 @@ use crate::console::{Command, Console, ENGINE, Error, Shell, Var, VarFlags, VarI
 type Outcome = Result<(), Error>;
 
 /// A variable's name used as a command.
-pub fn show_or_set(
+pub(crate) fn show_or_set(
     console: &mut Console,
     id: VarId,
     command: &Command,
@@ -31,7 +31,7 @@ pub fn show_or_set(
     Ok(())
 }
 
-pub fn set(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn set(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(2.., "a variable and a value")?;
     if console.vars[ENGINE.dpcompat_set].is_on() {
         return assign(console, command, command.word(2), VarFlags::empty(), command.word(3));
@@ -47,14 +47,22 @@ pub fn set(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outco
     assign(console, command, value, VarFlags::empty(), comment.trim_ascii())
 }
 
-pub fn set_calculated(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn set_calculated(
+    console: &mut Console,
+    command: &Command,
+    _: &mut dyn Shell,
+) -> Outcome {
     command.expect_arguments(2.., "a variable and an expression")?;
     let (value, _) = calculate(console, command.source(), command.rest(2))
         .map_err(|cause| command.error(cause))?;
     assign(console, command, &value, VarFlags::empty(), b"")
 }
 
-pub fn set_with_flags(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn set_with_flags(
+    console: &mut Console,
+    command: &Command,
+    _: &mut dyn Shell,
+) -> Outcome {
     command.expect_arguments(2.., "a variable, a value and flags")?;
     let flags = command.word(3).iter().map(|letter| match letter {
         b'a' => Ok(VarFlags::ARCHIVE),
@@ -99,7 +107,7 @@ fn existing(console: &Console, command: &Command, index: usize) -> Result<VarId,
     console.vars.find(name).ok_or_else(|| command.error(format_args!("no variable `{name}`")))
 }
 
-pub fn toggle(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn toggle(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "a variable")?;
     let id = find_or_define(console, command, b"0", b"")?;
     let var = &console.vars[id];
@@ -112,14 +120,14 @@ pub fn toggle(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Ou
     console.vars.set(id, text)
 }
 
-pub fn increase(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn increase(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=2, "a variable, and perhaps an amount")?;
     let id = existing(console, command, 1)?;
     let amount = if command.count() == 3 { leading_float(command.word(2)) as f32 } else { 1.0 };
     console.vars.set_value(id, console.vars[id].value() + amount)
 }
 
-pub fn unset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn unset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "a variable")?;
     (1..command.count()).try_for_each(|index| {
         let id = existing(console, command, index)?;
@@ -127,14 +135,14 @@ pub fn unset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Out
     })
 }
 
-pub fn reset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn reset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=1, "a variable or a pattern")?;
     let pattern = command.word(1);
     let name = console.vars.find(pattern).map_or(pattern, |id| console.vars[id].name()).to_owned();
     reset_where(console, |var| fits(&name, var.name()))
 }
 
-pub fn reset_all(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
+pub(crate) fn reset_all(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     reset_where(console, |var| match command.name() {
         b"cvar_resettodefaults_saveonly" => var.flags().contains(VarFlags::ARCHIVE),
         b"cvar_resettodefaults_nosaveonly" => !var.flags().contains(VarFlags::ARCHIVE),
@@ -153,7 +161,7 @@ fn reset_where(console: &mut Console, wanted: impl Fn(&Var) -> bool) -> Outcome 
     Ok(())
 }
 
-pub fn list(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn list(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     command.expect_arguments(0..=1, "at most a pattern")?;
     for var in readable(console, command, command.word(1)) {
         print_line(shell, &[var.name(), b" \"", var.text(), b"\""]);
@@ -161,7 +169,7 @@ pub fn list(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> 
     Ok(())
 }
 
-pub fn search(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
+pub(crate) fn search(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "something to look for")?;
     let wanted = command.joined(1).to_ascii_lowercase();
     let mentions = |text: &[u8]| text.to_ascii_lowercase().contains_str(&wanted);

@@ -12,7 +12,7 @@ use quakec_vm::{Builtins, FunctionInfo, Progs, Reference};
 use rustc_hash::FxHashMap;
 
 use super::files::Asset;
-use super::{Problem, Severity, Survey};
+use super::{FindingKind, Severity, Survey};
 use crate::builtins;
 use crate::tools::text::decode;
 use crate::world::{Hooks, Kind, World};
@@ -150,7 +150,7 @@ impl Survey<'_> {
                 let is_reached = reached_names.contains(&defect.location.function);
                 let severity = if is_reached { Severity::Error } else { Severity::Warning };
                 let cause = defect.cause.to_string();
-                let finding = self.findings.add(severity, Problem::BadCode, &cause, &cause);
+                let finding = self.findings.add(severity, FindingKind::BadCode, &cause, &cause);
                 finding.places.insert(defect.location.to_string());
             }
 
@@ -184,7 +184,7 @@ impl Survey<'_> {
                         let message = format_args!("{cause}{excuse}");
                         Some(self.findings.add(
                             severity,
-                            Problem::MissingBuiltin,
+                            FindingKind::MissingBuiltin,
                             &subject,
                             message,
                         ))

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use qs_assets::{Entity, Map};
 
 use super::files::Asset;
-use super::{Problem, Severity, Survey};
+use super::{FindingKind, Severity, Survey};
 use crate::Level;
 use crate::level::{NO_CLASS, Spawner, no_spawn_function};
 use crate::tools::text::decode;
@@ -93,13 +93,13 @@ impl Survey<'_> {
                 class if class.is_empty() => (Severity::Warning, NO_CLASS.to_owned()),
                 class => (Severity::Error, no_spawn_function(class) + &hint(class, names)),
             };
-            let kind = Problem::NoSpawnFunction;
+            let kind = FindingKind::NoSpawnFunction;
             self.findings.add(severity, kind, &decode(&class), message).places.extend(places);
         }
         for (index, (key, places)) in keys.into_iter().enumerate() {
             let fields = if index < MAX_HINTS { vm.fields() } else { &[] };
             let hint = hint(&key, fields.iter().map(|field| &field.name[..]));
-            let (key, kind) = (decode(key), Problem::UnknownKey);
+            let (key, kind) = (decode(key), FindingKind::UnknownKey);
             let message = format!("no field for the key {key}{hint}");
             self.findings.add(Severity::Warning, kind, &key, message).places.extend(places);
         }

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use qs_assets::{Cause, Files, MapLoader, ModelFile};
 
 use super::report::Draft;
-use super::{Findings, Problem, Severity};
+use super::{FindingKind, Findings, Severity};
 use crate::tools::text::decode;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ pub(super) enum Asset {
 
 /// What is wrong with a file.
 struct Fault {
-    kind: Problem,
+    kind: FindingKind,
     message: String,
     /// The most that it can matter.
     severity: Severity,
@@ -32,12 +32,12 @@ pub(super) struct Assets<'a> {
 }
 
 impl<'a> Assets<'a> {
-    pub fn new(files: &'a Files) -> Self {
+    pub(crate) fn new(files: &'a Files) -> Self {
         Self { files, faults: IndexMap::new(), errors: IndexSet::new() }
     }
 
     /// Makes a finding if a file cannot be used, and gives that finding.
-    pub fn want<'f>(
+    pub(crate) fn want<'f>(
         &mut self,
         asset: Asset,
         name: &[u8],
@@ -61,7 +61,7 @@ impl<'a> Assets<'a> {
         Some(findings.add(severity.max(fault.severity), fault.kind, &decode(name), &fault.message))
     }
 
-    pub fn has_told(&self, warning: &str) -> bool {
+    pub(crate) fn has_told(&self, warning: &str) -> bool {
         self.errors.contains(warning)
     }
 
@@ -76,7 +76,7 @@ impl<'a> Assets<'a> {
             }
             _ => error.to_string(),
         };
-        Some(Fault { kind: Problem::MissingMap, message, severity: Severity::Error })
+        Some(Fault { kind: FindingKind::MissingMap, message, severity: Severity::Error })
     }
 
     fn model(&mut self, name: &[u8]) -> Option<Fault> {
@@ -89,11 +89,11 @@ impl<'a> Assets<'a> {
                     [b".md3", b".md2"].iter().any(|it| self.files.contains([stem, *it].concat()))
                 });
                 let severity = if replaced { Severity::Warning } else { Severity::Error };
-                (Problem::MissingModel, severity, format!("there is no model {}", decode(name)))
+                (FindingKind::MissingModel, severity, format!("there is no model {}", decode(name)))
             }
             // A server needs only the size of most models, and clients read more formats.
-            Cause::Unsupported(_) => (Problem::BadFile, Severity::Warning, error.to_string()),
-            _ => (Problem::BadFile, Severity::Error, error.to_string()),
+            Cause::Unsupported(_) => (FindingKind::BadFile, Severity::Warning, error.to_string()),
+            _ => (FindingKind::BadFile, Severity::Error, error.to_string()),
         };
         Some(Fault { kind, message, severity })
     }
@@ -111,7 +111,7 @@ impl<'a> Assets<'a> {
             [path].into_iter().chain(&others).any(|file| self.files.contains(file))
         };
         let message = format!("there is no sound {}", decode(name));
-        let fault = Fault { kind: Problem::MissingSound, message, severity: Severity::Error };
+        let fault = Fault { kind: FindingKind::MissingSound, message, severity: Severity::Error };
         (!paths.iter().any(is_there)).then_some(fault)
     }
 }

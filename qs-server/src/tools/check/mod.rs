@@ -16,9 +16,9 @@ use quakec_vm::Progs;
 
 use self::files::Assets;
 use self::report::Findings;
-pub use self::report::{Finding, Problem, Report, Severity};
+pub use self::report::{CheckReport, Finding, FindingKind, Severity};
 use super::text::decode;
-use crate::console::{Console, quote};
+use crate::console::{Command, quote};
 use crate::level::program_file;
 use crate::{Game, Result};
 
@@ -40,7 +40,7 @@ pub struct Check {
     start: Option<(BString, usize)>,
     maps: Vec<BString>,
     length: Duration,
-    allowed: Vec<(Problem, Option<String>)>,
+    allowed: Vec<(FindingKind, Option<String>)>,
 }
 
 /// What a check has learnt so far.
@@ -63,7 +63,7 @@ impl Check {
     /// Queues a console line for every map, as [`Game::queue`] does. Lines such as `map e1m1` and
     /// `map e1*` instead choose the maps.
     pub fn queue(&mut self, line: impl AsRef<[u8]>) {
-        let command = Console::default().split(line.as_ref());
+        let command = Command::plain(line.as_ref());
         match command.name() {
             b"map" | b"devmap" | b"spmap" | b"spdevmap" | b"changelevel" | b"gamemap" => {
                 self.start.get_or_insert((command.name().into(), self.lines.len()));
@@ -81,18 +81,18 @@ impl Check {
 
     /// Leaves out findings of a kind: all of them, or those whose subject is `subject`. A `*` at
     /// its end stands for any text.
-    pub fn allow(&mut self, kind: Problem, subject: Option<&str>) {
+    pub fn allow(&mut self, kind: FindingKind, subject: Option<&str>) {
         self.allowed.push((kind, subject.map(str::to_owned)));
     }
 
     /// Runs the check. Whatever goes wrong is a finding.
-    pub fn run(&self) -> Report {
+    pub fn run(&self) -> CheckReport {
         self.run_with(|_, _, _| {})
     }
 
     /// Runs the check, and tells `progress` of each map: its name, its place from 0, and how many
     /// there are.
-    pub fn run_with(&self, mut progress: impl FnMut(&str, usize, usize)) -> Report {
+    pub fn run_with(&self, mut progress: impl FnMut(&str, usize, usize)) -> CheckReport {
         let mut survey = Survey {
             findings: Findings::default(),
             assets: Assets::new(&self.files),
@@ -102,7 +102,7 @@ impl Check {
         let maps = self.maps();
         if maps.is_empty() {
             let message = "the game has no map";
-            survey.findings.add(Severity::Error, Problem::MissingMap, "maps/*.bsp", message);
+            survey.findings.add(Severity::Error, FindingKind::MissingMap, "maps/*.bsp", message);
         }
         for (place, map) in maps.iter().enumerate() {
             progress(&decode(map), place, maps.len());
@@ -119,7 +119,7 @@ impl Check {
         let mut findings = survey.findings.sorted();
         let allowed = findings.extract_if(.., |finding| self.allows(finding)).count();
         let programs = survey.programs.keys().map(decode).collect();
-        Report { programs, maps: maps.iter().map(decode).collect(), findings, allowed }
+        CheckReport { programs, maps: maps.iter().map(decode).collect(), findings, allowed }
     }
 
     fn allows(&self, finding: &Finding) -> bool {

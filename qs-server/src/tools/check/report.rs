@@ -5,12 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Serialize, Serializer};
 
-use crate::tools::text::{count, tame};
+use crate::tools::text::{count, printable};
 
 /// The outcome of a [`Check`](super::Check). It displays as text, and serialises as JSON.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct CheckReport {
     /// The programs that were read.
     pub programs: Vec<String>,
     /// The maps that were tried.
@@ -22,13 +22,13 @@ pub struct Report {
 }
 
 /// One thing that is wrong, wherever it shows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// Whether players would notice.
     pub severity: Severity,
     /// What sort of thing is wrong.
-    pub kind: Problem,
+    pub kind: FindingKind,
     /// The file, builtin, class or key that it is about, or else the server's own words.
     pub subject: String,
     /// What is wrong, as a sentence without its full stop.
@@ -40,8 +40,9 @@ pub struct Finding {
 }
 
 /// How much a [`Finding`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Severity {
     /// The server stops, or players lack something.
     Error,
@@ -52,7 +53,7 @@ pub enum Severity {
 /// The kind of a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum FindingKind {
     /// An error ended the server.
     Stopped,
     /// A file is there, and cannot be used.
@@ -75,7 +76,7 @@ pub enum Problem {
     ServerWarning,
 }
 
-impl Problem {
+impl FindingKind {
     /// Every kind.
     pub const ALL: &[Self] = &[
         Self::Stopped,
@@ -107,13 +108,13 @@ impl Problem {
     }
 }
 
-impl Serialize for Problem {
+impl Serialize for FindingKind {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
 }
 
-impl Report {
+impl CheckReport {
     /// How many findings are this severe.
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
@@ -122,14 +123,14 @@ impl Report {
 
 /// Shows the first few findings of each kind, and the first few places of each. The alternate
 /// form, `{:#}`, shows all.
-impl Display for Report {
+impl Display for CheckReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [findings, maps, places] = if f.alternate() { [usize::MAX; 3] } else { [8, 5, 2] };
         for alike in self.findings.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)) {
             let severity = if alike[0].severity == Severity::Error { "error" } else { "warning" };
             let label = format!("{severity}[{}]", alike[0].kind.name());
             for finding in alike.iter().take(findings) {
-                writeln!(f, "{label}: {}", tame(&finding.message))?;
+                writeln!(f, "{label}: {}", printable(&finding.message))?;
                 if !finding.maps.is_empty() {
                     let (shown, rest) = finding.maps.split_at(finding.maps.len().min(maps));
                     let rest = if rest.is_empty() {
@@ -137,12 +138,12 @@ impl Display for Report {
                     } else {
                         format!(" and {} more", rest.len())
                     };
-                    writeln!(f, "  on {}{rest}", tame(&shown.join(", ")))?;
+                    writeln!(f, "  on {}{rest}", printable(shown.join(", ")))?;
                 }
                 // A stack is of no use in part.
-                let places = if finding.kind == Problem::Stopped { usize::MAX } else { places };
+                let places = if finding.kind == FindingKind::Stopped { usize::MAX } else { places };
                 for place in finding.places.iter().take(places) {
-                    writeln!(f, "  in {}", tame(place))?;
+                    writeln!(f, "  in {}", printable(place))?;
                 }
                 if finding.places.len() > places {
                     writeln!(f, "  and in {}", count(finding.places.len() - places, "more place"))?;
@@ -157,7 +158,7 @@ impl Display for Report {
         write!(
             f,
             "Checked {}{and}{}: {}, {}",
-            tame(&self.programs.join(", ")),
+            printable(self.programs.join(", ")),
             count(self.maps.len(), "map"),
             count(self.count(Severity::Error), "error"),
             count(self.count(Severity::Warning), "warning"),
@@ -171,7 +172,7 @@ impl Display for Report {
 
 /// Findings as they come, joined by kind and subject.
 #[derive(Default)]
-pub(super) struct Findings(IndexMap<(Problem, String), Draft>);
+pub(super) struct Findings(IndexMap<(FindingKind, String), Draft>);
 
 pub(super) struct Draft {
     severity: Severity,
@@ -182,10 +183,10 @@ pub(super) struct Draft {
 
 impl Findings {
     /// Gives the finding, to add places to. Of two messages, the first of the more severe stays.
-    pub fn add(
+    pub(crate) fn add(
         &mut self,
         severity: Severity,
-        kind: Problem,
+        kind: FindingKind,
         subject: &str,
         message: impl Display,
     ) -> &mut Draft {
@@ -199,7 +200,7 @@ impl Findings {
         draft
     }
 
-    pub fn sorted(self) -> Vec<Finding> {
+    pub(crate) fn sorted(self) -> Vec<Finding> {
         let finding = |((kind, subject), Draft { severity, message, maps, places })| {
             let [maps, places] = [maps, places].map(Vec::from_iter);
             Finding { severity, kind, subject, message, maps, places }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use qs_runner::{Level as _, Precache, VirtualClock};
 
 use super::files::Asset;
-use super::{Problem, Severity, Survey};
+use super::{FindingKind, Severity, Survey};
 use crate::tools::text::decode;
 use crate::{Cause, Error, Game, Level, Output};
 
@@ -75,7 +75,7 @@ impl Survey<'_> {
         };
         for warning in warnings.iter() {
             if !is_count(warning) && !told.contains(warning) && !self.assets.has_told(warning) {
-                let (severity, kind) = (Severity::Warning, Problem::ServerWarning);
+                let (severity, kind) = (Severity::Warning, FindingKind::ServerWarning);
                 self.findings.add(severity, kind, warning, warning).maps.insert(shown.clone());
             }
         }
@@ -103,7 +103,10 @@ impl Survey<'_> {
 
     fn never_started(&mut self, shown: String) {
         let message = "the console's commands quit, or chose another map, before this one started";
-        self.findings.add(Severity::Error, Problem::Stopped, message, message).maps.insert(shown);
+        self.findings
+            .add(Severity::Error, FindingKind::Stopped, message, message)
+            .maps
+            .insert(shown);
     }
 
     pub(super) fn failed(&mut self, error: &Error, shown: Option<String>) {
@@ -114,19 +117,24 @@ impl Survey<'_> {
                 let stack = fault.stack();
                 if let quakec_vm::Cause::MissingBuiltin { number, name } = fault.cause() {
                     let subject = super::code::builtin_subject(*number, name);
-                    (Problem::MissingBuiltin, subject, cause, stack.get(..1).unwrap_or_default())
+                    (
+                        FindingKind::MissingBuiltin,
+                        subject,
+                        cause,
+                        stack.get(..1).unwrap_or_default(),
+                    )
                 } else {
-                    (Problem::Stopped, cause.clone(), cause, stack)
+                    (FindingKind::Stopped, cause.clone(), cause, stack)
                 }
             }
-            Cause::File(error) => (Problem::BadFile, error.file().to_owned(), message, &[][..]),
+            Cause::File(error) => (FindingKind::BadFile, error.file().to_owned(), message, &[][..]),
             Cause::BadProgram { file, .. } | Cause::NoEntities(file) => {
-                (Problem::BadFile, decode(file), message, &[][..])
+                (FindingKind::BadFile, decode(file), message, &[][..])
             }
-            _ => (Problem::Stopped, message.clone(), message, &[][..]),
+            _ => (FindingKind::Stopped, message.clone(), message, &[][..]),
         };
         let finding = self.findings.add(Severity::Error, kind, &subject, message);
         finding.places.extend(stack.iter().map(ToString::to_string));
-        finding.maps.extend(shown.filter(|_| kind != Problem::BadFile));
+        finding.maps.extend(shown.filter(|_| kind != FindingKind::BadFile));
     }
 }

@@ -17,7 +17,7 @@ use quakec_vm::Progs;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use self::sheet::Sheet;
-use super::text::{decode, tame};
+use super::text::{decode, printable};
 use crate::recording::Recording;
 use crate::saved;
 
@@ -43,18 +43,46 @@ pub struct Inspection {
 /// Why a file cannot be inspected.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum InspectError {
+    /// A map, a model or an archive is missing or damaged.
     #[error(transparent)]
     Asset(#[from] qs_assets::Error),
+    /// A file cannot be read, or is of no kind that qs knows.
     #[error("{file}: {problem}")]
-    Unreadable { file: String, problem: String },
+    #[non_exhaustive]
+    Unreadable {
+        /// Its name.
+        file: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A list was asked for that the file does not have.
     #[error("{file} has no list `{name}`; it has {}", lists.join(", "))]
-    NoList { file: String, name: String, lists: Vec<&'static str> },
+    #[non_exhaustive]
+    NoList {
+        /// The file's name.
+        file: String,
+        /// The list that was asked for.
+        name: String,
+        /// Those that it has.
+        lists: Vec<&'static str>,
+    },
+    /// A function was asked for that the program does not have.
     #[error("{file} has no function `{name}` with a body")]
-    NoFunction { file: String, name: String },
+    #[non_exhaustive]
+    NoFunction {
+        /// The program's name.
+        file: String,
+        /// The function that was asked for.
+        name: String,
+    },
+    /// Only a program can be disassembled.
     #[error("{file} is not a program, so it cannot be disassembled")]
-    NotAProgram { file: String },
+    #[non_exhaustive]
+    NotAProgram {
+        /// The file's name.
+        file: String,
+    },
 }
 
 type Result<T, E = InspectError> = std::result::Result<T, E>;
@@ -148,6 +176,7 @@ impl Inspection {
             return Ok(Self { file, ..Self::of_path(folder.join(name.to_path_lossy()))? });
         }
         let bytes = files.read(name)?;
+        let size = bytes.len();
         let (mut sheet, progs) = match Kind::of(&file, &bytes)? {
             Kind::Archive => return Err(unreadable(&file, "an archive must be given by its path")),
             Kind::Program => {
@@ -162,7 +191,7 @@ impl Inspection {
                 (save::describe(&game), None)
             }
             Kind::Recording => {
-                let read = Recording::scan(file.clone(), bytes.clone().into());
+                let read = Recording::scan(file.clone(), bytes.into());
                 (recording::describe(&read.map_err(|error| unreadable(&file, error))?), None)
             }
             Kind::MapOrModel => match ModelFile::load(files, name)? {
@@ -170,7 +199,7 @@ impl Inspection {
                 model => (assets::model(&model), None),
             },
         };
-        sheet.fact("bytes", bytes.len());
+        sheet.fact("bytes", size);
         if let Some(origin) = files.origin(name).and_then(|origin| origin.path) {
             sheet.fact("found_in", origin.display().to_string());
         }
@@ -220,10 +249,10 @@ impl Inspection {
 
 impl Display for Inspection {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}\n{}", tame(&self.file), self.sheet.kind, self.sheet)?;
+        write!(f, "{}: {}\n{}", printable(&self.file), self.sheet.kind, self.sheet)?;
         let Some(listing) = &self.disassembly else { return Ok(()) };
         writeln!(f)?;
-        listing.lines().try_for_each(|line| writeln!(f, "{}", tame(line)))
+        listing.lines().try_for_each(|line| writeln!(f, "{}", printable(line)))
     }
 }
 

@@ -6,7 +6,7 @@ use glam::Vec3;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use crate::tools::text::{columns, decode, tame};
+use crate::tools::text::{columns, decode, printable};
 
 /// A name is a JSON key. In text its underscores are spaces.
 #[derive(Debug)]
@@ -39,17 +39,17 @@ pub(super) fn vector(vector: Vec3) -> Value {
 }
 
 impl Sheet {
-    pub fn new(kind: &'static str) -> Self {
+    pub(crate) fn new(kind: &'static str) -> Self {
         Self { kind, facts: Vec::new(), lists: Vec::new() }
     }
 
-    pub fn fact(&mut self, name: &'static str, value: impl Into<Value>) -> &mut Self {
+    pub(crate) fn fact(&mut self, name: &'static str, value: impl Into<Value>) -> &mut Self {
         self.facts.push((name, value.into()));
         self
     }
 
     /// Adds a list that text shows only when it is asked for.
-    pub fn list<const N: usize>(
+    pub(crate) fn list<const N: usize>(
         &mut self,
         name: &'static str,
         headings: [&'static str; N],
@@ -59,7 +59,7 @@ impl Sheet {
         self.lists.push_mut(List { name, is_shown: false, headings: headings.into(), rows })
     }
 
-    pub fn serialize_into<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+    pub(crate) fn serialize_into<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         map.serialize_entry("kind", self.kind)?;
         self.facts.iter().try_for_each(|(name, value)| map.serialize_entry(name, value))?;
         self.lists.iter().try_for_each(|list| map.serialize_entry(list.name, list))
@@ -67,7 +67,7 @@ impl Sheet {
 }
 
 impl List {
-    pub fn show(&mut self) {
+    pub(crate) fn show(&mut self) {
         self.is_shown = true;
     }
 }
@@ -108,7 +108,7 @@ impl Display for Sheet {
         columns(f, &facts.chain(counts).collect::<Vec<_>>(), |_| false)?;
 
         for list in self.lists.iter().filter(|list| list.is_shown && !list.rows.is_empty()) {
-            writeln!(f, "\n{}:", tame(&label(list.name)))?;
+            writeln!(f, "\n{}:", printable(label(list.name)))?;
             let headings = list.headings.iter().map(|name| label(name)).collect();
             let rows = list.rows.iter().map(|row| row.iter().map(cell).collect());
             let to_right = |column: usize| {

@@ -152,6 +152,15 @@ impl<'a> Decision<'a> {
     }
 }
 
+impl std::fmt::Debug for Decision<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Decision")
+            .field("rule", &self.rule)
+            .field("outcome", &self.outcome)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Rule {
     /// Whether it lets the player see the entity.
     pub fn is_seen(self) -> bool {

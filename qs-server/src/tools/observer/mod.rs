@@ -100,13 +100,21 @@ impl Observer {
         Some(Frame { number: self.frames, elapsed, source: &mut self.source, verdicts })
     }
 
-    /// Stops the game if it still runs. An error is the one that ended it, or says where a replay
-    /// differed.
+    /// Stops the game if it still runs.
+    ///
+    /// # Errors
+    /// As [`Run::finish`] or [`Replay::finish`].
     pub fn finish(self) -> Result<()> {
         match self.source {
             Source::Live(run) => run.finish(),
             Source::Recorded(replay) => replay.finish(),
         }
+    }
+}
+
+impl std::fmt::Debug for Observer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Observer").field("frames", &self.frames).finish_non_exhaustive()
     }
 }
 
@@ -191,6 +199,15 @@ impl Frame<'_> {
 
     fn runner(&self) -> &Runner<Game> {
         self.source.runner()
+    }
+}
+
+impl std::fmt::Debug for Frame<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Frame")
+            .field("number", &self.number)
+            .field("elapsed", &self.elapsed)
+            .finish_non_exhaustive()
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) enum Source {
 
 impl Source {
     /// Plays a frame if there is one. Gives the time at its end, and whether it is surely the last.
-    pub fn step(&mut self) -> Option<(Duration, bool)> {
+    pub(crate) fn step(&mut self) -> Option<(Duration, bool)> {
         match self {
             Self::Live(run) => {
                 let is_running = run.step();
@@ -28,7 +28,7 @@ impl Source {
         }
     }
 
-    pub fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
+    pub(crate) fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
         let (live, recorded) = match self {
             Self::Live(run) => (Some(run.messages()), None),
             Self::Recorded(replay) => (None, Some(replay.messages())),
@@ -37,22 +37,22 @@ impl Source {
     }
 
     /// Only after a frame.
-    pub fn runner(&self) -> &Runner<Game> {
+    pub(crate) fn runner(&self) -> &Runner<Game> {
         match self {
-            Self::Live(run) => run.runner_ref(),
+            Self::Live(run) => run.runner(),
             Self::Recorded(replay) => replay.runner().expect("it has played a frame"),
         }
     }
 
-    pub fn runner_mut(&mut self) -> Option<&mut Runner<Game>> {
+    pub(crate) fn runner_mut(&mut self) -> Option<&mut Runner<Game>> {
         match self {
-            Self::Live(run) => Some(run.runner()),
+            Self::Live(run) => Some(run.runner_mut()),
             Self::Recorded(replay) => replay.runner_mut(),
         }
     }
 
     /// Puts a probe in the current level and in every later one.
-    pub fn attach(&mut self, probe: Arc<Mutex<dyn Probe>>) {
+    pub(crate) fn attach(&mut self, probe: Arc<Mutex<dyn Probe>>) {
         if let Some(runner) = self.runner_mut() {
             runner.levels_mut().probes.push(Arc::clone(&probe));
             runner.level_mut().into_iter().for_each(|level| level.attach(&probe));

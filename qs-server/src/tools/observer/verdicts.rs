@@ -52,7 +52,7 @@ pub(super) struct Row {
 }
 
 impl Row {
-    pub const FREE: Self = Self {
+    pub(crate) const FREE: Self = Self {
         rule: Rule::Hidden(Reason::Free),
         outcome: Outcome::Hidden,
         facts: Facts::FREE,
@@ -92,21 +92,21 @@ impl Probe for Verdicts {
 }
 
 impl Verdicts {
-    pub fn choose(&mut self, players: impl IntoIterator<Item = PlayerId>) {
+    pub(crate) fn choose(&mut self, players: impl IntoIterator<Item = PlayerId>) {
         self.chosen = players.into_iter().collect();
     }
 
-    pub fn is_fresh(&self, player: PlayerId) -> bool {
+    pub(crate) fn is_fresh(&self, player: PlayerId) -> bool {
         self.packets.get(&player).is_some_and(|packet| packet.is_fresh)
     }
 
-    pub fn decision(&self, player: PlayerId, entity: EntityId) -> Option<Decision<'_>> {
+    pub(crate) fn decision(&self, player: PlayerId, entity: EntityId) -> Option<Decision<'_>> {
         let packet = self.packets.get(&player)?;
         Some(Decision::new(packet, packet.rows.get(entity.index() - 1).unwrap_or(&Row::FREE)))
     }
 
     /// Works out what the frame's `packets` did with each entity.
-    pub fn settle<'a>(
+    pub(crate) fn settle<'a>(
         &mut self,
         runner: &Runner<Game>,
         packets: impl Iterator<Item = (PlayerId, &'a Packet)>,

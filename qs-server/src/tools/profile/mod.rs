@@ -6,6 +6,8 @@ mod traffic;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -31,48 +33,58 @@ const TICK: Duration = Duration::from_micros(500);
 /// assert!(profile.functions.iter().any(|it| it.name == "worldspawn" && it.calls == 2));
 /// # Ok::<(), qs_server::Error>(())
 /// ```
+#[derive(Clone, Debug, Default)]
 pub struct Profiler {
-    microseconds: Arc<AtomicU64>,
+    /// The caller's clock, in microseconds.
+    clock: Option<Arc<AtomicU64>>,
 }
 
 impl Profiler {
-    /// A profiler on the real clock, which a thread reads for as long as the profiler lasts.
+    /// A profiler on the real clock, which a thread reads while a game is profiled.
     pub fn new() -> Self {
-        let (microseconds, start) = (Arc::<AtomicU64>::default(), Instant::now());
-        let clock = Arc::downgrade(&microseconds);
-        std::thread::spawn(move || {
-            let now = || start.elapsed().as_micros() as u64;
-            while clock.upgrade().map(|clock| clock.store(now(), Ordering::Relaxed)).is_some() {
-                std::thread::sleep(TICK);
-            }
-        });
-        Self { microseconds }
+        Self::default()
     }
 
     /// A profiler on a clock that the caller moves.
     pub fn with_clock(microseconds: Arc<AtomicU64>) -> Self {
-        Self { microseconds }
+        Self { clock: Some(microseconds) }
     }
 
     /// Plays a game to its end, and gives how that [ended](Observer::finish) too. A replay's frames
     /// are not compared, since that would be timed with them.
-    pub fn profile(self, mut observer: Observer) -> (Profile, Result<()>) {
-        let stacks = Arc::new(Mutex::new(Stacks::new(self.microseconds)));
-        observer.attach(stacks.clone());
-        observer.stop_comparing();
-        let (mut traffic, mut frames, mut elapsed) = (Traffic::default(), 0, Duration::ZERO);
-        while let Some(frame) = observer.next_frame() {
-            traffic.add(&frame);
-            (frames, elapsed) = (frame.number(), frame.elapsed());
+    ///
+    /// # Panics
+    /// If it is on the real clock, and the system cannot start a thread.
+    pub fn profile(self, observer: Observer) -> (Profile, Result<()>) {
+        if let Some(clock) = self.clock {
+            return play(observer, clock);
         }
-        let ending = observer.finish();
-        let ((classes, players), stacks) = (traffic.finish(), stacks.lock());
-        (Profile::new(frames, elapsed, &stacks, classes, players), ending)
+        let (clock, start) = (&Arc::<AtomicU64>::default(), Instant::now());
+        thread::scope(|scope| {
+            // A panic drops the sender too.
+            let (_playing, ended) = mpsc::channel::<()>();
+            let tick = move || {
+                while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    clock.store(start.elapsed().as_micros() as u64, Ordering::Relaxed);
+                }
+            };
+            let ticker = thread::Builder::new().name("qs-profiler".into());
+            ticker.spawn_scoped(scope, tick).expect("the profiler needs a thread");
+            play(observer, Arc::clone(clock))
+        })
     }
 }
 
-impl Default for Profiler {
-    fn default() -> Self {
-        Self::new()
+fn play(mut observer: Observer, clock: Arc<AtomicU64>) -> (Profile, Result<()>) {
+    let stacks = Arc::new(Mutex::new(Stacks::new(clock)));
+    observer.attach(stacks.clone());
+    observer.stop_comparing();
+    let (mut traffic, mut frames, mut elapsed) = (Traffic::default(), 0, Duration::ZERO);
+    while let Some(frame) = observer.next_frame() {
+        traffic.add(&frame);
+        (frames, elapsed) = (frame.number(), frame.elapsed());
     }
+    let ending = observer.finish();
+    let ((classes, players), stacks) = (traffic.finish(), stacks.lock());
+    (Profile::new(frames, elapsed, &stacks, classes, players), ending)
 }

@@ -12,7 +12,7 @@ use crate::tools::text::columns;
 
 /// Where a game's time and bytes went. It displays as short tables, and serializes with every row.
 /// Times are in microseconds of the real clock.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Profile {
     /// How many frames were played.
@@ -38,7 +38,7 @@ pub struct Profile {
 }
 
 /// One function or builtin.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FunctionTime {
     /// Its name.
@@ -56,7 +56,7 @@ pub struct FunctionTime {
 }
 
 /// What the `SendEntity` functions of one class wrote.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ClassBytes {
     /// The `classname`.
@@ -68,7 +68,7 @@ pub struct ClassBytes {
 }
 
 /// What one player was sent, without ordinary entities and the protocol's own bytes.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PlayerBytes {
     /// Its number.

@@ -33,7 +33,7 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
-    pub fn new(clock: Arc<AtomicU64>) -> Self {
+    pub(crate) fn new(clock: Arc<AtomicU64>) -> Self {
         let (changed_at, (calls, times)) = (clock.load(Ordering::Relaxed), Default::default());
         Self { clock, changed_at, calls, times, playing: 0, loading: 0 }
     }

@@ -11,7 +11,7 @@ use quakec_vm::{Entity, Str};
 use super::{ClassBytes, PlayerBytes};
 use crate::Level;
 use crate::tools::Frame;
-use crate::tools::text::decode;
+use crate::tools::text::{decode, shortened};
 
 /// A program can make up class names without end. Later ones count as one.
 const MAX_CLASSES: usize = 4096;
@@ -27,7 +27,7 @@ pub(super) struct Traffic {
 }
 
 impl Traffic {
-    pub fn add(&mut self, frame: &Frame<'_>) {
+    pub(crate) fn add(&mut self, frame: &Frame<'_>) {
         for (player, message) in frame.messages() {
             let Message::Snapshot(snapshot) = message else { continue };
             if self.level.replace(snapshot.level) != Some(snapshot.level) {
@@ -54,7 +54,8 @@ impl Traffic {
             let class = match self.known[entity.index()] {
                 Some((known, class)) if name.is_none_or(|name| name == known) => class,
                 _ => {
-                    let text = level.zip(name).map(|(level, name)| decode(level.vm.text(name)));
+                    let text =
+                        level.zip(name).map(|(level, name)| decode(shortened(level.vm.text(name))));
                     let text = text
                         .filter(|it| self.classes.len() < MAX_CLASSES || self.classes.contains(it));
                     let (class, _) = self.classes.insert_full(text.unwrap_or_default());
@@ -70,7 +71,7 @@ impl Traffic {
         }
     }
 
-    pub fn finish(self) -> (Vec<ClassBytes>, Vec<PlayerBytes>) {
+    pub(crate) fn finish(self) -> (Vec<ClassBytes>, Vec<PlayerBytes>) {
         let unsent = |class| ClassBytes { class, updates: 0, bytes: 0 };
         let mut classes: Vec<_> = self.classes.into_iter().map(unsent).collect();
         let players = self.players.into_iter().map(|(player, (mut totals, by_class))| {

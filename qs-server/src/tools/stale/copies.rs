@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Level;
 use crate::level::{Call, Moment, Probe};
-use crate::tools::text::decode;
+use crate::tools::text::{decode, shortened};
 
 const MAX_CALL_SITES: usize = 1 << 16;
 /// The most fields that count as written by one call, and as deciding on it.
@@ -133,7 +133,7 @@ impl Source {
     fn read(&self, machine: &Machine, holder: Entity) -> Value {
         let bits = machine.get(holder, self.word);
         match self.kind {
-            Type::String => Value::Text(machine.text(Str::from_bits(bits)).to_vec()),
+            Type::String => Value::Text(shortened(machine.text(Str::from_bits(bits))).to_vec()),
             Type::Float | Type::Vector if f32::from_bits(bits) == 0.0 => Value::Bits(0),
             _ => Value::Bits(bits),
         }
@@ -143,7 +143,7 @@ impl Source {
         self.conditions.iter().map(move |path| walk(machine, this, path))
     }
 
-    pub fn show(&self, value: &Value) -> String {
+    pub(crate) fn show(&self, value: &Value) -> String {
         match (value, self.kind) {
             (Value::Text(text), _) => format!("\"{}\"", decode(text)),
             (Value::Bits(bits), Type::Float | Type::Vector) => {

@@ -16,7 +16,7 @@ use qs_runner::PlayerId;
 use quakec_vm::{Entity, Location};
 use serde::Serialize;
 
-use super::text::{class_of, count, decode, tame};
+use super::text::{class_of, count, decode, printable};
 use super::{Frame, Observer};
 
 /// Many games set `SendFlags` in a later think, a tenth of a second on.
@@ -49,7 +49,7 @@ pub struct StaleFinder {
 }
 
 /// What a [`StaleFinder`] found. It displays as a report, and serializes as the same facts.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StaleReport {
     /// How many updates were sent.
@@ -61,7 +61,7 @@ pub struct StaleReport {
 }
 
 /// A field that a player went on holding an old value of.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StaleField {
     /// The entity's number.
@@ -161,6 +161,14 @@ impl StaleFinder {
     }
 }
 
+impl std::fmt::Debug for StaleFinder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("StaleFinder")
+            .field("findings", &self.findings.len())
+            .finish_non_exhaustive()
+    }
+}
+
 impl StaleReport {
     /// Leaves out what a game does on purpose, such as a missile that clients move themselves.
     /// `pattern` is `CLASS` or `CLASS:FIELD`, and `*` stands for any class.
@@ -193,10 +201,10 @@ impl fmt::Display for StaleReport {
 impl fmt::Display for StaleField {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { entity, time, player, entities, .. } = self;
-        let class = tame(if self.class.is_empty() { "no class" } else { &self.class });
-        let place = tame(self.place.as_deref().unwrap_or("the server's physics"));
+        let class = printable(if self.class.is_empty() { "no class" } else { &self.class });
+        let place = printable(self.place.as_deref().unwrap_or("the server's physics"));
         let [field, map, held, actual] =
-            [&self.field, &self.map, &self.held, &self.actual].map(|it| tame(it));
+            [&self.field, &self.map, &self.held, &self.actual].map(printable);
         writeln!(
             f,
             "Entity {entity} ({class}): {place} changed {field}, and no SendFlags sent it."

@@ -17,7 +17,7 @@ use self::plan::Plan;
 use self::stage::Stage;
 use self::viewer::State;
 use super::Frame;
-use super::text::decode;
+use super::text::{decode, shortened};
 
 /// What a page needs to show a game. It serialises as JSON, and [`html`](Self::html) makes the page.
 ///
@@ -72,10 +72,8 @@ fn values<K, S: Serializer>(map: &IndexMap<K, impl Serialize>, to: S) -> Result<
 }
 
 impl Tables {
-    const MAX_TEXT: usize = 255;
-
     fn text(&mut self, bytes: &[u8]) -> usize {
-        let bytes = &bytes[..bytes.len().min(Self::MAX_TEXT)];
+        let bytes = shortened(bytes);
         let (index, is_new) = self.texts.insert_full(decode(bytes));
         self.size += if is_new { bytes.len() } else { 0 };
         index
@@ -84,7 +82,7 @@ impl Tables {
 
 impl Timeline {
     /// The most numbers that a timeline keeps, so that a browser can open it.
-    pub const MAX_SIZE: usize = 20_000_000;
+    const MAX_SIZE: usize = 20_000_000;
 
     /// An empty timeline, which notes where entities are ten times a second.
     pub fn new() -> Self {
@@ -113,20 +111,23 @@ impl Timeline {
                 let entry = self.plans.entry(level.world.map.file().to_owned());
                 let plan = entry.index();
                 entry.or_insert_with(|| Plan::of(level, &mut self.tables.size));
+                self.tables.size += Stage::SIZE;
                 self.levels.push_mut(Stage::new(id, level, plan, now))
             }
         };
         stage.add(frame, now, self.interval, &mut self.tables);
     }
 
-    /// Whether it has passed [`MAX_SIZE`](Self::MAX_SIZE), and so left frames out.
+    /// Whether it has grown to all that a browser can open, and so left frames out.
     pub fn is_full(&self) -> bool {
         self.is_full
     }
 
     /// The time from its first frame to its last. `None` if no frame had a level.
     pub fn length(&self) -> Option<Duration> {
-        Some(Duration::from_millis(self.levels.last()?.end - self.levels.first()?.start))
+        // A recording's clock can step back.
+        let length = self.levels.last()?.end.saturating_sub(self.levels.first()?.start);
+        Some(Duration::from_millis(length))
     }
 
     /// One page that needs no other file and no network.

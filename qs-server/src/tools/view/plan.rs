@@ -35,7 +35,7 @@ fn is_sky(face: Face<'_>) -> bool {
 
 impl Plan {
     /// Adds the count of its numbers to `size`.
-    pub fn of(level: &Level, size: &mut usize) -> Self {
+    pub(crate) fn of(level: &Level, size: &mut usize) -> Self {
         let map = &level.world.map;
         let mut plan = Self { clusters: map.visibility().cluster_count(), floors: Vec::new() };
         let faces = level.world.shared.files.read(map.file());

@@ -12,7 +12,7 @@ use super::Tables;
 use super::viewer::Viewer;
 use crate::Level;
 use crate::tools::Frame;
-use crate::tools::text::decode;
+use crate::tools::text::{decode, shortened};
 
 #[derive(Serialize)]
 pub(super) struct Stage {
@@ -87,11 +87,14 @@ fn runs<S: Serializer>(rows: &IndexSet<Vec<u64>>, serializer: S) -> Result<S::Ok
 }
 
 impl Stage {
-    pub fn new(id: LevelId, level: &Level, plan: usize, now: u64) -> Self {
+    /// About how many numbers a new one is worth, with its names.
+    pub(crate) const SIZE: usize = 256;
+
+    pub(crate) fn new(id: LevelId, level: &Level, plan: usize, now: u64) -> Self {
         Self {
             id,
             map: decode(&level.world.name),
-            title: decode(&level.title),
+            title: decode(shortened(&level.title)),
             plan,
             start: now,
             end: now,
@@ -103,7 +106,13 @@ impl Stage {
         }
     }
 
-    pub fn add(&mut self, frame: &mut Frame<'_>, now: u64, interval: u64, tables: &mut Tables) {
+    pub(crate) fn add(
+        &mut self,
+        frame: &mut Frame<'_>,
+        now: u64,
+        interval: u64,
+        tables: &mut Tables,
+    ) {
         let Some(level) = frame.level() else { return };
         self.end = now;
         let is_sample = now >= self.next_sample;

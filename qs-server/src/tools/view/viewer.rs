@@ -91,19 +91,19 @@ impl State {
 }
 
 impl Viewer {
-    pub fn new(player: PlayerId) -> Self {
+    pub(crate) fn new(player: PlayerId) -> Self {
         let (sight, yaw, bytes, entities, noted) = Default::default();
         Self { number: player.get(), sight, yaw, bytes, entities, player, noted }
     }
 
-    pub fn leave(&mut self, now: u64) {
+    pub(crate) fn leave(&mut self, now: u64) {
         if self.sight.last().is_some_and(|(_, pvs, _)| pvs.is_some()) {
             self.sight.push((now, None, None));
         }
     }
 
     /// `lives` gives, by slot, the place of its entity among the level's.
-    pub fn note_packet(
+    pub(crate) fn note_packet(
         &mut self,
         frame: &Frame<'_>,
         now: u64,
@@ -150,7 +150,7 @@ impl Viewer {
         }
     }
 
-    pub fn note_sight(
+    pub(crate) fn note_sight(
         &mut self,
         level: &mut Level,
         now: u64,

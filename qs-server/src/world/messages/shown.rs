@@ -185,7 +185,7 @@ mod tests {
             game.queue(format!("map {}", demo::MAP));
             let mut run = Run::new(game, 2).unwrap().unwrap();
             run.step();
-            let Level { vm, world, .. } = run.runner().level_mut().unwrap();
+            let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
             let cast = [1, 2].map(Entity::new).into_iter().chain([0; 2].map(|_| world.spawn(vm).unwrap()));
             let cast: Vec<_> = cast.collect();
             let (mut shown, extras, mut pictured) = (Shown::default(), Extras::find(vm), 0);

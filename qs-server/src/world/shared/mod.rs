@@ -38,7 +38,7 @@ pub(crate) struct Shared {
 impl Shared {
     /// Warns of what the data folder has refused.
     pub(crate) fn report_file_failures(&mut self) {
-        self.files.failures.drain(..).for_each(|failure| self.log.warn(failure));
+        self.files.failures.drain(..).for_each(|failure| self.log.warn_of_loss(failure));
     }
 
     /// Reads a program, with its line numbers if they are beside it.

@@ -1,11 +1,14 @@
 //! Why a server cannot start or go on.
 
+pub(crate) mod recording;
+
 use bstr::BString;
 
 /// The result of starting or running a game.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a server cannot start or go on. A program's error shows its QuakeC stack.
+/// Why a server cannot start or go on. Its message is whole: it has the cause's own, and a
+/// program's QuakeC stack.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Cause>);
@@ -22,6 +25,7 @@ pub enum Cause {
     File(#[from] qs_assets::Error),
     /// The program's file is damaged, or of another kind.
     #[error("{file}: {problem}")]
+    #[non_exhaustive]
     BadProgram {
         /// The file's name in the game.
         file: BString,
@@ -30,6 +34,7 @@ pub enum Cause {
     },
     /// The folder for written files cannot be used.
     #[error("data folder {}: {problem}", path.display())]
+    #[non_exhaustive]
     DataFolder {
         /// The folder.
         path: std::path::PathBuf,
@@ -41,6 +46,7 @@ pub enum Cause {
     NoEntities(BString),
     /// `save` failed. Any earlier save of that name is intact.
     #[error("cannot save {name:?}: {problem}")]
+    #[non_exhaustive]
     CannotSave {
         /// The save's name.
         name: BString,
@@ -49,6 +55,7 @@ pub enum Cause {
     },
     /// `load` refused a save.
     #[error("cannot load {name:?}: {problem}")]
+    #[non_exhaustive]
     CannotLoad {
         /// The save's name.
         name: BString,
@@ -57,14 +64,16 @@ pub enum Cause {
     },
     /// A recording cannot be written, read or played as it was recorded.
     #[error("{name}: {problem}")]
+    #[non_exhaustive]
     Recording {
         /// Its file.
         name: String,
         /// What is wrong.
-        problem: crate::recording::Problem,
+        problem: recording::Problem,
     },
     /// An address cannot be listened on.
     #[error("cannot listen on {address}: {problem}")]
+    #[non_exhaustive]
     Listen {
         /// The address.
         address: std::net::SocketAddr,
@@ -82,6 +91,7 @@ pub enum Cause {
     NoMap,
     /// There are more players than `sv_playerslots` allows.
     #[error("{players} players do not fit in {slots} player slots (sv_playerslots)")]
+    #[non_exhaustive]
     TooManyPlayers {
         /// How many were asked for.
         players: u32,

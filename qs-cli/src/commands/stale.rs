@@ -3,11 +3,12 @@
 use anyhow::{Result, ensure};
 use qs_server::tools::StaleFinder;
 
-use crate::quake_args::QuakeArgs;
-use crate::source::Source;
-use crate::terminal::Warnings;
+use crate::args::QuakeArgs;
+use crate::args::source::Source;
+use crate::output::report;
+use crate::output::terminal::Warnings;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 It takes -basedir, -game and +COMMAND as `run` does, and plays for 60 s with at least one player unless
 told otherwise. It exits with 1 if it finds a stale field. `run` and `replay` have it as --stale.
 
@@ -18,7 +19,7 @@ Examples:
       Look through a recorded game whose clients move its rockets themselves.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Leave out a class, or one field of it; the class * is any; repeatable
     #[arg(long, value_name = "CLASS[:FIELD]")]
     allow: Vec<String>,
@@ -31,7 +32,7 @@ pub struct Args {
     source: Source,
 }
 
-pub fn stale(args: &Args, quake: &QuakeArgs) -> Result<()> {
+pub(crate) fn stale(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let mut observer = args.source.observe(quake, Warnings, 1, Source::USUAL_LENGTH)?;
     let mut finder = StaleFinder::new(&mut observer);
     while let Some(frame) = observer.next_frame() {
@@ -39,7 +40,7 @@ pub fn stale(args: &Args, quake: &QuakeArgs) -> Result<()> {
     }
     let mut report = finder.finish();
     args.allow.iter().for_each(|pattern| report.allow(pattern));
-    crate::report::print(args.json, &report, &report)?;
+    report::print(args.json, &report, &report)?;
     observer.finish()?;
     ensure!(report.findings.is_empty(), "players were left with stale fields");
     Ok(())

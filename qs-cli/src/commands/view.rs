@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use qs_network::ViewerId;
+use anyhow::Result;
 use qs_server::Output;
+use qs_server::qs_network::ViewerId;
 use qs_server::tools::Timeline;
 
-use crate::paths::keep_apart;
-use crate::quake_args::QuakeArgs;
-use crate::report;
-use crate::source::{Source, player, seconds};
-use crate::terminal::{Terminal, Warnings};
+use crate::args::paths::keep_apart;
+use crate::args::source::Source;
+use crate::args::{QuakeArgs, player, seconds};
+use crate::output::file::OutputFile;
+use crate::output::report;
+use crate::output::terminal::{Terminal, Warnings};
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 It takes -basedir, -game and +COMMAND as `run` does. A game that does not quit is played for 60 s.
 
 Examples:
@@ -29,7 +30,7 @@ Examples:
 const USUAL_PLAYERS: u32 = 8;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Write the page here; - is stdout [default: view.html, or stdout with --json]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -54,10 +55,10 @@ pub struct Args {
     source: Source,
 }
 
-pub fn view(args: &Args, quake: &QuakeArgs) -> Result<()> {
+pub(crate) fn view(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let path =
         args.output.as_deref().unwrap_or(Path::new(if args.json { "-" } else { "view.html" }));
-    keep_apart(("--output", Some(path)), &args.source.files());
+    keep_apart(("--output", Some(path)), &args.source.files())?;
     let terminal = Terminal::new(true, args.source.play.seconds);
     let fewest = args.player.iter().map(|player| player.get() as u8).max().unwrap_or(1);
     let length = args.from.saturating_add(Source::USUAL_LENGTH);
@@ -75,7 +76,7 @@ pub fn view(args: &Args, quake: &QuakeArgs) -> Result<()> {
     }
     terminal.clear_progress();
     // What led up to an error is worth a look, so the page comes first.
-    let ended = observer.finish();
+    let ended = observer.finish().map_err(Into::into);
     let Some(length) = timeline.length() else {
         ended?;
         anyhow::bail!("there is nothing to draw: the game was over by {:?}", args.from);
@@ -84,16 +85,11 @@ pub fn view(args: &Args, quake: &QuakeArgs) -> Result<()> {
         Warnings.warn("the page is full; --from, --player and --interval make room for the rest");
     }
 
-    let bytes = if args.json { serde_json::to_vec(&timeline)? } else { timeline.html().into() };
+    let text = if args.json { serde_json::to_string(&timeline)? + "\n" } else { timeline.html() };
     if path == "-" {
-        report::write(|out| out.write_all(&bytes))?;
-    } else {
-        let shown = path.display();
-        std::fs::write(path, &bytes).with_context(|| format!("cannot write {shown}"))?;
-        let (seconds, size) = (length.as_secs_f64(), bytes.len().div_ceil(1000));
-        report::write(|out| {
-            writeln!(out, "Wrote {shown}: {seconds:.1} game seconds in {size} kB.")
-        })?;
+        return report::write(|out| out.write_all(text.as_bytes())).and(ended);
     }
-    Ok(ended?)
+    OutputFile::write_whole(path, text.as_bytes(), ended)?;
+    let (shown, seconds, size) = (path.display(), length.as_secs_f64(), text.len().div_ceil(1000));
+    report::write(|out| writeln!(out, "Wrote {shown}: {seconds:.1} game seconds in {size} kB."))
 }

@@ -1,24 +1,26 @@
 //! `qs-cli serve`.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{BufRead, IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{BufRead, IsTerminal, Read, stderr, stdin, stdout};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use qs_server::Output;
-use qs_server::console::ENGINE;
 use qs_server::serve::{Server, Service};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use tracing::level_filters::LevelFilter;
 
-use crate::game::{self, Reach};
-use crate::quake_args::QuakeArgs;
+use crate::args::QuakeArgs;
+use crate::args::game::{self, Reach};
+use crate::output::file::{OutputFile, Readers};
+use crate::output::streams::{printable_lines, write_console};
+use crate::signals::Stop;
 
-pub const HELP: &str = "\
+/// The most bytes in a line of standard input.
+const MAX_LINE: usize = 1 << 16;
+
+pub(crate) const HELP: &str = "\
 Quake's arguments:
   -basedir DIR       The folder that holds the game folders [default: .]
   -game DIR          A game folder to search before the base game; repeatable
@@ -34,7 +36,7 @@ Examples:
       Listen on one address, and serve metrics.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Serve Prometheus metrics at /metrics, and a check at /health, on this address and port
     #[arg(long, value_name = "ADDRESS:PORT")]
     metrics: Option<SocketAddr>,
@@ -71,7 +73,7 @@ struct Logged;
 impl Output for Logged {
     fn print(&mut self, text: &[u8]) {
         // Players write some of it, and must not steer the operator's terminal.
-        _ = stdout().write_all(&crate::terminal::tame(text));
+        write_console(stdout(), printable_lines(text).as_bytes());
     }
 
     fn warn(&mut self, warning: &str) {
@@ -79,20 +81,25 @@ impl Output for Logged {
     }
 }
 
-pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
+pub(crate) fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let log = tracing_subscriber::fmt().with_max_level(args.log_level).with_target(false);
+    // It would report a closed stderr on stderr, and panic.
+    let log = log.log_internal_errors(false);
     match args.log_format {
         LogFormat::Text => log.with_writer(stderr).with_ansi(stderr().is_terminal()).init(),
         LogFormat::Json => log.with_writer(stderr).json().flatten_event(true).init(),
     }
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // A second signal does not wait.
-        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
+    let stop = Stop::default();
+    stop.listen()?;
+    let Some(path) = &args.record else { return host(args, quake, None, &stop) };
+    let file = OutputFile::create(path, Readers::Owner)?;
+    tracing::info!(file = %file.path().display(), "recording");
+    let outcome = host(args, quake, Some(&file), &stop);
+    file.close(outcome)
+}
 
-    let Some(server) = start(args, quake)? else { return Ok(()) };
+fn host(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop) -> Result<()> {
+    let Some(server) = start(args, quake, record)? else { return Ok(()) };
     let port = quake.port.map_or_else(|| configured_port(&server), Ok)?;
     let mut service = Service::new(server)?;
     listen(&mut service, &quake.addresses, port)?;
@@ -100,20 +107,35 @@ pub fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
     if !quake.no_stdin {
         let console = service.console();
         // The end of the input is not the end of the server.
-        std::thread::spawn(move || {
-            stdin().lock().split(b'\n').try_for_each(|line| console.send(line.ok()?).ok())
-        });
+        std::thread::spawn(move || lines(stdin().lock()).try_for_each(|line| console.send(line)));
     }
-    Ok(service.run(&stop)?)
+    Ok(service.run(&stop.is_asked)?)
 }
 
-fn start(args: &Args, quake: &QuakeArgs) -> Result<Option<Server>> {
-    let (game, folders) = game::set_up(quake, &args.reach, false)?;
+/// The lines up to the end or an error, without those that are too long.
+fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
+    std::iter::from_fn(move || {
+        loop {
+            let mut line = Vec::new();
+            let read = input.by_ref().take(MAX_LINE as u64 + 1).read_until(b'\n', &mut line);
+            read.ok().filter(|&bytes| bytes > 0)?;
+            line.pop_if(|last| *last == b'\n');
+            if line.len() <= MAX_LINE {
+                return Some(line);
+            }
+            tracing::warn!("a line of standard input can have {MAX_LINE} bytes");
+            input.skip_until(b'\n').ok()?;
+        }
+    })
+}
+
+fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<Option<Server>> {
+    let (game, folders) = game::set_up(quake, &args.reach, false, Logged)?;
     let seed = args.seed.unwrap_or_else(random);
-    let game = game.with_output(Logged).with_seed(seed).with_start_date(SystemTime::now());
+    let game = game.with_seed(seed).with_start_date(SystemTime::now());
     let secret = u128::from(random()) << 64 | u128::from(random());
-    Ok(match game::recorder(args.record.as_deref(), folders)? {
-        Some(recorder) => Server::recorded(game, secret, recorder)?,
+    Ok(match record {
+        Some(file) => Server::recorded(game, secret, game::recorder(file, folders))?,
         None => Server::new(game, secret)?,
     })
 }
@@ -125,7 +147,8 @@ fn random() -> u64 {
 
 fn configured_port(server: &Server) -> Result<u16> {
     let level = server.runner().level().context("no level is running")?;
-    let text = level.console().vars[ENGINE.sv_port].text().to_string();
+    let text =
+        level.console().variable("sv_port").context("there is no sv_port")?.text().to_string();
     text.trim()
         .parse()
         .ok()
@@ -143,4 +166,10 @@ fn listen(service: &mut Service, addresses: &[IpAddr], mut port: u16) -> Result<
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_line_that_is_too_long_is_passed_over() {
+    let input = format!("a\n\n{}\nb", "x".repeat(MAX_LINE + 1));
+    assert_eq!(Vec::from_iter(lines(input.as_bytes())), [&b"a"[..], b"", b"b"]);
 }

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use qs_server::tools::{Check, Problem, Severity};
-use qs_server::{Files, demo};
+use qs_server::tools::{Check, FindingKind, Severity};
 
-use crate::quake_args::QuakeArgs;
-use crate::source::seconds;
+use crate::args::{QuakeArgs, game, seconds};
+use crate::output::report;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 Quake's arguments:
   -basedir DIR       The folder that holds the game folders [default: .]
   -game DIR          A game folder to search before the base game; repeatable
@@ -29,14 +28,14 @@ Examples:
       Fail a build on anything but these.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Play each map for S seconds of game time [default: 2]
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<Duration>,
 
     /// Leave out a kind of finding, or one subject of it; a last * stands for any text
     #[arg(long, value_name = "KIND[:SUBJECT]", value_parser = allowance)]
-    allow: Vec<(Problem, Option<String>)>,
+    allow: Vec<(FindingKind, Option<String>)>,
 
     /// Fail on warnings too
     #[arg(long)]
@@ -55,30 +54,17 @@ pub struct Args {
     demo: bool,
 }
 
-fn allowance(text: &str) -> Result<(Problem, Option<String>)> {
+fn allowance(text: &str) -> Result<(FindingKind, Option<String>)> {
     let (name, subject) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b.into())));
-    let kind = Problem::ALL.iter().find(|kind| kind.name() == name).with_context(|| {
-        let names: Vec<_> = Problem::ALL.iter().map(|kind| kind.name()).collect();
+    let kind = FindingKind::ALL.iter().find(|kind| kind.name() == name).with_context(|| {
+        let names: Vec<_> = FindingKind::ALL.iter().map(|kind| kind.name()).collect();
         format!("the kinds are {}", names.join(", "))
     })?;
     Ok((*kind, subject))
 }
 
-/// The game that the arguments name. Unlike a run, it never falls back on the demo: a build that
-/// checked the wrong folder must not pass.
-pub fn files(quake: &QuakeArgs, with_demo: bool) -> Result<Files> {
-    if with_demo && quake.basedir.is_none() && quake.games.is_empty() {
-        return Ok(demo::files());
-    }
-    let mut files = Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games)?;
-    if with_demo {
-        demo::add_to(&mut files);
-    }
-    Ok(files)
-}
-
-pub fn check(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut check = Check::new(files(quake, args.demo)?);
+pub(crate) fn check(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let mut check = Check::new(game::named_files(quake, args.demo)?);
     if let Some(length) = args.seconds {
         check = check.with_length(length);
     }
@@ -90,12 +76,12 @@ pub fn check(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let report = check.run_with(|map, done, all| {
         progress.set_length(all as u64);
         progress.set_position(done as u64);
-        progress.set_message(map.escape_debug().to_string());
+        progress.set_message(qs_server::printable(map));
     });
     progress.finish_and_clear();
 
     let text = from_fn(|f| if args.all { write!(f, "{report:#}") } else { write!(f, "{report}") });
-    crate::report::print(args.json, &report, text)?;
+    report::print(args.json, &report, text)?;
     ensure!(report.count(Severity::Error) == 0, "the check failed");
     if args.strict && !report.findings.is_empty() {
         bail!("the check failed, because --strict counts warnings");

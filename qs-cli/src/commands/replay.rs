@@ -9,13 +9,13 @@ use qs_server::recording::{Problem, Recording};
 use qs_server::tools::Observer;
 use serde_json::json;
 
-use crate::game::Compiler;
-use crate::paths::keep_apart;
-use crate::quake_args::QuakeArgs;
-use crate::run::Reports;
-use crate::source::{self, seconds};
+use super::reports::Reports;
+use crate::args::game::Compiler;
+use crate::args::paths::keep_apart;
+use crate::args::{QuakeArgs, seconds, source};
+use crate::output::report;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 Quake's arguments:
   -basedir DIR       Where the game's files are now [default: as recorded]
   -game DIR          Its game folders; repeatable [default: as recorded]
@@ -29,7 +29,7 @@ Examples:
       Give the inputs that broke a mod to its mended program.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A recording that `run --record` or `serve --record` made
     file: PathBuf,
 
@@ -52,17 +52,19 @@ pub struct Args {
     compiler: Compiler,
 }
 
-pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))]);
+pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))])?;
     let recording = Recording::open(&args.file)?;
     let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
     let mut terminal = args.reports.terminal(args.json, Some(length));
     // Strangers wrote some of a served game's text.
-    terminal.tames = recording.players().is_none();
+    terminal.escapes = recording.players().is_none();
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
     let replay = replay.with_jit(args.compiler.jit());
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
-    let played = args.reports.play(observer, &mut terminal);
+    // The verdict is worth waiting for, even if nobody reads the console's text.
+    let wants_packets = args.reports.packets_file().1.is_some();
+    let played = args.reports.play(observer, &mut terminal, |is_read| is_read || !wants_packets);
 
     let difference = played.outcome.as_ref().err().and_then(|error| {
         match error.downcast_ref().map(qs_server::Error::cause) {
@@ -84,11 +86,10 @@ pub fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
             "difference": difference,
             "error": error.map(|error| format!("{error:#}")),
         });
-        crate::report::print(true, &verdict, "")?;
+        report::print(true, &verdict, "")?;
     } else if is_same != Some(false) && !played.was_stopped {
         let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
         terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}."));
     }
-    played.outcome?;
-    terminal.finish()
+    played.outcome
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 /// Writes `data` as one line of JSON, or else `text`.
-pub fn print(json: bool, data: &impl Serialize, text: impl Display) -> Result<()> {
+pub(crate) fn print(json: bool, data: &impl Serialize, text: impl Display) -> Result<()> {
     write(|out| match json {
         true => serde_json::to_writer(&mut *out, data)
             .map_err(io::Error::from)
@@ -16,7 +16,7 @@ pub fn print(json: bool, data: &impl Serialize, text: impl Display) -> Result<()
     })
 }
 
-pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(crate) fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         // A reader such as `head` has all that it wants.

@@ -1,27 +1,25 @@
 //! The arguments that say which game to play on the virtual clock, for `run` and for the tools.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use qs_network::ViewerId;
+use anyhow::{Context, Result, bail};
 use qs_server::Output;
 use qs_server::headless::{Run, Script};
 use qs_server::recording::Recording;
 use qs_server::tools::{Observer, Replay};
 
-use crate::game::{self, Reach};
-use crate::paths::Named;
-use crate::quake_args::QuakeArgs;
-use crate::terminal::Warnings;
+use super::game::{self, Reach};
+use super::paths::Named;
+use super::{QuakeArgs, Usage, seconds};
+use crate::output::file::OutputFile;
+use crate::output::terminal::Warnings;
 
 const DEMO_PLAYERS: u8 = 2;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The game")]
-pub struct Play {
+pub(crate) struct Play {
     /// Join N players, who each send a command every frame [default: 2 for the demo, else the fewest that the command needs]
     #[arg(long, value_name = "N")]
     players: Option<u8>,
@@ -39,7 +37,7 @@ pub struct Play {
     seed: u64,
 
     #[command(flatten)]
-    reach: Reach,
+    pub reach: Reach,
 
     /// Run the demo's program, even with a game folder to take maps from
     #[arg(long)]
@@ -48,7 +46,7 @@ pub struct Play {
 
 /// A game or a recording, for a tool to observe.
 #[derive(clap::Args)]
-pub struct Source {
+pub(crate) struct Source {
     /// Play a recording instead of a game; -basedir and -game say where its files are now
     #[arg(long, value_name = "FILE", alias = "recording")]
     #[arg(conflicts_with_all = ["players", "script", "seed", "data", "allow_network", "demo"])]
@@ -58,42 +56,32 @@ pub struct Source {
     pub play: Play,
 }
 
-pub fn seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-pub fn player(text: &str) -> Result<ViewerId> {
-    ViewerId::new(text.parse()?).context("players are 1 to 255")
-}
-
 fn script(path: &str) -> Result<(PathBuf, Script)> {
-    let mut text = Vec::new();
-    File::open(path)?.take(Script::MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
-    Ok((path.into(), Script::parse(path, &text)?))
+    Ok((path.into(), Script::open(path)?))
 }
 
 impl Play {
-    pub fn script_file(&self) -> Named<'_> {
+    pub(crate) fn script_file(&self) -> Named<'_> {
         ("the script", self.script.as_ref().map(|(path, _)| path.as_path()))
     }
 
     /// Boots the game, with at least `fewest` players unless `--players` is given. `None` if its
     /// console text quits before any level.
-    pub fn start(
+    pub(crate) fn start(
         &self,
         quake: &QuakeArgs,
         output: impl Output + 'static,
         fewest: u8,
-        record: Option<&Path>,
+        record: Option<&OutputFile>,
     ) -> Result<Option<Run>> {
-        let (game, folders) = game::set_up(quake, &self.reach, self.demo)?;
+        let (game, folders) = game::set_up(quake, &self.reach, self.demo, output)?;
         let script = self.script.clone().unwrap_or_default().1;
         let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
         let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
         script.check_players(players)?;
-        let game = game.with_output(output).with_seed(self.seed);
-        let run = match game::recorder(record, folders)? {
-            Some(recorder) => Run::recorded(game, players, recorder)?,
+        let game = game.with_seed(self.seed);
+        let run = match record {
+            Some(file) => Run::recorded(game, players, game::recorder(file, folders))?,
             None => Run::new(game, players)?,
         };
         Ok(run.map(|run| run.with_script(script)))
@@ -102,16 +90,16 @@ impl Play {
 
 impl Source {
     /// A game that would never end is observed for this long.
-    pub const USUAL_LENGTH: Duration = Duration::from_secs(60);
+    pub(crate) const USUAL_LENGTH: Duration = Duration::from_secs(60);
 
     /// The files that it reads.
-    pub fn files(&self) -> [Named<'_>; 2] {
+    pub(crate) fn files(&self) -> [Named<'_>; 2] {
         [("the recording", self.replay.as_deref()), self.play.script_file()]
     }
 
     /// The game's observer. Unless the arguments say otherwise, one that is not a recording has at
     /// least `fewest` players, and stops after `length`.
-    pub fn observe(
+    pub(crate) fn observe(
         &self,
         quake: &QuakeArgs,
         output: impl Output + 'static,
@@ -126,16 +114,16 @@ impl Source {
             );
         }
         let Some(run) = self.play.start(quake, output, fewest, None)? else {
-            anyhow::bail!("the game quit before its first level");
+            bail!("the game quit before its first level");
         };
         Ok(Observer::new(run).until(self.play.seconds.unwrap_or(length)))
     }
 }
 
 /// A recording's replay, on the files where it was made unless Quake's arguments name others.
-pub fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool) -> Result<Replay> {
+pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool) -> Result<Replay> {
     if !quake.lines.is_empty() {
-        crate::wrong_usage("a recording takes no +COMMAND: it has its own");
+        bail!(Usage::new("a recording takes no +COMMAND: it has its own"));
     }
     let (name, mut folders) = (recording.name(), recording.folders());
     folders.base = quake.basedir.clone().or(folders.base);

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use qs_server::tools::Profiler;
 
-use crate::paths::keep_apart;
-use crate::quake_args::QuakeArgs;
-use crate::report::print;
-use crate::source::Source;
-use crate::terminal::Warnings;
+use crate::args::paths::keep_apart;
+use crate::args::source::Source;
+use crate::args::{QuakeArgs, Usage};
+use crate::output::file::OutputFile;
+use crate::output::report::print;
+use crate::output::terminal::Warnings;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 It takes -basedir, -game and +COMMAND as `run` does, and plays for 60 s unless told otherwise.
 
 Examples:
@@ -21,7 +22,7 @@ Examples:
       Draw a flame graph of a recorded game.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Show at most N functions, builtins and classes
     #[arg(long, value_name = "N", default_value_t = 15)]
     top: usize,
@@ -38,22 +39,23 @@ pub struct Args {
     source: Source,
 }
 
-pub fn profile(args: &Args, quake: &QuakeArgs) -> Result<()> {
+pub(crate) fn profile(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let folds_to_stdout = args.folded.as_deref() == Some(Path::new("-"));
     if folds_to_stdout && args.json {
-        crate::wrong_usage("--folded - and --json both need stdout");
+        bail!(Usage::new("--folded - and --json both need stdout"));
     }
-    keep_apart(("--folded", args.folded.as_deref()), &args.source.files());
+    keep_apart(("--folded", args.folded.as_deref()), &args.source.files())?;
     let observer = args.source.observe(quake, Warnings, 0, Source::USUAL_LENGTH)?;
     let (profile, ending) = Profiler::new().profile(observer);
+    let ending = ending.map_err(Into::into);
     if folds_to_stdout {
-        print(false, &profile, profile.folded())?;
-    } else {
-        print(args.json, &profile, profile.tables(args.top))?;
-        if let Some(path) = &args.folded {
-            std::fs::write(path, profile.folded().to_string())
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
+        return print(false, &profile, profile.folded()).and(ending);
     }
-    Ok(ending?)
+    let printed = print(args.json, &profile, profile.tables(args.top));
+    printed.and(match &args.folded {
+        Some(path) => {
+            OutputFile::write_whole(path, profile.folded().to_string().as_bytes(), ending)
+        }
+        None => ending,
+    })
 }

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use qs_network::{EntityId, ViewerId};
+use qs_server::qs_network::{EntityId, ViewerId};
 use qs_server::tools::{Question, Subject};
 
-use crate::quake_args::QuakeArgs;
-use crate::source::{Source, player, seconds};
-use crate::terminal::Warnings;
+use crate::args::source::Source;
+use crate::args::{QuakeArgs, Usage, player, seconds};
+use crate::output::report;
+use crate::output::terminal::Warnings;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 It takes -basedir, -game and +COMMAND as `run` does. Times are seconds from the start of the game.
 
 Examples:
@@ -22,7 +23,7 @@ Examples:
       Ask about ten seconds of a recorded game.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// An entity's number, or a class name [default: every entity with a SendEntity]
     #[arg(long, value_name = "ENTITY", value_parser = subject)]
     entity: Option<Subject>,
@@ -57,16 +58,16 @@ fn subject(text: &str) -> Result<Subject> {
     entity.map(Subject::Number).with_context(|| format!("entities are 1 to {}", EntityId::MAX))
 }
 
-pub fn explain(args: &Args, quake: &QuakeArgs) -> Result<()> {
+pub(crate) fn explain(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let (from, to) = (args.at.or(args.from).unwrap_or_default(), args.at.or(args.to));
     if to.is_some_and(|to| to < from) {
-        crate::wrong_usage("--to is before --from");
+        bail!(Usage::new("--to is before --from"));
     }
     let length = to.unwrap_or(from).saturating_add(Source::USUAL_LENGTH);
     let mut observer = args.source.observe(quake, Warnings, args.player.get() as u8, length)?;
     let question = Question::new(args.player, args.entity.clone().unwrap_or(Subject::Senders));
     let explanation = question.between(from, to.unwrap_or(Duration::MAX)).answer(&mut observer);
-    crate::report::print(args.json, &explanation, &explanation)?;
+    report::print(args.json, &explanation, &explanation)?;
     observer.finish()?;
     if explanation.entities.is_empty() {
         bail!("there was nothing to explain");

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use qs_server::console::quote;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct QuakeArgs {
+pub(crate) struct QuakeArgs {
     pub basedir: Option<PathBuf>,
     pub games: Vec<Vec<u8>>,
     pub addresses: Vec<IpAddr>,
@@ -18,8 +18,12 @@ pub struct QuakeArgs {
 }
 
 impl QuakeArgs {
+    pub(crate) fn names_folder(&self) -> bool {
+        self.basedir.is_some() || !self.games.is_empty()
+    }
+
     /// Takes Quake's arguments out of a command line, and gives the rest.
-    pub fn split(
+    pub(crate) fn split(
         args: impl IntoIterator<Item = OsString>,
     ) -> Result<(Self, Vec<OsString>), String> {
         let (mut quake, mut rest) = (Self::default(), Vec::new());

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::ValueHint;
 use qs_server::tools::Inspection;
 
-use crate::quake_args::QuakeArgs;
+use crate::args::{QuakeArgs, game};
+use crate::output::report;
 
-pub const HELP: &str = "\
+pub(crate) const HELP: &str = "\
 Quake's arguments:
   -basedir DIR       Take FILE from the games in this folder, and their archives
   -game DIR          A game folder to search before the base game; repeatable
@@ -24,7 +25,7 @@ Examples:
       List an archive.";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// A file on disk; or with -basedir, -game or --demo, its name in the game
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
@@ -50,9 +51,9 @@ pub struct Args {
     demo: bool,
 }
 
-pub fn inspect(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut inspection = if args.demo || quake.basedir.is_some() || !quake.games.is_empty() {
-        let files = crate::check::files(quake, args.demo)?;
+pub(crate) fn inspect(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let mut inspection = if args.demo || quake.names_folder() {
+        let files = game::named_files(quake, args.demo)?;
         Inspection::of_game_file(&files, args.file.as_os_str().as_encoded_bytes())?
     } else {
         Inspection::of_path(&args.file)?
@@ -63,5 +64,5 @@ pub fn inspect(args: &Args, quake: &QuakeArgs) -> Result<()> {
     if args.disassemble || !args.function.is_empty() {
         inspection.disassemble(&args.function)?;
     }
-    crate::report::print(args.json, &inspection, &inspection)
+    report::print(args.json, &inspection, &inspection)
 }

@@ -1,0 +1,132 @@
+//! Sets up a game from the command line, in the same way for every command.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use qs_server::qs_assets::Cause;
+use qs_server::recording::{Folders, Recorder};
+use qs_server::{Files, Game, Jit, Output, demo};
+
+use super::QuakeArgs;
+use crate::output::file::OutputFile;
+use crate::output::streams::note_loss;
+
+/// How a game runs, and what it may reach outside its own files.
+#[derive(clap::Args)]
+pub(crate) struct Reach {
+    /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+
+    /// Let the game send packets to other machines and look up their names
+    #[arg(long)]
+    allow_network: bool,
+
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+/// When QuakeC is compiled to machine code.
+#[derive(clap::Args)]
+pub(crate) struct Compiler {
+    /// Interpret all QuakeC; the results are the same, but come more slowly
+    #[arg(long)]
+    no_jit: bool,
+
+    /// Compile every function at its first call, to test the compiler
+    #[arg(long, conflicts_with = "no_jit")]
+    force_jit: bool,
+}
+
+impl Compiler {
+    pub(crate) fn jit(&self) -> Jit {
+        match (self.no_jit, self.force_jit) {
+            (true, _) => Jit::Off,
+            (_, true) => Jit::Always,
+            _ => Jit::Hot,
+        }
+    }
+}
+
+/// The game, with Quake's console lines queued, and where its files are.
+pub(crate) fn set_up(
+    quake: &QuakeArgs,
+    reach: &Reach,
+    with_demo: bool,
+    output: impl Output + 'static,
+) -> Result<(Game, Folders)> {
+    let (files, is_demo) = files_or_demo(quake, with_demo)?;
+    let mut folders = Folders::default();
+    folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
+    (folders.games, folders.demo) = (quake.games.clone(), is_demo);
+    let mut game = Game::new(files)
+        .with_output(Strict(output))
+        .with_jit(reach.compiler.jit())
+        .with_network_access(reach.allow_network);
+    if let Some(folder) = &reach.data {
+        game = game.with_data_folder(folder)?;
+    }
+    if is_demo {
+        // The server runs this only if no other text starts a level.
+        game.queue(format!("alias dedicated_start \"map {}\"", demo::MAP));
+    }
+    quake.lines.iter().for_each(|line| game.queue(line));
+    Ok((game, folders))
+}
+
+pub(crate) fn recorder(file: &OutputFile, folders: Folders) -> Recorder {
+    Recorder::new(file.path().display(), file.writer()).with_folders(folders)
+}
+
+/// The game that the arguments name. Unlike a run, it never falls back on the demo: a build that
+/// checked the wrong folder must not pass.
+pub(crate) fn named_files(quake: &QuakeArgs, with_demo: bool) -> Result<Files> {
+    if with_demo && !quake.names_folder() {
+        return Ok(demo::files());
+    }
+    let mut files = open(quake)?;
+    if with_demo {
+        demo::add_to(&mut files);
+    }
+    Ok(files)
+}
+
+/// The game's files, and whether the program is the demo's. With no folder named, console
+/// commands are for the game in the current folder if there is one, and else for the demo.
+fn files_or_demo(quake: &QuakeArgs, with_demo: bool) -> Result<(Files, bool)> {
+    if !quake.names_folder() && quake.lines.is_empty() {
+        return Ok((demo::files(), true));
+    }
+    let mut files = match open(quake) {
+        Err(error) if !quake.names_folder() && matches!(error.cause(), Cause::NotFound) => {
+            return Ok((demo::files(), true));
+        }
+        opened => opened?,
+    };
+    if with_demo {
+        demo::add_to(&mut files);
+    }
+    Ok((files, with_demo))
+}
+
+fn open(quake: &QuakeArgs) -> Result<Files, qs_server::qs_assets::Error> {
+    Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games)
+}
+
+/// Makes a save or a written file that cannot be stored fail the command.
+struct Strict<O>(O);
+
+impl<O: Output> Output for Strict<O> {
+    fn print(&mut self, text: &[u8]) {
+        self.0.print(text);
+    }
+
+    fn warn(&mut self, warning: &str) {
+        self.0.warn(warning);
+    }
+
+    fn warn_of_loss(&mut self, warning: &str) {
+        note_loss(warning);
+        self.0.warn(warning);
+    }
+}

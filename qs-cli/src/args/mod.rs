@@ -1,0 +1,10 @@
+//! The arguments that several commands share, and what they set up.
+
+pub(crate) mod game;
+pub(crate) mod paths;
+mod quake;
+pub(crate) mod source;
+mod values;
+
+pub(crate) use quake::QuakeArgs;
+pub(crate) use values::{Usage, player, seconds};

@@ -1,0 +1,114 @@
+//! What `run` and `replay` share: playing a game to its end, and telling of it.
+
+use std::io::{BufWriter, ErrorKind, Write, stdout};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use qs_server::Output;
+use qs_server::headless::{PacketLog, Summary};
+use qs_server::tools::{Observer, StaleFinder};
+
+use crate::args::paths::Named;
+use crate::output::file::{OutputFile, Readers, cannot_write};
+use crate::output::streams;
+use crate::output::terminal::Terminal;
+
+/// What a run or a replay tells of its game.
+#[derive(clap::Args)]
+pub(crate) struct Reports {
+    /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
+    #[arg(long, value_name = "FILE")]
+    packets: Option<PathBuf>,
+
+    /// Report on stderr each field that SendEntity wrote, and that changed with no SendFlags
+    #[arg(long)]
+    stale: bool,
+}
+
+/// How far a game came, and how it ended.
+pub(crate) struct Played {
+    pub frames: u64,
+    pub elapsed: Duration,
+    /// Whether it was stopped before its end.
+    pub was_stopped: bool,
+    pub outcome: Result<()>,
+}
+
+impl Reports {
+    pub(crate) fn terminal(&self, stdout_is_taken: bool, length: Option<Duration>) -> Terminal {
+        Terminal::new(stdout_is_taken || self.packets.as_deref() == Some(Path::new("-")), length)
+    }
+
+    pub(crate) fn packets_file(&self) -> Named<'_> {
+        ("--packets", self.packets.as_deref())
+    }
+
+    /// Plays a game until it ends or its log fails. Before each frame `goes_on` is told whether
+    /// any report still has a reader.
+    pub(crate) fn play(
+        &self,
+        observer: Observer,
+        terminal: &mut Terminal,
+        goes_on: impl Fn(bool) -> bool,
+    ) -> Played {
+        let Some(path) = self.packets.as_deref().filter(|&path| path != "-") else {
+            let out = self.packets.is_some().then(stdout);
+            return self.play_into(out, observer, terminal, goes_on);
+        };
+        match OutputFile::create(path, Readers::Usual) {
+            Ok(file) => {
+                let played = self.play_into(Some(file.writer()), observer, terminal, goes_on);
+                Played { outcome: file.close(played.outcome), ..played }
+            }
+            Err(error) => Played {
+                frames: 0,
+                elapsed: Duration::ZERO,
+                was_stopped: true,
+                outcome: Err(error),
+            },
+        }
+    }
+
+    fn play_into(
+        &self,
+        packets: Option<impl Write>,
+        mut observer: Observer,
+        terminal: &mut Terminal,
+        goes_on: impl Fn(bool) -> bool,
+    ) -> Played {
+        let (mut log, mut written) = (packets.map(BufWriter::new).map(PacketLog::new), Ok(()));
+        let (mut summary, mut frames, mut elapsed) = (Summary::default(), 0, Duration::ZERO);
+        let mut finder = self.stale.then(|| StaleFinder::new(&mut observer));
+        // A reader such as `head` has all that it wants.
+        let is_failure = |error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe;
+        let was_stopped = loop {
+            let is_read = if log.is_some() { written.is_ok() } else { !streams::is_unread() };
+            if written.as_ref().is_err_and(is_failure) || !goes_on(is_read || self.stale) {
+                break true;
+            }
+            let Some(frame) = observer.next_frame() else { break false };
+            (frames, elapsed) = (frame.number(), frame.elapsed());
+            terminal.show_progress(elapsed);
+            finder.iter_mut().for_each(|finder| finder.note(&frame));
+            for (player, message) in frame.messages() {
+                summary.add(player, message);
+                if let (Some(log), Ok(())) = (&mut log, &written) {
+                    written = log.write(player, message);
+                }
+            }
+        };
+        terminal.clear_progress();
+        finder.into_iter().for_each(|it| terminal.remark(it.finish().to_string().trim_end()));
+        // However the log fares, the game shuts down and stores its files.
+        let ended = observer.finish().map_err(anyhow::Error::from);
+        let written = written.and_then(|()| log.map_or(Ok(()), |log| log.finish().map(drop)));
+        let written = written.or_else(|error| if is_failure(&error) { Err(error) } else { Ok(()) });
+        let path = self.packets.as_deref().unwrap_or(Path::new(""));
+        let outcome = ended.and(written.context(cannot_write(path)));
+        if outcome.is_ok() && !summary.is_empty() {
+            terminal.print(format!("\n{summary}").as_bytes());
+        }
+        Played { frames, elapsed, was_stopped, outcome }
+    }
+}

@@ -1,0 +1,6 @@
+//! Where a command's results go.
+
+pub(crate) mod file;
+pub(crate) mod report;
+pub(crate) mod streams;
+pub(crate) mod terminal;
