@@ -1,7 +1,8 @@
 //! One level's samples, and what each viewer was sent of them.
 
+use crate::game::{Animated, EntityId};
 use crate::sample::Sample;
-use crate::{Animated, EntityId, State};
+use crate::state::State;
 
 /// The animation of one level.
 ///

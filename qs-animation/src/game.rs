@@ -1,5 +1,7 @@
 //! What the embedding game tells this crate.
 
+use std::fmt;
+
 /// An entity's number. A viewer is named by the number of its own entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId(u16);
@@ -20,8 +22,14 @@ impl EntityId {
     }
 }
 
+impl fmt::Display for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 /// Where an entity stands in its animation.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Pose {
     /// The sequence that plays: QuakeC's `frame`.

@@ -1,6 +1,7 @@
 //! Measures a framerate, and decides whether one sample follows from another.
 
-use crate::{Pose, State};
+use crate::game::Pose;
+use crate::state::State;
 
 /// How far a client's prediction may stray, in seconds.
 const TIME_TOLERANCE: f64 = 1e-3;
@@ -17,13 +18,13 @@ pub(crate) struct Sample {
 
 impl Sample {
     #[inline]
-    pub fn first(pose: Pose, now: f64) -> Self {
+    pub(crate) fn first(pose: Pose, now: f64) -> Self {
         Self { state: State::new(pose.sequence, pose.time, 0.0, now), uncertainty: 0.0 }
     }
 
     /// The same entity's next sample. Where no framerate can be measured, the last one stands.
     #[inline]
-    pub fn next(&self, pose: Pose, now: f64) -> Self {
+    pub(crate) fn next(&self, pose: Pose, now: f64) -> Self {
         let (framerate, uncertainty) =
             self.measure(pose, now).unwrap_or((self.state.framerate, self.uncertainty));
         Self { state: State::new(pose.sequence, pose.time, framerate, now), uncertainty }
@@ -47,7 +48,7 @@ impl Sample {
 
     /// Whether a client that was sent `self` can work out `later`.
     #[inline]
-    pub fn predicts(&self, later: &Self) -> bool {
+    pub(crate) fn predicts(&self, later: &Self) -> bool {
         let (sent, now) = (&self.state, &later.state);
         let explained = FRAMERATE_TOLERANCE.max(self.uncertainty + later.uncertainty);
         let on_time = if now.time.is_finite() {

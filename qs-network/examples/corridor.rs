@@ -3,7 +3,7 @@
 
 use std::convert::Infallible;
 
-use glam::Vec3;
+use qs_network::glam::Vec3;
 use qs_network::{
     Changes, EntityId, Facts, Leaves, Network, Program, SendFlags, Sight, Update, Verdict, View,
     ViewerId,

@@ -20,7 +20,7 @@ impl<T> Default for History<T> {
 
 impl<T> History<T> {
     /// Starts the record of a packet. `lost` gets the items of one that this pushes out.
-    pub fn begin(&mut self, sequence: u32, lost: impl FnMut(T)) {
+    pub(crate) fn begin(&mut self, sequence: u32, lost: impl FnMut(T)) {
         if self.packets.len() == MAX_PACKETS
             && let Some((_, count)) = self.packets.pop_front()
         {
@@ -31,7 +31,7 @@ impl<T> History<T> {
 
     /// Adds to the packet that was last begun.
     #[inline]
-    pub fn record(&mut self, item: T) {
+    pub(crate) fn record(&mut self, item: T) {
         if let Some((_, count)) = self.packets.back_mut() {
             *count += 1;
             self.items.push_back(item);
@@ -40,13 +40,13 @@ impl<T> History<T> {
 
     /// Forgets every packet but the one that was last begun.
     #[cfg(feature = "wire")]
-    pub fn forget_all_but_last(&mut self) {
+    pub(crate) fn forget_all_but_last(&mut self) {
         let older = self.packets.drain(..self.packets.len().saturating_sub(1));
         self.items.drain(..older.map(|(_, count)| count).sum::<usize>());
     }
 
     /// A client names only the latest packet that it has, so `lost` gets all that came before.
-    pub fn acknowledge(&mut self, sequence: u32, mut lost: impl FnMut(T)) {
+    pub(crate) fn acknowledge(&mut self, sequence: u32, mut lost: impl FnMut(T)) {
         while let Some((sent, count)) = self.packets.pop_front_if(|(sent, _)| *sent <= sequence) {
             let items = self.items.drain(..count);
             if sent != sequence {

@@ -6,6 +6,7 @@
 mod delivery;
 mod game;
 mod history;
+mod verdict;
 mod view;
 #[cfg(feature = "wire")]
 pub mod wire;
@@ -15,4 +16,6 @@ pub use game::{
     Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
     Viewpoint,
 };
-pub use view::{Grounds, Reason, Verdict, View};
+pub use verdict::{Grounds, Reason, Verdict};
+pub use view::View;
+pub use {bitflags, glam};

@@ -9,13 +9,14 @@ mod game;
 mod machine;
 mod value;
 
-pub use driver::{RunnerThread, VirtualClock};
+pub use driver::{RecvError, RunnerThread, Subscription, VirtualClock};
 pub use game::{
-    Arrival, Body, Change, ChangeKind, Clock, Departure, Level, Levels, LoadedGame, Order, Origin,
-    Outbox, Precache, Tics, WholeGame,
+    Arrival, Body, Change, ChangeKind, Clock, Departure, ErrorOf, Level, Levels, LoadedGame, Order,
+    Origin, Outbox, Precache, Tics, WholeGame,
 };
 pub use machine::{Options, Runner, Status};
 pub use value::{
     Buttons, Command, Event, Handoff, Info, Input, LevelId, LightStyle, Message, Messages, Names,
     Packet, PlayerId, Request, ServerData, SetAngle, Snapshot, Text, Updates, Value,
 };
+pub use {bitflags, glam, qs_animation, qs_network};

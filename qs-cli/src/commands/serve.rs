@@ -107,7 +107,7 @@ fn host(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop
     if !quake.no_stdin {
         let console = service.console();
         // The end of the input is not the end of the server.
-        std::thread::spawn(move || lines(stdin().lock()).try_for_each(|line| console.send(line)));
+        std::thread::spawn(move || lines(stdin().lock()).all(|line| console.send(line)));
     }
     Ok(service.run(&stop.is_asked)?)
 }

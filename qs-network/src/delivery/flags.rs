@@ -21,7 +21,7 @@ pub(super) struct Flags {
 impl Flags {
     /// The bits that `entity` had as this frame began.
     #[inline]
-    pub fn of(&self, entity: EntityId) -> SendFlags {
+    pub(super) fn of(&self, entity: EntityId) -> SendFlags {
         let (at, bit) = set::place(entity);
         let block = self.flagged.block(at);
         if block & bit == 0 {
@@ -30,11 +30,11 @@ impl Flags {
         self.bits[usize::from(self.starts[at]) + (block & (bit - 1)).count_ones() as usize]
     }
 
-    pub fn any(&self) -> bool {
+    pub(super) fn any(&self) -> bool {
         self.highest.is_some()
     }
 
-    pub fn read(&mut self, game: &impl Program, table: &Table) {
+    pub(super) fn read(&mut self, game: &impl Program, table: &Table) {
         self.highest = None;
         self.bits.clear();
         self.starts.clear();
@@ -57,7 +57,7 @@ impl Flags {
     }
 
     /// Free slots take part too, as on FTE.
-    pub fn clear(&mut self, game: &mut impl Program) {
+    pub(super) fn clear(&mut self, game: &mut impl Program) {
         let Some(highest) = self.highest.min(game.last_entity()) else { return };
         let mut walk = Walk::new(highest.index() + 1);
         while let Some(entity) = walk.next(|at| self.suspects.block(at)).filter(|&e| e <= highest) {

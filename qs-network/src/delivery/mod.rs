@@ -1,6 +1,7 @@
 //! [`Network`]: who watches, what each holds, and the frame that brings them up to date.
 
 mod flags;
+mod link;
 mod look;
 mod outbox;
 mod packet;
@@ -13,14 +14,14 @@ mod viewer;
 use std::fmt;
 
 use flags::Flags;
+pub use link::Terms;
 use outbox::Outbox;
 pub use outbox::Update;
-pub use remote::Terms;
 use set::{EntitySet, Walk};
 use table::Table;
 use viewer::Viewer;
 
-use crate::game::{Changes, EntityId, Program, Sight, ViewerId};
+use crate::game::{Changes, EntityId, Program, SendFlags, Sight, ViewerId};
 use crate::view::View;
 
 /// The delivery of one level's entities. Each level takes a new one.
@@ -41,8 +42,9 @@ pub struct Network {
     /// The entities that take no part in the current packet, whatever their verdicts.
     absent: Box<EntitySet>,
     outbox: Outbox,
-    // Scratch space, kept so that a frame allocates nothing.
+    /// What the table has yet to be brought up to date with.
     changes: Changes,
+    // Scratch space, kept so that a frame allocates nothing.
     spare_view: View,
     message: Vec<u8>,
 }
@@ -89,10 +91,19 @@ impl Network {
         self.seat(viewer).is_ok()
     }
 
+    /// Has `entity` sent again to every viewer that holds it, with these bits among its `changed`.
+    ///
+    /// It serves a game that keeps no [`SendFlags`](Program::send_flags) of its own. From inside a
+    /// callback, or for one viewer alone, use [`Changes::send_needed`].
+    pub fn flag(&mut self, entity: EntityId, changed: SendFlags) {
+        self.changes.send_needed(entity, changed, None);
+    }
+
     /// Runs one server frame's delivery: keeps `SendFlags` for every watching viewer, builds a
     /// packet for each of those in `sending`, in the order given, and clears `SendFlags`.
     ///
-    /// A viewer gets at most one packet in a frame, and none unless it watches.
+    /// A viewer gets at most one packet in a frame, and none unless it watches. Once the frame has
+    /// 128 MiB of updates, further ones wait for a later frame.
     ///
     /// # Errors
     ///

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::game::EntityId;
 
+/// Once a frame's updates have this many bytes, for all viewers together, the rest wait.
+const MAX_BYTES: usize = 128 << 20;
+
 /// An entity sent to a viewer, or taken from it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Update<'a> {
@@ -29,29 +32,37 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    pub fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.entries.clear();
         self.bytes.clear();
     }
 
     #[inline]
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.entries.len()
     }
 
     #[inline]
-    pub fn send(&mut self, entity: EntityId, data: &[u8]) {
+    pub(super) fn is_full(&self) -> bool {
+        self.bytes.len() >= MAX_BYTES
+    }
+
+    #[inline]
+    pub(super) fn send(&mut self, entity: EntityId, data: &[u8]) {
         let start = self.bytes.len();
         self.bytes.extend_from_slice(data);
         self.entries.push((entity, Some(start..self.bytes.len())));
     }
 
-    pub fn remove(&mut self, entity: EntityId) {
+    pub(super) fn remove(&mut self, entity: EntityId) {
         self.entries.push((entity, None));
     }
 
     #[inline]
-    pub fn updates(&self, entries: Range<usize>) -> impl ExactSizeIterator<Item = Update<'_>> {
+    pub(super) fn updates(
+        &self,
+        entries: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Update<'_>> {
         self.entries[entries].iter().cloned().map(|(entity, part)| match part {
             Some(part) => Update::Send { entity, data: &self.bytes[part] },
             None => Update::Remove { entity },

@@ -4,7 +4,7 @@
 //! viewer's place in `Network::viewers`.
 
 use super::Network;
-use super::remote::Carried;
+use super::link::Carried;
 use super::set::Walk;
 use crate::game::{EntityId, Program, SendFlags, Sight};
 
@@ -80,7 +80,7 @@ impl Network {
         G: Program + Sight,
     {
         let viewer = &mut self.viewers[seat];
-        if viewer.is_full_for(entity) {
+        if viewer.is_full_for(entity) || self.outbox.is_full() {
             viewer.owe(entity, self.flags.of(entity));
             return Ok(());
         }

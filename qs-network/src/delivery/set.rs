@@ -19,34 +19,34 @@ impl Default for EntitySet {
 
 impl EntitySet {
     #[inline]
-    pub fn contains(&self, entity: EntityId) -> bool {
+    pub(super) fn contains(&self, entity: EntityId) -> bool {
         self.0[entity.index() / BLOCK_BITS] >> (entity.index() % BLOCK_BITS) & 1 != 0
     }
 
     #[inline]
-    pub fn insert(&mut self, entity: EntityId) {
+    pub(super) fn insert(&mut self, entity: EntityId) {
         self.set(entity, true);
     }
 
     #[inline]
-    pub fn remove(&mut self, entity: EntityId) {
+    pub(super) fn remove(&mut self, entity: EntityId) {
         self.set(entity, false);
     }
 
     #[inline]
-    pub fn set(&mut self, entity: EntityId, member: bool) {
+    pub(super) fn set(&mut self, entity: EntityId, member: bool) {
         let (block, bit) = (&mut self.0[entity.index() / BLOCK_BITS], entity.index() % BLOCK_BITS);
         *block = *block & !(1 << bit) | Block::from(member) << bit;
     }
 
     /// Empties a set whose members are all among the first `slots` slots.
     #[inline]
-    pub fn clear(&mut self, slots: usize) {
+    pub(super) fn clear(&mut self, slots: usize) {
         self.0[..blocks(slots)].fill(0);
     }
 
     /// Adds the members of `other`, all of which are among the first `slots` slots.
-    pub fn add_all(&mut self, other: &Self, slots: usize) {
+    pub(super) fn add_all(&mut self, other: &Self, slots: usize) {
         for (block, added) in self.0.iter_mut().zip(&other.0[..blocks(slots)]) {
             *block |= added;
         }
@@ -54,18 +54,18 @@ impl EntitySet {
 
     /// The members among one machine word's worth of entities.
     #[inline]
-    pub fn block(&self, index: usize) -> Block {
+    pub(super) fn block(&self, index: usize) -> Block {
         self.0[index]
     }
 
     #[inline]
-    pub fn block_mut(&mut self, index: usize) -> &mut Block {
+    pub(super) fn block_mut(&mut self, index: usize) -> &mut Block {
         &mut self.0[index]
     }
 
     /// The members among the first `slots` slots, in order.
     #[inline]
-    pub fn iter(&self, slots: usize) -> impl Iterator<Item = EntityId> {
+    pub(super) fn iter(&self, slots: usize) -> impl Iterator<Item = EntityId> {
         let mut walk = Walk::new(slots);
         std::iter::from_fn(move || walk.next(|at| self.block(at)))
     }
@@ -106,12 +106,12 @@ pub(super) struct Walk {
 impl Walk {
     /// A walk over at least the first `slots` slots.
     #[inline]
-    pub fn new(slots: usize) -> Self {
+    pub(super) fn new(slots: usize) -> Self {
         Self { block: 0, ahead: !1, blocks: blocks(slots) }
     }
 
     /// The same walk, from `first` on.
-    pub fn starting_at(self, first: EntityId) -> Self {
+    pub(super) fn starting_at(self, first: EntityId) -> Self {
         Self {
             block: first.index() / BLOCK_BITS,
             ahead: !0 << (first.index() % BLOCK_BITS),
@@ -121,7 +121,7 @@ impl Walk {
 
     /// The next member of the set whose blocks `members` gives.
     #[inline]
-    pub fn next(&mut self, members: impl Fn(usize) -> Block) -> Option<EntityId> {
+    pub(super) fn next(&mut self, members: impl Fn(usize) -> Block) -> Option<EntityId> {
         let (mut block, mut ahead) = (self.block, self.ahead);
         while block < self.blocks {
             let bits = members(block) & ahead;

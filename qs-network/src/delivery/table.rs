@@ -79,34 +79,34 @@ impl Default for Table {
 impl Table {
     /// How many slots have a row, the world's included.
     #[inline]
-    pub fn slots(&self) -> usize {
+    pub(super) fn slots(&self) -> usize {
         self.rows.len()
     }
 
-    pub fn grow_to(&mut self, last: EntityId) {
+    pub(super) fn grow_to(&mut self, last: EntityId) {
         self.rows.resize(self.slots().max(last.index() + 1), Row::FREE);
         self.few_leaves.resize(self.rows.len(), [0; FEW_LEAVES]);
     }
 
     /// The leaves of a [plain](Self::plain) entity.
     #[inline]
-    pub fn few_leaves(&self, entity: EntityId) -> [u32; FEW_LEAVES] {
+    pub(super) fn few_leaves(&self, entity: EntityId) -> [u32; FEW_LEAVES] {
         self.few_leaves[entity.index()].map(u32::from)
     }
 
     #[inline]
-    pub fn facts(&self, entity: EntityId) -> Facts {
+    pub(super) fn facts(&self, entity: EntityId) -> Facts {
         self.rows.get(entity.index()).map_or(Facts::FREE, |row| row.facts)
     }
 
     /// Whether viewers keep this entity's verdict from one packet to the next.
     #[inline]
-    pub fn is_remembered(&self, entity: EntityId) -> bool {
+    pub(super) fn is_remembered(&self, entity: EntityId) -> bool {
         self.judged.contains(entity) && !self.restless.contains(entity)
     }
 
     /// From now on ordinary entities get verdicts too.
-    pub fn judge_every_entity(&mut self) {
+    pub(super) fn judge_every_entity(&mut self) {
         if !std::mem::replace(&mut self.judges_all, true) {
             for entity in (1..self.slots() as u32).filter_map(EntityId::new) {
                 self.set_facts(entity, self.facts(entity));
@@ -114,7 +114,7 @@ impl Table {
         }
     }
 
-    pub fn set_facts(&mut self, entity: EntityId, facts: Facts) {
+    pub(super) fn set_facts(&mut self, entity: EntityId, facts: Facts) {
         self.rows[entity.index()].facts = facts;
         let sends = facts.live && facts.sends;
         let customizes = facts.live && facts.customizes;
@@ -145,7 +145,7 @@ impl Table {
 
     /// Returns whether they differ from the old ones.
     #[inline]
-    pub fn set_leaves(&mut self, entity: EntityId, leaves: Leaves<'_>) -> bool {
+    pub(super) fn set_leaves(&mut self, entity: EntityId, leaves: Leaves<'_>) -> bool {
         let row = &mut self.rows[entity.index()];
         if row.leaves() == leaves {
             return false;
@@ -164,7 +164,7 @@ impl Table {
     }
 
     /// Adds to `out` at least the entities that touch a leaf that is in only one of two PVS rows.
-    pub fn add_entities_between(&self, old: &[u64], new: &[u64], out: &mut EntitySet) {
+    pub(super) fn add_entities_between(&self, old: &[u64], new: &[u64], out: &mut EntitySet) {
         let mut folded = [0; REGIONS * LEAVES_PER_REGION / 64];
         for row_index in 0..old.len().max(new.len()) {
             let word = |row: &[u64]| row.get(row_index).copied().unwrap_or(0);

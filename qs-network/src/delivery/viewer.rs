@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::remote::Link;
+use super::link::{Carried, Link, Terms};
 use super::set::EntitySet;
 use crate::game::{EntityId, SendFlags, ViewerId};
 use crate::view::View;
@@ -35,7 +35,7 @@ pub(super) struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(id: ViewerId, judged: &EntitySet) -> Self {
+    pub(super) fn new(id: ViewerId, judged: &EntitySet) -> Self {
         Self {
             id,
             view: View::blind(id),
@@ -52,7 +52,7 @@ impl Viewer {
     }
 
     /// Keeps bits for a later packet.
-    pub fn owe(&mut self, entity: EntityId, flags: SendFlags) {
+    pub(super) fn owe(&mut self, entity: EntityId, flags: SendFlags) {
         if self.held.contains(entity) && !flags.is_empty() {
             self.owed.insert(entity);
             *self.owed_bits.entry(entity).or_default() |= flags;
@@ -60,7 +60,7 @@ impl Viewer {
     }
 
     #[inline]
-    pub fn take_owed(&mut self, entity: EntityId) -> SendFlags {
+    pub(super) fn take_owed(&mut self, entity: EntityId) -> SendFlags {
         if !self.owed.contains(entity) {
             return SendFlags::NONE;
         }
@@ -68,8 +68,63 @@ impl Viewer {
         self.owed_bits.remove(&entity).unwrap_or_default()
     }
 
-    pub fn release(&mut self, entity: EntityId) {
+    pub(super) fn release(&mut self, entity: EntityId) {
         self.held.remove(entity);
         self.take_owed(entity);
+    }
+
+    #[inline]
+    pub(super) fn runs_program(&self) -> bool {
+        self.link.as_ref().is_none_or(|link| link.terms.runs_program)
+    }
+
+    /// Opens a packet. Gives the entity that it starts with, if the last one put any off.
+    pub(super) fn open_packet(&mut self) -> Option<EntityId> {
+        let mut link = self.link.take()?;
+        link.history.begin(link.terms.sequence, |lost| self.make_up_for(lost));
+        (link.left, link.has_other) = (link.terms.room, false);
+        link.oversized.clear();
+        self.link.insert(link).put_off.take()
+    }
+
+    /// Whether the packet takes nothing more of this entity, however short.
+    #[inline]
+    pub(super) fn is_full_for(&self, entity: EntityId) -> bool {
+        self.link.as_ref().is_some_and(|link| link.put_off.is_some() && entity != self.id.entity())
+    }
+
+    /// Whether an update can never be sent, which is then noted.
+    #[inline]
+    pub(super) fn is_oversized(&mut self, entity: EntityId, bytes: usize) -> bool {
+        let link = self.link.as_mut().filter(|_| bytes > Terms::MAX_UPDATE);
+        link.map(|link| link.oversized.push((entity, bytes))).is_some()
+    }
+
+    /// Takes room for an entry and records it, or finds the packet full.
+    #[inline]
+    pub(super) fn fits(&mut self, entity: EntityId, carried: Carried, bytes: usize) -> bool {
+        let Some(link) = &mut self.link else { return true };
+        let size = Terms::ENTRY + bytes;
+        if entity != self.id.entity() {
+            if link.put_off.is_some() || link.has_other && size > link.left {
+                link.put_off.get_or_insert(entity);
+                return false;
+            }
+            link.has_other = true;
+        }
+        link.left = link.left.saturating_sub(size);
+        link.history.record((entity, carried));
+        true
+    }
+
+    pub(super) fn make_up_for(&mut self, (entity, carried): (EntityId, Carried)) {
+        match carried {
+            Carried::Bits(flags) => self.owe(entity, flags),
+            // Whatever has been sent for the slot since may have landed on the old entity.
+            Carried::Removal => {
+                self.release(entity);
+                self.owed_removal.insert(entity);
+            }
+        }
     }
 }

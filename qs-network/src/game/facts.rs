@@ -5,8 +5,9 @@ use glam::Vec3;
 
 use super::EntityId;
 
-/// The fields of a slot that decide who may see it. Start from [`LIVE`](Self::LIVE) or
-/// [`FREE`](Self::FREE), and set those that the game has. `None` stands for the world.
+/// The fields of a slot that decide who may see it. Start from [`SENDER`](Self::SENDER),
+/// [`LIVE`](Self::LIVE) or [`FREE`](Self::FREE), and set those that the game has. `None` stands for
+/// the world.
 ///
 /// A free slot's fields still count where a `tag_entity` chain passes through it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +42,9 @@ pub struct Facts {
 impl Facts {
     /// A slot with no entity.
     pub const FREE: Self = Self { live: false, ..Self::LIVE };
+
+    /// An entity that is delivered through [`Program::send`](crate::Program::send).
+    pub const SENDER: Self = Self { sends: true, ..Self::LIVE };
 
     /// An entity with no callback and none of the other fields declared.
     pub const LIVE: Self = Self {
@@ -103,6 +107,14 @@ pub enum Leaves<'a> {
 impl Leaves<'_> {
     /// The most leaves that are told apart. A longer list counts as [`Everywhere`](Self::Everywhere).
     pub const MAX: usize = 32;
+}
+
+/// A list of leaves, or `None` for too many to list, as `qs-visibility` gives them.
+impl<'a> From<Option<&'a [u32]>> for Leaves<'a> {
+    #[inline]
+    fn from(leaves: Option<&'a [u32]>) -> Self {
+        leaves.map_or(Self::Everywhere, Self::Touching)
+    }
 }
 
 /// Where a viewer looks from.

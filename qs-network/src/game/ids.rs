@@ -75,6 +75,13 @@ impl ViewerId {
     }
 }
 
+impl From<ViewerId> for EntityId {
+    #[inline]
+    fn from(viewer: ViewerId) -> Self {
+        viewer.entity()
+    }
+}
+
 impl fmt::Display for ViewerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

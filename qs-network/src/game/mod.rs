@@ -15,6 +15,7 @@ pub use send_flags::SendFlags;
 
 /// The game whose entities are delivered.
 ///
+/// It needs only [`last_entity`](Self::last_entity), [`facts`](Self::facts) and [`send`](Self::send).
 /// Every method may be asked about any slot up to [`last_entity`](Self::last_entity), free or not.
 pub trait Program {
     /// Why a callback failed. It ends the frame.
@@ -36,10 +37,14 @@ pub trait Program {
     fn facts(&self, entity: EntityId) -> Facts;
 
     /// The slot's `SendFlags`, or `None` if that field is zero. See [`SendFlags::from_field`].
-    fn send_flags(&self, entity: EntityId) -> Option<SendFlags>;
+    ///
+    /// A game with no such field calls [`Network::flag`](crate::Network::flag) instead.
+    fn send_flags(&self, _entity: EntityId) -> Option<SendFlags> {
+        None
+    }
 
-    /// Sets the slot's `SendFlags` to zero.
-    fn clear_send_flags(&mut self, entity: EntityId);
+    /// Sets the slot's `SendFlags` to zero. A game that has [them](Self::send_flags) must have this.
+    fn clear_send_flags(&mut self, _entity: EntityId) {}
 
     /// Whether the slot's `Version` differs from the count kept for it.
     ///
@@ -54,6 +59,10 @@ pub trait Program {
 
     /// Runs before anything else of a viewer's packet: the moment to give that viewer the sounds
     /// and particle effects that it lacks.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the frame.
     fn begin_packet(&mut self, _viewer: ViewerId) -> Result<(), Self::Error> {
         Ok(())
     }
@@ -67,6 +76,10 @@ pub trait Program {
 
     /// Runs `customizeentityforclient`, which may change any entity. False hides this one. A QuakeC
     /// result is true when it is not 0 as a float.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the frame.
     fn customize(&mut self, _entity: EntityId, _viewer: ViewerId) -> Result<bool, Self::Error> {
         Ok(true)
     }
@@ -78,6 +91,10 @@ pub trait Program {
 
     /// Runs `SendEntity`, which may change any entity. `out` starts empty, and what is left in it
     /// is the update if the result is true. A QuakeC result is true when any of its bits is set.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the frame.
     fn send(
         &mut self,
         entity: EntityId,

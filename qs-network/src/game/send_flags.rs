@@ -1,7 +1,7 @@
 //! The 72 bits that tell `SendEntity` what changed.
 
 use std::fmt;
-use std::ops::{BitOr, BitOrAssign};
+use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 /// What changed of an entity: 72 bits whose meaning the game chooses. QuakeC gets them in three
 /// pieces of 24, the most that a float holds exactly.
@@ -66,6 +66,21 @@ impl SendFlags {
     #[inline]
     pub const fn intersects(self, other: Self) -> bool {
         self.bits() & other.bits() != 0
+    }
+
+    /// Whether every bit of `other` is set.
+    #[inline]
+    pub const fn contains(self, other: Self) -> bool {
+        self.bits() & other.bits() == other.bits()
+    }
+}
+
+impl BitAnd for SendFlags {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self(std::array::from_fn(|piece| self.0[piece] & other.0[piece]))
     }
 }
 

@@ -19,20 +19,20 @@ pub(super) struct Allowance {
 
 impl Allowance {
     /// How long it is until all is paid off.
-    pub fn debt(self, now: Duration) -> Duration {
+    pub(super) fn debt(self, now: Duration) -> Duration {
         self.paid_off_at.saturating_sub(now)
     }
 
-    pub fn has_any(self, now: Duration, limit: Limit) -> bool {
+    pub(super) fn has_any(self, now: Duration, limit: Limit) -> bool {
         self.debt(now) < Duration::from_secs(limit.burst.into()) / limit.per_second
     }
 
-    pub fn spend(&mut self, now: Duration, amount: usize, per_second: u32) {
+    pub(super) fn spend(&mut self, now: Duration, amount: usize, per_second: u32) {
         let cost = Duration::from_secs(amount as u64) / per_second;
         self.paid_off_at = self.paid_off_at.max(now).saturating_add(cost);
     }
 
-    pub fn try_spend(&mut self, now: Duration, amount: usize, limit: Limit) -> bool {
+    pub(super) fn try_spend(&mut self, now: Duration, amount: usize, limit: Limit) -> bool {
         let has_any = self.has_any(now, limit);
         if has_any {
             self.spend(now, amount, limit.per_second);
@@ -53,19 +53,19 @@ pub(super) struct Allowances {
 impl Allowances {
     const SIZE: usize = 1024;
 
-    pub fn new(secret: u128, limit: Limit) -> Self {
+    pub(super) fn new(secret: u128, limit: Limit) -> Self {
         Self { secret, limit, table: vec![Allowance::default(); Self::SIZE].into() }
     }
 
-    pub fn has_any(&self, now: Duration, address: IpAddr) -> bool {
+    pub(super) fn has_any(&self, now: Duration, address: IpAddr) -> bool {
         self.table[self.index(address)].has_any(now, self.limit)
     }
 
-    pub fn try_spend(&mut self, now: Duration, address: IpAddr, amount: usize) -> bool {
+    pub(super) fn try_spend(&mut self, now: Duration, address: IpAddr, amount: usize) -> bool {
         self.table[self.index(address)].try_spend(now, amount, self.limit)
     }
 
-    pub fn refund(&mut self, address: IpAddr, amount: usize) {
+    pub(super) fn refund(&mut self, address: IpAddr, amount: usize) {
         let cost = Duration::from_secs(amount as u64) / self.limit.per_second;
         let allowance = &mut self.table[self.index(address)];
         allowance.paid_off_at = allowance.paid_off_at.saturating_sub(cost);

@@ -4,7 +4,8 @@ use std::fmt;
 
 use glam::Vec3;
 
-use super::{Applicant, Query, Rcon};
+use super::limits::{LINES, MAX_BACKLOG, MAX_MESSAGE, TOLD};
+use super::outside::{Applicant, Query, Rcon};
 use crate::ViewerId;
 
 /// Something for the server to act on.
@@ -27,6 +28,7 @@ pub enum Event {
 #[non_exhaustive]
 pub enum Action {
     /// It has loaded the level with this number, and wants to come in.
+    #[non_exhaustive]
     Begin {
         /// The [signon's](super::Signon::level) number.
         level: u32,
@@ -86,7 +88,7 @@ pub enum Argument {
 }
 
 /// Why an endpoint ended a connection.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Parting {
     /// The client said goodbye, or connected again.
@@ -103,12 +105,20 @@ pub enum Parting {
 
 impl fmt::Display for Parting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Left => "left",
-            Self::TimedOut => "timed out",
-            Self::Malformed => "sent a malformed packet",
-            Self::Flooded => "sent too many commands",
-            Self::Overflowed => "overflowed",
-        })
+        match self {
+            Self::Left => f.write_str("left"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::Malformed => f.write_str("sent a malformed packet"),
+            Self::Flooded => write!(
+                f,
+                "sent too many commands (the limit is {} a second, or {} bytes of them)",
+                LINES.per_second, TOLD.per_second
+            ),
+            Self::Overflowed => write!(
+                f,
+                "overflowed (the limit is {MAX_BACKLOG} bytes of reliable messages waiting, \
+                 and {MAX_MESSAGE} in one)"
+            ),
+        }
     }
 }

@@ -19,20 +19,18 @@
 //! # Ok::<(), std::net::AddrParseError>(())
 //! ```
 
-// Each of these depends only on those after it: endpoint, connection, outside, state, the rest.
+// Each of these depends only on those after it: endpoint, connection, event, outside, state, the rest.
 mod allowance;
 mod connection;
 mod endpoint;
 mod event;
+mod limits;
 mod outside;
 mod state;
 mod write;
 
-pub use connection::{Connection, Frame, Rates, Signon};
+pub use connection::{Connection, Frame, Movement, Rates, Refusal, Signon};
 pub use endpoint::{Counters, Endpoint};
 pub use event::{Action, Argument, Event, Parting, UserCommand};
-pub use outside::{Applicant, PlayerStatus, Query, Rcon, Status};
-pub use state::{Looks, Motion, Solid, Stat};
-
-/// Info keys with their values.
-pub type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
+pub use outside::{Applicant, Pairs, PlayerStatus, Query, Rcon, Status};
+pub use state::{Looks, Motion, RenderFlags, Solid, Stat};

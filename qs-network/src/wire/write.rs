@@ -9,33 +9,33 @@ pub(super) const OUTSIDE: &[u8] = &[255; 4];
 
 /// The first byte of each message that is written here.
 pub(super) mod svc {
-    pub const DISCONNECT: u8 = 2;
-    pub const STAT_BYTE: u8 = 3;
-    pub const PRINT: u8 = 8;
-    pub const STUFF_TEXT: u8 = 9;
-    pub const SET_VIEW_ANGLES: u8 = 10;
-    pub const SERVER_DATA: u8 = 11;
-    pub const LIGHT_STYLE: u8 = 12;
-    pub const STATIC_ENTITY: u8 = 21;
-    pub const PAUSE: u8 = 24;
-    pub const CD_TRACK: u8 = 32;
-    pub const PING: u8 = 36;
-    pub const ENTER_TIME: u8 = 37;
-    pub const STAT_LONG: u8 = 38;
-    pub const DOWNLOAD: u8 = 41;
-    pub const CHOKED: u8 = 44;
-    pub const MODELS: u8 = 45;
-    pub const SOUNDS: u8 = 46;
-    pub const SERVER_INFO: u8 = 52;
-    pub const LOSS: u8 = 53;
-    pub const MANY_SOUNDS: u8 = 56;
-    pub const COLOURED_LIGHT_STYLE: u8 = 57;
-    pub const MANY_MODELS: u8 = 60;
-    pub const SENT_ENTITIES: u8 = 76;
-    pub const STAT_TEXT: u8 = 78;
-    pub const STAT_FLOAT: u8 = 79;
-    pub const TURN_VIEW: u8 = 85;
-    pub const ENTITIES: u8 = 86;
+    pub(crate) const DISCONNECT: u8 = 2;
+    pub(crate) const STAT_BYTE: u8 = 3;
+    pub(crate) const PRINT: u8 = 8;
+    pub(crate) const STUFF_TEXT: u8 = 9;
+    pub(crate) const SET_VIEW_ANGLES: u8 = 10;
+    pub(crate) const SERVER_DATA: u8 = 11;
+    pub(crate) const LIGHT_STYLE: u8 = 12;
+    pub(crate) const STATIC_ENTITY: u8 = 21;
+    pub(crate) const PAUSE: u8 = 24;
+    pub(crate) const CD_TRACK: u8 = 32;
+    pub(crate) const PING: u8 = 36;
+    pub(crate) const ENTER_TIME: u8 = 37;
+    pub(crate) const STAT_LONG: u8 = 38;
+    pub(crate) const DOWNLOAD: u8 = 41;
+    pub(crate) const CHOKED: u8 = 44;
+    pub(crate) const MODELS: u8 = 45;
+    pub(crate) const SOUNDS: u8 = 46;
+    pub(crate) const SERVER_INFO: u8 = 52;
+    pub(crate) const LOSS: u8 = 53;
+    pub(crate) const MANY_SOUNDS: u8 = 56;
+    pub(crate) const COLOURED_LIGHT_STYLE: u8 = 57;
+    pub(crate) const MANY_MODELS: u8 = 60;
+    pub(crate) const SENT_ENTITIES: u8 = 76;
+    pub(crate) const STAT_TEXT: u8 = 78;
+    pub(crate) const STAT_FLOAT: u8 = 79;
+    pub(crate) const TURN_VIEW: u8 = 85;
+    pub(crate) const ENTITIES: u8 = 86;
 }
 
 /// Appends values, little-endian.
@@ -94,7 +94,7 @@ pub(super) struct Datagrams {
 
 impl Datagrams {
     /// Queues the datagram that `parts` make, and gives its length.
-    pub fn push(&mut self, to: SocketAddr, parts: &[&[u8]]) -> usize {
+    pub(super) fn push(&mut self, to: SocketAddr, parts: &[&[u8]]) -> usize {
         if self.waiting.is_empty() {
             self.bytes.clear();
         }
@@ -104,7 +104,7 @@ impl Datagrams {
         self.bytes.len() - start
     }
 
-    pub fn pop(&mut self) -> Option<(SocketAddr, &[u8])> {
+    pub(super) fn pop(&mut self) -> Option<(SocketAddr, &[u8])> {
         self.waiting.pop_front().map(|(to, part)| (to, &self.bytes[part]))
     }
 }

@@ -357,3 +357,28 @@ fn setsendneeded_adds_bits_for_one_viewer_or_for_all() {
     for all, p2: 3=5 -> +3
     ");
 }
+
+#[test]
+fn bits_flagged_through_the_network_add_up_and_reach_every_holder_once() {
+    let mut scene = Scene::new(2);
+    let lamp = scene.spawn(0, []);
+    scene.frame("new");
+    [1, 4].into_iter().for_each(|bit| scene.network.flag(lamp, SendFlags::from_bits(bit)));
+    scene.frame("flagged");
+    scene.frame("after");
+    assert_snapshot!(scene.transcript(), @r"
+    new, p1: 3=all -> +3
+    new, p2: 3=all -> +3
+    flagged, p1: 3=5 -> +3
+    flagged, p2: 3=5 -> +3
+    after, p1: -> nothing
+    after, p2: -> nothing
+    ");
+}
+
+#[test]
+fn send_flags_are_tested_across_all_three_pieces() {
+    let [low, high, both] = [1, 1 << 71, 1 | 1 << 71].map(SendFlags::from_bits);
+    assert!(both.contains(high) && !low.contains(both) && low.intersects(both));
+    assert_eq!([both & high, low & high], [high, SendFlags::NONE]);
+}

@@ -1,6 +1,9 @@
-//! The edges: the highest numbers, odd floats, and references to slots that do not exist.
+//! The edges: the highest numbers, the longest frame, odd floats, and references to slots that do not exist.
 
-use qs_network::{EntityId, Network, Reason, SendFlags, Verdict, View, ViewerId};
+use qs_network::glam::Vec3;
+use qs_network::{
+    EntityId, Facts, Leaves, Network, Program, Reason, SendFlags, Sight, Verdict, View, ViewerId,
+};
 
 use crate::game::Edit::*;
 use crate::game::Game;
@@ -57,4 +60,58 @@ fn a_network_can_move_to_another_thread() {
     scene.frame("new");
     let network = scene.network;
     assert_eq!(std::thread::spawn(move || network.held(P1).count()).join().unwrap(), 1);
+}
+
+/// Five entities in plain sight, each of whose updates is this.
+struct Bulky(Vec<u8>);
+
+impl Program for Bulky {
+    type Error = ();
+
+    fn last_entity(&self) -> Option<EntityId> {
+        EntityId::new(5)
+    }
+
+    fn facts(&self, _: EntityId) -> Facts {
+        Facts::SENDER
+    }
+
+    fn send(
+        &mut self,
+        _: EntityId,
+        _: ViewerId,
+        _: SendFlags,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, ()> {
+        out.extend_from_slice(&self.0);
+        Ok(true)
+    }
+}
+
+impl Sight for Bulky {
+    fn origin(&self, _: EntityId) -> Vec3 {
+        Vec3::ZERO
+    }
+
+    fn leaves(&self, _: EntityId) -> Leaves<'_> {
+        Leaves::Everywhere
+    }
+
+    fn fat_pvs(&mut self, _: Vec3) -> &[u64] {
+        &[]
+    }
+}
+
+#[test]
+fn updates_past_128_mib_in_a_frame_wait_for_the_next() {
+    let (mut game, mut network) = (Bulky(vec![0; 32 << 20]), Network::new());
+    network.watch(P1);
+    for _ in ["new", "flagged"] {
+        (1..=5).filter_map(EntityId::new).for_each(|it| network.flag(it, SendFlags::ALL));
+        let sent = [(); 3].map(|()| {
+            network.frame(&mut game, [P1]).unwrap();
+            network.updates(P1).len()
+        });
+        assert_eq!(sent, [4, 1, 0]);
+    }
 }

@@ -44,6 +44,8 @@ pub struct Ordinary {
 pub struct Client {
     pub channel: Channel,
     pub is_dismissed: bool,
+    /// It reads nothing, and so acknowledges nothing new.
+    pub is_deaf: bool,
     pub level: u32,
     /// It sends no command while it loads.
     pub has_begun: bool,
@@ -101,6 +103,9 @@ impl Client {
     }
 
     pub fn receive(&mut self, datagram: &[u8]) {
+        if self.is_deaf {
+            return;
+        }
         match self.channel.receive(datagram) {
             Some(Received::Outside) => self.receive_outside(&datagram[OUTSIDE.len()..]),
             Some(Received::Payload(payload, has_reliable)) => {

@@ -58,3 +58,14 @@ fn a_missing_file_is_refused() {
     scene.run(3);
     assert_eq!(scene.clients[0].download_size, Some(-1));
 }
+
+#[test]
+fn chunks_that_were_asked_of_one_file_are_not_taken_from_the_next() {
+    let mut scene = Scene::playing(1);
+    ask(&mut scene, 9000);
+    let (packet, now) = (scene.clients[0].packet(b"\x04nextdl 8 0 1\0"), scene.now);
+    scene.inject(scene.addresses[0], &packet);
+    scene.connection().offer(now, b"short", [1].into());
+    scene.run(3);
+    assert_eq!((scene.clients[0].download_size, scene.clients[0].chunks.len()), (Some(1), 0));
+}

@@ -4,7 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use qs_network::wire::{Action, Connection, Parting};
+use qs_network::ViewerId;
+use qs_network::wire::{Action, Connection, Parting, Stat};
 
 use crate::channel::OUTSIDE;
 use crate::client::address;
@@ -68,6 +69,89 @@ fn a_client_that_lets_its_reliable_messages_pile_up_is_dropped() {
     let message = print(&"x".repeat(50_000));
     (0..=Connection::MAX_BACKLOG / 50_000 + 1).for_each(|_| scene.connection().send(&message));
     assert_only_the_first_left(scene, Parting::Overflowed);
+}
+
+#[test]
+fn a_client_that_never_acknowledges_takes_no_more_memory_as_the_game_goes_on() {
+    let mut scene = Scene::playing(2);
+    scene.clients[0].is_deaf = true;
+    let mut play = |ticks| {
+        for tick in 0..ticks {
+            for number in 300..310 {
+                scene.game.edit(number, |it| (it.live, it.values[1]) = (tick % 4 != 0, tick));
+            }
+            scene.connection().set_stat(1, Stat::Integer(tick as i32));
+            scene.run(1);
+            scene.actions.clear();
+            scene.sizes.clear();
+        }
+    };
+    play(600);
+    let grown = allocation_counter::measure(|| play(2400)).bytes_current;
+    assert!(grown < 1000, "{grown}");
+    assert!(scene.connection().is_playing());
+    assert_eq!(scene.clients[1].sent_entities, scene.game.seen_by(ViewerId::new(2).unwrap()).0);
+}
+
+#[test]
+fn a_client_that_never_acknowledges_is_dropped_once_its_reliable_messages_fill_the_backlog() {
+    let mut scene = Scene::playing(2);
+    scene.clients[0].is_deaf = true;
+    let (message, mut sent) = (print(&"x".repeat(50_000)), 0);
+    while let Some(connection) = scene.endpoint.connection_mut(ONE) {
+        connection.send(&message);
+        sent += message.len();
+        assert!(sent < Connection::MAX_BACKLOG + 4 * message.len());
+        scene.run(1);
+    }
+    assert!(sent > Connection::MAX_BACKLOG);
+    assert!(scene.actions.contains(&(ONE, Action::Leave(Parting::Overflowed))));
+    assert_eq!(scene.clients[1].channel.received, scene.clients[1].channel.sent);
+}
+
+#[test]
+fn a_reliable_message_past_the_longest_drops_the_client_and_names_the_limit() {
+    let mut scene = Scene::playing(2);
+    scene.connection().send(&print(&"x".repeat(Connection::MAX_MESSAGE - 2)));
+    scene.run(1);
+    assert!(scene.clients[0].prints[0].contains("60000 in one"));
+    assert_only_the_first_left(scene, Parting::Overflowed);
+}
+
+#[test]
+fn levels_that_a_silent_client_never_loads_do_not_pile_up() {
+    let mut scene = Scene::playing(2);
+    let mut signon = scene.signon.clone();
+    signon.models = vec![vec![b'x'; 250]; 4000];
+    (0..5).for_each(|_| scene.connection().start_level(signon.clone()));
+    scene.endpoint.flush(scene.now);
+    assert!(scene.endpoint.connection(ONE).is_none());
+}
+
+#[test]
+fn one_packet_cannot_ask_for_the_signon_over_and_over() {
+    let mut scene = Scene::new(1, 1);
+    scene.signon.messages = vec![print(&"x".repeat(50_000)).into(); 60];
+    scene.run(2);
+    let lines = b"\x04new\0\x04prespawn 1\0".repeat(19);
+    let most = allocation_counter::measure(|| send(&mut scene, &lines)).bytes_max;
+    assert!(most < 5 * Connection::MAX_BACKLOG as u64, "{most}");
+    assert_eq!(scene.actions, [(ONE, Action::Leave(Parting::Overflowed))]);
+}
+
+#[test]
+fn fragments_past_16_kib_are_never_joined() {
+    for (parts, is_read) in [(16_u16, true), (17, false)] {
+        let mut scene = Scene::playing(1);
+        let packet = scene.clients[0].packet(&[]);
+        for part in 0..parts {
+            let place = (part * 256) | u16::from(part + 1 < parts);
+            let mut payload = [1; 1024];
+            payload[..3].copy_from_slice(b"\x04x\0");
+            scene.inject(address(1), &[&packet[..10], &place.to_le_bytes(), &payload].concat());
+        }
+        assert_eq!(!scene.actions.is_empty(), is_read);
+    }
 }
 
 #[test]

@@ -29,8 +29,8 @@ fn a_client_that_starts_again_replaces_its_silent_connection() {
     let mut scene = Scene::playing(1);
     scene.clients[0] = Client::new(1);
     scene.run_until(|scene| scene.actions.len() >= 2);
-    let begin = Action::Begin { level: 1, runs_program: true };
-    assert_eq!(scene.actions[..2], [(ONE, Action::Leave(Parting::Left)), (ONE, begin)]);
+    assert_eq!(scene.actions[0], (ONE, Action::Leave(Parting::Left)));
+    assert!(matches!(scene.actions[1], (ONE, Action::Begin { level: 1, runs_program: true, .. })));
 }
 
 #[test]

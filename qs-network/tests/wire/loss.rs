@@ -132,3 +132,19 @@ fn a_client_is_sent_no_more_than_its_rate_and_still_converges() {
         scene.run_until(Scene::has_converged);
     }
 }
+
+#[test]
+fn removals_that_are_lost_together_are_all_made_again() {
+    let mut scene = Scene::playing(1);
+    populate(&mut scene, 600, 1);
+    scene.run_until(Scene::has_converged);
+    scene.is_cut[1] = true;
+    for first in [FIRST + 2, FIRST] {
+        (first..FIRST + 600).step_by(3).for_each(|it| scene.game.edit(it, |it| it.live = false));
+        scene.run(5);
+    }
+    assert!(!scene.has_converged());
+    scene.is_cut[1] = false;
+    scene.run(20);
+    assert!(scene.has_converged());
+}

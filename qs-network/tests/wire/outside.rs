@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use qs_network::wire::{Endpoint, Event, PlayerStatus, Status};
+use qs_network::wire::{Applicant, Endpoint, Event, PlayerStatus, Status};
 
 use crate::channel::OUTSIDE;
 use crate::client::address;
@@ -115,4 +115,19 @@ fn guessing_shuts_an_address_out_for_a_while_even_with_the_right_password() {
     (0..5).for_each(|_| assert!(!rcon(&mut endpoint, SECOND, "guess status", "secret")));
     assert!(!rcon(&mut endpoint, SECOND, "secret status", "secret"));
     assert!(rcon(&mut endpoint, SECOND * 2, "secret status", "secret"));
+}
+
+#[test]
+fn a_request_past_4_kib_is_ignored() {
+    for (length, is_answered) in [(4096, true), (4097, false)] {
+        let reply = ask(&mut Endpoint::new(1), SECOND, address(1), &format!("{:length$}", "ping"));
+        assert_eq!(!reply.is_empty(), is_answered);
+    }
+}
+
+#[test]
+fn an_applicants_password_is_kept_out_of_logs() {
+    let request = [OUTSIDE, br#"connect 28 1 1 "\password\sesame""#].concat();
+    let applicant = Applicant::parse(address(1), &request).unwrap();
+    assert_eq!(format!("{applicant:?}"), "Applicant { address: 192.0.2.1:27001, .. }");
 }

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use qs_network::wire::{Action, Connection, Endpoint, Event, Frame, Signon, UserCommand};
+use qs_network::wire::{Action, Connection, Endpoint, Event, Frame, Refusal, Signon, UserCommand};
 use qs_network::{Network, ViewerId};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
@@ -187,7 +187,7 @@ impl Scene {
                         (Action::Leave(_), _) => self.network.unwatch(player),
                         (Action::Download(name), Some(connection)) => match self.files.get(name) {
                             Some(file) => connection.offer(self.now, name, file.clone()),
-                            None => connection.refuse_download(name, false),
+                            None => connection.refuse_download(name, Refusal::Missing),
                         },
                         _ => {}
                     }

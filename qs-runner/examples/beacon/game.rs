@@ -2,9 +2,9 @@
 
 use std::convert::Infallible;
 
-use glam::Vec3;
-use qs_animation::{Animated, Pose};
-use qs_network::{EntityId, Facts, Leaves, Program, SendFlags, Sight};
+use qs_runner::glam::Vec3;
+use qs_runner::qs_animation::{self, Animated, Pose};
+use qs_runner::qs_network::{EntityId, Facts, Leaves, Program, SendFlags, Sight};
 use qs_runner::{
     Arrival, Body, Change, ChangeKind, Clock, Command, Level, Levels, Order, Outbox, PlayerId,
 };
@@ -109,9 +109,7 @@ impl Program for Coast {
     }
 
     fn facts(&self, entity: EntityId) -> Facts {
-        let mut facts = Facts::LIVE;
-        facts.sends = entity.get() == BEACON.into();
-        facts
+        if entity.index() == usize::from(BEACON) { Facts::SENDER } else { Facts::LIVE }
     }
 
     fn send_flags(&self, entity: EntityId) -> Option<SendFlags> {

@@ -13,7 +13,7 @@ const MSEC: u32 = 20;
 fn main() -> io::Result<()> {
     let runner = RunnerThread::spawn(game::Game, Options::new("cliffs"))?;
     let mut sequence = 0;
-    for message in runner.subscribe(PLAYER) {
+    for message in runner.subscribe(PLAYER).iter() {
         match message {
             Message::ServerData(data) => {
                 println!("level {} is {}", data.level, data.map);

@@ -1,5 +1,6 @@
 //! A runner stepped as fast as the machine allows, with scripted players.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::game::{Clock, ErrorOf, Level, Levels, Tics};
@@ -11,7 +12,6 @@ use crate::value::{Command, Input, PlayerId};
 /// A step is one command for each player and exactly one physics frame of `sv_mintic`. The players
 /// are subscribed, run a client program, and begin each level at its first step. No level waits for
 /// a player. Read what a step sent from [`runner`](Self::runner).
-#[derive(Debug)]
 pub struct VirtualClock<G: Levels> {
     runner: Runner<G>,
     players: u8,
@@ -94,6 +94,15 @@ impl<G: Levels> VirtualClock<G> {
     /// See [`Runner::finish`].
     pub fn finish(self) -> (G, Option<ErrorOf<G>>) {
         self.runner.finish()
+    }
+}
+
+impl<G: Levels> fmt::Debug for VirtualClock<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("VirtualClock")
+            .field("runner", &self.runner)
+            .field("elapsed", &self.elapsed)
+            .finish_non_exhaustive()
     }
 }
 

@@ -25,6 +25,10 @@ pub trait Level: Program + Sight + Animated {
     }
 
     /// Runs a physics frame of `length` seconds from the level's time. The runner then moves that on.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_frame(&mut self, length: f64) -> Result<(), Self::Error>;
 
     /// Whether the level has paused itself. Its clocks then stand, and its players' commands are
@@ -35,6 +39,10 @@ pub trait Level: Program + Sight + Animated {
 
     /// Takes the place of physics in a server frame of `length` seconds, while the level has
     /// [paused](Self::is_paused) itself.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_paused(&mut self, _length: f64) -> Result<(), Self::Error> {
         Ok(())
     }
@@ -56,14 +64,26 @@ pub trait Level: Program + Sight + Animated {
 
     /// Brings a player into the game: all up to `PutClientInServer` and `oldorigin`. The runner
     /// follows with the empty command, sets the view and starts the player's delivery.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<(), Self::Error>;
 
     /// Runs `RestoreGame` for a player who begins while already in the game.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn restore(&mut self, _player: PlayerId) -> Result<(), Self::Error> {
         Ok(())
     }
 
     /// Takes a player out of the game, with `ClientDisconnect`. Its slot stays reserved.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn disconnect(&mut self, player: PlayerId) -> Result<(), Self::Error>;
 
     /// Frees the slot of a player who has left or was dropped.
@@ -78,14 +98,26 @@ pub trait Level: Program + Sight + Animated {
     ///
     /// Unless `fixangle` is set, the view must start as exactly the command's angles: the runner
     /// tells from it whether the program turned the player.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_command(&mut self, player: PlayerId, command: &Command) -> Result<(), Self::Error>;
 
     /// Runs a request of the player's client program.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_request(&mut self, _player: PlayerId, _request: &Request) -> Result<(), Self::Error> {
         Ok(())
     }
 
     /// Runs a line that a player typed. The player has a slot, but may be yet to come in.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_client_command(&mut self, _player: PlayerId, _line: &[u8]) -> Result<(), Self::Error> {
         Ok(())
     }
@@ -95,6 +127,10 @@ pub trait Level: Program + Sight + Animated {
     /// the next level.
     ///
     /// It is called after each server frame, after a level starts, and for the operator's text.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>, Self::Error>;
 
     /// A player's body as it stands.

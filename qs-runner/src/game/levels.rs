@@ -1,15 +1,16 @@
 //! What outlasts a level, and makes the next.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use qs_network::Program;
 
-use super::Level;
+use super::change::{Change, ChangeKind};
+use super::level::Level;
 use crate::value::{PlayerId, Text};
 
 /// The error of a game's levels.
-pub(crate) type ErrorOf<G> = <<G as Levels>::Level as Program>::Error;
+pub type ErrorOf<G> = <<G as Levels>::Level as Program>::Error;
 
 /// A game: the maker of levels, and the owner of what outlasts them, such as console variables.
 ///
@@ -32,9 +33,17 @@ pub trait Levels {
 
     /// Makes a level that has not yet run. For [`Origin::Saved`], the console variables of the save
     /// apply from here.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Self::Level, ErrorOf<Self>>;
 
     /// Makes `level` current, as its [`Origin`] says, and leaves its clocks where it goes on from.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn enter(
         &mut self,
         level: &mut Self::Level,
@@ -42,6 +51,10 @@ pub trait Levels {
     ) -> Result<(), ErrorOf<Self>>;
 
     /// Gathers what a change of this kind carries, running `SetChangeParms` if it calls for that.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn carry(
         &mut self,
         level: &mut Self::Level,
@@ -49,6 +62,11 @@ pub trait Levels {
     ) -> Result<Self::Carried, ErrorOf<Self>>;
 
     /// Saves a level that is left through a landmark. With `None` the level is kept as it stands.
+    /// While 256 other levels are kept or saved, this is not called, and the level is released.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn save(&mut self, _level: &mut Self::Level) -> Result<Option<Self::Save>, ErrorOf<Self>> {
         Ok(None)
     }
@@ -61,6 +79,10 @@ pub trait Levels {
     /// [`Options::saved_game`](crate::Options::saved_game). With `None` it is refused, and the
     /// running game goes on. Otherwise that is left, and the new level is entered as
     /// [`Origin::Loaded`].
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn load_game(
         &mut self,
         _name: &Text,
@@ -69,7 +91,11 @@ pub trait Levels {
         Ok(None)
     }
 
-    /// `level` is no longer current. That holds even if this fails, which ends the server.
+    /// `level` is no longer current. That holds even if this fails.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
     fn leave(&mut self, _level: &mut Self::Level, _why: Departure) -> Result<(), ErrorOf<Self>> {
         Ok(())
     }
@@ -103,6 +129,12 @@ pub struct WholeGame<'a, G: Levels + ?Sized> {
     pub saves: &'a BTreeMap<Text, G::Save>,
 }
 
+impl<G: Levels + ?Sized> fmt::Debug for WholeGame<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WholeGame").field("entered_by", self.entered_by).finish_non_exhaustive()
+    }
+}
+
 /// A [`WholeGame`] that has been read back.
 #[non_exhaustive]
 pub struct LoadedGame<G: Levels + ?Sized> {
@@ -123,47 +155,10 @@ impl<G: Levels + ?Sized> LoadedGame<G> {
     }
 }
 
-/// A move to another level.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Change {
-    /// The next map. Kept levels and saves are found by these exact bytes.
-    pub map: Text,
-    /// The landmark to arrive at, which the program reads as `startspot`.
-    pub landmark: Option<Text>,
-    /// What is carried.
-    pub kind: ChangeKind,
-}
-
-impl Change {
-    /// The console's `map`.
-    pub fn new_game(map: impl Into<Text>) -> Self {
-        Self { map: map.into(), landmark: None, kind: ChangeKind::NewGame }
+impl<G: Levels + ?Sized> fmt::Debug for LoadedGame<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoadedGame").field("entered_by", &self.entered_by).finish_non_exhaustive()
     }
-
-    /// The console's `changelevel`.
-    pub fn next_level(map: impl Into<Text>) -> Self {
-        Self { kind: ChangeKind::NextLevel, ..Self::new_game(map) }
-    }
-
-    /// The same change, arriving at `landmark`.
-    #[must_use]
-    pub fn through(self, landmark: impl Into<Text>) -> Self {
-        Self { landmark: Some(landmark.into()), ..self }
-    }
-}
-
-/// How much of a game goes on in the next level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ChangeKind {
-    /// Only the players go on. Kept levels and saves are forgotten.
-    NewGame,
-    /// The players go on with what `SetChangeParms` gives them. Through a landmark the level left
-    /// is kept or saved; with none, kept levels and saves are forgotten.
-    NextLevel,
-    /// The players start again with what they came with. Kept levels and saves stay.
-    Restart,
 }
 
 /// All that a level is started with.
@@ -180,8 +175,17 @@ pub struct Arrival<'a, G: Levels + ?Sized> {
     pub origin: Origin<'a, G::Save>,
 }
 
+impl<G: Levels + ?Sized> fmt::Debug for Arrival<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arrival")
+            .field("change", self.change)
+            .field("players", &self.players)
+            .finish_non_exhaustive()
+    }
+}
+
 /// Where an entered level's state comes from.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Origin<'a, Save> {
     /// Spawn the map and run the settling frames, to [`Clock::SETTLED`](crate::Clock::SETTLED).
     Fresh,

@@ -14,11 +14,11 @@ pub(crate) struct LightStyles {
 }
 
 impl LightStyles {
-    pub fn get(&self, style: u16) -> Option<&LightStyle> {
+    pub(crate) fn get(&self, style: u16) -> Option<&LightStyle> {
         self.styles.get(&style).map(|(style, _)| style)
     }
 
-    pub fn set(&mut self, style: u16, pattern: &[u8], colour: Option<Vec3>) {
+    pub(crate) fn set(&mut self, style: u16, pattern: &[u8], colour: Option<Vec3>) {
         if self.get(style).is_some_and(|old| *old.pattern == *pattern && old.colour == colour) {
             return;
         }
@@ -28,7 +28,7 @@ impl LightStyles {
     }
 
     /// Adds to `out` the styles changed since revision `known`, and moves that up to date.
-    pub fn take_since(&self, known: &mut u64, out: &mut Vec<LightStyle>) {
+    pub(crate) fn take_since(&self, known: &mut u64, out: &mut Vec<LightStyle>) {
         if *known != self.revision {
             let changed = self.styles.values().filter(|(_, revision)| revision > known);
             out.extend(changed.map(|(style, _)| style.clone()));

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use glam::Vec3;
+use tracing::warn;
 
 use super::lightstyles::LightStyles;
-use crate::value::{Event, LightStyle, Messages, PlayerId, push_event};
+use crate::value::{Event, Events, LightStyle, Messages, PlayerId};
 
 /// The messages, events and light styles that wait for a level's players. A level owns one, writes
 /// to it, and lends it to the runner, which empties it.
@@ -26,7 +27,7 @@ struct Queue {
     reliable: Messages,
     centerprint: Vec<u8>,
     datagram: Messages,
-    events: VecDeque<Event>,
+    events: Events,
 }
 
 impl Outbox {
@@ -44,7 +45,12 @@ impl Outbox {
     pub fn reliable(&mut self, player: PlayerId, message: &[u8]) {
         if let Some(queue) = self.queue(player)
             && !push_within(&mut queue.reliable, message, Self::MAX_RELIABLE)
+            && !self.dropped.contains(&player)
         {
+            let limit = Self::MAX_RELIABLE;
+            warn!(
+                "player {player} is dropped: over {limit} bytes of reliable messages wait for it"
+            );
             self.drop_player(player);
         }
     }
@@ -73,7 +79,7 @@ impl Outbox {
     /// Queues an event for the player's handoff.
     pub fn event(&mut self, player: PlayerId, event: Event) {
         if let Some(queue) = self.queue(player).filter(|queue| queue.in_game) {
-            push_event(&mut queue.events, event);
+            queue.events.push(event);
         }
     }
 
@@ -135,9 +141,9 @@ impl Outbox {
         queue.datagram.clear();
     }
 
-    pub(crate) fn take_events(&mut self, player: PlayerId, out: &mut VecDeque<Event>) {
+    pub(crate) fn take_events(&mut self, player: PlayerId, out: &mut Events) {
         let Some(queue) = self.queue(player) else { return };
-        queue.events.drain(..).for_each(|event| push_event(out, event));
+        out.append(&mut queue.events);
     }
 
     fn queue(&mut self, player: PlayerId) -> Option<&mut Queue> {

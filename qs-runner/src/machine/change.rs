@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use tracing::warn;
+
 use super::stage::Stage;
 use super::{Runner, Status};
 use crate::game::{
@@ -13,6 +15,8 @@ use crate::value::{LevelId, Message, Text};
 /// How many changes follow one another before the next has to wait for another step. A level that
 /// restarts itself as it spawns would otherwise never give control back.
 const MAX_CHANGES_IN_A_ROW: usize = 8;
+/// How many levels may be kept or saved for a return.
+const MAX_KEPT: usize = 256;
 
 impl<G: Levels> Runner<G> {
     /// Runs the level's console, and follows its orders.
@@ -56,10 +60,14 @@ impl<G: Levels> Runner<G> {
             for player in self.players.numbers() {
                 stage.disconnect(&mut self.players, player)?;
             }
-            why = Departure::Kept;
-            if let Some(save) = self.levels.save(&mut stage.level)? {
-                self.saves.insert(stage.entered_by.map.clone(), save);
+            let map = &stage.entered_by.map;
+            if self.kept.len() + self.saves.len() >= MAX_KEPT && !self.saves.contains_key(map) {
+                warn!("level {map:?} is not kept: the limit is {MAX_KEPT} levels");
+            } else if let Some(save) = self.levels.save(&mut stage.level)? {
+                self.saves.insert(map.clone(), save);
                 why = Departure::Saved;
+            } else {
+                why = Departure::Kept;
             }
         }
         self.see_all_off(&change.map, why)?;

@@ -12,7 +12,7 @@ use crate::value::{Info, Message, Packet, PlayerId, ServerData, Snapshot, Text};
 
 impl<L: Level> Stage<L> {
     /// Ends a server frame: delivery, animation, and a packet for each player who sent a command.
-    pub fn deliver(&mut self, players: &mut Players) -> Result<(), L::Error> {
+    pub(super) fn deliver(&mut self, players: &mut Players) -> Result<(), L::Error> {
         let due = players.seats.iter().filter(|seat| seat.packet_due).map(|seat| seat.player);
         let any_due = due.clone().next().is_some();
         self.network.frame(&mut self.level, due)?;
@@ -31,7 +31,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Says whether a player is due a packet, and on what terms.
-    pub fn reply(&mut self, players: &mut Players, player: PlayerId, terms: Option<Terms>) {
+    pub(super) fn reply(&mut self, players: &mut Players, player: PlayerId, terms: Option<Terms>) {
         if let Some(seat) = players.seat_mut(player).filter(|seat| seat.in_game) {
             (seat.packet_due, seat.terms) = (terms.is_some(), terms);
             terms.into_iter().for_each(|terms| self.network.set_terms(player, terms));
@@ -39,7 +39,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Sends a subscribed player the level as it stands.
-    pub fn send_level(&mut self, players: &mut Players, player: PlayerId) {
+    pub(super) fn send_level(&mut self, players: &mut Players, player: PlayerId) {
         let Some(seat) = players.seat_mut(player).filter(|seat| seat.subscribed) else { return };
         self.refresh_shared();
         let mut serverinfo = Info::clone(&self.serverinfo);
@@ -61,7 +61,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Ends a player's time on this level with a last packet, of the reliable messages alone.
-    pub fn see_off(&mut self, players: &mut Players, player: PlayerId) {
+    pub(super) fn see_off(&mut self, players: &mut Players, player: PlayerId) {
         let Some(seat) = players.seat_mut(player) else { return };
         self.refresh_shared();
         let snapshot = self.snapshot(seat, |stage, seat, packet| {
@@ -79,7 +79,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Forgets what a player holds and was sent.
-    pub fn unwatch(&mut self, player: PlayerId) {
+    pub(super) fn unwatch(&mut self, player: PlayerId) {
         self.network.unwatch(player);
         self.animation.forget(animated(player.entity()));
     }

@@ -16,9 +16,13 @@ pub use options::Options;
 use players::Players;
 use qs_network::Network;
 use stage::Stage;
+use tracing::warn;
 
 use crate::game::{Clock, ErrorOf, Level, Levels};
-use crate::value::{Handoff, Input, LevelId, Message, PlayerId, Text};
+use crate::value::{Gathered, Handoff, Input, LevelId, Message, PlayerId, Text};
+
+/// The bytes of console text that may wait for the first level.
+const MAX_TYPED: usize = 8 << 20;
 
 /// A game's levels, run for up to 255 players by whatever clock the caller has.
 ///
@@ -27,7 +31,8 @@ use crate::value::{Handoff, Input, LevelId, Message, PlayerId, Text};
 ///    whenever it suits.
 /// 3. Come back with the next input, or at [`next_step`](Self::next_step).
 ///
-/// An error of the game ends the server, not the runner: see [`status`](Self::status).
+/// An error of the game ends the server, not the runner: see [`status`](Self::status). End with
+/// [`finish`](Self::finish): a runner that is only dropped drops its game, and calls nothing of it.
 pub struct Runner<G: Levels> {
     levels: G,
     options: Options,
@@ -189,9 +194,9 @@ impl<G: Levels> Runner<G> {
         (self.levels, self.error)
     }
 
-    /// Takes the handoff of each of the [players](Self::players), without what they all share.
-    pub(crate) fn take_each(&mut self) -> impl Iterator<Item = (PlayerId, Handoff)> {
-        self.players.seats.iter_mut().map(|seat| (seat.player, seat.handoff.take()))
+    /// The handoff of each of the [players](Self::players), without what they all share.
+    pub(crate) fn handoffs(&mut self) -> impl Iterator<Item = (PlayerId, &mut Gathered)> {
+        self.players.seats.iter_mut().map(|seat| (seat.player, &mut seat.handoff))
     }
 
     pub(crate) fn is_seated(&self, player: PlayerId) -> bool {
@@ -252,6 +257,9 @@ impl<G: Levels> Runner<G> {
             (Input::Load, _) if self.status == Status::Held => {
                 self.start_first()?;
                 self.run_console()?;
+            }
+            (Input::Console(text), None) if self.typed.len() + text.len() >= MAX_TYPED => {
+                warn!("console text is refused: over {MAX_TYPED} bytes would wait for a level");
             }
             (Input::Console(text), _) if self.ended.is_none() => {
                 self.typed.extend_from_slice(&text);

@@ -44,12 +44,12 @@ pub(super) struct CatchUp {
 }
 
 impl CatchUp {
-    pub fn new(tics: Tics) -> Self {
+    pub(super) fn new(tics: Tics) -> Self {
         let longest_frames_left = tics.limit.min(Tics::MAX_LIMIT);
         Self { min: tics.min.into(), max: tics.max.into(), longest_frames_left }
     }
 
-    pub fn next(&mut self, clock: Clock) -> Next {
+    pub(super) fn next(&mut self, clock: Clock) -> Next {
         let ahead = clock.host - clock.time;
         if ahead < 0.0 || ahead.is_nan() {
             Next::Skip

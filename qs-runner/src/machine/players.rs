@@ -3,7 +3,7 @@
 use qs_network::Terms;
 
 use super::precache::Given;
-use crate::value::{Handoff, Message, PlayerId, Snapshot};
+use crate::value::{Gathered, Message, PlayerId, Snapshot};
 
 #[derive(Debug)]
 pub(super) struct Seat {
@@ -18,7 +18,7 @@ pub(super) struct Seat {
     pub sequence: u32,
     pub lightstyles_known: u64,
     pub precaches: Given,
-    pub handoff: Handoff,
+    pub handoff: Gathered,
     /// A snapshot that has been read, whose buffers the next one reuses.
     pub spare: Option<Snapshot>,
 }
@@ -31,16 +31,16 @@ pub(super) struct Players {
 }
 
 impl Players {
-    pub fn seat(&self, player: PlayerId) -> Option<&Seat> {
+    pub(super) fn seat(&self, player: PlayerId) -> Option<&Seat> {
         self.find(player).ok().map(|index| &self.seats[index])
     }
 
-    pub fn seat_mut(&mut self, player: PlayerId) -> Option<&mut Seat> {
+    pub(super) fn seat_mut(&mut self, player: PlayerId) -> Option<&mut Seat> {
         self.find(player).ok().map(|index| &mut self.seats[index])
     }
 
     /// The player's seat, which is made if there is none.
-    pub fn reserve(&mut self, player: PlayerId) -> &mut Seat {
+    pub(super) fn reserve(&mut self, player: PlayerId) -> &mut Seat {
         let index = self.find(player).unwrap_or_else(|index| {
             let seat = Seat {
                 player,
@@ -51,7 +51,7 @@ impl Players {
                 sequence: 0,
                 lightstyles_known: 0,
                 precaches: Given::default(),
-                handoff: Handoff::default(),
+                handoff: Gathered::default(),
                 spare: None,
             };
             self.seats.insert(index, seat);
@@ -61,20 +61,20 @@ impl Players {
     }
 
     /// Ends a player's subscription, and frees its seat.
-    pub fn remove(&mut self, player: PlayerId) {
+    pub(super) fn remove(&mut self, player: PlayerId) {
         self.send(player, Message::Dropped);
         self.seats.retain(|seat| seat.player != player);
     }
 
-    pub fn in_game(&self, player: PlayerId) -> bool {
+    pub(super) fn in_game(&self, player: PlayerId) -> bool {
         self.seat(player).is_some_and(|seat| seat.in_game)
     }
 
-    pub fn numbers(&self) -> Vec<PlayerId> {
+    pub(super) fn numbers(&self) -> Vec<PlayerId> {
         self.seats.iter().map(|seat| seat.player).collect()
     }
 
-    pub fn send(&mut self, player: PlayerId, message: Message) {
+    pub(super) fn send(&mut self, player: PlayerId, message: Message) {
         match self.seat_mut(player) {
             Some(seat) if seat.subscribed => self.messages.push((player, message)),
             Some(seat) => recycle(seat, message),
@@ -82,13 +82,13 @@ impl Players {
         }
     }
 
-    pub fn send_all(&mut self, message: &Message) {
+    pub(super) fn send_all(&mut self, message: &Message) {
         let subscribed = self.seats.iter().filter(|seat| seat.subscribed);
         self.messages.extend(subscribed.map(|seat| (seat.player, message.clone())));
     }
 
     /// Discards the last step's messages.
-    pub fn clear_messages(&mut self) {
+    pub(super) fn clear_messages(&mut self) {
         while let Some((player, message)) = self.messages.pop() {
             if let Some(seat) = self.seat_mut(player) {
                 recycle(seat, message);

@@ -19,7 +19,7 @@ pub(super) struct Given {
 }
 
 impl Given {
-    pub fn catch_up(&mut self, level: &impl Level, out: &mut Messages) {
+    pub(super) fn catch_up(&mut self, level: &impl Level, out: &mut Messages) {
         let sounds = level.precached(Precache::Sounds);
         match self.sounds.replace(sounds.len()) {
             Some(given) => write_added(sounds, given, SOUND, out),

@@ -25,7 +25,7 @@ pub(super) struct Stage<L> {
 }
 
 impl<L: Level> Stage<L> {
-    pub fn new(level: L, id: LevelId, entered_by: Change) -> Self {
+    pub(super) fn new(level: L, id: LevelId, entered_by: Change) -> Self {
         Self {
             level,
             id,
@@ -39,7 +39,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Asks the level for a seated player's slot. A player who is refused loses its seat.
-    pub fn admit(&mut self, players: &mut Players, player: PlayerId) {
+    pub(super) fn admit(&mut self, players: &mut Players, player: PlayerId) {
         self.level.outbox().open(player);
         if !self.level.admit(player) {
             self.level.outbox().close(player);
@@ -47,7 +47,7 @@ impl<L: Level> Stage<L> {
         }
     }
 
-    pub fn subscribe(&mut self, players: &mut Players, player: PlayerId) {
+    pub(super) fn subscribe(&mut self, players: &mut Players, player: PlayerId) {
         let is_new = players.seat(player).is_none();
         players.reserve(player).subscribed = true;
         if is_new {
@@ -59,7 +59,7 @@ impl<L: Level> Stage<L> {
         self.send_level(players, player);
     }
 
-    pub fn begin(
+    pub(super) fn begin(
         &mut self,
         players: &mut Players,
         player: PlayerId,
@@ -90,11 +90,11 @@ impl<L: Level> Stage<L> {
         }
         let body = self.hand_over(seat);
         let view = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
-        seat.handoff.setangle = Some(SetAngle::To(view));
+        seat.handoff.rest.setangle = Some(SetAngle::To(view));
         Ok(())
     }
 
-    pub fn command(
+    pub(super) fn command(
         &mut self,
         players: &mut Players,
         player: PlayerId,
@@ -115,12 +115,12 @@ impl<L: Level> Stage<L> {
         let after = self.hand_over(seat);
         let view = if before.fixangle == 0.0 { command.angles } else { before.v_angle };
         if self.level.runs_commands() && after.fixangle == 0.0 && after.v_angle != view {
-            seat.handoff.setangle = Some(SetAngle::To(after.v_angle));
+            seat.handoff.rest.setangle = Some(SetAngle::To(after.v_angle));
         }
         Ok(())
     }
 
-    pub fn request(
+    pub(super) fn request(
         &mut self,
         players: &Players,
         player: PlayerId,
@@ -130,7 +130,11 @@ impl<L: Level> Stage<L> {
     }
 
     /// Takes a player out of the game, if it is in. It keeps its seat.
-    pub fn disconnect(&mut self, players: &mut Players, player: PlayerId) -> Result<(), L::Error> {
+    pub(super) fn disconnect(
+        &mut self,
+        players: &mut Players,
+        player: PlayerId,
+    ) -> Result<(), L::Error> {
         let is_in = |seat: &&mut Seat| seat.in_game || self.level.awaits(player);
         let Some(seat) = players.seat_mut(player).filter(is_in) else { return Ok(()) };
         seat.in_game = false;
@@ -139,7 +143,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Removes the players who have left, or whom the level has dropped.
-    pub fn remove_dropped(&mut self, players: &mut Players) -> Result<(), L::Error> {
+    pub(super) fn remove_dropped(&mut self, players: &mut Players) -> Result<(), L::Error> {
         while let Some(player) = self.level.outbox().next_dropped() {
             self.disconnect(players, player)?;
             self.see_off(players, player);
@@ -150,7 +154,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Runs the physics frames that bring the level's time up to the host clock.
-    pub fn catch_up(&mut self, players: &mut Players) -> Result<(), L::Error> {
+    pub(super) fn catch_up(&mut self, players: &mut Players) -> Result<(), L::Error> {
         let mut catch_up = CatchUp::new(self.level.tics());
         loop {
             let clock = self.level.clock();
@@ -165,7 +169,7 @@ impl<L: Level> Stage<L> {
         }
     }
 
-    pub fn physics_frame(
+    pub(super) fn physics_frame(
         &mut self,
         players: &mut Players,
         length: f64,
@@ -181,7 +185,7 @@ impl<L: Level> Stage<L> {
     }
 
     /// Moves every player's events to its handoff.
-    pub fn hand_over_events(&mut self, players: &mut Players) {
+    pub(super) fn hand_over_events(&mut self, players: &mut Players) {
         for seat in &mut players.seats {
             self.level.outbox().take_events(seat.player, &mut seat.handoff.events);
         }
@@ -190,7 +194,7 @@ impl<L: Level> Stage<L> {
     /// Puts a player's body in its handoff, and spends its `fixangle`. Returns the body as it was.
     fn hand_over(&mut self, seat: &mut Seat) -> Body {
         let body = self.level.body(seat.player);
-        let handoff = &mut seat.handoff;
+        let handoff = &mut seat.handoff.rest;
         handoff.listener = body.eye;
         handoff.onground = body.onground;
         handoff.velocity = body.velocity;

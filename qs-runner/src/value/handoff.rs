@@ -1,12 +1,11 @@
 //! What a player's own machine needs at once, without waiting for a packet.
 
 use std::collections::VecDeque;
-use std::mem;
 
 use glam::Vec3;
-use qs_network::EntityId;
 
-use super::Text;
+use super::event::{Event, Events, MAX_EVENTS};
+use super::text::Text;
 
 /// What one player hears and feels. Taking it empties `events` and `setangle`; the rest stays.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,27 +28,31 @@ pub struct Handoff {
 }
 
 impl Handoff {
-    /// How many events wait to be taken. One more pushes out the oldest.
-    pub const MAX_EVENTS: usize = 4096;
-
-    pub(crate) fn take(&mut self) -> Self {
-        let (events, setangle) = (mem::take(&mut self.events), self.setangle.take());
-        Self { events, setangle, ..self.clone() }
-    }
-
-    /// Adds what was taken later, as if neither had been taken.
-    pub(crate) fn merge(&mut self, later: Self) {
-        let mut events = mem::take(&mut self.events);
-        later.events.into_iter().for_each(|event| push_event(&mut events, event));
-        *self = Self { events, setangle: later.setangle.or(self.setangle), ..later };
-    }
+    /// How many events wait to be taken. One more pushes out the oldest, as does more than 1 MiB of
+    /// text among them.
+    pub const MAX_EVENTS: usize = MAX_EVENTS;
 }
 
-pub(crate) fn push_event(events: &mut VecDeque<Event>, event: Event) {
-    if events.len() == Handoff::MAX_EVENTS {
-        events.pop_front();
+/// A handoff that is still being filled.
+#[derive(Debug, Default)]
+pub(crate) struct Gathered {
+    pub events: Events,
+    /// All but the events.
+    pub rest: Handoff,
+}
+
+impl Gathered {
+    pub(crate) fn take(&mut self) -> Handoff {
+        let (events, setangle) = (self.events.take(), self.rest.setangle.take());
+        Handoff { events, setangle, ..self.rest.clone() }
     }
-    events.push_back(event);
+
+    /// Takes what was gathered later, as if it had been gathered here.
+    pub(crate) fn append(&mut self, later: &mut Self) {
+        self.events.append(&mut later.events);
+        let setangle = later.rest.setangle.take().or(self.rest.setangle);
+        self.rest = Handoff { setangle, ..later.rest.clone() };
+    }
 }
 
 /// A change that the server makes to a player's view.
@@ -59,62 +62,4 @@ pub enum SetAngle {
     To(Vec3),
     /// Add this to the yaw.
     Turn(f32),
-}
-
-/// Something for a player to hear, see or read.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Event {
-    /// A sound starts.
-    Sound {
-        /// Its file.
-        name: Text,
-        /// What makes it, or `None` for the world.
-        entity: Option<EntityId>,
-        /// The entity's channel, on which it replaces another sound unless that is 0.
-        channel: i32,
-        /// Where it is.
-        origin: Vec3,
-        /// From 0 to 1.
-        volume: f32,
-        /// How fast it fades with distance.
-        attenuation: f32,
-        /// Its speed, where 1 is normal.
-        pitch: f32,
-    },
-    /// A burst of plain particles.
-    Particles {
-        /// Where they start.
-        origin: Vec3,
-        /// Which way they fly.
-        direction: Vec3,
-        /// Their index in the palette.
-        colour: i32,
-        /// How many there are.
-        count: i32,
-    },
-    /// A named particle effect at a point.
-    Effect {
-        /// The effect.
-        name: Text,
-        /// Where it starts.
-        origin: Vec3,
-        /// How it moves.
-        velocity: Vec3,
-        /// How many times over.
-        count: i32,
-    },
-    /// A named particle effect along a line.
-    Trail {
-        /// The effect.
-        name: Text,
-        /// One end.
-        start: Vec3,
-        /// The other.
-        end: Vec3,
-    },
-    /// Text for the notify area.
-    Print(Text),
-    /// Text for the middle of the screen.
-    CenterPrint(Text),
 }

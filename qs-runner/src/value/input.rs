@@ -39,7 +39,7 @@ pub enum Input {
     ClientCommand(PlayerId, Text),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
-    /// Runs console commands in the level. Before the first level, they wait for it.
+    /// Runs console commands in the level. Before the first level, up to 8 MiB of them wait for it.
     Console(Text),
 }
 

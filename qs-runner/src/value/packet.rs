@@ -34,6 +34,14 @@ impl Packet {
         self.datagram.clear();
         self.terms = None;
     }
+
+    /// About how much memory its lists take.
+    pub(crate) fn bytes(&self) -> usize {
+        let lists = [&self.reliable, &self.entities.data, &self.datagram];
+        lists.map(Messages::bytes).iter().sum::<usize>()
+            + size_of_val(&*self.entities.kinds)
+            + size_of_val(&*self.animation)
+    }
 }
 
 /// A list of protocol messages, each a run of bytes.
@@ -88,6 +96,11 @@ impl Messages {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(&*self.ends)
     }
 
     /// Adds a message made of what `write` appends.

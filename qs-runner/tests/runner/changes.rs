@@ -2,8 +2,9 @@
 
 use insta::assert_snapshot;
 use qs_animation::Pose;
-use qs_runner::{Input, LevelId, Status};
+use qs_runner::{Input, LevelId, Options, Status};
 
+use crate::game::Host;
 use crate::scene::{ONE, Scene, TWO};
 
 /// The calls whose notes start with one of `words`.
@@ -311,4 +312,27 @@ fn a_player_whose_slot_the_next_level_lacks_is_dropped() {
     scene.console("changelevel annex");
     assert!(scene.sent().contains("2: Changing(\"annex\")\n2: Dropped\n1: serverdata 2 annex"));
     assert!(scene.runner.players().eq([ONE]));
+}
+
+#[test]
+fn past_256_kept_or_saved_levels_the_one_that_is_left_is_released() {
+    for (saves_itself, why) in [(false, "Kept"), (true, "Saved")] {
+        let mut scene = Scene::playing(1);
+        scene.host().saves_itself = saves_itself;
+        (1..=255).for_each(|map| scene.console(&format!("changelevel {map} door")));
+        scene.forget();
+        scene.console("changelevel 256 door\nchangelevel 1 door\nchangelevel 2 door");
+        let expected = format!("leave 255: {why}\nleave 256: Replaced\nleave 1: {why}");
+        assert_eq!(calls_of(&mut scene, &["leave"]), expected);
+    }
+}
+
+#[test]
+fn console_text_past_8_mib_does_not_wait_for_the_first_level() {
+    let mut scene = Scene::with(Host::default(), Options::new("rooms").held(true));
+    let long = "x".repeat(5 << 20);
+    [&long, &long, "short"].into_iter().for_each(|text| scene.console(text));
+    scene.input(Input::Load);
+    let calls = calls_of(&mut scene, &["console"]);
+    assert_eq!(calls.replace(&long, "long"), "console `long` on rooms\nconsole `short` on rooms");
 }

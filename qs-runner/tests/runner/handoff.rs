@@ -143,3 +143,14 @@ fn when_nobody_takes_events_only_the_newest_are_kept() {
     }
     assert!(scene.take().events.into_iter().eq((5010 - Handoff::MAX_EVENTS..5010).map(print)));
 }
+
+#[test]
+fn when_nobody_takes_long_events_only_the_newest_mebibyte_is_kept() {
+    let mut scene = Scene::playing(1);
+    let long = |letter| Event::Print(vec![letter; 1 << 18].into());
+    for letters in [0..6, 6..7] {
+        letters.for_each(|letter| scene.room().outbox.event(ONE, long(letter)));
+        scene.wait(20);
+    }
+    assert!(scene.take().events.into_iter().eq((3..7).map(long)));
+}

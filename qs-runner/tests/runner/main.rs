@@ -4,6 +4,7 @@ mod changes;
 mod clock;
 mod commands;
 mod ending;
+mod faults;
 mod game;
 mod handoff;
 mod joining;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, bounded};
+use crossbeam_channel::bounded;
 use glam::Vec3;
 use insta::assert_snapshot;
 use qs_runner::{
     Command, Handoff, Input, LevelId, Message, Options, RunnerThread, SetAngle, Status,
+    Subscription,
 };
 
 use crate::game::{Game, Host, Room};
@@ -14,13 +15,13 @@ use crate::handoff::print;
 use crate::scene::{ONE, describe};
 
 /// Long enough that only a hang reaches it.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
-fn hooked(call: &'static str, hook: impl FnMut(&mut Room) + Send + 'static) -> Host {
+pub fn hooked(call: &'static str, hook: impl FnMut(&mut Room) + Send + 'static) -> Host {
     Host { hooks: vec![(call, Box::new(hook))], ..Host::default() }
 }
 
-fn playing(host: Host) -> (RunnerThread<Game>, Receiver<Message>) {
+pub fn playing(host: Host) -> (RunnerThread<Game>, Subscription) {
     let runner = RunnerThread::spawn(Game::new(host), Options::new("rooms")).unwrap();
     let messages = runner.subscribe(ONE);
     runner.send(Input::Begin { player: ONE, level: LevelId::new(1), csqc: true });
@@ -28,7 +29,7 @@ fn playing(host: Host) -> (RunnerThread<Game>, Receiver<Message>) {
 }
 
 /// Sends a command, and waits until its server frame is over.
-fn command(runner: &RunnerThread<Game>, sequence: u32) {
+pub fn command(runner: &RunnerThread<Game>, sequence: u32) {
     runner.send(Input::Command(ONE, Command::new(sequence, 10)));
     runner.with(|_| ());
 }
@@ -117,14 +118,6 @@ fn a_new_subscription_closes_the_old_one_and_leaving_closes_that() {
 }
 
 #[test]
-fn a_subscriber_that_reads_nothing_is_cut_off_and_its_player_plays_on() {
-    let (runner, messages) = playing(Host::default());
-    (0..1030).for_each(|sequence| command(&runner, sequence));
-    assert_eq!(messages.iter().count(), 1024);
-    assert_eq!(runner.with(|runner| runner.is_in_game(ONE)), Some(true));
-}
-
-#[test]
 fn the_thread_stays_up_after_an_error_to_say_why() {
     let (runner, _messages) = playing(Host { fail_at: Some("connect"), ..Host::default() });
     let reason = qs_runner::Text::new("SV_Error: connect 1 csqc=true failed\n");
@@ -140,13 +133,4 @@ fn finishing_runs_the_inputs_sent_before_it() {
     runner.send(Input::Console("last".into()));
     let (mut game, _) = runner.finish();
     assert!(game.host().log.contains(&"console `last` on rooms".into()));
-}
-
-#[test]
-#[should_panic = "the game's own bug"]
-fn a_panic_of_the_game_hangs_nobody_and_comes_out_of_finish() {
-    let (runner, messages) = playing(hooked("connect", |_| panic!("the game's own bug")));
-    assert_eq!(runner.with(|_| ()), None);
-    assert!(messages.iter().count() <= 2);
-    runner.finish();
 }

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use qs_assets::Files;
-use qs_network::wire::Connection;
-use tracing::{debug, info};
+use qs_network::wire::{Connection, Refusal};
+use tracing::{debug, info, warn};
 
-use super::logged;
 use crate::console::{ENGINE, Vars};
 use crate::level::program_file;
 use crate::world::World;
@@ -18,6 +17,9 @@ use crate::world::World;
 const CONTENT: &str = "bsp lit lux rtlights loc wad wal lmp mdl md2 md3 iqm vvm dpm zym psk psa \
     spr spr32 sp2 skin framegroups wav ogg opus mp3 flac tga png jpg jpeg pcx bmp dds ktx shader";
 
+/// No further file is read while those that are being sent have this many bytes.
+const MAX_OPEN_BYTES: usize = 256 << 20;
+
 #[derive(Default)]
 pub(super) struct Downloads {
     /// The files that are being sent, so that clients share one copy.
@@ -25,7 +27,7 @@ pub(super) struct Downloads {
 }
 
 impl Downloads {
-    pub fn answer(
+    pub(super) fn answer(
         &mut self,
         now: Duration,
         world: &mut World,
@@ -35,29 +37,37 @@ impl Downloads {
         // The game's own files alone: those that its program wrote are private.
         let (files, slot): (&Files, _) = (&world.shared.files, connection.player().get());
         let Some(file) = offered(files, &world.shared.console.vars, name) else {
-            debug!(slot, file = logged(name), "download refused");
-            return connection.refuse_download(name, true);
+            debug!(slot, file = %name.escape_ascii(), "download refused");
+            return connection.refuse_download(name, Refusal::Forbidden);
         };
         self.open.retain(|_, bytes| bytes.strong_count() > 0);
         let shared = self.open.get(&file).and_then(Weak::upgrade);
-        match shared
-            .map_or_else(|| Ok(files.read_if_present(&file)?.map(Arc::from)), |it| Ok(Some(it)))
-        {
+        let open: usize = self.open.values().filter_map(Weak::upgrade).map(|it| it.len()).sum();
+        let read = match shared {
+            Some(bytes) => Ok(Some(bytes)),
+            None if open >= MAX_OPEN_BYTES => {
+                let limit = MAX_OPEN_BYTES >> 20;
+                warn!(slot, "download refused: {limit} MiB of files are being sent, the limit");
+                Ok(None)
+            }
+            None => files.read_if_present(&file).map(|read| read.map(Arc::from)),
+        };
+        match read {
             Ok(Some(bytes)) => {
-                info!(slot, file = logged(&file), bytes = bytes.len(), "download");
+                info!(slot, file = %file.escape_ascii(), bytes = bytes.len(), "download");
                 self.open.insert(file, Arc::downgrade(&bytes));
                 connection.offer(now, name, bytes);
             }
-            Ok(None) => connection.refuse_download(name, false),
-            Err::<_, qs_assets::Error>(error) => {
+            Ok(None) => connection.refuse_download(name, Refusal::Missing),
+            Err(error) => {
                 world.shared.log.warn(error);
-                connection.refuse_download(name, false);
+                connection.refuse_download(name, Refusal::Missing);
             }
         }
     }
 
     /// A new level may have another client program under the same name.
-    pub fn forget(&mut self) {
+    pub(super) fn forget(&mut self) {
         self.open.clear();
     }
 }

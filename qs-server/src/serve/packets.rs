@@ -5,16 +5,14 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use glam::Vec3;
-use qs_network::wire::{Connection, Endpoint, Frame, Looks, Rates, Signon};
+use qs_network::wire::{Connection, Endpoint, Frame, Rates};
 use qs_network::{EntityId, Terms};
-use qs_runner::{
-    Info, Level as _, LevelId, Message, Names, Packet, PlayerId, Runner, ServerData, SetAngle,
-    Snapshot,
-};
+use qs_runner::{Info, Level as _, LevelId, Message, Packet, PlayerId, Runner, SetAngle, Snapshot};
 use quakec_vm::library::parse_int;
-use quakec_vm::{Entity, Field, Machine, to_int};
+use quakec_vm::{Entity, Field, Machine};
 use tracing::info;
 
+use super::signon::signon;
 use super::stats::Sources;
 use crate::console::ENGINE;
 use crate::world::{World, Writer, svc};
@@ -79,12 +77,12 @@ fn entity(player: PlayerId) -> Entity {
 }
 
 impl Seats {
-    pub fn open(&mut self, player: PlayerId) {
+    pub(super) fn open(&mut self, player: PlayerId) {
         self.seats[player.index()] = Seat::default();
     }
 
     /// Obeys a spectator's `ptrack SLOT`, and gives whether the line was that.
-    pub fn track(&mut self, level: &mut Level, player: PlayerId, line: &[u8]) -> bool {
+    pub(super) fn track(&mut self, level: &mut Level, player: PlayerId, line: &[u8]) -> bool {
         let (mut words, world) = (line.fields_with(|it| it.is_whitespace()), &mut level.world);
         if words.next() != Some(b"ptrack") || !world.shared.clients.is_spectator(entity(player)) {
             return false;
@@ -98,7 +96,12 @@ impl Seats {
     }
 
     /// Passes on what the runner's last step sent.
-    pub fn pass_on(&mut self, now: Duration, runner: &mut Runner<Game>, endpoint: &mut Endpoint) {
+    pub(super) fn pass_on(
+        &mut self,
+        now: Duration,
+        runner: &mut Runner<Game>,
+        endpoint: &mut Endpoint,
+    ) {
         if self.bindings.as_ref().map(|it| it.level) != runner.level_id() {
             let level = runner.level_id().zip(runner.level());
             self.bindings = level.map(|(id, level)| Bindings::find(id, &level.vm));
@@ -254,50 +257,6 @@ impl Seat {
             bindings.stats.send_tallies(&level.vm, connection);
         }
     }
-}
-
-fn signon(level: &Level, data: &ServerData) -> Signon {
-    let Level { vm, world, .. } = level;
-    let names = |names: &Names| names.iter().map(|name| name.to_vec()).collect();
-    let mut signon = Signon::default();
-    signon.level = data.level.get();
-    signon.game = world.shared.files.game().to_vec();
-    signon.slots = world.entities.player_slots as u8;
-    signon.title = data.levelname.to_vec();
-    signon.movement = [
-        ENGINE.sv_gravity,
-        ENGINE.sv_stopspeed,
-        ENGINE.sv_maxspeed,
-        ENGINE.sv_spectatormaxspeed,
-        ENGINE.sv_accelerate,
-        ENGINE.sv_airaccelerate,
-        ENGINE.sv_wateraccelerate,
-        ENGINE.sv_friction,
-        ENGINE.sv_waterfriction,
-    ]
-    .map(|id| world.var(id).value());
-    signon.info =
-        data.serverinfo.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect();
-    signon.track = vm.field("sounds").map_or(0, |field| to_int(vm.get(Entity::WORLD, field)) as u8);
-    (signon.sounds, signon.models) = (names(&data.sound_names), names(&data.model_names));
-    signon.messages = data.signon.iter().map(readable).collect();
-    signon
-}
-
-/// A game that was saved offline has its static entities in a form that no client reads.
-fn readable(message: &[u8]) -> Arc<[u8]> {
-    let [svc::STATIC_ENTITY, low, high, frame, _, skin, place @ ..] = message else {
-        return message.into();
-    };
-    let Ok(place) = <&[u8; 18]>::try_from(place) else { return message.into() };
-    let mut looks = Looks::default();
-    (looks.model, looks.frame) = (u16::from_le_bytes([*low, *high]), (*frame).into());
-    looks.skin = (*skin).into();
-    for (axis, &[a, b, c, d, low, high]) in place.as_chunks().0.iter().enumerate() {
-        looks.origin[axis] = f32::from_le_bytes([a, b, c, d]);
-        looks.angles[axis] = u16::from_le_bytes([low, high]);
-    }
-    looks.static_message().into()
 }
 
 fn report_oversized(level: &mut Level, id: EntityId) {

@@ -1,20 +1,18 @@
 //! [`Server`]: joins the protocol to the runner.
 
+use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use qs_network::wire::{Action, Applicant, Argument, Endpoint, Event, Rcon, UserCommand};
-use qs_runner::{
-    Buttons, Command, Input, Level as _, LevelId, Message, PlayerId, Request, Runner, Status, Text,
-    Value,
-};
+use qs_network::wire::{Action, Applicant, Endpoint, Event, Rcon};
+use qs_runner::{Input, Level as _, LevelId, Message, PlayerId, Runner, Status, Text};
 use quakec_vm::Entity;
 use tracing::{info, warn};
 
 use super::downloads::Downloads;
 use super::packets::Seats;
-use super::{admission, logged, queries};
+use super::{admission, inputs, queries};
 use crate::console::ENGINE;
 use crate::recording::{Recorder, v1::Mode};
 use crate::world::Shared;
@@ -54,11 +52,19 @@ pub struct Server {
 impl Server {
     /// Boots `game` and starts its first level. `None` if its console text quits before that.
     /// Whoever knows `secret` can pass for another address, so it must be random.
+    ///
+    /// # Errors
+    ///
+    /// The game cannot boot, names no map, or fails as its first level starts.
     pub fn new(game: Game, secret: u128) -> Result<Option<Self>> {
         Self::start(game, secret, ENGINE_NAME)
     }
 
     /// As [`new`](Self::new), with a recording. That holds neither `secret` nor any password.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or the recording cannot be written.
     pub fn recorded(mut game: Game, secret: u128, mut recorder: Recorder) -> Result<Option<Self>> {
         recorder.start(&mut game, Mode::Serve)?;
         recorder.join(Self::new(game, secret), |server| &mut server.recorder)
@@ -154,7 +160,7 @@ impl Server {
 
     /// When to step. It may have passed, and the next datagram may bring it forward.
     pub fn next_step(&self) -> Duration {
-        let soonest = self.stepped_at + SHORTEST_STEP;
+        let soonest = self.stepped_at.saturating_add(SHORTEST_STEP);
         let has_news = self.has_news || !self.inputs.is_empty();
         let Some(level) = self.runner.level().filter(|_| !has_news) else { return soonest };
         let physics = self.runner.next_step().unwrap_or(soonest).max(soonest);
@@ -163,7 +169,8 @@ impl Server {
         }
         // A little under the longest frame, so that a late wake-up still takes only one.
         let longest = Some(level.tics().max).filter(|&max| max > 0.0).unwrap_or(IDLE_STEP);
-        physics.max(self.stepped_at + Duration::from_secs_f32(longest.min(IDLE_STEP) * 0.9))
+        let idle = Duration::from_secs_f32(longest.min(IDLE_STEP) * 0.9);
+        physics.max(self.stepped_at.saturating_add(idle))
     }
 
     /// The next datagram to send, and where to.
@@ -182,7 +189,11 @@ impl Server {
             .for_each(|player| self.endpoint.close(player, super::packets::SHUTDOWN));
     }
 
-    /// Stops the game if it still runs. An error is the one that ended it.
+    /// Stops the game if it still runs.
+    ///
+    /// # Errors
+    ///
+    /// The one that ended the game, or a failure of its recording.
     pub fn finish(self) -> Result<()> {
         let outcome = self.runner.finish().1.map_or(Ok(()), Err);
         self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
@@ -223,7 +234,7 @@ impl Server {
         self.seats.pass_on(now, &mut self.runner, &mut self.endpoint);
         if let Some(level) = self.runner.level().filter(|_| self.runner.level_id() != before) {
             self.downloads.forget();
-            info!(map = logged(&level.world.name), "level started");
+            info!(map = %level.world.name.escape_ascii(), "level started");
         }
     }
 
@@ -236,11 +247,8 @@ impl Server {
                 Event::Join(applicant) => self.admit(now, &applicant),
                 Event::Query(query) => {
                     if let Some(level) = self.runner.level() {
-                        self.endpoint.answer(
-                            now,
-                            &query,
-                            &queries::status(now, level, &self.endpoint),
-                        );
+                        let status = queries::status(now, level, &self.endpoint);
+                        self.endpoint.answer(now, &query, &status);
                     }
                 }
                 Event::Rcon(order) => self.consider(now, order),
@@ -261,7 +269,7 @@ impl Server {
         match admission::admit(level, &self.endpoint, applicant) {
             Ok(player) => {
                 let name = level.world.client_name(Entity::new(player.get()));
-                info!(%address, slot = player.get(), name = logged(&name), "player connected");
+                info!(%address, slot = player.get(), name = %name.escape_ascii(), "player connected");
                 self.endpoint.accept(now, applicant, player);
                 self.seats.open(player);
                 self.inputs.push(Input::Subscribe(player));
@@ -281,28 +289,27 @@ impl Server {
             // The rest of the line may set a password.
             let command =
                 order.command.fields_with(|it| it.is_whitespace()).next().unwrap_or_default();
-            info!(address = %order.from, command = logged(command), "rcon");
+            info!(address = %order.address, command = %command.escape_ascii(), "rcon");
             self.orders.push(order);
         } else if !password.is_empty() {
-            warn!(address = %order.from, "rcon refused");
+            warn!(address = %order.address, "rcon refused");
         }
     }
 
     fn act(&mut self, now: Duration, player: PlayerId, action: Action) {
         let Some(level) = self.runner.level_mut() else { return };
         let input = match action {
-            Action::Begin { level, runs_program } => {
+            Action::Begin { level, runs_program, .. } => {
                 Input::Begin { player, level: LevelId::new(level), csqc: runs_program }
             }
             Action::Acknowledge(sequence) => Input::Acknowledge(player, sequence),
-            Action::Command(command) => Input::Command(player, convert(command)),
+            Action::Command(command) => Input::Command(player, inputs::command(command)),
             Action::Request(name, arguments) => {
-                let Some(values) = arguments.into_iter().map(value).collect::<Option<Vec<_>>>()
-                else {
+                let Some(request) = inputs::request(name, arguments) else {
                     let refusal = "a client's request has a value of a type that is not supported";
                     return level.world.shared.log.warn(refusal);
                 };
-                Input::Request(player, Request::new(Text::new(name), values))
+                Input::Request(player, request)
             }
             Action::Line(line) if self.seats.track(level, player, &line) => return,
             Action::Line(line) => Input::ClientCommand(player, Text::new(line)),
@@ -321,21 +328,11 @@ impl Server {
     }
 }
 
-fn convert(sent: UserCommand) -> Command {
-    let mut command = Command::new(sent.sequence, sent.msec.into());
-    (command.angles, command.movement) = (sent.angles, sent.movement);
-    command.buttons = Buttons::from_bits_retain(sent.buttons.into());
-    command.impulse = sent.impulse.into();
-    command
-}
-
-fn value(argument: Argument) -> Option<Value> {
-    Some(match argument {
-        Argument::String(text) => Value::String(Text::new(text)),
-        Argument::Float(float) => Value::Float(float),
-        Argument::Vector(vector) => Value::Vector(vector),
-        Argument::Entity(number) => Value::Entity(number),
-        Argument::Integer(integer) => Value::Integer(integer),
-        _ => return None,
-    })
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("runner", &self.runner)
+            .field("endpoint", &self.endpoint)
+            .finish_non_exhaustive()
+    }
 }

@@ -63,7 +63,7 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn find(machine: &Machine) -> Self {
+    pub(super) fn find(machine: &Machine) -> Self {
         Self {
             fields: FIELDS.map(|(_, name)| machine.field(name)),
             tallies: TALLIES.map(|(_, name)| machine.global(name)),
@@ -74,7 +74,7 @@ impl Sources {
         }
     }
 
-    pub fn send_tallies(&self, machine: &Machine, connection: &mut Connection) {
+    pub(super) fn send_tallies(&self, machine: &Machine, connection: &mut Connection) {
         for (&(index, _), global) in TALLIES.iter().zip(self.tallies) {
             let count = global.map_or(0, |global| to_int(machine.load(global)));
             connection
@@ -83,7 +83,7 @@ impl Sources {
     }
 
     /// Gives a connection the stats of `subject`: its own player, or the one whom it watches.
-    pub fn read(&self, level: &Level, subject: PlayerId, connection: &mut Connection) {
+    pub(super) fn read(&self, level: &Level, subject: PlayerId, connection: &mut Connection) {
         let (Level { vm, world, .. }, entity) = (level, Entity::new(subject.get()));
         let get = |field: Option<Field<f32>>| field.map_or(0.0, |field| vm.get(entity, field));
         let own = world.shared.clients.get(Entity::new(connection.player().get()));

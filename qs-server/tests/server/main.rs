@@ -6,6 +6,7 @@ mod console;
 mod demo;
 mod explain;
 mod files;
+mod front_page;
 mod handover;
 mod inspecting;
 mod lifecycle;

@@ -25,22 +25,22 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub fn push(&mut self, message: &[u8]) {
+    pub(super) fn push(&mut self, message: &[u8]) {
         self.bytes.extend(message);
         self.lengths.push_back(message.len());
     }
 
-    pub fn append(&mut self, other: &mut Self) {
+    pub(super) fn append(&mut self, other: &mut Self) {
         self.bytes.append(&mut other.bytes);
         self.lengths.append(&mut other.lengths);
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.bytes.len()
     }
 
     /// Moves the first message to the end of `out`, and says whether there was one.
-    pub fn pop_into(&mut self, out: &mut Vec<u8>) -> bool {
+    pub(super) fn pop_into(&mut self, out: &mut Vec<u8>) -> bool {
         self.lengths.pop_front().map(|length| out.extend(self.bytes.drain(..length))).is_some()
     }
 
@@ -91,17 +91,17 @@ fn header(datagram: &[u8], fragments: bool) -> IResult<&[u8], (u32, u32, u16, Op
 }
 
 impl Channel {
-    pub fn new(extensions: Extensions) -> Self {
+    pub(super) fn new(extensions: Extensions) -> Self {
         Self { fragment: extensions.fragment, ..Self::default() }
     }
 
     /// The longest payload that goes in one datagram.
-    pub fn capacity(&self) -> usize {
+    pub(super) fn capacity(&self) -> usize {
         (self.fragment.unwrap_or(Extensions::MAX_DATAGRAM) - 10) & !7
     }
 
     /// Gives a packet that is new and whole. `joined` keeps its fragments from call to call.
-    pub fn receive<'a>(
+    pub(super) fn receive<'a>(
         &mut self,
         datagram: &'a [u8],
         joined: &'a mut Vec<u8>,
@@ -140,12 +140,12 @@ impl Channel {
     }
 
     /// Whether every reliable message has arrived.
-    pub fn is_settled(&self) -> bool {
+    pub(super) fn is_settled(&self) -> bool {
         self.block.is_empty() && self.queue.bytes() == 0
     }
 
     /// The length of the reliable block that the next packet would carry.
-    pub fn next_block(&self, room: usize) -> usize {
+    pub(super) fn next_block(&self, room: usize) -> usize {
         match self.block.len() {
             0 => self.queue.next_block(room),
             length => length * usize::from(self.block_is_lost),
@@ -154,7 +154,7 @@ impl Channel {
 
     /// Answers the client's latest packet, under its sequence, with a reliable block of the length
     /// that `next_block` gave or of 0, and then `unreliable`. Gives the bytes sent.
-    pub fn transmit(
+    pub(super) fn transmit(
         &mut self,
         to: SocketAddr,
         block: usize,

@@ -16,8 +16,19 @@ const MAX_NAME: usize = 255;
 /// How fast a client can make the server read files, in bytes a second.
 const READ_RATE: u32 = 8 << 20;
 
+/// What stands for the size of a file that is not sent.
 const MISSING: i32 = -1;
-const REFUSED: i32 = -2;
+const FORBIDDEN: i32 = -2;
+
+/// Why a client does not get a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// There is no such file, or it cannot be read.
+    Missing,
+    /// The client may not have it.
+    Forbidden,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Download {
@@ -33,46 +44,50 @@ pub(super) struct Download {
 }
 
 impl Download {
-    pub fn new(is_chunked: bool) -> Self {
+    pub(super) fn new(is_chunked: bool) -> Self {
         Self { is_chunked, ..Self::default() }
     }
 
-    pub fn is_active(&self) -> bool {
+    pub(super) fn is_active(&self) -> bool {
         self.file.is_some()
     }
 
-    pub fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         (self.asked, self.file) = (None, None);
         self.wanted.clear();
     }
 
-    pub fn ask(&mut self, name: &[u8]) {
+    pub(super) fn ask(&mut self, name: &[u8]) {
         self.stop();
         self.asked = Some(name[..name.len().min(MAX_NAME)].into());
     }
 
     /// The name to ask the server for, once the last file has been paid for.
-    pub fn take_request(&mut self, now: Duration) -> Option<Vec<u8>> {
+    pub(super) fn take_request(&mut self, now: Duration) -> Option<Vec<u8>> {
         self.asked.take_if(|_| self.reading.debt(now).is_zero())
     }
 
-    pub fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>, queue: &mut Queue) {
-        let Ok(size) = i32::try_from(file.len()) else { return self.refuse(name, true, queue) };
+    pub(super) fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>, queue: &mut Queue) {
+        let Ok(size) = i32::try_from(file.len()) else {
+            return self.refuse(name, Refusal::Forbidden, queue);
+        };
         self.reading.spend(now, file.len(), READ_RATE);
         (self.file, self.sent) = (Some(file), 0);
+        // These were chunks of another file.
+        self.wanted.clear();
         if self.is_chunked { announce(name, size, queue) } else { self.send_plainly(queue) }
     }
 
-    pub fn refuse(&mut self, name: &[u8], is_forbidden: bool, queue: &mut Queue) {
+    pub(super) fn refuse(&mut self, name: &[u8], why: Refusal, queue: &mut Queue) {
         if self.is_chunked {
-            announce(name, if is_forbidden { REFUSED } else { MISSING }, queue);
+            announce(name, if why == Refusal::Forbidden { FORBIDDEN } else { MISSING }, queue);
         } else {
             queue.push(vec![svc::DOWNLOAD].short(MISSING as u16).byte(0));
         }
     }
 
     /// `nextdl CHUNK PERCENT FILE`.
-    pub fn next(&mut self, chunk: Option<i64>, number: Option<i64>, queue: &mut Queue) {
+    pub(super) fn next(&mut self, chunk: Option<i64>, number: Option<i64>, queue: &mut Queue) {
         let Some(file) = &self.file else { return };
         if !self.is_chunked {
             return self.send_plainly(queue);
@@ -86,11 +101,11 @@ impl Download {
     }
 
     /// The client's number for the file of the next chunk.
-    pub fn next_number(&self) -> Option<u32> {
+    pub(super) fn next_number(&self) -> Option<u32> {
         self.wanted.front().map(|&(_, number)| number)
     }
 
-    pub fn write_chunk(&mut self, out: &mut Vec<u8>) {
+    pub(super) fn write_chunk(&mut self, out: &mut Vec<u8>) {
         if let (Some(file), Some((chunk, _))) = (&self.file, self.wanted.pop_front()) {
             let rest = &file[chunk as usize * CHUNK..];
             let part = &rest[..rest.len().min(CHUNK)];
@@ -99,7 +114,7 @@ impl Download {
     }
 
     /// Forgets the requests that there was no room for.
-    pub fn forget_wanted(&mut self) {
+    pub(super) fn forget_wanted(&mut self) {
         self.wanted.clear();
     }
 

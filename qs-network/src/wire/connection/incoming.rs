@@ -7,19 +7,18 @@ use super::read::{self, Message};
 use super::signon::stuffed;
 use super::{Connection, Stage};
 use crate::wire::allowance::Limit;
+use crate::wire::event::{Action, Parting};
+use crate::wire::limits::{LINES, TOLD};
 use crate::wire::outside::words;
-use crate::wire::{Action, Parting};
 
 /// Datagrams past this are ignored.
 const DATAGRAMS: Limit = Limit { burst: 500, per_second: 1000 };
-/// Lines and requests cannot be ignored, so a client that passes this is dropped.
-const LINES: Limit = Limit { burst: 2000, per_second: 1000 };
 /// What a line counts as when its answer is long.
 const COSTLY: usize = 100;
-/// Every other client may be told of a line, so its bytes must stay well below their rates.
-const TOLD: Limit = Limit { burst: 65_536, per_second: 4096 };
 /// About what a message adds to the line that it tells of.
 const TOLD_OVERHEAD: usize = 32;
+/// A longer round trip counts as this.
+const MAX_TRIP: Duration = Duration::from_secs(86_400);
 
 impl Connection {
     /// Gives whether the datagram was within the client's allowance.
@@ -38,10 +37,9 @@ impl Connection {
             (self.address, self.heard_at, self.is_due) = (from, Some(now), true);
             self.acknowledge(now, packet.acknowledged, act);
             self.parting = self.read(now, packet.gap, packet.payload, act).err().or(self.parting);
-            self.download
-                .take_request(now)
-                .into_iter()
-                .for_each(|name| act(Action::Download(name)));
+            if let Some(name) = self.download.take_request(now) {
+                act(Action::Download(name));
+            }
         }
         self.fragments = fragments;
         true
@@ -50,7 +48,7 @@ impl Connection {
     fn acknowledge(&mut self, now: Duration, sequence: u32, act: &mut impl FnMut(Action)) {
         while let Some((sent, at)) = self.departures.pop_front_if(|(sent, _)| *sent <= sequence) {
             if sent == sequence {
-                let trip = now.saturating_sub(at);
+                let trip = now.saturating_sub(at).min(MAX_TRIP);
                 self.ping = Some(self.ping.map_or(trip, |ping| (ping * 15 + trip) / 16));
             }
         }
@@ -92,15 +90,15 @@ impl Connection {
                     act(Action::Request(name.into(), arguments));
                 }
             }
+            // A few short lines can each ask for the whole signon.
+            if self.channel.queue.bytes() > Self::MAX_BACKLOG {
+                return Err(Parting::Overflowed);
+            }
         }
         if !holds_entities {
             self.entities.restart();
         }
-        if self.channel.queue.bytes() > Self::MAX_BACKLOG {
-            Err(Parting::Overflowed)
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     fn charge(&mut self, now: Duration, lines: usize) -> Result<(), Parting> {

@@ -9,6 +9,7 @@ mod read;
 mod signon;
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,16 +17,18 @@ use std::time::Duration;
 pub(super) use channel::qport;
 use channel::{Channel, Queue};
 use download::Download;
+pub use download::Refusal;
 use glam::Vec3;
 use moves::Moves;
 pub use outgoing::{Frame, Rates};
-pub use signon::Signon;
+pub use signon::{Movement, Signon};
 
 use super::allowance::Allowance;
-use super::outside::Extensions;
-use super::state::{Entities, Stats};
+use super::event::Parting;
+use super::limits;
+use super::outside::{Applicant, Extensions};
+use super::state::{Entities, Stat, Stats};
 use super::write::{Put, svc};
-use super::{Applicant, Parting, Stat};
 use crate::ViewerId;
 
 /// How far a client has come into the current level.
@@ -45,7 +48,6 @@ enum Stage {
 }
 
 /// A client with a slot. Its [`Endpoint`](super::Endpoint) feeds it, and sends its packets.
-#[derive(Debug)]
 pub struct Connection {
     player: ViewerId,
     pub(super) address: SocketAddr,
@@ -89,9 +91,9 @@ pub struct Connection {
 
 impl Connection {
     /// The longest reliable message. A longer one ends the connection.
-    pub const MAX_MESSAGE: usize = 60_000;
+    pub const MAX_MESSAGE: usize = limits::MAX_MESSAGE;
     /// The bytes of reliable messages that may wait. More end the connection.
-    pub const MAX_BACKLOG: usize = 4 << 20;
+    pub const MAX_BACKLOG: usize = limits::MAX_BACKLOG;
 
     pub(super) fn new(now: Duration, player: ViewerId, applicant: &Applicant) -> Self {
         Self {
@@ -169,6 +171,9 @@ impl Connection {
         if self.stage != Stage::Connected {
             self.describe_level();
         }
+        if self.channel.queue.bytes() > Self::MAX_BACKLOG {
+            self.parting.get_or_insert(Parting::Overflowed);
+        }
     }
 
     /// Tells it that the level is over, and which map comes next.
@@ -240,9 +245,9 @@ impl Connection {
         self.download.offer(now, name, file, &mut self.channel.queue);
     }
 
-    /// Tells it that the file that it asked for is missing, or else forbidden.
-    pub fn refuse_download(&mut self, name: &[u8], is_forbidden: bool) {
-        self.download.refuse(name, is_forbidden, &mut self.channel.queue);
+    /// Tells it why it does not get the file that it asked for.
+    pub fn refuse_download(&mut self, name: &[u8], why: Refusal) {
+        self.download.refuse(name, why, &mut self.channel.queue);
     }
 
     fn send_angles(&mut self, kind: u8, angles: Vec3) {
@@ -258,5 +263,15 @@ impl Connection {
         signon.describe(self.player, self.extensions, &mut self.channel.queue);
         (self.stage, self.runs_program) = (Stage::Loading, false);
         (self.entities, self.stats) = Default::default();
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connection")
+            .field("player", &self.player)
+            .field("address", &self.address)
+            .field("stage", &self.stage)
+            .finish_non_exhaustive()
     }
 }

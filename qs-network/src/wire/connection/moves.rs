@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::wire::UserCommand;
+use crate::wire::event::UserCommand;
 
 /// A longer gap is not filled.
 const MAX_GAP: u32 = 19;
@@ -17,12 +17,12 @@ pub(super) struct Moves {
 }
 
 impl Moves {
-    pub fn new(now: Duration) -> Self {
+    pub(super) fn new(now: Duration) -> Self {
         Self { last: UserCommand::default(), used_until: now }
     }
 
     /// Runs the newest of a packet's commands, after what stands in for the `gap` packets before it.
-    pub fn take(
+    pub(super) fn take(
         &mut self,
         now: Duration,
         (sequence, gap): (u32, u32),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::download::CHUNK;
 use super::{Connection, Stage};
-use crate::wire::Looks;
+use crate::wire::state::Looks;
 use crate::wire::write::{Datagrams, OUTSIDE, Put, svc};
 use crate::{EntityId, Terms, Update};
 
@@ -22,7 +22,10 @@ const RESERVE: usize = 128;
 const MAX_SHARED_BLOCK: usize = 8192;
 /// The bytes of unreliable events that one packet carries, if need be in fragments.
 const MAX_EVENTS: usize = 4096;
+/// How many unacknowledged packets can still give a ping.
 const MAX_DEPARTURES: usize = 256;
+/// The bytes that a client is told of why its connection ends.
+const MAX_REASON: usize = 400;
 
 /// How many bytes a second a client may be sent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +55,6 @@ impl Default for Rates {
 
 /// The world, as one packet shows it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Frame<'a, U, E> {
     time: f32,
     shown: &'a [(EntityId, Looks)],
@@ -154,7 +156,7 @@ impl Connection {
             message.clear();
         }
         if !reason.is_empty() {
-            let reason = &reason[..reason.floor_char_boundary(400)];
+            let reason = &reason[..reason.floor_char_boundary(MAX_REASON)];
             prints.push(vec![svc::PRINT, PRINT_HIGH].string(reason.as_bytes()).clone());
         }
         let mut payload = vec![svc::DISCONNECT];

@@ -7,7 +7,7 @@ use nom::number::complete::{le_f32, le_i16, le_i32, le_u16, u8 as byte};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-use crate::wire::{Argument, UserCommand};
+use crate::wire::event::{Argument, UserCommand};
 
 const MAX_ARGUMENTS: usize = 8;
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::channel::Queue;
 use crate::ViewerId;
-use crate::wire::Pairs;
-use crate::wire::outside::{Extensions, PROTOCOL};
+use crate::wire::outside::{Extensions, PROTOCOL, Pairs};
 use crate::wire::write::{Put, is_plain, svc};
 
 /// The length at which a list goes on in another message.
 const PART: usize = 800;
+/// The longest info key and value that a client reads.
+const MAX_KEY: usize = 255;
+const MAX_VALUE: usize = 2047;
 
 /// A level, for a client to load. Start from the default.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -23,9 +25,8 @@ pub struct Signon {
     pub slots: u8,
     /// The level's title.
     pub title: Vec<u8>,
-    /// Gravity, stop speed, top speed, a spectator's top speed, acceleration on the ground, in air
-    /// and in water, friction, and friction in water.
-    pub movement: [f32; 9],
+    /// What the client predicts its player by.
+    pub movement: Movement,
     /// The server's info keys.
     pub info: Pairs,
     /// The music's track.
@@ -38,6 +39,46 @@ pub struct Signon {
     pub messages: Vec<Arc<[u8]>>,
 }
 
+/// The variables that players move by. Start from the default, in which all are 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Movement {
+    /// `sv_gravity`.
+    pub gravity: f32,
+    /// `sv_stopspeed`.
+    pub stop_speed: f32,
+    /// `sv_maxspeed`.
+    pub max_speed: f32,
+    /// `sv_spectatormaxspeed`.
+    pub spectator_max_speed: f32,
+    /// `sv_accelerate`.
+    pub accelerate: f32,
+    /// `sv_airaccelerate`.
+    pub air_accelerate: f32,
+    /// `sv_wateraccelerate`.
+    pub water_accelerate: f32,
+    /// `sv_friction`.
+    pub friction: f32,
+    /// `sv_waterfriction`.
+    pub water_friction: f32,
+}
+
+impl Movement {
+    fn in_order(self) -> [f32; 9] {
+        [
+            self.gravity,
+            self.stop_speed,
+            self.max_speed,
+            self.spectator_max_speed,
+            self.accelerate,
+            self.air_accelerate,
+            self.water_accelerate,
+            self.friction,
+            self.water_friction,
+        ]
+    }
+}
+
 impl Signon {
     /// The answer to `new`.
     pub(super) fn describe(&self, player: ViewerId, extensions: Extensions, queue: &mut Queue) {
@@ -48,7 +89,7 @@ impl Signon {
             out.bytes(&[self.slots, 1]);
         }
         out.byte(slot).string(&self.title[..self.title.len().min(PART)]);
-        self.movement.into_iter().fold(&mut out, Put::float).float(1.0);
+        self.movement.in_order().into_iter().fold(&mut out, Put::float).float(1.0);
         queue.push(&out);
 
         // The client's console reads this one, so only harmless text goes in it.
@@ -76,7 +117,8 @@ pub(super) fn stuffed(line: &[u8]) -> Vec<u8> {
 /// One of the server's info keys, unless it is longer than a client reads.
 pub(super) fn info_message(key: &[u8], value: &[u8]) -> Option<Vec<u8>> {
     let mut out = vec![svc::SERVER_INFO];
-    (key.len() < 256 && value.len() < 2048).then(|| out.string(key).string(value).clone())
+    (key.len() <= MAX_KEY && value.len() <= MAX_VALUE)
+        .then(|| out.string(key).string(value).clone())
 }
 
 fn list([few, many]: [u8; 2], names: &[Vec<u8>], queue: &mut Queue) {

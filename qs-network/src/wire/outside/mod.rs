@@ -1,10 +1,14 @@
 //! Datagrams that belong to no connection: the handshake, queries and the remote console.
 
+mod extensions;
 mod rcon;
 mod request;
 mod status;
+mod words;
 
+pub(super) use extensions::{Extensions, PROTOCOL};
 pub use rcon::Rcon;
+pub(super) use request::Request;
 pub use request::{Applicant, Query};
-pub(super) use request::{Extensions, PROTOCOL, Request, words};
-pub use status::{PlayerStatus, Status};
+pub use status::{Pairs, PlayerStatus, Status};
+pub(super) use words::words;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 
-use super::words;
+use super::words::words;
 
 /// How far a signature's date may be from ours. It bounds the time in which one can be replayed.
 const MAX_SKEW: Duration = Duration::from_secs(1800);
@@ -16,7 +16,7 @@ const MAX_SKEW: Duration = Duration::from_secs(1800);
 #[non_exhaustive]
 pub struct Rcon {
     /// Where it claims to come from.
-    pub from: SocketAddr,
+    pub address: SocketAddr,
     /// The command.
     pub command: Vec<u8>,
     pub(super) proof: Vec<u8>,
@@ -46,6 +46,6 @@ impl Rcon {
 impl std::fmt::Debug for Rcon {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let command = self.command.escape_ascii();
-        write!(f, "Rcon({}: {command})", self.from)
+        write!(f, "Rcon({}: {command})", self.address)
     }
 }

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use super::request::{Form, Query};
-use crate::wire::Pairs;
 use crate::wire::write::Put;
 
+/// Info keys with their values.
+pub type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
+
 /// What is being played. Start from the default.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
     /// The server's keys, the most important first: those past 1,024 bytes are left out.
@@ -19,7 +21,7 @@ pub struct Status {
 }
 
 /// One player in a [`Status`]. Start from the default.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PlayerStatus {
     /// The number that the console knows it by.
@@ -86,7 +88,7 @@ fn quakeworld(status: &Status, parts: u32) -> Vec<u8> {
     let is_wanted =
         |it: &&PlayerStatus| parts & if it.is_spectator { SPECTATORS } else { PLAYERS } != 0;
     for player in status.players.iter().filter(is_wanted) {
-        let ping = player.ping.as_millis() as i64;
+        let ping = player.ping.as_millis() as i128;
         let (frags, ping, mark) = match player.is_spectator {
             false => (player.frags.to_string(), ping, ""),
             true if parts & SPECTATORS_AS_PLAYERS != 0 => ("S".into(), ping, ""),

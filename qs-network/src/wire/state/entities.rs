@@ -1,9 +1,14 @@
 //! The ordinary entities that one client holds, and what it has yet to be told of them.
 
-use super::looks::{Fields, Looks};
+use super::fields::Fields;
+use super::looks::Looks;
 use crate::history::History;
 use crate::wire::write::{Put, svc};
 use crate::{EntityId, ViewerId};
+
+/// The room for the message's own bytes, and that which is kept for the viewer's entity.
+const FRAMING: usize = 9;
+const OWN_ENTITY: usize = 48;
 
 #[derive(Debug, Clone, Copy)]
 struct Entry {
@@ -33,28 +38,33 @@ pub(in crate::wire) struct Entities {
     /// How many bytes the last packet took, or `usize::MAX` if it wanted more.
     pub appetite: usize,
     history: History<Carried>,
+    /// The entities whose removal was lost, until they have entries again.
+    unremoved: Vec<EntityId>,
     spare_entries: Vec<Entry>,
     spare_bytes: Vec<u8>,
 }
 
 impl Entities {
     /// Starts afresh with the next packet.
-    pub fn restart(&mut self) {
+    pub(crate) fn restart(&mut self) {
         self.entries.clear();
+        self.unremoved.clear();
         (self.is_started, self.put_off) = (false, None);
     }
 
-    pub fn acknowledge(&mut self, sequence: u32) {
+    pub(crate) fn acknowledge(&mut self, sequence: u32) {
         let mut history = std::mem::take(&mut self.history);
         history.acknowledge(sequence, |lost| self.make_up_for(lost));
         self.history = history;
+        self.remove_again();
     }
 
     /// Starts a packet, in which the client is to see these entities, given in rising order.
-    pub fn show(&mut self, sequence: u32, shown: &[(EntityId, Looks)]) {
+    pub(crate) fn show(&mut self, sequence: u32, shown: &[(EntityId, Looks)]) {
         let mut history = std::mem::take(&mut self.history);
         history.begin(sequence, |lost| self.make_up_for(lost));
         self.history = history;
+        self.remove_again();
 
         std::mem::swap(&mut self.entries, &mut self.spare_entries);
         let mut old = self.spare_entries.drain(..).peekable();
@@ -74,7 +84,7 @@ impl Entities {
 
     /// Writes what fits in `room`, starting with what the last packet put off. The viewer's own
     /// entity always goes, since it predicts from that.
-    pub fn write(
+    pub(crate) fn write(
         &mut self,
         time: f32,
         viewer: ViewerId,
@@ -95,7 +105,7 @@ impl Entities {
         let (low, high) = self.entries.split_at_mut(split);
         // Entries must rise, so the high ones, whose turn comes first, are written aside.
         self.spare_bytes.clear();
-        let mut left = room.saturating_sub(Self::FRAMING + Self::OWN_ENTITY);
+        let mut left = room.saturating_sub(FRAMING + OWN_ENTITY);
         for (entries, out) in [(high, &mut self.spare_bytes), (low, &mut *out)] {
             for entry in entries.iter_mut().filter(|it| !it.pending.is_empty()) {
                 let (entity, mark) = (entry.entity, out.len());
@@ -125,10 +135,6 @@ impl Entities {
         self.appetite = if self.put_off.is_some() { usize::MAX } else { out.len() - start };
     }
 
-    /// The room for the message's own bytes, and that which is kept for the viewer's entity.
-    const FRAMING: usize = 9;
-    const OWN_ENTITY: usize = 48;
-
     fn make_up_for(&mut self, lost: Carried) {
         let find = |entity| self.entries.binary_search_by_key(&entity, |entry| entry.entity);
         match lost {
@@ -137,10 +143,19 @@ impl Entities {
                 find(entity).into_iter().for_each(|at| self.entries[at].pending |= fields);
             }
             Carried::Removal(entity) => {
-                if let Err(at) = find(entity) {
-                    self.entries.insert(at, Entry::gone(entity));
+                if find(entity).is_err() {
+                    self.unremoved.push(entity);
                 }
             }
+        }
+    }
+
+    /// All at once, since inserting each in its place would be quadratic.
+    fn remove_again(&mut self) {
+        if !self.unremoved.is_empty() {
+            self.entries.extend(self.unremoved.drain(..).map(Entry::gone));
+            self.entries.sort_unstable_by_key(|entry| entry.entity);
+            self.entries.dedup_by_key(|entry| entry.entity);
         }
     }
 }

@@ -1,9 +1,7 @@
-//! An ordinary entity as a client draws it, and the fields in which that is sent.
+//! An ordinary entity as a client draws it.
 
 use bitflags::bitflags;
 use glam::Vec3;
-
-use crate::wire::write::{Put, svc};
 
 /// What a client knows of an ordinary entity, in the protocol's own units. Start from the default.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,12 +23,12 @@ pub struct Looks {
     pub base_frame: u16,
     /// Its skin, or if negative its contents.
     pub skin: i16,
-    /// The player whose colours it wears, or with flag 32 two colours.
+    /// The player whose colours it wears, unless it has [`RenderFlags::TWO_COLOURS`].
     pub colormap: u8,
     /// Its `effects`.
     pub effects: u32,
-    /// 1 stepping, 2 glowing trail, 4 view model, 8 exterior model, 32 two colours.
-    pub flags: u8,
+    /// How it is drawn.
+    pub flags: RenderFlags,
     /// What a predicted player collides with.
     pub solid: Solid,
     /// Opacity × 254, or 255 for the model's own.
@@ -41,16 +39,28 @@ pub struct Looks {
     pub fatness: i8,
     /// Tint × 32.
     pub colormod: [u8; 3],
-    /// The radius / 4 and palette index of its glow, then the tint × 32 of its bright parts.
-    pub glow: [u8; 5],
-    /// The entity and tag that it is attached to.
-    pub tag: (u16, u8),
-    /// The colour × 1024 and radius of its light.
-    pub light: [u16; 4],
-    /// That light's style and `pflags`.
-    pub light_style: [u8; 2],
-    /// The particle effects of its trail and of its emission.
-    pub particles: [u16; 2],
+    /// The radius / 4 of its glow.
+    pub glow_size: u8,
+    /// That glow's index in the palette.
+    pub glow_colour: u8,
+    /// The tint × 32 of its bright parts.
+    pub glowmod: [u8; 3],
+    /// The entity that it is attached to, or 0.
+    pub tag_entity: u16,
+    /// The tag of that entity.
+    pub tag_index: u8,
+    /// The colour × 1024 of its light.
+    pub light_colour: [u16; 3],
+    /// That light's radius.
+    pub light_radius: u16,
+    /// That light's style.
+    pub light_style: u8,
+    /// That light's `pflags`.
+    pub light_flags: u8,
+    /// The particle effect of its trail.
+    pub trail_effect: u16,
+    /// The particle effect that it gives off.
+    pub emit_effect: u16,
     /// What a client predicts a player from.
     pub motion: Motion,
 }
@@ -68,19 +78,42 @@ impl Default for Looks {
             skin: 0,
             colormap: 0,
             effects: 0,
-            flags: 0,
+            flags: RenderFlags::empty(),
             solid: Solid::NOT,
             alpha: 255,
             scale: 16,
             fatness: 0,
             colormod: [32; 3],
-            glow: [0, 0, 32, 32, 32],
-            tag: (0, 0),
-            light: [0; 4],
-            light_style: [0; 2],
-            particles: [0; 2],
+            glow_size: 0,
+            glow_colour: 0,
+            glowmod: [32; 3],
+            tag_entity: 0,
+            tag_index: 0,
+            light_colour: [0; 3],
+            light_radius: 0,
+            light_style: 0,
+            light_flags: 0,
+            trail_effect: 0,
+            emit_effect: 0,
             motion: Motion::default(),
         }
+    }
+}
+
+bitflags! {
+    /// How an ordinary entity is drawn.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct RenderFlags: u8 {
+        /// It moves in steps, which the client smooths.
+        const STEP = 1;
+        /// It leaves a glowing trail.
+        const GLOW_TRAIL = 2;
+        /// It is placed relative to the view.
+        const VIEW_MODEL = 4;
+        /// It is not drawn in the first person.
+        const EXTERIOR_MODEL = 8;
+        /// Its `colormap` is a shirt colour and a trouser colour.
+        const TWO_COLOURS = 32;
     }
 }
 
@@ -88,8 +121,12 @@ impl Default for Looks {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Motion {
-    /// Its `movetype`, plus 128 on the ground and 64 with jump held. 0 turns prediction off.
+    /// Its `movetype`, up to 63. 0 turns prediction off.
     pub movetype: u8,
+    /// Whether it stands on the ground.
+    pub on_ground: bool,
+    /// Whether it has held jump since it last jumped.
+    pub jump_held: bool,
     /// Its wanted speeds.
     pub movement: [i16; 3],
     /// Velocity × 8.
@@ -100,7 +137,7 @@ pub struct Motion {
 
 /// An entity's shape, as far as a client can know it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Solid(u32);
+pub struct Solid(pub(super) u32);
 
 impl Solid {
     /// Nothing collides with it.
@@ -115,193 +152,5 @@ impl Solid {
             0x8000_0000 => Self::NOT,
             packed => Self(packed),
         }
-    }
-
-    fn write(self, exact: bool, out: &mut Vec<u8>) {
-        let eighths = |units: u32, most| (units / 8).min(most) as u16;
-        match self {
-            Self::NOT if exact => out.byte(0),
-            Self::MODEL if exact => out.byte(1),
-            Self(packed) if exact => out.byte(32).long(packed),
-            Self::NOT | Self::MODEL => out.short(self.0 as u16),
-            Self(packed) => out.short(
-                eighths(packed & 255, 31)
-                    | eighths(packed >> 8 & 255, 31) << 5
-                    | eighths((packed >> 16).saturating_sub(32768 - 32), 63) << 10,
-            ),
-        };
-    }
-}
-
-bitflags! {
-    /// The fields of an update.
-    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-    pub(super) struct Fields: u32 {
-        const FRAME = 1;
-        const ORIGIN_XY = 1 << 1;
-        const ORIGIN_Z = 1 << 2;
-        const PITCH_ROLL = 1 << 3;
-        const YAW = 1 << 4;
-        const EFFECTS = 1 << 5;
-        const MOTION = 1 << 6;
-        /// The client starts from the default.
-        const RESET = 1 << 8;
-        /// Frame, models and skin take two bytes.
-        const WIDE = 1 << 9;
-        const MODEL = 1 << 10;
-        const SKIN = 1 << 11;
-        const COLORMAP = 1 << 12;
-        const SOLID = 1 << 13;
-        const FLAGS = 1 << 14;
-        const ALPHA = 1 << 16;
-        const SCALE = 1 << 17;
-        const BONES = 1 << 18;
-        const TAG = 1 << 20;
-        const LIGHT = 1 << 21;
-        const PARTICLES = 1 << 22;
-        const COLORMOD = 1 << 24;
-        const GLOW = 1 << 25;
-        const FATNESS = 1 << 26;
-        const SECOND_MODEL = 1 << 27;
-        /// Two bytes of effects, or with `EFFECTS` four.
-        const MORE_EFFECTS = 1 << 29;
-    }
-}
-
-impl Looks {
-    /// The signon message that makes this an entity that stands for ever.
-    pub fn static_message(&self) -> Vec<u8> {
-        let (mut out, looks) = (vec![svc::STATIC_ENTITY], Self { solid: Solid::NOT, ..*self });
-        looks.write(Fields::RESET, false, &mut out);
-        out
-    }
-
-    /// The fields in which this differs from `old`.
-    pub(super) fn changes(&self, old: &Self) -> Fields {
-        let [here, there] = [self, old].map(|it| it.origin.to_array().map(f32::to_bits));
-        let mut fields = Fields::empty();
-        fields.set(Fields::ORIGIN_XY, here[..2] != there[..2]);
-        fields.set(Fields::ORIGIN_Z, here[2] != there[2]);
-        macro_rules! compare {
-            ($($flag:ident: $($field:ident $([$at:literal])?),+;)+) => {
-                $(fields.set(Fields::$flag, $(self.$field$([$at])? != old.$field$([$at])?)||+);)+
-            };
-        }
-        compare! {
-            FRAME: frame; PITCH_ROLL: angles[0], angles[2]; YAW: angles[1]; EFFECTS: effects;
-            MOTION: motion; MODEL: model; SKIN: skin; COLORMAP: colormap; SOLID: solid; FLAGS: flags;
-            ALPHA: alpha; SCALE: scale; BONES: base_bone, base_frame; TAG: tag;
-            LIGHT: light, light_style; PARTICLES: particles; COLORMOD: colormod; GLOW: glow;
-            FATNESS: fatness; SECOND_MODEL: second_model;
-        }
-        fields
-    }
-
-    /// Writes an update of at least these fields. `exact` is whether the client has the extension
-    /// that brought both exact boxes and bones.
-    pub(super) fn write(&self, wanted: Fields, exact: bool, out: &mut Vec<u8>) {
-        let fields = self.fields_to_send(wanted, exact);
-        let has = |field| fields.contains(field);
-        let index = |out: &mut Vec<u8>, field, value: u16| match has(field) {
-            true if has(Fields::WIDE) => _ = out.short(value),
-            true => out.push(value as u8),
-            false => {}
-        };
-        let bytes = |out: &mut Vec<u8>, field, value: &[u8]| {
-            if has(field) {
-                out.bytes(value);
-            }
-        };
-        // The top bit of each byte of flags announces another.
-        let more = fields.bits().checked_ilog2().unwrap_or(0) as usize / 8;
-        let flags = fields.bits() | 0x0080_8080 & !(!0 << (8 * more));
-        out.bytes(&flags.to_le_bytes()[..=more]);
-
-        index(out, Fields::FRAME, self.frame);
-        if has(Fields::ORIGIN_XY) {
-            out.float(self.origin.x).float(self.origin.y);
-        }
-        bytes(out, Fields::ORIGIN_Z, &self.origin.z.to_le_bytes());
-        if has(Fields::PITCH_ROLL) {
-            out.short(self.angles[0]).short(self.angles[2]);
-        }
-        bytes(out, Fields::YAW, &self.angles[1].to_le_bytes());
-        match (has(Fields::EFFECTS), has(Fields::MORE_EFFECTS)) {
-            (true, true) => _ = out.long(self.effects),
-            (false, true) => _ = out.short(self.effects as u16),
-            (true, false) => out.push(self.effects as u8),
-            (false, false) => {}
-        }
-        if has(Fields::MOTION) {
-            self.motion.write(out);
-        }
-        index(out, Fields::MODEL, self.model);
-        index(out, Fields::SKIN, self.skin as u16);
-        bytes(out, Fields::COLORMAP, &[self.colormap]);
-        if has(Fields::SOLID) {
-            self.solid.write(exact, out);
-        }
-        bytes(out, Fields::FLAGS, &[self.flags]);
-        bytes(out, Fields::ALPHA, &[self.alpha]);
-        bytes(out, Fields::SCALE, &[self.scale]);
-        if has(Fields::BONES) {
-            out.bytes(&[0x40, self.base_bone]).short(self.base_frame);
-        }
-        if has(Fields::TAG) {
-            out.short(self.tag.0 & 0x7fff).byte(self.tag.1);
-        }
-        if has(Fields::LIGHT) {
-            self.light.into_iter().fold(&mut *out, Put::short).bytes(&self.light_style);
-        }
-        if has(Fields::PARTICLES) {
-            out.short(self.particles[0] & 0x3fff | 0x8000).short(self.particles[1] & 0x3fff);
-        }
-        bytes(out, Fields::COLORMOD, &self.colormod);
-        bytes(out, Fields::GLOW, &self.glow);
-        bytes(out, Fields::FATNESS, &[self.fatness as u8]);
-        index(out, Fields::SECOND_MODEL, self.second_model);
-    }
-
-    fn fields_to_send(&self, mut fields: Fields, exact: bool) -> Fields {
-        if fields.contains(Fields::RESET) {
-            fields = Fields::RESET | self.changes(&Self::default());
-        }
-        if self.motion != Motion::default() {
-            // A client forgets the motion at each update, and moves a predicted player's origin on.
-            fields |= Fields::MOTION;
-            if self.motion.movetype != 0 {
-                fields |= Fields::ORIGIN_XY | Fields::ORIGIN_Z;
-            }
-        }
-        let indices = [
-            (Fields::FRAME, self.frame),
-            (Fields::MODEL, self.model),
-            (Fields::SKIN, self.skin as u16),
-            (Fields::SECOND_MODEL, self.second_model),
-        ];
-        let is_wide = indices.iter().any(|&(field, value)| fields.contains(field) && value > 255);
-        fields.set(Fields::WIDE, is_wide);
-        if fields.contains(Fields::EFFECTS) && self.effects > 0xff {
-            fields.insert(Fields::MORE_EFFECTS);
-            fields.set(Fields::EFFECTS, self.effects > 0xffff);
-        }
-        if exact { fields } else { fields - Fields::BONES }
-    }
-}
-
-impl Motion {
-    fn write(&self, out: &mut Vec<u8>) {
-        let [forward, side, up] = self.movement.map(|speed| speed != 0);
-        let (flat, vertical) = (self.velocity[..2] != [0; 2], self.velocity[2] != 0);
-        let present = [forward, side, up, true, flat, vertical, self.msec != 0];
-        out.push(present.into_iter().rev().fold(0, |bits, bit| bits << 1 | u8::from(bit)));
-        for speed in self.movement.into_iter().filter(|&speed| speed != 0) {
-            out.short(speed as u16);
-        }
-        out.push(self.movetype);
-        for (speed, _) in self.velocity.into_iter().zip([flat, flat, vertical]).filter(|it| it.1) {
-            out.short(speed as u16);
-        }
-        out.extend(Some(self.msec).filter(|&msec| msec != 0));
     }
 }

@@ -63,7 +63,7 @@ impl Default for Values {
 }
 
 impl Stats {
-    pub fn set(&mut self, index: u8, stat: Stat<'_>) {
+    pub(crate) fn set(&mut self, index: u8, stat: Stat<'_>) {
         let number = match stat {
             Stat::Integer(integer) => Number::Integer(integer),
             Stat::Float(float) if f32::from(float as i16) == float => Number::Integer(float as i32),
@@ -80,12 +80,12 @@ impl Stats {
         }
     }
 
-    pub fn acknowledge(&mut self, sequence: u32) {
+    pub(crate) fn acknowledge(&mut self, sequence: u32) {
         self.history.acknowledge(sequence, |key| self.values.forget(key));
     }
 
     /// Writes every number that has changed, and texts until they have taken `room`.
-    pub fn write(&mut self, sequence: u32, room: usize, out: &mut Vec<u8>) {
+    pub(crate) fn write(&mut self, sequence: u32, room: usize, out: &mut Vec<u8>) {
         self.history.begin(sequence, |key| self.values.forget(key));
         while let Some(index) = self.values.next_suspect() {
             let wanted = self.values.wanted[usize::from(index)];

@@ -1,7 +1,7 @@
 //! How ordinary entities look to a client across the network.
 
 use glam::Vec3;
-use qs_network::wire::{Looks, Motion, Solid as Shape};
+use qs_network::wire::{Looks, Motion, RenderFlags, Solid as Shape};
 use quakec_vm::{Entity, Field, Machine, Str, Value, to_int};
 
 use crate::world::{Flags, Kind, MoveType, Presence, Solid, World};
@@ -127,18 +127,16 @@ impl Subject<'_> {
         let colormap = int(fields.colormap);
         let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots as i32;
         looks.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
-        let flags = [
-            matches!(
-                self.world.movetype(self.machine, self.entity),
-                MoveType::None | MoveType::Step
-            ),
-            self.extra(extras.glow_trail) != 0.0,
-            !self.get(fields.viewmodelforclient).is_world(),
+        let movetype = self.world.movetype(self.machine, self.entity);
+        let flags = &mut looks.flags;
+        flags.set(RenderFlags::STEP, matches!(movetype, MoveType::None | MoveType::Step));
+        flags.set(RenderFlags::GLOW_TRAIL, self.extra(extras.glow_trail) != 0.0);
+        flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
+        flags.set(
+            RenderFlags::EXTERIOR_MODEL,
             !self.viewer.is_world() && self.extra(extras.exteriormodeltoclient) == self.viewer,
-            false,
-            colormap >= 1024,
-        ];
-        looks.flags = flags.into_iter().rev().fold(0, |bits, bit| bits << 1 | u8::from(bit));
+        );
+        flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
         looks.effects =
             (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
         if self.world.kind == Kind::NetQuake {
@@ -150,15 +148,18 @@ impl Subject<'_> {
         }
         looks.fatness = extra(extras.fatness) as i8;
         looks.colormod = tint(extras.colormod);
-        let ([red, green, blue], size) = (tint(extras.glowmod), self.extra(extras.glow_size) / 4.0);
-        looks.glow = [size as u8, extra(extras.glow_color) as u8, red, green, blue];
-        looks.tag = (self.get(fields.tag_entity).number() as u16, extra(extras.tag_index) as u8);
-        let light = (self.extra(extras.color) * 1024.0).extend(self.extra(extras.light_lev));
-        looks.light = light.to_array().map(|part| part as u16);
-        if looks.light != [0; 4] || extra(extras.pflags) != 0 {
-            looks.light_style = [int(fields.style) as u8, extra(extras.pflags) as u8];
+        looks.glow_size = (self.extra(extras.glow_size) / 4.0) as u8;
+        (looks.glow_colour, looks.glowmod) = (extra(extras.glow_color) as u8, tint(extras.glowmod));
+        looks.tag_entity = self.get(fields.tag_entity).number() as u16;
+        looks.tag_index = extra(extras.tag_index) as u8;
+        looks.light_colour = (self.extra(extras.color) * 1024.0).to_array().map(|part| part as u16);
+        looks.light_radius = self.extra(extras.light_lev) as u16;
+        if looks.light_colour != [0; 3] || looks.light_radius != 0 || extra(extras.pflags) != 0 {
+            looks.light_style = int(fields.style) as u8;
+            looks.light_flags = extra(extras.pflags) as u8;
         }
-        looks.particles = [extras.traileffectnum, extras.emiteffectnum].map(|it| extra(it) as u16);
+        looks.trail_effect = extra(extras.traileffectnum) as u16;
+        looks.emit_effect = extra(extras.emiteffectnum) as u16;
         looks
     }
 
@@ -217,7 +218,8 @@ impl Subject<'_> {
         motion.velocity = self.get(fields.velocity).to_array().map(|speed| (speed * 8.0) as i16);
         if client.presence == Presence::SelfMoving {
             let on_ground = self.world.flags(self.machine, self.entity).contains(Flags::ON_GROUND);
-            motion.movetype = movetype | u8::from(on_ground) << 7 | u8::from(client.jump_held) << 6;
+            (motion.movetype, motion.on_ground) = (movetype, on_ground);
+            motion.jump_held = client.jump_held;
             if self.entity != self.viewer {
                 motion.movement = self.get(fields.movement).to_array().map(|speed| speed as i16);
                 motion.msec =

@@ -3,6 +3,7 @@
 mod operators;
 mod players;
 mod recorded;
+mod sockets;
 
 use std::net::SocketAddr;
 use std::time::Duration;

@@ -106,6 +106,20 @@ fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
 }
 
 #[test]
+fn no_further_file_is_read_while_256_mib_are_being_sent() {
+    let mut files = files("online");
+    files.add_memory([("big.wav", vec![0; 256 << 20]), ("small.wav", vec![0; 5])]);
+    let mut lan = Lan::with(files, "");
+    (1..=3).for_each(|client| _ = lan.join(client, ""));
+    let announced = |size: i32| [&[41, 255, 255, 255, 255], &size.to_le_bytes()[..]].concat();
+    assert_has(&lan.say(1, &["download big.wav"]), announced(256 << 20));
+    assert_has(&lan.say(2, &["download small.wav"]), announced(-1));
+    assert_has(&lan.say(3, &["download big.wav"]), announced(256 << 20));
+    [1, 3].into_iter().for_each(|client| _ = lan.send(client, &["stopdownload"]));
+    assert_has(&lan.say(2, &["download small.wav"]), announced(5));
+}
+
+#[test]
 fn every_way_of_ending_tells_the_player_why() {
     let endings = [
         ("kick alice", "You were kicked\n"),

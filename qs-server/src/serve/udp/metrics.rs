@@ -1,16 +1,16 @@
-//! Metrics and a health check, over HTTP.
+//! Metrics and a health check.
 
 use std::fmt::{self, Display};
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use qs_network::wire::Counters;
-use tiny_http::{Header, Response};
 
-use super::Server;
+use super::http::{Page, Site};
+use crate::serve::server::Server;
 
 /// A server that has not stepped for this long is unhealthy.
 const MAX_SILENCE: Duration = Duration::from_secs(5);
@@ -33,32 +33,23 @@ struct Figures {
 #[derive(Default)]
 pub(super) struct Monitor {
     figures: Arc<Mutex<Figures>>,
-    listeners: Vec<Arc<tiny_http::Server>>,
+    sites: Vec<Site>,
 }
 
 impl Monitor {
-    pub fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
-        let listener = TcpListener::bind(address)?;
-        let bound = listener.local_addr()?;
-        let http =
-            Arc::new(tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?);
-        self.listeners.push(http.clone());
-        let figures = self.figures.clone();
-        std::thread::Builder::new().name("monitor".into()).spawn(move || {
-            for request in http.incoming_requests() {
-                let figures = *figures.lock();
-                let (status, body) = figures.page(request.url());
-                let kind = Header::from_bytes("Content-Type", "text/plain; version=0.0.4");
-                let response = Response::from_string(body).with_status_code(status);
-                // A scraper that has gone away will come back.
-                _ = request.respond(kind.into_iter().fold(response, Response::with_header));
-            }
+    pub(super) fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let figures = Arc::clone(&self.figures);
+        let (site, bound) = Site::open(address, move |path| {
+            // A copy, so that the game never waits for a page to be written.
+            let figures = *figures.lock();
+            figures.page(path)
         })?;
+        self.sites.push(site);
         Ok(bound)
     }
 
-    pub fn record(&self, server: &Server, took: Duration) {
-        if self.listeners.is_empty() {
+    pub(super) fn record(&self, server: &Server, took: Duration) {
+        if self.sites.is_empty() {
             return;
         }
         let (mut figures, endpoint, runner) =
@@ -77,20 +68,14 @@ impl Monitor {
     }
 }
 
-impl Drop for Monitor {
-    fn drop(&mut self) {
-        self.listeners.iter().for_each(|listener| listener.unblock());
-    }
-}
-
 impl Figures {
-    fn page(&self, url: &str) -> (u16, String) {
+    fn page(&self, path: &str) -> Page {
         let is_healthy = self.stepped_at.is_some_and(|at| at.elapsed() < MAX_SILENCE);
-        match url.split('?').next() {
-            Some("/metrics") => (200, self.to_string()),
-            Some("/health") if is_healthy => (200, "ok\n".into()),
-            Some("/health") => (503, "the game is not running\n".into()),
-            _ => (404, "there are /metrics and /health\n".into()),
+        match path.split('?').next() {
+            Some("/metrics") => ("200 OK", self.to_string()),
+            Some("/health") if is_healthy => ("200 OK", "ok\n".into()),
+            Some("/health") => ("503 Service Unavailable", "the game is not running\n".into()),
+            _ => ("404 Not Found", "there are /metrics and /health\n".into()),
         }
     }
 }

@@ -1,39 +1,24 @@
-//! [`Endpoint`]: every connection of one server, and the senders that have none.
+//! [`Endpoint`]: every connection of one server.
+
+mod strangers;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::allowance::{Allowances, Limit, keyed_hash};
-use super::connection::qport;
-use super::outside::{Extensions, PROTOCOL, Request};
+use strangers::Gate;
+
+use super::connection::{Connection, Frame, qport};
+use super::event::{Action, Event, Parting};
+use super::outside::Applicant;
 use super::write::{Datagrams, OUTSIDE, Put, svc};
-use super::{Action, Applicant, Connection, Event, Frame, Parting, Query, Rcon, Status};
 use crate::{Update, ViewerId};
 
-/// A challenge is good for between one and two of these.
-const CHALLENGE_LIFE: Duration = Duration::from_secs(30);
+/// How long a client may be silent, unless another timeout is set.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(65);
 /// How long a client that was accepted may take to send its first packet.
 const FIRST_WORD: Duration = Duration::from_secs(15);
-/// After this silence, a `connect` from the same client replaces its connection.
-const REPLACEABLE: Duration = Duration::from_secs(2);
-/// The longest datagram from outside that is read.
-const MAX_REQUEST: usize = 4096;
-
-/// The bytes sent to an address that may be forged: once for challenges, and once for queries.
-const REPLIES: Limit = Limit { burst: 2048, per_second: 512 };
-/// The longest challenge, with its offer of extensions.
-const CHALLENGE_COST: usize = 41;
-/// Attempts to join from a verified address. A refusal counts as many, which slows guessing.
-const JOINS: Limit = Limit { burst: 300, per_second: 20 };
-const REFUSAL_COST: usize = 20;
-/// Wrong passwords for the remote console.
-const GUESSES: Limit = Limit { burst: 5, per_second: 1 };
-/// Commands with the right one.
-const ORDERS: Limit = Limit { burst: 50, per_second: 20 };
-const MAX_RCON_REPLY: usize = 16_384;
-const RCON_PART: usize = 1400;
 
 /// Running totals of an endpoint's work.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -62,16 +47,11 @@ pub struct Counters {
 /// 4. Send every [`poll_transmit`](Self::poll_transmit).
 /// 5. Come back with the next datagram, or at [`poll_timeout`](Self::poll_timeout).
 pub struct Endpoint {
-    secret: u128,
     timeout: Duration,
     connections: BTreeMap<ViewerId, Box<Connection>>,
     /// Whom each address last turned out to be, which may no longer hold.
     senders: HashMap<SocketAddr, ViewerId>,
-    challenges: Allowances,
-    queries: Allowances,
-    joins: Allowances,
-    guesses: Allowances,
-    orders: Allowances,
+    gate: Gate,
     events: VecDeque<Event>,
     out: Datagrams,
     counters: Counters,
@@ -82,15 +62,10 @@ impl Endpoint {
     /// An endpoint with no connections. Whoever knows `secret` can forge its challenges.
     pub fn new(secret: u128) -> Self {
         Self {
-            secret,
-            timeout: Duration::from_secs(65),
+            timeout: USUAL_TIMEOUT,
             connections: BTreeMap::new(),
             senders: HashMap::new(),
-            challenges: Allowances::new(secret, REPLIES),
-            queries: Allowances::new(secret, REPLIES),
-            joins: Allowances::new(secret, JOINS),
-            guesses: Allowances::new(secret, GUESSES),
-            orders: Allowances::new(secret, ORDERS),
+            gate: Gate::new(secret),
             events: VecDeque::new(),
             out: Datagrams::default(),
             counters: Counters::default(),
@@ -106,24 +81,12 @@ impl Endpoint {
     /// Takes a datagram, whatever it holds.
     pub fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let taken = match datagram.strip_prefix(OUTSIDE) {
-            Some(text) if text.len() > MAX_REQUEST => false,
-            Some(text) => {
-                Request::parse(from, text).is_some_and(|it| self.handle_request(now, from, it))
-            }
+            Some(text) => self.handle_outside(now, from, text),
             None => self.handle_packet(now, from, datagram),
         };
         self.counters.datagrams_in += 1;
         self.counters.bytes_in += datagram.len() as u64;
         self.counters.ignored += u64::from(!taken);
-    }
-
-    /// Takes a `connect` that has passed an endpoint before, as a replay does. Neither its challenge
-    /// nor its sender's limits are checked. Any other datagram is ignored.
-    pub fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
-        let request = datagram.strip_prefix(OUTSIDE).and_then(|text| Request::parse(from, text));
-        if let Some(Request::Connect { protocol, applicant, .. }) = request {
-            self.handle_connect(now, protocol, applicant);
-        }
     }
 
     /// The next thing for the server to act on.
@@ -156,47 +119,6 @@ impl Endpoint {
         self.connections_mut().for_each(|it| it.send(&arrival));
         let connection = Box::new(Connection::new(now, player, applicant));
         self.connections.entry(player).insert_entry(connection).into_mut()
-    }
-
-    /// Tells an applicant why it gets no slot.
-    pub fn refuse(&mut self, now: Duration, applicant: &Applicant, reason: &str) {
-        self.joins.try_spend(now, applicant.address.ip(), REFUSAL_COST);
-        self.out.push(applicant.address, &[OUTSIDE, b"n\n", reason.as_bytes(), b"\n\0"]);
-    }
-
-    /// Answers a query, unless its address has been sent enough for now.
-    pub fn answer(&mut self, now: Duration, query: &Query, status: &Status) {
-        let reply = query.reply(status);
-        if self.queries.try_spend(now, query.from.ip(), OUTSIDE.len() + reply.len()) {
-            self.out.push(query.from, &[OUTSIDE, &reply]);
-        }
-    }
-
-    /// Whether a remote command came within the limits, and with `password` or a signature made with
-    /// it near `date`, which counts from 1970. An empty password lets nobody in.
-    pub fn authorize(
-        &mut self,
-        now: Duration,
-        rcon: &Rcon,
-        password: &[u8],
-        date: Duration,
-    ) -> bool {
-        if !self.guesses.has_any(now, rcon.from.ip()) {
-            false
-        } else if rcon.is_proved(password, date) {
-            self.orders.try_spend(now, rcon.from.ip(), 1)
-        } else {
-            self.guesses.try_spend(now, rcon.from.ip(), 1);
-            false
-        }
-    }
-
-    /// Sends the first 16 KiB of what an authorized command printed.
-    pub fn answer_rcon(&mut self, rcon: &Rcon, output: &[u8]) {
-        let output = &output[..output.len().min(MAX_RCON_REPLY)];
-        for part in output.chunks(RCON_PART).chain(output.is_empty().then_some(output)) {
-            self.out.push(rcon.from, &[OUTSIDE, b"n", part, b"\0"]);
-        }
     }
 
     /// A slot's connection.
@@ -298,70 +220,6 @@ impl Endpoint {
         Some(player)
     }
 
-    fn handle_request(&mut self, now: Duration, from: SocketAddr, request: Request) -> bool {
-        match request {
-            Request::Ping => _ = self.out.push(from, &[b"l"]),
-            Request::Challenge if self.challenges.try_spend(now, from.ip(), CHALLENGE_COST) => {
-                let mut reply =
-                    format!("c{}\0", self.challenge(from, epoch(now)) as i32).into_bytes();
-                Extensions::OFFER.write(&mut reply);
-                reply.bytes(b"FRAG").long(Extensions::MAX_DATAGRAM as u32);
-                self.out.push(from, &[OUTSIDE, &reply]);
-            }
-            Request::Connect { protocol, challenge, applicant } => {
-                let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
-                if epochs.into_iter().any(|epoch| self.challenge(from, epoch) == challenge) {
-                    return self.joins.try_spend(now, from.ip(), 1)
-                        && self.handle_connect(now, protocol, applicant);
-                }
-                // No longer than the shortest `connect`.
-                self.out.push(from, &[OUTSIDE, b"nBad challenge."]);
-            }
-            Request::Query(query) if self.queries.has_any(now, from.ip()) => {
-                self.events.push_back(Event::Query(query));
-            }
-            Request::Rcon(rcon) if self.guesses.has_any(now, from.ip()) => {
-                self.events.push_back(Event::Rcon(rcon));
-            }
-            _ => return false,
-        }
-        true
-    }
-
-    fn handle_connect(&mut self, now: Duration, protocol: u32, applicant: Applicant) -> bool {
-        let from = applicant.address;
-        // The address has proved to be real.
-        self.challenges.refund(from.ip(), CHALLENGE_COST);
-        let known = self.connections().find(|it| it.address == from);
-        match known.map(|it| (it.player(), it.qport == applicant.qport, it.heard_at)) {
-            Some((_, true, None)) => {
-                self.out.push(from, &[OUTSIDE, b"j"]);
-                return true;
-            }
-            // A copy that the network held back must not end the connection that it made.
-            Some((_, true, Some(heard))) if now.saturating_sub(heard) < REPLACEABLE => {
-                return false;
-            }
-            Some((player, ..)) => self.part(player, Parting::Left),
-            None => {}
-        }
-        if protocol != PROTOCOL {
-            self.refuse(now, &applicant, "This server speaks QuakeWorld protocol 28.");
-        } else if !applicant.extensions.are_enough() {
-            let reason =
-                "This server needs a client with FTE's replacement deltas and float coordinates.";
-            self.refuse(now, &applicant, reason);
-        } else {
-            self.events.push_back(Event::Join(applicant));
-        }
-        true
-    }
-
-    fn challenge(&self, address: SocketAddr, epoch: u64) -> u32 {
-        // A client takes 0 to mean that it has none.
-        (keyed_hash(self.secret, (address.ip(), epoch)) as u32).max(1)
-    }
-
     fn report_pings(&mut self, now: Duration) {
         if !self.connections().any(|it| it.wants_pings) {
             return;
@@ -387,10 +245,6 @@ impl Endpoint {
             (connection.wants_pings, connection.wants_times) = (false, false);
         }
     }
-}
-
-fn epoch(now: Duration) -> u64 {
-    now.as_secs() / CHALLENGE_LIFE.as_secs()
 }
 
 fn deadline(connection: &Connection, timeout: Duration) -> Duration {

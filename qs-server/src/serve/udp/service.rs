@@ -1,6 +1,7 @@
 //! [`Service`]: a server on UDP sockets, in real time.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,9 +13,8 @@ use mio::{Events, Interest, Poll, Token};
 use socket2::{Domain, Socket, Type};
 use tracing::{debug, info};
 
-use super::Server;
-use super::monitor::Monitor;
-use super::server::SHORTEST_STEP;
+use super::metrics::Monitor;
+use crate::serve::server::{SHORTEST_STEP, Server};
 use crate::{Cause, Result};
 
 /// The longest sleep, and so the longest that the console and the order to stop wait.
@@ -23,8 +23,15 @@ const MAX_SLEEP: Duration = Duration::from_millis(100);
 const MAX_BATCH: usize = 512;
 /// Room for a burst from every player while a level loads. The system may give less.
 const SOCKET_BUFFER: usize = 4 << 20;
+/// How many lines may wait for the console before a sender has to wait too.
+const MAX_LINES: usize = 64;
+/// At this many routes, those of addresses with no connection are forgotten.
+const MAX_ROUTES: usize = 4096;
 
 /// A [`Server`] with sockets and a clock. It sends only to those who have sent to it.
+///
+/// It needs the `udp` feature. Once it has [run](Self::run) or is dropped, no thread or socket of it
+/// is left.
 pub struct Service {
     server: Server,
     poll: Poll,
@@ -33,6 +40,18 @@ pub struct Service {
     routes: HashMap<SocketAddr, usize>,
     console: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
     monitor: Monitor,
+}
+
+/// Lets any thread type at a [`Service`]'s console.
+#[derive(Clone, Debug)]
+pub struct ConsoleSender(Sender<Vec<u8>>);
+
+impl ConsoleSender {
+    /// Queues a line, and gives whether the service is still there. This waits only while 64 others
+    /// are queued.
+    pub fn send(&self, line: impl Into<Vec<u8>>) -> bool {
+        self.0.send(line.into()).is_ok()
+    }
 }
 
 struct Listener {
@@ -44,18 +63,26 @@ struct Listener {
 
 impl Service {
     /// A service that listens nowhere yet.
+    ///
+    /// # Errors
+    ///
+    /// The system cannot wait on sockets.
     pub fn new(server: Server) -> Result<Self> {
         Ok(Self {
             server,
             poll: Poll::new().map_err(Cause::Network)?,
             sockets: Vec::new(),
             routes: Default::default(),
-            console: crossbeam_channel::bounded(64),
+            console: crossbeam_channel::bounded(MAX_LINES),
             monitor: Monitor::default(),
         })
     }
 
     /// Takes players at `address`. Gives that with the port filled in, if it was 0.
+    ///
+    /// # Errors
+    ///
+    /// The address is in use, or cannot be bound.
     pub fn listen(&mut self, address: SocketAddr) -> Result<SocketAddr> {
         let bind = || {
             let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
@@ -79,6 +106,10 @@ impl Service {
 
     /// Answers HTTP at `address`, with Prometheus metrics at `/metrics` and a check at `/health`.
     /// Gives the address with the port filled in.
+    ///
+    /// # Errors
+    ///
+    /// The address cannot be bound, or the system cannot make a thread.
     pub fn monitor(&mut self, address: SocketAddr) -> Result<SocketAddr> {
         let bound =
             self.monitor.listen(address).map_err(|problem| Cause::Listen { address, problem })?;
@@ -87,12 +118,15 @@ impl Service {
     }
 
     /// Where any thread can send lines for the console.
-    pub fn console(&self) -> Sender<Vec<u8>> {
-        self.console.0.clone()
+    pub fn console(&self) -> ConsoleSender {
+        ConsoleSender(self.console.0.clone())
     }
 
-    /// Runs until the game ends or `stop` is set, and tells the players. An error is the one that
-    /// ended it.
+    /// Runs until the game ends or `stop` is set, and tells the players.
+    ///
+    /// # Errors
+    ///
+    /// The one that ended the game, or a failure of its recording or of the system.
     pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
         let outcome = self.serve(stop);
         info!("stopping");
@@ -107,7 +141,7 @@ impl Service {
         while !stop.load(Ordering::Relaxed) {
             let has_heard = self.sockets.iter().any(|it| it.is_ready);
             self.receive(start, &mut buffer);
-            self.console.1.try_iter().take(64).for_each(|line| self.server.console(line));
+            self.console.1.try_iter().take(MAX_LINES).for_each(|line| self.server.console(line));
             let now = start.elapsed();
             if now >= self.server.next_step() {
                 let is_running = self.server.step(now);
@@ -155,7 +189,6 @@ impl Service {
     /// A reply must come from the address that was spoken to. That takes memory only where several
     /// sockets could send it.
     fn note_route(&mut self, from: SocketAddr, index: usize) {
-        const MAX_ROUTES: usize = 4096;
         if Some(index) == self.first_socket_for(from) {
             self.routes.remove(&from);
             return;
@@ -180,5 +213,11 @@ impl Service {
                 debug!(address = %to, %error, "cannot send");
             }
         }
+    }
+}
+
+impl fmt::Debug for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Service").field("server", &self.server).finish_non_exhaustive()
     }
 }

@@ -1,0 +1,177 @@
+//! What an endpoint does for senders that have no connection, and how much of it each may ask for.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::Endpoint;
+use crate::wire::allowance::{Allowances, Limit, keyed_hash};
+use crate::wire::event::{Event, Parting};
+use crate::wire::outside::{Applicant, Extensions, PROTOCOL, Query, Rcon, Request, Status};
+use crate::wire::write::{OUTSIDE, Put};
+
+/// A challenge is good for between one and two of these.
+const CHALLENGE_LIFE: Duration = Duration::from_secs(30);
+/// After this silence, a `connect` from the same client replaces its connection.
+const REPLACEABLE: Duration = Duration::from_secs(2);
+/// The longest datagram from outside that is read.
+const MAX_REQUEST: usize = 4096;
+
+/// The bytes sent to an address that may be forged: once for challenges, and once for queries.
+const REPLIES: Limit = Limit { burst: 2048, per_second: 512 };
+/// The longest challenge, with its offer of extensions.
+const CHALLENGE_COST: usize = 41;
+/// Attempts to join from a verified address. A refusal counts as many, which slows guessing.
+const JOINS: Limit = Limit { burst: 300, per_second: 20 };
+const REFUSAL_COST: usize = 20;
+/// Wrong passwords for the remote console.
+const GUESSES: Limit = Limit { burst: 5, per_second: 1 };
+/// Commands with the right one.
+const ORDERS: Limit = Limit { burst: 50, per_second: 20 };
+const MAX_RCON_REPLY: usize = 16_384;
+const RCON_PART: usize = 1400;
+
+/// The secret behind challenges, and what each address has used up.
+pub(super) struct Gate {
+    secret: u128,
+    challenges: Allowances,
+    queries: Allowances,
+    joins: Allowances,
+    guesses: Allowances,
+    orders: Allowances,
+}
+
+impl Gate {
+    pub(super) fn new(secret: u128) -> Self {
+        let [challenges, queries, joins, guesses, orders] =
+            [REPLIES, REPLIES, JOINS, GUESSES, ORDERS].map(|limit| Allowances::new(secret, limit));
+        Self { secret, challenges, queries, joins, guesses, orders }
+    }
+
+    fn challenge(&self, address: SocketAddr, epoch: u64) -> u32 {
+        // A client takes 0 to mean that it has none.
+        (keyed_hash(self.secret, (address.ip(), epoch)) as u32).max(1)
+    }
+}
+
+impl Endpoint {
+    /// Takes a `connect` that has passed an endpoint before, as a replay does. Neither its challenge
+    /// nor its sender's limits are checked. Any other datagram is ignored.
+    pub fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        let request = datagram.strip_prefix(OUTSIDE).and_then(|text| Request::parse(from, text));
+        if let Some(Request::Connect { protocol, applicant, .. }) = request {
+            self.handle_connect(now, protocol, applicant);
+        }
+    }
+
+    /// Tells an applicant why it gets no slot.
+    pub fn refuse(&mut self, now: Duration, applicant: &Applicant, reason: &str) {
+        self.gate.joins.try_spend(now, applicant.address.ip(), REFUSAL_COST);
+        self.out.push(applicant.address, &[OUTSIDE, b"n\n", reason.as_bytes(), b"\n\0"]);
+    }
+
+    /// Answers a query, unless its address has been sent enough for now.
+    pub fn answer(&mut self, now: Duration, query: &Query, status: &Status) {
+        let reply = query.reply(status);
+        if self.gate.queries.try_spend(now, query.address.ip(), OUTSIDE.len() + reply.len()) {
+            self.out.push(query.address, &[OUTSIDE, &reply]);
+        }
+    }
+
+    /// Whether a remote command came within the limits, and with `password` or a signature made with
+    /// it near `date`, which counts from 1970. An empty password lets nobody in.
+    pub fn authorize(
+        &mut self,
+        now: Duration,
+        rcon: &Rcon,
+        password: &[u8],
+        date: Duration,
+    ) -> bool {
+        if !self.gate.guesses.has_any(now, rcon.address.ip()) {
+            false
+        } else if rcon.is_proved(password, date) {
+            self.gate.orders.try_spend(now, rcon.address.ip(), 1)
+        } else {
+            self.gate.guesses.try_spend(now, rcon.address.ip(), 1);
+            false
+        }
+    }
+
+    /// Sends the first 16 KiB of what an authorized command printed.
+    pub fn answer_rcon(&mut self, rcon: &Rcon, output: &[u8]) {
+        let output = &output[..output.len().min(MAX_RCON_REPLY)];
+        for part in output.chunks(RCON_PART).chain(output.is_empty().then_some(output)) {
+            self.out.push(rcon.address, &[OUTSIDE, b"n", part, b"\0"]);
+        }
+    }
+
+    /// `text` is what follows the four bytes 255. Gives whether it was understood and within limits.
+    pub(super) fn handle_outside(&mut self, now: Duration, from: SocketAddr, text: &[u8]) -> bool {
+        text.len() <= MAX_REQUEST
+            && Request::parse(from, text).is_some_and(|it| self.handle_request(now, from, it))
+    }
+
+    fn handle_request(&mut self, now: Duration, from: SocketAddr, request: Request) -> bool {
+        match request {
+            Request::Ping => _ = self.out.push(from, &[b"l"]),
+            Request::Challenge
+                if self.gate.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
+            {
+                let mut reply =
+                    format!("c{}\0", self.gate.challenge(from, epoch(now)) as i32).into_bytes();
+                Extensions::OFFER.write(&mut reply);
+                reply.bytes(b"FRAG").long(Extensions::MAX_DATAGRAM as u32);
+                self.out.push(from, &[OUTSIDE, &reply]);
+            }
+            Request::Connect { protocol, challenge, applicant } => {
+                let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
+                if epochs.into_iter().any(|epoch| self.gate.challenge(from, epoch) == challenge) {
+                    return self.gate.joins.try_spend(now, from.ip(), 1)
+                        && self.handle_connect(now, protocol, applicant);
+                }
+                // No longer than the shortest `connect`.
+                self.out.push(from, &[OUTSIDE, b"nBad challenge."]);
+            }
+            Request::Query(query) if self.gate.queries.has_any(now, from.ip()) => {
+                self.events.push_back(Event::Query(query));
+            }
+            Request::Rcon(rcon) if self.gate.guesses.has_any(now, from.ip()) => {
+                self.events.push_back(Event::Rcon(rcon));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn handle_connect(&mut self, now: Duration, protocol: u32, applicant: Applicant) -> bool {
+        let from = applicant.address;
+        // The address has proved to be real.
+        self.gate.challenges.refund(from.ip(), CHALLENGE_COST);
+        let known = self.connections().find(|it| it.address == from);
+        match known.map(|it| (it.player(), it.qport == applicant.qport, it.heard_at)) {
+            Some((_, true, None)) => {
+                self.out.push(from, &[OUTSIDE, b"j"]);
+                return true;
+            }
+            // A copy that the network held back must not end the connection that it made.
+            Some((_, true, Some(heard))) if now.saturating_sub(heard) < REPLACEABLE => {
+                return false;
+            }
+            Some((player, ..)) => self.part(player, Parting::Left),
+            None => {}
+        }
+        if protocol != PROTOCOL {
+            self.refuse(now, &applicant, "This server speaks QuakeWorld protocol 28.");
+        } else if !applicant.extensions.are_enough() {
+            let reason =
+                "This server needs a client with FTE's replacement deltas and float coordinates.";
+            self.refuse(now, &applicant, reason);
+        } else {
+            self.events.push_back(Event::Join(applicant));
+        }
+        true
+    }
+}
+
+fn epoch(now: Duration) -> u64 {
+    now.as_secs() / CHALLENGE_LIFE.as_secs()
+}

@@ -1,0 +1,12 @@
+//! The limits past which a connection ends.
+
+use super::allowance::Limit;
+
+/// Typed lines and requests, which cannot be ignored as a datagram can.
+pub(super) const LINES: Limit = Limit { burst: 2000, per_second: 1000 };
+/// The bytes of lines. Every other client may be told of one, so this is well below their rates.
+pub(super) const TOLD: Limit = Limit { burst: 65_536, per_second: 4096 };
+/// The longest reliable message.
+pub(super) const MAX_MESSAGE: usize = 60_000;
+/// The bytes of reliable messages that may wait.
+pub(super) const MAX_BACKLOG: usize = 4 << 20;

@@ -1,0 +1,110 @@
+//! Sounds, particles and prints, and the queue in which they wait to be taken.
+
+use std::collections::VecDeque;
+
+use glam::Vec3;
+use qs_network::EntityId;
+
+use super::text::Text;
+
+pub(super) const MAX_EVENTS: usize = 4096;
+/// The bytes of text that waiting events may hold together.
+const MAX_TEXT: usize = 1 << 20;
+
+/// Something for a player to hear, see or read.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A sound starts.
+    Sound {
+        /// Its file.
+        name: Text,
+        /// What makes it, or `None` for the world.
+        entity: Option<EntityId>,
+        /// The entity's channel, on which it replaces another sound unless that is 0.
+        channel: i32,
+        /// Where it is.
+        origin: Vec3,
+        /// From 0 to 1.
+        volume: f32,
+        /// How fast it fades with distance.
+        attenuation: f32,
+        /// Its speed, where 1 is normal.
+        pitch: f32,
+    },
+    /// A burst of plain particles.
+    Particles {
+        /// Where they start.
+        origin: Vec3,
+        /// Which way they fly.
+        direction: Vec3,
+        /// Their index in the palette.
+        colour: i32,
+        /// How many there are.
+        count: i32,
+    },
+    /// A named particle effect at a point.
+    Effect {
+        /// The effect.
+        name: Text,
+        /// Where it starts.
+        origin: Vec3,
+        /// How it moves.
+        velocity: Vec3,
+        /// How many times over.
+        count: i32,
+    },
+    /// A named particle effect along a line.
+    Trail {
+        /// The effect.
+        name: Text,
+        /// One end.
+        start: Vec3,
+        /// The other.
+        end: Vec3,
+    },
+    /// Text for the notify area.
+    Print(Text),
+    /// Text for the middle of the screen.
+    CenterPrint(Text),
+}
+
+impl Event {
+    fn text_bytes(&self) -> usize {
+        match self {
+            Self::Sound { name, .. } | Self::Effect { name, .. } | Self::Trail { name, .. } => {
+                name.len()
+            }
+            Self::Print(text) | Self::CenterPrint(text) => text.len(),
+            Self::Particles { .. } => 0,
+        }
+    }
+}
+
+/// The newest events, oldest first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Events {
+    queue: VecDeque<Event>,
+    text_bytes: usize,
+}
+
+impl Events {
+    pub(crate) fn push(&mut self, event: Event) {
+        self.text_bytes += event.text_bytes();
+        while (self.queue.len() == MAX_EVENTS || self.text_bytes > MAX_TEXT)
+            && let Some(oldest) = self.queue.pop_front()
+        {
+            self.text_bytes -= oldest.text_bytes();
+        }
+        self.queue.push_back(event);
+    }
+
+    pub(crate) fn append(&mut self, later: &mut Self) {
+        later.queue.drain(..).for_each(|event| self.push(event));
+        later.text_bytes = 0;
+    }
+
+    pub(super) fn take(&mut self) -> VecDeque<Event> {
+        std::mem::take(self).queue
+    }
+}
