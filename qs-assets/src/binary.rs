@@ -7,6 +7,7 @@ use nom::number::complete::le_f32;
 use nom::{IResult, Parser};
 
 use crate::Cause;
+use crate::error::at_most;
 
 /// A field can fail only by being cut short, so the error holds nothing.
 pub(crate) type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
@@ -56,6 +57,17 @@ pub(crate) fn records<'a, T>(
         parsed.push(next(&mut record, part, |input| parser.parse(input))?);
     }
     Ok(parsed)
+}
+
+/// As [`records`], if there are at most `limit`.
+pub(crate) fn limited_records<'a, T>(
+    table: &'a [u8],
+    part: &str,
+    (size, limit): (usize, usize),
+    parser: impl Parser<&'a [u8], Output = T, Error = ()>,
+) -> Result<Vec<T>, Cause> {
+    at_most(part, table.len() / size, limit)?;
+    records(table, part, size, parser)
 }
 
 /// The error for a file whose first bytes are those of no format that is read.

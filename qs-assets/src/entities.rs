@@ -10,11 +10,10 @@ use nom::combinator::{recognize, rest};
 use nom::multi::many0_count;
 
 use crate::binary::{Parsed, until_nul};
+use crate::limits::entities::{MAX_ENTITIES, MAX_KEYS, MAX_TOKEN_LENGTH};
+use crate::text::without_byte_order_mark;
 use crate::{Cause, Result};
 
-/// FTE cuts a longer key or value to this many bytes.
-const LONGEST_TOKEN: usize = 1023;
-const MOST_KEYS: usize = 1 << 16;
 /// Each of these is a token by itself.
 const PUNCTUATION: &[u8] = b"{}()':,";
 /// DOS editors end a file with this byte.
@@ -63,6 +62,7 @@ pub struct Entities<'a> {
     input: &'a [u8],
     /// The text from the last place whose line is known, and that line.
     counted: (&'a [u8], usize),
+    entities_read: usize,
 }
 
 enum Token<'a> {
@@ -76,11 +76,15 @@ impl<'a> Entities<'a> {
     pub fn new(file: &'a (impl AsRef<[u8]> + ?Sized), text: &'a [u8]) -> Self {
         let input = until_nul(without_byte_order_mark(text));
         let input = input.strip_suffix(&[END_OF_FILE]).unwrap_or(input);
-        Self { file: file.as_ref(), input, counted: (input, 1) }
+        Self { file: file.as_ref(), input, counted: (input, 1), entities_read: 0 }
     }
 
     fn entity(&mut self, lead: &'a [u8]) -> Result<Entity<'a>, Cause> {
         let (start, line) = (self.input, self.line());
+        if self.entities_read == MAX_ENTITIES {
+            return Err(syntax(line, format!("more than {MAX_ENTITIES} entities")));
+        }
+        self.entities_read += 1;
         if !matches!(self.token()?, Some(Token::Open)) {
             let found = &start[..(start.len() - self.input.len()).min(40)];
             return Err(syntax(line, format!("expected `{{`, found `{}`", found.as_bstr())));
@@ -94,8 +98,8 @@ impl<'a> Entities<'a> {
                 Token::Close => depth -= 1,
                 // Inner blocks are an editor's brushes.
                 Token::Word(_) if depth > 1 => {}
-                Token::Word(_) if pairs.len() == MOST_KEYS => {
-                    return Err(syntax(line, format!("the entity has more than {MOST_KEYS} keys")));
+                Token::Word(_) if pairs.len() == MAX_KEYS => {
+                    return Err(syntax(line, format!("the entity has more than {MAX_KEYS} keys")));
                 }
                 Token::Word(key) => {
                     let key_line = self.line();
@@ -139,7 +143,7 @@ impl<'a> Entities<'a> {
             }
         };
         self.input = rest;
-        Ok(Some(Token::Word(shortened(word, LONGEST_TOKEN))))
+        Ok(Some(Token::Word(shortened(word, MAX_TOKEN_LENGTH))))
     }
 }
 
@@ -159,9 +163,7 @@ impl<'a> Iterator for Entities<'a> {
     }
 }
 
-pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
+impl std::iter::FusedIterator for Entities<'_> {}
 
 fn syntax(line: usize, problem: impl Into<String>) -> Cause {
     Cause::Syntax { line, problem: problem.into() }

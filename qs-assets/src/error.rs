@@ -1,16 +1,14 @@
 //! The one error type: a file, and what is wrong with it.
 
-use std::fmt::Display;
-use std::path::Path;
+use std::fmt::{self, Display};
 
 use bstr::ByteSlice;
 
 /// The result of reading a file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A file that could not be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{file}: {cause}")]
+/// A file that could not be used. Its message is the file's name and the [`Cause`].
+#[derive(Debug)]
 pub struct Error {
     file: String,
     cause: Cause,
@@ -28,6 +26,19 @@ impl Error {
     }
 }
 
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.file, self.cause)
+    }
+}
+
+impl std::error::Error for Error {
+    // The cause is part of the message, so a chain of sources goes on from below it.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause.source()
+    }
+}
+
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -37,6 +48,7 @@ pub enum Cause {
     NotFound,
     /// No map has the name.
     #[error("no such map{}", nearest.as_ref().map(|name| format!("; did you mean {name}?")).unwrap_or_default())]
+    #[non_exhaustive]
     NoSuchMap {
         /// The most alike name of a map that exists.
         nearest: Option<String>,
@@ -44,17 +56,30 @@ pub enum Cause {
     /// The name could reach outside the game's folders, or is no name at all.
     #[error("{0}")]
     BadName(&'static str),
-    /// It is past [`Files::MAX_FILE_SIZE`](crate::Files::MAX_FILE_SIZE).
-    #[error("larger than the limit of {} MiB", crate::Files::MAX_FILE_SIZE >> 20)]
-    TooLarge,
+    /// It is larger than a file of its kind may be.
+    #[error("larger than the limit of {} MiB", limit >> 20)]
+    TooLarge {
+        /// The most bytes that it may have.
+        limit: u64,
+    },
+    /// It has more of something than a file may have.
+    #[error("{part}: more than the limit of {limit}")]
+    #[non_exhaustive]
+    TooMany {
+        /// What was counted.
+        part: String,
+        /// How many there may be.
+        limit: usize,
+    },
     /// The system refused to read it.
-    #[error("{0}")]
-    Io(std::io::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     /// It is of a format or version that is not read.
     #[error("{0}")]
     Unsupported(String),
     /// A part of it is cut short or makes no sense.
     #[error("{part}: {problem}")]
+    #[non_exhaustive]
     Damaged {
         /// The lump, or other part of the file.
         part: String,
@@ -63,6 +88,7 @@ pub enum Cause {
     },
     /// A text file breaks its grammar.
     #[error("line {line}: {problem}")]
+    #[non_exhaustive]
     Syntax {
         /// The line, counted from 1.
         line: usize,
@@ -80,13 +106,21 @@ impl Cause {
         Error { file: name.as_ref().to_str_lossy().into_owned(), cause: self }
     }
 
-    pub(crate) fn at_path(self, path: &Path) -> Error {
+    #[cfg(feature = "disk")]
+    pub(crate) fn at_path(self, path: &std::path::Path) -> Error {
         Error { file: path.display().to_string(), cause: self }
     }
 }
 
-impl From<std::io::Error> for Cause {
-    fn from(error: std::io::Error) -> Self {
-        Self::Io(error)
+/// Refuses a count that is past its limit.
+pub(crate) fn at_most(part: &str, count: impl TryInto<usize>, limit: usize) -> Result<(), Cause> {
+    match count.try_into() {
+        Ok(count) if count <= limit => Ok(()),
+        _ => Err(Cause::TooMany { part: part.into(), limit }),
     }
+}
+
+/// Refuses a number of bytes that is past its limit.
+pub(crate) fn check_size(size: u64, limit: u64) -> Result<(), Cause> {
+    if size > limit { Err(Cause::TooLarge { limit }) } else { Ok(()) }
 }

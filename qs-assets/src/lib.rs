@@ -6,8 +6,10 @@ mod binary;
 mod entities;
 mod error;
 mod files;
+mod limits;
 mod map;
 mod model;
+mod text;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
@@ -16,3 +18,4 @@ pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{
     AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,
 };
+pub use {bstr, glam, qs_collision, qs_visibility};

@@ -91,6 +91,13 @@ fn an_error_names_the_file_and_the_line_and_is_the_last_item() {
     }
 }
 
+#[test]
+fn a_text_of_too_many_entities_ends_in_an_error() {
+    let text = "{}".repeat((1 << 20) + 1);
+    let last = Entities::new("a.ent", text.as_bytes()).nth(1 << 20).unwrap();
+    insta::assert_snapshot!(last.unwrap_err(), @"a.ent: line 1: more than 1048576 entities");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

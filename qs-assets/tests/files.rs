@@ -3,8 +3,12 @@
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
-use qs_assets::{Cause, Files};
+use insta::assert_snapshot;
+use qs_assets::{Cause, Files, MapLoader, ModelFile};
 use zip::write::SimpleFileOptions;
+
+const TOO_MUCH_DIRECTORY: &str =
+    "bytes in the directories of all archives: more than the limit of 67108864";
 
 struct Base(tempfile::TempDir);
 
@@ -17,6 +21,13 @@ impl Base {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// A file of `size` bytes that starts with `start`, and takes no room on the disk.
+    fn put_padded(&self, name: &str, start: &[u8], size: u64) -> PathBuf {
+        let path = self.put(name, start);
+        std::fs::File::options().write(true).open(&path).unwrap().set_len(size).unwrap();
         path
     }
 
@@ -271,7 +282,7 @@ fn a_damaged_pak_names_itself_and_the_part() {
         (whole[..9].to_vec(), "header: cut short"),
         (whole[..40].to_vec(), "directory: runs past the end of the file"),
         (with(8, 63), "directory: 63 bytes is not a whole number of 64-byte records"),
-        (with(8, u32::MAX), "directory: more than 1048576 files"),
+        (with(8, u32::MAX), TOO_MUCH_DIRECTORY),
         (with(whole.len() - 4, u32::MAX), "a: runs past the end of the file"),
     ] {
         let base = Base::new();
@@ -303,7 +314,122 @@ fn a_damaged_pk3_names_itself_and_the_part() {
 #[test]
 fn a_loose_file_past_the_limit_is_refused() {
     let base = Base::new();
-    let file = std::fs::File::create(base.put("id1/a", "")).unwrap();
-    file.set_len(Files::MAX_FILE_SIZE + 1).unwrap();
+    base.put_padded("id1/a", b"", Files::MAX_FILE_SIZE + 1);
     assert_eq!(base.error(&[]), "/id1/a: larger than the limit of 512 MiB");
+}
+
+#[test]
+fn each_kind_of_file_has_its_own_limit() {
+    let base = Base::new();
+    base.put_padded("id1/maps/a.bsp", b"", (256 << 20) + 1);
+    base.put_padded("id1/a.mdl", b"IDPO", (128 << 20) + 1);
+    let files = base.open(&[]);
+    let map = MapLoader::new(&files).load("a").unwrap_err();
+    assert_snapshot!(map.cause(), @"larger than the limit of 256 MiB");
+    assert_snapshot!(ModelFile::load(&files, "a.mdl").unwrap_err(), @"a.mdl: larger than the limit of 128 MiB");
+    base.put_padded("id1/pak.lst", b"", 2 << 20);
+    assert_snapshot!(base.error(&[]), @"/id1: pak.lst: larger than the limit of 1 MiB");
+    base.put_padded("default.fmf", b"", 2 << 20);
+    assert_snapshot!(base.error(&[]), @"/default.fmf: larger than the limit of 1 MiB");
+}
+
+#[test]
+fn too_many_folders_or_archives_are_refused() {
+    let base = Base::new();
+    (0..=4096).for_each(|number| _ = base.put(&format!("id1/{number}.pak"), ""));
+    assert_snapshot!(base.error(&[]), @"/id1: archives: more than the limit of 4096");
+    base.put("default.fmf", "gamedir a\n".repeat(65));
+    assert_snapshot!(base.error(&[]), @"/default.fmf: game folders: more than the limit of 64");
+}
+
+#[test]
+fn files_of_an_archive_may_share_bytes_but_not_without_end() {
+    let text = "a".repeat(10_000);
+    let shared_pak = |count: usize| {
+        let mut bytes = pak(&[("a", &text)]);
+        bytes[8..12].copy_from_slice(&(64 * count as u32).to_le_bytes());
+        [&bytes[..10_012], &bytes[10_012..].repeat(count)].concat()
+    };
+    let shared_pk3 = |count: usize| {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let stored =
+            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        zip.start_file("a", stored).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+        (1..count).for_each(|number| zip.shallow_copy_file("a", &number.to_string()).unwrap());
+        zip.finish().unwrap().into_inner()
+    };
+    for shared in [&shared_pak as &dyn Fn(usize) -> Vec<u8>, &shared_pk3] {
+        let base = Base::new();
+        base.put("id1/x.pk3", shared(8));
+        assert_eq!(base.open(&[]).read("a").unwrap(), text.as_bytes());
+        base.put("id1/x.pk3", shared(32));
+        let error = "/id1/x.pk3: directory: its files overlap, to more than 16 times its length";
+        assert_eq!(base.error(&[]), error);
+    }
+}
+
+#[test]
+fn the_directories_of_all_archives_share_one_limit() {
+    let base = Base::new();
+    let nearly_all = (64 << 20) - 64_u32;
+    let header = [*b"PACK", 12_u32.to_le_bytes(), nearly_all.to_le_bytes()].concat();
+    base.put_padded("id1/pak0.pak", &header, 12 + u64::from(nearly_all));
+    let files = base.open(&[]);
+    let names: Vec<_> = (0..200).map(|number| format!("{number:1000}")).collect();
+    let many: Vec<_> = names.iter().map(|name| (&**name, "")).collect();
+    let two = [("a", ""), ("b", "")];
+    for archive in [pak(&two), pk3(&two), pk3(&many)] {
+        let error = files.clone().add_archive(base.put("more", archive)).unwrap_err();
+        assert_eq!(error.cause().to_string(), TOO_MUCH_DIRECTORY);
+    }
+    assert!(files.clone().add_archive(base.put("more", pak(&two[..1]))).is_ok());
+}
+
+#[test]
+fn the_count_in_a_zip64_record_makes_no_room() {
+    const START: u64 = 1 << 30;
+    let error = |record_at: u64| {
+        let count = (START / 46).to_le_bytes();
+        let record = [
+            &b"PK\x06\x06"[..],
+            &44_u64.to_le_bytes(),
+            &[0; 12],
+            &count,
+            &count,
+            &START.to_le_bytes(),
+            &[0; 8],
+        ];
+        let locator = [&b"PK\x06\x07"[..], &[0; 4], &record_at.to_le_bytes(), &[1, 0, 0, 0]];
+        let end = [&b"PK\x05\x06"[..], &[0; 4], &[0xff; 12], &[0; 2]];
+        let base = Base::new();
+        let path = base.put_padded("id1/x.pk3", b"", START);
+        let mut file = std::fs::File::options().append(true).open(path).unwrap();
+        file.write_all(&[record.concat(), locator.concat(), end.concat()].concat()).unwrap();
+        base.error(&[])
+    };
+    assert_eq!(error(START), format!("/id1/x.pk3: {TOO_MUCH_DIRECTORY}"));
+    assert_snapshot!(error(0), @"/id1/x.pk3: directory: its ZIP64 record is not at its end");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_search_through_links_that_lead_in_circles_ends() {
+    let base = Base::new();
+    let folder = base.put("id1/file", "").with_file_name("");
+    (0..400).for_each(|it| std::os::unix::fs::symlink(".", folder.join(it.to_string())).unwrap());
+    let files = base.open(&[]);
+    assert_eq!(files.list("*/file").len(), 400);
+    assert_eq!(files.list("*/".repeat(30) + "file").len(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_archive_or_a_manifest_must_be_a_plain_file() {
+    let base = Base::new();
+    base.put("id1/a", "");
+    for name in ["id1/pak0.pak", "default.fmf"] {
+        std::os::unix::fs::symlink("/dev/null", base.0.path().join(name)).unwrap();
+        assert_eq!(base.error(&[]), format!("/{name}: not a plain file"));
+    }
 }

@@ -213,6 +213,63 @@ fn a_damaged_map_names_the_file_and_the_lump() {
     }
 }
 
+#[test]
+fn a_map_past_a_limit_is_refused() {
+    // These lumps all lie in the same zeros, after the map.
+    let with_zeros = |lumps: &[usize], length: usize| {
+        let small = Bsp::pool(MapFormat::Bsp29).bytes();
+        let mut bytes = vec![0; small.len() + length];
+        bytes[..small.len()].copy_from_slice(&small);
+        for lump in lumps {
+            bytes[4 + lump * 8..][..8].copy_from_slice(&ints(&[small.len() as i32, length as i32]));
+        }
+        bytes
+    };
+    let mut wordy = Bsp::quake();
+    wordy.lumps[ENTITIES] = vec![b' '; (16 << 20) + 1];
+    let mut long_face = Bsp::pool(MapFormat::Bsp2).with(FACES, 12, &ints(&[(1 << 19) + 1]));
+    long_face.lumps[SURFEDGES] = vec![0; 4 << 20];
+    let errors = [
+        with_zeros(&[PLANES, NODES, VISIBILITY], 48 << 20),
+        with_zeros(&[NODES], 24 * ((1 << 21) + 1)),
+        with_zeros(&[CLIP_NODES], 8 * ((1 << 22) + 1)),
+        with_zeros(&[LEAVES], 28 * ((1 << 19) + 1)),
+        with_zeros(&[MODELS], 64 * 65_537),
+        wordy.bytes(),
+        with_zeros(&[VERTICES, EDGES, SURFEDGES], 48 << 20),
+        with_zeros(&[FACES], 20 * ((1 << 20) + 1)),
+        Bsp::quake().with(TEXTURES, 0, &ints(&[65_537])).bytes(),
+        long_face.bytes(),
+    ]
+    .map(|bytes| {
+        Map::parse("a", &bytes).and_then(|_| Faces::parse("a", &bytes)).unwrap_err().to_string()
+    });
+    insta::assert_snapshot!(errors.join("\n"), @"
+    a: the lumps that a server reads: larger than the limit of 128 MiB
+    a: nodes lump: more than the limit of 2097152
+    a: clipnodes lump: more than the limit of 4194304
+    a: leaves lump: more than the limit of 524288
+    a: models lump: more than the limit of 65536
+    a: entities lump: larger than the limit of 16 MiB
+    a: the lumps that a server reads: larger than the limit of 128 MiB
+    a: faces lump: more than the limit of 1048576
+    a: textures lump: more than the limit of 65536
+    a: faces lump: face 0: more than 1048576 vertices and triangles
+    ");
+
+    let mut files = game(&[]);
+    files.add_memory([("maps/start.ent", wordy.lumps[ENTITIES].clone())]);
+    insta::assert_snapshot!(MapLoader::new(&files).load("start").unwrap_err(), @"maps/start.ent: larger than the limit of 16 MiB");
+}
+
+#[test]
+fn models_that_list_the_same_faces_over_and_over_are_refused() {
+    let mut bsp = Bsp::quake().with(FACES, 8, &1000_u16.to_le_bytes());
+    bsp.lumps[SURFEDGES] = vec![0; 4000];
+    bsp.lumps[MODELS] = bsp.lumps[MODELS].repeat(1100);
+    insta::assert_snapshot!(Faces::parse("a", &bsp.bytes()).unwrap_err(), @"a: models lump: model 2099: more than 4194304 vertices and triangles in all");
+}
+
 fn game(others: &[&str]) -> Files {
     let mut files = Files::new();
     files.add_memory(["maps/E1M1.BSP", "maps/start.bsp"].map(|name| (name, Bsp::quake().bytes())));
@@ -233,6 +290,7 @@ fn every_format_gives_faces() {
         let faces = Faces::parse("pool.bsp", &Bsp::pool(format).bytes()).unwrap();
         let face = faces.get(0, faces.nearest(0, Vec3::splat(900.0)).unwrap()).unwrap();
         assert_eq!([faces.texture(0).unwrap(), face.texture()], ["unnamed0", "rock"]);
+        assert_eq!([0, 1, 2].map(|model| faces.of_model(model).len()), [1, 1, 0]);
         assert_eq!(face.triangles(), [[0, 1, 2], [0, 2, 3]]);
         let corner = face.vertices()[2];
         assert_eq!((corner.position, corner.texture), (vec3(32.0, 32.0, 0.0), vec2(0.75, -2.0)));

@@ -206,7 +206,11 @@ fn an_error_names_the_file_the_lump_and_the_record() {
         ),
         (
             Bsp::yard().with(FACES, 28, &[256]).with(FACES, 50, &[huge_grid; 2]),
-            "faces lump: face 1: the map's shapes have more than 4194304 pieces",
+            "faces lump: face 1: more than 4194304 sides",
+        ),
+        (
+            Bsp::yard().with(LEAVES, 11, &[(1 << 22) + 1]),
+            "leaves lump: leaf 0: brushes and faces listed: more than the limit of 4194304",
         ),
     ] {
         let error = Map::parse("yard.bsp", &bsp.bytes()).unwrap_err();
@@ -214,6 +218,20 @@ fn an_error_names_the_file_the_lump_and_the_record() {
     }
     let error = Map::parse("base1.bsp", b"IBSP\x26\0\0\0").unwrap_err();
     assert_eq!(error.to_string(), "base1.bsp: unsupported map version IBSP 38");
+}
+
+#[test]
+fn all_the_models_of_a_map_share_one_limit_on_sides() {
+    // Each is a patch of 256 by 256 points that makes no facet, since they coincide.
+    let mut bsp = Bsp::yard().with(FACES, 28, &[256]).with(FACES, 50, &[3 | 255 << 16; 2]).with(
+        MODELS,
+        16,
+        &[1, 1],
+    );
+    bsp.0[VERTICES].fill(0);
+    assert_eq!(bsp.map().models().len(), 2);
+    bsp.0[MODELS] = bsp.0[MODELS].repeat(2);
+    insta::assert_snapshot!(Map::parse("a", &bsp.bytes()).unwrap_err(), @"a: faces lump: face 1: more than 4194304 sides");
 }
 
 #[test]

@@ -2,8 +2,6 @@
 
 use glam::{Vec3, Vec3A, vec3};
 
-use crate::Sweep;
-
 /// A box whose sides follow the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
@@ -96,13 +94,6 @@ impl Placement {
     #[inline]
     pub fn new(origin: Vec3, angles: Vec3) -> Self {
         Self { origin, rotation: (angles != Vec3::ZERO).then(|| Rotation::new(angles)) }
-    }
-
-    /// The ends of a sweep as seen from the origin, or `None` if it goes nowhere finite.
-    #[inline]
-    pub(crate) fn ends_of(&self, sweep: &Sweep) -> Option<[Vec3A; 2]> {
-        let (end, origin) = (Vec3A::from(sweep.end), Vec3A::from(self.origin));
-        end.is_finite().then(|| [Vec3A::from(sweep.start) - origin, end - origin])
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use glam::{Affine3, Vec3};
 
-use crate::{Bounds, Contents, Plane, Sweep, Trace};
+use crate::{Bounds, Contents, HitboxHit, Plane, Sweep, Trace};
 
 /// A box that follows a bone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,20 +21,6 @@ impl Hitbox {
     pub const fn new(bone: u16, group: i32, bounds: Bounds) -> Self {
         Self { bone, group, bounds }
     }
-}
-
-/// The [`Hitbox`] that a move met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HitboxHit {
-    /// Its place among the boxes that were given.
-    pub index: u16,
-    /// Its bone.
-    pub bone: u16,
-    /// Its part of the body.
-    pub group: i32,
-    /// The side entered: +x, +y, +z, −x, −y or −z, from 0. `None` if the move began inside.
-    pub side: Option<u8>,
 }
 
 enum Meeting {

@@ -41,17 +41,17 @@ pub(crate) struct Boxes(pub [[Row; 2]; 3]);
 
 impl Boxes {
     /// Every lane is inside out, so that no finite box touches it.
-    pub const EMPTY: Self = Self([[[f32::MAX; LANES], [f32::MIN; LANES]]; 3]);
+    pub(crate) const EMPTY: Self = Self([[[f32::MAX; LANES], [f32::MIN; LANES]]; 3]);
 
     #[inline]
-    pub fn get(&self, lane: usize) -> Bounds {
+    pub(crate) fn get(&self, lane: usize) -> Bounds {
         let [x, y, z] = &self.0;
         let corner = |side: usize| vec3(x[side][lane], y[side][lane], z[side][lane]);
         Bounds::new(corner(0), corner(1))
     }
 
     #[inline]
-    pub fn set(&mut self, lane: usize, bounds: Bounds) {
+    pub(crate) fn set(&mut self, lane: usize, bounds: Bounds) {
         for (axis, [low, high]) in self.0.iter_mut().enumerate() {
             (low[lane], high[lane]) = (bounds.mins[axis], bounds.maxs[axis]);
         }
@@ -59,7 +59,7 @@ impl Boxes {
 
     /// A bit for each box that [touches](Bounds::touches) the one between these corners.
     #[inline(always)]
-    pub fn touching<S: Simd>(&self, simd: S, [mins, maxs]: &[[f32x8<S>; 3]; 2]) -> u64 {
+    pub(crate) fn touching<S: Simd>(&self, simd: S, [mins, maxs]: &[[f32x8<S>; 3]; 2]) -> u64 {
         let [x, y, z] = &self.0;
         let apart = load(simd, &x[0]).simd_gt(maxs[0])
             | load(simd, &x[1]).simd_lt(mins[0])

@@ -11,12 +11,15 @@ mod hull;
 mod lanes;
 mod model;
 mod sweep;
+mod trace;
 
 pub use broad::{BoxId, BroadPhase, Group};
 pub use brush::{BrushError, Brushes, PartId, Partition, PartitionNode, Patch, Side};
 pub use contents::Contents;
 pub use geometry::{Bounds, Placement, Plane};
-pub use hitbox::{Hitbox, HitboxHit};
+pub use hitbox::Hitbox;
 pub use hull::{Child, ClipNode, Hull, HullError, HullTree};
 pub use model::Model;
-pub use sweep::{Surface, Sweep, Trace};
+pub use sweep::Sweep;
+pub use trace::{HitboxHit, Surface, Trace};
+pub use {bitflags, glam};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use glam::{Vec3, Vec3A};
 
 use crate::brush::BrushModel;
-use crate::{Bounds, Contents, Hull, Placement, Sweep, Trace};
+use crate::{Bounds, BrushError, Brushes, Contents, Hull, Partition, Placement, Sweep, Trace};
 
 /// The solid shape of a map, or of one of its doors and lifts. Clones share their trees.
 ///
-/// It is made of hulls, or by [`Brushes`](crate::Brushes) of brushes and patches.
+/// It is made of hulls, or by [`Brushes`] of brushes and patches.
 #[derive(Clone, Debug)]
 pub struct Model {
     bounds: Bounds,
@@ -93,8 +93,32 @@ impl Model {
     }
 }
 
+impl Brushes {
+    /// The model of all that was added, in which a later part wins a tie.
+    pub fn build(self, bounds: Bounds) -> Model {
+        let partition = Partition::single_leaf(self.part_ids().collect());
+        Model::from_brushes(bounds, self.finish(partition))
+    }
+
+    /// The model of the parts that `partition` lists, which it meets in FTE's order.
+    ///
+    /// # Errors
+    /// If it lists a part that was not added here.
+    pub fn build_within(self, bounds: Bounds, partition: Partition) -> Result<Model, BrushError> {
+        self.check_parts(&partition)?;
+        Ok(Model::from_brushes(bounds, self.finish(partition)))
+    }
+}
+
+/// The ends of a sweep as seen from a model's origin, or `None` if it goes nowhere finite.
+#[inline]
+fn ends_of(sweep: &Sweep, placement: &Placement) -> Option<[Vec3A; 2]> {
+    let (end, origin) = (Vec3A::from(sweep.end), Vec3A::from(placement.origin));
+    end.is_finite().then(|| [Vec3A::from(sweep.start) - origin, end - origin])
+}
+
 fn trace_hulls(hulls: &Hulls, sweep: &Sweep, placement: &Placement) -> Trace {
-    let Some([start, end]) = placement.ends_of(sweep) else { return Trace::refused(sweep.end) };
+    let Some([start, end]) = ends_of(sweep, placement) else { return Trace::refused(sweep.end) };
     let hull = hulls.fitting(sweep);
     let offset = Vec3A::from(hull.size().mins) - Vec3A::from(sweep.size.mins);
     let inside = |point| Vec3::from(placement.turned_to_model(point - offset));
@@ -111,7 +135,7 @@ fn trace_hulls(hulls: &Hulls, sweep: &Sweep, placement: &Placement) -> Trace {
 }
 
 fn trace_brushes(brushes: &BrushModel, sweep: &Sweep, placement: &Placement) -> Trace {
-    let Some([start, end]) = placement.ends_of(sweep) else { return Trace::refused(sweep.end) };
+    let Some([start, end]) = ends_of(sweep, placement) else { return Trace::refused(sweep.end) };
     let inside = |point| placement.turned_to_model(point);
     let mut trace = brushes.trace(inside(start), inside(end), sweep);
     let mut stop = end;

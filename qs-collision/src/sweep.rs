@@ -1,8 +1,8 @@
-//! A moving box, and what became of it.
+//! A moving box, and its trace against another.
 
 use glam::{Vec3, Vec3A, Vec3Swizzles};
 
-use crate::{Bounds, Contents, Plane, hull};
+use crate::{Bounds, Contents, Trace, hull};
 
 /// A box that moves along a line: the question that a [`Trace`] answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,71 +107,5 @@ impl Sweep {
             trace.contents = Contents::BODY;
         }
         trace
-    }
-}
-
-/// What a side of a brush, or a patch, is made of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Surface {
-    /// Quake 3's surface flags, such as 2 for slick and 4 for sky.
-    pub flags: u32,
-    /// The number of its texture in the map.
-    pub texture: u32,
-}
-
-/// How a [`Sweep`] ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Trace {
-    /// How much of the move was made: 1 if nothing was hit.
-    pub fraction: f32,
-    /// Where the box stopped, 1/32 of a unit short of what it hit.
-    pub end: Vec3,
-    /// What was hit, or zeros. The normal is in the world's axes and the distance in the hull's.
-    pub plane: Plane,
-    /// What the plane is made of, if it is a brush's or a patch's.
-    pub surface: Option<Surface>,
-    /// The last contents met that the mask stops. For a move of no length, whatever is there.
-    pub contents: Contents,
-    /// The move never left the solid.
-    pub all_solid: bool,
-    /// The move began in a solid.
-    pub start_solid: bool,
-    /// The move passed through air.
-    pub in_open: bool,
-    /// The move passed through a fluid.
-    pub in_water: bool,
-    /// The hitbox that was met, by [`Sweep::against_hitboxes`].
-    pub hitbox: Option<crate::HitboxHit>,
-}
-
-impl Trace {
-    /// A move that reached `end` through open air.
-    #[inline]
-    pub fn clear(end: Vec3) -> Self {
-        Self { all_solid: false, ..Self::refused(end) }
-    }
-
-    /// What FTE gives for a move that it does not try.
-    #[inline]
-    pub(crate) fn refused(end: Vec3) -> Self {
-        Self { in_open: true, ..Self::unwalked(end) }
-    }
-
-    /// A trace before it meets its first leaf.
-    #[inline]
-    pub(crate) fn unwalked(end: Vec3) -> Self {
-        Self {
-            fraction: 1.0,
-            end,
-            plane: Plane::default(),
-            surface: None,
-            contents: Contents::empty(),
-            all_solid: true,
-            start_solid: false,
-            in_open: false,
-            in_water: false,
-            hitbox: None,
-        }
     }
 }

@@ -13,7 +13,7 @@ const CUBE: Bounds = Bounds::new(Vec3::splat(-8.0), Vec3::splat(8.0));
 
 fn block(mins: Vec3, maxs: Vec3, flags: u32) -> Vec<Side> {
     let planes = Vec3::AXES.map(|n| [Plane::new(-n, -mins.dot(n)), Plane::new(n, maxs.dot(n))]);
-    let side = |(texture, &plane)| Side { plane, surface: Surface { flags, texture } };
+    let side = |(texture, &plane)| Side::new(plane, Surface::new(flags, texture));
     (0..).zip(planes.as_flattened()).map(side).collect()
 }
 
@@ -42,7 +42,7 @@ fn arch() -> Vec<Vec3> {
 
 fn patched(controls: &[Vec3]) -> Model {
     let (mut brushes, patch) = (Brushes::new(), Patch::new(controls, [3, 3], None).unwrap());
-    brushes.add_patch(Contents::SOLID, Surface { flags: 2, texture: 7 }, &patch).unwrap();
+    brushes.add_patch(Contents::SOLID, Surface::new(2, 7), &patch).unwrap();
     brushes.build(Bounds::POINT)
 }
 
@@ -52,10 +52,7 @@ fn a_box_of_any_size_stops_just_short_of_a_side_and_reports_it() {
     let odd = Bounds::new(vec3(-1.0, -2.0, -5.0), vec3(3.0, 2.0, 40.0));
     let hit = trace(&model, Vec3::Z * 69.0, Vec3::Z * -59.0, odd);
     assert_eq!((hit.end, hit.plane), (Vec3::Z * (5.0 + GAP), Plane::new(Vec3::Z, 0.0)));
-    assert_eq!(
-        (hit.surface, hit.contents),
-        (Some(Surface { flags: 2, texture: 5 }), Contents::SOLID)
-    );
+    assert_eq!((hit.surface, hit.contents), (Some(Surface::new(2, 5)), Contents::SOLID));
     assert!(!hit.start_solid && !hit.all_solid && !hit.in_open);
 }
 
@@ -92,7 +89,7 @@ fn of_two_brushes_that_tie_the_one_in_the_later_leaf_counts() {
     let [west, east] = [floor(-99.0, 0.0, 1), floor(0.0, 99.0, 2)]
         .map(|sides| brushes.add_brush(Contents::SOLID, &sides).unwrap());
     let cut = PartitionNode { plane: Plane::new(Vec3::X, 0.0), children: [!0, !1] };
-    let partition = Partition::new(vec![cut], [[east], [west]]).unwrap();
+    let partition = Partition::new(&[cut], [[east], [west]]).unwrap();
     let model = brushes.build_within(Bounds::POINT, partition).unwrap();
     let landing = |x: f32| trace(&model, vec3(-x, 0.0, 40.0), vec3(x, 0.0, -20.0), CUBE).surface;
     assert_eq!([1.0, -1.0].map(|drift| landing(drift).unwrap().flags), [2, 1]);
@@ -113,14 +110,14 @@ fn a_floor_within_the_gap_blocks_a_move_that_touches_a_wall_first() {
 #[test]
 fn a_partition_must_be_a_tree_of_its_own_parts() {
     let node = |children| PartitionNode { plane: Plane::new(Vec3::X, 0.0), children };
-    let error = |nodes| Partition::new(nodes, [None::<PartId>]).unwrap_err();
+    let error = |nodes: Vec<_>| Partition::new(&nodes, [None::<PartId>]).unwrap_err();
     assert_eq!(error(vec![node([!0, 1])]), BrushError::MissingNode(1));
     assert_eq!(error(vec![node([!0, !1])]), BrushError::MissingLeaf(1));
     assert_eq!(error(vec![node([!0, 0])]), BrushError::NotATree(0));
     assert_eq!(error((1..600).map(|next| node([!0, next])).collect()), BrushError::TooDeep);
 
     let foreign = Brushes::new().add_brush(Contents::SOLID, &[]).unwrap();
-    let partition = Partition::new(Vec::new(), [[foreign]]).unwrap();
+    let partition = Partition::new(&[], [[foreign]]).unwrap();
     let built = Brushes::new().build_within(Bounds::POINT, partition);
     assert_eq!(built.unwrap_err(), BrushError::MissingPart(0));
 }
@@ -141,7 +138,7 @@ fn a_patch_stops_moves_from_both_sides_and_encloses_nothing() {
     let [above, below] = [128.0, 0.0].map(|z| vec3(16.0, 5.0, z));
     let down = trace(&model, above, below, Bounds::POINT);
     assert!((down.end.z - 56.0).abs() < 0.1, "{down:?}");
-    assert_eq!(down.surface, Some(Surface { flags: 2, texture: 7 }));
+    assert_eq!(down.surface, Some(Surface::new(2, 7)));
     assert!(trace(&model, below, above, Bounds::POINT).end.z < 56.0);
     assert_eq!(model.contents(vec3(16.0, 5.0, 56.0), &Placement::IDENTITY), Contents::empty());
     let is_stuck = |z| trace(&model, Vec3::Z * z, Vec3::Z * z, CUBE).all_solid;
@@ -155,6 +152,36 @@ fn brushes_that_crowd_towards_a_point_or_coincide_are_all_found() {
     let model = model(&sizes.map(slab).collect::<Vec<_>>());
     let end = trace(&model, Vec3::ZERO, Vec3::X * 2e6, Bounds::POINT).end;
     assert!((end.x - (1.0 - GAP)).abs() < 1e-3, "{end}");
+}
+
+#[test]
+fn a_patch_or_a_model_past_a_limit_is_refused() {
+    let error = |count, size, steps| Patch::new(&vec![Vec3::ZERO; count], size, steps).unwrap_err();
+    insta::assert_snapshot!(error(65 * 65, [65, 65], None), @"a patch has more than 4096 control points");
+    insta::assert_snapshot!(error(9, [3, 3], Some([512, 512])), @"more than 4194304 sides");
+
+    let mut brushes = Brushes::new();
+    let added = std::iter::from_fn(|| brushes.add_brush(Contents::SOLID, &[]).ok()).count();
+    assert_eq!(added, Brushes::MAX_SIDES / 8);
+}
+
+#[test]
+fn leaves_that_list_large_brushes_over_and_over_are_not_followed_to_their_end() {
+    // These two tie, and push each other out of a trace's table of the parts that it has tried.
+    let mut brushes = Brushes::new();
+    let mut add = |contents, sides: &[Side]| brushes.add_brush(contents, sides).unwrap();
+    let first = add(Contents::SOLID, &floor(-99.0, 99.0, 1).repeat(8000));
+    (1..512).for_each(|_| _ = add(Contents::SOLID, &[]));
+    let second = add(Contents::WINDOW, &floor(-99.0, 99.0, 2).repeat(8000));
+    let within = |repeats| {
+        let partition = Partition::new(&[], [[second, first].repeat(repeats)]).unwrap();
+        let model = brushes.clone().build_within(Bounds::POINT, partition).unwrap();
+        let fall = trace(&model, Vec3::Z * 64.0, Vec3::ZERO, CUBE);
+        let rest = trace(&model, Vec3::ZERO, Vec3::ZERO, CUBE);
+        (fall.end.z, fall.surface.unwrap().flags, rest.contents)
+    };
+    assert_eq!(within(1), (8.0 + GAP, 1, Contents::STOPS_WORLD));
+    assert_eq!(within(1 << 20), (8.0 + GAP, 2, Contents::STOPS_WORLD));
 }
 
 #[test]

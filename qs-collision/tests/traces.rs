@@ -49,6 +49,30 @@ fn a_line_stops_just_short_of_a_solid_and_notes_what_it_passed() {
 }
 
 #[test]
+fn every_way_through_a_pool() {
+    let heights = [("air", 96.0), ("water", 32.0), ("rock", -32.0)];
+    let line = |(from, start): (&str, f32), (to, end): (&str, f32)| {
+        let trace = pool(WATER).trace(&vertical(start, end), HERE);
+        let set =
+            ["all_solid", "start_solid", "in_open", "in_water"].into_iter().zip(flags(&trace));
+        let set: Vec<_> = set.filter_map(|(name, is_set)| is_set.then_some(name)).collect();
+        format!("{from} to {to}: ends at {}, {}\n", trace.end.z, set.join(" "))
+    };
+    let all: String = heights.iter().flat_map(|&from| heights.map(|to| line(from, to))).collect();
+    insta::assert_snapshot!(all, @"
+    air to air: ends at 96, in_open
+    air to water: ends at 32, in_open in_water
+    air to rock: ends at 0.03125, in_open in_water
+    water to air: ends at 96, in_open in_water
+    water to water: ends at 32, in_water
+    water to rock: ends at 0.03125, in_water
+    rock to air: ends at 96, start_solid in_open in_water
+    rock to water: ends at 32, start_solid in_water
+    rock to rock: ends at -32, all_solid start_solid
+    ");
+}
+
+#[test]
 fn the_mask_says_what_stops_a_line() {
     let trace = pool(WATER).trace(&vertical(128.0, -128.0).with_mask(Contents::WATER), HERE);
     assert_eq!((trace.end.z, trace.contents), (64.0 + GAP, Contents::WATER));
@@ -234,8 +258,15 @@ fn shared_nodes_that_unfold_past_the_limit_are_refused() {
         let next = |n| if n < count { Child::Node(n) } else { EMPTY };
         HullTree::new(&(1..=count).map(|n| cut(Vec3::X, 0.0, next(n), next(n))).collect::<Vec<_>>())
     };
-    assert!(doubling(24).is_ok());
-    assert_eq!(doubling(25).unwrap_err(), HullError::TooLarge);
+    assert!(doubling(18).is_ok());
+    insta::assert_snapshot!(doubling(19).unwrap_err(), @"node 0 leads to more than 262144 nodes, counting a shared one each time");
+    insta::assert_snapshot!(doubling(1 << 15).unwrap_err(), @"node 32748 leads to more than 524288 nodes, counting a shared one each time");
+}
+
+#[test]
+fn a_tree_past_the_limit_is_refused() {
+    let nodes = vec![cut(Vec3::X, 0.0, EMPTY, SOLID); HullTree::MAX_NODES + 1];
+    insta::assert_snapshot!(HullTree::new(&nodes).unwrap_err(), @"more than 4194304 nodes");
 }
 
 /// Half the numbers are on a coarse grid, so that lines lie in planes and pass through corners.

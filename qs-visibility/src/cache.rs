@@ -14,14 +14,14 @@ pub(crate) struct RowCache {
 }
 
 impl RowCache {
-    pub fn new(clusters: usize, row_words: usize) -> Self {
+    pub(crate) fn new(clusters: usize, row_words: usize) -> Self {
         let slots = clusters.min(MAX_WORDS / row_words.max(1));
         Self { owners: vec![None; slots], words: vec![0; slots * row_words], row_words }
     }
 
     /// The row of `cluster`. If it is not here, `fill` makes it from an empty one.
     #[inline]
-    pub fn row(&mut self, cluster: ClusterId, fill: impl FnOnce(&mut [u64])) -> &[u64] {
+    pub(crate) fn row(&mut self, cluster: ClusterId, fill: impl FnOnce(&mut [u64])) -> &[u64] {
         let slot = cluster.0 as usize % self.owners.len();
         let row = &mut self.words[slot * self.row_words..][..self.row_words];
         if self.owners[slot].replace(cluster) != Some(cluster) {

@@ -1,5 +1,39 @@
 //! Why a map's arrays are refused.
 
+use std::fmt;
+
+/// What an [`Error`] counts or names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Item {
+    /// A [`Plane`](crate::Plane).
+    Plane,
+    /// A [`Node`](crate::Node).
+    Node,
+    /// A leaf.
+    Leaf,
+    /// A cluster of leaves.
+    Cluster,
+}
+
+impl Item {
+    /// The word for one, and for many.
+    fn words(self) -> [&'static str; 2] {
+        match self {
+            Self::Plane => ["plane", "planes"],
+            Self::Node => ["node", "nodes"],
+            Self::Leaf => ["leaf", "leaves"],
+            Self::Cluster => ["cluster", "clusters"],
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.words()[0])
+    }
+}
+
 /// What is wrong with a map's tree or visibility data.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -8,10 +42,11 @@ pub enum Error {
     #[error("the map has no nodes")]
     NoNodes,
     /// An array is longer than [`MAX_NODES`](crate::MAX_NODES) or [`MAX_LEAVES`](crate::MAX_LEAVES).
-    #[error("the map has {count} {what}, and the limit is {limit}")]
+    #[error("the map has {count} {}, and the limit is {limit}", what.words()[1])]
+    #[non_exhaustive]
     TooMany {
-        /// `nodes`, `leaves` or `clusters`.
-        what: &'static str,
+        /// What it has too many of.
+        what: Item,
         /// How many the map has.
         count: usize,
         /// How many it may have.
@@ -19,11 +54,12 @@ pub enum Error {
     },
     /// A node names something past the end of its array.
     #[error("node {node} names {what} {index}, but the map has only {count}")]
+    #[non_exhaustive]
     BadIndex {
         /// The node at fault.
         node: u32,
-        /// `plane`, `node` or `leaf`.
-        what: &'static str,
+        /// What it names.
+        what: Item,
         /// The index that it gives.
         index: u32,
         /// The length of the array.
@@ -31,12 +67,14 @@ pub enum Error {
     },
     /// The nodes form a cycle, or one has two parents.
     #[error("node {node} is reached twice, so the nodes are not a tree")]
+    #[non_exhaustive]
     NotATree {
         /// The node that is reached twice.
         node: u32,
     },
     /// A leaf is in a cluster that has no row.
     #[error("leaf {leaf} is in cluster {cluster}, but the map has only {count}")]
+    #[non_exhaustive]
     BadCluster {
         /// The leaf at fault.
         leaf: u32,
@@ -47,6 +85,7 @@ pub enum Error {
     },
     /// A leaf's row runs past the end of the visibility data.
     #[error("the visibility data ends before the row of leaf {leaf} does")]
+    #[non_exhaustive]
     CutRow {
         /// The first such leaf.
         leaf: u32,
@@ -55,6 +94,7 @@ pub enum Error {
     #[error(
         "{bytes} bytes of visibility data in rows of {row_bytes} cannot hold {clusters} clusters"
     )]
+    #[non_exhaustive]
     CutClusters {
         /// The number of clusters.
         clusters: u32,
@@ -65,6 +105,6 @@ pub enum Error {
     },
 }
 
-pub(crate) fn check_count(what: &'static str, count: usize, limit: usize) -> Result<(), Error> {
+pub(crate) fn check_count(what: Item, count: usize, limit: usize) -> Result<(), Error> {
     if count > limit { Err(Error::TooMany { what, count, limit }) } else { Ok(()) }
 }

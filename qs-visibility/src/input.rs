@@ -1,12 +1,6 @@
-//! The plain arrays that a map's loader hands over.
+//! The plain arrays that a map's loader hands over. They follow the BSP formats, and do not grow.
 
 use glam::Vec3;
-
-/// The most leaves, and the most clusters, that a map may have.
-pub const MAX_LEAVES: usize = 1 << 19;
-
-/// The most nodes that a map may have.
-pub const MAX_NODES: usize = 1 << 21;
 
 /// A leaf's place in the map's array of leaves. On a Quake map, leaf 0 is all that is solid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +18,13 @@ pub struct Plane {
     pub normal: Vec3,
     /// How far the plane lies from the origin, along its normal.
     pub dist: f32,
+}
+
+impl Plane {
+    /// The plane with this normal at this distance.
+    pub const fn new(normal: Vec3, dist: f32) -> Self {
+        Self { normal, dist }
+    }
 }
 
 /// One split of space. Node 0 is the root; nodes that it does not lead to are ignored.

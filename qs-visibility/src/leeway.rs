@@ -5,7 +5,7 @@ use glam::Vec3;
 /// A range of boxes that all touch the same leaves. A mover that stays in it needs no new link.
 ///
 /// The default holds no box.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Leeway {
     /// The corners of a box that must enclose the mover.
     pub(crate) outer: [Vec3; 2],

@@ -7,15 +7,16 @@ mod cache;
 mod error;
 mod input;
 mod leeway;
+mod limits;
 mod rows;
 mod sets;
 mod tree;
 mod visibility;
 
-pub use error::Error;
-pub use input::{
-    Child, ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, MAX_NODES, Node, Plane,
-};
+pub use error::{Error, Item};
+pub use glam;
+pub use input::{Child, ClusterId, ClusterRows, Leaf, LeafId, LeafRows, Node, Plane};
 pub use leeway::Leeway;
+pub use limits::{MAX_LEAVES, MAX_NODES};
 pub use sets::{Row, TouchedLeaves};
 pub use visibility::{PhsPolicy, Visibility};

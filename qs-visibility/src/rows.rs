@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use crate::input::{ClusterId, ClusterRows, Leaf, LeafRows};
+use crate::limits::MAX_JOINED_BYTES;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Rows {
@@ -15,7 +16,11 @@ pub(crate) struct Rows {
 
 impl Rows {
     /// `clusters` may exceed `rows.visible_leaves` on a map that understates its leaves.
-    pub fn per_leaf(leaves: &[Leaf], rows: LeafRows<'_>, clusters: usize) -> Result<Self, Error> {
+    pub(crate) fn per_leaf(
+        leaves: &[Leaf],
+        rows: LeafRows<'_>,
+        clusters: usize,
+    ) -> Result<Self, Error> {
         let stored_bits = clusters.min(rows.visible_leaves as usize);
         let mut starts = vec![None; clusters];
         if !rows.bytes.is_empty() {
@@ -30,7 +35,7 @@ impl Rows {
         Ok(Self { bytes: rows.bytes.to_vec(), starts, stored_bits, run_length: true })
     }
 
-    pub fn per_cluster(rows: ClusterRows<'_>, clusters: usize) -> Result<Self, Error> {
+    pub(crate) fn per_cluster(rows: ClusterRows<'_>, clusters: usize) -> Result<Self, Error> {
         let ClusterRows { clusters: stored, row_bytes, bytes } = rows;
         let needed = u64::from(stored) * u64::from(row_bytes);
         if row_bytes < stored.div_ceil(8) || needed > bytes.len() as u64 {
@@ -39,29 +44,39 @@ impl Rows {
         let stored_bits = stored as usize;
         let start = |cluster| (cluster < stored_bits).then(|| cluster * row_bytes as usize);
         let starts = (0..clusters).map(start).collect();
-        Ok(Self { bytes: bytes.to_vec(), starts, stored_bits, run_length: false })
+        Ok(Self {
+            bytes: bytes[..needed as usize].to_vec(),
+            starts,
+            stored_bits,
+            run_length: false,
+        })
     }
 
-    pub fn clusters(&self) -> usize {
+    pub(crate) fn clusters(&self) -> usize {
         self.starts.len()
     }
 
-    pub fn is_per_leaf(&self) -> bool {
+    pub(crate) fn is_per_leaf(&self) -> bool {
         self.run_length
     }
 
     /// The words in an unpacked row.
-    pub fn words(&self) -> usize {
+    pub(crate) fn words(&self) -> usize {
         self.clusters().div_ceil(64)
     }
 
+    /// How many rows one query may join.
+    pub(crate) fn most_joined(&self) -> usize {
+        MAX_JOINED_BYTES / size_of::<u64>() / self.words().max(1)
+    }
+
     /// Whether `cluster` has a row of its own, and does not simply see everything.
-    pub fn has_row(&self, cluster: ClusterId) -> bool {
+    pub(crate) fn has_row(&self, cluster: ClusterId) -> bool {
         self.starts[cluster.0 as usize].is_some()
     }
 
     /// Adds what `cluster` sees to `out`, which has `words()` words.
-    pub fn add_row(&self, cluster: ClusterId, out: &mut [u64]) {
+    pub(crate) fn add_row(&self, cluster: ClusterId, out: &mut [u64]) {
         let Some(start) = self.starts[cluster.0 as usize] else { return self.fill_from(0, out) };
         let (stored, length) = (&self.bytes[start..], self.stored_bits.div_ceil(8));
         if self.run_length {
@@ -86,7 +101,7 @@ impl Rows {
     }
 
     /// Sets every cluster from `first` on, and clears the padding after the last.
-    pub fn fill_from(&self, first: usize, out: &mut [u64]) {
+    pub(crate) fn fill_from(&self, first: usize, out: &mut [u64]) {
         if let Some((word, rest)) = out[first / 64..].split_first_mut() {
             *word |= !0 << (first % 64);
             rest.fill(!0);

@@ -22,7 +22,7 @@ impl<'a> Row<'a> {
     }
 
     /// The clusters, in order.
-    pub fn clusters(self) -> impl Iterator<Item = ClusterId> + 'a {
+    pub fn clusters(self) -> impl Iterator<Item = ClusterId> + Clone + 'a {
         self.0.iter().zip((0..).step_by(64)).flat_map(|(&word, first)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
             rests

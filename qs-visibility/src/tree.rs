@@ -4,9 +4,10 @@ use std::ops::ControlFlow;
 
 use glam::Vec3;
 
-use crate::error::{Error, check_count};
-use crate::input::{Child, LeafId, MAX_NODES, Node, Plane};
+use crate::error::{Error, Item, check_count};
+use crate::input::{Child, LeafId, Node, Plane};
 use crate::leeway::Leeway;
+use crate::limits::MAX_NODES;
 
 /// A walk that must go both ways takes the smaller side first. Each side that it puts off then
 /// halves what is left, so this many suffice however deep the tree is.
@@ -60,8 +61,8 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub fn new(planes: &[Plane], nodes: &[Node], leaf_count: usize) -> Result<Self, Error> {
-        check_count("nodes", nodes.len(), MAX_NODES)?;
+    pub(crate) fn new(planes: &[Plane], nodes: &[Node], leaf_count: usize) -> Result<Self, Error> {
+        check_count(Item::Node, nodes.len(), MAX_NODES)?;
         if nodes.is_empty() {
             return Err(Error::NoNodes);
         }
@@ -82,14 +83,15 @@ impl Tree {
                 tree.splits[parent].children[side] = here as i32;
             }
             let Node { plane, children } = nodes[node as usize];
-            tree.push(planes[check("plane", plane, planes.len())? as usize]);
+            tree.push(planes[check(Item::Plane, plane, planes.len())? as usize]);
             for side in [1, 0] {
                 match children[side] {
                     Child::Node(child) => {
-                        to_pack.push((check("node", child, nodes.len())?, Some((here, side))));
+                        to_pack.push((check(Item::Node, child, nodes.len())?, Some((here, side))));
                     }
                     Child::Leaf(LeafId(leaf)) => {
-                        tree.splits[here].children[side] = !check("leaf", leaf, leaf_count)? as i32;
+                        tree.splits[here].children[side] =
+                            !check(Item::Leaf, leaf, leaf_count)? as i32;
                     }
                 }
             }
@@ -118,12 +120,12 @@ impl Tree {
     }
 
     /// Every leaf that the root leads to.
-    pub fn leaves(&self) -> impl Iterator<Item = LeafId> {
+    pub(crate) fn leaves(&self) -> impl Iterator<Item = LeafId> {
         let children = self.splits.iter().flat_map(|split| split.children);
         children.filter(|&child| child < 0).map(|child| LeafId(!child as u32))
     }
 
-    pub fn leaf_at(&self, point: Vec3, is_front: impl Fn(f32) -> bool) -> LeafId {
+    pub(crate) fn leaf_at(&self, point: Vec3, is_front: impl Fn(f32) -> bool) -> LeafId {
         let point = point.to_array();
         let mut child = 0;
         while child >= 0 {
@@ -136,7 +138,7 @@ impl Tree {
 
     /// Visits the leaves that a box reaches. Gives the boxes for which the walk would be the same.
     #[inline]
-    pub fn walk_box(
+    pub(crate) fn walk_box(
         &self,
         min: Vec3,
         max: Vec3,
@@ -182,23 +184,34 @@ impl Tree {
 
     /// Visits the leaves on both sides of every plane that is within `radius` of a point.
     #[inline]
-    pub fn walk_near(&self, point: Vec3, radius: f32, mut visit: impl FnMut(LeafId)) {
+    pub(crate) fn walk_near(
+        &self,
+        point: Vec3,
+        radius: f32,
+        visit: impl FnMut(LeafId) -> ControlFlow<()>,
+    ) {
         let point = point.to_array();
         let sides = |split: &Split| match self.height(split, &point) {
             height if height > radius => Sides::Front,
             height if height < -radius => Sides::Back,
             _ => Sides::Both,
         };
-        self.walk(sides, |leaf| {
-            visit(leaf);
-            ControlFlow::Continue(())
-        });
+        self.walk(sides, visit);
     }
 
     /// Visits each piece that the planes cut a convex polygon into, with its leaf.
-    pub fn cut(&self, polygon: &[Vec3], mut visit: impl FnMut(LeafId, &[Vec3])) {
+    pub(crate) fn cut(
+        &self,
+        polygon: &[Vec3],
+        steps: &mut usize,
+        mut visit: impl FnMut(LeafId, &[Vec3]),
+    ) {
         let mut waiting = vec![(0, polygon.to_vec())];
         while let Some((child, piece)) = waiting.pop() {
+            *steps = steps.saturating_sub(piece.len().max(1));
+            if *steps == 0 {
+                return;
+            }
             let Ok(index) = usize::try_from(child) else {
                 visit(LeafId(!child as u32), &piece);
                 continue;

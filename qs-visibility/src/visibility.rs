@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use glam::Vec3;
 
 use crate::cache::RowCache;
-use crate::error::{Error, check_count};
-use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, MAX_LEAVES, Node, Plane};
+use crate::error::{Error, Item, check_count};
+use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, Node, Plane};
 use crate::leeway::Leeway;
+use crate::limits::MAX_LEAVES;
 use crate::rows::Rows;
 use crate::sets::{Row, TouchedLeaves};
 use crate::tree::Tree;
@@ -17,7 +18,7 @@ use crate::tree::Tree;
 const FAT_RADIUS: f32 = 8.0;
 
 /// When a map gets a PHS: the console variable `sv_calcphs`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PhsPolicy {
     /// 0: no map does.
@@ -68,7 +69,7 @@ impl Visibility {
         leaves: &[Leaf],
         rows: LeafRows<'_>,
     ) -> Result<Self, Error> {
-        check_count("leaves", leaves.len(), MAX_LEAVES)?;
+        check_count(Item::Leaf, leaves.len(), MAX_LEAVES)?;
         let tree = Tree::new(planes, nodes, leaves.len())?;
         // The leaves of doors and lifts follow the world's, and have no bit in a row.
         let stated = (rows.visible_leaves as usize).min(leaves.len().saturating_sub(1));
@@ -92,7 +93,7 @@ impl Visibility {
         leaves: &[Option<ClusterId>],
         rows: ClusterRows<'_>,
     ) -> Result<Self, Error> {
-        check_count("leaves", leaves.len(), MAX_LEAVES)?;
+        check_count(Item::Leaf, leaves.len(), MAX_LEAVES)?;
         let tree = Tree::new(planes, nodes, leaves.len())?;
         let mut clusters = rows.clusters as usize;
         for LeafId(leaf) in tree.leaves() {
@@ -102,7 +103,7 @@ impl Visibility {
             }
             clusters = clusters.max((cluster as usize).saturating_add(1));
         }
-        check_count("clusters", clusters, MAX_LEAVES)?;
+        check_count(Item::Cluster, clusters, MAX_LEAVES)?;
         let open = leaves.iter().map(|leaf| leaf.filter(|it| (it.0 as usize) < clusters)).collect();
         Ok(Self::new(tree, open, Rows::per_cluster(rows, clusters)?))
     }
@@ -179,8 +180,16 @@ impl Visibility {
 
     /// Cuts a convex polygon along the leaves, and visits each piece that is not in solid, with its
     /// cluster. That is how to draw a row.
-    pub fn cut(&self, polygon: &[Vec3], mut visit: impl FnMut(ClusterId, &[Vec3])) {
-        self.tree.cut(polygon, |leaf, piece| {
+    ///
+    /// Each corner that meets a node or a leaf uses up one of `steps`, and cutting stops when none is
+    /// left. One allowance for all of a map's polygons bounds the work however deep its tree is.
+    pub fn cut(
+        &self,
+        polygon: &[Vec3],
+        steps: &mut usize,
+        mut visit: impl FnMut(ClusterId, &[Vec3]),
+    ) {
+        self.tree.cut(polygon, steps, |leaf, piece| {
             self.open_clusters[leaf.0 as usize].into_iter().for_each(|it| visit(it, piece));
         });
     }
@@ -202,20 +211,27 @@ impl Visibility {
     }
 
     /// What may be seen from any leaf that is not solid within 8 units of `point`. Deep in solid
-    /// that is nothing.
+    /// that is nothing. Where their rows come to more than 128 MiB, it is everything.
     pub fn fat_pvs(&mut self, point: Vec3) -> Row<'_> {
         self.fat.fill(0);
+        let (mut joined, most) = (0, self.rows.most_joined());
         self.tree.walk_near(point, FAT_RADIUS, |leaf| {
             if let Some(cluster) = self.open_clusters[leaf.0 as usize] {
+                joined += 1;
+                if joined > most {
+                    return ControlFlow::Break(());
+                }
                 let row = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
                 self.fat.iter_mut().zip(row).for_each(|(word, added)| *word |= added);
             }
+            ControlFlow::Continue(())
         });
-        Row(&self.fat)
+        Row(if joined > most { &self.everything } else { &self.fat })
     }
 
     /// What may be heard from `leaf`: all that it sees, and all that is seen from there. With no
-    /// PHS, and from a leaf with no row or no cluster, that is everything.
+    /// PHS, from a leaf with no row or no cluster, and from one that sees more than 128 MiB of rows,
+    /// that is everything.
     pub fn phs(&mut self, leaf: LeafId) -> Row<'_> {
         let cluster = self.cluster_of(leaf).filter(|&cluster| self.rows.has_row(cluster));
         let (Some(cluster), Some(phs)) = (cluster, &mut self.phs) else {
@@ -223,6 +239,9 @@ impl Visibility {
         };
         Row(phs.row(cluster, |heard| {
             let seen = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
+            if Row(seen).clusters().nth(self.rows.most_joined()).is_some() {
+                return heard.copy_from_slice(&self.everything);
+            }
             heard.copy_from_slice(seen);
             Row(seen).clusters().for_each(|other| self.rows.add_row(other, heard));
         }))

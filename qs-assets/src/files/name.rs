@@ -3,8 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::Cause;
-
-const LONGEST_NAME: usize = 1024;
+use crate::limits::MAX_NAME_LENGTH;
 
 /// Checks a name or a pattern, and writes it with single forward slashes.
 pub(super) fn clean(name: &[u8]) -> Result<Vec<u8>, Cause> {
@@ -12,7 +11,7 @@ pub(super) fn clean(name: &[u8]) -> Result<Vec<u8>, Cause> {
     if name.is_empty() {
         return refuse("the file name is empty");
     }
-    if name.len() > LONGEST_NAME {
+    if name.len() > MAX_NAME_LENGTH {
         return refuse("the file name is longer than 1024 bytes");
     }
     if matches!(name[0], b'/' | b'\\') || name.contains(&b':') || name.contains(&0) {

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// What a [witness](super::Files::set_witness) is told was asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a [witness](crate::Files::set_witness) is told was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Lookup {
     /// A file's bytes.
     Read,
@@ -22,7 +23,7 @@ type Listener = dyn Fn(Lookup, &[u8], Option<&[u8]>) + Send + Sync;
 pub(super) struct Witness(pub Option<Arc<Listener>>);
 
 impl Witness {
-    pub fn tell<B: AsRef<[u8]>>(
+    pub(super) fn tell<B: AsRef<[u8]>>(
         &self,
         lookup: Lookup,
         name: &[u8],

@@ -2,7 +2,9 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::{Cause, Files, Map, Result};
+use super::bsp::Map;
+use crate::limits::map::{MAX_ENTITIES_SIZE, MAX_SIZE, MAX_SUGGESTIONS};
+use crate::{Cause, Files, Result};
 
 /// Loads maps as the `map` command does.
 #[derive(Clone, Debug)]
@@ -44,15 +46,13 @@ impl<'a> MapLoader<'a> {
     /// Finds and reads a map.
     ///
     /// # Errors
-    /// If the map is missing or damaged, or its entity file cannot be read.
+    /// If the map is missing, damaged or past a limit, or its entity file cannot be read.
     pub fn load(&self, name: impl AsRef<[u8]>) -> Result<Map> {
         let (file, variant) = self.resolve(name.as_ref())?;
-        let mut map = Map::parse(&file, &self.files.read(&file)?)?;
-        if let Some(entity_file) = self.entity_file(&file, variant) {
-            map.entity_text = self.files.read(&entity_file)?.into();
-            map.entity_file = entity_file;
-        }
-        Ok(map)
+        let map = Map::parse(&file, &self.files.read_within(&file, MAX_SIZE)?)?;
+        let Some(entity_file) = self.entity_file(&file, variant) else { return Ok(map) };
+        let text = self.files.read_within(&entity_file, MAX_ENTITIES_SIZE)?;
+        Ok(map.with_entities(entity_file, text))
     }
 
     fn resolve<'n>(&self, name: &'n [u8]) -> Result<(BString, &'n [u8])> {
@@ -98,6 +98,7 @@ impl<'a> MapLoader<'a> {
         let (wanted, maps) = (bare(name), self.files.list("maps/*.bsp"));
         maps.iter()
             .filter(|file| !file.ends_with(b"/"))
+            .take(MAX_SUGGESTIONS)
             .map(|file| bare(file))
             .min_by_key(|name| strsim::osa_distance(name, &wanted))
     }

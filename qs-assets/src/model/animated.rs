@@ -4,11 +4,12 @@ use bstr::{BStr, BString, ByteSlice};
 use glam::{Affine3, Vec3};
 use qs_collision::{Bounds, Hitbox};
 
+use super::animation::Animation;
 use super::poses::Poses;
-use crate::{Animation, Posed, Posture};
+use crate::limits::model::MAX_BONES;
 
 /// The format of an [`AnimatedModel`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ModelFormat {
     /// Quake's `.mdl`.
@@ -26,7 +27,7 @@ pub enum ModelFormat {
 }
 
 /// A joint of a skeleton, or a named place on a model.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Bone {
     /// Its name, which may be empty.
@@ -54,7 +55,7 @@ pub struct AnimatedModel {
 
 impl AnimatedModel {
     /// The most bones that a model can have.
-    pub const MAX_BONES: usize = 256;
+    pub const MAX_BONES: usize = MAX_BONES;
 
     pub(super) fn new(format: ModelFormat, bounds: Bounds, animations: Vec<Animation>) -> Self {
         Self {
@@ -134,11 +135,6 @@ impl AnimatedModel {
     /// The boxes of a Half-Life model that shots are traced against.
     pub fn hitboxes(&self) -> &[Hitbox] {
         &self.hitboxes
-    }
-
-    /// The model at one moment. Only the bones that are then asked for are worked out.
-    pub fn posed(&self, posture: &Posture) -> Posed<'_> {
-        Posed::new(self, posture)
     }
 
     /// Puts `local`, which is relative to `bone`, in the model's axes. `relative` gives each bone

@@ -86,6 +86,16 @@ impl Animation {
         self.loops
     }
 
+    /// The action that it shows, in the game's own numbering, or -1 if its format has none.
+    pub fn action(&self) -> i32 {
+        self.action
+    }
+
+    /// How often it is chosen among the animations of its action.
+    pub fn action_weight(&self) -> f32 {
+        self.action_weight
+    }
+
     /// Its events: in the file's order for a Half-Life model, and otherwise by time.
     pub fn events(&self) -> &[Event] {
         &self.events

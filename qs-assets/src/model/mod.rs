@@ -4,6 +4,7 @@ mod animated;
 mod animation;
 mod companions;
 mod formats;
+mod posed;
 mod poses;
 mod sprite;
 
@@ -12,16 +13,15 @@ use std::sync::Arc;
 use qs_collision::Bounds;
 
 use crate::binary::unknown_format;
+use crate::error::check_size;
+use crate::limits;
 use crate::{Files, Map, MapFormat, Result};
 pub use animated::{AnimatedModel, Bone, ModelFormat};
 pub use animation::{Animation, Event};
 use formats::{alias, dpm, iqm, md3, studio, zym};
-pub use poses::{Posed, Posture};
+pub use posed::Posed;
+pub use poses::Posture;
 pub use sprite::Sprite;
-
-const MAX_ANIMATIONS: usize = 1 << 16;
-const MAX_EVENTS: usize = 1 << 14;
-const MAX_TAGS: usize = 256;
 
 /// A model of any format.
 #[derive(Clone, Debug)]
@@ -39,15 +39,15 @@ impl ModelFile {
     /// Reads a model from a game's files, with those beside it that describe its animations.
     ///
     /// # Errors
-    /// If it is missing, of an unknown format, or damaged.
+    /// If it is missing, of an unknown format, damaged or past a limit.
     pub fn load(files: &Files, file: impl AsRef<[u8]>) -> Result<Self> {
-        Self::read(files, file.as_ref(), &files.read(&file)?)
+        Self::read(files, file.as_ref(), &files.read_within(file.as_ref(), limits::map::MAX_SIZE)?)
     }
 
     /// Reads a model from its bytes. `file` names it in errors, and its extension means nothing.
     ///
     /// # Errors
-    /// If it is of an unknown format, or damaged.
+    /// If it is of an unknown format, damaged or past a limit.
     pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
         Self::read(&Files::new(), file.as_ref(), bytes)
     }
@@ -60,6 +60,10 @@ impl ModelFile {
 
     fn read(files: &Files, file: &[u8], bytes: &[u8]) -> Result<Self> {
         let named = |cause: crate::Cause| cause.in_file(file);
+        if MapFormat::of(bytes).is_some() {
+            return Ok(Self::Brush(Map::parse(file, bytes)?.into()));
+        }
+        check_size(bytes.len() as u64, limits::model::MAX_SIZE).map_err(named)?;
         let model = match bytes.split_first_chunk() {
             Some((b"IDSP", rest)) => return Sprite::parse(rest).map(Self::Sprite).map_err(named),
             Some((b"IDPO", rest)) => alias::parse(rest),
@@ -68,9 +72,6 @@ impl ModelFile {
             Some((b"INTE", _)) => iqm::parse(bytes),
             Some((b"ZYMO", _)) => zym::parse(bytes),
             Some((b"DARK", _)) => dpm::parse(bytes),
-            _ if MapFormat::of(bytes).is_some() => {
-                return Ok(Self::Brush(Map::parse(file, bytes)?.into()));
-            }
             _ => Err(unknown_format("model", bytes)),
         };
         let mut model = model.map_err(named)?;

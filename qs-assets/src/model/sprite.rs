@@ -12,7 +12,7 @@ const HALF_LIFE: u32 = 2;
 const TRUE_COLOUR: u32 = 32;
 
 /// The size of a sprite.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sprite {
     bounds: Bounds,
     frame_count: u32,

@@ -37,8 +37,17 @@ fn a_group_plays_its_own_poses_and_takes_events() {
     assert_eq!(outline(&model), ["run 2 1s, 7 start at 0, 16 left foot at 0.5"]);
     assert_eq!(model.posed(&Posture::new(0, 0.25)).tag(1).unwrap().translation.x, 12.0);
     assert_eq!(model.choose_animation(12, 0.5), Some(0));
+    assert_eq!((model.animations()[0].action(), model.animations()[0].action_weight()), (12, 1.0));
 }
 
+#[cfg(not(feature = "json"))]
+#[test]
+fn groups_in_json_name_the_feature_that_they_need() {
+    let error = try_load(&[("a", dpm()), ("a.framegroups", b"{}".into())]).unwrap_err();
+    assert_eq!(error, "a.framegroups: frame groups in JSON need the feature `json` of qs-assets");
+}
+
+#[cfg(feature = "json")]
 #[test]
 fn groups_may_be_json() {
     let text = r#"{"framegroups": [{}, {"name": "run", "numposes": 2, "fps": 2, "loop": true,

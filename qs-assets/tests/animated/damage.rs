@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use qs_assets::Posture;
 
 use crate::try_load;
-use crate::write::{dpm, iqm, md3, studio, studio_group, with, zym};
+use crate::write::{dpm, iqm, md3, studio, studio_group, studio_of_shared_runs, with, zym};
 
 fn samples() -> [Vec<u8>; 6] {
     [zym(), dpm(), md3(1), iqm(1), iqm(2), studio()]
@@ -29,6 +29,66 @@ fn an_error_names_the_file_and_the_part() {
     ] {
         assert_eq!(try_load(&[("a", bytes)]).unwrap_err(), format!("a: {error}"));
     }
+}
+
+#[test]
+fn a_count_past_its_limit_is_refused_before_anything_is_read() {
+    let first_sequence = studio().len() - 4 * 176;
+    let errors = [
+        with(studio(), 148, 6),
+        with(studio(), 156, 1025),
+        with(studio(), 164, 65_537),
+        with(studio(), 172, 33),
+        with(studio(), 212, 257),
+        with(studio(), first_sequence + 48, 16_385),
+        with(studio(), first_sequence + 56, 65_537),
+        with(studio(), first_sequence + 120, 257),
+        with(md3(1), 84, 4097),
+        with(iqm(2), 116, 257),
+        with(with(iqm(2), 104, 0), 44, 257),
+    ]
+    .map(|bytes| try_load(&[("a", bytes)]).unwrap_err());
+    insta::assert_snapshot!(errors.join("\n"), @"
+    a: controllers: more than the limit of 5
+    a: hitboxes: more than the limit of 1024
+    a: sequences: more than the limit of 65536
+    a: sequence groups: more than the limit of 32
+    a: attachments: more than the limit of 256
+    a: events: more than the limit of 16384
+    a: frames: more than the limit of 65536
+    a: blends: more than the limit of 256
+    a: surfaces: more than the limit of 4096
+    a: extensions: more than the limit of 256
+    a: vertex arrays: more than the limit of 256
+    ");
+}
+
+#[test]
+fn tracks_that_share_their_runs_without_end_are_refused() {
+    let load = |runs, sequences| try_load(&[("a", studio_of_shared_runs(4, runs, sequences))]);
+    assert_eq!(load(1365, 2).unwrap().bones().len(), 4);
+    insta::assert_snapshot!(load(1366, 1).unwrap_err(), @"a: runs of one blend: more than the limit of 32768");
+    insta::assert_snapshot!(load(1365, 512).unwrap_err(), @"a: tracks and runs: more than the limit of 16777216");
+}
+
+#[test]
+fn the_files_that_go_with_a_model_are_limited_together() {
+    let padded = |start: Vec<u8>, size| {
+        let mut bytes = vec![0; size];
+        bytes[..start.len()].copy_from_slice(&start);
+        bytes
+    };
+    let half = || padded(md3(1), 65 << 20);
+    let errors = [
+        try_load(&[("a.md3", md3(1)), ("a_1.md3", half()), ("a_2.md3", half())]),
+        try_load(&[("a", studio()), ("group.mdl", padded(studio_group(), 128 << 20))]),
+        try_load(&[("a", dpm()), ("a.events", vec![0; 2 << 20])]),
+    ];
+    insta::assert_snapshot!(errors.map(Result::unwrap_err).join("\n"), @"
+    a.md3: simpler models: larger than the limit of 128 MiB
+    a: sequence groups: larger than the limit of 128 MiB
+    a.events: larger than the limit of 1 MiB
+    ");
 }
 
 #[test]

@@ -4,7 +4,7 @@ macro_rules! bytes {
     ($($part:expr),* $(,)?) => { [$(&$part[..]),*].concat() };
 }
 
-pub fn ints(values: &[i32]) -> Vec<u8> {
+pub(crate) fn ints(values: &[i32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
@@ -25,7 +25,7 @@ fn name(text: &str, size: usize) -> Vec<u8> {
     format!("{text:\0<size$}").into_bytes()
 }
 
-pub fn with(mut bytes: Vec<u8>, at: usize, value: i32) -> Vec<u8> {
+pub(crate) fn with(mut bytes: Vec<u8>, at: usize, value: i32) -> Vec<u8> {
     bytes[at..at + 4].copy_from_slice(&value.to_le_bytes());
     bytes
 }
@@ -53,7 +53,7 @@ fn matrices(pose: u8) -> Vec<u8> {
     big(bytes![at(f32::from(pose) * 8.0, 0.0), at(0.0, 2.0)])
 }
 
-pub fn zym() -> Vec<u8> {
+pub(crate) fn zym() -> Vec<u8> {
     let mut body = Body(140, vec![]);
     let scene = |label, flags, first| {
         bytes![name(label, 60), big(floats(&[2.0])), big(ints(&[flags, first, 2]))]
@@ -65,7 +65,7 @@ pub fn zym() -> Vec<u8> {
     body.after(bytes![b"ZYMOTICMODEL", big(bytes![ints(&[1, 0]), floats(&BOX), counts])])
 }
 
-pub fn dpm() -> Vec<u8> {
+pub(crate) fn dpm() -> Vec<u8> {
     let mut body = Body(80, vec![]);
     let bones = body.add(bytes![name("root", 32), ints(&[-1, 0]), name("hand", 40)]);
     let frames = [0, 1, 2].map(|pose| {
@@ -76,7 +76,7 @@ pub fn dpm() -> Vec<u8> {
 }
 
 /// Its one vertex rises to `top`, and its hand is turned a quarter about z.
-pub fn md3(top: i16) -> Vec<u8> {
+pub(crate) fn md3(top: i16) -> Vec<u8> {
     let mut body = Body(108, vec![]);
     let tag =
         |x| bytes![name("hand", 64), floats(&[x, 0., 2., 0., 3., 0., -1., 0., 0., 0., 0., 1.])];
@@ -88,7 +88,7 @@ pub fn md3(top: i16) -> Vec<u8> {
 }
 
 /// Its root also doubles in width each pose. The second animation starts past the last pose.
-pub fn iqm(version: i32) -> Vec<u8> {
+pub(crate) fn iqm(version: i32) -> Vec<u8> {
     let mut body = Body(124, vec![]);
     let numbers = |x: f32, z, w: f32, scale| {
         let w = [w];
@@ -121,12 +121,25 @@ fn tracks(blends: &[i16]) -> Vec<u8> {
     entries.chain(runs).collect::<Vec<_>>().concat()
 }
 
-pub fn studio_group() -> Vec<u8> {
+pub(crate) fn studio_group() -> Vec<u8> {
     bytes![b"IDSQ", ints(&[10]), [0; 68], tracks(&[-1])]
 }
 
+/// Every track of its `bones` is the same `runs` runs, and so is every one of its `sequences`.
+pub(crate) fn studio_of_shared_runs(bones: i16, runs: i32, sequences: i32) -> Vec<u8> {
+    let mut body = Body(244, vec![]);
+    let skeleton = body.add(bytes![[0; 32], [0xff; 4], [0; 76]].repeat(bones as usize));
+    let groups = body.add(vec![0; 104]);
+    let entries: Vec<_> = (0..bones).flat_map(|bone| [(bones - bone) * 12; 6]).collect();
+    let tracks = body.add(bytes![shorts(&entries), [0, 1].repeat(runs as usize)]);
+    let sequence = bytes![[0; 56], ints(&[runs]), [0; 60], ints(&[1, tracks]), [0; 48]];
+    let all = body.add(sequence.repeat(sequences as usize));
+    let tables = ints(&[bones.into(), skeleton, 0, 0, 0, 0, sequences, all, 1, groups]);
+    body.after(bytes![b"IDST", ints(&[10]), [0; 132], tables])
+}
+
 /// Its controller turns the hand about z, and its last sequence is in `group.mdl`.
-pub fn studio() -> Vec<u8> {
+pub(crate) fn studio() -> Vec<u8> {
     let mut body = Body(244, vec![]);
     let bone = |label, parent, controller, z| {
         let numbers = floats(&[0.0, 0.0, z, 0.0, 0.0, 0.0, 8.0, 1.0, 1.0, 1.0, 1.0, 1.0]);

@@ -2,9 +2,9 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::BoxId;
 use super::layer::Layer;
 use super::list::List;
+use super::names::BoxId;
 use crate::Bounds;
 use crate::lanes::ones;
 

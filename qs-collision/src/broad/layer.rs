@@ -5,7 +5,7 @@
 
 use glam::{IVec3, Vec3A};
 
-use super::BoxId;
+use super::names::BoxId;
 use crate::Bounds;
 
 /// Cells along x before the grid wraps, so that a row is one `u64`.

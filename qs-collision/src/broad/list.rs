@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::BoxId;
+use super::names::BoxId;
 use crate::Bounds;
 use crate::lanes::{Boxes, LANES, ones, splat};
 

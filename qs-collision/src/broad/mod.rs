@@ -6,6 +6,7 @@
 mod crowd;
 mod layer;
 mod list;
+mod names;
 mod order;
 
 use std::ops::RangeInclusive;
@@ -14,15 +15,8 @@ use fearless_simd::Level;
 
 use crate::Bounds;
 use crowd::{Crowd, Seat};
+pub use names::{BoxId, Group};
 use order::{AreaGrid, Rank};
-
-/// The caller's name for a box, such as an entity's number. Memory grows with the highest in use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BoxId(pub u32);
-
-/// A class of boxes that can be searched without the others, such as triggers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Group(pub u8);
 
 #[derive(Clone, Copy, Debug)]
 struct Linked {

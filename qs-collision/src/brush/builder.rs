@@ -4,89 +4,50 @@ use fearless_simd::Level;
 
 use super::clip::{GAP, Solids};
 use super::cluster::Item;
+use super::error::BrushError;
+use super::facet;
 use super::index::Index;
-use super::{BrushModel, Part, Partition, Patch, facet};
-use crate::{Bounds, Contents, Model, Plane, Surface};
+use super::limits::MAX_SIDES;
+use super::part::{Part, PartId, Side};
+use super::partition::Partition;
+use super::patch::Patch;
+use super::trace::BrushModel;
+use crate::lanes::LANES;
+use crate::{Bounds, Contents, Plane, Surface};
 
 /// Stands for the bound of a brush that has no side across an axis.
 const FAR: f32 = 1e9;
 
-/// One face of a brush.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Side {
-    /// The brush lies behind it.
-    pub plane: Plane,
-    /// What a trace that hits it reports.
-    pub surface: Surface,
-}
-
-/// A brush or a patch that was added to [`Brushes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PartId(u32);
-
-impl PartId {
-    pub(super) const NONE: Self = Self(u32::MAX);
-
-    #[inline]
-    pub(super) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// Why brushes, patches or a partition make no model.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum BrushError {
-    /// A plane or a point holds a NaN or an infinity.
-    #[error("a number is not finite")]
-    NotFinite,
-    /// See [`Patch::new`].
-    #[error("{points} points in {} columns and {} rows make no patch", size[0], size[1])]
-    BadPatch {
-        /// The columns and rows.
-        size: [usize; 2],
-        /// How many control points were given.
-        points: usize,
-    },
-    /// The model is past [`Brushes::MAX_SIDES`].
-    #[error("more than {} sides", Brushes::MAX_SIDES)]
-    TooLarge,
-    /// A child is out of range.
-    #[error("node {0} does not exist")]
-    MissingNode(u32),
-    /// A child is out of range.
-    #[error("leaf {0} does not exist")]
-    MissingLeaf(u32),
-    /// A leaf lists a part of some other model.
-    #[error("part {0} does not exist")]
-    MissingPart(u32),
-    /// A node has two parents, or leads back to itself.
-    #[error("node {0} is reached twice")]
-    NotATree(u32),
-    /// The partition is past [`Partition::MAX_DEPTH`].
-    #[error("more than {} nodes deep", Partition::MAX_DEPTH)]
-    TooDeep,
-}
-
-/// Builds a [`Model`] from brushes and patches.
+/// Builds a [`Model`](crate::Model) from brushes and patches.
 #[derive(Clone, Debug, Default)]
 pub struct Brushes {
     parts: Vec<Part>,
     solids: Solids,
     /// Beside `solids`.
     bounds: Vec<Bounds>,
+    /// How much of the limit is used.
     sides: usize,
 }
 
 impl Brushes {
-    /// The most sides of one model. A point of a patch's grid counts as [`Self::SIDES_PER_POINT`].
-    pub const MAX_SIDES: usize = 1 << 22;
-    /// About as many sides as the facets and bevels around a point of a patch's grid have.
-    pub const SIDES_PER_POINT: usize = 16;
+    /// The most sides of one model. A brush's are rounded up to a multiple of 8, and a point of a
+    /// patch's grid counts as 16.
+    pub const MAX_SIDES: usize = MAX_SIDES;
 
     /// A model with nothing in it yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// An empty model that takes at most `sides` of [`Self::MAX_SIDES`]. With the
+    /// [`room`](Self::room) of the one before, several models share that limit.
+    pub fn with_room(sides: usize) -> Self {
+        Self { sides: MAX_SIDES.saturating_sub(sides), ..Self::default() }
+    }
+
+    /// How many more sides it can take.
+    pub fn room(&self) -> usize {
+        MAX_SIDES - self.sides
     }
 
     /// Adds the space behind all of `sides`. They should include the six faces of its box, as map
@@ -95,13 +56,13 @@ impl Brushes {
     /// # Errors
     /// If a plane is not finite, or the model grows too large.
     pub fn add_brush(&mut self, contents: Contents, sides: &[Side]) -> Result<PartId, BrushError> {
-        self.count(sides.len().max(1))?;
+        self.count(sides.len().max(1).next_multiple_of(LANES))?;
         let first = self.solids.len();
         if !sides.is_empty() {
             self.add_solid(sides, contents, false)?;
         }
         let bounds = self.bounds.get(first as usize).copied().unwrap_or_default();
-        Ok(self.add_part(Part { bounds, contents, solids: first..self.solids.len() }))
+        Ok(self.add_part(bounds, contents, first))
     }
 
     /// Adds a patch. It stops moves from either side, and encloses nothing.
@@ -115,7 +76,7 @@ impl Brushes {
         patch: &Patch<'_>,
     ) -> Result<PartId, BrushError> {
         let [columns, rows] = patch.grid_size();
-        self.count(columns.saturating_mul(rows).saturating_mul(Self::SIDES_PER_POINT))?;
+        self.count(patch.sides())?;
         let (first, grid) = (self.solids.len(), patch.grid());
         let (mut sides, mut is_sound) = (Vec::new(), true);
         for at in (0..columns * (rows - 1)).filter(|at| at % columns != columns - 1) {
@@ -131,27 +92,19 @@ impl Brushes {
         }
         let points = grid.iter().map(|&at| Bounds::new(at, at));
         let bounds = points.fold(Bounds::NOTHING, Bounds::around).grown(1.0);
-        Ok(self.add_part(Part { bounds, contents, solids: first..self.solids.len() }))
+        Ok(self.add_part(bounds, contents, first))
     }
 
-    /// The model of all that was added, in which a later part wins a tie.
-    pub fn build(self, bounds: Bounds) -> Model {
-        let all = (0..self.parts.len() as u32).map(PartId).collect();
-        Model::from_brushes(bounds, self.finish(Partition::single_leaf(all)))
+    pub(crate) fn part_ids(&self) -> impl Iterator<Item = PartId> {
+        (0..self.parts.len() as u32).map(PartId)
     }
 
-    /// The model of the parts that `partition` lists, which it meets in FTE's order.
-    ///
-    /// # Errors
-    /// If it lists a part that was not added here.
-    pub fn build_within(self, bounds: Bounds, partition: Partition) -> Result<Model, BrushError> {
-        match partition.parts().iter().find(|id| id.index() >= self.parts.len()) {
-            Some(id) => Err(BrushError::MissingPart(id.0)),
-            None => Ok(Model::from_brushes(bounds, self.finish(partition))),
-        }
+    pub(crate) fn check_parts(&self, partition: &Partition) -> Result<(), BrushError> {
+        let foreign = partition.parts().iter().find(|id| id.index() >= self.parts.len());
+        foreign.map_or(Ok(()), |id| Err(BrushError::MissingPart(id.0)))
     }
 
-    pub(super) fn finish(self, partition: Partition) -> BrushModel {
+    pub(crate) fn finish(self, partition: Partition) -> BrushModel {
         let Self { parts, mut solids, bounds, .. } = self;
         let mut is_listed = vec![false; parts.len()];
         partition.parts().iter().for_each(|id| is_listed[id.index()] = true);
@@ -166,12 +119,17 @@ impl Brushes {
     }
 
     fn count(&mut self, sides: usize) -> Result<(), BrushError> {
-        self.sides = self.sides.saturating_add(sides);
-        if self.sides > Self::MAX_SIDES { Err(BrushError::TooLarge) } else { Ok(()) }
+        if sides > self.room() {
+            return Err(BrushError::TooLarge);
+        }
+        self.sides += sides;
+        Ok(())
     }
 
-    fn add_part(&mut self, part: Part) -> PartId {
-        self.parts.push(part);
+    /// Makes a part of the solids from `first` on.
+    fn add_part(&mut self, bounds: Bounds, contents: Contents, first: u32) -> PartId {
+        let solids = first..self.solids.len();
+        self.parts.push(Part { bounds, contents, solids, rows: self.solids.rows_from(first) });
         PartId(self.parts.len() as u32 - 1)
     }
 

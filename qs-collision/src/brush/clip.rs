@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::{f32x8, prelude::*, u32x8};
 use glam::{Vec3, Vec3A, vec3};
 
-use super::Side;
+use super::part::Side;
 use crate::lanes::{LANES, Row, load, splat};
 use crate::{Bounds, Contents, Plane, Surface};
 
@@ -25,39 +25,39 @@ pub(super) struct Move {
 
 impl Move {
     #[inline]
-    pub fn new(start: Vec3A, end: Vec3A, size: Bounds, mask: Contents) -> Self {
+    pub(super) fn new(start: Vec3A, end: Vec3A, size: Bounds, mask: Contents) -> Self {
         let (mins, maxs) = (Vec3A::from(size.mins), Vec3A::from(size.maxs));
         let centre = (maxs + mins) * 0.5;
         let (mins, maxs) = (mins - centre, maxs - centre);
         Self { start: start + centre, end: end + centre, mins, maxs, mask }
     }
 
-    pub fn is_point(&self) -> bool {
+    pub(super) fn is_point(&self) -> bool {
         self.mins == Vec3A::ZERO && self.maxs == Vec3A::ZERO
     }
 
     /// Whether its numbers are small enough that the index makes no NaN of them.
     #[inline]
-    pub fn is_modest(&self) -> bool {
+    pub(super) fn is_modest(&self) -> bool {
         let sum = self.start.abs() + self.end.abs() + self.mins.abs() + self.maxs.abs();
         sum.cmplt(Vec3A::splat(1e15)).all()
     }
 
     /// From the centre to the furthest face, along each axis.
     #[inline]
-    pub fn extents(&self) -> Vec3A {
+    pub(super) fn extents(&self) -> Vec3A {
         self.maxs.max(-self.mins)
     }
 
     /// The extents, with room for rounding, which grows with the coordinates.
     #[inline]
-    pub fn padded_extents(&self) -> Vec3A {
+    pub(super) fn padded_extents(&self) -> Vec3A {
         let extents = self.extents().max(Vec3A::ZERO);
         extents + ((self.start.abs().max(self.end.abs()) + extents) * 2e-6 + 1.0 / 512.0)
     }
 
     /// All that the move covers, and one unit more.
-    pub fn bounds(&self) -> Bounds {
+    pub(super) fn bounds(&self) -> Bounds {
         let low = self.start.min(self.end) + self.mins.min(self.maxs);
         let high = self.start.max(self.end) + self.mins.max(self.maxs);
         Bounds::new(low.into(), high.into()).grown(1.0)
@@ -140,11 +140,11 @@ pub(super) struct Solids {
 }
 
 impl Solids {
-    pub fn len(&self) -> u32 {
+    pub(super) fn len(&self) -> u32 {
         self.list.len() as u32
     }
 
-    pub fn push(&mut self, sides: &[Side], contents: Contents, is_facet: bool) {
+    pub(super) fn push(&mut self, sides: &[Side], contents: Contents, is_facet: bool) {
         let first = self.planes.len() as u32;
         for some in sides.chunks(LANES) {
             let padding = Side { plane: Planes::PADDING, surface: Surface::default() };
@@ -158,26 +158,31 @@ impl Solids {
         self.list.push(Solid { planes: first..self.planes.len() as u32, contents, is_facet });
     }
 
-    pub fn shrink_to_fit(&mut self) {
+    /// How many rows of planes the solids from `first` on have.
+    pub(super) fn rows_from(&self, first: u32) -> u32 {
+        self.list.get(first as usize).map_or(0, |it| self.planes.len() as u32 - it.planes.start)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
         self.list.shrink_to_fit();
         self.planes.shrink_to_fit();
         self.surfaces.shrink_to_fit();
     }
 
     #[inline]
-    pub fn get(&self, index: u32) -> &Solid {
+    pub(super) fn get(&self, index: u32) -> &Solid {
         &self.list[index as usize]
     }
 
     #[inline]
-    pub fn side(&self, hit: Hit) -> Side {
+    pub(super) fn side(&self, hit: Hit) -> Side {
         let (row, lane) = (hit.side as usize / LANES, hit.side as usize % LANES);
         Side { plane: self.planes[row].lane(lane), surface: self.surfaces[row][lane] }
     }
 
     /// Whether FTE would report two hits alike, down to the signs of zeros. It reports no texture.
     #[inline]
-    pub fn look_alike(&self, one: Hit, other: Hit) -> bool {
+    pub(super) fn look_alike(&self, one: Hit, other: Hit) -> bool {
         let seen = |hit: Hit| {
             let Side { plane: Plane { normal, dist }, surface } = self.side(hit);
             let bits = (normal.x.to_bits(), normal.y.to_bits(), normal.z.to_bits(), dist.to_bits());
@@ -192,7 +197,7 @@ impl Solids {
     }
 
     #[inline(always)]
-    pub fn clip<S: Simd>(&self, simd: S, solid: &Solid, moving: &Move) -> Clip {
+    pub(super) fn clip<S: Simd>(&self, simd: S, solid: &Solid, moving: &Move) -> Clip {
         let zero = f32x8::splat(simd, 0.0);
         let (mut enters, mut leaves) = (zero - 1.0, zero + 2.0);
         // Of the side that each lane enters last: its number and its heights.
@@ -242,7 +247,7 @@ impl Solids {
 
     /// Whether the box is in the solid where it starts.
     #[inline(always)]
-    pub fn overlaps<S: Simd>(&self, simd: S, solid: &Solid, resting: &Move) -> bool {
+    pub(super) fn overlaps<S: Simd>(&self, simd: S, solid: &Solid, resting: &Move) -> bool {
         const THINNEST: f32 = 0.25;
         let all = self.planes(solid);
         for planes in all {

@@ -44,11 +44,11 @@ pub(super) struct Item {
 }
 
 impl Item {
-    pub fn new(solid: u32, bounds: Bounds) -> Self {
+    pub(super) fn new(solid: u32, bounds: Bounds) -> Self {
         Self { mins: bounds.mins.into(), maxs: bounds.maxs.into(), solid }
     }
 
-    pub fn bounds(&self) -> Bounds {
+    pub(super) fn bounds(&self) -> Bounds {
         Bounds::new(self.mins.into(), self.maxs.into())
     }
 

@@ -42,7 +42,7 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(mut items: Vec<Item>, solids: &Solids) -> Self {
+    pub(super) fn new(mut items: Vec<Item>, solids: &Solids) -> Self {
         let (mut packed, mut around) = (Vec::new(), Vec::new());
         for items in clusters(&mut items) {
             let mut cluster = Cluster { boxes: Boxes::EMPTY, contents: [0; _], solids: [0; _] };
@@ -69,7 +69,7 @@ impl Index {
 
     /// Visits the solids whose boxes touch a box at rest.
     #[inline(always)]
-    pub fn around<S: Simd>(&self, simd: S, resting: &Move, mut visit: impl FnMut(u32)) {
+    pub(super) fn around<S: Simd>(&self, simd: S, resting: &Move, mut visit: impl FnMut(u32)) {
         let extents = resting.padded_extents();
         let (mins, maxs) = (resting.start - extents, resting.start + extents);
         let corners = [splat(simd, mins.into()), splat(simd, maxs.into())];
@@ -90,7 +90,7 @@ impl Index {
     /// Visits the solids whose boxes a move passes, roughly the nearer ones first. `visit` gives
     /// the fraction of the move that is still of interest.
     #[inline(always)]
-    pub fn along<S: Simd>(&self, simd: S, moving: &Move, mut visit: impl FnMut(u32) -> f32) {
+    pub(super) fn along<S: Simd>(&self, simd: S, moving: &Move, mut visit: impl FnMut(u32) -> f32) {
         let (step, extents) = (moving.end - moving.start, moving.padded_extents());
         let ray = Ray::new(simd, moving.start, step, extents);
         let first = limits(simd, moving.start - extents, moving.start + extents);

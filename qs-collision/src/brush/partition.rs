@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use glam::Vec3;
 
 use super::clip::{GAP, Move};
-use super::{BrushError, PartId};
+use super::error::BrushError;
+use super::limits::MAX_DEPTH;
+use super::part::PartId;
 use crate::{Bounds, Plane};
 
 /// A plane that cuts a [`Partition`] in two.
@@ -51,7 +53,7 @@ type Stretch = [(f32, Vec3); 2];
 
 impl Partition {
     /// The most nodes between the root and a leaf.
-    pub const MAX_DEPTH: usize = 512;
+    pub const MAX_DEPTH: usize = MAX_DEPTH;
 
     /// A tree whose root is node 0. With no nodes, all of space is leaf 0. Leaves that the root
     /// does not lead to are ignored: in a map, they list its doors and triggers.
@@ -59,11 +61,11 @@ impl Partition {
     /// # Errors
     /// If a child does not exist, or the nodes are not a tree within [`Self::MAX_DEPTH`].
     pub fn new<Leaf: IntoIterator<Item = PartId>>(
-        nodes: Vec<PartitionNode>,
+        nodes: &[PartitionNode],
         leaves: impl IntoIterator<Item = Leaf>,
     ) -> Result<Self, BrushError> {
         let leaves: Vec<_> = leaves.into_iter().collect();
-        let nodes = nodes.into_iter().map(Node::new).collect();
+        let nodes = nodes.iter().copied().map(Node::new).collect();
         let mut tree = Self { nodes, starts: vec![0], parts: Vec::new() };
         let (mut reached, mut is_used) = (vec![false; tree.nodes.len()], vec![false; leaves.len()]);
         let mut unchecked = vec![(tree.root(), 0)];
@@ -90,7 +92,7 @@ impl Partition {
         Ok(tree)
     }
 
-    pub(super) fn single_leaf(parts: Vec<PartId>) -> Self {
+    pub(crate) fn single_leaf(parts: Vec<PartId>) -> Self {
         Self { nodes: Vec::new(), starts: vec![0, parts.len()], parts }
     }
 

@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 
-use super::BrushError;
+use super::error::BrushError;
 use super::facet::unit;
+use super::limits::{MAX_CONTROLS, MAX_SIDES, SIDES_PER_POINT};
 
 /// How far a control point may lie from the straight line that replaces its curve.
 const TOLERANCE: f32 = 15.0;
@@ -22,13 +23,14 @@ pub struct Patch<'a> {
 
 impl<'a> Patch<'a> {
     /// The most control points of one patch.
-    pub const MAX_CONTROLS: usize = 4096;
+    pub const MAX_CONTROLS: usize = MAX_CONTROLS;
 
     /// A patch of `size` columns and rows of control points, given row by row. `steps` fixes the
     /// cells to each curve, across and down; a zero there makes the control points the grid.
     ///
     /// # Errors
-    /// If the points are not finite, do not fill `size`, are too many, or end in half a curve.
+    /// If the points are not finite, do not fill `size`, are too many, or end in half a curve, or
+    /// if no model could hold the grid.
     pub fn new(
         controls: &'a [Vec3],
         size: [u16; 2],
@@ -37,8 +39,10 @@ impl<'a> Patch<'a> {
         let size = size.map(usize::from);
         let is_curved = !steps.is_some_and(|steps| steps.contains(&0));
         let is_whole = size.iter().all(|&count| count % 2 == 1 || count > 0 && !is_curved);
-        if !is_whole || controls.len() != size[0] * size[1] || controls.len() > Self::MAX_CONTROLS {
+        if !is_whole || controls.len() != size[0] * size[1] {
             return Err(BrushError::BadPatch { size, points: controls.len() });
+        } else if controls.len() > MAX_CONTROLS {
+            return Err(BrushError::TooManyControls);
         } else if !controls.iter().all(|point| point.is_finite()) {
             return Err(BrushError::NotFinite);
         }
@@ -46,7 +50,13 @@ impl<'a> Patch<'a> {
         if is_curved {
             patch.steps = Some(steps.map_or_else(|| patch.fit(), |steps| steps.map(usize::from)));
         }
-        Ok(patch)
+        if patch.sides() > MAX_SIDES { Err(BrushError::TooLarge) } else { Ok(patch) }
+    }
+
+    /// How much of a model's limit it uses. Its control points count if they outnumber its grid.
+    pub(super) fn sides(&self) -> usize {
+        let [columns, rows] = self.grid_size();
+        columns.saturating_mul(rows).max(self.controls.len()).saturating_mul(SIDES_PER_POINT)
     }
 
     /// The columns and rows of the grid.
@@ -59,7 +69,7 @@ impl<'a> Patch<'a> {
         self.interpolate(|index| self.controls[index])
     }
 
-    /// Any other quantity over the grid, from its value at each control point.
+    /// Any other quantity over the grid, from its value at each control point, by number.
     pub fn interpolate(&self, control: impl Fn(usize) -> Vec3) -> Vec<Vec3> {
         let Some(steps) = self.steps else {
             return (0..self.controls.len()).map(control).collect();

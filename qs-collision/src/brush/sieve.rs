@@ -43,9 +43,9 @@ pub(super) fn limits<S: Simd>(simd: S, mins: Vec3A, maxs: Vec3A) -> f32x8<S> {
 }
 
 impl Sieve {
-    pub const CAPACITY: usize = 256;
+    pub(super) const CAPACITY: usize = 256;
 
-    pub fn new(boxes: &[Bounds]) -> Self {
+    pub(super) fn new(boxes: &[Bounds]) -> Self {
         // A brush that is open on one side must not stretch the steps.
         const FURTHEST: f32 = 1e6;
         let all: Vec<_> = boxes.iter().copied().map(faces).collect();
@@ -71,13 +71,13 @@ impl Sieve {
 
     /// Whether the box around all the boxes is within finite `limits`.
     #[inline(always)]
-    pub fn reaches<S: Simd>(&self, simd: S, limits: f32x8<S>) -> bool {
+    pub(super) fn reaches<S: Simd>(&self, simd: S, limits: f32x8<S>) -> bool {
         !load(simd, &self.least).simd_gt(limits).any_true()
     }
 
     /// A bit for each box that is within finite `limits`, and for some that nearly are.
     #[inline(always)]
-    pub fn touching<S: Simd>(&self, simd: S, limits: f32x8<S>) -> u64x4<S> {
+    pub(super) fn touching<S: Simd>(&self, simd: S, limits: f32x8<S>) -> u64x4<S> {
         let steps = (limits - load(simd, &self.origin)) * load(simd, &self.scale);
         let steps = steps.max(0.0).min((STEPS - 1) as f32).to_int::<i32x8<S>>().to_array();
         let mut passed = u64x4::splat(simd, u64::MAX);

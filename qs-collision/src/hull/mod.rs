@@ -21,6 +21,17 @@ pub struct Hull {
     pub(crate) extent: Bounds,
 }
 
+impl HullTree {
+    /// The hull that starts at `root` and was made for a box of this size.
+    ///
+    /// # Errors
+    /// If the root does not exist.
+    pub fn hull(&self, root: Child, size: Bounds) -> Result<Hull, HullError> {
+        let root = Link::new(root, self.nodes.len())?;
+        Ok(Hull { root, nodes: self.nodes.clone(), size, extent: root.extent(&self.extents) })
+    }
+}
+
 impl Hull {
     /// The box that the hull was made for.
     pub fn size(&self) -> Bounds {

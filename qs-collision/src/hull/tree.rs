@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::{Bounds, Contents, Hull, Plane};
+use crate::{Bounds, Contents, Plane};
+
+/// A trace may visit every node below the root, and a shared one each time that it is reached. So
+/// that count may be this many times the number of nodes, or in a small tree, the second number.
+const MAX_SHARING: usize = 16;
+const ALWAYS_REACHABLE: usize = 1 << 18;
 
 /// What lies on one side of a [`ClipNode`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +45,15 @@ pub enum HullError {
     /// The tree is past [`HullTree::MAX_NODES`].
     #[error("more than {} nodes", HullTree::MAX_NODES)]
     TooLarge,
+    /// Shared nodes would make a trace far more work than the size of the tree does.
+    #[error("node {node} leads to more than {limit} nodes, counting a shared one each time")]
+    #[non_exhaustive]
+    TooShared {
+        /// The node at fault.
+        node: u32,
+        /// The limit for a tree of this size.
+        limit: usize,
+    },
 }
 
 /// The index of a node, or below zero, the contents number of a leaf.
@@ -57,7 +71,7 @@ impl Link {
         Self(index as i32)
     }
 
-    fn new(child: Child, count: usize) -> Result<Self, HullError> {
+    pub(super) fn new(child: Child, count: usize) -> Result<Self, HullError> {
         match child {
             Child::Node(index) if (index as usize) < count => Ok(Self::node(index)),
             Child::Node(index) => Err(HullError::MissingNode(index)),
@@ -72,7 +86,7 @@ impl Link {
         self.0 as u32 as usize
     }
 
-    fn extent(self, extents: &[Bounds]) -> Bounds {
+    pub(super) fn extent(self, extents: &[Bounds]) -> Bounds {
         match extents.get(self.index()) {
             Some(&extent) => extent,
             None if self.0 == Self::EMPTY.0 => Bounds::NOTHING,
@@ -121,20 +135,20 @@ impl Node {
 /// Checked nodes, which the hulls of all a map's models share. A node may have several parents.
 #[derive(Clone, Debug)]
 pub struct HullTree {
-    nodes: Arc<[Node]>,
+    pub(super) nodes: Arc<[Node]>,
     /// For each node, a box around the leaves under it that are not empty.
-    extents: Arc<[Bounds]>,
+    pub(super) extents: Arc<[Bounds]>,
 }
 
 impl HullTree {
-    /// The most nodes in a tree. It also limits the nodes below any one, with a shared node counted
-    /// each time that it is reached, which bounds the work of every trace.
-    pub const MAX_NODES: usize = 1 << 24;
+    /// The most nodes in a tree.
+    pub const MAX_NODES: usize = 1 << 22;
 
     /// Checks and packs nodes.
     ///
     /// # Errors
-    /// If a child does not exist, a plane is not finite, or the nodes loop or are too many.
+    /// If a child does not exist, a plane is not finite, or the nodes loop, are too many or are
+    /// shared too often.
     pub fn new(nodes: &[ClipNode]) -> Result<Self, HullError> {
         if nodes.len() > Self::MAX_NODES {
             return Err(HullError::TooLarge);
@@ -149,15 +163,6 @@ impl HullTree {
         let nodes: Vec<Node> = nodes.iter().zip(0..).map(pack).collect::<Result<_, _>>()?;
         Ok(Self { extents: survey(&nodes)?.into(), nodes: nodes.into() })
     }
-
-    /// The hull that starts at `root` and was made for a box of this size.
-    ///
-    /// # Errors
-    /// If the root does not exist.
-    pub fn hull(&self, root: Child, size: Bounds) -> Result<Hull, HullError> {
-        let root = Link::new(root, self.nodes.len())?;
-        Ok(Hull { root, nodes: self.nodes.clone(), size, extent: root.extent(&self.extents) })
-    }
 }
 
 /// Counts the nodes below each node, depth first, which also finds cycles. Gives their extents.
@@ -167,6 +172,7 @@ fn survey(nodes: &[Node]) -> Result<Vec<Bounds>, HullError> {
     let mut sizes = vec![UNSEEN; nodes.len()];
     let mut extents = vec![Bounds::NOTHING; nodes.len()];
     let mut path = Vec::new();
+    let limit = (nodes.len() * MAX_SHARING).clamp(ALWAYS_REACHABLE, HullTree::MAX_NODES);
     // Compilers write parents first, so from the end each child is already counted.
     for root in (0..nodes.len()).rev() {
         path.push(root);
@@ -182,8 +188,8 @@ fn survey(nodes: &[Node]) -> Result<Vec<Bounds>, HullError> {
                 return Err(HullError::Cycle(at as u32));
             }
             sizes[at] = 1 + below[0] + below[1];
-            if sizes[at] as usize > HullTree::MAX_NODES {
-                return Err(HullError::TooLarge);
+            if sizes[at] as usize > limit {
+                return Err(HullError::TooShared { node: at as u32, limit });
             }
             extents[at] = nodes[at].extent(&extents);
             path.pop();

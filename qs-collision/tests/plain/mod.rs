@@ -7,7 +7,7 @@ use glam::Vec3;
 use proptest::test_runner::{Config, RngSeed};
 use qs_collision::{Bounds, BoxId, Child, ClipNode, Contents, Plane};
 
-pub fn seeded(cases: u32) -> Config {
+pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1996), failure_persistence: None, ..Config::default() }
 }
 
@@ -21,7 +21,7 @@ struct Visit {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub fraction: f32,
     pub plane: Plane,
     pub contents: Contents,
@@ -30,7 +30,7 @@ pub struct Outcome {
 }
 
 /// Lists every leaf on a line of some length, then reads the result from the list.
-pub fn trace(nodes: &[ClipNode], start: Vec3, end: Vec3, mask: Contents) -> Outcome {
+pub(crate) fn trace(nodes: &[ClipNode], start: Vec3, end: Vec3, mask: Contents) -> Outcome {
     let visits = leaves(nodes, Child::Node(0), [start, end], [(0.0, start), (1.0, end)]);
     let stops = |visit: &Visit| visit.contents.intersects(mask);
     let (buried, rest) = visits.split_at(visits.iter().take_while(|v| stops(v)).count());
@@ -79,13 +79,13 @@ fn leaves(nodes: &[ClipNode], at: Child, line: [Vec3; 2], piece: [(f32, Vec3); 2
 type Column = (i32, i32);
 
 /// One list of boxes for each of 128 by 128 columns, and one for the boxes that are kept apart.
-pub struct ColumnLists {
+pub(crate) struct ColumnLists {
     world: Bounds,
     lists: BTreeMap<Option<Column>, Vec<(BoxId, Bounds)>>,
 }
 
 impl ColumnLists {
-    pub fn new(world: Bounds) -> Self {
+    pub(crate) fn new(world: Bounds) -> Self {
         Self { world, lists: BTreeMap::new() }
     }
 
@@ -102,11 +102,11 @@ impl ColumnLists {
         xs.flat_map(|x| ys.clone().map(move |y| (x, y))).collect()
     }
 
-    pub fn unlink(&mut self, id: BoxId) {
+    pub(crate) fn unlink(&mut self, id: BoxId) {
         self.lists.values_mut().for_each(|list| list.retain(|entry| entry.0 != id));
     }
 
-    pub fn link(&mut self, id: BoxId, bounds: Bounds) {
+    pub(crate) fn link(&mut self, id: BoxId, bounds: Bounds) {
         self.unlink(id);
         let columns = self.columns(bounds);
         let is_apart = columns.len() > 16 || columns.iter().any(|&(x, y)| x == 127 || y == 127);
@@ -116,7 +116,7 @@ impl ColumnLists {
         }
     }
 
-    pub fn query(&self, bounds: Bounds) -> Vec<BoxId> {
+    pub(crate) fn query(&self, bounds: Bounds) -> Vec<BoxId> {
         let columns = self.columns(bounds);
         let (first, last) = (columns[0], columns[columns.len() - 1]);
         let under = |(x, y)| (first.0..=last.0).contains(&x) && (first.1..=last.1).contains(&y);

@@ -51,6 +51,7 @@ pub(super) fn witness(
             Lookup::Size => v1::Lookup::Size,
             Lookup::Presence => v1::Lookup::Presence,
             Lookup::List => v1::Lookup::List,
+            _ => return,
         };
         report(lookup, name, answer.map(|bytes| (bytes.len() as u64, sum(bytes))));
     });

@@ -1,7 +1,7 @@
 //! Memory and stack stay bounded however large or deep the map.
 
 use glam::Vec3;
-use qs_visibility::{Child, LeafId, Node, PhsPolicy, Plane, TouchedLeaves};
+use qs_visibility::{Child, Leaf, LeafId, Node, PhsPolicy, Plane, TouchedLeaves};
 
 use crate::map::{CELL, Map, SOLID};
 
@@ -54,4 +54,25 @@ fn a_tree_of_any_depth_is_walked_on_another_thread_with_a_small_stack() {
         assert_eq!(loaded.fat_pvs(Vec3::ZERO).words(), [1]);
     };
     std::thread::Builder::new().stack_size(64 << 10).spawn(walk).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_query_that_would_join_more_than_128_mib_of_rows_gives_everything() {
+    // A row is 8 KiB, so 16,384 may be joined. The first `near` leaves lie at the origin.
+    let seen_and_heard = |near: u32| {
+        let mut map = Map::new();
+        map.visible_leaves = 1 << 16;
+        map.add_leaf(false, 0..near);
+        map.add_leaf(false, []);
+        map.leaves.resize(1 + (1 << 16), Leaf { solid: false, row: map.leaves[2].row });
+        map.planes.push(Plane::new(Vec3::X, 0.0));
+        map.nodes.extend((1..=near).map(|next| {
+            let rest = if next < near { Child::Node(next) } else { SOLID };
+            Node { plane: 0, children: [Child::Leaf(LeafId(next)), rest] }
+        }));
+        let mut map = map.load().unwrap();
+        map.apply_phs_policy(PhsPolicy::Always, false);
+        [map.fat_pvs(Vec3::ZERO).clusters().count(), map.phs(LeafId(1)).clusters().count()]
+    };
+    assert_eq!([16_384, 16_385].map(seen_and_heard), [[16_384; 2], [65_536; 2]]);
 }

@@ -4,11 +4,11 @@ use glam::{UVec2, Vec3};
 use qs_visibility::{Child, Error, Leaf, LeafId, LeafRows, Node, Plane, Visibility};
 
 /// The width of a cell.
-pub const CELL: f32 = 128.0;
-pub const SOLID: Child = Child::Leaf(LeafId(0));
+pub(crate) const CELL: f32 = 128.0;
+pub(crate) const SOLID: Child = Child::Leaf(LeafId(0));
 
 #[derive(Debug, Clone)]
-pub struct Map {
+pub(crate) struct Map {
     pub planes: Vec<Plane>,
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
@@ -18,14 +18,14 @@ pub struct Map {
 
 impl Map {
     /// Leaf 0 and nothing else.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let leaves = vec![Leaf { solid: true, row: None }];
         Self { planes: Vec::new(), nodes: Vec::new(), leaves, visible_leaves: 0, bytes: Vec::new() }
     }
 
     /// Cells from the origin on, with solid at negative x. Cell `(x, y)` is cluster `y * width + x`,
     /// and sees `reach` cells in each direction.
-    pub fn grid(width: u32, height: u32, reach: u32) -> Self {
+    pub(crate) fn grid(width: u32, height: u32, reach: u32) -> Self {
         let mut map = Self::new();
         map.visible_leaves = width * height;
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
@@ -54,7 +54,7 @@ impl Map {
         })
     }
 
-    pub fn split(
+    pub(crate) fn split(
         &mut self,
         normal: Vec3,
         dist: f32,
@@ -68,7 +68,7 @@ impl Map {
     }
 
     /// Adds a leaf that sees these clusters, given in order. Set `visible_leaves` first.
-    pub fn add_leaf(&mut self, solid: bool, sees: impl IntoIterator<Item = u32>) {
+    pub(crate) fn add_leaf(&mut self, solid: bool, sees: impl IntoIterator<Item = u32>) {
         self.leaves.push(Leaf { solid, row: Some(self.bytes.len() as u32) });
         let mut written = 0;
         for cluster in sees {
@@ -88,7 +88,7 @@ impl Map {
         }
     }
 
-    pub fn load(&self) -> Result<Visibility, Error> {
+    pub(crate) fn load(&self) -> Result<Visibility, Error> {
         let rows = LeafRows { visible_leaves: self.visible_leaves, bytes: &self.bytes };
         Visibility::from_leaves(&self.planes, &self.nodes, &self.leaves, rows)
     }

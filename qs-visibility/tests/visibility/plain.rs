@@ -25,7 +25,7 @@ impl Map {
         }
     }
 
-    pub fn plain_leaf_at(&self, point: Vec3) -> u32 {
+    pub(crate) fn plain_leaf_at(&self, point: Vec3) -> u32 {
         let sides = |plane: Plane| {
             let height = plane.normal.dot(point) - plane.dist;
             [height > 0.0, height <= 0.0]
@@ -36,7 +36,7 @@ impl Map {
     }
 
     /// Replaces `clusters` with those of the leaves that a box reaches, however many.
-    pub fn plain_link(&self, min: Vec3, max: Vec3, clusters: &mut Vec<u32>) {
+    pub(crate) fn plain_link(&self, min: Vec3, max: Vec3, clusters: &mut Vec<u32>) {
         let sides = |Plane { normal, dist }| {
             let (at_min, at_max) = (normal * min, normal * max);
             let (low, high) = (at_min.min(at_max).element_sum(), at_min.max(at_max).element_sum());
@@ -51,7 +51,7 @@ impl Map {
         });
     }
 
-    pub fn plain_pvs(&self, leaf: u32) -> BTreeSet<u32> {
+    pub(crate) fn plain_pvs(&self, leaf: u32) -> BTreeSet<u32> {
         let all = 0..self.visible_leaves;
         let Some(start) = self.leaves[leaf as usize].row else { return all.collect() };
         let (mut row, mut packed) = (Vec::new(), self.bytes[start as usize..].iter());
@@ -64,7 +64,7 @@ impl Map {
         all.filter(|&cluster| row[cluster as usize / 8] & 1 << (cluster % 8) != 0).collect()
     }
 
-    pub fn plain_fat_pvs(&self, point: Vec3) -> BTreeSet<u32> {
+    pub(crate) fn plain_fat_pvs(&self, point: Vec3) -> BTreeSet<u32> {
         let sides = |plane: Plane| {
             let height = plane.normal.dot(point) - plane.dist;
             [height >= -8.0, height <= 8.0]
@@ -78,7 +78,7 @@ impl Map {
         seen
     }
 
-    pub fn plain_phs(&self, leaf: u32) -> BTreeSet<u32> {
+    pub(crate) fn plain_phs(&self, leaf: u32) -> BTreeSet<u32> {
         let seen = self.plain_pvs(leaf);
         seen.iter().flat_map(|cluster| self.plain_pvs(cluster + 1)).chain(seen.clone()).collect()
     }

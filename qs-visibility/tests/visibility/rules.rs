@@ -235,7 +235,7 @@ fn a_polygon_is_cut_into_a_piece_for_each_open_leaf() {
     let pieces = |from: f32, to: f32| {
         let corners = [(from, 8.0), (to, 8.0), (to, 16.0), (from, 16.0)];
         let mut pieces = Vec::new();
-        map.cut(&corners.map(|(x, y)| Vec3::new(x, y, 0.0)), |cluster, piece| {
+        map.cut(&corners.map(|(x, y)| Vec3::new(x, y, 0.0)), &mut 999, |cluster, piece| {
             let ends = [f32::min, f32::max].map(|end| piece.iter().map(|it| it.x).reduce(end));
             pieces.push((cluster.0, piece.len(), ends.map(|end| end.unwrap().round())));
         });
@@ -245,4 +245,16 @@ fn a_polygon_is_cut_into_a_piece_for_each_open_leaf() {
     let three = [(0, 4, [64.0, 128.0]), (1, 4, [128.0, 256.0]), (2, 4, [256.0, 300.0])];
     assert_eq!(pieces(64.0, 300.0), three);
     assert_eq!(pieces(128.0, 256.0), [three[1]], "an edge on a plane is no piece");
+}
+
+#[test]
+fn cutting_stops_when_its_steps_run_out() {
+    let map = corridor().load().unwrap();
+    let across = [Vec3::Y, at(6.0 * CELL), Vec3::Y * 9.0];
+    let cut = |mut steps| {
+        let mut pieces = 0;
+        map.cut(&across, &mut steps, |_, _| pieces += 1);
+        (pieces, steps > 0)
+    };
+    assert_eq!([0, 16, 999].map(cut), [(0, false), (1, false), (6, true)]);
 }

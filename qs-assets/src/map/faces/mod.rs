@@ -1,49 +1,24 @@
 //! The faces that a map draws, which programs ask about for footsteps and decals.
 
+mod mesh;
 mod nearest;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use bstr::{BStr, BString, ByteSlice};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use qs_collision::Plane;
 
-use super::{quake, quake3};
-use crate::binary::unknown_format;
-use crate::{Cause, MapFormat, Result};
+use super::format::MapFormat;
+use super::lumps::run;
+use crate::limits::map::{MAX_FACE_SIZE, MAX_MESH_SIZE};
+use mesh::Outline;
+pub use mesh::Vertex;
+pub(super) use mesh::{Mesh, unit};
 use nearest::Search;
-pub(super) use nearest::unit;
 
-/// A corner of a [`Face`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Vertex {
-    /// Where it is, in its model's space.
-    pub position: Vec3,
-    /// The way that the surface faces there.
-    pub normal: Vec3,
-    /// The directions of the texture's right and up, along the surface.
-    pub tangents: [Vec3; 2],
-    /// Its place on the texture, whose width and height are 1.
-    pub texture: Vec2,
-    /// Its place on a Quake 3 lightmap. Other formats leave that to the renderer, and give zero.
-    pub lightmap: Vec2,
-    /// Red, green and blue, from 0 to 1.
-    pub colour: Vec3,
-}
-
-/// One face, as a format's reader hands it over.
-#[derive(Debug, Default)]
-pub(super) struct Mesh {
-    pub texture: usize,
-    /// What it faces, if it is flat.
-    pub plane: Option<Plane>,
-    pub vertices: Vec<Vertex>,
-    pub triangles: Vec<[u32; 3]>,
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Record {
     texture: usize,
     plane: Option<Plane>,
@@ -52,7 +27,7 @@ struct Record {
 }
 
 /// The faces of a map's models. A [`Map`](crate::Map) leaves them out, since few games want them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Faces {
     format: MapFormat,
     textures: Vec<BString>,
@@ -66,37 +41,15 @@ pub struct Faces {
 }
 
 impl Faces {
-    /// The most vertices and triangles of a map, together.
-    pub const MAX_SIZE: usize = 1 << 22;
-
-    /// Reads the faces from a map's bytes. `file` names it in errors.
-    ///
-    /// # Errors
-    /// If the format is unknown, a lump is damaged, or the faces are past [`Self::MAX_SIZE`].
-    pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
-        match MapFormat::of(bytes) {
-            Some(MapFormat::Quake3) => quake3::faces(bytes),
-            Some(format) => quake::faces(format, bytes),
-            None => Err(unknown_format("map", bytes)),
-        }
-        .map_err(|cause: Cause| cause.in_file(file))
-    }
-
     pub(super) fn new(format: MapFormat, textures: Vec<BString>) -> Self {
         let (records, vertices, triangles, models) = Default::default();
         Self { format, textures, records, vertices, triangles, models, listed: 0 }
     }
 
-    /// Refuses a size that would pass the limit, before it is made.
-    pub(super) fn has_room(&self, more: usize) -> Result<(), String> {
-        Self::check_size((self.vertices.len() + self.triangles.len()).saturating_add(more))
-    }
-
-    fn check_size(size: usize) -> Result<(), String> {
-        match size > Self::MAX_SIZE {
-            true => Err(format!("more than {} vertices and triangles", Self::MAX_SIZE)),
-            false => Ok(()),
-        }
+    /// Refuses a face whose vertices and triangles would pass a limit, before it is made.
+    pub(super) fn has_room(&self, size: usize) -> Result<(), String> {
+        check_size(size, MAX_FACE_SIZE, "")?;
+        check_size(self.vertices.len() + self.triangles.len() + size, MAX_MESH_SIZE, " in all")
     }
 
     pub(super) fn add_face(&mut self, Mesh { texture, plane, vertices, triangles }: Mesh) {
@@ -112,12 +65,12 @@ impl Faces {
     }
 
     pub(super) fn add_model(&mut self, faces: [u32; 2]) -> Result<(), String> {
-        let records = super::run(&self.records, "faces", faces)?;
+        let records = run(&self.records, "faces", faces)?;
         let size = |face: &Record| (face.vertices.len() + face.triangles.len()).max(1);
         self.listed += records.iter().map(size).sum::<usize>();
-        let first = faces[0] as usize;
+        let first = if records.is_empty() { 0 } else { faces[0] as usize };
         self.models.push((first..first + records.len(), OnceLock::new()));
-        Self::check_size(self.listed)
+        check_size(self.listed, MAX_MESH_SIZE, " in all")
     }
 
     /// The name of one of the map's textures.
@@ -131,6 +84,17 @@ impl Faces {
         Some(Face { faces: self, model, number, record })
     }
 
+    /// The faces of a model, in order. One that does not exist has none.
+    pub fn of_model(&self, model: usize) -> impl ExactSizeIterator<Item = Face<'_>> {
+        let records = self.models.get(model).map_or(&[][..], |it| &self.records[it.0.clone()]);
+        records.iter().enumerate().map(move |(number, record)| Face {
+            faces: self,
+            model,
+            number,
+            record,
+        })
+    }
+
     /// The number of the model's face that is nearest to a point, as FTE measures it. Of faces that
     /// are equally near it is the first.
     pub fn nearest(&self, model: usize, point: Vec3) -> Option<usize> {
@@ -139,8 +103,19 @@ impl Faces {
 
     fn search(&self, model: usize) -> Option<&Search> {
         let by_polygons = !matches!(self.format, MapFormat::Bsp30 | MapFormat::Quake3);
-        let faces = (0..).map_while(|number| self.get(model, number));
+        let faces = self.of_model(model).map(|face| Outline {
+            plane: face.plane(),
+            vertices: face.vertices(),
+            triangles: face.triangles(),
+        });
         Some(self.models.get(model)?.1.get_or_init(|| Search::new(faces, by_polygons)))
+    }
+}
+
+fn check_size(size: usize, limit: usize, scope: &str) -> Result<(), String> {
+    match size > limit {
+        true => Err(format!("more than {limit} vertices and triangles{scope}")),
+        false => Ok(()),
     }
 }
 

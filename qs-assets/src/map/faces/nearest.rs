@@ -8,16 +8,10 @@ use std::ops::Range;
 use glam::{Vec3, Vec4};
 use qs_collision::Plane;
 
-use super::Face;
-
-/// The direction, rounded as in FTE. No length gives no direction.
-pub(in crate::map) fn unit(vector: Vec3) -> Vec3 {
-    let length = vector.length();
-    if length == 0.0 { vector } else { vector * (1.0 / length) }
-}
+use super::mesh::{Outline, unit};
 
 /// A polygon or a triangle.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Piece {
     face: u32,
     plane: Plane,
@@ -25,7 +19,7 @@ struct Piece {
 }
 
 /// The pieces of one model, in the order of their faces.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Search {
     pieces: Vec<Piece>,
     /// The same planes by fours: each normal's x, y and z, then the distance.
@@ -37,18 +31,18 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub fn new<'a>(faces: impl Iterator<Item = Face<'a>>, by_polygons: bool) -> Self {
+    pub(super) fn new<'a>(faces: impl Iterator<Item = Outline<'a>>, by_polygons: bool) -> Self {
         let lift = if by_polygons { 1.0 } else { -1.0 };
         let mut search = Self { pieces: Vec::new(), planes: Vec::new(), edges: Vec::new(), lift };
         for (number, face) in (0..).zip(faces) {
-            let corner = |index: usize| face.vertices()[index].position;
-            if let Some(plane) = face.plane().filter(|_| by_polygons) {
-                let count = face.vertices().len();
+            let corner = |index: usize| face.vertices[index].position;
+            if let Some(plane) = face.plane.filter(|_| by_polygons) {
+                let count = face.vertices.len();
                 let edges = (0..count).rev().map(|n| [corner((n + 1) % count), corner(n)]);
                 search.add(number, plane, edges);
                 continue;
             }
-            for triangle in face.triangles() {
+            for triangle in face.triangles {
                 let [a, b, c] = triangle.map(|index| corner(index as usize));
                 let normal = unit((c - b).cross(a - b));
                 if normal != Vec3::ZERO {
@@ -73,7 +67,7 @@ impl Search {
         self.pieces.push(Piece { face, plane, edges: first..self.edges.len() as u32 });
     }
 
-    pub fn nearest_face(&self, point: Vec3) -> Option<usize> {
+    pub(super) fn nearest_face(&self, point: Vec3) -> Option<usize> {
         // Most points lie on a face, and a close limit passes over all but the pieces in its plane.
         [2.0 * 2.0, 64.0 * 64.0, f32::MAX].into_iter().find_map(|limit| self.within(point, limit))
     }
@@ -93,7 +87,7 @@ impl Search {
         nearest
     }
 
-    pub fn clip_to_face(&self, face: usize, point: Vec3) -> Option<Vec3> {
+    pub(super) fn clip_to_face(&self, face: usize, point: Vec3) -> Option<Vec3> {
         let first = self.pieces.partition_point(|piece| (piece.face as usize) < face);
         let pieces = self.pieces[first..].iter().take_while(|piece| piece.face as usize == face);
         let mut least = f32::MAX;

@@ -8,12 +8,13 @@ use nom::number::complete::{le_f32, le_i32, le_u16, le_u32};
 use qs_collision::Plane;
 
 use super::lumps::{Lumps, MODELS, NAMES};
-use crate::binary::{Parsed, next, next_items, records, until_nul, vec3};
-use crate::map::faces::{Mesh, unit};
-use crate::map::{directory, in_record, item, run};
-use crate::{Cause, Faces, MapFormat, Vertex};
-
-const MAX_TEXTURES: u32 = 1 << 16;
+use crate::Cause;
+use crate::binary::{Parsed, limited_records, next, next_items, records, until_nul, vec3};
+use crate::error::at_most;
+use crate::limits::map::{MAX_FACES, MAX_TEXTURES};
+use crate::map::faces::{Faces, Mesh, Vertex, unit};
+use crate::map::format::MapFormat;
+use crate::map::lumps::{check_total, directory, in_record, item, run};
 
 struct Polygon {
     plane: u32,
@@ -33,6 +34,8 @@ pub(in crate::map) fn faces(format: MapFormat, file: &[u8]) -> Result<Faces, Cau
     let lumps = directory(file, 4, NAMES)?;
     let lump = |number: usize| (lumps[number], NAMES[number]);
     let [textures, points, mappings, polygons, edges, loops] = [2, 3, 6, 7, 12, 13].map(lump);
+    // The planes and the models are the first and the last of these.
+    check_total(&[1, 3, 6, 7, 12, 13, 14].map(|number| lumps[number]))?;
 
     let is_wide = matches!(format, MapFormat::Bsp2 | MapFormat::Bsp2Rmq);
     let (edge_size, polygon_size) = if is_wide { (8, 28) } else { (4, 20) };
@@ -69,8 +72,9 @@ pub(in crate::map) fn faces(format: MapFormat, file: &[u8]) -> Result<Faces, Cau
         Ok(Mesh { texture, plane: Some(plane), vertices, triangles })
     };
 
+    let records = limited_records(polygons.0, polygons.1, (polygon_size, MAX_FACES), polygon)?;
     let mut faces = Faces::new(format, names);
-    for (number, polygon) in (0..).zip(&records(polygons.0, polygons.1, polygon_size, polygon)?) {
+    for (number, polygon) in (0..).zip(&records) {
         let damaged = in_record(polygons.1, "face", number);
         faces.has_room((polygon.edges[1] as usize).saturating_mul(2)).map_err(damaged)?;
         faces.add_face(mesh(polygon).map_err(damaged)?);
@@ -102,9 +106,7 @@ fn vertex(position: Vec3, normal: Vec3, mapping: &Mapping, size: Vec2) -> Vertex
 fn texture_records(lump: &[u8], name: &str) -> Result<Vec<(BString, Vec2)>, Cause> {
     let mut table = lump;
     let count = if lump.is_empty() { 0 } else { next(&mut table, name, le_u32)? };
-    if count > MAX_TEXTURES {
-        return Err(Cause::damaged(name, format!("more than {MAX_TEXTURES} textures")));
-    }
+    at_most(name, count, MAX_TEXTURES)?;
     let offsets = records(next_items(&mut table, name, count, 4)?, name, 4, le_u32)?;
     let texture = |(number, offset): (usize, u32)| {
         let mut header = lump.get(offset as usize..).unwrap_or_default();

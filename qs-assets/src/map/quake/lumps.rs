@@ -7,21 +7,24 @@ use bstr::ByteSlice;
 use glam::Vec3;
 use nom::Parser;
 use nom::number::complete::{le_f32, le_i32, le_u16, le_u32};
-use qs_collision::{Bounds, Plane};
+use qs_collision::{Bounds, HullTree, Plane};
+use qs_visibility::{MAX_LEAVES, MAX_NODES};
 
-use crate::binary::{records, vec3};
-use crate::map::directory;
-use crate::{Cause, MapFormat};
+use crate::Cause;
+use crate::binary::{limited_records, records, vec3};
+use crate::limits::map::MAX_MODELS;
+use crate::map::format::MapFormat;
+use crate::map::lumps::{ENTITIES, Node, check_total, directory, entity_text};
 
-pub(super) const PLANES: &str = "planes lump";
+const PLANES: &str = "planes lump";
 pub(super) const VISIBILITY: &str = "visibility lump";
 pub(super) const NODES: &str = "nodes lump";
 pub(super) const CLIP_NODES: &str = "clipnodes lump";
-pub(super) const LEAVES: &str = "leaves lump";
+const LEAVES: &str = "leaves lump";
 pub(super) const MODELS: &str = "models lump";
 
 pub(super) const NAMES: [&str; 15] = [
-    "entities lump",
+    ENTITIES,
     PLANES,
     "textures lump",
     "vertices lump",
@@ -37,12 +40,6 @@ pub(super) const NAMES: [&str; 15] = [
     "surfedges lump",
     MODELS,
 ];
-
-pub(super) struct Node {
-    pub(super) plane: u32,
-    /// Below zero, a clipping node's child is contents, and a drawing node's is `!leaf`.
-    pub(super) children: [i32; 2],
-}
 
 pub(super) struct Leaf {
     pub(super) contents: i32,
@@ -77,6 +74,7 @@ impl<'a> Lumps<'a> {
         if format == MapFormat::Bsp30 && is_text(planes) && !is_text(entities) {
             (entities, planes) = (planes, entities);
         }
+        check_total(&[entities, planes, visibility, nodes, clip, leaves, models])?;
         let (is_wide, node_size, clip_node_size, leaf_size) = match format {
             MapFormat::Bsp2Rmq => (true, 32, 12, 32),
             MapFormat::Bsp2 => (true, 44, 12, 44),
@@ -84,12 +82,17 @@ impl<'a> Lumps<'a> {
         };
         let leaf = (le_i32, le_i32).map(|(contents, row)| Leaf { contents, row });
         Ok(Self {
-            entities,
+            entities: entity_text(entities)?,
             visibility,
             planes: records(planes, PLANES, 20, (vec3, le_f32, le_u32).map(plane))?,
-            nodes: node_records(nodes, NODES, node_size, is_wide)?,
-            clip_nodes: node_records(clip, CLIP_NODES, clip_node_size, is_wide)?,
-            leaves: records(leaves, LEAVES, leaf_size, leaf)?,
+            nodes: node_records(nodes, NODES, (node_size, MAX_NODES), is_wide)?,
+            clip_nodes: node_records(
+                clip,
+                CLIP_NODES,
+                (clip_node_size, HullTree::MAX_NODES),
+                is_wide,
+            )?,
+            leaves: limited_records(leaves, LEAVES, (leaf_size, MAX_LEAVES), leaf)?,
             models: submodel_records(models)?,
         })
     }
@@ -102,17 +105,22 @@ fn plane((normal, dist, kind): (Vec3, f32, u32)) -> Plane {
     Plane::new(axis.copied().unwrap_or(normal), dist)
 }
 
-fn node_records(lump: &[u8], name: &str, size: usize, is_wide: bool) -> Result<Vec<Node>, Cause> {
+fn node_records(
+    lump: &[u8],
+    name: &str,
+    (size, limit): (usize, usize),
+    is_wide: bool,
+) -> Result<Vec<Node>, Cause> {
     if is_wide {
         let node = (le_u32, le_i32, le_i32).map(|(plane, a, b)| Node { plane, children: [a, b] });
-        return records(lump, name, size, node);
+        return limited_records(lump, name, (size, limit), node);
     }
     // Large maps use all 16 bits for nodes: a child is negative only if it can be no node.
     let count = lump.len() / size;
     let widen =
         |child: u16| i32::from(child) - if usize::from(child) < count { 0 } else { 1 << 16 };
     let node = |(plane, a, b)| Node { plane, children: [a, b].map(widen) };
-    records(lump, name, size, (le_u32, le_u16, le_u16).map(node))
+    limited_records(lump, name, (size, limit), (le_u32, le_u16, le_u16).map(node))
 }
 
 fn submodel_records(lump: &[u8]) -> Result<Vec<Submodel>, Cause> {
@@ -124,5 +132,5 @@ fn submodel_records(lump: &[u8]) -> Result<Vec<Submodel>, Cause> {
         visible_leaves,
         faces: <[u32; 2]>::from(faces),
     };
-    records(lump, MODELS, 64, fields.map(submodel))
+    limited_records(lump, MODELS, (64, MAX_MODELS), fields.map(submodel))
 }

@@ -4,14 +4,14 @@ mod faces;
 mod lumps;
 
 use glam::vec3;
-use qs_collision::{Bounds, Child, ClipNode, HullTree, Model, Plane};
+use qs_collision::{Bounds, Child, ClipNode, HullTree, Model};
 use qs_visibility::{self as vis, Visibility};
 
-use super::{in_record, item};
-use crate::binary::until_nul;
-use crate::{Cause, Map, MapFormat};
+use super::format::MapFormat;
+use super::lumps::{Node, Unpacked, in_record, item, visibility_tree};
+use crate::Cause;
 pub(super) use faces::faces;
-use lumps::{CLIP_NODES, LEAVES, Leaf, Lumps, MODELS, NODES, Node, VISIBILITY};
+use lumps::{CLIP_NODES, Leaf, Lumps, MODELS, NODES, VISIBILITY};
 
 const fn upright(radius: f32, bottom: f32, top: f32) -> Option<Bounds> {
     Some(Bounds::new(vec3(-radius, -radius, bottom), vec3(radius, radius, top)))
@@ -23,21 +23,14 @@ const QUAKE_HULLS: [Option<Bounds>; 3] =
 const HALF_LIFE_HULLS: [Option<Bounds>; 3] =
     [upright(16.0, -36.0, 36.0), upright(32.0, -32.0, 32.0), upright(16.0, -18.0, 18.0)];
 
-pub(super) fn parse(file: &[u8], format: MapFormat, bytes: &[u8]) -> Result<Map, Cause> {
+pub(super) fn parse(format: MapFormat, bytes: &[u8]) -> Result<Unpacked<'_>, Cause> {
     let lumps = Lumps::parse(format, bytes)?;
     if lumps.models.is_empty() {
         return Err(Cause::damaged(MODELS, "there is no world"));
     }
     let sizes = if format == MapFormat::Bsp30 { HALF_LIFE_HULLS } else { QUAKE_HULLS };
-    Ok(Map {
-        file: file.into(),
-        format,
-        entity_file: file.into(),
-        entity_text: until_nul(lumps.entities).into(),
-        models: models(&lumps, sizes)?,
-        visibility: visibility(&lumps)?,
-        textures: Vec::new(),
-    })
+    let (models, visibility) = (models(&lumps, sizes)?, visibility(&lumps)?);
+    Ok(Unpacked { entity_text: lumps.entities, models, visibility, textures: Vec::new() })
 }
 
 fn models(lumps: &Lumps, sizes: [Option<Bounds>; 3]) -> Result<Vec<Model>, Cause> {
@@ -86,22 +79,17 @@ fn tree(
 
 fn visibility(lumps: &Lumps) -> Result<Visibility, Cause> {
     const SOLID: i32 = -2;
-    let plane = |&Plane { normal, dist }| vis::Plane { normal, dist };
-    let node = |node: &Node| vis::Node {
-        plane: node.plane,
-        children: node.children.map(vis::Child::from_index),
-    };
+    let (planes, nodes) = visibility_tree(&lumps.planes, &lumps.nodes);
     let leaf =
         |leaf: &Leaf| vis::Leaf { solid: leaf.contents == SOLID, row: leaf.row.try_into().ok() };
     Visibility::from_leaves(
-        &lumps.planes.iter().map(plane).collect::<Vec<_>>(),
-        &lumps.nodes.iter().map(node).collect::<Vec<_>>(),
+        &planes,
+        &nodes,
         &lumps.leaves.iter().map(leaf).collect::<Vec<_>>(),
         vis::LeafRows { visible_leaves: lumps.models[0].visible_leaves, bytes: lumps.visibility },
     )
     .map_err(|error| match error {
         vis::Error::CutRow { .. } => Cause::damaged(VISIBILITY, error),
-        vis::Error::TooMany { what: "leaves", .. } => Cause::damaged(LEAVES, error),
         _ => Cause::damaged(NODES, error),
     })
 }

@@ -4,9 +4,10 @@ use glam::Vec3;
 use qs_collision::Plane;
 
 use super::lumps::{self, FACES, Face, Lumps, MODELS, floats};
-use crate::map::faces::{Mesh, unit};
-use crate::map::{in_record, item, run};
-use crate::{Cause, Faces, MapFormat, Vertex};
+use crate::Cause;
+use crate::map::faces::{Faces, Mesh, Vertex, unit};
+use crate::map::format::MapFormat;
+use crate::map::lumps::{in_record, item, run};
 
 pub(in crate::map) fn faces(file: &[u8]) -> Result<Faces, Cause> {
     let lumps = Lumps::parse(file)?;
@@ -38,7 +39,7 @@ fn mesh(lumps: &Lumps, face: &Face, faces: &Faces) -> Result<Mesh, String> {
     if face.is_patch() {
         let patch = face.patch(&attributes[0])?;
         let [columns, rows] = patch.grid_size();
-        faces.has_room(columns.saturating_mul(rows).saturating_mul(3))?;
+        faces.has_room(columns * rows * 3)?;
         for at in (0..columns * (rows - 1)).filter(|at| at % columns != columns - 1) {
             let [here, below] = [at, at + columns].map(|index| index as u32);
             triangles.extend([[here, below, here + 1], [here + 1, below, below + 1]]);

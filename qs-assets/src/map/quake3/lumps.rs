@@ -8,10 +8,12 @@ use nom::Parser;
 use nom::bytes::complete::take;
 use nom::number::complete::{le_f32, le_i32, le_u16, le_u32};
 use qs_collision::{Bounds, Contents, Patch, Plane};
+use qs_visibility::{MAX_LEAVES, MAX_NODES};
 
 use crate::Cause;
-use crate::binary::{Parsed, next, records, until_nul, vec3};
-use crate::map::directory;
+use crate::binary::{Parsed, limited_records, next, records, until_nul, vec3};
+use crate::limits::map::{MAX_FACES, MAX_MODELS, MAX_TEXTURES};
+use crate::map::lumps::{ENTITIES, Node, check_total, directory, entity_text};
 
 pub(super) const TEXTURES: &str = "textures lump";
 pub(super) const PLANES: &str = "planes lump";
@@ -28,7 +30,7 @@ pub(super) const FACES: &str = "faces lump";
 pub(super) const VISIBILITY: &str = "visibility lump";
 
 const NAMES: [&str; 17] = [
-    "entities lump",
+    ENTITIES,
     TEXTURES,
     PLANES,
     NODES,
@@ -52,11 +54,6 @@ pub(super) struct Texture<'a> {
     pub(super) flags: u32,
     /// Quake 3's bits are FTE's.
     pub(super) contents: Contents,
-}
-
-pub(super) struct Node {
-    pub(super) plane: u32,
-    pub(super) children: [i32; 2],
 }
 
 pub(super) struct Leaf {
@@ -140,6 +137,7 @@ impl<'a> Lumps<'a> {
             return Err(Cause::Unsupported(format!("unsupported map version IBSP {version}")));
         }
         let lumps = directory(file, 8, NAMES)?;
+        check_total(&lumps)?;
         let lump = |name| NAMES.iter().position(|&it| it == name).map_or(&[][..], |at| lumps[at]);
 
         let plane = (vec3, le_f32).map(|(normal, dist)| Plane::new(normal, dist));
@@ -147,19 +145,19 @@ impl<'a> Lumps<'a> {
         let brush = (pair, le_u32).map(|(sides, texture)| Brush { sides, texture });
         let side = pair.map(|[plane, texture]| Side { plane, texture });
         Ok(Self {
-            entities: lumps[0],
-            textures: records(lump(TEXTURES), TEXTURES, 72, texture)?,
+            entities: entity_text(lump(ENTITIES))?,
+            textures: limited_records(lump(TEXTURES), TEXTURES, (72, MAX_TEXTURES), texture)?,
             planes: records(lump(PLANES), PLANES, 16, plane)?,
-            nodes: records(lump(NODES), NODES, 36, node)?,
-            leaves: records(lump(LEAVES), LEAVES, 48, leaf)?,
+            nodes: limited_records(lump(NODES), NODES, (36, MAX_NODES), node)?,
+            leaves: limited_records(lump(LEAVES), LEAVES, (48, MAX_LEAVES), leaf)?,
             leaf_faces: records(lump(LEAF_FACES), LEAF_FACES, 4, le_u32)?,
             leaf_brushes: records(lump(LEAF_BRUSHES), LEAF_BRUSHES, 4, le_u32)?,
-            models: records(lump(MODELS), MODELS, 40, submodel)?,
+            models: limited_records(lump(MODELS), MODELS, (40, MAX_MODELS), submodel)?,
             brushes: records(lump(BRUSHES), BRUSHES, 12, brush)?,
             sides: records(lump(SIDES), SIDES, 8, side)?,
             vertices: lump(VERTICES).as_chunks().0,
             indices: lump(INDICES).as_chunks().0,
-            faces: records(lump(FACES), FACES, 104, face)?,
+            faces: limited_records(lump(FACES), FACES, (104, MAX_FACES), face)?,
             visibility: lump(VISIBILITY),
         })
     }

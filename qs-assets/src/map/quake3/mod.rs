@@ -4,38 +4,34 @@ mod faces;
 mod lumps;
 
 use nom::number::complete::le_u32;
-use qs_collision::{Brushes, Model, PartId, Partition, PartitionNode, Patch, Plane, Side, Surface};
-use qs_visibility::{self as vis, ClusterId, ClusterRows, Visibility};
+use qs_collision::{Brushes, Model, PartId, Partition, PartitionNode, Side, Surface};
+use qs_visibility::{self as vis, ClusterId, ClusterRows, Item, Visibility};
 
-use super::{in_record, item, run};
-use crate::binary::{next, until_nul};
-use crate::{Cause, Map, MapFormat};
+use super::lumps::{Unpacked, in_record, item, run, visibility_tree};
+use crate::Cause;
+use crate::binary::next;
+use crate::error::at_most;
+use crate::limits::map::MAX_LISTED_PARTS;
 pub(super) use faces::faces;
 use lumps::{BRUSHES, FACES, LEAVES, Leaf, Lumps, MODELS, NODES, Submodel, VISIBILITY, floats};
 
 /// The surface flag of a patch that stops nothing.
 const NOT_SOLID: u32 = 0x4000;
 
-pub(super) fn parse(file: &[u8], bytes: &[u8]) -> Result<Map, Cause> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Unpacked<'_>, Cause> {
     let lumps = Lumps::parse(bytes)?;
     let Some((world, others)) = lumps.models.split_first() else {
         return Err(Cause::damaged(MODELS, "there is no world"));
     };
     let visibility = visibility(&lumps)?;
-    let mut shapes = Shapes { lumps: &lumps, brushes: Brushes::new(), sides: Vec::new(), spent: 0 };
+    let mut shapes =
+        Shapes { lumps: &lumps, brushes: Brushes::new(), sides: Vec::new(), listed: 0 };
     let mut models = vec![shapes.world(world)?];
     for (number, model) in (1..).zip(others) {
         models.push(shapes.submodel(number, model)?);
     }
-    Ok(Map {
-        file: file.into(),
-        format: MapFormat::Quake3,
-        entity_file: file.into(),
-        entity_text: until_nul(lumps.entities).into(),
-        models,
-        visibility,
-        textures: lumps.textures.iter().map(|texture| texture.name.into()).collect(),
-    })
+    let textures = lumps.textures.iter().map(|texture| texture.name.into()).collect();
+    Ok(Unpacked { entity_text: lumps.entities, models, visibility, textures })
 }
 
 /// Builds a map's models, one after another.
@@ -45,7 +41,7 @@ struct Shapes<'a> {
     brushes: Brushes,
     sides: Vec<Side>,
     /// Records may share what they list, so a small file could ask for any amount of work.
-    spent: usize,
+    listed: u64,
 }
 
 impl Shapes<'_> {
@@ -57,7 +53,7 @@ impl Shapes<'_> {
         let (mut parts, mut leaves) = (Vec::new(), Vec::with_capacity(lumps.leaves.len()));
         for (number, leaf) in (0..).zip(&lumps.leaves) {
             let (damaged, first) = (in_record(LEAVES, "leaf", number), parts.len());
-            self.spend(leaf.brushes[1] as usize + leaf.faces[1] as usize).map_err(damaged)?;
+            self.list(leaf.brushes, leaf.faces).map_err(damaged)?;
             for &brush in run(&lumps.leaf_brushes, "brushes", leaf.brushes).map_err(damaged)? {
                 if item(&brushes, "brush", brush).map_err(damaged)?.is_none() {
                     brushes[brush as usize] = Some(self.add_brush(brush)?);
@@ -79,24 +75,23 @@ impl Shapes<'_> {
             let plane = *plane.map_err(in_record(NODES, "node", number))?;
             nodes.push(PartitionNode { plane, children: node.children });
         }
-        Partition::new(nodes, leaves.into_iter().map(|leaf| parts[leaf].iter().copied()))
-            .and_then(|tree| std::mem::take(&mut self.brushes).build_within(world.bounds, tree))
+        Partition::new(&nodes, leaves.into_iter().map(|leaf| parts[leaf].iter().copied()))
+            .and_then(|tree| self.take_brushes().build_within(world.bounds, tree))
             .map_err(|error| Cause::damaged(NODES, error))
     }
 
     fn submodel(&mut self, number: u32, model: &Submodel) -> Result<Model, Cause> {
-        const FOR_A_MODEL: usize = 64;
         let damaged = in_record(MODELS, "model", number);
-        let brushes = run(&self.lumps.brushes, "brushes", model.brushes).map_err(damaged)?.len();
-        let faces = run(&self.lumps.faces, "faces", model.faces).map_err(damaged)?.len();
-        self.spend(FOR_A_MODEL + brushes + faces).map_err(damaged)?;
+        run(&self.lumps.brushes, "brushes", model.brushes).map_err(damaged)?;
+        run(&self.lumps.faces, "faces", model.faces).map_err(damaged)?;
+        self.list(model.brushes, model.faces).map_err(damaged)?;
         for nth in 0..model.brushes[1] {
             self.add_brush(model.brushes[0] + nth)?;
         }
         for nth in 0..model.faces[1] {
             self.add_face(model.faces[0] + nth)?;
         }
-        Ok(std::mem::take(&mut self.brushes).build(model.bounds))
+        Ok(self.take_brushes().build(model.bounds))
     }
 
     fn add_brush(&mut self, number: u32) -> Result<PartId, Cause> {
@@ -104,13 +99,13 @@ impl Shapes<'_> {
         let brush = &brushes[number as usize];
         let mut add = || {
             let sides = run(sides, "sides", brush.sides)?;
-            self.spend(sides.len())?;
             self.sides.clear();
-            for side in sides {
+            // One more than there is room for is enough to be refused.
+            for side in sides.iter().take(self.brushes.room() + 1) {
                 // Some compilers give a bevel no texture.
                 let texture = if side.texture == u32::MAX { brush.texture } else { side.texture };
-                let surface = Surface { flags: item(textures, "texture", texture)?.flags, texture };
-                self.sides.push(Side { plane: *item(planes, "plane", side.plane)?, surface });
+                let surface = Surface::new(item(textures, "texture", texture)?.flags, texture);
+                self.sides.push(Side::new(*item(planes, "plane", side.plane)?, surface));
             }
             let contents = item(textures, "texture", brush.texture)?.contents;
             self.brushes.add_brush(contents, &self.sides).map_err(|error| error.to_string())
@@ -131,53 +126,46 @@ impl Shapes<'_> {
             let vertices = run(vertices, "vertices", face.vertices)?;
             let controls: Vec<_> = vertices.iter().map(|vertex| floats(vertex, 0)).collect();
             let patch = face.patch(&controls)?;
-            self.spend(cost(&patch, controls.len()))?;
-            let surface = Surface { flags: texture.flags, texture: face.texture };
+            let surface = Surface::new(texture.flags, face.texture);
             self.brushes.add_patch(texture.contents, surface, &patch).map_err(|e| e.to_string())
         };
         add().map(Some).map_err(in_record(FACES, "face", number))
     }
 
-    fn spend(&mut self, sides: usize) -> Result<(), String> {
-        self.spent = self.spent.saturating_add(sides);
-        match self.spent > Brushes::MAX_SIDES {
-            true => Err(format!("the map's shapes have more than {} pieces", Brushes::MAX_SIDES)),
-            false => Ok(()),
-        }
+    /// Counts the brushes and faces that a leaf or a model lists.
+    fn list(&mut self, brushes: [u32; 2], faces: [u32; 2]) -> Result<(), String> {
+        self.listed += u64::from(brushes[1]) + u64::from(faces[1]);
+        at_most("brushes and faces listed", self.listed, MAX_LISTED_PARTS)
+            .map_err(|it| it.to_string())
     }
-}
 
-fn cost(patch: &Patch<'_>, controls: usize) -> usize {
-    let [columns, rows] = patch.grid_size();
-    columns.saturating_mul(rows).max(controls).saturating_mul(Brushes::SIDES_PER_POINT)
+    /// Hands over the model in hand. The next gets the room that it left.
+    fn take_brushes(&mut self) -> Brushes {
+        let next = Brushes::with_room(self.brushes.room());
+        std::mem::replace(&mut self.brushes, next)
+    }
 }
 
 fn visibility(lumps: &Lumps) -> Result<Visibility, Cause> {
     let mut bytes = lumps.visibility;
     let (clusters, row_bytes) =
         if bytes.is_empty() { (0, 0) } else { next(&mut bytes, VISIBILITY, (le_u32, le_u32))? };
-    let plane = |&Plane { normal, dist }| vis::Plane { normal, dist };
-    let node = |node: &lumps::Node| vis::Node {
-        plane: node.plane,
-        children: node.children.map(vis::Child::from_index),
-    };
+    let (planes, nodes) = visibility_tree(&lumps.planes, &lumps.nodes);
     // With no rows everything sees everything, which one cluster says as well as thousands.
     let cluster = |leaf: &Leaf| {
         u32::try_from(leaf.cluster).ok().map(|own| ClusterId(if clusters == 0 { 0 } else { own }))
     };
     Visibility::from_clusters(
-        &lumps.planes.iter().map(plane).collect::<Vec<_>>(),
-        &lumps.nodes.iter().map(node).collect::<Vec<_>>(),
+        &planes,
+        &nodes,
         &lumps.leaves.iter().map(cluster).collect::<Vec<_>>(),
         ClusterRows { clusters, row_bytes, bytes },
     )
     .map_err(|error| match error {
-        vis::Error::CutClusters { .. } | vis::Error::TooMany { what: "clusters", .. } => {
+        vis::Error::CutClusters { .. } | vis::Error::TooMany { what: Item::Cluster, .. } => {
             Cause::damaged(VISIBILITY, error)
         }
-        vis::Error::BadCluster { .. } | vis::Error::TooMany { what: "leaves", .. } => {
-            Cause::damaged(LEAVES, error)
-        }
+        vis::Error::BadCluster { .. } => Cause::damaged(LEAVES, error),
         _ => Cause::damaged(NODES, error),
     })
 }

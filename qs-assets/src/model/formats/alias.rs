@@ -7,9 +7,10 @@ use glam::{U8Vec3, Vec3};
 use nom::bytes::complete::take;
 use nom::number::complete::{le_f32, le_u32};
 
-use super::{around, at_most};
+use super::parts::around;
 use crate::binary::{next, next_items, until_nul, vec3};
-use crate::model::MAX_ANIMATIONS;
+use crate::error::at_most;
+use crate::limits::model::MAX_ANIMATIONS;
 use crate::{AnimatedModel, Animation, Cause, ModelFormat};
 
 const VERSION: u32 = 6;
@@ -20,7 +21,7 @@ const GROUP_SWAPPED: u32 = GROUP.swap_bytes();
 const USUAL_INTERVAL: f32 = 0.1;
 
 /// Reads what follows the magic number. As in FTE, the bounds are those of the first frame.
-pub fn parse(mut input: &[u8]) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(mut input: &[u8]) -> Result<AnimatedModel, Cause> {
     let input = &mut input;
     let version = next(input, "header", le_u32)?;
     if version != VERSION {

@@ -3,16 +3,16 @@
 use nom::bytes::complete::take;
 use nom::number::complete::{be_i32, be_u32};
 
-use super::{
+use super::parts::{
     MATRIX_SIZE, Table, after_magic, array, big_endian_bounds, big_endian_matrices, expect_version,
     name, skeleton,
 };
 use crate::binary::next;
-use crate::model::MAX_ANIMATIONS;
+use crate::limits::model::MAX_ANIMATIONS;
 use crate::model::poses::Poses;
 use crate::{AnimatedModel, Animation, Cause, ModelFormat};
 
-pub fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
     let header = &mut after_magic(file, b"DARKPLACESMODEL\0")?;
     expect_version("DPM", next(header, "header", be_u32)?, &[2])?;
     let (_size, bounds, _radii) =

@@ -5,16 +5,19 @@ use nom::Parser;
 use nom::number::complete::{le_f32, le_i32, le_u32};
 use qs_collision::Bounds;
 
-use super::{Table, after_magic, around, array, at_most, expect_version};
+use super::parts::{Table, after_magic, around, array, expect_version};
 use crate::binary::{Parsed, next, records, until_nul, vec3};
+use crate::error::at_most;
+use crate::limits::model::{
+    MAX_ANIMATIONS, MAX_BONES, MAX_EVENTS, MAX_IQM_ARRAYS, MAX_IQM_EXTENSIONS,
+};
 use crate::model::poses::{Channels, Joint, Poses};
-use crate::model::{MAX_ANIMATIONS, MAX_EVENTS};
 use crate::{AnimatedModel, Animation, Bone, Cause, Event, ModelFormat};
 
 const LOOPS: u32 = 1;
 const POSITIONS: u32 = 0;
 const FLOAT: u32 = 7;
-const MAX_EXTENSIONS: usize = 256;
+/// Longer names and texts are cut.
 const MAX_NAME: usize = 127;
 const MAX_EVENT_TEXT: usize = 1023;
 /// The place of a rotation's last number among a bone's ten, which version 1 leaves out.
@@ -26,7 +29,7 @@ struct Reader<'a> {
     implied_w: bool,
 }
 
-pub fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
     let header = &mut after_magic(file, b"INTERQUAKEMODEL\0")?;
     let table = || (le_u32, le_u32).map(Table::new);
     let [version, size, _flags] = next(header, "header", array(le_u32))?;
@@ -82,7 +85,7 @@ impl<'a> Reader<'a> {
     }
 
     fn bones(&self, table: Table) -> Result<(Vec<Bone>, Vec<[f32; 10]>), Cause> {
-        let table = table.at_most("joints", AnimatedModel::MAX_BONES)?;
+        let table = table.at_most("joints", MAX_BONES)?;
         let record = (le_u32, le_u32, |input| self.numbers(input));
         let bones = table.read(self.file, "joints", 8 + self.numbers_size(), record)?;
         let bones = bones.into_iter().enumerate().map(|(index, (name, parent, rest))| {
@@ -98,7 +101,7 @@ impl<'a> Reader<'a> {
         frames: Table,
         rest: Vec<[f32; 10]>,
     ) -> Result<Channels, Cause> {
-        let table = table.at_most("poses", AnimatedModel::MAX_BONES)?;
+        let table = table.at_most("poses", MAX_BONES)?;
         let differs = table.count > 0 && !rest.is_empty() && table.count as usize != rest.len();
         if differs || table.count == 0 && frames.count > 0 {
             return Err(Cause::damaged("poses", "there must be one for each joint"));
@@ -135,7 +138,7 @@ impl<'a> Reader<'a> {
     /// Extensions form a chain: each says where the next one is.
     fn extension(&self, chain: Table, wanted: &[u8]) -> Result<&'a [u8], Cause> {
         let mut offset = chain.offset;
-        for _ in 0..chain.at_most("extensions", MAX_EXTENSIONS)?.count {
+        for _ in 0..chain.at_most("extensions", MAX_IQM_EXTENSIONS)?.count {
             let link = &mut Table::new((1, offset)).bytes(self.file, "extensions", 16)?;
             let [name, size, data_at, following] = next(link, "extensions", array(le_u32))?;
             if self.string(name, MAX_NAME).eq_ignore_ascii_case(wanted) {
@@ -164,6 +167,7 @@ impl<'a> Reader<'a> {
     }
 
     fn mesh_bounds(&self, arrays: Table, vertex_count: u32) -> Result<Bounds, Cause> {
+        let arrays = arrays.at_most("vertex arrays", MAX_IQM_ARRAYS)?;
         let arrays: Vec<[u32; 5]> = arrays.read(self.file, "vertex arrays", 20, array(le_u32))?;
         match arrays.iter().rfind(|array| array[0] == POSITIONS) {
             None => Ok(Bounds::POINT),

@@ -5,13 +5,13 @@ use glam::{Affine3, I16Vec3, Vec3};
 use nom::bytes::complete::take;
 use nom::number::complete::le_u32;
 
-use super::{Table, around, array, at_most, expect_version, name};
+use super::parts::{Table, around, array, expect_version, name};
 use crate::binary::{next, vec3};
+use crate::error::{at_most, check_size};
+use crate::limits::model::{MAX_ANIMATIONS, MAX_MD3_SURFACES, MAX_SIZE, MAX_TAGS};
 use crate::model::poses::Poses;
-use crate::model::{MAX_ANIMATIONS, MAX_TAGS};
 use crate::{AnimatedModel, Animation, Bone, Cause, Files, ModelFormat};
 
-const MAX_SURFACES: usize = 4096;
 const MAX_DETAIL_LEVELS: u32 = 8;
 const VERTEX_SIZE: usize = 8;
 
@@ -31,12 +31,16 @@ impl Header {
         at_most("frames", frame_count, MAX_ANIMATIONS)?;
         at_most("tags", tag_count, MAX_TAGS)?;
         let surfaces =
-            Table::new((surface_count, surfaces_at)).at_most("surfaces", MAX_SURFACES)?;
+            Table::new((surface_count, surfaces_at)).at_most("surfaces", MAX_MD3_SURFACES)?;
         Ok(Self { frame_count, tag_count, tags_at, surfaces })
     }
 }
 
-pub fn parse(file: &[u8], file_name: &[u8], files: &Files) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(
+    file: &[u8],
+    file_name: &[u8],
+    files: &Files,
+) -> Result<AnimatedModel, Cause> {
     let Header { frame_count, tag_count, tags_at, surfaces } = Header::parse(file)?;
     let mut corners = corners(file, surfaces)?;
     corners.extend(simpler_corners(file_name, files)?);
@@ -82,9 +86,13 @@ fn simpler_corners(name: &[u8], files: &Files) -> Result<Vec<Vec3>, Cause> {
     let (stem, extension) = name.split_at(name.rfind_byte(b'.').unwrap_or(name.len()));
     let names =
         (1..=MAX_DETAIL_LEVELS).map(|n| [stem, format!("_{n}").as_bytes(), extension].concat());
-    let mut all = Vec::new();
+    let (mut all, mut size) = (Vec::new(), 0);
     for name in names.take_while(|name| files.contains(name)) {
-        let file = files.read(&name).map_err(|error| Cause::damaged("simpler model", error))?;
+        let file = files
+            .read_within(&name, MAX_SIZE)
+            .map_err(|error| Cause::damaged("simpler model", error))?;
+        size += file.len() as u64;
+        check_size(size, MAX_SIZE).map_err(|cause| Cause::damaged("simpler models", cause))?;
         let read = Header::parse(&file).and_then(|header| corners(&file, header.surfaces));
         all.extend(read.map_err(|cause| Cause::damaged("simpler model", cause.in_file(name)))?);
     }

@@ -8,21 +8,20 @@ use nom::bytes::complete::take;
 use nom::number::complete::{le_f32, le_i32, le_u32};
 use qs_collision::{Bounds, Hitbox};
 
-use super::{Table, array, at_most, expect_version, name, skeleton};
+use super::parts::{Table, array, expect_version, name, skeleton};
 use crate::binary::{next, vec3};
+use crate::error::{at_most, check_size};
+use crate::limits::model::{
+    MAX_ANIMATIONS, MAX_BLENDS, MAX_CONTROLLERS, MAX_EVENTS, MAX_HITBOXES, MAX_SEQUENCE_FRAMES,
+    MAX_SEQUENCE_GROUPS, MAX_SIZE, MAX_TAGS,
+};
 use crate::model::poses::{Controller, Poses, Sequence, TrackedBone, Tracks};
-use crate::model::{MAX_ANIMATIONS, MAX_EVENTS, MAX_TAGS};
 use crate::{AnimatedModel, Animation, Bone, Cause, Event, Files, ModelFormat};
 
 const VERSION: u32 = 10;
 const BONE_SIZE: usize = 112;
-const MAX_CONTROLLERS: usize = 5;
-const MAX_HITBOXES: usize = 1024;
-const MAX_GROUPS: usize = 32;
-const MAX_BLENDS: usize = 256;
-const MAX_POSES: usize = 1 << 16;
 
-pub fn parse(file: &[u8], files: &Files) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(file: &[u8], files: &Files) -> Result<AnimatedModel, Cause> {
     let header = &mut &*file;
     let table = || (le_u32, le_u32).map(Table::new);
     let (_magic, version) = next(header, "header", (le_u32, le_u32))?;
@@ -47,6 +46,7 @@ pub fn parse(file: &[u8], files: &Files) -> Result<AnimatedModel, Cause> {
         groups: Vec::new(),
     };
     read_groups(file, groups, other_parts, files, &mut tracks)?;
+    tracks.check_runs(&animations)?;
 
     // FTE gives these models no size.
     let mut model = AnimatedModel::new(ModelFormat::Studio, Bounds::POINT, animations)
@@ -66,7 +66,7 @@ fn read_sequences(file: &[u8], table: Table) -> Result<(Vec<Animation>, Vec<Sequ
         event_total += u64::from(event_count);
         at_most("events", event_total, MAX_EVENTS)?;
         at_most("blends", blends, MAX_BLENDS)?;
-        at_most("frames", pose_count, MAX_POSES)?;
+        at_most("frames", pose_count, MAX_SEQUENCE_FRAMES)?;
         let event = (le_i32, le_i32, le_i32, name::<64>).map(|(pose, code, _, text)| Event {
             time: pose as f32 / rate,
             code,
@@ -94,11 +94,11 @@ fn read_groups(
 ) -> Result<(), Cause> {
     const PART: &str = "sequence groups";
     let record = (take(32_usize), name::<64>, le_u32, le_u32);
-    let groups = table.at_most(PART, MAX_GROUPS)?.read(file, PART, 104, record)?;
+    let groups = table.at_most(PART, MAX_SEQUENCE_GROUPS)?.read(file, PART, 104, record)?;
     if let Some(lost) = tracks.sequences.iter().find(|sequence| sequence.group >= groups.len()) {
         return Err(Cause::damaged("sequences", format!("group {} does not exist", lost.group)));
     }
-    let mut kept = 0;
+    let mut read = 0;
     for (group, (_label, name, _cache, base)) in groups.into_iter().enumerate() {
         let mut members: Vec<_> =
             tracks.sequences.iter_mut().filter(|s| s.group == group).collect();
@@ -111,9 +111,10 @@ fn read_groups(
         let (first, last) = (offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0));
         let bytes = if name.is_empty() {
             let base = base as usize;
-            let end = other_parts.into_iter().filter(|&start| start > base + last).min();
+            let end =
+                other_parts.into_iter().filter(|&start| start > base.saturating_add(last)).min();
             let end = end.unwrap_or(file.len()).min(file.len());
-            file.get(base + first..end).unwrap_or_default().to_vec()
+            file.get(base.saturating_add(first)..end).unwrap_or_default().to_vec()
         } else {
             let mut bytes = group_file(files, &name)?;
             bytes.drain(..first.min(bytes.len()));
@@ -122,19 +123,21 @@ fn read_groups(
         for sequence in &mut members {
             sequence.offset -= first;
             let entries = sequence.blends.max(1) as usize * tracks.bones.len();
-            if sequence.offset + entries * Tracks::ENTRY_SIZE > bytes.len() {
+            if sequence.offset.saturating_add(entries * Tracks::ENTRY_SIZE) > bytes.len() {
                 return Err(Cause::damaged(format!("sequence group {group}"), "cut short"));
             }
         }
-        kept += bytes.len();
-        at_most("bytes of sequence groups", kept, Files::MAX_FILE_SIZE as usize)?;
+        read += (bytes.len() + if name.is_empty() { 0 } else { first }) as u64;
+        check_size(read, MAX_SIZE).map_err(|cause| Cause::damaged(PART, cause))?;
         tracks.groups.push(bytes);
     }
     Ok(())
 }
 
 fn group_file(files: &Files, name: &[u8]) -> Result<Vec<u8>, Cause> {
-    let bytes = files.read(name).map_err(|error| Cause::damaged("sequence groups", error))?;
+    let bytes = files
+        .read_within(name, MAX_SIZE)
+        .map_err(|error| Cause::damaged("sequence groups", error))?;
     if !bytes.starts_with(&[*b"IDSQ", VERSION.to_le_bytes()].concat()) {
         return Err(Cause::damaged("sequence groups", format!("{} is not one", name.as_bstr())));
     }

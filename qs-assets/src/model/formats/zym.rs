@@ -4,18 +4,18 @@ use nom::Parser;
 use nom::bytes::complete::take;
 use nom::number::complete::{be_f32, be_i32, be_u32};
 
-use super::{
+use super::parts::{
     MATRIX_SIZE, Table, after_magic, array, big_endian_bounds, big_endian_matrices, expect_version,
     name, skeleton,
 };
 use crate::binary::next;
-use crate::model::MAX_ANIMATIONS;
+use crate::limits::model::MAX_ANIMATIONS;
 use crate::model::poses::Poses;
 use crate::{AnimatedModel, Animation, Cause, ModelFormat};
 
 const NO_LOOP: u32 = 1;
 
-pub fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
+pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
     let header = &mut after_magic(file, b"ZYMOTICMODEL")?;
     expect_version("ZYM", next(header, "header", be_u32)?, &[1])?;
     let (_size, bounds, _mesh) =

@@ -4,7 +4,7 @@ use glam::{Affine3, Quat, Vec3};
 
 /// A bone's position, rotation and scale, and how frames change them.
 #[derive(Clone, Debug)]
-pub struct Joint {
+pub(in crate::model) struct Joint {
     /// A bit for each number that frames store.
     pub changing: u32,
     /// Where its numbers start within a frame.
@@ -14,7 +14,7 @@ pub struct Joint {
 }
 
 #[derive(Clone, Debug)]
-pub struct Channels {
+pub(in crate::model) struct Channels {
     pub rest: Vec<[f32; 10]>,
     pub joints: Vec<Joint>,
     pub frame_count: u32,
@@ -25,7 +25,7 @@ pub struct Channels {
 }
 
 impl Channels {
-    pub(super) fn bone(&self, pose: Option<u32>, bone: usize) -> Option<Affine3> {
+    pub(in crate::model) fn bone(&self, pose: Option<u32>, bone: usize) -> Option<Affine3> {
         let numbers = match pose {
             Some(pose) => self.numbers(pose, bone)?,
             None => *self.rest.get(bone)?,

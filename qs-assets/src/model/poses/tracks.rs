@@ -7,22 +7,28 @@ use std::f64::consts::PI;
 
 use glam::{Affine3, Quat, Vec3, Vec4};
 
-use super::{Mix, Posture};
-use crate::Animation;
+use super::mix::Mix;
+use super::posture::Posture;
+use crate::Cause;
+use crate::error::at_most;
+use crate::limits::model::{MAX_RUNS_OF_A_BLEND, MAX_TRACKS_AND_RUNS};
+use crate::model::animation::Animation;
 
 /// A bit of the sequence's number that games use to restart it.
 const RESTART: i32 = 0x8000;
+/// The tracks of a bone.
+const CHANNELS: usize = 6;
 
 #[derive(Clone, Debug)]
-pub struct TrackedBone {
-    pub controllers: [i32; 6],
-    pub rest: [f32; 6],
-    pub steps: [f32; 6],
+pub(in crate::model) struct TrackedBone {
+    pub controllers: [i32; CHANNELS],
+    pub rest: [f32; CHANNELS],
+    pub steps: [f32; CHANNELS],
 }
 
 /// Lets the game turn or slide a bone.
 #[derive(Clone, Debug)]
-pub struct Controller {
+pub(in crate::model) struct Controller {
     pub kind: u32,
     pub start: f32,
     pub end: f32,
@@ -47,14 +53,14 @@ impl Controller {
 }
 
 #[derive(Clone, Debug)]
-pub struct Sequence {
+pub(in crate::model) struct Sequence {
     pub blends: u32,
     pub group: usize,
     pub offset: usize,
 }
 
 #[derive(Clone, Debug)]
-pub struct Tracks {
+pub(in crate::model) struct Tracks {
     pub bones: Vec<TrackedBone>,
     pub controllers: Vec<Controller>,
     pub sequences: Vec<Sequence>,
@@ -64,9 +70,34 @@ pub struct Tracks {
 
 impl Tracks {
     /// The bytes that lead to one bone's tracks.
-    pub const ENTRY_SIZE: usize = 12;
+    pub(in crate::model) const ENTRY_SIZE: usize = 12;
 
-    pub(super) fn reading(&self, animations: &[Animation], posture: &Posture) -> Reading<'_> {
+    /// Refuses tracks that share their runs so often that one pose would be seconds of work.
+    pub(in crate::model) fn check_runs(&self, animations: &[Animation]) -> Result<(), Cause> {
+        let mut total = 0;
+        for (sequence, animation) in self.sequences.iter().zip(animations) {
+            let tracks = self.groups[sequence.group].get(sequence.offset..).unwrap_or_default();
+            for blend in 0..sequence.blends.max(1) as usize {
+                let mut of_blend = 0;
+                for bone in 0..self.bones.len() {
+                    let entry = (blend * self.bones.len() + bone) * Self::ENTRY_SIZE;
+                    let entry = tracks.get(entry..).unwrap_or_default();
+                    let count = |channel| count_runs(entry, channel, animation.pose_count);
+                    of_blend += (0..CHANNELS).map(count).sum::<usize>();
+                    at_most("runs of one blend", of_blend, MAX_RUNS_OF_A_BLEND)?;
+                }
+                total += of_blend + CHANNELS * self.bones.len();
+                at_most("tracks and runs", total, MAX_TRACKS_AND_RUNS)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(in crate::model) fn reading(
+        &self,
+        animations: &[Animation],
+        posture: &Posture,
+    ) -> Reading<'_> {
         let layer = posture.layers[0];
         let mut reading = Reading {
             bones: &self.bones,
@@ -129,7 +160,7 @@ fn blends(count: u32, choice: [f32; 2]) -> Mix<u32, 4> {
 
 /// One moment of a sequence.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reading<'a> {
+pub(in crate::model) struct Reading<'a> {
     bones: &'a [TrackedBone],
     tracks: &'a [u8],
     frames: [u32; 2],
@@ -139,7 +170,7 @@ pub(super) struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    pub fn bone(&self, bone: usize) -> Option<Affine3> {
+    pub(in crate::model) fn bone(&self, bone: usize) -> Option<Affine3> {
         self.bones.get(bone)?;
         let (position, rotation) = match &self.blends {
             Some(blends) => self.blended(bone, blends),
@@ -195,18 +226,32 @@ impl Reading<'_> {
     }
 }
 
+/// Each run of a track, with all that follows it.
+#[inline]
+fn runs(entry: &[u8], channel: usize) -> impl Iterator<Item = &[[u8; 2]]> {
+    let offset = entry.as_chunks().0.get(channel).map_or(0, |&it| u16::from_le_bytes(it));
+    let track = entry.get(offset.into()..).filter(|_| offset != 0).map(|it| it.as_chunks().0);
+    std::iter::successors(track, |run: &&[[u8; 2]]| run.get(usize::from(run.first()?[0]) + 1..))
+        .take_while(|run| run.first().is_some_and(|&[_, covered]| covered > 0))
+}
+
 fn track_value(entry: &[u8], channel: usize, mut frame: u32) -> Option<i16> {
-    let offset = u16::from_le_bytes(*entry.as_chunks().0.get(channel)?);
-    let mut runs: &[[u8; 2]] = entry.get(offset.into()..).filter(|_| offset != 0)?.as_chunks().0;
-    loop {
-        let &[stored, covered] = runs.first().filter(|&&[_, covered]| covered > 0)?;
+    for run in runs(entry, channel) {
+        let [stored, covered] = run[0];
         if frame < covered.into() {
             let place = (frame as usize + 1).min(stored.into());
-            return runs.get(place).copied().map(i16::from_le_bytes);
+            return run.get(place).copied().map(i16::from_le_bytes);
         }
         frame -= u32::from(covered);
-        runs = runs.get(usize::from(stored) + 1..)?;
     }
+    None
+}
+
+/// How many runs of a track start within its first `frames`.
+fn count_runs(entry: &[u8], channel: usize, frames: u32) -> usize {
+    let starts = runs(entry, channel)
+        .scan(0, |next: &mut u32, run| Some(std::mem::replace(next, *next + u32::from(run[0][1]))));
+    starts.take_while(|&start| start < frames).count()
 }
 
 /// Sums in one order on every processor, which `Vec4::dot` does not.

@@ -70,7 +70,7 @@ impl<'a> Assets<'a> {
         self.errors.insert(error.to_string());
         let message = match error.cause() {
             // The loader always has a suggestion, which is of use only for a slip of the finger.
-            Cause::NoSuchMap { nearest } => {
+            Cause::NoSuchMap { nearest, .. } => {
                 let hint = super::entities::hint(name, nearest.iter().map(String::as_bytes));
                 format!("there is no map {}{hint}", decode(name))
             }

@@ -123,7 +123,7 @@ fn unreadable(file: &str, problem: impl Display) -> InspectError {
 /// Reads the rest of a file into `bytes`, unless it is past the limit.
 fn read_rest(file: File, bytes: &mut Vec<u8>) -> io::Result<()> {
     if file.metadata()?.len() > Files::MAX_FILE_SIZE {
-        return Err(io::Error::other(qs_assets::Cause::TooLarge));
+        return Err(io::Error::other(qs_assets::Cause::TooLarge { limit: Files::MAX_FILE_SIZE }));
     }
     file.take(Files::MAX_FILE_SIZE).read_to_end(bytes).map(drop)
 }

@@ -14,12 +14,16 @@ const LIFT: Vec3 = Vec3::new(0.0, 0.0, 2.0);
 /// In square units. Smaller pieces are ornaments.
 const LEAST_AREA: f32 = 4.0;
 const MAX_FLOORS: usize = 500_000;
+/// Corners tested against the map's planes. The floors after that many are left out.
+const MAX_CUTTING_STEPS: usize = 1 << 27;
 
 #[derive(Serialize)]
 pub(super) struct Plan {
     clusters: usize,
     /// Each is its cluster, then the corners of a convex polygon.
     floors: Vec<Vec<i32>>,
+    #[serde(skip)]
+    steps_left: usize,
 }
 
 /// Twice the area of a clockwise polygon, along the way that it faces.
@@ -37,7 +41,11 @@ impl Plan {
     /// Adds the count of its numbers to `size`.
     pub(crate) fn of(level: &Level, size: &mut usize) -> Self {
         let map = &level.world.map;
-        let mut plan = Self { clusters: map.visibility().cluster_count(), floors: Vec::new() };
+        let mut plan = Self {
+            clusters: map.visibility().cluster_count(),
+            floors: Vec::new(),
+            steps_left: MAX_CUTTING_STEPS,
+        };
         let faces = level.world.shared.files.read(map.file());
         if let Ok(faces) = faces.and_then(|bytes| Faces::parse(map.file(), &bytes)) {
             let all = (0..).map_while(|number| faces.get(0, number));
@@ -68,7 +76,7 @@ impl Plan {
             return;
         }
         let lifted: Vec<_> = polygon.iter().map(|&corner| corner + LIFT).collect();
-        map.visibility().cut(&lifted, |cluster, piece| {
+        map.visibility().cut(&lifted, &mut self.steps_left, |cluster, piece| {
             if facing(piece).z >= 2.0 * LEAST_AREA && self.floors.len() < MAX_FLOORS {
                 let corners = piece.iter().flat_map(|&it| super::stage::whole(it - LIFT));
                 self.floors.push([cluster.0 as i32].into_iter().chain(corners).collect());

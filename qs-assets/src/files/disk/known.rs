@@ -1,8 +1,8 @@
 //! The kinds of game that are recognised by their folders when there is no manifest.
 
-use super::Manifest;
 use super::folder::Folder;
-use super::name;
+use super::manifest::{self, Parsed};
+use crate::files::name;
 
 /// What a game written for DarkPlaces counts on: its console, the variables that its configs set by
 /// bare name, its defaults before any `server.cfg`, and frames of `sys_ticrate`.
@@ -26,12 +26,12 @@ const KINDS: [(&str, &[&str], &str); 3] = [
 ];
 
 /// The manifest of the first kind that fits. `open` gives a folder of the base folder, if it exists.
-pub(super) fn manifest(open: impl Fn(&str) -> Option<Folder>) -> Manifest {
+pub(super) fn manifest(open: impl Fn(&str) -> Option<Folder>) -> Parsed {
     let holds = |folder: &Folder, sign: &str| {
         !folder.search(sign.as_bytes(), name::part_matches).is_empty()
     };
     let kind = KINDS.iter().find(|(folder, signs, _)| {
         open(folder).is_some_and(|folder| signs.iter().any(|sign| holds(&folder, sign)))
     });
-    kind.map(|(_, _, text)| Manifest::parse(text.as_bytes())).unwrap_or_default()
+    kind.map(|(_, _, text)| manifest::parse(text.as_bytes())).unwrap_or_default()
 }

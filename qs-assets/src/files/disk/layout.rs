@@ -4,10 +4,14 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::folder::Folder;
-use super::manifest::{Manifest, word};
-use super::{known, name};
-use crate::entities::without_byte_order_mark;
+use super::folder::{Folder, open_plain_file, read_whole};
+use super::known;
+use super::manifest::{self, Parsed};
+use crate::error::at_most;
+use crate::files::name;
+use crate::limits::MAX_TEXT_SIZE;
+use crate::limits::disk::{MAX_ARCHIVES, MAX_GAME_FOLDERS};
+use crate::text::{without_byte_order_mark, words};
 use crate::{Cause, Result};
 
 /// The base games where no manifest names any. A star hides a folder from clients.
@@ -20,23 +24,26 @@ pub(super) struct GameFolder {
     pub(super) is_private: bool,
 }
 
-pub(super) fn manifest(base_path: &Path, base: &Folder) -> Result<Manifest> {
+pub(super) fn manifest(base_path: &Path, base: &Folder) -> Result<Parsed> {
     let Some(name) = spelling(base, b"default.fmf") else {
         let path =
             |folder: &str| Some(base_path.join(spelling(base, folder.as_bytes())?.to_path_lossy()));
         return Ok(known::manifest(|folder| Folder::open(&path(folder)?).ok()));
     };
     let path = base_path.join(name.to_path_lossy());
-    // The operator may have linked it in, as with an archive.
-    let text = std::fs::read(&path).map_err(|error| Cause::Io(error).at_path(&path))?;
-    Ok(Manifest::parse(&text))
+    let read = || {
+        let parsed = manifest::parse(&read_whole(open_plain_file(&path)?, MAX_TEXT_SIZE)?);
+        at_most("game folders", parsed.base_games.len() + parsed.games.len(), MAX_GAME_FOLDERS)?;
+        Ok(parsed)
+    };
+    read().map_err(|cause: Cause| cause.at_path(&path))
 }
 
 /// The folders that exist, from the first base game to the last of `games`.
 pub(super) fn game_folders(
     base_path: &Path,
     base: &Folder,
-    manifest: &Manifest,
+    manifest: &Parsed,
     games: &[&[u8]],
 ) -> Result<Vec<GameFolder>> {
     let mut usual: Vec<&[u8]> = manifest.base_games.iter().map(|name| name.as_slice()).collect();
@@ -77,6 +84,7 @@ pub(super) fn archives(folder: &Folder) -> Result<Vec<Vec<u8>>, Cause> {
         names
     });
     let mut waiting = by_kind.concat();
+    at_most("archives", waiting.len(), MAX_ARCHIVES)?;
     let mut ordered = Vec::new();
     let mut promote = |wanted: &[u8]| {
         let at = waiting.iter().position(|name| name.eq_ignore_ascii_case(wanted));
@@ -84,13 +92,10 @@ pub(super) fn archives(folder: &Folder) -> Result<Vec<Vec<u8>>, Cause> {
     };
 
     if let Some(list) = folder.find(b"pak.lst") {
-        let list = folder.read(&list).map_err(|cause| Cause::damaged("pak.lst", cause))?;
-        for mut line in without_byte_order_mark(&list).lines() {
-            while let Ok((rest, name)) = word(line) {
-                promote(name);
-                line = rest;
-            }
-        }
+        let list = folder
+            .read_found(&list, MAX_TEXT_SIZE)
+            .map_err(|cause| Cause::damaged("pak.lst", cause))?;
+        without_byte_order_mark(&list).lines().flat_map(words).for_each(&mut promote);
     }
     for (kind, names) in ARCHIVE_KINDS.iter().zip(&by_kind) {
         (0..)
