@@ -5,6 +5,8 @@ pub(crate) const MAX_FILE_SIZE: u64 = 512 << 20;
 pub(crate) const MAX_NAME_LENGTH: usize = 1024;
 /// Bytes of a manifest, a `pak.lst`, or a text file beside a model.
 pub(crate) const MAX_TEXT_SIZE: u64 = 1 << 20;
+/// Pairs of bytes that one listing may compare in indexes: each name's length times the pattern's.
+pub(crate) const MAX_COMPARED_BYTES: usize = 1 << 30;
 
 #[cfg(feature = "disk")]
 pub(crate) mod disk {

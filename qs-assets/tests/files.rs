@@ -210,6 +210,16 @@ fn a_pattern_of_many_stars_is_matched_without_a_search() {
 }
 
 #[test]
+fn a_listing_stops_when_it_has_compared_too_much() {
+    let mut files = Files::new();
+    for numbers in [0..600, 600..1200] {
+        files.add_memory(numbers.map(|number| (format!("{number:01024}"), vec![])));
+    }
+    assert_eq!(files.list("*").len(), 1200);
+    assert_eq!(files.list("?".repeat(1024)).len(), 1024);
+}
+
+#[test]
 fn a_file_written_later_is_seen() {
     let base = Base::new();
     base.put("id1/a", "");

@@ -10,6 +10,7 @@ use super::name;
 use super::source::Contents;
 use crate::Result;
 use crate::error::check_size;
+use crate::limits::MAX_COMPARED_BYTES;
 
 /// Files by number: a pak, a pk3, or memory.
 pub(super) trait Store: Send + Sync {
@@ -66,13 +67,17 @@ impl<S: Store> Contents for Indexed<S> {
         Some(self.store.read(self.index.find(name)?, name, limit))
     }
 
-    fn list(&self, pattern: &[u8]) -> Vec<Vec<u8>> {
+    fn list(&self, pattern: &[u8], compared: &mut usize) -> Vec<Vec<u8>> {
         let fixed =
             pattern[..pattern.find_byteset("*?").unwrap_or(pattern.len())].to_ascii_lowercase();
         self.index
             .0
             .range(fixed.clone()..)
             .take_while(|(key, _)| key.starts_with(&fixed))
+            .take_while(|(key, _)| {
+                *compared = compared.saturating_add(key.len() * pattern.len());
+                *compared <= MAX_COMPARED_BYTES
+            })
             .filter(|(key, _)| name::matches(pattern, key))
             .map(|(_, (name, _))| name.clone())
             .collect()

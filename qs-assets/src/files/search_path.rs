@@ -154,11 +154,12 @@ impl Files {
     /// The files that fit a pattern, each once, sorted without regard to case.
     ///
     /// `*` stands for any run of bytes and `?` for one. Neither stands for a slash. As in FTE, a
-    /// folder on disk that fits is listed too, with a slash after its name.
+    /// folder on disk that fits is listed too, with a slash after its name. A search that would
+    /// take seconds stops early, with what it has found.
     pub fn list(&self, pattern: impl AsRef<[u8]>) -> Vec<BString> {
         let Ok(pattern) = name::clean(pattern.as_ref()) else { return Vec::new() };
-        let mut found = BTreeMap::new();
-        for name in self.contents().flat_map(|contents| contents.list(&pattern)) {
+        let (mut found, mut compared) = (BTreeMap::new(), 0);
+        for name in self.contents().flat_map(|contents| contents.list(&pattern, &mut compared)) {
             found.entry(name.to_ascii_lowercase()).or_insert(name);
         }
         self.witness.tell(Lookup::List, &pattern, || Some(bstr::join("\0", found.values())));

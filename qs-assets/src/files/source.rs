@@ -25,7 +25,8 @@ pub(super) trait Contents: Debug + Send + Sync {
     /// `None` if it is not here. One of more than `limit` bytes is refused unread.
     fn read(&self, name: &[u8], limit: u64) -> Option<Result<Vec<u8>>>;
 
-    fn list(&self, pattern: &[u8]) -> Vec<Vec<u8>>;
+    /// An index adds its work to `compared`, and stops when that is past the limit.
+    fn list(&self, pattern: &[u8], compared: &mut usize) -> Vec<Vec<u8>>;
 
     /// Every name, if it has an index of them.
     fn indexed(&self) -> Vec<&[u8]> {

@@ -111,7 +111,7 @@ impl Contents for Folder {
         Some(read.map_err(|cause| cause.at_path(&self.path.join(name.to_path_lossy()))))
     }
 
-    fn list(&self, pattern: &[u8]) -> Vec<Vec<u8>> {
+    fn list(&self, pattern: &[u8], _compared: &mut usize) -> Vec<Vec<u8>> {
         let listed = |mut name: Vec<u8>| {
             if self.metadata(&name)?.is_dir() {
                 name.push(b'/');
