@@ -51,7 +51,8 @@ impl Plan {
     /// The file's own layout, in which a call saves every local.
     fn plain(progs: &Progs) -> Self {
         let home = |locals: &Range<u32>| Home {
-            start: locals.start,
+            // A builtin, or a function with no locals, may claim any start.
+            start: locals.start.min(progs.globals.len() as u32),
             always_saved: 0..locals.end - locals.start,
             private: FixedBitSet::new(),
             addressed: !locals.is_empty(),

@@ -19,6 +19,17 @@ fn run_pair(first: &str, second: &str) -> String {
 }
 
 #[test]
+fn a_function_with_no_locals_may_say_that_they_start_anywhere() {
+    let mut second = assemble("builtin log 0; string title = \"rules\"; fn main; CALL1H log 7");
+    second.functions.iter_mut().for_each(|function| function[1] = u32::MAX);
+    let transcript = both("", Config::default(), |rig| {
+        rig.vm.add_progs(second.progs(), &[]).unwrap();
+        rig.run("main")
+    });
+    assert_eq!(transcript, "7");
+}
+
+#[test]
 fn calls_pass_arguments_and_results_between_programs() {
     let first = r#"fn double x; ADD_F x x x; RETURN x
         fn main / f; CALL2H externvalue 1 "score"; STORE_FNC ret f; CALL1H f 4; CALL1H log ret"#;
