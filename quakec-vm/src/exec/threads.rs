@@ -108,6 +108,8 @@ impl Core {
         for &Call { routine: index, at, words } in &captured.calls {
             let (locals, stack) = (self.routines[index as usize].locals, self.stack_top);
             self.memory.copy_words(copy..copy + words, stack / 4);
+            // Every local is about to be overwritten, even those that the routine itself never sets.
+            self.routines[index as usize].next_saved = locals;
             self.push_frame(index);
             (self.site.at, self.stack_top) = (at, stack + words * 4);
             for (from, to) in (copy..).zip(locals.range()) {

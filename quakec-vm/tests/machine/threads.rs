@@ -36,6 +36,17 @@ fn fork_returns_twice_each_time_with_the_locals_of_every_call() {
 }
 
 #[test]
+fn a_resumed_call_puts_back_the_overlapped_locals_that_it_only_reads() {
+    let source = "overlap; fn main / v:3; STORE_V '1,2,3' v; CALL1H invoke sleeper
+        fn sleeper / v:3; CALL0 fork; CALL1H logv v
+        fn later / v:3; CALL1H logv v";
+    let transcript = both(source, Config::default(), |rig| {
+        [rig.run("main"), wake(rig), rig.run("later")].join(" | ")
+    });
+    assert_eq!(transcript, "[1, 2, 3] | [1, 2, 3] | [0, 0, 0]");
+}
+
+#[test]
 fn sleep_stops_a_loop_and_leaves_unset_locals_as_they_were() {
     let source =
         "fn main / i t; again:; CALL1H log i; CALL0 sleep; ADD_F i 1 i; LT_F i 3 t; IF t >again";
