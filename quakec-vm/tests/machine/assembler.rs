@@ -13,7 +13,7 @@
 //! | `ADD_F a 1 t`, `#300` | A statement |
 //!
 //! An operand is a name, `name+1`, `ret`, `arg0`, `>label`, a plain number `#7`, or a constant:
-//! `1.5`, `7i`, `0x80000000`, `7l`, `1.5d`, `'1,2,3'` or `"text"`.
+//! `1.5`, `7i`, `0x80000000`, `7l`, `1.5d`, `'1,2,3'` or `"text"`, in which `%20` is a byte.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -127,14 +127,21 @@ fn type_named(name: &str) -> Type {
         "function" => Type::Function,
         "pointer" => Type::Pointer,
         "long" => Type::Int64,
+        "double" => Type::Double,
         _ => (0..14).map(Type::from_number).find(|kind| kind.to_string() == name).expect(name),
     }
 }
 
 impl Assembly {
     fn string(&mut self, text: &str) -> u32 {
-        self.strings.extend(text.bytes().chain([0]));
-        (self.strings.len() - text.len() - 1) as u32
+        let (start, mut pieces) = (self.strings.len() as u32, text.split('%'));
+        self.strings.extend(pieces.next().unwrap().bytes());
+        for (byte, rest) in pieces.map(|piece| piece.split_at(2)) {
+            self.strings.push(u8::from_str_radix(byte, 16).expect(text));
+            self.strings.extend(rest.bytes());
+        }
+        self.strings.push(0);
+        start
     }
 
     fn reserve(&mut self, words: &[u32]) -> u32 {
@@ -213,7 +220,7 @@ impl Assembly {
         if let Some(number) = text.strip_prefix('#') {
             return number.parse::<i64>().unwrap() as u32;
         }
-        if text.starts_with(char::is_uppercase) {
+        if text.starts_with(char::is_uppercase) && !self.names.contains_key(text) {
             return *OPCODES.get(text).expect(text);
         }
         let (name, skip) = text.split_once('+').unwrap_or((text, "0"));

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use quakec_vm::{Config, LoadError, Progs, Type};
 
 use crate::assembler::{FORMATS, Format, OPCODES, assemble};
-use crate::rig::{Rig, seeded};
+use crate::rig::Rig;
+use crate::seeded;
 
 const GAME: &str = r#"builtin log 0; builtin logs 0; builtin spawn 0
     .float health; .vector origin; shared float total; string title = "start"; pointer p = &total

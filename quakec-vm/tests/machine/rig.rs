@@ -130,14 +130,3 @@ pub fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String)
 pub fn run(source: &str) -> String {
     both(source, Config::default(), |rig| rig.run("main"))
 }
-
-/// Settings for a property test that gives the same cases every time.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 300,
-        ..Default::default()
-    }
-}

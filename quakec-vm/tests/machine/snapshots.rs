@@ -5,7 +5,8 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use quakec_vm::{Config, Entity, Result, Vm};
 
-use crate::rig::{Rig, Witness, both, builtins, progs, seeded};
+use crate::rig::{Rig, Witness, both, builtins, progs};
+use crate::seeded;
 
 const MAIN: &str = r#"builtin memalloc 384; builtin random 7; builtin externcall 201; float count
     fn nap / s p; CALL1H strcat "kept"; STORE_S ret s; CALL1H memalloc 8i; STORE_I ret p

@@ -1,0 +1,184 @@
+//! Makes a program of any bytes, and holds the optimised machine and the JIT equal to the plain one
+//! on it. The property test and the fuzzer share this.
+//!
+//! The plain machine lays memory out differently, so no program here looks at a pointer's value, nor at
+//! the two words that follow a scalar into a parameter or a result. None can make a second kind of NaN.
+
+use std::fmt::Write;
+
+use quakec_vm::{Config, Entity, Variant};
+
+use crate::rig::{Rig, both};
+
+const FUNCTIONS: usize = 4;
+const LEAVES: usize = 2;
+const LABELS: usize = 3;
+const STEPS: usize = 20;
+const GLOBALS: &str = "float x = 3; float y; vector u = '1,2,3'; float after; int i = 5i; int j
+    entity e; pointer p = &y; .float health; .vector origin; .float frame; .function think; .float nextthink
+    entity self; float time = 1; function callee = 1i; string s = \"ab\"; float limit = 4
+    vector table = '4,5,6'; int which; long wide = 9l; double fine = 0.5d; float fuel";
+
+/// A line is a rule: a name, then its choices. `{name}` in a choice stands for any of that rule's.
+/// Variables are mostly `a` and `t`, so that one statement often reads what the last one wrote.
+const GRAMMAR: &str = r#"
+var: a | a | t | t | t | b | x | y | v+1 | u+2
+num: {var} | {var} | {var} | {var} | {constant}
+constant: 0 | 1 | -2.5 | 7 | limit | 3e9 | -0 | 1e38
+vec: v | v | v | u | u | u+1
+ivar: i | j
+int: i | j | i | j | 3i | 0i | -1i | 33i | 0x80000000
+long: wide | wide | 0l | -1l | -9223372036854775808l
+double: fine | fine | 0d | -2.5d | 1e300d
+ent: e | e | #0 | 99i
+text: s | "ab" | "ac" | "" | #0 | 0x80000063
+f: f0 | f1 | f2 | f3
+label: >l0 | >l1 | >l2
+branch: IF | IFNOT | IF_F | IFNOT_F
+test: EQ_F | NE_F | LT_F | GT_F | LE_F | GE_F | AND_F | OR_F
+
+arithmetic: {float} | {float} | {float} | {float} | {store} | {store} | {vector} | {vector} | {integer} | {mixed} | {wide}
+float: {float-op} {num} {num} {var}
+float-op: ADD_F | SUB_F | MUL_F | DIV_F | ADD_F | SUB_F | MUL_F | BITAND_F | BITOR_F | {test}
+store: STORE_F {num} {var} | STORE_F {num} {var} | STORE_V {vec} {vec} | NOT_F {num} #0 {var} | {modify} {num} {var}
+modify: MULSTORE_F | DIVSTORE_F | ADDSTORE_F | SUBSTORE_F | BITSETSTORE_F | BITCLRSTORE_F
+vector: ADD_V {vec} {vec} {vec} | SUB_V {vec} {vec} {vec} | MUL_VF {vec} {num} {vec} | MUL_FV {num} {vec} {vec}
+vector: MUL_V {vec} {vec} {var} | DIV_VF {vec} {num} {vec} | EQ_V {vec} {vec} {var} | NE_V {vec} {vec} {var}
+vector: NOT_V {vec} #0 {var} | MUL_VI {vec} {int} {vec} | ADDSTORE_V {vec} {vec} | MULSTORE_VF {num} {vec}
+integer: {int-op} {int} {int} {ivar} | {int-op} {int} {int} {ivar} | NOT_I {int} #0 {ivar}
+int-op: ADD_I | SUB_I | MUL_I | DIV_I | BITAND_I | BITOR_I | BITXOR_I | LSHIFT_I | RSHIFT_I | RSHIFT_U | DIV_U
+int-op: EQ_I | NE_I | LT_I | LE_I | GT_I | GE_I | LT_U | LE_U | AND_I | OR_I | BITEXTEND_I | BITEXTEND_U | BITCOPY_I
+mixed: {of-both}_IF {int} {num} {var} | {of-both}_FI {num} {int} {var}
+mixed: {to-int}_IF {int} {num} {ivar} | {to-int}_FI {num} {int} {ivar}
+mixed: CONV_ITOF {int} #0 {var} | CONV_FTOI {num} #0 {ivar} | CONV_UF {int} #0 {var} | CONV_FU {num} #0 {ivar}
+mixed: STORE_IF {int} {var} | STORE_FI {num} {ivar}
+of-both: ADD | SUB | MUL | DIV
+to-int: EQ | NE | LT | LE | GT | GE | AND | OR | BITAND | BITOR
+wide: {long-op} {long} {long} wide | {long-test} {long} {long} {ivar} | LSHIFT_I64I {long} {int} wide
+wide: {of-both}_D {double} {double} fine | LT_D {double} {double} {ivar} | CONV_II64 {int} #0 wide
+wide: CONV_I64F {long} #0 {var} | CONV_FD {num} #0 fine | CONV_DF {double} #0 {var} | CONV_DI64 {double} #0 wide
+long-op: ADD_I64 | MUL_I64 | DIV_I64 | DIV_U64 | BITXOR_I64
+long-test: LT_I64 | LE_U64 | EQ_I64
+
+access: LOAD_F {ent} health {var} | LOAD_V {ent} origin {vec} | LOADP_F p #0 {var}
+access: ADDRESS {ent} health p; STOREP_F {num} p | ADDRESS {ent} origin p; STOREP_V {vec} p
+access: STOREF_F {ent} origin_y {num} | STOREF_V {ent} origin {vec} | GLOBALADDRESS {addressed} #0 p; STOREP_F {num} p
+access: ADDRESS {ent} health p; {of-both}STOREP_F {num} p {var}
+addressed: x | y
+
+special: CALL1H {unary} {num}; STORE_F ret {var} | CALL2H {binary} {num} {num}; STORE_F ret t
+special: STORE_F {num} arg2; CALL3H bound {num} {num}; STORE_F ret {var}
+special: CALL1H normalize {vec}; STORE_V ret {vec} | CALL1H vlen {vec}; STORE_F ret {var}
+special: EQ_S s {text} {var} | NOT_S {text} #0 {var} | CALL2H strcat s "c"; STORE_S ret s
+special: ADDRESS e health p; ADD_F {num} 1 t; STOREP_F t p; STORE_F {num} t
+special: ADDRESS e origin p; CALL0 count; STOREP_V {vec} p; STORE_F {num} t
+special: GLOBALADDRESS limit #0 p; STOREP_F {num} p; STORE_F limit {var}
+special: BITAND_I i 3i which; BOUNDCHECK which #3; GLOBALADDRESS table which p; STOREP_F {num} p; LOADA_F table which {var}
+special: STORE_ENT e self; STATE {num} {f} | STORE_FNC {f} callee; CALL1H callee {num}
+special: SWITCH_F {num} #5; STORE_F 1 t; GOTO #5; STORE_F x t; GOTO #3; CASE 7 #-4; CASERANGE 0 {num} #-3
+special: LT_F {num} 2 after; IFNOT after #2; LT_F 1 {num} y; AND_F after y after; IFNOT after #2; STORE_F 7 x
+special: LT_F {num} 2 t; IF t #2; LT_F 1 {num} b; OR_F t b t; IF t #2; STORE_F 7 x
+special: RAND0 #0 #0 {var} | CALL1H leaf0 {num}; STORE_F ret {var} | CALL1H leaf1 {num}; STORE_F ret {var}
+unary: floor | ceil | sin | cos | rint
+binary: min | max
+
+control: {jump} | {jump} | {jump} | {call} | {call} | {call} | {call} | {log} | {log} | {log} | {log} | {log}
+control: {branch} {num} #2; STORE_F x y | {int-op} {int} {int} j; IF j {label} | RETURN {num}
+control: CALL2H invoke {f} {num} | STORE_F 1 arg0; CALL1H attempt {f}; STORE_V #0 arg0
+jump: {test} {num} {num} t; {branch} t {label} | {test} {num} {num} x; {branch} x {label}
+call: CALL1H {f} {num}; STORE_F ret {var}
+log: CALL1H log {num}
+
+oddity: {long-run} | ADD_F stray0 {num} stray0 | CALL0 fork | CALL0 fork | {fault}
+oddity: GLOBALADDRESS b #0 p; STOREP_F {num} p; GLOBALADDRESS y #0 p
+fault: #212 | ADD_F t #99999 t | IF t #99999 | CALL0 refuse
+
+step: {arithmetic} | {arithmetic} | {arithmetic} | {arithmetic} | {access} | {control} | {control} | {control}
+step: {special} | {special} | {seldom}
+seldom: {special} | {access} | {special} | {oddity}
+leaf: {arithmetic} | {arithmetic} | {arithmetic} | {access} | {access} | LT_F {num} 2 t; IFNOT t #2; RETURN {num}
+"#;
+
+/// Each choice takes a byte. When they run out, it is the first.
+struct Dice<'a>(&'a [u8]);
+
+impl Dice<'_> {
+    fn roll(&mut self, sides: usize) -> usize {
+        self.0.split_off_first().map_or(0, |&byte| usize::from(byte) % sides)
+    }
+
+    fn expand(&mut self, rule: &str) -> String {
+        if rule == "long-run" {
+            return "ADD_F y 1 y;".repeat(300 + self.roll(256));
+        }
+        let lines = GRAMMAR.lines().filter_map(|line| line.strip_prefix(rule)?.strip_prefix(": "));
+        let choices: Vec<_> = lines.flat_map(|line| line.split(" | ")).collect();
+        let parts = choices[self.roll(choices.len())].split(['{', '}']).enumerate();
+        parts.map(|(at, part)| if at % 2 == 0 { part.into() } else { self.expand(part) }).collect()
+    }
+
+    fn steps(&mut self, rule: &str, most: usize) -> Vec<String> {
+        (0..self.roll(most)).map(|_| self.expand(rule)).collect()
+    }
+}
+
+fn source(dice: &mut Dice) -> String {
+    let mut source = format!("{GLOBALS}\n{}\n", ["", "overlap"][dice.roll(2)]);
+    // These can be inlined, or can run with no frame.
+    for leaf in 0..LEAVES {
+        let inner = if leaf > 0 { "CALL1H leaf0 b; STORE_F ret b" } else { "" };
+        let steps = dice.steps("leaf", 6).join("\n");
+        writeln!(source, "fn leaf{leaf} a / t b v:3; STORE_F a b; {inner}").unwrap();
+        writeln!(source, "STORE_F x t; STORE_V u v; {steps}; RETURN t").unwrap();
+    }
+    for f in 0..FUNCTIONS {
+        writeln!(source, "fn f{f} a / t b v:3 stray{f}").unwrap();
+        if dice.roll(5) < 4 {
+            source += "STORE_F a t; STORE_F 2 b; STORE_V u v\n";
+        }
+        // Ends most recursions, so that programs also return.
+        source += "ADD_F fuel 1 fuel; GT_F fuel 12 after; IFNOT after #2; RETURN a\n";
+        // Later labels lie late, so that most jumps go forward.
+        let labels: [_; LABELS] = [0, 8, 14].map(|first| first + dice.roll(STEPS - first));
+        let steps = dice.steps("step", STEPS);
+        for place in 0..STEPS {
+            for label in (0..LABELS).filter(|&label| labels[label] == place) {
+                write!(source, "l{label}:;").unwrap();
+            }
+            writeln!(source, "{}", steps.get(place).map_or("", String::as_str)).unwrap();
+        }
+        source += "CALL1H log t; RETURN t\n";
+    }
+    source
+}
+
+fn play(rig: &mut Rig) -> String {
+    let (entity, watch) = (rig.vm.add_entity().unwrap(), rig.vm.watch().unwrap());
+    let [e, fuel] = ["e", "fuel"].map(|name| rig.vm.global::<Variant>(name).unwrap());
+    let health = rig.vm.field::<f32>("health").unwrap();
+    rig.vm.store(e.cast(), entity);
+    rig.vm.watch_field(watch, health);
+    rig.vm.protect(Entity::WORLD, true);
+    let mut seen = String::new();
+    for f in (0..FUNCTIONS).cycle().take(3 * FUNCTIONS) {
+        rig.vm.store(fuel.cast(), 0f32);
+        let mut outcome = rig.call(&format!("f{f}"), &[Variant::of(f as f32)]);
+        if let Some(thread) = rig.witness.threads.pop() {
+            outcome = outcome.and(rig.vm.resume(&mut rig.witness, thread, 1f32));
+        }
+        rig.witness.threads.drain(..).for_each(|thread| rig.vm.discard(thread));
+        let globals = ["x", "y", "u", "i", "j"].map(|name| rig.global::<u32>(name));
+        let wide = ["wide", "fine"].map(|name| rig.global::<i64>(name));
+        let (written, transcript) = (rig.vm.take_written(watch), rig.transcript(outcome));
+        let fields = &rig.vm.entity_words(entity)[..4];
+        writeln!(seen, "{transcript} {globals:?} {wide:?} {fields:?} {written:?}").unwrap();
+    }
+    seen
+}
+
+/// Panics, with the program's source, if the machines differ.
+pub fn compare(bytes: &[u8]) {
+    // Compiled code runs only while much of the budget is left.
+    let config = Config::default().runaway_budget(900).max_entities(2);
+    both(&source(&mut Dice(bytes)), config, play);
+}
