@@ -3,9 +3,12 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod damage;
+mod fuzz;
 mod generated;
 mod maps;
 mod quakec;
+mod server;
 mod sounds;
 
 use std::path::Path;
@@ -29,6 +32,10 @@ enum Chore {
     Maps(Freshness),
     /// Time a release build, alone or beside other servers.
     Bench(bench::Options),
+    /// Give a release build damaged copies of the demo's files.
+    Damage(damage::Options),
+    /// Run the fuzz targets (with cargo-fuzz).
+    Fuzz(fuzz::Options),
 }
 
 fn main() -> Result<()> {
@@ -48,6 +55,8 @@ fn main() -> Result<()> {
             freshness.apply("maps", &root().join("conformance"), maps::grids())
         }
         Chore::Bench(options) => bench::run(&options),
+        Chore::Damage(options) => damage::run(&options),
+        Chore::Fuzz(options) => fuzz::run(&options),
     }
 }
 

@@ -6,12 +6,10 @@ mod scene;
 mod suites;
 mod table;
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use xshell::{Shell, cmd};
 
+use crate::server::ServerChoice;
 use peer::Peer;
 use scene::{Cost, Server};
 use suites::{Benchmark, Suite};
@@ -25,9 +23,8 @@ pub struct Options {
     /// is for that suite alone.
     #[arg(long, value_name = "[NAME[@SUITE]=]COMMAND")]
     peer: Vec<Peer>,
-    /// Measure this `qs-cli` in place of a fresh release build.
-    #[arg(long, value_name = "PROGRAM")]
-    server: Option<PathBuf>,
+    #[command(flatten)]
+    server: ServerChoice,
     /// Run only the benchmarks whose name holds this text.
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     only: String,
@@ -49,7 +46,7 @@ pub fn run(options: &Options) -> Result<()> {
         "no benchmark's name holds `{}`",
         options.only
     );
-    let program = options.server.clone().map_or_else(build_server, Ok)?;
+    let program = options.server.program()?;
     let program = program.to_string_lossy().replace('\'', r"'\''");
 
     let table = Table::new(peer::names(&options.peer));
@@ -67,20 +64,6 @@ pub fn run(options: &Options) -> Result<()> {
         print!("{}", table.rows(&results));
     }
     Ok(())
-}
-
-/// Builds `qs-cli`, and gives its path.
-fn build_server() -> Result<PathBuf> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
-    let cargo = env!("CARGO");
-    let build =
-        cmd!(shell, "{cargo} build --release -p qs-cli --message-format=json-render-diagnostics");
-    let program = build.read()?.lines().find_map(|line| {
-        let message: serde_json::Value = serde_json::from_str(line).ok()?;
-        Some(message["executable"].as_str()?.into())
-    });
-    program.context("cargo built no program")
 }
 
 /// The least that each server took in any run.

@@ -1,0 +1,45 @@
+//! A model or sprite of any format, with the files beside it: parsed, posed and shot at.
+
+use std::hint::black_box;
+
+use glam::Vec3;
+use qs_assets::{Files, ModelFile, Posture};
+use qs_collision::Sweep;
+
+use crate::Target;
+use crate::fixtures::{self, DIVIDER, parts};
+use crate::play::shown;
+
+/// The input is a model, its `.framegroups`, its `.events`, and a Half-Life file of sequences.
+pub const TARGET: Target = Target { run, seeds };
+
+fn run(input: &[u8]) {
+    let mut files = Files::new();
+    let named = ["a", "a.framegroups", "a.events", "group.mdl"].into_iter().zip(parts::<4>(input));
+    files.add_memory(named.filter(|it| !it.1.is_empty()).map(|(name, it)| (name, it.to_vec())));
+    let Some(ModelFile::Animated(model)) = shown(ModelFile::load(&files, "a")) else { return };
+    black_box(model.choose_animation(1, 0.5));
+    for (animation, seconds) in (-1..4).zip([0.0, 0.3, -1.0, 1e9, f32::NAN]) {
+        black_box(model.animation(animation).map(|it| (it.duration(), it.events())));
+        let posture = Posture::new(animation, seconds).with_blend([0.4; 2]).with_controllers([9.0; 5]);
+        let posed = model.posed(&posture.with_base(1, 0));
+        let bones: Vec<_> = (0..model.bones().len()).filter_map(|bone| posed.bone(bone)).collect();
+        (0..model.tags().len()).for_each(|tag| _ = black_box(posed.tag(tag)));
+        let shot = Sweep::line(Vec3::splat(-40.0), Vec3::splat(40.0));
+        black_box(shot.against_hitboxes(model.hitboxes(), &bones, Vec3::ZERO));
+    }
+}
+
+const GROUPS: [&str; 3] = [
+    "",
+    "1 2 2 0 run 12 1\n0,9,1 0 1 yes \"far off\" // list",
+    r#"{"framegroups": [{"name": "run", "numposes": 2, "fps": 2, "events": [{"pose": 1, "code": 3}]}]}"#,
+];
+
+fn seeds() -> Vec<Vec<u8>> {
+    let mut models = fixtures::all(&["fuzz/seeds", "conformance"], "mdl");
+    models.extend(fixtures::all(&["conformance"], "spr"));
+    let (events, sequences) = (b"0 1 0x10 \"left foot\"", fixtures::read("fuzz/seeds/group.seq"));
+    let with = |model: &[u8], groups: &str| [model, groups.as_bytes(), events, &sequences].join(DIVIDER);
+    models.iter().flat_map(|model| GROUPS.map(|groups| with(model, groups))).collect()
+}
