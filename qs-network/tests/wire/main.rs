@@ -6,6 +6,8 @@ mod downloads;
 mod game;
 mod hostile;
 mod joining;
+mod layouts;
+mod limits;
 mod loss;
 mod outside;
 mod playing;

@@ -275,3 +275,12 @@ fn a_reply_decides_whether_a_packet_goes_and_a_lost_one_is_made_up_for() {
     1: snapshot 1 rooms, packet #2, 256 whole
     ");
 }
+
+#[test]
+fn a_sound_added_past_index_16383_is_not_sent() {
+    let mut scene = Scene::playing(1);
+    scene.room().sounds = vec!["a"; 16_385];
+    scene.command(ONE, 2);
+    let reliable = &scene.last_snapshot().packets[0].reliable;
+    assert_eq!((reliable.len(), reliable.iter().last()), (16_383, Some(&b"\x4d\xff\xbfa\0"[..])));
+}
