@@ -214,7 +214,7 @@ impl Levels for Game {
             if world.shared.clients.get(player).is_some_and(|client| client.in_game()) {
                 world.load_parms(vm, player)?;
                 world.call_as(vm, player, vm.load(world.globals.set_change_parms))?;
-                world.keep_parms(vm, player);
+                world.keep_parms(vm, player)?;
             }
         }
         // QuakeWorld's `map` carries as much as its `changelevel`.

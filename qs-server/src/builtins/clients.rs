@@ -1,13 +1,14 @@
 //! Talking to players, and making and managing bots.
 
 use bstr::{BString, ByteSlice};
-use qs_runner::Outbox;
+
 use quakec_vm::{Entity, Error, Field, Pointer, Rest, Result, Str, Variant, to_int};
 
 use super::Builtins;
 use super::entities::can_change;
+use crate::console::Info;
 use crate::physics;
-use crate::world::{Audience, Kind, PrintLevel, StatSource, Vm, World, svc};
+use crate::world::{Audience, Kind, PrintLevel, StatSource, Vm, World, cost, info_bytes, svc};
 
 pub(super) fn register(table: &mut Builtins, kind: Kind) {
     if kind == Kind::QuakeWorld {
@@ -56,25 +57,34 @@ fn require_slot(world: &World, entity: Entity) -> Result<()> {
     if is_slot { Ok(()) } else { Err(Error::refused("the entity is not a client")) }
 }
 
+/// The text of a message to one player, which is paid for.
+fn for_one(vm: &Vm, text: Rest) -> BString {
+    let text = text.text(vm);
+    vm.spend(cost::sending(1, text.len()));
+    text
+}
+
 fn bprint(vm: &mut Vm, world: &mut World, level: f32, text: Rest) {
-    world.print_to_all(PrintLevel(to_int(level) as u8), &text.text(vm));
+    let text = text.text(vm);
+    vm.spend(cost::printing(text.len()) + 2 * world.cost_of_telling_all(text.len()));
+    world.print_to_all(PrintLevel(to_int(level) as u8), &text);
 }
 
 fn sprint(vm: &mut Vm, world: &mut World, player: Entity, level: f32, text: Rest) {
     if is_slot(vm, world, player, "sprint") {
-        world.print_to(player, PrintLevel(to_int(level) as u8), &text.text(vm));
+        world.print_to(player, PrintLevel(to_int(level) as u8), &for_one(vm, text));
     }
 }
 
 fn centerprint(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) {
     if is_slot(vm, world, player, "centerprint") {
-        world.centerprint(player, &text.text(vm));
+        world.centerprint(player, &for_one(vm, text));
     }
 }
 
 fn stuffcmdflags(vm: &mut Vm, world: &mut World, player: Entity, flags: f32, text: Rest) {
     let [demo_only, broadcast, unreliable] = [2, 4, 8].map(|bit| to_int(flags) & bit != 0);
-    let text = text.text(vm);
+    let text = for_one(vm, text);
     if text == "disconnect\n" && !broadcast {
         world.drop_client(player);
     } else if !demo_only {
@@ -116,8 +126,8 @@ fn forceinfokeyblob(
     size: i32,
 ) -> Result<f32> {
     let size = usize::try_from(size).unwrap_or(0);
-    if size > Outbox::MAX_RELIABLE {
-        return Err(Error::limit("bytes in an info value", Outbox::MAX_RELIABLE));
+    if size > Info::MAX_BYTES {
+        return Err(Error::limit("bytes in an info string", Info::MAX_BYTES));
     }
     let mut value = vec![0; size];
     vm.read_bytes(data, 0, &mut value)?;
@@ -133,6 +143,7 @@ fn force_info(
     value: &[u8],
 ) -> Result<f32> {
     let key = vm.text(key).to_owned();
+    vm.spend(cost::CHORE + cost::copying(key.len() + value.len()));
     if entity.is_world() {
         world.shared.console.vars.serverinfo.set(key, value).map_err(Error::refused)?;
         return Ok(2.0);
@@ -163,6 +174,9 @@ fn clientcommand(vm: &mut Vm, world: &mut World, player: Entity, line: Rest) -> 
         return Ok(());
     }
     let line = line.text(vm);
+    // It may go through the player's info, and be said to everybody.
+    let info = world.shared.clients.get(player).map_or(0, |client| info_bytes(&client.info));
+    vm.spend(cost::printing(line.len() + info) + 2 * world.cost_of_telling_all(line.len()));
     world.run_client_command(vm, player, &line)
 }
 
@@ -177,8 +191,9 @@ fn clienttype(_: &mut Vm, world: &mut World, entity: Entity) -> f32 {
 }
 
 /// Whether more reliable messages wait for a player than one datagram holds.
-fn isbackbuffered(_: &mut Vm, world: &mut World, player: Entity) -> bool {
+fn isbackbuffered(vm: &mut Vm, world: &mut World, player: Entity) -> bool {
     const DATAGRAM: usize = 1450;
+    vm.spend(cost::sending(1, 0) + world.shared.clients.slots.len() / 16);
     world.flush_writes();
     world.player_id(player).is_some_and(|player| world.outbox.reliable_bytes(player) > DATAGRAM)
 }
@@ -194,6 +209,7 @@ fn matchclientname(
         text.iter().map(|byte| (byte & 127).to_ascii_lowercase()).collect()
     };
     let wanted = plain(vm.text(wanted));
+    vm.spend((1 + world.shared.clients.slots.len()) * (2 + cost::scanning(wanted.len())));
     let is_number = wanted.iter().all(u8::is_ascii_digit);
     let mut found = world.shared.clients.iter().filter(|(_, client)| match is_number {
         true => wanted.to_str_lossy().parse() == Ok(client.user_id),

@@ -7,12 +7,13 @@ use quakec_vm::{Entity, Result, to_int};
 use super::Builtins;
 use crate::console::ENGINE;
 use crate::physics;
-use crate::world::{Flags, MoveKind, Quarry, Vm, World, quake_contents};
+use crate::world::{Flags, MoveKind, Quarry, Vm, World, cost, quake_contents};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(16, "traceline", traceline);
     table.add(17, "checkclient", checkclient);
-    table.add(41, "pointcontents", |_: &mut Vm, world: &mut World, point: Vec3| {
+    table.add(41, "pointcontents", |vm: &mut Vm, world: &mut World, point: Vec3| {
+        vm.spend(cost::LOOKUP);
         quake_contents(world.map_contents(point), Contents::all())
     });
     table.add(
@@ -62,6 +63,7 @@ fn tracebox(
 }
 
 fn pointcontentsmask(vm: &mut Vm, world: &mut World, point: Vec3, map_only: Option<f32>) -> u32 {
+    vm.spend(cost::LOOKUP);
     match map_only {
         Some(0.0) => world.contents(vm, point).bits(),
         _ => world.map_contents(point).bits(),
@@ -69,7 +71,8 @@ fn pointcontentsmask(vm: &mut Vm, world: &mut World, point: Vec3, map_only: Opti
 }
 
 /// Whether an entity, where it was last linked, is in the PVS of a point.
-fn checkpvs(_: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
+fn checkpvs(vm: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
+    vm.spend(cost::LOOKUP);
     let Some(foothold) = world.entities.leaves.get(entity.index()) else { return false };
     let visibility = world.map.visibility_mut();
     let leaves = foothold.leaves(visibility);
@@ -81,21 +84,21 @@ fn checkpvs(_: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
 fn openportal(vm: &mut Vm, world: &mut World, door: Entity, open: f32) {
     const SET_PORTAL_STATE: u8 = 62;
     let (portal, state) = (to_int(vm.get(door, world.fields.style)), 0xe0 | u8::from(open != 0.0));
-    for player in world.shared.clients.entities() {
-        world.tell(player, |message| {
-            message.byte(SET_PORTAL_STATE);
-            match portal {
-                ..=0xff => message.bytes(&[state, portal as u8, 0, 0]),
-                _ => message.byte(state | 2).short(portal as u16).short(0).short(0),
-            };
-        });
-    }
+    vm.spend(world.cost_of_telling_all(0));
+    world.tell_all(|message| {
+        message.byte(SET_PORTAL_STATE);
+        match portal {
+            ..=0xff => message.bytes(&[state, portal as u8, 0, 0]),
+            _ => message.byte(state | 2).short(portal as u16).short(0).short(0),
+        };
+    });
 }
 
 /// A player whom `self` may be able to see. Each takes a turn, so that a monster tries only one.
 fn checkclient(vm: &mut Vm, world: &mut World) -> Option<Entity> {
     const TURN_SECONDS: f64 = 0.1;
     const RANGE: f32 = 2048.0;
+    vm.spend(cost::LOOKUP);
     let health = world.fields.health;
     if world.clock.time - world.motion.quarry.since >= TURN_SECONDS {
         let (last, slots) =

@@ -7,7 +7,7 @@ use quakec_vm::{Entity, Error, Rest, Result, Str, to_int};
 
 use super::Builtins;
 use crate::console::{ENGINE, Source, Var, VarFlags, VarId, Vars, quote};
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(25, "dprint", dprint);
@@ -15,9 +15,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(46, "localcmd", localcmd);
     table.add(70, "changelevel", changelevel);
     table.add(72, "cvar_set", cvar_set);
-    table.add(339, "print", |vm: &mut Vm, world: &mut World, text: Rest| {
-        world.shared.log.print(text.text(vm))
-    });
+    table.add(339, "print", print);
     table.add(93, "registercvar", registercvar);
     table.add(101, "redirectcmd", redirectcmd);
     table.add(176, "cvar_setf", |vm: &mut Vm, world: &mut World, name: Str, value: f32| {
@@ -58,9 +56,15 @@ fn redirectcmd(vm: &mut Vm, world: &mut World, player: Entity, statement: Str) -
     Ok(())
 }
 
+fn print(vm: &mut Vm, world: &mut World, text: Rest) {
+    let text = text.text(vm);
+    vm.spend(cost::printing(text.len()));
+    world.shared.log.print(text);
+}
+
 fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {
     if world.var(ENGINE.developer).is_on() {
-        world.shared.log.print(text.text(vm));
+        print(vm, world, text);
     }
 }
 
@@ -86,6 +90,7 @@ fn cvar(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
 /// A few names are no variables, but how a program asks about the engine.
 #[inline(never)]
 fn value_by_name(vm: &Vm, world: &mut World, name: Str) -> f32 {
+    vm.spend(cost::LOOKUP);
     if let Some(id) = world.find_var(vm, name) {
         return readable(world, id).map_or(0.0, Var::value);
     }
@@ -109,6 +114,7 @@ fn text_of(
 }
 
 fn cvar_set(vm: &mut Vm, world: &mut World, name: Str, value: Str) -> Result<()> {
+    vm.spend(cost::scanning(vm.text(value).len()));
     change(vm, world, name, |vm, vars, id| vars.set(id, vm.text(value)))
 }
 
@@ -118,6 +124,7 @@ fn change(
     name: Str,
     set: impl FnOnce(&Vm, &mut Vars, VarId) -> Result<(), crate::console::Error>,
 ) -> Result<()> {
+    vm.spend(cost::LOOKUP);
     match find_or_create(vm, world, name).map(|id| set(vm, &mut world.shared.console.vars, id)) {
         Some(Ok(())) => {}
         Some(Err(error)) => vm.warn(error),
@@ -139,6 +146,7 @@ fn registercvar(vm: &mut Vm, world: &mut World, name: Str, value: Str, bits: Opt
 }
 
 fn registercommand(vm: &mut Vm, world: &mut World, name: Str, _description: Option<Str>) {
+    vm.spend(cost::LOOKUP);
     if let Err(error) = world.shared.console.register(vm.text(name)) {
         vm.warn(error);
     }
@@ -156,6 +164,7 @@ fn buf_cvarlist(
     let Some(buffer) = StringBuffer::find(vm, buffer) else { return Ok(()) };
     let vars = &world.shared.console.vars;
     let ids = vars.list(vm.text(pattern), vm.text(except.unwrap_or_default()));
+    vm.spend(vars.ids().count() + cost::LOOKUP * ids.len());
     buffer.clear(vm);
     ids.into_iter().try_for_each(|id| buffer.push(vm, vars[id].name()))
 }

@@ -1,11 +1,12 @@
 //! What a program calls when something has gone wrong.
 
+use bstr::BString;
 use quakec_vm::library::entity_text;
 use quakec_vm::{Cause, Entity, Pointer, Rest, Result, Str, Type, to_int};
 
 use super::Builtins;
 use crate::console::ENGINE;
-use crate::world::{Vm, Watchpoint, World};
+use crate::world::{Vm, Watchpoint, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(6, "breakpoint", |vm: &mut Vm, _: &mut World| vm.warn("break statement"));
@@ -29,15 +30,40 @@ fn setwatchpoint(vm: &mut Vm, world: &mut World, name: Str, kind: f32, address: 
 }
 
 pub(crate) fn print_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    print_counted(vm, world, entity).map(drop)
+}
+
+/// Gives the length of the text.
+fn print_counted(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<usize> {
     world.shared.log.print(format!("Entity {}:\n", entity.number()));
-    world.shared.log.print(entity_text(vm, entity)?);
-    Ok(())
+    let text = describe(vm, entity)?;
+    vm.spend(cost::printing(text.len()));
+    world.shared.log.print(&text);
+    Ok(text.len())
+}
+
+/// An entity's fields, as a map has them.
+pub(super) fn describe(vm: &Vm, entity: Entity) -> Result<BString> {
+    vm.spend(cost::CHORE + vm.fields().len() / 4);
+    entity_text(vm, entity)
 }
 
 /// Prints every entity, as id's engines do.
 pub(crate) fn coredump(vm: &mut Vm, world: &mut World) -> Result<()> {
-    let entities: Vec<_> = world.entities.after(Entity::WORLD).collect();
-    [Entity::WORLD].into_iter().chain(entities).try_for_each(|e| print_entity(vm, world, e))
+    const MAX_BYTES: usize = 64 << 20;
+    let (mut next, mut printed) = (Some(Entity::WORLD), 0);
+    while let Some(entity) = next {
+        if printed > MAX_BYTES {
+            world
+                .shared
+                .log
+                .warn(format_args!("the list of entities was cut at {MAX_BYTES} bytes"));
+            break;
+        }
+        printed += print_counted(vm, world, entity)?;
+        next = world.entities.after(entity).next();
+    }
+    Ok(())
 }
 
 /// Ends the server, unless `developer` is set.

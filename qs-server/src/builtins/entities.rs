@@ -7,16 +7,16 @@ use qs_runner::PlayerId;
 use quakec_vm::{Entity, Error, Result, Str, to_int};
 
 use super::Builtins;
-use crate::world::{Vm, World, network_id};
+use crate::world::{Vm, World, cost, network_id};
+
+const MAX_ENTITY_TEXT: usize = 16 << 20;
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(2, "setorigin", setorigin);
     table.add(4, "setsize", setsize);
     table.add(14, "spawn", |vm: &mut Vm, world: &mut World| world.spawn(vm));
     table.add(15, "remove", |vm: &mut Vm, world: &mut World, e: Entity| world.free(vm, e));
-    table.add(47, "nextent", |_: &mut Vm, world: &mut World, e: Entity| {
-        world.entities.after(e).next()
-    });
+    table.add(47, "nextent", nextent);
     table.add(69, "makestatic", makestatic);
     table.add(353, "wasfreed", |_: &mut Vm, world: &mut World, e: Entity| {
         !world.entities.is_live(e)
@@ -43,6 +43,14 @@ pub(super) fn can_change(vm: &mut Vm, world: &World, entity: Entity, builtin: &s
     };
     vm.warn(format_args!("{builtin} on a {problem} entity"));
     false
+}
+
+fn nextent(vm: &mut Vm, world: &mut World, after: Entity) -> Option<Entity> {
+    let next = world.entities.after(after).next();
+    vm.spend(
+        next.map_or(vm.entity_count(), Entity::number).saturating_sub(after.number()) as usize / 32,
+    );
+    next
 }
 
 /// Moves an entity and relinks it. Triggers at the new place are not touched.
@@ -93,6 +101,10 @@ fn respawnedict(vm: &mut Vm, world: &mut World, number: f32, _was: Option<f32>) 
 
 /// Makes entities of a map's text, and calls no spawn function.
 fn load_entities(vm: &mut Vm, world: &mut World, source: &[u8], text: &[u8]) -> Result<f32> {
+    if text.len() > MAX_ENTITY_TEXT {
+        return Err(Error::limit("bytes of entities to load", MAX_ENTITY_TEXT));
+    }
+    vm.spend(cost::CHORE + cost::scanning(text.len()));
     for written in qs_assets::Entities::new(source, text) {
         match written {
             Ok(written) => {
@@ -112,6 +124,7 @@ fn loadfromdata(vm: &mut Vm, world: &mut World, text: Str) -> Result<f32> {
 
 fn loadfromfile(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let name = vm.text(name).to_owned();
+    vm.spend(cost::FILE_LOOKUP);
     match world.shared.files.read_if_present(&name).map_err(|error| vm.warn(error)) {
         Ok(Some(text)) => load_entities(vm, world, &name, &text),
         _ => Ok(-1.0),

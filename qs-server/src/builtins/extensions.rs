@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use quakec_vm::{Entity, Str};
 
 use super::Builtins;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(99, "checkextension", checkextension);
@@ -14,16 +14,22 @@ pub(super) fn register(table: &mut Builtins) {
 pub(super) fn offered(
     table: &Builtins,
 ) -> impl Iterator<Item = (&'static str, std::str::SplitWhitespace<'static>)> {
-    let all = EXTENSIONS.iter().map(|(name, builtins)| (*name, builtins.split_whitespace()));
-    all.filter(|(_, builtins)| builtins.clone().all(|builtin| table.named(builtin).is_some()))
+    let complete = EXTENSIONS.iter().filter(|(_, builtins)| has_all(table, builtins));
+    complete.map(|(name, builtins)| (*name, builtins.split_whitespace()))
 }
 
 pub(crate) fn offers(table: &Builtins, extension: &[u8]) -> bool {
-    offered(table).any(|(name, _)| extension.eq_ignore_ascii_case(name.as_bytes()))
+    let known = EXTENSIONS.iter().find(|(name, _)| extension.eq_ignore_ascii_case(name.as_bytes()));
+    known.is_some_and(|(_, builtins)| has_all(table, builtins))
+}
+
+fn has_all(table: &Builtins, builtins: &str) -> bool {
+    builtins.split_whitespace().all(|builtin| table.named(builtin).is_some())
 }
 
 /// An operator can hide one by setting `pr_ext_` and its name to 0.
 fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Entity>) -> bool {
+    vm.spend(cost::CHORE);
     let (wanted, vars) = (vm.text(name), &world.shared.console.vars);
     let is_hidden = || {
         let switch = vars.find([b"pr_ext_", wanted.as_bytes()].concat()).map(|id| &vars[id]);

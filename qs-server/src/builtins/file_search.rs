@@ -5,11 +5,12 @@ use quakec_vm::{Error, Result, Str, to_int};
 
 use super::Builtins;
 use crate::world::files::{Mode, OpenFiles, Search, is_private};
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 const FULL_PACKAGE: i32 = 2;
 const SEVERAL_PATTERNS: i32 = 16;
 const SORT_BY_BYTES: i32 = 32;
+const MAX_PATTERNS: usize = 64;
 const MAX_FOUND: usize = 1 << 20;
 
 pub(super) fn register(table: &mut Builtins) {
@@ -24,10 +25,12 @@ pub(super) fn register(table: &mut Builtins) {
     });
     table.add(447, "search_getfilename", found);
     table.add(503, "whichpack", |vm: &mut Vm, world: &mut World, name: Str, flags: Option<f32>| {
+        vm.spend(cost::FILE_LOOKUP);
         world.shared.files.package(vm.text(name), flags.map_or(0, to_int) & FULL_PACKAGE != 0)
     });
     table.add(0, "search_getfilesize", |vm: &mut Vm, world: &mut World, handle: f32, at: f32| {
         let name = found(vm, world, handle, at)?;
+        vm.spend(cost::FILE_LOOKUP);
         world.shared.files.size(&name).map(|size| size as f32)
     });
     // Null is FTE's answer for a time that it does not know. A run must not depend on the clock.
@@ -57,13 +60,19 @@ fn search_begin(
     let full_packages = flags & FULL_PACKAGE != 0;
     let held: usize = world.files.searches.0.iter().flatten().map(|it| it.names.len()).sum();
     let mut names = Vec::new();
+    if pattern.split_str(":").nth(MAX_PATTERNS).is_some() {
+        return Err(Error::limit("patterns in one search", MAX_PATTERNS));
+    }
     for pattern in pattern.split_str(":") {
+        vm.spend(store.cost_of_listing());
         names.extend(store.list(pattern));
         if held + names.len() > MAX_FOUND {
             return Err(Error::limit("names in open searches", MAX_FOUND));
         }
     }
+    vm.spend(cost::CHORE * names.len());
     if let Some(wanted) = package.map(|package| vm.text(package)) {
+        vm.spend(cost::FILE_LOOKUP * names.len());
         names.retain(|name| store.package(name, full_packages).is_some_and(|it| it == wanted));
     }
     names.sort_by_cached_key(|name| name.to_ascii_lowercase());
@@ -88,12 +97,14 @@ fn found(vm: &mut Vm, world: &mut World, handle: f32, at: f32) -> Option<BString
 }
 
 fn search_getpackagename(vm: &mut Vm, world: &mut World, handle: f32, at: f32) -> Option<BString> {
+    vm.spend(cost::FILE_LOOKUP);
     let search = search(vm, world, handle)?;
     let name = search.names.get(to_int(at) as usize)?;
     world.shared.files.package(name, search.full_packages).filter(|package| !package.is_empty())
 }
 
 fn search_fopen(vm: &mut Vm, world: &mut World, handle: f32, at: f32) -> Result<f32> {
+    vm.spend(cost::FILE_LOOKUP);
     match found(vm, world, handle, at) {
         Some(name) if !is_private(&name) && world.shared.files.contains(&name) => {
             world.open_to_read(vm, name, Mode::Read).map(OpenFiles::handle)

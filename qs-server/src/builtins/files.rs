@@ -1,12 +1,13 @@
 //! Opening, reading, writing and moving files.
 
-use bstr::{BString, ByteSlice};
-use quakec_vm::library::{StringBuffer, entity_text};
+use bstr::ByteSlice;
+use quakec_vm::library::StringBuffer;
 use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
 use super::Builtins;
+use super::debug::describe;
 use crate::world::files::{Mode, OpenFile, OpenFiles, Sandboxed, Store, Written};
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 const REFUSED: f32 = -1.0;
 const NO_SUCH_FILE: f32 = -5.0;
@@ -27,13 +28,14 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(535, "buf_loadfile", buf_loadfile);
     table.add(536, "buf_writefile", buf_writefile);
     table.add(606, "writetofile", |vm: &mut Vm, world: &mut World, handle: f32, entity: Entity| {
-        let text = entity_text(vm, entity)?;
+        let text = describe(vm, entity)?;
         write(vm, world, handle, &text).map(drop)
     });
     table.add(650, "fcopy", fcopy);
     table.add(651, "frename", frename);
     table.add(652, "fremove", fremove);
     table.add(653, "fexists", |vm: &mut Vm, world: &mut World, name: Str| {
+        vm.spend(cost::FILE_LOOKUP);
         let store = &world.shared.files;
         let name = Sandboxed::new(vm.text(name)).and_then(|name| name.existing(store));
         name.is_some_and(|name| store.is_loose(&name))
@@ -61,6 +63,7 @@ fn find(vm: &mut Vm, world: &World, handle: f32) -> Option<usize> {
 
 /// A name that the program may use. If it may not, it warns.
 fn sandboxed(vm: &mut Vm, name: Str) -> Option<Sandboxed> {
+    vm.spend(cost::FILE_LOOKUP + cost::scanning(vm.text(name).len()));
     let sandboxed = Sandboxed::new(vm.text(name));
     if sandboxed.is_none() {
         let warning = format!("a program may not use the file \"{}\"", vm.text(name));
@@ -82,14 +85,15 @@ fn fopen(vm: &mut Vm, world: &mut World, name: Str, mode: f32, least: Option<f32
     let least = usize::try_from(least.map_or(0, to_int)).unwrap_or(0);
     let file = match (to_int(mode), name.existing(&world.shared.files)) {
         (0 | 7, Some(found)) => world.open_to_read(vm, found, Mode::Read)?,
-        (1, _) => world.open_to_write(world.file_contents(&name.own)?)?,
-        (2, _) => world.open_to_write(Written { name: name.own, ..Written::default() })?,
+        (1, _) => world.open_to_write(vm, world.file_contents(vm, &name.own)?)?,
+        (2, _) => world.open_to_write(vm, Written { name: name.own, ..Written::default() })?,
         (3, _) => world.add_file(OpenFile::default())?,
         (4, Some(found)) => world.open_to_read(vm, found, Mode::Whole)?,
         (mode @ 5, found @ Some(_)) | (mode @ 6, found) => {
-            let bytes = world.file_contents(found.as_ref().unwrap_or(&name.own))?.bytes;
+            let bytes = world.file_contents(vm, found.as_ref().unwrap_or(&name.own))?.bytes;
             let size = bytes.len().max(least);
             // The last byte ends the block when it is read as a string.
+            vm.spend(cost::copying(size));
             let block = vm.allocate(size + 1)?;
             vm.write_bytes(block, 0, &bytes)?;
             let mode = Mode::Mapped { block, size, writable: mode == 6 };
@@ -127,13 +131,17 @@ fn take_line(text: &[u8], line: &mut Vec<u8>) -> usize {
 /// Null at the end of the file.
 fn fgets(vm: &mut Vm, world: &mut World, handle: f32) -> Result<Str> {
     let Some(index) = find(vm, world, handle) else { return Ok(Str::NULL) };
-    let (file, mut taken) = (world.loaded_file(index)?, 0);
+    let (file, mut taken) = (world.loaded_file(vm, index)?, 0);
     let line = match file.mode {
         Mode::Mapped { block, .. } => return Ok(Str::from_bits(block.to_bits())),
         _ if file.rest().is_empty() => Str::NULL,
-        Mode::Whole => return vm.new_string(&*file.bytes),
+        Mode::Whole => {
+            vm.spend(cost::copying(file.bytes.len()));
+            return vm.new_string(&*file.bytes);
+        }
         _ => vm.build_string(|_, line| taken = take_line(file.rest(), line))?,
     };
+    vm.spend(cost::scanning(taken));
     world.consume(vm, index, taken);
     Ok(line)
 }
@@ -157,6 +165,7 @@ fn fwrite(
     if byte_count(size)? > Store::MAX_FILE_BYTES {
         return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
     }
+    vm.spend(cost::copying(size as usize));
     let mut bytes = vec![0; size as usize];
     vm.read_bytes(from, offset.unwrap_or(0), &mut bytes)?;
     Ok(write(vm, world, handle, &bytes)? as i32)
@@ -172,7 +181,7 @@ fn fread(
 ) -> Result<i32> {
     let size = byte_count(size)?;
     let Some(index) = find(vm, world, handle).filter(|_| size > 0) else { return Ok(0) };
-    let file = world.loaded_file(index)?;
+    let file = world.loaded_file(vm, index)?;
     if file.mode != Mode::Read {
         vm.warn("fread: the file is not open for reading");
         return Ok(0);
@@ -186,7 +195,7 @@ fn fread(
 /// Gives the offset from before the move.
 fn fseek(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result<i64> {
     let Some(index) = find(vm, world, handle) else { return Ok(-1) };
-    let file = world.loaded_file(index)?;
+    let file = world.loaded_file(vm, index)?;
     let to = to.and_then(|to| usize::try_from(to).ok()).unwrap_or(file.offset);
     Ok(std::mem::replace(&mut file.offset, to) as i64)
 }
@@ -194,11 +203,13 @@ fn fseek(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result
 /// Gives the size from before the change. Only a file that is being written can grow.
 fn fsize(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result<i64> {
     let Some(index) = find(vm, world, handle) else { return Ok(-1) };
-    let file = world.loaded_file(index)?;
+    let file = world.loaded_file(vm, index)?;
     let before = file.size();
     match (to.and_then(|to| usize::try_from(to).ok()), &mut file.mode) {
         (Some(to), Mode::Mapped { size, .. }) => *size = to.min(*size),
-        (Some(to), mode) if to < before || *mode == Mode::Write => world.resize_file(index, to)?,
+        (Some(to), mode) if to < before || *mode == Mode::Write => {
+            world.resize_file(vm, index, to)?
+        }
         _ => {}
     }
     Ok(before as i64)
@@ -210,7 +221,8 @@ fn buf_loadfile(vm: &mut Vm, world: &mut World, name: Str, buffer: f32) -> Resul
     let Some(name) = sandboxed(vm, name).and_then(|name| name.existing(&world.shared.files)) else {
         return Ok(false);
     };
-    let bytes = world.file_contents(&name)?.bytes;
+    let bytes = world.file_contents(vm, &name)?.bytes;
+    vm.spend(cost::scanning(bytes.len()));
     let mut rest = &bytes[..];
     while !rest.is_empty() {
         let piece = &rest[..rest.len().min(BUFFER_LINE)];
@@ -242,6 +254,7 @@ fn buf_writefile(
         Some(count) => to_int(start as f32 + count),
         None => (slots.len() as i32).saturating_sub(start),
     };
+    vm.spend(slots.len() / 8);
     let mut text = Vec::new();
     for line in slots.take(end.max(0) as usize).skip(start.max(0) as usize).flatten() {
         text.extend_from_slice(line);
@@ -250,14 +263,11 @@ fn buf_writefile(
     world.write_file(vm, file, &text).map(|_| true)
 }
 
-fn copy(world: &mut World, from: &[u8], name: BString) -> Result<()> {
-    world.store_file(Written { name, ..world.file_contents(from)? })
-}
-
 fn fcopy(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
     let from = sandboxed(vm, from).and_then(|from| from.existing(&world.shared.files));
     let (Some(from), Some(to)) = (from, sandboxed(vm, to)) else { return Ok(REFUSED) };
-    copy(world, &from, to.own).map(|()| 0.0)
+    let copy = Written { name: to.own, ..world.file_contents(vm, &from)? };
+    world.store_file(vm, copy).map(|()| 0.0)
 }
 
 fn frename(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
@@ -267,8 +277,7 @@ fn frename(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
     if !world.shared.files.is_loose(&from.own) {
         return Ok(NO_SUCH_FILE);
     } else if !Store::same(&from.own, &to.own) {
-        copy(world, &from.own, to.own)?;
-        world.remove_file(vm, &from.own);
+        world.rename_file(vm, &from.own, to.own)?;
     }
     Ok(0.0)
 }

@@ -6,7 +6,7 @@ use quakec_vm::{Entity, Error, Pointer, Result, Str};
 
 use super::Builtins;
 use crate::console::Info;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(79, "logfrag", logfrag);
@@ -86,6 +86,7 @@ fn infokey_blob(
 fn copy_out(vm: &mut Vm, value: &[u8], to: Option<Pointer>, size: Option<i32>) -> Result<i32> {
     let Some(to) = to.filter(|to| !to.is_null()) else { return Ok(value.len() as i32) };
     let value = &value[..value.len().min(size.unwrap_or(0).max(0) as usize)];
+    vm.spend(cost::copying(value.len()));
     vm.write_bytes(to, 0, value)?;
     Ok(value.len() as i32)
 }
@@ -103,10 +104,12 @@ fn copy_in(vm: &Vm, info: &mut Info, key: Str, value: Pointer, size: Option<i32>
             bytes
         }
     };
+    vm.spend(cost::LOOKUP + cost::copying(bytes.len()));
     info.set(vm.text(key), bytes).map_err(Error::refused)
 }
 
-fn logfrag(_: &mut Vm, world: &mut World, killer: Entity, victim: Entity) {
+fn logfrag(vm: &mut Vm, world: &mut World, killer: Entity, victim: Entity) {
+    vm.spend(cost::printing(0));
     let name = |player| Some(world.shared.clients.get(player)?.info.get("name").to_owned());
     if let (Some(killer), Some(victim)) = (name(killer), name(victim)) {
         world.debug(format_args!("frag: \\{killer}\\{victim}\\\n"));

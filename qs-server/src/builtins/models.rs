@@ -36,6 +36,7 @@ fn frameforname(vm: &mut Vm, world: &mut World, modelindex: f32, name: Str, more
         // A map or a sprite has frame 0, by any name.
         return frame_number(world.has_model(modelindex).then_some(0));
     };
+    vm.spend(model.animations().len() / 8);
     frame_number(if more.indices().is_empty() {
         model.find_animation(vm.text(name))
     } else {
@@ -55,6 +56,7 @@ fn frametoname(vm: &mut Vm, world: &mut World, modelindex: f32, frame: f32) -> R
 
 fn frameforaction(vm: &mut Vm, world: &mut World, modelindex: f32, action: i32) -> f32 {
     let model = world.animated_model(modelindex);
+    vm.spend(model.as_ref().map_or(0, |model| model.animations().len() / 8));
     frame_number(model.and_then(|model| model.choose_animation(action, library::random(vm))))
 }
 
@@ -109,6 +111,7 @@ fn processmodelevents(
 ) -> Result<()> {
     if let Some(model) = world.animated_model(modelindex).filter(|_| since != until) {
         for timed in timeline(&model, frame, since) {
+            vm.spend(1);
             let (time, event) = timed?;
             if time >= until {
                 break;
@@ -135,9 +138,10 @@ fn getnextmodelevent(
     _text: Str,
 ) -> Result<bool> {
     let model = world.animated_model(modelindex);
-    let mut timeline = model.iter().flat_map(|model| timeline(model, frame, since));
-    let next =
-        timeline.find(|timed| timed.as_ref().map_or(true, |&(time, _)| time > since.min(until)));
+    let timeline = model.iter().flat_map(|model| timeline(model, frame, since));
+    let next = timeline
+        .inspect(|_| vm.spend(1))
+        .find(|timed| timed.as_ref().map_or(true, |&(time, _)| time > since.min(until)));
     let next = next.transpose()?.filter(|&(time, _)| time <= until);
     vm.set_argument(2, next.map_or(until, |(time, _)| time));
     give_event(vm, next.map(|(_, event)| event))
@@ -172,12 +176,16 @@ fn give_event(vm: &mut Vm, event: Option<&Event>) -> Result<bool> {
 }
 
 fn gettagindex(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> f32 {
-    let name = vm.text(name);
-    if name.is_empty() {
+    if vm.text(name).is_empty() {
         return 0.0;
     }
     let model = world.animated_model(vm.get(entity, world.fields.modelindex));
-    bone_number(model.and_then(|model| model.find_tag(name)))
+    bone_number(model.and_then(|model| find_tag(vm, &model, name)))
+}
+
+pub(super) fn find_tag(vm: &Vm, model: &AnimatedModel, name: Str) -> Option<usize> {
+    vm.spend(model.tags().len() / 8);
+    model.find_tag(vm.text(name))
 }
 
 fn setattachment(vm: &mut Vm, world: &mut World, entity: Entity, parent: Entity, name: Str) {

@@ -66,11 +66,11 @@ fn changepitch(vm: &mut Vm, world: &mut World) {
 }
 
 /// `v_forward`, tilted up or down to the best target within `sv_aim` of it.
-fn aim(vm: &mut Vm, world: &mut World, shooter: Entity) -> Vec3 {
+fn aim(vm: &mut Vm, world: &mut World, shooter: Entity) -> Result<Vec3> {
     const DAMAGE_AIM: f32 = 2.0;
     let forward = vm.load(world.globals.v_forward);
     if !wants_help(world, shooter) {
-        return forward;
+        return Ok(forward);
     }
     let f = &world.fields;
     let (origin, takedamage, team) = (f.origin, f.takedamage, f.team);
@@ -83,12 +83,14 @@ fn aim(vm: &mut Vm, world: &mut World, shooter: Entity) -> Vec3 {
         world.trace_box(vm, shooter, [start, end], Bounds::POINT, MoveKind::NORMAL).entity
     };
     if shoot(world, start + forward * 2048.0).is_some_and(is_target) {
-        return forward;
+        return Ok(forward);
     }
 
+    world.count_tests(vm, vm.entity_count() as usize / 4);
     let (mut best, mut least) = (None, world.var(ENGINE.sv_aim).value());
     for target in (1..vm.entity_count()).map(Entity::new).filter(|&e| e != shooter && is_target(e))
     {
+        world.space.steps.check()?;
         let size = world.size(vm, target);
         let middle = vm.get(target, origin) + (size.mins + size.maxs) * 0.5;
         let alignment = normalize(middle - start).dot(forward);
@@ -96,10 +98,10 @@ fn aim(vm: &mut Vm, world: &mut World, shooter: Entity) -> Vec3 {
             (best, least) = (Some(target), alignment);
         }
     }
-    best.map_or(forward, |target| {
+    Ok(best.map_or(forward, |target| {
         let towards = vm.get(target, origin) - vm.get(shooter, origin);
         normalize((forward * towards.dot(forward)).with_z(towards.z))
-    })
+    }))
 }
 
 /// A player's `noaim` and `aim` keys come before the server's setting. `aim` is a cosine, or above

@@ -8,13 +8,11 @@ use bstr::ByteSlice;
 use quakec_vm::{Machine, Rest, Str, to_int};
 
 use super::Builtins;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 /// FTE's `NETERR_SENT` and `NETERR_NOROUTE`.
 const SENT: f32 = 0.0;
 const NO_ROUTE: f32 = 1.0;
-/// What a request takes from the runaway budget, which so allows one call a hundred of them.
-const TURNS_PER_REQUEST: usize = 1_000_000;
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(242, "sendpacket", sendpacket);
@@ -32,13 +30,14 @@ fn permit(machine: &Machine, world: &World) -> io::Result<()> {
     if !world.shared.may_reach_network {
         return Err(io::Error::other("the operator has not let the program reach the network"));
     }
-    machine.spend(TURNS_PER_REQUEST);
+    machine.spend(cost::ERRAND);
     Ok(())
 }
 
 /// A numeric address needs no permission.
 fn resolve(machine: &Machine, world: &World, address: Str, port: u16) -> io::Result<SocketAddr> {
     let text = machine.text(address).to_str_lossy();
+    machine.spend(cost::CHORE + cost::scanning(text.len()));
     if let Ok(address) = text.parse() {
         return Ok(address);
     } else if let Ok(ip) = text.trim_start_matches('[').trim_end_matches(']').parse() {

@@ -3,7 +3,7 @@
 use quakec_vm::{Cause, Progs, Result, Str};
 
 use super::Builtins;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 const ADDPROGS: u32 = 202;
 /// The globals that all of a machine's programs have in common.
@@ -38,6 +38,7 @@ fn addprogs(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     } else if name.is_empty() {
         return Ok(-1.0);
     }
+    vm.spend(cost::ERRAND);
     let progs = world.shared.read_program(&name);
     match progs.and_then(|progs| Ok(vm.add_progs(progs, &SHARED)?)) {
         Ok(program) => {

@@ -9,7 +9,7 @@ use quakec_vm::{Entity, Error, Result, Str, to_int};
 use super::Builtins;
 use super::entities::can_change;
 use crate::console::ENGINE;
-use crate::world::{Kind, Vm, World};
+use crate::world::{Kind, Vm, World, cost};
 
 const MAX_LIGHT_STYLES: i32 = 0xffff;
 const MAX_PATTERN: usize = 1024;
@@ -68,6 +68,7 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
     if !can_change(vm, world, entity, "setmodel") {
         return Ok(());
     }
+    vm.spend(cost::LOOKUP);
     let text = vm.text(name);
     let number = match world.models.names.find(text) {
         Some(number) => number.get().into(),
@@ -115,6 +116,7 @@ fn lightstyle(
     pattern: Str,
     colour: Option<Vec3>,
 ) -> Result<()> {
+    vm.spend(cost::LOOKUP);
     let style = to_int(style);
     if vm.text(pattern).len() > MAX_PATTERN {
         return Err(Error::limit("bytes in a light style", MAX_PATTERN));

@@ -5,10 +5,7 @@ use quakec_vm::{Entity, Error, Field, Machine, Pointer, Result, Str, Type, Varia
 
 use super::Builtins;
 use crate::console::ENGINE;
-use crate::world::{Solid, Vm, Wanted, World};
-
-/// In `flags`: `findradius` finds the entity even if it is not solid.
-const FINDABLE: i32 = 16384;
+use crate::world::{Flags, Solid, Vm, Wanted, World};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(18, "find", find);
@@ -27,10 +24,10 @@ fn checked<T>(machine: &Machine, field: Field<T>) -> Result<Field<T>> {
     exists.then_some(field).ok_or_else(|| Error::refused("there is no such field"))
 }
 
-/// Charges the runaway budget for a search of this many slots.
-fn spend(machine: &Machine, slots: u32) {
-    const SLOTS_PER_TURN: usize = 16;
-    machine.spend(slots as usize / SLOTS_PER_TURN);
+/// Charges the runaway budget for a search that passed over `slots`, and read `tested` of them.
+#[inline]
+fn spend(machine: &Machine, slots: u32, tested: usize) {
+    machine.spend(1 + slots as usize / 64 + tested / 4);
 }
 
 /// The first entity past `after` that passes `test`, which only what is `wanted` may.
@@ -44,11 +41,13 @@ fn first(
 ) -> Option<Entity> {
     let filter = world.index.prepare(machine, &world.fields, wanted);
     let mut candidates = world.index.candidates(&world.entities, filter, after);
-    let found = candidates.find(|&entity| test(machine, entity));
-    spend(
-        machine,
-        found.map_or(machine.entity_count(), Entity::number).saturating_sub(after.number()),
-    );
+    let mut tested = 0;
+    let found = candidates.find(|&entity| {
+        tested += 1;
+        test(machine, entity)
+    });
+    let end = found.map_or(machine.entity_count(), Entity::number);
+    spend(machine, end.saturating_sub(after.number()), tested);
     found
 }
 
@@ -108,14 +107,15 @@ fn chain(
     test: impl Fn(&Machine, &World, Entity) -> bool,
 ) -> Result<Entity> {
     let link = checked(machine, link.unwrap_or(world.fields.chain))?;
-    spend(machine, machine.entity_count());
     let filter = world.index.prepare(machine, &world.fields, wanted);
-    let mut last = Entity::WORLD;
+    let (mut last, mut tested) = (Entity::WORLD, 0);
     world.index.candidates(&world.entities, filter, Entity::WORLD).for_each(|entity| {
+        tested += 1;
         if test(machine, world, entity) {
             machine.set(entity, link, std::mem::replace(&mut last, entity));
         }
     });
+    spend(machine, machine.entity_count(), tested);
     Ok(last)
 }
 
@@ -154,7 +154,7 @@ fn findchainflags(
 
 fn is_findable(machine: &Machine, world: &World, entity: Entity) -> bool {
     machine.get(entity, world.fields.solid) != f32::from(Solid::Not)
-        || to_int(machine.get(entity, world.fields.flags)) & FINDABLE != 0
+        || world.flags(machine, entity).contains(Flags::FINDABLE_NONSOLID)
 }
 
 /// From the nearest point of an entity's box to `point`.
@@ -201,17 +201,19 @@ fn list(
     wanted: Wanted,
     test: impl Fn(&Machine, &World, Entity) -> bool,
 ) -> Result<Pointer> {
-    spend(machine, machine.entity_count());
     let filter = world.index.prepare(machine, &world.fields, wanted);
     let candidates = world.index.candidates(&world.entities, filter, Entity::WORLD);
-    let mut found = 0;
+    let (mut found, mut tested) = (0, 0);
     let array = machine.build_string(|machine, bytes| {
-        for entity in candidates.filter(|&entity| test(machine, world, entity)) {
+        for entity in
+            candidates.inspect(|_| tested += 1).filter(|&entity| test(machine, world, entity))
+        {
             bytes.extend(entity.number().to_le_bytes());
             found += 1;
         }
         bytes.extend(Entity::WORLD.number().to_le_bytes());
     })?;
+    spend(machine, machine.entity_count(), tested);
     machine.set_argument(count, found);
     Ok(Pointer::from_bits(array.to_bits()))
 }

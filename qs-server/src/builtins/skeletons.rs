@@ -9,8 +9,8 @@ use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
 use super::Builtins;
-use super::models::give_place;
-use crate::world::{BLANK_BONE, Skeleton, Vm, World, bone_index, bone_number, place};
+use super::models::{find_tag, give_place};
+use crate::world::{BLANK_BONE, Skeleton, Vm, World, bone_index, bone_number, cost, place};
 
 const MAX_BLENDS: usize = 1024;
 
@@ -46,6 +46,7 @@ fn create(vm: &mut Vm, world: &mut World, modelindex: f32, bones: usize, is_abso
     if bones == 0 {
         return 0.0;
     }
+    vm.spend(cost::CHORE + bones / 8);
     let number = world.skeletons.create(modelindex, bones, is_absolute);
     if number == 0.0 {
         vm.warn("every skeleton object is in use");
@@ -104,6 +105,7 @@ impl Blend<'_> {
         let is_studio = self.model.is_some_and(|model| model.format() == ModelFormat::Studio);
         let bones = if replaces && is_studio { whole } else { self.bones.clone() };
         let posed = self.model.filter(|_| self.add != 0.0).map(|model| model.posed(&self.posture));
+        vm.spend(cost::LOOKUP + cost::posing(bones.len()));
         for index in bones {
             let (bone, new) =
                 (&mut skeleton.bones[index], posed.as_ref().and_then(|p| p.bone(index)));
@@ -198,6 +200,7 @@ fn skel_build_ptr(
         return Err(Error::limit("blends in one call", MAX_BLENDS));
     }
     for index in 0..count {
+        vm.spend(cost::LOOKUP);
         let record = BlendRecord::read(vm, records, index.saturating_mul(record_size))?;
         // As in FTE, a source skeleton gives its model and not its bones.
         let model = match (record.source_skeleton, record.modelindex) {
@@ -244,7 +247,7 @@ fn skel_get_boneparent(vm: &mut Vm, world: &mut World, number: f32, bone: f32) -
 }
 
 fn skel_find_bone(vm: &mut Vm, world: &mut World, number: f32, name: Str) -> f32 {
-    bone_number(model_of(vm, world, number).and_then(|model| model.find_tag(vm.text(name))))
+    bone_number(model_of(vm, world, number).and_then(|model| find_tag(vm, &model, name)))
 }
 
 /// Gives what `read` makes of a bone, or the model's own axes if there is no such bone.
@@ -257,6 +260,7 @@ fn give_bone(
     let model = model_of(vm, world, number);
     let found = world.skeletons.get(vm, number).and_then(|skeleton| {
         let bone = bone_index(bone).filter(|&bone| bone < skeleton.bones.len())?;
+        vm.spend(1 + bone / 8);
         read(skeleton, model.as_deref(), bone)
     });
     give_place(vm, world, found.unwrap_or_default())
@@ -313,6 +317,7 @@ fn skel_premul_bones(
     let given = given_place(vm, world, origin, directions);
     let Some(skeleton) = world.skeletons.get(vm, number) else { return Ok(()) };
     let bones = span(to_int(first - 1.0), to_int(end - 1.0), skeleton.bones.len());
+    vm.spend(bones.len() / 2);
     skeleton.bones[bones].iter_mut().for_each(|bone| *bone = given * *bone);
     skeleton.write_mapped(vm)
 }
@@ -345,6 +350,7 @@ fn skel_copybones(
         }
         target.write_mapped(vm)?;
     }
+    vm.spend(copied.len() / 2);
     copied.clear();
     world.skeletons.scratch = copied;
     Ok(())

@@ -8,10 +8,11 @@ use qs_assets::{Face, Vertex};
 use quakec_vm::{Entity, Result, Str, to_int};
 
 use super::Builtins;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
-    // A dedicated server loads no lighting, and FTE's gives this grey everywhere.
+    // FTE reads lightmaps only in a build with a client. Its dedicated server has no other answer
+    // than this grey, so a game's rules that depend on light must see the same here.
     table.add(92, "getlight", |_point: Vec3| Vec3::splat(128.0));
     table.add(434, "getsurfacenumpoints", getsurfacenumpoints);
     table.add(435, "getsurfacepoint", getsurfacepoint);
@@ -93,7 +94,12 @@ fn getsurfacetexture(vm: &mut Vm, world: &mut World, entity: Entity, surface: f3
 }
 
 fn getsurfacenearpoint(vm: &mut Vm, world: &mut World, entity: Entity, point: Vec3) -> f32 {
-    let nearest = world.faces(vm, entity).and_then(|(faces, model)| faces.nearest(model, point));
+    let nearest = world.faces(vm, entity).and_then(|(faces, model)| {
+        // Within a factor of two, how many faces the model has.
+        let count = (0..32).map(|power| 1 << power).find(|&n| faces.get(model, n).is_none());
+        vm.spend(cost::LOOKUP + count.unwrap_or(0) / 32);
+        faces.nearest(model, point)
+    });
     nearest.map_or(-1.0, |number| number as f32)
 }
 
@@ -104,5 +110,7 @@ fn getsurfaceclippedpoint(
     surface: f32,
     point: Vec3,
 ) -> Vec3 {
-    face(vm, world, entity, surface).and_then(|face| face.clip_point(point)).unwrap_or(point)
+    let Some(face) = face(vm, world, entity, surface) else { return point };
+    vm.spend(cost::LOOKUP + face.triangles().len() / 2);
+    face.clip_point(point).unwrap_or(point)
 }

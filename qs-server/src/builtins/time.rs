@@ -9,20 +9,23 @@ use chrono::{DateTime, Datelike, Timelike, Utc};
 use quakec_vm::{Rest, Result};
 
 use super::Builtins;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 /// The size of FTE's buffer.
 const MAX_DATE_TEXT: usize = 8191;
 
 pub(super) fn register(table: &mut Builtins) {
-    table.add(531, "setpause", |_: &mut Vm, world: &mut World, paused: f32| {
+    table.add(531, "setpause", |vm: &mut Vm, world: &mut World, paused: f32| {
+        vm.spend(world.cost_of_telling_all(0));
         let was_paused = world.is_paused();
         world.set_paused(paused != 0.0);
         was_paused
     });
     table.add(231, "calltimeofday", calltimeofday);
     table.add(478, "strftime", |vm: &mut Vm, world: &mut World, _local: f32, format: Rest| {
-        format_date(date(world), &format.text(vm))
+        let format = format.text(vm);
+        vm.spend(cost::CHORE + 2 * format.len().min(MAX_DATE_TEXT));
+        format_date(date(world), &format)
     });
     table.add(519, "gettime", |_: &mut Vm, world: &mut World, _timer: Option<f32>| {
         world.shared.console.uptime() as f32
@@ -51,6 +54,7 @@ fn format_date(date: DateTime<Utc>, format: &[u8]) -> Vec<u8> {
 
 fn calltimeofday(vm: &mut Vm, world: &mut World) -> Result<()> {
     let Some(function) = vm.function("timeofday") else { return Ok(()) };
+    vm.spend(cost::CHORE);
     let now = date(world);
     let [second, minute, hour, day, month] =
         [now.second(), now.minute(), now.hour(), now.day(), now.month0()].map(|part| part as f32);

@@ -4,7 +4,7 @@ use glam::Vec3;
 use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
 
 use super::Builtins;
-use crate::world::{Audience, Destination, Vm, World, Writer};
+use crate::world::{Audience, Destination, Vm, World, Writer, cost};
 
 const MSG_ENTITY: i32 = 5;
 
@@ -48,25 +48,29 @@ fn add<T: Value>(
                 && let Some(mut writer) = world.update_writer()
             {
                 write(&mut writer, vm, value);
-                return Ok(());
+                return writer.check_length();
             }
-            write(&mut writer(vm, world, to)?, vm, value);
-            Ok(())
+            let mut writer = writer(vm, world, to)?;
+            write(&mut writer, vm, value);
+            writer.check_length()
         },
     );
 }
 
 #[inline(never)]
 fn writer<'a>(vm: &Vm, world: &'a mut World, to: f32) -> Result<Writer<'a>> {
-    world.writer(match to_int(to) {
-        0 => Destination::Broadcast,
-        1 => Destination::One(vm.load(world.globals.msg_entity)),
-        2 => Destination::All,
-        3 => Destination::Init,
-        4 => Destination::Multicast,
-        MSG_ENTITY => Destination::Entity,
-        other => return Err(Error::refused(format_args!("there is no destination {other}"))),
-    })
+    world.writer(
+        vm,
+        match to_int(to) {
+            0 => Destination::Broadcast,
+            1 => Destination::One(vm.load(world.globals.msg_entity)),
+            2 => Destination::All,
+            3 => Destination::Init,
+            4 => Destination::Multicast,
+            MSG_ENTITY => Destination::Entity,
+            other => return Err(Error::refused(format_args!("there is no destination {other}"))),
+        },
+    )
 }
 
 #[cold]
@@ -93,6 +97,7 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
         other => return Err(Error::refused(format_args!("there is no audience {other}"))),
     };
     let mut message = std::mem::take(&mut world.messages.multicast);
+    vm.spend(cost::scanning(message.len()));
     // Until the map has spawned, the signon holds what the program wrote, untranslated.
     let (is_kept, is_early) = (to_int(to) == 8, world.loading);
     if is_kept && is_early {

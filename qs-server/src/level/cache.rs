@@ -49,9 +49,9 @@ impl Level {
         let variables = VARIABLES.map(|id| self.world.var(id).text().to_owned());
         let start = header.len();
         let draft = Written { name: name.clone(), bytes: header.into(), ..Written::default() };
-        let file = self.world.open_to_write(draft)?;
+        let file = self.world.open_to_write(&self.vm, draft)?;
         self.call_with_file(save, file, &name)?;
-        let text = self.world.file_contents(&name)?.bytes;
+        let text = self.world.file_contents(&self.vm, &name)?.bytes;
         Ok(Some(LevelSave { variables, time, text, start }))
     }
 

@@ -17,6 +17,11 @@ pub(super) const RESERVED: &str = "changelevel clientkick devmap gamemap kick ki
     map map_restart maplist maps mod precaches quit say sayone spdevmap spmap status stuffcmd \
     stuffcmds sv tell user load loadgame save savegame";
 
+/// The commands that go through a whole level, or read files. A frame runs only so many of them.
+const SLOW: &str = "changelevel devmap edicts gamemap listmaps map map_restart maplist maps \
+    precaches spdevmap spmap status";
+const MAX_SLOW: usize = 64;
+
 struct Surroundings<'a> {
     files: &'a Store,
     log: &'a mut Log,
@@ -134,14 +139,17 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     if let Some(order) = run_redirected(vm, world)? {
         return Ok(Some(order));
     }
-    loop {
+    let mut slow = 0;
+    while slow < MAX_SLOW {
         let command = next_command(&mut world.shared, world.clock.host + world.pause.total);
         world.follow_variables(vm)?;
-        let Some(command) = command else { return Ok(None) };
+        let Some(command) = command else { break };
         if let Some(order) = run_one(vm, world, &command)? {
             return Ok(Some(order));
         }
+        slow += usize::from(SLOW.split(' ').any(|name| name.as_bytes() == command.name()));
     }
+    Ok(None)
 }
 
 fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {

@@ -9,6 +9,8 @@ mod probe;
 mod requests;
 mod spawn;
 mod start;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -150,6 +152,7 @@ impl qs_runner::Level for Level {
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
+        self.world.space.steps.reset();
         self.world.check_watchpoint(&self.vm);
         commands::run_in_level(&mut self.vm, &mut self.world, text)
     }

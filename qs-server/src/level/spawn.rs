@@ -34,6 +34,7 @@ pub(super) fn spawn_map(vm: &mut Vm, world: &mut World) -> Result<()> {
     let spawner = Spawner::new(vm, world);
     let (file, text) = (world.map.entity_file().to_owned(), world.map.entity_text().to_owned());
     for (index, written) in Entities::new(&file, &text).enumerate() {
+        world.space.steps.check()?;
         let written = written?;
         let entity = if index == 0 { Entity::WORLD } else { world.spawn(vm)? };
         world.set_keys(vm, entity, &written)?;

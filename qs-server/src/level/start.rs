@@ -79,6 +79,10 @@ fn announce_client_program(shared: &mut Shared) -> Result<()> {
 impl Level {
     /// Reads the map and the program. None of the program runs.
     pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
+        Self::open_with(shared, name, Config::default())
+    }
+
+    pub(super) fn open_with(shared: &mut Shared, name: &[u8], config: Config) -> Result<Self> {
         shared.console.vars.latch();
         let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
         let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
@@ -86,7 +90,7 @@ impl Level {
         let file = program_file(&shared.files, vars);
         let progs = shared.read_program(&file)?;
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
-        let config = Config::default()
+        let config = config
             .seed(shared.seed)
             .jit(shared.jit)
             .max_entities(entities.min(Entities::MAX))

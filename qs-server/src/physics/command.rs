@@ -20,6 +20,7 @@ pub(crate) fn run_command(
     player: Entity,
     command: &Command,
 ) -> Result<()> {
+    world.space.steps.reset();
     let waits = world.hooks.run_client_command.is_null() && has_netquake_physics(world);
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
     client.command = *command;
@@ -136,6 +137,7 @@ fn run_in_engine(
         }
         return Ok(());
     }
+    world.space.steps.check()?;
     world.frametime = f64::from(whole) * 0.001;
     set_inputs(vm, world, command);
     if !world.shared.clients.is_bot(player) {

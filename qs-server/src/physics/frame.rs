@@ -15,6 +15,7 @@ pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
 
 /// Runs a frame of `length` seconds from the level's time, which the caller then moves on.
 pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<()> {
+    world.space.steps.reset();
     world.hand_over_routes(vm)?;
     world.frametime = length;
     world.gravity = world.var(ENGINE.sv_gravity).value();
@@ -22,7 +23,6 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     start_frame(vm, world)?;
     world.run_threads(vm)?;
 
-    world.motion.frame += 1;
     run_entities(vm, world)?;
 
     if !world.hooks.end_frame.is_null() {
@@ -33,10 +33,12 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
     Ok(())
 }
 
-fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
+pub(crate) fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
+    world.motion.frame = world.motion.frame.wrapping_add(1);
     let retouch = vm.load(world.globals.force_retouch) >= 1.0;
     let mut current = Some(Entity::WORLD);
     while let Some(entity) = current {
+        world.space.steps.check()?;
         if retouch {
             world.link_and_touch(vm, entity)?;
         }

@@ -17,6 +17,8 @@ mod walk;
 mod water;
 
 pub(crate) use command::{run_bots, run_command};
+#[cfg(test)]
+pub(crate) use frame::run_entities;
 pub(crate) use frame::{run_frame, start_frame};
 pub(crate) use monster::{Monster, change_yaw, drop_to_floor, has_footing, turned};
 pub(crate) use player::quakeworld::run_standard_physics;

@@ -10,7 +10,7 @@ use quakec_vm::{Entity, Machine, Result, to_int};
 use super::forces::{down, step_height};
 use super::toss::model_axes;
 use crate::console::ENGINE;
-use crate::world::{Flags, Hit, MoveKind, Vm, World};
+use crate::world::{Flags, Hit, MoveKind, Vm, World, cost};
 
 /// The surface that a monster walks on, which `gravitydir` may tilt. Yaw runs from `x` to `y`.
 #[derive(Clone, Copy)]
@@ -250,6 +250,7 @@ impl<'a> Monster<'a> {
 
 /// `checkbottom`: whether no corner of an entity hangs over a drop of more than a stair.
 pub(crate) fn has_footing(machine: &Machine, world: &mut World, entity: Entity, up: Vec3) -> bool {
+    machine.spend(cost::TRACE);
     let slope = up.abs();
     let [a, b, vertical] = match () {
         () if slope.z > slope.x && slope.z > slope.y => [0, 1, 2],

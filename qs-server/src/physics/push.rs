@@ -98,7 +98,7 @@ impl Push<'_> {
         world.link(vm, pusher);
 
         let mut entity = Entity::WORLD;
-        while let Some(next) = self.next_affected(vm, world, entity, false) {
+        while let Some(next) = self.next_affected(vm, world, entity, false)? {
             entity = next;
             if self.is_stuck_elsewhere(vm, world, entity)
                 || self.shove(vm, world, entity)
@@ -160,7 +160,7 @@ impl Push<'_> {
         let axes = angle_vectors(-turn);
         let mut entity = Entity::WORLD;
         while world.movetype(vm, pusher) != MoveType::PushPull
-            && let Some(next) = self.next_affected(vm, world, entity, true)
+            && let Some(next) = self.next_affected(vm, world, entity, true)?
         {
             entity = next;
             let carries = world.movetype(vm, pusher) == MoveType::Push
@@ -235,10 +235,12 @@ impl Push<'_> {
         world: &mut World,
         mut entity: Entity,
         followers_too: bool,
-    ) -> Option<Entity> {
+    ) -> Result<Option<Entity>> {
+        let (mut found, mut passed) = (None, 0);
         // Whatever has a move type is awake.
         while let Some(next) = world.next_awake(vm, entity.index() + 1) {
             entity = next;
+            passed += 1;
             let movable = match world.movetype(vm, entity) {
                 MoveType::Push | MoveType::None | MoveType::NoClip | MoveType::AngleNoClip => false,
                 MoveType::Follow => followers_too,
@@ -252,11 +254,17 @@ impl Push<'_> {
             let own = world.reach(vm, entity);
             let is_apart =
                 (own.mins.cmpge(self.reach.maxs) | own.maxs.cmple(self.reach.mins)).any();
+            if !is_apart {
+                world.space.steps.check()?;
+            }
             if rides || !is_apart && world.is_stuck(vm, entity) {
-                return Some(entity);
+                found = Some(entity);
+                break;
             }
         }
-        None
+        world.count_tests(vm, passed / 4);
+        world.space.steps.check()?;
+        Ok(found)
     }
 
     /// Whether an entity is inside something other than the pusher.

@@ -3,7 +3,7 @@
 use quakec_vm::{Entity, Result};
 
 use crate::console::ENGINE;
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 /// Runs the thinks that fall due by the end of this frame. False if the entity was freed.
 #[inline]
@@ -35,6 +35,7 @@ fn run_due_thinks(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool
         if !again || !world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on() {
             break;
         }
+        world.space.steps.add(cost::LOOKUP);
     }
     Ok(true)
 }

@@ -5,6 +5,7 @@
 //! stands beside `entities`, because a file that is carried between levels names entities.
 
 mod clients;
+pub(crate) mod cost;
 mod deferred;
 mod entities;
 pub(crate) mod files;
@@ -23,7 +24,7 @@ use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub use clients::Stat;
-pub(crate) use clients::{Pause, StatSource, Stats};
+pub(crate) use clients::{Pause, StatSource, Stats, info_bytes};
 pub(crate) use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;

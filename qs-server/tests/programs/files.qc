@@ -57,7 +57,8 @@ void() CSEv_describe = { last = spawn(); last.netname = "crate"; writetofile(fil
 
 void() CSEv_leak = { while (1) fopen("leak", 2); };
 void(string piece) CSEv_flood_s = { while (1) fputs(file, piece); };
-void() CSEv_clutter = { local float i; for (i = 0; i >= 0; i++) fcopy("seed", ftos(i)); };
+float copies;
+void() CSEv_clutter = { local float i; for (i = 0; i < 4000; i++) fcopy("seed", ftos(copies++)); };
 
 void(float number) CSEv_spawn_f = { do last = spawn(); while (num_for_edict(last) < number); };
 void(entity e) CSEv_free_e = { remove(e); };

@@ -34,7 +34,7 @@ void(float wild) scatter =
 	local float how, part;
 	local vector v = '1 0 -1' * wild;
 	for (how = 0; how <= 33; how = how + 1)
-		for (part = 0; part < 5; part = part + 1) {
+		for (part = 0; part < 5 && (how < 16 || how > 29); part = part + 1) {
 			self = body(how, part, '128 128 64', meddle);
 			self.velocity = '10 0 0';
 			self.aiment = self;
@@ -52,7 +52,8 @@ void(float wild) scatter =
 				setsize(self, v, v * -1);
 			if (part == 4)
 				setorigin(self, v);
-			tracetoss(self, world);
+			if (how == 6)
+				tracetoss(self, world);
 			droptofloor();
 			self.flags = 512;
 			walkmove(wild, wild);
@@ -67,6 +68,16 @@ void() CSEv_wild =
 	scatter(huge * huge);
 	scatter(huge * huge - huge * huge);
 	frames = 1;
+};
+
+void(float kind) CSEv_become_f =
+{
+	self.movetype = kind;
+	self.solid = 3;
+	self.health = 100;
+	setsize(self, '-16 -16 -24', '16 16 32');
+	setorigin(self, '128 128 30');
+	body(kind, 2, '160 128 64', meddle);
 };
 
 void() touch_again = { self = other; touchtriggers(); };

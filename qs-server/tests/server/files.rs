@@ -124,10 +124,21 @@ fn a_file_that_the_folder_refuses_is_a_warning_and_stays_in_memory() {
 }
 
 #[test]
+fn a_rename_that_the_folder_refuses_leaves_the_old_name_on_disk() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = with_folder(folder.path());
+    let text =
+        run(&mut scene, "open a 2; close; open scores 2; put kept; close; rename scores a/b");
+    assert!(text.starts_with("warning: data/a/b: the data folder refused"), "{text}");
+    assert_eq!(run(&mut scene, "exists scores; open a/b 0; get"), "0 <kept>");
+    assert_eq!(run(&mut with_folder(folder.path()), "open scores 0; get"), "<kept>");
+}
+
+#[test]
 fn each_limit_ends_the_level_with_its_name() {
     for (script, limit) in [
         ("leak", "open files"),
-        ("open seed 2; close; clutter", "written files"),
+        ("open seed 2; close; clutter; clutter; clutter; clutter; clutter", "written files"),
         ("map seed 60000000; close; clutter", "bytes in written files"),
         ("map big 70000000; close", "bytes in a written file"),
     ] {

@@ -17,8 +17,22 @@ fn each_limit_ends_the_level_with_its_name_and_a_stack_trace() {
         ("files", "open files"),
         ("threads", "sleeping threads"),
         ("models", "precached models"),
+        ("one_name", "bytes in a precached name"),
+        ("one_message", "bytes in a message"),
+        ("signon", "bytes in the signon"),
+        ("static_entities", "static entities"),
+        ("static_sounds", "static sounds"),
+        ("one_style", "bytes in a light style"),
+        ("redirections", "redirected commands in a frame"),
+        ("one_redirection", "bytes in a redirected command"),
+        ("info", "bytes in a player's info"),
+        ("one_move", "milliseconds in input_timelength"),
+        ("searches", "open searches"),
+        ("patterns", "patterns in one search"),
+        ("open_bytes", "bytes in open files"),
+        ("entity_text", "bytes of entities to load"),
     ] {
-        let mut scene = Scene::new("greedy", 0);
+        let mut scene = Scene::new("greedy", 1);
         scene.step([Input::Console(format!("sv {function}").as_str().into())]);
         let error = scene.error();
         let (cause, stack) = error.split_once('\n').unwrap();
@@ -26,4 +40,31 @@ fn each_limit_ends_the_level_with_its_name_and_a_stack_trace() {
         assert!(stack.starts_with(&format!("  in {function} (")), "{error}");
         assert!(stack.contains("  in ConsoleCmd ("), "{error}");
     }
+}
+
+#[test]
+fn a_long_print_to_a_player_is_cut() {
+    let mut scene = Scene::new("greedy", 1);
+    let printed = scene.step([Input::Console("sv long_print".into())]);
+    assert_eq!(printed, "warning: a print to a player was cut to 16384 bytes\n");
+    // Its number, its level, the text and a NUL.
+    assert_eq!(scene.packet(1).reliable.iter().map(<[u8]>::len).max(), Some(16384 + 3));
+}
+
+#[test]
+fn a_long_parm_string_ends_the_level_that_would_carry_it() {
+    let mut scene = Scene::new("greedy", 1);
+    scene.step([Input::Console("sv long_parms; changelevel annex".into())]);
+    scene.step([]);
+    assert!(scene.error().contains("bytes in parm_string"), "{}", scene.error());
+}
+
+#[test]
+fn slow_commands_past_a_frames_share_wait_for_the_next() {
+    let mut scene = Scene::new("greedy", 0);
+    let mut reports = vec![scene.step([Input::Console("status\n".repeat(1000).as_str().into())])];
+    reports.extend((0..20).map(|_| scene.step([])));
+    let counts: Vec<_> = reports.iter().map(|text| text.matches("hostname").count()).collect();
+    assert!(counts[0] <= 3 * 64, "{counts:?}");
+    assert_eq!(counts.iter().sum::<usize>(), 1000);
 }

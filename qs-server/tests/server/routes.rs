@@ -70,6 +70,14 @@ fn a_saved_game_keeps_its_waypoints_and_the_routes_that_wait() {
 }
 
 #[test]
+fn a_file_of_too_many_waypoints_is_refused() {
+    let text = format!("99999\n{}", "0\n".repeat(65_537));
+    let printed = with("data/rooms.way", &text).step([request(1, "route", [Value::Float(0.0)])]);
+    assert!(printed.contains("data/rooms.way: it has more than 65536 waypoints"), "{printed}");
+    assert!(printed.ends_with(NO_WAY), "{printed}");
+}
+
+#[test]
 fn endless_requests_end_the_level() {
     let mut scene = with("data/annex.way", "");
     scene.step([request(1, "flood", [])]);

@@ -13,7 +13,7 @@ use crate::console::ENGINE;
 use crate::physics::forces::{down, has_netquake_physics};
 use crate::physics::think::run_think;
 use crate::physics::water::ON_LADDER;
-use crate::world::{Flags, Kind, MoveType, Vm, World, quake_contents};
+use crate::world::{Flags, Kind, MoveType, Vm, World, cost, quake_contents};
 
 /// The longest single move, in milliseconds.
 pub(in crate::physics) const LONGEST_MOVE: u32 = 50;
@@ -146,7 +146,10 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
     while left > 0 {
         let milliseconds = left.min(LONGEST_MOVE);
         left -= milliseconds;
+        let before = world.space.steps.taken();
         let contacts = body.advance(wish, milliseconds, &tuning, &near, world);
+        vm.spend(cost::TRACE + 2 * (world.space.steps.taken() - before) as usize);
+        world.space.steps.check()?;
         store(vm, world, entity, &body);
         store_leap(vm, world, entity, &body);
         let flags = i32::from(body.jump_held) * JUMP_HELD + i32::from(body.on_ladder) * ON_LADDER;

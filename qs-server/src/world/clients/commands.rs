@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Result};
 
-use super::{chat, cheats};
+use super::{chat, cheats, info_bytes};
 use crate::console::{Command, ENGINE};
 use crate::world::{Kind, PrintLevel, Vm, World};
 
@@ -141,7 +141,7 @@ fn refusal(world: &World, player: Entity, key: &[u8], value: &[u8]) -> Option<St
     let limit = |id| usize::try_from(world.var(id).integer()).map_or(MOST, |limit| limit.min(MOST));
     let (most_keys, most_bytes) =
         (limit(ENGINE.sv_userinfo_keylimit), limit(ENGINE.sv_userinfo_bytelimit));
-    let bytes: usize = info.iter().map(|(key, value)| key.len() + value.len() + 2).sum();
+    let bytes = info_bytes(info);
     let old = info.get(key);
     if key.starts_with(b"*") {
         Some("may not be changed mid-game".into())

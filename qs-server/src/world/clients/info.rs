@@ -5,15 +5,22 @@ use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 use crate::console::Info;
-use crate::world::{Kind, PrintLevel, World, Writer, svc};
+use crate::world::{Kind, PrintLevel, World, Writer, cost, svc};
 
 const MAX_NAME: usize = 31;
+/// Every player is sent every other's info as it joins.
+const MAX_INFO: usize = 1 << 18;
 /// The palette's later rows are lit, and would make a player glow.
 const LAST_COLOUR: i32 = 13;
 
 /// Whether other players must not learn a key.
 fn is_private(key: &[u8]) -> bool {
     matches!(key, [b'_', ..] | b"password" | b"prx" | b"*ip")
+}
+
+/// The length of an info's keys and values, with their backslashes.
+pub(crate) fn info_bytes(info: &Info) -> usize {
+    info.iter().map(|(key, value)| key.len() + value.len() + 2).sum()
 }
 
 /// A name without what would pass for chat, a command, a variable or another key.
@@ -36,11 +43,17 @@ impl World {
         key: &[u8],
         value: &[u8],
     ) -> Result<()> {
+        machine.spend(cost::CHORE + 2 * self.cost_of_telling_all(key.len() + value.len()));
         let name = (key == b"name").then(|| self.fitting_name(player, value));
         let value = name.as_ref().map_or(value, |name| name);
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
         let changed = client.info.get(key) != value;
         client.info.set(key, value).map_err(Error::refused)?;
+        let bytes = info_bytes(&client.info);
+        machine.spend(cost::scanning(bytes));
+        if bytes > MAX_INFO {
+            return Err(Error::limit("bytes in a player's info", MAX_INFO));
+        }
         match key {
             b"name" => {
                 client.name = value.into();

@@ -10,8 +10,9 @@ mod stats;
 mod updates;
 
 use qs_runner::PlayerId;
-use quakec_vm::{Entity, Machine, Result, Str};
+use quakec_vm::{Entity, Error, Machine, Result, Str};
 
+pub(crate) use info::info_bytes;
 pub(crate) use pause::Pause;
 pub use stats::Stat;
 pub(crate) use stats::{StatSource, Stats};
@@ -30,14 +31,21 @@ impl World {
     }
 
     /// Keeps the spawn parameters that are in the globals as a client's.
-    pub(crate) fn keep_parms(&mut self, machine: &Machine, player: Entity) {
+    pub(crate) fn keep_parms(&mut self, machine: &Machine, player: Entity) -> Result<()> {
+        const MAX_STRING: usize = 1 << 20;
         let string =
             Some(machine.load(self.globals.parm_string)).filter(|string| !string.is_null());
+        if string.is_some_and(|string| machine.text(string).len() > MAX_STRING) {
+            return Err(Error::limit("bytes in parm_string", MAX_STRING));
+        }
         let parms = SpawnParms {
             numbers: self.globals.parms.map(|parm| parm.map_or(0.0, |parm| machine.load(parm))),
             string: string.map(|string| machine.text(string).to_owned()),
         };
-        self.shared.clients.get_mut(player).into_iter().for_each(|c| c.parms = Some(parms.clone()));
+        if let Some(client) = self.shared.clients.get_mut(player) {
+            client.parms = Some(parms);
+        }
+        Ok(())
     }
 
     /// Puts a client's spawn parameters in the globals.

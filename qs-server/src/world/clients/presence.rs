@@ -37,6 +37,7 @@ impl World {
 
     /// Gives the first free slot to a bot. Its program calls `ClientConnect` itself.
     pub(crate) fn spawn_bot(&mut self, machine: &mut Machine) -> Result<Option<Entity>> {
+        machine.spend(self.entities.player_slots as usize / 16);
         let mut slots = (1..=self.entities.player_slots).map(Entity::new);
         let Some(bot) = slots.find(|&slot| self.shared.clients.get(slot).is_none()) else {
             return Ok(None);
@@ -63,7 +64,7 @@ impl World {
         if self.shared.clients.get(player).is_some_and(|client| client.parms.is_none()) {
             self.set_time(vm, self.clock.time);
             self.call_as(vm, player, vm.load(self.globals.set_new_parms))?;
-            self.keep_parms(vm, player);
+            self.keep_parms(vm, player)?;
         }
         self.set_up(vm, player)?;
         self.tell_scores(player);

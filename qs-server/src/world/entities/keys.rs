@@ -7,7 +7,7 @@ use glam::Vec3;
 use quakec_vm::library::{parse_float, set_field_text};
 use quakec_vm::{Entity, Machine, Result, Type};
 
-use crate::world::World;
+use crate::world::{World, cost};
 
 /// What a key sets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +56,7 @@ impl World {
         key: &BStr,
         value: &BStr,
     ) -> Result<()> {
+        vm.spend(cost::LOOKUP);
         match Key::of(vm, key) {
             Key::Field(index) => match vm.fields()[index].clone() {
                 field if field.kind == Type::String => {

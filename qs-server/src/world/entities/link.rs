@@ -9,7 +9,7 @@ use qs_visibility::{Leeway, TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
 use crate::console::ENGINE;
-use crate::world::{Flags, Solid, World, network_id};
+use crate::world::{Flags, Solid, Steps, World, cost, network_id};
 
 /// The leaves that an entity reached when it was last linked. They are worked out when first asked
 /// for, since nobody asks about most entities between one move and the next.
@@ -73,11 +73,13 @@ pub(crate) struct Space {
     spare_lists: Vec<Vec<BoxId>>,
     /// The `chain` fields that the last trace with `MoveKind::CHAIN` has yet to write.
     pub chain: Vec<(Entity, Entity)>,
+    pub steps: Steps,
 }
 
 impl Space {
     pub(crate) fn new(world: Bounds) -> Self {
-        Self { boxes: BroadPhase::new(world), spare_lists: Vec::new(), chain: Vec::new() }
+        let (spare_lists, chain, steps) = Default::default();
+        Self { boxes: BroadPhase::new(world), spare_lists, chain, steps }
     }
 
     pub(crate) fn unlink(&mut self, entity: Entity) {
@@ -94,6 +96,7 @@ impl World {
     /// Works out an entity's box and files it in the map, after it has moved or changed size.
     pub(crate) fn link(&mut self, machine: &mut Machine, entity: Entity) {
         let Some(id) = network_id(entity).filter(|_| self.entities.is_live(entity)) else { return };
+        machine.spend(cost::LOOKUP);
         self.settle_groups(machine);
         let solid = self.solid(machine, entity);
         let bounds = self.linked_bounds(machine, entity, solid);
@@ -120,15 +123,26 @@ impl World {
         bounds: Bounds,
         keep: impl Fn(&World, Entity) -> bool,
     ) -> Vec<BoxId> {
-        machine
-            .written(self.watches.solid)
-            .iter()
-            .for_each(|&entity| self.regroup(machine, entity));
+        let unsettled = machine.written(self.watches.solid);
+        unsettled.iter().for_each(|&entity| self.regroup(machine, entity));
+        let mut tested = unsettled.len();
         let mut found = self.space.spare_lists.pop().unwrap_or_default();
-        self.space
-            .boxes
-            .query_where(groups, bounds, &mut found, |id| keep(self, Entity::new(id.0)));
+        self.space.boxes.query_where(groups, bounds, &mut found, |id| {
+            tested += 1;
+            keep(self, Entity::new(id.0))
+        });
+        self.count_tests(machine, tested);
         found
+    }
+
+    /// Counts entities that one search has looked at. The price of a search covers the first few.
+    #[inline]
+    pub(crate) fn count_tests(&mut self, machine: &Machine, tested: usize) {
+        const FEW: usize = 16;
+        self.space.steps.add(tested);
+        if tested > FEW {
+            machine.spend(2 * (tested - FEW));
+        }
     }
 
     /// Follows the changes of `solid`, which a program may make and not link the entity again.

@@ -4,8 +4,10 @@ mod index;
 mod keys;
 mod link;
 mod slots;
+mod steps;
 
 pub(crate) use index::{Index, Wanted};
 pub(crate) use keys::Key;
 pub(crate) use link::{BODIES, BRUSHES, Foothold, Space, TRIGGERS};
 pub(crate) use slots::{Entities, Slot};
+pub(crate) use steps::Steps;

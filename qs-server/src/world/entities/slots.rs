@@ -7,7 +7,7 @@ use glam::Vec3;
 use quakec_vm::{Entity, Function, Machine, Result, Str};
 
 use super::link::Foothold;
-use crate::world::{Kind, World, network_id};
+use crate::world::{Kind, World, cost, network_id};
 
 /// A freed slot rests this long, so that clients do not take its next entity for the last.
 const REST_SECONDS: f64 = 0.5;
@@ -84,6 +84,7 @@ impl Entities {
 impl World {
     /// Makes an entity, in a freed slot if one has rested.
     pub(crate) fn spawn(&mut self, machine: &mut Machine) -> Result<Entity> {
+        machine.spend(cost::LOOKUP);
         let entities = &mut self.entities;
         let entity = match entities
             .take_rested(self.clock.time)
@@ -116,6 +117,7 @@ impl World {
         } else if self.entities.is_live(entity) {
             self.free(machine, entity);
         }
+        machine.spend(cost::CHORE + self.entities.resting.len() / 16);
         // With no other free slot in sight, `spawn` takes this one, or adds slots up to it.
         let only = FixedBitSet::with_capacity(Entities::MAX as usize);
         let mut reusable = std::mem::replace(&mut self.entities.reusable, only);

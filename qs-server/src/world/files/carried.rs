@@ -152,6 +152,8 @@ impl World {
         let fields = machine.fields().iter().filter(|field| field.kind == Type::Entity);
         let fields: Vec<Field<Entity>> =
             fields.filter_map(|field| machine.field(&field.name)).collect();
+        machine
+            .spend(machine.entity_count() as usize * fields.len() / 8 + machine.fields().len() / 8);
         for entity in (0..machine.entity_count()).map(Entity::new) {
             for &field in &fields {
                 if let Some(&target) = targets.get(&machine.get(entity, field)) {

@@ -14,6 +14,14 @@ pub(crate) struct EntityTable {
     pub blocks: IndexMap<Entity, Range<usize>>,
 }
 
+impl EntityTable {
+    /// The memory that it takes, which counts with its file's.
+    pub(crate) fn bytes(&self) -> usize {
+        const BLOCK_BYTES: usize = 48;
+        self.blocks.len() * BLOCK_BYTES
+    }
+}
+
 /// Finds blocks in a file as it is written. A brace between quotes is text.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scanner {

@@ -4,7 +4,7 @@ use std::io::{Error, ErrorKind, Read, Result, Write};
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, File};
 
 /// Nothing is read or written outside it, even through a link.
 pub(crate) struct DataFolder(Dir);
@@ -49,14 +49,19 @@ impl DataFolder {
         Ok(bytes)
     }
 
-    /// Replaces a file in one step, so that a kill leaves either the old bytes or the new.
+    /// Replaces a file in one step, so that a kill or a full disk leaves the old bytes or the new.
     pub(crate) fn write(&self, name: &[u8], bytes: &[u8]) -> Result<()> {
-        let name = path(name)?;
+        self.replace(path(name)?, |draft| draft.write_all(bytes))
+    }
+
+    fn replace(&self, name: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
         self.0.create_dir_all(name.parent().unwrap_or(name))?;
-        // No game can name a file that starts with a dot.
-        let draft = name.with_file_name(format!(".draft-{}", std::process::id()));
+        // No game can name a file that starts with a dot. Servers that share the folder, in one
+        // process or in several, each have their own.
+        let writer = format!(".draft-{}-{:?}", std::process::id(), std::thread::current().id());
+        let draft = name.with_file_name(writer);
         let mut file = self.0.create(&draft)?;
-        let written = file.write_all(bytes).and_then(|()| file.sync_data());
+        let written = fill(&mut file).and_then(|()| file.sync_data());
         written
             .and_then(|()| self.0.rename(&draft, &self.0, name))
             .inspect_err(|_| _ = self.0.remove_file(&draft))
@@ -67,5 +72,47 @@ impl DataFolder {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::files::Store;
+
+    /// The files, with their text, that a server which starts now would have.
+    fn after_restart(root: &Path) -> Vec<String> {
+        let mut store = Store::default();
+        store.keep_in(root).unwrap();
+        let files = store.changes().filter_map(|(_, file)| file);
+        files.map(|file| format!("{}: {}", file.name, file.bytes.as_bstr())).collect()
+    }
+
+    #[test]
+    fn a_kill_or_a_full_disk_in_mid_write_leaves_the_old_file_whole() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = DataFolder::open(root.path()).unwrap();
+        folder.write(b"data/scores", b"old").unwrap();
+        let outcome = folder.replace(Path::new("data/scores"), |draft| {
+            draft.write_all(b"half of the ne")?;
+            assert_eq!(after_restart(root.path()), ["data/scores: old"]);
+            Err(ErrorKind::StorageFull.into())
+        });
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::StorageFull);
+        assert_eq!(after_restart(root.path()), ["data/scores: old"]);
+        assert_eq!(folder.names("data", 9).unwrap(), ["data/scores"]);
+    }
+
+    #[test]
+    fn two_servers_of_one_process_do_not_write_into_each_others_files() {
+        let root = tempfile::tempdir().unwrap();
+        let [one, other] = [(); 2].map(|()| DataFolder::open(root.path()).unwrap());
+        let interrupted = |draft: &mut File| {
+            draft.write_all(b"first")?;
+            std::thread::scope(|scope| scope.spawn(|| other.write(b"data/b", b"second")).join())
+                .unwrap()
+        };
+        one.replace(Path::new("data/a"), interrupted).unwrap();
+        assert_eq!(after_restart(root.path()), ["data/a: first", "data/b: second"]);
     }
 }

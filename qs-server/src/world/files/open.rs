@@ -7,9 +7,9 @@ use bstr::BString;
 use quakec_vm::{Entity, Error, Machine, Pointer, Result};
 
 use super::{EntityTable, Scanner, Store, Written};
-use crate::world::World;
+use crate::world::{World, cost};
 
-const MAX_OPEN_BYTES: usize = 512 << 20;
+const MAX_OPEN_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -46,6 +46,10 @@ impl OpenFile {
         }
     }
 
+    fn memory(&self) -> usize {
+        self.bytes.len() + self.table.bytes()
+    }
+
     /// What has not been read.
     pub(crate) fn rest(&self) -> &[u8] {
         self.bytes.get(self.offset..).unwrap_or_default()
@@ -54,17 +58,19 @@ impl OpenFile {
 
 impl World {
     /// A whole file, which is empty if there is none. A damaged one is an error.
-    pub(crate) fn file_contents(&self, name: &[u8]) -> Result<Written> {
+    pub(crate) fn file_contents(&self, machine: &Machine, name: &[u8]) -> Result<Written> {
         let store = &self.shared.files;
         if let Some(file) = store.written(name) {
+            machine.spend(cost::copying(file.bytes.len() + file.table.bytes()));
             return Ok(file.clone());
         }
         let bytes = store.read_if_present(name).map_err(Error::refused)?.unwrap_or_default();
+        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes.len()));
         Ok(Written { name: name.into(), bytes: bytes.into(), table: EntityTable::default() })
     }
 
     fn make_room(&self, bytes: usize) -> Result<()> {
-        let held: usize = self.files.open.0.iter().flatten().map(|file| file.bytes.len()).sum();
+        let held: usize = self.files.open.0.iter().flatten().map(OpenFile::memory).sum();
         if held.saturating_add(bytes) > MAX_OPEN_BYTES {
             return Err(Error::limit("bytes in open files", MAX_OPEN_BYTES));
         }
@@ -72,7 +78,7 @@ impl World {
     }
 
     pub(crate) fn add_file(&mut self, file: OpenFile) -> Result<usize> {
-        self.make_room(file.bytes.len())?;
+        self.make_room(file.memory())?;
         self.files.open.add("open files", file)
     }
 
@@ -86,15 +92,16 @@ impl World {
         if mode == Mode::Read && self.shared.files.written(&name).is_none() {
             return self.add_file(OpenFile { name, mode: Mode::Unread, ..OpenFile::default() });
         }
-        let Written { name, bytes, table } = self.file_contents(&name)?;
+        let Written { name, bytes, table } = self.file_contents(machine, &name)?;
         let index = self.add_file(OpenFile { name, mode, bytes, ..OpenFile::default() })?;
         self.begin_carried(machine, index, table);
         Ok(index)
     }
 
     /// Opens a file to write after what `start` holds.
-    pub(crate) fn open_to_write(&mut self, start: Written) -> Result<usize> {
+    pub(crate) fn open_to_write(&mut self, machine: &Machine, start: Written) -> Result<usize> {
         let Written { name, bytes, mut table } = start;
+        machine.spend(cost::scanning(bytes.len()));
         if table.level != self.files.level {
             table = EntityTable { level: self.files.level, ..EntityTable::default() };
         }
@@ -111,9 +118,12 @@ impl World {
     }
 
     /// An open file, with its bytes loaded.
-    pub(crate) fn loaded_file(&mut self, index: usize) -> Result<&mut OpenFile> {
+    pub(crate) fn loaded_file(&mut self, machine: &Machine, index: usize) -> Result<&mut OpenFile> {
         let unread = self.files.open.get(index).filter(|file| file.mode == Mode::Unread);
-        let bytes = unread.map(|file| self.file_contents(&file.name)).transpose()?.map(|f| f.bytes);
+        let bytes = unread
+            .map(|file| self.file_contents(machine, &file.name))
+            .transpose()?
+            .map(|f| f.bytes);
         bytes.iter().try_for_each(|bytes| self.make_room(bytes.len()))?;
         let file = self.files.open.get_mut(index).ok_or_else(|| Error::refused("no such file"))?;
         if let Some(bytes) = bytes {
@@ -124,6 +134,7 @@ impl World {
 
     /// Moves a file's offset past bytes that the program has read.
     pub(crate) fn consume(&mut self, machine: &mut Machine, index: usize, count: usize) {
+        machine.spend(1 + cost::copying(count));
         let Some(file) = self.files.open.get_mut(index) else { return };
         let bytes: Range<usize> = file.offset..file.offset + count;
         file.offset = bytes.end;
@@ -131,13 +142,21 @@ impl World {
     }
 
     /// Cuts a file that is being written, or pads it with zeros.
-    pub(crate) fn resize_file(&mut self, index: usize, size: usize) -> Result<()> {
+    pub(crate) fn resize_file(
+        &mut self,
+        machine: &Machine,
+        index: usize,
+        size: usize,
+    ) -> Result<()> {
         if size > Store::MAX_FILE_BYTES {
             return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
         }
-        self.make_room(size.saturating_sub(self.files.open.get(index).map_or(0, OpenFile::size)))?;
-        let file = self.loaded_file(index)?;
+        let growth = size.saturating_sub(self.files.open.get(index).map_or(0, OpenFile::size));
+        machine.spend(self.files.open.0.len() / 32 + cost::scanning(growth));
+        self.make_room(growth)?;
+        let file = self.loaded_file(machine, index)?;
         if size < file.size() {
+            machine.spend(file.table.blocks.len() / 8);
             file.table.blocks.retain(|_, block| block.end <= size);
             file.scanner = Scanner { seen: size, ..Scanner::default() };
         }
@@ -153,6 +172,7 @@ impl World {
         bytes: &[u8],
     ) -> Result<usize> {
         let Some(file) = self.files.open.get_mut(index) else { return Ok(0) };
+        machine.spend(1 + cost::copying(bytes.len()));
         let (start, end) = (file.offset, file.offset.saturating_add(bytes.len()));
         match file.mode {
             Mode::Mapped { block, size, writable: true } if start < size => {
@@ -162,10 +182,10 @@ impl World {
             }
             Mode::Write => {
                 if end > file.size() {
-                    self.resize_file(index, end)?;
+                    self.resize_file(machine, index, end)?;
                 }
                 let writer = machine.load(self.globals.this);
-                let file = self.loaded_file(index)?;
+                let file = self.loaded_file(machine, index)?;
                 Arc::make_mut(&mut file.bytes)[start..end].copy_from_slice(bytes);
                 file.offset = end;
                 file.scanner.scan(&file.bytes, writer, &mut file.table);
@@ -197,7 +217,7 @@ impl World {
             }
             _ => return Ok(()),
         }
-        self.store_file(Written { name, bytes, table })
+        self.store_file(machine, Written { name, bytes, table })
     }
 
     /// Closes what the program left open, as its level stops.
@@ -210,22 +230,45 @@ impl World {
         self.files.searches.0.clear();
     }
 
-    pub(crate) fn store_file(&mut self, file: Written) -> Result<()> {
-        if file.bytes.len() > Store::MAX_FILE_BYTES {
-            return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
-        }
+    pub(crate) fn store_file(&mut self, machine: &Machine, file: Written) -> Result<()> {
+        pay_to_store(machine, &file)?;
         self.shared.files.write(file)?;
         self.shared.report_file_failures();
         Ok(())
     }
 
-    /// Removes a file. If it is a carried one that is being read, the reading ends.
+    pub(crate) fn rename_file(
+        &mut self,
+        machine: &mut Machine,
+        from: &[u8],
+        name: BString,
+    ) -> Result<()> {
+        let file = Written { name, ..self.file_contents(machine, from)? };
+        pay_to_store(machine, &file)?;
+        self.shared.files.rename(from, file)?;
+        self.after_removal(machine, from);
+        Ok(())
+    }
+
     pub(crate) fn remove_file(&mut self, machine: &mut Machine, name: &[u8]) {
+        self.shared.files.remove(name);
+        self.after_removal(machine, name);
+    }
+
+    /// If the file was a carried one that is being read, the reading ends.
+    fn after_removal(&mut self, machine: &mut Machine, name: &[u8]) {
+        self.shared.report_file_failures();
         let carried = self.files.carried.as_ref().and_then(|it| self.files.open.get(it.handle));
         if carried.is_some_and(|file| Store::same(&file.name, name)) {
             self.end_carried(machine);
         }
-        self.shared.files.remove(name);
-        self.shared.report_file_failures();
     }
+}
+
+fn pay_to_store(machine: &Machine, file: &Written) -> Result<()> {
+    machine.spend(cost::FILE_WRITE + cost::scanning(file.bytes.len()));
+    if file.bytes.len() > Store::MAX_FILE_BYTES {
+        return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
+    }
+    Ok(())
 }

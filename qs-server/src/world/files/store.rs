@@ -10,6 +10,7 @@ use qs_assets::Files;
 use quakec_vm::{Error, Result};
 
 use super::{DataFolder, EntityTable};
+use crate::world::cost;
 
 /// A file that a program wrote.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,12 @@ pub(crate) struct Written {
     pub name: BString,
     pub bytes: Arc<Vec<u8>>,
     pub table: EntityTable,
+}
+
+impl Written {
+    fn memory(&self) -> usize {
+        self.bytes.len() + self.table.bytes()
+    }
 }
 
 /// Reads see written files first. It dereferences to the game's own, which never change.
@@ -150,6 +157,11 @@ impl Store {
         names
     }
 
+    /// What [`list`](Self::list) takes from the runaway budget, whatever it finds.
+    pub(crate) fn cost_of_listing(&self) -> usize {
+        cost::FILE_LOOKUP + self.game.archived().count() / 2 + cost::LOOKUP * self.written.len()
+    }
+
     /// The archive that holds a file, which is empty for a loose one. With `full`, the game
     /// folder's name comes first.
     pub(crate) fn package(&self, name: &[u8], full: bool) -> Option<BString> {
@@ -166,30 +178,48 @@ impl Store {
     }
 
     /// Adds or replaces a file. It fails only at a limit.
-    pub(crate) fn write(&mut self, mut file: Written) -> Result<()> {
+    pub(crate) fn write(&mut self, file: Written) -> Result<()> {
+        self.put(file).map(drop)
+    }
+
+    /// Gives a file another name. If the data folder refuses the new file, it keeps the old one.
+    pub(crate) fn rename(&mut self, from: &[u8], file: Written) -> Result<()> {
+        let is_safe = self.put(file)?;
+        self.forget(from, is_safe);
+        Ok(())
+    }
+
+    /// Gives false if the data folder has refused the file.
+    fn put(&mut self, mut file: Written) -> Result<bool> {
         let key = key(&file.name);
         let old = self.written.get(&key);
         if old.is_none() && self.written.len() >= Self::MAX_FILES {
             return Err(Error::limit("written files", Self::MAX_FILES));
         }
         let old = old.and_then(Option::as_ref);
-        let bytes = self.bytes - old.map_or(0, |old| old.bytes.len()) + file.bytes.len();
+        let bytes = self.bytes - old.map_or(0, Written::memory) + file.memory();
         if bytes > Self::MAX_BYTES {
             return Err(Error::limit("bytes in written files", Self::MAX_BYTES));
         }
         // One spelling for each file, even where the disk tells cases apart.
         file.name = old.map_or_else(|| tidy(&file.name), |old| old.name.clone());
-        self.on_disk(&file.name, |folder| folder.write(&file.name, &file.bytes));
+        let is_safe = self.on_disk(&file.name, |folder| folder.write(&file.name, &file.bytes));
         self.bytes = bytes;
         self.missing.clear();
         self.written.insert(key, Some(file));
-        Ok(())
+        Ok(is_safe)
     }
 
     pub(crate) fn remove(&mut self, name: &[u8]) {
+        self.forget(name, true);
+    }
+
+    fn forget(&mut self, name: &[u8], on_disk_too: bool) {
         if let Some(Some(old)) = self.written.remove(&key(name)) {
-            self.bytes -= old.bytes.len();
-            self.on_disk(&old.name, |folder| folder.remove(&old.name));
+            self.bytes -= old.memory();
+            if on_disk_too {
+                self.on_disk(&old.name, |folder| folder.remove(&old.name));
+            }
         }
         if self.is_loose(name) {
             self.written.insert(key(name), None);
@@ -241,9 +271,10 @@ impl Store {
         key(one) == key(other)
     }
 
-    fn on_disk(&mut self, name: &[u8], change: impl FnOnce(&DataFolder) -> io::Result<()>) {
-        if let Some(Err(error)) = self.folder.as_ref().map(change) {
-            self.failures.push(format!("{}: the data folder refused: {error}", name.as_bstr()));
-        }
+    /// Gives false if the data folder has refused the change.
+    fn on_disk(&mut self, name: &[u8], change: impl FnOnce(&DataFolder) -> io::Result<()>) -> bool {
+        let Some(Err(error)) = self.folder.as_ref().map(change) else { return true };
+        self.failures.push(format!("{}: the data folder refused: {error}", name.as_bstr()));
+        false
     }
 }

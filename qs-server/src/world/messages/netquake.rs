@@ -1,5 +1,6 @@
 //! Turns the messages that a NetQuake program writes into QuakeWorld's, for clients on a network.
 
+use bstr::ByteSlice;
 use glam::Vec3;
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Machine, to_int};
@@ -148,7 +149,7 @@ impl World {
 /// Appends the translation of the first message in `input`, which may be nothing. `is_whole` says
 /// that the program has marked the end of `input`, so a message of its own needs no length.
 fn translate(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome {
-    let text_from = |at: usize| Some(at + input.get(at..)?.iter().position(|&byte| byte == 0)? + 1);
+    let text_from = |at: usize| Some(at + input.get(at..)?.find_byte(0)? + 1);
     let second = input.get(1).copied();
     let length = match input[0] {
         1 | 2 | 27 | 28 | 30 | 33 => Some(1),

@@ -5,10 +5,10 @@ use qs_runner::{Event, PlayerId, Text};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{World, Writer, svc};
+use crate::world::{World, Writer, cost, svc};
 
-/// The longest message that a program can write in one go.
-const MAX_MESSAGE: usize = 1 << 18;
+/// A longer print is cut, since thousands of them may wait for each player.
+const MAX_PRINT: usize = 1 << 14;
 /// Whoever is this near hears a thing, whatever the PHS says.
 const EARSHOT: f32 = 1024.0;
 
@@ -79,13 +79,18 @@ impl World {
     #[inline]
     pub(crate) fn update_writer(&mut self) -> Option<Writer<'_>> {
         let Pending { is_updating, update: out, big_coords, .. } = &mut self.messages;
-        (*is_updating && out.len() < MAX_MESSAGE).then_some(Writer { out, big_coords: *big_coords })
+        is_updating.then_some(Writer { out, big_coords: *big_coords })
     }
 
     /// Where to append what the program writes to `to`.
-    pub(crate) fn writer(&mut self, to: Destination) -> Result<Writer<'_>> {
+    pub(crate) fn writer(&mut self, machine: &Machine, to: Destination) -> Result<Writer<'_>> {
         if !matches!(to, Destination::Entity | Destination::Multicast) && to != self.messages.run_to
         {
+            let players = match self.messages.run_to {
+                Destination::One(_) => 1 + self.shared.clients.slots.len() / 16,
+                _ => self.shared.clients.slots.len(),
+            };
+            machine.spend(cost::sending(players, self.messages.run.len()));
             self.flush_writes();
             let unfinished = self.messages.run.drain(..).next();
             self.report_unfinished(unfinished);
@@ -103,9 +108,7 @@ impl World {
             Destination::Multicast => &mut self.messages.multicast,
             _ => &mut self.messages.run,
         };
-        if out.len() >= MAX_MESSAGE {
-            return Err(Error::limit("bytes in a message", MAX_MESSAGE));
-        }
+
         Ok(Writer { out, big_coords: self.messages.big_coords })
     }
 
@@ -165,11 +168,18 @@ impl World {
         });
     }
 
+    /// What a message of this length to every player takes from the runaway budget.
+    pub(crate) fn cost_of_telling_all(&self, bytes: usize) -> usize {
+        cost::sending(self.shared.clients.slots.len(), bytes)
+    }
+
     /// Tells every player of the models precached since the level started.
     #[inline]
     pub(crate) fn announce_models(&mut self) {
         let count = self.models.names.iter().len();
-        for number in self.messages.models_told.replace(count).unwrap_or(count) + 1..=count {
+        for number in self.messages.models_told.replace(count).map_or(count, |told| told.min(count))
+            + 1..=count
+        {
             let name = self.models.names.name(number).unwrap_or_default().to_owned();
             self.tell_all(|message| {
                 _ = message.byte(svc::PRECACHE).short(number as u16).string(&name)
@@ -188,6 +198,10 @@ impl World {
         event: Option<&Event>,
     ) {
         self.flush_writes();
+        machine.spend(match audience {
+            Audience::One(_) => cost::sending(1, message.len()),
+            _ => self.cost_of_telling_all(message.len()),
+        });
         let slots = match audience {
             Audience::One(player) => player.number()..=player.number(),
             _ => 1..=self.entities.player_slots,
@@ -241,6 +255,7 @@ impl World {
     pub(crate) fn print_to(&mut self, player: Entity, PrintLevel(level): PrintLevel, text: &[u8]) {
         let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
         if let Some(id) = self.player_id(player).filter(|_| wanted) {
+            let text = self.within_print(text);
             self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
             self.outbox.event(id, Event::Print(Text::new(text)));
         }
@@ -258,10 +273,18 @@ impl World {
 
     pub(crate) fn centerprint(&mut self, player: Entity, text: &[u8]) {
         let Some(player) = self.player_id(player) else { return };
+        let text = self.within_print(text);
         self.with_message(
             |message| _ = message.byte(svc::CENTERPRINT).string(text),
             |world, message| world.outbox.centerprint(player, message),
         );
         self.outbox.event(player, Event::CenterPrint(Text::new(text)));
+    }
+
+    fn within_print<'a>(&mut self, text: &'a [u8]) -> &'a [u8] {
+        if text.len() > MAX_PRINT {
+            self.shared.log.warn(format_args!("a print to a player was cut to {MAX_PRINT} bytes"));
+        }
+        &text[..text.len().min(MAX_PRINT)]
     }
 }

@@ -8,7 +8,7 @@ use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{ENGINE, VarId};
-use crate::world::{Audience, Kind, Solid, World, Writer, network_id, svc};
+use crate::world::{Audience, Kind, Solid, World, Writer, cost, network_id, svc};
 
 bitflags! {
     /// The flags of `sound`.
@@ -160,7 +160,9 @@ impl World {
         if name.is_empty() {
             return;
         }
+        machine.spend(cost::LOOKUP);
         sound.sample = self.sounds.find(name).or_else(|| {
+            machine.spend(cost::CHORE + cost::scanning(name.len()));
             let shown = bstr::BStr::new(name);
             self.shared.log.warn(format_args!("sound {shown} was not precached"));
             // It must not overtake its precache.

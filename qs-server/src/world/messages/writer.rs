@@ -1,7 +1,7 @@
 //! The forms that values take in a message.
 
 use glam::Vec3;
-use quakec_vm::{Entity, to_int};
+use quakec_vm::{Entity, Error, Result, to_int};
 
 /// The first byte of each message that the engine writes.
 pub(crate) mod svc {
@@ -44,6 +44,18 @@ fn round(x: f32) -> i32 {
 }
 
 impl Writer<'_> {
+    /// The longest message that a program can write in one go.
+    const MAX: usize = 1 << 18;
+
+    /// Fails if a program has written too much.
+    #[inline]
+    pub(crate) fn check_length(&self) -> Result<()> {
+        if self.out.len() > Self::MAX {
+            return Err(Error::limit("bytes in a message", Self::MAX));
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.out.extend_from_slice(bytes);

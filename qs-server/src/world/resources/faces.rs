@@ -18,12 +18,13 @@ impl World {
             _ if matches!(self.model_file(number)?, ModelFile::Brush(_)) => (number, 0),
             _ => return None,
         };
-        let (name, FaceCache(cache)) = (self.models.names.name(file)?, &mut self.faces);
+        let cache = &mut self.faces.0;
         cache.resize_with(cache.len().max(file + 1), || None);
-        let read = || {
-            let faces = self.shared.files.read(name).and_then(|bytes| Faces::parse(name, &bytes));
-            faces.map_err(|error| self.shared.log.warn(error)).ok().map(Box::new)
-        };
-        Some((cache[file].get_or_insert_with(read).as_ref()?, model))
+        if cache[file].is_none() {
+            self.models.names.name(file)?;
+            let faces = self.read_model(file, |files, name| Faces::parse(name, &files.read(name)?));
+            self.faces.0[file] = Some(faces.map(Box::new));
+        }
+        Some((self.faces.0[file].as_ref()?.as_ref()?, model))
     }
 }

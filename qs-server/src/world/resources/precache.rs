@@ -4,12 +4,12 @@ use std::num::NonZeroU16;
 
 use bstr::{BStr, BString, ByteSlice};
 use indexmap::IndexSet;
-use qs_assets::{Map, ModelFile};
+use qs_assets::{Files, Map, ModelFile};
 use qs_collision::{Bounds, Model};
 use quakec_vm::{Error, Result, to_int};
 use rustc_hash::FxBuildHasher;
 
-use crate::world::World;
+use crate::world::{Shared, World};
 
 /// A precache list. Its numbers start at 1.
 pub(crate) struct Names {
@@ -58,11 +58,23 @@ pub(crate) struct Models {
     in_map: usize,
     /// By number. A file is read when the engine first needs it, and may be missing.
     files: Vec<Option<Option<ModelFile>>>,
+    bytes_read: u64,
 }
 
 impl Models {
+    const MAX_BYTES: u64 = 512 << 20;
+
     pub(crate) fn new() -> Self {
-        Self { names: Names::new("precached models"), in_map: 0, files: Vec::new() }
+        Self { names: Names::new("precached models"), in_map: 0, files: Vec::new(), bytes_read: 0 }
+    }
+
+    /// Counts a file that is about to be read and kept. One file can go by many names.
+    fn admit(bytes_read: &mut u64, size: u64) -> Result<()> {
+        if bytes_read.saturating_add(size) > Self::MAX_BYTES {
+            return Err(Error::limit("bytes in a level's models", Self::MAX_BYTES as usize));
+        }
+        *bytes_read += size;
+        Ok(())
     }
 
     /// Gives the first numbers to the map's models. As in FTE, they replace what `init` put there.
@@ -104,17 +116,30 @@ impl World {
         if self.inline_model(number).is_some() {
             return None;
         }
-        let Models { names, files, .. } = &mut self.models;
-        let name = names.name(number)?;
-        files.resize_with(files.len().max(number + 1), || None);
+        self.models.names.name(number)?;
+        if !self.models.was_read(number) {
+            let file = self.read_model(number, |files, name| ModelFile::load(files, name));
+            let files = &mut self.models.files;
+            files.resize_with(files.len().max(number + 1), || None);
+            files[number] = Some(file);
+        }
+        self.models.files[number].as_ref()?.as_ref()
+    }
+
+    /// What `read` makes of a model's file. If that fails, or there is no room, it warns.
+    #[cold]
+    pub(super) fn read_model<T>(
+        &mut self,
+        number: usize,
+        read: impl FnOnce(&Files, &BStr) -> qs_assets::Result<T>,
+    ) -> Option<T> {
+        let (Models { names, bytes_read, .. }, Shared { files, log, .. }) =
+            (&mut self.models, &mut self.shared);
         // Games number other things by listing them as models whose names start with a star.
-        let read = || match name.first() {
-            Some(b'*') => None,
-            _ => {
-                ModelFile::load(&self.shared.files, name).map_err(|e| self.shared.log.warn(e)).ok()
-            }
-        };
-        files[number].get_or_insert_with(read).as_ref()
+        let name = names.name(number).filter(|name| !name.starts_with(b"*"))?;
+        let room = Models::admit(bytes_read, Files::size(files, name).unwrap_or(0));
+        room.map_err(|error| log.warn(format_args!("{name}: {error}"))).ok()?;
+        read(files, name).map_err(|error| log.warn(error)).ok()
     }
 
     pub(crate) fn model_bounds(&mut self, number: usize) -> Option<Bounds> {
@@ -132,5 +157,20 @@ impl World {
             ModelFile::Brush(map) => Some(map.world()),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_model_that_does_not_fit_is_refused_and_leaves_room_for_a_smaller_one() {
+        let mut read = Models::MAX_BYTES - 10;
+        let refusal = Models::admit(&mut read, 11).unwrap_err().to_string();
+        assert_eq!(refusal, "too many bytes in a level's models: the limit is 536870912");
+        assert!(Models::admit(&mut read, u64::MAX).is_err());
+        assert!(Models::admit(&mut read, 10).is_ok());
+        assert_eq!(read, Models::MAX_BYTES);
     }
 }

@@ -23,6 +23,7 @@ pub(crate) struct Skeleton {
 impl Skeleton {
     fn read_mapped(&mut self, machine: &Machine) {
         let Some(block) = self.mapped else { return };
+        machine.spend(self.bones.len());
         for (index, bone) in self.bones.iter_mut().enumerate() {
             let mut bytes = [[0; 4]; 12];
             if machine
@@ -39,6 +40,7 @@ impl Skeleton {
     /// Lets the program see a change, if it has mapped the bones.
     pub(crate) fn write_mapped(&self, machine: &mut Machine) -> Result<()> {
         let Some(block) = self.mapped else { return Ok(()) };
+        machine.spend(self.bones.len());
         self.bones.iter().enumerate().try_for_each(|(index, bone)| {
             let columns = bone.to_cols_array();
             let rows: [_; 12] =

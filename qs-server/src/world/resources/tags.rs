@@ -9,7 +9,7 @@ use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{ENGINE, VarId};
-use crate::world::World;
+use crate::world::{World, cost};
 
 /// How many `tag_entity` links are followed.
 const MAX_ATTACHMENT_DEPTH: usize = 10;
@@ -75,6 +75,7 @@ impl World {
     /// The axes of an entity's model, in the world or on the tag that it is attached to.
     pub(crate) fn entity_axes(&mut self, machine: &Machine, entity: Entity) -> Affine3 {
         let modelindex = machine.get(entity, self.fields.modelindex);
+        machine.spend(cost::LOOKUP);
         let turns_as_mesh = match self.animated_model(modelindex) {
             Some(model) => model.format() != ModelFormat::Studio,
             None => !self.has_model(modelindex),
@@ -93,6 +94,8 @@ impl World {
         tag: usize,
     ) -> Option<Affine3> {
         model.tags().get(tag)?;
+        // Only its ancestors are posed, and they come before it.
+        machine.spend(cost::LOOKUP + cost::posing(tag.min(model.bones().len())) / 4);
         let skeleton = self.skeletons.get(machine, machine.get(entity, self.fields.skeletonindex));
         match skeleton.filter(|_| !model.bones().is_empty()) {
             Some(skeleton) if skeleton.is_absolute => skeleton.bones.get(tag).copied(),
@@ -144,6 +147,9 @@ impl World {
             return None;
         }
         let angles = machine.get(entity, self.fields.angles);
+        let work = cost::posing(model.bones().len()) + model.hitboxes().len();
+        machine.spend(work);
+        self.space.steps.add(work);
         let posed = model.posed(&self.posture(machine, entity));
         let mut placed = std::mem::take(&mut self.skeletons.scratch);
         let skeleton = self.skeletons.get(machine, machine.get(entity, self.fields.skeletonindex));

@@ -106,7 +106,7 @@ impl Clients {
     pub(crate) fn occupy(&mut self, entity: Entity) -> &mut Client {
         self.slots.resize(self.slots.len().max(entity.index() + 1), None);
         self.slots[entity.index()].get_or_insert_with(|| {
-            self.last_user_id += 1;
+            self.last_user_id = self.last_user_id.wrapping_add(1);
             let mut client = Client { name: "Player".into(), ..Client::new(self.last_user_id) };
             client.info.set("name", &client.name).expect("an empty info has room for a name");
             client

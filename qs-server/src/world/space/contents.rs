@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement};
 use quakec_vm::{Entity, Machine, to_int};
 
-use crate::world::{BRUSHES, Flags, Solid, World};
+use crate::world::{BRUSHES, Flags, Solid, World, cost};
 
 /// The contents that each bit stands for in DarkPlaces, lowest first.
 const DARKPLACES_BITS: [Contents; 12] = [
@@ -59,6 +59,7 @@ impl World {
 
     /// What the map and its solid brush entities have at a point.
     pub(crate) fn contents(&mut self, machine: &Machine, point: Vec3) -> Contents {
+        machine.spend(cost::LOOKUP);
         let mut all = self.map_contents(point);
         let is_brush = |world: &World, entity| world.solid(machine, entity) == Solid::Bsp;
         let near = self.find_near(machine, BRUSHES..=BRUSHES, Bounds::new(point, point), is_brush);

@@ -8,7 +8,7 @@ use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{BODIES, BRUSHES, Flags, Solid, TRIGGERS, World};
+use crate::world::{BODIES, BRUSHES, Flags, Solid, TRIGGERS, World, cost};
 
 bitflags! {
     /// Which entities a trace meets: `traceline`'s third argument.
@@ -116,6 +116,7 @@ impl World {
         sweep: &Sweep,
         kind: MoveKind,
     ) -> Hit {
+        machine.spend(cost::TRACE);
         if kind.contains(MoveKind::OTHER_ONLY) {
             return self.clip(machine, machine.load(self.globals.other), sweep, kind);
         }
@@ -135,8 +136,11 @@ impl World {
             false => sweep.bounds(),
         };
         if kind.contains(MoveKind::EVERYTHING) {
+            self.count_tests(machine, machine.entity_count() as usize / 4);
             for entity in (1..machine.entity_count()).map(Entity::new) {
                 if self.entities.is_live(entity) && self.reach(machine, entity).touches(bounds) {
+                    self.space.steps.add(1);
+                    machine.spend(1);
                     self.meet(machine, passage, entity, hit);
                 }
             }

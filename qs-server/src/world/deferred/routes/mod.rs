@@ -9,7 +9,7 @@ use quakec_vm::{Entity, Error, Function, Result};
 
 pub(crate) use waypoints::Waypoints;
 
-use crate::world::{Vm, World};
+use crate::world::{Vm, World, cost};
 
 /// Marks the node that is the goal.
 const DESTINATION: i32 = i32::MIN;
@@ -70,6 +70,7 @@ impl World {
         let start = vm.get(entity, self.fields.origin);
         let ends = [start, goal].map(|point| {
             waypoints.nearest(point, |waypoint| {
+                vm.spend(cost::TRACE);
                 let line = Sweep::line(point, waypoint).with_mask(Contents::STOPS_WORLD);
                 self.map.world().trace(&line, &Placement::default()).fraction >= 1.0
             })
@@ -78,8 +79,7 @@ impl World {
             [Some(first), Some(last)] => waypoints.path([first, last], goal, denied)?,
             _ => Default::default(),
         };
-        // Sorting and tracing cost each waypoint about as much as this many turns of a loop.
-        vm.spend(steps + 16 * waypoints.len());
+        vm.spend(cost::CHORE + steps + cost::LOOKUP * waypoints.len());
 
         let radius = if path.is_empty() { 0.0 } else { END_RADIUS };
         let between = path.iter().flat_map(|(at, flags)| node(at.origin, *flags, at.radius));

@@ -47,6 +47,7 @@ type Rank = (Reverse<u32>, i32);
 
 impl Waypoints {
     const MAX_BYTES: usize = 16 << 20;
+    const MAX_POINTS: usize = 1 << 16;
     /// Teleporters make a search try links again, which a crafted file could keep up for ever.
     const MAX_STEPS: i32 = 1 << 24;
 
@@ -61,6 +62,9 @@ impl Waypoints {
         let wanted = lines.next().map_or(0, |line| count(line.word(0)));
         let mut points = Vec::new();
         while let Some(line) = lines.next().filter(|_| points.len() < wanted) {
+            if points.len() == Self::MAX_POINTS {
+                return Err(format!("it has more than {} waypoints", Self::MAX_POINTS));
+            }
             let [x, y, z, radius] = [0, 1, 2, 3].map(|word| parse_float(line.word(word)));
             let links = lines.by_ref().take(count(line.word(4))).map(|line| Link {
                 to: parse_int(line.word(0)) as usize,

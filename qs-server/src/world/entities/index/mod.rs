@@ -140,6 +140,7 @@ impl Family {
         let known = self.fields.iter().position(|known| known.offset() == field.offset());
         let place = known.or_else(|| self.add(machine, field, also, &sign))?;
         while let Some(entity) = machine.take_written(self.watch) {
+            machine.spend(self.fields.len() / 4);
             for (&field, sieve) in self.fields.iter().zip(&mut self.sieves) {
                 sieve.set(entity, sign(machine, entity, field));
             }

@@ -1,0 +1,34 @@
+//! Bounds the physics of one frame. The runaway budget counts only within a call of QuakeC, and the
+//! work between calls grows with the square of a crowd.
+
+use quakec_vm::{Error, Result};
+
+/// How many entities have been tested, and thinks repeated, since the frame or the command began.
+#[derive(Default)]
+pub(crate) struct Steps(u64);
+
+impl Steps {
+    pub(crate) const MAX: u64 = 1 << 26;
+
+    pub(crate) fn reset(&mut self) {
+        self.0 = 0;
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, steps: usize) {
+        self.0 += steps as u64;
+    }
+
+    pub(crate) fn taken(&self) -> u64 {
+        self.0
+    }
+
+    /// Each loop that may search a crowd for every member of it asks this.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.0 > Self::MAX {
+            return Err(Error::limit("steps of physics in one frame", Self::MAX as usize));
+        }
+        Ok(())
+    }
+}
