@@ -30,6 +30,13 @@ fn events_without_end_stop_the_level() {
 }
 
 #[test]
+fn too_many_blends_stop_the_level() {
+    let mut scene = doing(5);
+    scene.step([]);
+    assert!(scene.error().contains("blends in one call"), "{}", scene.error());
+}
+
+#[test]
 fn an_attached_entity_and_a_hitbox_follow_the_skeleton() {
     let mut scene = doing(4);
     scene.step([]);

@@ -2,7 +2,7 @@
 
 use quakec_vm::{Builtin, Type};
 
-use super::{Builtins, extensions, table};
+use super::{Builtins, engine, table};
 use crate::world::{Kind, World};
 
 /// The parameters that a builtin writes to, which its Rust type does not show.
@@ -84,7 +84,7 @@ pub fn builtins_page() -> String {
     page += "\n## Extensions\n\n\
              `checkextension` is true of these, in any case. `set pr_ext_NAME 0` hides one.\n\n\
              | Extension | Builtins |\n| --- | --- |\n";
-    for (name, builtins) in extensions::offered(&table) {
+    for (name, builtins) in engine::offered(&table) {
         let builtins: Vec<_> = builtins.map(|builtin| format!("`{builtin}`")).collect();
         page += &format!("| `{name}` | {} |\n", builtins.join(" "));
     }

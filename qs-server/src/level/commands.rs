@@ -5,7 +5,7 @@ use qs_runner::{Change, Order};
 use quakec_vm::{Entity, Function};
 
 use super::admin;
-use super::start::load_map;
+use super::open::load_map;
 use crate::Result;
 use crate::console::{self, Command, ENGINE, Shell, Source};
 use crate::output::Log;

@@ -5,6 +5,7 @@ mod boot;
 mod cache;
 mod commands;
 mod delivery;
+mod open;
 mod probe;
 mod requests;
 mod spawn;
@@ -20,9 +21,10 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
+pub(crate) use open::{load_map, program_file};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use spawn::{NO_CLASS, Spawner, no_spawn_function};
-pub(crate) use start::{load_map, player_slots, program_file};
+pub(crate) use start::player_slots;
 
 use crate::console::{Console, ENGINE};
 use crate::world::{Flags, Vm, World};

@@ -1,18 +1,15 @@
-//! Loads a level's files, and starts it.
+//! Starts a level, goes on with a kept one, and shuts one down.
 
-use std::sync::Arc;
-
-use bstr::{BString, ByteSlice};
 use glam::Vec3;
 use md4::{Digest, Md4};
-use qs_assets::{Files, Map, MapLoader};
+
 use qs_runner::Clock;
-use quakec_vm::{Config, Entity, Program};
+use quakec_vm::{Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{ENGINE, VarFlags, Vars};
-use crate::world::{Entities, Fields, Kind, MoveType, Shared, Solid, Tuning, Vm, World};
-use crate::{Cause, Result, builtins, physics};
+use crate::world::{Kind, MoveType, Shared, Solid, Tuning, Vm, World};
+use crate::{Result, physics};
 
 const SETTLING_FRAME: f64 = 0.1;
 
@@ -22,38 +19,6 @@ pub(crate) fn player_slots(vars: &Vars) -> u32 {
         vars[ENGINE.maxclients].integer().saturating_add(vars[ENGINE.maxspectators].integer());
     let slots = Some(vars[ENGINE.sv_playerslots].integer()).filter(|&slots| slots > 0);
     slots.unwrap_or(wanted.max(32)).min(255) as u32
-}
-
-/// The program that `sv_progs` names, or else the game's own.
-pub(crate) fn program_file(files: &Files, vars: &Vars) -> BString {
-    match vars[ENGINE.sv_progs].text() {
-        name if name.is_empty() => {
-            // Where a game has both, the nearer wins, and then the one made for these rules.
-            let mut names = ["progs.dat", "qwprogs.dat"];
-            if vars[ENGINE.deathmatch].value() != 0.0 {
-                names.reverse();
-            }
-            let found =
-                names.into_iter().filter_map(|name| Some((files.origin(name)?.depth, name)));
-            found.min_by_key(|&(depth, _)| depth).map_or("progs.dat", |(_, name)| name).into()
-        }
-        name if name.contains(&b'.') => name.into(),
-        name => [name.as_bytes(), b".dat"].concat().into(),
-    }
-}
-
-/// Reads a map, and makes sure that its entities can be.
-pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
-    shared.files.look_again();
-    let vars = &shared.console.vars;
-    let map = MapLoader::new(&shared.files)
-        .entity_files(vars[ENGINE.sv_loadentfiles].is_on())
-        .entity_folder(vars[ENGINE.sv_loadentfiles_dir].text())
-        .load(name)?;
-    match map.entities().try_fold(0, |count, entity| entity.map(|_| count + 1))? {
-        0 => Err(Cause::NoEntities(map.entity_file().into()).into()),
-        _ => Ok(map),
-    }
 }
 
 /// The info keys by which a client knows the program that it is to run.
@@ -77,38 +42,6 @@ fn announce_client_program(shared: &mut Shared) -> Result<()> {
 }
 
 impl Level {
-    /// Reads the map and the program. None of the program runs.
-    pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
-        Self::open_with(shared, name, Config::default())
-    }
-
-    pub(super) fn open_with(shared: &mut Shared, name: &[u8], config: Config) -> Result<Self> {
-        shared.console.vars.latch();
-        let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
-        let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
-        let vars = &shared.console.vars;
-        let file = program_file(&shared.files, vars);
-        let progs = shared.read_program(&file)?;
-        let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
-        let config = config
-            .seed(shared.seed)
-            .jit(shared.jit)
-            .max_entities(entities.min(Entities::MAX))
-            .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
-        shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let table = builtins::table(Kind::of(&progs));
-        let mut vm = Vm::new(Arc::new(progs), table, &config)?;
-        let mut world = World::new(&mut vm, name.into(), map)?;
-        world.program_files.push(file);
-        Ok(Self {
-            vm,
-            world,
-            title: BString::default(),
-            shown: Default::default(),
-            probes: Vec::new(),
-        })
-    }
-
     /// Spawns the map and lets it settle.
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;

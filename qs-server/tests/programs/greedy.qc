@@ -15,6 +15,7 @@ float(float x) ftoi = #0;
 void(entity player, string text) sprint = #24;
 void(float style, string pattern) lightstyle = #35;
 
+void() coredump = #28;
 void(float to, string text) WriteString = #58;
 void(entity e) makestatic = #69;
 void(vector at, string name, float volume, float attenuation) ambientsound = #74;
@@ -76,3 +77,4 @@ void() ClientDisconnect = {};
 // These do not end the level at once.
 void() long_print = { sprint(edict_num(1), mebibyte()); };
 void() long_parms = { local string text; text = mebibyte(); carried = strcat(text, text);  };
+void() long_dump = { local float n; local string text; text = mebibyte(); for (n = 0; n < 99; n++) spawn().netname = text; coredump(); };

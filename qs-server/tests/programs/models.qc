@@ -6,6 +6,8 @@ void(vector from, vector to, float kind, entity mover) traceline = #16;
 float(float model) skel_create = #263;
 float(float skeleton, entity e, float model, float retain, float first, float last) skel_build = #264;
 void(float skeleton) skel_delete = #275;
+float(float skeleton, float count, float blends, float size) skel_build_ptr = #0;
+float(float x) ftoi = #0;
 void(entity e, entity parent, string name) setattachment = #443;
 float(entity e, string name) gettagindex = #451;
 vector(entity e, float tag) gettaginfo = #452;
@@ -47,6 +49,8 @@ void() StartFrame = {
 		fill();
 	else if (task == 2)
 		processmodelevents(body.modelindex, 0, 0, 1000000, ignore);
+	else if (task == 5)
+		skel_build_ptr(body.skeletonindex, ftoi(1025), 0, ftoi(96));
 	else if (task >= 3)
 		pose();
 	if (task == 4)

@@ -46,9 +46,16 @@ fn each_limit_ends_the_level_with_its_name_and_a_stack_trace() {
 fn a_long_print_to_a_player_is_cut() {
     let mut scene = Scene::new("greedy", 1);
     let printed = scene.step([Input::Console("sv long_print".into())]);
-    assert_eq!(printed, "warning: a print to a player was cut to 16384 bytes\n");
+    assert_eq!(printed, "warning: a print to a player was cut to 65536 bytes\n");
     // Its number, its level, the text and a NUL.
-    assert_eq!(scene.packet(1).reliable.iter().map(<[u8]>::len).max(), Some(16384 + 3));
+    assert_eq!(scene.packet(1).reliable.iter().map(<[u8]>::len).max(), Some(65536 + 3));
+}
+
+#[test]
+fn a_long_list_of_entities_is_cut() {
+    let printed = Scene::new("greedy", 0).step([Input::Console("sv long_dump".into())]);
+    assert!(printed.ends_with("warning: the list of entities was cut at 67108864 bytes\n"));
+    assert_eq!(printed.len() >> 20, 64);
 }
 
 #[test]

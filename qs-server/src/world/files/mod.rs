@@ -5,6 +5,7 @@ mod entity_table;
 mod folder;
 mod open;
 mod sandbox;
+mod saved_games;
 mod store;
 
 use bstr::BString;

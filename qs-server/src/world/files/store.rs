@@ -36,9 +36,9 @@ pub(crate) struct Store {
     /// The names, as programs gave them, that were found to be of no file.
     missing: HashSet<BString>,
     /// Saved games, when there is no folder for them.
-    saved_games: BTreeMap<BString, Vec<u8>>,
+    pub(super) saved_games: BTreeMap<BString, Vec<u8>>,
     /// Gets a copy of every change.
-    folder: Option<DataFolder>,
+    pub(super) folder: Option<DataFolder>,
     /// What the folder refused. Those changes still hold in memory.
     pub failures: Vec<String>,
 }
@@ -67,8 +67,6 @@ impl Store {
     pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
     pub(crate) const MAX_BYTES: usize = 256 << 20;
     const MAX_MISSING: usize = 4096;
-    const MAX_SAVED_GAMES: usize = 1024;
-    const MAX_SAVED_BYTES: usize = 1 << 30;
 
     pub(crate) fn new(game: Files) -> Self {
         Self { game, ..Self::default() }
@@ -235,35 +233,6 @@ impl Store {
     pub(crate) fn take_written(&mut self, other: Self) {
         (self.written, self.bytes) = (other.written, other.bytes);
         self.missing.clear();
-    }
-
-    pub(crate) fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
-        let Some(folder) = &self.folder else { return Ok(self.saved_games.get(name).cloned()) };
-        match folder.read(name, Self::MAX_SAVED_BYTES) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            outcome => outcome.map(Some),
-        }
-    }
-
-    pub(crate) fn put_saved_game(&mut self, name: BString, bytes: Vec<u8>) -> io::Result<()> {
-        let mut others = match &self.folder {
-            Some(folder) => folder.names("saves", Self::MAX_SAVED_GAMES)?,
-            None => self.saved_games.keys().cloned().collect(),
-        };
-        others.retain(|other| *other != name && other.ends_with(b".qsav"));
-        let held: usize =
-            others.iter().filter_map(|it| self.saved_games.get(it)).map(Vec::len).sum();
-        let past = |what, limit| Err(io::Error::other(Error::limit(what, limit).to_string()));
-        if others.len() >= Self::MAX_SAVED_GAMES {
-            return past("saved games", Self::MAX_SAVED_GAMES);
-        } else if held + bytes.len() > Self::MAX_SAVED_BYTES {
-            return past("bytes of saved games", Self::MAX_SAVED_BYTES);
-        }
-        match &self.folder {
-            Some(folder) => folder.write(&name, &bytes)?,
-            None => _ = self.saved_games.insert(name, bytes),
-        }
-        Ok(())
     }
 
     /// Whether two names are of one file.

@@ -2,6 +2,7 @@
 
 mod looks;
 mod netquake;
+mod prints;
 mod routing;
 mod shown;
 mod signon;
@@ -9,7 +10,8 @@ mod sound;
 mod writer;
 
 pub(crate) use netquake::Translation;
-pub(crate) use routing::{Audience, Destination, Pending, PrintLevel};
+pub(crate) use prints::PrintLevel;
+pub(crate) use routing::{Audience, Destination, Pending};
 pub(crate) use shown::Shown;
 pub(crate) use signon::Signon;
 pub(crate) use sound::{Sound, SoundFlags};

@@ -5,10 +5,9 @@ use glam::Vec3;
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Machine, to_int};
 
-use crate::world::{Audience, Destination, Kind, World};
+use crate::world::{Audience, Destination, Kind, World, svc};
 
 const POINT: usize = 12;
-const TEMP_ENTITY: u8 = 23;
 const FINALE: u8 = 31;
 /// These two carry their length, for a client program that reads too little or too much.
 const SIZED_EVENT: u8 = 90;
@@ -44,7 +43,7 @@ impl World {
     /// Sends the whole messages in `written`, and leaves an unfinished one there.
     pub(super) fn send_translated(&mut self, written: &mut Vec<u8>, to: Destination) {
         self.for_each_translated(written, false, |world, message, audience| {
-            if let (Destination::One(player), &[5, low, high]) = (to, message) {
+            if let (Destination::One(player), &[svc::SET_VIEW, low, high]) = (to, message) {
                 world.set_camera(player, Entity::new(u16::from_le_bytes([low, high]).into()));
             }
             if to == Destination::Broadcast && audience != Audience::All {
@@ -166,7 +165,7 @@ fn translate(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome {
         8 | 9 | 26 | 31 | 34 | 36 | 37 | 52 => text_from(1),
         12 | 13 => text_from(2),
         35 => text_from(1).and_then(text_from).map(|end| end + 2),
-        TEMP_ENTITY => return translate_effect(input, is_whole, out),
+        svc::TEMP_ENTITY => return translate_effect(input, is_whole, out),
         83 if is_whole => Some(input.len()),
         83 => return sized(SIZED_EVENT, 0, input, out),
         flags @ 128.. => entity_update_length(flags, second),
@@ -176,7 +175,7 @@ fn translate(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome {
         return Outcome::Unfinished;
     };
     match message[0] {
-        3 => out.extend([38].iter().chain(&message[1..])),
+        3 => out.extend([svc::STAT].iter().chain(&message[1..])),
         30 => out.extend([FINALE].iter().chain(b"/FI\0")),
         34 => out.extend([FINALE].iter().chain(b"/.\0")),
         32 => out.extend(&message[..2]),
@@ -215,7 +214,7 @@ fn translate_effect(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome 
         _ => return sized(SIZED_TEMP_ENTITY, 0x8000, input, out),
     };
     let Some(body) = input.get(2..2 + before + POINT + after) else { return Outcome::Unfinished };
-    out.extend([TEMP_ENTITY].iter().chain(number).chain(body));
+    out.extend([svc::TEMP_ENTITY].iter().chain(number).chain(body));
     let coordinates = body[before..].as_chunks().0;
     let point = Vec3::from([0, 1, 2].map(|axis| f32::from_le_bytes(coordinates[axis])));
     Outcome::Read(2 + body.len(), audience(point))

@@ -1,25 +1,14 @@
 //! Routes messages to the players who should get them.
 
 use glam::Vec3;
-use qs_runner::{Event, PlayerId, Text};
+use qs_runner::{Event, PlayerId};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use crate::console::ENGINE;
 use crate::world::{World, Writer, cost, svc};
 
-/// A longer print is cut, since thousands of them may wait for each player.
-const MAX_PRINT: usize = 1 << 14;
 /// Whoever is this near hears a thing, whatever the PHS says.
 const EARSHOT: f32 = 1024.0;
-
-/// How much a print matters. A player may ask not to be sent the lower levels.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PrintLevel(pub u8);
-
-impl PrintLevel {
-    pub(crate) const HIGH: Self = Self(2);
-    pub(crate) const CHAT: Self = Self(3);
-}
 
 /// Where a program's `Write` builtins put their bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -249,42 +238,5 @@ impl World {
     pub(crate) fn dimension_see(&self, machine: &Machine, entity: Entity) -> i32 {
         let declared = self.fields.has_dimension_see;
         if declared { to_int(machine.get(entity, self.fields.dimension_see)) } else { 255 }
-    }
-
-    /// Prints in a player's notify area, unless it has asked for higher levels only.
-    pub(crate) fn print_to(&mut self, player: Entity, PrintLevel(level): PrintLevel, text: &[u8]) {
-        let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
-        if let Some(id) = self.player_id(player).filter(|_| wanted) {
-            let text = self.within_print(text);
-            self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
-            self.outbox.event(id, Event::Print(Text::new(text)));
-        }
-    }
-
-    /// Prints on the console and for every player.
-    pub(crate) fn print_to_all(&mut self, level: PrintLevel, text: &[u8]) {
-        self.shared.log.print(text);
-        for player in self.shared.clients.slots() {
-            if self.messages.arriving != Some(player) {
-                self.print_to(player, level, text);
-            }
-        }
-    }
-
-    pub(crate) fn centerprint(&mut self, player: Entity, text: &[u8]) {
-        let Some(player) = self.player_id(player) else { return };
-        let text = self.within_print(text);
-        self.with_message(
-            |message| _ = message.byte(svc::CENTERPRINT).string(text),
-            |world, message| world.outbox.centerprint(player, message),
-        );
-        self.outbox.event(player, Event::CenterPrint(Text::new(text)));
-    }
-
-    fn within_print<'a>(&mut self, text: &'a [u8]) -> &'a [u8] {
-        if text.len() > MAX_PRINT {
-            self.shared.log.warn(format_args!("a print to a player was cut to {MAX_PRINT} bytes"));
-        }
-        &text[..text.len().min(MAX_PRINT)]
     }
 }

@@ -4,7 +4,7 @@ use bstr::{BStr, ByteSlice};
 use quakec_vm::library::parse_float;
 use quakec_vm::{Entity, Error, Pointer, Result, Str};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::Info;
 use crate::world::{Vm, World, cost};
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use quakec_vm::{Entity, Str};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -11,7 +11,7 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 /// The extensions whose builtins are all in `table`, each with the names of those.
-pub(super) fn offered(
+pub(in crate::builtins) fn offered(
     table: &Builtins,
 ) -> impl Iterator<Item = (&'static str, std::str::SplitWhitespace<'static>)> {
     let complete = EXTENSIONS.iter().filter(|(_, builtins)| has_all(table, builtins));

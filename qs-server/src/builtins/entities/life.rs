@@ -6,7 +6,7 @@ use qs_network::SendFlags;
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Error, Result, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost, network_id};
 
 const MAX_ENTITY_TEXT: usize = 16 << 20;
@@ -35,7 +35,12 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 /// Whether `builtin` may change an entity. If not, it warns.
-pub(super) fn can_change(vm: &mut Vm, world: &World, entity: Entity, builtin: &str) -> bool {
+pub(in crate::builtins) fn can_change(
+    vm: &mut Vm,
+    world: &World,
+    entity: Entity,
+    builtin: &str,
+) -> bool {
     let problem = match () {
         () if vm.is_protected(entity) => "read-only",
         () if !world.entities.is_live(entity) => "free",

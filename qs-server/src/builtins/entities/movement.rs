@@ -5,7 +5,7 @@ use qs_collision::Bounds;
 use quakec_vm::library::{normalize, parse_float, parse_int};
 use quakec_vm::{Entity, Result};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::physics::{self, Monster};
 use crate::world::{MoveKind, Vm, World};

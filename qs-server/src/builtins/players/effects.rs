@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Rest, Result, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Audience, Kind, Vm, World, Writer, svc};
 
 /// QuakeWorld's numbers for the effects that take more than a point, or that depend on the caller.

@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use quakec_vm::library::StringBuffer;
 use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
-use super::Builtins;
-use super::debug::describe;
+use crate::builtins::Builtins;
+use crate::builtins::engine::describe;
 use crate::world::files::{Mode, OpenFile, OpenFiles, Sandboxed, Store, Written};
 use crate::world::{Vm, World, cost};
 

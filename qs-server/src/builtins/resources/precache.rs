@@ -1,18 +1,15 @@
-//! Models, sounds and light styles.
+//! Precaching models and sounds, and putting them in the level.
 
 use bstr::ByteSlice;
 use glam::Vec3;
 use qs_assets::ModelFile;
 use qs_collision::Bounds;
-use quakec_vm::{Entity, Error, Result, Str, to_int};
+use quakec_vm::{Entity, Error, Result, Str};
 
-use super::Builtins;
-use super::entities::can_change;
+use crate::builtins::Builtins;
+use crate::builtins::entities::can_change;
 use crate::console::ENGINE;
 use crate::world::{Kind, Vm, World, cost};
-
-const MAX_LIGHT_STYLES: i32 = 0xffff;
-const MAX_PATTERN: usize = 1024;
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(3, "setmodel", setmodel);
@@ -21,7 +18,6 @@ pub(super) fn register(table: &mut Builtins) {
     // These only told id's tools what to put in an archive.
     table.add(68, "precache_file", |name: Str| name).add(77, "precache_file2", |name: Str| name);
     table.add(532, "precache_vwep_model", precache_vwep_model);
-    table.add(35, "lightstyle", lightstyle);
     table.add(74, "ambientsound", ambientsound);
 }
 
@@ -105,25 +101,6 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
     match size {
         Some(size) => world.resize(vm, entity, size),
         None => world.link(vm, entity),
-    }
-    Ok(())
-}
-
-fn lightstyle(
-    vm: &mut Vm,
-    world: &mut World,
-    style: f32,
-    pattern: Str,
-    colour: Option<Vec3>,
-) -> Result<()> {
-    vm.spend(cost::LOOKUP);
-    let style = to_int(style);
-    if vm.text(pattern).len() > MAX_PATTERN {
-        return Err(Error::limit("bytes in a light style", MAX_PATTERN));
-    } else if (0..MAX_LIGHT_STYLES).contains(&style) {
-        world.outbox.set_lightstyle(style as u16, vm.text(pattern), colour);
-    } else {
-        vm.warn(format_args!("there is no light style {style}"));
     }
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use bstr::{BString, ByteSlice};
 
-use quakec_vm::{Entity, Error, Field, Pointer, Rest, Result, Str, Variant, to_int};
+use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
-use super::Builtins;
-use super::entities::can_change;
+use crate::builtins::Builtins;
+use crate::builtins::entities::can_change;
 use crate::console::Info;
 use crate::physics;
-use crate::world::{Audience, Kind, PrintLevel, StatSource, Vm, World, cost, info_bytes, svc};
+use crate::world::{Audience, Kind, PrintLevel, Vm, World, cost, info_bytes, svc};
 
 pub(super) fn register(table: &mut Builtins, kind: Kind) {
     if kind == Kind::QuakeWorld {
@@ -30,9 +30,6 @@ pub(super) fn register(table: &mut Builtins, kind: Kind) {
     table.add(78, "setspawnparms", setspawnparms);
     table.add(213, "forceinfokey", forceinfokey);
     table.add(0, "forceinfokeyblob", forceinfokeyblob);
-    table.add(232, "clientstat", clientstat);
-    table.add(233, "globalstat", globalstat);
-    table.add(0, "pointerstat", pointerstat);
     table.add(234, "isbackbuffered", isbackbuffered);
     table.add(241, "matchclientname", matchclientname);
     table.add(347, "runstandardplayerphysics", runstandardplayerphysics);
@@ -220,26 +217,4 @@ fn matchclientname(
         None => found.next().filter(|_| found.next().is_none()),
     }
     .map(|(entity, _)| entity)
-}
-
-fn clientstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, field: Field<Variant>) {
-    define_stat(vm, world, number, kind, StatSource::Field(field));
-}
-
-fn globalstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, name: Rest) {
-    let name = name.text(vm);
-    match vm.global::<Variant>(&name) {
-        Some(global) => pointerstat(vm, world, number, kind, global.pointer()),
-        None => vm.warn(format_args!("there is no global `{name}` to make a stat of")),
-    }
-}
-
-fn pointerstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, pointer: Pointer) {
-    define_stat(vm, world, number, kind, StatSource::Memory(pointer));
-}
-
-fn define_stat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, source: StatSource) {
-    if let Err(problem) = world.stats.define(vm, to_int(number), to_int(kind), source) {
-        vm.warn(problem);
-    }
 }

@@ -8,7 +8,7 @@ use chrono::format::StrftimeItems;
 use chrono::{DateTime, Datelike, Timelike, Utc};
 use quakec_vm::{Rest, Result};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost};
 
 /// The size of FTE's buffer.

@@ -7,7 +7,7 @@ use glam::Vec3;
 use qs_assets::{Face, Vertex};
 use quakec_vm::{Entity, Result, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {

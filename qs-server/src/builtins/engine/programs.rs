@@ -2,7 +2,7 @@
 
 use quakec_vm::{Cause, Progs, Result, Str};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost};
 
 const ADDPROGS: u32 = 202;

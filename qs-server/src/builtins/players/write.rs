@@ -3,7 +3,7 @@
 use glam::Vec3;
 use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Audience, Destination, Vm, World, Writer, cost};
 
 const MSG_ENTITY: i32 = 5;

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use quakec_vm::{Entity, Rest, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Kind, Sound, SoundFlags, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {

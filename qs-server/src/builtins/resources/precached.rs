@@ -1,11 +1,9 @@
-//! Asking about the models, sounds and light styles that a level has.
+//! Asking about the models and sounds that a level has.
 
-use glam::Vec3;
-use quakec_vm::library::parse_float;
 use quakec_vm::{Result, Str, to_int};
 
-use super::Builtins;
-use super::resources::{precache_model, precache_sound};
+use super::precache::{precache_model, precache_sound};
+use crate::builtins::Builtins;
 use crate::world::{Names, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -32,8 +30,6 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(0, "soundnameforindex", |vm: &mut Vm, world: &mut World, number: f32| {
         name_of(vm, &world.sounds, number)
     });
-    table.add(0, "getlightstyle", getlightstyle);
-    table.add(0, "getlightstylergb", getlightstylergb);
 }
 
 fn number_of(names: &Names, name: &[u8]) -> f32 {
@@ -58,34 +54,4 @@ fn resourcestatus(vm: &mut Vm, world: &mut World, kind: f32, load: f32, name: St
         (1, _) => world.sounds.find(vm.text(name)).map_or(UNKNOWN, |_| NOT_LOADED),
         _ => UNSUPPORTED,
     }
-}
-
-/// A style's pattern and colour, if it was set.
-fn style(world: &World, number: f32) -> Option<(&[u8], Vec3)> {
-    let style = world.outbox.lightstyle(to_int(number).try_into().ok()?)?;
-    Some((&style.pattern, style.colour.unwrap_or(Vec3::ONE)))
-}
-
-fn getlightstyle(
-    vm: &mut Vm,
-    world: &mut World,
-    number: f32,
-    _colour: Option<Vec3>,
-) -> Result<Str> {
-    let style = style(world, number);
-    vm.set_argument(1, style.map_or(Vec3::ZERO, |(_, colour)| colour));
-    style.map_or(Ok(Str::NULL), |(pattern, _)| vm.new_string(pattern))
-}
-
-/// As FTE's, it counts a letter's brightness in 256ths: `m` is 12 of them.
-fn getlightstylergb(_: &mut Vm, world: &mut World, number: f32) -> Vec3 {
-    let (pattern, colour) = style(world, number).unwrap_or_default();
-    let brightness = match pattern {
-        [] => 0,
-        [b'=', level @ ..] => to_int(parse_float(level) * 256.0),
-        _ => {
-            i32::from(pattern[(world.clock.time * 10.0) as usize % pattern.len()]) - i32::from(b'a')
-        }
-    };
-    colour * (brightness as f32 / 256.0)
 }

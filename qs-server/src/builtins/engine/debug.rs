@@ -4,7 +4,7 @@ use bstr::BString;
 use quakec_vm::library::entity_text;
 use quakec_vm::{Cause, Entity, Pointer, Rest, Result, Str, Type, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::world::{Vm, Watchpoint, World, cost};
 
@@ -43,7 +43,7 @@ fn print_counted(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<usize
 }
 
 /// An entity's fields, as a map has them.
-pub(super) fn describe(vm: &Vm, entity: Entity) -> Result<BString> {
+pub(in crate::builtins) fn describe(vm: &Vm, entity: Entity) -> Result<BString> {
     vm.spend(cost::CHORE + vm.fields().len() / 4);
     entity_text(vm, entity)
 }

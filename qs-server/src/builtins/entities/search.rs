@@ -3,7 +3,7 @@
 use glam::Vec3;
 use quakec_vm::{Entity, Error, Field, Machine, Pointer, Result, Str, Type, Variant, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::world::{Flags, Solid, Vm, Wanted, World};
 

@@ -8,8 +8,8 @@ use qs_assets::{AnimatedModel, ModelFormat, Posture};
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
-use super::Builtins;
 use super::models::{find_tag, give_place};
+use crate::builtins::Builtins;
 use crate::world::{BLANK_BONE, Skeleton, Vm, World, bone_index, bone_number, cost, place};
 
 const MAX_BLENDS: usize = 1024;

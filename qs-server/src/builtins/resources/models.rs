@@ -4,7 +4,7 @@ use glam::{Affine3, Vec3};
 use qs_assets::{AnimatedModel, Animation, Event, ModelFormat};
 use quakec_vm::{Entity, Error, Function, Rest, Result, Str, library, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, bone_number};
 
 /// How many events one call may go through, counting each time round a loop.

@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents};
 use quakec_vm::{Entity, Result, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::physics;
 use crate::world::{Flags, MoveKind, Quarry, Vm, World, cost, quake_contents};

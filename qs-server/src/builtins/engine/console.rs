@@ -5,7 +5,7 @@ use qs_assets::MapFormat;
 use quakec_vm::library::StringBuffer;
 use quakec_vm::{Entity, Error, Rest, Result, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::console::{ENGINE, Source, Var, VarFlags, VarId, Vars, quote};
 use crate::world::{Vm, World, cost};
 
@@ -164,7 +164,8 @@ fn buf_cvarlist(
     let Some(buffer) = StringBuffer::find(vm, buffer) else { return Ok(()) };
     let vars = &world.shared.console.vars;
     let ids = vars.list(vm.text(pattern), vm.text(except.unwrap_or_default()));
-    vm.spend(vars.ids().count() + cost::LOOKUP * ids.len());
+    // The search has gone through every variable, however few it found.
+    vm.spend(cost::LOOKUP * vars.list(b"", b"").len());
     buffer.clear(vm);
     ids.into_iter().try_for_each(|id| buffer.push(vm, vars[id].name()))
 }

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 use quakec_vm::{Error, Result, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::files::{Mode, OpenFiles, Search, is_private};
 use crate::world::{Vm, World, cost};
 

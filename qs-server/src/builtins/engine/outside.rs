@@ -7,7 +7,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket}
 use bstr::ByteSlice;
 use quakec_vm::{Machine, Rest, Str, to_int};
 
-use super::Builtins;
+use crate::builtins::Builtins;
 use crate::world::{Vm, World, cost};
 
 /// FTE's `NETERR_SENT` and `NETERR_NOROUTE`.

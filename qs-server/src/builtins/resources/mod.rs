@@ -1,0 +1,21 @@
+//! Models, sounds, light styles and the faces of maps.
+
+mod lightstyles;
+mod models;
+mod precache;
+mod precached;
+mod skeletons;
+mod surfaces;
+
+pub(crate) use precache::{precache_model, setmodel};
+
+use super::Builtins;
+
+pub(super) fn register(table: &mut Builtins) {
+    lightstyles::register(table);
+    models::register(table);
+    precache::register(table);
+    precached::register(table);
+    skeletons::register(table);
+    surfaces::register(table);
+}

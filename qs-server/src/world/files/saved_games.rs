@@ -1,0 +1,59 @@
+//! Where saved games are kept: in the data folder, or in memory if there is none.
+
+use std::io;
+
+use bstr::BString;
+use quakec_vm::Error;
+
+use super::Store;
+
+const MAX_SAVED_GAMES: usize = 1024;
+/// Of one in the folder, and of all that are in memory.
+const MAX_SAVED_BYTES: usize = 1 << 30;
+
+impl Store {
+    pub(crate) fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
+        let Some(folder) = &self.folder else { return Ok(self.saved_games.get(name).cloned()) };
+        match folder.read(name, MAX_SAVED_BYTES) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub(crate) fn put_saved_game(&mut self, name: BString, bytes: Vec<u8>) -> io::Result<()> {
+        let mut others = match &self.folder {
+            Some(folder) => folder.names("saves", MAX_SAVED_GAMES)?,
+            None => self.saved_games.keys().cloned().collect(),
+        };
+        others.retain(|other| *other != name && other.ends_with(b".qsav"));
+        let held: usize =
+            others.iter().filter_map(|it| self.saved_games.get(it)).map(Vec::len).sum();
+        let past = |what, limit| Err(io::Error::other(Error::limit(what, limit).to_string()));
+        if others.len() >= MAX_SAVED_GAMES {
+            return past("saved games", MAX_SAVED_GAMES);
+        } else if held + bytes.len() > MAX_SAVED_BYTES {
+            return past("bytes of saved games", MAX_SAVED_BYTES);
+        }
+        match &self.folder {
+            Some(folder) => folder.write(&name, &bytes)?,
+            None => _ = self.saved_games.insert(name, bytes),
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_a_save_can_only_replace_another() {
+        let mut store = Store::default();
+        let name = |number| BString::from(format!("saves/{number}.qsav"));
+        store.saved_games.extend((0..MAX_SAVED_GAMES).map(|number| (name(number), vec![1])));
+        let refusal = store.put_saved_game(name(MAX_SAVED_GAMES), vec![2]).unwrap_err();
+        assert_eq!(refusal.to_string(), "too many saved games: the limit is 1024");
+        store.put_saved_game(name(7), vec![2]).unwrap();
+        assert_eq!(store.saved_game(&name(7)).unwrap(), Some(vec![2]));
+    }
+}
