@@ -3,7 +3,7 @@
 /// When functions are compiled to machine code. Results do not depend on it.
 ///
 /// Without the `jit` feature, or on a processor that Cranelift does not know, each is `Off`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Jit {
     /// Never.
@@ -19,17 +19,18 @@ pub enum Jit {
 }
 
 /// The settings of one machine. Memory up to its limits is reserved as address space, and costs
-/// nothing until a program uses it.
-#[derive(Clone, Debug)]
+/// nothing until a program uses it. Globals, entities and the heap must fit in 2 GiB together.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub(crate) seed: u64,
     pub(crate) entities: u32,
+    pub(crate) entity_bytes: u32,
     pub(crate) spare_field_words: u32,
     pub(crate) heap_bytes: u32,
     pub(crate) string_bytes: u32,
     pub(crate) budget: u32,
+    pub(crate) callback_depth: u32,
     pub(crate) optimise: bool,
-    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
     pub(crate) jit: Jit,
     /// Where a snapshot needs the entities to start.
     pub(crate) first_entity_word: Option<u32>,
@@ -40,10 +41,12 @@ impl Default for Config {
         Self {
             seed: 0,
             entities: 32_768,
+            entity_bytes: 512 << 20,
             spare_field_words: 0,
             heap_bytes: 256 << 20,
             string_bytes: 256 << 20,
             budget: 100_000_000,
+            callback_depth: 128,
             optimise: true,
             jit: Jit::Hot,
             first_entity_word: None,
@@ -64,6 +67,12 @@ impl Config {
         Self { entities: entities.max(1), ..self }
     }
 
+    /// Limits the memory of the entities that exist. The default is 512 MiB.
+    #[must_use]
+    pub fn max_entity_bytes(self, entity_bytes: u32) -> Self {
+        Self { entity_bytes, ..self }
+    }
+
     /// Leaves room in each entity for [`Machine::declare_field`](crate::Machine::declare_field).
     #[must_use]
     pub fn spare_field_words(self, spare_field_words: u32) -> Self {
@@ -76,17 +85,26 @@ impl Config {
         Self { heap_bytes, ..self }
     }
 
-    /// Limits the temporary strings that exist at once. The default is 256 MiB.
+    /// Limits the temporary strings that exist at once, and apart from them the interned ones. The
+    /// default is 256 MiB.
     #[must_use]
     pub fn max_string_bytes(self, string_bytes: u32) -> Self {
         Self { string_bytes, ..self }
     }
 
     /// Limits the loop iterations, calls and returns in one call from the host, those made by its
-    /// builtins included. The default is 100,000,000.
+    /// builtins included. Slow work [counts](crate::Machine::spend) too. The default is 100,000,000.
     #[must_use]
     pub fn runaway_budget(self, budget: u32) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Limits how deep builtins may call back into the machine. Unlike a call within QuakeC, each
+    /// such call takes native stack. The default is 128, which on a thread of 2 MB leaves a builtin
+    /// 6 KiB in an unoptimised build.
+    #[must_use]
+    pub fn max_callback_depth(self, callback_depth: u32) -> Self {
+        Self { callback_depth, ..self }
     }
 
     /// Chooses when functions are compiled. The default is [`Jit::Hot`].

@@ -52,41 +52,77 @@ impl From<Cause> for Error {
 /// Why a program stopped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum Cause {
     /// The program called `error` with this text.
     #[error("{0}")]
     Program(BString),
+    /// A builtin or the machine would not do as it was asked.
     #[error("{builtin}{}{reason}", if builtin.is_empty() { "" } else { ": " })]
-    Refused { builtin: &'static str, reason: String },
+    Refused {
+        /// The builtin's name; empty if none was running.
+        builtin: &'static str,
+        /// Why not.
+        reason: String,
+    },
+    /// A limit of size or count was passed.
     #[error("too many {what}: the limit is {limit}")]
-    Limit { what: &'static str, limit: usize },
+    Limit {
+        /// What there was too much of, in the plural.
+        what: &'static str,
+        /// The most that is allowed.
+        limit: usize,
+    },
+    /// The program called a builtin that the host's table lacks.
     #[error("builtin #{number} `{name}` is not implemented")]
-    MissingBuiltin { number: u32, name: BString },
+    MissingBuiltin {
+        /// Its number, or 0 if it is bound by name.
+        number: u32,
+        /// The program's name for it.
+        name: BString,
+    },
+    /// The program called the null function.
     #[error("call of a null function")]
     NullFunction,
+    /// The program called this word, which names no function.
     #[error("call of invalid function {0:#x}")]
     BadFunction(u32),
+    /// The program called a function that fails verification.
     #[error("function `{0}` has its code or its locals outside the program")]
     MalformedFunction(BString),
+    /// This [budget](crate::Config::runaway_budget) was used up.
     #[error("runaway loop: more than {0} loops and calls without returning to the host")]
     Runaway(u32),
+    /// QuakeC calls nested deeper than this.
     #[error("stack overflow: calls are nested more than {0} deep")]
     TooDeep(usize),
+    /// Builtins called back deeper than this [limit](crate::Config::max_callback_depth).
+    #[error("stack overflow: builtins have called back more than {0} deep")]
+    CallbacksTooDeep(usize),
+    /// A statement has an opcode that the machine does not run.
     #[error("unknown opcode {0}")]
     BadOpcode(u32),
+    /// A statement with this opcode fails verification.
     #[error("{0} has an operand or a jump outside the program")]
     BadOperand(&'static str),
+    /// The last statement neither returned nor jumped.
     #[error("execution ran past the last statement")]
     PastTheEnd,
+    /// An index failed its bounds check.
     #[error("array index {0} is out of bounds")]
     BadIndex(i32),
+    /// The program read at this address, which is outside memory.
     #[error("read through bad pointer {0:#x}")]
     BadRead(u32),
+    /// The program wrote through null, or outside memory.
     #[error("write through {} pointer {address:#x}", if *address == 0 { "null" } else { "bad" })]
-    BadWrite { address: u32 },
+    BadWrite {
+        /// Where it wrote.
+        address: u32,
+    },
+    /// A `switch` on a string reached a range.
     #[error("a range of strings cannot be a case")]
     StringRange,
+    /// `STATE` or its kin needs these globals or fields.
     #[error("the opcode needs `{0}`, which the program does not define")]
     Undefined(&'static str),
     /// Not a fault: a builtin returns this to abandon the innermost call from the host, which
@@ -156,14 +192,22 @@ impl fmt::Display for Warning {
 /// What a [`Warning`] is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum Mistake {
+    /// A store to a [protected](crate::Machine::protect) entity was skipped.
     #[error("assignment to `{field}` of read-only entity {entity}")]
-    ReadOnly { entity: u32, field: BString },
+    ReadOnly {
+        /// The entity's number.
+        entity: u32,
+        /// The field's name, or else its offset.
+        field: BString,
+    },
+    /// The program used this number as an entity.
     #[error("entity {0} does not exist")]
     NoEntity(u32),
+    /// The program used this offset as a field.
     #[error("field {0} does not exist")]
     NoField(u32),
+    /// The program used this word as a string.
     #[error("string {0:#x} does not exist")]
     NoString(u32),
     /// A builtin's own complaint.

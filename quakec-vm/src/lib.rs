@@ -5,24 +5,26 @@
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("quakec-vm needs a 64-bit little-endian target");
 
-mod builtins;
 mod bytes;
 mod config;
 mod error;
 mod exec;
+#[cfg(feature = "snapshots")]
+mod image;
+mod kept;
 pub mod library;
 mod link;
 mod machine;
 mod memory;
-mod origins;
-mod programs;
 mod progs;
+#[cfg(feature = "snapshots")]
 mod snapshot;
-mod symbols;
+mod text;
 mod value;
 mod vm;
 
-pub use builtins::{Builtin, Builtins, IntoBuiltin, Parameter, Rest, Returned, Signature};
+pub use {bstr, glam};
+
 pub use config::{Config, Jit};
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
 pub use exec::{Profile, Thread};
@@ -32,4 +34,6 @@ pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};
 pub use value::{
     Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
 };
-pub use vm::{Arguments, Host, Vm};
+pub use vm::{
+    Arguments, Builtin, Builtins, Host, IntoBuiltin, Parameter, Rest, Returned, Signature, Vm,
+};

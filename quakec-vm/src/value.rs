@@ -1,6 +1,7 @@
 //! What the words of a machine's memory mean.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use glam::Vec3;
@@ -111,6 +112,7 @@ impl fmt::Display for Type {
     }
 }
 
+#[expect(unnameable_types, reason = "it seals a trait")]
 pub(crate) mod sealed {
     /// A value's form in memory. Each slice is exactly as long as the type.
     pub trait Words: Sized {
@@ -120,7 +122,7 @@ pub(crate) mod sealed {
     }
 }
 
-/// A Rust type that stands for a QuakeC type. Its default is all zero bits.
+/// A Rust type that stands for a QuakeC type. Its default is all zero bits. The trait is sealed.
 pub trait Value: Copy + Default + sealed::Words + 'static {
     /// The QuakeC type.
     const TYPE: Type;
@@ -375,6 +377,12 @@ macro_rules! place {
         }
 
         impl<T> Eq for $name<T> {}
+
+        impl<T> Hash for $name<T> {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.0.hash(state);
+            }
+        }
 
         impl<T> fmt::Debug for $name<T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

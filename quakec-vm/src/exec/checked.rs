@@ -113,7 +113,7 @@ impl Core {
             }
             FETCH_GBL_F | FETCH_GBL_S | FETCH_GBL_E | FETCH_GBL_FNC | FETCH_GBL_V => {
                 let index = to_int(b_float);
-                if index as u32 > self.memory.get(a - 1) {
+                if index as u32 > self.memory.get(a.wrapping_sub(1)) {
                     return Err(Cause::BadIndex(index).into());
                 }
                 self.copy(
@@ -218,6 +218,7 @@ impl Core {
         let (entity, field) = (entity as u32, field as u32);
         if self.memory.entities.is_protected(Entity(entity)) {
             if self.is_first_mistake_here() {
+                self.memory.budget.sweep(size_of_val(self.main.progs.fields()));
                 let known = self.main.progs.fields().iter().filter(|known| !known.name.is_empty());
                 let name =
                     known.map(|known| (known.offset, &known.name)).find(|(at, _)| *at == field);

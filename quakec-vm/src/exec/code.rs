@@ -24,7 +24,7 @@ pub(super) struct Code {
 
 impl Code {
     /// Translates `progs` and appends its routines. Gives each function's entry, or null.
-    pub fn new(
+    pub(super) fn new(
         progs: &Progs,
         plan: &Plan,
         placement: &Placement,
@@ -106,30 +106,30 @@ impl Code {
         (code, entries)
     }
 
-    pub fn at(&self, index: usize) -> *const Instr {
+    pub(super) fn at(&self, index: usize) -> *const Instr {
         assert!(index < self.instrs.len());
         self.instrs.as_ptr().wrapping_add(index)
     }
 
     /// What stands for the host as a caller. The instruction after it halts.
     #[inline]
-    pub fn host(&self) -> *const Instr {
+    pub(super) fn host(&self) -> *const Instr {
         self.instrs.as_ptr().wrapping_add(self.statements + 1)
     }
 
     /// The index of any of its instructions.
-    pub fn index(&self, ip: *const Instr) -> Option<usize> {
+    pub(super) fn index(&self, ip: *const Instr) -> Option<usize> {
         let index = ip.addr().checked_sub(self.instrs.as_ptr().addr())? / size_of::<Instr>();
         (index < self.instrs.len()).then_some(index)
     }
 
     /// The index of the statement at `ip`, if it is one.
-    pub fn statement(&self, ip: *const Instr) -> Option<usize> {
+    pub(super) fn statement(&self, ip: *const Instr) -> Option<usize> {
         self.index(ip).filter(|&index| index < self.statements)
     }
 
     /// The statement that runs at `ip`, which may be a far jump's way there.
-    pub fn destination(&self, ip: *const Instr) -> Option<*const Instr> {
+    pub(super) fn destination(&self, ip: *const Instr) -> Option<*const Instr> {
         let index = self.index(ip)?;
         let far_jumps = self.statements + 3..self.first_entry;
         match far_jumps.contains(&index) {
@@ -139,7 +139,7 @@ impl Code {
     }
 
     /// The words that a statement's operands name.
-    pub fn operands(&self, statement: usize) -> [u32; 3] {
+    pub(super) fn operands(&self, statement: usize) -> [u32; 3] {
         let Instr { a, b, c, .. } = self.instrs[statement];
         [a / 4, b / 4, c / 4]
     }

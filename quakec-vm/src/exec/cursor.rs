@@ -122,7 +122,7 @@ pub(super) struct Operand(*mut u8, Option<[f32; 3]>);
 
 impl Operand {
     #[inline(always)]
-    pub fn get<T: Pod>(self) -> T {
+    pub(super) fn get<T: Pod>(self) -> T {
         const { assert!(size_of::<T>() <= 12) };
         if let Some([value, ..]) = self.1
             && let Ok(value) = bytemuck::try_cast(value)
@@ -134,14 +134,14 @@ impl Operand {
     }
 
     #[inline(always)]
-    pub fn set<T: Pod>(self, value: T) {
+    pub(super) fn set<T: Pod>(self, value: T) {
         const { assert!(size_of::<T>() <= 12) };
         // SAFETY: the three words are in memory, to which no reference is live.
         unsafe { self.0.cast::<T>().write_unaligned(value) }
     }
 
     #[inline(always)]
-    pub fn component(self, index: usize) -> f32 {
+    pub(super) fn component(self, index: usize) -> f32 {
         match self.1 {
             Some(vector) => vector[index],
             None => self.word(index).get(),
@@ -151,7 +151,7 @@ impl Operand {
     /// One of the three words. A vector is always moved by its words: a wider load of what was
     /// just stored word by word would stall the processor.
     #[inline(always)]
-    pub fn word(self, index: usize) -> Word {
+    pub(super) fn word(self, index: usize) -> Word {
         assert!(index < 3);
         Word(self.0.wrapping_add(index * 4).cast())
     }
@@ -163,14 +163,14 @@ pub(super) struct Word(*mut u32);
 
 impl Word {
     #[inline(always)]
-    pub fn get<T: Pod>(self) -> T {
+    pub(super) fn get<T: Pod>(self) -> T {
         const { assert!(size_of::<T>() == 4) };
         // SAFETY: the word is in memory, and any bits are a `T`.
         unsafe { self.0.cast::<T>().read_unaligned() }
     }
 
     #[inline(always)]
-    pub fn set<T: Pod>(self, value: T) {
+    pub(super) fn set<T: Pod>(self, value: T) {
         const { assert!(size_of::<T>() == 4) };
         // SAFETY: the word is in memory, to which no reference is live.
         unsafe { self.0.cast::<T>().write_unaligned(value) }
@@ -183,25 +183,25 @@ pub(super) struct Place<const N: usize>(*mut u8);
 
 impl<const N: usize> Place<N> {
     #[inline(always)]
-    pub fn word(self, index: usize) -> Word {
+    pub(super) fn word(self, index: usize) -> Word {
         assert!(index < N);
         Word(self.0.wrapping_add(index * 4).cast())
     }
 
     #[inline(always)]
-    pub fn copy_to(self, to: Operand) {
+    pub(super) fn copy_to(self, to: Operand) {
         (0..N).for_each(|index| to.word(index).set(self.word(index).get::<u32>()));
     }
 
     #[inline(always)]
-    pub fn copy_from(self, from: Operand) {
+    pub(super) fn copy_from(self, from: Operand) {
         (0..N).for_each(|index| self.word(index).set(from.word(index).get::<u32>()));
     }
 }
 
 impl Cursor<'_> {
     #[inline(always)]
-    pub fn instr(&self) -> &Instr {
+    pub(super) fn instr(&self) -> &Instr {
         // SAFETY: an operation looks at an instruction only before it has moved on, or at the
         // later parts that invariant 3 gives it.
         unsafe { &*self.ip }
@@ -209,35 +209,35 @@ impl Cursor<'_> {
 
     /// The byte at `offset`, which is not checked: using the pointer takes a proof.
     #[inline(always)]
-    pub fn raw(&self, offset: u32) -> *mut u8 {
+    pub(super) fn raw(&self, offset: u32) -> *mut u8 {
         self.memory.wrapping_add(offset as usize)
     }
 
     /// By invariant 1.
     #[inline(always)]
-    pub fn a(&self) -> Operand {
+    pub(super) fn a(&self) -> Operand {
         Operand(self.raw(self.instr().a), self.fed[0].then_some(self.latest))
     }
 
     #[inline(always)]
-    pub fn b(&self) -> Operand {
+    pub(super) fn b(&self) -> Operand {
         Operand(self.raw(self.instr().b), self.fed[1].then_some(self.latest))
     }
 
     #[inline(always)]
-    pub fn c(&self) -> Operand {
+    pub(super) fn c(&self) -> Operand {
         Operand(self.raw(self.instr().c), None)
     }
 
     /// The last `SWITCH`'s operand, which it took from an instruction.
     #[inline(always)]
-    pub fn switched(&self) -> Operand {
+    pub(super) fn switched(&self) -> Operand {
         Operand(self.raw(self.core.switch.1), None)
     }
 
     /// Every program has the globals for a result and for eight parameters.
     #[inline(always)]
-    pub fn result(&self) -> Operand {
+    pub(super) fn result(&self) -> Operand {
         Operand(
             self.word_at(self.core.memory.globals.start).wrapping_add(RETURN as usize * 4),
             None,
@@ -245,7 +245,7 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub fn parameter(&self, index: usize) -> Operand {
+    pub(super) fn parameter(&self, index: usize) -> Operand {
         assert!(index < 8);
         let words = PARAMETERS as usize + index * 3;
         Operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4), None)
@@ -258,7 +258,7 @@ impl Cursor<'_> {
 
     /// `N` of the main program's globals, from a word of memory on.
     #[inline(always)]
-    pub fn global<const N: usize>(&self, word: u32) -> Option<Place<N>> {
+    pub(super) fn global<const N: usize>(&self, word: u32) -> Option<Place<N>> {
         let globals = &self.core.memory.globals;
         let inside = word >= globals.start && word as usize + N <= globals.end as usize;
         inside.then(|| Place(self.word_at(word)))
@@ -266,28 +266,32 @@ impl Cursor<'_> {
 
     /// A field that exists.
     #[inline(always)]
-    pub fn field<const N: usize>(&self, entity: u32, field: u32) -> Option<Place<N>> {
+    pub(super) fn field<const N: usize>(&self, entity: u32, field: u32) -> Option<Place<N>> {
         let word = self.core.memory.entities.locate(entity, field, N as u32)?;
         Some(Place(self.word_at(word)))
     }
 
     /// A field that can be written with no more ado, and its address.
     #[inline(always)]
-    pub fn quiet_field<const N: usize>(&self, entity: u32, field: u32) -> Option<(Place<N>, u32)> {
+    pub(super) fn quiet_field<const N: usize>(
+        &self,
+        entity: u32,
+        field: u32,
+    ) -> Option<(Place<N>, u32)> {
         let word = self.core.memory.entities.locate_quiet(entity, field, N as u32)?;
         Some((Place(self.word_at(word)), word * 4))
     }
 
     /// What a pointer into memory names.
     #[inline(always)]
-    pub fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+    pub(super) fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
         let inside = address as usize + N * 4 <= self.core.memory.top() as usize;
         inside.then(|| Place(self.raw(address)))
     }
 
     /// What a pointer names, if it can be written with no more ado.
     #[inline(always)]
-    pub fn quiet_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+    pub(super) fn quiet_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
         // The string table, with the null pointer, lies before the globals.
         let place =
             self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
@@ -297,20 +301,20 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub fn next(&mut self) -> Flow {
+    pub(super) fn next(&mut self) -> Flow {
         self.ip = self.ip.wrapping_add(1);
         Flow::Next
     }
 
     /// Takes the jump of an instruction that has one.
     #[inline(always)]
-    pub fn jump(&mut self) -> Flow {
+    pub(super) fn jump(&mut self) -> Flow {
         self.ip = self.ip.wrapping_byte_offset(self.instr().d as isize);
         Flow::Jump
     }
 
     #[inline(always)]
-    pub fn jump_if(&mut self, condition: bool) -> Flow {
+    pub(super) fn jump_if(&mut self, condition: bool) -> Flow {
         if !condition {
             return self.next();
         }
@@ -320,14 +324,14 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub fn stop(&mut self, stop: Stop) -> Flow {
+    pub(super) fn stop(&mut self, stop: Stop) -> Flow {
         self.core.stop = stop;
         Flow::Stop
     }
 
     /// Leaves the current statement, of which nothing has been done, to the checked path.
     #[inline(always)]
-    pub fn checked(&mut self) -> Flow {
+    pub(super) fn checked(&mut self) -> Flow {
         std::hint::cold_path();
         self.core.site.at = self.ip;
         self.stop(Stop::Checked)
@@ -335,7 +339,7 @@ impl Cursor<'_> {
 
     /// As [`checked`](Self::checked), for a store to `N` words of field `b` of entity `a`.
     #[inline(always)]
-    pub fn trapped<const N: usize>(&mut self) -> Flow {
+    pub(super) fn trapped<const N: usize>(&mut self) -> Flow {
         std::hint::cold_path();
         self.core.site.at = self.ip;
         self.stop(Stop::Store { words: N as u8 })

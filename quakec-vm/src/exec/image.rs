@@ -6,12 +6,12 @@ use rand_pcg::Pcg32;
 
 use super::threads::{Call, Captured};
 use super::{Core, Placement, Thread};
+use crate::image::{damaged, ensure, v1};
 use crate::progs::Progs;
-use crate::snapshot::{damaged, ensure, v1};
 use crate::{Function, Program, Result};
 
 impl Core {
-    pub fn image(&self) -> v1::Core {
+    pub(crate) fn image(&self) -> v1::Core {
         let added = self.added.iter().map(|loaded| {
             let Placement { globals, links } = &loaded.placement;
             let mut links: Vec<_> = links.iter().map(|(&global, &word)| (global, word)).collect();
@@ -44,7 +44,7 @@ impl Core {
     }
 
     /// Fills a new core that has the image's layout.
-    pub fn restore(&mut self, image: v1::Core, programs: &[Arc<Progs>]) -> Result<()> {
+    pub(crate) fn restore(&mut self, image: v1::Core, programs: &[Arc<Progs>]) -> Result<()> {
         let v1::Core { memory, added, threads, threads_made, random: [state, stream] } = image;
         let reserved: Vec<_> = threads.iter().map(|thread| thread.words.clone()).collect();
         self.memory.restore(memory, &reserved)?;

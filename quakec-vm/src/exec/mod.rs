@@ -22,9 +22,11 @@
 //!    moves and is never dropped before it.
 #![allow(unsafe_code)]
 
+mod authors;
 mod checked;
 mod code;
 mod cursor;
+#[cfg(feature = "snapshots")]
 mod image;
 mod intrinsic;
 #[cfg_attr(feature = "jit", path = "jit/mod.rs")]
@@ -36,6 +38,7 @@ mod pairs;
 mod pause;
 mod profile;
 mod program;
+mod report;
 mod select;
 mod threads;
 
@@ -47,11 +50,10 @@ use glam::Vec3;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
-use crate::error::StackTrace;
 use crate::link::Plan;
 use crate::memory::Memory;
 use crate::progs::{Opcode, Progs};
-use crate::{Cause, Config, Entity, Error, Function, Location, Mistake, Program, Result, Warning};
+use crate::{Cause, Config, Entity, Error, Function, Program, Result, Warning};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use lookout::Lookout;
 pub use profile::Profile;
@@ -64,9 +66,8 @@ use threads::Threads;
 const BLOCK: usize = 512;
 /// How far handlers may grow the native stack before they return to the loop, besides one block.
 const NATIVE_STACK_BYTES: usize = 8 << 10;
-/// How deep QuakeC calls may nest, and how deep calls from the host may.
+/// How deep QuakeC calls may nest.
 const MAX_DEPTH: usize = 1024;
-const MAX_QUEUED_WARNINGS: usize = 64;
 
 /// Runs instructions, and returns where to go on, or null after setting [`Core::stop`].
 ///
@@ -194,6 +195,7 @@ pub(crate) struct Core {
     site: Site,
     /// For each call from the host, the site that it interrupted and the depth at that moment.
     suspended: Vec<(Site, usize)>,
+    max_callback_depth: usize,
     stop: Stop,
     /// The last `SWITCH` and its operand.
     switch: (Opcode, u32),
@@ -215,6 +217,7 @@ pub(crate) struct Core {
     optimise: bool,
     threads: Threads,
     random: Pcg32,
+    followed: Option<Box<authors::Followed>>,
     pub lookout: Option<Lookout>,
     pub sighting: Option<Entity>,
 }
@@ -224,7 +227,7 @@ pub(crate) struct Core {
 unsafe impl Send for Core {}
 
 impl Core {
-    pub fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
+    pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
         let plan = Plan::new(&progs, config.optimise);
         let mut memory = Memory::new(&progs, plan.words, config)?;
         let placement = Placement { globals: memory.globals.clone(), links: Default::default() };
@@ -242,6 +245,7 @@ impl Core {
             stack_top: memory.stack.start,
             site: Site { at: caller, callee: 0, arguments: 0 },
             suspended: Vec::new(),
+            max_callback_depth: config.callback_depth as usize,
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
             state: checked::state_words(&main),
@@ -257,6 +261,7 @@ impl Core {
             jit: jit::State::default(),
             optimise: config.optimise,
             threads: Threads::default(),
+            followed: None,
             lookout: None,
             sighting: None,
             memory,
@@ -264,40 +269,40 @@ impl Core {
         })
     }
 
-    pub fn plan(&self, progs: &Progs) -> Plan {
+    pub(crate) fn plan(&self, progs: &Progs) -> Plan {
         Plan::new(progs, self.optimise)
     }
 
     /// The builtin that is to run, or is running.
     #[inline]
-    pub fn callee(&self) -> Function {
+    pub(crate) fn callee(&self) -> Function {
         Function(self.site.callee)
     }
 
-    pub fn random_bits(&mut self) -> u32 {
+    pub(crate) fn random_bits(&mut self) -> u32 {
         self.random.next_u32()
     }
 
     /// How many arguments the running builtin was given.
     #[inline]
-    pub fn arguments(&self) -> usize {
+    pub(crate) fn arguments(&self) -> usize {
         self.site.arguments as usize
     }
 
-    pub fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         !self.suspended.is_empty()
     }
 
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
     #[inline]
-    pub fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
+    pub(crate) fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
-        } else if self.suspended.len() == MAX_DEPTH {
-            return Err(Cause::TooDeep(MAX_DEPTH).into());
+        } else if self.suspended.len() > self.max_callback_depth {
+            return Err(Cause::CallbacksTooDeep(self.max_callback_depth).into());
         }
         self.plan_pause(0);
         self.suspended.push((self.site, self.depth));
@@ -308,7 +313,7 @@ impl Core {
 
     /// Closes the innermost call from the host, returning from whatever it left running.
     #[inline]
-    pub fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         let Some((site, depth)) = self.suspended.pop() else { return };
         self.site = site;
         if self.depth > depth {
@@ -344,7 +349,7 @@ impl Core {
     }
 
     #[inline]
-    pub fn start(&mut self) -> Result<Event> {
+    pub(crate) fn start(&mut self) -> Result<Event> {
         if let Some(native) = self.compiled_callee() {
             return Ok(Event::Native(native));
         }
@@ -354,7 +359,7 @@ impl Core {
 
     /// Goes on after a builtin.
     #[inline]
-    pub fn resume(&mut self) -> Result<Event> {
+    pub(crate) fn resume(&mut self) -> Result<Event> {
         self.run(self.site.at.wrapping_add(1))
     }
 
@@ -462,55 +467,6 @@ impl Core {
         match self.depth {
             MAX_DEPTH => Cause::TooDeep(MAX_DEPTH).into(),
             _ => checked::stack_full(),
-        }
-    }
-
-    /// The calls in progress, innermost first.
-    pub fn locations(&self) -> impl Iterator<Item = Location> {
-        let mut at = self.site.at;
-        let mut interrupted = self.suspended.iter().rev().map(|(site, _)| site.at);
-        self.frames[..self.depth].iter().rev().map(move |frame| {
-            while at == self.main.code.host()
-                && let Some(outer) = interrupted.next()
-            {
-                at = outer;
-            }
-            let (_, program, function) = self.owner(frame.routine);
-            let statement = program.code.statement(std::mem::replace(&mut at, frame.caller));
-            program.progs.location(function, statement.unwrap_or(function.first_statement as usize))
-        })
-    }
-
-    /// Gives `error` the stack, unless an inner call already did. Abandoning is no error.
-    #[cold]
-    pub fn traced(&self, mut error: Error) -> Result<()> {
-        if *error.cause() == Cause::Abandoned {
-            return Ok(());
-        }
-        if error.stack().is_empty() {
-            error.0.stack = StackTrace(self.locations().collect());
-        }
-        Err(error)
-    }
-
-    /// Keeps a loop of mistakes from paying for a warning each time round.
-    fn is_first_mistake_here(&mut self) -> bool {
-        if self.warnings.is_empty() {
-            self.warned.clear();
-        }
-        let first = self.warned.len() < MAX_QUEUED_WARNINGS && !self.warned.contains(&self.site.at);
-        self.warned.extend(first.then_some(self.site.at));
-        first
-    }
-
-    /// Queues a warning for the host. A loop that makes the same mistake queues it once.
-    #[cold]
-    pub fn warn(&mut self, mistake: Mistake) {
-        if self.warnings.len() < MAX_QUEUED_WARNINGS {
-            let warning = Warning { mistake, location: self.locations().next() };
-            if !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
         }
     }
 }

@@ -7,17 +7,17 @@ use crate::{Config, Result};
 pub(crate) enum Native {}
 
 impl Native {
-    pub fn run(self, _: &mut impl Outside) -> Result<Event> {
+    pub(crate) fn run(self, _: &mut impl Outside) -> Result<Event> {
         match self {}
     }
 }
 
 impl Core {
-    pub fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
+    pub(crate) fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
 
-    pub fn stop_jit(&mut self) {}
+    pub(crate) fn stop_jit(&mut self) {}
 
-    pub fn compiled_functions(&self) -> usize {
+    pub(crate) fn compiled_functions(&self) -> usize {
         0
     }
 

@@ -24,12 +24,12 @@ pub(crate) struct Placement {
 impl Placement {
     /// The word of memory that a global names.
     #[inline]
-    pub fn word(&self, global: u32) -> u32 {
+    pub(crate) fn word(&self, global: u32) -> u32 {
         self.links.get(&global).copied().unwrap_or(self.globals.start + global)
     }
 
     /// As [`word`](Self::word), for a number that may name no global.
-    pub fn checked_word(&self, global: u32) -> Option<u32> {
+    pub(crate) fn checked_word(&self, global: u32) -> Option<u32> {
         ((global as usize) < self.globals.len()).then(|| self.word(global))
     }
 }
@@ -79,13 +79,13 @@ impl Loaded {
 }
 
 impl Core {
-    pub fn programs(&self) -> impl Iterator<Item = (Program, &Loaded)> {
+    pub(crate) fn programs(&self) -> impl Iterator<Item = (Program, &Loaded)> {
         let all = std::iter::once(&self.main).chain(&self.added);
         all.enumerate().map(|(number, loaded)| (Program(number as u8), loaded))
     }
 
     #[inline]
-    pub fn program(&self, program: Program) -> Option<&Loaded> {
+    pub(crate) fn program(&self, program: Program) -> Option<&Loaded> {
         match program.index().checked_sub(1) {
             None => Some(&self.main),
             Some(index) => self.added.get(index),
@@ -93,7 +93,7 @@ impl Core {
     }
 
     /// Adds a program whose globals are already in memory.
-    pub fn add_program(&mut self, progs: Arc<Progs>, plan: Plan, placement: Placement) {
+    pub(crate) fn add_program(&mut self, progs: Arc<Progs>, plan: Plan, placement: Placement) {
         // The routines may move.
         self.discard_compiled();
         let Self { memory, routines, optimise, .. } = self;
@@ -107,7 +107,7 @@ impl Core {
     }
 
     /// The innermost QuakeC function that is running; null if there is none.
-    pub fn running(&self) -> Function {
+    pub(crate) fn running(&self) -> Function {
         self.innermost().map_or(Function::NULL, |routine| self.owner(routine).0)
     }
 

@@ -78,7 +78,7 @@ impl Choice {
     }
 
     /// The operation that covers `first`, for which this was chosen, and `second` too if it can.
-    pub fn joined(&self, first: &Statement, next: Opcode, second: &Statement) -> &Self {
+    pub(super) fn joined(&self, first: &Statement, next: Opcode, second: &Statement) -> &Self {
         use Opcode::*;
         let result = first.operands[2];
         match (self.joins.as_deref(), next, second.operands) {
@@ -96,7 +96,7 @@ impl Choice {
     }
 
     /// The operation for `instr`, which is reached only from `before`, chosen for `previous`.
-    pub fn fed_by(&self, instr: &Instr, before: &Self, previous: &Instr) -> &Self {
+    pub(super) fn fed_by(&self, instr: &Instr, before: &Self, previous: &Instr) -> &Self {
         let Some(fed) = &self.fed else { return self };
         // A result that partly overlaps a vector operand changes it on the way.
         let is_fed = |operand: u32, words: u32| {
@@ -112,7 +112,7 @@ impl Choice {
     }
 
     /// The handler that enters a function.
-    pub fn entry(function: &FunctionInfo) -> Handler {
+    pub(super) fn entry(function: &FunctionInfo) -> Handler {
         match function.parameter_sizes() {
             _ if function.locals.len() >= EnterLarge::MIN_LOCALS => handler::<EnterLarge>,
             [] => handler::<Enter<0, 0>>,
@@ -144,7 +144,7 @@ pub(super) struct Choices {
 
 impl Choices {
     /// They are the same for every program.
-    pub fn get() -> &'static Self {
+    pub(super) fn get() -> &'static Self {
         static CHOICES: LazyLock<Choices> = LazyLock::new(Choices::new);
         &CHOICES
     }
@@ -163,11 +163,11 @@ impl Choices {
     }
 
     /// The handler for `first` when `second` follows it.
-    pub fn paired(&self, first: &Choice, second: &Choice) -> Handler {
+    pub(super) fn paired(&self, first: &Choice, second: &Choice) -> Handler {
         self.pairs.get(&(first.id, second.id)).copied().unwrap_or(first.alone)
     }
 
-    pub fn single(&self, opcode: Opcode, statement: &Statement) -> &Choice {
+    pub(super) fn single(&self, opcode: Opcode, statement: &Statement) -> &Choice {
         use Opcode::*;
         match opcode {
             _ if statement.operands[2] == 0 => &self.by_opcode[opcode as usize],

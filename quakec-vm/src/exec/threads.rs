@@ -49,12 +49,13 @@ pub(super) struct Call {
 
 impl Core {
     /// Captures the calls made since the innermost one from the host.
-    pub fn capture(&mut self) -> Result<Thread> {
-        if self.threads.captured.len() == MAX_THREADS {
+    pub(crate) fn capture(&mut self) -> Result<Thread> {
+        if self.threads.captured.len() >= MAX_THREADS {
             return Err(Error::limit("sleeping threads", MAX_THREADS));
         }
         let base = self.suspended.last().map_or(self.depth, |&(_, depth)| depth);
         let frames = self.frames[base..self.depth].to_vec();
+        self.memory.budget.spend(frames.len());
         let bottom = frames.first().map_or(self.stack_top, |frame| frame.stack) / 4;
         let words = self.memory.reserve(self.stack_top / 4 - bottom)?;
         self.memory.copy_words(bottom..self.stack_top / 4, words.start);
@@ -81,7 +82,7 @@ impl Core {
         Ok(thread)
     }
 
-    pub fn discard(&mut self, thread: Thread) {
+    pub(crate) fn discard(&mut self, thread: Thread) {
         if let Some(captured) = self.threads.captured.remove(&thread) {
             self.memory.release(captured.words);
         }
@@ -89,7 +90,7 @@ impl Core {
 
     /// Makes a thread's calls again, within a call from the host that was just opened.
     /// [`resume`](Self::resume) then goes on with the innermost.
-    pub fn revive(&mut self, thread: Thread) -> Result<()> {
+    pub(crate) fn revive(&mut self, thread: Thread) -> Result<()> {
         let captured = self.threads.captured.remove(&thread);
         let captured = captured.ok_or_else(|| Error::refused("the thread has already ended"))?;
         let outcome = self.push_calls(&captured);

@@ -1,17 +1,13 @@
-//! String buffers: lists of strings, with holes.
+//! Builtins on string buffers.
 
 use bstr::{BStr, ByteSlice};
 
-use super::limits::{build, check_size, spend};
-use super::storage::Allowance;
-use super::text::wildcard::Matcher;
-use crate::snapshot::v1;
-use crate::{Builtins, Error, Machine, Result, Str, to_int};
-
-/// FTE allows the index 2^20.
-const MAX_SLOTS: usize = (1 << 20) + 1;
-/// What a slot and its allocation count as, beyond their text.
-const SLOT_BYTES: usize = 32;
+use super::limits::build;
+use crate::kept::Kept;
+use crate::kept::buffer::{Buffer, Slot, size};
+use crate::text::check_size;
+use crate::text::wildcard::Matcher;
+use crate::{Builtins, Machine, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
     table
@@ -30,16 +26,6 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(537, "bufstr_find", bufstr_find);
 }
 
-type Slot = Option<Box<[u8]>>;
-
-#[derive(Default)]
-pub(super) struct Buffer {
-    slots: Vec<Slot>,
-    /// No slot before this one is a hole.
-    filled: usize,
-    bytes: usize,
-}
-
 /// A program's string buffer, for a host's own builtins to read and fill.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StringBuffer(f32);
@@ -47,7 +33,7 @@ pub struct StringBuffer(f32);
 impl StringBuffer {
     /// The buffer that `buf_create` gave this handle, if it still exists.
     pub fn find(machine: &Machine, handle: f32) -> Option<Self> {
-        machine.library.buffers.get(handle).map(|_| Self(handle))
+        machine.kept.buffers.get(handle).map(|_| Self(handle))
     }
 
     /// Each slot's text, or `None` for a hole.
@@ -57,48 +43,41 @@ impl StringBuffer {
 
     /// Removes every slot.
     pub fn clear(self, machine: &mut Machine) {
-        let state = &mut machine.library;
+        let state = &mut machine.kept;
         if let Some(buffer) = state.buffers.get_mut(self.0) {
-            state.stored.release_all(std::mem::take(buffer).bytes);
+            state.stored.release_all(std::mem::take(buffer).bytes());
         }
     }
 
-    /// Adds a slot at the end, with `text` up to any NUL. It fails at a limit.
+    /// Adds a slot at the end, with `text` up to any NUL.
+    ///
+    /// # Errors
+    ///
+    /// If the buffer has all the slots that it may, or buffers and tables all their bytes.
     pub fn push(self, machine: &mut Machine, text: impl AsRef<[u8]>) -> Result<()> {
         let text = text.as_ref().split_str("\0").next().unwrap_or_default();
-        put(machine, self.0, slots(machine, self.0).len(), text.into())
+        let Kept { buffers, stored, .. } = &mut machine.kept;
+        let Some(buffer) = buffers.get_mut(self.0) else { return Ok(()) };
+        buffer.put(stored, buffer.slots().len(), text).map(|added| machine.spend_bytes(added))
     }
 }
 
 /// A handle that names nothing is an empty buffer that cannot change.
 fn slots(machine: &Machine, handle: f32) -> &[Slot] {
-    machine.library.buffers.get(handle).map_or(&[], |buffer| &buffer.slots)
-}
-
-fn size(slot: &Slot) -> usize {
-    slot.as_ref().map_or(0, |text| text.len())
+    machine.kept.buffers.get(handle).map_or(&[], Buffer::slots)
 }
 
 /// Charges for work on all of a buffer.
-fn spend_on(machine: &mut Machine, handle: f32) {
-    spend(machine, machine.library.buffers.get(handle).map_or(0, |buffer| buffer.bytes));
+fn spend_on(machine: &Machine, handle: f32) {
+    machine.spend_bytes(machine.kept.buffers.get(handle).map_or(0, Buffer::bytes));
 }
 
-fn put(machine: &mut Machine, handle: f32, index: usize, text: Box<[u8]>) -> Result<()> {
-    spend(machine, text.len());
-    let state = &mut machine.library;
-    let Some(buffer) = state.buffers.get_mut(handle) else { return Ok(()) };
-    if index >= MAX_SLOTS {
-        return Err(Error::limit("strings in a buffer", MAX_SLOTS));
-    }
-    let new_slots = (index + 1).saturating_sub(buffer.slots.len());
-    let added = new_slots * SLOT_BYTES + text.len();
-    let wanted = buffer.bytes + added - buffer.slots.get(index).map_or(0, size);
-    state.stored.resize(&mut buffer.bytes, wanted)?;
-    buffer.slots.resize(buffer.slots.len() + new_slots, None);
-    buffer.slots[index] = Some(text);
-    spend(machine, new_slots * SLOT_BYTES);
-    Ok(())
+fn put(machine: &mut Machine, handle: f32, index: usize, string: Str) -> Result<()> {
+    let (text, Kept { buffers, stored, .. }) =
+        (machine.core.memory.text(string), &mut machine.kept);
+    let Some(buffer) = buffers.get_mut(handle) else { return Ok(()) };
+    check_size(text.len())?;
+    buffer.put(stored, index, text).map(|added| machine.spend_bytes(added))
 }
 
 /// The only kind is "string".
@@ -106,49 +85,37 @@ fn buf_create(machine: &mut Machine, kind: Option<Str>) -> Result<f32> {
     if kind.is_some_and(|kind| !machine.text(kind).eq_ignore_ascii_case(b"string")) {
         return Ok(-1.0);
     }
-    machine.library.buffers.add("string buffers", Buffer::default())
+    machine.kept.buffers.add("string buffers", Buffer::default())
 }
 
 fn buf_del(machine: &mut Machine, handle: f32) {
-    if let Some(buffer) = machine.library.buffers.remove(handle) {
-        machine.library.stored.release_all(buffer.bytes);
+    if let Some(buffer) = machine.kept.buffers.remove(handle) {
+        machine.kept.stored.release_all(buffer.bytes());
     }
 }
 
 fn buf_copy(machine: &mut Machine, from: f32, to: f32) -> Result<()> {
     spend_on(machine, from);
-    let state = &mut machine.library;
+    let state = &mut machine.kept;
     let (Some(source), Some(target)) = (state.buffers.get(from), state.buffers.get(to)) else {
         return Ok(());
     };
-    let mut bytes = target.bytes;
-    state.stored.resize(&mut bytes, source.bytes)?;
-    let copy = Buffer { slots: source.slots.clone(), filled: source.filled, bytes };
+    state.stored.resize(&mut target.bytes(), source.bytes())?;
+    let copy = source.clone();
     if let Some(target) = state.buffers.get_mut(to) {
         *target = copy;
     }
     Ok(())
 }
 
-/// Closes the holes. Only the first `prefix` bytes count, if that is positive; ties keep their order.
+/// Only the first `prefix` bytes count, if that is positive.
 fn buf_sort(machine: &mut Machine, handle: f32, prefix: f32, backward: f32) {
-    fn key(slot: &Slot, prefix: usize) -> Option<&[u8]> {
-        slot.as_deref().map(|text| text.get(..prefix).unwrap_or(text))
-    }
-    let state = &mut machine.library;
-    let Some(buffer) = state.buffers.get_mut(handle) else { return };
-    let (before, work) = (buffer.slots.len(), buffer.bytes);
-    buffer.slots.retain(Option::is_some);
-    buffer.slots.shrink_to_fit();
-    buffer.filled = buffer.slots.len();
-    state.stored.release(&mut buffer.bytes, (before - buffer.filled) * SLOT_BYTES);
+    let Kept { buffers, stored, .. } = &mut machine.kept;
+    let Some(buffer) = buffers.get_mut(handle) else { return };
+    let work = buffer.bytes() * (buffer.slots().len() + 1).ilog2() as usize;
     let prefix = if to_int(prefix) > 0 { prefix as usize } else { usize::MAX };
-    let backward = to_int(backward) != 0;
-    buffer.slots.sort_by(|a, b| {
-        let order = key(a, prefix).cmp(&key(b, prefix));
-        if backward { order.reverse() } else { order }
-    });
-    spend(machine, work * (before + 1).ilog2() as usize);
+    buffer.sort(stored, prefix, to_int(backward) != 0);
+    machine.spend_bytes(work);
 }
 
 /// Holes are skipped, and no glue comes before the first byte.
@@ -168,8 +135,8 @@ fn buf_implode(machine: &mut Machine, handle: f32, glue: Str) -> Result<Option<S
 }
 
 fn bufstr_get(machine: &mut Machine, handle: f32, index: f32) -> Result<Str> {
-    let buffer = machine.library.buffers.get(handle);
-    match buffer.and_then(|buffer| buffer.slots.get(to_int(index) as usize)) {
+    let buffer = machine.kept.buffers.get(handle);
+    match buffer.and_then(|buffer| buffer.slots().get(to_int(index) as usize)) {
         Some(Some(text)) => machine.core.memory.add_temporary(text),
         _ => Ok(Str::NULL),
     }
@@ -177,7 +144,7 @@ fn bufstr_get(machine: &mut Machine, handle: f32, index: f32) -> Result<Str> {
 
 fn bufstr_set(machine: &mut Machine, handle: f32, index: f32, string: Str) -> Result<()> {
     if index > -1.0 {
-        return put(machine, handle, index as usize, machine.text(string).as_bytes().into());
+        return put(machine, handle, index as usize, string);
     }
     machine.warn(format_args!("bufstr_set: there is no index {index}"));
     Ok(())
@@ -185,26 +152,17 @@ fn bufstr_set(machine: &mut Machine, handle: f32, index: f32, string: Str) -> Re
 
 /// Fills the first hole, unless `at_end`. Gives the index.
 fn bufstr_add(machine: &mut Machine, handle: f32, string: Str, at_end: f32) -> Result<f32> {
-    let Some(buffer) = machine.library.buffers.get_mut(handle) else { return Ok(-1.0) };
-    let mut index = buffer.slots.len();
-    if to_int(at_end) == 0 {
-        let passed = buffer.slots[buffer.filled..].iter().take_while(|slot| slot.is_some()).count();
-        buffer.filled += passed;
-        index = buffer.filled;
-        spend(machine, passed);
-    }
-    put(machine, handle, index, machine.text(string).as_bytes().into())?;
+    let Some(buffer) = machine.kept.buffers.get_mut(handle) else { return Ok(-1.0) };
+    let (index, passed) =
+        if to_int(at_end) == 0 { buffer.first_hole() } else { (buffer.slots().len(), 0) };
+    machine.spend_bytes(passed);
+    put(machine, handle, index, string)?;
     Ok(index as f32)
 }
 
-/// Leaves a hole, even at the end.
 fn bufstr_free(machine: &mut Machine, handle: f32, index: f32) {
-    let (state, index) = (&mut machine.library, to_int(index) as usize);
-    if let Some(buffer) = state.buffers.get_mut(handle)
-        && let Some(slot) = buffer.slots.get_mut(index)
-    {
-        state.stored.release(&mut buffer.bytes, size(&slot.take()));
-        buffer.filled = buffer.filled.min(index);
+    if let Some(buffer) = machine.kept.buffers.get_mut(handle) {
+        buffer.free(&mut machine.kept.stored, to_int(index) as usize);
     }
 }
 
@@ -224,6 +182,7 @@ fn bufstr_find(
         return Ok(-1.0);
     };
     let pattern = machine.text(pattern).as_bytes();
+    check_size(pattern.len())?;
     let (mut wildcards, mut work, mut found) = (Matcher::new(pattern), pattern.len(), -1.0);
     let candidates = slots(machine, handle).iter().enumerate().skip(start).step_by(step as usize);
     for (index, slot) in candidates {
@@ -244,20 +203,6 @@ fn bufstr_find(
             break;
         }
     }
-    spend(machine, work + wildcards.steps());
+    machine.spend_bytes(work + wildcards.steps());
     Ok(found)
-}
-
-/// Snapshots.
-impl Buffer {
-    pub fn image(&self) -> v1::Buffer {
-        self.slots.iter().map(|slot| slot.as_deref().map(<[u8]>::to_vec)).collect()
-    }
-
-    pub fn restore(image: v1::Buffer, stored: &mut Allowance) -> Result<Self> {
-        let slots: Vec<Slot> = image.into_iter().map(|slot| slot.map(Box::from)).collect();
-        let mut bytes = 0;
-        stored.resize(&mut bytes, slots.iter().map(|slot| SLOT_BYTES + size(slot)).sum())?;
-        Ok(Self { slots, filled: 0, bytes })
-    }
 }

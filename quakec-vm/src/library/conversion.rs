@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::limits::{examine, joined, spend};
-use super::text::{print, scan, split_while};
+use super::limits::{examine, joined};
+use crate::text::{print, scan, split_while};
 use crate::{Builtins, Entity, Machine, Rest, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -90,6 +90,6 @@ fn stov(machine: &mut Machine, parts: Rest) -> Result<Vec3> {
         text = split_while(text, |byte| !matches!(byte, b' ' | b'\t' | b'\'')).1;
     }
     let size = whole.len();
-    spend(machine, size);
+    machine.spend_bytes(size);
     Ok(vector.into())
 }

@@ -5,9 +5,10 @@ use base64::engine::{GeneralPurpose, general_purpose};
 use crc::{CRC_16_IBM_3740, Crc};
 use sha2::Digest;
 
-use super::limits::{append_all, check_size, spend, with_scratch};
+use super::limits::with_scratch;
 use super::memory;
-use super::text::print;
+use crate::text::check_size;
+use crate::text::print;
 use crate::{Builtins, Error, Machine, Pointer, Rest, Result, Str, to_int};
 
 /// Quake's checksum.
@@ -24,8 +25,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 
 fn crc16(machine: &mut Machine, ignore_case: f32, parts: Rest) -> Result<f32> {
     with_scratch(machine, |machine, text| {
-        append_all(machine, parts, text)?;
-        spend(machine, text.len());
+        parts.append_text(machine, text)?;
         if to_int(ignore_case) != 0 {
             text.make_ascii_lowercase();
         }
@@ -35,7 +35,6 @@ fn crc16(machine: &mut Machine, ignore_case: f32, parts: Rest) -> Result<f32> {
 
 /// In hexadecimal, or null if there is no such algorithm.
 fn digest(machine: &mut Machine, algorithm: Str, data: &[u8]) -> Result<Str> {
-    spend(machine, data.len());
     let bytes: &[u8] = match &**machine.text(algorithm) {
         b"CRC16" => &CRC.checksum(data).to_le_bytes(),
         b"MD4" => &md4::Md4::digest(data),
@@ -54,7 +53,7 @@ fn digest(machine: &mut Machine, algorithm: Str, data: &[u8]) -> Result<Str> {
 
 fn digest_hex(machine: &mut Machine, algorithm: Str, parts: Rest) -> Result<Str> {
     with_scratch(machine, |machine, data| {
-        append_all(machine, parts, data)?;
+        parts.append_text(machine, data)?;
         digest(machine, algorithm, data)
     })
 }
@@ -92,7 +91,7 @@ fn base64decode(machine: &mut Machine, string: Str, _size: i32) -> Result<Pointe
         &base64::alphabet::STANDARD,
         general_purpose::NO_PAD.with_decode_allow_trailing_bits(true),
     );
-    spend(machine, check_size(machine.text(string).len())?);
+    machine.spend_bytes(check_size(machine.text(string).len())?);
     let standard = |&byte: &u8| match byte {
         b'+' | b'-' => Some(b'+'),
         b'/' | b'_' => Some(b'/'),

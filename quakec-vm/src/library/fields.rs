@@ -2,10 +2,10 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::limits::{check_size, spend};
-use super::text::words::{EntityWord, entity_word};
-use super::text::{print, scan};
 use super::values::{field_text, field_value, set_field_text};
+use crate::text::check_size;
+use crate::text::words::{EntityWord, entity_word};
+use crate::text::{print, scan};
 use crate::{
     Builtins, Definition, Entity, Error, Field, Machine, Result, Str, Type, Variant, to_int,
 };
@@ -25,35 +25,45 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(500, "putentityfieldstring", putentityfieldstring)
         .add(613, "parseentitydata", parseentitydata)
         .add(0, "findentityfield", |machine: &mut Machine, name: Str| {
-            spend(machine, machine.text(name).len());
             machine.field_index(machine.text(name)).map(|index| index as f32)
         })
         .add(0, "entityfieldref", |machine: &mut Machine, index: f32| {
             field_at(machine, index).map(|field| Field::<Variant>::at(field.offset))
         })
         .add(0, "generateentitydata", |machine: &mut Machine, entity: Entity| {
-            spend(machine, size_of_val(machine.fields()));
             entity_text(machine, entity)
         });
 }
 
 /// An entity's fields that are not zero, in the form of a map's entity, as `generateentitydata`.
 ///
-/// It fails if the text would pass the limit on a string's size.
+/// # Errors
+///
+/// If the text would be over 16 MiB.
 pub fn entity_text(machine: &Machine, entity: Entity) -> Result<BString> {
+    machine.spend_bytes(size_of_val(machine.fields()));
     let mut text = b"{\n".to_vec();
     for field in machine.fields().iter().filter(|field| is_set(machine, entity, field)) {
         let is_component = matches!(field.name[..], [_, .., b'_', b'x'..=b'z']);
         // A class's members share their place with a field whose name starts with the colons.
         let is_member = field.name.find("::").is_some_and(|place| place > 0);
         if !field.name.is_empty() && !is_component && !is_member {
-            let value = field_text(machine, entity, field);
+            let value = limited_text(machine, entity, field)?;
             text.extend([&b"\""[..], &field.name, b"\" \"", &value, b"\"\n"].into_iter().flatten());
             check_size(text.len())?;
         }
     }
     text.extend_from_slice(b"}\n");
     Ok(text.into())
+}
+
+fn limited_text(machine: &Machine, entity: Entity, field: &Definition) -> Result<BString> {
+    if field.kind == Type::String {
+        check_size(machine.text(machine.get(entity, Field::at(field.offset))).len())?;
+    }
+    let text = field_text(machine, entity, field);
+    machine.spend_bytes(check_size(text.len())?);
+    Ok(text)
 }
 
 fn field_at(machine: &Machine, index: f32) -> Option<&Definition> {
@@ -65,9 +75,13 @@ fn is_set(machine: &Machine, entity: Entity, field: &Definition) -> bool {
 }
 
 /// Null if the field is zero.
-fn getentityfieldstring(machine: &mut Machine, index: f32, entity: Entity) -> Option<BString> {
-    let field = field_at(machine, index).filter(|field| is_set(machine, entity, field))?;
-    Some(field_text(machine, entity, field))
+fn getentityfieldstring(
+    machine: &mut Machine,
+    index: f32,
+    entity: Entity,
+) -> Result<Option<BString>> {
+    let field = field_at(machine, index).filter(|field| is_set(machine, entity, field));
+    field.map(|field| limited_text(machine, entity, field)).transpose()
 }
 
 /// Whether the field was set. Any text will do for a number.
@@ -78,7 +92,7 @@ fn putentityfieldstring(
     text: Str,
 ) -> Result<bool> {
     let Some(field) = field_at(machine, index).cloned() else { return Ok(false) };
-    spend(machine, check_size(machine.text(text).len())?);
+    machine.spend_bytes(check_size(machine.text(text).len())?);
     let text = machine.text(text).to_vec();
     let understood = set_field_text(machine, entity, &field, text)?;
     let can_fail = matches!(
@@ -104,7 +118,8 @@ fn parseentitydata(
         return Err(Error::limit("keys in an entity", MAX_PAIRS));
     }
     let (left, more) = (text.len(), start.is_none() && text.iter().any(|&byte| byte > b' '));
-    spend(machine, if start.is_none() { before } else { before - left });
+    // Each word is copied, and a word may be one byte.
+    machine.spend_bytes(4 * if start.is_none() { before } else { before - left });
     if start.is_none() && before > 0 && (pairs.is_none() || more) {
         machine.warn("parseentitydata: the text is not one entity in braces");
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::limits::{build, check_size, joined, spend, with_scratch};
+use super::limits::{build, joined, with_scratch};
+use crate::text::check_size;
 use crate::{Builtins, Machine, Rest, Result, Str};
 
 const MAX_KEY: usize = 255;
@@ -30,7 +31,7 @@ fn find<'a>(info: &'a [u8], key: &[u8]) -> Option<(Range<usize>, &'a [u8])> {
 }
 
 fn infoget(machine: &mut Machine, info: Str, key: Str) -> Result<Str> {
-    spend(machine, machine.text(info).len());
+    machine.spend_bytes(machine.text(info).len());
     build(machine, |machine, out| {
         if let Some((_, value)) = find(machine.text(info), machine.text(key)) {
             out.extend_from_slice(value);
@@ -49,7 +50,7 @@ fn infoadd(machine: &mut Machine, info: Str, key: Str, value: Rest) -> Result<St
             out.extend_from_slice(old);
             machine.warn(format_args!("infoadd: {reason}"));
         }
-        spend(machine, work);
+        machine.spend_bytes(work);
         machine.new_string(out)
     })
 }

@@ -1,9 +1,10 @@
 //! JSON builtins. A tree is one block of the heap, and a program names a node by its address.
 
 use super::conversion::to_long;
-use super::limits::{build, check_size, examine, spend};
-use super::text::json::{self, Body, Document, Kind, MAX_NODES};
-use super::text::scan;
+use super::limits::{build, examine};
+use crate::text::check_size;
+use crate::text::json::{self, Body, Document, Kind, MAX_NODES};
+use crate::text::scan;
 use crate::{Builtins, Machine, Pointer, Result, Str};
 
 const NODE_BYTES: usize = 16;
@@ -79,7 +80,7 @@ fn json_parse(machine: &mut Machine, string: Str) -> Result<Pointer> {
         return Ok(Pointer::NULL);
     };
     let node_bytes = nodes.len() * NODE_BYTES;
-    spend(machine, node_bytes);
+    machine.spend_bytes(node_bytes);
     let block = machine.allocate(node_bytes + text.len())?;
     let address = |offset: usize| block.to_bits() + offset as u32;
     let encode = |node: &json::Node| {
@@ -134,6 +135,6 @@ fn json_find_object_child(machine: &mut Machine, parent: Pointer, name: Str) -> 
             break;
         }
     }
-    spend(machine, work);
+    machine.spend_bytes(work);
     Ok(found)
 }

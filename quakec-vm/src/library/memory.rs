@@ -1,6 +1,7 @@
 //! Builtins on the heap and on pointers.
 
-use super::limits::{check_size, spend, with_scratch};
+use super::limits::with_scratch;
+use crate::text::check_size;
 use crate::{Builtins, Error, Machine, Pointer, Result, Variant, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -21,7 +22,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 fn charge(machine: &mut Machine, size: i32) -> Result<usize> {
     let size = usize::try_from(size)
         .map_err(|_| Error::refused(format_args!("size {size} is negative")))?;
-    spend(machine, check_size(size)?);
+    machine.spend_bytes(check_size(size)?);
     Ok(size)
 }
 

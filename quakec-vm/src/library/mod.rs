@@ -2,6 +2,7 @@
 //!
 //! [`register`] adds maths, vectors, conversion, strings, tokens, digests, string buffers, hash
 //! tables, memory, JSON and reflection to a table. They give the results that FTE's server gives.
+//! `crc16`, `digest_hex`, `digest_ptr`, `base64encode` and `base64decode` need the `digests` feature.
 //!
 //! ```
 //! use quakec_vm::{Builtins, library};
@@ -45,11 +46,10 @@
 
 mod buffers;
 mod conversion;
-mod dialect;
+#[cfg(feature = "digests")]
 mod digests;
 mod fields;
 mod geometry;
-mod image;
 mod info;
 mod intrinsics;
 mod json;
@@ -60,26 +60,24 @@ mod programs;
 mod reflection;
 mod rounded;
 mod sprintf;
-mod storage;
 mod strings;
 mod tables;
-mod text;
 mod tokens;
 mod values;
 mod vectors;
 
+pub use crate::kept::Dialect;
+pub use crate::text::print::{append_float, append_vector};
+pub use crate::text::scan::{parse_float, parse_int};
 pub use buffers::StringBuffer;
-pub use dialect::{Dialect, set_dialect};
 pub use fields::entity_text;
 pub use geometry::{angle_vectors, anglemod, length, normalize, vector_angles};
 pub use maths::random;
 pub use tables::GameState;
-pub use text::print::{append_float, append_vector};
-pub use text::scan::{parse_float, parse_int};
 pub use tokens::set_tokens;
 pub use values::{field_text, global_text, set_field_text, set_global_text};
 
-use crate::{Builtins, Host};
+use crate::{Builtins, Host, Machine};
 
 /// Adds every builtin of the library. Add your own afterwards to replace any of them.
 pub fn register<H: Host>(table: &mut Builtins<H>) {
@@ -90,6 +88,7 @@ pub fn register<H: Host>(table: &mut Builtins<H>) {
     strings::register(table);
     info::register(table);
     tokens::register(table);
+    #[cfg(feature = "digests")]
     digests::register(table);
     buffers::register(table);
     tables::register(table);
@@ -101,16 +100,7 @@ pub fn register<H: Host>(table: &mut Builtins<H>) {
     intrinsics::register(table);
 }
 
-/// What the builtins keep between calls. It names no temporary string.
-#[derive(Default)]
-pub(crate) struct State {
-    dialect: Dialect,
-    axes: Option<vectors::Axes>,
-    tokens: tokens::Tokens,
-    buffers: storage::Handles<buffers::Buffer>,
-    tables: storage::Handles<tables::Table>,
-    game_state: tables::Table,
-    stored: storage::Allowance,
-    /// Room to work in, kept so that a builtin need not allocate.
-    scratch: Vec<u8>,
+/// Changes how a machine's builtins read text from now on.
+pub fn set_dialect(machine: &mut Machine, dialect: Dialect) {
+    machine.kept.dialect = dialect;
 }

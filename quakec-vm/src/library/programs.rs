@@ -1,7 +1,6 @@
 //! Builtins that reach the other programs of a machine by name, and `abort`.
 
-use bstr::BString;
-
+use crate::text::check_size;
 use crate::{
     Builtins, Cause, Error, Function, Global, Host, Machine, Program, Rest, Result, Str, Variant,
     Vm, to_int,
@@ -35,6 +34,7 @@ fn function(machine: &Machine, which: f32, name: &[u8]) -> Option<Function> {
 /// Calls a function by name, or else `MissingFunc` with that name before the arguments.
 fn externcall<H: Host>(vm: &mut Vm<H>, host: &mut H, which: f32, name: Str) -> Result<Variant> {
     let text = vm.text(name);
+    check_size(text.len())?;
     let (callee, first) = (function(vm, which, text).map(|callee| (callee, 2)))
         .or_else(|| Some((function(vm, which, b"MissingFunc")?, 1)))
         .ok_or_else(|| Error::refused(format_args!("there is no function `{text}`")))?;
@@ -44,27 +44,28 @@ fn externcall<H: Host>(vm: &mut Vm<H>, host: &mut H, which: f32, name: Str) -> R
 }
 
 /// A global's value, its address if the name starts with `&`, or else a function of that name.
-fn externvalue(machine: &mut Machine, which: f32, name: Rest) -> Option<Variant> {
-    let name: BString = name.text(machine);
+fn externvalue(machine: &mut Machine, which: f32, name: Rest) -> Result<Option<Variant>> {
+    let name = name.text(machine)?;
     let global =
         |name: &[u8]| search(machine, which, |program| machine.global_in::<Variant>(program, name));
-    match name.strip_prefix(b"&") {
+    Ok(match name.strip_prefix(b"&") {
         Some(name) => global(name).map(|global| Variant::of(global.pointer())),
         None => (global(&name).map(|global| machine.load(global)))
             .or_else(|| function(machine, which, &name).map(Variant::of)),
-    }
+    })
 }
 
 /// Sets as many words as the global has. A name that is no global is ignored.
-fn externset(machine: &mut Machine, which: f32, value: Variant, name: Rest) {
-    let name = name.text(machine);
+fn externset(machine: &mut Machine, which: f32, value: Variant, name: Rest) -> Result<()> {
+    let name = name.text(machine)?;
     let found = search(machine, which, |program| machine.find_global(program, &name));
     let Some((words, start)) = found.map(|(global, word)| (global.kind.words(), word)) else {
-        return;
+        return Ok(());
     };
     for (word, bits) in (start..start + words).zip(value.0) {
         machine.store(Global::at(word), bits);
     }
+    Ok(())
 }
 
 /// Returns `result` from every QuakeC call, back to the host or the builtin that made them.

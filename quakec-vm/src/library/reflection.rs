@@ -1,18 +1,17 @@
 //! Builtins by which a program calls functions by name, asks what it has, and stops itself.
 
-use super::limits::{joined, spend};
+use super::limits::examine;
 use crate::{Builtins, Cause, Error, Function, Host, Machine, Rest, Result, Str, Variant, Vm};
 
 pub(super) fn register<H: Host>(table: &mut Builtins<H>) {
     table
         .add(10, "error", error)
         .add(100, "builtin_find", |vm: &mut Vm<H>, _: &mut H, name: Str| {
-            spend_on_name(vm, name);
-            vm.builtins().named(vm.text(name)).is_some()
+            examine(vm, name, |name| vm.builtins().named(name).is_some())
         })
         .add(605, "callfunction", |vm: &mut Vm<H>, host: &mut H, _: Rest| callfunction(vm, host))
         .add(607, "isfunction", |machine: &mut Machine, name: Str| {
-            find_function(machine, name).is_some()
+            machine.function(machine.text(name)).is_some()
         })
         .add(0, "checkbuiltin", |vm: &mut Vm<H>, _: &mut H, function: Function| {
             let number = vm.function_info(function).and_then(|info| info.builtin());
@@ -20,17 +19,8 @@ pub(super) fn register<H: Host>(table: &mut Builtins<H>) {
         });
 }
 
-fn spend_on_name(machine: &mut Machine, name: Str) {
-    spend(machine, machine.text(name).len());
-}
-
-fn find_function(machine: &mut Machine, name: Str) -> Option<Function> {
-    spend_on_name(machine, name);
-    machine.function(machine.text(name))
-}
-
 fn error(machine: &mut Machine, message: Rest) -> Result<()> {
-    Err(Cause::Program(joined(machine, message)?.into_owned().into()).into())
+    Err(Cause::Program(message.text(machine)?).into())
 }
 
 /// The name comes after the arguments. If no function has it, nothing happens.
@@ -38,7 +28,7 @@ fn callfunction<H: Host>(vm: &mut Vm<H>, host: &mut H) -> Result<()> {
     let count = (vm.argument_count().min(8).checked_sub(1))
         .ok_or_else(|| Error::refused("no function was named"))?;
     let name = vm.argument(count);
-    let Some(function) = find_function(vm, name) else { return Ok(()) };
+    let Some(function) = vm.function(vm.text(name)) else { return Ok(()) };
     let arguments: [Variant; 8] = std::array::from_fn(|index| vm.argument(index));
     vm.call(host, function, &arguments[..count])
 }

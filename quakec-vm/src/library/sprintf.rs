@@ -4,8 +4,9 @@ use bstr::ByteSlice;
 use glam::Vec3;
 
 use super::conversion::to_long;
-use super::limits::{check_size, check_width, spend, with_scratch};
-use super::text::{print, quoting, scan};
+use super::limits::{check_width, with_scratch};
+use crate::text::check_size;
+use crate::text::{print, quoting, scan};
 use crate::{Builtins, Error, Machine, Rest, Result, Str, Value, Variant, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -18,7 +19,7 @@ fn sprintf(machine: &mut Machine, format: Str, _: Rest) -> Result<Str> {
         let text = machine.text(format);
         let mut formatter = Formatter { machine, format: text, next_argument: 1, work: text.len() };
         let (outcome, work) = (formatter.run(out), formatter.work);
-        spend(machine, work);
+        machine.spend_bytes(work);
         match outcome {
             Ok(()) => {}
             Err(Stop::Limit(error)) => return Err(error),
@@ -199,7 +200,7 @@ impl Formatter<'_> {
 
     fn write(&mut self, out: &mut Vec<u8>, directive: &Directive) -> Result<(), Stop> {
         let start = out.len();
-        self.work += directive.precision.unwrap_or(0);
+        self.work += directive.precision.unwrap_or(0).max(directive.width);
         match directive.letter {
             b'd' | b'i' => {
                 let value = self.signed(directive);
@@ -237,7 +238,7 @@ impl Formatter<'_> {
                 let most = directive.precision.unwrap_or(usize::MAX);
                 self.work += check_size(text.len())?;
                 if directive.letter == b'S' {
-                    quoting::quote(out, text, self.machine.library.dialect.darkplaces_quotes);
+                    quoting::quote(out, text, self.machine.kept.dialect.darkplaces_quotes);
                     out.truncate(start.saturating_add(most));
                 } else {
                     out.extend_from_slice(&text[..most.min(text.len())]);

@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::limits::{
-    append_all, build, check_size, check_width, examine, rewrite, spend, with_scratch,
-};
-use super::text::{hex_digit, markup, print};
+use super::limits::{build, check_width, examine, rewrite, with_scratch};
 use crate::bytes::position;
+use crate::text::check_size;
+use crate::text::{hex_digit, markup, print};
 use crate::{Builtins, Machine, Rest, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -100,7 +99,7 @@ fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>
     let Some(tail) = machine.text(string).get(start..) else { return -1.0 };
     let needle = machine.text(needle);
     let found = find(tail, needle);
-    spend(machine, found.unwrap_or(tail.len()) + needle.len());
+    machine.spend_bytes(found.unwrap_or(tail.len()) + needle.len());
     found.map_or(-1.0, |place| (start + place) as u32 as f32)
 }
 
@@ -117,7 +116,7 @@ fn chr2str(machine: &mut Machine, codes: Rest) -> Result<Str> {
         for code in codes.values(machine).map(to_int) {
             match code {
                 ..=0xff => out.push(code as u8),
-                _ => markup::append_character(out, code as u32, machine.library.dialect.utf8),
+                _ => markup::append_character(out, code as u32, machine.kept.dialect.utf8),
             }
         }
     })
@@ -156,7 +155,7 @@ fn strconv(
         if red { cased | RED } else { cased }
     };
     build(machine, |machine, out| {
-        append_all(machine, parts, out)?;
+        parts.append_text(machine, out)?;
         out.iter_mut().enumerate().for_each(|(place, byte)| *byte = convert(place, *byte));
         Ok(())
     })
@@ -166,7 +165,7 @@ fn strconv(
 fn strpad(machine: &mut Machine, width: f32, parts: Rest) -> Result<Str> {
     let size = check_width(width.abs() as usize)?;
     build(machine, |machine, out| {
-        append_all(machine, parts, out)?;
+        parts.append_text(machine, out)?;
         let missing = size.saturating_sub(out.len());
         out.resize(out.len() + missing, b' ');
         if width < 0.0 {
@@ -196,12 +195,12 @@ fn compare<const IGNORE_CASE: bool>(
     };
     let same = a.iter().zip(b).take_while(|(a, b)| rank(a) == rank(b)).count();
     let difference = a.get(same).map_or(0, rank) - b.get(same).map_or(0, rank);
-    spend(machine, same);
+    machine.spend_bytes(same);
     (if IGNORE_CASE { difference.signum() } else { difference }) as f32
 }
 
 fn strlennocol(machine: &mut Machine, string: Str) -> Result<f32> {
-    let utf8 = machine.library.dialect.utf8;
+    let utf8 = machine.kept.dialect.utf8;
     check_size(machine.text(string).len())?;
     with_scratch(machine, |machine, out| {
         examine(machine, string, |text| markup::strip(out, text, utf8));
@@ -210,7 +209,7 @@ fn strlennocol(machine: &mut Machine, string: Str) -> Result<f32> {
 }
 
 fn strdecolorize(machine: &mut Machine, string: Str) -> Result<Str> {
-    let utf8 = machine.library.dialect.utf8;
+    let utf8 = machine.kept.dialect.utf8;
     rewrite(machine, string, |text, out| markup::strip(out, text, utf8))
 }
 
@@ -220,7 +219,7 @@ fn replace<const IGNORE_CASE: bool>(
     new: Str,
     subject: Str,
 ) -> Result<Str> {
-    spend(machine, check_size(machine.text(old).len() + machine.text(subject).len())?);
+    machine.spend_bytes(check_size(machine.text(old).len() + machine.text(subject).len())?);
     build(machine, |machine, out| {
         let [old, new, subject] = [old, new, subject].map(|string| machine.text(string).as_bytes());
         let lowered = IGNORE_CASE.then(|| [old, subject].map(<[u8]>::to_ascii_lowercase));

@@ -3,13 +3,17 @@
 use bstr::BString;
 use glam::Vec3;
 
-use super::text::{print, quoting, scan, split_while};
+use crate::text::{print, quoting, scan, split_while};
 use crate::{Definition, Entity, Field, Function, Global, Machine, Result, Type, Variant, to_int};
 
 /// Sets a field from a map's text for it, which has had its quotes and escapes removed.
 ///
 /// Gives whether all the text was understood. A number is set from as much as was; a function or
 /// field that does not exist sets nothing.
+///
+/// # Errors
+///
+/// If there is no room for another string.
 pub fn set_field_text(
     machine: &mut Machine,
     entity: Entity,
@@ -24,6 +28,10 @@ pub fn set_field_text(
 }
 
 /// Sets a global from text, as [`set_field_text`] sets a field.
+///
+/// # Errors
+///
+/// If there is no room for another string.
 pub fn set_global_text(
     machine: &mut Machine,
     global: &Definition,
@@ -150,8 +158,7 @@ fn describe(machine: &Machine, kind: Type, value: Variant) -> Vec<u8> {
             }
         }
         Type::Field => {
-            let named = |field: &&Definition| field.offset == word && !field.name.is_empty();
-            if let Some(field) = machine.fields().iter().find(named) {
+            if let Some(field) = machine.fields.at(word) {
                 out.extend_from_slice(&field.name);
             }
         }

@@ -22,19 +22,19 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 
 /// The globals `v_forward`, `v_right` and `v_up`.
 #[derive(Clone, Copy)]
-pub(super) struct Axes([Global<Vec3>; 3]);
+struct Axes([Global<Vec3>; 3]);
 
 impl Axes {
     #[inline]
     fn of(machine: &mut Machine) -> Result<Self> {
-        machine.library.axes.map_or_else(|| Self::find(machine), Ok)
+        machine.kept.axes.map_or_else(|| Self::find(machine), |axes| Ok(Self(axes)))
     }
 
     #[cold]
     fn find(machine: &mut Machine) -> Result<Self> {
         let mut global = |name| machine.declare_global(name);
-        let axes = Self([global("v_forward")?, global("v_right")?, global("v_up")?]);
-        Ok(*machine.library.axes.insert(axes))
+        let axes = [global("v_forward")?, global("v_right")?, global("v_up")?];
+        Ok(Self(*machine.kept.axes.insert(axes)))
     }
 
     fn load(self, machine: &Machine) -> [Vec3; 3] {

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::PADDING;
-use crate::progs::{Body, Opcode, Progs, RESERVED, Role};
+use crate::progs::{Body, Opcode, PADDING, Progs, RESERVED, Role};
 
 /// One bit for each global.
 pub(super) struct Census {
@@ -29,10 +28,11 @@ fn indices(words: Range<u32>) -> Range<usize> {
 impl Census {
     /// `None` if any function could use any word: the program indexes all its globals, or control
     /// passes from one body into another.
-    pub fn take(progs: &Progs, bodies: &[Body]) -> Option<Self> {
+    pub(super) fn take(progs: &Progs, bodies: &[Body]) -> Option<Self> {
         let none = FixedBitSet::with_capacity(progs.globals.len() + PADDING as usize);
         let mut owned = none.clone();
-        let [shared, pinned, variable, addressed, dragged] = [(); 5].map(|()| none.clone());
+        let [shared, pinned, addressed, dragged] = [(); 4].map(|()| none.clone());
+        let variable = progs.written.clone();
         let mut census = Self { shared, pinned, variable, addressed, dragged };
 
         let pointees = progs.pointer_constants().map(|(_, offset)| offset / 4);
@@ -59,16 +59,13 @@ impl Census {
 
     fn count(&mut self, progs: &Progs, body: &Body) -> Option<()> {
         let function = &progs.functions()[body.function];
-        let mut note = |words: Range<u32>, written: bool| {
+        let mut note = |words: Range<u32>| {
             if words.start < function.locals.start || words.end > function.locals.end {
-                self.pinned.insert_range(indices(words.clone()));
-            }
-            if written {
-                self.variable.insert_range(indices(words));
+                self.pinned.insert_range(indices(words));
             }
         };
         if !function.parameter_range().is_empty() {
-            note(function.parameter_range(), true);
+            note(function.parameter_range());
         }
         let last = body.statements.clone().next_back()?;
         if progs.verified(last).is_some_and(Opcode::falls_through) {
@@ -83,6 +80,7 @@ impl Census {
             for (&role, operand) in opcode.roles().iter().zip(statement.operands) {
                 if role == Role::Array {
                     self.addressed.insert(operand as usize);
+                    self.variable.insert(operand as usize);
                 } else if role == Role::Any3 {
                     let is_own =
                         |word: &u32| [operand, *word].iter().all(|w| function.locals.contains(w));
@@ -93,8 +91,7 @@ impl Census {
                     Role::No | Role::Number => {}
                     Role::Jump if body.statements.contains(&statement.target(index)?) => {}
                     Role::Jump => return None,
-                    Role::Read(_) | Role::Any3 => note(operand..operand + role.words(), false),
-                    _ => note(operand..operand + role.words(), true),
+                    _ => note(operand..operand + role.words()),
                 }
             }
         }
@@ -102,7 +99,7 @@ impl Census {
     }
 
     /// Notes that a function may read these locals as its caller left them.
-    pub fn pin_shared(&mut self, words: impl Iterator<Item = usize>) {
+    pub(super) fn pin_shared(&mut self, words: impl Iterator<Item = usize>) {
         for word in words.filter(|&word| self.shared[word]) {
             self.pinned.insert(word);
         }

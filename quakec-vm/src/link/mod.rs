@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use crate::progs::Progs;
+use crate::progs::{PADDING, Progs};
 use census::Census;
 
 /// Where one function's locals live.
@@ -39,20 +39,18 @@ pub(crate) struct Plan {
     pub words: u32,
 }
 
-const PADDING: u32 = 2;
 /// Bounds the time and memory that a file with many functions of many locals can ask for.
 const MAX_ANALYSED_LOCALS: usize = 1 << 22;
 
 impl Plan {
-    pub fn new(progs: &Progs, optimise: bool) -> Self {
+    pub(crate) fn new(progs: &Progs, optimise: bool) -> Self {
         if optimise { Self::lean(progs) } else { Self::plain(progs) }
     }
 
     /// The file's own layout, in which a call saves every local.
     fn plain(progs: &Progs) -> Self {
         let home = |locals: &Range<u32>| Home {
-            // A builtin, or a function with no locals, may claim any start.
-            start: locals.start.min(progs.globals.len() as u32),
+            start: locals.start,
             always_saved: 0..locals.end - locals.start,
             private: FixedBitSet::new(),
             addressed: !locals.is_empty(),

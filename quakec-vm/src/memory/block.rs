@@ -13,7 +13,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn new(words: usize) -> io::Result<Self> {
+    pub(super) fn new(words: usize) -> io::Result<Self> {
         MmapMut::map_anon(words * 4).map(|map| Self { map: map.into(), words })
     }
 
@@ -27,7 +27,7 @@ impl Block {
 
     /// Asks for these words to be kept in large pages, where the system has them.
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    pub fn prefer_large_pages(&self, words: Range<usize>) {
+    pub(super) fn prefer_large_pages(&self, words: Range<usize>) {
         // It is only advice, and a refusal costs only time.
         #[cfg(target_os = "linux")]
         let _ = self.map.advise_range(memmap2::Advice::HugePage, words.start * 4, words.len() * 4);
@@ -36,7 +36,7 @@ impl Block {
     /// Starts to bring a word into the cache, on processors that Rust can ask to.
     #[inline]
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub fn prefetch(&self, word: u32) {
+    pub(super) fn prefetch(&self, word: u32) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 has the instruction, and it faults on no address.
         unsafe {
@@ -47,7 +47,7 @@ impl Block {
 
     /// The first byte. Making references to the block does not invalidate it.
     #[inline]
-    pub fn base(&mut self) -> *mut u8 {
+    pub(super) fn base(&mut self) -> *mut u8 {
         self.map.as_mut_ptr()
     }
 }

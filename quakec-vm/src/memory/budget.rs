@@ -12,18 +12,18 @@ pub(crate) struct Budget(Cell<u32>);
 
 impl Budget {
     #[inline(always)]
-    pub fn left(&mut self) -> &mut u32 {
+    pub(crate) fn left(&mut self) -> &mut u32 {
         self.0.get_mut()
     }
 
     #[inline]
-    pub fn spend(&self, turns: usize) {
+    pub(crate) fn spend(&self, turns: usize) {
         self.0.set((self.0.get() as usize).saturating_sub(turns) as u32);
     }
 
     /// Charges one quick pass over `bytes`.
     #[inline]
-    pub fn sweep(&self, bytes: usize) {
+    pub(crate) fn sweep(&self, bytes: usize) {
         if bytes >= BYTES_PER_TURN {
             std::hint::cold_path();
             self.spend(bytes / BYTES_PER_TURN);

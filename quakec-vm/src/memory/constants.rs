@@ -14,14 +14,14 @@ pub(crate) struct Constants {
 impl Constants {
     /// Whether any of up to four words is a constant.
     #[inline(always)]
-    pub fn any(&self, first: u32, words: u32) -> bool {
+    pub(crate) fn any(&self, first: u32, words: u32) -> bool {
         let frozen = self.frozen.get(first as usize..first as usize + words as usize);
         frozen.is_some_and(|frozen| frozen.iter().fold(0, |any, frozen| any | frozen) != 0)
     }
 
     /// Records a write.
     #[inline(never)]
-    pub fn thaw(&mut self, words: Range<u32>) {
+    pub(crate) fn thaw(&mut self, words: Range<u32>) {
         for word in words.start..words.end.min(self.frozen.len() as u32) {
             if std::mem::take(&mut self.frozen[word as usize]) != 0 {
                 self.thawed.push(word);
@@ -33,16 +33,16 @@ impl Constants {
 #[cfg(feature = "jit")]
 impl Constants {
     /// Makes a table of `words`, in which compiled code may read four bytes from any.
-    pub fn new(words: u32) -> Self {
+    pub(crate) fn new(words: u32) -> Self {
         Self { frozen: vec![0; words as usize + 3], thawed: Vec::new() }
     }
 
-    pub fn mark(&mut self, words: Range<u32>) {
+    pub(crate) fn mark(&mut self, words: Range<u32>) {
         self.frozen[words.start as usize..words.end as usize].fill(1);
     }
 
     /// The table, which never moves.
-    pub fn table(&self) -> *const u8 {
+    pub(crate) fn table(&self) -> *const u8 {
         self.frozen.as_ptr()
     }
 }

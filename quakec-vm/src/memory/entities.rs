@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Entity, Error, Result};
+use crate::{Config, Entity, Error, Result};
 
 /// A set of fields whose writes a machine records. See [`Machine::watch`](crate::Machine::watch).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Watch(u8);
 
 /// One bit for each watch, and [`PROTECTED`].
@@ -22,6 +22,7 @@ pub(crate) struct Entities {
     /// 2^64 / `stride`, rounded up, to find a pointer's entity without dividing.
     reciprocal: u64,
     limit: u32,
+    byte_limit: usize,
     /// The length of `traps`, where compiled code can find it.
     count: u32,
     /// For each entity, the watches that have not recorded it yet, and whether it is protected.
@@ -35,12 +36,13 @@ pub(crate) struct Entities {
 
 impl Entities {
     /// An odd number of cache lines, so that one field of many entities spreads over the cache.
-    pub fn stride(words: u64) -> u64 {
+    pub(crate) fn stride(words: u64) -> u64 {
         (words.div_ceil(16) | 1) * 16
     }
 
     /// Makes the table, with the world in it.
-    pub fn new(first_word: u32, stride: u32, limit: u32) -> Self {
+    pub(crate) fn new(first_word: u32, stride: u32, config: &Config) -> Self {
+        let limit = config.entities;
         // Compiled code has its address.
         let mut traps = Vec::with_capacity(limit as usize);
         traps.push(!PROTECTED);
@@ -49,6 +51,7 @@ impl Entities {
             stride,
             reciprocal: u64::MAX / u64::from(stride) + 1,
             limit,
+            byte_limit: config.entity_bytes as usize,
             count: 1,
             traps,
             baits: vec![PROTECTED; stride as usize],
@@ -58,17 +61,19 @@ impl Entities {
     }
 
     #[inline]
-    pub fn count(&self) -> u32 {
+    pub(crate) fn count(&self) -> u32 {
         self.count
     }
 
-    pub fn words_each(&self) -> u32 {
+    pub(crate) fn words_each(&self) -> u32 {
         self.stride
     }
 
-    pub fn add(&mut self) -> Result<Entity> {
+    pub(crate) fn add(&mut self) -> Result<Entity> {
         if self.count() == self.limit {
             return Err(Error::limit("entities", self.limit as usize));
+        } else if (self.used().len() + self.stride as usize) * 4 > self.byte_limit {
+            return Err(Error::limit("bytes of entities", self.byte_limit));
         }
         self.traps.push(!PROTECTED);
         self.count += 1;
@@ -76,18 +81,18 @@ impl Entities {
     }
 
     /// The words of all the entities that exist.
-    pub fn used(&self) -> Range<usize> {
+    pub(crate) fn used(&self) -> Range<usize> {
         self.first_word as usize..(self.first_word + self.count() * self.stride) as usize
     }
 
-    pub fn span(&self, entity: Entity) -> Option<Range<usize>> {
+    pub(crate) fn span(&self, entity: Entity) -> Option<Range<usize>> {
         let start = self.locate(entity.0, 0, self.stride)? as usize;
         Some(start..start + self.stride as usize)
     }
 
     /// The word where a field starts, if the entity exists and holds all `words` of it.
     #[inline(always)]
-    pub fn locate(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
+    pub(crate) fn locate(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
         let inside = (entity as usize) < self.traps.len()
             && field as usize + words as usize <= self.baits.len();
         inside.then(|| self.first_word + entity * self.baits.len() as u32 + field)
@@ -95,7 +100,7 @@ impl Entities {
 
     /// What a store to a field springs in an entity whose traps are all set.
     #[inline(always)]
-    pub fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
+    pub(crate) fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
         let baits = self.baits.get(field as usize..field as usize + words as usize)?;
         Some(baits.iter().fold(0, |all, bait| all | bait))
     }
@@ -109,14 +114,14 @@ impl Entities {
 
     /// As [`locate`](Self::locate), if a store there needs neither refusing nor recording.
     #[inline(always)]
-    pub fn locate_quiet(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
+    pub(crate) fn locate_quiet(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
         self.sprung(entity, field, words).filter(|&sprung| sprung == 0)?;
         self.locate(entity, field, words)
     }
 
     /// Whether a store of `words` at a byte address surely needs no recording.
     #[inline(always)]
-    pub fn is_quiet_address(&self, address: u32, words: u32) -> bool {
+    pub(crate) fn is_quiet_address(&self, address: u32, words: u32) -> bool {
         let first = self.first_word * 4;
         if address < first {
             return address + words * 4 <= first;
@@ -130,7 +135,7 @@ impl Entities {
 
     /// Records a store to a field, and gives whether any watch had yet to hear of it.
     #[inline]
-    pub fn note(&mut self, entity: u32, field: u32, words: u32) -> bool {
+    pub(crate) fn note(&mut self, entity: u32, field: u32, words: u32) -> bool {
         let sprung = self.sprung(entity, field, words).unwrap_or(0) & !PROTECTED;
         if sprung != 0 {
             self.record(Entity(entity), sprung);
@@ -140,14 +145,14 @@ impl Entities {
 
     /// Records a store to a field, and gives whether that has made the store quiet.
     #[inline]
-    pub fn hush(&mut self, entity: u32, field: u32, words: u32) -> bool {
+    pub(crate) fn hush(&mut self, entity: u32, field: u32, words: u32) -> bool {
         let sprung =
             self.sprung(entity, field, words).filter(|it| it & (PROTECTED | self.loud) == 0);
         sprung.map(|watches| self.record(Entity(entity), watches)).is_some()
     }
 
     /// Records a store to any run of the memory's words.
-    pub fn note_words(&mut self, words: Range<u32>) {
+    pub(crate) fn note_words(&mut self, words: Range<u32>) {
         let end = words.end.min(self.used().end as u32).saturating_sub(self.first_word);
         let mut word = words.start.saturating_sub(self.first_word);
         while word < end {
@@ -159,13 +164,13 @@ impl Entities {
     }
 
     /// Records a store to every field of an entity that exists.
-    pub fn note_all(&mut self, entity: Entity) {
+    pub(crate) fn note_all(&mut self, entity: Entity) {
         let watches = (1 << self.written.len()) - 1;
         self.record(entity, self.traps[entity.index()] & watches);
     }
 
     #[inline]
-    pub fn record(&mut self, entity: Entity, mut watches: Mask) {
+    pub(crate) fn record(&mut self, entity: Entity, mut watches: Mask) {
         self.traps[entity.index()] &= !watches;
         while watches != 0 {
             self.written[watches.trailing_zeros() as usize].push(entity);
@@ -173,7 +178,7 @@ impl Entities {
         }
     }
 
-    pub fn add_watch(&mut self) -> Result<Watch> {
+    pub(crate) fn add_watch(&mut self) -> Result<Watch> {
         if self.written.len() == MAX_WATCHES {
             return Err(Error::limit("watches", MAX_WATCHES));
         }
@@ -181,7 +186,7 @@ impl Entities {
         Ok(Watch(self.written.len() as u8 - 1))
     }
 
-    pub fn add_loud_watch(&mut self) -> Result<Watch> {
+    pub(crate) fn add_loud_watch(&mut self) -> Result<Watch> {
         self.add_watch().inspect(|watch| self.loud |= 1 << watch.0)
     }
 
@@ -193,22 +198,22 @@ impl Entities {
     }
 
     #[inline]
-    pub fn written(&self, watch: Watch) -> &[Entity] {
+    pub(crate) fn written(&self, watch: Watch) -> &[Entity] {
         self.written.get(usize::from(watch.0)).map_or(&[], Vec::as_slice)
     }
 
     #[inline]
-    pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
+    pub(crate) fn take_written(&mut self, watch: Watch) -> Option<Entity> {
         let entity = self.written.get_mut(usize::from(watch.0))?.pop()?;
         self.traps[entity.index()] |= 1 << watch.0;
         Some(entity)
     }
 
-    pub fn is_protected(&self, entity: Entity) -> bool {
+    pub(crate) fn is_protected(&self, entity: Entity) -> bool {
         self.traps.get(entity.index()).is_some_and(|trap| trap & PROTECTED != 0)
     }
 
-    pub fn protect(&mut self, entity: Entity, protected: bool) {
+    pub(crate) fn protect(&mut self, entity: Entity, protected: bool) {
         if let Some(trap) = self.traps.get_mut(entity.index()) {
             *trap = *trap & !PROTECTED | if protected { PROTECTED } else { 0 };
         }
@@ -218,16 +223,16 @@ impl Entities {
 /// What compiled code reads.
 #[cfg(feature = "jit")]
 impl Entities {
-    pub const COUNT_OFFSET: usize = std::mem::offset_of!(Self, count);
-    pub const PROTECTED: Mask = PROTECTED;
+    pub(crate) const COUNT_OFFSET: usize = std::mem::offset_of!(Self, count);
+    pub(crate) const PROTECTED: Mask = PROTECTED;
 
     /// The traps and the baits, which never move.
-    pub fn tables(&self) -> [*const Mask; 2] {
+    pub(crate) fn tables(&self) -> [*const Mask; 2] {
         [self.traps.as_ptr(), self.baits.as_ptr()]
     }
 
     /// The word after the last entity that there can be.
-    pub fn end(&self) -> u32 {
+    pub(crate) fn end(&self) -> u32 {
         self.first_word + self.limit * self.stride
     }
 }

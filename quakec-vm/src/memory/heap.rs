@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::snapshot::ensure;
+#[cfg(feature = "snapshots")]
+use crate::image::ensure;
 use crate::{Error, Result};
 
 /// Blocks are multiples of this, which also bounds the bookkeeping for each byte of heap.
@@ -28,9 +29,9 @@ pub(super) struct Heap {
 
 impl Heap {
     #[cfg(feature = "jit")]
-    pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, top);
+    pub(super) const TOP_OFFSET: usize = std::mem::offset_of!(Self, top);
 
-    pub fn new(room: Range<u32>) -> Self {
+    pub(super) fn new(room: Range<u32>) -> Self {
         let mut heap = Self {
             top: room.start,
             room: room.clone(),
@@ -43,34 +44,34 @@ impl Heap {
     }
 
     #[inline]
-    pub fn top(&self) -> u32 {
+    pub(super) fn top(&self) -> u32 {
         self.top
     }
 
-    pub fn used(&self) -> Range<u32> {
+    pub(super) fn used(&self) -> Range<u32> {
         self.room.start..self.top
     }
 
-    pub fn size(&self, start: u32) -> Option<u32> {
+    pub(super) fn size(&self, start: u32) -> Option<u32> {
         self.blocks.get(&start).copied()
     }
 
     /// Takes a block that [`free`](Self::free) gives back.
-    pub fn allocate(&mut self, bytes: usize) -> Result<Range<u32>> {
+    pub(super) fn allocate(&mut self, bytes: usize) -> Result<Range<u32>> {
         let block = self.reserve(bytes)?;
         self.blocks.insert(block.start, block.end - block.start);
         Ok(block)
     }
 
     /// Frees the block that begins at `start`, and gives its bytes.
-    pub fn free(&mut self, start: u32) -> Option<Range<u32>> {
+    pub(super) fn free(&mut self, start: u32) -> Option<Range<u32>> {
         let block = start..start + self.blocks.remove(&start)?;
         self.release(block.clone());
         Some(block)
     }
 
     /// Takes bytes that no program can free.
-    pub fn reserve(&mut self, bytes: usize) -> Result<Range<u32>> {
+    pub(super) fn reserve(&mut self, bytes: usize) -> Result<Range<u32>> {
         let size = u32::try_from(bytes.max(1)).ok().and_then(|b| b.checked_next_multiple_of(GRAIN));
         let fit =
             size.and_then(|size| Some((size, self.gaps_by_size.range((size, 0)..).next()?.1)));
@@ -82,7 +83,7 @@ impl Heap {
     }
 
     /// Gives back what was reserved.
-    pub fn release(&mut self, bytes: Range<u32>) {
+    pub(super) fn release(&mut self, bytes: Range<u32>) {
         let end = rounded(bytes.clone()).end;
         let mut gap = bytes.start..self.take_gap(end).unwrap_or(end);
         if let Some((&before, &end)) = self.gaps.range(..gap.start).next_back()
@@ -109,10 +110,10 @@ impl Heap {
     }
 }
 
-/// Snapshots.
+#[cfg(feature = "snapshots")]
 impl Heap {
     /// The blocks and the gaps, in order.
-    pub fn image(&self) -> (Vec<Range<u32>>, Vec<Range<u32>>) {
+    pub(super) fn image(&self) -> (Vec<Range<u32>>, Vec<Range<u32>>) {
         let mut blocks: Vec<_> = self.blocks.iter().map(|(&at, &size)| at..at + size).collect();
         blocks.sort_unstable_by_key(|block| block.start);
         (blocks, self.gaps.iter().map(|(&start, &end)| start..end).collect())
@@ -120,7 +121,7 @@ impl Heap {
 
     /// Starts again with `used` bytes below the top. Releasing any of the `reserved` words must
     /// leave a gap within the room, because the interpreter trusts the top.
-    pub fn restore(
+    pub(super) fn restore(
         &mut self,
         used: usize,
         blocks: &[Range<u32>],
@@ -153,7 +154,7 @@ impl Heap {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "snapshots"))]
 mod tests {
     use super::*;
 

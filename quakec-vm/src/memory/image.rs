@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::Memory;
-use crate::snapshot::{ensure, v1};
+use crate::image::{ensure, v1};
 use crate::{Entity, Result};
 
 impl Memory {
-    pub fn layout(&self) -> v1::Layout {
+    pub(crate) fn layout(&self) -> v1::Layout {
         v1::Layout {
             globals: self.globals.start,
             entities: self.entities.used().start as u32,
@@ -17,7 +17,7 @@ impl Memory {
     }
 
     /// Between calls, the stack and the moved or private locals hold nothing that a program can read.
-    pub fn image(&self) -> v1::Memory {
+    pub(crate) fn image(&self) -> v1::Memory {
         let Self { words, globals, entities, heap, temporary, permanent, .. } = self;
         let (blocks, gaps) = heap.image();
         let copy = |range: Range<u32>| {
@@ -40,7 +40,7 @@ impl Memory {
 
     /// Fills new memory that has the image's layout. `reserved` are words that are yet to be
     /// [released](Self::release).
-    pub fn restore(&mut self, image: v1::Memory, reserved: &[Range<u32>]) -> Result<()> {
+    pub(crate) fn restore(&mut self, image: v1::Memory, reserved: &[Range<u32>]) -> Result<()> {
         let v1::Memory { program, entities, protected, heap, blocks, gaps, temporary, permanent } =
             image;
         for (number, protected) in (0..).zip(protected) {

@@ -12,6 +12,7 @@ mod budget;
 mod constants;
 mod entities;
 mod heap;
+#[cfg(feature = "snapshots")]
 mod image;
 mod strings;
 mod text;
@@ -34,6 +35,13 @@ use crate::progs::Progs;
 use crate::{Cause, Config, Entity, Error, Pointer, Result, Value};
 
 pub(crate) const STACK_WORDS: u32 = 1 << 20;
+/// A snapshot places the entities, and the stack takes up the difference that another plan of the
+/// locals makes.
+const RESTORED_STACK_WORDS: Range<u64> = STACK_WORDS as u64 / 2..STACK_WORDS as u64 * 16;
+/// Twice what a file may have, so that as many can be spare.
+const MAX_ENTITY_WORDS: u64 = 1 << 17;
+/// A pointer's top bit marks a string.
+const MAX_BYTES: u64 = 1 << 31;
 /// So many words of entities stay in small pages, which spares a small level a large one's memory.
 const SMALL_LEVEL_WORDS: u64 = 1 << 19;
 
@@ -55,7 +63,6 @@ pub(crate) struct Memory {
     pub constants: Constants,
     /// The words of private locals, which hold whatever the interpreter or compiled code left there.
     pub leftovers: Vec<u32>,
-    pub followed: Option<Box<crate::origins::Followed>>,
     heap: Heap,
     temporary: Arena,
     permanent: Arena,
@@ -73,18 +80,20 @@ fn string_words(progs: &Progs) -> u64 {
 impl Memory {
     /// Where compiled code finds [`top`](Self::top).
     #[cfg(feature = "jit")]
-    pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, heap) + Heap::TOP_OFFSET;
+    pub(crate) const TOP_OFFSET: usize = std::mem::offset_of!(Self, heap) + Heap::TOP_OFFSET;
 
     /// Lays out `progs`, with room for `global_words` globals.
-    pub fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
-        const MAX_BYTES: u64 = 1 << 31;
+    pub(crate) fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
         let globals = string_words(progs);
         let stack = (globals + u64::from(global_words)).next_multiple_of(16);
         let entities = (config.first_entity_word.map(u64::from))
-            .filter(|&word| word >= stack + u64::from(STACK_WORDS / 2))
+            .filter(|&word| RESTORED_STACK_WORDS.contains(&word.saturating_sub(stack)))
             .unwrap_or(stack + u64::from(STACK_WORDS));
         let stride =
             Entities::stride(u64::from(progs.entity_words) + u64::from(config.spare_field_words));
+        if stride > Entities::stride(MAX_ENTITY_WORDS) {
+            return Err(Error::limit("words in an entity", MAX_ENTITY_WORDS as usize));
+        }
         let heap = entities.saturating_add(stride.saturating_mul(u64::from(config.entities)));
         let end = heap.saturating_add(u64::from(config.heap_bytes) / 4);
         if end >= MAX_BYTES / 4 {
@@ -103,10 +112,9 @@ impl Memory {
             budget: Budget::default(),
             globals: globals..globals + progs.globals.len() as u32,
             stack: stack * 4..entities * 4,
-            entities: Entities::new(entities, stride as u32, config.entities),
+            entities: Entities::new(entities, stride as u32, config),
             constants: Constants::default(),
             leftovers: Vec::new(),
-            followed: None,
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
@@ -122,7 +130,11 @@ impl Memory {
 
     /// Copies another program into the heap, with room for `global_words` globals. Gives the
     /// address of its strings and the words of its globals.
-    pub fn add_program(&mut self, progs: &Progs, global_words: u32) -> Result<(u32, Range<u32>)> {
+    pub(crate) fn add_program(
+        &mut self,
+        progs: &Progs,
+        global_words: u32,
+    ) -> Result<(u32, Range<u32>)> {
         let start = self.reserve(string_words(progs) as u32 + global_words)?.start;
         Ok((start * 4, self.copy_program(progs, start)))
     }
@@ -137,31 +149,31 @@ impl Memory {
 
     /// The block's first byte, for the interpreter.
     #[inline]
-    pub fn base(&mut self) -> *mut u8 {
+    pub(crate) fn base(&mut self) -> *mut u8 {
         self.words.base()
     }
 
     /// The first byte that no pointer may reach. It never passes the end of the block.
     #[inline]
-    pub fn top(&self) -> u32 {
+    pub(crate) fn top(&self) -> u32 {
         self.heap.top()
     }
 
     #[inline]
-    pub fn prefetch(&self, word: u32) {
+    pub(crate) fn prefetch(&self, word: u32) {
         self.words.prefetch(word);
     }
 
     /// The value that starts at a word; zero if there is no such word.
     #[inline]
-    pub fn get<T: Value>(&self, word: u32) -> T {
+    pub(crate) fn get<T: Value>(&self, word: u32) -> T {
         let words = self.words.get(word as usize..word as usize + T::TYPE.words() as usize);
         words.map_or_else(T::default, |words| T::decode(words, self.entities.count()))
     }
 
     /// Sets the value that starts at a word, unseen by any watch.
     #[inline]
-    pub fn set<T: Value>(&mut self, word: u32, value: T) {
+    pub(crate) fn set<T: Value>(&mut self, word: u32, value: T) {
         let words = word as usize..word as usize + T::TYPE.words() as usize;
         if let Some(words) = self.words.get_mut(words) {
             value.encode(words);
@@ -170,7 +182,7 @@ impl Memory {
 
     /// As [`set`](Self::set), for a word that may have been a constant until now.
     #[inline]
-    pub fn set_global<T: Value>(&mut self, word: u32, value: T) {
+    pub(crate) fn set_global<T: Value>(&mut self, word: u32, value: T) {
         if self.constants.any(word, T::TYPE.words()) {
             std::hint::cold_path();
             self.constants.thaw(word..word + T::TYPE.words());
@@ -179,27 +191,28 @@ impl Memory {
     }
 
     /// Adds some words of every entity to a watch.
-    pub fn bait(&mut self, watch: Watch, field: u32, words: u32) {
+    pub(crate) fn bait(&mut self, watch: Watch, field: u32, words: u32) {
         self.entities.bait(watch, field, words);
         // Compiled code takes a field's watches for a constant, under the world's word.
         let first = self.entities.locate(0, field, 1);
         self.constants.thawed.extend(first.into_iter().flat_map(|first| first..first + words));
     }
 
-    pub fn copy_words(&mut self, from: Range<u32>, to: u32) {
+    pub(crate) fn copy_words(&mut self, from: Range<u32>, to: u32) {
         self.budget.sweep(from.len() * 4);
         self.words.copy_within(from.start as usize..from.end as usize, to as usize);
     }
 
-    pub fn entity_words(&self, entity: Entity) -> &[u32] {
+    pub(crate) fn entity_words(&self, entity: Entity) -> &[u32] {
         self.entities.span(entity).map_or(&[], |span| &self.words[span])
     }
 
-    /// All of an entity's words, which every watch then counts as written.
-    pub fn entity_words_mut(&mut self, entity: Entity) -> &mut [u32] {
-        let Some(span) = self.entities.span(entity) else { return &mut [] };
-        self.entities.note_all(entity);
-        &mut self.words[span]
+    /// Zeroes all of an entity's words, which every watch then counts as written.
+    pub(crate) fn clear_entity(&mut self, entity: Entity) {
+        if let Some(span) = self.entities.span(entity) {
+            self.entities.note_all(entity);
+            self.zero(span.start as u32..span.end as u32);
+        }
     }
 
     #[inline]
@@ -208,7 +221,7 @@ impl Memory {
     }
 
     /// Fills `out` from `offset` bytes past `pointer`. Past a temporary string's end it is zeros.
-    pub fn read(&self, pointer: Pointer, offset: i32, out: &mut [u8]) -> Result<()> {
+    pub(crate) fn read(&self, pointer: Pointer, offset: i32, out: &mut [u8]) -> Result<()> {
         let address = pointer.0.wrapping_add_signed(offset);
         let bytes = match self.arena(pointer.0).and_then(|(arena, index)| arena.bytes(index)) {
             Some(bytes) => bytes.get(offset as u32 as usize..).unwrap_or_default(),
@@ -224,7 +237,7 @@ impl Memory {
     }
 
     /// Puts `data` at `offset` bytes past `pointer`. A temporary string grows to take it.
-    pub fn write(&mut self, pointer: Pointer, offset: i32, data: &[u8]) -> Result<()> {
+    pub(crate) fn write(&mut self, pointer: Pointer, offset: i32, data: &[u8]) -> Result<()> {
         let address = pointer.0.wrapping_add_signed(offset);
         if pointer.0 & KIND == TEMPORARY
             && self.temporary.write(
@@ -249,7 +262,7 @@ impl Memory {
         Ok(())
     }
 
-    pub fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
+    pub(crate) fn allocate(&mut self, bytes: usize) -> Result<Pointer> {
         let top = self.top();
         let block = self.heap.allocate(bytes)?;
         // A program can write to a freed block, but never past the top.
@@ -258,28 +271,28 @@ impl Memory {
     }
 
     /// Takes zeroed words from the heap for the machine's own use.
-    pub fn reserve(&mut self, words: u32) -> Result<Range<u32>> {
+    pub(crate) fn reserve(&mut self, words: u32) -> Result<Range<u32>> {
         let start = self.heap.reserve(words as usize * 4)?.start / 4;
         self.zero(start..start + words);
         Ok(start..start + words)
     }
 
-    pub fn release(&mut self, words: Range<u32>) {
+    pub(crate) fn release(&mut self, words: Range<u32>) {
         self.heap.release(words.start * 4..words.end * 4);
         self.zero(words);
     }
 
-    pub fn zero(&mut self, words: Range<u32>) {
+    pub(crate) fn zero(&mut self, words: Range<u32>) {
         self.budget.sweep(words.len() * 4);
         self.words[words.start as usize..words.end as usize].fill(0);
     }
 
-    pub fn block_size(&self, pointer: Pointer) -> Option<usize> {
+    pub(crate) fn block_size(&self, pointer: Pointer) -> Option<usize> {
         self.heap.size(pointer.0).map(|size| size as usize)
     }
 
     /// Frees a block, and zeroes it so that it keeps no string alive.
-    pub fn free(&mut self, pointer: Pointer) -> bool {
+    pub(crate) fn free(&mut self, pointer: Pointer) -> bool {
         self.heap.free(pointer.0).map(|block| self.zero(block.start / 4..block.end / 4)).is_some()
     }
 

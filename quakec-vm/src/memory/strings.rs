@@ -8,7 +8,8 @@ use fixedbitset::FixedBitSet;
 
 use super::{Budget, TEMPORARY};
 use crate::bytes::{in_chunk, until_nul};
-use crate::snapshot::v1;
+#[cfg(feature = "snapshots")]
+use crate::image::v1;
 use crate::{Error, Result};
 
 /// How far a write through a pointer may grow a string.
@@ -66,7 +67,7 @@ pub(super) struct Draft(Range<usize>);
 
 impl Draft {
     #[inline]
-    pub fn length(&self) -> usize {
+    pub(super) fn length(&self) -> usize {
         self.0.end - self.0.start
     }
 }
@@ -91,7 +92,7 @@ pub(super) struct Arena {
 
 /// Reading.
 impl Arena {
-    pub fn new(limit: u32) -> Self {
+    pub(super) fn new(limit: u32) -> Self {
         let limit = limit.min(1 << 31) as usize;
         Self {
             bytes: Vec::new(),
@@ -107,35 +108,35 @@ impl Arena {
         }
     }
 
-    pub fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.slots.iter().filter(|slot| slot.state != State::Free).count()
     }
 
     /// One more than the highest index in use.
-    pub fn index_limit(&self) -> u32 {
+    pub(super) fn index_limit(&self) -> u32 {
         self.slots.len() as u32
     }
 
     #[inline(always)]
-    pub fn text(&self, index: u32) -> Option<&[u8]> {
+    pub(super) fn text(&self, index: u32) -> Option<&[u8]> {
         self.bytes.get(self.slots.get(index as usize)?.text())
     }
 
     /// The length of a string's text, which is found without reading that.
     #[inline(always)]
-    pub fn length(&self, index: u32) -> Option<usize> {
+    pub(super) fn length(&self, index: u32) -> Option<usize> {
         let slot = self.slots.get(index as usize).filter(|slot| slot.state != State::Free)?;
         Some(slot.length as usize)
     }
 
     /// The string as a buffer, with whatever follows its first NUL.
-    pub fn bytes(&self, index: u32) -> Option<&[u8]> {
+    pub(super) fn bytes(&self, index: u32) -> Option<&[u8]> {
         self.bytes.get(self.slots.get(index as usize)?.bytes())
     }
 
     /// Whether the string exists and was never written to. Its first write will be counted.
     #[inline]
-    pub fn rely_on(&mut self, index: u32) -> bool {
+    pub(super) fn rely_on(&mut self, index: u32) -> bool {
         let slot = self.slots.get_mut(index as usize);
         let unwritten = slot.filter(|slot| matches!(slot.state, State::Shared | State::ReliedOn));
         unwritten.map(|slot| slot.state = State::ReliedOn).is_some()
@@ -181,14 +182,19 @@ impl Arena {
     }
 
     #[inline(always)]
-    pub fn draft(&self) -> Draft {
+    pub(super) fn draft(&self) -> Draft {
         Draft(self.used..self.used)
     }
 
     /// Appends the first `length` bytes of `source`. It is quickest if they are at most `MOVE`,
     /// and so many can be read.
     #[inline(always)]
-    pub fn append<const MOVE: usize>(&mut self, draft: &mut Draft, source: &[u8], length: usize) {
+    pub(super) fn append<const MOVE: usize>(
+        &mut self,
+        draft: &mut Draft,
+        source: &[u8],
+        length: usize,
+    ) {
         let end = draft.0.end;
         match (source.first_chunk::<MOVE>(), self.bytes.get_mut(end..end + MOVE)) {
             (Some(chunk), Some(room)) if length <= MOVE => room.copy_from_slice(chunk),
@@ -204,7 +210,7 @@ impl Arena {
     }
 
     /// Appends a part of the text of a string that exists.
-    pub fn append_own(&mut self, draft: &mut Draft, index: u32, part: Range<usize>) {
+    pub(super) fn append_own(&mut self, draft: &mut Draft, index: u32, part: Range<usize>) {
         let (slot, end) = (self.slots[index as usize], draft.0.end);
         let from = slot.start as usize + part.start..slot.start as usize + part.end;
         if draft.length() == 0 && from.end == end && slot.state != State::Written {
@@ -220,7 +226,11 @@ impl Arena {
     /// Joins temporary strings and those in `block`, with one move each. `None` unless all are
     /// short and there is room.
     #[inline(always)]
-    pub fn join_short(&mut self, block: &[u8], parts: impl Iterator<Item = u32>) -> Option<Draft> {
+    pub(super) fn join_short(
+        &mut self,
+        block: &[u8],
+        parts: impl Iterator<Item = u32>,
+    ) -> Option<Draft> {
         let (bytes, slots, mut end) = (&mut self.bytes[..], &self.slots[..], self.used);
         for bits in parts {
             let room = end..end + SHORT;
@@ -247,7 +257,7 @@ impl Arena {
 
     /// Makes a string of a draft, which must hold no NUL.
     #[inline(always)]
-    pub fn finish(&mut self, draft: Draft) -> Result<u32> {
+    pub(super) fn finish(&mut self, draft: Draft) -> Result<u32> {
         self.charge(draft.length() + OVERHEAD)?;
         self.used = draft.0.end;
         Ok(self.place(Slot::of_text(draft.0)))
@@ -255,7 +265,7 @@ impl Arena {
 
     /// Makes a string of a part of the text of one that exists.
     #[inline(always)]
-    pub fn cut(&mut self, index: u32, part: Range<usize>) -> Result<u32> {
+    pub(super) fn cut(&mut self, index: u32, part: Range<usize>) -> Result<u32> {
         let Slot { start, state, .. } = self.slots[index as usize];
         if state == State::Written {
             std::hint::cold_path();
@@ -267,7 +277,7 @@ impl Arena {
         Ok(self.place(Slot::of_text(start as usize + part.start..start as usize + part.end)))
     }
 
-    pub fn add(&mut self, bytes: &[u8]) -> Result<u32> {
+    pub(super) fn add(&mut self, bytes: &[u8]) -> Result<u32> {
         self.charge(bytes.len() + OVERHEAD)?;
         let start = self.used;
         self.copy_in(start, bytes);
@@ -277,7 +287,7 @@ impl Arena {
     }
 
     /// Writes into a string, growing it with zeros. False if it does not exist or cannot grow so far.
-    pub fn write(
+    pub(super) fn write(
         &mut self,
         index: u32,
         offset: usize,
@@ -318,12 +328,12 @@ impl Arena {
 /// Collecting.
 impl Arena {
     #[inline]
-    pub fn is_due(&self) -> bool {
+    pub(super) fn is_due(&self) -> bool {
         self.load >= self.collect_at
     }
 
     /// Keeps only the strings in `named`, which were found by scanning `scanned` words.
-    pub fn retain(&mut self, named: impl Iterator<Item = u32>, scanned: usize) {
+    pub(super) fn retain(&mut self, named: impl Iterator<Item = u32>, scanned: usize) {
         self.marks.grow(self.slots.len());
         self.marks.clear();
         let exists =
@@ -350,16 +360,16 @@ impl Arena {
     }
 }
 
-/// Snapshots.
+#[cfg(feature = "snapshots")]
 impl Arena {
-    pub fn image(&self) -> v1::Strings {
+    pub(super) fn image(&self) -> v1::Strings {
         let slots = (0..self.slots.len() as u32).map(|index| self.bytes(index).map(<[u8]>::to_vec));
         let (load, collect_at) = (self.load as u64, self.collect_at as u64);
         v1::Strings { slots: slots.collect(), load, collect_at }
     }
 
     /// Fills an empty arena.
-    pub fn restore(&mut self, image: v1::Strings) -> Result<()> {
+    pub(super) fn restore(&mut self, image: v1::Strings) -> Result<()> {
         for slot in &image.slots {
             self.first_free = self.slots.len();
             match slot {

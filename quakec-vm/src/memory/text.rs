@@ -39,7 +39,7 @@ impl Memory {
 
     /// Whoever asks may read it all, so this charges for every opcode and builtin that does.
     #[inline(always)]
-    pub fn text(&self, string: Str) -> &[u8] {
+    pub(crate) fn text(&self, string: Str) -> &[u8] {
         let text = self.temporary.text(temporary_index(string));
         let text = text.unwrap_or_else(|| self.other_text(string));
         self.budget.sweep(text.len());
@@ -53,13 +53,13 @@ impl Memory {
 
     /// Zero for an empty string.
     #[inline]
-    pub fn first_byte(&self, string: Str) -> u8 {
+    pub(crate) fn first_byte(&self, string: Str) -> u8 {
         self.tail(string).first().copied().unwrap_or(0)
     }
 
     /// Most strings that are compared differ in a length that is known, or else at once.
     #[inline(never)]
-    pub fn same_text(&self, a: Str, b: Str) -> bool {
+    pub(crate) fn same_text(&self, a: Str, b: Str) -> bool {
         // If either knows its length, the higher does.
         let (known, other) = (Str(a.0.max(b.0)), Str(a.0.min(b.0)));
         let may_match = match self.temporary.length(temporary_index(known)) {
@@ -86,13 +86,13 @@ impl Memory {
     }
 
     #[inline]
-    pub fn is_constant(&self, string: Str) -> bool {
+    pub(crate) fn is_constant(&self, string: Str) -> bool {
         string.0 / 4 < self.globals.start && !self.table_changed
     }
 
     /// Whether a string exists, and a change in its text would change the epoch.
     #[inline]
-    pub fn rely_on(&mut self, string: Str) -> bool {
+    pub(crate) fn rely_on(&mut self, string: Str) -> bool {
         match string.0 & KIND {
             TEMPORARY => self.temporary.rely_on(string.0 & !KIND),
             PERMANENT => self.permanent.text(string.0 & !KIND).is_some(),
@@ -101,23 +101,27 @@ impl Memory {
     }
 
     #[inline]
-    pub fn text_epoch(&self) -> u64 {
+    pub(crate) fn text_epoch(&self) -> u64 {
         self.temporary.broken_promises + u64::from(self.table_changed)
     }
 
     #[inline]
-    pub fn add_temporary(&mut self, bytes: &[u8]) -> Result<Str> {
+    pub(crate) fn add_temporary(&mut self, bytes: &[u8]) -> Result<Str> {
         self.temporary.add(bytes).map(|index| Str(index | TEMPORARY))
     }
 
-    pub fn add_permanent(&mut self, bytes: &[u8]) -> Result<Str> {
+    pub(crate) fn add_permanent(&mut self, bytes: &[u8]) -> Result<Str> {
         self.permanent.add(bytes).map(|index| Str(index | PERMANENT))
     }
 
     /// Makes a temporary string of the first `length` bytes of `source`, none of which is NUL.
     /// If it can, it copies `MOVE` bytes at once.
     #[inline(always)]
-    pub fn add_text<const MOVE: usize>(&mut self, source: &[u8], length: usize) -> Result<Str> {
+    pub(crate) fn add_text<const MOVE: usize>(
+        &mut self,
+        source: &[u8],
+        length: usize,
+    ) -> Result<Str> {
         let mut draft = self.temporary.draft();
         self.temporary.append::<MOVE>(&mut draft, source, length);
         self.finish(draft)
@@ -125,7 +129,7 @@ impl Memory {
 
     /// Makes a temporary string of the part of a string's text that `choose` picks by its length.
     #[inline(always)]
-    pub fn cut(
+    pub(crate) fn cut(
         &mut self,
         string: Str,
         choose: impl FnOnce(usize) -> Result<Range<usize>>,
@@ -151,7 +155,7 @@ impl Memory {
     /// Makes a temporary string of the strings that are the first `count` parameters. `check` may
     /// refuse a long one.
     #[inline(always)]
-    pub fn join_parameters(
+    pub(crate) fn join_parameters(
         &mut self,
         count: usize,
         check: fn(usize) -> Result<usize>,
@@ -195,20 +199,20 @@ impl Memory {
         self.temporary.finish(draft).map(|index| Str(index | TEMPORARY))
     }
 
-    pub fn temporary_count(&self) -> usize {
+    pub(crate) fn temporary_count(&self) -> usize {
         self.temporary.count()
     }
 
     /// Collects if enough strings were made to pay for the scan.
     #[inline]
-    pub fn collect_when_due(&mut self) {
+    pub(crate) fn collect_when_due(&mut self) {
         if self.temporary.is_due() {
             self.collect();
         }
     }
 
     /// Frees each temporary string that no word names. The stack must be empty.
-    pub fn collect(&mut self) {
+    pub(crate) fn collect(&mut self) {
         self.leftovers.iter().for_each(|&word| self.words[word as usize] = 0);
         let heap = self.heap.used();
         let roots = [

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::parse::name;
@@ -27,7 +26,6 @@ struct Listing<'a> {
     bodies: Vec<Body>,
     /// The definitions that start at each word. `None` where functions disagree on a shared local.
     names: FxHashMap<(u32, bool), Option<&'a Definition>>,
-    variable: FixedBitSet,
 }
 
 impl<'a> Listing<'a> {
@@ -42,7 +40,7 @@ impl<'a> Listing<'a> {
                 })
                 .or_insert(Some(global));
         }
-        Self { progs, bodies, names, variable: progs.variables() }
+        Self { progs, bodies, names }
     }
 
     fn statement(&self, f: &mut Formatter<'_>, index: usize) -> fmt::Result {
@@ -94,7 +92,7 @@ impl<'a> Listing<'a> {
             return write!(f, "{}", global.name);
         }
         let words = self.progs.globals.get(word as usize..).unwrap_or_default();
-        if words.is_empty() || self.variable.contains(word as usize) {
+        if words.is_empty() || self.progs.written.contains(word as usize) {
             return write!(f, "@{word}");
         }
         match (definition.map(|global| global.kind), words) {

@@ -7,15 +7,17 @@ mod references;
 mod verify;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bstr::BString;
+use fixedbitset::FixedBitSet;
 
 pub(crate) use opcode::{Opcode, Role};
 pub use parse::LoadError;
 pub use references::Reference;
 pub use verify::Defect;
 
-use crate::{Location, Type};
+use crate::{Error, Location, Result, Type};
 
 /// The global that holds a function's result.
 pub(crate) const RETURN: u32 = 1;
@@ -23,6 +25,19 @@ pub(crate) const RETURN: u32 = 1;
 pub(crate) const PARAMETERS: u32 = 4;
 /// The first global that is the program's own.
 pub(crate) const RESERVED: u32 = 28;
+/// The words after the last global, which let any operand be taken as a vector.
+pub(crate) const PADDING: u32 = 2;
+
+/// Bounds the memory that parsing and translating take, for one program and for all of a machine's.
+const MAX_TABLE_BYTES: usize = 64 << 20;
+const TABLE_BYTES: &str = "bytes of statements, definitions and names";
+
+pub(crate) fn check_total_size<'a>(programs: impl Iterator<Item = &'a Arc<Progs>>) -> Result<()> {
+    if programs.map(|progs| progs.table_bytes).sum::<usize>() > MAX_TABLE_BYTES {
+        return Err(Error::limit(TABLE_BYTES, MAX_TABLE_BYTES));
+    }
+    Ok(())
+}
 
 /// A parsed `progs.dat`. Any number of machines can run one.
 #[derive(Clone, Debug)]
@@ -41,6 +56,11 @@ pub struct Progs {
     pub(crate) strings: Vec<u8>,
     pub(crate) globals: Vec<u32>,
     pub(crate) entity_words: u32,
+    /// The globals that a statement may read, and those that a statement or a call writes.
+    pub(crate) read: FixedBitSet,
+    pub(crate) written: FixedBitSet,
+    /// What it counts for against [`MAX_TABLE_BYTES`].
+    pub(crate) table_bytes: usize,
 }
 
 /// A named global or field.
@@ -86,8 +106,8 @@ impl FunctionInfo {
 
     /// The globals that a call copies the arguments into.
     pub(crate) fn parameter_range(&self) -> Range<u32> {
-        let words = self.parameter_sizes().iter().copied().map(u32::from).sum();
-        self.locals.start..self.locals.start.saturating_add(words)
+        let words: u32 = self.parameter_sizes().iter().copied().map(u32::from).sum();
+        self.locals.start..self.locals.start + words
     }
 }
 
@@ -99,18 +119,18 @@ pub(crate) struct Statement {
 }
 
 impl Statement {
-    pub fn opcode(&self) -> Option<Opcode> {
+    pub(crate) fn opcode(&self) -> Option<Opcode> {
         Opcode::from_number(self.number)
     }
 
     /// Each operand with its role; nothing for an unknown opcode.
-    pub fn uses(&self) -> impl Iterator<Item = (Role, u32)> + use<> {
+    pub(crate) fn uses(&self) -> impl Iterator<Item = (Role, u32)> + use<> {
         let roles = self.opcode().map_or(&[Role::No; 3], Opcode::roles);
         roles.iter().copied().zip(self.operands)
     }
 
     /// Where the statement jumps to, if it is at `index`. The target may not exist.
-    pub fn target(&self, index: usize) -> Option<usize> {
+    pub(crate) fn target(&self, index: usize) -> Option<usize> {
         let (_, distance) = self.uses().find(|(role, _)| *role == Role::Jump)?;
         Some(index.wrapping_add_signed(distance as i32 as isize))
     }

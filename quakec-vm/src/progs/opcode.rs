@@ -23,12 +23,12 @@ pub(crate) enum Role {
 
 impl Role {
     /// Whether the operand is the number of a global.
-    pub fn is_global(self) -> bool {
+    pub(crate) fn is_global(self) -> bool {
         !matches!(self, Self::No | Self::Jump | Self::Number)
     }
 
     /// How many words the statement is certain to use.
-    pub fn words(self) -> u32 {
+    pub(crate) fn words(self) -> u32 {
         match self {
             Self::Read(words) | Self::Write(words) | Self::Modify(words) => words,
             Self::Any3 | Self::Array => 1,
@@ -59,18 +59,18 @@ macro_rules! opcodes {
 
         impl Opcode {
             #[inline]
-            pub fn from_number(number: u32) -> Option<Self> {
+            pub(crate) fn from_number(number: u32) -> Option<Self> {
                 *BY_NUMBER.get(number as usize)?
             }
 
-            pub fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 match self {
                     $($(Self::$name => stringify!($name),)+)+
                 }
             }
 
             #[inline]
-            pub fn roles(self) -> &'static [Role; 3] {
+            pub(crate) fn roles(self) -> &'static [Role; 3] {
                 &ROLES[self as usize]
             }
         }
@@ -173,10 +173,10 @@ opcodes! {
 
 impl Opcode {
     /// One more than the highest opcode.
-    pub const LIMIT: u32 = 282;
+    pub(crate) const LIMIT: u32 = 282;
 
     /// How many arguments the opcode passes, if it is a call.
-    pub fn arguments(self) -> Option<u32> {
+    pub(crate) fn arguments(self) -> Option<u32> {
         match self as u32 {
             number @ 51..=59 => Some(number - Self::CALL0 as u32),
             number @ 105..=112 => Some(number - Self::CALL1H as u32 + 1),
@@ -185,17 +185,17 @@ impl Opcode {
     }
 
     /// Whether the next statement can run after this one.
-    pub fn falls_through(self) -> bool {
+    pub(crate) fn falls_through(self) -> bool {
         !self.is_switch() && !matches!(self, Self::DONE | Self::RETURN | Self::GOTO)
     }
 
-    pub fn is_switch(self) -> bool {
+    pub(crate) fn is_switch(self) -> bool {
         use Opcode::*;
         matches!(self, SWITCH_F | SWITCH_V | SWITCH_S | SWITCH_E | SWITCH_FNC | SWITCH_I)
     }
 
     /// Whether the opcode reaches a global by a number known only at run time.
-    pub fn indexes_all_globals(self) -> bool {
+    pub(crate) fn indexes_all_globals(self) -> bool {
         matches!(self as u32, 197..=210 | 216)
     }
 }

@@ -3,19 +3,29 @@
 //! The header is a version, a CRC, an offset and a count for each of six sections, and the words
 //! per entity. Version 7 adds more sections and a tag, which sets the width of the records.
 
+use std::cell::Cell;
+
 use bstr::BString;
+use fixedbitset::FixedBitSet;
 use nom::bytes::complete::take;
 use nom::multi::count;
 use nom::number::complete::{le_i32, le_u16, le_u32};
 use nom::{IResult, Parser};
 
-use super::{Definition, FunctionInfo, Opcode, Progs, RESERVED, RETURN, Role, Statement};
+use super::{
+    Definition, FunctionInfo, MAX_TABLE_BYTES, Opcode, Progs, RESERVED, RETURN, Role, Statement,
+    TABLE_BYTES,
+};
 use crate::Type;
 
 const MAX_FILE_BYTES: usize = 64 << 20;
-const MAX_NAMED_RECORDS: usize = 1 << 20;
+/// What a statement counts for against [`MAX_TABLE_BYTES`], and what a record does beyond its names.
+const STATEMENT_BYTES: usize = 16;
+const RECORD_BYTES: usize = 64;
+/// Past any file's globals, and low enough that no sum of such words overflows.
+const FAR_WORD: u32 = 1 << 28;
 const MAX_ENTITY_WORDS: usize = 1 << 16;
-/// A longer name is cut, so that many records naming one long string cannot fill memory.
+/// A longer name is cut, so that many records naming one long string take little time.
 const MAX_NAME_BYTES: usize = 255;
 
 const TAG_FTE_16: u32 = 0x021b_1461;
@@ -25,16 +35,31 @@ const TAG_UHEXEN2: u32 = u32::from_le_bytes(*b"UH27");
 /// Why a file is not a program that can run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum LoadError {
+    /// A section lies past the end of the file.
     #[error("the file is cut short: its {section} need {needed} bytes, and it has {length}")]
-    Cut { section: &'static str, needed: u64, length: usize },
+    Cut {
+        /// What the section holds.
+        section: &'static str,
+        /// How long the file would have to be.
+        needed: u64,
+        /// How long it is.
+        length: usize,
+    },
+    /// The first word is this, and not a version that can run.
     #[error("not a QuakeC program of version 6 or 7: its version is {0}")]
     Version(u32),
+    /// The file uses this part of the format, which no current compiler writes.
     #[error("programs with {0} are not supported")]
     Unsupported(&'static str),
+    /// A limit of size or count was passed.
     #[error("too many {what}: the limit is {limit}")]
-    Limit { what: &'static str, limit: usize },
+    Limit {
+        /// What there was too much of, in the plural.
+        what: &'static str,
+        /// The most that is allowed.
+        limit: usize,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,12 +77,33 @@ struct Section {
     count: u32,
 }
 
+/// Counts what the program's tables take, since many records can name one string.
+#[derive(Default)]
+struct Tally(Cell<usize>);
+
+impl Tally {
+    fn add(&self, bytes: usize) -> Result<(), LoadError> {
+        self.0.set(self.0.get() + bytes);
+        within(TABLE_BYTES, self.0.get(), MAX_TABLE_BYTES)
+    }
+
+    /// Empty once the limit is passed.
+    fn name(&self, strings: &[u8], offset: u32) -> BString {
+        let name = name(strings, offset);
+        self.add(name.len()).map(|()| name).unwrap_or_default()
+    }
+}
+
 type Parsed<'a, T> = IResult<&'a [u8], T>;
 
 impl Progs {
     /// Parses a `progs.dat`.
     ///
     /// A bad statement or function is no error here: it stops the program only if it is reached.
+    ///
+    /// # Errors
+    ///
+    /// If the file is cut short, is of an unknown version, or is too large.
     pub fn parse(file: &[u8]) -> Result<Self, LoadError> {
         within("bytes in a program", file.len(), MAX_FILE_BYTES)?;
         let words = |name, offset, count| records(file, name, Section { offset, count }, 4, word);
@@ -73,10 +119,11 @@ impl Progs {
             [.., types, compressed, tag] => layout(types, compressed, tag)?,
             _ => Layout::Narrow,
         };
+        let tally = &Tally::default();
         // The other compilers leave the rest of the header undefined.
         let (lines, imports) = match header[15..] {
             [_, lines, offset, count, .., TAG_FTE_16 | TAG_FTE_32] => {
-                (lines, imports(file, Section { offset, count })?)
+                (lines, imports(file, Section { offset, count }, tally)?)
             }
             _ => (0, Vec::new()),
         };
@@ -88,15 +135,18 @@ impl Progs {
             Layout::WideStatements => (16, 8),
             Layout::Wide | Layout::Hexen2 => (16, 12),
         };
-        let named = |name, section: Section, size| {
+        let counted = |name, section: Section, size, counts_for| {
             slice(file, name, section, size)?;
-            within(name, section.count as usize, MAX_NAMED_RECORDS).map(|()| section)
+            tally.add(section.count as usize * counts_for).map(|()| section)
         };
         let read_definitions = |name, section| {
-            let section = named(name, section, definition_bytes)?;
-            records(file, name, section, definition_bytes, |i| definition(i, layout, strings))
+            let section = counted(name, section, definition_bytes, RECORD_BYTES)?;
+            records(file, name, section, definition_bytes, |i| {
+                definition(i, layout, strings, tally)
+            })
         };
-        let functions = named("functions", functions, 36)?;
+        let functions = counted("functions", functions, 36, RECORD_BYTES)?;
+        let statements = counted("statements", statements, statement_bytes, STATEMENT_BYTES)?;
         let mut progs = Self {
             version,
             crc: header[1],
@@ -105,7 +155,7 @@ impl Progs {
             })?,
             definitions: read_definitions("global definitions", definitions)?,
             fields: read_definitions("field definitions", fields)?,
-            functions: records(file, "functions", functions, 36, |i| function(i, strings))?,
+            functions: records(file, "functions", functions, 36, |i| function(i, strings, tally))?,
             globals: words("globals", globals.offset, globals.count)?,
             lines: match lines {
                 0 => Vec::new(),
@@ -115,7 +165,11 @@ impl Progs {
             imports,
             strings: strings.to_vec(),
             entity_words: header[14],
+            read: FixedBitSet::new(),
+            written: FixedBitSet::new(),
+            table_bytes: tally.0.get(),
         };
+        within(TABLE_BYTES, progs.table_bytes, MAX_TABLE_BYTES)?;
         progs.globals.resize(progs.globals.len().max(RESERVED as usize), 0);
         // FTEQCC can count a last temporary among a function's locals and then leave it out.
         let end = progs.globals.len() as u32;
@@ -126,6 +180,7 @@ impl Progs {
         }
         adopt_hexen2_calls(&mut progs.statements, layout);
         progs.opcodes = progs.check_statements();
+        (progs.read, progs.written) = progs.find_accesses();
         Ok(progs)
     }
 
@@ -162,14 +217,14 @@ fn layout(types: u32, compressed: u32, tag: u32) -> Result<Layout, LoadError> {
 }
 
 /// The names of the bodiless functions, which lie end to end.
-fn imports(file: &[u8], section: Section) -> Result<Vec<BString>, LoadError> {
+fn imports(file: &[u8], section: Section, tally: &Tally) -> Result<Vec<BString>, LoadError> {
     if section.count == 0 {
         return Ok(Vec::new());
     }
     slice(file, "bodiless functions", section, 1)?;
-    within("bodiless functions", section.count as usize, MAX_NAMED_RECORDS)?;
+    tally.add(section.count as usize * RECORD_BYTES)?;
     let names = file[section.offset as usize..].split(|&byte| byte == 0);
-    Ok(names.take(section.count as usize).map(|text| name(text, 0)).collect())
+    Ok(names.take(section.count as usize).map(|text| tally.name(text, 0)).collect())
 }
 
 fn within(what: &'static str, count: usize, limit: usize) -> Result<(), LoadError> {
@@ -224,7 +279,12 @@ fn statement(input: &[u8], layout: Layout) -> Parsed<'_, Statement> {
     Ok((rest, statement))
 }
 
-fn definition<'a>(input: &'a [u8], layout: Layout, strings: &[u8]) -> Parsed<'a, Definition> {
+fn definition<'a>(
+    input: &'a [u8],
+    layout: Layout,
+    strings: &[u8],
+    tally: &Tally,
+) -> Parsed<'a, Definition> {
     const SAVED: u32 = 1 << 15;
     const SHARED: u32 = 1 << 14;
     let (rest, (kind, offset, name_at)) = match layout {
@@ -233,7 +293,7 @@ fn definition<'a>(input: &'a [u8], layout: Layout, strings: &[u8]) -> Parsed<'a,
         Layout::Hexen2 => (word.map(|kind| kind >> 16), word, word).parse(input)?,
     };
     let definition = Definition {
-        name: name(strings, name_at),
+        name: tally.name(strings, name_at),
         kind: Type::from_number(kind & !(SAVED | SHARED)),
         offset,
         saved: kind & SAVED != 0,
@@ -242,14 +302,15 @@ fn definition<'a>(input: &'a [u8], layout: Layout, strings: &[u8]) -> Parsed<'a,
     Ok((rest, definition))
 }
 
-fn function<'a>(input: &'a [u8], strings: &[u8]) -> Parsed<'a, FunctionInfo> {
+fn function<'a>(input: &'a [u8], strings: &[u8], tally: &Tally) -> Parsed<'a, FunctionInfo> {
     let (rest, (first_statement, start, locals, _profile, name_at, file_at, parameters, sizes)) =
         (le_i32, word, word, word, word, word, le_i32, take(8usize)).parse(input)?;
+    let start = start.min(FAR_WORD);
     let function = FunctionInfo {
-        name: name(strings, name_at),
-        file: name(strings, file_at),
+        name: tally.name(strings, name_at),
+        file: tally.name(strings, file_at),
         first_statement,
-        locals: start..start.saturating_add(locals),
+        locals: start..start + locals.min(FAR_WORD),
         parameter_words: std::array::from_fn(|index| sizes[index]),
         parameters: parameters.clamp(0, 8) as u8,
     };

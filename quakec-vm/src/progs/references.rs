@@ -7,31 +7,34 @@ use super::{Opcode, PARAMETERS, Progs, RESERVED, Role, Statement};
 use crate::bytes::until_nul;
 use crate::{Location, Type};
 
+/// So that many calls with one long string take little time.
+const MAX_TEXT_BYTES: usize = 1024;
+
 /// A statement that calls a function by name, or takes it as a value.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference<'a> {
     progs: &'a Progs,
-    from: usize,
-    to: usize,
-    statement: usize,
-    /// For a call, the first word of each argument that is a constant.
-    arguments: Option<[Option<u32>; 8]>,
+    caller: u32,
+    callee: u32,
+    statement: u32,
+    /// For a call, the first word of each argument that is a constant, and 0 for the others.
+    arguments: Option<[u32; 8]>,
 }
 
 impl<'a> Reference<'a> {
     /// The function that holds the statement, by its place in [`Progs::functions`].
-    pub fn from(&self) -> usize {
-        self.from
+    pub fn caller(&self) -> usize {
+        self.caller as usize
     }
 
     /// The function that it names, likewise.
-    pub fn to(&self) -> usize {
-        self.to
+    pub fn callee(&self) -> usize {
+        self.callee as usize
     }
 
     /// Where the statement is.
     pub fn location(&self) -> Location {
-        self.progs.location(&self.progs.functions[self.from], self.statement)
+        self.progs.location(&self.progs.functions[self.caller()], self.statement as usize)
     }
 
     /// Whether it calls the function. Otherwise it stores, passes or tests it.
@@ -39,11 +42,12 @@ impl<'a> Reference<'a> {
         self.arguments.is_some()
     }
 
-    /// An argument of the call, if it is a constant and reads as a whole string. A file does not
-    /// say what type a parameter has, so the caller must know.
+    /// An argument of the call, if it is a constant and reads as a string of 1 to 1,024 bytes. A
+    /// file does not say what type a parameter has, so you must know.
     pub fn text_argument(&self, index: usize) -> Option<&'a BStr> {
         let (before, text) = self.progs.strings.split_at_checked(self.word(index)? as usize)?;
-        before.last().map(|_| until_nul(text).as_bstr()).filter(|text| !text.is_empty())
+        let text = until_nul(&text[..text.len().min(MAX_TEXT_BYTES + 1)]).as_bstr();
+        (!before.is_empty() && (1..=MAX_TEXT_BYTES).contains(&text.len())).then_some(text)
     }
 
     /// An argument of the call, if it is a constant and reads as a function.
@@ -52,7 +56,7 @@ impl<'a> Reference<'a> {
     }
 
     fn word(&self, index: usize) -> Option<u32> {
-        *self.arguments?.get(index)?
+        self.arguments?.get(index).copied()
     }
 }
 
@@ -60,16 +64,17 @@ impl Progs {
     /// Every statement that names a function, in order. A variable stands for its first value, and
     /// a call through a field or an array names nothing.
     pub fn references(&self) -> Vec<Reference<'_>> {
-        let (variables, holders) = (self.variables(), self.function_holders());
+        let holders = self.function_holders();
         let value = |global: u32| self.globals.get(global as usize).copied();
-        let constant = |global| value(global).filter(|_| !variables.contains(global as usize));
+        let constant =
+            |global| value(global).filter(|_| !self.written.contains(global as usize)).unwrap_or(0);
         let function = |global: u32| {
             self.function_number(value(global).filter(|_| holders.contains(global as usize))?)
         };
 
         let mut references = Vec::new();
         for body in self.bodies() {
-            let mut pending = [None; 8];
+            let mut pending = [0; 8];
             for index in body.statements {
                 let statement = &self.statements[index];
                 let mut call = None;
@@ -77,37 +82,24 @@ impl Progs {
                     // Hexen 2's calls carry their first two arguments.
                     let carried = statement.uses().skip(1).filter(|(role, _)| *role == Role::Any3);
                     pending.iter_mut().zip(carried).for_each(|(it, (_, at))| *it = constant(at));
-                    pending[count as usize..].fill(None);
+                    pending[count as usize..].fill(0);
                     call = Some(std::mem::take(&mut pending));
                 } else if let Some((argument, source)) = passed(statement) {
-                    pending[argument] = source.and_then(constant);
+                    pending[argument] = source.map_or(0, constant);
                 }
                 for (place, (role, operand)) in statement.uses().enumerate() {
                     let is_read = role.is_global() && !matches!(role, Role::Write(_));
                     references.extend(function(operand).filter(|_| is_read).map(|to| Reference {
                         progs: self,
-                        from: body.function,
-                        to,
-                        statement: index,
+                        caller: body.function as u32,
+                        callee: to as u32,
+                        statement: index as u32,
                         arguments: call.filter(|_| place == 0),
                     }));
                 }
             }
         }
         references
-    }
-
-    /// The globals that a statement or a call writes.
-    pub(super) fn variables(&self) -> FixedBitSet {
-        let mut variables = FixedBitSet::with_capacity(self.globals.len());
-        let written = (self.statements.iter().flat_map(|statement| statement.uses()))
-            .filter(|(role, _)| matches!(role, Role::Write(_) | Role::Modify(_)))
-            .map(|(role, start)| start..start.saturating_add(role.words()));
-        let parameters = self.functions.iter().map(|function| function.parameter_range());
-        for words in written.chain(parameters).filter(|w| w.end as usize <= self.globals.len()) {
-            variables.insert_range(words.start as usize..words.end as usize);
-        }
-        variables
     }
 
     /// The globals that hold functions. An optimising compiler leaves out their definitions.

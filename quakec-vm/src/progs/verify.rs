@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{FunctionInfo, Opcode, Progs, Role};
+use fixedbitset::FixedBitSet;
+
+use super::{FunctionInfo, Opcode, PADDING, Progs, Role};
 use crate::{Cause, Location};
 
 /// A statement or function that would stop the program if it were reached.
@@ -56,7 +58,7 @@ impl Progs {
     }
 
     /// Only an operand's first word is checked, because compilers move the last scalar as a
-    /// vector. Whoever lays the globals out leaves two words after them.
+    /// vector. Whoever lays the globals out leaves [`PADDING`] after them.
     pub(super) fn check_statements(&self) -> Vec<Option<Opcode>> {
         let checked = self.statements.iter().enumerate().map(|(index, statement)| {
             let inside = statement.uses().all(|(role, operand)| match role {
@@ -66,6 +68,28 @@ impl Progs {
             statement.opcode().filter(|_| inside)
         });
         checked.collect()
+    }
+
+    /// The globals that whatever may run reads, and those that it writes.
+    pub(super) fn find_accesses(&self) -> (FixedBitSet, FixedBitSet) {
+        let mut read = FixedBitSet::with_capacity(self.globals.len() + PADDING as usize);
+        let mut written = read.clone();
+        for (statement, opcode) in self.statements.iter().zip(&self.opcodes) {
+            let roles = opcode.map_or(&[Role::No; 3], Opcode::roles);
+            for (&role, first) in roles.iter().zip(statement.operands.map(|word| word as usize)) {
+                let (set, words) = match role {
+                    Role::Read(words) => (&mut read, words),
+                    Role::Any3 => (&mut read, 3),
+                    Role::Write(words) | Role::Modify(words) => (&mut written, words),
+                    _ => continue,
+                };
+                set.extend(first..first + words as usize);
+            }
+        }
+        for function in self.functions.iter().filter(|function| self.can_enter(function)) {
+            written.extend(function.parameter_range().map(|word| word as usize));
+        }
+        (read, written)
     }
 
     /// Whether the function has a body, and that body and its locals lie inside the program.

@@ -5,7 +5,7 @@ use quakec_vm::{
 };
 
 #[derive(Default)]
-pub struct Warnings(pub Vec<String>);
+pub(crate) struct Warnings(pub Vec<String>);
 
 impl Host for Warnings {
     fn warn(&mut self, warning: Warning) {
@@ -13,13 +13,13 @@ impl Host for Warnings {
     }
 }
 
-pub struct Program {
+pub(crate) struct Program {
     pub vm: Vm<Warnings>,
     pub warnings: Warnings,
 }
 
 /// A value, or text to make a string of.
-pub trait Argument {
+pub(crate) trait Argument {
     fn words(&self, program: &mut Program) -> Variant;
 }
 
@@ -41,43 +41,43 @@ macro_rules! arguments {
 
 arguments!(f32, i32, glam::Vec3, quakec_vm::Pointer, quakec_vm::Entity, Str; &str, String);
 
-pub type Arguments<'a> = &'a [&'a dyn Argument];
+pub(crate) type Arguments<'a> = &'a [&'a dyn Argument];
 
 impl Program {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::with(&Config::default().max_entities(4))
     }
 
-    pub fn with(config: &Config) -> Self {
+    pub(crate) fn with(config: &Config) -> Self {
         let mut table = Builtins::new();
         library::register(&mut table);
         let progs = Progs::parse(&assemble(&table)).unwrap();
         Self { vm: Vm::new(progs, table, config).unwrap(), warnings: Warnings::default() }
     }
 
-    pub fn run(&mut self, name: &str, arguments: Arguments) -> Result<()> {
+    pub(crate) fn run(&mut self, name: &str, arguments: Arguments) -> Result<()> {
         let arguments: Vec<_> = arguments.iter().map(|argument| argument.words(self)).collect();
         let function = self.vm.function(name).unwrap();
         self.vm.call(&mut self.warnings, function, &arguments[..])
     }
 
-    pub fn get<T: Value>(&mut self, name: &str, arguments: Arguments) -> T {
+    pub(crate) fn get<T: Value>(&mut self, name: &str, arguments: Arguments) -> T {
         self.run(name, arguments).unwrap();
         self.vm.returned()
     }
 
-    pub fn float(&mut self, name: &str, arguments: Arguments) -> f32 {
+    pub(crate) fn float(&mut self, name: &str, arguments: Arguments) -> f32 {
         self.get(name, arguments)
     }
 
     /// The result's text, or `(null)`.
-    pub fn text(&mut self, name: &str, arguments: Arguments) -> String {
+    pub(crate) fn text(&mut self, name: &str, arguments: Arguments) -> String {
         let string: Str = self.get(name, arguments);
         if string.is_null() { "(null)".into() } else { self.vm.text(string).to_string() }
     }
 
     /// What the call asked for too many of.
-    pub fn limit(&mut self, name: &str, arguments: Arguments) -> &'static str {
+    pub(crate) fn limit(&mut self, name: &str, arguments: Arguments) -> &'static str {
         match self.run(name, arguments).unwrap_err().cause() {
             Cause::Limit { what, .. } => what,
             other => panic!("{name} failed with: {other}"),

@@ -16,8 +16,51 @@ fn huge_strings_and_blocks_are_refused() {
     assert_eq!(program.limit("sprintf", &[&"%.65535g".repeat(300)]), BYTES);
     assert_eq!(program.limit("strcat", &[&large, &large]), BYTES);
     assert_eq!(program.limit("strreplace", &[&"a", &large, &"aaa"]), BYTES);
+    assert_eq!(program.limit("uri_escape", &[&" ".repeat(6 << 20)]), BYTES);
+    assert_eq!(program.limit("sprintf", &[&"%-65535c".repeat(300)]), BYTES);
+    assert_eq!(program.limit("externvalue", &[&0.0, &large, &large]), BYTES);
     assert_eq!(program.limit("memalloc", &[&i32::MAX]), BYTES);
     assert_eq!(program.limit("memcpy", &[&Pointer::NULL, &Pointer::NULL, &i32::MAX]), BYTES);
+}
+
+#[test]
+fn a_text_past_the_limit_is_not_stored_or_matched() {
+    let mut program = Program::new();
+    let (buffer, huge) = (program.float("buf_create", &[]), "*".repeat((16 << 20) + 1));
+    let huge = program.vm.intern(huge).unwrap();
+    assert_eq!(program.limit("bufstr_set", &[&buffer, &0.0, &huge]), BYTES);
+    assert_eq!(program.limit("bufstr_find", &[&buffer, &huge, &0.0]), BYTES);
+    assert_eq!(program.limit("hash_add", &[&0.0, &huge, &"a"]), BYTES);
+    assert_eq!(program.limit("hash_add", &[&0.0, &"a", &huge]), BYTES);
+    assert_eq!(program.limit("externcall", &[&0.0, &huge]), BYTES);
+    let message = program.vm.field("message").unwrap();
+    program.vm.set(Entity::WORLD, message, huge);
+    let index = program.float("findentityfield", &[&"message"]);
+    assert_eq!(program.limit("getentityfieldstring", &[&index, &Entity::WORLD]), BYTES);
+    assert_eq!(program.limit("generateentitydata", &[&Entity::WORLD]), BYTES);
+}
+
+#[test]
+fn matching_and_splitting_are_limited() {
+    let mut program = Program::new();
+    let buffer = program.float("buf_create", &[]);
+    program.run("bufstr_set", &[&buffer, &0.0, &"a".repeat(100)]).unwrap();
+    let stars = "*".repeat(1 << 20);
+    assert_eq!(
+        program.limit("bufstr_find", &[&buffer, &stars, &0.0]),
+        "steps in matching a pattern"
+    );
+    let separator = ",".repeat(257);
+    assert_eq!(program.limit("tokenizebyseparator", &[&"a", &separator]), "bytes in a separator");
+}
+
+/// A search for the end of each would take hours.
+#[test]
+fn many_json_comments_that_never_end_are_as_many_bare_words() {
+    let mut program = Program::new();
+    let text = format!("[/**/{}]", format!("/*{},", " ".repeat(60)).repeat(200_000));
+    let list: Pointer = program.get("json_parse", &[&text]);
+    assert_eq!(program.get::<i32>("json_get_length", &[&list]), 200_000);
 }
 
 #[test]

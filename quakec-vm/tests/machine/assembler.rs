@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 use quakec_vm::{Progs, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub(crate) enum Format {
     Version6,
     Fte16,
     Fte32,
@@ -31,7 +31,7 @@ pub enum Format {
     Uhexen2,
 }
 
-pub const FORMATS: [Format; 6] = {
+pub(crate) const FORMATS: [Format; 6] = {
     use Format::*;
     [Version6, Fte16, Fte32, Debug, Kk7, Uhexen2]
 };
@@ -41,7 +41,7 @@ const SHARED: u32 = 1 << 14;
 const OVERLAPPED_WORDS: usize = 16;
 
 /// Each opcode's number by name, read from a listing. The conformance cases check the numbers.
-pub static OPCODES: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
+pub(crate) static OPCODES: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
     let source: String = (0..282).map(|number| format!("#{number};")).collect();
     let progs = Progs::parse(&assemble(&format!("fn all; {source}")).file(Format::Fte32)).unwrap();
     let listing = progs.disassemble().to_string();
@@ -51,7 +51,7 @@ pub static OPCODES: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
 
 /// A file's sections. Records are plain words, so that a test can spoil them.
 #[derive(Default)]
-pub struct Assembly {
+pub(crate) struct Assembly {
     pub statements: Vec<[u32; 4]>,
     /// First statement, first local, locals, profile, name, file, parameters, and their sizes.
     pub functions: Vec<[u32; 9]>,
@@ -65,7 +65,7 @@ pub struct Assembly {
     names: HashMap<String, u32>,
 }
 
-pub fn assemble(source: &str) -> Assembly {
+pub(crate) fn assemble(source: &str) -> Assembly {
     let items: Vec<(u32, Vec<&str>)> = (source.lines().zip(1..))
         .flat_map(|(text, line)| {
             text.split(';').map(move |i| (line, i.split_whitespace().collect()))
@@ -252,7 +252,7 @@ impl Assembly {
         }
     }
 
-    pub fn file(&self, format: Format) -> Vec<u8> {
+    pub(crate) fn file(&self, format: Format) -> Vec<u8> {
         use Format::*;
         let pack = |low: u32, high: u32| (low & 0xffff) | (high << 16);
         let statements = self.statements.iter().flat_map(|&[opcode, a, b, c]| match format {
@@ -297,7 +297,7 @@ impl Assembly {
         file
     }
 
-    pub fn lno(&self) -> Vec<u8> {
+    pub(crate) fn lno(&self) -> Vec<u8> {
         let counts =
             [self.definitions.len(), self.globals.len(), self.fields.len(), self.statements.len()];
         let header = [u32::from_le_bytes(*b"LNOF"), 1].into_iter().chain(counts.map(|n| n as u32));
@@ -305,7 +305,7 @@ impl Assembly {
     }
 
     /// The program, with its line numbers.
-    pub fn progs(&self) -> Progs {
+    pub(crate) fn progs(&self) -> Progs {
         Progs::parse(&self.file(Format::Fte32)).unwrap().with_line_numbers(&self.lno())
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use quakec_vm::{Config, Jit, Variant, Vm};
+use quakec_vm::{Config, Function, Jit, Variant, Vm};
 
-use crate::assembler::OPCODES;
+use crate::assembler::{OPCODES, assemble};
 use crate::rig::{Rig, Witness, both, builtins, progs};
 
 /// Zeros, halves, the edges of exact floats and of ints, infinities and small ints.
@@ -237,4 +237,59 @@ fn a_builtin_can_panic_or_replace_the_machine_under_compiled_code() {
     let panic = catch_unwind(AssertUnwindSafe(|| rig(Jit::Always).run("panics"))).unwrap_err();
     assert_eq!(panic.downcast_ref(), Some(&7_u8));
     assert_eq!(rig(Jit::Always).run("replaces"), rig(Jit::Off).run("replaces"));
+}
+
+/// Whether `main` is compiled at its first call, and what it logs.
+fn compiles(source: &str) -> (bool, String) {
+    let mut rig = Rig::with(progs(source), &Config::default().jit(Jit::Always));
+    let seen = rig.run("main");
+    (rig.vm.compiled_functions() == 1, seen)
+}
+
+#[test]
+fn a_function_of_too_many_statements_is_interpreted() {
+    // With the call and the `DONE`.
+    let of =
+        |count: usize| compiles(&format!("fn main; {} CALL1H log 1", "GOTO #1;".repeat(count - 2)));
+    assert_eq!([of(8192), of(8193)], [(true, "1".into()), (false, "1".into())]);
+}
+
+#[test]
+fn a_function_of_too_many_variables_is_interpreted() {
+    let of = |count: usize| {
+        let stores = String::from_iter((0..count).map(|word| format!("STORE_F 1 all+{word};")));
+        compiles(&format!("fn main / all:{count}; {stores} CALL1H log all"))
+    };
+    assert_eq!([of(4000), of(4097)], [(true, "1".into()), (false, "1".into())]);
+}
+
+#[test]
+fn a_function_of_too_much_machine_code_is_interpreted() {
+    let of = |count| {
+        let stores = "STOREP_V '1,2,3' p;".repeat(count);
+        compiles(&format!("vector v; pointer p = &v; fn main; {stores} CALL1H log v"))
+    };
+    assert_eq!([of(50), of(8000)], [(true, "1".into()), (false, "1".into())]);
+}
+
+#[test]
+fn a_machine_stops_compiling_after_a_million_statements() {
+    const FUNCTIONS: usize = 130;
+    // Each returns at once, and all its statements count.
+    let mut assembly = assemble("fn main");
+    for function in 1..FUNCTIONS {
+        assembly.functions.push([1 + function as u32 * 8191, 0, 0, 0, 0, 0, 0, 0, 0]);
+    }
+    assembly.statements.resize(1 + FUNCTIONS * 8191, [0; 4]);
+    let mut rig = Rig::with(assembly.progs(), &Config::default().jit(Jit::Always));
+    for function in 1..=FUNCTIONS as u32 {
+        rig.vm.call(&mut rig.witness, Function::from_bits(function), ()).unwrap();
+    }
+    assert_eq!(rig.vm.compiled_functions(), 128);
+}
+
+#[test]
+fn a_vector_stored_at_the_last_global_is_no_constant() {
+    let source = "fn main; STORE_V '1,2,3' ret; CALL1H log 0; STORE_V ret 0; CALL1H log 0";
+    assert_eq!(both(source, Config::default(), |rig| rig.run("main")), "0 1");
 }

@@ -1,9 +1,10 @@
 //! Limits, errors and warnings.
 
-use quakec_vm::{Cause, Config, Entity, Variant};
+use quakec_vm::library::StringBuffer;
+use quakec_vm::{Cause, Config, Entity, Machine, Variant, Vm};
 
 use crate::assembler::assemble;
-use crate::rig::{Rig, both, progs, run};
+use crate::rig::{Rig, Witness, both, builtins, progs, run};
 
 #[track_caller]
 fn cause(source: &str) -> String {
@@ -73,13 +74,95 @@ fn work_on_much_memory_spends_the_budget_sooner() {
 }
 
 #[test]
+fn every_builtin_that_works_through_much_text_spends_the_budget_in_proportion() {
+    let long = |piece: &str| piece.repeat(32_000 / piece.len());
+    // `$` is the text, `@` a buffer that holds it, and `&` a block of that size.
+    for (call, text) in [
+        ("crc16 0 $", long("a")),
+        ("strconv 0 0 0 $", long("a")),
+        ("strpad 0 $", long("a")),
+        ("strlennocol $", long("a")),
+        ("stof $", long("1")),
+        ("stov $ $", long(" ")),
+        ("tokenize $", long("a ")),
+        ("infoget $ $", long("a")),
+        ("strcasecmp $ $", long("a")),
+        ("externvalue 0 $", long("a")),
+        ("json_parse $", long(" ")),
+        ("sprintf $", "%-32000c".into()),
+        ("parseentitydata 0 $", format!("{{{{{}}}}}", long("a "))),
+        ("hash_get 0 $", long("a")),
+        ("buf_copy @ @", long("a")),
+        ("buf_sort @ 0 0", long("a")),
+        ("bufstr_set @ 0 $", long("a")),
+        ("memcmp & & 32000", long("a")),
+    ] {
+        let (name, words) = call.split_once(' ').unwrap();
+        if name == "crc16" && !cfg!(feature = "digests") {
+            continue;
+        }
+        let source = format!(
+            "builtin {name} 0; builtin buf_create 0; float turns
+            fn main; again:; ADD_F turns 1 turns; CALL{} {name}; GOTO >again",
+            words.split(' ').count()
+        );
+        let mut rig = Rig::with(progs(&source), &Config::default().runaway_budget(20_000));
+        rig.call("buf_create", &[]).unwrap();
+        StringBuffer::find(&rig.vm, 1.0).unwrap().push(&mut rig.vm, &text).unwrap();
+        let (string, block) = (rig.vm.intern(&text).unwrap(), rig.vm.allocate(32_000).unwrap());
+        let arguments = Vec::from_iter(words.split(' ').map(|word| match word {
+            "$" => Variant::of(string),
+            "@" => Variant::of(1f32),
+            "&" => Variant::of(block),
+            number => Variant::of(number.parse::<i32>().unwrap()),
+        }));
+        assert_eq!(*rig.call("main", &arguments).unwrap_err().cause(), Cause::Runaway(20_000));
+        assert!(rig.global::<f32>("turns") <= 11.0, "{call}");
+    }
+}
+
+#[test]
+fn a_hosts_builtin_can_spend_the_budget_and_a_warning_does() {
+    let turns = |work: fn(&mut Machine)| {
+        let mut table = builtins();
+        table.add(0, "count", work);
+        let progs =
+            progs("float turns; fn main; again:; ADD_F turns 1 turns; CALL0 count; GOTO >again");
+        let vm = Vm::new(progs, table, &Config::default().runaway_budget(1000)).unwrap();
+        let mut rig = Rig { vm, witness: Witness::default() };
+        assert_eq!(*rig.call("main", &[]).unwrap_err().cause(), Cause::Runaway(1000));
+        rig.global::<f32>("turns")
+    };
+    assert_eq!(turns(|_| {}), 500.0);
+    assert_eq!(turns(|machine| machine.spend(98)), 10.0);
+    assert_eq!(turns(|machine| machine.spend(usize::MAX)), 1.0);
+    assert_eq!(turns(|machine| machine.spend_bytes(98 * 16)), 10.0);
+    assert_eq!(turns(|machine| machine.warn("again")), 56.0);
+}
+
+#[test]
 fn calls_nest_1024_deep_counted_across_builtins() {
-    for call in ["CALL1H f n", "CALL2H invoke f n"] {
-        let mut rig = Rig::new(&format!("fn f n; SUB_F n 1 n; IFNOT n >end; {call}; end:"));
+    for call in ["CALL1H f n", "BITAND_F n 15 t; IF t #3; CALL2H invoke f n; RETURN; CALL1H f n"] {
+        let mut rig = Rig::new(&format!("fn f n / t; SUB_F n 1 n; IFNOT n >end; {call}; end:"));
         rig.call("f", &[Variant::of(1024f32)]).unwrap();
         let error = rig.call("f", &[Variant::of(1025f32)]).unwrap_err();
         assert_eq!((error.cause(), error.stack().len()), (&Cause::TooDeep(1024), 1024));
-        assert!(error.to_string().ends_with("in f (test.qc:1), 1024 times"));
+    }
+    assert!(run("fn main; CALL0 main").ends_with("in main (test.qc:1), 1024 times"));
+}
+
+#[test]
+fn builtins_call_back_only_as_deep_as_the_host_allows() {
+    for (config, depth) in [(Config::default(), 128), (Config::default().max_callback_depth(0), 0)]
+    {
+        let refusal = both("fn f n; IFNOT n #3; SUB_F n 1 n; CALL2H invoke f n", config, |rig| {
+            rig.call("f", &[Variant::of(depth as f32)]).unwrap();
+            rig.call("f", &[Variant::of(depth as f32 + 1.0)]).unwrap_err().cause().to_string()
+        });
+        assert_eq!(
+            refusal,
+            format!("stack overflow: builtins have called back more than {depth} deep")
+        );
     }
 }
 
@@ -197,6 +280,17 @@ fn entities_strings_and_memory_have_limits() {
         refusal(config, "CALL1H strcat \"\""),
         "too many bytes of strings: the limit is 1000"
     );
-    let huge = Rig::try_with(progs(""), &Config::default().max_entities(u32::MAX));
-    assert!(matches!(huge.err().unwrap().cause(), Cause::Limit { .. }));
+    assert_eq!(
+        refusal(Config::default().max_entity_bytes(1000), "CALL0 spawn"),
+        "too many bytes of entities: the limit is 1000"
+    );
+    let unmade = |config| Rig::try_with(progs(""), &config).err().unwrap().to_string();
+    assert_eq!(
+        unmade(Config::default().max_entities(u32::MAX)),
+        "too many bytes of entities, globals and heap: the limit is 2147483648"
+    );
+    assert_eq!(
+        unmade(Config::default().max_entities(1).spare_field_words(1 << 28)),
+        "too many words in an entity: the limit is 131072"
+    );
 }

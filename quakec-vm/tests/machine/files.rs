@@ -1,7 +1,9 @@
 //! File variants, line numbers, verification, listings and broken files.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
-use quakec_vm::{Config, LoadError, Progs, Type};
+use quakec_vm::{Config, Jit, LoadError, Progs, Type};
 
 use crate::assembler::{FORMATS, Format, OPCODES, assemble};
 use crate::rig::Rig;
@@ -97,6 +99,60 @@ fn a_file_that_cannot_run_is_refused_with_its_cause() {
     );
     assert!(matches!(refusal(3, u32::MAX), LoadError::Cut { section: "statements", .. }));
     assert!(matches!(refusal(18, u32::MAX), LoadError::Cut { section: "bodiless functions", .. }));
+}
+
+const TOO_LARGE: &str =
+    "too many bytes of statements, definitions and names: the limit is 67108864";
+
+#[test]
+fn a_file_that_would_take_too_much_memory_is_refused() {
+    let refusal = |file: &[u8]| Progs::parse(file).unwrap_err().to_string();
+    assert_eq!(
+        refusal(&vec![0; (64 << 20) + 1]),
+        "too many bytes in a program: the limit is 67108864"
+    );
+
+    let mut file = assemble(GAME).file(Format::Version6);
+    file.resize(40 << 20, 0);
+    assert_eq!(refusal(&with_word(file.clone(), 3, 1 << 22)), TOO_LARGE, "statements");
+    assert_eq!(refusal(&with_word(file, 5, 1 << 20)), TOO_LARGE, "definitions");
+
+    let mut assembly = assemble(&format!("fn {}", "f".repeat(300)));
+    assert_eq!(assembly.progs().functions()[1].name, "f".repeat(255));
+    assembly.functions.resize(210_000, assembly.functions[1]);
+    assert_eq!(refusal(&assembly.file(Format::Version6)), TOO_LARGE, "names");
+}
+
+#[test]
+fn the_programs_of_a_machine_are_limited_in_size_together_and_in_number() {
+    let added = |source: &str| {
+        let (Rig { mut vm, .. }, progs) = (Rig::new(""), Arc::new(assemble(source).progs()));
+        let error = (0..).find_map(|_| vm.add_progs(Arc::clone(&progs), &[]).err()).unwrap();
+        (vm.programs().count(), error.to_string())
+    };
+    assert_eq!(added("string s"), (256, "too many programs: the limit is 256".into()));
+    let names = format!("builtin {} 1;", "f".repeat(255)).repeat(40_000);
+    assert_eq!(added(&format!("string s; {names}")), (3, TOO_LARGE.into()));
+}
+
+#[test]
+fn locals_may_start_at_any_word() {
+    for (locals, parameters) in [(0, 0), (0, 1), (1, 0), (u32::MAX, 1)] {
+        let mut assembly = assemble("fn main x");
+        let function = &mut assembly.functions[1];
+        (function[1], function[2], function[6]) = (u32::MAX, locals, parameters);
+        let seen = Rig::with(assembly.progs(), &Config::default().jit(Jit::Always)).run("main");
+        assert_eq!(seen.contains("outside the program"), (locals, parameters) != (0, 0), "{seen}");
+    }
+}
+
+#[test]
+fn a_very_long_argument_is_not_taken_for_text() {
+    let lengths = [1024, 1025].map(|length| {
+        let source = format!("builtin log 1; fn main; CALL1H log \"{}\"", "a".repeat(length));
+        assemble(&source).progs().references()[0].text_argument(0).map(|text| text.len())
+    });
+    assert_eq!(lengths, [Some(1024), None]);
 }
 
 #[test]
@@ -241,7 +297,7 @@ fn references_name_callees_constant_arguments_and_functions_taken_as_values() {
     let references = progs.references();
     let lines = references.iter().map(|it| {
         let verb = if it.is_call() { "calls" } else { "takes" };
-        format!("{} {verb} {} {:?}", name(it.from()), name(it.to()), it.text_argument(1))
+        format!("{} {verb} {} {:?}", name(it.caller()), name(it.callee()), it.text_argument(1))
     });
     insta::assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
     main calls log None

@@ -177,7 +177,7 @@ fn play(rig: &mut Rig) -> String {
 }
 
 /// Panics, with the program's source, if the machines differ.
-pub fn compare(bytes: &[u8]) {
+pub(crate) fn compare(bytes: &[u8]) {
     // Compiled code runs only while much of the budget is left.
     let config = Config::default().runaway_budget(900).max_entities(2);
     both(&source(&mut Dice(bytes)), config, play);

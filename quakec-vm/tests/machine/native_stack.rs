@@ -1,6 +1,8 @@
 //! The native stack stays shallow, whether or not the build turns calls into jumps.
 
-use crate::rig::Rig;
+use quakec_vm::{Cause, Config, Function, Jit, Vm};
+
+use crate::rig::{Rig, Witness, builtins, progs};
 
 /// An unoptimised build takes a native frame for each statement of one block.
 fn run_on_a_small_stack(source: &str) -> String {
@@ -21,4 +23,21 @@ fn a_long_loop_of_calls_does_not_grow_the_native_stack() {
         fn main / i t; again:; CALL1H next i; STORE_F ret i; LT_F i 300000 t; IF t >again
         CALL1H log i";
     assert_eq!(run_on_a_small_stack(source), "300000");
+}
+
+#[test]
+fn endless_callbacks_from_a_large_builtin_fit_a_thread_of_two_megabytes() {
+    for jit in [Jit::Off, Jit::Always] {
+        let mut table = builtins();
+        table.add(0, "invoke", |vm: &mut Vm<Witness>, host: &mut Witness, function: Function| {
+            let mut room = [0_u8; 6 << 10];
+            std::hint::black_box(&mut room);
+            vm.call(host, function, ()).inspect(|()| _ = std::hint::black_box(&room))
+        });
+        let source = format!("fn main / x; {} CALL1H invoke main", "ADD_F x 1 x;".repeat(600));
+        let vm = Vm::new(progs(&source), table, &Config::default().jit(jit)).unwrap();
+        let run = move || Rig { vm, witness: Witness::default() }.call("main", &[]);
+        let outcome = std::thread::Builder::new().stack_size(2_000_000).spawn(run).unwrap().join();
+        assert_eq!(*outcome.unwrap().unwrap_err().cause(), Cause::CallbacksTooDeep(128));
+    }
 }

@@ -17,7 +17,7 @@ const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin lo
     builtin cos 0; builtin rint 0;";
 
 #[derive(Default)]
-pub struct Witness {
+pub(crate) struct Witness {
     pub log: Vec<String>,
     pub threads: Vec<Thread>,
 }
@@ -30,7 +30,7 @@ impl Host for Witness {
 
 type TestVm = Vm<Witness>;
 
-pub fn builtins() -> Builtins<Witness> {
+pub(crate) fn builtins() -> Builtins<Witness> {
     let mut table = Builtins::new();
     library::register(&mut table);
     table
@@ -59,49 +59,49 @@ pub fn builtins() -> Builtins<Witness> {
     table
 }
 
-pub fn progs(source: &str) -> Progs {
+pub(crate) fn progs(source: &str) -> Progs {
     assemble(&format!("{PRELUDE}{source}")).progs()
 }
 
-pub struct Rig {
+pub(crate) struct Rig {
     pub vm: TestVm,
     pub witness: Witness,
 }
 
 impl Rig {
-    pub fn new(source: &str) -> Self {
+    pub(crate) fn new(source: &str) -> Self {
         Self::with(progs(source), &Config::default())
     }
 
-    pub fn with(progs: Progs, config: &Config) -> Self {
+    pub(crate) fn with(progs: Progs, config: &Config) -> Self {
         Self::try_with(progs, config).unwrap()
     }
 
-    pub fn try_with(progs: Progs, config: &Config) -> Result<Self> {
+    pub(crate) fn try_with(progs: Progs, config: &Config) -> Result<Self> {
         Ok(Self { vm: Vm::new(progs, builtins(), config)?, witness: Witness::default() })
     }
 
-    pub fn call(&mut self, name: &str, arguments: &[Variant]) -> Result<()> {
+    pub(crate) fn call(&mut self, name: &str, arguments: &[Variant]) -> Result<()> {
         let function = self.vm.function(name).expect(name);
         self.vm.call(&mut self.witness, function, arguments)
     }
 
     /// Calls a function, and gives what it logged, its warnings in brackets, and any error.
-    pub fn run(&mut self, name: &str) -> String {
+    pub(crate) fn run(&mut self, name: &str) -> String {
         let outcome = self.call(name, &[]);
         self.transcript(outcome)
     }
 
-    pub fn transcript(&mut self, outcome: Result<()>) -> String {
+    pub(crate) fn transcript(&mut self, outcome: Result<()>) -> String {
         self.witness.log.extend(outcome.err().map(|error| format!("error: {error}")));
         std::mem::take(&mut self.witness.log).join(" ")
     }
 
-    pub fn global<T: Value>(&self, name: &str) -> T {
+    pub(crate) fn global<T: Value>(&self, name: &str) -> T {
         self.vm.load(self.vm.global::<Variant>(name).expect(name).cast())
     }
 
-    pub fn field<T: Value>(&self, entity: Entity, name: &str) -> T {
+    pub(crate) fn field<T: Value>(&self, entity: Entity, name: &str) -> T {
         self.vm.get(entity, self.vm.field(name).expect(name))
     }
 }
@@ -109,7 +109,7 @@ impl Rig {
 /// Runs `scenario` with and without the optimisations, which must agree. With the JIT, so must all
 /// of memory.
 #[track_caller]
-pub fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
+pub(crate) fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
     let run = |config: Config| {
         let mut rig = Rig::with(progs(source), &config);
         (scenario(&mut rig), rig.vm.snapshot().unwrap())
@@ -127,6 +127,6 @@ pub fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String)
 
 /// The transcript of `main`.
 #[track_caller]
-pub fn run(source: &str) -> String {
+pub(crate) fn run(source: &str) -> String {
     both(source, Config::default(), |rig| rig.run("main"))
 }

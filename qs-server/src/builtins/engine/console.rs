@@ -56,16 +56,18 @@ fn redirectcmd(vm: &mut Vm, world: &mut World, player: Entity, statement: Str) -
     Ok(())
 }
 
-fn print(vm: &mut Vm, world: &mut World, text: Rest) {
-    let text = text.text(vm);
+fn print(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
+    let text = text.text(vm)?;
     vm.spend(cost::printing(text.len()));
     world.shared.log.print(text);
+    Ok(())
 }
 
-fn dprint(vm: &mut Vm, world: &mut World, text: Rest) {
+fn dprint(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
     if world.var(ENGINE.developer).is_on() {
-        print(vm, world, text);
+        print(vm, world, text)?;
     }
+    Ok(())
 }
 
 /// An unknown variable is created, unless `pr_autocreatecvars` is off.
@@ -171,7 +173,7 @@ fn buf_cvarlist(
 }
 
 fn localcmd(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
-    world.shared.console.append(Source::Game, text.text(vm)).map_err(Error::refused)
+    world.shared.console.append(Source::Game, text.text(vm)?).map_err(Error::refused)
 }
 
 /// Queues the change, which happens between frames. Only a level's first counts.

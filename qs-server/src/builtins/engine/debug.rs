@@ -68,7 +68,7 @@ pub(crate) fn coredump(vm: &mut Vm, world: &mut World) -> Result<()> {
 
 /// Ends the server, unless `developer` is set.
 fn error(vm: &mut Vm, world: &mut World, message: Rest) -> Result<()> {
-    let message = message.text(vm);
+    let message = message.text(vm)?;
     if world.var(ENGINE.developer).value() == 0.0 {
         return Err(Cause::Program(message).into());
     }
@@ -78,7 +78,7 @@ fn error(vm: &mut Vm, world: &mut World, message: Rest) -> Result<()> {
 
 /// Frees `self` and abandons the call. The level goes on.
 fn objerror(vm: &mut Vm, world: &mut World, message: Rest) -> Result<()> {
-    let (entity, message) = (vm.load(world.globals.this), message.text(vm));
+    let (entity, message) = (vm.load(world.globals.this), message.text(vm)?);
     print_entity(vm, world, entity)?;
     vm.warn(format_args!("object error: {}", bstr::BStr::new(message.trim_ascii_end())));
     world.free(vm, entity);

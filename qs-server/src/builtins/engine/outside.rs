@@ -67,15 +67,20 @@ fn netaddress_resolve(vm: &mut Vm, world: &mut World, address: Str, port: Option
 }
 
 /// Sends text behind the four bytes that mark a packet as part of no connection.
-fn sendpacket(vm: &mut Vm, world: &mut World, address: Str, contents: Rest) -> f32 {
+fn sendpacket(
+    vm: &mut Vm,
+    world: &mut World,
+    address: Str,
+    contents: Rest,
+) -> quakec_vm::Result<f32> {
+    let datagram = [&[0xff; 4][..], &contents.text(vm)?].concat();
     let sent = permit(vm, world).and_then(|()| resolve(vm, world, address, 0)).and_then(|to| {
         let any: IpAddr =
             if to.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        let datagram = [&[0xff; 4][..], &contents.text(vm)].concat();
         world.shared.outside.ask(|| UdpSocket::bind((any, 0))?.send_to(&datagram, to))
     });
-    let Err(error) = sent else { return SENT };
+    let Err(error) = sent else { return Ok(SENT) };
     let warning = format!("cannot send to {}: {error}", vm.text(address));
     vm.warn(warning);
-    NO_ROUTE
+    Ok(NO_ROUTE)
 }

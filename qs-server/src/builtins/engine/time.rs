@@ -23,9 +23,9 @@ pub(super) fn register(table: &mut Builtins) {
     });
     table.add(231, "calltimeofday", calltimeofday);
     table.add(478, "strftime", |vm: &mut Vm, world: &mut World, _local: f32, format: Rest| {
-        let format = format.text(vm);
+        let format = format.text(vm)?;
         vm.spend(cost::CHORE + 2 * format.len().min(MAX_DATE_TEXT));
-        format_date(date(world), &format)
+        Ok(format_date(date(world), &format))
     });
     table.add(519, "gettime", |_: &mut Vm, world: &mut World, _timer: Option<f32>| {
         world.shared.console.uptime() as f32

@@ -22,7 +22,7 @@ pub(super) fn register(table: &mut Builtins) {
     });
     table.add(112, "fgets", fgets);
     table.add(113, "fputs", |vm: &mut Vm, world: &mut World, handle: f32, text: Rest| {
-        let text = text.text(vm);
+        let text = text.text(vm)?;
         write(vm, world, handle, &text).map(drop)
     });
     table.add(535, "buf_loadfile", buf_loadfile);

@@ -19,11 +19,11 @@ pub(super) fn register(table: &mut Builtins, kind: Kind) {
             bprint(vm, world, level, text)
         });
         table.add(24, "sprint", move |vm: &mut Vm, world: &mut World, to: Entity, text: Rest| {
-            sprint(vm, world, to, level, text);
+            sprint(vm, world, to, level, text)
         });
     }
     table.add(21, "stuffcmd", |vm: &mut Vm, world: &mut World, player: Entity, text: Rest| {
-        stuffcmdflags(vm, world, player, 0.0, text);
+        stuffcmdflags(vm, world, player, 0.0, text)
     });
     table.add(0, "stuffcmdflags", stuffcmdflags);
     table.add(73, "centerprint", centerprint);
@@ -55,33 +55,42 @@ fn require_slot(world: &World, entity: Entity) -> Result<()> {
 }
 
 /// The text of a message to one player, which is paid for.
-fn for_one(vm: &Vm, text: Rest) -> BString {
-    let text = text.text(vm);
+fn for_one(vm: &Vm, text: Rest) -> Result<BString> {
+    let text = text.text(vm)?;
     vm.spend(cost::sending(1, text.len()));
-    text
+    Ok(text)
 }
 
-fn bprint(vm: &mut Vm, world: &mut World, level: f32, text: Rest) {
-    let text = text.text(vm);
+fn bprint(vm: &mut Vm, world: &mut World, level: f32, text: Rest) -> Result<()> {
+    let text = text.text(vm)?;
     vm.spend(cost::printing(text.len()) + 2 * world.cost_of_telling_all(text.len()));
     world.print_to_all(PrintLevel(to_int(level) as u8), &text);
+    Ok(())
 }
 
-fn sprint(vm: &mut Vm, world: &mut World, player: Entity, level: f32, text: Rest) {
+fn sprint(vm: &mut Vm, world: &mut World, player: Entity, level: f32, text: Rest) -> Result<()> {
     if is_slot(vm, world, player, "sprint") {
-        world.print_to(player, PrintLevel(to_int(level) as u8), &for_one(vm, text));
+        world.print_to(player, PrintLevel(to_int(level) as u8), &for_one(vm, text)?);
     }
+    Ok(())
 }
 
-fn centerprint(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) {
+fn centerprint(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) -> Result<()> {
     if is_slot(vm, world, player, "centerprint") {
-        world.centerprint(player, &for_one(vm, text));
+        world.centerprint(player, &for_one(vm, text)?);
     }
+    Ok(())
 }
 
-fn stuffcmdflags(vm: &mut Vm, world: &mut World, player: Entity, flags: f32, text: Rest) {
+fn stuffcmdflags(
+    vm: &mut Vm,
+    world: &mut World,
+    player: Entity,
+    flags: f32,
+    text: Rest,
+) -> Result<()> {
     let [demo_only, broadcast, unreliable] = [2, 4, 8].map(|bit| to_int(flags) & bit != 0);
-    let text = for_one(vm, text);
+    let text = for_one(vm, text)?;
     if text == "disconnect\n" && !broadcast {
         world.drop_client(player);
     } else if !demo_only {
@@ -96,6 +105,7 @@ fn stuffcmdflags(vm: &mut Vm, world: &mut World, player: Entity, flags: f32, tex
             },
         );
     }
+    Ok(())
 }
 
 fn setspawnparms(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
@@ -170,7 +180,7 @@ fn clientcommand(vm: &mut Vm, world: &mut World, player: Entity, line: Rest) -> 
         vm.warn("clientcommand on an empty slot");
         return Ok(());
     }
-    let line = line.text(vm);
+    let line = line.text(vm)?;
     // It may go through the player's info, and be said to everybody.
     let info = world.shared.clients.get(player).map_or(0, |client| info_bytes(&client.info));
     vm.spend(cost::printing(line.len() + info) + 2 * world.cost_of_telling_all(line.len()));

@@ -1,6 +1,6 @@
 //! Naming the values that a player's client program is kept told of.
 
-use quakec_vm::{Field, Pointer, Rest, Variant, to_int};
+use quakec_vm::{Field, Pointer, Rest, Result, Variant, to_int};
 
 use crate::builtins::Builtins;
 use crate::world::{StatSource, Vm, World};
@@ -15,12 +15,13 @@ fn clientstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, field: Fie
     define_stat(vm, world, number, kind, StatSource::Field(field));
 }
 
-fn globalstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, name: Rest) {
-    let name = name.text(vm);
+fn globalstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, name: Rest) -> Result<()> {
+    let name = name.text(vm)?;
     match vm.global::<Variant>(&name) {
         Some(global) => pointerstat(vm, world, number, kind, global.pointer()),
         None => vm.warn(format_args!("there is no global `{name}` to make a stat of")),
     }
+    Ok(())
 }
 
 fn pointerstat(vm: &mut Vm, world: &mut World, number: f32, kind: f32, pointer: Pointer) {

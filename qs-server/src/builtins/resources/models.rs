@@ -31,17 +31,23 @@ fn frame_number(index: Option<usize>) -> f32 {
     index.map_or(-1.0, |index| index as f32)
 }
 
-fn frameforname(vm: &mut Vm, world: &mut World, modelindex: f32, name: Str, more: Rest) -> f32 {
+fn frameforname(
+    vm: &mut Vm,
+    world: &mut World,
+    modelindex: f32,
+    name: Str,
+    more: Rest,
+) -> Result<f32> {
     let Some(model) = world.animated_model(modelindex) else {
         // A map or a sprite has frame 0, by any name.
-        return frame_number(world.has_model(modelindex).then_some(0));
+        return Ok(frame_number(world.has_model(modelindex).then_some(0)));
     };
     vm.spend(model.animations().len() / 8);
-    frame_number(if more.indices().is_empty() {
+    Ok(frame_number(if more.indices().is_empty() {
         model.find_animation(vm.text(name))
     } else {
-        model.find_animation(bstr::concat([vm.text(name).to_owned(), more.text(vm)]))
-    })
+        model.find_animation(bstr::concat([vm.text(name).to_owned(), more.text(vm)?]))
+    }))
 }
 
 fn frameduration(_: &mut Vm, world: &mut World, modelindex: f32, frame: f32) -> Option<f32> {

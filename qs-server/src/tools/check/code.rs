@@ -78,7 +78,8 @@ impl<'a> Code<'a> {
 
         for (program, (progs, references)) in code.programs.iter().enumerate() {
             for reference in references {
-                let (from, to) = ((program, reference.from()), &progs.functions()[reference.to()]);
+                let (from, to) =
+                    ((program, reference.caller()), &progs.functions()[reference.callee()]);
                 let named = |index| {
                     let name = reference.text_argument(index);
                     name.and_then(|name| by_name.get(name.as_bytes())).into_iter().flatten()
@@ -86,7 +87,7 @@ impl<'a> Code<'a> {
                 // Any name that is passed may end up in `callfunction` or `externcall`.
                 let edges = code.edges.entry(from).or_default();
                 edges.extend((0..8).flat_map(named));
-                edges.push((program, reference.to()));
+                edges.push((program, reference.callee()));
                 match code.table.bound_to(to).map(|builtin| builtin.name()) {
                     Some("checkbuiltin") => {
                         code.asked.extend(reference.function_argument(0).map(|it| (program, it)));
@@ -156,19 +157,19 @@ impl Survey<'_> {
 
             // The calls that matter most come first among a finding's places.
             let mut calls: Vec<_> = references.iter().filter(|it| it.is_call()).collect();
-            calls.sort_by_key(|call| !open.contains(&(program, call.from())));
+            calls.sort_by_key(|call| !open.contains(&(program, call.caller())));
             for call in calls {
-                let (from, callee) = ((program, call.from()), &progs.functions()[call.to()]);
+                let (from, callee) = ((program, call.caller()), &progs.functions()[call.callee()]);
                 let Some(number) = callee.builtin() else { continue };
                 let finding = match code.table.bound_to(callee) {
                     Some(builtin) => named_file(builtin.name()).and_then(|(asset, argument)| {
                         // id's `main` lists files for a packing tool, and never runs.
-                        let is_live = progs.functions()[call.from()].name != "main";
+                        let is_live = progs.functions()[call.caller()].name != "main";
                         let name = call.text_argument(argument).filter(|_| is_live)?;
                         self.assets.want(asset, name, Severity::Warning, &mut self.findings)
                     }),
                     None => {
-                        let asks = code.asked.contains(&(program, call.to()));
+                        let asks = code.asked.contains(&(program, call.callee()));
                         let (severity, excuse) =
                             match (reached.contains(&from), open.contains(&from)) {
                                 _ if draws && DEBUG_DRAWING.1.contains(&number) => {

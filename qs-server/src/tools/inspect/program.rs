@@ -22,7 +22,7 @@ pub(super) fn describe(progs: &Progs) -> Sheet {
 
     let references = progs.references();
     let mut calls = vec![0_usize; progs.functions().len()];
-    references.iter().filter(|it| it.is_call()).for_each(|call| calls[call.to()] += 1);
+    references.iter().filter(|it| it.is_call()).for_each(|call| calls[call.callee()] += 1);
     let all = || progs.functions().iter().zip(&calls).skip(1);
     let bodies = || all().filter(|(function, _)| function.builtin().is_none());
 

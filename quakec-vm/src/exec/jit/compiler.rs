@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -23,14 +24,14 @@ use super::unit::{Exit, Unit};
 const MAX_INSTRUCTIONS: usize = 1 << 17;
 
 /// A unit's machine code.
-pub struct Compiled {
+pub(super) struct Compiled {
     pub serial: u16,
     pub address: usize,
     pub exits: Vec<Exit>,
 }
 
 /// This processor, if Cranelift has a back end for it. With `verifies`, it checks what it is given.
-pub fn target(verifies: bool) -> Option<OwnedTargetIsa> {
+pub(super) fn target(verifies: bool) -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
     for (name, value) in [
         // The emitter has done what matters, and compiling is a cost that a real game must earn back.
@@ -46,7 +47,8 @@ pub fn target(verifies: bool) -> Option<OwnedTargetIsa> {
     cranelift_native::builder().ok().filter(|_| is_known)?.finish(settings::Flags::new(flags)).ok()
 }
 
-pub struct Compiler {
+/// Dropping it leaks the code.
+pub(super) struct Compiler {
     module: JITModule,
     context: Context,
     builder: FunctionBuilderContext,
@@ -76,6 +78,16 @@ impl Compiler {
         compiler.module.finalize_definitions().ok()?;
         compiler.detour = compiler.module.get_finalized_function(id).expose_provenance();
         Some(compiler)
+    }
+
+    /// Frees all the code.
+    ///
+    /// # Safety
+    ///
+    /// None of that code is running, or will run.
+    pub(super) unsafe fn free(self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.module.free_memory() }
     }
 
     fn define<T>(
@@ -123,40 +135,42 @@ impl Compiler {
     }
 }
 
-/// Takes units, and gives their code at once or later. Dropping it leaks the code.
-pub enum Worker {
+/// Takes units, and gives their code at once or later.
+pub(super) enum Worker {
     Inline(Box<Compiler>, Vec<Compiled>),
-    Thread { units: Sender<Unit>, compiled: Receiver<Compiled>, is_dismissed: Arc<AtomicBool> },
+    Thread {
+        units: Sender<Unit>,
+        compiled: Receiver<Compiled>,
+        is_dismissed: Arc<AtomicBool>,
+        thread: JoinHandle<Option<Compiler>>,
+    },
 }
 
 impl Worker {
-    pub fn inline(target: OwnedTargetIsa) -> Option<Self> {
+    pub(super) fn inline(target: OwnedTargetIsa) -> Option<Self> {
         Some(Self::Inline(Box::new(Compiler::new(target)?), Vec::new()))
     }
 
-    pub fn spawn(target: OwnedTargetIsa) -> Option<Self> {
+    pub(super) fn spawn(target: OwnedTargetIsa) -> Option<Self> {
         /// Bounds how long finished code waits for the rest of its pages.
         const MAX_BATCH: usize = 8;
         let ((units, queue), (done, compiled)) = (channel::<Unit>(), channel());
         let is_dismissed = Arc::new(AtomicBool::new(false));
         let must_stop = Arc::clone(&is_dismissed);
         let work = move || {
-            let Some(mut compiler) = Compiler::new(target) else { return };
+            let mut compiler = Compiler::new(target)?;
             for first in &queue {
                 let batch = [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH);
                 let batch = batch.take_while(|_| !must_stop.load(Ordering::Relaxed));
                 compiler.compile(batch).into_iter().for_each(|code| _ = done.send(code));
             }
-            if must_stop.load(Ordering::Acquire) {
-                // SAFETY: only `free` dismisses, and its caller has made the promise.
-                unsafe { compiler.module.free_memory() };
-            }
+            Some(compiler)
         };
-        std::thread::Builder::new().name("quakec-jit".into()).spawn(work).ok()?;
-        Some(Self::Thread { units, compiled, is_dismissed })
+        let thread = std::thread::Builder::new().name("quakec-jit".into()).spawn(work).ok()?;
+        Some(Self::Thread { units, compiled, is_dismissed, thread })
     }
 
-    pub fn submit(&mut self, unit: Unit) {
+    pub(super) fn submit(&mut self, unit: Unit) {
         match self {
             Self::Inline(compiler, done) => done.extend(compiler.compile([unit].into_iter())),
             Self::Thread { units, .. } => _ = units.send(unit),
@@ -164,24 +178,22 @@ impl Worker {
     }
 
     /// Never waits.
-    pub fn take(&mut self) -> Option<Compiled> {
+    pub(super) fn take(&mut self) -> Option<Compiled> {
         match self {
             Self::Inline(_, done) => done.pop(),
             Self::Thread { compiled, .. } => compiled.try_recv().ok(),
         }
     }
 
-    /// Frees all the code. A thread does that itself and ends, after the unit that it is on, so
-    /// that a change of level does not wait for it.
-    ///
-    /// # Safety
-    ///
-    /// None of that code is running, or will run.
-    pub unsafe fn free(self) {
+    /// Ends its thread, which finishes the unit that it is on and drops the rest.
+    pub(super) fn dismiss(self) -> Option<Compiler> {
         match self {
-            // SAFETY: the caller's promise.
-            Self::Inline(compiler, _) => unsafe { compiler.module.free_memory() },
-            Self::Thread { is_dismissed, .. } => is_dismissed.store(true, Ordering::Release),
+            Self::Inline(compiler, _) => Some(*compiler),
+            Self::Thread { units, is_dismissed, thread, .. } => {
+                is_dismissed.store(true, Ordering::Relaxed);
+                drop(units);
+                thread.join().ok()?
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ const MAX_SLOTS: usize = 4096;
 const MAX_PASSES: usize = 32;
 
 /// For each step, some sets of slots as it starts.
-pub struct Flow {
+pub(super) struct Flow {
     /// Their values may yet be read, by this unit or by other code.
     pub live: Vec<FixedBitSet>,
     /// The unit reads them before it has to give up its registers.
@@ -106,7 +106,7 @@ impl Uses {
 impl Flow {
     /// Analyses a unit, and takes out the operations whose results are never read.
     /// `None` if it is too large or tangled.
-    pub fn new(unit: &mut Unit) -> Option<Self> {
+    pub(super) fn new(unit: &mut Unit) -> Option<Self> {
         if unit.slots.len() > MAX_SLOTS {
             return None;
         }
@@ -196,7 +196,7 @@ impl Flow {
 }
 
 /// The union of the sets of a step's successors.
-pub fn joined(step: &Step, sets: &[FixedBitSet]) -> FixedBitSet {
+pub(super) fn joined(step: &Step, sets: &[FixedBitSet]) -> FixedBitSet {
     let mut set = FixedBitSet::with_capacity(sets[0].len());
     step.edges().for_each(|edge| set.union_with(&sets[edge.to]));
     set

@@ -13,7 +13,7 @@ const EXIT_TURNS: u32 = 8;
 const MAX_FAILURES: u8 = 32;
 
 impl Core {
-    pub fn compiled_functions(&self) -> usize {
+    pub(crate) fn compiled_functions(&self) -> usize {
         let tiers = self.jit.tiers.iter().flat_map(|tiers| &tiers.tiers);
         tiers.filter(|tier| tier.installed != 0).count()
     }
@@ -68,7 +68,7 @@ impl Core {
     }
 
     /// Leaves everything to the interpreter from now on.
-    pub fn stop_jit(&mut self) {
+    pub(crate) fn stop_jit(&mut self) {
         self.with_tiers(|tiers, core| {
             if std::mem::replace(&mut tiers.mode, Jit::Off) != Jit::Off {
                 tiers.discard(core, |_| true);

@@ -37,7 +37,7 @@ use fixedbitset::FixedBitSet;
 pub(crate) use native::{Native, State};
 
 /// What is known of one program.
-pub struct Notes {
+pub(super) struct Notes {
     /// Each function's statements.
     bodies: Vec<Range<usize>>,
     /// The statements that have been seen to run. Only they are compiled.

@@ -8,6 +8,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 
+use super::compiler::Worker;
 use super::decode::{MAX_UNFRAMED_DEPTH, MAX_UNFRAMED_LOCALS, SPILL_WORDS};
 use super::tiers::Tiers;
 use crate::exec::cursor::native_stack;
@@ -16,59 +17,61 @@ use crate::{Error, Function, Program, Result, Str};
 
 /// Takes the core, its memory and a selector: the function that is called, or [`RESUME`] and the
 /// index of a point.
-pub type Code = unsafe extern "C" fn(*mut Core, *mut u8, u32) -> u32;
-pub const RESUME: u32 = 1 << 30;
+pub(super) type Code = unsafe extern "C" fn(*mut Core, *mut u8, u32) -> u32;
+pub(super) const RESUME: u32 = 1 << 30;
 
 /// The call at `site` has returned, and has paid for that.
-pub const RETURNED: u32 = 0;
+pub(super) const RETURNED: u32 = 0;
 /// The same, and the budget has lost its slack.
-pub const RETURNED_LOW: u32 = 1;
+pub(super) const RETURNED_LOW: u32 = 1;
 /// The statement at `site` is done, and going on from it costs a turn.
 const DONE: u32 = 2;
 /// The call at `site` has yet to begin.
 const CALLING: u32 = 3;
 const FAILED: u32 = 4;
-pub const MAX_EXITS: usize = 1 << 16;
+pub(super) const MAX_EXITS: usize = 1 << 16;
 
 /// The status for one of a unit's exits.
-pub fn exit_status(serial: u16, exit: usize) -> u32 {
+pub(super) fn exit_status(serial: u16, exit: usize) -> u32 {
     u32::from(serial) << 16 | exit as u32
 }
 
 /// Compiled code looks at the budget only at loops, returns and calls with frames, and runs only
 /// while there is this much. A unit and a callee with no frame take less between them, so the
 /// budget always runs out in the interpreter.
-pub const SLACK: u32 = 512;
+pub(super) const SLACK: u32 = 512;
 /// Likewise it runs only while the stacks have room for the calls that have no frames.
-pub const MAX_NATIVE_DEPTH: usize = MAX_DEPTH - MAX_UNFRAMED_DEPTH as usize - 1;
-pub const STACK_MARGIN: u32 = MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS * 4;
+pub(super) const MAX_NATIVE_DEPTH: usize = MAX_DEPTH - MAX_UNFRAMED_DEPTH as usize - 1;
+pub(super) const STACK_MARGIN: u32 = MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS * 4;
 /// How far it may grow the native stack, with the builtins that call back into it.
 const NATIVE_STACK_BYTES: usize = 128 << 10;
 
 /// Where compiled code finds the parts of a [`Core`].
-pub mod offsets {
+pub(super) mod offsets {
     use std::mem::offset_of;
 
     use crate::exec::Core;
     use crate::memory::{Entities, Memory};
 
-    pub const BUDGET: usize = offset_of!(Core, memory.budget);
-    pub const ENTITY_COUNT: usize = offset_of!(Core, memory.entities) + Entities::COUNT_OFFSET;
-    pub const TOP: usize = offset_of!(Core, memory) + Memory::TOP_OFFSET;
-    pub const DEPTH: usize = offset_of!(Core, depth);
-    pub const STACK_TOP: usize = offset_of!(Core, stack_top);
-    pub const SITE: usize = offset_of!(Core, site.at);
-    pub const CALLEE_AND_ARGUMENTS: usize = offset_of!(Core, site.callee);
-    pub const SWITCH: [usize; 2] = [offset_of!(Core, switch.0), offset_of!(Core, switch.1)];
-    pub const CLOCK_SEEN: usize = offset_of!(Core, clock_seen);
-    pub const LINK: [usize; 2] = [offset_of!(Core, jit.link.call), offset_of!(Core, jit.link.to)];
-    pub const DETOUR: usize = offset_of!(Core, jit.detour);
-    pub const NATIVE_FLOOR: usize = offset_of!(Core, jit.native_floor);
-    pub const SPILL: usize = offset_of!(Core, jit.spill);
+    pub(crate) const BUDGET: usize = offset_of!(Core, memory.budget);
+    pub(crate) const ENTITY_COUNT: usize =
+        offset_of!(Core, memory.entities) + Entities::COUNT_OFFSET;
+    pub(crate) const TOP: usize = offset_of!(Core, memory) + Memory::TOP_OFFSET;
+    pub(crate) const DEPTH: usize = offset_of!(Core, depth);
+    pub(crate) const STACK_TOP: usize = offset_of!(Core, stack_top);
+    pub(crate) const SITE: usize = offset_of!(Core, site.at);
+    pub(crate) const CALLEE_AND_ARGUMENTS: usize = offset_of!(Core, site.callee);
+    pub(crate) const SWITCH: [usize; 2] = [offset_of!(Core, switch.0), offset_of!(Core, switch.1)];
+    pub(crate) const CLOCK_SEEN: usize = offset_of!(Core, clock_seen);
+    pub(crate) const LINK: [usize; 2] =
+        [offset_of!(Core, jit.link.call), offset_of!(Core, jit.link.to)];
+    pub(crate) const DETOUR: usize = offset_of!(Core, jit.detour);
+    pub(crate) const NATIVE_FLOOR: usize = offset_of!(Core, jit.native_floor);
+    pub(crate) const SPILL: usize = offset_of!(Core, jit.spill);
 }
 
 /// The JIT's part of a [`Core`].
-pub struct State {
+pub(crate) struct State {
     /// `None` if it is off.
     pub(super) tiers: Option<Box<Tiers>>,
     /// The instruction that stopped with [`Stop::Attend`].
@@ -110,12 +113,14 @@ impl Default for State {
 
 impl Drop for State {
     fn drop(&mut self) {
-        match self.tiers.take() {
+        let Some(mut tiers) = self.tiers.take() else { return };
+        let compiler = tiers.worker.take().and_then(Worker::dismiss);
+        if self.entries > 0 {
             // A builtin has replaced the machine that called it, and will return into its code.
-            Some(tiers) if self.entries > 0 => std::mem::forget(tiers),
+            std::mem::forget((tiers, compiler));
+        } else if let Some(compiler) = compiler {
             // SAFETY: no code is running, and nothing is left that could enter it.
-            Some(tiers) => tiers.worker.into_iter().for_each(|worker| unsafe { worker.free() }),
-            None => {}
+            unsafe { compiler.free() };
         }
     }
 }
@@ -150,7 +155,7 @@ pub(crate) struct Native {
 impl Native {
     /// Runs it on the core that gave it, and goes on in the interpreter up to the next event.
     #[inline]
-    pub fn run<O: Outside>(self, outside: &mut O) -> Result<Event> {
+    pub(crate) fn run<O: Outside>(self, outside: &mut O) -> Result<Event> {
         let state = &outside.core().jit;
         let (identity, epoch) = (state.identity(), state.epoch);
         let mut visit = Visit { outside, identity, epoch };
@@ -257,7 +262,7 @@ unsafe extern "C" fn builtin<O: Outside>(visit: *mut ()) -> u32 {
 /// # Safety
 ///
 /// Compiled code calls it with its own core, once it has set `site.at`.
-pub unsafe extern "C" fn uncompiled(core: *mut Core, _: *mut u8, function: u32) -> u32 {
+pub(super) unsafe extern "C" fn uncompiled(core: *mut Core, _: *mut u8, function: u32) -> u32 {
     // SAFETY: the caller's promise.
     let core = unsafe { &mut *core };
     (core.site.callee, core.site.arguments) = (function, core.stopped().d as u32);
@@ -278,7 +283,7 @@ pub unsafe extern "C" fn uncompiled(core: *mut Core, _: *mut u8, function: u32) 
 ///
 /// As for [`uncompiled`]. `handler` was chosen for that statement, and runs no other.
 #[expect(improper_ctypes_definitions, reason = "compiled code only passes the handler on")]
-pub unsafe extern "C" fn perform(core: &mut Core, handler: Handler) -> u32 {
+pub(super) unsafe extern "C" fn perform(core: &mut Core, handler: Handler) -> u32 {
     let (ip, memory) = (core.site.at, core.memory.base());
     // SAFETY: the caller's promise.
     if unsafe { handler(ip, memory, core, 0.0, 0.0, 0.0) }.is_null() {
@@ -295,14 +300,14 @@ pub unsafe extern "C" fn perform(core: &mut Core, handler: Handler) -> u32 {
 }
 
 /// Tells some watches of a store to an entity that exists.
-pub extern "C" fn record_store(core: &mut Core) {
+pub(super) extern "C" fn record_store(core: &mut Core) {
     let [entity, watches] = core.jit.detour;
     core.memory.entities.record(crate::Entity(entity), watches as u16);
 }
 
 /// Tells the watches of a write through a pointer, unless that needs the checked path. Gives whether
 /// the write may go on.
-pub extern "C" fn record_write(core: &mut Core) {
+pub(super) extern "C" fn record_write(core: &mut Core) {
     let [address, words] = core.jit.detour;
     let words = address / 4..address.div_ceil(4) + words;
     let may_write = words.start >= core.memory.globals.start
@@ -314,7 +319,7 @@ pub extern "C" fn record_write(core: &mut Core) {
 }
 
 /// 1 if they have the same text, 0 if not, and 2 if the interpreter must tell.
-pub extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
+pub(super) extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
     let (budget, bad_string) = (*core.memory.budget.left(), core.memory.bad_string.take());
     let is_same = a == b || core.memory.same_text(Str(a), Str(b));
     let has_spent = std::mem::replace(core.memory.budget.left(), budget) != budget;
@@ -328,7 +333,7 @@ pub extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
 /// # Safety
 ///
 /// Both runs of words are in memory.
-pub unsafe extern "C" fn copy_words(from: *const u32, to: *mut u32, words: u32) {
+pub(super) unsafe extern "C" fn copy_words(from: *const u32, to: *mut u32, words: u32) {
     // SAFETY: the caller's promise.
     unsafe { ptr::copy(from, to, words as usize) }
 }

@@ -11,7 +11,7 @@ const LINE_BYTES: usize = 64;
 /// Pages are sealed after each batch of units. If every batch began at the start of a page, all
 /// small functions would compete for the same few lines of the processor's caches. So each begins
 /// about where the last one ended.
-pub struct Staggered {
+pub(super) struct Staggered {
     pages: SystemMemoryProvider,
     bytes: usize,
     is_new_batch: bool,

@@ -36,12 +36,12 @@ impl Loaded {
 
 impl Code {
     /// The routine that an instruction enters, if it is an entry.
-    pub fn entered(&self, index: usize) -> Option<u32> {
+    pub(crate) fn entered(&self, index: usize) -> Option<u32> {
         (index >= self.first_entry).then(|| self.instrs[index].d as u32)
     }
 
     /// The operation for one statement alone, with nothing fed to it.
-    pub fn single(progs: &Progs, index: usize) -> &'static Choice {
+    pub(crate) fn single(progs: &Progs, index: usize) -> &'static Choice {
         let (choices, statement) = (Choices::get(), &progs.statements[index]);
         match progs.verified(index) {
             None => &choices.checked,
@@ -57,7 +57,7 @@ impl Code {
         self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });
     }
 
-    pub fn unfused(progs: &Progs, index: usize) -> Handler {
+    pub(crate) fn unfused(progs: &Progs, index: usize) -> Handler {
         let single = Self::single(progs, index);
         if ends_block(index) { single.ending_block } else { single.alone }
     }

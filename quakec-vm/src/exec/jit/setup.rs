@@ -7,11 +7,11 @@ use super::tiers::{Stage, Tier, Tiers};
 use super::{Notes, compiler};
 use crate::exec::{Core, Intrinsic, Loaded};
 use crate::memory::Constants;
-use crate::progs::{RESERVED, Role};
+use crate::progs::RESERVED;
 use crate::{Config, Jit};
 
 impl Core {
-    pub fn start_jit(
+    pub(crate) fn start_jit(
         &mut self,
         config: &Config,
         intrinsics: impl Iterator<Item = Option<Intrinsic>>,
@@ -31,35 +31,18 @@ impl Core {
     /// too, so that compiled code never writes it.
     fn find_constants(&self) -> Constants {
         let Loaded { progs, placement, homes, .. } = &self.main;
-        let mut read = FixedBitSet::with_capacity(progs.globals.len() + 2);
-        let mut written = read.clone();
-        for (index, statement) in progs.statements.iter().enumerate() {
-            let roles = progs.verified(index).map_or(&[Role::No; 3], |opcode| opcode.roles());
-            for (&role, first) in roles.iter().zip(statement.operands.map(|word| word as usize)) {
-                match role {
-                    Role::Read(words) => read.extend(first..first + words as usize),
-                    Role::Any3 => read.extend(first..first + 3),
-                    Role::Write(words) | Role::Modify(words) => {
-                        written.extend(first..first + words as usize);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        written.extend(1..RESERVED as usize);
+        let mut written = progs.written.clone();
+        written.insert_range(1..RESERVED as usize);
         for (function, home) in progs.functions().iter().zip(homes) {
             // Locals that have moved are read in their new place.
-            let has_moved = home.start != function.locals.start;
-            let words =
-                if has_moved { function.locals.clone() } else { function.parameter_range() };
-            if progs.can_enter(function) {
-                written.extend(words.map(|word| word as usize));
+            if home.start != function.locals.start {
+                written.extend(function.locals.clone().map(|word| word as usize));
             }
         }
         let mut constants = Constants::new(self.memory.stack.end / 4);
         let first = placement.globals.start;
         constants.mark(0..first);
-        for word in read.difference(&written).map(|word| first + word as u32) {
+        for word in progs.read.difference(&written).map(|word| first + word as u32) {
             constants.mark(word..word + 1);
         }
         constants

@@ -33,7 +33,7 @@ struct Price {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Stage {
+pub(super) enum Stage {
     #[default]
     Cold,
     /// Probed, and if it has code, that is out of date.
@@ -43,7 +43,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Default)]
-pub struct Tier {
+pub(super) struct Tier {
     pub stage: Stage,
     heat: u32,
     /// How many units it has had. Each makes the next wait twice as long.
@@ -54,7 +54,7 @@ pub struct Tier {
 }
 
 /// What outlasts a unit's compiling.
-pub struct Record {
+pub(super) struct Record {
     pub routine: u32,
     code: Code,
     /// The words that it takes for constants, sorted.
@@ -65,7 +65,7 @@ pub struct Record {
     pub exits: Vec<(Exit, u8)>,
 }
 
-pub struct Tiers {
+pub(super) struct Tiers {
     pub mode: Jit,
     target: OwnedTargetIsa,
     pub worker: Option<Worker>,
@@ -86,14 +86,18 @@ pub struct Tiers {
 
 /// A function, in each of the ways that it is numbered.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub(super) struct Place {
     pub routine: u32,
     pub program: usize,
     pub function: usize,
 }
 
 impl Tiers {
-    pub fn new(mode: Jit, target: OwnedTargetIsa, intrinsics: Vec<Option<Intrinsic>>) -> Self {
+    pub(super) fn new(
+        mode: Jit,
+        target: OwnedTargetIsa,
+        intrinsics: Vec<Option<Intrinsic>>,
+    ) -> Self {
         Self {
             mode,
             target,
@@ -117,7 +121,7 @@ impl Tiers {
         }
     }
 
-    pub fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
+    pub(super) fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
         self.warm_up = self.warm_up.saturating_sub(turns);
         if self.warm_up > 0 {
             return;
@@ -151,7 +155,7 @@ impl Tiers {
     }
 
     /// A statement that stopped is about to run.
-    pub fn probed(&mut self, core: &mut Core, program: usize, index: usize) {
+    pub(super) fn probed(&mut self, core: &mut Core, program: usize, index: usize) {
         if self.notes[program].has_run.put(index) {
             return;
         }
@@ -252,7 +256,7 @@ impl Tiers {
     }
 
     /// Gives up the units that have become wrong, whether in use or still with the worker.
-    pub fn discard(&mut self, core: &mut Core, is_wrong: impl Fn(&Record) -> bool) {
+    pub(super) fn discard(&mut self, core: &mut Core, is_wrong: impl Fn(&Record) -> bool) {
         core.jit.epoch += 1;
         for index in 0..self.records.len() {
             let (record, serial) = (&self.records[index], index as u16 + 1);
@@ -265,7 +269,7 @@ impl Tiers {
     }
 
     /// The code that can take over at an instruction.
-    pub fn code_at(&mut self, core: &mut Core, ip: *const Instr) -> Option<Native> {
+    pub(super) fn code_at(&mut self, core: &mut Core, ip: *const Instr) -> Option<Native> {
         if !core.memory.constants.thawed.is_empty() {
             let thawed = std::mem::take(&mut core.memory.constants.thawed);
             let has = |record: &Record, word| record.constants.binary_search(word).is_ok();

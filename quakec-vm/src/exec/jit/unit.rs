@@ -7,15 +7,15 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use crate::exec::Span;
 
 /// A word that the unit reads or writes: an index into [`Unit::slots`].
-pub type Slot = usize;
+pub(super) type Slot = usize;
 /// An index into [`Unit::steps`].
-pub type StepId = usize;
+pub(super) type StepId = usize;
 /// An index into [`Unit::scopes`].
-pub type ScopeId = usize;
+pub(super) type ScopeId = usize;
 
 /// Where a slot's value is kept when it is in no register.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Storage {
+pub(super) enum Storage {
     /// A word of memory that any other code may read.
     Shared(u32),
     /// A word of memory that is one of the function's private locals.
@@ -26,7 +26,7 @@ pub enum Storage {
 
 /// The bits of a word.
 #[derive(Clone)]
-pub enum Expr {
+pub(super) enum Expr {
     Const(u32),
     Slot(Slot),
     Apply(Calc, Vec<Expr>),
@@ -34,7 +34,7 @@ pub enum Expr {
 
 /// A test gives the int 1 or 0.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Calc {
+pub(super) enum Calc {
     AddF,
     SubF,
     MulF,
@@ -75,7 +75,7 @@ pub enum Calc {
 
 impl Calc {
     /// Whether its operands are best kept in the registers for floats.
-    pub fn takes_floats(self) -> bool {
+    pub(super) fn takes_floats(self) -> bool {
         use Calc::*;
         matches!(
             self,
@@ -83,14 +83,14 @@ impl Calc {
         ) || matches!(self, Truncate | Choose)
     }
 
-    pub fn of<const N: usize>(self, operands: [Expr; N]) -> Expr {
+    pub(super) fn of<const N: usize>(self, operands: [Expr; N]) -> Expr {
         Expr::Apply(self, operands.into())
     }
 }
 
 /// Part of a statement. One with a *guard* leaves the whole statement to the interpreter if that
 /// fails, so what comes before it in the statement must do no harm if it is done again.
-pub enum Op {
+pub(super) enum Op {
     Set {
         to: Slot,
         value: Expr,
@@ -162,7 +162,7 @@ pub enum Op {
 
 /// A word at an address that an earlier operation gave, with no merge or call between.
 #[derive(Clone, Copy)]
-pub struct Pointee {
+pub(super) struct Pointee {
     pub address: Slot,
     pub word: u32,
     /// Whether it may be a shared slot's word. A field never is.
@@ -170,12 +170,12 @@ pub struct Pointee {
 }
 
 /// The watches that a store may spring.
-pub enum Bait {
+pub(super) enum Bait {
     Known(u16),
     Of { field: Expr, words: u32 },
 }
 
-pub enum Callee {
+pub(super) enum Callee {
     /// One of the main program's functions.
     Function(u32),
     Builtin {
@@ -187,19 +187,19 @@ pub enum Callee {
 
 /// What a statement that the interpreter runs does to slots.
 #[derive(Default)]
-pub struct Uses {
+pub(super) struct Uses {
     pub reads: Vec<Slot>,
     pub writes: Vec<Slot>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Edge {
+pub(super) struct Edge {
     pub to: StepId,
     /// What the interpreter would take from the budget on the way.
     pub turns: u32,
 }
 
-pub enum End {
+pub(super) enum End {
     Goto(Edge),
     Branch {
         test: Expr,
@@ -215,7 +215,7 @@ pub enum End {
 }
 
 /// One statement, or the passing of parameters.
-pub struct Step {
+pub(super) struct Step {
     pub statement: usize,
     pub scope: ScopeId,
     /// Whether values are worth keeping in registers where paths meet here.
@@ -225,11 +225,11 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn is_cold(&self) -> bool {
+    pub(super) fn is_cold(&self) -> bool {
         matches!(self.end, End::Cold { .. })
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = Edge> {
+    pub(super) fn edges(&self) -> impl Iterator<Item = Edge> {
         let (own, cold) = match &self.end {
             End::Goto(edge) => ([Some(*edge), None], &[][..]),
             End::Branch { taken, otherwise, .. } => ([Some(*taken), Some(*otherwise)], &[][..]),
@@ -241,7 +241,7 @@ impl Step {
 }
 
 /// The unit's own function, or an inlined call.
-pub struct Scope {
+pub(super) struct Scope {
     pub routine: u32,
     /// The scope and the statement that call it.
     pub caller: Option<(ScopeId, usize)>,
@@ -250,7 +250,7 @@ pub struct Scope {
 }
 
 #[derive(Clone, Copy)]
-pub struct Spilled {
+pub(super) struct Spilled {
     pub word: u32,
     pub slot: Slot,
     pub is_private: bool,
@@ -258,7 +258,7 @@ pub struct Spilled {
 
 /// The frame that a unit's own function pushes.
 #[derive(Clone, Copy)]
-pub struct Framing {
+pub(super) struct Framing {
     pub locals: Span,
     pub always_saved: Span,
     /// Whether it calls itself.
@@ -267,7 +267,7 @@ pub struct Framing {
     pub is_addressed: bool,
 }
 
-pub struct Unit {
+pub(super) struct Unit {
     /// Its place among all that the machine has asked for, from 1.
     pub serial: u16,
     pub layout: Layout,
@@ -283,7 +283,7 @@ pub struct Unit {
 
 impl Unit {
     /// A scope and those that it lies in, innermost first.
-    pub fn chain(&self, scope: ScopeId) -> impl Iterator<Item = &Scope> {
+    pub(super) fn chain(&self, scope: ScopeId) -> impl Iterator<Item = &Scope> {
         let outer = |scope: &&Scope| scope.caller.map(|(outer, _)| &self.scopes[outer]);
         std::iter::successors(Some(&self.scopes[scope]), outer)
     }
@@ -291,7 +291,7 @@ impl Unit {
 
 /// What does not move or change while a unit is in use. A `usize` is a native address.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub(super) struct Layout {
     /// The first instruction of the unit's program.
     pub instrs: usize,
     pub frames: usize,
@@ -312,7 +312,7 @@ pub struct Layout {
 }
 
 /// A way out of compiled code into the interpreter.
-pub struct Exit {
+pub(super) struct Exit {
     pub statement: usize,
     pub reason: Reason,
     /// What is yet to be taken from the budget.
@@ -322,7 +322,7 @@ pub struct Exit {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reason {
+pub(super) enum Reason {
     /// The stacks or the budget are too low to enter the function.
     Declined,
     Cold,
@@ -332,7 +332,7 @@ pub enum Reason {
     Pause,
 }
 
-pub struct Unframed {
+pub(super) struct Unframed {
     pub routine: u32,
     /// The statement that called it, unless that lies outside the unit.
     pub caller: Option<usize>,

@@ -9,7 +9,7 @@ use crate::exec::ops::int;
 macro_rules! access {
     ($($(#[$doc:meta])* $name:ident $(<$n:ident>)?, |$cx:ident| $work:expr;)+) => {$(
         $(#[$doc])*
-        pub struct $name$(<const $n: usize>)?;
+        pub(crate) struct $name$(<const $n: usize>)?;
 
         impl$(<const $n: usize>)? Op for $name$(<$n>)? {
             #[inline(always)]
@@ -48,7 +48,7 @@ access! {
     CheckBound, |cx| (cx.a().get::<u32>() < cx.instr().d as u32).then_some(());
 }
 
-pub struct LoadField<const N: usize>;
+pub(crate) struct LoadField<const N: usize>;
 
 impl<const N: usize> Op for LoadField<N> {
     const GIVES: u32 = N as u32;
@@ -66,7 +66,7 @@ impl<const N: usize> Op for LoadField<N> {
     }
 }
 
-pub struct StoreField<const N: usize>;
+pub(crate) struct StoreField<const N: usize>;
 
 impl<const N: usize> Op for StoreField<N> {
     #[inline(always)]
@@ -79,7 +79,7 @@ impl<const N: usize> Op for StoreField<N> {
     }
 }
 
-pub struct Address;
+pub(crate) struct Address;
 
 impl Op for Address {
     #[inline(always)]
@@ -92,7 +92,7 @@ impl Op for Address {
     }
 }
 
-pub struct GlobalAddress;
+pub(crate) struct GlobalAddress;
 
 impl Op for GlobalAddress {
     #[inline(always)]
@@ -103,7 +103,7 @@ impl Op for GlobalAddress {
 }
 
 /// `ADDRESS`, and a `STOREP` through its result.
-pub struct AddressAndStore<const N: usize>;
+pub(crate) struct AddressAndStore<const N: usize>;
 
 impl<const N: usize> Op for AddressAndStore<N> {
     const STATEMENTS: usize = 2;
@@ -121,7 +121,7 @@ impl<const N: usize> Op for AddressAndStore<N> {
 }
 
 /// What Hexen 2's opcodes do to a float through a pointer.
-pub trait Update: 'static {
+pub(crate) trait Update: 'static {
     /// Whether the new value also goes to `c`.
     const GIVES_RESULT: bool;
 
@@ -130,7 +130,7 @@ pub trait Update: 'static {
 
 macro_rules! updates {
     ($($name:ident, $gives:literal, |$old:ident, $by:ident| $new:expr;)+) => {$(
-        pub struct $name;
+        pub(crate) struct $name;
 
         impl Update for $name {
             const GIVES_RESULT: bool = $gives;
@@ -152,7 +152,7 @@ updates! {
     ClearBits, false, |old, by| (int(old) & !int(by)) as f32;
 }
 
-pub struct UpdatePointer<U>(PhantomData<U>);
+pub(crate) struct UpdatePointer<U>(PhantomData<U>);
 
 impl<U: Update> Op for UpdatePointer<U> {
     #[inline(always)]
@@ -169,7 +169,7 @@ impl<U: Update> Op for UpdatePointer<U> {
 
 /// When a state function runs next.
 #[inline(always)]
-pub fn next_think(time: f32) -> f32 {
+pub(crate) fn next_think(time: f32) -> f32 {
     (f64::from(time) + 0.1) as f32
 }
 

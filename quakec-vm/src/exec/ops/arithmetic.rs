@@ -7,7 +7,7 @@ use crate::{Str, to_int};
 
 /// As [`to_int`], in the one instruction that it describes.
 #[inline(always)]
-pub fn int(x: f32) -> i32 {
+pub(crate) fn int(x: f32) -> i32 {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_mm_cvttss_si32, _mm_set_ss};
@@ -37,7 +37,7 @@ fn truthy(bits: u32) -> bool {
 
 macro_rules! op {
     ($name:ident, $gives:expr, |$cx:ident| $work:expr) => {
-        pub struct $name;
+        pub(crate) struct $name;
 
         impl Op for $name {
             const GIVES: u32 = $gives;
@@ -200,7 +200,7 @@ vector! { 0 =>
 }
 
 #[inline(always)]
-pub fn components(vector: Operand) -> [f32; 3] {
+pub(crate) fn components(vector: Operand) -> [f32; 3] {
     [vector.component(0), vector.component(1), vector.component(2)]
 }
 
@@ -211,7 +211,7 @@ op!(Dot, 1, |cx| {
 });
 
 /// A comparison or other test, which [`Set`] and [`Branch`](super::Branch) make into operations.
-pub trait Test: 'static {
+pub(crate) trait Test: 'static {
     /// The word that stands for true.
     const TRUE: u32;
 
@@ -220,7 +220,7 @@ pub trait Test: 'static {
 
 macro_rules! tests {
     ($truth:expr => $($name:ident($($operand:ident: $kind:ty),+) = $holds:expr;)+) => {$(
-        pub struct $name;
+        pub(crate) struct $name;
 
         impl Test for $name {
             const TRUE: u32 = $truth;
@@ -282,7 +282,7 @@ tests! { 1 =>
 }
 
 /// Whether two strings have the same text, or with `false`, whether they differ.
-pub struct EqS<const EQUAL: bool>;
+pub(crate) struct EqS<const EQUAL: bool>;
 
 impl<const EQUAL: bool> Test for EqS<EQUAL> {
     const TRUE: u32 = 1f32.to_bits();
@@ -294,7 +294,7 @@ impl<const EQUAL: bool> Test for EqS<EQUAL> {
     }
 }
 
-pub struct NotS;
+pub(crate) struct NotS;
 
 impl Test for NotS {
     const TRUE: u32 = 1f32.to_bits();
@@ -306,7 +306,7 @@ impl Test for NotS {
 }
 
 /// Stores a test's outcome.
-pub struct Set<T>(PhantomData<T>);
+pub(crate) struct Set<T>(PhantomData<T>);
 
 impl<T: Test> Op for Set<T> {
     #[inline(always)]

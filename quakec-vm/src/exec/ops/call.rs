@@ -44,7 +44,7 @@ unsafe fn copy_words(from: *const u8, to: *mut u8, words: u32) {
 }
 
 /// Calls `a`, after copying the first `OPERANDS` arguments from `b` and `c`.
-pub struct Call<const OPERANDS: usize>;
+pub(crate) struct Call<const OPERANDS: usize>;
 
 impl<const OPERANDS: usize> Op for Call<OPERANDS> {
     #[inline(always)]
@@ -68,10 +68,10 @@ impl<const OPERANDS: usize> Op for Call<OPERANDS> {
 }
 
 /// Stands for any parameters in [`Enter`].
-pub const ANY_PARAMETERS: usize = usize::MAX;
+pub(crate) const ANY_PARAMETERS: usize = usize::MAX;
 
 /// Enters a function with `COUNT` parameters, which are vectors where `VECTORS` has a bit.
-pub struct Enter<const COUNT: usize, const VECTORS: u8>;
+pub(crate) struct Enter<const COUNT: usize, const VECTORS: u8>;
 
 impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
     #[inline(always)]
@@ -119,10 +119,10 @@ impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
 }
 
 /// Enters a function with so many locals that saving them takes longer than a turn of a loop.
-pub struct EnterLarge;
+pub(crate) struct EnterLarge;
 
 impl EnterLarge {
-    pub const MIN_LOCALS: usize = 256;
+    pub(crate) const MIN_LOCALS: usize = 256;
 }
 
 impl Op for EnterLarge {
@@ -134,7 +134,7 @@ impl Op for EnterLarge {
     }
 }
 
-pub struct Return;
+pub(crate) struct Return;
 
 impl Op for Return {
     #[inline(always)]

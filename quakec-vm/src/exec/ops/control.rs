@@ -11,7 +11,7 @@ use crate::progs::Opcode;
 macro_rules! control {
     ($($(#[$doc:meta])* $name:ident $(<$flag:ident>)?, |$cx:ident| $flow:expr;)+) => {$(
         $(#[$doc])*
-        pub struct $name$(<const $flag: bool>)?;
+        pub(crate) struct $name$(<const $flag: bool>)?;
 
         impl$(<const $flag: bool>)? Op for $name$(<$flag>)? {
             #[inline(always)]
@@ -71,7 +71,7 @@ control! {
 }
 
 /// Remembers a value, and how the `SWITCH` opcode numbered `KIND` compares it.
-pub struct Switch<const KIND: u32>;
+pub(crate) struct Switch<const KIND: u32>;
 
 impl<const KIND: u32> Op for Switch<KIND> {
     #[inline(always)]
@@ -82,7 +82,7 @@ impl<const KIND: u32> Op for Switch<KIND> {
 }
 
 /// A test, and a branch on its outcome that is taken if that is `WHEN`.
-pub struct Branch<T, const WHEN: bool>(PhantomData<T>);
+pub(crate) struct Branch<T, const WHEN: bool>(PhantomData<T>);
 
 impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
     const STATEMENTS: usize = 2;
@@ -98,7 +98,7 @@ impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
 }
 
 /// An operation whose operand `a`, or `b`, is the result of the statement before it.
-pub struct Fed<O, const A: bool, const B: bool>(PhantomData<O>);
+pub(crate) struct Fed<O, const A: bool, const B: bool>(PhantomData<O>);
 
 impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
     const STATEMENTS: usize = O::STATEMENTS;
@@ -114,7 +114,7 @@ impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
 }
 
 /// Two operations for the price of one dispatch.
-pub struct Then<A, B>(PhantomData<(A, B)>);
+pub(crate) struct Then<A, B>(PhantomData<(A, B)>);
 
 impl<A: Op, B: Op> Op for Then<A, B> {
     const STATEMENTS: usize = A::STATEMENTS + B::STATEMENTS;

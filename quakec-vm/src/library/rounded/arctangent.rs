@@ -44,13 +44,13 @@ fn estimate(y: f64, x: f64) -> Option<f64> {
 }
 
 #[inline(always)]
-pub fn atan2(y: f64, x: f64) -> f32 {
+pub(crate) fn atan2(y: f64, x: f64) -> f32 {
     estimate(y, x).and_then(settle).unwrap_or_else(|| slowly(y, x) as f32)
 }
 
 /// The angle in degrees, cut toward zero.
 #[inline]
-pub fn whole_degrees(y: f64, x: f64) -> f32 {
+pub(crate) fn whole_degrees(y: f64, x: f64) -> f32 {
     let degrees = estimate(y, x).map(|angle| angle * (180.0 / PI));
     match degrees.filter(|degrees| (degrees - ((degrees + ROUNDER) - ROUNDER)).abs() > 1e-9) {
         Some(degrees) => (degrees as i32 as f32).copysign(degrees as f32),

@@ -7,9 +7,9 @@ mod arctangent;
 mod power;
 mod sine;
 
-pub use arctangent::{atan2, whole_degrees};
-pub use power::pow;
-pub use sine::{cos, sin, sin_cos};
+pub(super) use arctangent::{atan2, whole_degrees};
+pub(super) use power::pow;
+pub(super) use sine::{cos, sin, sin_cos};
 
 /// More than any estimate's error, in units of its last place.
 const DOUBT: u32 = 1 << 12;
@@ -31,7 +31,7 @@ mod tests {
     use super::*;
 
     /// Floats of every kind, then of the sizes that games use.
-    pub fn samples(seed: u64) -> impl Iterator<Item = f32> {
+    pub(super) fn samples(seed: u64) -> impl Iterator<Item = f32> {
         let step =
             |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
         let bits = std::iter::successors(step(&seed), step).map(|state| (state >> 32) as u32);
@@ -39,21 +39,21 @@ mod tests {
         bits.clone().take(200_000).map(f32::from_bits).chain(bits.take(1_000_000).map(ordinary))
     }
 
-    pub const EDGES: [f32; 9] =
+    pub(super) const EDGES: [f32; 9] =
         [0.0, -0.0, 1.0, -1.0, 1e-42, f32::MAX, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
 
     /// Pairs of samples, of edges, and of small whole numbers.
-    pub fn pairs() -> impl Iterator<Item = (f32, f32)> {
+    pub(super) fn pairs() -> impl Iterator<Item = (f32, f32)> {
         let plain = || (-70..=70).map(|whole| whole as f32).chain(EDGES).chain([0.5, -0.5]);
         samples(1).zip(samples(2)).chain(plain().flat_map(move |a| plain().map(move |b| (a, b))))
     }
 
-    pub fn same(ours: f32, theirs: f64) -> bool {
+    pub(super) fn same(ours: f32, theirs: f64) -> bool {
         ours.to_bits() == (theirs as f32).to_bits() || ours.is_nan() && theirs.is_nan()
     }
 
     /// Whether an estimate is far nearer to the truth than it need be.
-    pub fn is_close(estimate: f64, truth: f64) -> bool {
+    pub(super) fn is_close(estimate: f64, truth: f64) -> bool {
         estimate.to_bits().abs_diff(truth.to_bits()) < u64::from(DOUBT / 4)
     }
 

@@ -39,7 +39,7 @@ fn estimate(x: f32, y: f32) -> Option<f64> {
     Some(f64::from_bits(near_one.to_bits().wrapping_add(rounded.to_bits() << FRACTION_BITS)))
 }
 
-pub fn pow(x: f32, y: f32) -> f32 {
+pub(crate) fn pow(x: f32, y: f32) -> f32 {
     if y == 2.0 && x.is_finite() {
         return x * x;
     }

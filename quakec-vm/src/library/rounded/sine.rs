@@ -45,12 +45,12 @@ fn quick_sine(x: f32, more_steps: usize) -> Option<f32> {
 }
 
 #[inline(always)]
-pub fn sin(x: f32) -> f32 {
+pub(crate) fn sin(x: f32) -> f32 {
     if x == 0.0 { x } else { quick_sine(x, 0).unwrap_or_else(|| slowly(libm::sin, x)) }
 }
 
 #[inline(always)]
-pub fn cos(x: f32) -> f32 {
+pub(crate) fn cos(x: f32) -> f32 {
     quick_sine(x, QUARTER).unwrap_or_else(|| slowly(libm::cos, x))
 }
 
@@ -62,7 +62,7 @@ fn slowly(function: fn(f64) -> f64, x: f32) -> f32 {
 
 /// Most pitches and rolls are zero.
 #[inline(always)]
-pub fn sin_cos(x: f32) -> (f32, f32) {
+pub(crate) fn sin_cos(x: f32) -> (f32, f32) {
     if x == 0.0 { (x, 1.0) } else { (sin(x), cos(x)) }
 }
 

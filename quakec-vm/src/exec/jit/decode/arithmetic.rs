@@ -6,19 +6,24 @@ use crate::exec::jit::unit::Calc::{self, *};
 use crate::exec::jit::unit::Expr;
 use crate::progs::Opcode::{self, *};
 
-pub const ONE: Expr = Expr::Const(1f32.to_bits());
+pub(super) const ONE: Expr = Expr::Const(1f32.to_bits());
 
-pub fn dot(a: [Expr; 3], b: [Expr; 3]) -> Expr {
+pub(super) fn dot(a: [Expr; 3], b: [Expr; 3]) -> Expr {
     fold(AddF, MulF, a, b)
 }
 
 /// Applies `each` to the components in pairs, and `join` to the results in order.
-pub fn fold(join: Calc, each: Calc, [ax, ay, az]: [Expr; 3], [bx, by, bz]: [Expr; 3]) -> Expr {
+pub(super) fn fold(
+    join: Calc,
+    each: Calc,
+    [ax, ay, az]: [Expr; 3],
+    [bx, by, bz]: [Expr; 3],
+) -> Expr {
     join.of([join.of([each.of([ax, bx]), each.of([ay, by])]), each.of([az, bz])])
 }
 
 /// `index` words past a pointer.
-pub fn indexed(pointer: Expr, index: Expr) -> Expr {
+pub(super) fn indexed(pointer: Expr, index: Expr) -> Expr {
     AddI.of([pointer, ShiftLeft.of([index, Expr::Const(2)])])
 }
 
@@ -34,7 +39,7 @@ fn float_order(opcode: Opcode) -> FloatCC {
 }
 
 /// The result of an opcode that makes one word of up to two, and cannot fail.
-pub fn scalar(opcode: Opcode, a: Expr, b: Expr) -> Option<Expr> {
+pub(super) fn scalar(opcode: Opcode, a: Expr, b: Expr) -> Option<Expr> {
     let (float, int) = (|x| Float.of([x]), |x| Truncate.of([x]));
     let (truthy, non_zero, not) = (|x| Truthy.of([x]), |x| NonZero.of([x]), |x| Not.of([x]));
     let compare = |order, a, b| CompareI(order).of([a, b]);

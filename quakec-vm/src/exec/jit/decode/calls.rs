@@ -13,10 +13,10 @@ const MAX_INLINED: usize = 24;
 /// As many, if inlining is all that spares a function its frame, or the call is in a loop.
 const MAX_INLINED_WITH_GAIN: usize = 128;
 /// The most statements of an inlined function, whether or not they have run.
-pub const MAX_INLINED_BODY: usize = 256;
+pub(crate) const MAX_INLINED_BODY: usize = 256;
 
 /// What inlining may still add to a unit.
-pub struct Allowance {
+pub(super) struct Allowance {
     /// Turns between two checkpoints. They must stay within the slack that those ask for.
     turns: usize,
     /// Statements decoded, in failed attempts too.

@@ -14,20 +14,21 @@ use super::unit::*;
 use crate::exec::code::{Code, ends_block, is_far};
 use crate::exec::{BLOCK, Core, Intrinsic, Loaded, Span};
 use crate::progs::{Opcode, PARAMETERS, Role};
-pub use calls::MAX_INLINED_BODY;
+pub(super) use calls::MAX_INLINED_BODY;
 
 /// A longer function stays with the interpreter, so that asking for one takes little time.
-pub const MAX_STATEMENTS: usize = 16 * BLOCK;
+pub(super) const MAX_STATEMENTS: usize = 16 * BLOCK;
 /// The words of the spill area that hold values within one statement.
 const SCRATCH_WORDS: u32 = 2;
 /// The most locals of a call that has no frame.
-pub const MAX_UNFRAMED_LOCALS: u32 = 48;
+pub(super) const MAX_UNFRAMED_LOCALS: u32 = 48;
 /// How deep calls without frames may nest.
-pub const MAX_UNFRAMED_DEPTH: u32 = 4;
-pub const SPILL_WORDS: usize = (SCRATCH_WORDS + MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS) as usize;
+pub(super) const MAX_UNFRAMED_DEPTH: u32 = 4;
+pub(super) const SPILL_WORDS: usize =
+    (SCRATCH_WORDS + MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS) as usize;
 
 /// A unit, and the words whose values it has taken for constants, sorted.
-pub fn decode(
+pub(super) fn decode(
     core: &Core,
     program: &Loaded,
     notes: &Notes,

@@ -25,7 +25,7 @@ struct Entry {
 
 /// An entity that is known to exist.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub(super) struct Row {
     pub number: Value,
     /// The native address from which its fields lie as the world's do from memory's.
     pub base: Value,
@@ -34,7 +34,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Default)]
-pub struct Cache {
+pub(super) struct Cache {
     entries: BTreeMap<Slot, Entry>,
     pub rows: Vec<Row>,
     /// What is yet to be taken from the budget.
@@ -46,40 +46,40 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn get(&self, slot: Slot) -> Option<Held> {
+    pub(super) fn get(&self, slot: Slot) -> Option<Held> {
         self.entries.get(&slot).map(|entry| entry.held)
     }
 
-    pub fn is_dirty(&self, slot: Slot) -> bool {
+    pub(super) fn is_dirty(&self, slot: Slot) -> bool {
         self.entries.get(&slot).is_some_and(|entry| entry.dirty.is_some())
     }
 
-    pub fn set(&mut self, slot: Slot, held: Held) {
+    pub(super) fn set(&mut self, slot: Slot, held: Held) {
         self.entries.insert(slot, Entry { held, dirty: Some(0) });
     }
 
     /// Notes the value that a slot has in memory.
-    pub fn remember(&mut self, slot: Slot, held: Held) {
+    pub(super) fn remember(&mut self, slot: Slot, held: Held) {
         self.entries.insert(slot, Entry { held, dirty: None });
     }
 
-    pub fn keep(&mut self, slots: &FixedBitSet) {
+    pub(super) fn keep(&mut self, slots: &FixedBitSet) {
         self.entries.retain(|&slot, _| slots[slot]);
     }
 
-    pub fn forget(&mut self, slots: &FixedBitSet) {
+    pub(super) fn forget(&mut self, slots: &FixedBitSet) {
         self.entries.retain(|&slot, _| !slots[slot]);
     }
 
     /// Before a native call: to load a value again costs less than to spill it.
-    pub fn forget_clean(&mut self) {
+    pub(super) fn forget_clean(&mut self) {
         self.entries.retain(|_, entry| entry.dirty.is_some());
         self.rows.clear();
         self.top = None;
     }
 
     /// After a branch on `flag`, what was made of it is a constant.
-    pub fn learn(&mut self, flag: Value, is_set: bool) {
+    pub(super) fn learn(&mut self, flag: Value, is_set: bool) {
         for Entry { held, .. } in self.entries.values_mut() {
             match *held {
                 Held::Test { flag: own, is_negated, bits } if own == flag => {

@@ -29,14 +29,14 @@ const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 /// The most values that come along in registers where paths meet.
 const MAX_CARRIED: usize = 14;
 
-pub fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {
+pub(super) fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {
     let list = |types: &[Type]| types.iter().copied().map(AbiParam::new).collect();
     Signature { params: list(parameters), returns: list(results), call_conv: convention }
 }
 
 /// Fills a function whose signature is [`native::Code`]'s, and gives its exits. `detour` is the
 /// address of the code that calls a function and keeps every register.
-pub fn emit(
+pub(super) fn emit(
     builder: &mut FunctionBuilder<'_>,
     unit: &Unit,
     flow: &Flow,

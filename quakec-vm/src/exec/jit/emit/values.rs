@@ -14,7 +14,7 @@ const EXACT: u32 = 1 << 24;
 
 /// A word's bits.
 #[derive(Clone, Copy)]
-pub enum Held {
+pub(super) enum Held {
     Const(u32),
     /// It `is_exact` if it is known to lie within [`EXACT`].
     Int {
@@ -41,11 +41,11 @@ pub enum Held {
 }
 
 impl Held {
-    pub fn of(value: Value, kind: Type) -> Self {
+    pub(super) fn of(value: Value, kind: Type) -> Self {
         if kind == F32 { Self::Float(value) } else { Self::Int { value, is_exact: false } }
     }
 
-    pub fn test(flag: Value) -> Self {
+    pub(super) fn test(flag: Value) -> Self {
         Self::Test { flag, is_negated: false, bits: 1 }
     }
 

@@ -1,0 +1,115 @@
+//! Entities, their fields, and watches on those.
+
+use super::Machine;
+use crate::{Entity, Field, Result, Value, Watch};
+
+/// Entities. The machine only stores them: which are in use is the host's business.
+impl Machine {
+    /// How many entities exist. The world always does.
+    #[inline]
+    pub fn entity_count(&self) -> u32 {
+        self.core.memory.entities.count()
+    }
+
+    /// Adds an entity whose fields are all zero.
+    ///
+    /// # Errors
+    ///
+    /// At [`max_entities`](crate::Config::max_entities) or
+    /// [`max_entity_bytes`](crate::Config::max_entity_bytes).
+    pub fn add_entity(&mut self) -> Result<Entity> {
+        let entity = self.core.memory.entities.add()?;
+        self.clear_entity(entity);
+        Ok(entity)
+    }
+
+    /// Sets all of an entity's fields to zero.
+    pub fn clear_entity(&mut self, entity: Entity) {
+        self.core.memory.clear_entity(entity);
+        self.core.note_author();
+    }
+
+    /// Copies all of one entity's fields to another.
+    pub fn copy_entity(&mut self, from: Entity, to: Entity) {
+        let memory = &mut self.core.memory;
+        if let (Some(source), Some(target)) = (memory.entities.span(from), memory.entities.span(to))
+        {
+            memory.copy_words(source.start as u32..source.end as u32, target.start as u32);
+            memory.entities.note_all(to);
+            self.core.note_author();
+        }
+    }
+
+    /// All of an entity's words, which [`Definition::offset`] indexes.
+    pub fn entity_words(&self, entity: Entity) -> &[u32] {
+        self.core.memory.entity_words(entity)
+    }
+
+    /// A field's value.
+    #[inline]
+    pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
+        let memory = &self.core.memory;
+        let word = memory.entities.locate(entity.0, field.0, T::TYPE.words());
+        word.map_or_else(T::default, |word| memory.get(word))
+    }
+
+    /// A hint that a field will soon be read. It has no effect but on speed.
+    #[inline]
+    pub fn prefetch<T: Value>(&self, entity: Entity, field: Field<T>) {
+        let memory = &self.core.memory;
+        memory.entities.locate(entity.0, field.0, 1).inspect(|&word| memory.prefetch(word));
+    }
+
+    /// Sets a field, even of a protected entity.
+    #[inline]
+    pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
+        let memory = &mut self.core.memory;
+        if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
+            let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
+            memory.set(word, value);
+            if is_news {
+                self.core.note_author();
+            }
+        }
+    }
+
+    /// Whether the program's stores to this entity are skipped, with a warning.
+    pub fn is_protected(&self, entity: Entity) -> bool {
+        self.core.memory.entities.is_protected(entity)
+    }
+
+    /// Starts or stops skipping the program's stores to this entity.
+    pub fn protect(&mut self, entity: Entity, protected: bool) {
+        self.core.memory.entities.protect(entity, protected);
+    }
+
+    /// Makes an empty set of fields whose writes are recorded.
+    ///
+    /// A host that keeps something derived from fields asks [`take_written`](Self::take_written)
+    /// what to read again. Every write counts: the program's, through a pointer or not, and the
+    /// host's. Adding, clearing or copying to an entity writes all its fields.
+    ///
+    /// # Errors
+    ///
+    /// If the machine has 15 watches.
+    pub fn watch(&mut self) -> Result<Watch> {
+        self.core.memory.entities.add_watch()
+    }
+
+    /// Adds a field to a watch.
+    pub fn watch_field<T: Value>(&mut self, watch: Watch, field: Field<T>) {
+        self.core.memory.bait(watch, field.0, T::TYPE.words());
+    }
+
+    /// The entities that [`take_written`](Self::take_written) has yet to give.
+    #[inline]
+    pub fn written(&self, watch: Watch) -> &[Entity] {
+        self.core.memory.entities.written(watch)
+    }
+
+    /// Takes one entity with a watched field that may have been written since it was last taken.
+    #[inline]
+    pub fn take_written(&mut self, watch: Watch) -> Option<Entity> {
+        self.core.memory.entities.take_written(watch)
+    }
+}

@@ -1,0 +1,176 @@
+//! Finds globals, fields and functions by name.
+
+use bstr::{BString, ByteSlice};
+use rustc_hash::FxHashMap;
+
+#[cfg(feature = "snapshots")]
+use crate::image::{ensure, v1};
+use crate::{Definition, Error, Progs, Result, Type};
+
+/// Names to indices. Where names repeat, the first wins.
+#[derive(Clone, Default)]
+pub(crate) struct Index {
+    places: FxHashMap<BString, u32>,
+    /// A longer name, which a program may ask for, is not even hashed.
+    longest: usize,
+}
+
+impl Index {
+    pub(crate) fn new<'a>(names: impl ExactSizeIterator<Item = &'a BString>) -> Self {
+        let mut index = Self::default();
+        index.places.reserve(names.len());
+        names.enumerate().for_each(|(place, name)| index.add(name, place));
+        index
+    }
+
+    fn add(&mut self, name: &BString, place: usize) {
+        if !name.is_empty() && !self.places.contains_key(name) {
+            self.places.insert(name.clone(), place as u32);
+            self.longest = self.longest.max(name.len());
+        }
+    }
+
+    pub(crate) fn get(&self, name: &[u8]) -> Option<usize> {
+        (name.len() <= self.longest).then_some(())?;
+        self.places.get(name.as_bstr()).map(|&place| place as usize)
+    }
+}
+
+/// One program's names.
+pub(crate) struct Symbols {
+    pub globals: Index,
+    pub functions: Index,
+}
+
+impl Symbols {
+    pub(crate) fn new(progs: &Progs) -> Self {
+        Self {
+            globals: Index::new(progs.globals().iter().map(|global| &global.name)),
+            functions: Index::new(progs.functions().iter().map(|function| &function.name)),
+        }
+    }
+}
+
+/// The fields of a machine's entities, which its programs and its host have in common.
+#[derive(Clone)]
+pub(crate) struct Fields {
+    pub names: Index,
+    pub definitions: Vec<Definition>,
+    /// The first that has a name, for each word where any starts.
+    by_offset: FxHashMap<u32, usize>,
+    used_words: u32,
+    room: u32,
+}
+
+impl Fields {
+    /// A program's fields, in entities of `room` words.
+    pub(crate) fn new(progs: &Progs, room: u32) -> Self {
+        let named = progs.fields().iter().enumerate().filter(|(_, field)| !field.name.is_empty());
+        Self {
+            by_offset: named.rev().map(|(place, field)| (field.offset, place)).collect(),
+            names: Index::new(progs.fields().iter().map(|field| &field.name)),
+            definitions: progs.fields().to_vec(),
+            used_words: progs.entity_words,
+            room,
+        }
+    }
+
+    pub(crate) fn named(&self, name: &[u8]) -> Option<&Definition> {
+        Some(&self.definitions[self.names.get(name)?])
+    }
+
+    pub(crate) fn at(&self, offset: u32) -> Option<&Definition> {
+        Some(&self.definitions[*self.by_offset.get(&offset)?])
+    }
+
+    /// Adds a field, with a vector's components, and gives its offset.
+    pub(crate) fn add(&mut self, name: &str, kind: Type) -> Result<u32> {
+        let offset = self.take_words(kind.words())?;
+        self.name(name.into(), kind, offset);
+        if kind == Type::Vector {
+            for (axis, offset) in ["x", "y", "z"].into_iter().zip(offset..) {
+                self.name(format!("{name}_{axis}").into(), Type::Float, offset);
+            }
+        }
+        Ok(offset)
+    }
+
+    /// Finds or adds each of another program's fields, and gives their offsets here, in order.
+    pub(crate) fn merge(&mut self, fields: &[Definition]) -> Result<Vec<u32>> {
+        let known = |field: &Definition| {
+            let known = self.named(&field.name)?;
+            let is_first_axis = (known.kind, field.kind) == (Type::Vector, Type::Float);
+            (known.kind == field.kind || is_first_axis).then_some(known.offset)
+        };
+        let mut offsets: Vec<_> = fields.iter().map(known).collect();
+        // Known fields go first and wide ones next, so that a component or another member of a
+        // union finds its words. The order of offsets keeps a new array in one piece.
+        let mut order: Vec<_> = (0..fields.len()).collect();
+        order.sort_by_key(|&at| {
+            (offsets[at].is_none(), fields[at].offset, !fields[at].kind.words())
+        });
+        let mut moved = FxHashMap::default();
+        for at in order {
+            let (field, is_new) = (&fields[at], offsets[at].is_none());
+            let words = (0..field.kind.words()).map(|word| field.offset.wrapping_add(word));
+            let overlapped = moved.get(&field.offset).copied().filter(|&start: &u32| {
+                words.clone().zip(start..).all(|(word, to)| moved.get(&word) == Some(&to))
+            });
+            let offset = match offsets[at].or(overlapped) {
+                Some(offset) => offset,
+                None => self.take_words(field.kind.words())?,
+            };
+            if offset >= self.room {
+                return Err(self.full());
+            }
+            for (word, to) in words.zip(offset..) {
+                moved.entry(word).or_insert(to);
+            }
+            if is_new && !field.name.is_empty() {
+                self.name(field.name.clone(), field.kind, offset);
+            }
+            offsets[at] = Some(offset);
+        }
+        Ok(offsets.into_iter().flatten().collect())
+    }
+
+    fn take_words(&mut self, words: u32) -> Result<u32> {
+        if self.used_words + words > self.room {
+            return Err(self.full());
+        }
+        self.used_words += words;
+        Ok(self.used_words - words)
+    }
+
+    fn full(&self) -> Error {
+        Error::limit("words in an entity", self.room as usize)
+    }
+
+    fn name(&mut self, name: BString, kind: Type, offset: u32) {
+        self.names.add(&name, self.definitions.len());
+        if !name.is_empty() {
+            self.by_offset.entry(offset).or_insert(self.definitions.len());
+        }
+        self.definitions.push(Definition { name, kind, offset, saved: false, shared: false });
+    }
+}
+
+#[cfg(feature = "snapshots")]
+impl Fields {
+    pub(crate) fn image(&self, main: &Progs) -> v1::Fields {
+        let added = self.definitions[main.fields().len()..].iter();
+        let added = added.map(|field| (field.name.to_vec(), field.kind.number(), field.offset));
+        v1::Fields { added: added.collect(), used_words: self.used_words }
+    }
+
+    /// Adds to the main program's fields.
+    pub(crate) fn restore(&mut self, image: v1::Fields) -> Result<()> {
+        let inside = image.added.iter().all(|&(_, _, offset)| offset < self.room);
+        ensure(inside && image.used_words <= self.room, "fields")?;
+        self.used_words = image.used_words;
+        for (name, kind, offset) in image.added {
+            self.name(name.into(), Type::from_number(kind), offset);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! A machine with its builtins: what the host calls QuakeC through.
+
+mod arguments;
+mod builtins;
+mod convert;
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use crate::exec::{Core, Event, Outside};
+use crate::{
+    Cause, Config, Error, Function, Machine, Mistake, Program, Progs, Result, Thread, Value,
+    Variant, Warning,
+};
+pub use arguments::Arguments;
+pub use builtins::{Builtin, Builtins, Signature};
+pub use convert::{IntoBuiltin, Parameter, Rest, Returned};
+
+/// The engine around a machine. Its builtins get it as their second argument.
+pub trait Host {
+    /// Reports a mistake that the program survived.
+    fn warn(&mut self, warning: Warning);
+}
+
+/// A host for programs that need none. It drops warnings.
+impl Host for () {
+    fn warn(&mut self, _: Warning) {}
+}
+
+/// A [`Machine`], which it dereferences to, and the builtins that an `H` gives its program.
+///
+/// It can be sent to another thread, but not shared between threads. If a builtin panics, the panic
+/// reaches the host's call, and the machine is fit only to be dropped.
+pub struct Vm<H> {
+    machine: Machine,
+    builtins: Arc<Builtins<H>>,
+    /// The same table, for a call to hold while builtins borrow the machine. Taking it is cheaper
+    /// than counting a reference.
+    spare: Option<Arc<Builtins<H>>>,
+    /// For each function of each program, the builtin that it is bound to.
+    bindings: Vec<Box<[Option<u32>]>>,
+}
+
+impl<H> fmt::Debug for Vm<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vm").field("machine", &self.machine).finish_non_exhaustive()
+    }
+}
+
+impl<H> Deref for Vm<H> {
+    type Target = Machine;
+
+    #[inline]
+    fn deref(&self) -> &Machine {
+        &self.machine
+    }
+}
+
+impl<H> DerefMut for Vm<H> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// Verifies and translates a program, and gives it memory and the world entity.
+    ///
+    /// A builtin that the table lacks is an error only when it is called.
+    ///
+    /// # Errors
+    ///
+    /// If the program and the limits of `config` need more than 2 GiB of address space, or the
+    /// system will not reserve it.
+    pub fn new(
+        progs: impl Into<Arc<Progs>>,
+        builtins: impl Into<Arc<Builtins<H>>>,
+        config: &Config,
+    ) -> Result<Self> {
+        let (mut machine, builtins) = (Machine::new(progs.into(), config)?, builtins.into());
+        let bindings = vec![builtins.bind(machine.progs())];
+        let intrinsics = bindings[0].iter().map(|&index| builtins.at(index?)?.intrinsic);
+        machine.core.start_jit(config, intrinsics);
+        Ok(Self { machine, builtins, spare: None, bindings })
+    }
+
+    /// Loads another program, which may be done from a builtin.
+    ///
+    /// The programs have one set of entities. Fields are matched by name, and new ones need
+    /// [`Config::spare_field_words`]. A global is the same as an earlier program's of its name and
+    /// type if it is among `shared` or either marks it as shared. FTE's server names `self`,
+    /// `other` and `time`.
+    ///
+    /// # Errors
+    ///
+    /// If the program lacks the definitions of its strings, or there is no room for it or its
+    /// fields. Nothing has then changed.
+    pub fn add_progs(&mut self, progs: impl Into<Arc<Progs>>, shared: &[&str]) -> Result<Program> {
+        let progs = progs.into();
+        let program = self.machine.add_program(Arc::clone(&progs), shared)?;
+        self.bindings.push(self.builtins.bind(&progs));
+        Ok(program)
+    }
+
+    /// Binds the names and builtins of an added program that a snapshot has put in memory.
+    #[cfg(feature = "snapshots")]
+    pub(crate) fn bind_restored(&mut self, progs: &Progs) {
+        self.machine.symbols.push(crate::machine::Symbols::new(progs));
+        self.bindings.push(self.builtins.bind(progs));
+    }
+
+    /// The builtins that the host offers.
+    pub fn builtins(&self) -> &Builtins<H> {
+        &self.builtins
+    }
+
+    /// Whether a call of `function` would reach code: a body, or a builtin that is implemented.
+    pub fn is_callable(&self, function: Function) -> bool {
+        let has_body = self.function_info(function).is_some_and(|info| info.builtin().is_none());
+        !function.is_null() && (has_body || self.binding(function).is_some())
+    }
+
+    /// Calls a function with a tuple or slice of up to eight arguments.
+    /// [`returned`](Machine::returned) then gives its result.
+    ///
+    /// A builtin may call this too, up to [`Config::max_callback_depth`].
+    ///
+    /// # Errors
+    ///
+    /// Whatever stopped the program, with its stack. Every call that this one began has been
+    /// unwound, so the machine can be used again.
+    #[inline]
+    pub fn call(
+        &mut self,
+        host: &mut H,
+        function: Function,
+        arguments: impl Arguments,
+    ) -> Result<()> {
+        let count = arguments.place(self);
+        self.call_placed(host, function, count)
+    }
+
+    /// Runs a thread that [`capture`](Machine::capture) made, as one call from the host. The
+    /// builtin that captured it returns `result`. A thread runs once.
+    ///
+    /// # Errors
+    ///
+    /// As for [`call`](Self::call), or if the thread has already ended.
+    pub fn resume(&mut self, host: &mut H, thread: Thread, result: impl Value) -> Result<()> {
+        self.set_returned(Variant::of(result));
+        self.core.open(Function::NULL, 0)?;
+        let event = self.core.revive(thread).and_then(|()| self.core.resume());
+        self.complete(host, None, event)
+    }
+
+    fn call_placed(&mut self, host: &mut H, function: Function, arguments: usize) -> Result<()> {
+        self.core.open(function, arguments)?;
+        let event = self.core.start();
+        self.complete(host, Some(function), event)
+    }
+
+    /// Takes an open call from its first event to its end.
+    #[inline(always)]
+    fn complete(
+        &mut self,
+        host: &mut H,
+        called: Option<Function>,
+        event: Result<Event>,
+    ) -> Result<()> {
+        let outcome = match event {
+            Ok(Event::Returned) => Ok(()),
+            Ok(event) => {
+                let builtins = self.spare.take().unwrap_or_else(|| Arc::clone(&self.builtins));
+                let outcome = Call { vm: self, host, builtins: &builtins }.complete(event);
+                self.spare = Some(builtins);
+                outcome
+            }
+            Err(error) => Err(error),
+        };
+        let outcome = outcome.or_else(|error| self.core.traced(error));
+        self.core.poll_clock(called.filter(|_| outcome.is_ok()));
+        self.core.finish();
+        if self.has_warnings() {
+            self.report_queued(host);
+        }
+        outcome
+    }
+
+    #[inline]
+    fn binding(&self, function: Function) -> Option<u32> {
+        *self.bindings.get(function.program().index())?.get(function.index())?
+    }
+
+    /// Why a function with no entry and no binding cannot be called.
+    #[cold]
+    fn unbound(&self, function: Function) -> Error {
+        let cause = match self.function_info(function).map(|info| (info.builtin(), &info.name)) {
+            _ if function.is_null() => Cause::NullFunction,
+            Some((Some(number), name)) => Cause::MissingBuiltin { number, name: name.clone() },
+            Some((None, name)) => Cause::MalformedFunction(name.clone()),
+            None => Cause::BadFunction(function.0),
+        };
+        cause.into()
+    }
+
+    #[inline]
+    fn has_warnings(&self) -> bool {
+        self.core.memory.bad_string.get().is_some() || !self.core.warnings.is_empty()
+    }
+
+    #[cold]
+    fn report_queued(&mut self, host: &mut H) {
+        if let Some(string) = self.core.memory.bad_string.take() {
+            self.core.warn(Mistake::NoString(string));
+        }
+        self.core.warnings.drain(..).for_each(|warning| host.warn(warning));
+    }
+}
+
+/// A call from the host, with all that its builtins need.
+struct Call<'a, H> {
+    vm: &'a mut Vm<H>,
+    host: &'a mut H,
+    builtins: &'a Builtins<H>,
+}
+
+impl<H: Host> Call<'_, H> {
+    #[inline(always)]
+    fn complete(&mut self, mut event: Event) -> Result<()> {
+        loop {
+            event = match event {
+                Event::Builtin => self.call_builtin().and_then(|()| self.core().resume())?,
+                Event::Native(native) => native.run(self)?,
+                Event::Returned => return Ok(()),
+            };
+        }
+    }
+}
+
+impl<H: Host> Outside for Call<'_, H> {
+    #[inline(always)]
+    fn core(&mut self) -> &mut Core {
+        &mut self.vm.core
+    }
+
+    #[inline(always)]
+    fn call_builtin(&mut self) -> Result<()> {
+        let Self { vm, host, builtins } = self;
+        let function = vm.core.callee();
+        let builtin = vm.binding(function).and_then(|index| builtins.at(index));
+        // Compiled code makes no call for an intrinsic, and warnings must not depend on that.
+        if vm.has_warnings() && builtin.is_none_or(|builtin| builtin.intrinsic.is_none()) {
+            vm.report_queued(host);
+        }
+        let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
+        if !vm.core.is_profiling() {
+            return builtin.call(vm, host);
+        }
+        std::hint::cold_path();
+        vm.core.count_call(function);
+        vm.core.poll_clock(None);
+        let outcome = builtin.call(vm, host);
+        vm.core.poll_clock(Some(function));
+        outcome
+    }
+}
