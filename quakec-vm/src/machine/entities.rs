@@ -40,7 +40,7 @@ impl Machine {
         }
     }
 
-    /// All of an entity's words, which [`Definition::offset`] indexes.
+    /// All of an entity's words, which a field's [offset](crate::Definition::offset) indexes.
     pub fn entity_words(&self, entity: Entity) -> &[u32] {
         self.core.memory.entity_words(entity)
     }
