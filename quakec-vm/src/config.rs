@@ -29,7 +29,7 @@ pub struct Config {
     pub(crate) heap_bytes: u32,
     pub(crate) string_bytes: u32,
     pub(crate) budget: u32,
-    pub(crate) callback_depth: u32,
+    pub(crate) callback_stack_bytes: u32,
     pub(crate) optimise: bool,
     pub(crate) jit: Jit,
     /// Where a snapshot needs the entities to start.
@@ -46,7 +46,7 @@ impl Default for Config {
             heap_bytes: 256 << 20,
             string_bytes: 256 << 20,
             budget: 100_000_000,
-            callback_depth: 128,
+            callback_stack_bytes: 1280 << 10,
             optimise: true,
             jit: Jit::Hot,
             first_entity_word: None,
@@ -99,12 +99,12 @@ impl Config {
         Self { budget, ..self }
     }
 
-    /// Limits how deep builtins may call back into the machine. Unlike a call within QuakeC, each
-    /// such call takes native stack. The default is 128, which on a thread of 2 MB leaves a builtin
-    /// 6 KiB in an unoptimised build.
+    /// Limits the native stack that builtins take by calling back into the machine, one within
+    /// another. The default is 1,280 KiB, which fits a thread of 2 MB. An optimised build reaches the
+    /// limit of 1,024 nested calls first, unless a builtin has a very large frame.
     #[must_use]
-    pub fn max_callback_depth(self, callback_depth: u32) -> Self {
-        Self { callback_depth, ..self }
+    pub fn max_callback_stack_bytes(self, callback_stack_bytes: u32) -> Self {
+        Self { callback_stack_bytes, ..self }
     }
 
     /// Chooses when functions are compiled. The default is [`Jit::Hot`].

@@ -95,8 +95,8 @@ pub enum Cause {
     /// QuakeC calls nested deeper than this.
     #[error("stack overflow: calls are nested more than {0} deep")]
     TooDeep(usize),
-    /// Builtins called back deeper than this [limit](crate::Config::max_callback_depth).
-    #[error("stack overflow: builtins have called back more than {0} deep")]
+    /// Builtins that call back passed this [limit](crate::Config::max_callback_stack_bytes).
+    #[error("stack overflow: builtins that call back have taken more than {0} bytes of stack")]
     CallbacksTooDeep(usize),
     /// A statement has an opcode that the machine does not run.
     #[error("unknown opcode {0}")]

@@ -195,7 +195,9 @@ pub(crate) struct Core {
     site: Site,
     /// For each call from the host, the site that it interrupted and the depth at that moment.
     suspended: Vec<(Site, usize)>,
-    max_callback_depth: usize,
+    /// The native stack's address at the outermost callback, and how far from it the others may be.
+    first_callback: usize,
+    callback_stack_bytes: usize,
     stop: Stop,
     /// The last `SWITCH` and its operand.
     switch: (Opcode, u32),
@@ -245,7 +247,8 @@ impl Core {
             stack_top: memory.stack.start,
             site: Site { at: caller, callee: 0, arguments: 0 },
             suspended: Vec::new(),
-            max_callback_depth: config.callback_depth as usize,
+            first_callback: 0,
+            callback_stack_bytes: config.callback_stack_bytes as usize,
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
             state: checked::state_words(&main),
@@ -293,6 +296,25 @@ impl Core {
         !self.suspended.is_empty()
     }
 
+    /// Measures the stack and does not count calls, since a host's frames may be of any size.
+    #[inline(never)]
+    fn admit_callback(&mut self) -> Result<()> {
+        let marker = 0_u8;
+        let here = ptr::from_ref(std::hint::black_box(&marker)).addr();
+        if self.suspended.len() == 1 {
+            self.first_callback = here;
+        }
+        if self.first_callback.abs_diff(here) > self.callback_stack_bytes {
+            return Err(Cause::CallbacksTooDeep(self.callback_stack_bytes).into());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn turns_used(&self) -> u32 {
+        self.full_budget - self.memory.budget.remaining()
+    }
+
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
     #[inline]
@@ -301,8 +323,8 @@ impl Core {
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
-        } else if self.suspended.len() > self.max_callback_depth {
-            return Err(Cause::CallbacksTooDeep(self.max_callback_depth).into());
+        } else {
+            self.admit_callback()?;
         }
         self.plan_pause(0);
         self.suspended.push((self.site, self.depth));

@@ -241,6 +241,13 @@ impl Machine {
         self.core.memory.budget.spend(turns);
     }
 
+    /// How much of its [budget](Config::runaway_budget) the running call from the host has used, or
+    /// the one that has just returned. With it a host can bound a whole frame.
+    #[inline]
+    pub fn turns_used(&self) -> u32 {
+        self.core.turns_used()
+    }
+
     /// As [`spend`](Self::spend), for work on each of so many bytes: a turn for every 16. Merely
     /// reading, writing or clearing the machine's memory is counted already.
     #[inline]

@@ -17,6 +17,11 @@ impl Budget {
     }
 
     #[inline]
+    pub(crate) fn remaining(&self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
     pub(crate) fn spend(&self, turns: usize) {
         self.0.set((self.0.get() as usize).saturating_sub(turns) as u32);
     }

@@ -124,7 +124,7 @@ impl<H: Host> Vm<H> {
     /// Calls a function with a tuple or slice of up to eight arguments.
     /// [`returned`](Machine::returned) then gives its result.
     ///
-    /// A builtin may call this too, up to [`Config::max_callback_depth`].
+    /// A builtin may call this too, up to [`Config::max_callback_stack_bytes`].
     ///
     /// # Errors
     ///

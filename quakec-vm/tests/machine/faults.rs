@@ -152,18 +152,27 @@ fn calls_nest_1024_deep_counted_across_builtins() {
 }
 
 #[test]
-fn builtins_call_back_only_as_deep_as_the_host_allows() {
-    for (config, depth) in [(Config::default(), 128), (Config::default().max_callback_depth(0), 0)]
-    {
-        let refusal = both("fn f n; IFNOT n #3; SUB_F n 1 n; CALL2H invoke f n", config, |rig| {
-            rig.call("f", &[Variant::of(depth as f32)]).unwrap();
-            rig.call("f", &[Variant::of(depth as f32 + 1.0)]).unwrap_err().cause().to_string()
+fn builtins_call_back_as_deep_as_their_native_stack_allows() {
+    let source = "fn f n; IFNOT n #3; SUB_F n 1 n; CALL2H invoke f n";
+    let call = |config| Rig::with(progs(source), &config).call("f", &[Variant::of(300f32)]);
+    call(Config::default()).unwrap();
+    assert_eq!(
+        call(Config::default().max_callback_stack_bytes(4096)).unwrap_err().cause().to_string(),
+        "stack overflow: builtins that call back have taken more than 4096 bytes of stack"
+    );
+}
+
+#[test]
+fn a_host_can_see_how_many_turns_a_call_used() {
+    let source = "fn f n; again:; SUB_F n 1 n; IF n >again";
+    let more = both(source, Config::default(), |rig| {
+        let [few, many] = [1000f32, 5000.0].map(|turns| {
+            rig.call("f", &[Variant::of(turns)]).unwrap();
+            rig.vm.turns_used()
         });
-        assert_eq!(
-            refusal,
-            format!("stack overflow: builtins have called back more than {depth} deep")
-        );
-    }
+        (many - few).to_string()
+    });
+    assert_eq!(more, "4000");
 }
 
 #[test]

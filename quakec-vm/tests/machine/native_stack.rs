@@ -38,6 +38,6 @@ fn endless_callbacks_from_a_large_builtin_fit_a_thread_of_two_megabytes() {
         let vm = Vm::new(progs(&source), table, &Config::default().jit(jit)).unwrap();
         let run = move || Rig { vm, witness: Witness::default() }.call("main", &[]);
         let outcome = std::thread::Builder::new().stack_size(2_000_000).spawn(run).unwrap().join();
-        assert_eq!(*outcome.unwrap().unwrap_err().cause(), Cause::CallbacksTooDeep(128));
+        assert_eq!(*outcome.unwrap().unwrap_err().cause(), Cause::CallbacksTooDeep(1280 << 10));
     }
 }
