@@ -152,6 +152,7 @@ impl Spawner {
             (None, Some(function)) => vm.call(world, function, ())?,
             (None, None) => spawn_unknown(vm, world, entity, class.as_bstr())?,
         }
+        world.space.steps.add_call(vm);
         if world.entities.is_live(entity) {
             world.call_as(vm, entity, self.after.unwrap_or_default())?;
         }

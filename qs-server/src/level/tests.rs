@@ -63,8 +63,8 @@ fn an_endless_loop_round_a_costly_builtin_ends_in_proportion_to_its_cost() {
 }
 
 #[test]
-fn a_frame_whose_work_grows_with_the_square_of_a_crowd_is_stopped() {
-    for set_up in ["fallers", "triggers", "pushers", "thinkers"] {
+fn a_frame_of_too_much_work_is_stopped() {
+    for set_up in ["fallers", "triggers", "pushers", "thinkers", "brooders"] {
         let mut level = level();
         call(&mut level, set_up).unwrap();
         physics::run_frame(&mut level.vm, &mut level.world, 0.1).unwrap();

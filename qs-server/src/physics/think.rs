@@ -36,6 +36,7 @@ fn run_due_thinks(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool
             break;
         }
         world.space.steps.add(cost::LOOKUP);
+        world.space.steps.check()?;
     }
     Ok(true)
 }

@@ -210,7 +210,9 @@ impl World {
             return Ok(());
         }
         vm.store(self.globals.this, entity);
-        vm.call(self, function, ())
+        vm.call(self, function, ())?;
+        self.space.steps.add_call(vm);
+        Ok(())
     }
 }
 

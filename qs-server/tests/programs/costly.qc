@@ -75,3 +75,10 @@ void() pushers = {
 	}
 };
 void() thinkers = { local float n; for (n = 0; n < 20; n++) { self = crowd(1, 0, 0); self.nextthink = 1; } };
+
+// Each think stays within its own budget.
+void() brood = { local float n; for (n = 0; n < 50000; n++) self.nextthink = time + 0.15; };
+void() brooders = {
+	local float n;
+	for (n = 0; n < 3; n++) { self = crowd(1, 0, 0); self.think = brood; self.nextthink = 1; }
+};

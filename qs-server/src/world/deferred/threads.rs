@@ -50,6 +50,8 @@ impl World {
                 vm.store(global, if is_same { entity } else { Entity::WORLD });
             }
             vm.resume(self, sleeper.thread, 1f32)?;
+            self.space.steps.add_call(vm);
+            self.space.steps.check()?;
         }
         self.threads.spare = sleepers;
         Ok(())

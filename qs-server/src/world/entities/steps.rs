@@ -1,14 +1,15 @@
 //! Bounds the physics of one frame. The runaway budget counts only within a call of QuakeC, and the
 //! work between calls grows with the square of a crowd.
 
-use quakec_vm::{Error, Result};
+use quakec_vm::{Error, Machine, Result};
 
-/// How many entities have been tested, and thinks repeated, since the frame or the command began.
+/// How many entities have been tested, and how much QuakeC has run, since the frame or the command began.
 #[derive(Default)]
 pub(crate) struct Steps(u64);
 
 impl Steps {
     pub(crate) const MAX: u64 = 1 << 26;
+    const TURNS_IN_A_STEP: u32 = 32;
 
     pub(crate) fn reset(&mut self) {
         self.0 = 0;
@@ -17,6 +18,15 @@ impl Steps {
     #[inline]
     pub(crate) fn add(&mut self, steps: usize) {
         self.0 += steps as u64;
+    }
+
+    /// Counts the call that has just returned. Each has a budget of its own, and a frame may make
+    /// thousands. One within another is part of that other.
+    #[inline]
+    pub(crate) fn add_call(&mut self, machine: &Machine) {
+        if !machine.is_running() {
+            self.0 += u64::from(machine.turns_used() / Self::TURNS_IN_A_STEP);
+        }
     }
 
     pub(crate) fn taken(&self) -> u64 {
