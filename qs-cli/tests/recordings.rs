@@ -1,71 +1,15 @@
 //! `--record`, `replay`, and the tools that play a game or a recording.
 
+mod desk;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
+use desk::Desk;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
-use tempfile::TempDir;
-
-/// A folder to run commands in.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
-        command.args(args.split_whitespace()).current_dir(&self.0);
-        command
-    }
-
-    /// The exit status, stdout and stderr.
-    fn run(&self, args: &str) -> (i32, String, String) {
-        let output = self.command(args).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        (output.status.code().unwrap(), out, err)
-    }
-
-    #[track_caller]
-    fn text(&self, args: &str) -> String {
-        let (status, out, err) = self.run(args);
-        assert_eq!(status, 0, "{err}");
-        out
-    }
-
-    #[track_caller]
-    fn json(&self, args: &str) -> Value {
-        serde_json::from_str(&self.text(&format!("{args} --json"))).unwrap()
-    }
-
-    fn failure(&self, args: &str) -> String {
-        let (status, _, err) = self.run(args);
-        format!("{status} {}", err.lines().next().unwrap())
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    /// Makes `base/id1` a game of the demo's maps and this program of `qs-server`.
-    fn install(&self, program: &str) {
-        let read =
-            |name| fs::read(format!("{}/../qs-server/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        self.write("base/id1/progs.dat", &read(program));
-        self.write("base/id1/maps/atrium.bsp", &read("demo/maps/atrium.bsp"));
-        self.write("base/id1/maps/vault.bsp", &read("demo/maps/vault.bsp"));
-    }
-}
 
 #[test]
 fn the_demo_replays_to_the_same_text_and_packets() {

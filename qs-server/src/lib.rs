@@ -6,7 +6,7 @@
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
-// level, builtins, physics, world, error, console, output, text.
+// level, builtins, physics, world, error, console, output, stored, text.
 mod builtins;
 pub mod console;
 pub mod demo;
@@ -19,6 +19,7 @@ mod physics;
 pub mod recording;
 mod saved;
 pub mod serve;
+mod stored;
 mod text;
 #[cfg(feature = "tools")]
 pub mod tools;

@@ -11,8 +11,8 @@ pub(super) const MAX_STATEMENT: usize = 1 << 16;
 pub(super) const MAX_BYTES: usize = 8 << 20;
 /// How often one alias or file may start while time stands still.
 const MAX_STARTS: u32 = 10_000;
-/// How much text may run while time stands still. The rest waits for the next frame.
-const MAX_WORK: usize = 16 << 20;
+/// How many bytes of text may be run, read or listed while time stands still. The rest waits.
+pub(super) const MAX_WORK: usize = 16 << 20;
 /// What a statement or a timer counts for, beside its text.
 const OVERHEAD: usize = 64;
 
@@ -51,16 +51,29 @@ impl Buffer {
     }
 
     pub(crate) fn is_held(&self) -> bool {
-        self.waiting || self.work > MAX_WORK
+        self.waiting || self.is_spent()
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.work > MAX_WORK
+    }
+
+    pub(crate) fn charge(&mut self, bytes: usize) {
+        self.work = self.work.saturating_add(bytes);
+    }
+
+    /// Lets as much text run again.
+    pub(crate) fn refresh(&mut self) {
+        self.work = 0;
     }
 
     pub(crate) fn wait(&mut self) {
         self.waiting = true;
     }
 
-    /// Time has moved on: ends a wait and queues the timers that are due.
+    /// A frame begins: ends a wait and queues the timers that are due.
     pub(crate) fn advance(&mut self, clock: f64) {
-        (self.waiting, self.work) = (false, 0);
+        self.waiting = false;
         self.starts.clear();
         let due = self.timers.partition_point(|(time, _)| *time < clock);
         for (_, text) in self.timers.drain(..due) {
@@ -80,6 +93,7 @@ impl Buffer {
         self.reserve(text, OVERHEAD)?;
         // Of two that are due together FTE runs the newer first.
         let place = self.timers.partition_point(|(time, _)| *time < due);
+        self.charge(self.timers.len() - place);
         self.timers.insert(place, (due, text.to_vec()));
         Ok(())
     }
@@ -98,7 +112,7 @@ impl Buffer {
             return Err(Error::Runaway(excerpt(&origin)));
         }
         self.reserve(&text, 0)?;
-        self.work += text.len();
+        self.charge(text.len());
         if !text.is_empty() {
             self.inserted.push(Text { origin, bytes: text, read: 0 });
         }
@@ -177,6 +191,7 @@ impl Buffer {
 
     /// Drops what a loop has queued. The file or alias that led into it goes on.
     fn drop_repeats(&mut self) {
+        self.charge(self.inserted.len() * OVERHEAD);
         let starts = std::mem::take(&mut self.starts);
         let repeats = |text: &mut Text| starts.get(&text.origin).is_some_and(|&count| count > 2);
         self.bytes -= self.inserted.extract_if(.., repeats).map(|t| t.bytes.len()).sum::<usize>();

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::buffer::MAX_STATEMENT;
+use super::buffer::{MAX_STATEMENT, MAX_WORK};
 use super::number::{general, leading_float, leading_integer};
 use super::words::{Dialect, first_word, skip_blanks};
 use super::{Console, Source};
@@ -87,7 +87,8 @@ struct Calculator<'a> {
 
 impl Calculator<'_> {
     fn expression(&mut self, text: &mut &[u8], loosest: u8) -> Outcome {
-        let mut value = self.term(text)?;
+        let first = self.term(text)?;
+        let mut value = self.checked(first)?;
         loop {
             let next = OPERATORS.iter().find_map(|row| Some((row, after_keyword(text, row.0)?)));
             let Some((&(_, binding, apply), rest)) = next.filter(|(row, _)| row.1 <= loosest)
@@ -96,11 +97,19 @@ impl Calculator<'_> {
             };
             *text = rest;
             // As in FTE, operators of one rank group from the right.
-            value = apply(&value, &self.expression(text, binding)?);
-            if value.len() > MAX_STATEMENT {
-                return Err("the result is too long");
-            }
+            let other = self.expression(text, binding)?;
+            value = self.checked(apply(&value, &other))?;
         }
+    }
+
+    fn checked(&self, value: Value) -> Outcome {
+        self.console.charge(value.len());
+        if value.len() > MAX_STATEMENT {
+            return Err("a value has more than 65536 bytes");
+        } else if self.console.work.get() > MAX_WORK {
+            return Err("the values have more than 16777216 bytes in all");
+        }
+        Ok(value)
     }
 
     fn term(&mut self, text: &mut &[u8]) -> Outcome {

@@ -10,7 +10,7 @@ pub enum Error {
     #[error("variable `{0}` is read-only")]
     ReadOnly(BString),
     /// The name is empty or too long, or holds a byte that means something in a command.
-    #[error("`{0}` is not a valid name")]
+    #[error("`{0}` is not a valid name of 1 to 255 bytes")]
     BadName(BString),
     /// Something would have grown past its limit.
     #[error("no room for `{text}`: {holder} can hold {limit} bytes")]
@@ -35,6 +35,13 @@ pub enum Error {
     /// An alias or file went on running itself.
     #[error("`{0}` runs itself without end and was stopped")]
     Runaway(BString),
+    /// A frame has run all the text that it may.
+    #[error("the console goes through {limit} bytes in a frame, and the rest has to wait")]
+    #[non_exhaustive]
+    Spent {
+        /// How much that is.
+        limit: usize,
+    },
 }
 
 impl Error {

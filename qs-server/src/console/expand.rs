@@ -39,6 +39,9 @@ impl<'a> Scope<'a> {
                 _ => None,
             };
             let (value, used) = replacement.unwrap_or((Cow::Borrowed(&text[at..=at]), 0));
+            if used > 0 && self.call.is_some() {
+                self.console.charge(value.len());
+            }
             if out.len() + value.len() > MAX_STATEMENT {
                 return Err(Error::full(text, "a statement", MAX_STATEMENT));
             }

@@ -71,6 +71,11 @@ impl Info {
         self.pairs.iter().map(|(key, value)| (key.as_bstr(), value.as_bstr()))
     }
 
+    /// The size of the keys and values.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// A count that grows with every change, by which a copy is known to be stale.
     pub(crate) fn revision(&self) -> u64 {
         self.revision

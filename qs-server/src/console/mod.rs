@@ -30,12 +30,13 @@ mod tests;
 mod vars;
 mod words;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use bstr::{BStr, ByteSlice};
 
 pub(crate) use buffer::plain_text;
-use buffer::{Buffer, MAX_STATEMENT};
+use buffer::{Buffer, MAX_STATEMENT, MAX_WORK};
 use commands::{Aliases, COMMANDS, FALLBACKS};
 pub(crate) use engine::ENGINE;
 pub use error::Error;
@@ -89,12 +90,15 @@ pub struct Console {
     pub(crate) localinfo: Info,
     aliases: Aliases,
     registered: BTreeSet<Vec<u8>>,
+    registered_bytes: usize,
     /// One for each [`Source`].
     buffers: [Buffer; 2],
     /// The time that [`Self::next`] was last given.
     now: Option<f64>,
     /// All the time that has passed. Unlike `now`, it does not start again with a level.
     clock: f64,
+    /// The bytes that the running statement has gone through, beside its own.
+    work: Cell<usize>,
 }
 
 impl Console {
@@ -131,12 +135,21 @@ impl Console {
         if let Some(before) = self.now.replace(now).filter(|&before| before != now) {
             self.clock += (now - before).max(0.0);
             self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
+            if now > before {
+                self.buffers.iter_mut().for_each(Buffer::refresh);
+            }
         }
         for source in [Source::Operator, Source::Game] {
             while !self.buffer(source).is_held() {
                 let dialect = self.dialect();
                 let Some(statement) = self.buffer(source).pop(dialect) else { break };
-                match self.run(&statement, source, shell) {
+                let outcome = self.run(&statement, source, shell);
+                let work = self.work.take();
+                self.buffer(source).charge(work);
+                if self.buffer(source).is_spent() {
+                    shell.warn(&Error::Spent { limit: MAX_WORK });
+                }
+                match outcome {
                     Ok(None) => {}
                     Ok(command) => return command,
                     Err(error) => shell.warn(&error),
@@ -148,7 +161,10 @@ impl Console {
 
     /// Runs one statement of the game's ahead of the queue, or gives it back as [`Self::next`] does.
     pub(crate) fn run_now(&mut self, statement: &[u8], shell: &mut dyn Shell) -> Option<Command> {
-        self.run(statement, Source::Game, shell).map_err(|error| shell.warn(&error)).ok()?
+        let outcome = self.run(statement, Source::Game, shell);
+        let work = self.work.take();
+        self.buffer(Source::Game).charge(work);
+        outcome.map_err(|error| shell.warn(&error)).ok()?
     }
 
     /// The seconds that have passed, over all levels.
@@ -159,6 +175,7 @@ impl Console {
     /// The next `now` is by another clock, so no time passes up to it. It ends a `wait`.
     pub(crate) fn change_clock(&mut self) {
         self.now = None;
+        self.buffers.iter_mut().for_each(Buffer::refresh);
         self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
     }
 
@@ -177,9 +194,10 @@ impl Console {
         if self.is_command(name) {
             return Ok(());
         }
-        if self.registered.iter().map(Vec::len).sum::<usize>() + name.len() > MAX_REGISTERED {
+        if self.registered_bytes + name.len() > MAX_REGISTERED {
             return Err(Error::full(name, "the command table", MAX_REGISTERED));
         }
+        self.registered_bytes += name.len();
         self.registered.insert(name.to_ascii_lowercase());
         Ok(())
     }
@@ -203,6 +221,7 @@ impl Console {
     pub(crate) fn take_settings(&mut self, other: Self) {
         (self.vars, self.localinfo) = (other.vars, other.localinfo);
         (self.aliases, self.registered) = (other.aliases, other.registered);
+        self.registered_bytes = other.registered_bytes;
     }
 
     /// What `name` would run, if anything.
@@ -265,6 +284,10 @@ impl Console {
         Ok(None)
     }
 
+    fn charge(&self, bytes: usize) {
+        self.work.update(|work| work.saturating_add(bytes));
+    }
+
     fn buffer(&mut self, source: Source) -> &mut Buffer {
         &mut self.buffers[source as usize]
     }
@@ -281,6 +304,7 @@ impl Console {
     /// A variable, unless it is kept from `source`.
     fn readable(&self, name: &[u8], source: Source) -> Option<&Var> {
         let var = self.variable(name)?;
+        self.charge(var.text().len());
         (source == Source::Operator || !var.flags().contains(VarFlags::PRIVATE)).then_some(var)
     }
 }

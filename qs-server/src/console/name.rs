@@ -5,6 +5,9 @@ use std::hash::{Hash, Hasher};
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
+/// A longer pattern fits nothing. Each name costs as much as its length times the pattern's.
+const MAX_PATTERN: usize = 255;
+
 /// A table in insertion order, to be searched with a [`Caseless`].
 pub(super) type NameMap<T> = IndexMap<Name, T, FxBuildHasher>;
 
@@ -54,6 +57,9 @@ impl Eq for Name {}
 
 /// Whether `name` fits a pattern in which `*` is any run of bytes and `?` any one.
 pub(super) fn fits(pattern: &[u8], name: &[u8]) -> bool {
+    if pattern.len() > MAX_PATTERN {
+        return false;
+    }
     let (mut in_pattern, mut in_name) = (0, 0);
     // Only the latest `*` ever needs to take more, which rules out exponential time.
     let mut star = None;
@@ -75,7 +81,7 @@ pub(super) fn fits(pattern: &[u8], name: &[u8]) -> bool {
 
 /// As [`fits`], but a pattern with no wildcard is a prefix.
 pub(super) fn selects(pattern: &[u8], name: &[u8]) -> bool {
-    if pattern.iter().any(|byte| b"*?".contains(byte)) {
+    if pattern.iter().take(MAX_PATTERN).any(|byte| b"*?".contains(byte)) {
         fits(pattern, name)
     } else {
         name.starts_with(pattern)

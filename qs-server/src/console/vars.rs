@@ -310,6 +310,11 @@ impl Vars {
         ids
     }
 
+    /// The size of the whole table.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// Adds flags, as `set` and its kin do. Like FTE's, they take a variable from the engine.
     pub(super) fn adopt(&mut self, id: VarId, flags: VarFlags) {
         let var = &mut self.slots[id.index()];

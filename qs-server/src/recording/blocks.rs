@@ -5,13 +5,14 @@
 //! block: | length: u32 | its complement: u32 | whole entries in postcard, in zlib
 //! ```
 //!
-//! Each block stands alone, so a kill costs only the one that was being filled.
+//! Each block stands alone, so a kill costs only the one that was being filled. The blocks up to
+//! any point unpack to at most [`most_unpacked`], so a small file is quick to read.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use flate2::Compression;
-use flate2::read::ZlibDecoder;
+use flate2::bufread::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
 use super::Problem;
@@ -21,9 +22,16 @@ pub(crate) const MAGIC: &[u8; 8] = b"QSRECORD";
 const PREAMBLE: usize = MAGIC.len() + 4;
 pub(crate) const MAX_FILE: usize = 1 << 30;
 /// What can come between two frames, before compression. It bounds a replay's memory.
-const MAX_FRAME_BYTES: usize = 512 << 20;
+const MAX_FRAME_BYTES: usize = 384 << 20;
 const MAX_FRAME_ENTRIES: usize = 1 << 20;
+const MAX_ENTRY: usize = 128 << 20;
 const FULL_BLOCK: usize = 1 << 20;
+const MAX_RATIO: u64 = 32;
+
+/// What the first `bytes` of a file may unpack to.
+fn most_unpacked(bytes: usize) -> u64 {
+    FULL_BLOCK as u64 + MAX_RATIO * bytes as u64
+}
 
 pub(crate) fn check_size(bytes: usize) -> Result<(), Problem> {
     if bytes > MAX_FILE { Err(Problem::Limit { what: "bytes", limit: MAX_FILE }) } else { Ok(()) }
@@ -39,7 +47,9 @@ impl Backlog {
             Entry::Frame { .. } => Self::default(),
             _ => Self(self.0 + 1, self.1 + bytes),
         };
-        if self.0 > MAX_FRAME_ENTRIES {
+        if bytes > MAX_ENTRY {
+            return Err(Problem::Limit { what: "bytes in an entry", limit: MAX_ENTRY });
+        } else if self.0 > MAX_FRAME_ENTRIES {
             return Err(Problem::Limit { what: "entries in a frame", limit: MAX_FRAME_ENTRIES });
         } else if self.1 > MAX_FRAME_BYTES {
             return Err(Problem::Limit { what: "bytes in a frame", limit: MAX_FRAME_BYTES });
@@ -51,6 +61,7 @@ impl Backlog {
 pub(crate) struct Writer {
     out: Box<dyn Write + Send>,
     written: usize,
+    unpacked: u64,
     block: Vec<u8>,
     encoder: ZlibEncoder<Vec<u8>>,
     backlog: Backlog,
@@ -59,13 +70,23 @@ pub(crate) struct Writer {
 impl Writer {
     pub(crate) fn new(out: Box<dyn Write + Send>) -> Self {
         let encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-        Self { out, written: 0, block: Vec::new(), encoder, backlog: Backlog::default() }
+        Self {
+            out,
+            written: 0,
+            unpacked: 0,
+            block: Vec::new(),
+            encoder,
+            backlog: Backlog::default(),
+        }
     }
 
     pub(crate) fn add(&mut self, entry: &Entry) -> Result<(), Problem> {
         let before = self.block.len();
         postcard::to_io(entry, &mut self.block).map_err(io::Error::other)?;
-        self.backlog.add(entry, self.block.len() - before)?;
+        if let Err(problem) = self.backlog.add(entry, self.block.len() - before) {
+            self.block.truncate(before);
+            return self.flush().and(Err(problem));
+        }
         if self.block.len() >= FULL_BLOCK { self.flush() } else { Ok(()) }
     }
 
@@ -74,8 +95,14 @@ impl Writer {
             return Ok(());
         }
         self.encoder.write_all(&self.block)?;
+        let mut packed = self.encoder.reset(Vec::new())?;
+        self.unpacked += self.block.len() as u64;
+        if self.unpacked > most_unpacked(self.written + packed.len()) {
+            let mut plain = ZlibEncoder::new(Vec::new(), Compression::none());
+            plain.write_all(&self.block)?;
+            packed = plain.finish()?;
+        }
         self.block.clear();
-        let packed = self.encoder.reset(Vec::new())?;
         let preamble = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
         let preamble = if self.written == 0 { &preamble[..] } else { &[] };
         let length = packed.len() as u32;
@@ -95,6 +122,7 @@ pub(crate) struct Entries {
     next: usize,
     block: Vec<u8>,
     taken: usize,
+    unpacked: u64,
     backlog: Backlog,
 }
 
@@ -110,7 +138,7 @@ impl Entries {
             found => return Err(Problem::Version { found, known: VERSION }),
         }
         let (block, backlog) = Default::default();
-        Ok(Self { file, start: PREAMBLE, next: PREAMBLE, block, taken: 0, backlog })
+        Ok(Self { file, start: PREAMBLE, next: PREAMBLE, block, taken: 0, unpacked: 0, backlog })
     }
 
     pub(crate) fn damaged(&self) -> Problem {
@@ -146,10 +174,19 @@ impl Entries {
         let Some(packed) = rest[8..].get(..length as usize) else { return Ok(false) };
         self.block.clear();
         self.taken = 0;
-        let most = (MAX_FRAME_BYTES + FULL_BLOCK) as u64;
-        let unpacked = ZlibDecoder::new(packed).take(most).read_to_end(&mut self.block);
         self.next += 8 + packed.len();
-        unpacked.ok().filter(|&bytes| (bytes as u64) < most).map(|_| true).ok_or(self.damaged())
+        let allowed = most_unpacked(self.next) - self.unpacked;
+        let most = allowed.min((MAX_ENTRY + FULL_BLOCK) as u64);
+        let unpacked = ZlibDecoder::new(packed).take(most + 1).read_to_end(&mut self.block);
+        let unpacked = unpacked.map_err(|_| self.damaged())? as u64;
+        if unpacked > allowed {
+            let what = "bytes of entries for each of its own";
+            return Err(Problem::Limit { what, limit: MAX_RATIO as usize });
+        } else if unpacked > most {
+            return Err(Problem::Limit { what: "bytes in an entry", limit: MAX_ENTRY });
+        }
+        self.unpacked += unpacked;
+        Ok(true)
     }
 }
 
@@ -160,4 +197,15 @@ impl Iterator for Entries {
     fn next(&mut self) -> Option<Entry> {
         self.try_next().ok().flatten()
     }
+}
+
+#[test]
+fn what_comes_between_two_frames_is_limited() {
+    let refusal = |count, bytes| {
+        let mut backlog = Backlog::default();
+        (0..count).try_for_each(|_| backlog.add(&Entry::Close, bytes)).unwrap_err().to_string()
+    };
+    assert_eq!(refusal(1, MAX_ENTRY + 1), "a recording can have 134217728 bytes in an entry");
+    assert_eq!(refusal(4, MAX_ENTRY), "a recording can have 402653184 bytes in a frame");
+    assert_eq!(refusal(1 << 21, 1), "a recording can have 1048576 entries in a frame");
 }

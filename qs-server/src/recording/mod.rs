@@ -13,6 +13,7 @@ mod reader;
 mod recorder;
 mod secrets;
 pub(crate) mod v1;
+mod witness;
 
 pub(crate) use audit::{Auditor, Datagrams};
 pub(crate) use blocks::Entries;

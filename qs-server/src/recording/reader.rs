@@ -12,8 +12,8 @@ use qs_assets::Files;
 
 use super::audit::manifest_sum;
 use super::blocks::{self, Entries};
-use super::recorder::witness;
 use super::v1::{Entry, Lookup, Mode, Start};
+use super::witness::{Known, witness};
 use super::{Folders, Problem};
 use crate::Result;
 
@@ -69,6 +69,7 @@ impl Recording {
             now = now.wrapping_add_signed(entry.interval());
             match entry {
                 _ if end.is_some() => return Err(entries.damaged()),
+                Entry::Start(_) => return Err(entries.damaged()),
                 Entry::Frame { .. } => (frames, length) = (frames + 1, now),
                 Entry::End(error) => end = Some(error),
                 _ => {}
@@ -135,8 +136,12 @@ impl Recording {
         if files.game() != self.start.game {
             return other(&self.start.game, "was the game folder");
         }
+        let mut known = Known::default();
         for entry in self.entries() {
             let Entry::File { lookup, name, answer } = entry else { continue };
+            if !known.is_new(lookup, &name, answer) {
+                continue;
+            }
             match lookup {
                 Lookup::Read => _ = files.read_if_present(&name)?,
                 Lookup::Size => _ = files.size(&name),

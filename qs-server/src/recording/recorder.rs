@@ -1,26 +1,23 @@
 //! [`Recorder`]: writes a recording while its game runs.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use qs_assets::Lookup;
 use qs_runner::{Command, Input, PlayerId, Runner};
 
-use super::audit::{Auditor, Datagrams, manifest_sum, sum};
+use super::audit::{Auditor, Datagrams, manifest_sum};
 use super::blocks::Writer;
 use super::v1::{self, Entry, Interval, Mode, Start};
+use super::witness::{Known, witness};
 use super::{Folders, Problem, inputs, secrets};
 use crate::world::Outside;
 use crate::{ENGINE_NAME, Game, Result};
 
 /// The most game time that a kill loses, besides the frame that it stops.
 const BLOCK_TIME: Duration = Duration::from_millis(500);
-/// How many lookups are remembered, so that each is written once.
-const MAX_KNOWN: usize = 1 << 16;
 
 /// Writes the recording of one game. If it cannot, the game goes on, and fails as it finishes.
 pub struct Recorder {
@@ -38,23 +35,6 @@ pub struct Recorder {
     commands: Vec<v1::Command>,
     now: Duration,
     flushed_at: Option<Duration>,
-}
-
-/// Has `report` told of each lookup in `files`, as an entry holds it.
-pub(super) fn witness(
-    files: &mut qs_assets::Files,
-    report: impl Fn(v1::Lookup, &[u8], Option<(u64, v1::Sum)>) + Send + Sync + 'static,
-) {
-    files.set_witness(move |lookup, name, answer| {
-        let lookup = match lookup {
-            Lookup::Read => v1::Lookup::Read,
-            Lookup::Size => v1::Lookup::Size,
-            Lookup::Presence => v1::Lookup::Presence,
-            Lookup::List => v1::Lookup::List,
-            _ => return,
-        };
-        report(lookup, name, answer.map(|bytes| (bytes.len() as u64, sum(bytes))));
-    });
 }
 
 impl Recorder {
@@ -104,13 +84,9 @@ impl Recorder {
             self.add(&Entry::Written { name: file.name.to_vec(), bytes: file.bytes.to_vec() });
         }
         shared.outside = self.outside.clone();
-        let (lookups, known) = (Arc::downgrade(&self.lookups), Mutex::new(HashSet::new()));
+        let (lookups, known) = (Arc::downgrade(&self.lookups), Mutex::new(Known::default()));
         witness(shared.files.game_files_mut(), move |lookup, name, answer| {
-            let mut known = known.lock();
-            if known.len() == MAX_KNOWN {
-                known.clear();
-            }
-            let is_new = known.insert((lookup, name.to_vec(), answer));
+            let is_new = known.lock().is_new(lookup, name, answer);
             if let Some(lookups) = lookups.upgrade().filter(|_| is_new) {
                 lookups.lock().push(Entry::File { lookup, name: name.into(), answer });
             }

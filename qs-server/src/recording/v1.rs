@@ -1,7 +1,9 @@
 //! Version 1 of a recording's entries. These types are frozen: postcard stores no names, so any
-//! change but a variant added at the end needs another version. So does a change to `audit.rs`.
+//! change needs another version. So does a change to `audit.rs`.
 
 use serde::{Deserialize, Serialize};
+
+use crate::stored::at_most;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -34,6 +36,7 @@ pub(crate) enum Entry {
     Request {
         player: u8,
         name: Bytes,
+        #[serde(deserialize_with = "at_most::<8, _, _>")]
         values: Vec<Value>,
     },
     ClientCommand(u8, Bytes),
@@ -71,6 +74,7 @@ pub(crate) struct Start {
     pub engine: String,
     pub mode: Mode,
     pub base: Option<Bytes>,
+    #[serde(deserialize_with = "at_most::<1024, _, _>")]
     pub games: Vec<Bytes>,
     pub demo: bool,
     /// The game folder that clients are told of, and the sum of the manifest's settings.
@@ -80,6 +84,7 @@ pub(crate) struct Start {
     /// Seconds and nanoseconds from 1970.
     pub date: (u64, u32),
     pub may_reach_network: bool,
+    #[serde(deserialize_with = "at_most::<{ 1 << 20 }, _, _>")]
     pub command_line: Vec<Bytes>,
 }
 
@@ -113,4 +118,12 @@ pub(crate) enum Value {
     Integer(i32),
     String(Bytes),
     Entity(u32),
+}
+
+/// The snapshot is the format. It must never change.
+#[test]
+fn layout() {
+    use crate::stored::layout;
+    let enums = [layout::<Mode>(0..2), layout::<Lookup>(0..4), layout::<Value>(0..5)];
+    insta::assert_snapshot!(layout::<Entry>(0..14) + &enums.concat());
 }

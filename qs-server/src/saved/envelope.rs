@@ -6,19 +6,29 @@
 
 use crc::{CRC_64_XZ, Crc};
 
+use super::validate::validate;
 use super::{Problem, v1};
+use crate::stored::read_within;
 
 pub(crate) const MAGIC: &[u8; 8] = b"QSAVEGAM";
+/// It bounds the memory that the contents take. An entity needs about ten.
+const MAX_STRUCTURE: usize = 8 << 20;
 
 pub(crate) fn checksum(bytes: &[u8]) -> u64 {
     static CRC: Crc<u64> = Crc::<u64>::new(&CRC_64_XZ);
     CRC.checksum(bytes)
 }
 
+/// A game that [`open`] would refuse is refused here, before it can replace a good save.
 pub(crate) fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
     let contents = postcard::to_stdvec(game).map_err(std::io::Error::other)?;
-    let [length, sum] = [contents.len() as u64, checksum(&contents)].map(u64::to_le_bytes);
-    Ok([&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, &contents].concat())
+    decode(&contents)?;
+    Ok(wrap(&contents))
+}
+
+pub(super) fn wrap(contents: &[u8]) -> Vec<u8> {
+    let [length, sum] = [contents.len() as u64, checksum(contents)].map(u64::to_le_bytes);
+    [&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, contents].concat()
 }
 
 pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
@@ -37,7 +47,14 @@ pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
     } else if checksum(bytes) != sum {
         return Err(Problem::Damaged("checksum"));
     }
-    postcard::from_bytes(bytes).map_err(|_| Problem::Damaged("contents"))
+    decode(bytes)
+}
+
+fn decode(contents: &[u8]) -> Result<v1::Game, Problem> {
+    let limit = Problem::Limit { what: "bytes of counts and tags", limit: MAX_STRUCTURE };
+    let game = read_within(contents, MAX_STRUCTURE).ok_or(limit)?;
+    let game = game.map_err(|_| Problem::Damaged("contents"))?;
+    validate(&game).map(|()| game)
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Problem> {

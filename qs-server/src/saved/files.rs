@@ -6,18 +6,19 @@ use qs_assets::Files;
 use quakec_vm::{Entity, Pointer};
 
 use super::{Result, v1};
+use crate::stored::Bytes;
 use crate::world::files::{
     Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Scanner, Search, Store, Written,
 };
 
-type WrittenImage = Vec<(v1::Bytes, Option<(v1::Bytes, v1::EntityTable)>)>;
+type WrittenImage = Vec<(Bytes, Option<(Bytes, v1::EntityTable)>)>;
 
 pub(crate) fn written_image(store: &Store) -> WrittenImage {
     let images = store.changes().map(|(key, file)| match file {
         Some(Written { name, bytes, table }) => {
-            (name.to_vec(), Some((bytes.to_vec(), table_image(table))))
+            (Bytes::of(name), Some((Bytes::of(&bytes[..]), table_image(table))))
         }
-        None => (key.to_vec(), None),
+        None => (Bytes::of(key), None),
     });
     images.collect()
 }
@@ -29,8 +30,8 @@ pub(crate) fn restore_written(image: WrittenImage, game: &Files) -> Result<Store
         match file {
             Some((bytes, image)) => {
                 store.write(Written {
-                    name: name.into(),
-                    bytes: bytes.into(),
+                    name: name.0.into(),
+                    bytes: bytes.0.into(),
                     table: table(image),
                 })?;
             }
@@ -54,7 +55,7 @@ pub(crate) fn open_image(
     OpenFiles { level, open, searches, carried }: &OpenFiles,
 ) -> v1::OpenFiles {
     let search = |Search { names, full_packages }: &Search| {
-        (names.iter().map(|name| name.to_vec()).collect(), *full_packages)
+        (names.iter().map(Bytes::of).collect(), *full_packages)
     };
     v1::OpenFiles {
         level: *level,
@@ -67,8 +68,8 @@ pub(crate) fn open_image(
 pub(crate) fn restore_open(
     v1::OpenFiles { level, open, searches, carried }: v1::OpenFiles,
 ) -> OpenFiles {
-    let search = |(names, full_packages): (Vec<v1::Bytes>, bool)| Search {
-        names: names.into_iter().map(Into::into).collect(),
+    let search = |(names, full_packages): (Vec<Bytes>, bool)| Search {
+        names: names.into_iter().map(|name| name.0.into()).collect(),
         full_packages,
     };
     OpenFiles {
@@ -82,7 +83,7 @@ pub(crate) fn restore_open(
 fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile) -> v1::OpenFile {
     let &Scanner { seen, depth, quoted, escaped, start, writer } = scanner;
     v1::OpenFile {
-        name: name.to_vec(),
+        name: Bytes::of(name),
         mode: match *mode {
             Mode::Unread => v1::Mode::Unread,
             Mode::Read => v1::Mode::Read,
@@ -92,7 +93,7 @@ fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile)
                 v1::Mode::Mapped { block: block.to_bits(), size: size as u32, writable }
             }
         },
-        bytes: bytes.to_vec(),
+        bytes: Bytes::of(&bytes[..]),
         offset: *offset,
         table: table_image(table),
         scanner: v1::Scanner { seen, depth, quoted, escaped, start, writer: writer.number() },
@@ -102,7 +103,7 @@ fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile)
 fn file(image: v1::OpenFile) -> OpenFile {
     let v1::Scanner { seen, depth, quoted, escaped, start, writer } = image.scanner;
     OpenFile {
-        name: image.name.into(),
+        name: image.name.0.into(),
         mode: match image.mode {
             v1::Mode::Unread => Mode::Unread,
             v1::Mode::Read => Mode::Read,
@@ -112,7 +113,7 @@ fn file(image: v1::OpenFile) -> OpenFile {
                 Mode::Mapped { block: Pointer::from_bits(block), size: size as usize, writable }
             }
         },
-        bytes: image.bytes.into(),
+        bytes: image.bytes.0.into(),
         offset: image.offset,
         table: table(image.table),
         scanner: Scanner { seen, depth, quoted, escaped, start, writer: Entity::new(writer) },

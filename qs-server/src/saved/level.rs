@@ -1,15 +1,17 @@
 //! One level in a saved game.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use bstr::BString;
 use qs_runner::Clock;
-use quakec_vm::{Config, Entity};
+use quakec_vm::{Config, Entity, Progs};
 
 use super::envelope::checksum;
-use super::{Problem, Result, ensure, files, v1, world};
+use super::{Problem, Result, files, v1, world};
 use crate::builtins;
 use crate::level::{Level, load_map};
+use crate::stored::Bytes;
 use crate::world::{Kind, Shared, Vm, World};
 
 pub(crate) fn image(
@@ -65,11 +67,11 @@ pub(crate) fn image(
         shared: _,
     } = world;
     Ok(v1::Level {
-        map: name.to_vec(),
+        map: Bytes::of(name),
         map_checksum: checksum(&shared.files.read(map.file())?),
-        title: title.to_vec(),
-        program_files: program_files.iter().map(|file| file.to_vec()).collect(),
-        machine: vm.snapshot()?,
+        title: Bytes::of(title),
+        program_files: program_files.iter().map(Bytes::of).collect(),
+        machine: Bytes(vm.snapshot()?),
         time: *time,
         host_time: *host,
         frametime: *frametime,
@@ -83,29 +85,40 @@ pub(crate) fn image(
         threads: world::threads_image(threads),
         stats: world::stats_image(stats),
         skeletons: world::skeletons_image(skeletons),
-        waypoints: routes.waypoints.as_ref().map(|waypoints| waypoints.text.clone()),
+        waypoints: routes.waypoints.as_ref().map(|waypoints| Bytes::of(&waypoints.text)),
         routes: world::routes_image(routes),
         paused_for: pause.lasted,
     })
 }
 
-pub(crate) fn restore(image: v1::Level, shared: &mut Shared) -> Result<Level> {
+/// The programs that a save's levels have asked for so far, by their names in lower case.
+pub(super) type Programs = BTreeMap<Vec<u8>, Arc<Progs>>;
+
+pub(crate) fn restore(
+    image: v1::Level,
+    shared: &mut Shared,
+    known: &mut Programs,
+) -> Result<Level> {
     let map = load_map(shared, &image.map)?;
     if checksum(&shared.files.read(map.file())?) != image.map_checksum {
         return Err(Problem::OtherMap(map.file().into()));
     }
-    let mut vm = machine(&image, shared)?;
-    let mut world = World::new(&mut vm, image.map.clone().into(), map)?;
+    let mut vm = machine(&image, shared, known)?;
+    let mut world = World::new(&mut vm, image.map[..].into(), map)?;
     std::mem::swap(shared, &mut world.shared);
-    let title = image.title.clone().into();
+    let title = image.title[..].into();
     let filled = fill(image, &mut vm, &mut world);
     std::mem::swap(shared, &mut world.shared);
     filled.map(|()| Level { vm, world, title, shown: Default::default(), probes: Vec::new() })
 }
 
-fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {
-    ensure((1..=256).contains(&image.program_files.len()), "programs")?;
-    let programs = image.program_files.iter().map(|file| shared.read_program(file).map(Arc::new));
+fn machine(image: &v1::Level, shared: &Shared, known: &mut Programs) -> Result<Vm> {
+    let programs = image.program_files.iter().map(|file| {
+        Ok(Arc::clone(match known.entry(file.to_ascii_lowercase()) {
+            Entry::Occupied(progs) => progs.into_mut(),
+            Entry::Vacant(place) => place.insert(shared.read_program(file)?.into()),
+        }))
+    });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
     let table = builtins::table(Kind::of(&programs[0]));
     let config = Config::default().jit(shared.jit);
@@ -116,10 +129,9 @@ fn machine(image: &v1::Level, shared: &Shared) -> Result<Vm> {
 }
 
 fn fill(image: v1::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
-    ensure(image.time.is_finite() && image.host_time.is_finite(), "clock")?;
     world.clock = Clock { time: image.time, host: image.host_time };
     (world.frametime, world.gravity, world.loading) = (image.frametime, image.gravity, false);
-    world.program_files = image.program_files.into_iter().map(BString::from).collect();
+    world.program_files = image.program_files.into_iter().map(|file| file.0.into()).collect();
     world.apply_phs_policy();
     for program in vm.programs().map(|(program, _)| program).collect::<Vec<_>>() {
         world.find_autocvars(vm, program);

@@ -8,7 +8,10 @@ mod files;
 mod level;
 mod problem;
 mod shared;
+#[cfg(test)]
+mod tests;
 pub(crate) mod v1;
+mod validate;
 mod world;
 
 use bstr::BString;
@@ -19,6 +22,7 @@ use problem::{Problem, Result, ensure};
 pub(crate) use shared::LoadedShared;
 
 use crate::level::{Level, LevelSave};
+use crate::stored::Bytes;
 use crate::world::Shared;
 
 /// A game of this server's levels.
@@ -73,12 +77,15 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
     current.world.note_restored(&current.vm);
     let shared = &current.world.shared;
     let saves = game.saves.iter().map(|(map, LevelSave { variables, time, text, start })| {
-        let variables = variables.clone().map(Vec::from);
-        (map.to_vec(), v1::LevelSave { variables, time: *time, text: text.to_vec(), start: *start })
+        let variables = variables.each_ref().map(Bytes::of);
+        (
+            Bytes::of(map),
+            v1::LevelSave { variables, time: *time, text: Bytes::of(&text[..]), start: *start },
+        )
     });
     let bytes = envelope::seal(&v1::Game {
         level: level::image(current, shared)?,
-        landmark: game.entered_by.landmark.as_ref().map(|landmark| landmark.to_vec()),
+        landmark: game.entered_by.landmark.as_ref().map(Bytes::of),
         kept: game.kept.values().map(|kept| level::image(kept, shared)).collect::<Result<_>>()?,
         saves: saves.collect(),
         shared: shared::image(shared),
@@ -91,21 +98,24 @@ fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, Lo
     let file = file_name(name)?;
     let bytes = running.outside.ask(|| running.files.saved_game(&file))?.ok_or(Problem::Missing)?;
     let v1::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
+    drop(bytes);
     let mut loaded = shared::restore(shared, running)?;
-    let level = level::restore(level, &mut loaded.0)?;
-    let has_slot = |(entity, _)| level.world.entities.is_player_slot(entity);
-    ensure(loaded.0.clients.iter().all(has_slot), "clients")?;
+    let mut programs = level::Programs::new();
+    let level = level::restore(level, &mut loaded.0, &mut programs)?;
 
     let change = Change::next_level(&level.world.name[..]);
     let change = landmark.iter().fold(change, |change, landmark| change.through(&landmark[..]));
     let mut game = LoadedGame::<G>::new(level, change);
     for kept in kept {
-        game.kept.insert(Text::new(&kept.map), level::restore(kept, &mut loaded.0)?);
+        game.kept.insert(Text::new(&kept.map), level::restore(kept, &mut loaded.0, &mut programs)?);
     }
     for (map, v1::LevelSave { variables, time, text, start }) in saves {
-        ensure(time.is_finite(), "clock")?;
-        let save =
-            LevelSave { variables: variables.map(BString::from), time, text: text.into(), start };
+        let save = LevelSave {
+            variables: variables.map(|it| it.0.into()),
+            time,
+            text: text.0.into(),
+            start,
+        };
         game.saves.insert(Text::new(map), save);
     }
     // The levels' autocvars have their saved values already.

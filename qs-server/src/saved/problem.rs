@@ -21,6 +21,8 @@ pub(crate) enum Problem {
     CutShort,
     #[error("it is damaged (bad {0})")]
     Damaged(&'static str),
+    #[error("a save can have {limit} {what}")]
+    Limit { what: &'static str, limit: usize },
     #[error("it was saved with another {0}")]
     OtherMap(BString),
     #[error("{files}: {error}")]

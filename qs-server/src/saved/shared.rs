@@ -1,10 +1,10 @@
 //! What outlasts a level, in a saved game.
 
-use bstr::ByteSlice;
 use qs_runner::{Buttons, Command};
 
 use super::{Problem, Result, files, v1};
 use crate::console::{Console, Info, Var, VarFlags};
+use crate::stored::Bytes;
 use crate::world::{Client, Clients, Flood, Presence, Shared, SpawnParms};
 
 /// Variables and info keys that belong to whoever runs the server, and not to a game.
@@ -65,10 +65,10 @@ pub(crate) fn image(shared: &Shared) -> v1::Shared {
         next_map: _,
         is_online: _,
     } = shared;
-    let variable = |var: &Var| (var.name().to_vec(), var.text().to_vec(), var.value());
+    let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);
     serverinfo.retain(|(key, _)| !is_operators(key));
-    let commands = console.commands().map(|(name, body)| (name.to_vec(), body.map(<[u8]>::to_vec)));
+    let commands = console.commands().map(|(name, body)| (Bytes::of(name), body.map(Bytes::of)));
     v1::Shared {
         variables: console.variables().filter(|var| is_saved(var)).map(variable).collect(),
         serverinfo,
@@ -106,7 +106,7 @@ pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShare
 }
 
 /// A variable that was made after the save goes back to its default.
-fn restore_variables(console: &mut Console, saved: &[(v1::Bytes, v1::Bytes, f32)]) -> Result<()> {
+fn restore_variables(console: &mut Console, saved: &[(Bytes, Bytes, f32)]) -> Result<()> {
     let vars = &mut console.vars;
     vars.latch();
     for id in vars.list(b"", b"") {
@@ -126,7 +126,7 @@ fn restore_variables(console: &mut Console, saved: &[(v1::Bytes, v1::Bytes, f32)
 }
 
 fn info_image(info: &Info) -> v1::Info {
-    info.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect()
+    info.iter().map(|(key, value)| (Bytes::of(key), Bytes::of(value))).collect()
 }
 
 fn info(image: &v1::Info) -> Result<Info> {
@@ -166,7 +166,7 @@ fn client_image(client: &Client) -> v1::Client {
             Presence::SelfMoving => v1::Presence::SelfMoving,
         },
         parms: parms.as_ref().map(|SpawnParms { numbers, string }| {
-            (numbers.to_vec(), string.as_ref().map(|string| string.as_bytes().to_vec()))
+            (numbers.to_vec(), string.as_ref().map(Bytes::of))
         }),
         command: v1::Command {
             angles: command.angles.into(),
@@ -179,7 +179,7 @@ fn client_image(client: &Client) -> v1::Client {
         },
         is_bot,
         is_dropped,
-        name: name.to_vec(),
+        name: Bytes::of(name),
         is_spectator,
         colours,
         print_level,
@@ -195,7 +195,7 @@ fn client_image(client: &Client) -> v1::Client {
 fn client(image: v1::Client) -> Result<Client> {
     let parms = image.parms.map(|(numbers, string)| {
         let numbers = numbers.try_into().map_err(|_| Problem::Damaged("spawn parameters"));
-        numbers.map(|numbers| SpawnParms { numbers, string: string.map(Into::into) })
+        numbers.map(|numbers| SpawnParms { numbers, string: string.map(|it| it.0.into()) })
     });
     let (saved, mut command) = (image.command, Command::default());
     (command.angles, command.movement) = (saved.angles.into(), saved.movement.into());
@@ -215,7 +215,7 @@ fn client(image: v1::Client) -> Result<Client> {
         command,
         is_bot: image.is_bot,
         is_dropped: image.is_dropped,
-        name: image.name.into(),
+        name: image.name.0.into(),
         is_spectator: image.is_spectator,
         colours: image.colours,
         print_level: image.print_level,

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::stored::Bytes;
+use crate::stored::at_most;
+
 pub(crate) const VERSION: u32 = 1;
 
-pub(crate) type Bytes = Vec<u8>;
 pub(crate) type Vector = [f32; 3];
 /// The lowest corner and the highest.
 pub(crate) type Bounds = [Vector; 2];
@@ -15,7 +17,7 @@ pub(crate) type Info = Vec<(Bytes, Bytes)>;
 /// An entity's number, and its slot's generation.
 pub(crate) type Held = (u32, u32);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Game {
     pub level: Level,
     pub landmark: Option<Bytes>,
@@ -25,7 +27,7 @@ pub(crate) struct Game {
     pub shared: Shared,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct LevelSave {
     pub variables: [Bytes; 4],
     pub time: f64,
@@ -33,7 +35,7 @@ pub(crate) struct LevelSave {
     pub start: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Shared {
     /// Each name, text and number. A latched variable's number can lag behind its text.
     pub variables: Vec<(Bytes, Bytes, f32)>,
@@ -43,6 +45,7 @@ pub(crate) struct Shared {
     pub commands: Vec<(Bytes, Option<Bytes>)>,
     /// By name. `None` for a file of the game that was removed.
     pub files: Vec<(Bytes, Option<(Bytes, EntityTable)>)>,
+    #[serde(deserialize_with = "at_most::<256, _, _>")]
     pub clients: Vec<Option<Client>>,
     pub last_user_id: u32,
     pub serverflags: f32,
@@ -50,7 +53,7 @@ pub(crate) struct Shared {
     pub seed: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Client {
     pub user_id: u32,
     pub info: Info,
@@ -73,14 +76,14 @@ pub(crate) struct Client {
     pub moved_until: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Presence {
     Connected,
     InGame,
     SelfMoving,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Command {
     pub angles: Vector,
     pub movement: Vector,
@@ -91,7 +94,7 @@ pub(crate) struct Command {
     pub sequence: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Level {
     pub map: Bytes,
     pub map_checksum: u64,
@@ -111,6 +114,7 @@ pub(crate) struct Level {
     pub files: OpenFiles,
     pub threads: Vec<Sleeper>,
     pub stats: Vec<Stat>,
+    #[serde(deserialize_with = "at_most::<1024, _, _>")]
     pub skeletons: Vec<Option<Skeleton>>,
     /// The text of the waypoint file, if it has been read.
     pub waypoints: Option<Bytes>,
@@ -119,7 +123,7 @@ pub(crate) struct Level {
     pub paused_for: Option<f64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Route {
     pub entity: u32,
     pub goal: Vector,
@@ -127,7 +131,7 @@ pub(crate) struct Route {
     pub nodes: Bytes,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Entities {
     pub slots: Vec<Slot>,
     pub player_slots: u32,
@@ -138,7 +142,7 @@ pub(crate) struct Entities {
     pub boxes: Vec<(u32, Bounds)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Slot {
     pub live: bool,
     pub version: i32,
@@ -147,7 +151,7 @@ pub(crate) struct Slot {
     pub foothold: Option<Bounds>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Motion {
     pub frame: u64,
     pub ran_in: Vec<u64>,
@@ -155,7 +159,7 @@ pub(crate) struct Motion {
     pub quarry: (u32, Vector, f64),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Tuning {
     pub stop_speed: f32,
     pub spectator_speed: f32,
@@ -169,7 +173,7 @@ pub(crate) struct Tuning {
     pub step_height: f32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Resources {
     /// Each with whether its file has been read.
     pub models: Vec<(Bytes, bool)>,
@@ -179,7 +183,7 @@ pub(crate) struct Resources {
     pub lightstyles: Vec<(u16, Bytes, Option<Vector>)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Messages {
     pub signon: Bytes,
     pub static_entities: Vec<Bytes>,
@@ -189,7 +193,7 @@ pub(crate) struct Messages {
     pub models_told: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Sleeper {
     pub thread: u64,
     pub wakes_at: f32,
@@ -197,7 +201,7 @@ pub(crate) struct Sleeper {
     pub entities: [(u32, Option<f32>); 2],
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Stat {
     pub number: u8,
     pub kind: u32,
@@ -206,7 +210,7 @@ pub(crate) struct Stat {
     pub source: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Skeleton {
     pub modelindex: f32,
     pub is_absolute: bool,
@@ -214,16 +218,18 @@ pub(crate) struct Skeleton {
     pub mapped: Option<u32>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct OpenFiles {
     pub level: u64,
+    #[serde(deserialize_with = "at_most::<1024, _, _>")]
     pub open: Vec<Option<OpenFile>>,
     /// The names, and whether packages are named in full.
+    #[serde(deserialize_with = "at_most::<1024, _, _>")]
     pub searches: Vec<Option<(Vec<Bytes>, bool)>>,
     pub carried: Option<Carried>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct OpenFile {
     pub name: Bytes,
     pub mode: Mode,
@@ -233,7 +239,7 @@ pub(crate) struct OpenFile {
     pub scanner: Scanner,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Mode {
     Unread,
     Read,
@@ -242,13 +248,13 @@ pub(crate) enum Mode {
     Mapped { block: u32, size: u32, writable: bool },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct EntityTable {
     pub level: u64,
     pub blocks: Vec<(u32, Range<usize>)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Scanner {
     pub seen: usize,
     pub depth: u32,
@@ -258,7 +264,7 @@ pub(crate) struct Scanner {
     pub writer: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Carried {
     pub handle: usize,
     pub table: EntityTable,
@@ -267,4 +273,13 @@ pub(crate) struct Carried {
     pub awaited: Option<u32>,
     pub restored: Vec<(u32, Held)>,
     pub placeholders: Vec<(u32, Held)>,
+}
+
+/// The snapshot is the format. It must never change.
+#[test]
+fn layout() {
+    use crate::stored::layout;
+    let layouts = [layout::<Game>(1..2), layout::<Presence>(0..3), layout::<Mode>(0..5)];
+    let text = layouts.concat().replace("Bytes([1])", "bytes").replace(" }, ", " },\n");
+    insta::assert_snapshot!(text);
 }

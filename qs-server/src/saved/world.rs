@@ -6,6 +6,7 @@ use qs_runner::{Messages, Outbox};
 use quakec_vm::{Entity, Function, Machine, Pointer, Thread, Variant};
 
 use super::{Problem, Result, ensure, v1};
+use crate::stored::Bytes;
 use crate::world::{
     Entities, Foothold, Models, Motion, Names, Pending, Quarry, Route, Routes, Signon, Skeleton,
     Skeletons, Sleeper, Slot, Space, StatSource, Stats, Threads, Tuning, Waypoints, World,
@@ -44,8 +45,7 @@ pub(crate) fn restore_entities(
     world: &mut World,
 ) -> Result<()> {
     let count = machine.entity_count();
-    let fits = count <= Entities::MAX && image.player_slots < count.min(256);
-    ensure(fits && image.slots.len() == count as usize, "entities")?;
+    ensure(count <= Entities::MAX && image.slots.len() == count as usize, "entities")?;
     let slots = image.slots.into_iter().map(|v1::Slot { live, version, generation, foothold }| {
         (Slot { live, version, generation }, Foothold::at(foothold.map(bounds)))
     });
@@ -147,12 +147,13 @@ pub(crate) fn resources_image(
     let numbered = models.names.iter().zip(1..);
     let styles = (0..=u16::MAX).filter_map(|style| outbox.lightstyle(style));
     v1::Resources {
-        models: numbered.map(|(name, number)| (name.to_vec(), models.was_read(number))).collect(),
-        sounds: sounds.iter().map(<[u8]>::to_vec).collect(),
-        effects: effects.iter().map(<[u8]>::to_vec).collect(),
-        held_weapons: held_weapons.iter().map(<[u8]>::to_vec).collect(),
-        lightstyles: (styles.map(|it| (it.style, it.pattern.to_vec(), it.colour.map(Into::into))))
-            .collect(),
+        models: numbered.map(|(name, number)| (Bytes::of(name), models.was_read(number))).collect(),
+        sounds: sounds.iter().map(Bytes::of).collect(),
+        effects: effects.iter().map(Bytes::of).collect(),
+        held_weapons: held_weapons.iter().map(Bytes::of).collect(),
+        lightstyles: (styles
+            .map(|it| (it.style, Bytes::of(&it.pattern[..]), it.colour.map(Into::into))))
+        .collect(),
     }
 }
 
@@ -178,23 +179,23 @@ pub(crate) fn messages_image(
     Signon { written, entities, sounds }: &Signon,
     pending: &Pending,
 ) -> v1::Messages {
-    let list = |messages: &Messages| messages.iter().map(<[u8]>::to_vec).collect();
+    let list = |messages: &Messages| messages.iter().map(Bytes::of).collect();
     v1::Messages {
-        signon: written.clone(),
+        signon: Bytes::of(written),
         static_entities: list(entities),
         static_sounds: list(sounds),
         big_coords: pending.big_coords,
-        multicast: pending.multicast.clone(),
+        multicast: Bytes::of(&pending.multicast),
         models_told: pending.models_told,
     }
 }
 
 pub(crate) fn restore_messages(image: v1::Messages, world: &mut World) {
     let World { signon, messages, .. } = world;
-    signon.written = image.signon;
+    signon.written = image.signon.0;
     image.static_entities.iter().for_each(|message| signon.entities.push(message));
     image.static_sounds.iter().for_each(|message| signon.sounds.push(message));
-    (messages.big_coords, messages.multicast) = (image.big_coords, image.multicast);
+    (messages.big_coords, messages.multicast) = (image.big_coords, image.multicast.0);
     messages.models_told = image.models_told;
 }
 
@@ -212,22 +213,22 @@ pub(crate) fn routes_image(routes: &Routes) -> Vec<v1::Route> {
         entity: entity.number(),
         goal: goal.to_array(),
         callback: callback.to_bits(),
-        nodes: nodes.clone(),
+        nodes: Bytes::of(nodes),
     };
     routes.waiting().iter().map(image).collect()
 }
 
 pub(crate) fn restore_routes(
-    waypoints: Option<v1::Bytes>,
+    waypoints: Option<Bytes>,
     images: Vec<v1::Route>,
     world: &mut World,
 ) -> Result<()> {
-    let waypoints = waypoints.map(Waypoints::parse).transpose();
+    let waypoints = waypoints.map(|text| Waypoints::parse(text.0)).transpose();
     ensure(waypoints.is_ok(), "waypoints")?;
     world.routes.waypoints = waypoints.unwrap_or_default();
     for v1::Route { entity: number, goal, callback, nodes } in images {
         let (entity, callback) = (entity(world, number)?, Function::from_bits(callback));
-        world.routes.add(Route { entity, goal: goal.into(), callback, nodes })?;
+        world.routes.add(Route { entity, goal: goal.into(), callback, nodes: nodes.0 })?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use crate::scene::{Scene, files, request};
 
 /// Runs requests of `programs/files.qc`, such as `open notes 2`, and gives what they printed.
 /// A word is an entity after `#`, and has a newline for `|`.
-fn run(scene: &mut Scene, script: &str) -> String {
+pub fn run(scene: &mut Scene, script: &str) -> String {
     let inputs = script.split(';').map(|line| {
         let mut words = line.split_whitespace();
         let name = words.next().unwrap();

@@ -24,5 +24,6 @@ mod services;
 mod several_programs;
 mod signon;
 mod stale;
+mod stored;
 mod surfaces;
 mod viewing;

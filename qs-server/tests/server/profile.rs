@@ -53,3 +53,37 @@ fn time_goes_to_the_stack_that_took_it_on_every_level_and_up_to_an_error() {
     assert_eq!([row("progress"), row("print")], [(3, 0, 3000), (7, 7000, 7000)]);
     assert!(ending.is_err());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_profiler_has_a_thread_only_while_it_profiles() {
+    /// Waits for the count, since the system lists a thread a little late and a little long.
+    fn expect_threads(count: usize) {
+        let threads = || {
+            let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+            let names = tasks.filter_map(|task| std::fs::read(task.path().join("comm")).ok());
+            names.filter(|name| name == b"qs-profiler\n").count()
+        };
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(10));
+        assert!((0..3000).any(|_| (threads() == count, pause()).0));
+    }
+
+    struct Counter(std::sync::mpsc::Sender<()>);
+    impl Output for Counter {
+        fn print(&mut self, _: &[u8]) {
+            expect_threads(1);
+            self.0.send(()).unwrap();
+        }
+
+        fn warn(&mut self, _: &str) {}
+    }
+
+    let (counted, counts) = std::sync::mpsc::channel();
+    let mut game = Game::new(demo::files()).with_output(Counter(counted));
+    game.queue("map atrium; echo now; quit");
+    let profiler = Profiler::new();
+    expect_threads(0);
+    profiler.profile(Observer::new(Run::new(game, 0).unwrap().unwrap())).1.unwrap();
+    expect_threads(0);
+    counts.try_recv().unwrap();
+}

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::net::UdpSocket;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+use flate2::Compression;
 use insta::assert_snapshot;
 use parking_lot::Mutex;
 use proptest::prelude::*;
@@ -14,6 +16,7 @@ use qs_server::tools::{Observer, Replay};
 use qs_server::{Files, Game, Result, demo};
 
 use crate::scene::{Transcript, files};
+use crate::stored;
 
 /// A file in memory.
 #[derive(Clone, Default)]
@@ -248,37 +251,59 @@ fn a_full_disk_does_not_stop_the_game_but_fails_it_at_its_end() {
     assert_eq!(run.finish().unwrap_err().to_string(), "small: failed to write whole buffer");
 }
 
-/// The files of `tests/recordings`, which are of the program beside them and are never made again.
-fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/recordings/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-fn fixture_files() -> Files {
-    with(files("sight"), "progs.dat", fixture("progs.dat"))
+/// Unlike the tests of `stored`, this one is of behaviour. After a correction that changes how this
+/// game plays, it expects the frame that differs.
+#[test]
+fn the_recorded_run_of_version_1_plays_as_it_did() {
+    let played = replay(stored::recording("run"), stored::files("sight")).unwrap();
+    assert_eq!(played.error, None);
+    let has = |entry| played.packets.contains(entry);
+    assert!(has(r#"{"update":34,"#) && has(r#"{"remove":33}"#));
 }
 
 #[test]
-fn a_run_that_was_recorded_in_version_1_still_replays() {
-    let recording = Recording::parse("run", fixture("v1-run.qsr")).unwrap();
-    assert_eq!((recording.frames(), recording.players()), (48, Some(2)));
-    let played = replay(recording, fixture_files()).unwrap();
-    assert_eq!(played.error, None);
-    assert!(
-        played.packets.contains(r#"{"update":34,"#) && played.packets.contains(r#"{"remove":33}"#)
+fn a_recording_of_another_release_that_plays_otherwise_opens_whole_and_says_where() {
+    let contents = unpacked(&stored::read("v1/run.qsr"))
+        .replacen("qs 0.1.0", "qs 0.0.9", 1)
+        .replacen("sv 33 cell 5", "sv 33 cell 4", 1);
+    let recording = Recording::parse("run", packed(&contents, Compression::default())).unwrap();
+    assert_eq!((recording.frames(), recording.server()), (48, "qs 0.0.9"));
+    let error = replay(recording, stored::files("sight")).unwrap().error.unwrap();
+    assert!(error.starts_with("run: the replay differs at frame "), "{error}");
+    assert!(error.contains("(it was recorded by qs 0.0.9, and this is qs "), "{error}");
+}
+
+#[test]
+fn a_small_file_cannot_unpack_to_much_and_none_that_is_recorded_does() {
+    let mut game = Game::new(demo::files());
+    game.queue("map atrium");
+    let tape = Tape::default();
+    (0..40).for_each(|_| game.queue(" ".repeat(60_000)));
+    Run::recorded(game, 0, tape.recorder()).unwrap().unwrap().finish().unwrap();
+    assert!(!tape.recording().is_cut_short());
+
+    let bomb = packed(&unpacked(&tape.bytes()), Compression::fast());
+    assert_eq!(
+        Recording::parse("bomb", bomb).unwrap_err().to_string(),
+        "bomb: a recording can have 32 bytes of entries for each of its own"
     );
 }
 
-/// Unchecked, since a later server may pack its datagrams otherwise.
 #[test]
-fn a_game_that_was_served_in_version_1_still_plays() {
-    let recording = Recording::parse("serve", fixture("v1-serve.qsr")).unwrap();
-    recording.check_files(&fixture_files()).unwrap();
-    let (replay, transcript) =
-        (Replay::unchecked(recording, fixture_files()), Transcript::default());
-    let played = play(Observer::replaying(replay), &transcript);
-    let is_update =
-        |line: &&str| line.starts_with(r#"{"player":2,"#) && line.contains(r#"{"update":33,"#);
-    assert!(played.error.is_none() && played.packets.lines().filter(is_update).count() > 5);
+fn entries_that_no_server_writes_are_damage() {
+    let start = unpacked(&stored::read("v1/run.qsr")[..12 + 8 + first_block_length()]);
+    // A request of player 1, with no name and nine entities.
+    let request = [&[6, 1, 0, 9][..], &[4, 0].repeat(9)].concat();
+    assert!(Recording::parse("x", packed(&start, Compression::none())).is_ok());
+    for entry in [&start[..], &request, &[99]] {
+        let file = packed(&[&start, entry].concat(), Compression::none());
+        let refusal = Recording::parse("x", file).unwrap_err();
+        assert_eq!(refusal.to_string(), "x: it is damaged at byte 12");
+    }
+}
+
+fn first_block_length() -> usize {
+    u32::from_le_bytes(*stored::read("v1/run.qsr")[12..].first_chunk().unwrap()) as usize
 }
 
 proptest! {
@@ -295,19 +320,23 @@ proptest! {
         changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4),
     ) {
         let name = if is_served { "serve" } else { "run" };
-        let mut contents = unpacked(&fixture(&format!("v1-{name}.qsr")));
+        let mut contents = unpacked(&stored::read(&format!("v1/{name}.qsr")));
         changes.iter().for_each(|(at, byte)| *at.get_mut(&mut contents) = *byte);
-        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
-        encoder.write_all(&contents).unwrap();
-        let block = encoder.finish().unwrap();
-        let [length, complement] = [block.len() as u32, !(block.len() as u32)].map(u32::to_le_bytes);
-        let file = [&b"QSRECORD\x01\0\0\0"[..], &length, &complement, &block].concat();
-        if let Ok(recording) = Recording::parse(name, file) {
-            let mut replay = Replay::unchecked(recording.clone(), fixture_files());
+        if let Ok(recording) = Recording::parse(name, packed(&contents, Compression::none())) {
+            let mut replay = Replay::unchecked(recording.clone(), stored::files("sight"));
             while replay.step() {}
             prop_assert!(replay.frames() <= recording.frames());
         }
     }
+}
+
+/// A recording of one block.
+fn packed(contents: &[u8], compression: Compression) -> Vec<u8> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), compression);
+    encoder.write_all(contents).unwrap();
+    let block = encoder.finish().unwrap();
+    let [length, complement] = [block.len() as u32, !(block.len() as u32)].map(u32::to_le_bytes);
+    [&b"QSRECORD\x01\0\0\0"[..], &length, &complement, &block].concat()
 }
 
 /// The entries of all a recording's blocks.

@@ -186,15 +186,26 @@ fn a_save_that_cannot_start_the_server_is_an_error() {
     assert_eq!(scene.error(), "cannot load \"none\": there is no such save");
 }
 
-/// The save is a recording, made by `save` in `busy_game`. It needs `state.dat` to stay as it is.
 #[test]
-fn a_save_of_version_1_still_loads() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir(folder.path().join("saves")).unwrap();
-    let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saves/v1.qsav");
-    std::fs::copy(recording, folder.path().join("saves/v1.qsav")).unwrap();
-    let mut fresh = busy_game(folder.path());
-    play(&mut fresh, 2);
-    let loaded = sequel(&mut boot(files("state"), folder.path(), "load v1", 1));
-    assert_eq!(loaded, format!("RestoreGame\n{}", sequel(&mut fresh)));
+fn a_save_can_be_taken_out_of_one_game_and_given_to_another() {
+    let mut scene = Scene::new("state", 1);
+    console(&mut scene, "set mood merry; save a");
+    let (game, _) = scene.clock.finish();
+    assert_eq!(game.saved_game("b").unwrap(), None);
+
+    let (mut other, file) = (Game::new(files("state")), game.saved_game("A").unwrap().unwrap());
+    let refusal = other.set_saved_game("../b", file.clone()).unwrap_err().to_string();
+    assert!(refusal.starts_with("cannot save \"../b\": a name has"), "{refusal}");
+    other.set_saved_game("b", file).unwrap();
+    assert!(Scene::boot_game(other, "load b; echo $mood", 1).step([]).contains("merry\n"));
+}
+
+#[test]
+fn a_kept_level_lets_in_only_the_bots_that_it_has_slots_for() {
+    let mut scene = Scene::boot(files("state"), "sv_playerslots 1; map rooms", 1);
+    console(&mut scene, "sv_playerslots 2; changelevel annex gate");
+    scene.step([request(1, "keep", [Value::String("x".into())])]);
+    assert!(scene.step([]).contains("bot 2\n"));
+    let text = console(&mut scene, "changelevel rooms door") + &scene.step([]);
+    assert!(text.contains("ClientConnect 1") && !text.contains("ClientConnect 2"), "{text}");
 }

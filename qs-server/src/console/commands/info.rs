@@ -2,7 +2,7 @@
 
 use bstr::{BStr, BString};
 
-use super::print_line;
+use super::{LISTING_COST, print_line};
 use crate::console::{Command, Console, Error, Info, Shell, VarFlags};
 
 pub(crate) fn serverinfo(
@@ -10,8 +10,9 @@ pub(crate) fn serverinfo(
     command: &Command,
     shell: &mut dyn Shell,
 ) -> Result<(), Error> {
+    let request = request(console, command, &console.vars.serverinfo)?;
     let vars = &mut console.vars;
-    match request(command)? {
+    match request {
         Request::List => list(&vars.serverinfo, shell),
         Request::Clear => {
             for key in settable_keys(&vars.serverinfo) {
@@ -36,8 +37,9 @@ pub(crate) fn localinfo(
     command: &Command,
     shell: &mut dyn Shell,
 ) -> Result<(), Error> {
+    let request = request(console, command, &console.localinfo)?;
     let info = &mut console.localinfo;
-    match request(command)? {
+    match request {
         Request::List => list(info, shell),
         Request::Clear => settable_keys(info).iter().try_for_each(|key| info.set(key, ""))?,
         Request::Set(key, value) => {
@@ -54,7 +56,10 @@ enum Request<'a> {
     Set(&'a BStr, BString),
 }
 
-fn request(command: &Command) -> Result<Request<'_>, Error> {
+fn request<'a>(console: &Console, command: &'a Command, info: &Info) -> Result<Request<'a>, Error> {
+    if command.count() == 1 || command.word(1) == "*" {
+        console.charge(LISTING_COST * info.bytes());
+    }
     if command.count() == 1 {
         return Ok(Request::List);
     }

@@ -11,13 +11,16 @@ use super::{Command, Console, Error, Shell};
 
 pub(super) type Handler = fn(&mut Console, &Command, &mut dyn Shell) -> Result<(), Error>;
 
+/// What a byte counts for in a table whose entries may have only a few.
+const LISTING_COST: usize = 8;
+
 /// FTE's commands. No alias or variable can take their names.
 pub(super) const COMMANDS: &[(&str, Handler)] = &[
     ("alias", script::alias),
     ("aliaslist", script::list_aliases),
     ("apropos", variables::search),
     ("cmdlist", script::list_commands),
-    ("cvar_lockdefaults", |console, _, _| console.vars.lock_defaults()),
+    ("cvar_lockdefaults", variables::lock_defaults),
     ("cvar_resettodefaults_all", variables::reset_all),
     ("cvar_resettodefaults_nosaveonly", variables::reset_all),
     ("cvar_resettodefaults_saveonly", variables::reset_all),

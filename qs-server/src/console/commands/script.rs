@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
 
-use super::{COMMANDS, FALLBACKS, print_line};
+use super::{COMMANDS, FALLBACKS, LISTING_COST, print_line};
 use crate::console::buffer::{MAX_BYTES, plain_text};
 use crate::console::calculate::{after_keyword, calculate, is_true};
+use crate::console::error::excerpt;
 use crate::console::expand::Scope;
 use crate::console::name::selects;
 use crate::console::number::leading_float;
+use crate::console::vars::MAX_NAME;
 use crate::console::words::{Dialect, skip_blanks};
 use crate::console::{Command, Console, ENGINE, Error, Shell, Source};
+
+/// What looking for a file counts for, in bytes of text.
+const LOOKUP_COST: usize = 1024;
 
 type Outcome = Result<(), Error>;
 
@@ -32,6 +37,9 @@ impl Aliases {
     }
 
     pub(crate) fn set(&mut self, name: &[u8], body: Option<BString>) -> Outcome {
+        if name.len() > MAX_NAME {
+            return Err(Error::BadName(excerpt(name)));
+        }
         let size = |body: &BString| name.len() + body.len() + 2 * size_of::<BString>();
         let bytes = self.bytes - self.get(name).map_or(0, size) + body.as_ref().map_or(0, size);
         if bytes > MAX_BYTES {
@@ -74,6 +82,7 @@ pub(crate) fn unalias(console: &mut Console, command: &Command, _: &mut dyn Shel
 }
 
 pub(crate) fn call_alias(console: &mut Console, body: &[u8], call: &Command) -> Outcome {
+    console.charge(body.len());
     let mut text = Scope::alias(console, call).expand(body)?;
     if console.dialect() == Dialect::DarkPlaces {
         // Everything is expanded by now, and must not be again as each line runs.
@@ -90,6 +99,7 @@ pub(crate) fn list_aliases(
     command: &Command,
     shell: &mut dyn Shell,
 ) -> Outcome {
+    console.charge(console.aliases.bytes);
     for (name, body) in &console.aliases.bodies {
         if selects(command.word(1), name) {
             print_line(shell, &[name, b" : ", &body.trim_ascii_end().replace("\n", "; ")]);
@@ -105,6 +115,7 @@ pub(crate) fn list_commands(
 ) -> Outcome {
     let own = COMMANDS.iter().chain(FALLBACKS).map(|row| row.0.as_bytes());
     let mut names: Vec<_> = own.chain(console.registered.iter().map(Vec::as_slice)).collect();
+    console.charge(LISTING_COST * names.iter().map(|name| name.len()).sum::<usize>());
     names.sort_unstable();
     for name in names.into_iter().filter(|name| selects(command.word(1), name)) {
         print_line(shell, &[name]);
@@ -129,12 +140,14 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
     if name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
         return Err(refuse(&"the path leaves the game's folders"));
     }
+    console.charge(LOOKUP_COST);
     let file = match shell.read(name) {
         Ok(None) => shell.read(&[name, &b".cfg"[..]].concat()),
         found => found,
     };
     let file = file.map_err(|error| refuse(&error))?.ok_or_else(|| refuse(&"no such file"))?;
     if file.len() > MAX_BYTES {
+        console.charge(file.len());
         return Err(refuse(&format_args!("the file is larger than {MAX_BYTES} bytes")));
     }
     let mut text = plain_text(&file);
@@ -144,7 +157,8 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
             text.extend(b"\ncvar_lockdefaults");
         }
     }
-    console.buffer(command.source()).insert(name, text)?;
+    let inserted = console.buffer(command.source()).insert(name, text);
+    inserted.inspect_err(|_| console.charge(file.len()))?;
     if console.vars[ENGINE.cl_warncmd].is_on() || console.vars[ENGINE.developer].is_on() {
         print_line(shell, &[b"execing ", name]);
     }

@@ -22,6 +22,7 @@ pub(crate) fn show_or_set(
     }
     let var = console.readable(command.word(0), command.source());
     let var = var.ok_or_else(|| command.error("the game may not read this variable"))?;
+    console.charge(var.default_text().len());
     let at_default = var.text() == var.default_text();
     let note: &[u8] = if at_default { b" (default)" } else { b"" };
     print_line(shell, &[b"\"", var.name(), b"\" is \"", var.text(), b"\"", note]);
@@ -111,6 +112,7 @@ pub(crate) fn toggle(console: &mut Console, command: &Command, _: &mut dyn Shell
     command.expect_arguments(1.., "a variable")?;
     let id = find_or_define(console, command, b"0", b"")?;
     let var = &console.vars[id];
+    console.charge(var.text().len() + var.default_text().len());
     let text = match command.count() {
         2 => if var.value() == 0.0 { "1" } else { "0" }.into(),
         _ if var.text() != command.word(2) => command.word(2).to_owned(),
@@ -138,8 +140,10 @@ pub(crate) fn unset(console: &mut Console, command: &Command, _: &mut dyn Shell)
 pub(crate) fn reset(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=1, "a variable or a pattern")?;
     let pattern = command.word(1);
-    let name = console.vars.find(pattern).map_or(pattern, |id| console.vars[id].name()).to_owned();
-    reset_where(console, |var| fits(&name, var.name()))
+    match console.vars.find(pattern) {
+        Some(id) => reset_one(console, id),
+        None => reset_where(console, |var| fits(pattern, var.name())),
+    }
 }
 
 pub(crate) fn reset_all(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {
@@ -151,14 +155,24 @@ pub(crate) fn reset_all(console: &mut Console, command: &Command, _: &mut dyn Sh
 }
 
 fn reset_where(console: &mut Console, wanted: impl Fn(&Var) -> bool) -> Outcome {
-    let vars = &mut console.vars;
-    for id in vars.list(b"", b"") {
-        if wanted(&vars[id]) && !vars[id].flags().contains(VarFlags::READ_ONLY) {
-            let default = vars[id].default_text().to_owned();
-            vars.set(id, default)?;
-        }
+    console.charge(console.vars.bytes());
+    let mut ids = console.vars.list(b"", b"");
+    ids.retain(|&id| wanted(&console.vars[id]));
+    ids.into_iter().try_for_each(|id| reset_one(console, id))
+}
+
+fn reset_one(console: &mut Console, id: VarId) -> Outcome {
+    if console.vars[id].flags().contains(VarFlags::READ_ONLY) {
+        return Ok(());
     }
-    Ok(())
+    let default = console.vars[id].default_text().to_owned();
+    console.charge(default.len());
+    console.vars.set(id, default)
+}
+
+pub(crate) fn lock_defaults(console: &mut Console, _: &Command, _: &mut dyn Shell) -> Outcome {
+    console.charge(console.vars.bytes());
+    console.vars.lock_defaults()
 }
 
 pub(crate) fn list(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
@@ -172,7 +186,8 @@ pub(crate) fn list(console: &mut Console, command: &Command, shell: &mut dyn She
 pub(crate) fn search(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1.., "something to look for")?;
     let wanted = command.joined(1).to_ascii_lowercase();
-    let mentions = |text: &[u8]| text.to_ascii_lowercase().contains_str(&wanted);
+    let mentions =
+        |text: &[u8]| text.len() >= wanted.len() && text.to_ascii_lowercase().contains_str(&wanted);
     for var in readable(console, command, b"") {
         if mentions(var.name()) || mentions(var.description()) {
             print_line(shell, &[var.name(), b" \"", var.text(), b"\" ", var.description()]);
@@ -182,6 +197,7 @@ pub(crate) fn search(console: &mut Console, command: &Command, shell: &mut dyn S
 }
 
 fn readable<'a>(console: &'a Console, command: &Command, pattern: &[u8]) -> Vec<&'a Var> {
+    console.charge(console.vars.bytes());
     let ids = console.vars.list(pattern, b"").into_iter();
     ids.filter_map(|id| console.readable(console.vars[id].name(), command.source())).collect()
 }

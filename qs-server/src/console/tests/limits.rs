@@ -4,6 +4,8 @@ use proptest::prelude::*;
 
 use super::*;
 
+const SPENT: &str = "the console goes through 16777216 bytes in a frame, and the rest has to wait";
+
 #[test]
 fn an_endless_alias_is_stopped_and_its_file_goes_on() {
     for body in ["a", "a; a", "b; echo never", "if 1 a"] {
@@ -44,7 +46,61 @@ fn a_game_that_answers_each_command_with_another_cannot_hold_the_frame() {
     while rig.console.next(0.0, &mut rig.desk).is_some() {
         rig.console.append(Source::Game, &line).unwrap();
     }
-    assert_eq!(rig.frame(0.1).len(), 1);
+    assert_eq!(rig.frame(0.1), [SPENT, &format!("> {}", line.trim_end())]);
+}
+
+#[test]
+fn a_short_statement_counts_for_all_that_it_goes_through() {
+    let big = "x".repeat(60_000);
+    let prelude = format!("set n 0; set big {big}\nalias wide \"//{big}\"\n");
+    for statement in [
+        "set copy $big",
+        "set_calc copy strlen big",
+        "big",
+        "toggle big other",
+        "cvarlist zz",
+        "apropos zz",
+        "cvarreset zz*",
+        "cvar_lockdefaults",
+        "aliaslist zz",
+        "localinfo",
+        "wide",
+        "exec huge",
+    ] {
+        let mut rig = Rig::after(&prelude).with_file("huge", vec![b' '; 9 << 20]);
+        rig.console.localinfo.set("key", &big).unwrap();
+        let lines = rig.run(&format!("{statement}; inc n\n").repeat(400));
+        assert_eq!(lines.last().unwrap(), SPENT, "{statement}");
+        assert!(rig.var("n").value() < 300.0, "{statement}");
+    }
+}
+
+#[test]
+fn frames_in_which_no_time_passes_share_one_allowance() {
+    let mut rig = Rig::after(&format!("set n 0; set big {}", "x".repeat(60_000)));
+    rig.run("alias a \"inc n; set_calc copy strlen big; wait; a\"; a");
+    (0..1000).for_each(|_| _ = rig.frame(-1.0));
+    let count = rig.var("n").value();
+    rig.frame(1.0);
+    assert!(count < 300.0 && rig.var("n").value() == count + 1.0, "{count}");
+}
+
+#[test]
+fn one_statement_cannot_go_through_more_than_a_frame_may() {
+    let mut rig = Rig::after(&format!("set big {}", "1".repeat(60_000)));
+    let chain = "else if big == big\nx\n".repeat(100);
+    let lines = rig.run(&format!("if 0\nx\n{chain}"));
+    assert_eq!(lines, [SPENT, "if: the values have more than 16777216 bytes in all"]);
+    let mut rig = Rig::after(&format!("set big {}", "1".repeat(60_000)));
+    assert_eq!(rig.run("set_calc x big cat big"), ["set_calc: a value has more than 65536 bytes"]);
+}
+
+#[test]
+fn a_long_name_is_refused_and_a_long_pattern_fits_nothing() {
+    let refusal = format!("`{}` is not a valid name of 1 to 255 bytes", "a".repeat(48));
+    assert_eq!(Rig::default().run(&format!("alias {} b", "a".repeat(256))), [refusal]);
+    let found = |stars| Rig::default().run(&format!("cvarlist temp1{}", "*".repeat(stars))).len();
+    assert_eq!([250, 251].map(found), [1, 0]);
 }
 
 #[test]

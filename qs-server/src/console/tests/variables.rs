@@ -127,7 +127,7 @@ fn refusals_name_the_cause() {
         rig.run(r#"set fixed 2; set "a b" 1; set echo 1; set x; inc nothing"#),
         [
             "variable `fixed` is read-only",
-            "`a b` is not a valid name",
+            "`a b` is not a valid name of 1 to 255 bytes",
             "set: `echo` is a command",
             "set: expected a variable and a value",
             "inc: no variable `nothing`",

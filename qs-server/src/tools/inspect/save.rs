@@ -14,7 +14,7 @@ pub(super) fn describe(game: &v1::Game) -> Sheet {
     sheet.fact("programs", Value::from_iter(level.program_files.iter().map(text)));
     sheet.fact("entities", entities(level)).fact("serverflags", number(shared.serverflags));
 
-    let rows = shared.clients.iter().zip(1..).filter_map(|(client, slot)| {
+    let rows = shared.clients.iter().zip(0..).filter_map(|(client, slot)| {
         let client = client.as_ref()?;
         Some([slot.into(), text(&client.name), client.frags.into(), client.is_bot.into()])
     });
