@@ -1,6 +1,7 @@
 //! Entity animation, sent only when a client cannot predict it.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 mod animation;

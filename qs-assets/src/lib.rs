@@ -1,5 +1,6 @@
 //! Game folders, archives, maps, entity text and models.
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 mod binary;

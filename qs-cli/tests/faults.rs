@@ -21,7 +21,8 @@ fn endless(desk: &Desk, commands: &str) -> &'static str {
 
 /// Starts a command, and lets it print so many ticks.
 fn start(desk: &Desk, args: &str, ticks: usize) -> Child {
-    let mut child = desk.command(args).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        desk.command(args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
     assert_eq!(lines.filter(|line| line == "tick").take(ticks).count(), ticks);
     child

@@ -1,5 +1,6 @@
 //! Traces, contents and the broad phase.
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 mod broad;

@@ -1,6 +1,7 @@
 //! Entity delivery for a Quake server.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 mod delivery;

@@ -1,6 +1,7 @@
 //! A level on a clock, with its players and its changes.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 // Each of these depends only on those after it: driver, machine, game, value.

@@ -1,6 +1,7 @@
 //! QuakeC games on a server.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 // The server's hooks for the tools have no other user.
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]

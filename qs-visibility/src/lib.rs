@@ -1,6 +1,7 @@
 //! What can be seen and heard from where, on a Quake or Quake III map.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
 mod cache;

@@ -1,6 +1,7 @@
 //! A virtual machine for QuakeC.
 //!
 #![doc = include_str!("../README.md")]
+#![warn(unreachable_pub)]
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("quakec-vm needs a 64-bit little-endian target");

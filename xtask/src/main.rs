@@ -10,6 +10,8 @@ mod maps;
 mod quakec;
 mod server;
 mod sounds;
+#[cfg(test)]
+mod tidy;
 
 use std::path::Path;
 

@@ -29,7 +29,7 @@ fn replay(input: &[u8]) -> qs_server::Result<usize> {
     let length = packed.len() as u32;
     let file = [start, &length.to_le_bytes(), &(!length).to_le_bytes(), &packed].concat();
     let recording = Recording::parse("fuzz.qsr", file)?;
-    let files = play::files(include_bytes!("../../../qs-server/tests/recordings/progs.dat").into());
+    let files = play::files(include_bytes!("../../../qs-server/tests/stored/programs/sight.dat").into());
     shown(recording.check_files(&files));
     let mut replay = Replay::unchecked(recording, files).with_jit(Jit::Off);
     let frames = (0..60).take_while(|_| replay.step()).count();

@@ -78,6 +78,7 @@ fn is_plain_set(console: &Console, line: &[u8]) -> bool {
 fn run_queue(shared: &mut Shared) -> Result<Option<Order>> {
     const MAX_WAITS: u32 = 1000;
     let mut bad_map: Option<Error> = None;
+    shared.console.change_clock();
     for frame in 0..MAX_WAITS {
         // Each step back is a new frame in which no time passes, so that nothing deferred runs.
         while let Some(command) = next_command(shared, -f64::from(frame)) {

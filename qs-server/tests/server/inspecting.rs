@@ -17,7 +17,7 @@ fn of_bytes(bytes: &[u8]) -> Result<Inspection, String> {
 }
 
 fn saved_game() -> Vec<u8> {
-    fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saves/v1.qsav")).unwrap()
+    crate::stored::read("v1/kept.qsav")
 }
 
 /// A Quake model of one triangle, with these frames.

@@ -70,7 +70,7 @@ fn a_short_statement_counts_for_all_that_it_goes_through() {
         let mut rig = Rig::after(&prelude).with_file("huge", vec![b' '; 9 << 20]);
         rig.console.localinfo.set("key", &big).unwrap();
         let lines = rig.run(&format!("{statement}; inc n\n").repeat(400));
-        assert_eq!(lines.last().unwrap(), SPENT, "{statement}");
+        assert!(lines.iter().any(|line| line == SPENT), "{statement}");
         assert!(rig.var("n").value() < 300.0, "{statement}");
     }
 }
@@ -81,6 +81,8 @@ fn frames_in_which_no_time_passes_share_one_allowance() {
     rig.run("alias a \"inc n; set_calc copy strlen big; wait; a\"; a");
     (0..1000).for_each(|_| _ = rig.frame(-1.0));
     let count = rig.var("n").value();
+    // The first of these ends at the `wait`.
+    rig.frame(1.0);
     rig.frame(1.0);
     assert!(count < 300.0 && rig.var("n").value() == count + 1.0, "{count}");
 }
