@@ -16,9 +16,10 @@ pub(crate) fn files(program: Vec<u8>) -> Files {
     files
 }
 
-/// A game that will run `console`. Compiling would only slow so short a run.
+/// A game that will run `console`. Compiling would only slow so short a run, and with coverage
+/// counted the usual budget would take too long to tell an endless loop from a hang.
 pub(crate) fn game(files: Files, console: &str) -> Game {
-    let mut game = Game::new(files).with_jit(Jit::Off);
+    let mut game = Game::new(files).with_jit(Jit::Off).with_runaway_budget(1_000_000);
     game.queue(console);
     game
 }

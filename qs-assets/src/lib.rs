@@ -14,7 +14,9 @@ mod text;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
-pub use files::{Files, Lookup, Manifest, Origin};
+pub use files::{Files, Manifest, Origin};
+#[doc(hidden)]
+pub use files::{Lookup, part_matches};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{
     AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,

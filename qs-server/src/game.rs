@@ -28,6 +28,8 @@ pub struct Game {
     pub(crate) command_line: Vec<BString>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,
+    /// Whether a level has the real `shared`, and this one stands in for it.
+    is_lent: bool,
 }
 
 impl Game {
@@ -38,6 +40,7 @@ impl Game {
             probes: Probes::new(),
             command_line: Vec::new(),
             loaded: None,
+            is_lent: false,
         }
     }
 
@@ -52,7 +55,15 @@ impl Game {
     /// same either way.
     #[must_use]
     pub fn with_jit(mut self, jit: quakec_vm::Jit) -> Self {
-        self.shared.jit = jit;
+        self.shared.machine = self.shared.machine.jit(jit);
+        self
+    }
+
+    /// Sets [the work](quakec_vm::Config::runaway_budget) that one call of QuakeC may do. A lower one
+    /// ends an endless loop sooner. It is in no save or recording, and a replay has the default.
+    #[must_use]
+    pub fn with_runaway_budget(mut self, turns: u32) -> Self {
+        self.shared.machine = self.shared.machine.runaway_budget(turns);
         self
     }
 
@@ -100,18 +111,18 @@ impl Game {
     /// one. Its contents are first looked at by `load`.
     ///
     /// # Errors
-    /// If `save NAME` would refuse the name, or there is no room.
+    /// If `save NAME` would refuse the name, there is no room, or a level is running.
     pub fn set_saved_game(&mut self, name: impl AsRef<[u8]>, file: Vec<u8>) -> Result<()> {
-        saved::put(name.as_ref(), file, &mut self.shared)
+        saved::put(name.as_ref(), file, Some(&mut self.shared).filter(|_| !self.is_lent))
     }
 
     /// The file that the console's `save NAME` wrote, if it has. A running level holds the saves,
-    /// so ask once the runner has given the game back.
+    /// so ask after [`Run::into_game`](crate::headless::Run::into_game) or its like.
     ///
     /// # Errors
-    /// If no save can have the name, or the data folder cannot be read.
+    /// If no save can have the name, the data folder cannot be read, or a level is running.
     pub fn saved_game(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
-        saved::get(name.as_ref(), &self.shared)
+        saved::get(name.as_ref(), Some(&self.shared).filter(|_| !self.is_lent))
     }
 
     /// The console, before the first level and after the last. In between, the
@@ -121,7 +132,8 @@ impl Game {
     }
 
     /// Runs the queued text up to its first `map`, and makes room for `players`. Gives the runner's
-    /// options for that map, or `None` if the text quit first.
+    /// options for that map, or `None` if the text quit first. A `load` ends it too, and then the
+    /// saved game keeps its own slots.
     ///
     /// # Errors
     /// If the text names no map that can be read, or the players do not fit in the slots.
@@ -142,6 +154,12 @@ impl Game {
         }
         let options = Options::new(change.map);
         Ok(Some(change.landmark.into_iter().fold(options, Options::landmark)))
+    }
+
+    /// Lends what outlasts levels to one, or takes it back.
+    fn trade(&mut self, level: &mut Level, is_lent: bool) {
+        std::mem::swap(&mut self.shared, &mut level.world.shared);
+        self.is_lent = is_lent;
     }
 }
 
@@ -172,7 +190,7 @@ impl Levels for Game {
         self.probes.iter().for_each(|probe| level.attach(probe));
         if let Some(loaded) = self.loaded.take() {
             loaded.install(&mut self.shared);
-            std::mem::swap(&mut self.shared, &mut level.world.shared);
+            self.trade(level, true);
             return level.announce_loaded();
         }
         let slots = match arrival.origin {
@@ -192,7 +210,7 @@ impl Levels for Game {
         (1..=slots).map(Entity::new).filter(staying).for_each(|entity| _ = clients.occupy(entity));
         clients.iter_mut().for_each(|client| client.presence = Presence::Connected);
 
-        std::mem::swap(&mut self.shared, &mut level.world.shared);
+        self.trade(level, true);
         let landmark = arrival.change.landmark.as_deref().unwrap_or_default();
         match arrival.origin {
             Origin::Fresh => level.start(landmark),
@@ -259,7 +277,7 @@ impl Levels for Game {
         level.world.close_files(&mut level.vm);
         level.detach(&self.probes);
         level.world.shared.game_state = GameState::of(&level.vm);
-        std::mem::swap(&mut self.shared, &mut level.world.shared);
+        self.trade(level, false);
         shut_down
     }
 

@@ -74,6 +74,7 @@ impl Config {
     }
 
     /// Leaves room in each entity for [`Machine::declare_field`](crate::Machine::declare_field).
+    /// The default is 0.
     #[must_use]
     pub fn spare_field_words(self, spare_field_words: u32) -> Self {
         Self { spare_field_words, ..self }

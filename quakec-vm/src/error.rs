@@ -58,6 +58,7 @@ pub enum Cause {
     Program(BString),
     /// A builtin or the machine would not do as it was asked.
     #[error("{builtin}{}{reason}", if builtin.is_empty() { "" } else { ": " })]
+    #[non_exhaustive]
     Refused {
         /// The builtin's name; empty if none was running.
         builtin: &'static str,
@@ -66,6 +67,7 @@ pub enum Cause {
     },
     /// A limit of size or count was passed.
     #[error("too many {what}: the limit is {limit}")]
+    #[non_exhaustive]
     Limit {
         /// What there was too much of, in the plural.
         what: &'static str,
@@ -115,6 +117,7 @@ pub enum Cause {
     BadRead(u32),
     /// The program wrote through null, or outside memory.
     #[error("write through {} pointer {address:#x}", if *address == 0 { "null" } else { "bad" })]
+    #[non_exhaustive]
     BadWrite {
         /// Where it wrote.
         address: u32,
@@ -195,6 +198,7 @@ impl fmt::Display for Warning {
 pub enum Mistake {
     /// A store to a [protected](crate::Machine::protect) entity was skipped.
     #[error("assignment to `{field}` of read-only entity {entity}")]
+    #[non_exhaustive]
     ReadOnly {
         /// The entity's number.
         entity: u32,

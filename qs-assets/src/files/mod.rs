@@ -10,5 +10,6 @@ mod source;
 mod witness;
 
 pub use manifest::Manifest;
+pub use name::part_matches;
 pub use search_path::{Files, Origin};
 pub use witness::Lookup;

@@ -31,7 +31,8 @@ pub(super) fn matches(pattern: &[u8], name: &[u8]) -> bool {
         && parts.next().is_none()
 }
 
-pub(super) fn part_matches(mut pattern: &[u8], mut name: &[u8]) -> bool {
+/// Whether `name` fits a pattern in which `*` is any run of bytes and `?` any one, in any case.
+pub fn part_matches(mut pattern: &[u8], mut name: &[u8]) -> bool {
     // Only the last star ever needs to take more, so there is one place to go back to.
     let mut retry = None;
     loop {

@@ -66,6 +66,7 @@ impl Files {
 
     /// Tells `witness` of each lookup in these files and in their later clones: its kind, the name or
     /// pattern, and the answer as bytes, if there is one. A recording pins its game's files so.
+    #[doc(hidden)]
     pub fn set_witness(
         &mut self,
         witness: impl Fn(Lookup, &[u8], Option<&[u8]>) + Send + Sync + 'static,
@@ -76,6 +77,7 @@ impl Files {
     /// Makes it cheap to look for files that are missing, as games do in every frame: until the
     /// next call, each folder on disk is listed only once, for this value and its clones. A file
     /// that appears meanwhile may be found only in its own case.
+    #[doc(hidden)]
     pub fn remember_listings(&self) {
         self.sources.iter().for_each(|source| source.contents.remember_listings());
     }

@@ -59,10 +59,10 @@ pub(crate) fn inspect(args: &Args, quake: &QuakeArgs) -> Result<()> {
         Inspection::of_path(&args.file)?
     };
     if !args.list.is_empty() {
-        inspection.show(&args.list)?;
+        inspection.show(&Vec::from_iter(args.list.iter().map(String::as_str)))?;
     }
     if args.disassemble || !args.function.is_empty() {
-        inspection.disassemble(&args.function)?;
+        inspection.disassemble(&Vec::from_iter(args.function.iter().map(String::as_str)))?;
     }
     report::print(args.json, &inspection, &inspection)
 }

@@ -62,9 +62,9 @@ pub struct UserCommand {
     /// The wanted speeds: forward, sideways and up.
     pub movement: Vec3,
     /// The buttons held.
-    pub buttons: u8,
+    pub buttons: u32,
     /// An impulse, or 0 for none.
-    pub impulse: u8,
+    pub impulse: u32,
     /// Its length. A client's commands never add up to more than the time since it connected.
     pub msec: u8,
 }

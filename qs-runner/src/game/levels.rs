@@ -129,6 +129,18 @@ pub struct WholeGame<'a, G: Levels + ?Sized> {
     pub saves: &'a BTreeMap<Text, G::Save>,
 }
 
+impl<'a, G: Levels + ?Sized> WholeGame<'a, G> {
+    /// The runner makes these. This is for a [`Levels`] that wraps another, and for tests.
+    pub fn new(
+        level: &'a mut G::Level,
+        entered_by: &'a Change,
+        kept: &'a BTreeMap<Text, G::Level>,
+        saves: &'a BTreeMap<Text, G::Save>,
+    ) -> Self {
+        Self { level, entered_by, kept, saves }
+    }
+}
+
 impl<G: Levels + ?Sized> fmt::Debug for WholeGame<'_, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("WholeGame").field("entered_by", self.entered_by).finish_non_exhaustive()
@@ -173,6 +185,18 @@ pub struct Arrival<'a, G: Levels + ?Sized> {
     pub carried: Option<G::Carried>,
     /// Where the level's state comes from.
     pub origin: Origin<'a, G::Save>,
+}
+
+impl<'a, G: Levels + ?Sized> Arrival<'a, G> {
+    /// The runner makes these. This is for a [`Levels`] that wraps another, and for tests.
+    pub fn new(
+        change: &'a Change,
+        players: &'a [PlayerId],
+        carried: Option<G::Carried>,
+        origin: Origin<'a, G::Save>,
+    ) -> Self {
+        Self { change, players, carried, origin }
+    }
 }
 
 impl<G: Levels + ?Sized> fmt::Debug for Arrival<'_, G> {

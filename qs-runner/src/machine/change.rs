@@ -31,8 +31,7 @@ impl<G: Levels> Runner<G> {
                 Some(Order::Change(change)) => self.change(change)?,
                 Some(Order::Save(name)) => {
                     let (level, entered_by) = (&mut stage.level, &stage.entered_by);
-                    let game =
-                        WholeGame { level, entered_by, kept: &self.kept, saves: &self.saves };
+                    let game = WholeGame::new(level, entered_by, &self.kept, &self.saves);
                     self.levels.save_game(&name, game);
                 }
                 Some(Order::Load(name)) => {
@@ -104,8 +103,7 @@ impl<G: Levels> Runner<G> {
         let LoadedGame { level, entered_by: change, kept, saves } = game;
         (self.kept, self.saves) = (kept, saves);
         let players = self.players.numbers();
-        let arrival =
-            Arrival { change: &change, players: &players, carried: None, origin: Origin::Loaded };
+        let arrival = Arrival::new(&change, &players, None, Origin::Loaded);
         self.started = self.started.wrapping_add(1);
         let stage =
             self.stage.insert(Stage::new(level, LevelId::new(self.started), change.clone()));
@@ -125,7 +123,7 @@ impl<G: Levels> Runner<G> {
             None => self.saves.get(&change.map).map_or(Origin::Fresh, Origin::Saved),
         };
         let players = self.players.numbers();
-        let arrival = Arrival { change: &change, players: &players, carried, origin };
+        let arrival = Arrival::new(&change, &players, carried, origin);
         let level = match kept {
             Some(level) => level,
             None => self.levels.open(&arrival)?,

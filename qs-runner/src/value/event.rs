@@ -16,6 +16,7 @@ const MAX_TEXT: usize = 1 << 20;
 #[non_exhaustive]
 pub enum Event {
     /// A sound starts.
+    #[non_exhaustive]
     Sound {
         /// Its file.
         name: Text,
@@ -33,6 +34,7 @@ pub enum Event {
         pitch: f32,
     },
     /// A burst of plain particles.
+    #[non_exhaustive]
     Particles {
         /// Where they start.
         origin: Vec3,
@@ -44,6 +46,7 @@ pub enum Event {
         count: i32,
     },
     /// A named particle effect at a point.
+    #[non_exhaustive]
     Effect {
         /// The effect.
         name: Text,
@@ -55,6 +58,7 @@ pub enum Event {
         count: i32,
     },
     /// A named particle effect along a line.
+    #[non_exhaustive]
     Trail {
         /// The effect.
         name: Text,
@@ -70,6 +74,34 @@ pub enum Event {
 }
 
 impl Event {
+    /// A [`Sound`](Self::Sound).
+    pub fn sound(
+        name: Text,
+        entity: Option<EntityId>,
+        channel: i32,
+        origin: Vec3,
+        volume: f32,
+        attenuation: f32,
+        pitch: f32,
+    ) -> Self {
+        Self::Sound { name, entity, channel, origin, volume, attenuation, pitch }
+    }
+
+    /// A burst of [`Particles`](Self::Particles).
+    pub fn particles(origin: Vec3, direction: Vec3, colour: i32, count: i32) -> Self {
+        Self::Particles { origin, direction, colour, count }
+    }
+
+    /// An [`Effect`](Self::Effect).
+    pub fn effect(name: Text, origin: Vec3, velocity: Vec3, count: i32) -> Self {
+        Self::Effect { name, origin, velocity, count }
+    }
+
+    /// A [`Trail`](Self::Trail).
+    pub fn trail(name: Text, start: Vec3, end: Vec3) -> Self {
+        Self::Trail { name, start, end }
+    }
+
     fn text_bytes(&self) -> usize {
         match self {
             Self::Sound { name, .. } | Self::Effect { name, .. } | Self::Trail { name, .. } => {

@@ -125,7 +125,7 @@ pub struct Updates {
 }
 
 impl Updates {
-    /// The updates, in entity order.
+    /// The updates, in the order of [`Network::updates`](qs_network::Network::updates).
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Update<'_>> {
         self.kinds.iter().zip(self.data.iter()).map(|(&(entity, sent), data)| {
             if sent { Update::Send { entity, data } } else { Update::Remove { entity } }

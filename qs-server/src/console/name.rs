@@ -57,26 +57,7 @@ impl Eq for Name {}
 
 /// Whether `name` fits a pattern in which `*` is any run of bytes and `?` any one.
 pub(super) fn fits(pattern: &[u8], name: &[u8]) -> bool {
-    if pattern.len() > MAX_PATTERN {
-        return false;
-    }
-    let (mut in_pattern, mut in_name) = (0, 0);
-    // Only the latest `*` ever needs to take more, which rules out exponential time.
-    let mut star = None;
-    while let Some(byte) = name.get(in_name) {
-        (in_pattern, in_name) = match (pattern.get(in_pattern), &mut star) {
-            (Some(b'*'), _) => *star.insert((in_pattern + 1, in_name)),
-            (Some(wanted), _) if *wanted == b'?' || wanted.eq_ignore_ascii_case(byte) => {
-                (in_pattern + 1, in_name + 1)
-            }
-            (_, Some(resume)) => {
-                resume.1 += 1;
-                *resume
-            }
-            (_, None) => return false,
-        };
-    }
-    pattern[in_pattern..].iter().all(|&byte| byte == b'*')
+    pattern.len() <= MAX_PATTERN && qs_assets::part_matches(pattern, name)
 }
 
 /// As [`fits`], but a pattern with no wildcard is a prefix.

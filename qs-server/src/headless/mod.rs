@@ -49,7 +49,8 @@ impl Run {
         recorder.join(Self::new(game, players), |run| &mut run.recorder)
     }
 
-    /// Plays `script`. With none, the players stand still.
+    /// Plays `script`. With none, the players stand still. Lines for players that the run lacks do
+    /// nothing; [`Script::check_players`] finds them.
     #[must_use]
     pub fn with_script(self, script: Script) -> Self {
         Self { playback: Playback::new(script, self.players), ..self }
@@ -98,8 +99,14 @@ impl Run {
     /// # Errors
     /// With the error that ended the game, or else with one that stopped its recording.
     pub fn finish(self) -> Result<()> {
-        let outcome = self.clock.finish().1.map_or(Ok(()), Err);
-        self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
+        self.into_game().1
+    }
+
+    /// As [`finish`](Self::finish), and gives the game back with its saves and its console.
+    pub fn into_game(self) -> (Game, Result<()>) {
+        let (game, error) = self.clock.finish();
+        let outcome = error.map_or(Ok(()), Err);
+        (game, self.recorder.into_iter().fold(outcome, |outcome, it| it.finish(outcome)))
     }
 }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use qs_assets::{Files, Map, MapLoader};
-use quakec_vm::Config;
 
 use super::Level;
 use crate::console::{ENGINE, Vars};
@@ -46,10 +45,6 @@ pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
 impl Level {
     /// Reads the map and the program. None of the program runs.
     pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
-        Self::open_with(shared, name, Config::default())
-    }
-
-    pub(super) fn open_with(shared: &mut Shared, name: &[u8], config: Config) -> Result<Self> {
         shared.console.vars.latch();
         let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
         let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
@@ -57,9 +52,10 @@ impl Level {
         let file = program_file(&shared.files, vars);
         let progs = shared.read_program(&file)?;
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
-        let config = config
+        let config = shared
+            .machine
+            .clone()
             .seed(shared.seed)
-            .jit(shared.jit)
             .max_entities(entities.min(Entities::MAX))
             .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);

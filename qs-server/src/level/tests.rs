@@ -19,9 +19,9 @@ fn level() -> Level {
         ("big.txt", b"line\n".repeat(20_000)),
         ("data/rooms.way", format!("200\n{}", "128 -8 24 0 0\n".repeat(200)).into()),
     ]);
-    let mut shared = Shared { files: Store::new(files), ..Shared::default() };
-    let config = Config::default().runaway_budget(BUDGET);
-    let mut level = Level::open_with(&mut shared, b"rooms", config).unwrap();
+    let machine = Config::default().runaway_budget(BUDGET);
+    let mut shared = Shared { files: Store::new(files), machine, ..Shared::default() };
+    let mut level = Level::open(&mut shared, b"rooms").unwrap();
     level.world.shared = shared;
     level.start(b"").unwrap();
     level

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use qs_runner::Clock;
-use quakec_vm::{Config, Entity, Progs};
+use quakec_vm::{Entity, Progs};
 
 use super::envelope::checksum;
 use super::{Problem, Result, files, v1, world};
@@ -121,10 +121,8 @@ fn machine(image: &v1::Level, shared: &Shared, known: &mut Programs) -> Result<V
     });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
     let table = builtins::table(Kind::of(&programs[0]));
-    let config = Config::default().jit(shared.jit);
-    Vm::restore(&image.machine, &programs, table, &config).map_err(|error| Problem::Machine {
-        files: bstr::join(", ", &image.program_files).into(),
-        error,
+    Vm::restore(&image.machine, &programs, table, &shared.machine).map_err(|error| {
+        Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
     })
 }
 

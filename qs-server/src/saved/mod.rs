@@ -57,13 +57,15 @@ pub(crate) fn load<G: Saveable>(
     read(name, running).map_err(|problem| problem.loading(name))
 }
 
-pub(crate) fn put(name: &[u8], bytes: Vec<u8>, shared: &mut Shared) -> crate::Result<()> {
-    let stored = file_name(name).and_then(|file| Ok(shared.files.put_saved_game(file, bytes)?));
+pub(crate) fn put(name: &[u8], bytes: Vec<u8>, shared: Option<&mut Shared>) -> crate::Result<()> {
+    let stored = file_name(name)
+        .and_then(|file| Ok(shared.ok_or(Problem::Running)?.files.put_saved_game(file, bytes)?));
     stored.map_err(|problem| problem.saving(name))
 }
 
-pub(crate) fn get(name: &[u8], shared: &Shared) -> crate::Result<Option<Vec<u8>>> {
-    let found = file_name(name).and_then(|file| Ok(shared.files.saved_game(&file)?));
+pub(crate) fn get(name: &[u8], shared: Option<&Shared>) -> crate::Result<Option<Vec<u8>>> {
+    let found = file_name(name)
+        .and_then(|file| Ok(shared.ok_or(Problem::Running)?.files.saved_game(&file)?));
     found.map_err(|problem| problem.loading(name))
 }
 

@@ -11,6 +11,8 @@ pub(crate) enum Problem {
     BadName,
     #[error("the level is about to change")]
     Leaving,
+    #[error("the saves are with a level that is running")]
+    Running,
     #[error("there is no such save")]
     Missing,
     #[error("it is not a saved game of qs")]

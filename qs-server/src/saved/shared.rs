@@ -58,7 +58,7 @@ pub(crate) fn image(shared: &Shared) -> v1::Shared {
         // The current level's machine has this table.
         game_state: _,
         // These are the server's, or last only from one command to the next.
-        jit: _,
+        machine: _,
         log: _,
         start_date: _,
         may_reach_network: _,
@@ -101,6 +101,7 @@ pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShare
         serverflags: image.serverflags,
         levels_started: image.levels_started,
         seed: image.seed,
+        machine: running.machine.clone(),
         ..Shared::default()
     }))
 }

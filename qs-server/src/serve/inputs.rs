@@ -6,8 +6,8 @@ use qs_runner::{Buttons, Command, Request, Text, Value};
 pub(super) fn command(sent: UserCommand) -> Command {
     let mut command = Command::new(sent.sequence, sent.msec.into());
     (command.angles, command.movement) = (sent.angles, sent.movement);
-    command.buttons = Buttons::from_bits_retain(sent.buttons.into());
-    command.impulse = sent.impulse.into();
+    command.buttons = Buttons::from_bits_retain(sent.buttons);
+    command.impulse = sent.impulse;
     command
 }
 

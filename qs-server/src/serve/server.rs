@@ -195,8 +195,14 @@ impl Server {
     ///
     /// The one that ended the game, or a failure of its recording.
     pub fn finish(self) -> Result<()> {
-        let outcome = self.runner.finish().1.map_or(Ok(()), Err);
-        self.recorder.into_iter().fold(outcome, |outcome, recorder| recorder.finish(outcome))
+        self.into_game().1
+    }
+
+    /// As [`finish`](Self::finish), and gives the game back with its saves and its console.
+    pub fn into_game(self) -> (Game, Result<()>) {
+        let (game, error) = self.runner.finish();
+        let outcome = error.map_or(Ok(()), Err);
+        (game, self.recorder.into_iter().fold(outcome, |outcome, it| it.finish(outcome)))
     }
 
     /// The runner, with the current level.

@@ -125,7 +125,7 @@ impl Question {
         Self { from, to, ..self }
     }
 
-    /// Plays the game as far as it must.
+    /// Plays the game as far as it must, and has the observer [judge](Observer::judge) only its player.
     pub fn answer(&self, observer: &mut Observer) -> Explanation {
         let mut explanation = Explanation {
             player: self.player.get(),

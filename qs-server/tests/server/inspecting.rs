@@ -129,7 +129,7 @@ proptest! {
         damage.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
         let text = of_bytes(&bytes).map(|mut inspection| {
             inspection.show(&["all"]).unwrap();
-            _ = inspection.disassemble(&[""; 0]);
+            _ = inspection.disassemble(&[]);
             inspection.to_string()
         });
         prop_assert!(text.unwrap_or_else(|refusal| refusal).starts_with("file: "));

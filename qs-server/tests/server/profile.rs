@@ -15,7 +15,7 @@ fn the_demos_calls_and_bytes() {
     let mut game = Game::new(demo::files());
     game.queue("map atrium");
     let observer = Observer::new(Run::new(game, 2).unwrap().unwrap());
-    let (profile, ending) = Profiler::with_clock(Arc::default()).profile(observer);
+    let (profile, ending) = Profiler::new().with_clock(Arc::default()).profile(observer);
     ending.unwrap();
     assert_snapshot!(profile.tables(6));
 }
@@ -40,7 +40,7 @@ fn time_goes_to_the_stack_that_took_it_on_every_level_and_up_to_an_error() {
     let run = Run::new(game, 0).unwrap().unwrap();
     let run = run
         .with_script(Script::parse("", format!("{script}\n0.3 server quit").as_bytes()).unwrap());
-    let (profile, ending) = Profiler::with_clock(clock).profile(Observer::new(run));
+    let (profile, ending) = Profiler::new().with_clock(clock).profile(Observer::new(run));
     assert_snapshot!(profile.folded(), @"
     (the server) 1000
     ConsoleCmd;callfunction;progress;print 3000

@@ -209,3 +209,37 @@ fn a_kept_level_lets_in_only_the_bots_that_it_has_slots_for() {
     let text = console(&mut scene, "changelevel rooms door") + &scene.step([]);
     assert!(text.contains("ClientConnect 1") && !text.contains("ClientConnect 2"), "{text}");
 }
+
+#[test]
+fn a_games_saves_are_out_of_reach_only_while_a_level_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut game = Game::new(demo::files());
+    game.set_saved_game("early", vec![1]).unwrap();
+    let mut game = game.with_data_folder(folder.path()).unwrap();
+    game.queue("map atrium; save late");
+    let mut run = qs_server::headless::Run::new(game, 1).unwrap().unwrap();
+    run.step();
+    let refusal = run.runner_mut().levels_mut().set_saved_game("lost", vec![2]).unwrap_err();
+    assert!(refusal.to_string().ends_with("the saves are with a level that is running"));
+    assert!(run.runner().levels().saved_game("early").is_err());
+
+    let (game, outcome) = run.into_game();
+    outcome.unwrap();
+    assert_eq!(game.saved_game("early").unwrap(), Some(vec![1]));
+    assert!(game.saved_game("late").unwrap().unwrap().starts_with(b"QSAVEGAM"));
+}
+
+#[test]
+fn a_loaded_level_has_the_settings_of_the_game_that_loads_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut original = boot(demo::files(), folder.path(), "map atrium", 1);
+    play(&mut original, 5);
+    save(&mut original, "a");
+    let game = Game::new(demo::files()).with_data_folder(folder.path()).unwrap();
+    let mut game = game.with_runaway_budget(1);
+    game.queue("load a");
+    let mut run = qs_server::headless::Run::new(game, 1).unwrap().unwrap();
+    assert!(!(0..20).all(|_| run.step()));
+    let error = run.finish().unwrap_err().to_string();
+    assert!(error.contains("runaway"), "{error}");
+}

@@ -5,8 +5,8 @@ use crate::error::StackTrace;
 use crate::{Cause, Error, Location, Mistake, Result, Warning};
 
 const MAX_QUEUED_WARNINGS: usize = 64;
-/// What a warning takes of the budget.
-const WARNING_TURNS: usize = 16;
+/// What a warning takes of the budget. The host will format it, and look it up or show it.
+const WARNING_TURNS: usize = 128;
 
 impl Core {
     /// The calls in progress, innermost first.

@@ -198,16 +198,19 @@ impl Machine {
 
     /// Waits for `global` to hold an entity other than the world and `ignored` at a call, a return
     /// or the turn of a loop. Until that [`sighting`](Self::sighting), calls are slower.
+    #[doc(hidden)]
     pub fn look_out(&mut self, global: Global<Entity>, ignored: Entity) {
         (self.core.lookout, self.core.sighting) = (Some(Lookout { word: global.0, ignored }), None);
     }
 
     /// The entity that [`look_out`](Self::look_out) was waiting for, once it has come.
+    #[doc(hidden)]
     pub fn sighting(&self) -> Option<Entity> {
         self.core.sighting
     }
 
     /// Stops waiting for a sighting, and forgets any.
+    #[doc(hidden)]
     pub fn stop_looking_out(&mut self) {
         (self.core.lookout, self.core.sighting) = (None, None);
     }

@@ -16,6 +16,7 @@ impl Machine {
     /// Whether a string is one of the main program's own, and no pointer has written to those. So
     /// long as it is, whatever the host has worked out from its text holds.
     #[inline]
+    #[doc(hidden)]
     pub fn is_constant(&self, string: Str) -> bool {
         self.core.memory.is_constant(string)
     }
@@ -30,6 +31,7 @@ impl Machine {
     /// the string is collected. That is never so for a bad value, or for bytes that a program
     /// uses as a buffer.
     #[inline]
+    #[doc(hidden)]
     pub fn rely_on_text(&mut self, string: Str) -> bool {
         self.core.memory.rely_on(string)
     }
@@ -37,6 +39,7 @@ impl Machine {
     /// A number that changes when a pointer writes to text that the host
     /// [relies on](Self::rely_on_text).
     #[inline]
+    #[doc(hidden)]
     pub fn text_epoch(&self) -> u64 {
         self.core.memory.text_epoch()
     }

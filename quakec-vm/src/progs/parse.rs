@@ -38,6 +38,7 @@ const TAG_UHEXEN2: u32 = u32::from_le_bytes(*b"UH27");
 pub enum LoadError {
     /// A section lies past the end of the file.
     #[error("the file is cut short: its {section} need {needed} bytes, and it has {length}")]
+    #[non_exhaustive]
     Cut {
         /// What the section holds.
         section: &'static str,
@@ -54,6 +55,7 @@ pub enum LoadError {
     Unsupported(&'static str),
     /// A limit of size or count was passed.
     #[error("too many {what}: the limit is {limit}")]
+    #[non_exhaustive]
     Limit {
         /// What there was too much of, in the plural.
         what: &'static str,

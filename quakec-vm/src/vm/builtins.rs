@@ -5,23 +5,9 @@ use std::fmt;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::{IntoBuiltin, Vm};
+use super::{IntoBuiltin, Signature, Vm};
 use crate::exec::Intrinsic;
-use crate::{Cause, Error, FunctionInfo, Progs, Result, Type};
-
-/// A builtin's QuakeC type, worked out from its Rust type.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Signature {
-    /// The result's type.
-    pub result: Type,
-    /// The parameters that must be given.
-    pub required: Vec<Type>,
-    /// Those that may follow.
-    pub optional: Vec<Type>,
-    /// Whether any more may follow.
-    pub variadic: bool,
-}
+use crate::{Cause, Error, FunctionInfo, Progs, Result};
 
 type Body<H> = Box<dyn Fn(&mut Vm<H>, &mut H) -> Result<()> + Send + Sync>;
 

@@ -4,9 +4,23 @@ use std::ops::Range;
 
 use bstr::BString;
 
-use super::{Signature, Vm};
+use super::Vm;
 use crate::text::check_size;
 use crate::{Machine, Result, Str, Type, Value, Variant};
+
+/// A builtin's QuakeC type, worked out from its Rust type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The result's type.
+    pub result: Type,
+    /// The parameters that must be given.
+    pub required: Vec<Type>,
+    /// Those that may follow.
+    pub optional: Vec<Type>,
+    /// Whether any more may follow.
+    pub variadic: bool,
+}
 
 /// What a builtin can take: a [`Value`], an `Option` of one, or last of all a [`Rest`].
 ///

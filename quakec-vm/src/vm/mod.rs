@@ -14,8 +14,8 @@ use crate::{
     Variant, Warning,
 };
 pub use arguments::Arguments;
-pub use builtins::{Builtin, Builtins, Signature};
-pub use convert::{IntoBuiltin, Parameter, Rest, Returned};
+pub use builtins::{Builtin, Builtins};
+pub use convert::{IntoBuiltin, Parameter, Rest, Returned, Signature};
 
 /// The engine around a machine. Its builtins get it as their second argument.
 pub trait Host {

@@ -137,7 +137,7 @@ fn a_hosts_builtin_can_spend_the_budget_and_a_warning_does() {
     assert_eq!(turns(|machine| machine.spend(98)), 10.0);
     assert_eq!(turns(|machine| machine.spend(usize::MAX)), 1.0);
     assert_eq!(turns(|machine| machine.spend_bytes(98 * 16)), 10.0);
-    assert_eq!(turns(|machine| machine.warn("again")), 56.0);
+    assert_eq!(turns(|machine| machine.warn("again")), 8.0);
 }
 
 #[test]

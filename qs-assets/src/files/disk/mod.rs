@@ -23,6 +23,7 @@ use folder::Folder;
 impl Files {
     /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the
     /// kind of game that the folders show, or else `id1`, `qw` and `fte`; and over them each of `games`.
+    /// For none, write `&[""; 0]`.
     ///
     /// # Errors
     /// If `base` or one of `games` is missing, there is no game at all, or an archive is damaged or

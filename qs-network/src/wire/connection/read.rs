@@ -70,7 +70,7 @@ fn command(input: &[u8], mut command: UserCommand) -> IResult<&[u8], UserCommand
         }
     }
     for (field, _) in [(buttons, 32), (impulse, 64)].into_iter().filter(|it| flags & it.1 != 0) {
-        (input, *field) = byte(input)?;
+        (input, *field) = byte.map(u32::from).parse(input)?;
     }
     (input, command.msec) = byte(input)?;
     Ok((input, command))

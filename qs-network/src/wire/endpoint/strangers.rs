@@ -56,6 +56,7 @@ impl Gate {
 impl Endpoint {
     /// Takes a `connect` that has passed an endpoint before, as a replay does. Neither its challenge
     /// nor its sender's limits are checked. Any other datagram is ignored.
+    #[doc(hidden)]
     pub fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let request = datagram.strip_prefix(OUTSIDE).and_then(|text| Request::parse(from, text));
         if let Some(Request::Connect { protocol, applicant, .. }) = request {

@@ -152,7 +152,7 @@ fn particle(
     count: f32,
 ) {
     let (colour, count) = (to_int(colour) as u8, count as u8);
-    let event = Event::Particles { origin, direction, colour: colour.into(), count: count.into() };
+    let event = Event::particles(origin, direction, colour.into(), count.into());
     show(
         vm,
         world,
@@ -196,8 +196,7 @@ fn trailparticles(
     let (effect, owner) =
         if is_swapped { (vm.argument(1), vm.argument(0)) } else { (effect, owner) };
     let Some(effect) = effect_number(effect) else { return };
-    let event =
-        |world: &World| Some(Event::Trail { name: effect_name(world, effect)?, start, end });
+    let event = |world: &World| Some(Event::trail(effect_name(world, effect)?, start, end));
     show(vm, world, Audience::Phs(start), event, |message| {
         message.byte(svc::TRAIL_PARTICLES).entity(owner).short(effect).point(start).point(end);
     });
@@ -214,12 +213,7 @@ fn pointparticles(
     let Some(effect) = effect_number(effect) else { return };
     let (velocity, count) = (velocity.unwrap_or_default(), count.map_or(1, |count| count as u16));
     let event = |world: &World| {
-        Some(Event::Effect {
-            name: effect_name(world, effect)?,
-            origin,
-            velocity,
-            count: count.into(),
-        })
+        Some(Event::effect(effect_name(world, effect)?, origin, velocity, count.into()))
     };
     show(vm, world, Audience::Phs(origin), event, |message| {
         if count == 1 && velocity == Vec3::ZERO {

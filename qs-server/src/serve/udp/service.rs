@@ -127,12 +127,18 @@ impl Service {
     /// # Errors
     ///
     /// The one that ended the game, or a failure of its recording or of the system.
-    pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
+    pub fn run(self, stop: &AtomicBool) -> Result<()> {
+        self.run_into_game(stop).1
+    }
+
+    /// As [`run`](Self::run), and gives the game back with its saves and its console.
+    pub fn run_into_game(mut self, stop: &AtomicBool) -> (crate::Game, Result<()>) {
         let outcome = self.serve(stop);
         info!("stopping");
         self.server.close();
         self.transmit();
-        self.server.finish().and(outcome.map_err(|problem| Cause::Network(problem).into()))
+        let (game, ending) = self.server.into_game();
+        (game, ending.and(outcome.map_err(|problem| Cause::Network(problem).into())))
     }
 
     fn serve(&mut self, stop: &AtomicBool) -> io::Result<()> {

@@ -214,8 +214,7 @@ impl Inspection {
     ///
     /// # Errors
     /// If the file has no list of one of the names.
-    pub fn show(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
-        let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+    pub fn show(&mut self, names: &[&str]) -> Result<()> {
         let lists: Vec<_> = self.sheet.lists.iter().map(|list| list.name).collect();
         if let Some(name) = names.iter().find(|&&name| name != "all" && !lists.contains(&name)) {
             let (file, name) = (self.file.clone(), name.to_string());
@@ -231,7 +230,7 @@ impl Inspection {
     ///
     /// # Errors
     /// If the file is no program, or lacks one of them.
-    pub fn disassemble(&mut self, functions: &[impl AsRef<str>]) -> Result<()> {
+    pub fn disassemble(&mut self, functions: &[&str]) -> Result<()> {
         let file = || self.file.clone();
         let progs =
             self.progs.as_ref().ok_or_else(|| InspectError::NotAProgram { file: file() })?;
@@ -241,7 +240,7 @@ impl Inspection {
         };
         self.disassembly = Some(match functions {
             [] => progs.disassemble().to_string(),
-            named => named.iter().map(|name| one(name.as_ref())).collect::<Result<_>>()?,
+            named => named.iter().map(|name| one(name)).collect::<Result<_>>()?,
         });
         Ok(())
     }

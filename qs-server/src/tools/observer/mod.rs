@@ -1,16 +1,18 @@
 //! [`Observer`]: a game played frame by frame, for a tool to look at.
 
 mod decision;
+mod rule;
 mod source;
 mod verdicts;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use decision::{Decision, Outcome, Reading, Rule};
+pub use decision::{Decision, Reading};
 use parking_lot::{Mutex, MutexGuard};
 use qs_network::{EntityId, Network};
 use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
+pub use rule::{Outcome, Rule};
 use source::Source;
 use verdicts::Verdicts;
 
@@ -185,7 +187,7 @@ impl Frame<'_> {
     /// What became of an entity in the last packet of this level for which the player was
     /// [judged](Observer::judge). Across a network, not every frame has one.
     pub fn decision(&self, player: PlayerId, entity: EntityId) -> Option<Decision<'_>> {
-        self.verdicts.decision(player, entity)
+        self.verdicts.judged(player, entity).map(|(packet, row)| Decision::new(packet, row))
     }
 
     /// The current level, whose map needs this to give its rows of visibility.

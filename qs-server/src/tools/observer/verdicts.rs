@@ -12,7 +12,7 @@ use qs_network::{
 };
 use qs_runner::{Packet, PlayerId, Runner};
 
-use super::{Decision, Outcome, Rule};
+use super::rule::{Outcome, Rule};
 use crate::Game;
 use crate::level::{Call, Level, Moment, Probe};
 
@@ -100,9 +100,9 @@ impl Verdicts {
         self.packets.get(&player).is_some_and(|packet| packet.is_fresh)
     }
 
-    pub(crate) fn decision(&self, player: PlayerId, entity: EntityId) -> Option<Decision<'_>> {
+    pub(super) fn judged(&self, player: PlayerId, entity: EntityId) -> Option<(&Judged, &Row)> {
         let packet = self.packets.get(&player)?;
-        Some(Decision::new(packet, packet.rows.get(entity.index() - 1).unwrap_or(&Row::FREE)))
+        Some((packet, packet.rows.get(entity.index() - 1).unwrap_or(&Row::FREE)))
     }
 
     /// Works out what the frame's `packets` did with each entity.

@@ -45,9 +45,11 @@ impl Profiler {
         Self::default()
     }
 
-    /// A profiler on a clock that the caller moves.
-    pub fn with_clock(microseconds: Arc<AtomicU64>) -> Self {
-        Self { clock: Some(microseconds) }
+    /// Reads a clock that the caller moves, in place of the real one.
+    #[must_use]
+    pub fn with_clock(mut self, microseconds: Arc<AtomicU64>) -> Self {
+        self.clock = Some(microseconds);
+        self
     }
 
     /// Plays a game to its end, and gives how that [ended](Observer::finish) too. A replay's frames

@@ -83,7 +83,8 @@ impl Store {
             }
         }
         self.folder = Some(folder);
-        Ok(())
+        let in_memory = std::mem::take(&mut self.saved_games);
+        in_memory.into_iter().try_for_each(|(name, bytes)| self.put_saved_game(name, bytes))
     }
 
     pub(crate) fn game_files_mut(&mut self) -> &mut Files {

@@ -191,14 +191,16 @@ impl World {
             false => 255,
         };
         let reliable = reliable || self.var(ENGINE.sv_reliable_sound).is_on();
-        let event = self.sounds.name(sound.number().into()).map(|name| Event::Sound {
-            name: Text::new(name),
-            entity: network_id(sound.entity),
-            channel: sound.channel.into(),
-            origin: sound.origin,
-            volume: f32::from(sound.volume) / 255.0,
-            attenuation: sound.attenuation,
-            pitch: if sound.pitch == 0.0 { 1.0 } else { sound.pitch },
+        let event = self.sounds.name(sound.number().into()).map(|name| {
+            Event::sound(
+                Text::new(name),
+                network_id(sound.entity),
+                sound.channel.into(),
+                sound.origin,
+                f32::from(sound.volume) / 255.0,
+                sound.attenuation,
+                if sound.pitch == 0.0 { 1.0 } else { sound.pitch },
+            )
         });
         self.with_message(
             |message| sound.write(message),

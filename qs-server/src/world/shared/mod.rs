@@ -21,7 +21,8 @@ pub(crate) struct Shared {
     /// Whether the operator lets programs send packets and look names up.
     pub may_reach_network: bool,
     pub outside: Outside,
-    pub jit: quakec_vm::Jit,
+    /// What every level's machine starts from.
+    pub machine: quakec_vm::Config,
     pub log: Log,
     pub clients: Clients,
     /// Whether players are across a network, and so need every message in QuakeWorld's form.

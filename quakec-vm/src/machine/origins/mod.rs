@@ -13,6 +13,7 @@ impl Machine {
     /// # Errors
     ///
     /// If that is one watch too many.
+    #[doc(hidden)]
     pub fn follow(&mut self, entity: Entity, field: Field<u32>) -> Result<()> {
         let value = self.get(entity, field);
         self.core.follow(entity, field.0, value)
@@ -20,6 +21,7 @@ impl Machine {
 
     /// The statement that last changed a [followed](Self::follow) word, or called the builtin that
     /// did. `None` if the host changed it between calls, or nothing has.
+    #[doc(hidden)]
     pub fn changed_by(&self, entity: Entity, field: Field<u32>) -> Option<&Location> {
         self.core.changed_by(entity, field.0)
     }
@@ -29,11 +31,13 @@ impl Machine {
     ///
     /// It follows variables, operators and parameters, and takes a call's result to come from its
     /// arguments. It does not follow conditions, pointers, or what a called function reads itself.
+    #[doc(hidden)]
     pub fn fields_behind(&self, stack: &[Location], argument: u32) -> Vec<Vec<Field<u32>>> {
         as_fields(slice::argument(&self.core, stack, argument))
     }
 
     /// The same for each condition that stands before the calls of `stack`, in their functions.
+    #[doc(hidden)]
     pub fn fields_deciding(&self, stack: &[Location]) -> Vec<Vec<Field<u32>>> {
         as_fields(slice::conditions(&self.core, stack))
     }
