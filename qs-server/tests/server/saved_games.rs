@@ -233,8 +233,8 @@ fn a_games_saves_are_out_of_reach_only_while_a_level_runs() {
 fn a_loaded_level_has_the_settings_of_the_game_that_loads_it() {
     let folder = tempfile::tempdir().unwrap();
     let mut original = boot(demo::files(), folder.path(), "map atrium", 1);
-    play(&mut original, 5);
-    save(&mut original, "a");
+    play(&mut original, 20);
+    assert_eq!(save(&mut original, "a"), "Saved the game as a.\n");
     let game = Game::new(demo::files()).with_data_folder(folder.path()).unwrap();
     let mut game = game.with_runaway_budget(1);
     game.queue("load a");
