@@ -14,9 +14,9 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError, default_libcall_names};
 
+use super::abi::MAX_EXITS;
 use super::emit::{emit, signature};
 use super::flow::Flow;
-use super::native::MAX_EXITS;
 use super::pages::Staggered;
 use super::unit::{Exit, Unit};
 

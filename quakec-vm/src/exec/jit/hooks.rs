@@ -1,6 +1,6 @@
 //! Where the interpreter and compiled code report to the tiers.
 
-use super::native::{Native, RESUME};
+use super::abi::{Native, RESUME};
 use super::tiers::{Place, Stage, Tiers};
 use super::unit::Reason;
 use crate::exec::select::Choice;

@@ -6,6 +6,8 @@
 //! interpreter
 //! ```
 //!
+//! Below all of those are `abi`, which both sides keep to, and `runtime`, which compiled code calls.
+//!
 //! Compiled code is only a faster way between two states that the interpreter could be in. At each
 //! call that is not inlined, memory, the frames and the budget are what the interpreter would have
 //! made them, but for private locals that are dead. So whatever is rare or can fail is an *exit*:
@@ -18,6 +20,7 @@
 //! 3. It is entered only for the function whose frame is innermost, or at the start of a call.
 //! 4. When the epoch grows, code that is waiting for a builtin is not returned to.
 
+mod abi;
 mod compiler;
 mod decode;
 mod emit;
@@ -26,6 +29,7 @@ mod hooks;
 mod native;
 mod pages;
 mod patch;
+mod runtime;
 mod setup;
 mod tiers;
 mod unit;
@@ -34,7 +38,8 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-pub(crate) use native::{Native, State};
+pub(crate) use abi::Native;
+pub(crate) use native::State;
 
 /// What is known of one program.
 pub(super) struct Notes {

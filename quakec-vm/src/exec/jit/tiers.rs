@@ -11,9 +11,10 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use rustc_hash::FxHashMap;
 
 use super::Notes;
+use super::abi::{Code, Native, RESUME};
 use super::compiler::{Compiled, Worker};
 use super::decode::{MAX_INLINED_BODY, decode};
-use super::native::{Code, Native, RESUME, uncompiled};
+use super::runtime::uncompiled;
 use super::unit::{Exit, Layout};
 use crate::Jit;
 use crate::exec::{Core, Instr, Intrinsic, Loaded};

@@ -8,7 +8,8 @@ use cranelift_codegen::isa::CallConv;
 
 use super::cache::Row;
 use super::{Emitter, Held, MEMORY};
-use crate::exec::jit::native::{self, offsets};
+use crate::exec::jit::abi::offsets;
+use crate::exec::jit::runtime;
 use crate::exec::jit::unit::{Bait, Expr, Pointee, Reason, Slot};
 use crate::memory::Entities;
 
@@ -91,7 +92,7 @@ impl Emitter<'_, '_> {
         self.b.switch_to_block(attention);
         self.aside(|this| {
             this.guard_below(sprung, Entities::PROTECTED.into());
-            this.detour(native::record_store as *const () as usize, [number, sprung]);
+            this.detour(runtime::record_store as *const () as usize, [number, sprung]);
         });
         self.ins().jump(quiet, &[]);
         self.b.switch_to_block(quiet);
@@ -147,7 +148,7 @@ impl Emitter<'_, '_> {
         self.b.switch_to_block(attention);
         self.aside(|this| {
             let words = this.int(words);
-            this.detour(native::record_write as *const () as usize, [address, words]);
+            this.detour(runtime::record_write as *const () as usize, [address, words]);
             let may_write = this.load_core(I32, offsets::DETOUR);
             this.guard(may_write, Reason::Guard);
         });
@@ -191,7 +192,7 @@ impl Emitter<'_, '_> {
         let [a, b] = strings.each_ref().map(|string| self.value(string, I32));
         self.flush_exposed();
         self.cache.forget_clean();
-        let function = self.address(native::same_text as *const () as usize);
+        let function = self.address(runtime::same_text as *const () as usize);
         let answer = self.call(function, &[self.core, a, b], Some(I32)).expect("it has a result");
         self.guard_below(answer, 2);
         self.cache.set(to, Held::test(answer));

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use fixedbitset::FixedBitSet;
 
 use super::{Emitter, Held, MEMORY};
-use crate::exec::jit::native::offsets;
+use crate::exec::jit::abi::offsets;
 use crate::exec::jit::unit::{Slot, Storage};
 
 /// A value that has been stored by this many exits is stored on the path itself.

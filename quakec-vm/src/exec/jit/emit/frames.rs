@@ -8,7 +8,8 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use fixedbitset::FixedBitSet;
 
 use super::{Emitter, MEMORY};
-use crate::exec::jit::native::{self, offsets};
+use crate::exec::jit::abi::{self, offsets};
+use crate::exec::jit::runtime;
 use crate::exec::jit::unit::{Callee, Exit, Framing, Reason};
 use crate::exec::{Frame, Instr, Routine, Span};
 use crate::memory::BYTES_PER_TURN;
@@ -43,12 +44,11 @@ impl Emitter<'_, '_> {
         let depth = self.load_core(I64, offsets::DEPTH);
         let [stack, budget] =
             [offsets::STACK_TOP, offsets::BUDGET].map(|at| self.load_core(I32, at));
-        let room =
-            self.unit.layout.stack_end.saturating_sub(locals.words * 4 + native::STACK_MARGIN);
+        let room = self.unit.layout.stack_end.saturating_sub(locals.words * 4 + abi::STACK_MARGIN);
         for (order, value, limit) in [
-            (IntCC::UnsignedLessThan, depth, native::MAX_NATIVE_DEPTH as u32),
+            (IntCC::UnsignedLessThan, depth, abi::MAX_NATIVE_DEPTH as u32),
             (IntCC::UnsignedLessThanOrEqual, stack, room),
-            (IntCC::UnsignedGreaterThanOrEqual, budget, native::SLACK + self.cache.turns),
+            (IntCC::UnsignedGreaterThanOrEqual, budget, abi::SLACK + self.cache.turns),
         ] {
             let flag = self.ins().icmp_imm_u(order, value, i64::from(limit));
             self.unless(flag, declined);
@@ -97,8 +97,8 @@ impl Emitter<'_, '_> {
             self.copy_locals(framing, saved, stack, Direction::Restore);
         }
         self.store_core(offsets::BUDGET, left);
-        const { assert!(native::RETURNED == 0 && native::RETURNED_LOW == 1) };
-        let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, left, i64::from(native::SLACK));
+        const { assert!(abi::RETURNED == 0 && abi::RETURNED_LOW == 1) };
+        let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, left, i64::from(abi::SLACK));
         let status = self.ins().uextend(I32, is_low);
         self.ins().return_(&[status]);
     }
@@ -148,7 +148,7 @@ impl Emitter<'_, '_> {
     fn copy_by_call(&mut self, locals: Span, stack: Value, direction: Direction) {
         let home = self.b.ins().iadd_imm_u(self.memory, i64::from(locals.offset));
         let (from, to) = if direction == Direction::Save { (home, stack) } else { (stack, home) };
-        let function = self.address(native::copy_words as *const () as usize);
+        let function = self.address(runtime::copy_words as *const () as usize);
         let words = self.int(locals.words);
         self.call(function, &[from, to, words], None);
     }
@@ -213,7 +213,7 @@ impl Emitter<'_, '_> {
     pub(super) fn perform(&mut self, handler: usize) {
         self.settle();
         let [code, handler] =
-            [native::perform as *const () as usize, handler].map(|at| self.address(at));
+            [runtime::perform as *const () as usize, handler].map(|at| self.address(at));
         self.call_with_status(code, &[self.core, handler]);
     }
 }

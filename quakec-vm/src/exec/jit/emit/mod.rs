@@ -19,8 +19,8 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use fixedbitset::FixedBitSet;
 
+use super::abi::{self, offsets};
 use super::flow::{Flow, joined};
-use super::native::{self, offsets};
 use super::unit::*;
 use cache::Cache;
 use values::Held;
@@ -34,7 +34,7 @@ pub(super) fn signature(convention: CallConv, parameters: &[Type], results: &[Ty
     Signature { params: list(parameters), returns: list(results), call_conv: convention }
 }
 
-/// Fills a function whose signature is [`native::Code`]'s, and gives its exits. `detour` is the
+/// Fills a function whose signature is [`abi::Code`]'s, and gives its exits. `detour` is the
 /// address of the code that calls a function and keeps every register.
 pub(super) fn emit(
     builder: &mut FunctionBuilder<'_>,
@@ -190,11 +190,11 @@ impl<'f> Emitter<'_, 'f> {
         if let Some((&last, others)) = points.split_last() {
             let resume = self.cold_block();
             let starts =
-                self.ins().icmp_imm_u(IntCC::UnsignedLessThan, selector, i64::from(native::RESUME));
+                self.ins().icmp_imm_u(IntCC::UnsignedLessThan, selector, i64::from(abi::RESUME));
             self.unless(starts, resume);
             let start = self.b.current_block().expect("`unless` made it");
             self.b.switch_to_block(resume);
-            let point = self.ins().iadd_imm_s(selector, -i64::from(native::RESUME));
+            let point = self.ins().iadd_imm_s(selector, -i64::from(abi::RESUME));
             let table = self.b.create_jump_table(JumpTableData::new(last, others));
             self.ins().br_table(point, table);
             self.b.switch_to_block(start);
@@ -333,7 +333,7 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     fn leave_by(&mut self, exit: Exit) {
-        let status = self.int(native::exit_status(self.unit.serial, self.exits.len()));
+        let status = self.int(abi::exit_status(self.unit.serial, self.exits.len()));
         self.exits.push(exit);
         self.b.ins().jump(self.leave, &[status.into()]);
     }
@@ -403,7 +403,7 @@ impl<'f> Emitter<'_, 'f> {
             }
             Op::Checkpoint => {
                 let budget = self.budget_left();
-                let slack = i64::from(native::SLACK);
+                let slack = i64::from(abi::SLACK);
                 let flag = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, budget, slack);
                 self.guard(flag, Reason::Pause);
             }
