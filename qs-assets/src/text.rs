@@ -12,6 +12,11 @@ pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
+/// The lines that are not empty, whichever system's marks end them.
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty())
+}
+
 /// The words of a line, up to a comment. Quotes keep spaces.
 pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     iterator(line, word).fuse()

@@ -91,7 +91,7 @@ fn loose_files_win_then_named_archives_then_numbered_ones() {
 #[test]
 fn archives_in_pak_lst_come_below_the_rest_in_its_order() {
     let base = Base::new();
-    base.put("id1/pak.lst", "\u{feff}z.pk3 // first\r\nmissing.pak \"Y.PAK\"");
+    base.put("id1/pak.lst", "\u{feff}z.pk3 // first\rmissing.pak \"Y.PAK\"");
     assert_order(&base, &[], &["id1/pak0.pak", "id1/y.pak", "id1/z.pk3"]);
 }
 
@@ -124,7 +124,7 @@ fn a_manifest_replaces_the_base_games_and_holds_settings() {
     base.put("id1/b", "");
     base.put(
         "default.fmf",
-        "\u{feff}FTEManifestVer 1\r\n// basegame id1\r\nGAME demo\r\nname \"A Demo\"\r\n\
+        "\u{feff}FTEManifestVer 1\r\n// basegame id1\rGAME demo\nname \"A Demo\"\r\n\
          protocolname Demo\r\n\tbasegame data // main\r\nbasegame \"*own\"\r\nbasegame absent\r\n\
          -set a 1\r\nset b \"2 3\"\r\nicon x.png\r\n+exec c.cfg",
     );

@@ -317,6 +317,17 @@ fn an_unknown_map_suggests_the_nearest_name() {
 }
 
 #[test]
+fn only_so_many_maps_are_compared_with_an_unknown_name() {
+    let suggested = |others: usize| {
+        let mut files = Files::new();
+        let names = (0..others).map(|number| format!("{number}")).chain(["start".into()]);
+        files.add_memory(names.map(|name| (format!("maps/{name}.bsp"), Vec::new())));
+        MapLoader::new(&files).find("strat").unwrap_err().to_string().contains("start")
+    };
+    assert_eq!([16_383, 16_384].map(suggested), [true, false]);
+}
+
+#[test]
 fn entity_files_override_in_order() {
     let overrides = ["maps/ctf/e1m1.ent", "maps/e1m1.ent", "maps/e1m1.edo"];
     for first in 0..overrides.len() {

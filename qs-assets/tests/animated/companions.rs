@@ -23,7 +23,9 @@ fn groups_are_cut_to_the_poses_that_exist() {
 #[test]
 fn a_file_from_an_editor_reads_as_a_clean_one() {
     let saved = "\u{feff}1\t2 2 0 run\r\n\r\n// 0 1 1\r\n  0 1 1 0 stand";
-    assert_eq!(grouped(dpm(), saved), ["run 2 1s", "stand 1 1s"]);
+    for text in [saved, &saved.replace('\n', "")] {
+        assert_eq!(grouped(dpm(), text), ["run 2 1s", "stand 1 1s"]);
+    }
 }
 
 #[test]

@@ -27,11 +27,18 @@ float(string pattern, float flags, float quiet) search_begin = #444;
 entity(float number) edict_num = #459;
 void(float file) fclose = #111;
 float(string name) loadfromfile = #530;
+float(string name) precache_vwep_model = #532;
 float(float file, float size) fsize = #0;
+.float() SendEntity;
+.float pvsflags;
 float input_timelength;
 string parm_string, carried;
 
-void() worldspawn = {};
+void() worldspawn = {
+	local float n;
+	for (n = 0; n < cvar("held_weapons"); n++)
+		print(ftos(precache_vwep_model(ftos(n))), " ");
+};
 float(string line) ConsoleCmd = { callfunction(line); return 1; };
 
 string() mebibyte = {
@@ -78,3 +85,5 @@ void() ClientDisconnect = {};
 void() long_print = { sprint(edict_num(1), mebibyte()); };
 void() long_parms = { local string text; text = mebibyte(); carried = strcat(text, text);  };
 void() long_dump = { local float n; local string text; text = mebibyte(); for (n = 0; n < 99; n++) spawn().netname = text; coredump(); };
+float() send_nothing = { return 1; };
+void() long_class = { local entity e; e = spawn(); e.classname = mebibyte(); e.pvsflags = 3; e.SendEntity = send_nothing; };

@@ -2,7 +2,7 @@
 
 use qs_runner::Input;
 
-use crate::scene::Scene;
+use crate::scene::{Scene, files};
 
 #[test]
 fn each_limit_ends_the_level_with_its_name_and_a_stack_trace() {
@@ -40,6 +40,23 @@ fn each_limit_ends_the_level_with_its_name_and_a_stack_trace() {
         assert!(stack.starts_with(&format!("  in {function} (")), "{error}");
         assert!(stack.contains("  in ConsoleCmd ("), "{error}");
     }
+}
+
+#[test]
+fn open_searches_hold_only_so_many_names() {
+    let mut files = files("greedy");
+    files.add_memory((0..2000).map(|number| (format!("{number}.none"), Vec::new())));
+    let mut scene = Scene::boot(files, "map rooms", 0);
+    scene.step([]);
+    scene.step([Input::Console("sv searches".into())]);
+    assert!(scene.error().contains("names in open searches"), "{}", scene.error());
+}
+
+#[test]
+fn a_held_weapon_past_the_last_is_refused() {
+    let printed = Scene::boot(files("greedy"), "set held_weapons 33; map rooms", 0).step([]);
+    assert!(printed.contains(" 30 31 ") && !printed.contains(" 31 32 "), "{printed}");
+    assert_eq!(printed.matches("there are already 32 models").count(), 1, "{printed}");
 }
 
 #[test]

@@ -87,3 +87,14 @@ fn a_profiler_has_a_thread_only_while_it_profiles() {
     expect_threads(0);
     counts.try_recv().unwrap();
 }
+
+#[test]
+fn a_long_class_name_is_cut() {
+    let mut game = Game::new(files("greedy"));
+    game.queue("map rooms");
+    let script = Script::parse("", b"0.1 server sv long_class\n0.3 server quit").unwrap();
+    let run = Run::new(game, 1).unwrap().unwrap().with_script(script);
+    let (profile, ending) = Profiler::new().with_clock(Arc::default()).profile(Observer::new(run));
+    ending.unwrap();
+    assert_eq!(profile.tables(6).to_string().split(|it| it != 'a').map(str::len).max(), Some(255));
+}

@@ -45,6 +45,7 @@ fn a_file_may_lie_beside_the_map_and_be_as_an_editor_saves_it() {
     let edited =
         format!("\u{feff}// by hand\n{}", WAY.replace('\n', "\r\n\r\n").replace(' ', "\t"));
     assert_eq!(route(&mut with("maps/rooms.bsp.way", &edited), 0.0), JUMP);
+    assert_eq!(route(&mut with("data/rooms.way", &WAY.replace('\n', "\r")), 0.0), JUMP);
     assert_eq!(route(&mut with("data/annex.way", WAY), 0.0), NO_WAY);
 }
 
@@ -70,11 +71,32 @@ fn a_saved_game_keeps_its_waypoints_and_the_routes_that_wait() {
 }
 
 #[test]
-fn a_file_of_too_many_waypoints_is_refused() {
-    let text = format!("99999\n{}", "0\n".repeat(65_537));
-    let printed = with("data/rooms.way", &text).step([request(1, "route", [Value::Float(0.0)])]);
-    assert!(printed.contains("data/rooms.way: it has more than 65536 waypoints"), "{printed}");
-    assert!(printed.ends_with(NO_WAY), "{printed}");
+fn a_file_past_a_limit_is_refused() {
+    for (text, limit) in [
+        (format!("99999\n{}", "0\n".repeat(65_537)), "65536 waypoints"),
+        (" ".repeat((16 << 20) + 1), "16777216 bytes"),
+    ] {
+        let printed =
+            with("data/rooms.way", &text).step([request(1, "route", [Value::Float(0.0)])]);
+        assert!(
+            printed.contains(&format!("data/rooms.way: it has more than {limit}")),
+            "{printed}"
+        );
+        assert!(printed.ends_with(NO_WAY), "{printed}");
+    }
+}
+
+#[test]
+fn a_search_that_keeps_trying_its_links_again_ends_the_level() {
+    // Each far waypoint in turn is a cheaper way to a hub, whose links all lead back to itself.
+    const FAR: usize = 4200;
+    let mut text = format!("{}\n128 128 24 512 {FAR}\n", FAR + 3);
+    text.extend((0..FAR).map(|far| format!("{} 0 0\n", far + 3)));
+    text += &format!("1900 128 24 64 0\n1700 128 24 0 {FAR}\n{}", "2 1 0\n".repeat(FAR));
+    text.extend((0..FAR).map(|far| format!("{} 128 24 0 1\n2 {} 0\n", 99_000 + far, FAR - far)));
+    let mut scene = with("data/rooms.way", &text);
+    scene.step([request(1, "route", [Value::Float(0.0)])]);
+    assert!(scene.error().contains("links tried for a route"), "{}", scene.error());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::error::at_most;
 use crate::files::name;
 use crate::limits::MAX_TEXT_SIZE;
 use crate::limits::disk::{MAX_ARCHIVES, MAX_GAME_FOLDERS};
-use crate::text::{without_byte_order_mark, words};
+use crate::text::{lines, without_byte_order_mark, words};
 use crate::{Cause, Result};
 
 /// The base games where no manifest names any. A star hides a folder from clients.
@@ -95,7 +95,7 @@ pub(super) fn archives(folder: &Folder) -> Result<Vec<Vec<u8>>, Cause> {
         let list = folder
             .read_found(&list, MAX_TEXT_SIZE)
             .map_err(|cause| Cause::damaged("pak.lst", cause))?;
-        without_byte_order_mark(&list).lines().flat_map(words).for_each(&mut promote);
+        lines(without_byte_order_mark(&list)).flat_map(words).for_each(&mut promote);
     }
     for (kind, names) in ARCHIVE_KINDS.iter().zip(&by_kind) {
         (0..)

@@ -70,7 +70,7 @@ fn json_groups(_file: &[u8], _text: &[u8]) -> Result<Vec<Group>, Cause> {
 /// Each line is `FIRST COUNT RATE [LOOPS [NAME [ACTION [WEIGHT]]]]`, and `FIRST` may be a list.
 fn line_groups(text: &[u8]) -> Result<Vec<Group>, Cause> {
     let mut groups = Vec::new();
-    for line in text.lines() {
+    for line in text::lines(text) {
         let [first, count, rate, loops, name, action, weight] = words(line);
         let first = first.unwrap_or_default();
         let listed =
@@ -96,7 +96,7 @@ fn line_groups(text: &[u8]) -> Result<Vec<Group>, Cause> {
 
 /// Each line is `ANIMATION POSE CODE TEXT`. One for an animation that does not exist is passed over.
 fn add_events(model: &mut AnimatedModel, text: &[u8]) -> Result<(), Cause> {
-    let lines = text.lines().map(words).filter(|words| words[0].is_some());
+    let lines = text::lines(text).map(words).filter(|words| words[0].is_some());
     for (index, [animation, pose, code, text]) in lines.enumerate() {
         at_most("events", index + 1, MAX_EVENTS)?;
         if let Some(animation) = model.animations.get_mut(c_integer(animation) as usize) {
