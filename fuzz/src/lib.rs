@@ -9,6 +9,10 @@ mod generator;
 #[expect(dead_code)]
 #[path = "../../quakec-vm/tests/machine/rig.rs"]
 mod rig;
+// The command line is a binary, and cannot be depended on.
+#[expect(dead_code)]
+#[path = "../../qs-cli/src/args/quake.rs"]
+mod quake_args;
 
 mod calls;
 mod fixtures;
