@@ -4,14 +4,17 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use qs_server::demo;
+use qs_server::recording::{Recorder, Recording};
 use qs_server::serve::Server;
+use qs_server::tools::Replay;
+use qs_server::{Jit, demo};
 
 use crate::fixtures::DIVIDER;
 use crate::{Target, play};
 
 /// The input is a list of deeds. The first byte of each says what is done, and by whom.
-/// Whatever they are, the game must go on and the third client must still be answered.
+/// Whatever they are, the game must go on, the third client must still be answered, and the
+/// recording must replay.
 pub const TARGET: Target = Target { run, seeds };
 
 const MOST_DEEDS: usize = 48;
@@ -94,7 +97,9 @@ impl Lan {
 
 fn run(input: &[u8]) {
     let console = "maxclients 3; rcon_password \"\"; allow_download 1; map atrium";
-    let server = Server::new(play::game(demo::files(), console), 7).unwrap().unwrap();
+    let tape = tempfile::NamedTempFile::new().unwrap();
+    let recorder = Recorder::new("fuzz.qsr", tape.reopen().unwrap());
+    let server = Server::recorded(play::game(demo::files(), console), 7, recorder).unwrap().unwrap();
     let mut lan = Lan { server, now: Duration::ZERO, clients: Default::default() };
     lan.connect(BYSTANDER, &[b"\"\\name\\bystander\"", EXTENSIONS].concat());
     let deeds = input.split_str(DIVIDER).filter_map(<[u8]>::split_first);
@@ -122,6 +127,11 @@ fn run(input: &[u8]) {
     }
     assert!(lan.clients[BYSTANDER].answers > before, "the bystander is no longer answered");
     lan.server.finish().unwrap();
+
+    let recording = Recording::open(tape.path()).unwrap();
+    let mut replay = Replay::new(recording, demo::files()).unwrap().with_jit(Jit::Off);
+    while replay.step() {}
+    replay.finish().unwrap();
 }
 
 const LINES: &str = "say hi; say_team \"a b\"; setinfo name x; setinfo rate 1; kill; pings; pause; \

@@ -133,14 +133,15 @@ fn text_sum(machine: &Machine, temporary: u32) -> u32 {
     start.into_iter().enumerate().fold(TEMPORARY, |sum, (at, word)| sum.wrapping_add(mix(word, at)))
 }
 
-/// Sums the datagrams that go to connections. The others hold challenges and `rcon`'s replies.
+/// Sums the datagrams that go to connections. The others answer what a recording leaves out.
 #[derive(Default)]
 pub(crate) struct Datagrams(Crc);
 
 impl Datagrams {
     /// Gives whether the datagram counts.
     pub(crate) fn add(&mut self, datagram: &[u8]) -> bool {
-        let counts = !datagram.starts_with(&[0xff; 4]);
+        // A connection's starts with its sequence. The answer to a ping is too short to have one.
+        let counts = datagram.first_chunk().is_some_and(|sequence| *sequence != [0xff; 4]);
         self.0.update(if counts { datagram } else { &[] });
         counts
     }

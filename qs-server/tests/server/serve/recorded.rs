@@ -95,7 +95,9 @@ fn a_recording_has_no_password_and_no_idle_question_yet_replays_who_was_let_in()
     lan.join(2, r"\name\bob\spectator\sesame3");
     lan.ask(3, "rcon sesame5 kick bob");
     lan.ask(3, "rcon sesame2 say welcome; password sesame6");
-    lan.server.handle(lan.now, address(3), &[OUTSIDE, b"getinfo idle"].concat());
+    for query in ["getinfo idle", "getstatus idle", "status", "getchallenge", "ping", "k"] {
+        lan.server.handle(lan.now, address(3), &[OUTSIDE, query.as_bytes()].concat());
+    }
     lan.server.handle(lan.now, address(3), b"idle noise from a stranger");
     super::assert_has(&lan.say(1, &[]), "welcome");
     lan.server.finish().unwrap();
