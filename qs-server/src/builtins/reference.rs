@@ -7,6 +7,7 @@ use crate::world::{Kind, World};
 
 /// The parameters that a builtin writes to, which its Rust type does not show.
 const WRITTEN: &[(&str, usize, &str)] = &[
+    ("base64decode", 1, "__out"),
     ("find_list", 3, "__out"),
     ("findradius_list", 2, "__out"),
     ("getlightstyle", 1, "__out"),
@@ -68,8 +69,8 @@ pub fn builtins_page() -> String {
          <!-- Made by `cargo xtask builtins` from the server's own table. -->\n\n\
          A program can call these {} builtins, which have FTE's names, numbers and results. One with\n\
          no number is declared `= #0` and bound by its name. Any other is an error when it is called,\n\
-         and `checkbuiltin` tells beforehand. [builtins.qh](builtins.qh) declares them all for FTEQCC;\n\
-         [Compatibility](compatibility.md) lists where they differ from FTE's.\n\n\
+         and `checkbuiltin` tells beforehand. [builtins.qh](builtins.qh) declares them all for a current FTEQCC\n\
+         (Debian's is too old). [Compatibility](compatibility.md) lists where they differ from FTE's.\n\n\
          | Name | Number | Type |\n| --- | --- | --- |\n",
         rows.len()
     );

@@ -12,7 +12,7 @@ const SHARED: [&str; 3] = ["self", "other", "time"];
 pub(super) fn register(table: &mut Builtins) {
     table.add(ADDPROGS, "addprogs", addprogs);
     table.add(210, "fork", |vm: &mut Vm, world: &mut World, seconds: Option<f32>| {
-        world.start_thread(vm, seconds.unwrap_or(0.0)).map(|()| 0.0)
+        world.start_thread(vm, seconds.unwrap_or(0.0)).map(|()| 0.0_f32)
     });
     table.add(212, "sleep", |vm: &mut Vm, world: &mut World, seconds: f32| -> Result<()> {
         world.start_thread(vm, seconds)?;

@@ -36,7 +36,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(0, "pushmove", physics::push);
 
     // There are no rigid bodies, and so nothing for these to act on: as in FTE without its plug-in.
-    table.add(0, "physics_supported", || false);
+    table.add(0, "physics_supported", |_: Option<f32>| false);
     table.add(540, "physics_enable", |_: Entity, _: f32| ());
     table.add(541, "physics_addforce", |_: Entity, _: Vec3, _: Vec3| ());
     table.add(542, "physics_addtorque", |_: Entity, _: Vec3| ());
@@ -58,7 +58,8 @@ fn checkbottom(vm: &mut Vm, world: &mut World, entity: Entity) -> bool {
     physics::has_footing(vm, world, entity, if down == Vec3::ZERO { Vec3::Z } else { -down })
 }
 
-fn changepitch(vm: &mut Vm, world: &mut World) {
+/// As in FTE, it turns `self`, whichever entity it is given.
+fn changepitch(vm: &mut Vm, world: &mut World, _: Option<Entity>) {
     let (this, f) = (vm.load(world.globals.this), &world.fields);
     let angles = vm.get(this, f.angles);
     let pitch = physics::turned(angles.x, vm.get(this, f.idealpitch), vm.get(this, f.pitch_speed));
@@ -66,7 +67,7 @@ fn changepitch(vm: &mut Vm, world: &mut World) {
 }
 
 /// `v_forward`, tilted up or down to the best target within `sv_aim` of it.
-fn aim(vm: &mut Vm, world: &mut World, shooter: Entity) -> Result<Vec3> {
+fn aim(vm: &mut Vm, world: &mut World, shooter: Entity, _speed: Option<f32>) -> Result<Vec3> {
     const DAMAGE_AIM: f32 = 2.0;
     let forward = vm.load(world.globals.v_forward);
     if !wants_help(world, shooter) {

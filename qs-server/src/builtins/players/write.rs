@@ -26,7 +26,7 @@ pub(super) fn register(table: &mut Builtins) {
     // The sign goes in the lowest bit, so that small negative numbers are short too.
     add(table, 0, "WriteInt64", |w, _, i: i64| _ = w.varint((i << 1 ^ i >> 63) as u64));
     // As in FTE, the picture goes by name with no bytes, and the client fetches it.
-    add(table, 501, "WritePicture", |w, vm, name: Str| _ = w.string(vm.text(name)).short(0));
+    table.add(501, "WritePicture", write_picture);
     table.add(82, "multicast", multicast);
 }
 
@@ -37,24 +37,41 @@ fn add<T: Value>(
     name: &'static str,
     write: impl Fn(&mut Writer<'_>, &Vm, T) + Send + Sync + 'static,
 ) {
-    table.add(
-        number,
-        name,
-        move |vm: &mut Vm, world: &mut World, to: f32, value: T| -> Result<()> {
-            if world.messages.writes.is_some() {
-                note_write(vm, world, to);
-            }
-            if to == MSG_ENTITY as f32
-                && let Some(mut writer) = world.update_writer()
-            {
-                write(&mut writer, vm, value);
-                return writer.check_length();
-            }
-            let mut writer = writer(vm, world, to)?;
-            write(&mut writer, vm, value);
-            writer.check_length()
-        },
-    );
+    table.add(number, name, move |vm: &mut Vm, world: &mut World, to: f32, value: T| {
+        write_to(vm, world, to, |writer, vm| write(writer, vm, value))
+    });
+}
+
+#[inline(always)]
+fn write_to(
+    vm: &mut Vm,
+    world: &mut World,
+    to: f32,
+    write: impl FnOnce(&mut Writer<'_>, &Vm),
+) -> Result<()> {
+    if world.messages.writes.is_some() {
+        note_write(vm, world, to);
+    }
+    if to == MSG_ENTITY as f32
+        && let Some(mut writer) = world.update_writer()
+    {
+        write(&mut writer, vm);
+        return writer.check_length();
+    }
+    let mut writer = writer(vm, world, to)?;
+    write(&mut writer, vm);
+    writer.check_length()
+}
+
+/// Only the name is sent, so the size to shrink the picture to means nothing.
+fn write_picture(
+    vm: &mut Vm,
+    world: &mut World,
+    to: f32,
+    name: Str,
+    _size: Option<f32>,
+) -> Result<()> {
+    write_to(vm, world, to, |writer, vm| _ = writer.string(vm.text(name)).short(0))
 }
 
 #[inline(never)]
