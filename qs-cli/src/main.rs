@@ -49,12 +49,22 @@ fn run() -> Result<()> {
     }
 }
 
+/// The command whose usage goes with a mistake.
+fn command_as_typed() -> clap::Command {
+    let mut whole = Cli::command();
+    whole.build();
+    std::env::args_os()
+        .nth(1)
+        .and_then(|name| whole.find_subcommand(name).cloned())
+        .unwrap_or(whole)
+}
+
 fn main() -> ExitCode {
     let Err(error) = run().and_then(|()| output::streams::finish()) else {
         return ExitCode::SUCCESS;
     };
     if error.is::<Usage>() {
-        Cli::command().error(ErrorKind::InvalidValue, error).exit();
+        command_as_typed().error(ErrorKind::InvalidValue, error).exit();
     }
     output::streams::remark(format_args!("error: {error:#}"));
     match error.downcast_ref().map(qs_server::Error::cause) {

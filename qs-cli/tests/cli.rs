@@ -218,3 +218,22 @@ fn a_program_error_is_status_1_with_its_stack() {
       in worldspawn (statement 103)
     ");
 }
+
+#[test]
+fn a_command_outside_any_game_says_how_to_name_one() {
+    let empty = TempDir::new().unwrap();
+    let failure = |args: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+        let output = command.args(args.split(' ')).current_dir(&empty).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert_snapshot!(["run +map vaults", "check", "serve -condebug"].map(failure).concat(), @"
+    error: in the demo (name a game with -basedir or -game): vaults: no such map; did you mean vault?
+    error: ./id1: not found; name a game with -basedir or -game, or use --demo
+    error: unknown option '-condebug'
+
+    Usage: qs-cli serve [OPTIONS]
+
+    For more information, try '--help'.
+    ");
+}

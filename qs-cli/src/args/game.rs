@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use qs_server::qs_assets::Cause;
 use qs_server::recording::{Folders, Recorder};
 use qs_server::{Files, Game, Jit, Output, demo};
@@ -10,6 +10,8 @@ use qs_server::{Files, Game, Jit, Output, demo};
 use super::QuakeArgs;
 use crate::output::file::OutputFile;
 use crate::output::streams::note_loss;
+
+pub(crate) const NAME_A_GAME: &str = "name a game with -basedir or -game";
 
 /// How a game runs, and what it may reach outside its own files.
 #[derive(clap::Args)]
@@ -84,7 +86,10 @@ pub(crate) fn named_files(quake: &QuakeArgs, with_demo: bool) -> Result<Files> {
     if with_demo && !quake.names_folder() {
         return Ok(demo::files());
     }
-    let mut files = open(quake)?;
+    let mut files = match open(quake) {
+        Err(error) if is_elsewhere(quake, &error) => bail!("{error}; {NAME_A_GAME}, or use --demo"),
+        opened => opened?,
+    };
     if with_demo {
         demo::add_to(&mut files);
     }
@@ -98,7 +103,7 @@ fn files_or_demo(quake: &QuakeArgs, with_demo: bool) -> Result<(Files, bool)> {
         return Ok((demo::files(), true));
     }
     let mut files = match open(quake) {
-        Err(error) if !quake.names_folder() && matches!(error.cause(), Cause::NotFound) => {
+        Err(error) if is_elsewhere(quake, &error) => {
             return Ok((demo::files(), true));
         }
         opened => opened?,
@@ -107,6 +112,10 @@ fn files_or_demo(quake: &QuakeArgs, with_demo: bool) -> Result<(Files, bool)> {
         demo::add_to(&mut files);
     }
     Ok((files, with_demo))
+}
+
+fn is_elsewhere(quake: &QuakeArgs, error: &qs_server::qs_assets::Error) -> bool {
+    !quake.names_folder() && matches!(error.cause(), Cause::NotFound)
 }
 
 fn open(quake: &QuakeArgs) -> Result<Files, qs_server::qs_assets::Error> {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
+use qs_server::Cause;
 use qs_server::Output;
 use qs_server::headless::{Run, Script};
 use qs_server::recording::Recording;
@@ -20,7 +21,7 @@ const DEMO_PLAYERS: u8 = 2;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The game")]
 pub(crate) struct Play {
-    /// Join N players, who each send a command every frame [default: 2 for the demo, else the fewest that the command needs]
+    /// Join N players, who each send a command every frame [default: 2 for the demo, else those that the script or the tool needs]
     #[arg(long, value_name = "N")]
     players: Option<u8>,
 
@@ -80,10 +81,17 @@ impl Play {
         let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
         script.check_players(players)?;
         let game = game.with_seed(self.seed);
+        let is_stand_in = folders.demo && !self.demo;
         let run = match record {
-            Some(file) => Run::recorded(game, players, game::recorder(file, folders))?,
-            None => Run::new(game, players)?,
+            Some(file) => Run::recorded(game, players, game::recorder(file, folders)),
+            None => Run::new(game, players),
         };
+        let run = run.map_err(|error| match error.cause() {
+            Cause::File(_) if is_stand_in => {
+                Error::new(error).context(format!("in the demo ({})", game::NAME_A_GAME))
+            }
+            _ => error.into(),
+        })?;
         Ok(run.map(|run| run.with_script(script)))
     }
 }

@@ -89,7 +89,8 @@ pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
         report::print(true, &verdict, "")?;
     } else if is_same != Some(false) && !played.was_stopped {
         let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
-        terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}."));
+        let plural = if frames == 1 { "" } else { "s" };
+        terminal.remark(&format!("Replayed {frames} frame{plural}, {seconds:.3} s: {verdict}."));
     }
     played.outcome
 }

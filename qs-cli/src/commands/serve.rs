@@ -131,6 +131,9 @@ fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
 
 fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<Option<Server>> {
     let (game, folders) = game::set_up(quake, &args.reach, false, Logged)?;
+    if folders.demo {
+        tracing::info!("this is the demo; {}", game::NAME_A_GAME);
+    }
     let seed = args.seed.unwrap_or_else(random);
     let game = game.with_seed(seed).with_start_date(SystemTime::now());
     let secret = u128::from(random()) << 64 | u128::from(random());
