@@ -1,5 +1,7 @@
 //! Small games, and a few steps of one.
 
+use std::fmt::{Debug, Display};
+
 use qs_server::headless::{Run, Script};
 use qs_server::{Files, Game, Jit};
 
@@ -33,6 +35,6 @@ pub(crate) fn steps(game: Game, script: Script, most: usize) -> qs_server::Resul
 }
 
 /// Any error must be one that can be shown.
-pub(crate) fn shown<T>(outcome: Result<T, impl ToString>) -> Option<T> {
-    outcome.map_err(|error| assert!(!error.to_string().is_empty())).ok()
+pub(crate) fn shown<T>(outcome: Result<T, impl Display + Debug>) -> Option<T> {
+    outcome.map_err(|error| assert!(!error.to_string().is_empty(), "{error:?}")).ok()
 }

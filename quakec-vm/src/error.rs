@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bstr::BString;
+use bstr::{BStr, BString, ByteSlice};
 
 /// The result of running QuakeC.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -54,7 +54,7 @@ impl From<Cause> for Error {
 #[non_exhaustive]
 pub enum Cause {
     /// The program called `error` with this text.
-    #[error("{0}")]
+    #[error("{}", or_no_message(.0))]
     Program(BString),
     /// A builtin or the machine would not do as it was asked.
     #[error("{builtin}{}{reason}", if builtin.is_empty() { "" } else { ": " })]
@@ -172,6 +172,13 @@ impl fmt::Display for StackTrace {
             }
         }
         Ok(())
+    }
+}
+
+fn or_no_message(text: &[u8]) -> &BStr {
+    match text.trim_ascii() {
+        [] => "the program raised an error with no message".into(),
+        _ => text.as_bstr(),
     }
 }
 

@@ -76,3 +76,11 @@ fn error_stops_the_program_with_its_joined_text() {
     let error = Program::new().run("error", &[&"no ", &"spawn"]).unwrap_err();
     assert_eq!(*error.cause(), Cause::Program("no spawn".into()));
 }
+
+#[test]
+fn an_error_without_text_still_has_a_cause() {
+    for blank in ["", " \n"] {
+        let error = Program::new().run("error", &[&blank]).unwrap_err();
+        assert_eq!(error.cause().to_string(), "the program raised an error with no message");
+    }
+}
