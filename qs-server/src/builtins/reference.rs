@@ -30,20 +30,20 @@ struct Row {
 }
 
 /// By name.
-fn rows(netquake: &Builtins) -> Vec<Row> {
+fn rows(netquake: &Builtins, is_header: bool) -> Vec<Row> {
     let quakeworld = table(Kind::QuakeWorld);
     let row = |builtin: &Builtin<World>| Row {
         number: builtin.number(),
         name: builtin.name(),
-        netquake: type_of(builtin),
-        quakeworld: type_of(quakeworld.named(builtin.name()).unwrap_or(builtin)),
+        netquake: type_of(builtin, is_header),
+        quakeworld: type_of(quakeworld.named(builtin.name()).unwrap_or(builtin), is_header),
     };
     let mut rows: Vec<_> = netquake.iter().map(row).collect();
     rows.sort_by_key(|row| row.name.to_ascii_lowercase());
     rows
 }
 
-fn type_of(builtin: &Builtin<World>) -> String {
+fn type_of(builtin: &Builtin<World>, is_header: bool) -> String {
     let signature = builtin.signature();
     let required = signature.required.iter().map(|kind| ("", kind));
     let optional = signature.optional.iter().map(|kind| ("optional ", kind));
@@ -51,7 +51,13 @@ fn type_of(builtin: &Builtin<World>) -> String {
         let written = WRITTEN.iter().find(|row| (row.0, row.1) == (builtin.name(), place));
         // No one function type fits every callback.
         let kind = if *kind == Type::Function { &Type::Variant } else { kind };
-        format!("{prefix}{}{kind}", written.map_or(String::new(), |row| format!("{} ", row.2)))
+        let marks =
+            format!("{prefix}{}", written.map_or(String::new(), |row| format!("{} ", row.2)));
+        if is_header && !marks.is_empty() {
+            // FTEQCC takes two types for one unless their parameters differ in type or name.
+            return format!("{marks}{kind} {}{place}", marks.replace('_', "").replace(' ', "_"));
+        }
+        format!("{marks}{kind}")
     };
     let mut parameters: Vec<_> = required.chain(optional).enumerate().map(parameter).collect();
     parameters.extend(signature.variadic.then(|| "...".into()));
@@ -63,7 +69,7 @@ fn type_of(builtin: &Builtin<World>) -> String {
 /// A Markdown page that lists every builtin and extension.
 pub fn builtins_page() -> String {
     let table = table(Kind::NetQuake);
-    let rows = rows(&table);
+    let rows = rows(&table, false);
     let mut page = format!(
         "# Builtins\n\n\
          <!-- Made by `cargo xtask builtins` from the server's own table. -->\n\n\
@@ -100,7 +106,7 @@ pub fn builtins_header() -> String {
          // Define QUAKEWORLD first for a QuakeWorld program.\n\n\
          #pragma noref 1\n",
     );
-    for Row { number, name, netquake, quakeworld } in rows(&table(Kind::NetQuake)) {
+    for Row { number, name, netquake, quakeworld } in rows(&table(Kind::NetQuake), true) {
         let [netquake, quakeworld] =
             [netquake, quakeworld].map(|t| format!("{t} {name} = #{number};\n"));
         header += &match netquake == quakeworld {
@@ -109,4 +115,11 @@ pub fn builtins_header() -> String {
         };
     }
     header + "#pragma noref 0\n"
+}
+
+#[test]
+fn the_header_names_a_parameter_that_is_optional_or_written() {
+    let header = builtins_header();
+    assert!(header.contains("\nfloat(optional float optional_0) fork = #210;\n"));
+    assert!(header.contains("\nvoid*(string, __out int out_1) base64decode = #0;\n"));
 }
