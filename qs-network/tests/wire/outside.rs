@@ -109,6 +109,39 @@ fn a_signature_is_good_for_its_own_command_and_near_its_date() {
     assert!(!check(SECOND * 1801, "say hi ", "secret"));
 }
 
+/// What FTE's client sends `seconds` after the server's start.
+fn signed(seconds: i64, command: &str) -> String {
+    use sha1::{Digest, Sha1};
+    let stamp = format!("{:016X}", (1_700_000_000 + seconds).swap_bytes());
+    let digest = Sha1::digest(format!("rcon secret{stamp} {command} "));
+    let digest: String = digest.iter().map(|byte| format!("{byte:02X}")).collect();
+    format!("{digest}{stamp} {command} ")
+}
+
+#[test]
+fn a_signed_command_runs_once_from_any_address_and_in_any_spelling() {
+    let (mut endpoint, line) = (Endpoint::new(1), signed(1, "say hi"));
+    assert!(rcon(&mut endpoint, SECOND, &line, "secret"));
+    let (digest, rest) = line.split_at(40);
+    let respelt = [digest.to_lowercase() + rest, line.replace("hi", " \"hi\"")];
+    for repeat in respelt.iter().chain([&line; 10]) {
+        assert!(!rcon(&mut endpoint, SECOND, repeat, "secret"), "{repeat}");
+    }
+    endpoint.handle(SECOND, address(2), &[OUTSIDE, b"rcon ", line.as_bytes()].concat());
+    let Some(Event::Rcon(order)) = endpoint.poll_event() else { panic!("it was not read") };
+    assert!(!endpoint.authorize(SECOND, &order, b"secret", SECOND * 1_700_000_001));
+
+    for fresh in [signed(1, "say ho"), signed(2, "say hi"), signed(0, "say hi")] {
+        assert!(rcon(&mut endpoint, SECOND, &fresh, "secret"), "{fresh}");
+    }
+    assert!(!rcon(&mut endpoint, SECOND * 1801, &line, "secret"));
+}
+
+#[test]
+fn a_signature_from_before_the_servers_start_is_refused() {
+    assert!(!rcon(&mut Endpoint::new(1), SECOND, &signed(-1, "quit"), "secret"));
+}
+
 #[test]
 fn guessing_shuts_an_address_out_for_a_while_even_with_the_right_password() {
     let mut endpoint = Endpoint::new(1);

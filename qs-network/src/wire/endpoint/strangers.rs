@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::Endpoint;
 use crate::wire::allowance::{Allowances, Limit, keyed_hash};
 use crate::wire::event::{Event, Parting};
-use crate::wire::outside::{Applicant, Extensions, PROTOCOL, Query, Rcon, Request, Status};
+use crate::wire::outside::{
+    Applicant, Extensions, PROTOCOL, Proof, Query, Rcon, Request, Status, UsedSignatures,
+};
 use crate::wire::write::{OUTSIDE, Put};
 
 /// A challenge is good for between one and two of these.
@@ -38,13 +40,22 @@ pub(super) struct Gate {
     joins: Allowances,
     guesses: Allowances,
     orders: Allowances,
+    signatures: UsedSignatures,
 }
 
 impl Gate {
     pub(super) fn new(secret: u128) -> Self {
         let [challenges, queries, joins, guesses, orders] =
             [REPLIES, REPLIES, JOINS, GUESSES, ORDERS].map(|limit| Allowances::new(secret, limit));
-        Self { secret, challenges, queries, joins, guesses, orders }
+        Self {
+            secret,
+            challenges,
+            queries,
+            joins,
+            guesses,
+            orders,
+            signatures: UsedSignatures::default(),
+        }
     }
 
     fn challenge(&self, address: SocketAddr, epoch: u64) -> u32 {
@@ -80,6 +91,9 @@ impl Endpoint {
 
     /// Whether a remote command came within the limits, and with `password` or a signature made with
     /// it near `date`, which counts from 1970. An empty password lets nobody in.
+    ///
+    /// A signature is good once, from whatever address, and only if it is dated after `now` was
+    /// zero. So an eavesdropper cannot repeat it, to this server or after a restart.
     pub fn authorize(
         &mut self,
         now: Duration,
@@ -87,14 +101,20 @@ impl Endpoint {
         password: &[u8],
         date: Duration,
     ) -> bool {
-        if !self.gate.guesses.has_any(now, rcon.address.ip()) {
-            false
-        } else if rcon.is_proved(password, date) {
-            self.gate.orders.try_spend(now, rcon.address.ip(), 1)
-        } else {
-            self.gate.guesses.try_spend(now, rcon.address.ip(), 1);
-            false
+        let (gate, from) = (&mut self.gate, rcon.address.ip());
+        if !gate.guesses.has_any(now, from) {
+            return false;
         }
+        let is_fresh = match rcon.prove(password, date) {
+            Some(Proof::Password) => true,
+            // A repeat counts against no limit, or it could shut the operator out.
+            Some(Proof::Signature(it)) => gate.signatures.spend(it, date.saturating_sub(now), date),
+            None => {
+                gate.guesses.try_spend(now, from, 1);
+                false
+            }
+        };
+        is_fresh && gate.orders.try_spend(now, from, 1)
     }
 
     /// Sends the first 16 KiB of what an authorized command printed.

@@ -8,6 +8,7 @@ mod words;
 
 pub(super) use extensions::{Extensions, PROTOCOL};
 pub use rcon::Rcon;
+pub(super) use rcon::{Proof, UsedSignatures};
 pub(super) use request::Request;
 pub use request::{Applicant, Query};
 pub use status::{Pairs, PlayerStatus, Status};

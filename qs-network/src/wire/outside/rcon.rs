@@ -1,5 +1,6 @@
 //! The remote console's two kinds of proof: the password itself, or a signature made with it.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -8,8 +9,51 @@ use subtle::ConstantTimeEq;
 
 use super::words::words;
 
-/// How far a signature's date may be from ours. It bounds the time in which one can be replayed.
+/// How far a signature's date may be from ours, and so how long a used one must be remembered.
 const MAX_SKEW: Duration = Duration::from_secs(1800);
+/// More than one address may use in twice that time.
+const MAX_USED: usize = 1 << 17;
+
+/// What shows that a command's sender knows the password.
+pub(in crate::wire) enum Proof {
+    Password,
+    Signature(Signature),
+}
+
+/// It covers the date, in whole seconds, and the command.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::wire) struct Signature {
+    date: u64,
+    digest: [u8; 20],
+}
+
+/// The signatures that have been accepted.
+#[derive(Default)]
+pub(in crate::wire) struct UsedSignatures {
+    used: BTreeSet<Signature>,
+    /// Those dated earlier may have been used and forgotten.
+    known_from: u64,
+}
+
+impl UsedSignatures {
+    /// Notes a signature, and gives whether this is surely its first use. An earlier run of the
+    /// server may have accepted one that is dated before this run `started`.
+    pub(in crate::wire) fn spend(
+        &mut self,
+        signature: Signature,
+        started: Duration,
+        date: Duration,
+    ) -> bool {
+        let expired = date.saturating_sub(MAX_SKEW).as_secs();
+        while let Some(&oldest) = self.used.first()
+            && (oldest.date < expired || self.used.len() >= MAX_USED)
+        {
+            self.used.pop_first();
+            self.known_from = self.known_from.max(oldest.date + 1);
+        }
+        signature.date >= self.known_from.max(started.as_secs()) && self.used.insert(signature)
+    }
+}
 
 /// A command for the console, from somebody who has yet to be believed.
 #[derive(Clone, PartialEq, Eq)]
@@ -24,21 +68,28 @@ pub struct Rcon {
 
 impl Rcon {
     /// It takes as long for a guess that is nearly right as for any other.
-    pub(in crate::wire) fn is_proved(&self, password: &[u8], date: Duration) -> bool {
-        let is_password = Sha1::digest(&self.proof).ct_eq(&Sha1::digest(password)).into();
-        !password.is_empty() && (is_password || self.is_signed(password, date).unwrap_or(false))
+    pub(in crate::wire) fn prove(&self, password: &[u8], date: Duration) -> Option<Proof> {
+        if password.is_empty() {
+            None
+        } else if Sha1::digest(&self.proof).ct_eq(&Sha1::digest(password)).into() {
+            Some(Proof::Password)
+        } else {
+            self.signature(password, date).map(Proof::Signature)
+        }
     }
 
     /// What FTE's client sends by default: in hexadecimal, a SHA-1 and then the date that it covers.
-    fn is_signed(&self, password: &[u8], date: Duration) -> Option<bool> {
+    fn signature(&self, password: &[u8], date: Duration) -> Option<Signature> {
         let (signature, stamp) = self.proof.split_at_checked(40)?;
         let padded = format!("{:0<16}", str::from_utf8(stamp).ok()?);
         let signed_at = Duration::from_secs(u64::from_str_radix(&padded, 16).ok()?.swap_bytes());
         let mut hasher = Sha1::new_with_prefix([b"rcon ", password, stamp, b" "].concat());
         words(&self.command).for_each(|word| hasher.update([word, b" "].concat()));
-        let expected: String = hasher.finalize().iter().map(|byte| format!("{byte:02X}")).collect();
+        let digest: [u8; 20] = hasher.finalize().into();
+        let expected: String = digest.iter().map(|byte| format!("{byte:02X}")).collect();
         let matches = bool::from(expected.as_bytes().ct_eq(&signature.to_ascii_uppercase()));
-        Some(matches && date.abs_diff(signed_at) <= MAX_SKEW)
+        let is_good = matches && date.abs_diff(signed_at) <= MAX_SKEW;
+        is_good.then_some(Signature { date: signed_at.as_secs(), digest })
     }
 }
 
@@ -48,4 +99,18 @@ impl std::fmt::Debug for Rcon {
         let command = self.command.escape_ascii();
         write!(f, "Rcon({}: {command})", self.address)
     }
+}
+
+#[test]
+fn a_signature_that_is_forgotten_for_want_of_room_stays_refused() {
+    let nth = |n: usize| {
+        let mut digest = [0; 20];
+        digest[..8].copy_from_slice(&(n as u64).to_be_bytes());
+        Signature { date: n as u64 / 100, digest }
+    };
+    let mut used = UsedSignatures::default();
+    let mut spend = |n| used.spend(nth(n), Duration::ZERO, MAX_SKEW);
+    assert!((0..MAX_USED + 500).all(&mut spend));
+    assert!(![0, 499, 500, MAX_USED].into_iter().any(spend));
+    assert!(used.used.len() <= MAX_USED);
 }
