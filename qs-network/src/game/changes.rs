@@ -38,7 +38,8 @@ impl Changes {
         Self::default()
     }
 
-    /// Anything may have changed, of any slot.
+    /// Anything may have changed, of any slot. Every slot is read again, so this suits a rare
+    /// upheaval, and it does not stand for [`spawned`](Self::spawned).
     #[inline]
     pub fn everything(&mut self) {
         self.everything = true;
@@ -50,9 +51,18 @@ impl Changes {
         self.note(entity, Aspects::ANY_FIELD);
     }
 
-    /// The slot has a new entity, which takes no part in a packet that is under way.
+    /// The slot has a new entity, which takes no part in a packet that is under way. A viewer that
+    /// still holds the slot's last entity keeps the slot, and is sent the new one with every bit.
     #[inline]
     pub fn spawned(&mut self, entity: EntityId) {
+        self.spawned_unflagged(entity);
+        self.send_needed(entity, SendFlags::ALL, None);
+    }
+
+    /// As [`spawned`](Self::spawned), but a viewer that still holds the slot gets only the new
+    /// entity's own `SendFlags`. That is FTE's rule, which a QuakeC program expects.
+    #[inline]
+    pub fn spawned_unflagged(&mut self, entity: EntityId) {
         self.note(entity, Aspects::all());
     }
 

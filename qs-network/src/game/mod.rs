@@ -15,7 +15,8 @@ pub use send_flags::SendFlags;
 
 /// The game whose entities are delivered.
 ///
-/// It needs only [`last_entity`](Self::last_entity), [`facts`](Self::facts) and [`send`](Self::send).
+/// It needs only [`last_entity`](Self::last_entity), [`drain_changes`](Self::drain_changes),
+/// [`facts`](Self::facts) and [`send`](Self::send).
 /// Every method may be asked about any slot up to [`last_entity`](Self::last_entity), free or not.
 pub trait Program {
     /// Why a callback failed. It ends the frame.
@@ -24,14 +25,13 @@ pub trait Program {
     /// The highest slot that has ever held an entity, or `None` while there is only the world.
     fn last_entity(&self) -> Option<EntityId>;
 
-    /// Reports what has changed since the last call.
+    /// Reports what has changed since the last call, above all each entity that was
+    /// [spawned](Changes::spawned). Keep a [`Changes`], write to it as the game goes, and
+    /// [`append`](Changes::append) it here.
     ///
     /// It is called as a frame starts and after every callback, so it should cost next to nothing
-    /// when there is nothing to report. Reporting too much only costs time: the default reports
-    /// everything.
-    fn drain_changes(&mut self, changes: &mut Changes) {
-        changes.everything();
-    }
+    /// when there is nothing to report. Reporting too much only costs time.
+    fn drain_changes(&mut self, changes: &mut Changes);
 
     /// What the rules of sight need to know of a slot.
     fn facts(&self, entity: EntityId) -> Facts;
@@ -74,7 +74,8 @@ pub trait Program {
     /// it reads. A frame otherwise spends much of its time on one cache miss after another.
     fn prefetch(&self, _entity: EntityId) {}
 
-    /// Runs `customizeentityforclient`, which may change any entity. False hides this one. A QuakeC
+    /// Runs `customizeentityforclient` for an entity whose facts say that it
+    /// [has one](Facts::customizes). It may change any entity. False hides this one. A QuakeC
     /// result is true when it is not 0 as a float.
     ///
     /// # Errors

@@ -236,6 +236,24 @@ fn a_slot_freed_and_filled_between_packets_stays_held() {
 }
 
 #[test]
+fn an_entity_reported_as_spawned_is_sent_whole_once_to_each_holder_of_its_slot() {
+    let mut scene = Scene::new(2);
+    let slot = scene.spawn(0, []);
+    scene.frame("new");
+    scene.edit(slot, [Free, Spawn, Put(0)]);
+    scene.game.changes.spawned(slot);
+    scene.frame_for("replaced", &[P1]);
+    scene.frame("later");
+    assert_snapshot!(scene.transcript(), @r"
+    new, p1: 3=all -> +3
+    new, p2: 3=all -> +3
+    replaced, p1: 3=all -> +3
+    later, p1: -> nothing
+    later, p2: 3=all -> +3
+    ");
+}
+
+#[test]
 fn send_flags_is_cleared_up_to_the_highest_flagged_entity_and_no_further() {
     let mut scene = Scene::new(1);
     let [low, middle, high] = [0, 0, 0].map(|room| scene.spawn(room, []));

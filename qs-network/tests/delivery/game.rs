@@ -121,7 +121,7 @@ pub struct Game {
     pub has_phs: bool,
     /// Whether it reports just what changed, or everything each time.
     tracks: bool,
-    changes: Changes,
+    pub changes: Changes,
     needed: Vec<Needed>,
     /// A game that tracks nothing cannot report a slot freed and filled by one callback, so this
     /// one lets such slots rest, as Quake does.
@@ -199,7 +199,7 @@ impl Game {
                     on_send: Script::doing([]),
                     ..Entity::free()
                 };
-                self.changes.spawned(id);
+                self.changes.spawned_unflagged(id);
             }
             Edit::Free | Edit::Spawn => {}
         }

@@ -72,6 +72,8 @@ impl Program for Bulky {
         EntityId::new(5)
     }
 
+    fn drain_changes(&mut self, _: &mut qs_network::Changes) {}
+
     fn facts(&self, _: EntityId) -> Facts {
         Facts::SENDER
     }

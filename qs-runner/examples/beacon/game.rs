@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use qs_runner::glam::Vec3;
 use qs_runner::qs_animation::{self, Animated, Pose};
-use qs_runner::qs_network::{EntityId, Facts, Leaves, Program, SendFlags, Sight};
+use qs_runner::qs_network::{Changes, EntityId, Facts, Leaves, Program, SendFlags, Sight};
 use qs_runner::{
     Arrival, Body, Change, ChangeKind, Clock, Command, Level, Levels, Order, Outbox, PlayerId,
 };
@@ -21,6 +21,7 @@ pub struct Coast {
     outbox: Outbox,
     flashes: u8,
     changed: bool,
+    body: Body,
 }
 
 impl Levels for Game {
@@ -37,6 +38,7 @@ impl Levels for Game {
             outbox: Outbox::new(),
             flashes: 0,
             changed: false,
+            body: Body::default(),
         })
     }
 
@@ -90,12 +92,13 @@ impl Level for Coast {
         Ok(())
     }
 
-    fn run_command(&mut self, _: PlayerId, _: &Command) -> Result<(), Infallible> {
+    fn run_command(&mut self, _: PlayerId, command: &Command) -> Result<(), Infallible> {
+        self.body.v_angle = command.angles;
         Ok(())
     }
 
     fn body(&self, _: PlayerId) -> Body {
-        Body::default()
+        self.body
     }
 
     fn clear_fixangle(&mut self, _: PlayerId) {}
@@ -106,6 +109,12 @@ impl Program for Coast {
 
     fn last_entity(&self) -> Option<EntityId> {
         EntityId::new(BEACON.into())
+    }
+
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        if let Some(beacon) = self.last_entity().filter(|_| self.changed) {
+            changes.send_flags(beacon);
+        }
     }
 
     fn facts(&self, entity: EntityId) -> Facts {

@@ -2,13 +2,14 @@
 //! example runs here.
 
 use qs_network::glam::Vec3;
-use qs_network::{EntityId, Leaves, Sight};
+use qs_network::{Changes, EntityId, Leaves, Sight};
 use qs_visibility::{TouchedLeaves, Visibility};
 
 struct Game {
     map: Visibility,
     /// By entity number: where it is, and which leaves it touches.
     places: Vec<(Vec3, TouchedLeaves)>,
+    changes: Changes,
 }
 
 impl Game {
@@ -16,6 +17,7 @@ impl Game {
         let place = &mut self.places[entity.index()];
         place.0 = origin;
         self.map.link(origin - 16.0, origin + 16.0, &mut place.1);
+        self.changes.linked(entity);
     }
 }
 
@@ -36,6 +38,10 @@ impl qs_network::Program for Game {
 
     fn last_entity(&self) -> Option<EntityId> {
         EntityId::new(2)
+    }
+
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        changes.append(&mut self.changes);
     }
 
     fn facts(&self, entity: EntityId) -> qs_network::Facts {
@@ -74,8 +80,10 @@ fn an_entity_is_sent_as_it_comes_into_view_and_removed_as_it_goes_out() {
     let map = Visibility::from_leaves(&planes, &nodes, &leaves, rows).unwrap();
 
     let (player, entity) = (ViewerId::new(1).unwrap(), EntityId::new(2).unwrap());
-    let (mut game, mut network) =
-        (Game { map, places: vec![Default::default(); 3] }, Network::new());
+    let (mut game, mut network) = (
+        Game { map, places: vec![Default::default(); 3], changes: Changes::new() },
+        Network::new(),
+    );
     game.put(player.entity(), Vec3::X * 100.0);
     network.watch(player);
     let (sent, removed) = (Update::Send { entity, data: &[7] }, Update::Remove { entity });

@@ -104,7 +104,7 @@ impl World {
             machine.protect(entity, false);
         }
         self.set_spawn_fields(machine, entity);
-        network_id(entity).into_iter().for_each(|id| self.changes.spawned(id));
+        network_id(entity).into_iter().for_each(|id| self.changes.spawned_unflagged(id));
         Ok(entity)
     }
 
