@@ -14,9 +14,10 @@ pub struct Animation {
     tracks: Vec<Option<Track>>,
     /// Counts the calls of `sample`. A track left out of the latest is forgotten by that alone.
     round: u64,
-    sampled_at: Option<f64>,
     /// By viewer, in entity order. A list grows with what is held, not with the level.
     sent: Vec<Vec<(EntityId, Sample)>>,
+    /// What a viewer holds, in entity order.
+    held: Vec<EntityId>,
     /// What is new to a viewer, until it is merged into that viewer's list.
     added: Vec<(EntityId, Sample)>,
     lacking: Vec<(EntityId, State)>,
@@ -36,11 +37,9 @@ impl Animation {
     }
 
     /// Samples every entity of `game` at the server's time `now`, and forgets those that it no
-    /// longer has. A second sample at the same time changes nothing.
+    /// longer has. A second sample at the same time takes the poses as they now are, and keeps
+    /// the framerates.
     pub fn sample(&mut self, game: &impl Animated, now: f64) {
-        if self.sampled_at.replace(now) == Some(now) {
-            return;
-        }
         self.round += 1;
         let (tracks, round) = (&mut self.tracks, self.round);
         game.poses(|entity, pose| {
@@ -62,7 +61,7 @@ impl Animation {
 
     /// The states that `viewer` lacks, in entity order, which from now on count as sent.
     ///
-    /// `held` is every entity that the viewer holds, in ascending order. What it was sent of any
+    /// `held` is every entity that the viewer holds, in any order. What it was sent of any
     /// other is forgotten.
     pub fn take(
         &mut self,
@@ -73,10 +72,16 @@ impl Animation {
         if self.tracks.is_empty() {
             return &self.lacking;
         }
+        self.held.clear();
+        self.held.extend(held);
+        if !self.held.is_sorted_by(|a, b| a < b) {
+            self.held.sort_unstable();
+            self.held.dedup();
+        }
         let sent = grown_to(&mut self.sent, viewer);
         // The list is compacted in place, so nothing moves while the viewer holds what it held.
         let (mut read, mut kept) = (0, 0);
-        for entity in held {
+        for &entity in &self.held {
             while sent.get(read).is_some_and(|(other, _)| *other < entity) {
                 read += 1;
             }

@@ -105,11 +105,23 @@ fn a_sequence_that_stops_is_sent_once_with_framerate_zero() {
 }
 
 #[test]
-fn a_second_sample_at_the_same_time_changes_nothing() {
-    assert_snapshot!(sent([(1.0, lamp(0.0, 0.0)), (1.0, lamp(5.0, 9.0)), (1.0, Game::default()), (2.0, lamp(0.0, 1.0))]), @r"
+fn a_second_sample_at_the_same_time_takes_the_pose_and_keeps_the_framerate() {
+    assert_snapshot!(sent([(1.0, Game::default()), (1.0, lamp(0.0, 0.0)), (2.0, lamp(0.0, 2.0)), (2.0, lamp(0.0, 2.0)), (2.0, lamp(5.0, 9.0)), (2.0, lamp(5.0, 10.0)), (3.0, lamp(5.0, 12.0))]), @r"
     1: sequence 0 time 0 rate 0.000000
-    2: sequence 0 time 1 rate 1.000000
+    2: sequence 0 time 2 rate 2.000000
+    2: sequence 5 time 9 rate 2.000000
+    2: sequence 5 time 10 rate 2.000000
     ");
+}
+
+#[test]
+fn held_entities_may_come_in_any_order() {
+    let mut animation = still(&[2, 3, 4]);
+    let mut take = |held: [u16; 4]| {
+        let states = animation.take(PLAYER, held.map(EntityId::new));
+        states.iter().map(|(entity, _)| entity.get()).collect::<Vec<_>>()
+    };
+    assert_eq!([take([4, 2, 3, 2]), take([3, 4, 4, 2])], [vec![2, 3, 4], vec![]]);
 }
 
 #[test]

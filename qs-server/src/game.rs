@@ -11,7 +11,7 @@ use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, ENGINE};
-use crate::level::{Level, LevelSave, Probes, boot, player_slots};
+use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
@@ -174,6 +174,10 @@ impl Levels for Game {
     /// All that is carried lives in the game, beside its console.
     type Carried = ();
     type Save = LevelSave;
+
+    fn run_console(&mut self, text: &[u8], for_level: &mut Vec<u8>) -> Result<Option<Order>> {
+        Ok(run_held(&mut self.shared, text, for_level))
+    }
 
     fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Level> {
         if let Origin::Saved(save) = arrival.origin {

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use qs_animation::Animated;
 use qs_network::{Program, Sight};
+use tracing::warn;
 
 use super::{Change, Clock, Outbox, Tics};
 use crate::value::{Command, Messages, PlayerId, Request, Text};
@@ -109,7 +110,8 @@ pub trait Level: Program + Sight + Animated {
     /// # Errors
     ///
     /// The game's own, which ends the server.
-    fn run_request(&mut self, _player: PlayerId, _request: &Request) -> Result<(), Self::Error> {
+    fn run_request(&mut self, player: PlayerId, _request: &Request) -> Result<(), Self::Error> {
+        warn!("a request of player {player} is ignored: the game has no `Level::run_request`");
         Ok(())
     }
 
@@ -118,7 +120,8 @@ pub trait Level: Program + Sight + Animated {
     /// # Errors
     ///
     /// The game's own, which ends the server.
-    fn run_client_command(&mut self, _player: PlayerId, _line: &[u8]) -> Result<(), Self::Error> {
+    fn run_client_command(&mut self, player: PlayerId, _line: &[u8]) -> Result<(), Self::Error> {
+        warn!("a line of player {player} is ignored: the game has no `Level::run_client_command`");
         Ok(())
     }
 
@@ -181,7 +184,8 @@ pub struct Body {
     pub velocity: Vec3,
     /// Whether `flags` has `FL_ONGROUND`.
     pub onground: bool,
-    /// `angles`: how the body is turned.
+    /// `angles`: how the body is turned. Under `fixangle` it is the view to set, so its roll is the
+    /// one that the program gave, even if a command has leant the body since.
     pub angles: Vec3,
     /// `v_angle`: where the player looks.
     pub v_angle: Vec3,
@@ -197,6 +201,9 @@ pub enum Order {
     Change(Change),
     /// `restart`: the same map again, through the landmark that it was entered by.
     Restart,
+    /// `restart` of a level that has been saved or loaded under this name: a [`Load`](Self::Load),
+    /// or if that is refused a [`Restart`](Self::Restart).
+    Reload(Text),
     /// `save`: the whole game, under this name.
     Save(Text),
     /// `load`.

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use qs_network::Program;
+use tracing::warn;
 
 use super::change::{Change, ChangeKind};
-use super::level::Level;
+use super::level::{Level, Order};
 use crate::value::{PlayerId, Text};
 
 /// The error of a game's levels.
@@ -30,6 +31,25 @@ pub trait Levels {
     type Carried;
     /// A level as saved by a program that saves levels itself.
     type Save;
+
+    /// Runs console text, which ends in a newline, while the first level is
+    /// [held](crate::Options::held). So the variables that it sets count as that level spawns.
+    ///
+    /// What needs a level, or follows an order, is added to `for_level` as whole lines, and goes to
+    /// [`Level::run_console`]. By default all of it does, as suits a game whose levels alone have a
+    /// console. A change or a load takes the place of the first level, which stays held.
+    ///
+    /// # Errors
+    ///
+    /// The game's own, which ends the server.
+    fn run_console(
+        &mut self,
+        text: &[u8],
+        for_level: &mut Vec<u8>,
+    ) -> Result<Option<Order>, ErrorOf<Self>> {
+        for_level.extend_from_slice(text);
+        Ok(None)
+    }
 
     /// Makes a level that has not yet run. For [`Origin::Saved`], the console variables of the save
     /// apply from here.
@@ -71,11 +91,13 @@ pub trait Levels {
         Ok(None)
     }
 
-    /// Carries out [`Order::Save`](crate::Order::Save). The game goes on whatever happens, so report
+    /// Carries out [`Order::Save`]. The game goes on whatever happens, so report
     /// a failure through the level.
-    fn save_game(&mut self, _name: &Text, _game: WholeGame<'_, Self>) {}
+    fn save_game(&mut self, name: &Text, _game: WholeGame<'_, Self>) {
+        warn!("{name:?} is not saved: the game has no `Levels::save_game`");
+    }
 
-    /// Reads a saved game for [`Order::Load`](crate::Order::Load), or with no `current` level for
+    /// Reads a saved game for [`Order::Load`], or with no `current` level for
     /// [`Options::saved_game`](crate::Options::saved_game). With `None` it is refused, and the
     /// running game goes on. Otherwise that is left, and the new level is entered as
     /// [`Origin::Loaded`].
@@ -85,9 +107,10 @@ pub trait Levels {
     /// The game's own, which ends the server.
     fn load_game(
         &mut self,
-        _name: &Text,
+        name: &Text,
         _current: Option<&mut Self::Level>,
     ) -> Result<Option<LoadedGame<Self>>, ErrorOf<Self>> {
+        warn!("{name:?} is not loaded: the game has no `Levels::load_game`");
         Ok(None)
     }
 

@@ -34,20 +34,46 @@ impl<G: Levels> Runner<G> {
                     let game = WholeGame::new(level, entered_by, &self.kept, &self.saves);
                     self.levels.save_game(&name, game);
                 }
-                Some(Order::Load(name)) => {
-                    if let Some(game) = self.levels.load_game(&name, Some(&mut stage.level))? {
-                        self.see_all_off(&game.entered_by.map, Departure::Replaced)?;
-                        self.empty_cache();
-                        self.start_loaded(game)?;
+                Some(Order::Load(name)) => _ = self.load(&name)?,
+                Some(Order::Reload(name)) => {
+                    if !self.load(&name)? {
+                        self.restart()?;
                     }
                 }
-                Some(Order::Restart) => {
-                    let again = Change { kind: ChangeKind::Restart, ..stage.entered_by.clone() };
-                    self.change(again)?;
-                }
+                Some(Order::Restart) => self.restart()?,
             }
         }
         Ok(())
+    }
+
+    /// Runs console text while the first level is held. Its orders choose what that level is.
+    pub(super) fn run_held_console(&mut self, text: &[u8]) -> Result<(), ErrorOf<G>> {
+        match self.levels.run_console(&[text, b"\n"].concat(), &mut self.typed)? {
+            None => {}
+            Some(Order::Quit) => self.end(None),
+            Some(Order::Change(change)) => {
+                self.options.first = Change { kind: ChangeKind::NewGame, ..change };
+                self.options.saved_game = None;
+            }
+            Some(Order::Load(name)) => self.options.saved_game = Some(name),
+            Some(order) => warn!("{order:?} needs a running level"),
+        }
+        Ok(())
+    }
+
+    /// Gives whether the saved game has replaced the running one.
+    fn load(&mut self, name: &Text) -> Result<bool, ErrorOf<G>> {
+        let current = self.stage.as_mut().map(|stage| &mut stage.level);
+        let Some(game) = self.levels.load_game(name, current)? else { return Ok(false) };
+        self.see_all_off(&game.entered_by.map, Departure::Replaced)?;
+        self.empty_cache();
+        self.start_loaded(game)?;
+        Ok(true)
+    }
+
+    fn restart(&mut self) -> Result<(), ErrorOf<G>> {
+        let Some(stage) = &self.stage else { return Ok(()) };
+        self.change(Change { kind: ChangeKind::Restart, ..stage.entered_by.clone() })
     }
 
     fn change(&mut self, change: Change) -> Result<(), ErrorOf<G>> {

@@ -261,6 +261,9 @@ impl<G: Levels> Runner<G> {
             (Input::Console(text), None) if self.typed.len() + text.len() >= MAX_TYPED => {
                 warn!("console text is refused: over {MAX_TYPED} bytes would wait for a level");
             }
+            (Input::Console(text), None) if self.status == Status::Held => {
+                self.run_held_console(&text)?;
+            }
             (Input::Console(text), _) if self.ended.is_none() => {
                 self.typed.extend_from_slice(&text);
                 self.typed.push(b'\n');

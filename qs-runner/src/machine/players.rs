@@ -1,5 +1,6 @@
 //! The runner's players, who outlast its levels, and the messages of the current step.
 
+use glam::Vec3;
 use qs_network::Terms;
 
 use super::precache::Given;
@@ -16,6 +17,8 @@ pub(super) struct Seat {
     pub terms: Option<Terms>,
     /// Of the last command that ran.
     pub sequence: u32,
+    /// The view of that command, or before any the one that `begin` set.
+    pub view: Vec3,
     pub lightstyles_known: u64,
     pub precaches: Given,
     pub handoff: Gathered,
@@ -49,6 +52,7 @@ impl Players {
                 packet_due: false,
                 terms: None,
                 sequence: 0,
+                view: Vec3::ZERO,
                 lightstyles_known: 0,
                 precaches: Given::default(),
                 handoff: Gathered::default(),

@@ -89,8 +89,8 @@ impl<L: Level> Stage<L> {
             self.network.watch(player);
         }
         let body = self.hand_over(seat);
-        let view = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
-        seat.handoff.rest.setangle = Some(SetAngle::To(view));
+        seat.view = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
+        seat.handoff.rest.setangle = Some(SetAngle::To(seat.view));
         Ok(())
     }
 
@@ -104,7 +104,7 @@ impl<L: Level> Stage<L> {
             return Ok(());
         };
         let command = command.rounded();
-        seat.sequence = command.sequence;
+        (seat.sequence, seat.view) = (command.sequence, command.angles);
         seat.packet_due = true;
         if self.level.is_paused() {
             return Ok(());
@@ -200,12 +200,18 @@ impl<L: Level> Stage<L> {
         handoff.velocity = body.velocity;
         if body.fixangle != 0.0 {
             handoff.setangle = Some(if body.fixangle == 2.0 {
-                SetAngle::Turn(body.v_angle.y)
+                SetAngle::Turn(shorter_way(body.angles.y - seat.view.y))
             } else {
-                SetAngle::To(body.angles.with_z(0.0))
+                SetAngle::To(body.angles)
             });
             self.level.clear_fixangle(seat.player);
         }
         body
     }
+}
+
+/// The same turn, of at most half a circle.
+fn shorter_way(degrees: f32) -> f32 {
+    let turn = degrees % 360.0;
+    if turn.abs() > 180.0 { turn - 360.0_f32.copysign(turn) } else { turn }
 }

@@ -33,6 +33,14 @@ pub enum Event {
         /// Its speed, where 1 is normal.
         pitch: f32,
     },
+    /// The sound on one of an entity's channels is stopped.
+    #[non_exhaustive]
+    StopSound {
+        /// What made it, or `None` for the world.
+        entity: Option<EntityId>,
+        /// The entity's channel.
+        channel: i32,
+    },
     /// A burst of plain particles.
     #[non_exhaustive]
     Particles {
@@ -87,6 +95,11 @@ impl Event {
         Self::Sound { name, entity, channel, origin, volume, attenuation, pitch }
     }
 
+    /// A [`StopSound`](Self::StopSound).
+    pub fn stop_sound(entity: Option<EntityId>, channel: i32) -> Self {
+        Self::StopSound { entity, channel }
+    }
+
     /// A burst of [`Particles`](Self::Particles).
     pub fn particles(origin: Vec3, direction: Vec3, colour: i32, count: i32) -> Self {
         Self::Particles { origin, direction, colour, count }
@@ -108,7 +121,7 @@ impl Event {
                 name.len()
             }
             Self::Print(text) | Self::CenterPrint(text) => text.len(),
-            Self::Particles { .. } => 0,
+            Self::StopSound { .. } | Self::Particles { .. } => 0,
         }
     }
 }

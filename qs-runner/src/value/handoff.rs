@@ -60,6 +60,6 @@ impl Gathered {
 pub enum SetAngle {
     /// Look along this pitch, yaw and roll.
     To(Vec3),
-    /// Add this to the yaw.
+    /// Add this, from -180 to 180, to the yaw of the last command.
     Turn(f32),
 }

@@ -39,7 +39,8 @@ pub enum Input {
     ClientCommand(PlayerId, Text),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
-    /// Runs console commands in the level. Before the first level, up to 8 MiB of them wait for it.
+    /// Runs console commands at once: in the level, or while that is held [in the
+    /// game](crate::Levels::run_console).
     Console(Text),
 }
 

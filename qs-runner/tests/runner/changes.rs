@@ -336,3 +336,10 @@ fn console_text_past_8_mib_does_not_wait_for_the_first_level() {
     let calls = calls_of(&mut scene, &["console"]);
     assert_eq!(calls.replace(&long, "long"), "console `long` on rooms\nconsole `short` on rooms");
 }
+
+#[test]
+fn a_restart_whose_saved_game_is_refused_starts_the_level_again() {
+    let mut scene = Scene::playing(1);
+    scene.console("restart missing");
+    assert_eq!(calls_of(&mut scene, &["carry", "open"]), "carry for Restart\nopen rooms");
+}

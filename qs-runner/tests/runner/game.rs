@@ -5,7 +5,7 @@ use std::fmt;
 
 use glam::Vec3;
 use qs_animation::{Animated, Pose};
-use qs_network::{EntityId, Facts, Leaves, Program, SendFlags, Sight};
+use qs_network::{Changes, EntityId, Facts, Leaves, Program, SendFlags, Sight};
 use qs_runner::{
     Arrival, Body, Change, ChangeKind, Clock, Command, Departure, Level, Levels, Messages, Order,
     Origin, Outbox, PlayerId, Precache, Request, Tics,
@@ -101,6 +101,10 @@ impl Program for Room {
 
     fn last_entity(&self) -> Option<EntityId> {
         EntityId::new(SLOTS + self.things.len() as u32)
+    }
+
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        changes.everything();
     }
 
     fn facts(&self, entity: EntityId) -> Facts {
@@ -231,6 +235,7 @@ impl Level for Room {
                 ["changelevel", map] => Change::next_level(map),
                 ["changelevel", map, landmark] => Change::next_level(map).through(landmark),
                 ["restart"] => return Ok(Some(Order::Restart)),
+                ["restart", save] => return Ok(Some(Order::Reload(save.into()))),
                 ["quit"] => return Ok(Some(Order::Quit)),
                 _ => {
                     let map = self.map.clone();

@@ -64,16 +64,24 @@ fn taking_empties_the_events_and_the_view_and_leaves_the_rest() {
 }
 
 #[test]
-fn fixangle_hands_over_the_bodys_pitch_and_yaw_and_is_cleared() {
+fn fixangle_hands_over_the_bodys_angles_with_their_roll_and_is_cleared() {
     for (call, fixangle) in [("frame", 1.0), ("command", 1.0), ("frame", 3.0)] {
-        assert_eq!(view_after(call, fixangle), Some(SetAngle::To(vec3(1.0, 2.0, 0.0))));
+        assert_eq!(view_after(call, fixangle), Some(SetAngle::To(vec3(1.0, 2.0, 3.0))));
     }
 }
 
 #[test]
-fn fixangle_two_hands_over_a_turn_by_the_yaw_of_v_angle_and_is_cleared() {
-    assert_eq!(view_after("frame", 2.0), Some(SetAngle::Turn(5.0)));
-    assert_eq!(view_after("command", 2.0), Some(SetAngle::Turn(5.0)));
+fn fixangle_two_hands_over_the_shorter_turn_from_the_last_commands_view_and_is_cleared() {
+    assert_eq!(view_after("command", 2.0), Some(SetAngle::Turn(2.0)));
+    for (view, yaw, turn) in [(90.0, 120.0, 30.0), (90.0, 60.0, -30.0), (270.0, 300.0, 30.0)] {
+        let (mut scene, mut command) = (Scene::playing(1), Command::new(2, 10));
+        command.angles.y = view;
+        scene.input(Input::Command(ONE, command));
+        let body = &mut scene.room().bodies[1];
+        (body.angles.y, body.v_angle.y, body.fixangle) = (yaw, 7.0, 2.0);
+        scene.wait(20);
+        assert_eq!(scene.take().setangle, Some(SetAngle::Turn(turn)));
+    }
 }
 
 #[test]

@@ -284,3 +284,17 @@ fn a_sound_added_past_index_16383_is_not_sent() {
     let reliable = &scene.last_snapshot().packets[0].reliable;
     assert_eq!((reliable.len(), reliable.iter().last()), (16_383, Some(&b"\x4d\xff\xbfa\0"[..])));
 }
+
+#[test]
+fn a_packet_with_no_physics_frame_has_the_animation_as_it_stands() {
+    let mut scene = Scene::playing(1);
+    scene.wait(20);
+    scene.room().spawn(Some(Pose::new(0.0, 4.0)));
+    scene.command(ONE, 2);
+    scene.on("command", |room| room.things[0].pose = Some(Pose::new(1.0, 0.5)));
+    scene.command(ONE, 3);
+    assert_snapshot!(scene.sent(), @r"
+    1: snapshot 1 rooms, packet #2, 256 whole, 256 plays 4 at rate 0.0 from 1.320
+    1: snapshot 1 rooms, packet #3, 256 plays 0.5 at rate 0.0 from 1.320
+    ");
+}

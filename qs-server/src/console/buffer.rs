@@ -30,6 +30,9 @@ impl Text {
     }
 }
 
+/// A buffer's text while other text runs.
+pub(crate) struct Aside(Text, Vec<Text>);
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Buffer {
     appended: Text,
@@ -87,6 +90,22 @@ impl Buffer {
         self.reserve(text, 0)?;
         self.appended.bytes.extend_from_slice(text);
         Ok(())
+    }
+
+    pub(crate) fn set_aside(&mut self) -> Aside {
+        Aside(std::mem::take(&mut self.appended), std::mem::take(&mut self.inserted))
+    }
+
+    /// Gives the lines that were queued meanwhile and have not run.
+    pub(crate) fn bring_back(&mut self, earlier: Aside) -> Vec<u8> {
+        let Aside(appended, inserted) = self.set_aside();
+        Aside(self.appended, self.inserted) = earlier;
+        let mut rest = Vec::new();
+        for text in inserted.iter().rev().chain([&appended]).filter(|it| !it.bytes.is_empty()) {
+            self.bytes -= text.bytes.len();
+            rest.extend([text.unread(), b"\n"].concat());
+        }
+        rest
     }
 
     pub(crate) fn defer(&mut self, due: f64, text: &[u8]) -> Result<(), Error> {

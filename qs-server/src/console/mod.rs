@@ -37,7 +37,7 @@ use std::collections::BTreeSet;
 use bstr::{BStr, ByteSlice};
 
 pub(crate) use buffer::plain_text;
-use buffer::{Buffer, MAX_STATEMENT, MAX_WORK};
+use buffer::{Aside, Buffer, MAX_STATEMENT, MAX_WORK};
 use commands::{Aliases, COMMANDS, FALLBACKS};
 pub(crate) use engine::ENGINE;
 pub use error::Error;
@@ -159,6 +159,16 @@ impl Console {
             }
         }
         None
+    }
+
+    /// Takes the operator's queued text out of the way of other text.
+    pub(crate) fn set_queue_aside(&mut self) -> Aside {
+        self.buffer(Source::Operator).set_aside()
+    }
+
+    /// Undoes [`Self::set_queue_aside`], and gives what has not run of the other text.
+    pub(crate) fn bring_queue_back(&mut self, earlier: Aside) -> Vec<u8> {
+        self.buffer(Source::Operator).bring_back(earlier)
     }
 
     /// Runs one statement of the game's ahead of the queue, or gives it back as [`Self::next`] does.

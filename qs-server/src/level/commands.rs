@@ -5,7 +5,7 @@ use qs_runner::{Change, Order};
 use quakec_vm::{Entity, Function};
 
 use super::admin;
-use super::open::load_map;
+use super::open::{load_map, short_name};
 use crate::Result;
 use crate::console::{self, Command, ENGINE, Shell, Source};
 use crate::output::Log;
@@ -57,14 +57,18 @@ fn report_unknown(shared: &mut Shared, command: &Command) {
 }
 
 /// What came of a command that needs no level.
-enum Outcome {
+pub(super) enum Outcome {
     Done,
     Order(Order),
     NotOneOfThese,
 }
 
 /// `current` is the running map. An error means that the next one cannot be loaded.
-fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -> Result<Outcome> {
+pub(super) fn run_general(
+    shared: &mut Shared,
+    command: &Command,
+    current: Option<&BStr>,
+) -> Result<Outcome> {
     let (map, landmark) = (command.word(1), command.word(2));
     let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
     let change = match (command.name(), current) {
@@ -84,8 +88,10 @@ fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -
             shared.log.print(format!("{current}`{} NAME` starts another.\n", command.word(0)));
             return Ok(Outcome::Done);
         }
-        (b"map" | b"devmap" | b"spmap" | b"spdevmap", _) => Change::new_game(map),
-        (b"changelevel" | b"gamemap", _) => Change::next_level(map),
+        (b"map" | b"devmap" | b"spmap" | b"spdevmap", _) => {
+            Change::new_game(short_name(&shared.files, map))
+        }
+        (b"changelevel" | b"gamemap", _) => Change::next_level(short_name(&shared.files, map)),
         (b"maps" | b"maplist" | b"listmaps", _) => {
             list_maps(shared, command.word(1));
             return Ok(Outcome::Done);
@@ -94,7 +100,7 @@ fn run_general(shared: &mut Shared, command: &Command, current: Option<&BStr>) -
         (b"stuffcmds", _) => return Ok(Outcome::Done),
         _ => return Ok(Outcome::NotOneOfThese),
     };
-    prepare_map(shared, map)?;
+    prepare_map(shared, &change.map)?;
     if command.name() == b"devmap" {
         shared.console.vars.force(ENGINE.sv_cheats, "1")?;
     }
@@ -153,8 +159,11 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
 }
 
 fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {
-    match run_general(&mut world.shared, command, Some(world.name.as_bstr())) {
+    match run_general(&mut world.shared, command, Some(world.opened_as.as_bstr())) {
         Ok(Outcome::Done) => {}
+        Ok(Outcome::Order(Order::Restart)) if command.word(1) != "initial" => {
+            return Ok(Some(world.saved_as.clone().map_or(Order::Restart, Order::Reload)));
+        }
         Ok(Outcome::Order(order)) => return Ok(Some(order)),
         Ok(Outcome::NotOneOfThese) if admin::run(vm, world, command)? => {}
         Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, command)?,

@@ -5,6 +5,7 @@ mod boot;
 mod cache;
 mod commands;
 mod delivery;
+mod held;
 mod open;
 mod probe;
 mod requests;
@@ -21,7 +22,8 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::boot;
 pub use cache::LevelSave;
-pub(crate) use open::{load_map, program_file};
+pub(crate) use held::run_held;
+pub(crate) use open::{load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use spawn::{NO_CLASS, Spawner, no_spawn_function};
 pub(crate) use start::player_slots;
@@ -165,14 +167,14 @@ impl qs_runner::Level for Level {
         body.eye = world.eye(vm, player);
         body.velocity = vm.get(player, world.fields.velocity);
         body.onground = world.flags(vm, player).contains(Flags::ON_GROUND);
-        body.angles = vm.get(player, world.fields.angles);
+        body.angles = world.view_to_fix(vm, player);
         body.v_angle = vm.get(player, world.fields.v_angle);
         body.fixangle = vm.get(player, world.fields.fixangle);
         body
     }
 
     fn clear_fixangle(&mut self, player: PlayerId) {
-        self.vm.set(entity(player), self.world.fields.fixangle, 0.0);
+        self.world.clear_fixangle(&mut self.vm, entity(player));
     }
 
     fn name(&self) -> &[u8] {

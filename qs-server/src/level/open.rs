@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use qs_assets::{Files, Map, MapLoader};
+use qs_runner::Text;
 
 use super::Level;
 use crate::console::{ENGINE, Vars};
-use crate::world::{Entities, Fields, Kind, Shared, Vm, World};
+use crate::world::{Entities, Fields, Kind, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
 
 /// The program that `sv_progs` names, or else the game's own.
@@ -26,6 +27,17 @@ pub(crate) fn program_file(files: &Files, vars: &Vars) -> BString {
         name if name.contains(&b'.') => name.into(),
         name => [name.as_bytes(), b".dat"].concat().into(),
     }
+}
+
+/// The one name for all the ways to type a map, so that a kept level is found by each of them. It
+/// keeps a `#variant`, and the path of a map that is not in `maps`.
+pub(crate) fn short_name(files: &Files, typed: &[u8]) -> Text {
+    let (file, variant) = typed.split_at(typed.find_byte(b'#').unwrap_or(typed.len()));
+    let bare = bare_map_name(file);
+    let usual = [b"maps/", bare, b".bsp"].concat();
+    let is_other_file = files.contains(file) && !file.eq_ignore_ascii_case(&usual);
+    let is_usual = files.contains(usual) && !is_other_file;
+    if is_usual { Text::new([bare, variant].concat()) } else { typed.into() }
 }
 
 /// Reads a map, and makes sure that its entities can be.

@@ -86,7 +86,10 @@ impl Level {
 
         for time in [1.0, 1.0 + SETTLING_FRAME] {
             world.clock = Clock { time, host: time + SETTLING_FRAME };
-            physics::run_frame(vm, world, SETTLING_FRAME)?;
+            // What `sv_maxtic` cuts off is dropped, as on FTE while nobody is in the game.
+            let longest = f64::from(world.var(ENGINE.sv_maxtic).value());
+            let length = if longest > 0.0 { longest.min(SETTLING_FRAME) } else { SETTLING_FRAME };
+            physics::run_frame(vm, world, length)?;
         }
         world.clock = Clock::SETTLED;
         world.loading = false;
@@ -97,7 +100,7 @@ impl Level {
     /// Goes on with a level that was kept.
     pub(crate) fn resume(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
-        self.world.leaving = false;
+        (self.world.leaving, self.world.saved_as) = (false, None);
         self.world.refresh_autocvars(&mut self.vm)?;
         self.vm.store(self.world.globals.serverflags, self.world.shared.serverflags);
         self.arrive(landmark)

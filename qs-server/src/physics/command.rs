@@ -172,7 +172,7 @@ fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &C
 }
 
 /// A living body shows a third of the view's pitch, and leans as it moves sideways.
-fn turn_body(machine: &mut Machine, world: &World, player: Entity) {
+fn turn_body(machine: &mut Machine, world: &mut World, player: Entity) {
     let fields = &world.fields;
     if machine.get(player, fields.health) > 0.0 {
         let mut angles = machine.get(player, fields.angles);
@@ -181,6 +181,6 @@ fn turn_body(machine: &mut Machine, world: &World, player: Entity) {
             (angles.x, angles.y) = (-view.x / 3.0, view.y);
         }
         angles.z = lean(world, angles, machine.get(player, fields.velocity));
-        machine.set(player, fields.angles, angles);
+        world.lean_body(machine, player, angles);
     }
 }

@@ -19,7 +19,7 @@ pub(crate) fn image(
     shared: &Shared,
 ) -> Result<v1::Level> {
     let World {
-        name,
+        opened_as,
         map,
         program_files,
         clock: Clock { time, host },
@@ -45,7 +45,9 @@ pub(crate) fn image(
         // These belong to the console.
         redirected: _,
         watchpoint: _,
+        saved_as: _,
         // These follow from the map and the programs.
+        name: _,
         kind: _,
         fields: _,
         globals: _,
@@ -59,6 +61,7 @@ pub(crate) fn image(
         // These hold something only during a command.
         surroundings: _,
         touched: _,
+        leans: _,
         // Delivery starts afresh, and a loaded level is neither starting nor ending.
         changes: _,
         loading: _,
@@ -67,7 +70,7 @@ pub(crate) fn image(
         shared: _,
     } = world;
     Ok(v1::Level {
-        map: Bytes::of(name),
+        map: Bytes::of(opened_as),
         map_checksum: checksum(&shared.files.read(map.file())?),
         title: Bytes::of(title),
         program_files: program_files.iter().map(Bytes::of).collect(),

@@ -15,13 +15,13 @@ mod validate;
 mod world;
 
 use bstr::BString;
-use qs_runner::{Change, Levels, LoadedGame, Text, WholeGame};
+use qs_runner::{Change, Levels, LoadedGame, WholeGame};
 
 pub(crate) use envelope::{MAGIC, open};
 use problem::{Problem, Result, ensure};
 pub(crate) use shared::LoadedShared;
 
-use crate::level::{Level, LevelSave};
+use crate::level::{Level, LevelSave, short_name};
 use crate::stored::Bytes;
 use crate::world::Shared;
 
@@ -41,6 +41,9 @@ fn file_name(name: &[u8]) -> Result<BString> {
 /// Saves the game, and tells its console how that went.
 pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) {
     let outcome = write(name, game);
+    if outcome.is_ok() {
+        game.level.world.saved_as = Some(name.into());
+    }
     let log = &mut game.level.world.shared.log;
     match outcome {
         Ok(()) => log.print([b"Saved the game as ", name, b".\n"].concat()),
@@ -103,13 +106,16 @@ fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, Lo
     drop(bytes);
     let mut loaded = shared::restore(shared, running)?;
     let mut programs = level::Programs::new();
-    let level = level::restore(level, &mut loaded.0, &mut programs)?;
+    let mut level = level::restore(level, &mut loaded.0, &mut programs)?;
+    level.world.saved_as = Some(name.into());
 
-    let change = Change::next_level(&level.world.name[..]);
+    // A save may name a map as it was typed.
+    let short = |map: &[u8]| short_name(&running.files, map);
+    let change = Change::next_level(short(&level.world.opened_as));
     let change = landmark.iter().fold(change, |change, landmark| change.through(&landmark[..]));
     let mut game = LoadedGame::<G>::new(level, change);
     for kept in kept {
-        game.kept.insert(Text::new(&kept.map), level::restore(kept, &mut loaded.0, &mut programs)?);
+        game.kept.insert(short(&kept.map), level::restore(kept, &mut loaded.0, &mut programs)?);
     }
     for (map, v1::LevelSave { variables, time, text, start }) in saves {
         let save = LevelSave {
@@ -118,7 +124,7 @@ fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, Lo
             text: text.0.into(),
             start,
         };
-        game.saves.insert(Text::new(map), save);
+        game.saves.insert(short(&map), save);
     }
     // The levels' autocvars have their saved values already.
     while loaded.0.console.vars.pop_changed().is_some() {}

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use glam::Vec3;
 use qs_network::wire::{Connection, Endpoint, Frame, Rates};
 use qs_network::{EntityId, Terms};
-use qs_runner::{Info, Level as _, LevelId, Message, Packet, PlayerId, Runner, SetAngle, Snapshot};
+use qs_runner::{Info, LevelId, Message, Packet, PlayerId, Runner, SetAngle, Snapshot};
 use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Field, Machine};
 use tracing::info;
@@ -166,7 +166,7 @@ impl Seats {
         seat.follow_client(&mut level.world, connection);
         match view.filter(|_| is_in_game) {
             Some(SetAngle::To(angles)) => connection.set_view(angles),
-            Some(SetAngle::Turn(_)) => connection.turn_view(level.body(player).angles),
+            Some(SetAngle::Turn(yaw)) => connection.turn_view(connection.view() + Vec3::Y * yaw),
             None => {}
         }
         if !is_in_game || connection.terms(now).is_none() {

@@ -24,7 +24,7 @@ use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub use clients::Stat;
-pub(crate) use clients::{Pause, StatSource, Stats, info_bytes};
+pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
 pub(crate) use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;
@@ -55,8 +55,12 @@ pub(crate) struct World {
     /// Real while the level is current, and empty otherwise.
     pub shared: Shared,
     pub kind: Kind,
-    /// The map's name, as `map` was given it.
+    /// The map's bare name, which is `mapname`.
     pub name: BString,
+    /// The name that opens the map again, with any `#variant` of its entities.
+    pub opened_as: BString,
+    /// The game that this level was last saved as or loaded from, which `restart` loads.
+    pub saved_as: Option<qs_runner::Text>,
     pub map: Map,
     pub faces: FaceCache,
     pub fields: Fields,
@@ -68,6 +72,7 @@ pub(crate) struct World {
     pub threads: Threads,
     pub routes: Routes,
     pub pause: Pause,
+    pub leans: Vec<Lean>,
     pub watchpoint: Option<Watchpoint>,
     /// Console statements whose text is for a player, to run when the frame ends.
     pub redirected: Vec<(Entity, BString)>,
@@ -115,7 +120,7 @@ impl Host for World {
 
 impl World {
     /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
-    pub(crate) fn new(vm: &mut Vm, name: BString, map: Map) -> Result<Self> {
+    pub(crate) fn new(vm: &mut Vm, opened_as: BString, map: Map) -> Result<Self> {
         let fields = Fields::declare(vm)?;
         let watches = Watches {
             facts: vm.watch()?,
@@ -136,6 +141,7 @@ impl World {
             threads: Default::default(),
             routes: Routes::default(),
             pause: Pause::default(),
+            leans: Vec::new(),
             watchpoint: None,
             redirected: Vec::new(),
             entities: Entities::new(),
@@ -163,7 +169,9 @@ impl World {
             loading: true,
             leaving: false,
             faces: FaceCache::default(),
-            name,
+            name: bare_map_name(map.file()).into(),
+            opened_as,
+            saved_as: None,
             map,
             fields,
             watches,
@@ -213,6 +221,18 @@ impl World {
         vm.call(self, function, ())?;
         self.space.steps.add_call(vm);
         Ok(())
+    }
+}
+
+/// A map's file without `maps/` and `.bsp`.
+pub(crate) fn bare_map_name(file: &[u8]) -> &[u8] {
+    let name = match file.split_at_checked("maps/".len()) {
+        Some((folder, name)) if folder.eq_ignore_ascii_case(b"maps/") => name,
+        _ => file,
+    };
+    match name.split_last_chunk::<4>() {
+        Some((bare, extension)) if extension.eq_ignore_ascii_case(b".bsp") => bare,
+        _ => name,
     }
 }
 

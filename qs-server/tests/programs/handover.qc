@@ -7,6 +7,7 @@ void(vector origin, vector direction, float colour, float count) particle = #48;
 void(entity player, string text) centerprint = #73;
 void(entity player, string key, string value) forceinfokey = #213;
 float(string name) particleeffectnum = #335;
+void(entity e, float channel) stopsound = #0;
 
 float dimension_default;
 .float Version, uniquespawnid, drawflags, dimension_solid, dimension_hit;
@@ -52,6 +53,7 @@ void(float kind) CSEv_face_f = {
 	self.v_angle = '40 50 60';
 	self.fixangle = kind;
 };
+void() CSEv_hush = { stopsound(self, 2); };
 void() CSEv_view = { print(sprintf("%v, %v, %g\n", self.v_angle, self.movement, self.fixangle)); };
 
 void() CSEv_fanfare = {

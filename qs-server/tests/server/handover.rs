@@ -78,11 +78,49 @@ fn the_handoff_has_the_eye_the_ground_and_the_velocity() {
 #[test]
 fn fixangle_is_handed_over_and_cleared() {
     let mut scene = Scene::new("handover", 1);
-    for (kind, view) in [(1.0, SetAngle::To(vec3(10.0, 20.0, 0.0))), (2.0, SetAngle::Turn(50.0))] {
+    for (kind, view) in [(1.0, SetAngle::To(vec3(10.0, 20.0, 30.0))), (2.0, SetAngle::Turn(20.0))] {
         scene.step([request(1, "face", [Value::Float(kind)])]);
         assert_eq!(scene.clock.runner_mut().take(player(1)).setangle, Some(view));
         assert!(scene.step([request(1, "view", [])]).ends_with(", 0\n"));
     }
+}
+
+#[test]
+fn a_command_that_leans_the_body_spares_the_roll_of_a_view_that_is_being_set() {
+    let cases = [("facing", 0), ("facing_moved", 0), ("facing_moved", 1)];
+    for (program, netquake) in cases {
+        let console = format!("sv_nqplayerphysics {netquake}; map rooms");
+        let mut scene = Scene::boot(files(program), &console, 1);
+        let fixed = Some(SetAngle::To(vec3(10.0, 120.0, 30.0)));
+        for (kind, view) in [(1.0, fixed), (1.0, fixed), (2.0, Some(SetAngle::Turn(30.0)))] {
+            // The first view is that of `begin`.
+            if scene.clock.runner().level().is_some() {
+                let typed = Input::Console(format!("sv {kind}").as_str().into());
+                scene.clock.runner_mut().step(std::time::Duration::ZERO, [typed]);
+            }
+            scene.command(|command| command.angles.y = 90.0);
+            let taken = scene.clock.runner_mut().take(player(1));
+            assert_eq!(taken.setangle, view, "{program}, {console}");
+        }
+    }
+}
+
+#[test]
+fn a_stopped_sound_is_an_event() {
+    let mut scene = Scene::new("handover", 1);
+    scene.clock.runner_mut().take(player(1));
+    scene.step([request(1, "hush", [])]);
+    let events = scene.clock.runner_mut().take(player(1)).events;
+    assert_eq!(events, [Event::stop_sound(Some(player(1).entity()), 2)]);
+}
+
+#[test]
+fn a_loaded_program_still_lacks_frame1time_and_dimension_seen() {
+    let mut scene = Scene::new("handover", 1);
+    scene.step([Input::Console("save s; load s".into())]);
+    scene.step([]);
+    scene.step([lamp(true, 256.0)]);
+    assert_eq!((scene.packet(1).entities.len(), scene.packet(1).animation.len()), (1, 0));
 }
 
 #[test]

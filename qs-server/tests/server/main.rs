@@ -1,5 +1,6 @@
 //! The server, run on small programs from `tests/programs` and on the demo.
 
+mod changes;
 mod checking;
 mod clients;
 mod console;

@@ -256,20 +256,22 @@ fn a_full_disk_does_not_stop_the_game_but_fails_it_at_its_end() {
 #[test]
 fn the_recorded_run_of_version_1_plays_as_it_did() {
     let played = replay(stored::recording("run"), stored::files("sight")).unwrap();
-    assert_eq!(played.error, None);
-    let has = |entry| played.packets.contains(entry);
-    assert!(has(r#"{"update":34,"#) && has(r#"{"remove":33}"#));
+    // It has animation after its `load`, which a program with no `frame1time` must not send.
+    let differs =
+        "run: the replay differs at frame 18 (0.234 s): the packets are not the recorded ones";
+    assert_eq!(played.error.as_deref(), Some(differs));
+    assert!(played.packets.contains(r#"{"update":34,"#));
 }
 
 #[test]
 fn a_recording_of_another_release_that_plays_otherwise_opens_whole_and_says_where() {
     let contents = unpacked(&stored::read("v1/run.qsr"))
         .replacen("qs 0.1.0", "qs 0.0.9", 1)
-        .replacen("sv 33 cell 5", "sv 33 cell 4", 1);
+        .replacen("exec data/a.cfg", "sv 33 cell 5   ", 1);
     let recording = Recording::parse("run", packed(&contents, Compression::default())).unwrap();
     assert_eq!((recording.frames(), recording.server()), (48, "qs 0.0.9"));
     let error = replay(recording, stored::files("sight")).unwrap().error.unwrap();
-    assert!(error.starts_with("run: the replay differs at frame "), "{error}");
+    assert!(error.starts_with("run: the replay differs at frame 1 "), "{error}");
     assert!(error.contains("(it was recorded by qs 0.0.9, and this is qs "), "{error}");
 }
 

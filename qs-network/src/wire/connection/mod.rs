@@ -221,8 +221,14 @@ impl Connection {
         self.send(out.string(pattern));
     }
 
+    /// The angles of its last command.
+    pub fn view(&self) -> Vec3 {
+        self.moves.last.angles
+    }
+
     /// Makes it look along these angles.
     pub fn set_view(&mut self, angles: Vec3) {
+        self.moves.told = Some(angles);
         self.send_angles(svc::SET_VIEW_ANGLES, angles);
     }
 
@@ -231,7 +237,7 @@ impl Connection {
         if !self.extensions.turns() {
             return self.set_view(angles);
         }
-        let from = std::mem::replace(&mut self.moves.last.angles, angles);
+        let from = self.moves.told.replace(angles).unwrap_or(self.view());
         self.send_angles(svc::TURN_VIEW, angles - from);
     }
 

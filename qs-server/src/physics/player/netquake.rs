@@ -22,7 +22,7 @@ pub(in crate::physics) fn run_frame(vm: &mut Vm, world: &mut World, player: Enti
         (client.command, client.is_spectator, client.max_speed);
     if client.is_bot {
         // It has no view to set, and nothing else would clear this.
-        vm.set(player, world.fields.fixangle, 0.0);
+        world.clear_fixangle(vm, player);
     } else {
         set_view(vm, world, player, &command);
     }
@@ -80,8 +80,9 @@ fn steer(machine: &mut Machine, world: &mut World, player: Entity, speeds: Vec3,
     if machine.get(player, f.fixangle) == 0.0 {
         (angles.x, angles.y) = (-view.x / 3.0, view.y);
     }
-    machine.set(player, f.angles, angles);
+    world.lean_body(machine, player, angles);
 
+    let f = &world.fields;
     let is_deep = machine.get(player, f.waterlevel) >= 2.0;
     let on_ladder = to_int(machine.get(player, f.pmove_flags)) & ON_LADDER != 0;
     let velocity = if world.flags(machine, player).contains(Flags::WATER_JUMP) {

@@ -45,7 +45,10 @@ impl Survey<'_> {
         loop {
             let is_running = clock.step();
             // A config may start a map of its own first, and the game may go on to another.
-            match clock.runner().level().filter(|level| level.world.name == *map) {
+            let is_it = |level: &&crate::Level| {
+                level.world.opened_as == *crate::level::short_name(&level.world.shared.files, map)
+            };
+            match clock.runner().level().filter(is_it) {
                 Some(level) => {
                     told.get_or_insert_with(|| self.read_level(level));
                     self.read_precaches(level, &mut seen, &shown);

@@ -8,6 +8,7 @@ mod pause;
 mod presence;
 mod stats;
 mod updates;
+mod view;
 
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
@@ -16,6 +17,7 @@ pub(crate) use info::info_bytes;
 pub(crate) use pause::Pause;
 pub use stats::Stat;
 pub(crate) use stats::{StatSource, Stats};
+pub(crate) use view::Lean;
 
 use super::{SpawnParms, World};
 

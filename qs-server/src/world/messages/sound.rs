@@ -191,21 +191,23 @@ impl World {
             false => 255,
         };
         let reliable = reliable || self.var(ENGINE.sv_reliable_sound).is_on();
-        let event = self.sounds.name(sound.number().into()).map(|name| {
-            Event::sound(
+        let (entity, channel) = (network_id(sound.entity), sound.channel.into());
+        let event = match sound.sample.and_then(|number| self.sounds.name(number.get().into())) {
+            None => Event::stop_sound(entity, channel),
+            Some(name) => Event::sound(
                 Text::new(name),
-                network_id(sound.entity),
-                sound.channel.into(),
+                entity,
+                channel,
                 sound.origin,
                 f32::from(sound.volume) / 255.0,
                 sound.attenuation,
                 if sound.pitch == 0.0 { 1.0 } else { sound.pitch },
-            )
-        });
+            ),
+        };
         self.with_message(
             |message| sound.write(message),
             |world, message| {
-                world.multicast(machine, (audience, dimensions), reliable, message, event.as_ref());
+                world.multicast(machine, (audience, dimensions), reliable, message, Some(&event));
             },
         );
     }

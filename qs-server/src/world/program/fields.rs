@@ -1,7 +1,7 @@
 //! The entity fields that the engine uses. Those that a program lacks are added to its entities.
 
 use glam::Vec3;
-use quakec_vm::{Entity, Field, Function, Machine, Progs, Result, Str, Value, Watch};
+use quakec_vm::{Entity, Field, Function, Machine, Progs, Result, Str, Type, Value, Watch};
 
 /// The sets of fields whose writes the machine records for us.
 pub(crate) struct Watches {
@@ -15,6 +15,10 @@ pub(crate) struct Watches {
     pub looks: Watch,
     /// Has no fields until a recording needs checksums.
     pub audit: Watch,
+}
+
+fn declares(progs: &Progs, name: &str, kind: Type) -> bool {
+    progs.fields().iter().find(|field| field.name == name).is_some_and(|field| field.kind == kind)
 }
 
 macro_rules! fields {
@@ -34,18 +38,16 @@ macro_rules! fields {
             /// The words that entities need beyond the program's own.
             pub(crate) fn missing_words(progs: &Progs) -> u32 {
                 let wanted = [$($((fields!(@name $field $($name)?), <$kind>::TYPE),)+)+];
-                let has = |name: &str, kind| {
-                    let first = progs.fields().iter().find(|field| field.name == name);
-                    first.is_some_and(|field| field.kind == kind)
-                };
-                wanted.iter().filter(|(name, kind)| !has(name, *kind)).map(|(_, kind)| kind.words()).sum()
+                wanted.iter().filter(|(name, kind)| !declares(progs, name, *kind)).map(|(_, kind)| kind.words()).sum()
             }
 
             pub(crate) fn declare(machine: &mut Machine) -> Result<Self> {
+                // The program is asked, because a loaded machine already has the added fields.
+                let has = |name| declares(machine.progs(), name, f32::TYPE);
                 Ok(Self {
-                    has_dimension_see: machine.field::<f32>("dimension_see").is_some(),
-                    has_dimension_seen: machine.field::<f32>("dimension_seen").is_some(),
-                    animation_time: machine.field("frame1time"),
+                    has_dimension_see: has("dimension_see"),
+                    has_dimension_seen: has("dimension_seen"),
+                    animation_time: machine.field("frame1time").filter(|_| has("frame1time")),
                     $($($field: machine.declare_field(fields!(@name $field $($name)?))?,)+)+
                 })
             }

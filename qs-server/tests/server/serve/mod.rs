@@ -82,11 +82,16 @@ impl Lan {
 
     /// Sends a packet of these lines, and gives the payload of the answer.
     fn send(&mut self, client: usize, lines: &[&str]) -> BString {
+        let messages = lines.iter().flat_map(|line| [&[4], line.as_bytes(), &[0]].concat());
+        self.send_bytes(client, &Vec::from_iter(messages))
+    }
+
+    fn send_bytes(&mut self, client: usize, messages: &[u8]) -> BString {
         let (sequence, acknowledgement) = &mut self.channels[client];
         *sequence += 1;
         let mut packet = [sequence.to_le_bytes(), acknowledgement.to_le_bytes()].concat();
         packet.extend([1, 0, 5, 0]);
-        lines.iter().for_each(|line| packet.extend([&[4], line.as_bytes(), &[0]].concat()));
+        packet.extend(messages);
         self.server.handle(self.now, address(client), &packet);
         let Some(answer) = self.step(client).into_iter().next() else { return BString::default() };
         let first = u32::from_le_bytes(answer[..4].try_into().unwrap());

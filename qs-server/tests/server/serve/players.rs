@@ -140,3 +140,19 @@ fn a_client_that_crashes_and_comes_back_keeps_its_name_even_on_a_full_server() {
     assert_has(&lan.ask(2, "status"), "\"alice\"");
     assert!(lan.server.runner().is_in_game(crate::scene::player(1)));
 }
+
+#[test]
+fn fixangle_reaches_a_client_with_its_roll_or_as_a_turn_of_the_yaw_alone() {
+    let message = |kind: u8, angles: [f32; 3]| {
+        let turns = angles.map(|it| ((it * 65536.0 / 360.0).round() as u16).to_le_bytes());
+        [&[kind], turns.as_flattened()].concat()
+    };
+    let mut lan = Lan::with(crate::scene::files("facing"), "");
+    assert_has(&lan.join(1, ""), message(10, [10.0, 120.0, 30.0]));
+    // A command that looks along yaw 90: three, of which the first gives that angle.
+    lan.send_bytes(1, &[3, 0, 0, 0x80, 0, 0x40, 1, 0, 1, 0, 1]);
+    lan.console("sv 2");
+    assert_has(&lan.say(1, &[]), message(85, [0.0, 30.0, 0.0]));
+    lan.console("sv 1");
+    assert_has(&lan.say(1, &[]), message(10, [10.0, 120.0, 30.0]));
+}
