@@ -60,9 +60,13 @@ fn command_as_typed() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run().and_then(|()| output::streams::finish()) else {
-        return ExitCode::SUCCESS;
-    };
+    let outcome = run().and(output::streams::finish());
+    let status = outcome.map_or_else(report, |()| ExitCode::SUCCESS);
+    output::streams::close();
+    status
+}
+
+fn report(error: anyhow::Error) -> ExitCode {
     if error.is::<Usage>() {
         command_as_typed().error(ErrorKind::InvalidValue, error).exit();
     }

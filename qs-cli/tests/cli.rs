@@ -237,3 +237,8 @@ fn a_command_outside_any_game_says_how_to_name_one() {
     For more information, try '--help'.
     ");
 }
+
+#[test]
+fn console_text_in_a_pipe_is_plain() {
+    assert_eq!(run("+echo ^1red^7, ^U001b[2J +quit").stdout.trim_end(), "red, ?[2J");
+}

@@ -1,61 +1,47 @@
 //! Plays the cases in `conformance/`, and compares what they print with what FTE printed. Each is
 //! played by the interpreter and with every function compiled, and the two must agree in all.
 //!
-//! `QS_CASE` selects the cases whose names contain it. Cases that need other people's files run
-//! only when `QS_DATA` names the folder that holds them, or the package that they name is installed.
+//! Each case is a test named `SUITE/CASE`. One that needs other people's files is reported as
+//! ignored, unless `QS_DATA` names the folder that holds them or its package is installed.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, ExitCode, Output};
 use std::{env, fs};
 
+use libtest_mimic::{Arguments, Trial};
 use regex_lite::Regex;
 
-macro_rules! suites {
-    ($($test:ident = $folder:literal),+ $(,)?) => {$(
-        #[test]
-        fn $test() {
-            check_suite($folder);
-        }
-    )+};
-}
+/// The folders of `conformance` that hold no cases.
+const NOT_SUITES: [&str; 2] = ["lib", "maps"];
 
-suites! {
-    vm = "vm",
-    vm_ext = "vm-ext",
-    delivery = "delivery",
-    physics = "physics",
-    q3 = "q3",
-    builtins = "builtins",
-    console = "console",
-    spawn = "spawn",
-    formats = "formats",
-    levels = "levels",
+fn main() -> ExitCode {
+    let mut suites = entries(&repository().join("conformance"));
+    suites.retain(|path| path.is_dir() && !NOT_SUITES.iter().any(|name| path.ends_with(name)));
+    let trials = suites.iter().flat_map(|suite| trials(suite)).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-fn check_suite(name: &str) {
-    let folder = repository().join("conformance").join(name);
-    let mut sources: Vec<_> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    sources.retain(|path| path.extension().is_some_and(|extension| extension == "qc"));
-    sources.sort();
-    assert!(!sources.is_empty(), "{name} has no cases");
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
 
-    let wanted = env::var("QS_CASE").unwrap_or_default();
-    let mut failures = Vec::new();
-    for source in sources {
-        let name = format!("{name}/{}", source.file_stem().unwrap().display());
+fn trials(suite: &Path) -> impl Iterator<Item = Trial> {
+    let mut sources = entries(suite);
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "qc"));
+    assert!(!sources.is_empty(), "{} has no cases", suite.display());
+    sources.into_iter().map(move |source| {
+        let [suite, case] = [suite, &source].map(|path| path.file_stem().unwrap().display());
+        let name = format!("{suite}/{case}");
         let case = Case { text: latin1(&fs::read(&source).unwrap()), source };
-        if case.needs_outside_files() && env::var_os("QS_DATA").is_none() {
-            eprintln!("{name} needs QS_DATA");
-        } else if name.contains(&wanted) {
-            failures.extend(case.check().err().map(|problem| format!("{name}: {problem}")));
-        }
-    }
-    assert!(failures.is_empty(), "{} failed\n\n{}", failures.len(), failures.join("\n\n"));
+        let is_ignored = case.needs_outside_files() && env::var_os("QS_DATA").is_none();
+        Trial::test(name, move || Ok(case.check()?)).with_ignored_flag(is_ignored)
+    })
 }
 
 fn latin1(bytes: &[u8]) -> String {
@@ -99,7 +85,7 @@ impl Case {
         let game = base.join("probe");
         copy_folder(&repository().join("conformance/maps"), &game.join("maps"));
         let named = self.settings("data").map(|folder| match folder {
-            "data" => env::var_os("QS_DATA").unwrap().into(),
+            "data" => env::var_os("QS_DATA").expect("this case needs QS_DATA").into(),
             folder => repository().join(folder),
         });
         let own = Some(self.source.with_file_name("data")).filter(|folder| folder.is_dir());
@@ -165,6 +151,7 @@ impl Case {
         }
 
         let expected = latin1(&fs::read(self.source.with_extension("expected")).unwrap());
+        assert!(!expected.is_empty(), "a case must expect something");
         let tolerance = self.setting("tolerance").map_or(0.0, |text| text.parse().unwrap());
         let mut got = printed.lines().filter(|line| line.starts_with("T ")).map(str::trim_end);
         for line in expected.lines() {

@@ -113,6 +113,26 @@ fn it_outlives_its_input_and_stops_cleanly_on_a_signal() {
 }
 
 #[test]
+fn output_that_nobody_reads_stalls_neither_the_game_nor_its_end() {
+    let mut child = command(&["-port", "0", "--log-format", "json"]);
+    child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = child.spawn().unwrap();
+    let mut serving = Serving { log: BufReader::new(child.stderr.take().unwrap()).lines(), child };
+    let (game, words) = (serving.address("listening"), "x".repeat(900));
+    let mut console = serving.child.stdin.take().unwrap();
+    // Far more than a pipe holds, of text and of warnings.
+    (0..300).for_each(|n| writeln!(console, "echo {words}; load {n}{words}").unwrap());
+    assert!(status(game).contains(r"\map\atrium"));
+    writeln!(console, "quit").unwrap();
+    let report = serving.wait_for("console text was dropped: nobody read it");
+    assert!(serving.child.wait().unwrap().success());
+
+    let mut read = Vec::new();
+    serving.child.stdout.take().unwrap().read_to_end(&mut read).unwrap();
+    assert!(read.len() as u64 + report["bytes"].as_u64().unwrap() >= 300 * 901);
+}
+
+#[test]
 fn a_port_in_use_and_a_bad_address_are_named() {
     let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();

@@ -7,9 +7,10 @@
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
-// level, builtins, physics, world, error, console, output, stored, text.
+// level, builtins, physics, world, error, console, console_text, output, stored, text.
 mod builtins;
 pub mod console;
+mod console_text;
 pub mod demo;
 mod error;
 mod game;
@@ -27,6 +28,7 @@ pub mod tools;
 mod world;
 
 pub use builtins::reference::{builtins_header, builtins_page};
+pub use console_text::ConsoleText;
 pub use error::{Cause, Error, Result};
 pub use game::Game;
 pub use level::{Level, LevelSave};

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 
 /// The receiver of a game's text.
 pub trait Output: Send {
-    /// Shows console text, in whatever pieces the game prints it. It need not be UTF-8.
+    /// Shows console text, in whatever pieces the game prints it. It need not be UTF-8, and
+    /// [`ConsoleText`](crate::ConsoleText) makes it fit for a terminal.
     fn print(&mut self, text: &[u8]);
 
     /// Shows one warning, which has no last newline. A repeated one comes once, and again with its

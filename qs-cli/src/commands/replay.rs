@@ -57,8 +57,6 @@ pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let recording = Recording::open(&args.file)?;
     let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
     let mut terminal = args.reports.terminal(args.json, Some(length));
-    // Strangers wrote some of a served game's text.
-    terminal.escapes = recording.players().is_none();
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
     let replay = replay.with_jit(args.compiler.jit());
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));

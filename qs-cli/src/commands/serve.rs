@@ -1,20 +1,20 @@
 //! `qs-cli serve`.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{BufRead, IsTerminal, Read, stderr, stdin, stdout};
+use std::io::{BufRead, Read, stdin};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use qs_server::Output;
 use qs_server::serve::{Server, Service};
 use tracing::level_filters::LevelFilter;
 
 use crate::args::QuakeArgs;
 use crate::args::game::{self, Reach};
 use crate::output::file::{OutputFile, Readers};
-use crate::output::streams::{printable_lines, write_console};
+use crate::output::streams::{self, Stream};
+use crate::output::terminal::Logged;
 use crate::signals::Stop;
 
 /// The most bytes in a line of standard input.
@@ -67,27 +67,13 @@ enum LogFormat {
     Json,
 }
 
-/// Console text goes to stdout, and warnings to the log.
-struct Logged;
-
-impl Output for Logged {
-    fn print(&mut self, text: &[u8]) {
-        // Players write some of it, and must not steer the operator's terminal.
-        write_console(stdout(), printable_lines(text).as_bytes());
-    }
-
-    fn warn(&mut self, warning: &str) {
-        tracing::warn!("{warning}");
-    }
-}
-
 pub(crate) fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let log = tracing_subscriber::fmt().with_max_level(args.log_level).with_target(false);
-    // It would report a closed stderr on stderr, and panic.
-    let log = log.log_internal_errors(false);
+    let log = log.with_writer(|| Stream::Err);
+    streams::never_wait();
     match args.log_format {
-        LogFormat::Text => log.with_writer(stderr).with_ansi(stderr().is_terminal()).init(),
-        LogFormat::Json => log.with_writer(stderr).json().flatten_event(true).init(),
+        LogFormat::Text => log.with_ansi(Stream::Err.shows_colour()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
     }
     let stop = Stop::default();
     stop.listen()?;
@@ -130,7 +116,7 @@ fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<Option<Server>> {
-    let (game, folders) = game::set_up(quake, &args.reach, false, Logged)?;
+    let (game, folders) = game::set_up(quake, &args.reach, false, Logged::new())?;
     if folders.demo {
         tracing::info!("this is the demo; {}", game::NAME_A_GAME);
     }

@@ -2,5 +2,6 @@
 
 pub(crate) mod file;
 pub(crate) mod report;
+mod spool;
 pub(crate) mod streams;
 pub(crate) mod terminal;

@@ -1,12 +1,11 @@
 //! Shows a game's text, and how far a run has come.
 
-use std::io::{stderr, stdout};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use qs_server::Output;
+use qs_server::{ConsoleText, Output, printable};
 
-use super::streams::{printable_lines, remark, write_console};
+use super::streams::{Stream, remark};
 
 /// Shows a game's warnings, and none of its text.
 pub(crate) struct Warnings;
@@ -23,18 +22,14 @@ impl Output for Warnings {
 /// progress if that is a terminal.
 #[derive(Clone)]
 pub(crate) struct Terminal {
-    /// Whether control characters are escaped in console text too.
-    pub escapes: bool,
-    stdout_is_taken: bool,
+    stream: Stream,
+    text: ConsoleText,
     progress: ProgressBar,
-    /// The progress line would wipe out the start of a line, so that waits for its end.
-    unfinished_line: Vec<u8>,
 }
 
 impl Terminal {
     /// A run that is over sooner shows no progress.
     const PATIENCE: Duration = Duration::from_secs(1);
-    const MAX_LINE: usize = 4096;
 
     /// A terminal for a run of `length` in game time, if that is known.
     pub(crate) fn new(stdout_is_taken: bool, length: Option<Duration>) -> Self {
@@ -47,7 +42,8 @@ impl Terminal {
         };
         progress
             .set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
-        Self { escapes: false, stdout_is_taken, progress, unfinished_line: Vec::new() }
+        let stream = if stdout_is_taken { Stream::Err } else { Stream::Out };
+        Self { stream, text: ConsoleText::new(stream.shows_colour()), progress }
     }
 
     pub(crate) fn show_progress(&self, game_time: Duration) {
@@ -67,13 +63,10 @@ impl Terminal {
         self.above_progress(|| remark(line));
     }
 
-    fn write(&self, text: &[u8]) {
-        let escaped = self.escapes.then(|| printable_lines(text));
-        let text = escaped.as_ref().map_or(text, String::as_bytes);
-        self.above_progress(|| match self.stdout_is_taken {
-            true => write_console(stderr(), text),
-            false => write_console(stdout(), text),
-        });
+    fn write(&self, text: &str) {
+        if !text.is_empty() {
+            self.above_progress(|| self.stream.print(text));
+        }
     }
 
     fn above_progress(&self, write: impl FnOnce()) {
@@ -83,11 +76,8 @@ impl Terminal {
 
 impl Output for Terminal {
     fn print(&mut self, text: &[u8]) {
-        self.unfinished_line.extend_from_slice(text);
-        if text.ends_with(b"\n") || self.unfinished_line.len() > Self::MAX_LINE {
-            self.write(&self.unfinished_line);
-            self.unfinished_line.clear();
-        }
+        let lines = self.text.push(text);
+        self.write(&lines);
     }
 
     fn warn(&mut self, warning: &str) {
@@ -97,6 +87,32 @@ impl Output for Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        self.write(&self.unfinished_line);
+        let rest = self.text.finish();
+        self.write(&rest);
+    }
+}
+
+/// A server's console text goes to stdout, and its warnings to the log.
+pub(crate) struct Logged(ConsoleText);
+
+impl Logged {
+    pub(crate) fn new() -> Self {
+        Self(ConsoleText::new(Stream::Out.shows_colour()))
+    }
+}
+
+impl Output for Logged {
+    fn print(&mut self, text: &[u8]) {
+        Stream::Out.print(&self.0.push(text));
+    }
+
+    fn warn(&mut self, warning: &str) {
+        tracing::warn!("{}", printable(warning));
+    }
+}
+
+impl Drop for Logged {
+    fn drop(&mut self) {
+        Stream::Out.print(&self.0.finish());
     }
 }

@@ -4,6 +4,7 @@ mod changes;
 mod checking;
 mod clients;
 mod console;
+mod console_text;
 mod demo;
 mod explain;
 mod files;

@@ -27,7 +27,7 @@ fn hex_value(digits: &[u8]) -> u32 {
 }
 
 /// What follows the code that `text` starts with, if that code only changes how text looks.
-fn skip_style(text: &[u8]) -> Option<&[u8]> {
+pub fn skip_style(text: &[u8]) -> Option<&[u8]> {
     let is_colour = |byte: &u8| matches!(byte, b'0'..=b'9' | b'A'..=b'F' | b'-');
     match text {
         [b'^', b'x', r, g, b, rest @ ..] | [b'&', b'c', r, g, b, rest @ ..]
@@ -43,7 +43,7 @@ fn skip_style(text: &[u8]) -> Option<&[u8]> {
 }
 
 /// The character that markup at the start of `text` stands for, and what follows.
-fn escaped_character(text: &[u8]) -> Option<(u32, &[u8])> {
+pub fn escaped_character(text: &[u8]) -> Option<(u32, &[u8])> {
     match text {
         [b'^', byte @ (b'^' | b']'), rest @ ..] => Some(((*byte).into(), rest)),
         [b'^', b'U', rest @ ..] => {
