@@ -11,7 +11,7 @@ use nom::multi::many0_count;
 
 use crate::binary::{Parsed, until_nul};
 use crate::limits::entities::{MAX_ENTITIES, MAX_KEYS, MAX_TOKEN_LENGTH};
-use crate::text::without_byte_order_mark;
+use crate::text::decode_text;
 use crate::{Cause, Result};
 
 /// Each of these is a token by itself.
@@ -56,6 +56,9 @@ impl<'a> Entity<'a> {
 }
 
 /// The entities in a text, one at a time. It ends after the first error.
+///
+/// Of a text that is cut short it gives all that is there, as FTE spawns it, and then
+/// [`Cause::CutShort`].
 #[derive(Clone, Debug)]
 pub struct Entities<'a> {
     file: &'a [u8],
@@ -63,6 +66,14 @@ pub struct Entities<'a> {
     /// The text from the last place whose line is known, and that line.
     counted: (&'a [u8], usize),
     entities_read: usize,
+    /// The error that comes next.
+    ending: Option<Ending>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Ending {
+    CutShort { line: usize },
+    Undecoded,
 }
 
 enum Token<'a> {
@@ -72,11 +83,15 @@ enum Token<'a> {
 }
 
 impl<'a> Entities<'a> {
-    /// Reads `text` up to its first NUL. `file` names it in errors.
+    /// Reads `text` up to its first NUL. `file` names it in errors. A file that may be in UTF-16
+    /// goes through [`decode_text`] first.
     pub fn new(file: &'a (impl AsRef<[u8]> + ?Sized), text: &'a [u8]) -> Self {
-        let input = until_nul(without_byte_order_mark(text));
+        let (input, ending) = match decode_text(text) {
+            Cow::Borrowed(text) => (until_nul(text), None),
+            Cow::Owned(_) => (&[][..], Some(Ending::Undecoded)),
+        };
         let input = input.strip_suffix(&[END_OF_FILE]).unwrap_or(input);
-        Self { file: file.as_ref(), input, counted: (input, 1), entities_read: 0 }
+        Self { file: file.as_ref(), input, counted: (input, 1), entities_read: 0, ending }
     }
 
     fn entity(&mut self, lead: &'a [u8]) -> Result<Entity<'a>, Cause> {
@@ -85,15 +100,15 @@ impl<'a> Entities<'a> {
             return Err(syntax(line, format!("more than {MAX_ENTITIES} entities")));
         }
         self.entities_read += 1;
-        if !matches!(self.token()?, Some(Token::Open)) {
+        if !matches!(self.token(), Some(Token::Open)) {
             let found = &start[..(start.len() - self.input.len()).min(40)];
             return Err(syntax(line, format!("expected `{{`, found `{}`", found.as_bstr())));
         }
-        let unclosed = || syntax(line, "the entity has no closing `}`");
         let mut pairs = Vec::new();
         let mut depth = 1_usize;
         while depth > 0 {
-            match self.token()?.ok_or_else(unclosed)? {
+            let Some(token) = self.token() else { break };
+            match token {
                 Token::Open => depth += 1,
                 Token::Close => depth -= 1,
                 // Inner blocks are an editor's brushes.
@@ -103,7 +118,8 @@ impl<'a> Entities<'a> {
                 }
                 Token::Word(key) => {
                     let key_line = self.line();
-                    let Token::Word(value) = self.token()?.ok_or_else(unclosed)? else {
+                    let Some(value) = self.token() else { break };
+                    let Token::Word(value) = value else {
                         return Err(syntax(key_line, format!("`{}` has no value", key.as_bstr())));
                     };
                     let length = key.rfind_not_byteset(b" ").map_or(0, |last| last + 1);
@@ -111,6 +127,10 @@ impl<'a> Entities<'a> {
                 }
             }
         }
+        if depth > 0 && pairs.is_empty() {
+            return Err(Cause::CutShort { line });
+        }
+        self.ending = (depth > 0).then_some(Ending::CutShort { line });
         Ok(Entity { pairs, text: &lead[..lead.len() - self.input.len()], line })
     }
 
@@ -125,16 +145,15 @@ impl<'a> Entities<'a> {
         self.input = blanks(self.input).map_or(self.input, |(rest, _)| rest);
     }
 
-    fn token(&mut self) -> Result<Option<Token<'a>>, Cause> {
+    fn token(&mut self) -> Option<Token<'a>> {
         self.skip_blanks();
         let (rest, word) = match self.input {
-            [] => return Ok(None),
+            [] => return None,
             [brace @ (b'{' | b'}'), rest @ ..] => {
                 self.input = rest;
-                return Ok(Some(if *brace == b'{' { Token::Open } else { Token::Close }));
+                return Some(if *brace == b'{' { Token::Open } else { Token::Close });
             }
-            [b'"', rest @ ..] => quoted(rest)
-                .ok_or_else(|| syntax(self.line(), "the string has no closing quote"))?,
+            [b'"', rest @ ..] => quoted(rest),
             input => {
                 let ends =
                     |byte: &u8| is_blank(*byte) || *byte == b'"' || PUNCTUATION.contains(byte);
@@ -143,7 +162,7 @@ impl<'a> Entities<'a> {
             }
         };
         self.input = rest;
-        Ok(Some(Token::Word(shortened(word, MAX_TOKEN_LENGTH))))
+        Some(Token::Word(shortened(word, MAX_TOKEN_LENGTH)))
     }
 }
 
@@ -154,7 +173,11 @@ impl<'a> Iterator for Entities<'a> {
         let lead = self.input;
         self.skip_blanks();
         if self.input.is_empty() {
-            return None;
+            let cause = match self.ending.take()? {
+                Ending::CutShort { line } => Cause::CutShort { line },
+                Ending::Undecoded => Cause::Unsupported("UTF-16 that was not decoded".into()),
+            };
+            return Some(Err(cause.in_file(self.file)));
         }
         Some(self.entity(lead).map_err(|cause| {
             self.input = &[];
@@ -174,26 +197,25 @@ fn is_blank(byte: u8) -> bool {
 }
 
 fn blanks(input: &[u8]) -> Parsed<'_, usize> {
-    let line_comment = recognize((tag("//"), take_till(|byte| byte == b'\n')));
+    let line_comment = recognize((tag("//"), take_till(|byte| matches!(byte, b'\n' | b'\r'))));
     let comment_end = alt((recognize((take_until("*/"), tag("*/"))), rest));
     let block_comment = recognize((tag("/*"), comment_end));
     many0_count(alt((take_while1(is_blank), line_comment, block_comment))).parse(input)
 }
 
 /// Reads from just inside an opening quote. Returns what follows the string, and the string.
-fn quoted(mut input: &[u8]) -> Option<(&[u8], Text<'_>)> {
-    let (plain, rest) = input.split_at(input.find_byteset(b"\"\\\r")?);
+fn quoted(mut input: &[u8]) -> (&[u8], Text<'_>) {
+    let (plain, rest) = input.split_at(input.find_byteset(b"\"\\\r").unwrap_or(input.len()));
     if let [b'"', rest @ ..] = rest {
-        return Some((rest, Cow::Borrowed(plain)));
+        return (rest, Cow::Borrowed(plain));
     }
     let mut text = Vec::new();
     loop {
         let (byte, rest) = match input {
-            [] => return None,
-            [b'"', rest @ ..] => return Some((rest, text.into())),
+            [b'"', rest @ ..] | rest @ [] => return (rest, text.into()),
             // Editors write `"wad" "c:\quake\"`, whose last quote only looks escaped.
             [b'\n' | b'\r', rest @ ..] if text.ends_with(b"\"") => {
-                return Some((rest, text.into()));
+                return (rest, text.into());
             }
             [b'\\', byte @ (b'"' | b'\\'), rest @ ..] => (*byte, rest),
             [b'\\', b'n', rest @ ..] | [b'\r', b'\n', rest @ ..] => (b'\n', rest),

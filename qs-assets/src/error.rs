@@ -74,6 +74,13 @@ pub enum Cause {
     /// The system refused to read it.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// It is a link to something that does not exist.
+    #[error("a link to {}, which does not exist", target.display())]
+    #[non_exhaustive]
+    DanglingLink {
+        /// What the link says.
+        target: std::path::PathBuf,
+    },
     /// It is of a format or version that is not read.
     #[error("{0}")]
     Unsupported(String),
@@ -94,6 +101,13 @@ pub enum Cause {
         line: usize,
         /// What was found there.
         problem: String,
+    },
+    /// Entity text ends inside an entity. All that is there has been read, so a game can go on.
+    #[error("line {line}: the text ends before this entity's closing `}}`")]
+    #[non_exhaustive]
+    CutShort {
+        /// The line of its opening brace, counted from 1.
+        line: usize,
     },
 }
 

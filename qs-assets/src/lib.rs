@@ -14,6 +14,8 @@ mod text;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
+#[cfg(feature = "disk")]
+pub use files::Link;
 pub use files::{Files, Manifest, Origin};
 #[doc(hidden)]
 pub use files::{Lookup, part_matches};
@@ -21,4 +23,5 @@ pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{
     AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,
 };
+pub use text::decode_text;
 pub use {bstr, glam, qs_collision, qs_visibility};

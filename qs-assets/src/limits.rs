@@ -1,25 +1,19 @@
-//! Every limit on what is read. Together they keep the reading of any file under 1 GB.
+//! Every limit on what is read. Released maps have reached 480 MB and 818,760 leaves.
 
 /// Bytes of one file, after inflation.
-pub(crate) const MAX_FILE_SIZE: u64 = 512 << 20;
+pub(crate) const MAX_FILE_SIZE: u64 = 2 << 30;
 pub(crate) const MAX_NAME_LENGTH: usize = 1024;
 /// Bytes of a manifest, a `pak.lst`, or a text file beside a model.
-pub(crate) const MAX_TEXT_SIZE: u64 = 1 << 20;
-/// Pairs of bytes that one listing may compare in indexes: each name's length times the pattern's.
-pub(crate) const MAX_COMPARED_BYTES: usize = 1 << 30;
+pub(crate) const MAX_TEXT_SIZE: u64 = 8 << 20;
 
 #[cfg(feature = "disk")]
 pub(crate) mod disk {
     /// Game folders that a manifest names.
     pub(crate) const MAX_GAME_FOLDERS: usize = 64;
-    /// Archives in one game folder.
-    pub(crate) const MAX_ARCHIVES: usize = 4096;
-    /// Bytes of the directories of all the archives in a search path.
+    /// Bytes of one archive's directory.
     pub(crate) const MAX_DIRECTORY_SIZE: u64 = 64 << 20;
     /// Files of an archive may share bytes until together they take this many times its length.
     pub(crate) const MAX_OVERLAP: u64 = 16;
-    /// Entries that one search of a folder on disk looks at. Links can lead it round in circles.
-    pub(crate) const MAX_SEARCHED_ENTRIES: usize = 1 << 18;
 }
 
 pub(crate) mod entities {
@@ -30,43 +24,41 @@ pub(crate) mod entities {
 }
 
 pub(crate) mod map {
-    /// Bytes of a map's file.
-    pub(crate) const MAX_SIZE: u64 = 256 << 20;
+    /// Bytes of a map's file, whose offsets reach no further.
+    pub(crate) const MAX_SIZE: u64 = 2 << 30;
     /// Bytes of the lumps that are unpacked, together. Lumps may overlap.
-    pub(crate) const MAX_LUMPS_SIZE: u64 = 128 << 20;
+    pub(crate) const MAX_LUMPS_SIZE: u64 = MAX_SIZE;
     /// Bytes of the entities lump, or of the file that replaces it.
-    pub(crate) const MAX_ENTITIES_SIZE: u64 = 16 << 20;
+    pub(crate) const MAX_ENTITIES_SIZE: u64 = 64 << 20;
     pub(crate) const MAX_MODELS: usize = 1 << 16;
     pub(crate) const MAX_TEXTURES: usize = 1 << 16;
-    pub(crate) const MAX_FACES: usize = 1 << 20;
+    pub(crate) const MAX_FACES: usize = 1 << 23;
     /// Brushes and faces that the leaves and models of a Quake 3 map list, with repeats.
-    pub(crate) const MAX_LISTED_PARTS: usize = 1 << 22;
+    pub(crate) const MAX_LISTED_PARTS: usize = 1 << 24;
     /// Vertices and triangles of one face.
     pub(crate) const MAX_FACE_SIZE: usize = 1 << 20;
     /// Vertices and triangles of all the faces, and of all that the models list.
-    pub(crate) const MAX_MESH_SIZE: usize = 1 << 22;
+    pub(crate) const MAX_MESH_SIZE: usize = 1 << 26;
     /// Maps whose names are compared with one that was mistyped.
     pub(crate) const MAX_SUGGESTIONS: usize = 1 << 14;
 }
 
 pub(crate) mod model {
     /// Bytes of a model's file, and of the sequence groups or simpler models that go with it.
-    pub(crate) const MAX_SIZE: u64 = 128 << 20;
+    pub(crate) const MAX_SIZE: u64 = 512 << 20;
     pub(crate) const MAX_ANIMATIONS: usize = 1 << 16;
     pub(crate) const MAX_EVENTS: usize = 1 << 14;
     pub(crate) const MAX_BONES: usize = 256;
     /// Tags other than bones.
     pub(crate) const MAX_TAGS: usize = 256;
-    /// Poses that a frame group lists one by one. The rest are dropped.
-    pub(crate) const MAX_LISTED_POSES: usize = 256;
 
     pub(crate) const MAX_MD3_SURFACES: usize = 4096;
     pub(crate) const MAX_IQM_EXTENSIONS: usize = 256;
     pub(crate) const MAX_IQM_ARRAYS: usize = 256;
 
-    pub(crate) const MAX_CONTROLLERS: usize = 5;
+    pub(crate) const MAX_CONTROLLERS: usize = 32;
     pub(crate) const MAX_HITBOXES: usize = 1024;
-    pub(crate) const MAX_SEQUENCE_GROUPS: usize = 32;
+    pub(crate) const MAX_SEQUENCE_GROUPS: usize = 256;
     pub(crate) const MAX_BLENDS: usize = 256;
     pub(crate) const MAX_SEQUENCE_FRAMES: usize = 1 << 16;
     /// Runs that posing one blend of a sequence goes through. Its 16-bit offsets reach half as

@@ -24,6 +24,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
         clean.replace("\" \"", "\"\"").replace("}\n", "}"),
         clean.replace("{\n", "// { \"\n{ /* \"k\" \"v\" } */"),
         clean.replace("\"x\" \"1\"\n", "x 1"),
+        format!("// an old Mac's\r{clean}"),
         format!("{clean}// the end"),
         format!("{clean}/* never closed"),
         format!("{clean}\x1a"),
@@ -82,13 +83,30 @@ fn an_error_names_the_file_and_the_line_and_is_the_last_item() {
     let crowded = format!("{{{}}}", "a b ".repeat(65_537));
     for (text, error) in [
         ("oops {}", "line 2: expected `{`, found `oops`"),
-        ("{ a 1\n\n", "line 2: the entity has no closing `}`"),
         ("{\r\n\r\n a\n} {}", "line 4: `a` has no value"),
-        ("{\n a \"b }\n", "line 3: the string has no closing quote"),
         (&crowded, "line 2: the entity has more than 65536 keys"),
     ] {
         assert_eq!(read(format!("{{k v}}\n{text}")), ["k=v".to_owned(), format!("a.ent: {error}")]);
     }
+}
+
+#[test]
+fn a_text_that_is_cut_short_gives_what_is_there_and_then_says_so() {
+    let cut = "a.ent: line 2: the text ends before this entity's closing `}`";
+    for (text, last) in
+        [("{ a 1\n\n", "a=1"), ("{ a 1 b", "a=1"), ("{ a 1 b \"2", "a=1|b=2"), ("{ a 1 { (", "a=1")]
+    {
+        assert_eq!(read(format!("{{k v}}\n{text}")), ["k=v", last, cut]);
+    }
+    assert_eq!(read("{k v}\n{ \"cla"), ["k=v", cut]);
+}
+
+#[test]
+fn utf_16_is_read_once_it_is_decoded() {
+    let text: Vec<_> =
+        "\u{feff}{ a \"\u{e9}\" }".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(read(qs_assets::decode_text(&text)), ["a=\u{e9}"]);
+    assert_eq!(read(text), ["a.ent: UTF-16 that was not decoded"]);
 }
 
 #[test]
@@ -110,6 +128,6 @@ proptest! {
     #[test]
     fn any_text_ends_with_at_most_one_error(text in "[a {}/*\"\\\\\n\r:]{0,40}") {
         let items: Vec<_> = Entities::new("", text.as_bytes()).take(50).collect();
-        prop_assert!(items.len() <= 21 && items.iter().rev().skip(1).all(Result::is_ok));
+        prop_assert!(items.len() <= 22 && items.iter().rev().skip(1).all(Result::is_ok));
     }
 }

@@ -226,18 +226,18 @@ fn a_map_past_a_limit_is_refused() {
         bytes
     };
     let mut wordy = Bsp::quake();
-    wordy.lumps[ENTITIES] = vec![b' '; (16 << 20) + 1];
+    wordy.lumps[ENTITIES] = vec![b' '; (64 << 20) + 1];
     let mut long_face = Bsp::pool(MapFormat::Bsp2).with(FACES, 12, &ints(&[(1 << 19) + 1]));
     long_face.lumps[SURFEDGES] = vec![0; 4 << 20];
     let errors = [
-        with_zeros(&[PLANES, NODES, VISIBILITY], 48 << 20),
-        with_zeros(&[NODES], 24 * ((1 << 21) + 1)),
-        with_zeros(&[CLIP_NODES], 8 * ((1 << 22) + 1)),
-        with_zeros(&[LEAVES], 28 * ((1 << 19) + 1)),
+        with_zeros(&[PLANES, NODES, VISIBILITY], 700 << 20),
+        with_zeros(&[NODES], 24 * ((1 << 23) + 1)),
+        with_zeros(&[CLIP_NODES], 8 * ((1 << 24) + 1)),
+        with_zeros(&[LEAVES], 28 * ((1 << 22) + 1)),
         with_zeros(&[MODELS], 64 * 65_537),
         wordy.bytes(),
-        with_zeros(&[VERTICES, EDGES, SURFEDGES], 48 << 20),
-        with_zeros(&[FACES], 20 * ((1 << 20) + 1)),
+        with_zeros(&[VERTICES, EDGES, SURFEDGES], 700 << 20),
+        with_zeros(&[FACES], 20 * ((1 << 23) + 1)),
         Bsp::quake().with(TEXTURES, 0, &ints(&[65_537])).bytes(),
         long_face.bytes(),
     ]
@@ -245,29 +245,29 @@ fn a_map_past_a_limit_is_refused() {
         Map::parse("a", &bytes).and_then(|_| Faces::parse("a", &bytes)).unwrap_err().to_string()
     });
     insta::assert_snapshot!(errors.join("\n"), @"
-    a: the lumps that a server reads: larger than the limit of 128 MiB
-    a: nodes lump: more than the limit of 2097152
-    a: clipnodes lump: more than the limit of 4194304
-    a: leaves lump: more than the limit of 524288
+    a: the lumps that a server reads: larger than the limit of 2048 MiB
+    a: nodes lump: more than the limit of 8388608
+    a: clipnodes lump: more than the limit of 16777216
+    a: leaves lump: more than the limit of 4194304
     a: models lump: more than the limit of 65536
-    a: entities lump: larger than the limit of 16 MiB
-    a: the lumps that a server reads: larger than the limit of 128 MiB
-    a: faces lump: more than the limit of 1048576
+    a: entities lump: larger than the limit of 64 MiB
+    a: the lumps that a server reads: larger than the limit of 2048 MiB
+    a: faces lump: more than the limit of 8388608
     a: textures lump: more than the limit of 65536
     a: faces lump: face 0: more than 1048576 vertices and triangles
     ");
 
     let mut files = game(&[]);
     files.add_memory([("maps/start.ent", wordy.lumps[ENTITIES].clone())]);
-    insta::assert_snapshot!(MapLoader::new(&files).load("start").unwrap_err(), @"maps/start.ent: larger than the limit of 16 MiB");
+    insta::assert_snapshot!(MapLoader::new(&files).load("start").unwrap_err(), @"maps/start.ent: larger than the limit of 64 MiB");
 }
 
 #[test]
 fn models_that_list_the_same_faces_over_and_over_are_refused() {
     let mut bsp = Bsp::quake().with(FACES, 8, &1000_u16.to_le_bytes());
     bsp.lumps[SURFEDGES] = vec![0; 4000];
-    bsp.lumps[MODELS] = bsp.lumps[MODELS].repeat(1100);
-    insta::assert_snapshot!(Faces::parse("a", &bsp.bytes()).unwrap_err(), @"a: models lump: model 2099: more than 4194304 vertices and triangles in all");
+    bsp.lumps[MODELS] = bsp.lumps[MODELS].repeat(17_000);
+    insta::assert_snapshot!(Faces::parse("a", &bsp.bytes()).unwrap_err(), @"a: models lump: model 33588: more than 67108864 vertices and triangles in all");
 }
 
 fn game(others: &[&str]) -> Files {

@@ -206,11 +206,11 @@ fn an_error_names_the_file_the_lump_and_the_record() {
         ),
         (
             Bsp::yard().with(FACES, 28, &[256]).with(FACES, 50, &[huge_grid; 2]),
-            "faces lump: face 1: more than 4194304 sides",
+            "faces lump: face 1: more than 16777216 sides",
         ),
         (
-            Bsp::yard().with(LEAVES, 11, &[(1 << 22) + 1]),
-            "leaves lump: leaf 0: brushes and faces listed: more than the limit of 4194304",
+            Bsp::yard().with(LEAVES, 11, &[(1 << 24) + 1]),
+            "leaves lump: leaf 0: brushes and faces listed: more than the limit of 16777216",
         ),
     ] {
         let error = Map::parse("yard.bsp", &bsp.bytes()).unwrap_err();
@@ -230,8 +230,8 @@ fn all_the_models_of_a_map_share_one_limit_on_sides() {
     );
     bsp.0[VERTICES].fill(0);
     assert_eq!(bsp.map().models().len(), 2);
-    bsp.0[MODELS] = bsp.0[MODELS].repeat(2);
-    insta::assert_snapshot!(Map::parse("a", &bsp.bytes()).unwrap_err(), @"a: faces lump: face 1: more than 4194304 sides");
+    bsp.0[MODELS] = bsp.0[MODELS].repeat(8);
+    insta::assert_snapshot!(Map::parse("a", &bsp.bytes()).unwrap_err(), @"a: faces lump: face 1: more than 16777216 sides");
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn brushes_that_crowd_towards_a_point_or_coincide_are_all_found() {
 fn a_patch_or_a_model_past_a_limit_is_refused() {
     let error = |count, size, steps| Patch::new(&vec![Vec3::ZERO; count], size, steps).unwrap_err();
     insta::assert_snapshot!(error(65 * 65, [65, 65], None), @"a patch has more than 4096 control points");
-    insta::assert_snapshot!(error(9, [3, 3], Some([512, 512])), @"more than 4194304 sides");
+    insta::assert_snapshot!(error(9, [3, 3], Some([1024, 1024])), @"more than 16777216 sides");
 
     let mut brushes = Brushes::new();
     let added = std::iter::from_fn(|| brushes.add_brush(Contents::SOLID, &[]).ok()).count();

@@ -266,7 +266,7 @@ fn shared_nodes_that_unfold_past_the_limit_are_refused() {
 #[test]
 fn a_tree_past_the_limit_is_refused() {
     let nodes = vec![cut(Vec3::X, 0.0, EMPTY, SOLID); HullTree::MAX_NODES + 1];
-    insta::assert_snapshot!(HullTree::new(&nodes).unwrap_err(), @"more than 4194304 nodes");
+    insta::assert_snapshot!(HullTree::new(&nodes).unwrap_err(), @"more than 16777216 nodes");
 }
 
 /// Half the numbers are on a coarse grid, so that lines lie in planes and pass through corners.

@@ -83,6 +83,7 @@ impl Game {
         let path = path.as_ref();
         let refused = |problem| Cause::DataFolder { path: path.to_owned(), problem };
         self.shared.files.keep_in(path).map_err(refused)?;
+        self.shared.data_folder = path.canonicalize().ok();
         Ok(self)
     }
 

@@ -65,7 +65,7 @@ impl Rows {
         self.clusters().div_ceil(64)
     }
 
-    /// How many rows one query may join.
+    /// How many unpacked rows one query may join.
     pub(crate) fn most_joined(&self) -> usize {
         MAX_JOINED_BYTES / size_of::<u64>() / self.words().max(1)
     }
@@ -75,12 +75,16 @@ impl Rows {
         self.starts[cluster.0 as usize].is_some()
     }
 
-    /// Adds what `cluster` sees to `out`, which has `words()` words.
-    pub(crate) fn add_row(&self, cluster: ClusterId, out: &mut [u64]) {
-        let Some(start) = self.starts[cluster.0 as usize] else { return self.fill_from(0, out) };
+    /// Adds what `cluster` sees to `out`, which has `words()` words. Gives the bytes gone through.
+    pub(crate) fn add_row(&self, cluster: ClusterId, out: &mut [u64]) -> usize {
+        let Some(start) = self.starts[cluster.0 as usize] else {
+            self.fill_from(0, out);
+            return size_of_val(out);
+        };
         let (stored, length) = (&self.bytes[start..], self.stored_bits.div_ceil(8));
-        if self.run_length {
+        let read = if self.run_length {
             let mut input = stored.iter().take(longest_encoding(length));
+            let available = input.len();
             let mut at = 0;
             while at < length {
                 match input.next() {
@@ -92,12 +96,15 @@ impl Rows {
                     None => break,
                 }
             }
+            available - input.len()
         } else {
             for (word, chunk) in out.iter_mut().zip(stored[..length].chunks(8)) {
                 *word |= chunk.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             }
-        }
+            length
+        };
         self.fill_from(self.stored_bits, out);
+        read + (self.clusters() - self.stored_bits) / 8
     }
 
     /// Sets every cluster from `first` on, and clears the padding after the last.

@@ -9,7 +9,7 @@ use crate::cache::RowCache;
 use crate::error::{Error, Item, check_count};
 use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, Node, Plane};
 use crate::leeway::Leeway;
-use crate::limits::MAX_LEAVES;
+use crate::limits::{MAX_JOINED_BYTES, MAX_LEAVES};
 use crate::rows::Rows;
 use crate::sets::{Row, TouchedLeaves};
 use crate::tree::Tree;
@@ -197,7 +197,7 @@ impl Visibility {
     /// What may be seen from `leaf`. A leaf with no row or no cluster sees everything.
     pub fn pvs(&mut self, leaf: LeafId) -> Row<'_> {
         Row(match self.cluster_of(leaf) {
-            Some(cluster) => self.pvs.row(cluster, |row| self.rows.add_row(cluster, row)),
+            Some(cluster) => self.pvs.row(cluster, |row| _ = self.rows.add_row(cluster, row)),
             None => &self.everything,
         })
     }
@@ -221,7 +221,7 @@ impl Visibility {
                 if joined > most {
                     return ControlFlow::Break(());
                 }
-                let row = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
+                let row = self.pvs.row(cluster, |row| _ = self.rows.add_row(cluster, row));
                 self.fat.iter_mut().zip(row).for_each(|(word, added)| *word |= added);
             }
             ControlFlow::Continue(())
@@ -230,20 +230,23 @@ impl Visibility {
     }
 
     /// What may be heard from `leaf`: all that it sees, and all that is seen from there. With no
-    /// PHS, from a leaf with no row or no cluster, and from one that sees more than 128 MiB of rows,
-    /// that is everything.
+    /// PHS, from a leaf with no row or no cluster, and from one that sees more than 128 MiB of stored
+    /// rows, that is everything.
     pub fn phs(&mut self, leaf: LeafId) -> Row<'_> {
         let cluster = self.cluster_of(leaf).filter(|&cluster| self.rows.has_row(cluster));
         let (Some(cluster), Some(phs)) = (cluster, &mut self.phs) else {
             return Row(&self.everything);
         };
         Row(phs.row(cluster, |heard| {
-            let seen = self.pvs.row(cluster, |row| self.rows.add_row(cluster, row));
-            if Row(seen).clusters().nth(self.rows.most_joined()).is_some() {
-                return heard.copy_from_slice(&self.everything);
-            }
+            let seen = self.pvs.row(cluster, |row| _ = self.rows.add_row(cluster, row));
             heard.copy_from_slice(seen);
-            Row(seen).clusters().for_each(|other| self.rows.add_row(other, heard));
+            let mut joined = 0;
+            for other in Row(seen).clusters() {
+                joined += self.rows.add_row(other, heard);
+                if joined > MAX_JOINED_BYTES {
+                    return heard.copy_from_slice(&self.everything);
+                }
+            }
         }))
     }
 

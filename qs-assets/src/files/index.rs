@@ -1,111 +1,67 @@
-//! Files that come as a set, and are found by an index of their names.
+//! The names of files that come as a set: in a pak, a pk3 or memory.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
 use std::fmt::{self, Debug};
-
-use bstr::ByteSlice;
+use std::sync::Arc;
 
 use super::name;
-use super::source::Contents;
-use crate::Result;
-use crate::error::check_size;
-use crate::limits::MAX_COMPARED_BYTES;
 
-/// Files by number: a pak, a pk3, or memory.
-pub(super) trait Store: Send + Sync {
-    fn size(&self, number: usize) -> Option<u64>;
+/// A clean name as it is spelt, which compares without regard to case. Clones share the bytes.
+#[derive(Clone)]
+pub(super) struct Name(pub Arc<[u8]>);
 
-    /// `name` is for errors.
-    fn read(&self, number: usize, name: &[u8], limit: u64) -> Result<Vec<u8>>;
+fn compare(one: &[u8], other: &[u8]) -> Ordering {
+    one.iter().map(u8::to_ascii_lowercase).cmp(other.iter().map(u8::to_ascii_lowercase))
+}
 
-    #[cfg(feature = "disk")]
-    fn directory_size(&self) -> u64 {
-        0
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        compare(&self.0, &other.0)
     }
 }
 
-/// By name in lower case: the name as it is spelt, and the file's number.
-pub(super) struct Index(BTreeMap<Vec<u8>, (Vec<u8>, usize)>);
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.eq_ignore_ascii_case(&other.0)
+    }
+}
+
+impl Eq for Name {}
+
+/// Each name with its file's number, sorted by name. Clones share them.
+#[derive(Clone, Default)]
+pub(super) struct Index(Arc<[(Name, usize)]>);
 
 impl Index {
     /// Leaves out folders and names that could not be asked for. Of two alike, the first stays.
     pub(super) fn new<'a>(names: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut index = BTreeMap::new();
-        for (number, name) in names.enumerate().filter(|(_, name)| !name.ends_with(b"/")) {
-            if let Ok(name) = name::clean(name) {
-                index.entry(name.to_ascii_lowercase()).or_insert((name, number));
-            }
-        }
-        Self(index)
+        let files = names.enumerate().filter(|(_, name)| !name.ends_with(b"/"));
+        let mut index: Vec<_> = files
+            .filter_map(|(number, name)| Some((Name(name::clean(name).ok()?.into()), number)))
+            .collect();
+        index.sort_unstable();
+        index.dedup_by(|later, first| later.0 == first.0);
+        Self(index.into())
     }
 
-    pub(super) fn over(self, store: impl Store + 'static) -> Box<dyn Contents> {
-        Box::new(Indexed { index: self, store })
+    pub(super) fn find(&self, name: &[u8]) -> Option<usize> {
+        let place = self.0.binary_search_by(|(known, _)| compare(&known.0, name)).ok()?;
+        Some(self.0[place].1)
     }
 
-    fn find(&self, name: &[u8]) -> Option<usize> {
-        self.0.get(&name.to_ascii_lowercase()).map(|&(_, number)| number)
-    }
-}
-
-struct Indexed<S> {
-    index: Index,
-    store: S,
-}
-
-impl<S: Store> Contents for Indexed<S> {
-    fn has(&self, name: &[u8]) -> bool {
-        self.index.find(name).is_some()
-    }
-
-    fn size(&self, name: &[u8]) -> Option<Option<u64>> {
-        Some(self.store.size(self.index.find(name)?))
-    }
-
-    fn read(&self, name: &[u8], limit: u64) -> Option<Result<Vec<u8>>> {
-        Some(self.store.read(self.index.find(name)?, name, limit))
-    }
-
-    fn list(&self, pattern: &[u8], compared: &mut usize) -> Vec<Vec<u8>> {
-        let fixed =
-            pattern[..pattern.find_byteset("*?").unwrap_or(pattern.len())].to_ascii_lowercase();
-        self.index
-            .0
-            .range(fixed.clone()..)
-            .take_while(|(key, _)| key.starts_with(&fixed))
-            .take_while(|(key, _)| {
-                *compared = compared.saturating_add(key.len() * pattern.len());
-                *compared <= MAX_COMPARED_BYTES
-            })
-            .filter(|(key, _)| name::matches(pattern, key))
-            .map(|(_, (name, _))| name.clone())
-            .collect()
-    }
-
-    fn indexed(&self) -> Vec<&[u8]> {
-        self.index.0.values().map(|(name, _)| &name[..]).collect()
-    }
-
-    #[cfg(feature = "disk")]
-    fn directory_size(&self) -> u64 {
-        self.store.directory_size()
+    pub(super) fn names(&self) -> impl Iterator<Item = &Name> {
+        self.0.iter().map(|(name, _)| name)
     }
 }
 
-impl<S> Debug for Indexed<S> {
+impl Debug for Index {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Indexed").field("files", &self.index.0.len()).finish_non_exhaustive()
-    }
-}
-
-impl Store for Vec<Cow<'static, [u8]>> {
-    fn size(&self, number: usize) -> Option<u64> {
-        Some(self[number].len() as u64)
-    }
-
-    fn read(&self, number: usize, name: &[u8], limit: u64) -> Result<Vec<u8>> {
-        check_size(self[number].len() as u64, limit).map_err(|cause| cause.in_file(name))?;
-        Ok(self[number].to_vec())
+        f.debug_struct("Index").field("files", &self.0.len()).finish_non_exhaustive()
     }
 }

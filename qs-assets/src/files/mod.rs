@@ -1,14 +1,18 @@
 //! A game's files: folders, archives and memory, seen as one tree.
 
+mod catalogue;
 #[cfg(feature = "disk")]
 mod disk;
 mod index;
 mod manifest;
+mod memory;
 mod name;
 mod search_path;
 mod source;
 mod witness;
 
+#[cfg(feature = "disk")]
+pub use disk::Link;
 pub use manifest::Manifest;
 pub use name::part_matches;
 pub use search_path::{Files, Origin};

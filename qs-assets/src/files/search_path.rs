@@ -1,27 +1,34 @@
 //! The search path: folders, archives and memory, seen as one tree of files.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 
+use super::catalogue::Catalogue;
 use super::index::Index;
 use super::manifest::Manifest;
+use super::memory::Memory;
 use super::name;
 use super::source::{Contents, Source};
 use super::witness::{Lookup, Witness};
 use crate::limits::MAX_FILE_SIZE;
-use crate::{Cause, Result};
+use crate::{Cause, Error, Result};
 
-/// A game's files. What was added last is searched first. Clones share the open archives.
+/// A game's files. What was added last is searched first. Clones share the archives' names.
 ///
-/// Names are bytes, match without regard to case, and cannot leave the game's folders.
-/// Folders and archives need the feature `disk`.
+/// Names are bytes, match without regard to case, and reach only what was put or linked in the
+/// game's folders. Folders and archives need the feature `disk`.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
+    /// From the weakest to the strongest.
     pub(super) sources: Vec<Arc<Source>>,
+    /// The places in `sources` of the folders on disk, which have no index.
+    pub(super) folders: Vec<usize>,
+    pub(super) catalogue: Arc<Catalogue>,
+    pub(super) passed_over: Vec<Arc<Error>>,
     pub(super) manifest: Manifest,
     pub(super) game: BString,
     pub(super) game_path: Option<PathBuf>,
@@ -59,9 +66,20 @@ impl Files {
     {
         let (names, files): (Vec<_>, Vec<_>) =
             files.into_iter().map(|(n, b)| (n, b.into())).unzip();
-        let contents = Index::new(names.iter().map(N::as_ref)).over(files);
-        let source = Source { path: None, game: "".into(), archive: None, contents };
+        let index = Index::new(names.iter().map(N::as_ref));
+        let contents = Box::new(Memory { index: index.clone(), files });
+        self.add(Source { path: None, game: "".into(), archive: None, index, contents });
+    }
+
+    pub(super) fn add(&mut self, source: Source) {
+        Arc::make_mut(&mut self.catalogue).add(&source.index, self.sources.len());
         self.sources.push(Arc::new(source));
+    }
+
+    /// What could not be used as the game folders were opened: an archive that is empty, cut short
+    /// or past a limit, a `pak.lst`, or a dangling link. Show these to whoever runs the game.
+    pub fn passed_over(&self) -> impl Iterator<Item = &Error> {
+        self.passed_over.iter().map(|error| &**error)
     }
 
     /// Tells `witness` of each lookup in these files and in their later clones: its kind, the name or
@@ -75,11 +93,11 @@ impl Files {
     }
 
     /// Makes it cheap to look for files that are missing, as games do in every frame: until the
-    /// next call, each folder on disk is listed only once, for this value and its clones. A file
-    /// that appears meanwhile may be found only in its own case.
+    /// next call, each folder on disk is checked for changes only once, for this value and its
+    /// clones. A file that appears meanwhile may be found only in its own case.
     #[doc(hidden)]
     pub fn remember_listings(&self) {
-        self.sources.iter().for_each(|source| source.contents.remember_listings());
+        self.loose().for_each(|(_, folder)| folder.remember_listings());
     }
 
     /// The manifest that `Files::open` found, or else an empty one.
@@ -120,7 +138,12 @@ impl Files {
 
     fn find_and_read(&self, name: &[u8], limit: u64) -> Result<Option<Vec<u8>>> {
         let name = name::clean(name).map_err(|cause| cause.in_file(name))?;
-        let bytes = self.contents().find_map(|contents| contents.read(&name, limit)).transpose()?;
+        let bytes = match self.locate(&name) {
+            Some((place, spelling)) => Some(self.sources[place].contents.read(&spelling, limit)?),
+            None => {
+                self.loose().find_map(|(_, folder)| folder.obstacle(&name)).map_or(Ok(None), Err)?
+            }
+        };
         self.witness.tell(Lookup::Read, &name, || bytes.as_ref());
         Ok(bytes)
     }
@@ -130,21 +153,27 @@ impl Files {
         self.origin(name).is_some()
     }
 
+    /// As [`Files::contains`], unseen by the witness.
+    pub(crate) fn has(&self, name: &[u8]) -> bool {
+        name::clean(name).is_ok_and(|name| self.locate(&name).is_some())
+    }
+
     /// How many bytes [`Files::read`] would give, without reading them.
     pub fn size(&self, name: impl AsRef<[u8]>) -> Option<u64> {
         let name = name::clean(name.as_ref()).ok()?;
-        let size = self.contents().find_map(|contents| contents.size(&name));
-        self.witness.tell(Lookup::Size, &name, || Some(size??.to_le_bytes()));
-        size?
+        let found = self.locate(&name);
+        let size = found.and_then(|(place, spelling)| self.sources[place].contents.size(&spelling));
+        self.witness.tell(Lookup::Size, &name, || size.map(u64::to_le_bytes));
+        size
     }
 
     /// Where a file would be read from.
     pub fn origin(&self, name: impl AsRef<[u8]>) -> Option<Origin<'_>> {
         let name = name::clean(name.as_ref()).ok()?;
-        let found =
-            self.sources.iter().rev().enumerate().find(|(_, source)| source.contents.has(&name));
+        let found = self.locate(&name).map(|(place, _)| place);
         self.witness.tell(Lookup::Presence, &name, || found.map(|_| []));
-        let (depth, source) = found?;
+        let place = found?;
+        let (depth, source) = (self.sources.len() - 1 - place, &self.sources[place]);
         Some(Origin {
             game: source.game.as_bstr(),
             archive: source.archive.as_ref().map(|name| name.as_bstr()),
@@ -156,24 +185,38 @@ impl Files {
     /// The files that fit a pattern, each once, sorted without regard to case.
     ///
     /// `*` stands for any run of bytes and `?` for one. Neither stands for a slash. As in FTE, a
-    /// folder on disk that fits is listed too, with a slash after its name. A search that would
-    /// take seconds stops early, with what it has found.
+    /// folder on disk that fits is listed too, with a slash after its name. A wildcard does not
+    /// follow a link back to a folder that it has come through.
     pub fn list(&self, pattern: impl AsRef<[u8]>) -> Vec<BString> {
         let Ok(pattern) = name::clean(pattern.as_ref()) else { return Vec::new() };
-        let (mut found, mut compared) = (BTreeMap::new(), 0);
-        for name in self.contents().flat_map(|contents| contents.list(&pattern, &mut compared)) {
-            found.entry(name.to_ascii_lowercase()).or_insert(name);
-        }
-        self.witness.tell(Lookup::List, &pattern, || Some(bstr::join("\0", found.values())));
-        found.into_values().map(BString::from).collect()
+        let archived = self.catalogue.list(&pattern).map(|(name, place)| (name.to_vec(), place));
+        let loose = self.loose().flat_map(|(place, folder)| {
+            folder.list(&pattern).into_iter().map(move |name| (name, place))
+        });
+        let mut found: Vec<_> = archived.chain(loose).collect();
+        found.sort_by_cached_key(|(name, place)| (name.to_ascii_lowercase(), Reverse(*place)));
+        found.dedup_by(|weaker, stronger| weaker.0.eq_ignore_ascii_case(&stronger.0));
+        let found: Vec<BString> = found.into_iter().map(|(name, _)| name.into()).collect();
+        self.witness.tell(Lookup::List, &pattern, || Some(bstr::join("\0", &found)));
+        found
     }
 
     /// The files of each pak or pk3 and in memory, at any depth, in the order of search.
     pub fn archived(&self) -> impl Iterator<Item = &BStr> {
-        self.contents().flat_map(Contents::indexed).map(BStr::new)
+        let sources = self.sources.iter().rev();
+        sources.flat_map(|source| source.index.names().map(|name| name.0.as_bstr()))
     }
 
-    fn contents(&self) -> impl Iterator<Item = &dyn Contents> {
-        self.sources.iter().rev().map(|source| &*source.contents)
+    /// The place of the strongest source that has a clean name, and the name to ask it for.
+    pub(super) fn locate(&self, name: &[u8]) -> Option<(usize, Vec<u8>)> {
+        let archived = self.catalogue.find(name);
+        (self.loose().take_while(|&(place, _)| Some(place) > archived))
+            .find_map(|(place, folder)| Some((place, folder.find(name)?)))
+            .or_else(|| Some((archived?, name.to_vec())))
+    }
+
+    /// The folders on disk with their places, in the order of search.
+    fn loose(&self) -> impl Iterator<Item = (usize, &dyn Contents)> {
+        self.folders.iter().rev().map(|&place| (place, &*self.sources[place].contents))
     }
 }

@@ -5,39 +5,42 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
-use crate::Result;
+use super::index::Index;
+use crate::{Error, Result};
 
 #[derive(Debug)]
 pub(super) struct Source {
     pub path: Option<PathBuf>,
     pub game: BString,
     pub archive: Option<BString>,
+    /// The names that it had when it was added. A folder has none, and is asked for each.
+    pub index: Index,
     pub contents: Box<dyn Contents>,
 }
 
 /// The files of a folder, of an archive or in memory. Names and patterns are already clean.
+///
+/// The methods that have a body are for folders.
 pub(super) trait Contents: Debug + Send + Sync {
-    fn has(&self, name: &[u8]) -> bool;
+    /// `None` if it cannot be measured.
+    fn size(&self, name: &[u8]) -> Option<u64>;
 
-    /// `None` if it is not here, and `Some(None)` if it is but cannot be measured.
-    fn size(&self, name: &[u8]) -> Option<Option<u64>>;
+    /// One of more than `limit` bytes is refused unread.
+    fn read(&self, name: &[u8], limit: u64) -> Result<Vec<u8>>;
 
-    /// `None` if it is not here. One of more than `limit` bytes is refused unread.
-    fn read(&self, name: &[u8], limit: u64) -> Option<Result<Vec<u8>>>;
+    /// The file's own spelling of a name, if it is here.
+    fn find(&self, _name: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
 
-    /// An index adds its work to `compared`, and stops when that is past the limit.
-    fn list(&self, pattern: &[u8], compared: &mut usize) -> Vec<Vec<u8>>;
+    /// Why a file that was not found may be here all the same.
+    fn obstacle(&self, _name: &[u8]) -> Option<Error> {
+        None
+    }
 
-    /// Every name, if it has an index of them.
-    fn indexed(&self) -> Vec<&[u8]> {
+    fn list(&self, _pattern: &[u8]) -> Vec<Vec<u8>> {
         Vec::new()
     }
 
     fn remember_listings(&self) {}
-
-    /// How much of the search path's limit on directories it takes.
-    #[cfg(feature = "disk")]
-    fn directory_size(&self) -> u64 {
-        0
-    }
 }

@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::bsp::Map;
 use crate::limits::map::{MAX_ENTITIES_SIZE, MAX_SIZE, MAX_SUGGESTIONS};
-use crate::{Cause, Files, Result};
+use crate::{Cause, Files, Result, decode_text};
 
 /// Loads maps as the `map` command does.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ impl<'a> MapLoader<'a> {
         let map = Map::parse(&file, &self.files.read_within(&file, MAX_SIZE)?)?;
         let Some(entity_file) = self.entity_file(&file, variant) else { return Ok(map) };
         let text = self.files.read_within(&entity_file, MAX_ENTITIES_SIZE)?;
-        Ok(map.with_entities(entity_file, text))
+        Ok(map.with_entities(entity_file, decode_text(&text).into_owned()))
     }
 
     fn resolve<'n>(&self, name: &'n [u8]) -> Result<(BString, &'n [u8])> {

@@ -35,10 +35,10 @@ fn an_error_names_the_file_and_the_part() {
 fn a_count_past_its_limit_is_refused_before_anything_is_read() {
     let first_sequence = studio().len() - 4 * 176;
     let errors = [
-        with(studio(), 148, 6),
+        with(studio(), 148, 33),
         with(studio(), 156, 1025),
         with(studio(), 164, 65_537),
-        with(studio(), 172, 33),
+        with(studio(), 172, 257),
         with(studio(), 212, 257),
         with(studio(), first_sequence + 48, 16_385),
         with(studio(), first_sequence + 56, 65_537),
@@ -49,10 +49,10 @@ fn a_count_past_its_limit_is_refused_before_anything_is_read() {
     ]
     .map(|bytes| try_load(&[("a", bytes)]).unwrap_err());
     insta::assert_snapshot!(errors.join("\n"), @"
-    a: controllers: more than the limit of 5
+    a: controllers: more than the limit of 32
     a: hitboxes: more than the limit of 1024
     a: sequences: more than the limit of 65536
-    a: sequence groups: more than the limit of 32
+    a: sequence groups: more than the limit of 256
     a: attachments: more than the limit of 256
     a: events: more than the limit of 16384
     a: frames: more than the limit of 65536
@@ -78,16 +78,16 @@ fn the_files_that_go_with_a_model_are_limited_together() {
         bytes[..start.len()].copy_from_slice(&start);
         bytes
     };
-    let half = || padded(md3(1), 65 << 20);
+    let half = || padded(md3(1), 257 << 20);
     let errors = [
         try_load(&[("a.md3", md3(1)), ("a_1.md3", half()), ("a_2.md3", half())]),
-        try_load(&[("a", studio()), ("group.mdl", padded(studio_group(), 128 << 20))]),
-        try_load(&[("a", dpm()), ("a.events", vec![0; 2 << 20])]),
+        try_load(&[("a", studio()), ("group.mdl", padded(studio_group(), 512 << 20))]),
+        try_load(&[("a", dpm()), ("a.events", vec![0; 9 << 20])]),
     ];
     insta::assert_snapshot!(errors.map(Result::unwrap_err).join("\n"), @"
-    a.md3: simpler models: larger than the limit of 128 MiB
-    a: sequence groups: larger than the limit of 128 MiB
-    a.events: larger than the limit of 1 MiB
+    a.md3: simpler models: larger than the limit of 512 MiB
+    a: sequence groups: larger than the limit of 512 MiB
+    a.events: larger than the limit of 8 MiB
     ");
 }
 

@@ -8,6 +8,7 @@ use qs_server::tools::Inspection;
 
 use crate::args::{QuakeArgs, game};
 use crate::output::report;
+use crate::output::streams::remark;
 
 pub(crate) const HELP: &str = "\
 Quake's arguments:
@@ -54,6 +55,7 @@ pub(crate) struct Args {
 pub(crate) fn inspect(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let mut inspection = if args.demo || quake.names_folder() {
         let files = game::named_files(quake, args.demo)?;
+        files.passed_over().for_each(|error| remark(format_args!("warning: passed over {error}")));
         Inspection::of_game_file(&files, args.file.as_os_str().as_encoded_bytes())?
     } else {
         Inspection::of_path(&args.file)?

@@ -1,6 +1,6 @@
 //! How large a model of brushes may be, and how much work one trace may be.
 
-pub(super) const MAX_SIDES: usize = 1 << 22;
+pub(super) const MAX_SIDES: usize = 1 << 24;
 /// About as many sides as the facets and bevels around a point of a patch's grid have.
 pub(super) const SIDES_PER_POINT: usize = 16;
 pub(super) const MAX_CONTROLS: usize = 4096;

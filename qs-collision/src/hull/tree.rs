@@ -142,7 +142,7 @@ pub struct HullTree {
 
 impl HullTree {
     /// The most nodes in a tree.
-    pub const MAX_NODES: usize = 1 << 22;
+    pub const MAX_NODES: usize = 1 << 24;
 
     /// Checks and packs nodes.
     ///

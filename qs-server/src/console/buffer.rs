@@ -223,15 +223,6 @@ fn is_lone(brace: u8, statement: &[u8]) -> bool {
 
 /// A file's text, whichever way an editor saved it.
 pub(crate) fn plain_text(file: &[u8]) -> Vec<u8> {
-    let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units).replace("\r\n", "\n").into_bytes()
-    };
-    match file {
-        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, text @ ..] | text => {
-            text.replace(if text.contains(&b'\n') { "\r\n" } else { "\r" }, "\n")
-        }
-    }
+    let text = qs_assets::decode_text(file);
+    text.replace(if text.contains(&b'\n') { "\r\n" } else { "\r" }, "\n")
 }

@@ -32,6 +32,15 @@ pub enum Error {
         /// What went wrong.
         cause: String,
     },
+    /// The server's start-up text names a config that cannot be read.
+    #[error("cannot start without {file}: {problem}")]
+    #[non_exhaustive]
+    Config {
+        /// Its name in the game.
+        file: BString,
+        /// Why it cannot be read.
+        problem: String,
+    },
     /// An alias or file went on running itself.
     #[error("`{0}` runs itself without end and was stopped")]
     Runaway(BString),

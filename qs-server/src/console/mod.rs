@@ -26,6 +26,7 @@ mod handle;
 mod info;
 mod name;
 mod number;
+mod start_up;
 #[cfg(test)]
 mod tests;
 mod vars;
@@ -101,6 +102,7 @@ pub struct Console {
     clock: f64,
     /// The bytes that the running statement has gone through, beside its own.
     work: Cell<usize>,
+    start_up: start_up::StartUp,
 }
 
 impl Console {

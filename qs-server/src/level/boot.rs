@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice, ByteVec};
 use qs_runner::Order;
 
 use super::commands::{self, next_command};
-use crate::console::{Console, ENGINE, Meaning, Source};
+use crate::console::{self, Console, ENGINE, Meaning, Source};
 use crate::world::Shared;
 use crate::{Error, Result};
 
@@ -15,7 +15,9 @@ const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 
 /// Runs the start-up text until it starts the first level or quits. What follows stays queued.
 pub(crate) fn boot(shared: &mut Shared, command_line: &[BString]) -> Result<Option<Order>> {
+    check_folders(shared)?;
     describe_game(shared)?;
+    shared.console.begin_start_up();
     let mut texts = vec![startup_text(shared, command_line)];
     texts.extend(STARTING_ALIASES.map(BString::from));
     let maps = STARTING_MAPS.iter().filter(|map| shared.files.contains(format!("maps/{map}.bsp")));
@@ -32,6 +34,22 @@ pub(crate) fn boot(shared: &mut Shared, command_line: &[BString]) -> Result<Opti
         }
     }
     Ok(None)
+}
+
+pub(crate) fn passed_over(error: &qs_assets::Error) -> String {
+    format!("passed over {error}")
+}
+
+fn check_folders(Shared { files, log, .. }: &mut Shared) -> Result<()> {
+    files.passed_over().for_each(|error| log.warn(passed_over(error)));
+    // A container makes a folder where it was told to mount a file that is missing.
+    match files.game_paths().map(|game| game.join("server.cfg")).find(|path| path.is_dir()) {
+        Some(path) => {
+            let problem = format!("{}: it is a folder", path.display());
+            Err(console::Error::Config { file: "server.cfg".into(), problem }.into())
+        }
+        None => Ok(()),
+    }
 }
 
 /// Tells the console what the server and the game's files are.
@@ -91,6 +109,7 @@ fn run_queue(shared: &mut Shared) -> Result<Option<Order>> {
                 Err(error) => bad_map.replace(error).into_iter().for_each(|e| shared.log.warn(e)),
             }
         }
+        shared.console.check_start_up()?;
     }
     bad_map.map_or(Ok(None), Err)
 }

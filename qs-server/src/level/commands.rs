@@ -149,7 +149,10 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     while slow < MAX_SLOW {
         let command = next_command(&mut world.shared, world.clock.host + world.pause.total);
         world.follow_variables(vm)?;
-        let Some(command) = command else { break };
+        let Some(command) = command else {
+            world.shared.console.end_start_up()?;
+            break;
+        };
         if let Some(order) = run_one(vm, world, &command)? {
             return Ok(Some(order));
         }

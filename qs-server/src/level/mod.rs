@@ -20,12 +20,12 @@ use bstr::BString;
 use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
 use quakec_vm::{Entity, Machine};
 
-pub(crate) use boot::boot;
+pub(crate) use boot::{boot, passed_over};
 pub use cache::LevelSave;
 pub(crate) use held::run_held;
 pub(crate) use open::{load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
-pub(crate) use spawn::{NO_CLASS, Spawner, no_spawn_function};
+pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
 pub(crate) use start::player_slots;
 
 use crate::console::{Console, ENGINE};

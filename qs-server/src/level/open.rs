@@ -7,6 +7,7 @@ use qs_assets::{Files, Map, MapLoader};
 use qs_runner::Text;
 
 use super::Level;
+use super::spawn::is_cut_short;
 use crate::console::{ENGINE, Vars};
 use crate::world::{Entities, Fields, Kind, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
@@ -48,7 +49,8 @@ pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
         .entity_files(vars[ENGINE.sv_loadentfiles].is_on())
         .entity_folder(vars[ENGINE.sv_loadentfiles_dir].text())
         .load(name)?;
-    match map.entities().try_fold(0, |count, entity| entity.map(|_| count + 1))? {
+    let mut entities = map.entities().filter(|it| !it.as_ref().is_err_and(is_cut_short));
+    match entities.try_fold(0, |count, entity| entity.map(|_| count + 1))? {
         0 => Err(Cause::NoEntities(map.entity_file().into()).into()),
         _ => Ok(map),
     }

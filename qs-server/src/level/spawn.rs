@@ -19,6 +19,11 @@ pub(crate) fn no_spawn_function(class: &BStr) -> String {
     format!("no spawn function for {class}")
 }
 
+/// Whether an error in entity text comes after all that there is to spawn.
+pub(crate) fn is_cut_short(error: &qs_assets::Error) -> bool {
+    matches!(error.cause(), qs_assets::Cause::CutShort { .. })
+}
+
 /// How this program wants its entities spawned.
 pub(crate) struct Spawner {
     /// The spawn flag that leaves an entity out of this game.
@@ -35,7 +40,13 @@ pub(super) fn spawn_map(vm: &mut Vm, world: &mut World) -> Result<()> {
     let (file, text) = (world.map.entity_file().to_owned(), world.map.entity_text().to_owned());
     for (index, written) in Entities::new(&file, &text).enumerate() {
         world.space.steps.check()?;
-        let written = written?;
+        let written = match written {
+            Err(error) if is_cut_short(&error) => {
+                world.shared.log.warn(error);
+                break;
+            }
+            written => written?,
+        };
         let entity = if index == 0 { Entity::WORLD } else { world.spawn(vm)? };
         world.set_keys(vm, entity, &written)?;
         spawner.spawn(vm, world, entity, written.text())?;

@@ -22,7 +22,7 @@ impl Folders {
     /// The files that are there now.
     ///
     /// # Errors
-    /// If a folder is missing, or an archive in it is damaged.
+    /// If a folder is missing, or it or the manifest cannot be read.
     pub fn open(&self) -> Result<Files> {
         let opened = self.base.as_ref().map(|base| Files::open(base, &self.games));
         let mut files = opened.transpose()?.unwrap_or_default();

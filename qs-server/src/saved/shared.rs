@@ -64,6 +64,7 @@ pub(crate) fn image(shared: &Shared) -> v1::Shared {
         may_reach_network: _,
         next_map: _,
         is_online: _,
+        data_folder: _,
     } = shared;
     let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);

@@ -1,6 +1,7 @@
 //! Which files a client may download.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -9,15 +10,19 @@ use qs_assets::Files;
 use qs_network::wire::{Connection, Refusal};
 use tracing::{debug, info, warn};
 
-use crate::console::{ENGINE, Vars};
+use crate::console::ENGINE;
 use crate::level::program_file;
-use crate::world::World;
+use crate::world::{Shared, World};
 
 /// The kinds of file that a client draws or plays. No config, log, save or program is among them.
 const CONTENT: &str = "bsp lit lux rtlights loc wad wal lmp mdl md2 md3 iqm vvm dpm zym psk psa \
     spr spr32 sp2 skin framegroups wav ogg opus mp3 flac tga png jpg jpeg pcx bmp dds ktx shader";
 
-/// No further file is read while those that are being sent have this many bytes.
+/// The folders of written files and of saves, in the data folder or in a game's.
+const PRIVATE_FOLDERS: [&str; 2] = ["data", "saves"];
+
+/// No further file is read while those that are being sent have this many bytes. The largest does
+/// not count, so that one large map holds up nothing else.
 const MAX_OPEN_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
@@ -36,13 +41,14 @@ impl Downloads {
     ) {
         // The game's own files alone: those that its program wrote are private.
         let (files, slot): (&Files, _) = (&world.shared.files, connection.player().get());
-        let Some(file) = offered(files, &world.shared.console.vars, name) else {
+        let Some(file) = offered(&world.shared, name) else {
             debug!(slot, file = %name.escape_ascii(), "download refused");
             return connection.refuse_download(name, Refusal::Forbidden);
         };
         self.open.retain(|_, bytes| bytes.strong_count() > 0);
         let shared = self.open.get(&file).and_then(Weak::upgrade);
-        let open: usize = self.open.values().filter_map(Weak::upgrade).map(|it| it.len()).sum();
+        let sizes = || self.open.values().filter_map(Weak::upgrade).map(|it| it.len());
+        let open = sizes().sum::<usize>() - sizes().max().unwrap_or(0);
         let read = match shared {
             Some(bytes) => Ok(Some(bytes)),
             None if open >= MAX_OPEN_BYTES => {
@@ -73,25 +79,53 @@ impl Downloads {
 }
 
 /// The file that a client gets for `name`, if it may have it.
-fn offered(files: &Files, vars: &Vars, name: &[u8]) -> Option<BString> {
+fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
+    let (files, vars): (&Files, _) = (&shared.files, &shared.console.vars);
     let client_program = vars[ENGINE.sv_csqc_progname].text();
     let is_program = name == b"csprogs.dat" || client_program == name;
     let file = if is_program { client_program.as_bytes() } else { name };
-    let extension = file.rsplit_once_str(".")?.1;
-    let is_kind = |kind: &str| extension.eq_ignore_ascii_case(kind.as_bytes());
-    let is_offered = if is_program { is_kind("dat") } else { CONTENT.split(' ').any(is_kind) };
     let is_plain = file.iter().all(|byte| *byte >= b' ' && !b"\\:".contains(byte))
         && file.split_str("/").all(|part| !part.is_empty() && !part.starts_with(b"."));
-    let is_secret = file.eq_ignore_ascii_case(&program_file(files, vars));
-    let is_allowed = vars[ENGINE.allow_download].is_on() && is_offered && is_plain && !is_secret;
-    let may_copy =
-        || is_program || vars[ENGINE.allow_download_copyrighted].is_on() || !is_sold(files, file);
-    (is_allowed && may_copy()).then(|| file.into())
+    let program = program_file(files, vars);
+    let is_offered = |name: &[u8]| {
+        let extension = name.rsplit_once_str(".").unwrap_or_default().1;
+        let is_kind = |kind: &str| extension.eq_ignore_ascii_case(kind.as_bytes());
+        let secrets = [&program[..], b"progs.dat", b"qwprogs.dat"];
+        !secrets.iter().any(|secret| name.eq_ignore_ascii_case(secret))
+            && if is_program { is_kind("dat") } else { CONTENT.split(' ').any(is_kind) }
+    };
+    if !(vars[ENGINE.allow_download].is_on() && is_plain && is_offered(file)) {
+        return None;
+    }
+    // A file is judged by its own name, and by that of what a link leads to.
+    let Some(origin) = files.origin(file) else { return Some(file.into()) };
+    let real = files.real_path(file);
+    let real_name = real.as_deref().and_then(Path::file_name).map(|it| it.as_encoded_bytes());
+    let may_copy = |archive: &[u8]| {
+        is_program || vars[ENGINE.allow_download_copyrighted].is_on() || !is_sold(archive)
+    };
+    let is_target_allowed = match (&real, real_name) {
+        (Some(real), Some(name)) if origin.path.is_some_and(Path::is_dir) => {
+            is_offered(name)
+                && !is_written(shared, file, real)
+                && files.real_path(&program).as_ref() != Some(real)
+        }
+        (_, Some(archive)) => may_copy(archive),
+        _ => true,
+    };
+    (is_target_allowed && origin.archive.is_none_or(|it| may_copy(it))).then(|| file.into())
+}
+
+/// Whether a loose file, which lies at `real`, is where programs write or games are saved.
+fn is_written(shared: &Shared, file: &[u8], real: &Path) -> bool {
+    let roots = shared.files.game_paths().chain(shared.data_folder.as_deref());
+    let mut private = roots.flat_map(|root| PRIVATE_FOLDERS.map(|folder| root.join(folder)));
+    let first = file.split_str("/").next().unwrap_or_default();
+    PRIVATE_FOLDERS.iter().any(|folder| first.eq_ignore_ascii_case(folder.as_bytes()))
+        || private.any(|folder| folder.canonicalize().is_ok_and(|it| real.starts_with(it)))
 }
 
 /// By custom, what comes in `pak0.pak` and its like is a commercial game's own.
-fn is_sold(files: &Files, file: &[u8]) -> bool {
-    let archive = files.origin(file).and_then(|origin| origin.archive);
-    let name = archive.and_then(|archive| archive.rsplit_str("/").next()).unwrap_or_default();
-    name.to_ascii_lowercase().starts_with(b"pak")
+fn is_sold(archive: &[u8]) -> bool {
+    archive.to_ascii_lowercase().starts_with(b"pak")
 }

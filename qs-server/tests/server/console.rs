@@ -56,7 +56,7 @@ fn server_cfg_runs_in_place_of_quake_rc() {
 fn a_map_that_cannot_be_loaded_leaves_the_level_running() {
     let bad: [(&str, &[u8]); 3] = [
         ("maps/cut.bsp", b"\x1d\0\0\0"),
-        ("maps/annex.ent", b"{\n\"classname\" \"worldspawn\"\n"),
+        ("maps/annex.ent", b"\"classname\" \"worldspawn\"\n}"),
         ("maps/strip.ent", b"// nothing\n"),
     ];
     let (mut scene, _) = started(&bad, "map rooms");

@@ -8,6 +8,8 @@ mod console_text;
 mod demo;
 mod explain;
 mod files;
+#[cfg(unix)]
+mod folders;
 mod front_page;
 mod handover;
 mod inspecting;

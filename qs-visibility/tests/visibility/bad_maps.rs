@@ -63,8 +63,8 @@ fn rows_of_clusters_that_are_too_few_or_too_short_are_refused() {
 #[test]
 fn a_map_past_a_limit_is_refused() {
     let leaves = refusal(|map| map.leaves.resize(MAX_LEAVES + 1, map.leaves[0]));
-    assert_snapshot!(leaves, @"the map has 524289 leaves, and the limit is 524288");
+    assert_snapshot!(leaves, @"the map has 4194305 leaves, and the limit is 4194304");
     let nodes = refusal(|map| map.nodes.resize(MAX_NODES + 1, map.nodes[0]));
-    assert_snapshot!(nodes, @"the map has 2097153 nodes, and the limit is 2097152");
-    assert_snapshot!(cluster_refusal(1 << 30, 0, 0, 0), @"the map has 1073741825 clusters, and the limit is 524288");
+    assert_snapshot!(nodes, @"the map has 8388609 nodes, and the limit is 8388608");
+    assert_snapshot!(cluster_refusal(1 << 30, 0, 0, 0), @"the map has 1073741825 clusters, and the limit is 4194304");
 }

@@ -57,7 +57,7 @@ fn a_tree_of_any_depth_is_walked_on_another_thread_with_a_small_stack() {
 }
 
 #[test]
-fn a_query_that_would_join_more_than_128_mib_of_rows_gives_everything() {
+fn a_fat_pvs_of_more_than_128_mib_of_rows_is_everything_and_a_phs_counts_them_as_stored() {
     // A row is 8 KiB, so 16,384 may be joined. The first `near` leaves lie at the origin.
     let seen_and_heard = |near: u32| {
         let mut map = Map::new();
@@ -74,5 +74,23 @@ fn a_query_that_would_join_more_than_128_mib_of_rows_gives_everything() {
         map.apply_phs_policy(PhsPolicy::Always, false);
         [map.fat_pvs(Vec3::ZERO).clusters().count(), map.phs(LeafId(1)).clusters().count()]
     };
-    assert_eq!([16_384, 16_385].map(seen_and_heard), [[16_384; 2], [65_536; 2]]);
+    assert_eq!([16_384, 16_385].map(seen_and_heard), [[16_384; 2], [65_536, 16_385]]);
+}
+
+#[test]
+fn a_phs_of_more_than_128_mib_of_stored_rows_is_everything() {
+    // All leaves but the first share a row of 256 KiB, with no zero byte to pack.
+    let heard = |seen: u32| {
+        let mut map = Map::new();
+        map.visible_leaves = 1 << 21;
+        map.add_leaf(false, 0..seen);
+        map.add_leaf(false, (0..1 << 21).step_by(8));
+        map.leaves.resize(1 + (1 << 21), map.leaves[2]);
+        map.planes.push(Plane::new(Vec3::X, 0.0));
+        map.nodes.push(Node { plane: 0, children: [Child::Leaf(LeafId(1)), SOLID] });
+        let mut map = map.load().unwrap();
+        map.apply_phs_policy(PhsPolicy::Always, false);
+        map.phs(LeafId(1)).words().iter().map(|word| word.count_ones()).sum::<u32>()
+    };
+    assert_eq!([8, 600].map(heard), [(1 << 18) + 7, 1 << 21]);
 }

@@ -1,172 +1,180 @@
-//! Loose files in a folder on disk.
+//! Loose files in a folder on disk. Links are the operator's doing, and are followed. A clean name
+//! has no `..`, so it reaches only what was put or linked there.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use bstr::ByteSlice;
-use cap_std::fs::{Dir, Metadata};
 use parking_lot::Mutex;
 
-use crate::error::check_size;
+use super::plain;
+use super::spellings::Spellings;
 use crate::files::name;
 use crate::files::source::Contents;
-use crate::limits::disk::MAX_SEARCHED_ENTRIES;
-use crate::{Cause, Result};
-
-/// Opening a folder costs as much as looking at this many of its entries.
-const FOLDER_COST: usize = 8;
-
-/// The names in one folder.
-type Listing = Arc<[Vec<u8>]>;
-
-#[derive(Debug, Default)]
-struct Listings {
-    by_folder: BTreeMap<Vec<u8>, Listing>,
-    cost: usize,
-}
+use crate::{Cause, Error, Result};
 
 #[derive(Debug)]
 pub(super) struct Folder {
+    /// As it was given, for errors.
     path: PathBuf,
-    dir: Dir,
-    /// The folders that were searched for another spelling, if those are kept.
-    listings: Mutex<Option<Listings>>,
+    /// The same, whatever the current folder becomes.
+    root: PathBuf,
+    spellings: Mutex<Spellings>,
 }
 
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self, Cause> {
-        let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-        Ok(Self { path: path.into(), dir, listings: Mutex::default() })
+        plain::follow(path)?;
+        // One that cannot be entered or listed must not pass for an empty one.
+        path.join(".").read_dir()?;
+        let root = std::path::absolute(path)?;
+        Ok(Self { path: path.into(), root, spellings: Mutex::default() })
     }
 
-    /// The file's own spelling of a name. The exact one wins, then the first in byte order.
-    pub(super) fn find(&self, name: &[u8]) -> Option<Vec<u8>> {
-        if self.metadata(name).is_some_and(|it| it.is_file()) {
+    /// The path of an entry, as errors show it.
+    pub(super) fn shown(&self, name: &[u8]) -> PathBuf {
+        self.path.join(name.to_path_lossy())
+    }
+
+    /// The entry of any kind that has this name. The exact spelling wins, then the first in byte
+    /// order.
+    pub(super) fn entry(&self, name: &[u8]) -> Option<Vec<u8>> {
+        self.first_spelling(name, |path| path.symlink_metadata().is_ok())
+    }
+
+    fn on_disk(&self, name: &[u8]) -> PathBuf {
+        self.root.join(name.to_path_lossy())
+    }
+
+    fn first_spelling(&self, name: &[u8], fits: fn(&Path) -> bool) -> Option<Vec<u8>> {
+        if fits(&self.on_disk(name)) {
             return Some(name.to_vec());
         }
-        let spellings = walk(name, <[u8]>::eq_ignore_ascii_case, |at| self.remembered_listing(at));
-        // A link that leaves the folder is found, so that reading it says what is wrong.
-        spellings.into_iter().find(|found| match self.metadata(found) {
-            Some(metadata) => metadata.is_file(),
-            None => found.to_path().is_ok_and(|path| self.is_present(path)),
-        })
-    }
-
-    /// Reads a file by its own spelling.
-    pub(super) fn read_found(&self, name: &[u8], limit: u64) -> Result<Vec<u8>, Cause> {
-        let path = name.to_path().map_err(|_| Cause::NotFound)?;
-        read_whole(self.dir.open(path)?.into_std(), limit)
-    }
-
-    /// Every entry whose path fits `wanted` part by part, sorted.
-    pub(super) fn search(&self, wanted: &[u8], fits: fn(&[u8], &[u8]) -> bool) -> Vec<Vec<u8>> {
-        walk(wanted, fits, |folder| self.listing(folder))
-    }
-
-    /// Whether there is such an entry, wherever it leads.
-    fn is_present(&self, path: &Path) -> bool {
-        !self.dir.symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
-    }
-
-    fn metadata(&self, name: &[u8]) -> Option<Metadata> {
-        self.dir.metadata(name.to_path().ok()?).ok()
-    }
-
-    fn listing(&self, folder: &[u8]) -> Listing {
-        let path = if folder.is_empty() { Ok(Path::new(".")) } else { folder.to_path() };
-        let entries = path.ok().and_then(|path| self.dir.read_dir(path).ok());
-        let entries = entries.into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().into_encoded_bytes()).collect()
-    }
-
-    fn remembered_listing(&self, folder: &[u8]) -> Listing {
-        let Some(kept) = &mut *self.listings.lock() else { return self.listing(folder) };
-        if let Some(listing) = kept.by_folder.get(folder) {
-            return listing.clone();
-        } else if kept.cost > MAX_SEARCHED_ENTRIES {
-            *kept = Listings::default();
+        let mut found = vec![Vec::new()];
+        for part in name.split_str("/") {
+            found = self.spellings_in(found, part);
         }
-        let listing = self.listing(folder);
-        kept.cost += FOLDER_COST + listing.len();
-        kept.by_folder.insert(folder.to_vec(), listing.clone());
-        listing
+        found.into_iter().find(|other| other != name && fits(&self.on_disk(other)))
+    }
+
+    /// How `part` may be spelt in `folders`, which are the spellings of one path.
+    fn spellings_in(&self, mut folders: Vec<Vec<u8>>, part: &[u8]) -> Vec<Vec<u8>> {
+        if folders.len() > 1 {
+            // Where `Maps` is a link to `maps`, the spellings must not double with each part.
+            let mut seen = BTreeSet::new();
+            folders.retain(|it| self.on_disk(it).canonicalize().is_ok_and(|it| seen.insert(it)));
+        }
+        let within = |folder: &Vec<u8>| {
+            let spellings = self.spellings.lock().of(&self.on_disk(folder), part);
+            spellings.iter().map(|spelling| inside(folder, spelling)).collect::<Vec<_>>()
+        };
+        folders.iter().flat_map(within).collect()
+    }
+
+    /// The entries of `folder` that fit `part`, sorted, each with whether it leads to a folder.
+    fn fitting(&self, folder: &[u8], part: &[u8]) -> Vec<(Vec<u8>, bool)> {
+        let entries = self.on_disk(folder).read_dir().into_iter().flatten().flatten();
+        let fitting = entries.filter_map(|entry| {
+            let name = entry.file_name().into_encoded_bytes();
+            let name = name::part_matches(part, &name).then(|| inside(folder, &name))?;
+            let kind = entry.file_type().ok()?;
+            let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
+            name::clean(&name).is_ok_and(|clean| clean == name).then_some((name, is_folder))
+        });
+        let mut fitting: Vec<_> = fitting.collect();
+        fitting.sort_unstable();
+        fitting
+    }
+
+    /// Adds what fits `pattern` in `folders`, which are the spellings of one path. `above` has the
+    /// real paths of the folders whose wildcards led here.
+    fn search(
+        &self,
+        mut folders: Vec<Vec<u8>>,
+        pattern: &[u8],
+        above: &mut Vec<PathBuf>,
+        found: &mut Vec<Vec<u8>>,
+    ) {
+        let mut rest = Some(pattern);
+        while let Some(pattern) = rest {
+            let part;
+            (part, rest) =
+                pattern.split_once_str("/").map_or((pattern, None), |(a, b)| (a, Some(b)));
+            if part.find_byteset("*?").is_none() {
+                let exact: Vec<_> = folders.iter().map(|folder| inside(folder, part)).collect();
+                folders = [self.spellings_in(folders, part), exact].concat();
+                folders.retain(|name| self.on_disk(name).symlink_metadata().is_ok());
+                folders.sort_unstable();
+                folders.dedup();
+                continue;
+            }
+            for folder in &folders {
+                let fitting = self.fitting(folder, part).into_iter();
+                let Some(rest) = rest else {
+                    found.extend(fitting.map(|(name, is_folder)| listed(name, is_folder)));
+                    continue;
+                };
+                above.push(self.on_disk(folder).canonicalize().unwrap_or_default());
+                for (name, _) in fitting.filter(|(_, is_folder)| *is_folder) {
+                    // A wildcard does not follow a link back up, which would have no end.
+                    if self.on_disk(&name).canonicalize().is_ok_and(|it| !above.contains(&it)) {
+                        self.search(vec![name], rest, above, found);
+                    }
+                }
+                above.pop();
+            }
+            return;
+        }
+        found.extend(folders.iter().map(|name| listed(name.clone(), self.on_disk(name).is_dir())));
     }
 }
 
 impl Contents for Folder {
-    fn has(&self, name: &[u8]) -> bool {
-        self.find(name).is_some()
+    fn size(&self, name: &[u8]) -> Option<u64> {
+        self.on_disk(name).metadata().ok().filter(|it| it.is_file()).map(|it| it.len())
     }
 
-    fn size(&self, name: &[u8]) -> Option<Option<u64>> {
-        Some(self.metadata(&self.find(name)?).map(|metadata| metadata.len()))
+    fn read(&self, name: &[u8], limit: u64) -> Result<Vec<u8>> {
+        plain::read(&self.on_disk(name), limit).map_err(|cause| cause.at_path(&self.shown(name)))
     }
 
-    fn read(&self, name: &[u8], limit: u64) -> Option<Result<Vec<u8>>> {
-        let name = self.find(name)?;
-        let read = self.read_found(&name, limit);
-        Some(read.map_err(|cause| cause.at_path(&self.path.join(name.to_path_lossy()))))
+    /// A dangling link or a pipe is found, so that reading it says what is wrong.
+    fn find(&self, name: &[u8]) -> Option<Vec<u8>> {
+        self.first_spelling(name, |path| {
+            path.symlink_metadata().is_ok_and(|it| it.is_file() || !path.is_dir())
+        })
     }
 
-    fn list(&self, pattern: &[u8], _compared: &mut usize) -> Vec<Vec<u8>> {
-        let listed = |mut name: Vec<u8>| {
-            if self.metadata(&name)?.is_dir() {
-                name.push(b'/');
-            }
-            Some(name)
-        };
-        self.search(pattern, name::part_matches).into_iter().filter_map(listed).collect()
+    /// A folder on the way to it that is a dangling link, or may not be entered.
+    fn obstacle(&self, name: &[u8]) -> Option<Error> {
+        let mut folders = name.find_iter("/").map_while(|end| self.entry(&name[..end]));
+        folders.find_map(|folder| {
+            let path = self.on_disk(&folder);
+            let entered = plain::follow(&path).and_then(|_| match path.join(".").metadata() {
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(error.into()),
+                _ => Ok(()),
+            });
+            entered.err().map(|cause| cause.at_path(&self.shown(&folder)))
+        })
+    }
+
+    fn list(&self, pattern: &[u8]) -> Vec<Vec<u8>> {
+        let mut found = Vec::new();
+        self.search(vec![Vec::new()], pattern, &mut Vec::new(), &mut found);
+        found
     }
 
     fn remember_listings(&self) {
-        *self.listings.lock() = Some(Listings::default());
+        self.spellings.lock().remember();
     }
-}
-
-/// Opens a file that the operator may have linked in. A pipe or a device might never open or end.
-pub(super) fn open_plain_file(path: &Path) -> Result<File, Cause> {
-    match path.metadata()?.is_file() {
-        true => Ok(File::open(path)?),
-        false => Err(Cause::Unsupported("not a plain file".into())),
-    }
-}
-
-pub(super) fn read_whole(file: File, limit: u64) -> Result<Vec<u8>, Cause> {
-    let size = file.metadata()?.len();
-    check_size(size, limit)?;
-    let mut bytes = Vec::with_capacity(size as usize);
-    file.take(size).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// The paths, sorted, whose every part `fits` that of `wanted`. Once it has looked at too many
-/// entries, it opens no more folders.
-fn walk(
-    wanted: &[u8],
-    fits: fn(&[u8], &[u8]) -> bool,
-    listing: impl Fn(&[u8]) -> Listing,
-) -> Vec<Vec<u8>> {
-    let (mut found, mut cost) = (vec![Vec::new()], 0);
-    for part in wanted.split_str("/") {
-        let mut below = Vec::new();
-        for folder in &found {
-            if cost >= MAX_SEARCHED_ENTRIES {
-                break;
-            }
-            let entries = listing(folder);
-            cost += FOLDER_COST + entries.len();
-            let fitting = entries.iter().filter(|entry| fits(part, entry));
-            below.extend(fitting.filter_map(|entry| name::clean(&inside(folder, entry)).ok()));
-        }
-        below.sort_unstable();
-        found = below;
-    }
-    found
 }
 
 fn inside(folder: &[u8], entry: &[u8]) -> Vec<u8> {
     if folder.is_empty() { entry.to_vec() } else { [folder, entry].join(&b'/') }
+}
+
+fn listed(mut name: Vec<u8>, is_folder: bool) -> Vec<u8> {
+    name.extend(is_folder.then_some(b'/'));
+    name
 }

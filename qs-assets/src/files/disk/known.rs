@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::manifest::{self, Parsed};
-use crate::files::name;
+use crate::files::source::Contents;
 
 /// What a game written for DarkPlaces counts on: its console, the variables that its configs set by
 /// bare name, its defaults before any `server.cfg`, and frames of `sys_ticrate`.
@@ -27,9 +27,7 @@ const KINDS: [(&str, &[&str], &str); 3] = [
 
 /// The manifest of the first kind that fits. `open` gives a folder of the base folder, if it exists.
 pub(super) fn manifest(open: impl Fn(&str) -> Option<Folder>) -> Parsed {
-    let holds = |folder: &Folder, sign: &str| {
-        !folder.search(sign.as_bytes(), name::part_matches).is_empty()
-    };
+    let holds = |folder: &Folder, sign: &str| !folder.list(sign.as_bytes()).is_empty();
     let kind = KINDS.iter().find(|(folder, signs, _)| {
         open(folder).is_some_and(|folder| signs.iter().any(|sign| holds(&folder, sign)))
     });

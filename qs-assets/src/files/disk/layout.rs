@@ -1,17 +1,19 @@
 //! Which folders and archives make up a game, and in what order.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::folder::{Folder, open_plain_file, read_whole};
-use super::known;
+use super::folder::Folder;
 use super::manifest::{self, Parsed};
+use super::{known, plain};
 use crate::error::at_most;
 use crate::files::name;
+use crate::files::source::Contents;
 use crate::limits::MAX_TEXT_SIZE;
-use crate::limits::disk::{MAX_ARCHIVES, MAX_GAME_FOLDERS};
-use crate::text::{lines, without_byte_order_mark, words};
+use crate::limits::disk::MAX_GAME_FOLDERS;
+use crate::text::{decode_text, lines, words};
 use crate::{Cause, Result};
 
 /// The base games where no manifest names any. A star hides a folder from clients.
@@ -24,15 +26,14 @@ pub(super) struct GameFolder {
     pub(super) is_private: bool,
 }
 
-pub(super) fn manifest(base_path: &Path, base: &Folder) -> Result<Parsed> {
-    let Some(name) = spelling(base, b"default.fmf") else {
-        let path =
-            |folder: &str| Some(base_path.join(spelling(base, folder.as_bytes())?.to_path_lossy()));
+pub(super) fn manifest(base: &Folder) -> Result<Parsed> {
+    let Some(name) = base.entry(b"default.fmf") else {
+        let path = |folder: &str| Some(base.shown(&base.entry(folder.as_bytes())?));
         return Ok(known::manifest(|folder| Folder::open(&path(folder)?).ok()));
     };
-    let path = base_path.join(name.to_path_lossy());
+    let path = base.shown(&name);
     let read = || {
-        let parsed = manifest::parse(&read_whole(open_plain_file(&path)?, MAX_TEXT_SIZE)?);
+        let parsed = manifest::parse(&plain::read(&path, MAX_TEXT_SIZE)?);
         at_most("game folders", parsed.base_games.len() + parsed.games.len(), MAX_GAME_FOLDERS)?;
         Ok(parsed)
     };
@@ -41,7 +42,6 @@ pub(super) fn manifest(base_path: &Path, base: &Folder) -> Result<Parsed> {
 
 /// The folders that exist, from the first base game to the last of `games`.
 pub(super) fn game_folders(
-    base_path: &Path,
     base: &Folder,
     manifest: &Parsed,
     games: &[&[u8]],
@@ -56,58 +56,63 @@ pub(super) fn game_folders(
 
     let mut folders: Vec<GameFolder> = Vec::new();
     for (position, &written) in usual.iter().chain(games).enumerate() {
-        let name = written.strip_prefix(b"*").unwrap_or(written);
+        let (is_private, name) = match written {
+            [b'*', name @ ..] => (true, bare(name)),
+            name => (false, bare(name)),
+        };
         if name.find_byteset("/\\").is_some() || name::clean(name).is_err() {
             return Err(
                 Cause::BadName("a game must be one folder in the base folder").in_file(written)
             );
         }
-        let path = spelling(base, name).map(|name| base_path.join(name.to_path_lossy()));
-        match path.filter(|path| path.is_dir()) {
+        let path = base.entry(name).map(|name| base.shown(&name));
+        // A dangling link is no absent game: opening it says what is wrong.
+        match path.filter(|path| path.is_dir() || !path.exists()) {
             Some(path) if folders.iter().any(|folder| folder.path == path) => {}
-            Some(path) => folders.push(GameFolder { path, is_private: name != written }),
+            Some(path) => folders.push(GameFolder { path, is_private }),
             None if position < usual.len() => {}
-            None => return Err(Cause::NotFound.at_path(&base_path.join(name.to_path_lossy()))),
+            None => return Err(Cause::NotFound.at_path(&base.shown(name))),
         }
     }
     if folders.is_empty() {
-        return Err(Cause::NotFound.at_path(&base_path.join(usual[0].to_path_lossy())));
+        return Err(Cause::NotFound.at_path(&base.shown(usual[0])));
     }
     Ok(folders)
 }
 
-/// The archives of a folder, from the weakest to the strongest.
-pub(super) fn archives(folder: &Folder) -> Result<Vec<Vec<u8>>, Cause> {
-    let by_kind = ARCHIVE_KINDS.map(|kind| {
-        let mut names = folder.search(format!("*.{kind}").as_bytes(), name::part_matches);
-        names.sort_by_key(|name| name.to_ascii_lowercase());
-        names
-    });
-    let mut waiting = by_kind.concat();
-    at_most("archives", waiting.len(), MAX_ARCHIVES)?;
-    let mut ordered = Vec::new();
-    let mut promote = |wanted: &[u8]| {
-        let at = waiting.iter().position(|name| name.eq_ignore_ascii_case(wanted));
-        ordered.extend(at.map(|at| waiting.remove(at)));
-    };
-
-    if let Some(list) = folder.find(b"pak.lst") {
-        let list = folder
-            .read_found(&list, MAX_TEXT_SIZE)
-            .map_err(|cause| Cause::damaged("pak.lst", cause))?;
-        lines(without_byte_order_mark(&list)).flat_map(words).for_each(&mut promote);
+/// A folder's name without what a shell adds as it completes one.
+fn bare(mut name: &[u8]) -> &[u8] {
+    while let [b'.', b'/' | b'\\', rest @ ..] | [rest @ .., b'/' | b'\\'] = name {
+        name = rest;
     }
-    for (kind, names) in ARCHIVE_KINDS.iter().zip(&by_kind) {
-        (0..)
-            .map(|number| format!("pak{number}.{kind}").into_bytes())
-            .take_while(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
-            .for_each(|wanted| promote(&wanted));
-    }
-    ordered.append(&mut waiting);
-    Ok(ordered)
+    name
 }
 
-fn spelling(folder: &Folder, name: &[u8]) -> Option<Vec<u8>> {
-    let found = folder.search(name, <[u8]>::eq_ignore_ascii_case);
-    found.iter().find(|spelt| *spelt == name).or(found.first()).cloned()
+/// The text of a folder's `pak.lst`, which is empty if there is none.
+pub(super) fn archive_list(folder: &Folder) -> Result<Vec<u8>> {
+    folder.find(b"pak.lst").map_or(Ok(Vec::new()), |name| folder.read(&name, MAX_TEXT_SIZE))
+}
+
+/// The archives of a folder, from the weakest to the strongest.
+pub(super) fn archives(folder: &Folder, list: &[u8]) -> Vec<Vec<u8>> {
+    let mut archives = Vec::new();
+    for kind in ARCHIVE_KINDS {
+        let mut names = folder.list(format!("*.{kind}").as_bytes());
+        names.iter_mut().for_each(|name| _ = name.pop_if(|last| *last == b'/'));
+        names.sort_by_cached_key(|name| name.to_ascii_lowercase());
+        archives.append(&mut names);
+    }
+    let mut ranks: BTreeMap<_, _> =
+        archives.iter().map(|name| (name.to_ascii_lowercase(), usize::MAX)).collect();
+    let mut promoted = 0;
+    let mut promote = |name: &[u8]| {
+        promoted += 1;
+        ranks.get_mut(&name.to_ascii_lowercase()).map(|rank| *rank = promoted.min(*rank))
+    };
+    lines(&decode_text(list)).flat_map(words).for_each(|name| _ = promote(name));
+    for kind in ARCHIVE_KINDS {
+        (0..).map_while(|number| promote(format!("pak{number}.{kind}").as_bytes())).for_each(drop);
+    }
+    archives.sort_by_cached_key(|name| ranks[&name.to_ascii_lowercase()]);
+    archives
 }

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteVec};
 
 use crate::files::manifest::Manifest;
-use crate::text::{lines, without_byte_order_mark, words};
+use crate::text::{decode_text, lines, words};
 
 /// A manifest, and the folders that it names.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub(super) struct Parsed {
 /// Lines that are for clients or for downloads are passed over.
 pub(super) fn parse(text: &[u8]) -> Parsed {
     let Parsed { mut manifest, mut base_games, mut games } = Parsed::default();
-    for line in lines(without_byte_order_mark(text)).map(<[u8]>::trim_ascii) {
+    for line in lines(&decode_text(text)).map(<[u8]>::trim_ascii) {
         let mut words = words(line);
         let Some(command) = words.next() else { continue };
         let argument = words.next().unwrap_or_default().into();

@@ -4,21 +4,27 @@ mod archive;
 mod folder;
 mod known;
 mod layout;
+mod links;
 mod manifest;
+mod members;
 mod pak;
 mod pk3;
+mod plain;
+mod spellings;
+mod stamp;
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
+use super::index::Index;
 use super::search_path::Files;
-use super::source::{Contents, Source};
-use crate::limits::disk::MAX_DIRECTORY_SIZE;
+use super::source::Source;
 use crate::{Cause, Result};
+use archive::Archive;
 use folder::Folder;
+pub use links::Link;
 
 impl Files {
     /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the
@@ -26,14 +32,14 @@ impl Files {
     /// For none, write `&[""; 0]`.
     ///
     /// # Errors
-    /// If `base` or one of `games` is missing, there is no game at all, or an archive is damaged or
-    /// past a limit.
+    /// If `base` or one of `games` is missing, there is no game at all, or a game folder or the
+    /// manifest cannot be read. An archive that cannot is [passed over](Self::passed_over).
     pub fn open(base: impl AsRef<Path>, games: &[impl AsRef<[u8]>]) -> Result<Self> {
         let path = base.as_ref();
         let base = Folder::open(path).map_err(|cause| cause.at_path(path))?;
         let games: Vec<&[u8]> = games.iter().map(AsRef::as_ref).collect();
-        let parsed = layout::manifest(path, &base)?;
-        let folders = layout::game_folders(path, &base, &parsed, &games)?;
+        let parsed = layout::manifest(&base)?;
+        let folders = layout::game_folders(&base, &parsed, &games)?;
         let mut files = Self { manifest: parsed.manifest, ..Self::default() };
         for folder in folders {
             let public_game = files.game.clone();
@@ -48,58 +54,47 @@ impl Files {
     /// Adds a game folder: its archives in FTE's order, and over them its loose files.
     ///
     /// # Errors
-    /// If the folder is missing or an archive is damaged or past a limit. Nothing is added then.
+    /// If the folder cannot be read. An archive that cannot is [passed over](Self::passed_over).
     pub fn add_folder(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let folder = Folder::open(path).map_err(|cause| cause.at_path(path))?;
-        let mut sources = Vec::new();
-        for name in layout::archives(&folder).map_err(|cause| cause.at_path(path))? {
-            let room = self.directory_room(&sources);
-            sources.push(archive_source(&path.join(name.to_path_lossy()), room)?);
+        let dangling = links::dangling(path).into_iter();
+        let mut problems: Vec<_> = dangling.map(|(link, cause)| cause.at_path(&link)).collect();
+        let list = layout::archive_list(&folder).map_err(|error| problems.push(error));
+        for name in layout::archives(&folder, &list.unwrap_or_default()) {
+            problems.extend(self.add_archive(folder.shown(&name)).err());
         }
-        let (game, path) = (last_part(path), Some(path.to_owned()));
-        (self.game, self.game_path) = (game.clone(), path.clone());
-        sources.push(Source { path, game, archive: None, contents: Box::new(folder) });
-        self.sources.extend(sources.into_iter().map(Arc::new));
+        problems.sort_by(|one, other| one.file().cmp(other.file()));
+        problems.dedup_by(|one, other| one.file() == other.file());
+        self.passed_over.extend(problems.into_iter().map(Arc::new));
+        (self.game, self.game_path) = (last_part(path), Some(path.to_owned()));
+        self.add_loose(path, folder, self.game.clone(), None);
         Ok(())
     }
 
-    /// Adds one pak or pk3 file.
+    /// Adds one pak or pk3 file, or a folder that stands in for one.
     ///
     /// # Errors
     /// If it is missing, damaged or past a limit.
     pub fn add_archive(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        let source = archive_source(path.as_ref(), self.directory_room(&[]))?;
-        self.sources.push(Arc::new(source));
+        let path = path.as_ref();
+        let named = |cause: Cause| cause.at_path(path);
+        let game = path.parent().map(last_part).unwrap_or_default();
+        let archive = Some(last_part(path));
+        if path.is_dir() {
+            self.add_loose(path, Folder::open(path).map_err(named)?, game, archive);
+        } else {
+            let (index, contents) = Archive::open(path).map_err(named)?;
+            let (path, contents) = (Some(path.to_owned()), Box::new(contents));
+            self.add(Source { path, game, archive, index, contents });
+        }
         Ok(())
     }
 
-    /// What is left of the limit on archives' directories, with `more` added to the search path.
-    fn directory_room(&self, more: &[Source]) -> u64 {
-        let all = self.sources.iter().map(|source| &**source).chain(more);
-        MAX_DIRECTORY_SIZE.saturating_sub(all.map(|source| source.contents.directory_size()).sum())
-    }
-}
-
-fn archive_source(path: &Path, directory_room: u64) -> Result<Source> {
-    Ok(Source {
-        contents: open_archive(path, directory_room).map_err(|cause| cause.at_path(path))?,
-        game: path.parent().map(last_part).unwrap_or_default(),
-        archive: Some(last_part(path)),
-        path: Some(path.to_owned()),
-    })
-}
-
-/// Opens a pak or a zip file, whichever its first bytes say, or a folder. Links are followed.
-fn open_archive(path: &Path, directory_room: u64) -> Result<Box<dyn Contents>, Cause> {
-    if path.is_dir() {
-        return Ok(Box::new(Folder::open(path)?));
-    }
-    let (mut file, mut header) = (folder::open_plain_file(path)?, Vec::new());
-    file.by_ref().take(pak::HEADER_SIZE).read_to_end(&mut header)?;
-    match header.starts_with(pak::MAGIC) {
-        true => pak::open(path, file, &header, directory_room),
-        false => pk3::open(path, file, directory_room),
+    fn add_loose(&mut self, path: &Path, folder: Folder, game: BString, archive: Option<BString>) {
+        let (path, contents) = (Some(path.to_owned()), Box::new(folder));
+        self.folders.push(self.sources.len());
+        self.add(Source { path, game, archive, index: Index::default(), contents });
     }
 }
 

@@ -3,19 +3,16 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use nom::bytes::complete::{tag, take};
 use nom::number::complete::le_u32;
-use parking_lot::Mutex;
 
-use super::archive::{check_overlap, directory_too_large};
+use super::members::{Members, Problem, check_overlap};
+use crate::Cause;
 use crate::binary::{next, records, until_nul};
 use crate::error::check_size;
-use crate::files::index::{Index, Store};
-use crate::files::source::Contents;
-use crate::{Cause, Result};
+use crate::files::index::Index;
+use crate::limits::disk::MAX_DIRECTORY_SIZE;
 
 pub(super) const MAGIC: &[u8] = b"PACK";
 pub(super) const HEADER_SIZE: u64 = 12;
@@ -24,52 +21,36 @@ const ENTRY_SIZE: usize = 64;
 /// An offset and a length.
 type Span = (u32, u32);
 
-struct Pak {
-    path: PathBuf,
-    file: Mutex<File>,
-    spans: Vec<Span>,
-}
-
-pub(super) fn open(
-    path: &Path,
-    mut file: File,
+pub(super) fn directory(
+    file: &mut File,
     mut header: &[u8],
-    directory_room: u64,
-) -> Result<Box<dyn Contents>, Cause> {
+) -> Result<(Index, Box<dyn Members>), Cause> {
     let (_, offset, length) = next(&mut header, "header", (tag(MAGIC), le_u32, le_u32))?;
-    if u64::from(length) > directory_room {
-        return Err(directory_too_large());
-    }
-    let directory = read_span(&mut file, b"directory", (offset, length), directory_room)?;
+    let directory = read_span(file, (offset, length), MAX_DIRECTORY_SIZE)
+        .map_err(|problem| Cause::damaged("directory", problem))?;
     let entry = (take(56_usize), (le_u32, le_u32));
     let (names, spans): (Vec<_>, Vec<Span>) =
         records(&directory, "directory", ENTRY_SIZE, entry)?.into_iter().unzip();
     check_overlap(file.metadata()?.len(), spans.iter().map(|&(_, length)| length.into()))?;
-    let pak = Pak { path: path.into(), file: Mutex::new(file), spans };
-    Ok(Index::new(names.into_iter().map(until_nul)).over(pak))
+    Ok((Index::new(names.into_iter().map(until_nul)), Box::new(spans)))
 }
 
-impl Store for Pak {
+impl Members for Vec<Span> {
     fn size(&self, number: usize) -> Option<u64> {
-        Some(self.spans[number].1.into())
+        Some(self[number].1.into())
     }
 
-    fn read(&self, number: usize, name: &[u8], limit: u64) -> Result<Vec<u8>> {
-        read_span(&mut self.file.lock(), name, self.spans[number], limit)
-            .map_err(|cause| cause.at_path(&self.path))
-    }
-
-    fn directory_size(&self) -> u64 {
-        (self.spans.len() * ENTRY_SIZE) as u64
+    fn read(&mut self, archive: &mut File, number: usize, limit: u64) -> Result<Vec<u8>, Problem> {
+        read_span(archive, self[number], limit)
     }
 }
 
-fn read_span(file: &mut File, part: &[u8], span: Span, limit: u64) -> Result<Vec<u8>, Cause> {
+fn read_span(file: &mut File, span: Span, limit: u64) -> Result<Vec<u8>, Problem> {
     let (offset, length) = (u64::from(span.0), u64::from(span.1));
     if offset + length > file.metadata()?.len() {
-        return Err(Cause::damaged(part.as_bstr(), "runs past the end of the file"));
+        return Err("runs past the end of the file".into());
     }
-    check_size(length, limit).map_err(|cause| Cause::damaged(part.as_bstr(), cause))?;
+    check_size(length, limit)?;
     let mut bytes = vec![0; length as usize];
     file.seek(SeekFrom::Start(offset))?;
     file.read_exact(&mut bytes)?;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::group::Group;
 use crate::Cause;
 use crate::error::at_most;
-use crate::limits::model::{MAX_ANIMATIONS, MAX_EVENTS, MAX_LISTED_POSES};
+use crate::limits::model::{MAX_ANIMATIONS, MAX_EVENTS};
 use crate::model::animation::{Animation, Event};
 
 pub(super) fn groups(file: &[u8], text: &[u8]) -> Result<Vec<Group>, Cause> {
@@ -46,7 +46,7 @@ pub(super) fn groups(file: &[u8], text: &[u8]) -> Result<Vec<Group>, Cause> {
             ..Animation::new(name.as_bytes(), first, count, rate, get("loop", 0.0) != 0.0)
         };
         animation.sort_events();
-        let listed = items(&group["poses"]).iter().take(MAX_LISTED_POSES);
+        let listed = items(&group["poses"]).iter();
         Group::new(animation, listed.map(|pose| number(pose).unwrap_or(0.0) as u32).collect())
     };
     Ok(groups.iter().enumerate().map(group).collect())

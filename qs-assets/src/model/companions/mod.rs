@@ -15,8 +15,8 @@ use super::animation::{Animation, Event};
 use super::poses::Poses;
 use crate::error::at_most;
 use crate::limits::MAX_TEXT_SIZE;
-use crate::limits::model::{MAX_ANIMATIONS, MAX_EVENTS, MAX_LISTED_POSES};
-use crate::text::{self, without_byte_order_mark};
+use crate::limits::model::{MAX_ANIMATIONS, MAX_EVENTS};
+use crate::text::{self, decode_text};
 use crate::{Cause, Files, Result};
 use group::Group;
 #[cfg(feature = "json")]
@@ -39,11 +39,11 @@ fn with_text(
     read: impl FnOnce(&[u8], &[u8]) -> Result<(), Cause>,
 ) -> Result<()> {
     let name = [model, suffix.as_bytes()].concat();
-    if files.size(&name).is_none() {
+    if files.size(&name).is_none() && !files.has(&name) {
         return Ok(());
     }
     let text = files.read_within(&name, MAX_TEXT_SIZE)?;
-    read(&name, without_byte_order_mark(&text)).map_err(|cause| cause.in_file(&name))
+    read(&name, &decode_text(&text)).map_err(|cause| cause.in_file(&name))
 }
 
 fn regroup(model: &mut AnimatedModel, file: &[u8], text: &[u8]) -> Result<(), Cause> {
@@ -75,7 +75,7 @@ fn line_groups(text: &[u8]) -> Result<Vec<Group>, Cause> {
         let first = first.unwrap_or_default();
         let listed =
             first.split_str(",").take_while(|pose| first.contains(&b',') && !pose.is_empty());
-        let listed = listed.take(MAX_LISTED_POSES).map(|pose| integer(Some(pose)) as u32).collect();
+        let listed = listed.map(|pose| integer(Some(pose)) as u32).collect();
         let loops = matches!(loops, Some(b"true" | b"yes" | b"on")) || integer(loops) != 0;
         let unnamed = format!("groupified_{}_anim", groups.len());
         let name = name.unwrap_or(unnamed.as_bytes());

@@ -11,7 +11,7 @@ use super::mix::Mix;
 use super::posture::Posture;
 use crate::Cause;
 use crate::error::at_most;
-use crate::limits::model::{MAX_RUNS_OF_A_BLEND, MAX_TRACKS_AND_RUNS};
+use crate::limits::model::{MAX_CONTROLLERS, MAX_RUNS_OF_A_BLEND, MAX_TRACKS_AND_RUNS};
 use crate::model::animation::Animation;
 
 /// A bit of the sequence's number that games use to restart it.
@@ -105,7 +105,7 @@ impl Tracks {
             frames: [0; 2],
             between: 0.0,
             blends: None,
-            amounts: [0.0; 5],
+            amounts: [0.0; MAX_CONTROLLERS],
         };
         for (amount, controller) in reading.amounts.iter_mut().zip(&self.controllers) {
             *amount = controller.amount(&posture.controllers);
@@ -166,7 +166,7 @@ pub(in crate::model) struct Reading<'a> {
     frames: [u32; 2],
     between: f32,
     blends: Option<Mix<u32, 4>>,
-    amounts: [f32; 5],
+    amounts: [f32; MAX_CONTROLLERS],
 }
 
 impl Reading<'_> {

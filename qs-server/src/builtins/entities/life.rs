@@ -131,7 +131,7 @@ fn loadfromfile(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let name = vm.text(name).to_owned();
     vm.spend(cost::FILE_LOOKUP);
     match world.shared.files.read_if_present(&name).map_err(|error| vm.warn(error)) {
-        Ok(Some(text)) => load_entities(vm, world, &name, &text),
+        Ok(Some(text)) => load_entities(vm, world, &name, &qs_assets::decode_text(&text)),
         _ => Ok(-1.0),
     }
 }

@@ -136,20 +136,15 @@ pub(crate) fn echo(console: &mut Console, command: &Command, shell: &mut dyn She
 pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn Shell) -> Outcome {
     command.expect_arguments(1..=1, "one file name")?;
     let name = command.word(1);
-    let refuse = |cause: &dyn std::fmt::Display| command.error(format_args!("{name}: {cause}"));
-    if name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
-        return Err(refuse(&"the path leaves the game's folders"));
-    }
-    console.charge(LOOKUP_COST);
-    let file = match shell.read(name) {
-        Ok(None) => shell.read(&[name, &b".cfg"[..]].concat()),
-        found => found,
+    let refuse = |cause: &str| command.error(format_args!("{name}: {cause}"));
+    let unreadable = |console: &mut Console, problem: &str| {
+        let has_stopped = console.stop_start_up(command.source(), name, problem);
+        if has_stopped { Ok(()) } else { Err(refuse(problem)) }
     };
-    let file = file.map_err(|error| refuse(&error))?.ok_or_else(|| refuse(&"no such file"))?;
-    if file.len() > MAX_BYTES {
-        console.charge(file.len());
-        return Err(refuse(&format_args!("the file is larger than {MAX_BYTES} bytes")));
-    }
+    let file = match read_config(console, name, shell) {
+        Ok(file) => file.ok_or_else(|| refuse("no such file"))?,
+        Err(problem) => return unreadable(console, &problem),
+    };
     let mut text = plain_text(&file);
     if name == "default.cfg" {
         text.extend([b"\n", shell.after_defaults()].concat());
@@ -158,11 +153,40 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
         }
     }
     let inserted = console.buffer(command.source()).insert(name, text);
-    inserted.inspect_err(|_| console.charge(file.len()))?;
+    match inserted.inspect_err(|_| console.charge(file.len())) {
+        Err(Error::Full { holder, limit, .. }) => {
+            return unreadable(console, &format!("{holder} can hold {limit} bytes"));
+        }
+        inserted => inserted?,
+    }
     if console.vars[ENGINE.cl_warncmd].is_on() || console.vars[ENGINE.developer].is_on() {
         print_line(shell, &[b"execing ", name]);
     }
     Ok(())
+}
+
+fn read_config(
+    console: &Console,
+    name: &[u8],
+    shell: &mut dyn Shell,
+) -> Result<Option<Vec<u8>>, String> {
+    if name.is_empty() {
+        return Ok(None);
+    } else if name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
+        return Err("the path leaves the game's folders".into());
+    }
+    console.charge(LOOKUP_COST);
+    let file = match shell.read(name) {
+        Ok(None) => shell.read(&[name, b".cfg"].concat()),
+        found => found,
+    };
+    match file.map_err(|error| error.to_string())? {
+        Some(file) if file.len() > MAX_BYTES => {
+            console.charge(file.len());
+            Err(format!("the file is larger than {MAX_BYTES} bytes"))
+        }
+        file => Ok(file),
+    }
 }
 
 pub(crate) fn run_variable(console: &mut Console, command: &Command, _: &mut dyn Shell) -> Outcome {

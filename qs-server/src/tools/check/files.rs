@@ -6,6 +6,7 @@ use qs_assets::{Cause, Files, MapLoader, ModelFile};
 
 use super::report::Draft;
 use super::{FindingKind, Findings, Severity};
+use crate::level::passed_over;
 use crate::tools::text::decode;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +34,11 @@ pub(super) struct Assets<'a> {
 
 impl<'a> Assets<'a> {
     pub(crate) fn new(files: &'a Files) -> Self {
-        Self { files, faults: IndexMap::new(), errors: IndexSet::new() }
+        Self {
+            files,
+            faults: IndexMap::new(),
+            errors: files.passed_over().map(passed_over).collect(),
+        }
     }
 
     /// Makes a finding if a file cannot be used, and gives that finding.

@@ -3,6 +3,7 @@
 mod code;
 mod entities;
 mod files;
+mod folders;
 mod report;
 mod trial;
 
@@ -99,6 +100,7 @@ impl Check {
             programs: IndexMap::new(),
             classes: IndexSet::new(),
         };
+        folders::read(&self.files, &mut survey.findings);
         let maps = self.maps();
         if maps.is_empty() {
             let message = "the game has no map";

@@ -74,6 +74,8 @@ pub enum FindingKind {
     UnknownKey,
     /// The server gave a warning.
     ServerWarning,
+    /// A link leads out of the game's folders, so a copy of them would lack the file.
+    OutsideLink,
 }
 
 impl FindingKind {
@@ -89,6 +91,7 @@ impl FindingKind {
         Self::NoSpawnFunction,
         Self::UnknownKey,
         Self::ServerWarning,
+        Self::OutsideLink,
     ];
 
     /// Its name in a report.
@@ -104,6 +107,7 @@ impl FindingKind {
             Self::NoSpawnFunction => "no-spawn-function",
             Self::UnknownKey => "unknown-key",
             Self::ServerWarning => "server-warning",
+            Self::OutsideLink => "outside-link",
         }
     }
 }

@@ -11,7 +11,7 @@ use qs_runner::{Level as _, Precache, VirtualClock};
 use super::files::Asset;
 use super::{FindingKind, Severity, Survey};
 use crate::tools::text::decode;
-use crate::{Cause, Error, Game, Level, Output};
+use crate::{Cause, Error, Game, Level, Output, console};
 
 /// The server's warnings. Console text is dropped.
 #[derive(Clone, Default)]
@@ -131,9 +131,9 @@ impl Survey<'_> {
                 }
             }
             Cause::File(error) => (FindingKind::BadFile, error.file().to_owned(), message, &[][..]),
-            Cause::BadProgram { file, .. } | Cause::NoEntities(file) => {
-                (FindingKind::BadFile, decode(file), message, &[][..])
-            }
+            Cause::Console(console::Error::Config { file, .. })
+            | Cause::BadProgram { file, .. }
+            | Cause::NoEntities(file) => (FindingKind::BadFile, decode(file), message, &[][..]),
             _ => (FindingKind::Stopped, message.clone(), message, &[][..]),
         };
         let finding = self.findings.add(Severity::Error, kind, &subject, message);

@@ -9,6 +9,7 @@ use qs_collision::Bounds;
 use serde_json::Value;
 
 use super::sheet::{Sheet, number, text, vector};
+use crate::level::is_cut_short;
 use crate::tools::text::decode;
 
 fn add_bounds(sheet: &mut Sheet, bounds: Bounds) {
@@ -16,13 +17,22 @@ fn add_bounds(sheet: &mut Sheet, bounds: Bounds) {
 }
 
 pub(super) fn map(map: &Map) -> Result<Sheet> {
-    let entities: Vec<_> = map.entities().collect::<Result<_>>()?;
+    let (mut entities, mut cut) = (Vec::new(), None);
+    for entity in map.entities() {
+        match entity {
+            Err(error) if is_cut_short(&error) => cut = Some(error),
+            entity => entities.push(entity?),
+        }
+    }
     let mut sheet = Sheet::new("map");
     sheet.fact("format", map.format().to_string());
     sheet.fact("title", entities.first().and_then(|world| world.get("message")).map(text));
     add_bounds(&mut sheet, map.world().bounds());
     sheet.fact("clusters", map.visibility().cluster_count());
     sheet.fact("entity_file", text(map.entity_file()));
+    if let Some(error) = cut {
+        sheet.fact("warning", error.to_string());
+    }
 
     let class = |entity: &Entity<'_>| decode(entity.get("classname").unwrap_or_default());
     let mut classes = BTreeMap::new();

@@ -62,7 +62,7 @@ pub(crate) struct Models {
 }
 
 impl Models {
-    const MAX_BYTES: u64 = 512 << 20;
+    const MAX_BYTES: u64 = 4 << 30;
 
     pub(crate) fn new() -> Self {
         Self { names: Names::new("precached models"), in_map: 0, files: Vec::new(), bytes_read: 0 }
@@ -168,7 +168,7 @@ mod tests {
     fn a_model_that_does_not_fit_is_refused_and_leaves_room_for_a_smaller_one() {
         let mut read = Models::MAX_BYTES - 10;
         let refusal = Models::admit(&mut read, 11).unwrap_err().to_string();
-        assert_eq!(refusal, "too many bytes in a level's models: the limit is 536870912");
+        assert_eq!(refusal, "too many bytes in a level's models: the limit is 4294967296");
         assert!(Models::admit(&mut read, u64::MAX).is_err());
         assert!(Models::admit(&mut read, 10).is_ok());
         assert_eq!(read, Models::MAX_BYTES);

@@ -14,6 +14,8 @@ use crate::output::Log;
 pub(crate) struct Shared {
     pub console: Console,
     pub files: Store,
+    /// Where written files and saves are kept, which no download may reach.
+    pub data_folder: Option<std::path::PathBuf>,
     /// The map that a command has just named, read while the last level could still go on.
     pub next_map: Option<(bstr::BString, qs_assets::Map)>,
     /// The date at which the server started, from 1970.

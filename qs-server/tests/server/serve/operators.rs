@@ -61,6 +61,40 @@ fn the_remote_console_is_off_until_it_has_a_password_and_then_answers() {
     assert_has(&lan.ask(1, "status"), r"\map\annex");
 }
 
+/// The size that is announced for a download: -1 if it is missing, and -2 if it is forbidden.
+fn size(lan: &mut Lan, name: &str) -> i32 {
+    let answer = lan.say(1, &[&format!("download \"{name}\"")]);
+    let at = answer.find([41, 255, 255, 255, 255]).unwrap() + 5;
+    i32::from_le_bytes(answer[at..at + 4].try_into().unwrap())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_download_is_judged_by_the_target_of_a_link_too() {
+    let site = crate::folders::Site::new();
+    let refused = [
+        ("maps/config.bsp", "game/server.cfg"),
+        ("maps/key.bsp", "elsewhere/key"),
+        ("maps/save.bsp", "kept/saves/a.qsav"),
+        ("gfx/written.tga", "kept/data/shot.tga"),
+        ("gfx/older.tga", "game/data/shot.tga"),
+        ("data/linked.tga", "elsewhere/a.tga"),
+        ("csprogs.dat", "elsewhere/qwprogs.dat"),
+    ];
+    for (name, target) in refused.into_iter().chain([("maps/fine.bsp", "elsewhere/b.bsp")]) {
+        site.link(&format!("game/{name}"), site.put(target, "// x"));
+    }
+    site.link("game/shots", site.path("kept/data"));
+    site.link("game/maps/gone.bsp", "nowhere");
+    let game = qs_server::Game::new(site.files("online")).with_data_folder(site.path("kept"));
+    let mut lan = Lan::of(game.unwrap(), "");
+    lan.join(1, "");
+    for name in refused.map(|it| it.0).into_iter().chain(["shots/shot.tga", "data/shot.tga"]) {
+        assert_eq!(size(&mut lan, name), -2, "{name}");
+    }
+    assert_eq!(["maps/fine.bsp", "maps/gone.bsp"].map(|name| size(&mut lan, name)), [4, -1]);
+}
+
 #[test]
 fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
     let mut files = files("online");
@@ -77,11 +111,6 @@ fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
     files.add_memory(offered[..3].iter().chain(&kept).map(|name| (*name, b"bytes".to_vec())));
     let mut lan = Lan::with(files, "");
     lan.join(1, "");
-    let size = |lan: &mut Lan, name: &str| {
-        let answer = lan.say(1, &[&format!("download \"{name}\"")]);
-        let at = answer.find([41, 255, 255, 255, 255]).unwrap() + 5;
-        i32::from_le_bytes(answer[at..at + 4].try_into().unwrap())
-    };
     offered.iter().for_each(|name| assert!(size(&mut lan, name) > 0, "{name}"));
     assert_eq!(size(&mut lan, "sound/none.wav"), -1);
     let tricks = [
@@ -106,16 +135,18 @@ fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
 }
 
 #[test]
-fn no_further_file_is_read_while_256_mib_are_being_sent() {
+fn no_further_file_is_read_while_256_mib_are_being_sent_beside_the_largest() {
     let mut files = files("online");
-    files.add_memory([("big.wav", vec![0; 256 << 20]), ("small.wav", vec![0; 5])]);
+    files.add_memory(["big.wav", "other.wav"].map(|name| (name, vec![0; 256 << 20])));
+    files.add_memory([("small.wav", vec![0; 5])]);
     let mut lan = Lan::with(files, "");
-    (1..=3).for_each(|client| _ = lan.join(client, ""));
+    (0..=3).for_each(|client| _ = lan.join(client, ""));
     let announced = |size: i32| [&[41, 255, 255, 255, 255], &size.to_le_bytes()[..]].concat();
     assert_has(&lan.say(1, &["download big.wav"]), announced(256 << 20));
+    assert_has(&lan.say(3, &["download other.wav"]), announced(256 << 20));
     assert_has(&lan.say(2, &["download small.wav"]), announced(-1));
-    assert_has(&lan.say(3, &["download big.wav"]), announced(256 << 20));
-    [1, 3].into_iter().for_each(|client| _ = lan.send(client, &["stopdownload"]));
+    assert_has(&lan.say(0, &["download big.wav"]), announced(256 << 20));
+    lan.send(3, &["stopdownload"]);
     assert_has(&lan.say(2, &["download small.wav"]), announced(5));
 }
 

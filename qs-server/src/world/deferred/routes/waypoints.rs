@@ -55,8 +55,8 @@ impl Waypoints {
         if text.len() > Self::MAX_BYTES {
             return Err(format!("it has more than {} bytes", Self::MAX_BYTES));
         }
-        let unmarked = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text);
-        let lines = unmarked.split(|byte| matches!(byte, b'\r' | b'\n'));
+        let decoded = qs_assets::decode_text(&text);
+        let lines = decoded.split(|byte| matches!(byte, b'\r' | b'\n'));
         let mut lines = lines.map(Command::plain).filter(|line| line.count() > 0);
         let count = |word: &[u8]| usize::try_from(parse_int(word)).unwrap_or(0);
         let wanted = lines.next().map_or(0, |line| count(line.word(0)));

@@ -1,14 +1,15 @@
 //! The search path, on folders and archives that each test writes.
 
+mod archives;
+#[cfg(unix)]
+mod links;
+
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
 use insta::assert_snapshot;
 use qs_assets::{Cause, Files, MapLoader, ModelFile};
 use zip::write::SimpleFileOptions;
-
-const TOO_MUCH_DIRECTORY: &str =
-    "bytes in the directories of all archives: more than the limit of 67108864";
 
 struct Base(tempfile::TempDir);
 
@@ -35,11 +36,20 @@ impl Base {
         Files::open(self.0.path(), games).unwrap()
     }
 
-    /// The error of opening the game and then reading `a`, without the base folder's path.
+    /// The first problem in opening the game and then reading `a`.
     fn error(&self, games: &[&str]) -> String {
-        let error =
-            Files::open(self.0.path(), games).and_then(|files| files.read("a")).unwrap_err();
-        error.to_string().replace(self.0.path().to_str().unwrap(), "")
+        match Files::open(self.0.path(), games) {
+            Ok(files) => match files.passed_over().next() {
+                Some(error) => self.shown(error),
+                None => self.shown(files.read("a").unwrap_err()),
+            },
+            Err(error) => self.shown(error),
+        }
+    }
+
+    /// A message without the base folder's path.
+    fn shown(&self, message: impl ToString) -> String {
+        message.to_string().replace(self.0.path().to_str().unwrap(), "")
     }
 }
 
@@ -149,12 +159,51 @@ fn a_missing_or_misnamed_game_is_an_error() {
     base.put("id1/b", "");
     assert_eq!(base.error(&[]), "a: not found");
     assert_eq!(base.error(&["typo"]), "/typo: not found");
-    for game in ["..", "id1/maps", "/etc", ""] {
+    for game in ["..", "id1/maps", "/etc", "", "./", "../id1/"] {
         assert_eq!(
             base.error(&[game]),
             format!("{game}: a game must be one folder in the base folder")
         );
     }
+}
+
+#[test]
+fn a_game_may_be_named_as_a_shell_completes_it() {
+    let base = Base::new();
+    base.put("mod/a", "here");
+    for game in ["mod/", "./mod", "./mod//", "mod\\", ".\\MOD\\"] {
+        let files = base.open(&[game]);
+        assert_eq!((text(&files, "a"), files.game()), ("here".into(), "mod".into()), "{game}");
+    }
+}
+
+#[test]
+fn a_manifest_and_a_pak_lst_may_be_in_utf_16() {
+    let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let base = Base::new();
+    base.put("default.fmf", wide("\u{feff}basegame own\r\n"));
+    base.put("own/pak.lst", wide("\u{feff}z.pk3\r\n"));
+    assert_order(&base, &[], &["own/b.pk3", "own/z.pk3"]);
+}
+
+#[test]
+fn a_search_gives_all_that_fits_however_much_it_compares() {
+    let mut files = Files::new();
+    files.add_memory((0..1200).map(|number| (format!("{number:01024}"), vec![])));
+    assert_eq!(files.list("?".repeat(1024)).len(), 1200);
+}
+
+#[test]
+fn a_listing_that_is_kept_gives_way_when_its_folder_changes() {
+    let base = Base::new();
+    base.put("id1/data/Old", "");
+    // A folder that has only just changed is always listed again.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let files = base.open(&[]);
+    assert!(files.contains("DATA/old") && !files.contains("data/new"));
+    base.put("id1/data/New", "");
+    assert!(files.contains("data/new"));
+    assert_eq!(files.list("DATA/new"), ["data/New"]);
 }
 
 #[test]
@@ -210,16 +259,6 @@ fn a_pattern_of_many_stars_is_matched_without_a_search() {
 }
 
 #[test]
-fn a_listing_stops_when_it_has_compared_too_much() {
-    let mut files = Files::new();
-    for numbers in [0..600, 600..1200] {
-        files.add_memory(numbers.map(|number| (format!("{number:01024}"), vec![])));
-    }
-    assert_eq!(files.list("*").len(), 1200);
-    assert_eq!(files.list("?".repeat(1024)).len(), 1024);
-}
-
-#[test]
 fn a_file_written_later_is_seen() {
     let base = Base::new();
     base.put("id1/a", "");
@@ -245,17 +284,6 @@ fn remembered_listings_hide_only_the_other_spellings_of_a_new_file() {
 }
 
 #[test]
-fn small_files_of_a_pk3_read_the_same_again() {
-    let base = Base::new();
-    let names: Vec<_> = (0..300).map(|number| number.to_string()).collect();
-    base.put("id1/a.pk3", pk3(&names.iter().map(|name| (&**name, &**name)).collect::<Vec<_>>()));
-    let files = base.open(&[]);
-    for name in names.iter().chain(names.iter().rev()) {
-        assert_eq!(text(&files, name), *name);
-    }
-}
-
-#[test]
 fn no_name_leaves_the_games_folders() {
     let base = Base::new();
     let secret = base.put("secret", "");
@@ -267,179 +295,31 @@ fn no_name_leaves_the_games_folders() {
     }
 }
 
-#[cfg(unix)]
-#[test]
-fn only_an_archive_may_be_a_link_out_of_the_folder() {
-    let base = Base::new();
-    base.put("id1/real", "inside");
-    let link =
-        |to: PathBuf, name| std::os::unix::fs::symlink(to, base.0.path().join(name)).unwrap();
-    link(base.put("elsewhere/x.pk3", pk3(&[("b", "linked")])), "id1/x.pk3");
-    link(base.put("elsewhere/secret", ""), "id1/a");
-    link("../elsewhere".into(), "id1/out");
-    link("real".into(), "id1/alias");
-    let files = base.open(&[]);
-    assert_eq!([text(&files, "b"), text(&files, "alias")], ["linked", "inside"]);
-    assert_eq!(base.error(&[]), "/id1/a: a path led outside of the filesystem");
-    assert!(files.read("out/secret").is_err() && files.list("*/*").is_empty());
-}
-
-#[test]
-fn a_damaged_pak_names_itself_and_the_part() {
-    let whole = pak(&[("a", "text")]);
-    let with = |at: usize, n: u32| [&whole[..at], &n.to_le_bytes(), &whole[at + 4..]].concat();
-    for (bytes, error) in [
-        (whole[..9].to_vec(), "header: cut short"),
-        (whole[..40].to_vec(), "directory: runs past the end of the file"),
-        (with(8, 63), "directory: 63 bytes is not a whole number of 64-byte records"),
-        (with(8, u32::MAX), TOO_MUCH_DIRECTORY),
-        (with(whole.len() - 4, u32::MAX), "a: runs past the end of the file"),
-    ] {
-        let base = Base::new();
-        base.put("id1/pak0.pak", bytes);
-        assert_eq!(base.error(&[]), format!("/id1/pak0.pak: {error}"));
-    }
-}
-
-#[test]
-fn a_damaged_pk3_names_itself_and_the_part() {
-    let whole = pk3(&[("a", &"text".repeat(1000))]);
-    let entry = whole.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
-    let with = |at: usize, n: u32| [&whole[..at], &n.to_le_bytes(), &whole[at + 4..]].concat();
-    let (checksum, size) = (entry + 16, entry + 24);
-    for (bytes, error) in [
-        (whole[..40].to_vec(), "directory: not a pak file, and invalid Zip archive"),
-        (with(checksum, 1), "a: Invalid checksum"),
-        (with(size, 10), "a: "),
-        (with(size, 5000), "a: "),
-        (with(size, 1 << 30), "a: larger than the limit of 512 MiB"),
-    ] {
-        let base = Base::new();
-        base.put("id1/x.pk3", bytes);
-        let found = base.error(&[]);
-        assert!(found.starts_with(&format!("/id1/x.pk3: {error}")), "{found}");
-    }
-}
-
 #[test]
 fn a_loose_file_past_the_limit_is_refused() {
     let base = Base::new();
     base.put_padded("id1/a", b"", Files::MAX_FILE_SIZE + 1);
-    assert_eq!(base.error(&[]), "/id1/a: larger than the limit of 512 MiB");
+    assert_eq!(base.error(&[]), "/id1/a: larger than the limit of 2048 MiB");
 }
 
 #[test]
 fn each_kind_of_file_has_its_own_limit() {
     let base = Base::new();
-    base.put_padded("id1/maps/a.bsp", b"", (256 << 20) + 1);
-    base.put_padded("id1/a.mdl", b"IDPO", (128 << 20) + 1);
+    base.put_padded("id1/maps/a.bsp", b"", (2 << 30) + 1);
+    base.put_padded("id1/a.mdl", b"IDPO", (512 << 20) + 1);
     let files = base.open(&[]);
     let map = MapLoader::new(&files).load("a").unwrap_err();
-    assert_snapshot!(map.cause(), @"larger than the limit of 256 MiB");
-    assert_snapshot!(ModelFile::load(&files, "a.mdl").unwrap_err(), @"a.mdl: larger than the limit of 128 MiB");
-    base.put_padded("id1/pak.lst", b"", 2 << 20);
-    assert_snapshot!(base.error(&[]), @"/id1: pak.lst: larger than the limit of 1 MiB");
-    base.put_padded("default.fmf", b"", 2 << 20);
-    assert_snapshot!(base.error(&[]), @"/default.fmf: larger than the limit of 1 MiB");
+    assert_snapshot!(map.cause(), @"larger than the limit of 2048 MiB");
+    assert_snapshot!(ModelFile::load(&files, "a.mdl").unwrap_err(), @"a.mdl: larger than the limit of 512 MiB");
+    base.put_padded("id1/pak.lst", b"", 9 << 20);
+    assert_snapshot!(base.error(&[]), @"/id1/pak.lst: larger than the limit of 8 MiB");
+    base.put_padded("default.fmf", b"", 9 << 20);
+    assert_snapshot!(base.error(&[]), @"/default.fmf: larger than the limit of 8 MiB");
 }
 
 #[test]
-fn too_many_folders_or_archives_are_refused() {
+fn too_many_game_folders_are_refused() {
     let base = Base::new();
-    (0..=4096).for_each(|number| _ = base.put(&format!("id1/{number}.pak"), ""));
-    assert_snapshot!(base.error(&[]), @"/id1: archives: more than the limit of 4096");
     base.put("default.fmf", "gamedir a\n".repeat(65));
     assert_snapshot!(base.error(&[]), @"/default.fmf: game folders: more than the limit of 64");
-}
-
-#[test]
-fn files_of_an_archive_may_share_bytes_but_not_without_end() {
-    let text = "a".repeat(10_000);
-    let shared_pak = |count: usize| {
-        let mut bytes = pak(&[("a", &text)]);
-        bytes[8..12].copy_from_slice(&(64 * count as u32).to_le_bytes());
-        [&bytes[..10_012], &bytes[10_012..].repeat(count)].concat()
-    };
-    let shared_pk3 = |count: usize| {
-        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        let stored =
-            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
-        zip.start_file("a", stored).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
-        (1..count).for_each(|number| zip.shallow_copy_file("a", &number.to_string()).unwrap());
-        zip.finish().unwrap().into_inner()
-    };
-    for shared in [&shared_pak as &dyn Fn(usize) -> Vec<u8>, &shared_pk3] {
-        let base = Base::new();
-        base.put("id1/x.pk3", shared(8));
-        assert_eq!(base.open(&[]).read("a").unwrap(), text.as_bytes());
-        base.put("id1/x.pk3", shared(32));
-        let error = "/id1/x.pk3: directory: its files overlap, to more than 16 times its length";
-        assert_eq!(base.error(&[]), error);
-    }
-}
-
-#[test]
-fn the_directories_of_all_archives_share_one_limit() {
-    let base = Base::new();
-    let nearly_all = (64 << 20) - 64_u32;
-    let header = [*b"PACK", 12_u32.to_le_bytes(), nearly_all.to_le_bytes()].concat();
-    base.put_padded("id1/pak0.pak", &header, 12 + u64::from(nearly_all));
-    let files = base.open(&[]);
-    let names: Vec<_> = (0..200).map(|number| format!("{number:1000}")).collect();
-    let many: Vec<_> = names.iter().map(|name| (&**name, "")).collect();
-    let two = [("a", ""), ("b", "")];
-    for archive in [pak(&two), pk3(&two), pk3(&many)] {
-        let error = files.clone().add_archive(base.put("more", archive)).unwrap_err();
-        assert_eq!(error.cause().to_string(), TOO_MUCH_DIRECTORY);
-    }
-    assert!(files.clone().add_archive(base.put("more", pak(&two[..1]))).is_ok());
-}
-
-#[test]
-fn the_count_in_a_zip64_record_makes_no_room() {
-    const START: u64 = 1 << 30;
-    let error = |record_at: u64| {
-        let count = (START / 46).to_le_bytes();
-        let record = [
-            &b"PK\x06\x06"[..],
-            &44_u64.to_le_bytes(),
-            &[0; 12],
-            &count,
-            &count,
-            &START.to_le_bytes(),
-            &[0; 8],
-        ];
-        let locator = [&b"PK\x06\x07"[..], &[0; 4], &record_at.to_le_bytes(), &[1, 0, 0, 0]];
-        let end = [&b"PK\x05\x06"[..], &[0; 4], &[0xff; 12], &[0; 2]];
-        let base = Base::new();
-        let path = base.put_padded("id1/x.pk3", b"", START);
-        let mut file = std::fs::File::options().append(true).open(path).unwrap();
-        file.write_all(&[record.concat(), locator.concat(), end.concat()].concat()).unwrap();
-        base.error(&[])
-    };
-    assert_eq!(error(START), format!("/id1/x.pk3: {TOO_MUCH_DIRECTORY}"));
-    assert_snapshot!(error(0), @"/id1/x.pk3: directory: its ZIP64 record is not at its end");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_search_through_links_that_lead_in_circles_ends() {
-    let base = Base::new();
-    let folder = base.put("id1/file", "").with_file_name("");
-    (0..400).for_each(|it| std::os::unix::fs::symlink(".", folder.join(it.to_string())).unwrap());
-    let files = base.open(&[]);
-    assert_eq!(files.list("*/file").len(), 400);
-    assert_eq!(files.list("*/".repeat(30) + "file").len(), 0);
-}
-
-#[cfg(unix)]
-#[test]
-fn an_archive_or_a_manifest_must_be_a_plain_file() {
-    let base = Base::new();
-    base.put("id1/a", "");
-    for name in ["id1/pak0.pak", "default.fmf"] {
-        std::os::unix::fs::symlink("/dev/null", base.0.path().join(name)).unwrap();
-        assert_eq!(base.error(&[]), format!("/{name}: not a plain file"));
-    }
 }
