@@ -262,6 +262,29 @@ fn a_map_past_a_limit_is_refused() {
     insta::assert_snapshot!(MapLoader::new(&files).load("start").unwrap_err(), @"maps/start.ent: larger than the limit of 64 MiB");
 }
 
+/// The pool, with a `BRUSHLIST` for one model: a slab up to 10, whose top is a plane of its own.
+fn with_brush_list(model: i32) -> Vec<u8> {
+    let slab = floats(&[-99.0, -99.0, -8.0, 99.0, 99.0, 50.0]);
+    let counts = [-2_i16, 1].map(i16::to_le_bytes).concat();
+    let list = [ints(&[1, model, 1, 1]), slab, counts, floats(&[0.0, 0.0, 1.0, 10.0])].concat();
+    let mut map = Bsp::quake().bytes();
+    map.resize(map.len().next_multiple_of(4), 0);
+    let span = ints(&[map.len() as i32 + 40, list.len() as i32]);
+    [map, b"BSPX".into(), ints(&[1]), padded(b"BRUSHLIST".into(), 24), span, list].concat()
+}
+
+#[test]
+fn a_model_with_a_brush_list_collides_by_that_at_any_size() {
+    let map = Map::parse("a", &with_brush_list(0)).unwrap();
+    assert_eq!([0.0, 16.0, 48.0].map(|radius| landing(&map, 0, radius, 56.0)), [10.0; 3]);
+    assert_eq!(landing(&map, 1, 16.0, 56.0), landing(&Bsp::quake().map(), 1, 16.0, 56.0));
+
+    let error = |bytes: &[u8]| Map::parse("a", bytes).unwrap_err().to_string();
+    assert_eq!(error(&with_brush_list(2)), "a: BRUSHLIST lump: model 2: model 2 does not exist");
+    let cut = with_brush_list(0);
+    assert_eq!(error(&cut[..cut.len() - 1]), "a: BRUSHLIST lump: runs past the end of the file");
+}
+
 #[test]
 fn models_that_list_the_same_faces_over_and_over_are_refused() {
     let mut bsp = Bsp::quake().with(FACES, 8, &1000_u16.to_le_bytes());

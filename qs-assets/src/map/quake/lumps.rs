@@ -1,7 +1,7 @@
 //! The records of a Quake or Half-Life map, in the lumps that a server needs.
 //!
 //! The file is a version, then the offset and length of 15 lumps. The formats differ only in how
-//! wide some fields are. Whatever follows the lumps, such as a BSPX trailer, is not read.
+//! wide some fields are.
 
 use bstr::ByteSlice;
 use glam::Vec3;

@@ -1,5 +1,6 @@
 //! Turns the lumps of a Quake or Half-Life map into hulls and visibility.
 
+mod bspx;
 mod faces;
 mod lumps;
 
@@ -29,7 +30,8 @@ pub(super) fn parse(format: MapFormat, bytes: &[u8]) -> Result<Unpacked<'_>, Cau
         return Err(Cause::damaged(MODELS, "there is no world"));
     }
     let sizes = if format == MapFormat::Bsp30 { HALF_LIFE_HULLS } else { QUAKE_HULLS };
-    let (models, visibility) = (models(&lumps, sizes)?, visibility(&lumps)?);
+    let (mut models, visibility) = (models(&lumps, sizes)?, visibility(&lumps)?);
+    bspx::use_brushes(bytes, &mut models)?;
     Ok(Unpacked { entity_text: lumps.entities, models, visibility, textures: Vec::new() })
 }
 
