@@ -118,11 +118,18 @@ fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
 
 /// Whether a loose file, which lies at `real`, is where programs write or games are saved.
 fn is_written(shared: &Shared, file: &[u8], real: &Path) -> bool {
-    let roots = shared.files.game_paths().chain(shared.data_folder.as_deref());
-    let mut private = roots.flat_map(|root| PRIVATE_FOLDERS.map(|folder| root.join(folder)));
-    let first = file.split_str("/").next().unwrap_or_default();
-    PRIVATE_FOLDERS.iter().any(|folder| first.eq_ignore_ascii_case(folder.as_bytes()))
-        || private.any(|folder| folder.canonicalize().is_ok_and(|it| real.starts_with(it)))
+    let is_private = |name: &[u8]| {
+        let first = name.split(|byte| b"/\\".contains(byte)).next().unwrap_or_default();
+        PRIVATE_FOLDERS.iter().any(|folder| first.eq_ignore_ascii_case(folder.as_bytes()))
+    };
+    let within = |folder: &Path| real.strip_prefix(folder.canonicalize().ok()?).ok();
+    let mut roots = shared.files.game_paths().chain(shared.data_folder.as_deref());
+    is_private(file)
+        || roots.any(|root| {
+            // Either folder may be spelt in another case, or be a link itself.
+            within(root).is_some_and(|name| is_private(name.as_os_str().as_encoded_bytes()))
+                || PRIVATE_FOLDERS.iter().any(|folder| within(&root.join(folder)).is_some())
+        })
 }
 
 /// By custom, what comes in `pak0.pak` and its like is a commercial game's own.

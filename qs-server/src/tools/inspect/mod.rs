@@ -172,7 +172,7 @@ impl Inspection {
         let loose = files.origin(name).filter(|it| it.archive.is_none()).and_then(|it| it.path);
         // An archive can be larger than any file that is read whole.
         let is_archive = [".pak", ".pk3"].iter().any(|it| file.to_lowercase().ends_with(it));
-        if let Some(folder) = loose.filter(|_| is_archive) {
+        if let Some(folder) = loose.filter(|_| is_archive && files.size(name).is_some()) {
             return Ok(Self { file, ..Self::of_path(folder.join(name.to_path_lossy()))? });
         }
         let bytes = files.read(name)?;

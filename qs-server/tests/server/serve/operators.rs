@@ -78,6 +78,7 @@ fn a_download_is_judged_by_the_target_of_a_link_too() {
         ("maps/save.bsp", "kept/saves/a.qsav"),
         ("gfx/written.tga", "kept/data/shot.tga"),
         ("gfx/older.tga", "game/data/shot.tga"),
+        ("gfx/capital.tga", "game/Saves/shot.tga"),
         ("data/linked.tga", "elsewhere/a.tga"),
         ("csprogs.dat", "elsewhere/qwprogs.dat"),
     ];
