@@ -5,6 +5,12 @@ use bstr::BString;
 
 use super::{Console, Error, Source};
 
+pub(super) const LEADS_UP: &str = "the path leaves the game's folders";
+
+pub(super) fn leads_up(name: &[u8]) -> bool {
+    name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..")
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) enum StartUp {
     #[default]
@@ -14,8 +20,14 @@ pub(super) enum StartUp {
 }
 
 impl Console {
-    pub(crate) fn begin_start_up(&mut self) {
+    /// Fails if the command line itself names a config that `exec` would refuse.
+    pub(crate) fn begin_start_up(&mut self, command_line: &[BString]) -> Result<(), Error> {
+        let mut commands = command_line.iter().map(|line| self.split(line));
+        if let Some(exec) = commands.find(|it| it.name() == b"exec" && leads_up(it.word(1))) {
+            return Err(Error::Config { file: exec.word(1).into(), problem: LEADS_UP.into() });
+        }
         self.start_up = StartUp::Running;
+        Ok(())
     }
 
     /// Fails if the start-up text has named a config that cannot be read.

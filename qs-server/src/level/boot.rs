@@ -17,7 +17,7 @@ const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 pub(crate) fn boot(shared: &mut Shared, command_line: &[BString]) -> Result<Option<Order>> {
     check_folders(shared)?;
     describe_game(shared)?;
-    shared.console.begin_start_up();
+    shared.console.begin_start_up(command_line)?;
     let mut texts = vec![startup_text(shared, command_line)];
     texts.extend(STARTING_ALIASES.map(BString::from));
     let maps = STARTING_MAPS.iter().filter(|map| shared.files.contains(format!("maps/{map}.bsp")));

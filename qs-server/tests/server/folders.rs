@@ -90,7 +90,12 @@ fn a_start_up_config_that_cannot_be_read_stops_the_start() {
 fn exec_on_the_command_line_stops_the_start_wherever_it_stands_and_later_only_warns() {
     let site = Site::new();
     site.link("game/own.cfg", "/dev/zero");
-    for console in ["exec own; map rooms", "map rooms; exec own", "exec /etc/own.cfg; map rooms"] {
+    for console in [
+        "exec own; map rooms",
+        "map rooms; exec own",
+        "exec /etc/own.cfg; map rooms",
+        "exec ../own.cfg",
+    ] {
         assert!(site.stop(console).unwrap().starts_with("cannot start without "), "{console}");
     }
     assert_eq!(site.stop("exec absent.cfg; map rooms"), None);

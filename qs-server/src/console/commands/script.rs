@@ -11,6 +11,7 @@ use crate::console::error::excerpt;
 use crate::console::expand::Scope;
 use crate::console::name::selects;
 use crate::console::number::leading_float;
+use crate::console::start_up::{LEADS_UP, leads_up};
 use crate::console::vars::MAX_NAME;
 use crate::console::words::{Dialect, skip_blanks};
 use crate::console::{Command, Console, ENGINE, Error, Shell, Source};
@@ -137,6 +138,10 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
     command.expect_arguments(1..=1, "one file name")?;
     let name = command.word(1);
     let refuse = |cause: &str| command.error(format_args!("{name}: {cause}"));
+    // In a config FTE refuses this too, and goes on.
+    if leads_up(name) {
+        return Err(refuse(LEADS_UP));
+    }
     let unreadable = |console: &mut Console, problem: &str| {
         let has_stopped = console.stop_start_up(command.source(), name, problem);
         if has_stopped { Ok(()) } else { Err(refuse(problem)) }
@@ -172,8 +177,6 @@ fn read_config(
 ) -> Result<Option<Vec<u8>>, String> {
     if name.is_empty() {
         return Ok(None);
-    } else if name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
-        return Err("the path leaves the game's folders".into());
     }
     console.charge(LOOKUP_COST);
     let file = match shell.read(name) {
