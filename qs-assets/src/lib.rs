@@ -15,7 +15,7 @@ mod text;
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
 #[cfg(feature = "disk")]
-pub use files::Link;
+pub use files::{Link, LooseFolder};
 pub use files::{Files, Manifest, Origin};
 #[doc(hidden)]
 pub use files::{Lookup, part_matches};

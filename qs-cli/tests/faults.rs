@@ -41,7 +41,8 @@ fn exists(desk: &Desk, name: &str) -> bool {
 fn on_a_full_disk(desk: &Desk, args: &str) -> (Option<i32>, String) {
     let mut shell = Command::new("sh");
     shell.args(["-c", r#"ulimit -f 1 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_qs-cli")]);
-    let output = shell.args(args.split_whitespace()).current_dir(&desk.0).output().unwrap();
+    desk.prepare(shell.args(args.split_whitespace()));
+    let output = shell.output().unwrap();
     (output.status.code(), String::from_utf8(output.stderr).unwrap())
 }
 

@@ -12,6 +12,7 @@ struct Serving {
 
 fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    command.env("FTEHOME", env!("CARGO_TARGET_TMPDIR"));
     command.args(["serve", "-ip", "127.0.0.1"]).args(arguments);
     command
 }

@@ -26,6 +26,7 @@ pub struct Game {
     pub(crate) shared: Shared,
     pub(crate) probes: Probes,
     pub(crate) command_line: Vec<BString>,
+    pub(crate) runaway_budget: Option<u32>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,
     /// Whether a level has the real `shared`, and this one stands in for it.
@@ -39,6 +40,7 @@ impl Game {
             shared: Shared { files: Store::new(files), ..Shared::default() },
             probes: Probes::new(),
             command_line: Vec::new(),
+            runaway_budget: None,
             loaded: None,
             is_lent: false,
         }
@@ -60,10 +62,11 @@ impl Game {
     }
 
     /// Sets [the work](quakec_vm::Config::runaway_budget) that one call of QuakeC may do. A lower one
-    /// ends an endless loop sooner. It is in no save or recording, and a replay has the default.
+    /// ends an endless loop sooner. A recording holds it.
     #[must_use]
     pub fn with_runaway_budget(mut self, turns: u32) -> Self {
         self.shared.machine = self.shared.machine.runaway_budget(turns);
+        self.runaway_budget = Some(turns);
         self
     }
 
@@ -74,16 +77,15 @@ impl Game {
         self
     }
 
-    /// Keeps the files that programs write, and saved games, in a folder, and takes in those that
-    /// are there. Without one they last only as long as the game.
+    /// Keeps the files that programs write, and saved games, in a folder, which other servers and
+    /// the operator may change at any time. Without one they last only as long as the game.
     ///
     /// # Errors
-    /// If the folder cannot be made or read, or holds more than the limits on written files.
+    /// If the folder cannot be made.
     pub fn with_data_folder(mut self, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let refused = |problem| Cause::DataFolder { path: path.to_owned(), problem };
         self.shared.files.keep_in(path).map_err(refused)?;
-        self.shared.data_folder = path.canonicalize().ok();
         Ok(self)
     }
 
@@ -289,6 +291,10 @@ impl Levels for Game {
     fn stop(&mut self) {
         self.shared.console.vars.unlatch();
         self.shared.log.report_repeats();
+        // A recording or a replay ends here, and the game may be booted again.
+        self.shared.outside = Default::default();
+        self.shared.files.ask_through(Default::default());
+        self.shared.console.keep_journal(Default::default());
     }
 
     /// The whole message, without the QuakeC stack.

@@ -7,7 +7,7 @@
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
-// level, builtins, physics, world, error, console, console_text, output, stored, text.
+// level, builtins, physics, world, error, console, console_text, outside, output, stored, text.
 mod builtins;
 pub mod console;
 mod console_text;
@@ -17,6 +17,7 @@ mod game;
 pub mod headless;
 mod level;
 mod output;
+mod outside;
 mod physics;
 pub mod recording;
 mod saved;

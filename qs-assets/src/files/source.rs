@@ -43,4 +43,9 @@ pub(super) trait Contents: Debug + Send + Sync {
     }
 
     fn remember_listings(&self) {}
+
+    #[cfg(feature = "disk")]
+    fn as_folder(&self) -> Option<&super::disk::Folder> {
+        None
+    }
 }

@@ -1,5 +1,6 @@
 //! Sets up a game from the command line, in the same way for every command.
 
+use std::fs::create_dir_all;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -7,7 +8,7 @@ use qs_server::qs_assets::Cause;
 use qs_server::recording::{Folders, Recorder};
 use qs_server::{Files, Game, Jit, Output, demo};
 
-use super::QuakeArgs;
+use super::{QuakeArgs, home};
 use crate::output::file::OutputFile;
 use crate::output::streams::note_loss;
 
@@ -16,13 +17,17 @@ pub(crate) const NAME_A_GAME: &str = "name a game with -basedir or -game";
 /// How a game runs, and what it may reach outside its own files.
 #[derive(clap::Args)]
 pub(crate) struct Reach {
-    /// Keep the files that the game writes, and its saves, in DIR [default: in memory]
+    /// Keep the files that the game writes, and its saves, in DIR [default: for `serve`, where FTE keeps them; else in memory]
     #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
 
     /// Let the game send packets to other machines and look up their names
     #[arg(long)]
     allow_network: bool,
+
+    /// End a level when one call of QuakeC has done N loop turns of work [default: 100000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    runaway_limit: Option<u32>,
 
     #[command(flatten)]
     pub compiler: Compiler,
@@ -50,23 +55,39 @@ impl Compiler {
     }
 }
 
+/// Where written files and saves go without `--data`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keeping {
+    InMemory,
+    OnDisk,
+}
+
 /// The game, with Quake's console lines queued, and where its files are.
 pub(crate) fn set_up(
     quake: &QuakeArgs,
     reach: &Reach,
     with_demo: bool,
+    keeping: Keeping,
     output: impl Output + 'static,
 ) -> Result<(Game, Folders)> {
     let (files, is_demo) = files_or_demo(quake, with_demo)?;
     let mut folders = Folders::default();
     folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
     (folders.games, folders.demo) = (quake.games.clone(), is_demo);
+    let data = match (&reach.data, keeping) {
+        (None, Keeping::OnDisk) => usual_data_folder(&files, quake),
+        (data, _) => data.clone(),
+    };
     let mut game = Game::new(files)
         .with_output(Strict(output))
         .with_jit(reach.compiler.jit())
         .with_network_access(reach.allow_network);
-    if let Some(folder) = &reach.data {
-        game = game.with_data_folder(folder)?;
+    if let Some(turns) = reach.runaway_limit {
+        game = game.with_runaway_budget(turns);
+    }
+    if let Some(folder) = data {
+        game = game.with_data_folder(&folder)?;
+        tracing::info!(folder = %std::path::absolute(folder)?.display(), "keeping files and saves");
     }
     if is_demo {
         // The server runs this only if no other text starts a level.
@@ -74,6 +95,18 @@ pub(crate) fn set_up(
     }
     quake.lines.iter().for_each(|line| game.queue(line));
     Ok((game, folders))
+}
+
+/// A server that has nowhere to write still starts.
+fn usual_data_folder(files: &Files, quake: &QuakeArgs) -> Option<PathBuf> {
+    let folder = home::data_folder(files, quake.uses_home);
+    let problem = match folder.as_ref().map(|folder| (folder.display(), create_dir_all(folder))) {
+        Some((_, Ok(()))) => return folder,
+        Some((folder, Err(error))) => format!("cannot make {folder}: {error}"),
+        None => "there is no home folder".into(),
+    };
+    tracing::error!("{problem}; without --data, written files and saves last only for this run");
+    None
 }
 
 pub(crate) fn recorder(file: &OutputFile, folders: Folders) -> Recorder {

@@ -1,6 +1,7 @@
 //! The arguments that several commands share, and what they set up.
 
 pub(crate) mod game;
+mod home;
 pub(crate) mod paths;
 mod quake;
 pub(crate) mod source;

@@ -13,6 +13,8 @@ pub(crate) struct QuakeArgs {
     pub addresses: Vec<IpAddr>,
     pub port: Option<u16>,
     pub no_stdin: bool,
+    /// What `-usehome` or `-nohome` said.
+    pub uses_home: Option<bool>,
     /// Console lines, in order.
     pub lines: Vec<Vec<u8>>,
 }
@@ -47,8 +49,10 @@ impl QuakeArgs {
                     quake.addresses.push(address.ok_or("-ip needs an IPv4 or IPv6 address")?);
                 }
                 b"-nostdin" => quake.no_stdin = true,
+                b"-nohome" => quake.uses_home = Some(false),
+                b"-usehome" => _ = quake.uses_home.get_or_insert(true),
                 // Start scripts have these, and they ask for what is always so.
-                b"-dedicated" | b"-nohome" | b"-noupdates" => {}
+                b"-dedicated" | b"-noupdates" => {}
                 [b'+', command @ ..] => {
                     // As in Quake, `"+set a 1"` in one argument is a whole line.
                     let mut line = command.to_vec();

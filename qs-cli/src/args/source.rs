@@ -10,7 +10,7 @@ use qs_server::headless::{Run, Script};
 use qs_server::recording::Recording;
 use qs_server::tools::{Observer, Replay};
 
-use super::game::{self, Reach};
+use super::game::{self, Keeping, Reach};
 use super::paths::Named;
 use super::{QuakeArgs, Usage, seconds};
 use crate::output::file::OutputFile;
@@ -50,7 +50,7 @@ pub(crate) struct Play {
 pub(crate) struct Source {
     /// Play a recording instead of a game; -basedir and -game say where its files are now
     #[arg(long, value_name = "FILE", alias = "recording")]
-    #[arg(conflicts_with_all = ["players", "script", "seed", "data", "allow_network", "demo"])]
+    #[arg(conflicts_with_all = ["players", "script", "seed", "data", "allow_network", "runaway_limit", "demo"])]
     replay: Option<PathBuf>,
 
     #[command(flatten)]
@@ -75,7 +75,8 @@ impl Play {
         fewest: u8,
         record: Option<&OutputFile>,
     ) -> Result<Option<Run>> {
-        let (game, folders) = game::set_up(quake, &self.reach, self.demo, output)?;
+        let (game, folders) =
+            game::set_up(quake, &self.reach, self.demo, Keeping::InMemory, output)?;
         let script = self.script.clone().unwrap_or_default().1;
         let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
         let players = self.players.unwrap_or(script.players().max(usual).max(fewest));

@@ -89,6 +89,9 @@ pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
         let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
         let plural = if frames == 1 { "" } else { "s" };
         terminal.remark(&format!("Replayed {frames} frame{plural}, {seconds:.3} s: {verdict}."));
+        if let count @ 1.. = recording.veiled_frames() {
+            terminal.remark(&format!("A password hides part of {count} of its frames."));
+        }
     }
     played.outcome
 }

@@ -10,7 +10,7 @@ use qs_server::headless::{PacketLog, Summary};
 use qs_server::tools::{Observer, StaleFinder};
 
 use crate::args::paths::Named;
-use crate::output::file::{OutputFile, Readers, cannot_write};
+use crate::output::file::{OutputFile, cannot_write};
 use crate::output::streams;
 use crate::output::terminal::Terminal;
 
@@ -56,7 +56,7 @@ impl Reports {
             let out = self.packets.is_some().then(stdout);
             return self.play_into(out, observer, terminal, goes_on);
         };
-        match OutputFile::create(path, Readers::Usual) {
+        match OutputFile::create(path) {
             Ok(file) => {
                 let played = self.play_into(Some(file.writer()), observer, terminal, goes_on);
                 Played { outcome: file.close(played.outcome), ..played }

@@ -10,7 +10,7 @@ use super::reports::{Played, Reports};
 use crate::args::QuakeArgs;
 use crate::args::paths::keep_apart;
 use crate::args::source::Play;
-use crate::output::file::{OutputFile, Readers};
+use crate::output::file::{OutputFile, Spare};
 use crate::output::streams;
 use crate::signals::Stop;
 
@@ -55,7 +55,7 @@ pub(crate) fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     if args.stores_game() || args.reports.packets_file().1.is_some_and(|path| path != "-") {
         stop.listen()?;
     }
-    match recording.map(|path| OutputFile::create(path, Readers::Owner)).transpose()? {
+    match recording.map(|path| OutputFile::recording(path, Spare::Failed)).transpose()? {
         Some(file) => {
             let outcome = play(args, quake, Some(&file), &stop);
             file.close(outcome)?;

@@ -11,8 +11,8 @@ use qs_server::serve::{Server, Service};
 use tracing::level_filters::LevelFilter;
 
 use crate::args::QuakeArgs;
-use crate::args::game::{self, Reach};
-use crate::output::file::{OutputFile, Readers};
+use crate::args::game::{self, Keeping, Reach};
+use crate::output::file::{OutputFile, Spare};
 use crate::output::streams::{self, Stream};
 use crate::output::terminal::Logged;
 use crate::signals::Stop;
@@ -26,6 +26,7 @@ Quake's arguments:
   -game DIR          A game folder to search before the base game; repeatable
   -ip ADDRESS        Listen only here; repeatable [default: every IPv4 and IPv6 address]
   -port N            The UDP port [default: sv_port, 27500]
+  -usehome, -nohome  Keep written files and saves in the game's home, or in its own folder
   -nostdin           Read no console commands from standard input
   +COMMAND [WORD]... A console command; they run in order
 
@@ -78,7 +79,7 @@ pub(crate) fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let stop = Stop::default();
     stop.listen()?;
     let Some(path) = &args.record else { return host(args, quake, None, &stop) };
-    let file = OutputFile::create(path, Readers::Owner)?;
+    let file = OutputFile::recording(path, Spare::Any)?;
     tracing::info!(file = %file.path().display(), "recording");
     let outcome = host(args, quake, Some(&file), &stop);
     file.close(outcome)
@@ -116,7 +117,7 @@ fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<Option<Server>> {
-    let (game, folders) = game::set_up(quake, &args.reach, false, Logged::new())?;
+    let (game, folders) = game::set_up(quake, &args.reach, false, Keeping::OnDisk, Logged::new())?;
     if folders.demo {
         tracing::info!("this is the demo; {}", game::NAME_A_GAME);
     }

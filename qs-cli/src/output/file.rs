@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use qs_server::Cause;
-use qs_server::recording::Problem;
+use qs_server::recording::{Problem, Recording};
 
 use super::streams::remark;
 
@@ -22,6 +22,39 @@ pub(crate) struct OutputFile {
     old: Option<(PathBuf, File)>,
     /// Whether `path` is this command's own, and has yet to be kept.
     is_tentative: bool,
+    spare: Spare,
+}
+
+/// Which older file gets a new name, where it would be replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spare {
+    None,
+    /// The recording of a game that ended in an error.
+    Failed,
+    /// Any: a served game cannot be played again.
+    Any,
+}
+
+impl Spare {
+    /// Renames `file` after `model`: to `night-1.qsr` for `night.qsr`, or the next free number.
+    fn set_aside(self, file: &Path, model: &Path) -> io::Result<()> {
+        let is_spared = match self {
+            Self::None => false,
+            Self::Failed => Recording::open(file).is_ok_and(|old| old.error().is_some()),
+            Self::Any => file.metadata().is_ok_and(|metadata| metadata.len() > 0),
+        };
+        let numbered = |number: u64| {
+            let mut name = model.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-{number}"));
+            model.with_file_name(name).with_added_extension(model.extension().unwrap_or_default())
+        };
+        let mut free = (1..).map(numbered).filter(|path| path.symlink_metadata().is_err());
+        if is_spared && let Some(name) = free.next() {
+            fs::rename(file, &name)?;
+            remark(format_args!("The older {} is now {}.", file.display(), name.display()));
+        }
+        Ok(())
+    }
 }
 
 /// Writes to an [`OutputFile`], which learns of any failure.
@@ -29,13 +62,6 @@ pub(crate) struct OutputFile {
 pub(crate) struct Writer {
     file: Arc<File>,
     has_failed: Arc<AtomicBool>,
-}
-
-/// Who may read a new file.
-#[derive(Clone, Copy)]
-pub(crate) enum Readers {
-    Owner = 0o600,
-    Usual = 0o666,
 }
 
 pub(crate) fn draft_of(path: &Path) -> PathBuf {
@@ -57,22 +83,30 @@ fn has_result(outcome: &Result<()>) -> bool {
 }
 
 impl OutputFile {
-    pub(crate) fn create(path: &Path, readers: Readers) -> Result<Self> {
-        Self::open(path, readers).with_context(|| cannot_write(path))
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        Self::open(path, Spare::None).with_context(|| cannot_write(path))
+    }
+
+    /// Only its owner can read a new one, since it holds players' addresses and chat.
+    pub(crate) fn recording(path: &Path, spare: Spare) -> Result<Self> {
+        Self::open(path, spare).with_context(|| cannot_write(path))
     }
 
     /// Writes all at once what came of a game that ended with `outcome`. A part of it is of no use.
     pub(crate) fn write_whole(path: &Path, bytes: &[u8], outcome: Result<()>) -> Result<()> {
-        let file = Self::create(path, Readers::Usual)?;
+        let file = Self::create(path)?;
         let written = file.writer().write_all(bytes);
         written.inspect_err(|_| _ = file.writer.file.set_len(0)).context(cannot_write(path))?;
         file.close(outcome)
     }
 
-    fn open(path: &Path, readers: Readers) -> io::Result<Self> {
+    fn open(path: &Path, spare: Spare) -> io::Result<Self> {
         let mut options = File::options();
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, readers as u32);
+        std::os::unix::fs::OpenOptionsExt::mode(
+            &mut options,
+            if spare == Spare::None { 0o666 } else { 0o600 },
+        );
         let is_new = path.symlink_metadata().is_err();
         let file = options.write(true).create(true).truncate(false).open(path)?;
         let metadata = file.metadata()?;
@@ -81,15 +115,22 @@ impl OutputFile {
         }
         if !metadata.is_file() || metadata.len() == 0 {
             let writer = Writer::new(file);
-            return Ok(Self { path: path.into(), writer, old: None, is_tentative: is_new });
+            return Ok(Self { path: path.into(), writer, old: None, is_tentative: is_new, spare });
         }
         // A link stays a link.
         let old = if path.is_symlink() { path.canonicalize()? } else { path.into() };
         let path = draft_of(&old);
+        spare.set_aside(&path, &old)?;
         _ = fs::remove_file(&path);
         let draft = options.create_new(true).open(&path)?;
         draft.set_permissions(metadata.permissions())?;
-        Ok(Self { path, writer: Writer::new(draft), old: Some((old, file)), is_tentative: true })
+        Ok(Self {
+            path,
+            writer: Writer::new(draft),
+            old: Some((old, file)),
+            is_tentative: true,
+            spare,
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -107,7 +148,8 @@ impl OutputFile {
             return outcome;
         }
         let replaced = self.old.iter().try_for_each(|(old, _)| {
-            let replace = || fs::rename(&self.path, old);
+            let replace =
+                || self.spare.set_aside(old, old).and_then(|()| fs::rename(&self.path, old));
             self.writer.file.sync_data().and_then(|()| replace()).context(cannot_write(old))
         });
         self.is_tentative = replaced.is_err();

@@ -18,8 +18,14 @@ impl Desk {
 
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
-        command.args(args.split_whitespace()).current_dir(&self.0);
+        self.prepare(command.args(args.split_whitespace()));
         command
+    }
+
+    /// Has a command run here, with `home` as the user's folders.
+    pub fn prepare(&self, command: &mut Command) {
+        let home = ["HOME", "XDG_DATA_HOME"].map(|name| (name, self.0.path().join("home")));
+        command.current_dir(&self.0).envs(home).env_remove("FTEHOME");
     }
 
     /// The exit status, stdout and stderr.
@@ -39,6 +45,10 @@ impl Desk {
     #[track_caller]
     pub fn json(&self, args: &str) -> Value {
         serde_json::from_str(&self.text(&format!("{args} --json"))).unwrap()
+    }
+
+    pub fn json_of_failure(&self, args: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{args} --json")).1).unwrap()
     }
 
     pub fn failure(&self, args: &str) -> String {

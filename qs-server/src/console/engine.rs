@@ -41,6 +41,12 @@ macro_rules! engine_vars {
     };
 }
 
+/// Whether the engine itself reads or publishes a variable of this name.
+pub(crate) fn is_engine_rule(name: &[u8]) -> bool {
+    let mut rules = DEFINITIONS.iter().filter(|it| it.description != " For the game's own use.");
+    rules.any(|it| it.name.as_bytes() == name)
+}
+
 engine_vars! {
     /// Whether to report unknown commands and each file that is run.
     cl_warncmd = "1";

@@ -24,8 +24,10 @@ mod error;
 mod expand;
 mod handle;
 mod info;
+pub(crate) mod journal;
 mod name;
 mod number;
+mod password;
 mod start_up;
 #[cfg(test)]
 mod tests;
@@ -40,24 +42,25 @@ use bstr::{BStr, ByteSlice};
 pub(crate) use buffer::plain_text;
 use buffer::{Aside, Buffer, MAX_STATEMENT, MAX_WORK};
 use commands::{Aliases, COMMANDS, FALLBACKS};
-pub(crate) use engine::ENGINE;
+pub(crate) use engine::{ENGINE, is_engine_rule};
 pub use error::Error;
 use expand::Scope;
 pub(crate) use handle::{VarFlags, VarId};
 pub(crate) use info::Info;
 pub(crate) use number::general;
+pub(crate) use password::is_password;
 pub use vars::Var;
 pub(crate) use vars::Vars;
 use words::Dialect;
 pub use words::quote;
-pub(crate) use words::{Command, Source, statements};
+pub(crate) use words::{Command, Source};
 
 const MAX_REGISTERED: usize = 1 << 16;
 
 /// What the console needs from the server around it.
 pub(crate) trait Shell {
     /// Reads a file for `exec`, or gives `None` if there is none.
-    fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>>;
+    fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>>;
 
     /// Text to run after `default.cfg`, as a part of it.
     fn after_defaults(&self) -> &[u8] {
@@ -128,6 +131,12 @@ impl Console {
 
     /// Queues text behind the rest. Pieces join up until a newline or `;` ends the statement.
     pub(crate) fn append(&mut self, source: Source, text: impl AsRef<[u8]>) -> Result<(), Error> {
+        if source == Source::Operator {
+            self.vars.journal.next_turn();
+            if self.vars.journal.is_replay() {
+                return Ok(());
+            }
+        }
         self.buffer(source).append(text.as_ref())
     }
 
@@ -137,17 +146,24 @@ impl Console {
     /// it is a new frame, which ends a `wait`. When it steps back, no time counts as having passed.
     pub(crate) fn next(&mut self, now: f64, shell: &mut dyn Shell) -> Option<Command> {
         if let Some(before) = self.now.replace(now).filter(|&before| before != now) {
+            self.vars.journal.next_turn();
             self.clock += (now - before).max(0.0);
             self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
             if now > before {
                 self.buffers.iter_mut().for_each(Buffer::refresh);
             }
         }
+        if let command @ Some(_) = self.replay_operator(shell) {
+            return command;
+        }
         for source in [Source::Operator, Source::Game] {
             while !self.buffer(source).is_held() {
                 let dialect = self.dialect();
                 let Some(statement) = self.buffer(source).pop(dialect) else { break };
-                let outcome = self.run(&statement, source, shell);
+                let outcome = match source {
+                    Source::Operator => self.run_for_operator(&statement, shell),
+                    Source::Game => self.run(&statement, source, shell),
+                };
                 let work = self.work.take();
                 self.buffer(source).charge(work);
                 if self.buffer(source).is_spent() {
@@ -189,6 +205,7 @@ impl Console {
     /// The next `now` is by another clock, so no time passes up to it. It ends a `wait`.
     pub(crate) fn change_clock(&mut self) {
         self.now = None;
+        self.vars.journal.next_turn();
         self.buffers.iter_mut().for_each(Buffer::refresh);
         self.buffers.iter_mut().for_each(|buffer| buffer.advance(self.clock));
     }
@@ -252,6 +269,9 @@ impl Console {
 
     /// Reports a command that nobody took, unless the game queued it or `cl_warncmd` is off.
     pub(crate) fn report_unknown(&self, command: &Command, shell: &mut dyn Shell) {
+        if command.source() == Source::Operator {
+            self.vars.journal.note_unknown();
+        }
         let wanted = command.source() == Source::Operator && self.vars[ENGINE.cl_warncmd].is_on();
         if wanted || self.vars[ENGINE.developer].is_on() {
             shell.print(&[b"Unknown command \"", command.word(0).as_bytes(), b"\"\n"].concat());
@@ -270,23 +290,31 @@ impl Console {
         source: Source,
         shell: &mut dyn Shell,
     ) -> Result<Option<Command>, Error> {
+        self.obey(self.parse(statement, source)?, shell)
+    }
+
+    fn parse(&self, statement: &[u8], source: Source) -> Result<Command, Error> {
         if statement.len() > MAX_STATEMENT {
             return Err(Error::full(statement, "a statement", MAX_STATEMENT));
         }
         let dialect = self.dialect();
         // DarkPlaces keeps an alias's `$` for when it is called.
         let defines_alias = matches!(statement.strip_prefix(b"alias"), Some([b' ' | b'\t', ..]));
-        let command = if dialect == Dialect::DarkPlaces && defines_alias {
+        Ok(if dialect == Dialect::DarkPlaces && defines_alias {
             Command::parse(statement, dialect, source)
         } else {
             Command::parse(&Scope::statement(self, source).expand(statement)?, dialect, source)
-        };
+        })
+    }
+
+    fn obey(&mut self, command: Command, shell: &mut dyn Shell) -> Result<Option<Command>, Error> {
         let name = command.name();
         if let Some(handler) = commands::find(COMMANDS, name) {
             handler(self, &command, shell)?;
         } else if self.registered.contains(name) {
             return Ok(Some(command));
         } else if let Some(body) = self.aliases.get(name).cloned() {
+            self.vars.journal.note_alias(name);
             commands::call_alias(self, &body, &command)?;
         } else if let Some(id) = self.vars.find(name) {
             commands::show_or_set(self, id, &command, shell)?;

@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use super::engine::DEFINITIONS;
 use super::error::{Error, excerpt};
+use super::journal::{Journal, Texts};
 use super::name::{Caseless, Name, NameMap, selects};
 use super::{Info, VarFlags, VarId, number};
 
@@ -105,6 +106,7 @@ impl Var {
 pub(crate) struct Vars {
     /// The keys that describe the server to its clients.
     pub serverinfo: Info,
+    pub(super) journal: Journal,
     slots: Vec<Var>,
     /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
     public_values: Vec<f32>,
@@ -128,6 +130,7 @@ impl Default for Vars {
     fn default() -> Self {
         let mut vars = Self {
             serverinfo: Info::default(),
+            journal: Journal::default(),
             slots: Vec::new(),
             public_values: Vec::new(),
             names: NameMap::default(),
@@ -150,7 +153,8 @@ impl Vars {
     /// Finds a variable by either of its names, in any case. It allocates nothing.
     #[inline]
     pub(crate) fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
-        self.names.get(&Caseless(name.as_ref())).copied().filter(|&id| self[id].exists)
+        let found = self.names.get(&Caseless(name.as_ref())).copied();
+        found.inspect(|&id| self.journal.note_found(id, &self[id])).filter(|&id| self[id].exists)
     }
 
     /// Whether a variable has not been unset.
@@ -218,6 +222,7 @@ impl Vars {
         if old.is_some() {
             self.note_change(id);
         }
+        self.journal.note_found(id, &self[id]);
         Ok(id)
     }
 
@@ -296,9 +301,13 @@ impl Vars {
 
     /// Makes each variable's present text its default.
     pub(super) fn lock_defaults(&mut self) -> Result<(), Error> {
-        for var in &mut self.slots {
+        for id in self.ids() {
+            let var = &mut self.slots[id.index()];
             self.bytes = within_limit(&var.name, self.bytes - var.default.len() + var.text.len())?;
-            var.default.clone_from(&var.text);
+            if var.default != var.text {
+                var.default.clone_from(&var.text);
+                self.journal.note_change(id, var);
+            }
         }
         Ok(())
     }
@@ -316,6 +325,21 @@ impl Vars {
         (var.default, var.description) = Default::default();
         self.publish(id);
         Ok(())
+    }
+
+    /// Makes a variable what a recording says that the operator made it.
+    pub(super) fn install(
+        &mut self,
+        name: &[u8],
+        flags: VarFlags,
+        texts: &Texts,
+    ) -> Result<(), Error> {
+        let [text, default, description] = texts;
+        let id = self.define(name, default, VarFlags::empty(), description)?;
+        let var = &mut self.slots[id.index()];
+        self.bytes = within_limit(name, self.bytes - var.default.len() + default.len())?;
+        (var.flags, var.default) = (flags, default[..].into());
+        self.store(id, text, self.latched && flags.contains(VarFlags::LATCHED))
     }
 
     fn ids(&self) -> impl Iterator<Item = VarId> + use<> {
@@ -348,6 +372,7 @@ impl Vars {
     /// Follows any change in a variable's number, flags or existence.
     fn publish(&mut self, id: VarId) {
         let var = &self[id];
+        self.journal.note_change(id, var);
         let is_public = var.exists && !var.flags.contains(VarFlags::PRIVATE);
         self.public_values[id.index()] = if is_public { var.value } else { f32::NAN };
     }

@@ -230,13 +230,3 @@ pub fn quote(text: impl AsRef<[u8]>) -> BString {
         text.into()
     }
 }
-
-/// Each statement of `text` as it is written, with the `;` or newline that ends it.
-pub(crate) fn statements(mut text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    std::iter::from_fn(move || {
-        let (statement, rest) = text.split_at(statement_length(text, Dialect::Fte));
-        let end;
-        (end, text) = rest.split_at(rest.len().min(1));
-        (statement.len() + end.len() > 0).then_some((statement, end))
-    })
-}

@@ -11,7 +11,7 @@ pub enum Problem {
     #[error("it is not a recording")]
     NotARecording,
     /// It is in a later format.
-    #[error("it has version {found}, and this server reads version {known}")]
+    #[error("it has version {found}, and this server reads up to version {known}")]
     #[non_exhaustive]
     Version {
         /// The file's version.

@@ -10,7 +10,7 @@ use super::Level;
 use crate::Result;
 use crate::console::{ENGINE, VarId, Vars, quote};
 use crate::world::Kind;
-use crate::world::files::{OpenFile, OpenFiles, Written};
+use crate::world::files::{OpenFile, OpenFiles};
 
 const VERSION: u32 = 515;
 const VARIABLES: [VarId; 4] = [ENGINE.skill, ENGINE.deathmatch, ENGINE.coop, ENGINE.teamplay];
@@ -48,10 +48,9 @@ impl Level {
         let (name, header, time) = (self.save_name(), self.header(), self.world.clock.host);
         let variables = VARIABLES.map(|id| self.world.var(id).text().to_owned());
         let start = header.len();
-        let draft = Written { name: name.clone(), bytes: header.into(), ..Written::default() };
-        let file = self.world.open_to_write(&self.vm, draft)?;
+        let file = self.world.open_to_write(name.clone(), header)?;
         self.call_with_file(save, file, &name)?;
-        let text = self.world.file_contents(&self.vm, &name)?.bytes;
+        let text = self.world.file_contents(&self.vm, &name)?.unwrap_or_default().bytes;
         Ok(Some(LevelSave { variables, time, text, start }))
     }
 

@@ -28,9 +28,9 @@ struct Surroundings<'a> {
 }
 
 impl Shell for Surroundings<'_> {
-    fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>> {
+    fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>> {
         self.files.remember_listings();
-        self.files.read_if_present(name).map_err(std::io::Error::other)
+        self.files.config(name, source == Source::Operator)
     }
 
     fn after_defaults(&self) -> &[u8] {
@@ -139,6 +139,7 @@ pub(super) fn run_without_level(shared: &mut Shared, command: &Command) -> Resul
 
 /// Queues the operator's `text`, and runs the queue up to the first order for the runner.
 pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Result<Option<Order>> {
+    world.end_frame_of_files()?;
     if let Err(error) = world.shared.console.append(Source::Operator, text) {
         world.shared.log.warn(error);
     }

@@ -4,13 +4,14 @@
 //! program's entities, and what players are sent.
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use fixedbitset::FixedBitSet;
 use flate2::Crc;
 use qs_assets::Files;
 use qs_network::Update;
 use qs_runner::{Info, LevelId, Message, Messages, Packet, PlayerId, Runner, Status, Text};
-use quakec_vm::{Entity, Field, Machine, Pointer, Type, Variant};
+use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
 
-use super::v1::Sum;
+use super::v1::{Sum, VEILED};
 use crate::{Game, Level};
 
 /// A temporary string's number depends on when strings were collected. As a float it is this, or a
@@ -23,10 +24,24 @@ pub(crate) fn sum(bytes: &[u8]) -> Sum {
     crc.sum().to_le_bytes()
 }
 
-pub(crate) fn manifest_sum(files: &Files) -> Sum {
+/// Since version 2 a recording holds what the manifest's settings did, as it does for any config.
+pub(crate) fn manifest_sum(files: &Files, version: u32) -> Sum {
     let manifest = files.manifest();
-    sum(&bstr::join("\0", [manifest.name(), manifest.before_configs(), manifest.after_configs()]))
+    let parts = [manifest.name(), manifest.before_configs(), manifest.after_configs()];
+    sum(&bstr::join("\0", &parts[..if version == 1 { 3 } else { 1 }]))
 }
+
+/// The sum so far, unless it is to be veiled.
+fn veil(crc: &mut Crc, is_secret: bool) -> Sum {
+    let sum = if is_secret { VEILED } else { crc.sum().to_le_bytes() };
+    if sum == VEILED {
+        crc.reset();
+    }
+    sum
+}
+
+/// Says whether some bytes show a password. `None` if none can.
+pub(crate) type Shows<'a> = Option<&'a dyn Fn(&[u8]) -> bool>;
 
 /// Sums a game frame by frame. Only the entities that were written are read again.
 #[derive(Default)]
@@ -37,6 +52,8 @@ pub(crate) struct Auditor {
     /// Each entity's sum, and the total of those.
     sums: Vec<u32>,
     total: u32,
+    /// The entities that have a password in a string.
+    secretive: FixedBitSet,
     messages: Crc,
     /// The frame's messages, as they are summed.
     pending: Vec<u8>,
@@ -54,27 +71,34 @@ impl Auditor {
     }
 
     /// The sums of the entities as they stand, and of all the messages so far.
-    pub(crate) fn end_frame(&mut self, runner: &mut Runner<Game>) -> (Sum, Sum) {
+    pub(crate) fn end_frame(&mut self, runner: &mut Runner<Game>, shows: Shows<'_>) -> (Sum, Sum) {
         self.pending
             .extend([Status::Quit, Status::Failed].map(|it| u8::from(runner.status() == it)));
         self.messages.update(&self.pending);
+        let messages = veil(&mut self.messages, shows.is_some_and(|shows| shows(&self.pending)));
         self.pending.clear();
         let is_new = std::mem::replace(&mut self.level, runner.level_id()) != self.level;
-        let entities = runner.level_mut().map_or(0, |level| self.sum_entities(level, is_new));
-        (entities.to_le_bytes(), self.messages.sum().to_le_bytes())
+        let entities =
+            runner.level_mut().map_or(0, |level| self.sum_entities(level, is_new, shows));
+        (if self.secretive.is_clear() { entities.to_le_bytes() } else { VEILED }, messages)
     }
 
-    fn sum_entities(&mut self, level: &mut Level, is_new: bool) -> u32 {
+    /// Follows a recording whose sum of the messages is veiled.
+    pub(crate) fn restart_messages(&mut self) {
+        self.messages.reset();
+    }
+
+    fn sum_entities(&mut self, level: &mut Level, is_new: bool, shows: Shows<'_>) -> u32 {
         if is_new {
-            self.adopt(level);
+            self.adopt(level, shows);
         }
         while let Some(entity) = level.vm.take_written(level.world.watches.audit) {
-            self.update(&level.vm, entity);
+            self.update(&level.vm, entity, shows);
         }
         self.total
     }
 
-    fn adopt(&mut self, Level { vm, world, .. }: &mut Level) {
+    fn adopt(&mut self, Level { vm, world, .. }: &mut Level, shows: Shows<'_>) {
         let (fields, room) = (vm.progs().fields(), vm.entity_words(Entity::WORLD).len());
         let ends = fields.iter().map(|field| field.offset as usize + field.kind.words() as usize);
         let words = ends.max().unwrap_or(0).min(room);
@@ -90,12 +114,13 @@ impl Auditor {
             let field: Field<f32> = vm.interpret(Variant::of(word));
             vm.watch_field(world.watches.audit, field);
         }
-        (self.sums, self.total) = (Vec::new(), 0);
-        (0..vm.entity_count()).for_each(|number| self.update(vm, Entity::new(number)));
+        (self.sums, self.total, self.secretive) = Default::default();
+        (0..vm.entity_count()).for_each(|number| self.update(vm, Entity::new(number), shows));
     }
 
-    fn update(&mut self, machine: &Machine, entity: Entity) {
+    fn update(&mut self, machine: &Machine, entity: Entity, shows: Shows<'_>) {
         const RUN: usize = 8;
+        let mut is_secretive = false;
         let (words, mut sum) = (&machine.entity_words(entity)[..self.is_string.len()], 0_u32);
         // Most words are zero, and add nothing.
         let runs = words.chunks(RUN).zip((0..).step_by(RUN));
@@ -103,7 +128,11 @@ impl Auditor {
         {
             for (&word, at) in run.iter().zip(start..) {
                 let word = match word >> 23 == TEMPORARY >> 23 {
-                    true if self.is_string[at] => text_sum(machine, word),
+                    true if self.is_string[at] => {
+                        is_secretive |=
+                            shows.is_some_and(|shows| shows(machine.text(Str::from_bits(word))));
+                        text_sum(machine, word)
+                    }
                     true => TEMPORARY,
                     // Processors, and the order of operands, decide which NaN a sum of two gives.
                     false if f32::from_bits(word).is_nan() => u32::MAX,
@@ -113,6 +142,8 @@ impl Auditor {
             }
         }
         self.sums.resize(self.sums.len().max(entity.index() + 1), 0);
+        self.secretive.grow(self.sums.len());
+        self.secretive.set(entity.index(), is_secretive);
         let new = mix(sum, entity.index());
         let old = std::mem::replace(&mut self.sums[entity.index()], new);
         self.total = self.total.wrapping_sub(old).wrapping_add(new);
@@ -146,8 +177,8 @@ impl Datagrams {
         counts
     }
 
-    pub(crate) fn sum(&self) -> Sum {
-        self.0.sum().to_le_bytes()
+    pub(crate) fn sum(&mut self, is_secret: bool) -> Sum {
+        veil(&mut self.0, is_secret)
     }
 }
 
@@ -244,13 +275,13 @@ mod tests {
         game.queue("map atrium");
         let (mut run, mut auditor) = (Run::new(game, 0).unwrap().unwrap(), Auditor::default());
         run.step();
-        auditor.end_frame(run.runner_mut());
+        auditor.end_frame(run.runner_mut(), None);
         let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
         (0..wasted).for_each(|_| _ = vm.new_string("waste"));
         let string = vm.new_string(text).unwrap();
         vm.set(Entity::WORLD, world.fields.message, string);
         vm.set(Entity::WORLD, world.fields.health, f32::from_bits(string.to_bits()));
-        auditor.end_frame(run.runner_mut()).0
+        auditor.end_frame(run.runner_mut(), None).0
     }
 
     #[test]

@@ -117,6 +117,7 @@ impl Writer {
 /// A file's entries, up to its end or to a block that is cut short.
 pub(crate) struct Entries {
     file: Arc<Vec<u8>>,
+    pub version: u32,
     /// Where the current block and the next start in `file`.
     start: usize,
     next: usize,
@@ -133,12 +134,21 @@ impl Entries {
             return Err(Problem::NotARecording);
         }
         let version = file.get(MAGIC.len()..).and_then(<[u8]>::first_chunk);
-        match u32::from_le_bytes(*version.ok_or(Problem::NoStart)?) {
-            VERSION => {}
-            found => return Err(Problem::Version { found, known: VERSION }),
+        let version = u32::from_le_bytes(*version.ok_or(Problem::NoStart)?);
+        if !(1..=VERSION).contains(&version) {
+            return Err(Problem::Version { found: version, known: VERSION });
         }
         let (block, backlog) = Default::default();
-        Ok(Self { file, start: PREAMBLE, next: PREAMBLE, block, taken: 0, unpacked: 0, backlog })
+        Ok(Self {
+            file,
+            version,
+            start: PREAMBLE,
+            next: PREAMBLE,
+            block,
+            taken: 0,
+            unpacked: 0,
+            backlog,
+        })
     }
 
     pub(crate) fn damaged(&self) -> Problem {

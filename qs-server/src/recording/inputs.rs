@@ -3,13 +3,12 @@
 use glam::Vec3;
 use qs_runner::{Buttons, Command, Input, Request, Text, Value};
 
-use super::secrets::hide_in_text;
 use super::v1::{self, Entry};
 
 /// `None` for an input that neither a script nor an operator gives.
 pub(crate) fn entry(input: &Input) -> Option<Entry> {
     Some(match input {
-        Input::Console(text) => Entry::Console(hide_in_text(text)),
+        Input::Console(_) => Entry::Console(Vec::new()),
         Input::ClientCommand(player, line) => {
             Entry::ClientCommand(player.get() as u8, line.to_vec())
         }

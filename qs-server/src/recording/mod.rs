@@ -4,9 +4,10 @@
 //! [`Server::recorded`](crate::serve::Server::recorded). With the feature `tools`,
 //! `tools::Replay` plays the [`Recording`] again.
 
-// Each of these depends only on those after it: recorder, reader, the rest, v1.
+// Each of these depends only on those after it: recorder, reader, censor, the rest, v1.
 mod audit;
 mod blocks;
+mod censor;
 mod folders;
 mod inputs;
 mod reader;

@@ -1,5 +1,6 @@
 //! [`Recording`]: a recording that has been read and found whole, or cut short.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -12,18 +13,26 @@ use qs_assets::Files;
 
 use super::audit::manifest_sum;
 use super::blocks::{self, Entries};
-use super::v1::{Entry, Lookup, Mode, Start};
+use super::v1::{Entry, Lookup, Mode, Start, VEILED};
 use super::witness::{Known, witness};
 use super::{Folders, Problem};
 use crate::Result;
+use crate::console::journal::Texts;
+
+/// The most that the variables and aliases which a game read late can take.
+const MAX_REVEALED: usize = 256 << 20;
 
 /// A recording in memory, still compressed.
 #[derive(Clone)]
 pub struct Recording {
     name: String,
     file: Arc<Vec<u8>>,
+    pub(crate) version: u32,
     pub(crate) start: Start,
+    /// By ticket. A replay needs them before it comes to their entries.
+    pub(crate) revealed: Arc<HashMap<u32, Texts>>,
     frames: u64,
+    veiled: u64,
     length: Duration,
     /// Unless it is cut short: the error that ended the game, if any.
     end: Option<Option<String>>,
@@ -65,17 +74,39 @@ impl Recording {
             return Err(entries.damaged());
         };
         let (mut frames, mut now, mut length, mut end) = (0, 0_u64, 0, None);
+        let (mut revealed, mut bytes, mut veiled) = (HashMap::new(), 0, 0);
         while let Some(entry) = entries.try_next()? {
             now = now.wrapping_add_signed(entry.interval());
             match entry {
                 _ if end.is_some() => return Err(entries.damaged()),
                 Entry::Start(_) => return Err(entries.damaged()),
-                Entry::Frame { .. } => (frames, length) = (frames + 1, now),
+                Entry::Frame { entities, messages, .. } => {
+                    (frames, length) = (frames + 1, now);
+                    veiled += u64::from(entities == VEILED || messages == VEILED);
+                }
                 Entry::End(error) => end = Some(error),
+                Entry::Revealed(ticket, texts) => {
+                    bytes += size_of::<Texts>() + texts.iter().map(Vec::len).sum::<usize>();
+                    revealed.insert(ticket, texts);
+                }
                 _ => {}
             }
+            if bytes > MAX_REVEALED {
+                return Err(Problem::Limit { what: "bytes of settings", limit: MAX_REVEALED });
+            }
         }
-        Ok(Self { name, file, start: *start, frames, length: Duration::from_nanos(length), end })
+        let (version, length) = (entries.version, Duration::from_nanos(length));
+        Ok(Self {
+            name,
+            file,
+            version,
+            start: *start,
+            revealed: revealed.into(),
+            frames,
+            veiled,
+            length,
+            end,
+        })
     }
 
     /// What stands for it in errors.
@@ -106,6 +137,11 @@ impl Recording {
     /// How many frames it holds.
     pub fn frames(&self) -> u64 {
         self.frames
+    }
+
+    /// How many of those showed a password, and so can be compared only in part.
+    pub fn veiled_frames(&self) -> u64 {
+        self.veiled
     }
 
     /// The time at the end of its last frame.
@@ -156,7 +192,7 @@ impl Recording {
                 _ => return other(&name, "has changed"),
             }
         }
-        if manifest_sum(&files) != self.start.manifest {
+        if manifest_sum(&files, self.version) != self.start.manifest {
             return other(b"default.fmf", "has changed");
         }
         Ok(())

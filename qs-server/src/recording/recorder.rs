@@ -6,14 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use qs_network::wire::Applicant;
 use qs_runner::{Command, Input, PlayerId, Runner};
 
 use super::audit::{Auditor, Datagrams, manifest_sum};
 use super::blocks::Writer;
+use super::censor::{Censor, Item};
 use super::v1::{self, Entry, Interval, Mode, Start};
 use super::witness::{Known, witness};
-use super::{Folders, Problem, inputs, secrets};
-use crate::world::Outside;
+use super::{Folders, Problem, inputs};
+use crate::console::journal::Journal;
+use crate::outside::Outside;
 use crate::{ENGINE_NAME, Game, Result};
 
 /// The most game time that a kill loses, besides the frame that it stops.
@@ -26,11 +29,17 @@ pub struct Recorder {
     /// Until the first failure.
     writer: Result<Writer, Problem>,
     outside: Outside,
+    journal: Journal,
     lookups: Arc<Mutex<Vec<Entry>>>,
+    /// What has happened in this frame. It may yet turn out to hold a password.
+    pending: Vec<Item>,
+    censor: Censor,
     auditor: Auditor,
     datagrams: Datagrams,
     /// How many datagrams no entry has counted yet.
     uncounted: u64,
+    /// Whether those may show a password.
+    are_secret: bool,
     /// By player number.
     commands: Vec<v1::Command>,
     now: Duration,
@@ -46,7 +55,11 @@ impl Recorder {
             folders: Folders::default(),
             writer: Ok(Writer::new(Box::new(out))),
             outside: Outside::recording(),
+            journal: Journal::recording(),
             lookups: Arc::default(),
+            pending: Vec::new(),
+            censor: Censor::default(),
+            are_secret: false,
             auditor: Auditor::default(),
             datagrams: Datagrams::default(),
             uncounted: 0,
@@ -66,24 +79,28 @@ impl Recorder {
     /// Starts on a game that has yet to boot.
     pub(crate) fn start(&mut self, game: &mut Game, mode: Mode) -> Result<()> {
         let (Folders { base, games, demo }, shared) = (self.folders.clone(), &mut game.shared);
-        self.add(&Entry::Start(Box::new(Start {
+        let start = Entry::Start(Box::new(Start {
             engine: ENGINE_NAME.into(),
             mode,
             base: base.map(|base| base.into_os_string().into_encoded_bytes()),
             games,
             demo,
             game: shared.files.game().to_vec(),
-            manifest: manifest_sum(&shared.files),
+            manifest: manifest_sum(&shared.files, v1::VERSION),
             seed: shared.seed,
             date: (shared.start_date.as_secs(), shared.start_date.subsec_nanos()),
             may_reach_network: shared.may_reach_network,
-            command_line: game.command_line.iter().map(|it| secrets::hide_in_text(it)).collect(),
-        })));
-        self.flush();
-        for file in shared.files.changes().filter_map(|(_, file)| file) {
-            self.add(&Entry::Written { name: file.name.to_vec(), bytes: file.bytes.to_vec() });
+            command_line: Vec::new(),
+        }));
+        self.write(|writer| writer.add(&start).and_then(|()| writer.flush()));
+        game.runaway_budget.into_iter().for_each(|turns| self.add(Entry::RunawayBudget(turns)));
+        for file in shared.files.held_files()? {
+            self.add(Entry::Written { name: file.name.into(), bytes: file.bytes.to_vec() });
         }
+        self.censor.secrets.files = shared.files.unpinned().clone();
         shared.outside = self.outside.clone();
+        shared.files.ask_through(self.outside.clone());
+        shared.console.keep_journal(self.journal.clone());
         let (lookups, known) = (Arc::downgrade(&self.lookups), Mutex::new(Known::default()));
         witness(shared.files.game_files_mut(), move |lookup, name, answer| {
             let is_new = known.lock().is_new(lookup, name, answer);
@@ -95,31 +112,36 @@ impl Recorder {
     }
 
     pub(crate) fn inputs<'a>(&mut self, inputs: impl IntoIterator<Item = &'a Input>) {
-        inputs.into_iter().filter_map(inputs::entry).for_each(|entry| self.add(&entry));
+        inputs.into_iter().filter_map(inputs::entry).for_each(|entry| self.add(entry));
     }
 
     pub(crate) fn command(&mut self, player: PlayerId, command: &Command) {
         let command = inputs::stored_command(command);
         if std::mem::replace(&mut self.commands[player.index()], command) != command {
-            self.add(&Entry::Command(player.get() as u8, command));
+            self.add(Entry::Command(player.get() as u8, command));
         }
     }
 
     /// Notes a datagram that the server has acted on.
     pub(crate) fn received(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let after = self.advance(now);
-        self.add(&match secrets::hide_in_connect(from, datagram) {
-            Some(bytes) => Entry::Connect { after, from: from.to_string(), bytes },
-            None => Entry::Datagram { after, from: from.to_string(), bytes: datagram.into() },
+        let is_connect = Applicant::parse(from, datagram).is_some();
+        let (from, bytes) = (from.to_string(), datagram.into());
+        self.add(match is_connect {
+            true => Entry::Connect { after, from, bytes },
+            false => Entry::Datagram { after, from, bytes },
         });
     }
 
     pub(crate) fn sent(&mut self, datagram: &[u8]) {
-        self.uncounted += u64::from(self.datagrams.add(datagram));
+        if self.datagrams.add(datagram) {
+            self.uncounted += 1;
+            self.are_secret |= self.censor.secrets.shows(datagram);
+        }
     }
 
     pub(crate) fn close(&mut self) {
-        self.add(&Entry::Close);
+        self.add(Entry::Close);
     }
 
     /// Notes what a step of the runner has sent. A frame may have several.
@@ -128,8 +150,17 @@ impl Recorder {
     }
 
     pub(crate) fn end_frame(&mut self, now: Duration, runner: &mut Runner<Game>) {
-        let ((entities, messages), after) = (self.auditor.end_frame(runner), self.advance(now));
-        self.add(&Entry::Frame { after, entities, messages });
+        // The sums must know what has been hidden.
+        self.settle();
+        self.journal.end_frame();
+        let secrets = &self.censor.secrets;
+        let shows = |bytes: &[u8]| secrets.shows(bytes);
+        let shows = secrets.has_written_any().then_some(&shows as _);
+        let (entities, messages) = self.auditor.end_frame(runner, shows);
+        // Fragments can cut a password in two.
+        self.are_secret |= messages == v1::VEILED;
+        let after = self.advance(now);
+        self.write(|writer| writer.add(&Entry::Frame { after, entities, messages }));
         if self.flushed_at.is_none_or(|then| now.saturating_sub(then) >= BLOCK_TIME) {
             self.flushed_at = Some(now);
             self.flush();
@@ -138,7 +169,7 @@ impl Recorder {
 
     /// Ends the recording of a game that ended in this way. The game's error comes before its own.
     pub(crate) fn finish<T>(mut self, outcome: Result<T>) -> Result<T> {
-        self.add(&Entry::End(outcome.as_ref().err().map(ToString::to_string)));
+        self.add(Entry::End(outcome.as_ref().err().map(ToString::to_string)));
         self.flush();
         outcome.and_then(|value| self.take_failure().map(|()| value))
     }
@@ -159,19 +190,38 @@ impl Recorder {
         (now.as_nanos() as Interval).wrapping_sub(before.as_nanos() as Interval)
     }
 
-    /// Writes an entry, after what has happened since the last.
-    fn add(&mut self, entry: &Entry) {
-        let (count, sum) = (std::mem::take(&mut self.uncounted), self.datagrams.sum());
-        let sent = (count > 0).then_some(Entry::Sent { count, sum });
-        let lookups = std::mem::take(&mut *self.lookups.lock());
-        let answers = self.outside.take_answers().into_iter().map(Entry::Answer);
-        self.write(|writer| {
-            sent.into_iter().chain(lookups).chain(answers).try_for_each(|it| writer.add(&it))?;
-            writer.add(entry)
+    /// Notes an entry, after what has happened since the last.
+    fn add(&mut self, entry: Entry) {
+        self.gather();
+        self.pending.push(Item::Entry(entry));
+    }
+
+    fn gather(&mut self) {
+        let count = std::mem::take(&mut self.uncounted);
+        let sent = (count > 0).then(|| Entry::Sent {
+            count,
+            sum: self.datagrams.sum(std::mem::take(&mut self.are_secret)),
         });
+        let (lookups, heard) =
+            (std::mem::take(&mut *self.lookups.lock()), self.outside.take_heard());
+        let answers = heard.answers.into_iter().map(Entry::Answer);
+        let files = heard.files.into_iter().map(Entry::Disk);
+        self.pending
+            .extend(sent.into_iter().chain(lookups).chain(answers).chain(files).map(Item::Entry));
+        self.pending
+            .extend(heard.programs.into_iter().map(|(name, file)| Item::Program(name, file)));
+        self.pending.extend(self.journal.take_events().into_iter().map(Item::Console));
+    }
+
+    /// Writes all that is pending.
+    fn settle(&mut self) {
+        self.gather();
+        let entries = self.censor.pass(std::mem::take(&mut self.pending));
+        self.write(|writer| entries.iter().try_for_each(|entry| writer.add(entry)));
     }
 
     fn flush(&mut self) {
+        self.settle();
         self.write(Writer::flush);
     }
 

@@ -1,92 +1,264 @@
-//! Keeps the server's passwords out of a recording. No program can read them, so a replay needs
-//! only to know who was let in.
+//! The passwords that a recorder knows of, and what it writes in their place.
+//!
+//! A stand-in is as long as its password, and the same each time. So a game that compares two
+//! passwords goes the same way in a replay.
 
-use std::net::SocketAddr;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use bstr::ByteSlice;
-use qs_network::wire::Applicant;
+use indexmap::IndexMap;
+use qs_assets::Files;
 
-use crate::console::{Command, quote, statements};
+use crate::console::is_password;
 
-const PASSWORDS: [&str; 3] = ["password", "rcon_password", "spectator_password"];
-const SETTERS: [&str; 6] = ["set", "seta", "setfl", "set_calc", "seta_calc", "toggle"];
-/// The commands whose words after the first are more commands.
-const WRAPPERS: [&str; 4] = ["alias", "newalias", "defer", "in"];
-const MAX_WRAPPERS: usize = 8;
+const MAX_KNOWN: usize = 1024;
+/// A shorter password is hidden only where it follows its name: elsewhere it is just a word.
+const SHORTEST_SOUGHT: usize = 4;
+/// The same for a number, and for a variable that holds a part of a password.
+const SHORTEST_UNLIKELY: usize = 6;
+/// A password this long is hidden even inside another word.
+const UNMISTAKABLE: usize = 8;
 
-fn is_among(names: &[&str], word: &[u8]) -> bool {
-    names.iter().any(|name| word.eq_ignore_ascii_case(name.as_bytes()))
+/// Who vouches that some text is a password.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// It follows a password's name. A player can write anything there, so it is hidden only there.
+    Named,
+    /// The operator or the game has used it as one.
+    Used,
+    /// It has been one of the server's own.
+    Servers,
 }
 
-/// Console text with `hidden` for each password that it sets.
-pub(crate) fn hide_in_text(text: &[u8]) -> Vec<u8> {
-    hide_within(text, MAX_WRAPPERS)
+struct Secret {
+    stand_in: Vec<u8>,
+    rank: Rank,
+    /// Whether the recording has the stand-in, so that a replay may show that instead.
+    is_written: bool,
 }
 
-fn hide_within(text: &[u8], wrappers: usize) -> Vec<u8> {
-    let mut out = Vec::new();
-    for (statement, end) in statements(text) {
-        let command = Command::plain(statement);
-        let name = usize::from(is_among(&SETTERS, command.name()));
-        let mut hidden = None;
-        if is_among(&PASSWORDS, command.word(name)) && command.count() > name + 1 {
-            hidden = Some([command.word(name).as_bytes(), b" hidden"].concat());
-        } else if is_among(&WRAPPERS, command.name()) && wrappers > 0 {
-            let body = command.word_or_rest(2);
-            hidden =
-                Some(hide_within(body, wrappers - 1)).filter(|hidden| body != hidden).map(|body| {
-                    bstr::join(" ", [command.name(), &quote(command.word(1)), &quote(body)])
-                });
-        }
-        out.extend_from_slice(hidden.as_deref().unwrap_or(statement));
-        out.extend_from_slice(end);
+#[derive(Default)]
+pub(super) struct Secrets {
+    /// Longest first, since one may hold another.
+    known: IndexMap<Vec<u8>, Secret>,
+    count: usize,
+    /// A word that these have means something to the game, and stays where it is not a password.
+    pub programs: BTreeMap<Vec<u8>, Vec<u8>>,
+    pub files: Files,
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// Where `word` stands in `bytes`.
+fn places(bytes: &[u8], word: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    bytes.find_iter(word).map(|at| at..at + word.len()).filter(|place| {
+        let around = [bytes.get(place.start.wrapping_sub(1)), bytes.get(place.end)];
+        word.len() >= UNMISTAKABLE || !around.into_iter().flatten().any(u8::is_ascii_alphanumeric)
+    })
+}
+
+/// It keeps what the console reads as the end of a word, and a number stays a number.
+fn stand_in(password: &[u8], count: usize) -> Vec<u8> {
+    let is_number = password.iter().all(u8::is_ascii_digit);
+    let mark = if count == 0 { String::new() } else { count.to_string() };
+    let filler = if is_number { "9" } else { "hidden" }.bytes().cycle();
+    let text = filler.take(password.len().saturating_sub(mark.len())).chain(mark.bytes().rev());
+    let choose = |(&byte, other)| if b" \t\";\\".contains(&byte) { byte } else { other };
+    password.iter().zip(text).map(choose).collect()
+}
+
+impl Secrets {
+    /// Whether a text is one of the game's own words, or the name of a map.
+    pub(super) fn is_ordinary(&self, text: &[u8]) -> bool {
+        self.programs.values().any(|program| places(program, text).next().is_some())
+            || self.files.contains([b"maps/", text, b".bsp"].concat())
     }
-    out
-}
 
-/// A `connect` without the password that it offers. `None` for any other datagram.
-pub(crate) fn hide_in_connect(from: SocketAddr, datagram: &[u8]) -> Option<Vec<u8>> {
-    let info = Applicant::parse(from, datagram)?.userinfo;
-    let mut parts: Vec<_> = info.split_str("\\").collect();
-    let first_key = usize::from(info.starts_with(b"\\"));
-    for [key, value] in parts[first_key..].as_chunks_mut().0 {
-        match (*key, *value) {
-            (b"password", _) => *value = b"",
-            (b"spectator", given) if !matches!(given, b"" | b"0") => *value = b"1",
-            _ => {}
+    pub(super) fn learn(&mut self, password: &[u8], rank: Rank) {
+        let shortest = match password.iter().all(u8::is_ascii_digit) {
+            true => SHORTEST_UNLIKELY,
+            false => SHORTEST_SOUGHT,
+        };
+        let is_news = self.known.get(password).is_none_or(|known| known.rank < rank);
+        if is_news
+            && password.len() >= shortest
+            && !is_blank(password)
+            && !self.is_ordinary(password)
+        {
+            self.secret(password).rank = rank;
         }
     }
-    Some(datagram.replacen(&info, bstr::join("\\", parts), 1))
+
+    fn secret(&mut self, password: &[u8]) -> &mut Secret {
+        if !self.known.contains_key(password) {
+            if self.known.len() == MAX_KNOWN {
+                let least = (0..MAX_KNOWN).rev().min_by_key(|&at| self.known[at].rank);
+                self.known.shift_remove_index(least.unwrap_or(0));
+            }
+            let (stand_in, rank) = (stand_in(password, self.count), Rank::Named);
+            let at = self.known.partition_point(|other, _| other.len() > password.len());
+            self.known.shift_insert(
+                at,
+                password.into(),
+                Secret { stand_in, rank, is_written: false },
+            );
+            self.count += 1;
+        }
+        &mut self.known[password]
+    }
+
+    /// Hides what is known, by its place, to be a password.
+    pub(super) fn hide(&mut self, password: &mut [u8]) {
+        if !is_blank(password) {
+            let secret = self.secret(password);
+            secret.is_written = true;
+            password.copy_from_slice(&secret.stand_in);
+        }
+    }
+
+    /// Hides each known password in any bytes.
+    pub(super) fn hide_known(&mut self, bytes: &mut [u8]) {
+        for (password, secret) in self.known.iter_mut().filter(|(_, it)| it.rank > Rank::Named) {
+            for place in places(bytes, password).collect::<Vec<_>>() {
+                bytes[place].copy_from_slice(&secret.stand_in);
+                secret.is_written = true;
+            }
+        }
+    }
+
+    /// Hides the passwords in console text, at any depth of quotes, or in a client's lines.
+    pub(super) fn hide_in_text(&mut self, text: &mut [u8]) {
+        named(text).into_iter().for_each(|place| self.hide(&mut text[place]));
+        self.hide_known(text);
+    }
+
+    /// Learns what follows a password's name in a statement of the operator's.
+    pub(super) fn learn_from(&mut self, text: &[u8]) {
+        named(text).into_iter().for_each(|place| self.learn(&text[place], Rank::Used));
+    }
+
+    /// Hides the passwords in a variable or an info key. One may be put together from several.
+    pub(super) fn hide_in_value(&mut self, name: &[u8], value: &mut [u8]) {
+        let holds = |(password, it): (&Vec<u8>, &Secret)| {
+            it.rank > Rank::Named && password.contains_str(&*value)
+        };
+        let is_part = value.len() >= SHORTEST_UNLIKELY && self.known.iter().any(holds);
+        if is_password(name) || is_part && !self.is_ordinary(value) {
+            self.hide(value);
+        } else {
+            self.hide_in_text(value);
+        }
+    }
+
+    /// Whether a replay may have other bytes than these. Their checksum would give a password away.
+    pub(super) fn shows(&self, bytes: &[u8]) -> bool {
+        let mut written = self.known.iter().filter(|(_, secret)| secret.is_written);
+        written.any(|(password, _)| places(bytes, password).next().is_some())
+    }
+
+    pub(super) fn has_written_any(&self) -> bool {
+        self.known.values().any(|secret| secret.is_written)
+    }
+}
+
+/// These switch a password, or the need for one, on and off.
+fn is_blank(value: &[u8]) -> bool {
+    matches!(value, b"" | b"0" | b"1") || value.eq_ignore_ascii_case(b"none")
+}
+
+/// Where text follows the name of a password.
+fn named(text: &[u8]) -> Vec<Range<usize>> {
+    let (mut found, mut at, mut last) = (Vec::new(), 0, &b""[..]);
+    while let Some(start) = text[at..].iter().position(is_in_word).map(|gap| at + gap) {
+        at = start + text[start..].iter().take_while(|byte| is_in_word(byte)).count();
+        let (word, before) = (&text[start..at], text.get(start.wrapping_sub(1)));
+        let is_key = std::mem::replace(&mut last, word) == b"setinfo" && word == b"spectator";
+        if (is_key || is_password(word)) && !matches!(before, Some(b'$' | b'{')) {
+            at += usize::from(before == Some(&b'"') && text.get(at) == before);
+            let place = value_at(text, at);
+            // What a variable or an argument stands for is learnt as it runs.
+            if !matches!(text.get(place.start), Some(b'$' | b'%')) {
+                at = place.end;
+                found.push(place);
+            }
+        }
+    }
+    found
+}
+
+/// What is in quotes, or else the rest of the statement.
+fn value_at(text: &[u8], at: usize) -> Range<usize> {
+    let gap = text[at..].iter().take_while(|byte| b" \t=:".contains(byte)).count();
+    let (start, ends): (_, &[u8]) = match &text[at + gap..] {
+        _ if gap == 0 => return at..at,
+        [b'"', ..] => (at + gap + 1, b"\"\r\n\0"),
+        [b'\\', b'"', ..] => (at + gap + 2, b"\"\r\n\0"),
+        _ => (at + gap, b";\"\r\n\0"),
+    };
+    let mut end = start;
+    loop {
+        end += text[end..].find_byteset(ends).unwrap_or(text.len() - end);
+        match &text[end..] {
+            [b'"', b'"', ..] if end > start => end += 2,
+            _ => break,
+        }
+    }
+    let value = &text[start..end];
+    let value = value.split_once_str(" //").filter(|_| start == at + gap).map_or(value, |it| it.0);
+    start..start + value.trim_end_with(|last| last == ' ' || last == '\\').len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn hidden(secrets: &mut Secrets, text: &str) -> String {
+        let mut text = text.as_bytes().to_vec();
+        secrets.hide_in_text(&mut text);
+        String::from_utf8(text).unwrap()
+    }
+
     #[test]
-    fn a_password_that_is_set_is_lost_and_other_text_stays() {
+    fn what_follows_a_passwords_name_is_hidden_and_other_text_stays() {
         for (text, expected) in [
-            ("toggle password one two", "password hidden"),
-            ("password sesame", "password hidden"),
-            ("map a; SETA Rcon_Password \"a;b\" ;say x\n", "map a;Rcon_Password hidden;say x\n"),
-            ("set spectator_password open sesame", "spectator_password hidden"),
-            ("alias lock \"echo x; password y\"", "alias lock \"echo x;password hidden\""),
-            ("in 5 defer 1 password y", r#"in 5 \"defer 1 \x22password hidden\x22""#),
+            ("password sesame // ours", "password hidden // ours"),
+            ("toggle password one two", "toggle password hid enh"),
+            (
+                "map a; SETA Rcon_Password \"a;b\" \"why\"",
+                "map a; SETA Rcon_Password \"h;d\" \"why\"",
+            ),
+            ("password \"ab\"\"cd\"; say x", "password \"hi\"\"en\"; say x"),
+            ("alias lock \"echo x; password ab\"", "alias lock \"echo x; password hi\""),
+            ("rcon_pasword=sesame\n", "rcon_pasword=hidden\n"),
+            (
+                "\x04setinfo \"spectator\" \"1234\"\0\x03ab",
+                "\x04setinfo \"spectator\" \"9999\"\0\x03ab",
+            ),
         ] {
-            assert_eq!(hide_in_text(text.as_bytes()).as_bstr(), expected);
+            assert_eq!(hidden(&mut Secrets::default(), text), expected);
         }
-        for text in ["say my password is long", "password", "alias a \"say $b\";;\n// c; d\n"] {
-            assert_eq!(hide_in_text(text.as_bytes()).as_bstr(), text);
+        for text in
+            ["password", "password none", "password $mine", "echo $password x", "say spectator x"]
+        {
+            assert_eq!(hidden(&mut Secrets::default(), text), text);
         }
     }
 
     #[test]
-    fn a_connect_loses_its_passwords_but_not_a_name_that_looks_like_one() {
-        let connect = |info: &[u8]| {
-            [b"\xff\xff\xff\xffconnect 28 1 2 \""[..].as_ref(), info, b"\"\n"].concat()
-        };
-        let offered = connect(br"\name\password\team\x\password\a\spectator\b".as_slice());
-        let hidden = hide_in_connect(([192, 0, 2, 1], 1).into(), &offered).unwrap();
-        assert_eq!(hidden, connect(br"\name\password\team\x\password\\spectator\1"));
+    fn a_known_password_is_hidden_anywhere_unless_it_is_a_word_of_the_game() {
+        let mut secrets = Secrets::default();
+        secrets.programs.insert(Vec::new(), b"\0instagib\0".into());
+        for password in ["sesame", "open sesame", "instagib", "dm4", "1000"] {
+            secrets.learn(password.as_bytes(), Rank::Servers);
+        }
+        assert!(!secrets.shows(b"sesame"));
+        let text = "say sesame, sesames, open sesame; vote instagib dm4 1000; password instagib";
+        let expected =
+            "say hidden, sesames, hidd nhidd1; vote instagib dm4 1000; password hiddenh2";
+        assert_eq!(hidden(&mut secrets, text), expected);
+        assert!(secrets.shows(b"alice: sesame\n") && !secrets.shows(b"alice: hello\n"));
     }
 }

@@ -3,21 +3,25 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::console::journal::{Effect, Texts};
+use crate::outside::FileAnswer;
 use crate::stored::at_most;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 pub(crate) type Bytes = Vec<u8>;
 /// Nanoseconds since the last entry that has a time.
 pub(crate) type Interval = i64;
 /// A checksum, little-endian.
 pub(crate) type Sum = [u8; 4];
+/// Stands for a sum of what showed a password. It is not compared, and the sum starts afresh.
+pub(crate) const VEILED: Sum = *b"veil";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Entry {
     /// The first entry.
     Start(Box<Start>),
-    /// A file that was in the data folder at the start.
+    /// A written file that was in memory at the start. Version 1 held the whole data folder so.
     Written {
         name: Bytes,
         bytes: Bytes,
@@ -30,6 +34,7 @@ pub(crate) enum Entry {
     },
     /// What a later entry gets from `Outside::ask`, in postcard, or else the error's text.
     Answer(Result<Bytes, String>),
+    /// The operator gave text. Only version 1 holds it.
     Console(Bytes),
     /// What a scripted player's commands hold from now on.
     Command(u8, Command),
@@ -66,6 +71,18 @@ pub(crate) enum Entry {
     Close,
     /// The last entry, with the error that ended the game.
     End(Option<String>),
+
+    // These came with version 2.
+    /// What the operator's text did. With a ticket, its texts come later, if the game reads them.
+    Operator {
+        turn: u32,
+        effect: Effect,
+        ticket: Option<u32>,
+    },
+    Revealed(u32, Texts),
+    /// What the game learnt of a file that can change.
+    Disk(FileAnswer),
+    RunawayBudget(u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,13 +94,14 @@ pub(crate) struct Start {
     #[serde(deserialize_with = "at_most::<1024, _, _>")]
     pub games: Vec<Bytes>,
     pub demo: bool,
-    /// The game folder that clients are told of, and the sum of the manifest's settings.
+    /// The game folder that clients are told of, and a sum of the manifest.
     pub game: Bytes,
     pub manifest: Sum,
     pub seed: u64,
     /// Seconds and nanoseconds from 1970.
     pub date: (u64, u32),
     pub may_reach_network: bool,
+    /// Only version 1 holds it.
     #[serde(deserialize_with = "at_most::<{ 1 << 20 }, _, _>")]
     pub command_line: Vec<Bytes>,
 }
@@ -126,4 +144,13 @@ fn layout() {
     use crate::stored::layout;
     let enums = [layout::<Mode>(0..2), layout::<Lookup>(0..4), layout::<Value>(0..5)];
     insta::assert_snapshot!(layout::<Entry>(0..14) + &enums.concat());
+}
+
+#[test]
+fn layout_of_version_2() {
+    use crate::console::journal::Subject;
+    use crate::outside::Question;
+    use crate::stored::layout;
+    let enums = [layout::<Subject>(0..7), layout::<Question>(0..7)];
+    insta::assert_snapshot!(layout::<Entry>(14..18) + &enums.concat());
 }

@@ -26,9 +26,20 @@ pub(crate) fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
     Ok(wrap(&contents))
 }
 
+/// The file of a game that has been opened, after `edit` has gone over its contents.
+pub(crate) fn reseal(game: &v1::Game, edit: impl FnOnce(&mut [u8])) -> Option<Vec<u8>> {
+    let mut contents = postcard::to_stdvec(game).ok()?;
+    edit(&mut contents);
+    Some(wrap(&contents))
+}
+
 pub(super) fn wrap(contents: &[u8]) -> Vec<u8> {
     let [length, sum] = [contents.len() as u64, checksum(contents)].map(u64::to_le_bytes);
     [&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, contents].concat()
+}
+
+pub(crate) fn version(file: &[u8]) -> Option<u32> {
+    file.get(MAGIC.len()..)?.first_chunk().copied().map(u32::from_le_bytes)
 }
 
 pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
@@ -37,7 +48,7 @@ pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
     }
     take::<8>(&mut bytes)?;
     match u32::from_le_bytes(take(&mut bytes)?) {
-        v1::VERSION => {}
+        1..=v1::VERSION => {}
         version => return Err(Problem::Version(version)),
     }
     let length = u64::from_le_bytes(take(&mut bytes)?);

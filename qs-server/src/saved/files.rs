@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use qs_assets::Files;
 use quakec_vm::{Entity, Pointer};
 
 use super::{Result, v1};
@@ -11,34 +10,23 @@ use crate::world::files::{
     Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Scanner, Search, Store, Written,
 };
 
-type WrittenImage = Vec<(Bytes, Option<(Bytes, v1::EntityTable)>)>;
+pub(super) type WrittenImage = Vec<(Bytes, Option<(Bytes, v1::EntityTable)>)>;
 
-pub(crate) fn written_image(store: &Store) -> WrittenImage {
-    let images = store.changes().map(|(key, file)| match file {
-        Some(Written { name, bytes, table }) => {
-            (Bytes::of(name), Some((Bytes::of(&bytes[..]), table_image(table))))
-        }
-        None => (Bytes::of(key), None),
-    });
-    images.collect()
+pub(super) fn written_image(store: &Store) -> Result<WrittenImage> {
+    let image = |file: Written| (Bytes::of(&file.bytes[..]), table_image(&file.table));
+    let files = store.for_saving()?.into_iter();
+    Ok(files.map(|(name, file)| (Bytes(name.into()), file.map(image))).collect())
 }
 
-/// A store with no data folder, so that loading changes nothing on disk.
-pub(crate) fn restore_written(image: WrittenImage, game: &Files) -> Result<Store> {
-    let mut store = Store::new(game.clone());
-    for (name, file) in image {
-        match file {
-            Some((bytes, image)) => {
-                store.write(Written {
-                    name: name.0.into(),
-                    bytes: bytes.0.into(),
-                    table: table(image),
-                })?;
-            }
-            None => store.remove(&name),
-        }
-    }
-    Ok(store)
+pub(super) fn restore_written(image: WrittenImage, store: &mut Store) -> quakec_vm::Result<()> {
+    image.into_iter().try_for_each(|(name, file)| {
+        let written = |(bytes, image): (Bytes, _)| Written {
+            name: name[..].into(),
+            bytes: bytes.0.into(),
+            table: table(image),
+        };
+        store.restore(&name, file.map(written))
+    })
 }
 
 fn table_image(EntityTable { level, blocks }: &EntityTable) -> v1::EntityTable {
@@ -80,12 +68,17 @@ pub(crate) fn restore_open(
     }
 }
 
-fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile) -> v1::OpenFile {
+fn file_image(file: &OpenFile) -> v1::OpenFile {
+    let OpenFile { name, mode, bytes, start: _, pieces, offset, table, scanner } = file;
+    // The disk has a large file's bytes, and the running game stores what it has appended.
+    let bytes = if pieces.is_some() || *mode == Mode::Append { &[] } else { &bytes[..] };
     let &Scanner { seen, depth, quoted, escaped, start, writer } = scanner;
     v1::OpenFile {
         name: Bytes::of(name),
         mode: match *mode {
             Mode::Unread => v1::Mode::Unread,
+            Mode::Read if pieces.is_some() => v1::Mode::Unread,
+            Mode::Append => v1::Mode::Append,
             Mode::Read => v1::Mode::Read,
             Mode::Whole => v1::Mode::Whole,
             Mode::Write => v1::Mode::Write,
@@ -93,7 +86,7 @@ fn file_image(OpenFile { name, mode, bytes, offset, table, scanner }: &OpenFile)
                 v1::Mode::Mapped { block: block.to_bits(), size: size as u32, writable }
             }
         },
-        bytes: Bytes::of(&bytes[..]),
+        bytes: Bytes::of(bytes),
         offset: *offset,
         table: table_image(table),
         scanner: v1::Scanner { seen, depth, quoted, escaped, start, writer: writer.number() },
@@ -104,11 +97,14 @@ fn file(image: v1::OpenFile) -> OpenFile {
     let v1::Scanner { seen, depth, quoted, escaped, start, writer } = image.scanner;
     OpenFile {
         name: image.name.0.into(),
+        start: if matches!(image.mode, v1::Mode::Append) { image.offset } else { 0 },
+        pieces: None,
         mode: match image.mode {
             v1::Mode::Unread => Mode::Unread,
             v1::Mode::Read => Mode::Read,
             v1::Mode::Whole => Mode::Whole,
             v1::Mode::Write => Mode::Write,
+            v1::Mode::Append => Mode::Append,
             v1::Mode::Mapped { block, size, writable } => {
                 Mode::Mapped { block: Pointer::from_bits(block), size: size as usize, writable }
             }

@@ -17,7 +17,7 @@ mod world;
 use bstr::BString;
 use qs_runner::{Change, Levels, LoadedGame, WholeGame};
 
-pub(crate) use envelope::{MAGIC, open};
+pub(crate) use envelope::{MAGIC, open, reseal, version};
 use problem::{Problem, Result, ensure};
 pub(crate) use shared::LoadedShared;
 
@@ -44,9 +44,13 @@ pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) {
     if outcome.is_ok() {
         game.level.world.saved_as = Some(name.into());
     }
-    let log = &mut game.level.world.shared.log;
+    let Shared { log, files, .. } = &mut game.level.world.shared;
     match outcome {
-        Ok(()) => log.print([b"Saved the game as ", name, b".\n"].concat()),
+        Ok(()) => {
+            let note =
+                if files.lasts() { "" } else { " With no data folder, it lasts for this run." };
+            log.print([b"Saved the game as ", name, b".", note.as_bytes(), b"\n"].concat());
+        }
         Err(problem @ (Problem::BadName | Problem::Leaving)) => log.warn(problem.saving(name)),
         Err(problem) => log.warn_of_loss(problem.saving(name)),
     }
@@ -93,7 +97,7 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
         landmark: game.entered_by.landmark.as_ref().map(Bytes::of),
         kept: game.kept.values().map(|kept| level::image(kept, shared)).collect::<Result<_>>()?,
         saves: saves.collect(),
-        shared: shared::image(shared),
+        shared: shared::image(shared)?,
     })?;
     let Shared { files, outside, .. } = &mut current.world.shared;
     Ok(outside.ask(|| files.put_saved_game(file, bytes))?)

@@ -17,7 +17,7 @@ pub(crate) enum Problem {
     Missing,
     #[error("it is not a saved game of qs")]
     NotASave,
-    #[error("it has version {0}, and this qs reads version {ours}", ours = v1::VERSION)]
+    #[error("it has version {0}, and this qs reads up to version {ours}", ours = v1::VERSION)]
     Version(u32),
     #[error("it is cut short")]
     CutShort,

@@ -5,6 +5,7 @@ use qs_runner::{Buttons, Command};
 use super::{Problem, Result, files, v1};
 use crate::console::{Console, Info, Var, VarFlags};
 use crate::stored::Bytes;
+use crate::world::files::Store;
 use crate::world::{Client, Clients, Flood, Presence, Shared, SpawnParms};
 
 /// Variables and info keys that belong to whoever runs the server, and not to a game.
@@ -25,14 +26,16 @@ const OPERATORS: [&str; 13] = [
 ];
 
 /// A saved game's share of a [`Shared`], until its level is entered.
-pub(crate) struct LoadedShared(pub(super) Shared);
+pub(crate) struct LoadedShared(pub(super) Shared, files::WrittenImage);
 
 impl LoadedShared {
     /// Replaces the running game's state. Console text that is queued stays so.
     pub(crate) fn install(self, shared: &mut Shared) {
-        let Shared { console, files, clients, serverflags, levels_started, seed, .. } = self.0;
+        let Shared { console, clients, serverflags, levels_started, seed, .. } = self.0;
         shared.console.take_settings(console);
-        shared.files.take_written(files);
+        if let Err(error) = files::restore_written(self.1, &mut shared.files) {
+            shared.log.warn_of_loss(format_args!("a file of the saved game is lost: {error}"));
+        }
         (shared.clients, shared.serverflags) = (clients, serverflags);
         (shared.levels_started, shared.seed) = (levels_started, seed);
     }
@@ -46,7 +49,7 @@ fn is_saved(var: &Var) -> bool {
     !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY) && !is_operators(var.name())
 }
 
-pub(crate) fn image(shared: &Shared) -> v1::Shared {
+pub(crate) fn image(shared: &Shared) -> Result<v1::Shared> {
     let Shared {
         console,
         files,
@@ -64,24 +67,23 @@ pub(crate) fn image(shared: &Shared) -> v1::Shared {
         may_reach_network: _,
         next_map: _,
         is_online: _,
-        data_folder: _,
     } = shared;
     let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);
     serverinfo.retain(|(key, _)| !is_operators(key));
     let commands = console.commands().map(|(name, body)| (Bytes::of(name), body.map(Bytes::of)));
-    v1::Shared {
+    Ok(v1::Shared {
         variables: console.variables().filter(|var| is_saved(var)).map(variable).collect(),
         serverinfo,
         localinfo: info_image(&console.localinfo),
         commands: commands.collect(),
-        files: files::written_image(files),
+        files: files::written_image(files)?,
         clients: slots.iter().map(|client| client.as_ref().map(client_image)).collect(),
         last_user_id: *last_user_id,
         serverflags: *serverflags,
         levels_started: *levels_started,
         seed: *seed,
-    }
+    })
 }
 
 pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShared> {
@@ -95,16 +97,18 @@ pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShare
         console.add_command(name, body.as_deref())?;
     }
     let slots = image.clients.into_iter().map(|image| image.map(client).transpose());
-    Ok(LoadedShared(Shared {
+    let shared = Shared {
         console,
-        files: files::restore_written(image.files, &running.files)?,
+        files: Store::new(running.files.clone()),
         clients: Clients { slots: slots.collect::<Result<_>>()?, last_user_id: image.last_user_id },
         serverflags: image.serverflags,
         levels_started: image.levels_started,
         seed: image.seed,
         machine: running.machine.clone(),
+        outside: running.outside.clone(),
         ..Shared::default()
-    }))
+    };
+    Ok(LoadedShared(shared, image.files))
 }
 
 /// A variable that was made after the save goes back to its default.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use crate::stored::Bytes;
 use crate::stored::at_most;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 pub(crate) type Vector = [f32; 3];
 /// The lowest corner and the highest.
@@ -245,7 +245,13 @@ pub(crate) enum Mode {
     Read,
     Whole,
     Write,
-    Mapped { block: u32, size: u32, writable: bool },
+    Mapped {
+        block: u32,
+        size: u32,
+        writable: bool,
+    },
+    /// Since version 2.
+    Append,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -79,7 +79,7 @@ fn may_be_open(file: &v1::OpenFile) -> bool {
     is_offset(file.offset)
         && match file.mode {
             v1::Mode::Unread => Sandboxed::new(name).is_some() && !is_private(name),
-            v1::Mode::Write => may_write(name),
+            v1::Mode::Write | v1::Mode::Append => may_write(name),
             v1::Mode::Mapped { writable: true, size, .. } => {
                 may_write(name) && size <= MAX_MAPPED_BYTES
             }

@@ -123,7 +123,7 @@ fn is_written(shared: &Shared, file: &[u8], real: &Path) -> bool {
         PRIVATE_FOLDERS.iter().any(|folder| first.eq_ignore_ascii_case(folder.as_bytes()))
     };
     let within = |folder: &Path| real.strip_prefix(folder.canonicalize().ok()?).ok();
-    let mut roots = shared.files.game_paths().chain(shared.data_folder.as_deref());
+    let mut roots = shared.files.game_paths().chain(shared.files.data_folder());
     is_private(file)
         || roots.any(|root| {
             // Either folder may be spelt in another case, or be a link itself.

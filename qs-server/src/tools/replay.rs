@@ -7,10 +7,11 @@ use std::time::{Duration, SystemTime};
 use qs_assets::Files;
 use qs_runner::{Input, Message, PlayerId, Runner, Status, Text, VirtualClock};
 
+use crate::console::journal::Journal;
+use crate::outside::Outside;
 use crate::recording::v1::{self, Entry, Mode};
 use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
 use crate::serve::Server;
-use crate::world::Outside;
 use crate::world::files::Written;
 use crate::{ENGINE_NAME, Error, Game, Jit, Output, Result};
 
@@ -38,6 +39,7 @@ pub struct Replay {
     entries: Peekable<Entries>,
     engine: Engine,
     outside: Outside,
+    journal: Journal,
     pub(super) is_checked: bool,
     auditor: Auditor,
     datagrams: Datagrams,
@@ -80,12 +82,19 @@ impl Replay {
                 SystemTime::UNIX_EPOCH.checked_add(date).unwrap_or(SystemTime::UNIX_EPOCH),
             );
         game.shared.outside = outside.clone();
+        let journal = Journal::replaying();
+        // Version 1 holds the operator's text, and the data folder as it was at the start.
+        if recording.version > 1 {
+            game.shared.files.ask_through(outside.clone());
+            game.shared.console.keep_journal(journal.clone());
+        }
         start.command_line.iter().for_each(|line| game.queue(line));
         Self {
             entries: recording.entries().peekable(),
             recording,
             engine: Engine::Unstarted(Box::new(game)),
             outside,
+            journal,
             is_checked: false,
             auditor: Auditor::default(),
             datagrams: Datagrams::default(),
@@ -209,11 +218,24 @@ impl Replay {
     fn apply(&mut self, entry: Entry) {
         self.now = self.now.wrapping_add_signed(entry.interval());
         match entry {
-            Entry::Start(_) | Entry::File { .. } => {}
+            Entry::Start(_) | Entry::File { .. } | Entry::Revealed(..) => {}
+            Entry::Disk(answer) => self.outside.supply_file(answer),
+            Entry::Operator { turn, mut effect, ticket } => {
+                if let Some(texts) = ticket.and_then(|it| self.recording.revealed.get(&it)) {
+                    effect.texts.clone_from(texts);
+                }
+                self.journal.supply(turn, effect);
+            }
+            Entry::RunawayBudget(turns) => {
+                if let Some(game) = self.unstarted() {
+                    game.shared.machine = game.shared.machine.clone().runaway_budget(turns);
+                }
+            }
             Entry::Written { name, bytes } => {
                 let file = Written { name: name.into(), bytes: bytes.into(), ..Written::default() };
-                if let Some(Err(error)) = self.unstarted().map(|game| game.shared.files.write(file))
-                {
+                let restore =
+                    |game: &mut Game| game.shared.files.restore(&file.name.clone(), Some(file));
+                if let Some(Err(error)) = self.unstarted().map(restore) {
                     self.failure = Some(error.into());
                 }
             }
@@ -285,7 +307,7 @@ impl Replay {
                         break;
                     }
                 }
-                if self.datagrams.sum() != sum {
+                if self.datagrams.sum(sum == v1::VEILED) != sum {
                     self.differ("the datagrams are not the recorded ones".into());
                 }
             }
@@ -317,14 +339,19 @@ impl Replay {
             Engine::Unstarted(_) => return,
         }
         self.frames += 1;
-        self.outside.take_answers();
+        self.outside.end_frame();
+        self.journal.end_frame();
         if !self.is_checked {
             return;
         }
         self.auditor.add_messages(self.engine.messages());
         let Some(runner) = self.engine.runner_mut() else { return };
-        let (entities, messages) = self.auditor.end_frame(runner);
-        let what = match (entities == recorded.0, messages == recorded.1, runner.error()) {
+        let (entities, messages) = self.auditor.end_frame(runner, None);
+        if recorded.1 == v1::VEILED {
+            self.auditor.restart_messages();
+        }
+        let fits = |sum, recorded| sum == recorded || recorded == v1::VEILED;
+        let what = match (fits(entities, recorded.0), fits(messages, recorded.1), runner.error()) {
             (true, true, _) => return,
             (.., Some(error)) => format!("it ends in an error: {error}"),
             (true, false, _) => "the packets are not the recorded ones".into(),

@@ -14,6 +14,8 @@ pub(crate) const CHORE: usize = 16;
 pub(crate) const FILE_LOOKUP: usize = 512;
 /// Storing a file, which may wait for a disk.
 pub(crate) const FILE_WRITE: usize = 20_000;
+/// Adding to a file, which does not wait.
+pub(crate) const FILE_APPEND: usize = 1_000;
 /// Loading a program, or reaching another machine.
 pub(crate) const ERRAND: usize = 1_000_000;
 

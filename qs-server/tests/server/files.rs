@@ -52,6 +52,76 @@ fn a_missing_file_that_appears_on_disk_is_found_on_the_next_level() {
 }
 
 #[test]
+fn a_missing_file_that_appears_in_the_data_folder_is_found_within_a_second() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = with_folder(folder.path());
+    run(&mut scene, "open other 2; close; open notes 0");
+    std::fs::write(folder.path().join("data/notes"), "hello").unwrap();
+    (0..100).for_each(|_| _ = scene.step([]));
+    assert_eq!(run(&mut scene, "open notes 0; get"), "<hello>");
+}
+
+#[test]
+fn an_open_file_is_read_as_it_was_opened_whatever_takes_its_name() {
+    let folder = tempfile::tempdir().unwrap();
+    for mut scene in [Scene::new("files", 1), with_folder(folder.path())] {
+        run(&mut scene, "open a 2; put old; close; open b 2; put new; close");
+        assert_eq!(run(&mut scene, "open a 0; rename b a; get; open a 0; get"), "0 <old> <new>");
+    }
+}
+
+#[test]
+fn an_append_goes_after_the_games_own_copy_and_leaves_that_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut files = files("files");
+    files.add_memory([("data/log", &b"shipped "[..])]);
+    let kept = Game::new(files.clone()).with_data_folder(&folder).unwrap();
+    for game in [Game::new(files), kept] {
+        let mut scene = Scene::boot_game(game, "map rooms", 1);
+        scene.step([]);
+        run(&mut scene, "open log 1; put a; close; open log 1; put b; close");
+        assert_eq!(run(&mut scene, "open log 0; get"), "<shipped ab>");
+    }
+    assert_eq!(std::fs::read(folder.path().join("data/log")).unwrap(), b"shipped ab");
+}
+
+#[test]
+fn blocks_that_are_appended_are_carried_unless_somebody_else_has_changed_the_file() {
+    for (is_edited, translated) in [(false, "58 0"), (true, "50 40")] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut scene = with_folder(folder.path());
+        run(&mut scene, "spawn 55; open a 2; put head|; close; open a 1; put {|; close");
+        run(&mut scene, "open a 1; putas #50 key|}|; close; rename a b");
+        if is_edited {
+            std::fs::write(folder.path().join("data/b"), "head\n{\nKEY\n}\n").unwrap();
+        }
+        console(&mut scene, "changelevel annex");
+        run(&mut scene, "spawn 60; open b 0; get; get; get; runas #58");
+        assert_eq!(run(&mut scene, "translate 50; translate 40"), translated);
+    }
+}
+
+#[test]
+fn what_the_folder_refused_to_append_goes_with_the_next_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = with_folder(folder.path());
+    std::fs::write(folder.path().join("data"), "in the way").unwrap();
+    let text = run(&mut scene, "open log 1; put a; close");
+    assert!(text.starts_with("warning: data/log: the data folder refused"), "{text}");
+    std::fs::remove_file(folder.path().join("data")).unwrap();
+    run(&mut scene, "open log 1; put b; close");
+    assert_eq!(std::fs::read(folder.path().join("data/log")).unwrap(), b"ab");
+}
+
+#[test]
+fn a_program_may_write_any_number_of_files_over_time() {
+    let mut scene = Scene::new("files", 1);
+    run(&mut scene, "open seed 2; close");
+    (0..6).for_each(|_| _ = run(&mut scene, "clutter"));
+    assert_eq!(run(&mut scene, "list data/2399?").split(' ').count(), 10);
+}
+
+#[test]
 fn written_files_are_seen_by_searches_and_exec_on_later_levels() {
     let mut scene = Scene::new("files", 1);
     run(&mut scene, "open My.cfg 2; put echo\u{1}hello|; close");
@@ -138,8 +208,11 @@ fn a_rename_that_the_folder_refuses_leaves_the_old_name_on_disk() {
 fn each_limit_ends_the_level_with_its_name() {
     for (script, limit) in [
         ("leak", "open files"),
-        ("open seed 2; close; clutter; clutter; clutter; clutter; clutter", "written files"),
-        ("map seed 60000000; close; clutter", "bytes in written files"),
+        (
+            "open seed 2; close; clutter; clutter; clutter; clutter; clutter",
+            "written files in a frame",
+        ),
+        ("map seed 60000000; close; clutter", "bytes in written files in a frame"),
         ("map big 70000000; close", "bytes in a written file"),
     ] {
         let mut scene = Scene::new("files", 1);

@@ -15,7 +15,7 @@ use qs_server::recording::{Recorder, Recording};
 use qs_server::tools::{Observer, Replay};
 use qs_server::{Files, Game, Result, demo};
 
-use crate::scene::{Transcript, files};
+use crate::scene::{Transcript, files, player};
 use crate::stored;
 
 /// A file in memory.
@@ -140,11 +140,11 @@ fn what_is_no_recording_or_is_damaged_is_refused_with_the_cause() {
     let good = record_demo().0.bytes();
     let changed = |at: usize| {
         let mut bytes = good.clone();
-        bytes[at] ^= 2;
+        bytes[at] ^= 1;
         Recording::parse("tape", bytes).err().unwrap().to_string()
     };
     assert_eq!(changed(0), "tape: it is not a recording");
-    assert_eq!(changed(8), "tape: it has version 3, and this server reads version 1");
+    assert_eq!(changed(8), "tape: it has version 3, and this server reads up to version 2");
     assert_eq!(changed(13), "tape: it is damaged at byte 12");
     assert_eq!(changed(40), "tape: it is damaged at byte 12");
     assert!(changed(good.len() - 1).starts_with("tape: it is damaged at byte"));
@@ -156,14 +156,15 @@ fn other_game_files_are_refused_by_name() {
     let base = || with(files("files"), "server.cfg", "skill 1");
     let recording = record(Game::new(base()), "rooms", script).0.recording();
     let refusal = |files| recording.check_files(&files).err().map(|error| error.to_string());
-    assert_eq!(refusal(with(base(), "unread.txt", "")), None);
+    // The recording itself has what came of configs, written files and searches.
+    for name in ["unread.txt", "server.cfg", "data/x", "notes/new.txt"] {
+        assert_eq!(refusal(with(base(), name, "skill 2")), None);
+    }
     let others = [
         with(base(), "progs.dat", demo::files().read("progs.dat").unwrap()),
         with(base(), "maps/rooms.bsp", base().read("maps/annex.bsp").unwrap()),
-        with(base(), "server.cfg", "skill 2"),
-        files("files"),
+        with(base(), "x", ""),
         with(base(), "maps/rooms.ent", "{}"),
-        with(base(), "notes/new.txt", ""),
     ];
     assert_snapshot!(others.map(|files| refusal(files).unwrap()).join("\n"));
 }
@@ -204,8 +205,8 @@ fn the_first_frame_that_differs_is_named() {
         replay(tape.recording(), files("sight")).unwrap().error.unwrap()
     };
     use qs_runner::Level;
-    assert_snapshot!(differing(|level| _ = level.run_console(b"sv 34 health 1\n")), @"tape: the replay differs at frame 12 (0.156 s): the entities' fields are not the recorded ones");
-    assert_snapshot!(differing(|level| _ = level.run_console(b"say hi\n")), @"tape: the replay differs at frame 12 (0.156 s): the packets are not the recorded ones");
+    assert_snapshot!(differing(|level| _ = level.run_client_command(player(1), b"setinfo bottomcolor 3")), @"tape: the replay differs at frame 12 (0.156 s): the entities' fields and the packets are not the recorded ones");
+    assert_snapshot!(differing(|level| _ = level.run_client_command(player(1), b"say hi")), @"tape: the replay differs at frame 12 (0.156 s): the packets are not the recorded ones");
 }
 
 #[test]
@@ -277,10 +278,9 @@ fn a_recording_of_another_release_that_plays_otherwise_opens_whole_and_says_wher
 
 #[test]
 fn a_small_file_cannot_unpack_to_much_and_none_that_is_recorded_does() {
-    let mut game = Game::new(demo::files());
+    let (mut game, tape) = (Game::new(demo::files()), Tape::default());
+    (0..40).for_each(|_| game.queue(format!("hostname {}", "a".repeat(60_000))));
     game.queue("map atrium");
-    let tape = Tape::default();
-    (0..40).for_each(|_| game.queue(" ".repeat(60_000)));
     Run::recorded(game, 0, tape.recorder()).unwrap().unwrap().finish().unwrap();
     assert!(!tape.recording().is_cut_short());
 

@@ -88,20 +88,19 @@ fn a_saved_game_of_version_1_has_its_open_files_and_carried_entities() {
     assert!(text.starts_with("<abc") && text.ends_with("<{> <half>"), "{text}");
 }
 
-/// Gives the console's text.
-fn play_whole(recording: &Recording) -> String {
+/// Gives the console's text. After a correction that changes how a fixture plays, `differs_at` is
+/// the first frame that shows it.
+#[track_caller]
+fn play_whole(recording: &Recording, differs_at: Option<u64>) -> String {
     assert!(!recording.is_cut_short() && recording.error().is_none());
-    // A correction may make the game play otherwise. The replay must then say where.
     let mut checked = Replay::new(recording.clone(), files("sight")).unwrap();
     while checked.step() {}
-    let frames = checked.frames();
-    match checked.finish().as_ref().map_err(qs_server::Error::cause) {
-        Ok(()) => assert_eq!(frames, recording.frames()),
-        Err(Cause::Recording { problem: Problem::Differs { frame, .. }, .. }) => {
-            assert_eq!(*frame, frames);
-        }
-        Err(other) => panic!("{other}"),
-    }
+    assert_eq!(checked.frames(), differs_at.unwrap_or(recording.frames()));
+    let difference = checked.finish().err().map(|error| match error.cause() {
+        Cause::Recording { problem: Problem::Differs { frame, .. }, .. } => *frame,
+        other => panic!("{other}"),
+    });
+    assert_eq!(difference, differs_at);
 
     let transcript = Transcript::default();
     let unchecked = Replay::unchecked(recording.clone(), files("sight"));
@@ -119,7 +118,8 @@ fn a_recorded_run_of_version_1_has_its_inputs_data_folder_and_save() {
     assert_eq!((recording.players(), recording.server()), (Some(2), "qs 0.1.0"));
     assert_eq!(column("v1/run.qsr", "console", "frame"), json!([0, 1, 17, 25, 48]));
     assert_eq!(column("v1/run.qsr", "data", "name"), json!(["data/a.cfg"]));
-    let text = play_whole(&recording);
+    // It holds animation that was sent in error after its `load`.
+    let text = play_whole(&recording, Some(18));
     assert_has(&text, &["execing data/a.cfg", "Saved the game as s."]);
     assert!(!text.contains("cannot load"), "{text}");
 }
@@ -133,7 +133,7 @@ fn a_recorded_server_of_version_1_has_its_clients() {
         (recording.players(), column("v1/serve.qsr", "connects", "address")),
         (None, addresses)
     );
-    play_whole(&recording);
+    play_whole(&recording, None);
 
     let mut replay = Replay::unchecked(recording, files("sight"));
     let mut receivers = std::collections::BTreeSet::new();

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use parking_lot::Mutex;
@@ -14,13 +15,13 @@ use crate::files::name;
 use crate::files::source::Contents;
 use crate::{Cause, Error, Result};
 
-#[derive(Debug)]
-pub(super) struct Folder {
+#[derive(Clone, Debug)]
+pub(in crate::files) struct Folder {
     /// As it was given, for errors.
     path: PathBuf,
     /// The same, whatever the current folder becomes.
     root: PathBuf,
-    spellings: Mutex<Spellings>,
+    spellings: Arc<Mutex<Spellings>>,
 }
 
 impl Folder {
@@ -29,7 +30,7 @@ impl Folder {
         // One that cannot be entered or listed must not pass for an empty one.
         path.join(".").read_dir()?;
         let root = std::path::absolute(path)?;
-        Ok(Self { path: path.into(), root, spellings: Mutex::default() })
+        Ok(Self { path: path.into(), root, spellings: Arc::default() })
     }
 
     /// The path of an entry, as errors show it.
@@ -41,6 +42,29 @@ impl Folder {
     /// order.
     pub(super) fn entry(&self, name: &[u8]) -> Option<Vec<u8>> {
         self.first_spelling(name, |path| path.symlink_metadata().is_ok())
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where a name is, or would be made.
+    pub(super) fn place(&self, name: &[u8]) -> PathBuf {
+        let mut ends = [name.len()].into_iter().chain(name.rfind_iter("/"));
+        let spelt = ends.find_map(|end| Some([&self.entry(&name[..end])?, &name[end..]].concat()));
+        self.on_disk(spelt.as_deref().unwrap_or(name))
+    }
+
+    pub(super) fn change<T>(&self, path: &Path, change: impl FnOnce() -> T) -> T {
+        let below_root = path.ancestors().take_while(|path| *path != self.root);
+        let steps = below_root.filter_map(|path| path.parent().zip(path.file_name()));
+        let is_current = |folder| self.spellings.lock().is_current(folder);
+        let steps: Vec<_> = steps.map(|(folder, name)| (folder, name, is_current(folder))).collect();
+        let outcome = change();
+        for (folder, name, was_current) in steps {
+            self.spellings.lock().follow(folder, name.as_encoded_bytes(), was_current);
+        }
+        outcome
     }
 
     fn on_disk(&self, name: &[u8]) -> PathBuf {
@@ -167,6 +191,10 @@ impl Contents for Folder {
 
     fn remember_listings(&self) {
         self.spellings.lock().remember();
+    }
+
+    fn as_folder(&self) -> Option<&Self> {
+        Some(self)
     }
 }
 

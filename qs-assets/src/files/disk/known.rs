@@ -20,8 +20,8 @@ basegame data
 
 /// A folder, what it holds in a game of that kind, and the manifest that such a game gets.
 const KINDS: [(&str, &[&str], &str); 3] = [
-    ("id1", &["*"], ""),
-    ("lq1", &["*"], "basegame lq1"),
+    ("id1", &["*"], "game quake"),
+    ("lq1", &["*"], "game librequake\nbasegame lq1"),
     ("data", &["*.pk3", "*.pk3dir", "default.cfg"], DARKPLACES),
 ];
 

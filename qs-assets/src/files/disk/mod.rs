@@ -5,6 +5,7 @@ mod folder;
 mod known;
 mod layout;
 mod links;
+mod loose;
 mod manifest;
 mod members;
 mod pak;
@@ -23,8 +24,9 @@ use super::search_path::Files;
 use super::source::Source;
 use crate::{Cause, Result};
 use archive::Archive;
-use folder::Folder;
+pub(super) use folder::Folder;
 pub use links::Link;
+pub use loose::LooseFolder;
 
 impl Files {
     /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the

@@ -55,6 +55,25 @@ impl Spellings {
         self.listings.values_mut().for_each(|listing| listing.is_remembered = false);
     }
 
+    /// Whether a folder is as it was listed.
+    pub(super) fn is_current(&self, folder: &Path) -> bool {
+        let known = self.listings.get(folder);
+        known.is_some_and(|it| folder.metadata().is_ok_and(|now| !it.stamp.differs(&now)))
+    }
+
+    /// Takes in an entry that the caller may have made. If nobody else had changed the folder, the
+    /// listing stays good.
+    pub(super) fn follow(&mut self, folder: &Path, name: &[u8], was_current: bool) {
+        let Some(listing) = self.listings.get_mut(folder) else { return };
+        if name.iter().any(u8::is_ascii_uppercase) {
+            let spellings = listing.capitalised.entry(name.to_ascii_lowercase()).or_default();
+            spellings.extend(Some(name.to_vec()).filter(|name| !spellings.contains(name)));
+        }
+        if let (true, Ok(metadata)) = (was_current, folder.metadata()) {
+            listing.stamp = Stamp::own(&metadata);
+        }
+    }
+
     fn listing(&mut self, folder: &Path) -> Option<&Listing> {
         let known = self.listings.get(folder);
         if !known.is_some_and(|listing| listing.is_remembered) {

@@ -46,6 +46,11 @@ impl Stamp {
         Self { version, is_settled: since_1970(SystemTime::now()).abs_diff(version.changed) > tick }
     }
 
+    /// After a change of the caller's own, whose time is no sign of another's.
+    pub(super) fn own(metadata: &Metadata) -> Self {
+        Self { version: Version::of(metadata), is_settled: true }
+    }
+
     /// Whether what was read under this stamp is sure to be what is there.
     pub(super) fn holds(&self, metadata: &Metadata) -> bool {
         self.is_settled && !self.differs(metadata)

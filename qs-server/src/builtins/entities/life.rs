@@ -130,8 +130,12 @@ fn loadfromdata(vm: &mut Vm, world: &mut World, text: Str) -> Result<f32> {
 fn loadfromfile(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let name = vm.text(name).to_owned();
     vm.spend(cost::FILE_LOOKUP);
-    match world.shared.files.read_if_present(&name).map_err(|error| vm.warn(error)) {
-        Ok(Some(text)) => load_entities(vm, world, &name, &qs_assets::decode_text(&text)),
+    if crate::world::files::is_private(&name) {
+        vm.warn(format_args!("a program may not use the file \"{name}\""));
+        return Ok(-1.0);
+    }
+    match world.shared.files.contents(&name).map_err(|error| vm.warn(error)) {
+        Ok(Some(file)) => load_entities(vm, world, &name, &qs_assets::decode_text(&file.bytes)),
         _ => Ok(-1.0),
     }
 }

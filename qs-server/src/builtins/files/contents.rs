@@ -6,13 +6,15 @@ use quakec_vm::{Entity, Error, Pointer, Rest, Result, Str, to_int};
 
 use crate::builtins::Builtins;
 use crate::builtins::engine::describe;
-use crate::world::files::{Mode, OpenFile, OpenFiles, Sandboxed, Store, Written};
+use crate::world::files::{Mode, OpenFile, OpenFiles, Sandboxed, Store};
 use crate::world::{Vm, World, cost};
 
 const REFUSED: f32 = -1.0;
 const NO_SUCH_FILE: f32 = -5.0;
 /// The longest lines that `fgets` and `buf_loadfile` give.
 const LINE: usize = 4095;
+/// Carriage returns take no room in a line.
+const LINE_WITH_RETURNS: usize = 16 * LINE;
 const BUFFER_LINE: usize = 8191;
 
 pub(super) fn register(table: &mut Builtins) {
@@ -85,27 +87,28 @@ fn fopen(vm: &mut Vm, world: &mut World, name: Str, mode: f32, least: Option<f32
     let least = usize::try_from(least.map_or(0, to_int)).unwrap_or(0);
     let file = match (to_int(mode), name.existing(&world.shared.files)) {
         (0 | 7, Some(found)) => world.open_to_read(vm, found, Mode::Read)?,
-        (1, _) => world.open_to_write(vm, world.file_contents(vm, &name.own)?)?,
-        (2, _) => world.open_to_write(vm, Written { name: name.own, ..Written::default() })?,
-        (3, _) => world.add_file(OpenFile::default())?,
+        (1, _) => Some(world.open_to_append(vm, name.own)?),
+        (2, _) => Some(world.open_to_write(name.own, Vec::new())?),
+        (3, _) => Some(world.add_file(OpenFile::default())?),
         (4, Some(found)) => world.open_to_read(vm, found, Mode::Whole)?,
         (mode @ 5, found @ Some(_)) | (mode @ 6, found) => {
-            let bytes = world.file_contents(vm, found.as_ref().unwrap_or(&name.own))?.bytes;
-            let size = bytes.len().max(least);
+            let file = found.map(|found| world.file_contents(vm, &found)).transpose()?;
+            let Some(file) = file.unwrap_or(Some(Default::default())) else { return Ok(REFUSED) };
+            let size = file.bytes.len().max(least);
             // The last byte ends the block when it is read as a string.
             vm.spend(cost::copying(size));
             let block = vm.allocate(size + 1)?;
-            vm.write_bytes(block, 0, &bytes)?;
+            vm.write_bytes(block, 0, &file.bytes)?;
             let mode = Mode::Mapped { block, size, writable: mode == 6 };
-            world.add_file(OpenFile { name: name.own, mode, ..OpenFile::default() })?
+            Some(world.add_file(OpenFile { name: name.own, mode, ..OpenFile::default() })?)
         }
-        (_, None) => {
-            world.shared.files.note_missing(vm.text(given));
-            return Ok(REFUSED);
-        }
+        (_, None) => None,
         _ => return Ok(REFUSED),
     };
-    Ok(OpenFiles::handle(file))
+    if file.is_none() {
+        world.shared.files.note_missing(vm.text(given));
+    }
+    Ok(file.map_or(REFUSED, OpenFiles::handle))
 }
 
 /// Appends the first line of `text`, and gives how many bytes that took. Carriage returns are
@@ -131,7 +134,7 @@ fn take_line(text: &[u8], line: &mut Vec<u8>) -> usize {
 /// Null at the end of the file.
 fn fgets(vm: &mut Vm, world: &mut World, handle: f32) -> Result<Str> {
     let Some(index) = find(vm, world, handle) else { return Ok(Str::NULL) };
-    let (file, mut taken) = (world.loaded_file(vm, index)?, 0);
+    let (file, mut taken) = (world.loaded_file(vm, index, LINE_WITH_RETURNS)?, 0);
     let line = match file.mode {
         Mode::Mapped { block, .. } => return Ok(Str::from_bits(block.to_bits())),
         _ if file.rest().is_empty() => Str::NULL,
@@ -181,7 +184,7 @@ fn fread(
 ) -> Result<i32> {
     let size = byte_count(size)?;
     let Some(index) = find(vm, world, handle).filter(|_| size > 0) else { return Ok(0) };
-    let file = world.loaded_file(vm, index)?;
+    let file = world.loaded_file(vm, index, size)?;
     if file.mode != Mode::Read {
         vm.warn("fread: the file is not open for reading");
         return Ok(0);
@@ -195,7 +198,7 @@ fn fread(
 /// Gives the offset from before the move.
 fn fseek(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result<i64> {
     let Some(index) = find(vm, world, handle) else { return Ok(-1) };
-    let file = world.loaded_file(vm, index)?;
+    let file = world.loaded_file(vm, index, 0)?;
     let to = to.and_then(|to| usize::try_from(to).ok()).unwrap_or(file.offset);
     Ok(std::mem::replace(&mut file.offset, to) as i64)
 }
@@ -203,11 +206,11 @@ fn fseek(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result
 /// Gives the size from before the change. Only a file that is being written can grow.
 fn fsize(vm: &mut Vm, world: &mut World, handle: f32, to: Option<i64>) -> Result<i64> {
     let Some(index) = find(vm, world, handle) else { return Ok(-1) };
-    let file = world.loaded_file(vm, index)?;
+    let file = world.loaded_file(vm, index, 0)?;
     let before = file.size();
     match (to.and_then(|to| usize::try_from(to).ok()), &mut file.mode) {
         (Some(to), Mode::Mapped { size, .. }) => *size = to.min(*size),
-        (Some(to), mode) if to < before || *mode == Mode::Write => {
+        (Some(to), mode) if to < before || matches!(mode, Mode::Write | Mode::Append) => {
             world.resize_file(vm, index, to)?
         }
         _ => {}
@@ -221,7 +224,9 @@ fn buf_loadfile(vm: &mut Vm, world: &mut World, name: Str, buffer: f32) -> Resul
     let Some(name) = sandboxed(vm, name).and_then(|name| name.existing(&world.shared.files)) else {
         return Ok(false);
     };
-    let bytes = world.file_contents(vm, &name)?.bytes;
+    let Some(bytes) = world.file_contents(vm, &name)?.map(|file| file.bytes) else {
+        return Ok(false);
+    };
     vm.spend(cost::scanning(bytes.len()));
     let mut rest = &bytes[..];
     while !rest.is_empty() {
@@ -266,8 +271,7 @@ fn buf_writefile(
 fn fcopy(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
     let from = sandboxed(vm, from).and_then(|from| from.existing(&world.shared.files));
     let (Some(from), Some(to)) = (from, sandboxed(vm, to)) else { return Ok(REFUSED) };
-    let copy = Written { name: to.own, ..world.file_contents(vm, &from)? };
-    world.store_file(vm, copy).map(|()| 0.0)
+    Ok(if world.transfer_file(vm, &from, to.own, false)? { 0.0 } else { REFUSED })
 }
 
 fn frename(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
@@ -276,17 +280,16 @@ fn frename(vm: &mut Vm, world: &mut World, from: Str, to: Str) -> Result<f32> {
     };
     if !world.shared.files.is_loose(&from.own) {
         return Ok(NO_SUCH_FILE);
-    } else if !Store::same(&from.own, &to.own) {
-        world.rename_file(vm, &from.own, to.own)?;
     }
-    Ok(0.0)
+    let is_done =
+        Store::same(&from.own, &to.own) || world.transfer_file(vm, &from.own, to.own, true)?;
+    Ok(if is_done { 0.0 } else { REFUSED })
 }
 
-fn fremove(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
-    let Some(name) = sandboxed(vm, name) else { return REFUSED };
+fn fremove(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
+    let Some(name) = sandboxed(vm, name) else { return Ok(REFUSED) };
     if !world.shared.files.is_loose(&name.own) {
-        return NO_SUCH_FILE;
+        return Ok(NO_SUCH_FILE);
     }
-    world.remove_file(vm, &name.own);
-    0.0
+    world.remove_file(vm, &name.own).map(|()| 0.0)
 }

@@ -107,7 +107,7 @@ fn search_fopen(vm: &mut Vm, world: &mut World, handle: f32, at: f32) -> Result<
     vm.spend(cost::FILE_LOOKUP);
     match found(vm, world, handle, at) {
         Some(name) if !is_private(&name) && world.shared.files.contains(&name) => {
-            world.open_to_read(vm, name, Mode::Read).map(OpenFiles::handle)
+            Ok(world.open_to_read(vm, name, Mode::Read)?.map_or(-1.0, OpenFiles::handle))
         }
         _ => Ok(-1.0),
     }

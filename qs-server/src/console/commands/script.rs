@@ -103,6 +103,7 @@ pub(crate) fn list_aliases(
     console.charge(console.aliases.bytes);
     for (name, body) in &console.aliases.bodies {
         if selects(command.word(1), name) {
+            console.vars.journal.note_alias(name);
             print_line(shell, &[name, b" : ", &body.trim_ascii_end().replace("\n", "; ")]);
         }
     }
@@ -146,7 +147,7 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
         let has_stopped = console.stop_start_up(command.source(), name, problem);
         if has_stopped { Ok(()) } else { Err(refuse(problem)) }
     };
-    let file = match read_config(console, name, shell) {
+    let file = match read_config(console, name, command.source(), shell) {
         Ok(file) => file.ok_or_else(|| refuse("no such file"))?,
         Err(problem) => return unreadable(console, &problem),
     };
@@ -173,14 +174,15 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
 fn read_config(
     console: &Console,
     name: &[u8],
+    source: Source,
     shell: &mut dyn Shell,
 ) -> Result<Option<Vec<u8>>, String> {
     if name.is_empty() {
         return Ok(None);
     }
     console.charge(LOOKUP_COST);
-    let file = match shell.read(name) {
-        Ok(None) => shell.read(&[name, b".cfg"].concat()),
+    let file = match shell.read(name, source) {
+        Ok(None) => shell.read(&[name, b".cfg"].concat(), source),
         found => found,
     };
     match file.map_err(|error| error.to_string())? {

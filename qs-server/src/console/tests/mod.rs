@@ -18,7 +18,7 @@ struct Desk {
 }
 
 impl Shell for Desk {
-    fn read(&mut self, name: &[u8]) -> std::io::Result<Option<Vec<u8>>> {
+    fn read(&mut self, name: &[u8], _: Source) -> std::io::Result<Option<Vec<u8>>> {
         if name == b"locked.cfg" {
             return Err(std::io::ErrorKind::PermissionDenied.into());
         }

@@ -188,7 +188,7 @@ impl Inspection {
             }
             Kind::Save => {
                 let game = saved::open(&bytes).map_err(|error| unreadable(&file, error))?;
-                (save::describe(&game), None)
+                (save::describe(&game, saved::version(&bytes)), None)
             }
             Kind::Recording => {
                 let read = Recording::scan(file.clone(), bytes.into());

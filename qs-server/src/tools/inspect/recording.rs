@@ -3,15 +3,17 @@
 use serde_json::Value;
 
 use super::sheet::{Sheet, text};
+use crate::console::is_engine_rule;
+use crate::console::journal::{Effect, Subject};
 use crate::recording::Recording;
-use crate::recording::v1::{Entry, Lookup, VERSION};
+use crate::recording::v1::{Entry, Lookup};
 
 /// The most rows of a list. A long game's text could fill memory.
 const MAX_ROWS: usize = 100_000;
 
 pub(super) fn describe(recording: &Recording) -> Sheet {
     let (start, mut sheet) = (&recording.start, Sheet::new("recording"));
-    sheet.fact("version", VERSION).fact("server", &start.engine[..]);
+    sheet.fact("version", recording.version).fact("server", &start.engine[..]);
     match recording.players() {
         Some(players) => sheet.fact("command", "run").fact("players", players),
         None => sheet.fact("command", "serve"),
@@ -35,7 +37,19 @@ pub(super) fn describe(recording: &Recording) -> Sheet {
                 frame += 1;
                 continue;
             }
-            Entry::Console(line) => (&mut console, frame, line),
+            Entry::Console(line) if !line.is_empty() => (&mut console, frame, line),
+            Entry::Operator { effect: Effect { subject, name, texts: [text, ..] }, .. } => {
+                match subject {
+                    Subject::Command | Subject::Info => (&mut console, frame, text),
+                    Subject::Variable { .. } if is_engine_rule(&name) && name != b"cl_warncmd" => {
+                        (&mut console, frame, [name, text].join(&b' '))
+                    }
+                    _ => continue,
+                }
+            }
+            Entry::Disk(file) if !file.contents.is_empty() => {
+                (&mut written, file.contents.len() as u64, file.name)
+            }
             Entry::Connect { from, .. } => (&mut connects, frame, from.into()),
             Entry::Written { name, bytes } => (&mut written, bytes.len() as u64, name),
             Entry::File { lookup: Lookup::Read, name, answer: Some((bytes, _)) } => {

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::sheet::{Sheet, number, text};
 use crate::saved::v1;
 
-pub(super) fn describe(game: &v1::Game) -> Sheet {
+pub(super) fn describe(game: &v1::Game, version: Option<u32>) -> Sheet {
     let (level, shared) = (&game.level, &game.shared);
     let entities = |level: &v1::Level| level.entities.slots.iter().filter(|it| it.live).count();
     let mut sheet = Sheet::new("saved game");
-    sheet.fact("version", v1::VERSION).fact("map", text(&level.map));
+    sheet.fact("version", version).fact("map", text(&level.map));
     sheet.fact("title", text(&level.title)).fact("time", number(level.time as f32));
     sheet.fact("programs", Value::from_iter(level.program_files.iter().map(text)));
     sheet.fact("entities", entities(level)).fact("serverflags", number(shared.serverflags));

@@ -36,9 +36,14 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    /// Takes the part of `file` that is new as the work of `writer`.
-    pub(crate) fn scan(&mut self, file: &[u8], writer: Entity, table: &mut EntityTable) {
-        for (offset, &byte) in file.iter().enumerate().skip(self.seen) {
+    /// Takes what is new in a file's `bytes` from `start` on as the work of `writer`.
+    pub(crate) fn scan(
+        &mut self,
+        (start, bytes): (usize, &[u8]),
+        writer: Entity,
+        table: &mut EntityTable,
+    ) {
+        for (offset, &byte) in (start..).zip(bytes).skip(self.seen.saturating_sub(start)) {
             let escaped = std::mem::take(&mut self.escaped);
             match byte {
                 b'\n' => self.quoted = false,
@@ -61,7 +66,7 @@ impl Scanner {
                 self.writer = writer;
             }
         }
-        self.seen = file.len();
+        self.seen = start + bytes.len();
     }
 }
 
@@ -74,7 +79,7 @@ mod tests {
         let (mut file, mut scanner, mut table) = <(String, Scanner, EntityTable)>::default();
         for &(writer, text) in writes {
             file.push_str(text);
-            scanner.scan(file.as_bytes(), Entity::new(writer), &mut table);
+            scanner.scan((0, file.as_bytes()), Entity::new(writer), &mut table);
         }
         table.blocks.into_iter().map(|(e, block)| (e.number(), file[block].to_owned())).collect()
     }

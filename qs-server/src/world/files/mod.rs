@@ -1,22 +1,23 @@
 //! The files that a program reads and writes.
 
 mod carried;
+mod disk;
 mod entity_table;
 mod folder;
 mod open;
 mod sandbox;
-mod saved_games;
 mod store;
+mod tables;
+mod writing;
 
 use bstr::BString;
 use quakec_vm::{Error, Result, to_int};
 
 pub(crate) use carried::Carried;
 pub(crate) use entity_table::{EntityTable, Scanner};
-pub(crate) use folder::DataFolder;
 pub(crate) use open::{Mode, OpenFile};
 pub(crate) use sandbox::{Sandboxed, is_private};
-pub(crate) use store::{Store, Written};
+pub(crate) use store::{Store, Unreadable, Written};
 
 /// Things that a program names by a number. The lowest free one is used first.
 #[derive(Clone, Debug)]

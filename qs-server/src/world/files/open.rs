@@ -1,12 +1,14 @@
-//! Opening, reading, writing and closing. A file is held whole, and stored when it is closed.
+//! A program's open files, and reading them.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use bstr::BString;
-use quakec_vm::{Entity, Error, Machine, Pointer, Result};
+use quakec_vm::{Error, Machine, Pointer, Result};
 
-use super::{EntityTable, Scanner, Store, Written};
+use super::disk::Source;
+use super::store::Piece;
+use super::{EntityTable, Scanner, Unreadable, Written};
 use crate::world::{World, cost};
 
 const MAX_OPEN_BYTES: usize = 256 << 20;
@@ -19,20 +21,23 @@ pub(crate) enum Mode {
     Read,
     /// For an `fgets` that gives the whole file.
     Whole,
+    /// It replaces the file as it is closed.
     Write,
+    /// Its bytes go to the end of the file, as each frame ends.
+    Append,
     /// Its bytes are a block of the machine's heap.
-    Mapped {
-        block: Pointer,
-        size: usize,
-        writable: bool,
-    },
+    Mapped { block: Pointer, size: usize, writable: bool },
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct OpenFile {
     pub name: BString,
     pub mode: Mode,
+    /// The file from `start` on.
     pub bytes: Arc<Vec<u8>>,
+    pub start: usize,
+    /// Of a file that is read piece by piece: its size, and where the pieces come from.
+    pub pieces: Option<(usize, Source)>,
     pub offset: usize,
     pub table: EntityTable,
     pub scanner: Scanner,
@@ -40,9 +45,9 @@ pub(crate) struct OpenFile {
 
 impl OpenFile {
     pub(crate) fn size(&self) -> usize {
-        match self.mode {
-            Mode::Mapped { size, .. } => size,
-            _ => self.bytes.len(),
+        match (self.mode, &self.pieces) {
+            (Mode::Mapped { size, .. }, _) | (_, &Some((size, _))) => size,
+            _ => self.start + self.bytes.len(),
         }
     }
 
@@ -50,26 +55,42 @@ impl OpenFile {
         self.bytes.len() + self.table.bytes()
     }
 
-    /// What has not been read.
+    /// What is loaded and has not been read.
     pub(crate) fn rest(&self) -> &[u8] {
-        self.bytes.get(self.offset..).unwrap_or_default()
+        let rest = self.bytes.get(self.offset.wrapping_sub(self.start)..).unwrap_or_default();
+        &rest[..rest.len().min(self.size().saturating_sub(self.offset))]
+    }
+
+    fn lacks(&self, count: usize) -> bool {
+        let wanted = count.min(self.size().saturating_sub(self.offset));
+        self.mode == Mode::Unread || self.pieces.is_some() && self.rest().len() < wanted
     }
 }
 
 impl World {
-    /// A whole file, which is empty if there is none. A damaged one is an error.
-    pub(crate) fn file_contents(&self, machine: &Machine, name: &[u8]) -> Result<Written> {
-        let store = &self.shared.files;
-        if let Some(file) = store.written(name) {
-            machine.spend(cost::copying(file.bytes.len() + file.table.bytes()));
-            return Ok(file.clone());
-        }
-        let bytes = store.read_if_present(name).map_err(Error::refused)?.unwrap_or_default();
-        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes.len()));
-        Ok(Written { name: name.into(), bytes: bytes.into(), table: EntityTable::default() })
+    /// A whole file. `None` if there is none, or if it is barred, which is told of as a loss.
+    pub(crate) fn file_contents(
+        &mut self,
+        machine: &Machine,
+        name: &[u8],
+    ) -> Result<Option<Written>> {
+        let file = self.unless_barred(self.shared.files.contents(name))?;
+        let bytes = file.as_ref().map_or(0, |file| file.bytes.len() + file.table.bytes());
+        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes));
+        Ok(file)
     }
 
-    fn make_room(&self, bytes: usize) -> Result<()> {
+    fn unless_barred<T>(&mut self, read: Result<Option<T>, Unreadable>) -> Result<Option<T>> {
+        read.or_else(|problem| match problem {
+            Unreadable::Damaged(cause) => Err(Error::refused(cause)),
+            Unreadable::Barred(cause) => {
+                self.shared.log.warn_of_loss(cause);
+                Ok(None)
+            }
+        })
+    }
+
+    pub(super) fn make_room(&self, bytes: usize) -> Result<()> {
         let held: usize = self.files.open.0.iter().flatten().map(OpenFile::memory).sum();
         if held.saturating_add(bytes) > MAX_OPEN_BYTES {
             return Err(Error::limit("bytes in open files", MAX_OPEN_BYTES));
@@ -82,54 +103,66 @@ impl World {
         self.files.open.add("open files", file)
     }
 
-    /// Opens a file that exists, in `Read` or `Whole` mode.
+    /// Opens a file that exists, in `Read` or `Whole` mode. `None` if it cannot be read after all.
     pub(crate) fn open_to_read(
         &mut self,
         machine: &mut Machine,
         name: BString,
         mode: Mode,
-    ) -> Result<usize> {
-        if mode == Mode::Read && self.shared.files.written(&name).is_none() {
-            return self.add_file(OpenFile { name, mode: Mode::Unread, ..OpenFile::default() });
+    ) -> Result<Option<usize>> {
+        let store = &self.shared.files;
+        if mode == Mode::Read && !store.has_table(&name) {
+            let is_fixed = store.is_fixed(&name);
+            let index =
+                self.add_file(OpenFile { name, mode: Mode::Unread, ..OpenFile::default() })?;
+            // What is read is the file as it was opened, whatever takes its name.
+            if is_fixed || self.load_piece(machine, index, 0)? {
+                return Ok(Some(index));
+            }
+            self.files.open.remove(index);
+            return Ok(None);
         }
-        let Written { name, bytes, table } = self.file_contents(machine, &name)?;
+        let Some(Written { name, bytes, table }) = self.file_contents(machine, &name)? else {
+            return Ok(None);
+        };
         let index = self.add_file(OpenFile { name, mode, bytes, ..OpenFile::default() })?;
         self.begin_carried(machine, index, table);
-        Ok(index)
+        Ok(Some(index))
     }
 
-    /// Opens a file to write after what `start` holds.
-    pub(crate) fn open_to_write(&mut self, machine: &Machine, start: Written) -> Result<usize> {
-        let Written { name, bytes, mut table } = start;
-        machine.spend(cost::scanning(bytes.len()));
-        if table.level != self.files.level {
-            table = EntityTable { level: self.files.level, ..EntityTable::default() };
+    /// An open file, with the next `count` bytes loaded.
+    pub(crate) fn loaded_file(
+        &mut self,
+        machine: &Machine,
+        index: usize,
+        count: usize,
+    ) -> Result<&mut OpenFile> {
+        match self.files.open.get(index) {
+            Some(file) if file.lacks(count) => _ = self.load_piece(machine, index, count)?,
+            Some(file) if file.mode == Mode::Append && file.offset < file.start && count > 0 => {
+                self.append_to_write(machine, index)?;
+            }
+            _ => {}
         }
-        let mut scanner = Scanner::default();
-        scanner.scan(&bytes, Entity::WORLD, &mut table);
-        self.add_file(OpenFile {
-            name,
-            mode: Mode::Write,
-            offset: bytes.len(),
-            bytes,
-            table,
-            scanner,
-        })
+        self.files.open.get_mut(index).ok_or_else(|| Error::refused("no such file"))
     }
 
-    /// An open file, with its bytes loaded.
-    pub(crate) fn loaded_file(&mut self, machine: &Machine, index: usize) -> Result<&mut OpenFile> {
-        let unread = self.files.open.get(index).filter(|file| file.mode == Mode::Unread);
-        let bytes = unread
-            .map(|file| self.file_contents(machine, &file.name))
-            .transpose()?
-            .map(|f| f.bytes);
-        bytes.iter().try_for_each(|bytes| self.make_room(bytes.len()))?;
-        let file = self.files.open.get_mut(index).ok_or_else(|| Error::refused("no such file"))?;
-        if let Some(bytes) = bytes {
-            (file.mode, file.bytes) = (Mode::Read, bytes);
-        }
-        Ok(file)
+    /// Gives whether the file was there. If it was not, it is at its end.
+    fn load_piece(&mut self, machine: &Machine, index: usize, count: usize) -> Result<bool> {
+        let Some(file) = self.files.open.get_mut(index) else { return Ok(false) };
+        let (known_size, mut source) = file.pieces.take().unzip();
+        let known_size = known_size.unwrap_or(usize::MAX);
+        let piece = self.shared.files.piece(&file.name, (file.offset, count), &mut source);
+        let piece = self.unless_barred(piece)?;
+        let is_there = piece.is_some();
+        let Piece { start, bytes, size } = piece.unwrap_or_default();
+        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes.len()));
+        self.make_room(bytes.len())?;
+        let Some(file) = self.files.open.get_mut(index) else { return Ok(false) };
+        file.pieces = (start > 0 || bytes.len() != size || known_size < size)
+            .then(|| (size.min(known_size), source.flatten()));
+        (file.mode, file.start, file.bytes) = (Mode::Read, start, bytes);
+        Ok(is_there)
     }
 
     /// Moves a file's offset past bytes that the program has read.
@@ -140,135 +173,4 @@ impl World {
         file.offset = bytes.end;
         self.follow_read(machine, index, bytes);
     }
-
-    /// Cuts a file that is being written, or pads it with zeros.
-    pub(crate) fn resize_file(
-        &mut self,
-        machine: &Machine,
-        index: usize,
-        size: usize,
-    ) -> Result<()> {
-        if size > Store::MAX_FILE_BYTES {
-            return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
-        }
-        let growth = size.saturating_sub(self.files.open.get(index).map_or(0, OpenFile::size));
-        machine.spend(self.files.open.0.len() / 32 + cost::scanning(growth));
-        self.make_room(growth)?;
-        let file = self.loaded_file(machine, index)?;
-        if size < file.size() {
-            machine.spend(file.table.blocks.len() / 8);
-            file.table.blocks.retain(|_, block| block.end <= size);
-            file.scanner = Scanner { seen: size, ..Scanner::default() };
-        }
-        Arc::make_mut(&mut file.bytes).resize(size, 0);
-        Ok(())
-    }
-
-    /// Writes at a file's offset, and gives how many bytes it took.
-    pub(crate) fn write_file(
-        &mut self,
-        machine: &mut Machine,
-        index: usize,
-        bytes: &[u8],
-    ) -> Result<usize> {
-        let Some(file) = self.files.open.get_mut(index) else { return Ok(0) };
-        machine.spend(1 + cost::copying(bytes.len()));
-        let (start, end) = (file.offset, file.offset.saturating_add(bytes.len()));
-        match file.mode {
-            Mode::Mapped { block, size, writable: true } if start < size => {
-                file.offset = end.min(size);
-                machine.write_bytes(block, start as i32, &bytes[..file.offset - start])?;
-                Ok(file.offset - start)
-            }
-            Mode::Write => {
-                if end > file.size() {
-                    self.resize_file(machine, index, end)?;
-                }
-                let writer = machine.load(self.globals.this);
-                let file = self.loaded_file(machine, index)?;
-                Arc::make_mut(&mut file.bytes)[start..end].copy_from_slice(bytes);
-                file.offset = end;
-                file.scanner.scan(&file.bytes, writer, &mut file.table);
-                Ok(bytes.len())
-            }
-            _ => Ok(0),
-        }
-    }
-
-    /// Closes a file, and stores it if it was open for writing.
-    pub(crate) fn close_file(&mut self, machine: &mut Machine, index: usize) -> Result<()> {
-        if self.files.is_carried(index) {
-            self.end_carried(machine);
-        }
-        let Some(OpenFile { name, mode, mut bytes, table, .. }) = self.files.open.remove(index)
-        else {
-            return Ok(());
-        };
-        match mode {
-            Mode::Write => {}
-            Mode::Mapped { block, size, writable } => {
-                let mut copy = vec![0; if writable { size } else { 0 }];
-                machine.read_bytes(block, 0, &mut copy)?;
-                machine.free(block);
-                if !writable {
-                    return Ok(());
-                }
-                bytes = copy.into();
-            }
-            _ => return Ok(()),
-        }
-        self.store_file(machine, Written { name, bytes, table })
-    }
-
-    /// Closes what the program left open, as its level stops.
-    pub(crate) fn close_files(&mut self, machine: &mut Machine) {
-        for index in 0..self.files.open.0.len() {
-            if let Err(error) = self.close_file(machine, index) {
-                self.shared.log.warn(format_args!("a file that was left open is lost: {error}"));
-            }
-        }
-        self.files.searches.0.clear();
-    }
-
-    pub(crate) fn store_file(&mut self, machine: &Machine, file: Written) -> Result<()> {
-        pay_to_store(machine, &file)?;
-        self.shared.files.write(file)?;
-        self.shared.report_file_failures();
-        Ok(())
-    }
-
-    pub(crate) fn rename_file(
-        &mut self,
-        machine: &mut Machine,
-        from: &[u8],
-        name: BString,
-    ) -> Result<()> {
-        let file = Written { name, ..self.file_contents(machine, from)? };
-        pay_to_store(machine, &file)?;
-        self.shared.files.rename(from, file)?;
-        self.after_removal(machine, from);
-        Ok(())
-    }
-
-    pub(crate) fn remove_file(&mut self, machine: &mut Machine, name: &[u8]) {
-        self.shared.files.remove(name);
-        self.after_removal(machine, name);
-    }
-
-    /// If the file was a carried one that is being read, the reading ends.
-    fn after_removal(&mut self, machine: &mut Machine, name: &[u8]) {
-        self.shared.report_file_failures();
-        let carried = self.files.carried.as_ref().and_then(|it| self.files.open.get(it.handle));
-        if carried.is_some_and(|file| Store::same(&file.name, name)) {
-            self.end_carried(machine);
-        }
-    }
-}
-
-fn pay_to_store(machine: &Machine, file: &Written) -> Result<()> {
-    machine.spend(cost::FILE_WRITE + cost::scanning(file.bytes.len()));
-    if file.bytes.len() > Store::MAX_FILE_BYTES {
-        return Err(Error::limit("bytes in a written file", Store::MAX_FILE_BYTES));
-    }
-    Ok(())
 }

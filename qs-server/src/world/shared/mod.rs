@@ -1,21 +1,18 @@
 //! What outlasts a level. It is moved into the current level, and back when that ends.
 
-mod outside;
 mod roster;
 
-pub(crate) use outside::Outside;
 pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};
 
 use super::files::Store;
 use crate::console::Console;
 use crate::output::Log;
+use crate::outside::Outside;
 
 #[derive(Default)]
 pub(crate) struct Shared {
     pub console: Console,
     pub files: Store,
-    /// Where written files and saves are kept, which no download may reach.
-    pub data_folder: Option<std::path::PathBuf>,
     /// The map that a command has just named, read while the last level could still go on.
     pub next_map: Option<(bstr::BString, qs_assets::Map)>,
     /// The date at which the server started, from 1970.
@@ -47,7 +44,9 @@ impl Shared {
     /// Reads a program, with its line numbers if they are beside it.
     pub(crate) fn read_program(&self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
         let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
-        let progs = quakec_vm::Progs::parse(&self.files.read(file)?)
+        let bytes = self.files.read(file)?;
+        self.outside.note_program(file, &bytes);
+        let progs = quakec_vm::Progs::parse(&bytes)
             .map_err(|problem| crate::Cause::BadProgram { file: file.into(), problem })?;
         let lines = self.files.read_if_present([stem, b".lno"].concat())?;
         Ok(progs.with_line_numbers(&lines.unwrap_or_default()))

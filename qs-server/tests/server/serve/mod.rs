@@ -3,6 +3,7 @@
 mod operators;
 mod players;
 mod recorded;
+mod secrets;
 mod sockets;
 
 use std::net::SocketAddr;

@@ -112,8 +112,8 @@ impl World {
         let Some(file) = files.iter().find(|file| shared.files.contains(file)) else {
             return Waypoints::default();
         };
-        let text = shared.files.read_if_present(file).map_err(|error| error.to_string());
-        let text = text.map(Option::unwrap_or_default);
+        let text = shared.files.contents(file).map_err(|error| error.to_string());
+        let text = text.map(|file| file.unwrap_or_default().bytes.to_vec());
         text.and_then(Waypoints::parse).unwrap_or_else(|problem| {
             shared.log.warn(format_args!("cannot route by {}: {problem}", file.as_bstr()));
             Waypoints::default()

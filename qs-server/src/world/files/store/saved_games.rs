@@ -1,40 +1,44 @@
 //! Where saved games are kept: in the data folder, or in memory if there is none.
 
 use std::io;
+use std::path::PathBuf;
 
 use bstr::BString;
 use quakec_vm::Error;
 
 use super::Store;
+use crate::world::files::folder::{at, target};
 
+/// Of those in memory.
 const MAX_SAVED_GAMES: usize = 1024;
 /// Of one in the folder, and of all that are in memory.
 const MAX_SAVED_BYTES: usize = 1 << 30;
 
+fn past<T>(what: &'static str, limit: usize) -> io::Result<T> {
+    Err(io::Error::other(Error::limit(what, limit).to_string()))
+}
+
 impl Store {
     pub(crate) fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
-        let Some(folder) = &self.folder else { return Ok(self.saved_games.get(name).cloned()) };
-        match folder.read(name, MAX_SAVED_BYTES) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            outcome => outcome.map(Some),
-        }
+        let Some(folder) = &self.disk.folder else {
+            return Ok(self.saved_games.get(name).cloned());
+        };
+        let path = folder.path(name)?;
+        let read = |target: PathBuf| match target.metadata()?.len() > MAX_SAVED_BYTES as u64 {
+            true => past("bytes of saved games", MAX_SAVED_BYTES),
+            false => std::fs::read(target),
+        };
+        target(&path).and_then(|target| target.map(read).transpose()).map_err(at(&path))
     }
 
     pub(crate) fn put_saved_game(&mut self, name: BString, bytes: Vec<u8>) -> io::Result<()> {
-        let mut others = match &self.folder {
-            Some(folder) => folder.names("saves", MAX_SAVED_GAMES)?,
-            None => self.saved_games.keys().cloned().collect(),
-        };
-        others.retain(|other| *other != name && other.ends_with(b".qsav"));
-        let held: usize =
-            others.iter().filter_map(|it| self.saved_games.get(it)).map(Vec::len).sum();
-        let past = |what, limit| Err(io::Error::other(Error::limit(what, limit).to_string()));
-        if others.len() >= MAX_SAVED_GAMES {
+        let others = || self.saved_games.iter().filter(|(other, _)| **other != name);
+        if others().count() >= MAX_SAVED_GAMES {
             return past("saved games", MAX_SAVED_GAMES);
-        } else if held + bytes.len() > MAX_SAVED_BYTES {
+        } else if others().map(|(_, it)| it.len()).sum::<usize>() + bytes.len() > MAX_SAVED_BYTES {
             return past("bytes of saved games", MAX_SAVED_BYTES);
         }
-        match &self.folder {
+        match &self.disk.folder {
             Some(folder) => folder.write(&name, &bytes)?,
             None => _ = self.saved_games.insert(name, bytes),
         }
