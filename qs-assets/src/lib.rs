@@ -14,9 +14,9 @@ mod text;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
+pub use files::{Files, Manifest, Origin};
 #[cfg(feature = "disk")]
 pub use files::{Link, LooseFolder};
-pub use files::{Files, Manifest, Origin};
 #[doc(hidden)]
 pub use files::{Lookup, part_matches};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};

@@ -18,6 +18,23 @@ impl Base {
 }
 
 #[test]
+fn a_loose_folder_gives_the_spelling_on_disk_and_the_game_follows_its_changes() {
+    let root = tempfile::tempdir().unwrap();
+    std::fs::create_dir(root.path().join("Data")).unwrap();
+    let mut files = qs_assets::Files::new();
+    files.add_folder(&root).unwrap();
+    files.remember_listings();
+    assert!(!files.contains("data/notes"));
+
+    let folder = files.loose_folder(&root).unwrap();
+    let path = folder.path("data/Notes").unwrap();
+    assert_eq!(path, root.path().join("Data/Notes"));
+    folder.change(&path, || std::fs::write(&path, "")).unwrap();
+    assert!(files.contains("data/notes") && folder.path("DATA/NOTES").unwrap() == path);
+    assert!(folder.path("../notes").is_err());
+}
+
+#[test]
 fn a_link_is_followed_wherever_it_leads_and_no_further() {
     let base = Base::new();
     base.put("id1/real", "inside");

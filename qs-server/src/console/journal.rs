@@ -270,7 +270,10 @@ impl Console {
                         .map_or(Ok(()), |it| it(self, &command, shell))
                 }
                 Subject::Command => return Some(command()),
-                Subject::Print => Ok(shell.print(&texts[0])),
+                Subject::Print => {
+                    shell.print(&texts[0]);
+                    Ok(())
+                }
             };
             // The operator's buffer paid for this, and the game's must not.
             self.work.take();

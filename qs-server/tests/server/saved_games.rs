@@ -151,7 +151,7 @@ fn a_bad_save_is_refused_with_its_cause_and_the_game_goes_on_as_it_was() {
     save(&mut scene, "good");
     play(&mut undisturbed, 2);
     let good = std::fs::read(path("good")).unwrap();
-    let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] ^ 1], &good[at + 1..]].concat();
     for (name, bytes) in [
         ("empty", Vec::new()),
         ("short", good[..good.len() - 1].to_vec()),
@@ -168,7 +168,7 @@ fn a_bad_save_is_refused_with_its_cause_and_the_game_goes_on_as_it_was() {
     cannot load "empty": it is cut short
     cannot load "short": it is cut short
     cannot load "flipped": it is damaged (bad checksum)
-    cannot load "future": it has version 3, and this qs reads version 1
+    cannot load "future": it has version 3, and this qs reads up to version 2
     cannot load "text": it is not a saved game of qs
     cannot load "program": progs.dat: the snapshot is of another program
     cannot load "map": it was saved with another maps/rooms.bsp

@@ -59,7 +59,8 @@ impl Folder {
         let below_root = path.ancestors().take_while(|path| *path != self.root);
         let steps = below_root.filter_map(|path| path.parent().zip(path.file_name()));
         let is_current = |folder| self.spellings.lock().is_current(folder);
-        let steps: Vec<_> = steps.map(|(folder, name)| (folder, name, is_current(folder))).collect();
+        let steps: Vec<_> =
+            steps.map(|(folder, name)| (folder, name, is_current(folder))).collect();
         let outcome = change();
         for (folder, name, was_current) in steps {
             self.spellings.lock().follow(folder, name.as_encoded_bytes(), was_current);

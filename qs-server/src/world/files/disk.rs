@@ -4,10 +4,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use qs_assets::Files;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, DataFolder};
+
+const MAX_READ: u64 = 256 << 20;
 
 /// Recordings hold these two types, so they must stay as they are.
 #[derive(Serialize, Deserialize)]
@@ -83,17 +86,9 @@ impl Disk {
                 Err(error) => return Err(error),
             }
         }
-        if let Some(mut file) = source.as_deref() {
-            let (size, mut bytes) = (file.metadata()?.len(), Vec::new());
-            let count = size.saturating_sub(offset).min(most);
-            if count > Files::MAX_FILE_SIZE {
-                let limit = Files::MAX_FILE_SIZE;
-                return Err(io::Error::other(format!("it is larger than {limit} bytes")));
-            }
-            file.seek(SeekFrom::Start(offset.min(size)))?;
-            bytes.reserve_exact(count as usize);
-            file.take(count).read_to_end(&mut bytes)?;
-            return Ok((Extent::Size(size), bytes));
+        if let Some(file) = source.as_deref() {
+            let named = |error| io::Error::other(format!("{}: {error}", name.as_bstr()));
+            return read_part(file, offset, most).map_err(named);
         }
         let whole = self.is_uncovered(name).then(|| self.game.read_if_present(name));
         let Some(mut bytes) = whole.transpose().map_err(io::Error::other)?.flatten() else {
@@ -129,6 +124,18 @@ impl Disk {
             false => Ok(()),
         }
     }
+}
+
+fn read_part(mut file: &File, offset: u64, most: u64) -> io::Result<(Extent, Vec<u8>)> {
+    let size = file.metadata()?.len();
+    let count = size.saturating_sub(offset).min(most);
+    if count > MAX_READ {
+        return Err(io::Error::other(format!("at most {MAX_READ} bytes can be read at once")));
+    }
+    let mut bytes = Vec::with_capacity(count as usize);
+    file.seek(SeekFrom::Start(offset.min(size)))?;
+    file.take(count).read_to_end(&mut bytes)?;
+    Ok((Extent::Size(size), bytes))
 }
 
 /// Whether a write would fail in the same way.

@@ -43,7 +43,8 @@ impl Scanner {
         writer: Entity,
         table: &mut EntityTable,
     ) {
-        for (offset, &byte) in (start..).zip(bytes).skip(self.seen.saturating_sub(start)) {
+        let first = self.seen.max(start);
+        for (offset, &byte) in (first..).zip(bytes.get(first - start..).unwrap_or_default()) {
             let escaped = std::mem::take(&mut self.escaped);
             match byte {
                 b'\n' => self.quoted = false,

@@ -76,7 +76,7 @@ impl World {
     ) -> Result<Option<Written>> {
         let file = self.unless_barred(self.shared.files.contents(name))?;
         let bytes = file.as_ref().map_or(0, |file| file.bytes.len() + file.table.bytes());
-        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes));
+        machine.spend(self.shared.files.cost_of_reading(name, bytes));
         Ok(file)
     }
 
@@ -156,9 +156,9 @@ impl World {
         let piece = self.unless_barred(piece)?;
         let is_there = piece.is_some();
         let Piece { start, bytes, size } = piece.unwrap_or_default();
-        machine.spend(cost::FILE_LOOKUP + cost::scanning(bytes.len()));
         self.make_room(bytes.len())?;
         let Some(file) = self.files.open.get_mut(index) else { return Ok(false) };
+        machine.spend(self.shared.files.cost_of_reading(&file.name, bytes.len()));
         file.pieces = (start > 0 || bytes.len() != size || known_size < size)
             .then(|| (size.min(known_size), source.flatten()));
         (file.mode, file.start, file.bytes) = (Mode::Read, start, bytes);

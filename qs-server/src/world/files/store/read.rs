@@ -115,6 +115,11 @@ impl Store {
         cost::FILE_LOOKUP + self.game.archived().count() / 2 + cost::LOOKUP * self.held.len()
     }
 
+    /// A file of the game's own may have to be inflated.
+    pub(crate) fn cost_of_reading(&self, name: &[u8], bytes: usize) -> usize {
+        cost::FILE_LOOKUP + if is_data(name) { cost::copying(bytes) } else { cost::scanning(bytes) }
+    }
+
     /// A whole file, with its entity table.
     pub(crate) fn contents(&self, name: &[u8]) -> Result<Option<Written>, Unreadable> {
         let bytes = match self.is_fixed(name) {
@@ -189,15 +194,11 @@ impl Store {
         source: &mut Source,
     ) -> Result<Option<(usize, Vec<u8>)>, Unreadable> {
         let name = tidy(name);
-        let named = |cause: String| match cause.as_bytes().contains_str(&name) {
-            true => cause,
-            false => format!("{name}: {cause}"),
-        };
         match outside.read(question, &name, || self.disk.read(&name, range, source)) {
             Ok((Extent::Missing, _)) => Ok(None),
             Ok((Extent::Size(size), bytes)) => Ok(Some((size as usize, bytes))),
             Ok((Extent::Barred(cause), _)) => Err(Unreadable::Barred(format!("{name}: {cause}"))),
-            Err(error) => Err(Unreadable::Damaged(named(error.to_string()))),
+            Err(error) => Err(Unreadable::Damaged(error.to_string())),
         }
     }
 }
