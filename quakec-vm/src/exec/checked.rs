@@ -4,13 +4,17 @@ use bytemuck::Pod;
 use glam::Vec3;
 
 use super::ops::{Add, ClearBits, Divide, Multiply, SetBits, Subtract, Update, next_think};
-use super::{Core, Instr, Loaded, Placement, StateWords};
+use super::{Core, Float, Instr, Loaded, Placement, StateWords};
 use crate::memory::{NOWHERE, STACK_WORDS};
 use crate::progs::{Definition, Opcode};
 use crate::{Cause, Entity, Error, Mistake, Pointer, Result, to_int};
 
 pub(super) fn stack_full() -> Error {
     Error::limit("words on the stack of locals", STACK_WORDS as usize)
+}
+
+fn between(low: f32, high: f32, fraction: f32) -> f32 {
+    low.plus(fraction.times(high.minus(low)))
 }
 
 fn offset_of(definitions: &[Definition], name: &str) -> Option<u32> {
@@ -147,8 +151,8 @@ impl Core {
                     c,
                     match opcode {
                         RAND0 => unit,
-                        RAND1 => unit * a_float,
-                        _ => a_float + unit * (b_float - a_float),
+                        RAND1 => unit.times(a_float),
+                        _ => between(a_float, b_float, unit),
                     },
                 );
             }
@@ -160,7 +164,7 @@ impl Core {
                     match opcode {
                         RANDV0 => unit,
                         RANDV1 => unit * a,
-                        _ => a + unit * (b - a),
+                        _ => Vec3::from_array([0, 1, 2].map(|i| between(a[i], b[i], unit[i]))),
                     },
                 );
             }
@@ -176,7 +180,7 @@ impl Core {
             }
             THINKTIME => {
                 let words = self.state()?;
-                let time = self.memory.get::<f32>(words.time) + b_float;
+                let time = self.memory.get::<f32>(words.time).plus(b_float);
                 self.put(a_int, words.nextthink, time.to_bits());
             }
             CASERANGE => return Err(Cause::StringRange.into()),

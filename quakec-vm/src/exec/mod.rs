@@ -26,6 +26,7 @@ mod authors;
 mod checked;
 mod code;
 mod cursor;
+mod float;
 #[cfg(feature = "snapshots")]
 mod image;
 mod intrinsic;
@@ -55,6 +56,7 @@ use crate::link::Plan;
 use crate::memory::Memory;
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Entity, Error, Function, Program, Result, Warning};
+pub(crate) use float::{Float, dot};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use lookout::Lookout;
 pub(crate) use placement::Placement;

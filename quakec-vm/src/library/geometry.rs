@@ -6,6 +6,7 @@ use std::f64::consts::PI;
 use glam::{Vec3, vec3};
 
 use super::rounded::{atan2, sin_cos};
+use crate::exec::{Float, dot};
 
 /// The forward, right and up directions for a pitch, yaw and roll in degrees, as `makevectors`.
 #[inline(always)]
@@ -64,12 +65,13 @@ pub fn anglemod(degrees: f32) -> f32 {
 /// A vector's length, as `vlen`.
 #[inline]
 pub fn length(vector: Vec3) -> f32 {
-    vector.dot(vector).sqrt()
+    dot(vector, vector).sqrt()
 }
 
 /// A vector scaled to length 1, or zero if it has no length, as `normalize`.
 #[inline]
 pub fn normalize(vector: Vec3) -> Vec3 {
     let length = length(vector);
-    if length == 0.0 { Vec3::ZERO } else { vector * (1.0 / length) }
+    let scale = 1f32.over(length);
+    if length == 0.0 { Vec3::ZERO } else { vector.map(|x| x.times(scale)) }
 }

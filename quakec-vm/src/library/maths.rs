@@ -1,6 +1,7 @@
 //! Builtins on floats. Each works in 64 bits where FTE does, and rounds once.
 
 use super::rounded::{atan2, cos, pow, sin};
+use crate::exec::Float;
 use crate::{Builtins, Machine, Rest, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -67,7 +68,7 @@ fn floor(x: f32) -> f32 {
         nearest - f32::from(nearest > x)
     } else {
         // As the instruction that compiled code uses, this quiets a NaN.
-        x + 0.0
+        x.plus(0.0)
     }
 }
 

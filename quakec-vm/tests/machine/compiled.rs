@@ -8,22 +8,18 @@ use quakec_vm::{Config, Function, Jit, Variant, Vm};
 use crate::assembler::{OPCODES, assemble};
 use crate::rig::{Rig, Witness, both, builtins, progs};
 
-/// Zeros, halves, the edges of exact floats and of ints, infinities and small ints.
+/// Zeros, halves, the edges of exact floats and of ints, infinities, small ints, and NaNs.
 #[rustfmt::skip]
-const WORDS: [u32; 16] = [
+const WORDS: [u32; 19] = [
     0, 0x8000_0000, 0x3f80_0000, 0xbf00_0000, 0x4020_0000, 0x4080_0000, 0x4b80_0001, 0x4f00_0000,
     0xcf00_0000, 0x7f7f_ffff, 0x7f80_0000, 0xff80_0000, 0x0100_0001, 1, 7, 33,
+    0x7fc0_0123, 0xff80_0456, !0,
 ];
 
 /// `statements` for every pair of words in `a` and `b`, and for every word against some constants.
 fn for_all_words(statements: &str) {
-    // Which of two NaNs a sum keeps is not settled, so floats get only the one that sums make.
-    let has_floats = statements.contains(['F', 'V']) && !statements.contains("SHIFT");
-    let odd =
-        if has_floats { std::hint::black_box(f32::INFINITY) * 0.0 } else { f32::from_bits(!0) };
-    let (words, odd) = ([&WORDS[..], &[odd.to_bits()]].concat(), format!("{:#x}", odd.to_bits()));
     let mut source = "vector a; vector b; vector c\n".to_owned();
-    let constants = ["b", "0", "4", "255", &odd, "2i"];
+    let constants = ["b", "0", "4", "255", "0x7f800789", "2i"];
     for (index, constant) in constants.iter().enumerate() {
         let b = if index == 0 { "b".to_owned() } else { format!("k{index}") };
         if index > 0 {
@@ -35,10 +31,10 @@ fn for_all_words(statements: &str) {
         let [a, b, c] = ["a", "b", "c"].map(|name| rig.vm.global::<Variant>(name).unwrap());
         let vector = |words: [u32; 3]| glam::Vec3::from_array(words.map(f32::from_bits));
         let mut seen = String::new();
-        for (x, y) in words.iter().flat_map(|&x| words.iter().map(move |&y| (x, y))) {
+        for (x, y) in WORDS.iter().flat_map(|&x| WORDS.iter().map(move |&y| (x, y))) {
             for index in 0..if y == 0 { constants.len() } else { 1 } {
-                rig.vm.store(a.cast(), vector([x, 0x4000_0000, x & 0x3fff_ffff]));
-                rig.vm.store(b.cast(), vector([y, 0x4000_0000, y & 0x3fff_ffff]));
+                rig.vm.store(a.cast(), vector([x, x.rotate_left(1), x & 0x3fff_ffff]));
+                rig.vm.store(b.cast(), vector([y, y.rotate_left(1), y & 0x3fff_ffff]));
                 rig.vm.store(c.cast(), vector([0x4040_0000; 3]));
                 let transcript = rig.run(&format!("f{index}"));
                 let [b, c] = [b, c]
@@ -62,6 +58,21 @@ fn every_opcode_of_arithmetic_gives_the_same_bits() {
     assert!(names.len() > 140, "{}", names.len());
     for name in names {
         for_all_words(&format!("{name} a $b c"));
+    }
+}
+
+#[test]
+fn a_sum_or_product_keeps_its_first_nan_and_makes_it_quiet() {
+    for opcode in ["ADD_F", "SUB_F", "MUL_F", "DIV_F"] {
+        let source = format!(
+            "int a; int b; int c; int d; fn set; STORE_I 0xff800002 b; STORE_I 0x7f800001 a
+            fn first; {opcode} a b c; fn second; {opcode} 1 b d"
+        );
+        let seen = both(&source, Config::default(), |rig| {
+            assert_eq!(["set", "first", "second"].map(|name| rig.run(name)), [""; 3]);
+            format!("{:x?}", ["c", "d"].map(|name| rig.global::<u32>(name)))
+        });
+        assert_eq!(seen, "[7fc00001, ffc00002]", "{opcode}");
     }
 }
 

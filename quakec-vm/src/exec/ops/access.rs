@@ -3,6 +3,7 @@
 
 use std::marker::PhantomData;
 
+use crate::exec::Float;
 use crate::exec::cursor::{Cursor, Flow, Op};
 use crate::exec::ops::int;
 
@@ -144,10 +145,10 @@ macro_rules! updates {
 }
 
 updates! {
-    Add, true, |old, by| old + by;
-    Subtract, true, |old, by| old - by;
-    Multiply, true, |old, by| old * by;
-    Divide, true, |old, by| old / by;
+    Add, true, |old, by| old.plus(by);
+    Subtract, true, |old, by| old.minus(by);
+    Multiply, true, |old, by| old.times(by);
+    Divide, true, |old, by| old.over(by);
     SetBits, false, |old, by| (int(old) | int(by)) as f32;
     ClearBits, false, |old, by| (int(old) & !int(by)) as f32;
 }

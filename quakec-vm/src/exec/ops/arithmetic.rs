@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::exec::cursor::{Cursor, Flow, Op, Operand};
+use crate::exec::{Float, dot};
 use crate::{Str, to_int};
 
 /// As [`to_int`], in the one instruction that it describes.
@@ -73,10 +74,10 @@ macro_rules! float {
 }
 
 float! {
-    AddF(a, b) = a + b;
-    SubF(a, b) = a - b;
-    MulF(a, b) = a * b;
-    DivF(a, b) = a / b;
+    AddF(a, b) = a.plus(b);
+    SubF(a, b) = a.minus(b);
+    MulF(a, b) = a.times(b);
+    DivF(a, b) = a.over(b);
     BitAndF(a, b) = (int(a) & int(b)) as f32;
     BitOrF(a, b) = (int(a) | int(b)) as f32;
 }
@@ -87,10 +88,10 @@ scalar! {
     MoveIToF(a: i32) -> b = a as f32;
     MoveFToI(a: f32) -> b = int(a);
 
-    AddToF(a: f32, b: f32) -> b = b + a;
-    SubToF(a: f32, b: f32) -> b = b - a;
-    MulToF(a: f32, b: f32) -> b = b * a;
-    DivToF(a: f32, b: f32) -> b = b / a;
+    AddToF(a: f32, b: f32) -> b = b.plus(a);
+    SubToF(a: f32, b: f32) -> b = b.minus(a);
+    MulToF(a: f32, b: f32) -> b = b.times(a);
+    DivToF(a: f32, b: f32) -> b = b.over(a);
     BitSetToF(a: f32, b: f32) -> b = (int(b) | int(a)) as f32;
     BitClearToF(a: f32, b: f32) -> b = (int(b) & !int(a)) as f32;
 
@@ -108,12 +109,12 @@ scalar! {
     AddWords(a: u32, b: u32) -> c = a.wrapping_add(b.wrapping_mul(4));
     AddBytes(a: i32, b: f32) -> c = a.wrapping_add(int(b));
 
-    AddFI(a: f32, b: i32) -> c = a + b as f32;
-    SubFI(a: f32, b: i32) -> c = a - b as f32;
-    SubIF(a: i32, b: f32) -> c = a as f32 - b;
-    MulFI(a: f32, b: i32) -> c = a * b as f32;
-    DivFI(a: f32, b: i32) -> c = a / b as f32;
-    DivIF(a: i32, b: f32) -> c = a as f32 / b;
+    AddFI(a: f32, b: i32) -> c = a.plus(b as f32);
+    SubFI(a: f32, b: i32) -> c = a.minus(b as f32);
+    SubIF(a: i32, b: f32) -> c = (a as f32).minus(b);
+    MulFI(a: f32, b: i32) -> c = a.times(b as f32);
+    DivFI(a: f32, b: i32) -> c = a.over(b as f32);
+    DivIF(a: i32, b: f32) -> c = (a as f32).over(b);
     BitAndFI(a: f32, b: i32) -> c = int(a) & b;
     BitOrFI(a: f32, b: i32) -> c = int(a) | b;
 
@@ -128,10 +129,10 @@ scalar! {
     ShiftLeftL(a: i64, b: u32) -> c = a.wrapping_shl(b);
     ShiftRightL(a: i64, b: u32) -> c = a.wrapping_shr(b);
     ShiftRightUL(a: u64, b: u32) -> c = a.wrapping_shr(b);
-    AddD(a: f64, b: f64) -> c = a + b;
-    SubD(a: f64, b: f64) -> c = a - b;
-    MulD(a: f64, b: f64) -> c = a * b;
-    DivD(a: f64, b: f64) -> c = a / b;
+    AddD(a: f64, b: f64) -> c = a.plus(b);
+    SubD(a: f64, b: f64) -> c = a.minus(b);
+    MulD(a: f64, b: f64) -> c = a.times(b);
+    DivD(a: f64, b: f64) -> c = a.over(b);
 
     IToF(a: i32) -> c = a as f32;
     FToI(a: f32) -> c = int(a);
@@ -185,18 +186,18 @@ macro_rules! vector {
 }
 
 vector! { 3 =>
-    AddV(a, b) -> c = a + b;
-    SubV(a, b) -> c = a - b;
-    MulVF(a; b: f32) -> c = a * b;
-    MulVI(a; b: i32) -> c = a * b as f32;
-    DivVF(a; b: f32) -> c = a / b;
+    AddV(a, b) -> c = a.plus(b);
+    SubV(a, b) -> c = a.minus(b);
+    MulVF(a; b: f32) -> c = a.times(b);
+    MulVI(a; b: i32) -> c = a.times(b as f32);
+    DivVF(a; b: f32) -> c = a.over(b);
 }
 
 vector! { 0 =>
     MoveV(a) -> b = a;
-    AddToV(a, b) -> b = b + a;
-    SubToV(a, b) -> b = b - a;
-    MulToVF(b; a: f32) -> b = b * a;
+    AddToV(a, b) -> b = b.plus(a);
+    SubToV(a, b) -> b = b.minus(a);
+    MulToVF(b; a: f32) -> b = b.times(a);
 }
 
 #[inline(always)]
@@ -206,7 +207,7 @@ pub(crate) fn components(vector: Operand) -> [f32; 3] {
 
 op!(Dot, 1, |cx| {
     let (a, b) = (components(cx.a()), components(cx.b()));
-    cx.latest[0] = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    cx.latest[0] = dot(a.into(), b.into());
     cx.c().set(cx.latest[0])
 });
 

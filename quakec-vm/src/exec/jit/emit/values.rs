@@ -6,6 +6,7 @@ use cranelift_codegen::ir::types::{F32, F32X4, F64, I32, I32X4};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::Emitter;
+use crate::exec::float::{INVALID, QUIET};
 use crate::exec::jit::unit::{Calc, Expr};
 use crate::to_int;
 
@@ -140,7 +141,7 @@ impl Emitter<'_, '_> {
             }
             (Calc::DivF, _, Const(bits)) => {
                 let [a, b] = [a, Const(exact_reciprocal(bits)?)].map(|x| self.convert(x, F32));
-                Float(self.ins().fmul(a, b))
+                Float(self.arithmetic(Calc::MulF, a, b))
             }
             (Calc::ShiftLeft, Const(a), Const(b)) => Const(a.wrapping_shl(b)),
             (Calc::AddI, Const(a), Const(b)) => Const(a.wrapping_add(b)),
@@ -193,10 +194,9 @@ impl Emitter<'_, '_> {
     fn calculate(&mut self, calc: Calc, held: [Held; 3], a: Value, b: Value) -> Held {
         let int = |value| Held::of(value, I32);
         match calc {
-            Calc::AddF => Held::Float(self.ins().fadd(a, b)),
-            Calc::SubF => Held::Float(self.ins().fsub(a, b)),
-            Calc::MulF => Held::Float(self.ins().fmul(a, b)),
-            Calc::DivF => Held::Float(self.ins().fdiv(a, b)),
+            Calc::AddF | Calc::SubF | Calc::MulF | Calc::DivF => {
+                Held::Float(self.arithmetic(calc, a, b))
+            }
             Calc::CompareF(order) => Held::test(self.ins().fcmp(order, a, b)),
             Calc::Floor => Held::Float(self.ins().floor(a)),
             Calc::Ceil => Held::Float(self.ins().ceil(a)),
@@ -233,6 +233,32 @@ impl Emitter<'_, '_> {
             Calc::Truthy => Held::test(self.ins().ishl_imm_u(a, 1)),
             Calc::NonZero | Calc::Not | Calc::Choose => unreachable!("each has a shortcut"),
         }
+    }
+
+    /// As [`Float`](crate::exec::Float).
+    fn arithmetic(&mut self, calc: Calc, a: Value, b: Value) -> Value {
+        // Cranelift would exchange the operands to fold a load of the first. This hides that load,
+        // and makes no instruction.
+        let first = self.ins().bitcast(F32, MemFlagsData::new(), a);
+        let result = match calc {
+            Calc::AddF => self.ins().fadd(first, b),
+            Calc::SubF => self.ins().fsub(a, b),
+            Calc::MulF => self.ins().fmul(first, b),
+            _ => self.ins().fdiv(a, b),
+        };
+        if cfg!(target_arch = "x86_64") {
+            return result;
+        }
+        let [quiet, invalid] = [QUIET, INVALID].map(|bits| self.convert(Held::Const(bits), F32));
+        let mut if_nan = |x, then, otherwise| {
+            let is_nan = self.ins().fcmp(FloatCC::Unordered, x, x);
+            self.ins().select(is_nan, then, otherwise)
+        };
+        let second = if_nan(b, b, invalid);
+        let nan = if_nan(a, a, second);
+        let nan = self.ins().bor(nan, quiet);
+        let is_nan = self.ins().fcmp(FloatCC::Unordered, result, result);
+        self.ins().select(is_nan, nan, result)
     }
 
     /// As [`to_int`].
