@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 // The machine's own tests lend their assembler and their generator of programs.
+#[expect(dead_code)]
 #[path = "../../quakec-vm/tests/machine/assembler.rs"]
 mod assembler;
 #[path = "../../quakec-vm/tests/machine/generator.rs"]

@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ogre = vm.add_entity()?;
     vm.set(ogre, health, 50.0);
     while game.shouts.is_empty() {
-        vm.call(&mut game, blast, (ogre, 3f32, 4f32))?;
+        vm.call(&mut game, blast, (ogre, 3.0, 4.0))?;
         println!("the ogre has {} health", vm.get(ogre, health));
     }
     println!("{}!", game.shouts.join(" "));

@@ -86,7 +86,7 @@ impl Config {
         Self { heap_bytes, ..self }
     }
 
-    /// Limits the temporary strings that exist at once, and apart from them the interned ones. The
+    /// Limits the temporary strings that are in use at once, and apart from them the interned ones. The
     /// default is 256 MiB.
     #[must_use]
     pub fn max_string_bytes(self, string_bytes: u32) -> Self {
@@ -115,8 +115,8 @@ impl Config {
     }
 
     /// With `false`, nothing is compiled, statements run one at a time and every call saves all its
-    /// locals. The results are the same: it is the reference that the optimisations are tested
-    /// against.
+    /// locals. Results and snapshots are the same: it is the reference that the optimisations are
+    /// tested against.
     #[must_use]
     pub fn optimise(self, optimise: bool) -> Self {
         Self { optimise, ..self }

@@ -128,6 +128,9 @@ pub enum Cause {
     /// `STATE` or its kin needs these globals or fields.
     #[error("the opcode needs `{0}`, which the program does not define")]
     Undefined(&'static str),
+    /// The host used a [`Str`](crate::Str) that it had kept while nothing in the machine held it.
+    #[error("the host used a temporary string after it was collected")]
+    CollectedString,
     /// Not a fault: a builtin returns this to abandon the innermost call from the host, which
     /// then succeeds.
     #[error("the call was abandoned")]
@@ -221,6 +224,13 @@ pub enum Mistake {
     /// The program used this word as a string.
     #[error("string {0:#x} does not exist")]
     NoString(u32),
+    /// A pointer with this address strayed into the locals of a function that never takes their
+    /// address. They read as zero, and a write to them was skipped.
+    #[error("pointer {0:#x} strays into a function's locals")]
+    StrayPointer(u32),
+    /// So many other warnings came at once that the next are left out.
+    #[error("more than {0} warnings at once: the rest are left out")]
+    TooMany(usize),
     /// A builtin's own complaint.
     #[error("{0}")]
     Builtin(String),

@@ -33,7 +33,7 @@ pub use machine::Machine;
 pub use memory::Watch;
 pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};
 pub use value::{
-    Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
+    Double, Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
 };
 pub use vm::{
     Arguments, Builtin, Builtins, Host, IntoBuiltin, Parameter, Rest, Returned, Signature, Vm,

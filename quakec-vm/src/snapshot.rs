@@ -113,7 +113,8 @@ impl<H: Host> Vm<H> {
         vm.fields.restore(fields)?;
         vm.declared =
             declared.into_iter().map(|(name, size, at)| ((name.into(), size), at)).collect();
-        vm.interned = interned.into_iter().map(|(text, at)| (text.into(), Str(at))).collect();
+        vm.interned =
+            interned.into_iter().map(|(text, at)| (text.into(), Str::from_bits(at))).collect();
         vm.kept.restore(library)?;
         Ok(vm)
     }

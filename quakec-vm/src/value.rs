@@ -1,10 +1,12 @@
 //! What the words of a machine's memory mean.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use glam::Vec3;
+use sealed::Moment;
 
 /// The type of a definition, or of a builtin's parameter or result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +36,7 @@ pub enum Type {
     Int64,
     /// A `u64`.
     Uint64,
-    /// An `f64`.
+    /// A [`Double`].
     Double,
     /// A [`Variant`].
     Variant,
@@ -114,11 +116,24 @@ impl fmt::Display for Type {
 
 #[expect(unnameable_types, reason = "it seals a trait")]
 pub(crate) mod sealed {
+    /// What a machine knows as a value is read from it.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Moment {
+        /// How many entities exist.
+        pub entities: u32,
+        /// How often strings have been collected.
+        pub collections: u32,
+    }
+
     /// A value's form in memory. Each slice is exactly as long as the type.
     pub trait Words: Sized {
-        /// `entities` is how many entities exist.
-        fn decode(words: &[u32], entities: u32) -> Self;
+        fn decode(words: &[u32], moment: Moment) -> Self;
         fn encode(self, words: &mut [u32]);
+
+        #[inline(always)]
+        fn as_string(&self) -> Option<super::Str> {
+            None
+        }
     }
 }
 
@@ -136,7 +151,7 @@ macro_rules! value {
 
         impl sealed::Words for $rust {
             #[inline]
-            fn decode($words: &[u32], _: u32) -> Self {
+            fn decode($words: &[u32], _: Moment) -> Self {
                 $decode
             }
 
@@ -154,7 +169,12 @@ value!(i32, Int, |w| w[0] as i32, |x| [x as u32]);
 value!(u32, Uint, |w| w[0], |x| [x]);
 value!(i64, Int64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
 value!(u64, Uint64, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
-value!(f64, Double, |w| bytemuck::cast([w[0], w[1]]), |x| bytemuck::cast::<_, [u32; 2]>(x));
+value!(
+    Double,
+    Double,
+    |w| Double(bytemuck::cast([w[0], w[1]])),
+    |x| bytemuck::cast::<_, [u32; 2]>(x.0)
+);
 value!(
     Vec3,
     Vector,
@@ -162,6 +182,10 @@ value!(
     |v| [v.x.to_bits(), v.y.to_bits(), v.z.to_bits()]
 );
 value!(Variant, Variant, |w| Variant([w[0], w[1], w[2]]), |v| v.0);
+
+/// QuakeC's `__double`. A bare `f64` is no [`Value`], so a literal such as `3.0` is always a `float`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Double(pub f64);
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident, $kind:ident) => {
@@ -190,12 +214,70 @@ macro_rules! handle {
     };
 }
 
-handle! {
-    /// A string. [`Machine::text`](crate::Machine::text) gives its bytes.
-    ///
-    /// A temporary string outlives the next call from the host only if some word of the machine's
-    /// memory holds it.
-    Str, String
+/// A string. [`Machine::text`](crate::Machine::text) gives its bytes.
+///
+/// A temporary string lasts while a word of the machine's memory holds it. Once it has been
+/// collected, using this value is [an error](crate::Cause::CollectedString). To keep a string,
+/// store it in the machine, [intern](crate::Machine::intern) it or copy its text.
+#[derive(Clone, Copy, Default)]
+pub struct Str(
+    pub(crate) u32,
+    /// How many collections there had been when the host got it.
+    pub(crate) u32,
+);
+
+impl Value for Str {
+    const TYPE: Type = Type::String;
+}
+
+impl sealed::Words for Str {
+    #[inline]
+    fn decode(words: &[u32], moment: Moment) -> Self {
+        Self(words[0], moment.collections)
+    }
+
+    #[inline]
+    fn encode(self, words: &mut [u32]) {
+        words[0] = self.0;
+    }
+
+    #[inline(always)]
+    fn as_string(&self) -> Option<Str> {
+        Some(*self)
+    }
+}
+
+impl PartialEq for Str {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Str {}
+
+impl PartialOrd for Str {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Str {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl Hash for Str {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl fmt::Debug for Str {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Str").field(&self.0).finish()
+    }
 }
 
 handle! {
@@ -209,6 +291,21 @@ handle! {
 }
 
 impl Str {
+    /// The null value.
+    pub const NULL: Self = Self::from_bits(0);
+
+    /// Whatever string this word names at the time when it is used.
+    #[inline]
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits, u32::MAX)
+    }
+
+    /// The word that stands for this value in memory.
+    #[inline]
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
     /// Whether this is the null string, which is not the same as an empty one.
     #[inline]
     pub const fn is_null(self) -> bool {
@@ -314,8 +411,8 @@ impl Value for Entity {
 
 impl sealed::Words for Entity {
     #[inline]
-    fn decode(words: &[u32], entities: u32) -> Self {
-        if words[0] < entities { Self(words[0]) } else { Self::WORLD }
+    fn decode(words: &[u32], moment: Moment) -> Self {
+        if words[0] < moment.entities { Self(words[0]) } else { Self::WORLD }
     }
 
     #[inline]
@@ -430,7 +527,7 @@ impl<T: 'static> Value for Field<T> {
 
 impl<T> sealed::Words for Field<T> {
     #[inline]
-    fn decode(words: &[u32], _: u32) -> Self {
+    fn decode(words: &[u32], _: Moment) -> Self {
         Self::at(words[0])
     }
 

@@ -50,7 +50,7 @@ fn an_endless_loop_round_a_costly_builtin_ends_in_proportion_to_its_cost() {
         ("loop_checkextension", 16),
         ("loop_cvarlist", 50),
         ("loop_search", 256),
-        ("loop_read", 12_000),
+        ("loop_read", 3000),
         ("loop_write", 20_000),
         ("loop_addprogs", BUDGET),
     ] {

@@ -1,6 +1,6 @@
 //! What the engine's work takes from a call's runaway budget, in turns of a loop.
 //!
-//! A turn stands for at most some 50 ns, so that an endless loop round any builtin ends in seconds.
+//! A turn stands for at most some 100 ns, so that an endless loop round any builtin ends in seconds.
 //! The prices are no higher than that needs, since a program may trace millions of times in a call.
 //! They must not depend on the machine or on the data folder, or a replay could end differently.
 
@@ -22,13 +22,13 @@ pub(crate) const ERRAND: usize = 1_000_000;
 /// Copying or searching bytes.
 #[inline]
 pub(crate) const fn copying(bytes: usize) -> usize {
-    bytes / 64
+    bytes / 256
 }
 
 /// Going through bytes one by one, or inflating them.
 #[inline]
 pub(crate) const fn scanning(bytes: usize) -> usize {
-    bytes / 8
+    bytes / 32
 }
 
 /// Console text, which the embedder may keep.

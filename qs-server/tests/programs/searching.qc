@@ -4,6 +4,7 @@
 entity(entity after, .string field, string text) find = #18;
 entity(vector centre, float radius) findradius = #22;
 float(string text) strlen = #114;
+float(string text) stof = #81;
 string(string first, string second) strcat = #115;
 
 void() worldspawn = {};
@@ -16,8 +17,8 @@ void(float kind) CSEv_search_f = {
 	mebibyte = "a";
 	for (n = 0; n < 20; n++)
 		mebibyte = strcat(mebibyte, mebibyte);
-	for (n = 0; n < 97000; n++)
-		strlen(mebibyte);
+	for (n = 0; n < 5716; n++)
+		stof(mebibyte);
 	for (n = 0; n < 10000; n++) {
 		if (kind == 1)
 			find(world, classname, "nothing");

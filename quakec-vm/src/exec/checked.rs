@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::ops::{Add, ClearBits, Divide, Multiply, SetBits, Subtract, Update, next_think};
 use super::{Core, Float, Instr, Loaded, Placement, StateWords};
-use crate::memory::{NOWHERE, STACK_WORDS};
+use crate::memory::{Marks, NOWHERE, STACK_WORDS};
 use crate::progs::{Definition, Opcode};
 use crate::{Cause, Entity, Error, Mistake, Pointer, Result, to_int};
 
@@ -21,8 +21,11 @@ fn offset_of(definitions: &[Definition], name: &str) -> Option<u32> {
     definitions.iter().find(|definition| definition.name == name).map(|found| found.offset)
 }
 
-pub(super) fn state_words(main: &Loaded) -> Option<StateWords> {
-    let global = |name| main.placement.checked_word(offset_of(main.progs.globals(), name)?);
+pub(super) fn state_words(main: &Loaded, marks: &Marks) -> Option<StateWords> {
+    let global = |name| {
+        let word = main.placement.checked_word(offset_of(main.progs.globals(), name)?);
+        word.filter(|&word| !marks.any_hidden(word, 1))
+    };
     let field = |name| offset_of(main.progs.fields(), name);
     Some(StateWords {
         this: global("self")?,
@@ -42,7 +45,9 @@ impl Core {
         let (program, index) = self.statement(self.site.at).ok_or(Cause::PastTheEnd)?;
         let (opcode, next) = (program.progs.verify(index)?, program.code.at(index + 1));
         let numbers = program.progs.statements[index].operands;
-        self.perform(opcode, program.code.operands(index), numbers)?;
+        let outcome = self.perform(opcode, program.code.operands(index), numbers);
+        self.report_lapse_at(self.site.at);
+        outcome?;
         self.note_author();
         Ok(next)
     }
@@ -113,18 +118,15 @@ impl Core {
 
             LOADA_F | LOADA_S | LOADA_ENT | LOADA_FLD | LOADA_FNC | LOADA_I | LOADA_V
             | LOADA_I64 => {
-                self.copy(self.element(a, b_int, c_words)?, c, c_words);
+                self.fetch(self.element(a, b_int, c_words)?, c, c_words)?;
             }
             FETCH_GBL_F | FETCH_GBL_S | FETCH_GBL_E | FETCH_GBL_FNC | FETCH_GBL_V => {
                 let index = to_int(b_float);
                 if index as u32 > self.memory.get(a.wrapping_sub(1)) {
                     return Err(Cause::BadIndex(index).into());
                 }
-                self.copy(
-                    self.element(a, index.wrapping_mul(c_words as i32), c_words)?,
-                    c,
-                    c_words,
-                );
+                let element = self.element(a, index.wrapping_mul(c_words as i32), c_words)?;
+                self.fetch(element, c, c_words)?;
             }
             GLOAD_F | GLOAD_S | GLOAD_ENT | GLOAD_FLD | GLOAD_FNC | GLOAD_I | GLOAD_V => {
                 self.copy(self.numbered(a_int, c_words)?, c, c_words);
@@ -140,9 +142,10 @@ impl Core {
                 if top > u64::from(self.memory.stack.end) {
                     return Err(stack_full());
                 }
-                // What calls left there depends on how many locals they saved.
-                self.memory.zero(self.stack_top / 4..top as u32 / 4);
-                self.memory.set(c, std::mem::replace(&mut self.stack_top, top as u32));
+                let [start, end] = [self.stack_top, top as u32].map(|at| self.memory.pushed(at));
+                self.memory.zero(start / 4..end / 4);
+                self.memory.set(c, start);
+                self.stack_top = top as u32;
             }
 
             RAND0 | RAND1 | RAND2 => {
@@ -203,6 +206,15 @@ impl Core {
         for word in 0..words {
             self.memory.set_global(to + word, self.memory.get::<u32>(from + word));
         }
+    }
+
+    /// As [`copy`](Self::copy), from an array's element, which may have strayed.
+    fn fetch(&mut self, from: u32, to: u32, words: u32) -> Result<()> {
+        for word in 0..words {
+            let bits: u32 = self.load(from as i32 * 4, word as i32)?;
+            self.memory.set_global(to + word, bits);
+        }
+        Ok(())
     }
 
     /// The word of a field, or a warning.

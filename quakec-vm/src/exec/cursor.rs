@@ -264,6 +264,12 @@ impl Cursor<'_> {
         inside.then(|| Place(self.word_at(word)))
     }
 
+    /// As [`global`](Self::global), for an array's element, which may have strayed.
+    #[inline(always)]
+    pub(super) fn element<const N: usize>(&self, word: u32) -> Option<Place<N>> {
+        self.global(word).filter(|_| !self.core.memory.marks.any_hidden(word, N as u32))
+    }
+
     /// A field that exists.
     #[inline(always)]
     pub(super) fn field<const N: usize>(&self, entity: u32, field: u32) -> Option<Place<N>> {
@@ -282,9 +288,15 @@ impl Cursor<'_> {
         Some((Place(self.word_at(word)), word * 4))
     }
 
+    /// What a pointer names, if it can be read with no more ado.
+    #[inline(always)]
+    pub(super) fn visible_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+        self.pointee(address).filter(|_| !self.core.memory.marks.any_hidden_at(address, N as u32))
+    }
+
     /// What a pointer into memory names.
     #[inline(always)]
-    pub(super) fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+    fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
         let inside = address as usize + N * 4 <= self.core.memory.top() as usize;
         inside.then(|| Place(self.raw(address)))
     }
@@ -295,9 +307,17 @@ impl Cursor<'_> {
         // The string table, with the null pointer, lies before the globals.
         let place =
             self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
-        let Memory { entities, constants, .. } = &self.core.memory;
-        let is_plain = address.is_multiple_of(4) && !constants.any(address / 4, N as u32);
+        let Memory { entities, marks, .. } = &self.core.memory;
+        let is_plain = address.is_multiple_of(4) && !marks.any(address / 4, N as u32);
         (entities.is_quiet_address(address, N as u32) && is_plain).then_some(place)
+    }
+
+    /// Asks about strings, and warns of a bad one while the statement is known.
+    #[inline(always)]
+    pub(super) fn test_strings(&mut self, test: impl FnOnce(&Memory) -> bool) -> bool {
+        let holds = test(&self.core.memory);
+        self.core.report_lapse_at(self.ip);
+        holds
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use rand_pcg::Pcg32;
 use super::threads::{Call, Captured};
 use super::{Core, Placement, Thread};
 use crate::image::{damaged, ensure, v1};
-use crate::progs::Progs;
+use crate::progs::{PADDING, Progs};
 use crate::{Function, Program, Result};
 
 impl Core {
@@ -16,10 +16,7 @@ impl Core {
             let Placement { globals, links } = &loaded.placement;
             let mut links: Vec<_> = links.iter().map(|(&global, &word)| (global, word)).collect();
             links.sort_unstable();
-            v1::Program {
-                words: globals.start..globals.start + self.plan(&loaded.progs).words,
-                links,
-            }
+            v1::Program { words: globals.start..globals.end + PADDING, links }
         });
         let threads = self.threads.captured.iter().map(|(thread, captured)| v1::Thread {
             number: thread.to_bits(),
@@ -51,15 +48,14 @@ impl Core {
         let top = self.memory.top() / 4;
         ensure(added.len() == programs.len(), "programs")?;
         for (v1::Program { words, links }, progs) in added.into_iter().zip(programs) {
-            let plan = self.plan(progs);
-            let fits = words.end <= top && plan.words as usize <= words.len();
+            let fits = words.end <= top && progs.globals.len() + PADDING as usize <= words.len();
             ensure(
                 fits && links.iter().all(|(_, word)| word.saturating_add(3) <= top),
                 "programs",
             )?;
             let globals = words.start..words.start + progs.globals.len() as u32;
             let placement = Placement { globals, links: links.into_iter().collect() };
-            self.add_program(Arc::clone(progs), plan, placement);
+            self.add_program(Arc::clone(progs), placement);
         }
         for v1::Thread { number, words, calls } in threads {
             let calls: Option<Vec<_>> = calls.iter().map(|call| self.restored_call(call)).collect();

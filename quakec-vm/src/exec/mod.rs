@@ -33,6 +33,7 @@ mod intrinsic;
 #[cfg_attr(feature = "jit", path = "jit/mod.rs")]
 #[cfg_attr(not(feature = "jit"), path = "no_jit.rs")]
 mod jit;
+mod locals;
 mod lookout;
 mod ops;
 mod pairs;
@@ -53,7 +54,7 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
 use crate::link::Plan;
-use crate::memory::Memory;
+use crate::memory::{Generation, Memory};
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Entity, Error, Function, Program, Result, Warning};
 pub(crate) use float::{Float, dot};
@@ -133,6 +134,14 @@ struct Site {
     arguments: u32,
 }
 
+/// What a call from the host interrupted.
+#[derive(Clone, Copy)]
+struct Suspended {
+    site: Site,
+    depth: usize,
+    strings: Generation,
+}
+
 /// Why the handlers stopped.
 #[derive(Clone, Copy, PartialEq)]
 enum Stop {
@@ -197,8 +206,10 @@ pub(crate) struct Core {
     /// The first free byte of the stack of saved locals.
     stack_top: u32,
     site: Site,
-    /// For each call from the host, the site that it interrupted and the depth at that moment.
-    suspended: Vec<(Site, usize)>,
+    /// One for each call from the host.
+    suspended: Vec<Suspended>,
+    /// How many there have been. Each overwrites the parameters.
+    pub calls_opened: u32,
     /// The native stack's address at the outermost callback, and how far from it the others may be.
     first_callback: usize,
     callback_stack_bytes: usize,
@@ -235,7 +246,7 @@ unsafe impl Send for Core {}
 impl Core {
     pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
         let plan = Plan::new(&progs, config.optimise);
-        let mut memory = Memory::new(&progs, plan.words, config)?;
+        let mut memory = Memory::new(&progs, &plan, config)?;
         let placement = Placement { globals: memory.globals.clone(), links: Default::default() };
         let mut routines = Vec::new();
         let main = Loaded::new(progs, plan, placement, &mut memory, config.optimise, &mut routines);
@@ -251,11 +262,12 @@ impl Core {
             stack_top: memory.stack.start,
             site: Site { at: caller, callee: 0, arguments: 0 },
             suspended: Vec::new(),
+            calls_opened: 0,
             first_callback: 0,
             callback_stack_bytes: config.callback_stack_bytes as usize,
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
-            state: checked::state_words(&main),
+            state: checked::state_words(&main, &memory.marks),
             full_budget: config.budget,
             random: Pcg32::new(config.seed, 0),
             native_floor: usize::MAX,
@@ -274,10 +286,6 @@ impl Core {
             memory,
             main,
         })
-    }
-
-    pub(crate) fn plan(&self, progs: &Progs) -> Plan {
-        Plan::new(progs, self.optimise)
     }
 
     /// The builtin that is to run, or is running.
@@ -323,6 +331,7 @@ impl Core {
     /// [`finish`](Self::finish) must close.
     #[inline]
     pub(crate) fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
+        self.report_lapse()?;
         self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
@@ -331,7 +340,9 @@ impl Core {
             self.admit_callback()?;
         }
         self.plan_pause(0);
-        self.suspended.push((self.site, self.depth));
+        self.calls_opened = self.calls_opened.wrapping_add(1);
+        let strings = self.memory.generation();
+        self.suspended.push(Suspended { site: self.site, depth: self.depth, strings });
         self.site =
             Site { at: self.main.code.host(), callee: function.0, arguments: arguments as u32 };
         Ok(())
@@ -340,7 +351,7 @@ impl Core {
     /// Closes the innermost call from the host, returning from whatever it left running.
     #[inline]
     pub(crate) fn finish(&mut self) {
-        let Some((site, depth)) = self.suspended.pop() else { return };
+        let Some(Suspended { site, depth, .. }) = self.suspended.pop() else { return };
         self.site = site;
         if self.depth > depth {
             self.unwind(depth);

@@ -93,8 +93,8 @@ impl Core {
         let mut builtins = self.suspended.iter().skip(1).peekable();
         let mut stack = Vec::new();
         for depth in 0..=self.depth {
-            while let Some((site, _)) = builtins.next_if(|&&(_, at)| at <= depth) {
-                stack.push(Function(site.callee));
+            while let Some(outer) = builtins.next_if(|outer| outer.depth <= depth) {
+                stack.push(Function(outer.site.callee));
             }
             stack.extend(self.frames[..self.depth].get(depth).map(|at| self.owner(at.routine).0));
         }

@@ -18,7 +18,6 @@ pub(crate) struct Loaded {
     pub(super) entries: Vec<*const Instr>,
     /// The index of its null function among the machine's routines.
     pub(super) first_routine: u32,
-    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
     pub(super) homes: Vec<Home>,
 }
 
@@ -44,7 +43,7 @@ impl Loaded {
             memory.leftovers.extend(home.private.ones().map(|local| first + local as u32));
         }
         // Compiled code would not see a write from this program.
-        placement.links.values().for_each(|&word| memory.constants.thaw(word..word + 3));
+        placement.links.values().for_each(|&word| memory.marks.thaw(word..word + 3));
         Self { progs, placement, code, entries, first_routine, homes: plan.homes }
     }
 
@@ -68,8 +67,10 @@ impl Core {
         }
     }
 
-    /// Adds a program whose globals are already in memory.
-    pub(crate) fn add_program(&mut self, progs: Arc<Progs>, plan: Plan, placement: Placement) {
+    /// Adds a program whose globals are already in memory. They lie in the heap, where nothing is
+    /// hidden from a pointer, so they keep the file's layout.
+    pub(crate) fn add_program(&mut self, progs: Arc<Progs>, placement: Placement) {
+        let plan = Plan::plain(&progs);
         // The routines may move.
         self.discard_compiled();
         let Self { memory, routines, optimise, .. } = self;

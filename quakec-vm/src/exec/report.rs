@@ -1,7 +1,8 @@
 //! Tells the host where the program is: in stack traces and in warnings.
 
-use super::Core;
+use super::{Core, Instr};
 use crate::error::StackTrace;
+use crate::memory::Lapse;
 use crate::{Cause, Error, Location, Mistake, Result, Warning};
 
 const MAX_QUEUED_WARNINGS: usize = 64;
@@ -11,16 +12,9 @@ const WARNING_TURNS: usize = 128;
 impl Core {
     /// The calls in progress, innermost first.
     pub(crate) fn locations(&self) -> impl Iterator<Item = Location> {
-        let mut at = self.site.at;
-        let mut interrupted = self.suspended.iter().rev().map(|(site, _)| site.at);
-        self.frames[..self.depth].iter().rev().map(move |frame| {
-            while at == self.main.code.host()
-                && let Some(outer) = interrupted.next()
-            {
-                at = outer;
-            }
+        self.calls().map(|(frame, at)| {
             let (_, program, function) = self.owner(frame.routine);
-            let statement = program.code.statement(std::mem::replace(&mut at, frame.caller));
+            let statement = program.code.statement(at);
             program.progs.location(function, statement.unwrap_or(function.first_statement as usize))
         })
     }
@@ -43,7 +37,8 @@ impl Core {
         if self.warnings.is_empty() {
             self.warned.clear();
         }
-        let first = self.warned.len() < MAX_QUEUED_WARNINGS && !self.warned.contains(&self.site.at);
+        let first =
+            self.warned.len() <= MAX_QUEUED_WARNINGS && !self.warned.contains(&self.site.at);
         self.warned.extend(first.then_some(self.site.at));
         first
     }
@@ -52,10 +47,55 @@ impl Core {
     #[cold]
     pub(crate) fn warn(&mut self, mistake: Mistake) {
         self.memory.budget.spend(WARNING_TURNS);
-        if self.warnings.len() < MAX_QUEUED_WARNINGS {
-            let warning = Warning { mistake, location: self.locations().next() };
+        if self.warnings.len() <= MAX_QUEUED_WARNINGS {
+            let mut warning = Warning { mistake, location: self.locations().next() };
             if !self.warnings.contains(&warning) {
+                if self.warnings.len() == MAX_QUEUED_WARNINGS {
+                    warning.mistake = Mistake::TooMany(MAX_QUEUED_WARNINGS);
+                }
                 self.warnings.push(warning);
+            }
+        }
+    }
+
+    /// Reports any lapse of the host or of the builtin at `site`, before the program moves on.
+    #[inline(always)]
+    pub(crate) fn report_lapse(&mut self) -> Result<()> {
+        let Some(lapse) = self.memory.lapse.get() else { return Ok(()) };
+        std::hint::cold_path();
+        self.memory.lapse.set(None);
+        lapse.mistake().map(|mistake| self.warn(mistake))
+    }
+
+    /// Reports any lapse of a statement.
+    #[inline(always)]
+    pub(super) fn report_lapse_at(&mut self, ip: *const Instr) {
+        if self.memory.lapse.get().is_some() {
+            self.warn_at(ip);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn warn_at(&mut self, ip: *const Instr) {
+        self.site.at = ip;
+        if let Some(Ok(mistake)) = self.memory.lapse.take().map(Lapse::mistake)
+            && self.is_first_mistake_here()
+        {
+            self.warn(mistake);
+        }
+    }
+}
+
+impl Lapse {
+    /// A program survives its own. The host's is an error.
+    fn mistake(self) -> Result<Mistake> {
+        match self {
+            Self::NoString(string) => Ok(Mistake::NoString(string)),
+            Self::Hidden(address) => Ok(Mistake::StrayPointer(address)),
+            Self::Collected => Err(Cause::CollectedString.into()),
+            Self::Overwritten => {
+                Err(Error::refused("a builtin read its arguments after calling back"))
             }
         }
     }

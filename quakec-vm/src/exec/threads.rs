@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Core, Frame, Instr, MAX_DEPTH, checked};
+use super::locals::Waiting;
+use super::{Core, Instr, MAX_DEPTH, checked};
 use crate::{Cause, Error, Result};
 
 const MAX_THREADS: usize = 1 << 14;
@@ -53,28 +54,21 @@ impl Core {
         if self.threads.captured.len() >= MAX_THREADS {
             return Err(Error::limit("sleeping threads", MAX_THREADS));
         }
-        let base = self.suspended.last().map_or(self.depth, |&(_, depth)| depth);
-        let frames = self.frames[base..self.depth].to_vec();
-        self.memory.budget.spend(frames.len());
-        let bottom = frames.first().map_or(self.stack_top, |frame| frame.stack) / 4;
-        let words = self.memory.reserve(self.stack_top / 4 - bottom)?;
-        self.memory.copy_words(bottom..self.stack_top / 4, words.start);
+        let base = self.suspended.last().map_or(self.depth, |outer| outer.depth);
+        let bottom = self.frames[base..self.depth].first().map_or(self.stack_top, |it| it.stack);
+        let words = self.memory.reserve((self.stack_top - bottom) / 4)?;
+        let pushed = self.memory.pushed(bottom) / 4;
+        self.memory.copy_words(pushed..pushed + words.len() as u32, words.start);
 
-        // A caller's locals show only once its callee's are restored: unwind, then wind again.
-        let copy_of = |frame: &Frame| words.start + frame.stack / 4 - bottom;
-        let (mut calls, mut at, mut top) = (Vec::new(), self.site.at, self.stack_top);
-        for frame in frames.iter().rev() {
-            let locals = self.routines[frame.routine as usize].locals;
-            self.memory.copy_words(locals.range(), copy_of(frame));
-            self.restore_locals(frame);
-            calls.push(Call { routine: frame.routine, at, words: (top - frame.stack) / 4 });
-            (at, top) = (frame.caller, frame.stack);
+        let waiting = self.gather(self.depth - base);
+        self.wind(&waiting);
+        let tops = waiting.iter().skip(1).map(|call| call.frame.stack).chain([self.stack_top]);
+        let mut calls = Vec::new();
+        for (Waiting { frame, at, locals }, top) in waiting.iter().zip(tops) {
+            let copy = words.start + (frame.stack - bottom) / 4;
+            (copy..).zip(locals).for_each(|(word, &bits)| self.memory.set(word, bits));
+            calls.push(Call { routine: frame.routine, at: *at, words: (top - frame.stack) / 4 });
         }
-        for frame in &frames {
-            let (locals, copy) = (self.routines[frame.routine as usize].locals, copy_of(frame));
-            self.memory.copy_words(copy..copy + locals.words, locals.offset / 4);
-        }
-        calls.reverse();
 
         self.threads.made += 1;
         let thread = Thread(self.threads.made);
@@ -108,7 +102,8 @@ impl Core {
         let mut copy = captured.words.start;
         for &Call { routine: index, at, words } in &captured.calls {
             let (locals, stack) = (self.routines[index as usize].locals, self.stack_top);
-            self.memory.copy_words(copy..copy + words, stack / 4);
+            let pushed = self.memory.pushed(stack) / 4 + locals.words;
+            self.memory.copy_words(copy + locals.words..copy + words, pushed);
             // Every local is about to be overwritten, even those that the routine itself never sets.
             self.routines[index as usize].next_saved = locals;
             self.push_frame(index);
@@ -119,7 +114,7 @@ impl Core {
                     self.memory.set_global(to, word);
                 }
             }
-            self.memory.budget.sweep(locals.words as usize * 4);
+            self.memory.budget.sweep(words as usize * 4);
             copy += words;
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::kept::Kept;
 use crate::kept::buffer::{Buffer, Slot, size};
 use crate::text::check_size;
 use crate::text::wildcard::Matcher;
-use crate::{Builtins, Machine, Result, Str, to_int};
+use crate::{Builtins, Error, Machine, Result, Str, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
     table
@@ -53,11 +53,12 @@ impl StringBuffer {
     ///
     /// # Errors
     ///
-    /// If the buffer has all the slots that it may, or buffers and tables all their bytes.
+    /// If the buffer has been deleted, or has all the slots that it may, or buffers and tables all their bytes.
     pub fn push(self, machine: &mut Machine, text: impl AsRef<[u8]>) -> Result<()> {
         let text = text.as_ref().split_str("\0").next().unwrap_or_default();
         let Kept { buffers, stored, .. } = &mut machine.kept;
-        let Some(buffer) = buffers.get_mut(self.0) else { return Ok(()) };
+        let buffer =
+            buffers.get_mut(self.0).ok_or_else(|| Error::refused("the buffer was deleted"))?;
         buffer.put(stored, buffer.slots().len(), text).map(|added| machine.spend_bytes(added))
     }
 }

@@ -67,6 +67,7 @@ fn digest_ptr(
 ) -> Result<Str> {
     with_scratch(machine, |machine, data| {
         memory::read(machine, from, offset, size, data)?;
+        machine.spend_bytes(data.len());
         digest(machine, algorithm, data)
     })
 }
@@ -79,6 +80,7 @@ fn base64encode(
 ) -> Result<String> {
     with_scratch(machine, |machine, data| {
         memory::read(machine, from, offset, size, data)?;
+        machine.spend_bytes(data.len());
         Ok(general_purpose::STANDARD.encode(data))
     })
 }

@@ -18,11 +18,11 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(0, "memcmp", memcmp);
 }
 
-/// Checks a size that the program gave, and charges for work on that many bytes.
+/// Checks a size that the program gave, and charges for a quick pass over that many bytes.
 fn charge(machine: &mut Machine, size: i32) -> Result<usize> {
     let size = usize::try_from(size)
         .map_err(|_| Error::refused(format_args!("size {size} is negative")))?;
-    machine.spend_bytes(check_size(size)?);
+    machine.core.memory.budget.sweep(check_size(size)?);
     Ok(size)
 }
 
@@ -98,7 +98,9 @@ fn memcmp(
         read(machine, a, a_offset, size, bytes)?;
         read(machine, b, b_offset, size, bytes)?;
         let (a, b) = bytes.split_at(bytes.len() / 2);
-        let mut differences = a.iter().zip(b).map(|(&a, &b)| i32::from(a) - i32::from(b));
+        let differing = a.chunks(256).zip(b.chunks(256)).filter(|(a, b)| a != b);
+        let pairs = differing.flat_map(|(a, b)| a.iter().zip(b));
+        let mut differences = pairs.map(|(&a, &b)| i32::from(a) - i32::from(b));
         Ok(differences.find(|&difference| difference != 0).unwrap_or(0))
     })
 }

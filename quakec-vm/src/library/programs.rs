@@ -38,8 +38,12 @@ fn externcall<H: Host>(vm: &mut Vm<H>, host: &mut H, which: f32, name: Str) -> R
     let (callee, first) = (function(vm, which, text).map(|callee| (callee, 2)))
         .or_else(|| Some((function(vm, which, b"MissingFunc")?, 1)))
         .ok_or_else(|| Error::refused(format_args!("there is no function `{text}`")))?;
-    let arguments: [Variant; 8] = std::array::from_fn(|index| vm.argument(index));
-    vm.call(host, callee, &arguments[first..vm.argument_count().max(first)])?;
+    let count = vm.argument_count().saturating_sub(first);
+    for index in 0..count {
+        let argument: Variant = vm.argument(first + index);
+        vm.set_argument(index, argument);
+    }
+    vm.call_placed(host, callee, count)?;
     Ok(vm.returned())
 }
 

@@ -1,7 +1,7 @@
 //! Builtins by which a program calls functions by name, asks what it has, and stops itself.
 
 use super::limits::examine;
-use crate::{Builtins, Cause, Error, Function, Host, Machine, Rest, Result, Str, Variant, Vm};
+use crate::{Builtins, Cause, Error, Function, Host, Machine, Rest, Result, Str, Vm};
 
 pub(super) fn register<H: Host>(table: &mut Builtins<H>) {
     table
@@ -29,6 +29,5 @@ fn callfunction<H: Host>(vm: &mut Vm<H>, host: &mut H) -> Result<()> {
         .ok_or_else(|| Error::refused("no function was named"))?;
     let name = vm.argument(count);
     let Some(function) = vm.function(vm.text(name)) else { return Ok(()) };
-    let arguments: [Variant; 8] = std::array::from_fn(|index| vm.argument(index));
-    vm.call(host, function, &arguments[..count])
+    vm.call_placed(host, function, count)
 }

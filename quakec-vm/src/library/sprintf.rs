@@ -7,7 +7,7 @@ use super::conversion::to_long;
 use super::limits::{check_width, with_scratch};
 use crate::text::check_size;
 use crate::text::{print, quoting, scan};
-use crate::{Builtins, Error, Machine, Rest, Result, Str, Value, Variant, to_int};
+use crate::{Builtins, Double, Error, Machine, Rest, Result, Str, Value, Variant, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
     table.add(627, "sprintf", sprintf);
@@ -17,7 +17,8 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 fn sprintf(machine: &mut Machine, format: Str, _: Rest) -> Result<Str> {
     with_scratch(machine, |machine, out| {
         let text = machine.text(format);
-        let mut formatter = Formatter { machine, format: text, next_argument: 1, work: text.len() };
+        let mut formatter =
+            Formatter { machine, format: text, next_argument: 1, work: text.len(), read: 0 };
         let (outcome, work) = (formatter.run(out), formatter.work);
         machine.spend_bytes(work);
         match outcome {
@@ -69,6 +70,8 @@ struct Formatter<'a> {
     next_argument: usize,
     /// The bytes read and the digits worked out, which can far outnumber those written.
     work: usize,
+    /// The bytes of the strings that it was given. Reading them has paid for copying them.
+    read: usize,
 }
 
 impl Formatter<'_> {
@@ -82,7 +85,7 @@ impl Formatter<'_> {
                 let directive = self.directive()?;
                 self.write(out, &directive)?;
             }
-            check_size(out.len().max(self.work))?;
+            check_size(out.len().max(self.work + self.read))?;
         }
         check_size(out.len() + self.format.len())?;
         out.extend_from_slice(self.format);
@@ -173,7 +176,7 @@ impl Formatter<'_> {
     fn real(&self, directive: &Directive) -> f64 {
         match (directive.integer, directive.wide) {
             (true, _) => self.signed(directive) as f64,
-            (false, true) => self.argument(directive.argument),
+            (false, true) => self.argument::<Double>(directive.argument).0,
             (false, false) => self.argument::<f32>(directive.argument).into(),
         }
     }
@@ -235,9 +238,11 @@ impl Formatter<'_> {
             }
             b's' | b'S' => {
                 let text = self.machine.text(self.argument(directive.argument));
+                self.read += text.len();
                 let most = directive.precision.unwrap_or(usize::MAX);
-                self.work += check_size(text.len())?;
+                check_size(text.len())?;
                 if directive.letter == b'S' {
+                    self.work += text.len();
                     quoting::quote(out, text, self.machine.kept.dialect.darkplaces_quotes);
                     out.truncate(start.saturating_add(most));
                 } else {

@@ -46,7 +46,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 
 #[inline]
 fn strlen(machine: &mut Machine, string: Str) -> f32 {
-    machine.text(string).len() as u32 as f32
+    machine.core.memory.unread_text(string).len() as u32 as f32
 }
 
 #[inline]
@@ -96,17 +96,18 @@ fn find_several(text: &[u8], needle: &[u8]) -> Option<usize> {
 #[inline]
 fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>) -> f32 {
     let start = start.map_or(0, to_int) as usize;
-    let Some(tail) = machine.text(string).get(start..) else { return -1.0 };
+    let Some(tail) = machine.core.memory.unread_text(string).get(start..) else { return -1.0 };
     let needle = machine.text(needle);
     let found = find(tail, needle);
-    machine.spend_bytes(found.unwrap_or(tail.len()) + needle.len());
+    // A search takes many bytes at a step.
+    machine.spend_bytes(found.unwrap_or(tail.len()) / 4 + needle.len());
     found.map_or(-1.0, |place| (start + place) as u32 as f32)
 }
 
 /// A negative index counts from the end.
 #[inline]
 fn str2chr(machine: &mut Machine, string: Str, index: Option<f32>) -> f32 {
-    let (text, index) = (machine.text(string), index.map_or(0, to_int) as isize);
+    let (text, index) = (machine.core.memory.unread_text(string), index.map_or(0, to_int) as isize);
     let place = (if index < 0 { text.len() } else { 0 }).wrapping_add_signed(index);
     text.get(place).map_or(0.0, |&byte| byte.into())
 }
@@ -185,7 +186,8 @@ fn compare<const IGNORE_CASE: bool>(
     b_start: Option<f32>,
 ) -> f32 {
     let part = |string, start: Option<f32>| {
-        let tail = machine.text(string).get(start.map_or(0, to_int) as usize..).unwrap_or_default();
+        let text = machine.core.memory.unread_text(string);
+        let tail = text.get(start.map_or(0, to_int) as usize..).unwrap_or_default();
         tail.get(..length.map_or(-1, to_int) as usize).unwrap_or(tail)
     };
     let (a, b) = (part(a, a_start), part(b, b_start));

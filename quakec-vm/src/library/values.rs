@@ -4,7 +4,9 @@ use bstr::BString;
 use glam::Vec3;
 
 use crate::text::{print, quoting, scan, split_while};
-use crate::{Definition, Entity, Field, Function, Global, Machine, Result, Type, Variant, to_int};
+use crate::{
+    Definition, Double, Entity, Field, Function, Global, Machine, Result, Type, Variant, to_int,
+};
 
 /// Sets a field from a map's text for it, which has had its quotes and escapes removed.
 ///
@@ -72,7 +74,8 @@ fn field_word(field: &Definition, index: u32) -> Field<u32> {
 fn global_word(machine: &Machine, global: &Definition, index: u32) -> Option<Global<u32>> {
     let globals = &machine.core.memory.globals;
     let word = globals.start.checked_add(global.offset)?.checked_add(index)?;
-    globals.contains(&word).then(|| Global::at(word))
+    (globals.contains(&word) && !machine.core.memory.marks.any_hidden(word, 1))
+        .then(|| Global::at(word))
 }
 
 /// The value, and whether it took all the text.
@@ -85,7 +88,7 @@ fn parse(machine: &mut Machine, kind: Type, text: &[u8]) -> Result<Option<(Varia
     };
     let value = match kind {
         Type::Float => Variant::of(float() as f32),
-        Type::Double => Variant::of(float()),
+        Type::Double => Variant::of(Double(float())),
         Type::Vector => Variant::of(Vec3::new(float() as f32, float() as f32, float() as f32)),
         Type::Int | Type::Int64 => {
             let number;
@@ -129,7 +132,7 @@ fn describe(machine: &Machine, kind: Type, value: Variant) -> Vec<u8> {
             x if is_whole(x) => print::append_float(out, x),
             x => print::fixed(out, x.into(), 6),
         },
-        Type::Double => match machine.interpret::<f64>(value) {
+        Type::Double => match machine.interpret::<Double>(value).0 {
             x if x as i64 as f64 == x => print::integer(out, x as i64),
             x => print::fixed(out, x, 6),
         },

@@ -15,7 +15,7 @@ pub(super) struct Census {
     pub pinned: FixedBitSet,
     /// May change while the program runs.
     pub variable: FixedBitSet,
-    /// May be named by a pointer.
+    /// Its address is taken outside the function that owns it.
     pub addressed: FixedBitSet,
     /// Copied by another function, as the second or third word of a value of unknown type.
     pub dragged: FixedBitSet,
@@ -26,8 +26,8 @@ fn indices(words: Range<u32>) -> Range<usize> {
 }
 
 impl Census {
-    /// `None` if any function could use any word: the program indexes all its globals, or control
-    /// passes from one body into another.
+    /// `None` if any function could use any word: the program indexes all its globals, control
+    /// passes from one body into another, or a `CASE` may test what another function switched on.
     pub(super) fn take(progs: &Progs, bodies: &[Body]) -> Option<Self> {
         let none = FixedBitSet::with_capacity(progs.globals.len() + PADDING as usize);
         let mut owned = none.clone();
@@ -47,6 +47,7 @@ impl Census {
                 let words = global.offset..global.offset + global.kind.words();
                 census.pinned.insert_range(indices(words.clone()));
                 census.variable.insert_range(indices(words));
+                census.dragged.insert_range(indices(global.offset..global.offset + 3));
             }
         }
         for body in bodies {
@@ -71,15 +72,27 @@ impl Census {
         if progs.verified(last).is_some_and(Opcode::falls_through) {
             return None;
         }
+        let is_case =
+            |index| matches!(progs.verified(index), Some(Opcode::CASE | Opcode::CASERANGE));
+        if is_case(body.statements.start) {
+            return None;
+        }
         for index in body.statements.clone() {
             let Some(opcode) = progs.verified(index) else { continue };
-            if opcode.indexes_all_globals() {
+            let statement = &progs.statements[index];
+            let leads_to_case = opcode.falls_through() && !is_case(index) && is_case(index + 1)
+                || !opcode.is_switch() && statement.target(index).is_some_and(is_case);
+            if opcode.indexes_all_globals() || leads_to_case {
                 return None;
             }
-            let statement = &progs.statements[index];
             for (&role, operand) in opcode.roles().iter().zip(statement.operands) {
                 if role == Role::Array {
-                    self.addressed.insert(operand as usize);
+                    let array =
+                        operand.saturating_sub(opcode.reads_array_length().into())..operand + 1;
+                    for word in array.filter(|word| !function.locals.contains(word)) {
+                        self.addressed.insert(word as usize);
+                        note(word..word + 1);
+                    }
                     self.variable.insert(operand as usize);
                 } else if role == Role::Any3 {
                     let is_own =

@@ -1,7 +1,7 @@
 //! Entities, their fields, and watches on those.
 
 use super::Machine;
-use crate::{Entity, Field, Result, Value, Watch};
+use crate::{Entity, Field, Mistake, Result, Value, Watch};
 
 /// Entities. The machine only stores them: which are in use is the host's business.
 impl Machine {
@@ -34,9 +34,12 @@ impl Machine {
         let memory = &mut self.core.memory;
         if let (Some(source), Some(target)) = (memory.entities.span(from), memory.entities.span(to))
         {
+            memory.budget.sweep(source.len() * 4);
             memory.copy_words(source.start as u32..source.end as u32, target.start as u32);
             memory.entities.note_all(to);
             self.core.note_author();
+        } else {
+            self.core.warn(Mistake::NoEntity(from.0.max(to.0)));
         }
     }
 
@@ -63,13 +66,17 @@ impl Machine {
     /// Sets a field, even of a protected entity.
     #[inline]
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
-        let memory = &mut self.core.memory;
+        let (value, memory) = (self.vouched(value), &mut self.core.memory);
         if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
             let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
             memory.set(word, value);
             if is_news {
                 self.core.note_author();
             }
+        } else if entity.0 < self.entity_count() {
+            self.core.warn(Mistake::NoField(field.0));
+        } else {
+            self.core.warn(Mistake::NoEntity(entity.0));
         }
     }
 

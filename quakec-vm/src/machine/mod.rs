@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::exec::{Core, Lookout};
 use crate::kept::Kept;
+use crate::memory::Lapse;
 use crate::progs::{PARAMETERS, RETURN};
 use crate::{
     Config, Definition, Entity, Field, Function, FunctionInfo, Global, Location, Mistake, Profile,
@@ -25,11 +26,12 @@ use symbols::Fields;
 pub(crate) use symbols::Symbols;
 
 /// How many bytes that a builtin works through cost as much as one turn of a loop.
-const BYTES_PER_TURN: usize = 16;
+const BYTES_PER_TURN: usize = 64;
 
 /// A program's globals, entities, strings and heap: all of a [`Vm`](crate::Vm) but its builtins.
 ///
-/// No access can fail or panic. What does not exist reads as zero, and a write to it does nothing.
+/// No access can panic. What does not exist reads as zero, and a write to it is a warning. After any
+/// use of a string that has been collected, the call in progress or else the next one fails.
 pub struct Machine {
     pub(crate) core: Core,
     pub(crate) kept: Kept,
@@ -136,13 +138,30 @@ impl Machine {
     /// A global's value.
     #[inline]
     pub fn load<T: Value>(&self, global: Global<T>) -> T {
-        self.core.memory.get(global.0)
+        let memory = &self.core.memory;
+        if T::TYPE != Type::Variant {
+            return memory.get(global.0);
+        }
+        // A smaller value may be followed by locals.
+        let words = [0, 1, 2].map(|word| global.0.saturating_add(word));
+        let visible = |word| if memory.marks.any_hidden(word, 1) { 0 } else { memory.get(word) };
+        self.interpret(Variant(words.map(visible)))
     }
 
     /// Sets a global.
     #[inline]
     pub fn store<T: Value>(&mut self, global: Global<T>, value: T) {
-        self.core.memory.set_global(global.0, value);
+        self.core.memory.set_global(global.0, self.vouched(value));
+    }
+
+    /// The host's value, or null for a string that has been collected.
+    #[inline(always)]
+    pub(crate) fn vouched<T: Value>(&self, value: T) -> T {
+        if value.as_string().is_some_and(|string| self.core.memory.is_collected(string)) {
+            self.core.memory.note(Lapse::Collected);
+            return T::default();
+        }
+        value
     }
 
     /// What the last call returned.
@@ -153,7 +172,7 @@ impl Machine {
 
     #[inline]
     pub(crate) fn set_returned<T: Value>(&mut self, value: T) {
-        self.core.memory.set(self.core.memory.globals.start + RETURN, value);
+        self.core.memory.set(self.core.memory.globals.start + RETURN, self.vouched(value));
     }
 
     /// How many arguments the running builtin was given.
@@ -171,7 +190,9 @@ impl Machine {
     /// Sets one of the eight parameter slots: how a builtin gives an `__out` parameter.
     pub fn set_argument<T: Value>(&mut self, index: usize, value: T) {
         if index < 8 {
-            self.core.memory.set(self.parameter(index), value);
+            self.core.memory.set(self.parameter(index), self.vouched(value));
+        } else {
+            self.warn(format_args!("there is no parameter {index}"));
         }
     }
 
@@ -183,7 +204,7 @@ impl Machine {
     /// Reads the words of a parameter or result as a `T`.
     #[inline]
     pub fn interpret<T: Value>(&self, value: Variant) -> T {
-        T::decode(&value.0[..T::TYPE.words() as usize], self.entity_count())
+        T::decode(&value.0[..T::TYPE.words() as usize], self.core.memory.moment())
     }
 
     /// Whether a call from the host is in progress.
@@ -251,7 +272,7 @@ impl Machine {
         self.core.turns_used()
     }
 
-    /// As [`spend`](Self::spend), for work on each of so many bytes: a turn for every 16. Merely
+    /// As [`spend`](Self::spend), for work on each of so many bytes: a turn for every 64. Merely
     /// reading, writing or clearing the machine's memory is counted already.
     #[inline]
     pub fn spend_bytes(&self, bytes: usize) {

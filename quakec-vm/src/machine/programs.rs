@@ -47,7 +47,8 @@ impl Machine {
         self.spend(1 + name.len() / 64);
         let loaded = self.core.program(program)?;
         let global = &loaded.progs.globals()[self.symbols[program.index()].globals.get(name)?];
-        Some((global, loaded.placement.checked_word(global.offset)?))
+        let word = loaded.placement.checked_word(global.offset)?;
+        (!self.core.memory.marks.any_hidden(word, global.kind.words())).then_some((global, word))
     }
 
     /// Changes nothing unless it succeeds.
@@ -64,8 +65,7 @@ impl Machine {
         }
         let mut fields = self.fields.clone();
         let field_offsets = fields.merge(progs.fields())?;
-        let plan = self.core.plan(&progs);
-        let (strings, globals) = self.core.memory.add_program(&progs, plan.words)?;
+        let (strings, globals) = self.core.memory.add_program(&progs)?;
         self.fields = fields;
 
         let placement = Placement { globals, links: self.links(&progs, shared) };
@@ -78,7 +78,7 @@ impl Machine {
             self.core.memory.set(own + global, word.wrapping_mul(4) + offset % 4);
         }
         self.symbols.push(Symbols::new(&progs));
-        self.core.add_program(Arc::clone(&progs), plan, placement);
+        self.core.add_program(Arc::clone(&progs), placement);
         self.introduce(program);
 
         for name in &progs.imports {
@@ -107,7 +107,11 @@ impl Machine {
     fn links(&self, progs: &Progs, shared: &[&str]) -> FxHashMap<u32, u32> {
         let main = self.core.memory.globals.start;
         let mut links: FxHashMap<_, _> = (0..RESERVED).zip(main..).collect();
-        for global in progs.globals() {
+        // A parameter may have a shared global's name.
+        let locals = progs.local_words();
+        let is_global =
+            |it: &&Definition| it.saved || it.shared || !locals.contains(it.offset as usize);
+        for global in progs.globals().iter().filter(is_global) {
             let is_shared = global.shared || shared.iter().any(|&name| global.name == name);
             let mut earlier =
                 self.programs().filter_map(|(program, _)| self.find_global(program, &global.name));

@@ -3,14 +3,29 @@
 use bstr::{BStr, ByteSlice};
 
 use super::Machine;
-use crate::{Pointer, Result, Str};
+use crate::{Cause, Pointer, Result, Str, Variant};
 
 /// Strings and the heap.
 impl Machine {
     /// A string's bytes, up to its first NUL. Null is empty; so, with a warning, is a bad value.
+    ///
+    /// So is a string that has been collected, and then the call in progress or the next one fails.
     #[inline]
     pub fn text(&self, string: Str) -> &BStr {
-        self.core.memory.text(string).as_bstr()
+        self.core.memory.text(self.vouched(string)).as_bstr()
+    }
+
+    /// As [`text`](Self::text), for a string that the host has kept since before a call.
+    ///
+    /// # Errors
+    ///
+    /// If it has been collected. No call fails for that.
+    #[inline]
+    pub fn try_text(&self, string: Str) -> Result<&BStr> {
+        if self.core.memory.is_collected(string) {
+            return Err(Cause::CollectedString.into());
+        }
+        Ok(self.text(string))
     }
 
     /// Whether a string is one of the main program's own, and no pointer has written to those. So
@@ -24,6 +39,7 @@ impl Machine {
     /// Whether two strings have the same text. Null is empty.
     #[inline]
     pub fn same_text(&self, a: Str, b: Str) -> bool {
+        let [a, b] = [a, b].map(|string| self.vouched(string));
         a == b || self.core.memory.same_text(a, b)
     }
 
@@ -33,7 +49,7 @@ impl Machine {
     #[inline]
     #[doc(hidden)]
     pub fn rely_on_text(&mut self, string: Str) -> bool {
-        self.core.memory.rely_on(string)
+        self.core.memory.rely_on(self.vouched(string))
     }
 
     /// A number that changes when a pointer writes to text that the host
@@ -51,7 +67,8 @@ impl Machine {
     /// At [`max_string_bytes`](crate::Config::max_string_bytes).
     #[inline]
     pub fn new_string(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {
-        self.core.memory.add_temporary(text.as_ref())
+        let string = self.core.memory.add_temporary(text.as_ref())?;
+        Ok(self.interpret(Variant::of(string)))
     }
 
     /// Makes a temporary string of what `write` appends, without allocating.
@@ -85,10 +102,11 @@ impl Machine {
     }
 
     /// Frees the temporary strings that no word of memory names, unless QuakeC is running, and
-    /// gives how many are left. The machine does this by itself, at the start of a call.
+    /// gives how many are left. The machine does this by itself, at the start of a call and
+    /// within one that makes very many.
     pub fn collect_strings(&mut self) -> usize {
         if !self.is_running() {
-            self.core.memory.collect();
+            self.core.memory.collect(&[], None);
         }
         self.core.memory.temporary_count()
     }

@@ -1,11 +1,12 @@
 //! Finds globals, fields and functions by name.
 
 use bstr::{BString, ByteSlice};
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 #[cfg(feature = "snapshots")]
 use crate::image::{ensure, v1};
-use crate::{Definition, Error, Progs, Result, Type};
+use crate::{Definition, Error, FunctionInfo, Progs, Result, Type};
 
 /// Names to indices. Where names repeat, the first wins.
 #[derive(Clone, Default)]
@@ -40,14 +41,42 @@ impl Index {
 pub(crate) struct Symbols {
     pub globals: Index,
     pub functions: Index,
+    /// The globals that are defined only as floats, and only as ints. Locals may overlap.
+    floats: FixedBitSet,
+    ints: FixedBitSet,
 }
 
 impl Symbols {
     pub(crate) fn new(progs: &Progs) -> Self {
+        let only = |is_wanted: fn(Type) -> bool| {
+            let [mut wanted, mut other] =
+                [(); 2].map(|()| FixedBitSet::with_capacity(progs.globals.len()));
+            for global in
+                progs.globals().iter().filter(|it| (it.offset as usize) < progs.globals.len())
+            {
+                if is_wanted(global.kind) { &mut wanted } else { &mut other }
+                    .insert(global.offset as usize);
+            }
+            wanted.difference_with(&other);
+            wanted
+        };
         Self {
+            floats: only(|kind| kind == Type::Float),
+            ints: only(|kind| kind.serves_as(Type::Int)),
             globals: Index::new(progs.globals().iter().map(|global| &global.name)),
             functions: Index::new(progs.functions().iter().map(|function| &function.name)),
         }
+    }
+
+    /// Whether a parameter is a float or an int, if it is either and the file says so.
+    pub(crate) fn number_type(&self, function: &FunctionInfo, parameter: usize) -> Option<Type> {
+        let (before, [1, ..]) = function.parameter_sizes().split_at_checked(parameter)? else {
+            return None;
+        };
+        let word = function.locals.start as usize
+            + before.iter().map(|&it| usize::from(it)).sum::<usize>();
+        let kinds = [(&self.floats, Type::Float), (&self.ints, Type::Int)];
+        kinds.into_iter().find_map(|(words, kind)| words.contains(word).then_some(kind))
     }
 }
 

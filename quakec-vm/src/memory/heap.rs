@@ -48,6 +48,11 @@ impl Heap {
         self.top
     }
 
+    #[cfg(feature = "snapshots")]
+    pub(super) fn end(&self) -> u32 {
+        self.room.end
+    }
+
     pub(super) fn used(&self) -> Range<u32> {
         self.room.start..self.top
     }

@@ -12,7 +12,7 @@ impl Memory {
             globals: self.globals.start,
             entities: self.entities.used().start as u32,
             entity_words: self.entities.words_each(),
-            heap: self.heap.used().start / 4..self.words.len() as u32,
+            heap: self.heap.used().start / 4..self.heap.end() / 4,
         }
     }
 
@@ -59,7 +59,7 @@ impl Memory {
             let all = place.clone().zip(&words);
             let changed =
                 all.filter(|&(at, &word)| globals.contains(&at) && self.words[at] != word);
-            changed.for_each(|(at, _)| self.constants.thaw(at as u32..at as u32 + 1));
+            changed.for_each(|(at, _)| self.marks.thaw(at as u32..at as u32 + 1));
             self.words[place].copy_from_slice(&words);
         }
         self.temporary.restore(temporary)?;

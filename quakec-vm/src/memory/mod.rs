@@ -1,19 +1,20 @@
 //! The one block that pointers address, and the strings kept beside it.
 //!
 //! ```text
-//! | string table | globals | stack of saved locals | entities | heap
+//! | string table | globals | `PUSH` memory | entities | heap | stack of saved locals
 //! ```
 //!
 //! The block is reserved whole and never moves. Added programs have their strings and globals in
-//! the heap.
+//! the heap. What a call saves depends on how it is run, so the stack lies past any pointer's reach.
+//! A `PUSH` takes room on it, and gives the same place in a region of its own.
 
 mod block;
 mod budget;
-mod constants;
 mod entities;
 mod heap;
 #[cfg(feature = "snapshots")]
 mod image;
+mod marks;
 mod strings;
 mod text;
 
@@ -24,14 +25,16 @@ use block::Block;
 #[cfg(feature = "jit")]
 pub(crate) use budget::BYTES_PER_TURN;
 use budget::Budget;
-pub(crate) use constants::Constants;
 pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
+pub(crate) use marks::Marks;
 use strings::Arena;
-pub(crate) use strings::SHORT;
+pub(crate) use strings::{Generation, SHORT};
 
-use crate::progs::Progs;
+use crate::link::Plan;
+use crate::progs::{PADDING, Progs};
+use crate::value::sealed::Moment;
 use crate::{Cause, Config, Entity, Error, Pointer, Result, Value};
 
 pub(crate) const STACK_WORDS: u32 = 1 << 20;
@@ -52,6 +55,19 @@ const PERMANENT: u32 = 0b11 << 30;
 /// What `ADDRESS` gives for a field that may not be written. A store through it does nothing.
 pub(crate) const NOWHERE: u32 = u32::MAX;
 
+/// A mistake that is made where nothing can be reported, and is kept until it can be.
+#[derive(Clone, Copy)]
+pub(crate) enum Lapse {
+    /// This string named nothing.
+    NoString(u32),
+    /// This address led to a hidden local.
+    Hidden(u32),
+    /// The host used a string that had been collected.
+    Collected,
+    /// A builtin read its arguments after a call had overwritten them.
+    Overwritten,
+}
+
 pub(crate) struct Memory {
     words: Block,
     pub budget: Budget,
@@ -59,15 +75,16 @@ pub(crate) struct Memory {
     pub globals: Range<u32>,
     /// The bytes of the stack.
     pub stack: Range<u32>,
+    /// The first byte of `PUSH` memory.
+    first_pushed: u32,
     pub entities: Entities,
-    pub constants: Constants,
+    pub marks: Marks,
     /// The words of private locals, which hold whatever the interpreter or compiled code left there.
     pub leftovers: Vec<u32>,
     heap: Heap,
     temporary: Arena,
     permanent: Arena,
-    /// A string that named nothing, kept for a warning.
-    pub bad_string: Cell<Option<u32>>,
+    pub lapse: Cell<Option<Lapse>>,
     /// Whether a pointer has written to the string table.
     table_changed: bool,
 }
@@ -82,13 +99,12 @@ impl Memory {
     #[cfg(feature = "jit")]
     pub(crate) const TOP_OFFSET: usize = std::mem::offset_of!(Self, heap) + Heap::TOP_OFFSET;
 
-    /// Lays out `progs`, with room for `global_words` globals.
-    pub(crate) fn new(progs: &Progs, global_words: u32, config: &Config) -> Result<Self> {
+    pub(crate) fn new(progs: &Progs, plan: &Plan, config: &Config) -> Result<Self> {
         let globals = string_words(progs);
-        let stack = (globals + u64::from(global_words)).next_multiple_of(16);
+        let pushed = (globals + u64::from(plan.words)).next_multiple_of(16);
         let entities = (config.first_entity_word.map(u64::from))
-            .filter(|&word| RESTORED_STACK_WORDS.contains(&word.saturating_sub(stack)))
-            .unwrap_or(stack + u64::from(STACK_WORDS));
+            .filter(|&word| RESTORED_STACK_WORDS.contains(&word.saturating_sub(pushed)))
+            .unwrap_or(pushed + u64::from(STACK_WORDS));
         let stride =
             Entities::stride(u64::from(progs.entity_words) + u64::from(config.spare_field_words));
         if stride > Entities::stride(MAX_ENTITY_WORDS) {
@@ -99,26 +115,29 @@ impl Memory {
         if end >= MAX_BYTES / 4 {
             return Err(Error::limit("bytes of entities, globals and heap", MAX_BYTES as usize));
         }
-        let words = Block::new(end as usize).map_err(|why| {
-            Error::refused(format_args!("cannot reserve {} bytes: {why}", end * 4))
+        let stack = end.next_multiple_of(16);
+        let size = stack + (entities - pushed);
+        let words = Block::new(size as usize).map_err(|why| {
+            Error::refused(format_args!("cannot reserve {} bytes: {why}", size * 4))
         })?;
         // A walk over many entities would otherwise miss the TLB at each.
         words.prefer_large_pages((entities + SMALL_LEVEL_WORDS).min(heap) as usize..heap as usize);
 
-        let [globals, stack, entities, heap, end] =
-            [globals, stack, entities, heap, end].map(|word| word as u32);
+        let [globals, pushed, entities, heap, end, stack, size] =
+            [globals, pushed, entities, heap, end, stack, size].map(|word| word as u32);
         let mut memory = Self {
             words,
             budget: Budget::default(),
             globals: globals..globals + progs.globals.len() as u32,
-            stack: stack * 4..entities * 4,
+            stack: stack * 4..size * 4,
+            first_pushed: pushed * 4,
             entities: Entities::new(entities, stride as u32, config),
-            constants: Constants::default(),
+            marks: Marks::new(entities, plan.hidden.ones().map(|word| globals + word as u32)),
             leftovers: Vec::new(),
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
-            bad_string: Cell::new(None),
+            lapse: Cell::new(None),
             table_changed: false,
         };
         memory.copy_program(progs, 0);
@@ -128,14 +147,11 @@ impl Memory {
         Ok(memory)
     }
 
-    /// Copies another program into the heap, with room for `global_words` globals. Gives the
-    /// address of its strings and the words of its globals.
-    pub(crate) fn add_program(
-        &mut self,
-        progs: &Progs,
-        global_words: u32,
-    ) -> Result<(u32, Range<u32>)> {
-        let start = self.reserve(string_words(progs) as u32 + global_words)?.start;
+    /// Copies another program into the heap. Gives the address of its strings and the words of its
+    /// globals.
+    pub(crate) fn add_program(&mut self, progs: &Progs) -> Result<(u32, Range<u32>)> {
+        let words = string_words(progs) as u32 + progs.globals.len() as u32 + PADDING;
+        let start = self.reserve(words)?.start;
         Ok((start * 4, self.copy_program(progs, start)))
     }
 
@@ -168,7 +184,25 @@ impl Memory {
     #[inline]
     pub(crate) fn get<T: Value>(&self, word: u32) -> T {
         let words = self.words.get(word as usize..word as usize + T::TYPE.words() as usize);
-        words.map_or_else(T::default, |words| T::decode(words, self.entities.count()))
+        words.map_or_else(T::default, |words| T::decode(words, self.moment()))
+    }
+
+    #[inline]
+    pub(crate) fn moment(&self) -> Moment {
+        Moment { entities: self.entities.count(), collections: self.temporary.collections }
+    }
+
+    /// The address of the `PUSH` memory that stands for a byte of the stack.
+    #[inline]
+    pub(crate) fn pushed(&self, stack: u32) -> u32 {
+        stack - self.stack.start + self.first_pushed
+    }
+
+    #[cold]
+    pub(crate) fn note(&self, lapse: Lapse) {
+        if self.lapse.get().is_none() || matches!(lapse, Lapse::Collected | Lapse::Overwritten) {
+            self.lapse.set(Some(lapse));
+        }
     }
 
     /// Sets the value that starts at a word, unseen by any watch.
@@ -183,9 +217,9 @@ impl Memory {
     /// As [`set`](Self::set), for a word that may have been a constant until now.
     #[inline]
     pub(crate) fn set_global<T: Value>(&mut self, word: u32, value: T) {
-        if self.constants.any(word, T::TYPE.words()) {
+        if self.marks.any_constant(word, T::TYPE.words()) {
             std::hint::cold_path();
-            self.constants.thaw(word..word + T::TYPE.words());
+            self.marks.thaw(word..word + T::TYPE.words());
         }
         self.set(word, value);
     }
@@ -195,11 +229,11 @@ impl Memory {
         self.entities.bait(watch, field, words);
         // Compiled code takes a field's watches for a constant, under the world's word.
         let first = self.entities.locate(0, field, 1);
-        self.constants.thawed.extend(first.into_iter().flat_map(|first| first..first + words));
+        self.marks.thawed.extend(first.into_iter().flat_map(|first| first..first + words));
     }
 
+    /// It costs nothing of the budget.
     pub(crate) fn copy_words(&mut self, from: Range<u32>, to: u32) {
-        self.budget.sweep(from.len() * 4);
         self.words.copy_within(from.start as usize..from.end as usize, to as usize);
     }
 
@@ -220,10 +254,32 @@ impl Memory {
         &bytemuck::cast_slice(&self.words[..])[..self.top() as usize]
     }
 
+    /// The bytes from an address up to the next that is hidden. `None` past the top.
+    #[inline(always)]
+    fn visible_from(&self, address: u32) -> Option<&[u8]> {
+        let Range { start, end } = self.marks.hidden_bytes;
+        let end = match address {
+            _ if address >= end => self.top(),
+            _ if address < start => start,
+            _ => self.end_of_visible(address),
+        };
+        self.bytes().get(address as usize..end as usize)
+    }
+
+    #[cold]
+    fn end_of_visible(&self, address: u32) -> u32 {
+        let run = self.marks.visible_run(address / 4);
+        if run.is_empty() {
+            self.note(Lapse::Hidden(address));
+        }
+        (run.end * 4).max(address)
+    }
+
     /// Fills `out` from `offset` bytes past `pointer`. Past a temporary string's end it is zeros.
     pub(crate) fn read(&self, pointer: Pointer, offset: i32, out: &mut [u8]) -> Result<()> {
         let address = pointer.0.wrapping_add_signed(offset);
-        let bytes = match self.arena(pointer.0).and_then(|(arena, index)| arena.bytes(index)) {
+        let string = self.arena(pointer.0).and_then(|(arena, index)| arena.bytes(index));
+        let bytes = match string {
             Some(bytes) => bytes.get(offset as u32 as usize..).unwrap_or_default(),
             None if address == NOWHERE => &[],
             None => (self.bytes().get(address as usize..))
@@ -233,6 +289,12 @@ impl Memory {
         let (known, past) = out.split_at_mut(bytes.len().min(out.len()));
         known.copy_from_slice(&bytes[..known.len()]);
         past.fill(0);
+        if string.is_none() && address < self.marks.hidden_bytes.end {
+            for hidden in self.marks.hidden_in(address as usize..address as usize + out.len()) {
+                self.note(Lapse::Hidden(address));
+                out[hidden].fill(0);
+            }
+        }
         Ok(())
     }
 
@@ -256,9 +318,20 @@ impl Memory {
         }
         self.table_changed |= address / 4 < self.globals.start;
         let words = address / 4..(bytes.end as u32).div_ceil(4);
-        self.constants.thaw(words.start.max(self.globals.start)..words.end);
+        self.marks.thaw(words.start.max(self.globals.start)..words.end);
         self.entities.note_words(words);
-        bytemuck::cast_slice_mut(&mut self.words[..])[bytes].copy_from_slice(data);
+        let target = &mut bytemuck::cast_slice_mut(&mut self.words[..])[bytes.clone()];
+        let mut done = 0;
+        if address < self.marks.hidden_bytes.end {
+            for hidden in self.marks.hidden_in(bytes) {
+                target[done..hidden.start].copy_from_slice(&data[done..hidden.start]);
+                done = hidden.end;
+            }
+        }
+        target[done..].copy_from_slice(&data[done..]);
+        if done > 0 {
+            self.note(Lapse::Hidden(address));
+        }
         Ok(())
     }
 

@@ -18,6 +18,8 @@ const MAX_GROWTH: usize = 1 << 20;
 const OVERHEAD: usize = 16;
 /// The least that must be made between two collections, in bytes.
 const MIN_INTERVAL: usize = 128 << 10;
+/// How much more must be made for a collection not to wait until the call has ended.
+const URGENT_INTERVAL: usize = 32 << 20;
 /// A short text is copied with whatever follows it, in one move of this many bytes.
 pub(crate) const SHORT: usize = 32;
 
@@ -72,6 +74,13 @@ impl Draft {
     }
 }
 
+/// Stands for the strings that there were at some time, so that a collection can spare them.
+#[derive(Clone, Copy)]
+pub(crate) struct Generation {
+    first_free: usize,
+    collections: u32,
+}
+
 pub(super) struct Arena {
     /// Those past `used` are room.
     bytes: Vec<u8>,
@@ -82,30 +91,43 @@ pub(super) struct Arena {
     /// The bytes and overhead of all strings, dead or alive, as if none were shared.
     load: usize,
     collect_at: usize,
+    urgent_at: usize,
+    pub collections: u32,
+    /// For each index, the last collection that found it unused.
+    freed_by: Vec<u32>,
     limit: usize,
     /// How many strings were written to while the host relied on them.
     pub broken_promises: u64,
     /// Kept between collections so that they do not allocate.
     spare_bytes: Vec<u8>,
+    /// Every string from `first_free` on is marked: it has outlived a collection.
     marks: FixedBitSet,
+    /// Those that were marked since the last collection that spared none, each with its collection.
+    young: Vec<(usize, u32)>,
 }
 
 /// Reading.
 impl Arena {
     pub(super) fn new(limit: u32) -> Self {
         let limit = limit.min(1 << 31) as usize;
-        Self {
+        let mut arena = Self {
             bytes: Vec::new(),
             used: 0,
             slots: Vec::new(),
             first_free: 0,
             load: 0,
-            collect_at: MIN_INTERVAL.min(limit / 2),
+            collect_at: 0,
+            urgent_at: 0,
+            collections: 0,
+            freed_by: Vec::new(),
             limit,
             broken_promises: 0,
             spare_bytes: Vec::new(),
             marks: FixedBitSet::new(),
-        }
+            young: Vec::new(),
+        };
+        arena.plan_collection(MIN_INTERVAL.min(limit / 2));
+        arena
     }
 
     pub(super) fn count(&self) -> usize {
@@ -332,31 +354,78 @@ impl Arena {
         self.load >= self.collect_at
     }
 
-    /// Keeps only the strings in `named`, which were found by scanning `scanned` words.
-    pub(super) fn retain(&mut self, named: impl Iterator<Item = u32>, scanned: usize) {
-        self.marks.grow(self.slots.len());
-        self.marks.clear();
-        let exists =
-            |&index: &u32| self.slots.get(index as usize).is_some_and(|s| s.state != State::Free);
-        named.filter(exists).for_each(|index| self.marks.insert(index as usize));
+    #[inline(always)]
+    pub(super) fn is_urgent(&self) -> bool {
+        self.load > self.urgent_at
+    }
 
+    fn plan_collection(&mut self, load: usize) {
+        let half_the_rest = self.limit.saturating_sub(load) / 2;
+        (self.collect_at, self.urgent_at) = (load, load + URGENT_INTERVAL.min(half_the_rest));
+    }
+
+    /// Whether an index was unused at any collection after the first so many.
+    #[inline(always)]
+    pub(super) fn is_freed_since(&self, index: u32, collections: u32) -> bool {
+        collections < self.collections
+            && self.freed_by.get(index as usize).is_some_and(|&last| last > collections)
+    }
+
+    #[inline]
+    pub(super) fn generation(&self) -> Generation {
+        Generation { first_free: self.first_free, collections: self.collections }
+    }
+
+    /// Keeps the strings in `named`, which were found by scanning `scanned` words, and those that
+    /// are `spared`. Gives the bytes that it went through.
+    pub(super) fn retain(
+        &mut self,
+        named: impl Iterator<Item = u32>,
+        spared: Option<Generation>,
+        scanned: usize,
+    ) -> usize {
+        self.marks.grow(self.slots.len());
+        self.collections = self.collections.saturating_add(1);
+        match spared {
+            Some(Generation { collections, .. }) => {
+                let older = self.young.partition_point(|&(_, marked)| marked <= collections);
+                self.young.drain(older..).for_each(|(index, _)| self.marks.remove(index));
+            }
+            None => {
+                self.marks.clear();
+                self.young.clear();
+            }
+        }
+        let exists = |&index: &usize| self.slots.get(index).is_some_and(|s| s.state != State::Free);
+        for index in named.map(|index| index as usize).filter(exists) {
+            if !self.marks.put(index) && spared.is_some() {
+                self.young.push((index, self.collections));
+            }
+        }
+
+        let (first_free, count) = (spared.map_or(0, |it| it.first_free), self.slots.len());
+        self.freed_by.resize(self.freed_by.len().max(count), 0);
         self.spare_bytes.clear();
         let (mut kept, mut end) = (0, 0);
-        for index in self.marks.ones() {
+        for index in (0..first_free).chain(self.marks.ones().filter(|&index| index >= first_free)) {
             self.slots[end..index].fill(FREE);
+            self.freed_by[end..index].fill(self.collections);
             let slot = &mut self.slots[index];
             let bytes = &self.bytes[slot.bytes()];
             slot.start = self.spare_bytes.len() as u32;
             self.spare_bytes.extend_from_slice(bytes);
             (kept, end) = (kept + 1, index + 1);
         }
+        self.freed_by[end..count].fill(self.collections);
         self.slots.truncate(end);
-        (self.first_free, self.used) = (0, self.spare_bytes.len());
+        (self.first_free, self.used) = (first_free, self.spare_bytes.len());
         self.make_room(self.used);
         self.bytes[..self.used].copy_from_slice(&self.spare_bytes);
         self.load = self.used + kept * OVERHEAD;
         let interval = MIN_INTERVAL.max(self.load).max(scanned * 2);
-        self.collect_at = self.load + interval.min((self.limit - self.load).div_ceil(2));
+        self.plan_collection(self.load + interval.min((self.limit - self.load).div_ceil(2)));
+        // Each string that is kept takes a few nanoseconds besides its bytes.
+        2 * self.used + 256 * kept
     }
 }
 
@@ -379,7 +448,8 @@ impl Arena {
         }
         self.first_free = 0;
         self.load = (image.load as usize).clamp(self.load, self.limit);
-        self.collect_at = image.collect_at as usize;
+        self.plan_collection(image.collect_at as usize);
+        self.marks = (0..image.slots.len()).filter(|&at| image.slots[at].is_some()).collect();
         Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::strings::Draft;
-use super::{KIND, Memory, PERMANENT, SHORT, TEMPORARY};
+use super::strings::{Draft, Generation};
+use super::{KIND, Lapse, Memory, PERMANENT, SHORT, TEMPORARY};
 use crate::bytes::{starts_with, until_nul};
 use crate::progs::PARAMETERS;
 use crate::{Result, Str};
@@ -26,13 +26,13 @@ impl Memory {
     fn tail(&self, string: Str) -> &[u8] {
         let tail = match string.0 {
             0 => return &[],
-            1..TEMPORARY => self.bytes().get(string.0 as usize..),
+            1..TEMPORARY => self.visible_from(string.0),
             TEMPORARY..PERMANENT => self.temporary.text(string.0 - TEMPORARY),
             _ => self.permanent.text(string.0 - PERMANENT),
         };
         tail.unwrap_or_else(|| {
             std::hint::cold_path();
-            self.bad_string.set(Some(string.0));
+            self.note(Lapse::NoString(string.0));
             &[]
         })
     }
@@ -44,6 +44,19 @@ impl Memory {
         let text = text.unwrap_or_else(|| self.other_text(string));
         self.budget.sweep(text.len());
         text
+    }
+
+    /// As [`text`](Self::text), for one who pays for what it reads. A temporary string's length is
+    /// known, so finding that is free.
+    #[inline(always)]
+    pub(crate) fn unread_text(&self, string: Str) -> &[u8] {
+        self.temporary.text(temporary_index(string)).unwrap_or_else(|| self.text(string))
+    }
+
+    /// Whether the string has been freed since the host got this value.
+    #[inline(always)]
+    pub(crate) fn is_collected(&self, string: Str) -> bool {
+        self.temporary.is_freed_since(temporary_index(string), string.1)
     }
 
     #[inline(never)]
@@ -61,10 +74,10 @@ impl Memory {
     #[inline(never)]
     pub(crate) fn same_text(&self, a: Str, b: Str) -> bool {
         // If either knows its length, the higher does.
-        let (known, other) = (Str(a.0.max(b.0)), Str(a.0.min(b.0)));
+        let (known, other) = (Str::from_bits(a.0.max(b.0)), Str::from_bits(a.0.min(b.0)));
         let may_match = match self.temporary.length(temporary_index(known)) {
             Some(length) if is_in_block(other) && !other.is_null() => {
-                self.bytes().get(other.0 as usize + length).is_none_or(|&byte| byte == 0)
+                self.tail(other).get(length).is_none_or(|&byte| byte == 0)
             }
             Some(length) => {
                 self.temporary.length(temporary_index(other)).is_none_or(|other| other == length)
@@ -107,11 +120,11 @@ impl Memory {
 
     #[inline]
     pub(crate) fn add_temporary(&mut self, bytes: &[u8]) -> Result<Str> {
-        self.temporary.add(bytes).map(|index| Str(index | TEMPORARY))
+        self.temporary.add(bytes).map(|index| Str::from_bits(index | TEMPORARY))
     }
 
     pub(crate) fn add_permanent(&mut self, bytes: &[u8]) -> Result<Str> {
-        self.permanent.add(bytes).map(|index| Str(index | PERMANENT))
+        self.permanent.add(bytes).map(|index| Str::from_bits(index | PERMANENT))
     }
 
     /// Makes a temporary string of the first `length` bytes of `source`, none of which is NUL.
@@ -137,8 +150,9 @@ impl Memory {
         let Some(length) = self.temporary.length(temporary_index(string)) else {
             return self.cut_other(string, choose);
         };
-        self.budget.sweep(length);
-        Ok(Str(self.temporary.cut(temporary_index(string), choose(length)?)? | TEMPORARY))
+        Ok(Str::from_bits(
+            self.temporary.cut(temporary_index(string), choose(length)?)? | TEMPORARY,
+        ))
     }
 
     #[inline(never)]
@@ -162,7 +176,8 @@ impl Memory {
     ) -> Result<Str> {
         let words = &self.words[(self.globals.start + PARAMETERS) as usize..][..count * 3];
         let parts = words.as_chunks::<3>().0.iter().map(|parameter| parameter[0]);
-        let block = &bytemuck::cast_slice(&self.words[..])[..self.top() as usize];
+        let visible = self.top().min(self.marks.hidden_bytes.start);
+        let block = &bytemuck::cast_slice(&self.words[..])[..visible as usize];
         match self.temporary.join_short(block, parts) {
             Some(draft) => self.finish(draft),
             None => self.join_any(count, check),
@@ -196,7 +211,7 @@ impl Memory {
 
     #[inline(always)]
     fn finish(&mut self, draft: Draft) -> Result<Str> {
-        self.temporary.finish(draft).map(|index| Str(index | TEMPORARY))
+        self.temporary.finish(draft).map(|index| Str::from_bits(index | TEMPORARY))
     }
 
     pub(crate) fn temporary_count(&self) -> usize {
@@ -207,16 +222,29 @@ impl Memory {
     #[inline]
     pub(crate) fn collect_when_due(&mut self) {
         if self.temporary.is_due() {
-            self.collect();
+            self.collect(&[], None);
         }
     }
 
-    /// Frees each temporary string that no word names. The stack must be empty.
-    pub(crate) fn collect(&mut self) {
+    /// Whether so many strings were made that collecting cannot wait for the end of the call.
+    #[inline(always)]
+    pub(crate) fn is_collection_urgent(&self) -> bool {
+        self.temporary.is_urgent()
+    }
+
+    #[inline]
+    pub(crate) fn generation(&self) -> Generation {
+        self.temporary.generation()
+    }
+
+    /// Frees each temporary string that is named by no word of memory nor of `held`, and is not to
+    /// be `spared`. No private local may be live. Gives how many bytes it went through.
+    pub(crate) fn collect(&mut self, held: &[u32], spared: Option<Generation>) -> usize {
         self.leftovers.iter().for_each(|&word| self.words[word as usize] = 0);
         let heap = self.heap.used();
         let roots = [
-            &self.words[..self.stack.start as usize / 4],
+            held,
+            &self.words[..self.first_pushed as usize / 4],
             &self.words[self.entities.used()],
             &self.words[heap.start as usize / 4..heap.end as usize / 4],
         ];
@@ -232,6 +260,7 @@ impl Memory {
                 .chain(rest)
         });
         let named = named.copied().filter(is_temporary).map(|word| word & !KIND);
-        self.temporary.retain(named, roots.iter().map(|words| words.len()).sum());
+        let scanned = roots.iter().map(|words| words.len()).sum();
+        scanned * 4 + self.temporary.retain(named, spared, scanned)
     }
 }

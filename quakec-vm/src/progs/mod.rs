@@ -204,6 +204,19 @@ impl Progs {
         bodies
     }
 
+    /// The globals that are among some function's locals.
+    pub(crate) fn local_words(&self) -> FixedBitSet {
+        let entered = self.functions.iter().filter(|info| self.can_enter(info));
+        let mut runs: Vec<_> = entered.map(|info| info.locals.clone()).collect();
+        runs.sort_unstable_by_key(|run| run.start);
+        let (mut words, mut end) = (FixedBitSet::new(), 0);
+        for run in runs.into_iter().filter(|run| !run.is_empty()) {
+            words.extend((run.start.max(end)..run.end).map(|word| word as usize));
+            end = end.max(run.end);
+        }
+        words
+    }
+
     /// The pointer globals that start as a byte offset into the globals, each with that offset.
     pub(crate) fn pointer_constants(&self) -> impl Iterator<Item = (u32, u32)> {
         let pointers = self.definitions.iter().filter(|global| global.kind == Type::Pointer);

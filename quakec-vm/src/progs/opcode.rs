@@ -194,6 +194,11 @@ impl Opcode {
         matches!(self, SWITCH_F | SWITCH_V | SWITCH_S | SWITCH_E | SWITCH_FNC | SWITCH_I)
     }
 
+    /// Whether the opcode takes the word before its array for the last index.
+    pub(crate) fn reads_array_length(self) -> bool {
+        matches!(self as u32, 80..=84)
+    }
+
     /// Whether the opcode reaches a global by a number known only at run time.
     pub(crate) fn indexes_all_globals(self) -> bool {
         matches!(self as u32, 197..=210 | 216)

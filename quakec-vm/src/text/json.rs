@@ -53,6 +53,7 @@ impl Document {
     pub(crate) fn parse(text: &[u8]) -> Result<Option<Self>> {
         let root = Node { kind: Kind::Null, name: None, body: Body::Number(0.0) };
         let mut parser = Parser {
+            // FTE's `json_parse` passes over this too. The text is a program's string, and no file.
             rest: text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text),
             document: Self { nodes: vec![root], text: Vec::new() },
             values: 0,

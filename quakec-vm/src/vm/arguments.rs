@@ -1,28 +1,50 @@
 //! What the host can pass to QuakeC.
 
-use crate::{Machine, Value, Variant};
+use crate::{Error, Function, Host, Result, Type, Value, Variant, Vm, to_int};
+
+const MAX_ARGUMENTS: usize = 8;
 
 #[expect(unnameable_types, reason = "it seals a trait")]
 mod sealed {
+    use crate::{Function, Host, Result, Vm};
+
     pub trait Place {
-        /// Fills the parameter slots, and gives how many.
-        fn place(self, machine: &mut crate::Machine) -> usize;
+        /// Fills the parameter slots for a call of `function`, and gives how many.
+        fn place<H: Host>(self, vm: &mut Vm<H>, function: Function) -> Result<usize>;
     }
 }
 
-/// The arguments of a call: a tuple of [`Value`]s, or a slice of [`Variant`]s, of which only the
-/// first eight count. The trait is sealed.
+/// The arguments of a call: a tuple of up to eight [`Value`]s, or a slice of as many [`Variant`]s.
+/// The trait is sealed.
+///
+/// As in QuakeC, an int is converted for a parameter that the program's file defines as a `float`,
+/// and a float for an `int`. The words of a `Variant` go as they are.
 pub trait Arguments: sealed::Place {}
 
 impl<T: sealed::Place> Arguments for T {}
 
 impl sealed::Place for &[Variant] {
     #[inline]
-    fn place(self, machine: &mut Machine) -> usize {
-        for (index, &argument) in self.iter().enumerate().take(8) {
-            machine.core.memory.set(machine.parameter(index), argument);
+    fn place<H: Host>(self, vm: &mut Vm<H>, _: Function) -> Result<usize> {
+        if self.len() > MAX_ARGUMENTS {
+            return Err(Error::limit("arguments", MAX_ARGUMENTS));
         }
-        self.len().min(8)
+        self.iter().enumerate().for_each(|(index, &argument)| vm.set_argument(index, argument));
+        Ok(self.len())
+    }
+}
+
+#[inline]
+fn converted<H: Host, T: Value>(vm: &Vm<H>, function: Function, index: usize, value: T) -> Variant {
+    let words @ Variant([bits, ..]) = Variant::of(vm.vouched(value));
+    if !matches!(T::TYPE, Type::Float | Type::Int | Type::Uint) {
+        return words;
+    }
+    match (T::TYPE, vm.number_type(function, index)) {
+        (Type::Int, Some(Type::Float)) => Variant::of(bits as i32 as f32),
+        (Type::Uint, Some(Type::Float)) => Variant::of(bits as f32),
+        (Type::Float, Some(Type::Int | Type::Uint)) => Variant::of(to_int(f32::from_bits(bits))),
+        _ => words,
     }
 }
 
@@ -35,14 +57,18 @@ macro_rules! tuples {
     (@one $($name:ident)*) => {
         impl<$($name: Value),*> sealed::Place for ($($name,)*) {
             #[inline]
-            #[allow(non_snake_case)]
-            fn place(self, machine: &mut Machine) -> usize {
-                let ($($name,)*) = self;
-                let arguments: &[Variant] = &[$(Variant::of($name)),*];
-                arguments.place(machine)
+            #[allow(non_snake_case, unused_mut, unused_variables)]
+            fn place<H: Host>(self, vm: &mut Vm<H>, function: Function) -> Result<usize> {
+                let (($($name,)*), mut count) = (self, 0);
+                $(
+                    let argument = converted(vm, function, count, $name);
+                    vm.set_argument(count, argument);
+                    count += 1;
+                )*
+                Ok(count)
             }
         }
     };
 }
 
-tuples!(A B C D E F G H);
+tuples!(A B C D E F G I);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::BString;
 
 use super::Vm;
+use crate::memory::Lapse;
 use crate::text::check_size;
 use crate::{Machine, Result, Str, Type, Value, Variant};
 
@@ -69,11 +70,13 @@ mod sealed {
 
 use sealed::{Give, Invoke, Pure, Take, WithHost, WithMachine};
 
-/// The remaining arguments of a variadic builtin. Read them before calling back into QuakeC.
+/// The remaining arguments of a variadic builtin. A call back into QuakeC overwrites them, and to read
+/// them after one stops the program.
 #[derive(Clone, Copy, Debug)]
 pub struct Rest {
     first: usize,
     end: usize,
+    calls_opened: u32,
 }
 
 impl Rest {
@@ -86,6 +89,9 @@ impl Rest {
     /// Their values, all read as one type.
     #[inline]
     pub fn values<T: Value>(self, machine: &Machine) -> impl Iterator<Item = T> {
+        if self.calls_opened != machine.core.calls_opened {
+            machine.core.memory.note(Lapse::Overwritten);
+        }
         self.indices().map(|index| machine.argument(index))
     }
 
@@ -147,7 +153,11 @@ impl Take for Rest {
 
     #[inline]
     fn take(machine: &Machine, index: usize) -> Self {
-        Self { first: index, end: machine.argument_count() }
+        Self {
+            first: index,
+            end: machine.argument_count(),
+            calls_opened: machine.core.calls_opened,
+        }
     }
 }
 

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use crate::exec::{Core, Event, Outside};
 use crate::{
-    Cause, Config, Error, Function, Machine, Mistake, Program, Progs, Result, Thread, Value,
-    Variant, Warning,
+    Cause, Config, Error, Function, Machine, Program, Progs, Result, Thread, Type, Value, Variant,
+    Warning,
 };
 pub use arguments::Arguments;
 pub use builtins::{Builtin, Builtins};
@@ -122,14 +122,16 @@ impl<H: Host> Vm<H> {
     }
 
     /// Calls a function with a tuple or slice of up to eight arguments.
-    /// [`returned`](Machine::returned) then gives its result.
+    /// [`returned`](Machine::returned) then gives its result. A parameter that is given no argument
+    /// is zero.
     ///
     /// A builtin may call this too, up to [`Config::max_callback_stack_bytes`].
     ///
     /// # Errors
     ///
     /// Whatever stopped the program, with its stack. Every call that this one began has been
-    /// unwound, so the machine can be used again.
+    /// unwound, so the machine can be used again. Also if there are more than eight arguments, or
+    /// the host has used a string that was collected.
     #[inline]
     pub fn call(
         &mut self,
@@ -137,7 +139,10 @@ impl<H: Host> Vm<H> {
         function: Function,
         arguments: impl Arguments,
     ) -> Result<()> {
-        let count = arguments.place(self);
+        let count = arguments.place(self, function)?;
+        for missing in count..self.parameter_count(function) {
+            self.set_argument(missing, Variant::default());
+        }
         self.call_placed(host, function, count)
     }
 
@@ -148,13 +153,20 @@ impl<H: Host> Vm<H> {
     ///
     /// As for [`call`](Self::call), or if the thread has already ended.
     pub fn resume(&mut self, host: &mut H, thread: Thread, result: impl Value) -> Result<()> {
-        self.set_returned(Variant::of(result));
+        let result = Variant::of(self.vouched(result));
+        self.set_returned(result);
         self.core.open(Function::NULL, 0)?;
         let event = self.core.revive(thread).and_then(|()| self.core.resume());
         self.complete(host, None, event)
     }
 
-    fn call_placed(&mut self, host: &mut H, function: Function, arguments: usize) -> Result<()> {
+    /// Calls a function with what the parameter slots hold, as QuakeC does.
+    pub(crate) fn call_placed(
+        &mut self,
+        host: &mut H,
+        function: Function,
+        arguments: usize,
+    ) -> Result<()> {
         self.core.open(function, arguments)?;
         let event = self.core.start();
         self.complete(host, Some(function), event)
@@ -181,7 +193,7 @@ impl<H: Host> Vm<H> {
         let outcome = outcome.or_else(|error| self.core.traced(error));
         self.core.poll_clock(called.filter(|_| outcome.is_ok()));
         self.core.finish();
-        if self.has_warnings() {
+        if !self.core.warnings.is_empty() {
             self.report_queued(host);
         }
         outcome
@@ -190,6 +202,30 @@ impl<H: Host> Vm<H> {
     #[inline]
     fn binding(&self, function: Function) -> Option<u32> {
         *self.bindings.get(function.program().index())?.get(function.index())?
+    }
+
+    /// How many arguments a function reads, whether or not it is given them.
+    #[inline]
+    fn parameter_count(&self, function: Function) -> usize {
+        match self.function_info(function) {
+            Some(info) if info.builtin().is_none() => info.parameter_sizes().len(),
+            _ => self.signature(function).map_or(0, |signature| signature.required.len()),
+        }
+    }
+
+    /// A parameter's type, as far as it is known and bears on numbers.
+    fn number_type(&self, function: Function, parameter: usize) -> Option<Type> {
+        match self.signature(function) {
+            Some(it) => it.required.iter().chain(&it.optional).nth(parameter).copied(),
+            None => {
+                let info = self.function_info(function).filter(|info| info.builtin().is_none())?;
+                self.symbols[function.program().index()].number_type(info, parameter)
+            }
+        }
+    }
+
+    fn signature(&self, function: Function) -> Option<&Signature> {
+        Some(self.builtins.at(self.binding(function)?)?.signature())
     }
 
     /// Why a function with no entry and no binding cannot be called.
@@ -204,16 +240,8 @@ impl<H: Host> Vm<H> {
         cause.into()
     }
 
-    #[inline]
-    fn has_warnings(&self) -> bool {
-        self.core.memory.bad_string.get().is_some() || !self.core.warnings.is_empty()
-    }
-
     #[cold]
     fn report_queued(&mut self, host: &mut H) {
-        if let Some(string) = self.core.memory.bad_string.take() {
-            self.core.warn(Mistake::NoString(string));
-        }
         self.core.warnings.drain(..).for_each(|warning| host.warn(warning));
     }
 }
@@ -249,19 +277,26 @@ impl<H: Host> Outside for Call<'_, H> {
         let Self { vm, host, builtins } = self;
         let function = vm.core.callee();
         let builtin = vm.binding(function).and_then(|index| builtins.at(index));
-        // Compiled code makes no call for an intrinsic, and warnings must not depend on that.
-        if vm.has_warnings() && builtin.is_none_or(|builtin| builtin.intrinsic.is_none()) {
+        // Compiled code makes no call for an intrinsic, and nothing must depend on that.
+        if (!vm.core.warnings.is_empty() || vm.core.memory.is_collection_urgent())
+            && builtin.is_none_or(|builtin| builtin.intrinsic.is_none())
+        {
             vm.report_queued(host);
+            if vm.core.memory.is_collection_urgent() {
+                vm.core.collect_in_call();
+            }
         }
         let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
-        if !vm.core.is_profiling() {
-            return builtin.call(vm, host);
-        }
-        std::hint::cold_path();
-        vm.core.count_call(function);
-        vm.core.poll_clock(None);
-        let outcome = builtin.call(vm, host);
-        vm.core.poll_clock(Some(function));
-        outcome
+        let outcome = if vm.core.is_profiling() {
+            std::hint::cold_path();
+            vm.core.count_call(function);
+            vm.core.poll_clock(None);
+            let outcome = builtin.call(vm, host);
+            vm.core.poll_clock(Some(function));
+            outcome
+        } else {
+            builtin.call(vm, host)
+        };
+        vm.core.report_lapse().and(outcome)
     }
 }

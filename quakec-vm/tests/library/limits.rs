@@ -101,7 +101,7 @@ fn buffers_and_tables_share_an_allowance_which_deleting_gives_back() {
 
 #[test]
 fn a_loop_of_slow_builtins_spends_the_budget_sooner() {
-    let turns = [1, 16_000].map(|size| {
+    let turns = [1, 64_000].map(|size| {
         let mut program = Program::with(&Config::default().max_entities(1).runaway_budget(10_000));
         let error = program.run("repeat", &[&"a".repeat(size)]).unwrap_err();
         assert_eq!(*error.cause(), Cause::Runaway(10_000));

@@ -156,6 +156,12 @@ impl Assembly {
         definition[1]
     }
 
+    /// Gives the latest local of this name a definition, as a float.
+    pub(crate) fn name_local(&mut self, name: &str) {
+        let definition = [Type::Float.number(), self.names[name], self.string(name)];
+        self.definitions.push(definition);
+    }
+
     fn declare(&mut self, words: &[&str]) {
         match *words {
             ["builtin", name, number] => {

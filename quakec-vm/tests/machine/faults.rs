@@ -95,10 +95,10 @@ fn every_builtin_that_works_through_much_text_spends_the_budget_in_proportion() 
         ("buf_copy @ @", long("a")),
         ("buf_sort @ 0 0", long("a")),
         ("bufstr_set @ 0 $", long("a")),
-        ("memcmp & & 32000", long("a")),
+        ("base64encode & 32000", long("a")),
     ] {
         let (name, words) = call.split_once(' ').unwrap();
-        if name == "crc16" && !cfg!(feature = "digests") {
+        if matches!(name, "crc16" | "base64encode") && !cfg!(feature = "digests") {
             continue;
         }
         let source = format!(
@@ -106,7 +106,7 @@ fn every_builtin_that_works_through_much_text_spends_the_budget_in_proportion() 
             fn main; again:; ADD_F turns 1 turns; CALL{} {name}; GOTO >again",
             words.split(' ').count()
         );
-        let mut rig = Rig::with(progs(&source), &Config::default().runaway_budget(20_000));
+        let mut rig = Rig::with(progs(&source), &Config::default().runaway_budget(5000));
         rig.call("buf_create", &[]).unwrap();
         StringBuffer::find(&rig.vm, 1.0).unwrap().push(&mut rig.vm, &text).unwrap();
         let (string, block) = (rig.vm.intern(&text).unwrap(), rig.vm.allocate(32_000).unwrap());
@@ -116,7 +116,7 @@ fn every_builtin_that_works_through_much_text_spends_the_budget_in_proportion() 
             "&" => Variant::of(block),
             number => Variant::of(number.parse::<i32>().unwrap()),
         }));
-        assert_eq!(*rig.call("main", &arguments).unwrap_err().cause(), Cause::Runaway(20_000));
+        assert_eq!(*rig.call("main", &arguments).unwrap_err().cause(), Cause::Runaway(5000));
         assert!(rig.global::<f32>("turns") <= 11.0, "{call}");
     }
 }
@@ -136,7 +136,7 @@ fn a_hosts_builtin_can_spend_the_budget_and_a_warning_does() {
     assert_eq!(turns(|_| {}), 500.0);
     assert_eq!(turns(|machine| machine.spend(98)), 10.0);
     assert_eq!(turns(|machine| machine.spend(usize::MAX)), 1.0);
-    assert_eq!(turns(|machine| machine.spend_bytes(98 * 16)), 10.0);
+    assert_eq!(turns(|machine| machine.spend_bytes(98 * 64)), 10.0);
     assert_eq!(turns(|machine| machine.warn("again")), 8.0);
 }
 
@@ -271,6 +271,26 @@ fn what_does_not_exist_reads_as_nothing_with_a_warning() {
 }
 
 #[test]
+fn a_warning_of_a_bad_string_names_the_statement_that_used_it() {
+    let bad = "0x80000005";
+    for statement in ["NOT_S $ #0 x", "EQ_S $ s x", "SWITCH_S $ #1; CASE s #1", "CALL1H strcat $"] {
+        let source = format!(
+            "string s = \"s\"; float x; fn user\n{}\nRETURN\nfn main; CALL0 user",
+            statement.replace('$', bad)
+        );
+        assert_eq!(run(&source), format!("[string {bad} does not exist in user (test.qc:2)]"));
+    }
+}
+
+#[test]
+fn a_flood_of_warnings_says_that_it_was_cut() {
+    let transcript = run(&format!("fn main / x; {}", "LOAD_F 5i #0 x;".repeat(70)));
+    assert_eq!(transcript.matches("entity 5 does not exist").count(), 64);
+    let last = "[more than 64 warnings at once: the rest are left out in main (test.qc:1)]";
+    assert!(transcript.ends_with(last), "{transcript}");
+}
+
+#[test]
 fn a_loop_of_mistakes_warns_once() {
     let source = "fn main / i x; again:; ADD_I i 1i i; LOAD_F i #0 x; LT_I i 500i x; IF x >again";
     assert_eq!(run(source), "[entity 1 does not exist in main (test.qc:1)]");
@@ -286,7 +306,7 @@ fn entities_strings_and_memory_have_limits() {
     let config = Config::default().max_entities(3).max_string_bytes(1000);
     assert_eq!(refusal(config.clone(), "CALL0 spawn"), "too many entities: the limit is 3");
     assert_eq!(
-        refusal(config, "CALL1H strcat \"\""),
+        refusal(config, r#"CALL2H strcat ret "x""#),
         "too many bytes of strings: the limit is 1000"
     );
     assert_eq!(

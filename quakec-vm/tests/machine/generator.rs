@@ -1,20 +1,21 @@
 //! Makes a program of any bytes, and holds the optimised machine and the JIT equal to the plain one
 //! on it. The property test and the fuzzer share this.
 //!
-//! The plain machine lays memory out differently, so no program here looks at a pointer's value, nor at
-//! the two words that follow a scalar into a parameter or a result. None can make a second kind of NaN.
+//! Its programs make NaNs and leave threads asleep, and a snapshot follows each call. Half of them
+//! also let pointers stray and read scalars as vectors. The rest must behave as with the file's own
+//! layout of locals too.
 
 use std::fmt::Write;
 
 use quakec_vm::{Config, Entity, Variant};
 
-use crate::rig::{Rig, both};
+use crate::rig::{Rig, alike, both};
 
 const FUNCTIONS: usize = 4;
 const LEAVES: usize = 2;
 const LABELS: usize = 3;
 const STEPS: usize = 20;
-const GLOBALS: &str = "float x = 3; float y; vector u = '1,2,3'; float after; int i = 5i; int j
+const GLOBALS: &str = "builtin memcpy 0; builtin sprintf 0; float x = 3; float y; vector u = '1,2,3'; float after; int i = 5i; int j
     entity e; pointer p = &y; .float health; .vector origin; .float frame; .function think; .float nextthink
     entity self; float time = 1; function callee = 1i; string s = \"ab\"; float limit = 4
     vector table = '4,5,6'; int which; long wide = 9l; double fine = 0.5d; float fuel";
@@ -23,13 +24,14 @@ const GLOBALS: &str = "float x = 3; float y; vector u = '1,2,3'; float after; in
 /// Variables are mostly `a` and `t`, so that one statement often reads what the last one wrote.
 const GRAMMAR: &str = r#"
 var: a | a | t | t | t | b | x | y | v+1 | u+2
-num: {var} | {var} | {var} | {var} | {constant}
+num: {var} | {var} | {var} | {var} | {constant} | {var} | {odd}
+odd: {constant} | inf | 0x7fc00001 | 0xffc00002 | 0x7f800003 | 0xff800004
 constant: 0 | 1 | -2.5 | 7 | limit | 3e9 | -0 | 1e38
 vec: v | v | v | u | u | u+1
 ivar: i | j
 int: i | j | i | j | 3i | 0i | -1i | 33i | 0x80000000
 long: wide | wide | 0l | -1l | -9223372036854775808l
-double: fine | fine | 0d | -2.5d | 1e300d
+double: fine | fine | 0d | -2.5d | 1e300d | 9218868437227405313l | -2l
 ent: e | e | #0 | 99i
 text: s | "ab" | "ac" | "" | #0 | 0x80000063
 f: f0 | f1 | f2 | f3
@@ -79,7 +81,8 @@ special: SWITCH_F {num} #5; STORE_F 1 t; GOTO #5; STORE_F x t; GOTO #3; CASE 7 #
 special: LT_F {num} 2 after; IFNOT after #2; LT_F 1 {num} y; AND_F after y after; IFNOT after #2; STORE_F 7 x
 special: LT_F {num} 2 t; IF t #2; LT_F 1 {num} b; OR_F t b t; IF t #2; STORE_F 7 x
 special: RAND0 #0 #0 {var} | CALL1H leaf0 {num}; STORE_F ret {var} | CALL1H leaf1 {num}; STORE_F ret {var}
-unary: floor | ceil | sin | cos | rint
+special: CALL2H sprintf "%25200s" "x"; CALL2H sprintf "%25200s" "y"; STORE_S ret s
+unary: floor | ceil | sin | cos | rint | sqrt | fabs
 binary: min | max
 
 control: {jump} | {jump} | {jump} | {call} | {call} | {call} | {call} | {log} | {log} | {log} | {log} | {log}
@@ -87,29 +90,46 @@ control: {branch} {num} #2; STORE_F x y | {int-op} {int} {int} j; IF j {label} |
 control: CALL2H invoke {f} {num} | STORE_F 1 arg0; CALL1H attempt {f}; STORE_V #0 arg0
 jump: {test} {num} {num} t; {branch} t {label} | {test} {num} {num} x; {branch} x {label}
 call: CALL1H {f} {num}; STORE_F ret {var}
-log: CALL1H log {num}
+log: CALL1H logi {num}
 
-oddity: {long-run} | ADD_F stray0 {num} stray0 | CALL0 fork | CALL0 fork | {fault}
+oddity: {long-run} | ADD_F stray0 {num} stray0 | CALL0 fork | CALL0 sleep | {fault}
 oddity: GLOBALADDRESS b #0 p; STOREP_F {num} p; GLOBALADDRESS y #0 p
 fault: #212 | ADD_F t #99999 t | IF t #99999 | CALL0 refuse
 
 step: {arithmetic} | {arithmetic} | {arithmetic} | {arithmetic} | {access} | {control} | {control} | {control}
-step: {special} | {special} | {seldom}
+step: {special} | {special} | {seldom} | {rarer}
+rarer: {stray} | {stray} | {stray} | CALL0 fork
 seldom: {special} | {access} | {special} | {oddity}
 leaf: {arithmetic} | {arithmetic} | {arithmetic} | {access} | {access} | LT_F {num} 2 t; IFNOT t #2; RETURN {num}
+leaf: {rarer}
+
+stray: {aim}; {reach} | {aim}; {reach} | {aim}; {reach} | LOADA_F table {distance} {var} | LOADA_V fuel {distance} {vec}
+stray: CALL1H leaf0 {num}; STORE_V ret {vec} | CALL1H logv {var} | STORE_I p i
+aim: GLOBALADDRESS fuel {distance} p | GLOBALADDRESS fuel {distance} p | GLOBALADDRESS fuel {distance} p; ADD_I p 1i p
+aim: PUSH 1i #0 p; ADD_PIW p {near} p | GLOBALADDRESS b {near} p
+near: -7i | -3i | -1i | 2i | 5i
+reach: LOADP_F p #0 {var} | LOADP_V p #0 {vec} | STOREP_F {num} p | STOREP_V {vec} p | ADDSTOREP_F {num} p {var}
+reach: CALL1H logs p | EQ_S p {text} {var} | CALL2H strcat p "c"; CALL1H logs ret | LOADP_U8 p 2i i
+reach: GLOBALADDRESS u #0 arg0; STORE_I p arg1; STORE_I 12i arg2; CALL3 memcpy
 "#;
 
 /// Each choice takes a byte. When they run out, it is the first.
-struct Dice<'a>(&'a [u8]);
+struct Dice<'a> {
+    bytes: &'a [u8],
+    strays: bool,
+}
 
 impl Dice<'_> {
     fn roll(&mut self, sides: usize) -> usize {
-        self.0.split_off_first().map_or(0, |&byte| usize::from(byte) % sides)
+        self.bytes.split_off_first().map_or(0, |&byte| usize::from(byte) % sides)
     }
 
     fn expand(&mut self, rule: &str) -> String {
-        if rule == "long-run" {
-            return "ADD_F y 1 y;".repeat(300 + self.roll(256));
+        match rule {
+            "long-run" => return "ADD_F y 1 y;".repeat(300 + self.roll(256)),
+            "distance" => return format!("{}i", self.roll(4) * self.roll(64) + self.roll(8)),
+            "stray" if !self.strays => return self.expand("access"),
+            _ => {}
         }
         let lines = GRAMMAR.lines().filter_map(|line| line.strip_prefix(rule)?.strip_prefix(": "));
         let choices: Vec<_> = lines.flat_map(|line| line.split(" | ")).collect();
@@ -164,10 +184,13 @@ fn play(rig: &mut Rig) -> String {
         rig.vm.store(fuel.cast(), 0f32);
         let mut outcome = rig.call(&format!("f{f}"), &[Variant::of(f as f32)]);
         write!(seen, "{} turns ", rig.vm.turns_used()).unwrap();
-        if let Some(thread) = rig.witness.threads.pop() {
+        rig.save();
+        // Some sleep on through later calls.
+        if let Some(thread) = rig.witness.threads.pop().filter(|_| f != 1) {
             outcome = outcome.and(rig.vm.resume(&mut rig.witness, thread, 1f32));
         }
-        rig.witness.threads.drain(..).for_each(|thread| rig.vm.discard(thread));
+        let kept = rig.witness.threads.len().min(2);
+        rig.witness.threads.drain(kept..).for_each(|thread| rig.vm.discard(thread));
         let globals = ["x", "y", "u", "i", "j"].map(|name| rig.global::<u32>(name));
         let wide = ["wide", "fine"].map(|name| rig.global::<i64>(name));
         let (written, transcript) = (rig.vm.take_written(watch), rig.transcript(outcome));
@@ -181,5 +204,11 @@ fn play(rig: &mut Rig) -> String {
 pub(crate) fn compare(bytes: &[u8]) {
     // Compiled code runs only while much of the budget is left.
     let config = Config::default().runaway_budget(900).max_entities(2);
-    both(&source(&mut Dice(bytes)), config, play);
+    let mut dice = Dice { bytes, strays: false };
+    dice.strays = dice.roll(2) == 1;
+    match dice.strays {
+        // So few bytes have strings collected within calls.
+        true => alike(&source(&mut dice), config.max_string_bytes(2000), play),
+        false => both(&source(&mut dice), config, play),
+    };
 }

@@ -8,6 +8,7 @@ mod differential;
 mod faults;
 mod files;
 mod generator;
+mod host;
 mod memory;
 mod native_stack;
 mod opcodes;
@@ -15,6 +16,7 @@ mod profiles;
 mod programs;
 mod rig;
 mod snapshots;
+mod strays;
 mod threads;
 
 /// Settings for a property test that gives the same cases every time.

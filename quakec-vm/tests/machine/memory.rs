@@ -1,9 +1,9 @@
 //! Strings and their collector, the heap, entities and watches.
 
 use glam::Vec3;
-use quakec_vm::{Config, Entity, Machine, Pointer, Str, Variant, Watch};
+use quakec_vm::{Config, Entity, Machine, Pointer, Str, Variant, Vm, Watch};
 
-use crate::rig::{Rig, both, progs, run};
+use crate::rig::{Rig, Witness, both, builtins, progs, run};
 
 #[test]
 fn a_temporary_lives_while_any_word_holds_it() {
@@ -25,7 +25,7 @@ fn a_temporary_lives_while_any_word_holds_it() {
 }
 
 #[test]
-fn garbage_is_collected_between_calls_and_never_during_one() {
+fn garbage_is_collected_between_calls() {
     let source = r#"fn churn / i t; again:; CALL1H strcat "garbage"; ADD_F i 1 i; LT_F i 100 t; IF t >again
         fn main given / mine; CALL1H strcat "mine"; STORE_S ret mine
         CALL1H invoke churn; CALL1H invoke churn; CALL1H logs mine; CALL1H logs given"#;
@@ -34,6 +34,64 @@ fn garbage_is_collected_between_calls_and_never_during_one() {
         let given = rig.vm.new_string("given").unwrap();
         let outcome = rig.call("main", &[Variant::of(given)]);
         assert_eq!(rig.transcript(outcome), r#""mine" "given""#);
+    }
+}
+
+#[test]
+fn garbage_is_collected_within_a_call_and_all_that_is_held_stays() {
+    let source = r#"overlap; builtin around 0
+        fn churn / i t; STORE_F 0 i
+        again:; CALL1H strcat "garbage"; ADD_F i 1 i; LT_F i 2000 t; IF t >again
+        fn nest depth / mine t; CALL1H strcat "nested"; STORE_S ret mine
+        IF depth #3; CALL0 churn; GOTO #3; SUB_F depth 1 t; CALL1H nest t; CALL1H logs mine
+        fn main / p; PUSH 1i #0 p; CALL1H strcat "pushed"; STOREP_S ret p
+        CALL1H nest 1; CALL1H strcat "argument"; CALL2H invoke churn ret; LOADP_S p #0 p; CALL1H logs p
+        fn held; CALL1H strcat "argument"; CALL2H around churn ret"#;
+    let config = Config::default().max_string_bytes(2000);
+    assert_eq!(
+        both(source, config.clone(), |rig| rig.run("main")),
+        r#""nested" "nested" "pushed""#
+    );
+
+    let mut table = builtins();
+    table.add(0, "around", |vm: &mut Vm<Witness>, host: &mut Witness, churn, given: Str| {
+        let own = vm.new_string("own")?;
+        vm.call(host, churn, (0, 0))?;
+        host.log.extend([given, own].map(|string| vm.text(string).to_string()));
+        quakec_vm::Result::Ok(())
+    });
+    let vm = Vm::new(progs(source), table, &config).unwrap();
+    assert_eq!(Rig { vm, witness: Witness::default() }.run("held"), "argument own");
+}
+
+#[test]
+fn joining_words_one_at_a_time_makes_more_garbage_than_there_is_room_for() {
+    let source = r#"builtin ftos 0; builtin strlen 0; fn main / list i t; STORE_S "" list; STORE_F 0 i
+        again:; CALL1H ftos i; STORE_S ret arg2; CALL3H strcat list "%20key"; STORE_S ret list
+        ADD_F i 1 i; LT_F i 10000 t; IF t >again; CALL1H strlen list; CALL1H log ret"#;
+    assert_eq!(Rig::new(source).run("main"), "78890");
+}
+
+/// None of these takes the time that so many bytes, worked through one by one, would.
+#[test]
+fn quick_work_on_long_strings_and_blocks_takes_little_of_the_budget() {
+    for (work, most) in [
+        ("CALL1H strlen s", 10),
+        ("CALL2H str2chr s 5", 10),
+        ("STORE_F 1 arg2; CALL3H substring s 5", 10),
+        (r#"CALL2H strstrofs s "a""#, 10),
+        (r#"CALL2H strstrofs s "z""#, 5000),
+        (r#"CALL2H sprintf "%25s" s"#, 2000),
+        ("STORE_I 1048576i arg2; CALL3H memcpy p p", 5000),
+        ("STORE_I 1048576i arg2; CALL3H memfill8 p 0i", 5000),
+    ] {
+        let names =
+            ["strlen", "str2chr", "substring", "strstrofs", "sprintf", "memcpy", "memfill8"];
+        let declarations = names.map(|name| format!("builtin {name} 0;")).concat();
+        let mut rig = Rig::new(&format!("{declarations} fn main s p; {work}"));
+        let (s, p) = (rig.vm.new_string("a".repeat(1 << 20)), rig.vm.allocate(1 << 20));
+        rig.call("main", &[Variant::of(s.unwrap()), Variant::of(p.unwrap())]).unwrap();
+        assert!(rig.vm.turns_used() < most, "{work} took {}", rig.vm.turns_used());
     }
 }
 

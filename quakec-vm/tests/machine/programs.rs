@@ -135,3 +135,13 @@ fn a_program_that_cannot_be_added_changes_nothing() {
         assert_eq!((vm.programs().count(), vm.fields().len()), (1, 1));
     }
 }
+
+#[test]
+fn a_parameter_with_a_shared_globals_name_is_the_functions_own() {
+    let mut second = assemble("builtin log 0; string title; fn show self; CALL1H log self");
+    second.name_local("self");
+    let mut rig = Rig::new("float self = 1");
+    rig.vm.add_progs(second.progs(), &["self"]).unwrap();
+    let outcome = rig.call("show", &[quakec_vm::Variant::of(7.0)]);
+    assert_eq!(rig.transcript(outcome), "7");
+}

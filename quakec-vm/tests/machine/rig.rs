@@ -20,6 +20,7 @@ const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin lo
 pub(crate) struct Witness {
     pub log: Vec<String>,
     pub threads: Vec<Thread>,
+    pub snapshots: Vec<Vec<u8>>,
 }
 
 impl Host for Witness {
@@ -97,6 +98,10 @@ impl Rig {
         std::mem::take(&mut self.witness.log).join(" ")
     }
 
+    pub(crate) fn save(&mut self) {
+        self.witness.snapshots.push(self.vm.snapshot().unwrap());
+    }
+
     pub(crate) fn global<T: Value>(&self, name: &str) -> T {
         self.vm.load(self.vm.global::<Variant>(name).expect(name).cast())
     }
@@ -106,23 +111,39 @@ impl Rig {
     }
 }
 
-/// Runs `scenario` with and without the optimisations, which must agree. With the JIT, so must all
-/// of memory.
+/// Runs `scenario` in every way that a machine can. All must give the same, and the same snapshots.
 #[track_caller]
-pub(crate) fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
+pub(crate) fn alike(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
     let run = |config: Config| {
         let mut rig = Rig::with(progs(source), &config);
-        (scenario(&mut rig), rig.vm.snapshot().unwrap())
+        let seen = scenario(&mut rig);
+        rig.save();
+        (seen, rig.witness.snapshots)
     };
-    let (plain, _) = run(config.clone().optimise(false));
-    let (optimised, memory) = run(config.clone().jit(Jit::Off));
-    assert_eq!(plain, optimised, "the optimisations changed the result of\n{source}");
-    for jit in [Jit::Early, Jit::Always].into_iter().filter(|_| cfg!(feature = "jit")) {
-        let compiled = run(config.clone().jit(jit));
-        assert_eq!(plain, compiled.0, "{jit:?} changed the result of\n{source}");
-        assert!(memory == compiled.1, "{jit:?} changed the memory of\n{source}");
+    let (plain, snapshots) = run(config.clone().optimise(false));
+    for jit in [Jit::Off, Jit::Early, Jit::Always] {
+        if jit == Jit::Off || cfg!(feature = "jit") {
+            let other = run(config.clone().jit(jit));
+            assert_eq!(plain, other.0, "{jit:?} changed the result of\n{source}");
+            assert!(snapshots == other.1, "{jit:?} changed a snapshot of\n{source}");
+        }
     }
-    optimised
+    plain
+}
+
+/// As [`alike`], for a program that must also give the same with its locals where its file has
+/// them, as in FTE. It looks at no pointer's value, and reads no scalar as a vector.
+#[track_caller]
+pub(crate) fn both(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
+    // A program that can name any global by its number keeps the file's layout.
+    let unplanned = progs(&format!("{source}\nfn unplanned; GLOAD_F #0 #0 ret"));
+    let expected = scenario(&mut Rig::with(unplanned, &config.clone().optimise(false)));
+    assert_eq!(
+        expected,
+        alike(source, config, scenario),
+        "the plan changed the result of\n{source}"
+    );
+    expected
 }
 
 /// The transcript of `main`.

@@ -29,7 +29,7 @@ fn busy() -> Rig {
 
 fn restore(bytes: &[u8], like: &Rig, config: &Config) -> Result<Rig> {
     let programs: Vec<_> = like.vm.programs().map(|(_, progs)| Arc::clone(progs)).collect();
-    let witness = Witness { log: Vec::new(), threads: like.witness.threads.clone() };
+    let witness = Witness { threads: like.witness.threads.clone(), ..Witness::default() };
     Ok(Rig { vm: Vm::restore(bytes, &programs, builtins(), config)?, witness })
 }
 

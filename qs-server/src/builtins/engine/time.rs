@@ -31,7 +31,7 @@ pub(super) fn register(table: &mut Builtins) {
         world.shared.console.uptime() as f32
     });
     table.add(0, "gettimed", |_: &mut Vm, world: &mut World, _timer: Option<i32>| {
-        world.shared.console.uptime()
+        quakec_vm::Double(world.shared.console.uptime())
     });
 }
 

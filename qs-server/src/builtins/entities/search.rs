@@ -243,7 +243,9 @@ fn find_list(
             !machine.is_protected(entity) && holds_text(machine, entity, field.cast(), text)
         }
         Type::Float => machine.get::<f32>(entity, field.cast()) == machine.interpret::<f32>(value),
-        Type::Double => machine.get::<f64>(entity, field.cast()) == machine.interpret::<f64>(value),
+        Type::Double => {
+            machine.get::<quakec_vm::Double>(entity, field.cast()) == machine.interpret(value)
+        }
         Type::Vector => machine.get::<Vec3>(entity, field.cast()) == machine.interpret(value),
         _ => (0..kind.words())
             .zip(value.0)

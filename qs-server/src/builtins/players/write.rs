@@ -21,7 +21,7 @@ pub(super) fn register(table: &mut Builtins) {
     add(table, 456, "WriteUnterminatedString", |w, vm, s: Str| _ = w.bytes(vm.text(s)));
     add(table, 0, "WriteInt", |w, _, i: i32| _ = w.long(i as u32));
     add(table, 0, "WriteUInt", |w, _, i: u32| _ = w.long(i));
-    add(table, 0, "WriteDouble", |w, _, x: f64| _ = w.bytes(&x.to_le_bytes()));
+    add(table, 0, "WriteDouble", |w, _, x: quakec_vm::Double| _ = w.bytes(&x.0.to_le_bytes()));
     add(table, 0, "WriteUInt64", |w, _, i: u64| _ = w.varint(i));
     // The sign goes in the lowest bit, so that small negative numbers are short too.
     add(table, 0, "WriteInt64", |w, _, i: i64| _ = w.varint((i << 1 ^ i >> 63) as u64));

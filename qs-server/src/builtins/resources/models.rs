@@ -123,7 +123,7 @@ fn processmodelevents(
                 break;
             } else if time >= since {
                 let text = vm.new_string(&event.text)?;
-                vm.call(world, callback, (time, event.code, text))?;
+                vm.call(world, callback, (time, quakec_vm::Variant::of(event.code), text))?;
             }
         }
     }

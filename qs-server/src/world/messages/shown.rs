@@ -150,7 +150,8 @@ impl Picture {
     #[inline]
     fn serves(&self, subject: &Subject<'_>) -> bool {
         self.owner != subject.viewer
-            && (self.loose_name.is_null() || !subject.machine.text(self.loose_name).is_empty())
+            && (self.loose_name.is_null()
+                || subject.machine.try_text(self.loose_name).is_ok_and(|name| !name.is_empty()))
     }
 }
 

@@ -112,29 +112,30 @@ impl Flow {
         }
         let order = successors_first(unit);
         let mut shared = FixedBitSet::with_capacity(unit.slots.len());
-        let is_shared = |&slot: &Slot| matches!(unit.slots[slot], Storage::Shared(_));
+        let is_shared = |&slot: &Slot| matches!(unit.slots[slot], Storage::Shared { .. });
         shared.extend((0..unit.slots.len()).filter(is_shared));
         // A return restores the saved locals.
         let saved = unit.framing.map_or(0..0, |framing| framing.always_saved.range());
-        let hidden =
-            unit.framing.filter(|it| !it.is_addressed).map_or(0..0, |it| it.locals.range());
         let (mut returned, mut exposed) = (shared.clone(), shared.clone());
         for (slot, storage) in unit.slots.iter().enumerate() {
-            if let Storage::Shared(word) = storage {
+            if let Storage::Shared { word, is_hidden } = storage {
                 returned.set(slot, !saved.contains(word));
-                exposed.set(slot, !hidden.contains(word));
+                exposed.set(slot, !is_hidden);
             }
         }
 
-        let before_end = |unit: &Unit, step: &Step, live: &mut FixedBitSet| match &step.end {
-            End::Goto(_) => {}
-            End::Branch { test, .. } => test.reads(false, &mut |slot, _| live.insert(slot)),
-            End::Return => live.union_with(&returned),
-            End::Cold { uses, .. } => {
-                uses.apply(live);
-                live.union_with(&shared);
-                let spilled = unit.chain(step.scope).flat_map(|scope| &scope.spilled);
-                live.extend(spilled.filter(|local| !local.is_private).map(|local| local.slot));
+        let before_end = |unit: &Unit, step: &Step, live: &mut FixedBitSet| {
+            live.extend(step.kept.iter().copied());
+            match &step.end {
+                End::Goto(_) => {}
+                End::Branch { test, .. } => test.reads(false, &mut |slot, _| live.insert(slot)),
+                End::Return => live.union_with(&returned),
+                End::Cold { uses, .. } => {
+                    uses.apply(live);
+                    live.union_with(&shared);
+                    let spilled = unit.chain(step.scope).flat_map(|scope| &scope.spilled);
+                    live.extend(spilled.filter(|local| !local.is_private).map(|local| local.slot));
+                }
             }
         };
         let before = |op: &Op, live: &mut FixedBitSet| {

@@ -28,7 +28,7 @@ impl Core {
     #[inline(always)]
     pub(super) fn is_calm(&mut self) -> bool {
         *self.memory.budget.left() > SLACK
-            && self.memory.constants.thawed.is_empty()
+            && self.memory.marks.thawed.is_empty()
             && self.lookout.is_none()
     }
 
@@ -99,7 +99,7 @@ pub(super) extern "C" fn record_write(core: &mut Core) {
     let [address, words] = core.jit.detour;
     let words = address / 4..address.div_ceil(4) + words;
     let may_write = words.start >= core.memory.globals.start
-        && !core.memory.constants.any(words.start, words.len() as u32);
+        && !core.memory.marks.any(words.start, words.len() as u32);
     if may_write {
         core.memory.entities.note_words(words);
     }
@@ -108,14 +108,10 @@ pub(super) extern "C" fn record_write(core: &mut Core) {
 
 /// 1 if they have the same text, 0 if not, and 2 if the interpreter must tell.
 pub(super) extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
-    let (budget, bad_string) = (*core.memory.budget.left(), core.memory.bad_string.take());
-    let is_same = a == b || core.memory.same_text(Str(a), Str(b));
+    let budget = *core.memory.budget.left();
+    let is_same = a == b || core.memory.same_text(Str::from_bits(a), Str::from_bits(b));
     let has_spent = std::mem::replace(core.memory.budget.left(), budget) != budget;
-    if core.memory.bad_string.replace(bad_string).is_some() || has_spent {
-        2
-    } else {
-        is_same.into()
-    }
+    if core.memory.lapse.take().is_some() || has_spent { 2 } else { is_same.into() }
 }
 
 /// # Safety

@@ -6,7 +6,6 @@ use super::decode::MAX_STATEMENTS;
 use super::tiers::{Stage, Tier, Tiers};
 use super::{Notes, compiler};
 use crate::exec::{Core, Intrinsic, Loaded};
-use crate::memory::Constants;
 use crate::progs::RESERVED;
 use crate::{Config, Jit};
 
@@ -21,7 +20,7 @@ impl Core {
         else {
             return;
         };
-        self.memory.constants = self.find_constants();
+        self.mark_constants();
         self.jit.tiers = Some(Box::new(Tiers::new(config.jit, target, intrinsics.collect())));
         self.introduce_to_jit();
         self.set_pause_mask();
@@ -29,7 +28,7 @@ impl Core {
 
     /// The main program's words that some statement reads and none writes. The string table counts
     /// too, so that compiled code never writes it.
-    fn find_constants(&self) -> Constants {
+    fn mark_constants(&mut self) {
         let Loaded { progs, placement, homes, .. } = &self.main;
         let mut written = progs.written.clone();
         written.insert_range(1..RESERVED as usize);
@@ -39,13 +38,11 @@ impl Core {
                 written.extend(function.locals.clone().map(|word| word as usize));
             }
         }
-        let mut constants = Constants::new(self.memory.stack.end / 4);
         let first = placement.globals.start;
-        constants.mark(0..first);
+        self.memory.marks.freeze(0..first);
         for word in progs.read.difference(&written).map(|word| first + word as u32) {
-            constants.mark(word..word + 1);
+            self.memory.marks.freeze(word..word + 1);
         }
-        constants
     }
 
     /// Tells the JIT of the program that was loaded last.

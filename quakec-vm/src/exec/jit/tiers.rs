@@ -209,9 +209,9 @@ impl Tiers {
             functions: targets.len() as u32 - 1,
             traps,
             baits,
-            constants: memory.constants.table().expose_provenance(),
+            marks: memory.marks.table().expose_provenance(),
+            hidden_end: memory.marks.hidden_bytes.end,
             clock: core.profiler.as_ref().map_or(0, |it| it.clock.as_ptr().expose_provenance()),
-            globals: [memory.globals.start, memory.globals.end],
             entities: [entities.used().start as u32, entities.end()],
             entity_words: entities.words_each(),
             stack_end: memory.stack.end,
@@ -271,8 +271,8 @@ impl Tiers {
 
     /// The code that can take over at an instruction.
     pub(super) fn code_at(&mut self, core: &mut Core, ip: *const Instr) -> Option<Native> {
-        if !core.memory.constants.thawed.is_empty() {
-            let thawed = std::mem::take(&mut core.memory.constants.thawed);
+        if !core.memory.marks.thawed.is_empty() {
+            let thawed = std::mem::take(&mut core.memory.marks.thawed);
             let has = |record: &Record, word| record.constants.binary_search(word).is_ok();
             self.discard(core, |record| thawed.iter().any(|word| has(record, word)));
         }

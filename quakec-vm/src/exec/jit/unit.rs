@@ -2,6 +2,8 @@
 //!
 //! It holds only numbers, so another thread can compile it.
 
+use std::ops::Range;
+
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 
 use crate::exec::Span;
@@ -16,8 +18,8 @@ pub(super) type ScopeId = usize;
 /// Where a slot's value is kept when it is in no register.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Storage {
-    /// A word of memory that any other code may read.
-    Shared(u32),
+    /// A word of memory that any other code may read, and a pointer too unless it `is_hidden`.
+    Shared { word: u32, is_hidden: bool },
     /// A word of memory that is one of the function's private locals.
     Private(u32),
     /// A word of the spill area: an inlined call's local, or a value within one statement.
@@ -107,18 +109,20 @@ pub(super) enum Op {
         entity: Expr,
         bait: Bait,
     },
-    /// Gives an address. Guard: its words are in memory, and if it is for `writing`, no constants.
+    /// Gives an address. Guard: its words are in memory and not hidden, nor constants if it is for
+    /// `writing`.
     Reach {
         to: Slot,
         address: Expr,
         words: u32,
         writing: bool,
     },
-    /// Gives the address of a word of memory. Guard: `words` from there are main's globals.
+    /// Gives the address of a word of memory. Guard: `words` from there lie `within` these.
     Element {
         to: Slot,
         word: Expr,
         words: u32,
+        within: Range<u32>,
     },
     Fetch {
         to: Slot,
@@ -222,6 +226,9 @@ pub(super) struct Step {
     pub carries: bool,
     pub ops: Vec<Op>,
     pub end: End,
+    /// For a call, the locals that a thread or the collector would take from the calls under way.
+    /// They are live at its end even if the unit has no use for them.
+    pub kept: Vec<Slot>,
 }
 
 impl Step {
@@ -263,8 +270,6 @@ pub(super) struct Framing {
     pub always_saved: Span,
     /// Whether it calls itself.
     pub recurses: bool,
-    /// Whether a pointer may name one of its locals.
-    pub is_addressed: bool,
 }
 
 pub(super) struct Unit {
@@ -301,10 +306,11 @@ pub(super) struct Layout {
     pub functions: u32,
     pub traps: usize,
     pub baits: usize,
-    pub constants: usize,
+    pub marks: usize,
     pub clock: usize,
+    /// The byte after the last that is hidden.
+    pub hidden_end: u32,
     /// Words of memory.
-    pub globals: [u32; 2],
     pub entities: [u32; 2],
     pub entity_words: u32,
     /// The byte after the stack of saved locals.

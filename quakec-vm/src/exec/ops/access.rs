@@ -32,7 +32,7 @@ fn indexed(pointer: u32, index: u32) -> u32 {
 
 access! {
     LoadPointer<N>, |cx| cx
-        .pointee::<N>(indexed(cx.a().get(), cx.b().get()))
+        .visible_pointee::<N>(indexed(cx.a().get(), cx.b().get()))
         .map(|pointee| pointee.copy_to(cx.c()));
 
     StorePointer<N>, |cx| cx.quiet_pointee::<N>(cx.b().get()).map(|at| at.copy_from(cx.a()));
@@ -42,7 +42,7 @@ access! {
         .map(|pointee| pointee.copy_from(cx.a()));
 
     LoadArray<N>, |cx| cx
-        .global::<N>((cx.instr().a / 4).wrapping_add(cx.b().get()))
+        .element::<N>((cx.instr().a / 4).wrapping_add(cx.b().get()))
         .map(|element| element.copy_to(cx.c()));
 
     /// For a lower bound of 0.

@@ -216,7 +216,7 @@ pub(crate) trait Test: 'static {
     /// The word that stands for true.
     const TRUE: u32;
 
-    fn holds(cx: &Cursor<'_>) -> bool;
+    fn holds(cx: &mut Cursor<'_>) -> bool;
 }
 
 macro_rules! tests {
@@ -227,7 +227,7 @@ macro_rules! tests {
             const TRUE: u32 = $truth;
 
             #[inline(always)]
-            fn holds(cx: &Cursor<'_>) -> bool {
+            fn holds(cx: &mut Cursor<'_>) -> bool {
                 $(let $operand: $kind = cx.$operand().get();)+
                 $holds
             }
@@ -289,9 +289,9 @@ impl<const EQUAL: bool> Test for EqS<EQUAL> {
     const TRUE: u32 = 1f32.to_bits();
 
     #[inline(always)]
-    fn holds(cx: &Cursor<'_>) -> bool {
-        let (a, b, memory) = (Str(cx.a().get()), Str(cx.b().get()), &cx.core.memory);
-        (a == b || memory.same_text(a, b)) == EQUAL
+    fn holds(cx: &mut Cursor<'_>) -> bool {
+        let (a, b) = (Str::from_bits(cx.a().get()), Str::from_bits(cx.b().get()));
+        (a == b || cx.test_strings(|memory| memory.same_text(a, b))) == EQUAL
     }
 }
 
@@ -301,8 +301,9 @@ impl Test for NotS {
     const TRUE: u32 = 1f32.to_bits();
 
     #[inline(always)]
-    fn holds(cx: &Cursor<'_>) -> bool {
-        cx.core.memory.first_byte(Str(cx.a().get())) == 0
+    fn holds(cx: &mut Cursor<'_>) -> bool {
+        let string = Str::from_bits(cx.a().get());
+        cx.test_strings(|memory| memory.first_byte(string) == 0)
     }
 }
 
@@ -312,7 +313,8 @@ pub(crate) struct Set<T>(PhantomData<T>);
 impl<T: Test> Op for Set<T> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        cx.c().set(u32::from(T::holds(cx)) * T::TRUE);
+        let holds = T::holds(cx);
+        cx.c().set(u32::from(holds) * T::TRUE);
         cx.next()
     }
 }

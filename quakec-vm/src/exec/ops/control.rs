@@ -38,15 +38,16 @@ control! {
 
     Case, |cx| {
         let (value, case) = (cx.switched(), cx.a());
-        cx.jump_if(match cx.core.switch.0 {
+        let matches = match cx.core.switch.0 {
             Opcode::SWITCH_F => value.get::<f32>() == case.get::<f32>(),
             Opcode::SWITCH_V => components(value) == components(case),
             Opcode::SWITCH_S => {
-                let (value, case) = (Str(value.get()), Str(case.get()));
-                value == case || cx.core.memory.same_text(value, case)
+                let (value, case) = (Str::from_bits(value.get()), Str::from_bits(case.get()));
+                value == case || cx.test_strings(|memory| memory.same_text(value, case))
             }
             _ => value.get::<u32>() == case.get::<u32>(),
-        })
+        };
+        cx.jump_if(matches)
     };
 
     CaseRange, |cx| {

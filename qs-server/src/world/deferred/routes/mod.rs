@@ -98,7 +98,9 @@ impl World {
         for Route { entity, goal, callback, nodes } in std::mem::take(&mut self.routes.waiting) {
             let block = vm.allocate(nodes.len())?;
             vm.write_bytes(block, 0, &nodes)?;
-            vm.call(self, callback, (entity, goal, (nodes.len() / NODE_BYTES) as i32, block))?;
+            // As in FTE, the int's bits go even to a parameter that is declared a float.
+            let count = quakec_vm::Variant::of((nodes.len() / NODE_BYTES) as i32);
+            vm.call(self, callback, (entity, goal, count, block))?;
         }
         Ok(())
     }

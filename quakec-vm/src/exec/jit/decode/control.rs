@@ -124,6 +124,7 @@ impl Decoder<'_> {
             carries: false,
             ops,
             end,
+            kept: Vec::new(),
         });
         Some(Edge { to: self.unit.steps.len() - 1, turns: 0 })
     }

@@ -80,6 +80,7 @@ struct Decoder<'a> {
 /// One call's statements, while they are decoded.
 struct Body {
     scope: ScopeId,
+    function: usize,
     statements: Range<usize>,
     first_step: StepId,
     /// Where an inlined call goes on.
@@ -88,6 +89,8 @@ struct Body {
     is_framed: bool,
     /// Whether a pointer could tell that its locals are not in memory.
     hides_pointees: bool,
+    /// What the calls that it is inlined into [keep](Step::kept).
+    kept: Vec<Slot>,
     /// For each statement: whether a jump leads to it, and whether one leads back to it.
     landings: Vec<bool>,
     headers: Vec<bool>,
@@ -106,9 +109,7 @@ impl Decoder<'_> {
                 0 => Span::default(),
                 words => Span { offset: locals.offset + saved.start * 4, words },
             };
-            let is_addressed = self.program.homes[function].addressed;
-            self.unit.framing =
-                Some(Framing { locals, always_saved, recurses: false, is_addressed });
+            self.unit.framing = Some(Framing { locals, always_saved, recurses: false });
         }
         self.unit.entry = self.call(function, None, framed, false)?;
         Some(())
@@ -149,12 +150,16 @@ impl Decoder<'_> {
         }
 
         let entry = self.unit.steps.len();
+        let is_visible = |word| !self.core.memory.marks.any_hidden(word, 1);
+        let is_addressed = self.core.routines[routine as usize].locals.range().any(is_visible);
         let mut body = Body {
             scope,
+            function,
+            kept: caller.map_or(Vec::new(), |(body, statement, _)| self.kept(body, statement)),
             first_step: entry + 1,
             returns_to: caller.map(|(_, _, edge)| edge),
             is_framed,
-            hides_pointees: !is_framed && home.addressed
+            hides_pointees: !is_framed && is_addressed
                 || caller.is_some_and(|(body, ..)| body.hides_pointees),
             landings: vec![false; statements.len()],
             headers: vec![false; statements.len()],
@@ -163,7 +168,14 @@ impl Decoder<'_> {
             statements,
         };
         self.survey(&mut body)?;
-        let step = |statement, ops, end| Step { statement, scope, carries: false, ops, end };
+        let step = |statement, ops, end| Step {
+            statement,
+            scope,
+            carries: false,
+            ops,
+            end,
+            kept: Vec::new(),
+        };
         let first = End::Goto(Edge { to: body.first_step, turns: 0 });
         self.unit.steps.push(step(body.statements.start, ops, first));
         let blank = |statement| step(statement, Vec::new(), End::Return);
@@ -185,11 +197,26 @@ impl Decoder<'_> {
                 }
                 _ => self.cold(&body, index),
             };
+            let calls = self.program.progs.verified(index).and_then(Opcode::arguments).is_some();
+            let kept = if calls { self.kept(&body, index) } else { Vec::new() };
             let step = &mut self.unit.steps[id];
-            (step.ops, step.end) = (ops, end);
+            (step.ops, step.end, step.kept) = (ops, end, kept);
             step.carries |= body.looped[offset] || !is_framed;
         }
         Some(entry)
+    }
+
+    /// What a statement that calls must [keep](Step::kept).
+    fn kept(&mut self, body: &Body, statement: usize) -> Vec<Slot> {
+        let (program, mut kept) = (self.program, body.kept.clone());
+        let home = &program.homes[body.function];
+        let first = program.placement.globals.start + home.start;
+        let is_live = |&local: &usize| home.is_live_after(&program.progs, statement, local);
+        let live = home.private.ones().filter(is_live);
+        kept.extend(live.map(|local| self.slot(body.scope, first + local as u32)));
+        let spilled = self.unit.scopes[body.scope].spilled.iter();
+        kept.extend(spilled.filter(|local| !local.is_private).map(|local| local.slot));
+        kept
     }
 
     /// Gives a call without a frame its own copy of each local that it might change.
@@ -306,13 +333,14 @@ impl Decoder<'_> {
         }
         // A program that leaves a body has no private locals, so nothing more need be known.
         let end = End::Cold { uses: Uses::default(), edges: Vec::new() };
-        let step = Step { statement: to, scope: body.scope, carries: false, ops: Vec::new(), end };
+        let (ops, kept) = Default::default();
+        let step = Step { statement: to, scope: body.scope, carries: false, ops, end, kept };
         self.unit.steps.push(step);
         Edge { to: self.unit.steps.len() - 1, turns }
     }
 
     fn is_constant(&self, word: u32) -> bool {
-        self.core.memory.constants.any(word, 1)
+        self.core.memory.marks.any_constant(word, 1)
     }
 
     /// Whether a word is a private local of the unit's own function, in its frame.
@@ -339,8 +367,13 @@ impl Decoder<'_> {
 
     fn slot(&mut self, scope: ScopeId, word: u32) -> Slot {
         self.spilled(scope, word).unwrap_or_else(|| {
-            let storage = if self.is_private(word) { Storage::Private } else { Storage::Shared };
-            self.intern((false, word), storage(word))
+            let storage = match self.is_private(word) {
+                true => Storage::Private(word),
+                false => {
+                    Storage::Shared { word, is_hidden: self.core.memory.marks.any_hidden(word, 1) }
+                }
+            };
+            self.intern((false, word), storage)
         })
     }
 

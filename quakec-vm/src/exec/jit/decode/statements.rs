@@ -123,7 +123,10 @@ impl Decoder<'_> {
                         LOADA_F | LOADA_S | LOADA_ENT | LOADA_FLD | LOADA_FNC | LOADA_I
                         | LOADA_V | LOADA_I64 => {
                             let word = AddI.of([Expr::Const(a), b_value]);
-                            ops.push(Op::Element { to: address, word, words: c_words });
+                            let (run, all) =
+                                (self.core.memory.marks.visible_run(a), &self.core.memory.globals);
+                            let within = run.start.max(all.start)..run.end.min(all.end);
+                            ops.push(Op::Element { to: address, word, words: c_words, within });
                             self.fetch(body, (address, true), c, c_words, ops);
                         }
                         _ => return None,

@@ -1,6 +1,8 @@
 //! Fields, pointers and strings. Every address is checked here before it becomes a
 //! [`Held::Address`], and no other is followed.
 
+use std::ops::Range;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -11,7 +13,7 @@ use super::{Emitter, Held, MEMORY};
 use crate::exec::jit::abi::offsets;
 use crate::exec::jit::runtime;
 use crate::exec::jit::unit::{Bait, Expr, Pointee, Reason, Slot};
-use crate::memory::Entities;
+use crate::memory::{Entities, Marks};
 
 impl Emitter<'_, '_> {
     /// Guards that `value` is less than a limit.
@@ -124,12 +126,42 @@ impl Emitter<'_, '_> {
         self.guard(is_inside, Reason::Guard);
         if writing {
             self.clear_for_writing(address, words);
+        } else if self.unit.layout.hidden_end > 0 {
+            self.clear_for_reading(address, words);
         }
         let base = self.index(self.memory, address, 1);
         self.cache.set(to, Held::Address { base, offset: 0 });
     }
 
-    /// The heap needs no care, nor does a word before the entities that is no constant.
+    /// The marks of four words, from the one at an address before the entities.
+    fn marks_at(&mut self, address: Value) -> Value {
+        let (table, word) =
+            (self.address(self.unit.layout.marks), self.ins().ushr_imm_u(address, 2));
+        let marks = self.index(table, word, 1);
+        self.ins().load(I32, MEMORY, marks, 0)
+    }
+
+    /// Guards that no word is hidden.
+    fn clear_for_reading(&mut self, address: Value, words: u32) {
+        let (low, quiet) = (self.cold_block(), self.b.create_block());
+        let end = i64::from(self.unit.layout.hidden_end);
+        let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, address, end);
+        self.ins().brif(is_low, low, &[], quiet, &[]);
+        self.b.switch_to_block(low);
+        self.aside(|this| {
+            // The address may not be aligned.
+            let rounded_up = this.ins().iadd_imm_u(address, 3);
+            let [first, second] = [address, rounded_up].map(|at| this.marks_at(at));
+            let marks = this.ins().bor(first, second);
+            let mask = u32::from_le_bytes([Marks::HIDDEN; 4]) >> (8 * (4 - words));
+            let hidden = this.ins().band_imm_u(marks, i64::from(mask));
+            this.guard_below(hidden, 1);
+        });
+        self.ins().jump(quiet, &[]);
+        self.b.switch_to_block(quiet);
+    }
+
+    /// The heap needs no care, nor does a word before the entities that has no mark.
     fn clear_for_writing(&mut self, address: Value, words: u32) {
         let [first, end] = self.unit.layout.entities.map(|word| i64::from(word) * 4);
         let (quiet, attention) = (self.b.create_block(), self.cold_block());
@@ -137,10 +169,7 @@ impl Emitter<'_, '_> {
         self.unless(is_low, quiet);
         let is_lower = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, address, first - 12);
         self.unless(is_lower, attention);
-        let (table, word) =
-            (self.address(self.unit.layout.constants), self.ins().ushr_imm_u(address, 2));
-        let marks = self.index(table, word, 1);
-        let marks = self.ins().load(I32, MEMORY, marks, 0);
+        let marks = self.marks_at(address);
         // One more than `words`, since the address may not be aligned.
         let marks = self.ins().band_imm_u(marks, i64::from(u32::MAX >> (8 * (3 - words))));
         self.ins().brif(marks, attention, &[], quiet, &[]);
@@ -156,10 +185,10 @@ impl Emitter<'_, '_> {
         self.b.switch_to_block(quiet);
     }
 
-    pub(super) fn element(&mut self, to: Slot, word: &Expr, words: u32) {
-        let ([start, end], word) = (self.unit.layout.globals, self.value(word, I32));
-        let within = self.ins().iadd_imm_s(word, -i64::from(start));
-        self.guard_below(within, (end - start + 1).saturating_sub(words));
+    pub(super) fn element(&mut self, to: Slot, word: &Expr, words: u32, within: &Range<u32>) {
+        let word = self.value(word, I32);
+        let place = self.ins().iadd_imm_s(word, -i64::from(within.start));
+        self.guard_below(place, (within.len() as u32 + 1).saturating_sub(words));
         let base = self.index(self.memory, word, 4);
         self.cache.set(to, Held::Address { base, offset: 0 });
     }

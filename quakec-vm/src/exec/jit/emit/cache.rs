@@ -97,7 +97,7 @@ impl Cache {
 impl Emitter<'_, '_> {
     fn place(&self, slot: Slot) -> (Value, i32) {
         match self.unit.slots[slot] {
-            Storage::Shared(word) | Storage::Private(word) => (self.memory, word as i32 * 4),
+            Storage::Shared { word, .. } | Storage::Private(word) => (self.memory, word as i32 * 4),
             Storage::Spill(word) => (self.core, (offsets::SPILL + word as usize * 4) as i32),
         }
     }
@@ -164,6 +164,6 @@ impl Emitter<'_, '_> {
     pub(super) fn flush_for_return(&mut self) {
         let unit = self.unit;
         let saved = unit.framing.map_or(0..0, |framing| framing.always_saved.range());
-        self.flush(|slot| matches!(unit.slots[slot], Storage::Shared(at) if !saved.contains(&at)));
+        self.flush(|slot| matches!(unit.slots[slot], Storage::Shared { word, .. } if !saved.contains(&word)));
     }
 }

@@ -381,7 +381,9 @@ impl<'f> Emitter<'_, 'f> {
             Op::Reach { to, ref address, words, writing } => {
                 self.reach(to, address, words, writing)
             }
-            Op::Element { to, ref word, words } => self.element(to, word, words),
+            Op::Element { to, ref word, words, ref within } => {
+                self.element(to, word, words, within)
+            }
             Op::Fetch { to, from } => self.fetch(to, from),
             Op::Put { to, ref value } => self.put(to, value),
             Op::SameText { to, ref strings } => self.same_text(to, strings),
@@ -416,7 +418,9 @@ impl<'f> Emitter<'_, 'f> {
             }
             Op::Count(routine) => self.count(routine),
             Op::Call(ref callee) => {
-                let live = joined(&self.unit.steps[self.step], &self.flow.live);
+                let step = &self.unit.steps[self.step];
+                let mut live = joined(step, &self.flow.live);
+                live.extend(step.kept.iter().copied());
                 self.call_out(callee, &live);
             }
             Op::Perform { handler, .. } => self.perform(handler),
