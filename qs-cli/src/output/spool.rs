@@ -10,6 +10,8 @@ use parking_lot::{Condvar, Mutex};
 const CAPACITY: usize = 8 << 20;
 /// A pipe takes this much in one piece, so two streams that share it do not cut each other's lines.
 const PIECE: usize = 4096;
+/// A reader that only trickles is not waited for without end.
+const MAX_WAITS: u32 = 10;
 
 #[derive(Default)]
 pub(super) struct Spool {
@@ -60,10 +62,17 @@ impl Spool {
         }
     }
 
-    /// Waits so long for the reader, and gives how many bytes it has missed with no report.
+    /// Waits for the reader until it takes nothing for so long, and gives how many bytes it has
+    /// missed with no report.
     pub(super) fn finish(&self, patience: Duration) -> usize {
         let mut queue = self.queue.lock();
-        self.changed.wait_while_for(&mut queue, |queue| !queue.bytes.is_empty(), patience);
+        for _ in 0..MAX_WAITS {
+            let before = queue.bytes.len();
+            self.changed.wait_while_for(&mut queue, |queue| !queue.bytes.is_empty(), patience);
+            if queue.bytes.len() >= before {
+                break;
+            }
+        }
         queue.bytes.len() + std::mem::take(&mut queue.dropped)
     }
 

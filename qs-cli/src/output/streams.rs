@@ -13,8 +13,8 @@ use qs_server::printable;
 
 use super::spool::Spool;
 
-/// How long a server that has stopped waits for the reader of each stream.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long a server that has stopped waits for a reader that takes nothing.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The streams belong to the process, and so does what is known of them.
 static FIRST_LOSS: OnceLock<String> = OnceLock::new();
