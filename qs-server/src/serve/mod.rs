@@ -6,6 +6,7 @@
 // Each of these depends only on those after it: udp, server, packets, the rest.
 mod admission;
 mod downloads;
+mod horizon;
 mod inputs;
 mod packets;
 mod queries;

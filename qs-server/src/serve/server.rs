@@ -12,7 +12,7 @@ use tracing::{info, warn};
 
 use super::downloads::Downloads;
 use super::packets::Seats;
-use super::{admission, inputs, queries};
+use super::{admission, horizon, inputs, queries};
 use crate::console::ENGINE;
 use crate::recording::{Recorder, v1::Mode};
 use crate::world::Shared;
@@ -41,6 +41,7 @@ pub struct Server {
     /// These two may change the level, so they wait until every newcomer has its seat.
     typed: Vec<Text>,
     orders: Vec<Rcon>,
+    knows_horizon: bool,
     stepped_at: Duration,
     /// Whether anything has come in since then.
     has_news: bool,
@@ -88,6 +89,7 @@ impl Server {
             inputs: Vec::new(),
             typed: Vec::new(),
             orders: Vec::new(),
+            knows_horizon: false,
             stepped_at: Duration::ZERO,
             has_news: true,
             recorder: None,
@@ -288,10 +290,15 @@ impl Server {
     }
 
     fn consider(&mut self, now: Duration, order: Rcon) {
-        let shared = self.shared();
+        let Some(level) = self.runner.level_mut() else { return };
+        let shared = &mut level.world.shared;
         let password = shared.console.vars[ENGINE.rcon_password].text().to_owned();
         let date = shared.start_date.saturating_add(now);
+        if !password.is_empty() && !std::mem::replace(&mut self.knows_horizon, true) {
+            horizon::recall(&mut shared.files, &mut self.endpoint);
+        }
         if self.endpoint.authorize(now, &order, &password, date) {
+            horizon::keep(&mut shared.files, &self.endpoint);
             // The rest of the line may set a password.
             let command =
                 order.command.fields_with(|it| it.is_whitespace()).next().unwrap_or_default();

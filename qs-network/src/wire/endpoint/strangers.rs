@@ -92,8 +92,9 @@ impl Endpoint {
     /// Whether a remote command came within the limits, and with `password` or a signature made with
     /// it near `date`, which counts from 1970. An empty password lets nobody in.
     ///
-    /// A signature is good once, from whatever address, and only if it is dated after `now` was
-    /// zero. So an eavesdropper cannot repeat it, to this server or after a restart.
+    /// A signature is good once, from whatever address. One that an earlier run may have taken is
+    /// refused: it is dated before [the horizon](Self::set_rcon_horizon), or with none before `now`
+    /// was zero.
     pub fn authorize(
         &mut self,
         now: Duration,
@@ -115,6 +116,18 @@ impl Endpoint {
             }
         };
         is_fresh && gate.orders.try_spend(now, from, 1)
+    }
+
+    /// Seconds from 1970 to a date that is later than that of every signature taken so far. Store it
+    /// before an authorized command runs.
+    pub fn rcon_horizon(&self) -> u64 {
+        self.gate.signatures.horizon()
+    }
+
+    /// Goes on from the [horizon](Self::rcon_horizon) of the last run. None of that run's signatures
+    /// can then be repeated, even one from a client whose clock is fast.
+    pub fn set_rcon_horizon(&mut self, seconds: u64) {
+        self.gate.signatures.first_date = Some(seconds);
     }
 
     /// Sends the first 16 KiB of what an authorized command printed.

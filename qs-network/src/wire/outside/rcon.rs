@@ -33,11 +33,13 @@ pub(in crate::wire) struct UsedSignatures {
     used: BTreeSet<Signature>,
     /// Those dated earlier may have been used and forgotten.
     known_from: u64,
+    /// Those dated earlier may have been used before this run. `None` stands for its start.
+    pub(in crate::wire) first_date: Option<u64>,
 }
 
 impl UsedSignatures {
-    /// Notes a signature, and gives whether this is surely its first use. An earlier run of the
-    /// server may have accepted one that is dated before this run `started`.
+    /// Notes a signature, and gives whether this is surely its first use. This run of the server
+    /// `started` at that date.
     pub(in crate::wire) fn spend(
         &mut self,
         signature: Signature,
@@ -51,7 +53,14 @@ impl UsedSignatures {
             self.used.pop_first();
             self.known_from = self.known_from.max(oldest.date + 1);
         }
-        signature.date >= self.known_from.max(started.as_secs()) && self.used.insert(signature)
+        let first_date = self.first_date.unwrap_or(started.as_secs());
+        signature.date >= self.known_from.max(first_date) && self.used.insert(signature)
+    }
+
+    /// A date that is later than that of any used signature.
+    pub(in crate::wire) fn horizon(&self) -> u64 {
+        let after_last = self.used.last().map_or(0, |last| last.date + 1);
+        after_last.max(self.known_from).max(self.first_date.unwrap_or(0))
     }
 }
 

@@ -197,3 +197,30 @@ fn a_game_that_was_saved_offline_loads_and_its_player_comes_back_to_its_slot() {
     assert_has(&lan.enter(1, 2), static_entity);
     assert!(lan.server.runner().is_in_game(crate::scene::player(1)));
 }
+
+#[test]
+fn a_signed_command_is_not_taken_again_after_a_restart_whatever_its_clients_clock_says() {
+    // `echo hi`, signed with `sesame` at 900, 1,500 and 1,501 seconds.
+    let [slow, fast, next] = [
+        "A56500AC2B8EB27FC316A1BE8F5253F1F78D3A0A8403000000000000",
+        "E671C4A3631EC1954AFCE0D39BEE7E9263967D92DC05000000000000",
+        "E167DCA5AE6B5B2972B7981BC02D13707A661D87DD05000000000000",
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let taken = |is_kept: bool, proofs: &[&str]| {
+        let start = std::time::UNIX_EPOCH + Duration::from_secs(1000);
+        let game = qs_server::Game::new(files("online")).with_start_date(start);
+        let game = if is_kept { game.with_data_folder(folder.path()).unwrap() } else { game };
+        let mut lan = Lan::of(game, "rcon_password sesame");
+        Vec::from_iter(
+            proofs.iter().map(|it| !lan.ask(1, &format!("rcon {it} echo hi ")).is_empty()),
+        )
+    };
+    assert_eq!(taken(true, &[slow, slow, fast]), [true, false, true]);
+    assert_eq!(taken(true, &[slow, fast, next]), [false, false, true]);
+    assert_eq!(std::fs::read(folder.path().join("rcon.date")).unwrap(), b"qs rcon 1\n1502\n");
+
+    // With no date to go by, the start stands for it.
+    std::fs::write(folder.path().join("rcon.date"), "damaged").unwrap();
+    assert_eq!([true, false].map(|it| taken(it, &[slow, fast])), [[false, true]; 2]);
+}
