@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode, Output};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
+use qs_server::bstr::ByteSlice;
 use regex_lite::Regex;
 
 /// The folders of `conformance` that hold no cases.
@@ -122,7 +123,9 @@ impl Case {
     fn play(&self, option: &str) -> (Output, Vec<u8>) {
         let base = tempfile::tempdir().unwrap();
         let (mut command, packets) = (self.lay_out(base.path()), base.path().join("packets"));
-        let output = command.arg(option).arg("--packets").arg(&packets).output().unwrap();
+        let mut output = command.arg(option).arg("--packets").arg(&packets).output().unwrap();
+        // Each run has a folder of its own, which a warning may name.
+        output.stderr = output.stderr.replace(base.path().as_os_str().as_encoded_bytes(), "BASE");
         (output, fs::read(packets).unwrap_or_default())
     }
 
