@@ -9,6 +9,8 @@ use crate::text::{check_size, split_while};
 use crate::{Error, Result, to_int};
 
 const MAX_TOKENS: usize = 1 << 20;
+/// Making a token takes as long as going through so many bytes.
+const TOKEN_WORK: usize = 8;
 /// How many lines are remembered, and the longest that outlasts the next.
 const RECENT_LINES: usize = 8;
 const MAX_RECENT_BYTES: usize = 16 << 10;
@@ -133,7 +135,7 @@ impl Line {
         loop {
             let (word, start) = (split_while(rest, |byte| byte <= b' ').1, self.text.len());
             let Some(after) = command_word(&mut self.text, word, syntax, darkplaces) else {
-                return Ok(line.len());
+                return Ok(line.len() + self.list.len() * TOKEN_WORK);
             };
             self.push(start..self.text.len(), line.len() - word.len()..line.len() - after.len())?;
             rest = after;
@@ -158,7 +160,7 @@ impl Line {
             self.push(start..at, start..at)?;
         }
         let comparing: usize = separators.iter().map(|it| it.len().div_ceil(16)).sum();
-        Ok(line.len() * comparing.max(1))
+        Ok(line.len() * comparing.max(1) + self.list.len() * TOKEN_WORK)
     }
 }
 

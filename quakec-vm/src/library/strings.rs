@@ -206,13 +206,20 @@ fn strlennocol(machine: &mut Machine, string: Str) -> Result<f32> {
     check_size(machine.text(string).len())?;
     with_scratch(machine, |machine, out| {
         examine(machine, string, |text| markup::strip(out, text, utf8));
+        spend_on_markup(machine, string);
         Ok(out.len() as f32)
     })
 }
 
 fn strdecolorize(machine: &mut Machine, string: Str) -> Result<Str> {
     let utf8 = machine.kept.dialect.utf8;
+    spend_on_markup(machine, string);
     rewrite(machine, string, |text, out| markup::strip(out, text, utf8))
+}
+
+/// Reading colour codes takes four times as long as other work on each byte.
+fn spend_on_markup(machine: &Machine, string: Str) {
+    machine.spend_bytes(3 * machine.text(string).len());
 }
 
 fn replace<const IGNORE_CASE: bool>(
