@@ -134,7 +134,7 @@ impl Auditor {
                         text_sum(machine, word)
                     }
                     true => TEMPORARY,
-                    // Processors, and the order of operands, decide which NaN a sum of two gives.
+                    // The stored checksums count every NaN as one.
                     false if f32::from_bits(word).is_nan() => u32::MAX,
                     false => word,
                 };
