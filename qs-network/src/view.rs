@@ -6,7 +6,7 @@ use crate::game::{Effects, EntityId, Facts, Leaves, Program, PvsFlags, Sight, Vi
 use crate::verdict::{Grounds, Reason, Verdict};
 
 /// A `tag_entity` chain is followed no further, so that a loop ends.
-const MAX_TAG_LINKS: usize = 10;
+pub(crate) const MAX_TAG_LINKS: usize = 10;
 
 /// Where the rules read from: the game itself, or delivery's packed copy of it.
 pub(crate) trait Scene {

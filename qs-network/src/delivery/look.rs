@@ -48,7 +48,7 @@ impl Network {
     }
 
     /// Fixes the view for this packet, and outdates the verdicts that the move may have changed.
-    fn aim<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
+    pub(super) fn aim<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
         let viewer = &mut self.viewers[seat];
         self.spare_view.aim(game, viewer.id);
         let (old, new) = (&viewer.view, &self.spare_view);
@@ -109,7 +109,7 @@ impl Network {
 
     /// Judges an entity if need be, and shows it. Gives whether it takes part in the packet.
     #[inline(never)]
-    fn look_at<G: Program + Sight>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> bool {
+    pub(super) fn look_at<G: Program + Sight>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> bool {
         if self.is_newborn(entity) {
             return false;
         }

@@ -5,6 +5,7 @@ mod link;
 mod look;
 mod outbox;
 mod packet;
+mod polling;
 mod remote;
 mod set;
 mod sync;
@@ -44,6 +45,8 @@ pub struct Network {
     outbox: Outbox,
     /// What the table has yet to be brought up to date with.
     changes: Changes,
+    /// Whether the game reports no changes.
+    polls: bool,
     // Scratch space, kept so that a frame allocates nothing.
     spare_view: View,
     message: Vec<u8>,
@@ -64,6 +67,7 @@ impl Network {
             absent: Box::default(),
             outbox: Outbox::default(),
             changes,
+            polls: false,
             spare_view: View::blind(ViewerId::MAX),
             message: Vec::new(),
         }

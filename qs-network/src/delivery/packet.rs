@@ -5,7 +5,8 @@
 
 use super::Network;
 use super::link::Carried;
-use super::set::Walk;
+use super::set::{self, Block, Walk};
+use super::viewer::Viewer;
 use crate::game::{EntityId, Program, SendFlags, Sight};
 
 impl Network {
@@ -19,29 +20,35 @@ impl Network {
             self.newborn.clear(self.table.slots());
         }
         let start = self.outbox.len();
-        self.look(game, seat)?;
-        self.emit(game, seat)?;
+        if self.polls {
+            self.look_polling(game, seat)?;
+            self.emit::<G, true>(game, seat)?;
+            self.sync(game);
+        } else {
+            self.look(game, seat)?;
+            self.emit::<G, false>(game, seat)?;
+        }
         game.end_packet(self.viewers[seat].id);
         self.viewers[seat].packet = Some(start..self.outbox.len());
         Ok(())
     }
 
     /// The second pass: every `SendEntity` and removal.
-    fn emit<G: Program + Sight>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
+    fn emit<G: Program + Sight, const POLLS: bool>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
         let (walk, own) = (Walk::new(self.table.slots()), self.viewers[seat].id.entity());
         let Some(first) = self.viewers[seat].open_packet() else {
-            return self.emit_part(game, seat, walk, EntityId::MAX, None);
+            return self.emit_part::<G, POLLS>(game, seat, walk, EntityId::MAX, None);
         };
         // A client predicts from its own entity, which therefore never waits its turn.
-        self.emit_part(game, seat, walk.starting_at(own), own, None)?;
-        self.emit_part(game, seat, walk.starting_at(first), EntityId::MAX, Some(own))?;
+        self.emit_part::<G, POLLS>(game, seat, walk.starting_at(own), own, None)?;
+        self.emit_part::<G, POLLS>(game, seat, walk.starting_at(first), EntityId::MAX, Some(own))?;
         match EntityId::new(first.get() - 1) {
-            Some(last) => self.emit_part(game, seat, walk, last, Some(own)),
+            Some(last) => self.emit_part::<G, POLLS>(game, seat, walk, last, Some(own)),
             None => Ok(()),
         }
     }
 
-    fn emit_part<G: Program + Sight>(
+    fn emit_part<G: Program + Sight, const POLLS: bool>(
         &mut self,
         game: &mut G,
         seat: usize,
@@ -51,15 +58,16 @@ impl Network {
     ) -> Result<(), G::Error> {
         loop {
             let viewer = &self.viewers[seat];
-            let due = |at| {
-                let seen = viewer.seen.block(at) & !self.absent.block(at);
-                let held = viewer.held.block(at);
-                let entering_or_owed = seen & (!held | viewer.owed.block(at));
-                let leaving = held & !seen & !self.table.no_remove.block(at);
-                let flagged = held & self.flags.flagged.block(at);
-                entering_or_owed | leaving | flagged | viewer.owed_removal.block(at)
-            };
+            let due = |at| self.due(viewer, at) | if POLLS { viewer.held.block(at) } else { 0 };
             let Some(entity) = walk.next(due).filter(|&it| it <= last) else { return Ok(()) };
+            if POLLS {
+                self.poll(game, entity);
+                let (at, bit) = set::place(entity);
+                if self.due(&self.viewers[seat], at) & bit == 0 {
+                    continue;
+                }
+            }
+            let viewer = &self.viewers[seat];
             if Some(entity) == except {
                 continue;
             } else if viewer.owed_removal.contains(entity) {
@@ -67,15 +75,26 @@ impl Network {
             }
             let viewer = &self.viewers[seat];
             if viewer.seen.contains(entity) && self.can_send(entity) {
-                self.send(game, seat, entity)?;
+                self.send::<G, POLLS>(game, seat, entity)?;
             } else if viewer.held.contains(entity) {
                 self.withdraw(seat, entity, self.flags.of(entity));
             }
         }
     }
 
+    /// The entities of block `at` that may have to be sent or removed.
+    #[inline(always)]
+    fn due(&self, viewer: &Viewer, at: usize) -> Block {
+        let seen = viewer.seen.block(at) & !self.absent.block(at);
+        let held = viewer.held.block(at);
+        let entering_or_owed = seen & (!held | viewer.owed.block(at));
+        let leaving = held & !seen & !self.table.no_remove.block(at);
+        let flagged = held & self.flags.flagged.block(at);
+        entering_or_owed | leaving | flagged | viewer.owed_removal.block(at)
+    }
+
     #[inline]
-    fn send<G>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> Result<(), G::Error>
+    fn send<G, const POLLS: bool>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {
@@ -91,7 +110,12 @@ impl Network {
         viewer.held.insert(entity);
         self.message.clear();
         let agreed = game.send(entity, viewer.id, changed, &mut self.message)?;
-        self.sync(game);
+        if POLLS {
+            self.catch_up(game);
+            self.poll(game, entity);
+        } else {
+            self.sync(game);
+        }
         let (viewer, bytes) = (&mut self.viewers[seat], self.message.len());
         let agreed = agreed && !viewer.is_oversized(entity, bytes);
         if agreed && viewer.fits(entity, Carried::Bits(changed), bytes) {

@@ -27,13 +27,14 @@ impl Network {
     }
 
     #[inline(never)]
-    fn apply_changes<G: Program + Sight>(&mut self, game: &mut G, customized: Option<EntityId>) {
+    pub(super) fn apply_changes<G: Program + Sight>(&mut self, game: &mut G, customized: Option<EntityId>) {
         if let Some(last) = game.last_entity() {
             self.table.grow_to(last);
         }
         let scene = LiveScene(game);
         let slots = self.table.slots();
         let mut changes = std::mem::take(&mut self.changes);
+        self.polls |= changes.take_silence();
         if changes.take_everything() {
             for entity in (1..slots as u32).filter_map(EntityId::new) {
                 self.reread(&scene, entity, Aspects::ANY_FIELD);
@@ -56,7 +57,7 @@ impl Network {
     }
 
     #[inline]
-    fn reread(&mut self, scene: &impl Scene, entity: EntityId, aspects: Aspects) {
+    pub(super) fn reread(&mut self, scene: &impl Scene, entity: EntityId, aspects: Aspects) {
         if aspects.contains(Aspects::SEND_FLAGS) {
             self.flags.suspects.insert(entity);
         }

@@ -26,6 +26,8 @@ bitflags! {
 #[derive(Debug, Clone, Default)]
 pub struct Changes {
     everything: bool,
+    /// Whether `everything` is all that the game ever says.
+    is_silent: bool,
     /// The slots whose entry in `aspects` is not empty.
     touched: Vec<EntityId>,
     aspects: Vec<Aspects>,
@@ -124,6 +126,14 @@ impl Changes {
             self.touched.push(entity);
         }
         *noted |= aspects;
+    }
+
+    pub(crate) fn stay_silent(&mut self) {
+        (self.everything, self.is_silent) = (true, true);
+    }
+
+    pub(crate) fn take_silence(&mut self) -> bool {
+        std::mem::take(&mut self.is_silent)
     }
 
     pub(crate) fn take_everything(&mut self) -> bool {

@@ -15,8 +15,7 @@ pub use send_flags::SendFlags;
 
 /// The game whose entities are delivered.
 ///
-/// It needs only [`last_entity`](Self::last_entity), [`drain_changes`](Self::drain_changes),
-/// [`facts`](Self::facts) and [`send`](Self::send).
+/// It needs only [`last_entity`](Self::last_entity), [`facts`](Self::facts) and [`send`](Self::send).
 /// Every method may be asked about any slot up to [`last_entity`](Self::last_entity), free or not.
 pub trait Program {
     /// Why a callback failed. It ends the frame.
@@ -31,7 +30,13 @@ pub trait Program {
     ///
     /// It is called as a frame starts and after every callback, so it should cost next to nothing
     /// when there is nothing to report. Reporting too much only costs time.
-    fn drain_changes(&mut self, changes: &mut Changes);
+    ///
+    /// By default nothing is reported, and every slot is read for each packet. Such a game must
+    /// [flag](crate::Network::flag) a new entity with every bit if it takes a slot that has not
+    /// been free for a packet.
+    fn drain_changes(&mut self, changes: &mut Changes) {
+        changes.stay_silent();
+    }
 
     /// What the rules of sight need to know of a slot.
     fn facts(&self, entity: EntityId) -> Facts;

@@ -200,7 +200,7 @@ proptest! {
     }
 
     #[test]
-    fn a_game_that_tracks_nothing_gets_the_plain_result(steps in vec(step(), 0..60)) {
+    fn a_game_that_tracks_nothing_gets_the_plain_result(steps in vec(remote_step(), 0..160)) {
         let mut pair = Pair::new(false);
         steps.into_iter().for_each(|step| pair.step(step));
     }

@@ -119,11 +119,11 @@ pub struct Game {
     pub calls: Vec<Call>,
     pub on_begin: Option<Script>,
     pub has_phs: bool,
-    /// Whether it reports just what changed, or everything each time.
+    /// Whether it reports what changed, or leaves that to the default.
     tracks: bool,
     pub changes: Changes,
     needed: Vec<Needed>,
-    /// A game that tracks nothing cannot report a slot freed and filled by one callback, so this
+    /// A game that tracks nothing cannot report a slot freed and filled in one packet, so this
     /// one lets such slots rest, as Quake does.
     resting: Vec<EntityId>,
     row: Vec<u64>,
@@ -207,12 +207,33 @@ impl Game {
 
     fn run(&mut self, call: Call, script: Option<Script>, viewer: ViewerId) -> Result<bool, Call> {
         self.calls.push(call);
-        self.resting.clear();
+        if matches!(call, Call::Begin(_)) {
+            self.resting.clear();
+        }
         let script = script.expect("a callback that the entity lacks was run");
         for (entity, edit) in script.edits {
             self.edit(entity, edit);
         }
         if script.fails { Err(call) } else { Ok(script.refuses >> (viewer.get() % 8) & 1 == 0) }
+    }
+}
+
+/// Lends the default of `drain_changes`.
+struct Silent;
+
+impl Program for Silent {
+    type Error = ();
+
+    fn last_entity(&self) -> Option<EntityId> {
+        None
+    }
+
+    fn facts(&self, _: EntityId) -> Facts {
+        Facts::LIVE
+    }
+
+    fn send(&mut self, _: EntityId, _: ViewerId, _: SendFlags, _: &mut Vec<u8>) -> Result<bool, ()> {
+        Ok(false)
     }
 }
 
@@ -228,7 +249,7 @@ impl Program for Game {
         for (entity, flags, only) in self.needed.drain(..) {
             changes.send_needed(entity, flags, only);
         }
-        if self.tracks { changes.append(&mut self.changes) } else { changes.everything() }
+        if self.tracks { changes.append(&mut self.changes) } else { Silent.drain_changes(changes) }
     }
 
     fn facts(&self, entity: EntityId) -> Facts {

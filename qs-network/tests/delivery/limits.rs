@@ -117,3 +117,48 @@ fn updates_past_128_mib_in_a_frame_wait_for_the_next() {
         assert_eq!(sent, [4, 1, 0]);
     }
 }
+
+#[test]
+fn a_game_that_reports_nothing_has_each_slot_read_only_a_few_times() {
+    use qs_network::{Facts, Leaves, Program, SendFlags, Sight, glam::Vec3};
+
+    #[derive(Default)]
+    struct Counting(std::cell::Cell<u32>);
+
+    impl Program for Counting {
+        type Error = ();
+
+        fn last_entity(&self) -> Option<EntityId> {
+            EntityId::new(1000)
+        }
+
+        fn facts(&self, _: EntityId) -> Facts {
+            self.0.update(|reads| reads + 1);
+            Facts::SENDER
+        }
+
+        fn send(&mut self, _: EntityId, _: ViewerId, _: SendFlags, _: &mut Vec<u8>) -> Result<bool, ()> {
+            Ok(true)
+        }
+    }
+
+    impl Sight for Counting {
+        fn origin(&self, _: EntityId) -> Vec3 {
+            Vec3::ZERO
+        }
+
+        fn leaves(&self, _: EntityId) -> Leaves<'_> {
+            Leaves::Everywhere
+        }
+
+        fn fat_pvs(&mut self, _: Vec3) -> &[u64] {
+            &[]
+        }
+    }
+
+    let (mut game, mut network, viewer) = (Counting::default(), Network::new(), ViewerId::new(1).unwrap());
+    network.watch(viewer);
+    network.frame(&mut game, [viewer]).unwrap();
+    assert_eq!(network.updates(viewer).len(), 1000);
+    assert!(game.0.get() < 10_000, "{}", game.0.get());
+}

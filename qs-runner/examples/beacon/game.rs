@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use qs_runner::glam::Vec3;
 use qs_runner::qs_animation::{self, Animated, Pose};
-use qs_runner::qs_network::{Changes, EntityId, Facts, Leaves, Program, SendFlags, Sight};
+use qs_runner::qs_network::{EntityId, Facts, Leaves, Program, SendFlags, Sight};
 use qs_runner::{
     Arrival, Body, Change, ChangeKind, Clock, Command, Level, Levels, Order, Outbox, PlayerId,
 };
@@ -109,12 +109,6 @@ impl Program for Coast {
 
     fn last_entity(&self) -> Option<EntityId> {
         EntityId::new(BEACON.into())
-    }
-
-    fn drain_changes(&mut self, changes: &mut Changes) {
-        if let Some(beacon) = self.last_entity().filter(|_| self.changed) {
-            changes.send_flags(beacon);
-        }
     }
 
     fn facts(&self, entity: EntityId) -> Facts {

@@ -15,7 +15,7 @@ const LAST_COLOUR: i32 = 13;
 
 /// Whether other players must not learn a key.
 fn is_private(key: &[u8]) -> bool {
-    matches!(key, [b'_', ..] | b"password" | b"prx" | b"*ip")
+    matches!(key, [b'_', ..] | b"password" | b"spectator" | b"prx" | b"*ip")
 }
 
 /// The length of an info's keys and values, with their backslashes.
