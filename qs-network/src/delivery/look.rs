@@ -109,7 +109,12 @@ impl Network {
 
     /// Judges an entity if need be, and shows it. Gives whether it takes part in the packet.
     #[inline(never)]
-    pub(super) fn look_at<G: Program + Sight>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> bool {
+    pub(super) fn look_at<G: Program + Sight>(
+        &mut self,
+        game: &mut G,
+        seat: usize,
+        entity: EntityId,
+    ) -> bool {
         if self.is_newborn(entity) {
             return false;
         }

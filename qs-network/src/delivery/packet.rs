@@ -34,7 +34,11 @@ impl Network {
     }
 
     /// The second pass: every `SendEntity` and removal.
-    fn emit<G: Program + Sight, const POLLS: bool>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error> {
+    fn emit<G: Program + Sight, const POLLS: bool>(
+        &mut self,
+        game: &mut G,
+        seat: usize,
+    ) -> Result<(), G::Error> {
         let (walk, own) = (Walk::new(self.table.slots()), self.viewers[seat].id.entity());
         let Some(first) = self.viewers[seat].open_packet() else {
             return self.emit_part::<G, POLLS>(game, seat, walk, EntityId::MAX, None);
@@ -94,7 +98,12 @@ impl Network {
     }
 
     #[inline]
-    fn send<G, const POLLS: bool>(&mut self, game: &mut G, seat: usize, entity: EntityId) -> Result<(), G::Error>
+    fn send<G, const POLLS: bool>(
+        &mut self,
+        game: &mut G,
+        seat: usize,
+        entity: EntityId,
+    ) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {

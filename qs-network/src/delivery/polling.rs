@@ -28,7 +28,9 @@ impl Network {
                 self.poll(game, viewer.entity());
                 let mut link = Some(entity);
                 for _ in 0..=MAX_TAG_LINKS {
-                    let Some(next) = link.filter(|it| it.index() < self.table.slots()) else { break };
+                    let Some(next) = link.filter(|it| it.index() < self.table.slots()) else {
+                        break;
+                    };
                     self.poll(game, next);
                     link = self.table.facts(next).tag_entity;
                 }

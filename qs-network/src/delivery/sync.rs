@@ -27,7 +27,11 @@ impl Network {
     }
 
     #[inline(never)]
-    pub(super) fn apply_changes<G: Program + Sight>(&mut self, game: &mut G, customized: Option<EntityId>) {
+    pub(super) fn apply_changes<G: Program + Sight>(
+        &mut self,
+        game: &mut G,
+        customized: Option<EntityId>,
+    ) {
         if let Some(last) = game.last_entity() {
             self.table.grow_to(last);
         }

@@ -232,7 +232,13 @@ impl Program for Silent {
         Facts::LIVE
     }
 
-    fn send(&mut self, _: EntityId, _: ViewerId, _: SendFlags, _: &mut Vec<u8>) -> Result<bool, ()> {
+    fn send(
+        &mut self,
+        _: EntityId,
+        _: ViewerId,
+        _: SendFlags,
+        _: &mut Vec<u8>,
+    ) -> Result<bool, ()> {
         Ok(false)
     }
 }

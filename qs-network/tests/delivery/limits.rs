@@ -137,7 +137,13 @@ fn a_game_that_reports_nothing_has_each_slot_read_only_a_few_times() {
             Facts::SENDER
         }
 
-        fn send(&mut self, _: EntityId, _: ViewerId, _: SendFlags, _: &mut Vec<u8>) -> Result<bool, ()> {
+        fn send(
+            &mut self,
+            _: EntityId,
+            _: ViewerId,
+            _: SendFlags,
+            _: &mut Vec<u8>,
+        ) -> Result<bool, ()> {
             Ok(true)
         }
     }
@@ -156,7 +162,8 @@ fn a_game_that_reports_nothing_has_each_slot_read_only_a_few_times() {
         }
     }
 
-    let (mut game, mut network, viewer) = (Counting::default(), Network::new(), ViewerId::new(1).unwrap());
+    let (mut game, mut network, viewer) =
+        (Counting::default(), Network::new(), ViewerId::new(1).unwrap());
     network.watch(viewer);
     network.frame(&mut game, [viewer]).unwrap();
     assert_eq!(network.updates(viewer).len(), 1000);

@@ -13,7 +13,7 @@ use qs_runner::{Message, PlayerId, Runner, VirtualClock};
 pub use script::{Script, ScriptError};
 pub use summary::Summary;
 
-use crate::recording::{Recorder, v1::Mode};
+use crate::recording::{Recorder, format::Mode};
 use crate::{Game, Result};
 
 /// A game with scripted players, who each send one command a step.

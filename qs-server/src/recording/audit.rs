@@ -11,7 +11,7 @@ use qs_network::Update;
 use qs_runner::{Info, LevelId, Message, Messages, Packet, PlayerId, Runner, Status, Text};
 use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
 
-use super::v1::{Sum, VEILED};
+use super::format::{Sum, VEILED};
 use crate::{Game, Level};
 
 /// A temporary string's number depends on when strings were collected. As a float it is this, or a

@@ -16,7 +16,7 @@ use flate2::bufread::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
 use super::Problem;
-use super::v1::{Entry, VERSION};
+use super::format::{Entry, VERSION};
 
 pub(crate) const MAGIC: &[u8; 8] = b"QSRECORD";
 const PREAMBLE: usize = MAGIC.len() + 4;

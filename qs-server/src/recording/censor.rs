@@ -9,8 +9,8 @@ use std::net::SocketAddr;
 use bstr::ByteSlice;
 use qs_network::wire::Applicant;
 
+use super::format::{Entry, Value};
 use super::secrets::{Rank, Secrets};
-use super::v1::{Entry, Value};
 use crate::console::journal::{Effect, Event, Setting, Subject, Texts};
 use crate::console::{Command, VarFlags, is_engine_rule, is_password, plain_text};
 use crate::outside::Question;

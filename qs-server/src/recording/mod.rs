@@ -4,16 +4,16 @@
 //! [`Server::recorded`](crate::serve::Server::recorded). With the feature `tools`,
 //! `tools::Replay` plays the [`Recording`] again.
 
-// Each of these depends only on those after it: recorder, reader, censor, the rest, v1.
+// Each of these depends only on those after it: recorder, reader, censor, the rest, format.
 mod audit;
 mod blocks;
 mod censor;
 mod folders;
+pub(crate) mod format;
 mod inputs;
 mod reader;
 mod recorder;
 mod secrets;
-pub(crate) mod v1;
 mod witness;
 
 pub(crate) use audit::{Auditor, Datagrams};

@@ -13,7 +13,7 @@ use qs_assets::Files;
 
 use super::audit::manifest_sum;
 use super::blocks::{self, Entries};
-use super::v1::{Entry, Lookup, Mode, Start, VEILED};
+use super::format::{Entry, Lookup, Mode, Start, VEILED};
 use super::witness::{Known, witness};
 use super::{Folders, Problem};
 use crate::Result;

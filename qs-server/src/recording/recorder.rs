@@ -12,7 +12,7 @@ use qs_runner::{Command, Input, PlayerId, Runner};
 use super::audit::{Auditor, Datagrams, manifest_sum};
 use super::blocks::Writer;
 use super::censor::{Censor, Item};
-use super::v1::{self, Entry, Interval, Mode, Start};
+use super::format::{self, Entry, Interval, Mode, Start};
 use super::witness::{Known, witness};
 use super::{Folders, Problem, inputs};
 use crate::console::journal::Journal;
@@ -41,7 +41,7 @@ pub struct Recorder {
     /// Whether those may show a password.
     are_secret: bool,
     /// By player number.
-    commands: Vec<v1::Command>,
+    commands: Vec<format::Command>,
     now: Duration,
     flushed_at: Option<Duration>,
 }
@@ -63,7 +63,7 @@ impl Recorder {
             auditor: Auditor::default(),
             datagrams: Datagrams::default(),
             uncounted: 0,
-            commands: vec![v1::Command::default(); PlayerId::MAX.index() + 1],
+            commands: vec![format::Command::default(); PlayerId::MAX.index() + 1],
             now: Duration::ZERO,
             flushed_at: None,
         }
@@ -86,7 +86,7 @@ impl Recorder {
             games,
             demo,
             game: shared.files.game().to_vec(),
-            manifest: manifest_sum(&shared.files, v1::VERSION),
+            manifest: manifest_sum(&shared.files, format::VERSION),
             seed: shared.seed,
             date: (shared.start_date.as_secs(), shared.start_date.subsec_nanos()),
             may_reach_network: shared.may_reach_network,
@@ -158,7 +158,7 @@ impl Recorder {
         let shows = secrets.has_written_any().then_some(&shows as _);
         let (entities, messages) = self.auditor.end_frame(runner, shows);
         // Fragments can cut a password in two.
-        self.are_secret |= messages == v1::VEILED;
+        self.are_secret |= messages == format::VEILED;
         let after = self.advance(now);
         self.write(|writer| writer.add(&Entry::Frame { after, entities, messages }));
         if self.flushed_at.is_none_or(|then| now.saturating_sub(then) >= BLOCK_TIME) {

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use qs_assets::Lookup;
 
 use super::audit::sum;
-use super::v1;
+use super::format;
 
 /// How many bytes of lookups are remembered, so that each is written and checked once.
 const MAX_KNOWN: usize = 8 << 20;
 
 /// The length and the sum of what was found.
-type Answer = Option<(u64, v1::Sum)>;
-type Fact = (v1::Lookup, Vec<u8>, Answer);
+type Answer = Option<(u64, format::Sum)>;
+type Fact = (format::Lookup, Vec<u8>, Answer);
 
 #[derive(Default)]
 pub(super) struct Known {
@@ -21,7 +21,7 @@ pub(super) struct Known {
 }
 
 impl Known {
-    pub(super) fn is_new(&mut self, lookup: v1::Lookup, name: &[u8], answer: Answer) -> bool {
+    pub(super) fn is_new(&mut self, lookup: format::Lookup, name: &[u8], answer: Answer) -> bool {
         if self.bytes > MAX_KNOWN {
             *self = Self::default();
         }
@@ -34,14 +34,14 @@ impl Known {
 /// Has `report` told of each lookup in `files`, as an entry holds it.
 pub(super) fn witness(
     files: &mut qs_assets::Files,
-    report: impl Fn(v1::Lookup, &[u8], Answer) + Send + Sync + 'static,
+    report: impl Fn(format::Lookup, &[u8], Answer) + Send + Sync + 'static,
 ) {
     files.set_witness(move |lookup, name, answer| {
         let lookup = match lookup {
-            Lookup::Read => v1::Lookup::Read,
-            Lookup::Size => v1::Lookup::Size,
-            Lookup::Presence => v1::Lookup::Presence,
-            Lookup::List => v1::Lookup::List,
+            Lookup::Read => format::Lookup::Read,
+            Lookup::Size => format::Lookup::Size,
+            Lookup::Presence => format::Lookup::Presence,
+            Lookup::List => format::Lookup::List,
             _ => return,
         };
         report(lookup, name, answer.map(|bytes| (bytes.len() as u64, sum(bytes))));

@@ -7,7 +7,7 @@
 use crc::{CRC_64_XZ, Crc};
 
 use super::validate::validate;
-use super::{Problem, v1};
+use super::{Problem, format};
 use crate::stored::read_within;
 
 pub(crate) const MAGIC: &[u8; 8] = b"QSAVEGAM";
@@ -20,14 +20,14 @@ pub(crate) fn checksum(bytes: &[u8]) -> u64 {
 }
 
 /// A game that [`open`] would refuse is refused here, before it can replace a good save.
-pub(crate) fn seal(game: &v1::Game) -> Result<Vec<u8>, Problem> {
+pub(crate) fn seal(game: &format::Game) -> Result<Vec<u8>, Problem> {
     let contents = postcard::to_stdvec(game).map_err(std::io::Error::other)?;
     decode(&contents)?;
     Ok(wrap(&contents))
 }
 
 /// The file of a game that has been opened, after `edit` has gone over its contents.
-pub(crate) fn reseal(game: &v1::Game, edit: impl FnOnce(&mut [u8])) -> Option<Vec<u8>> {
+pub(crate) fn reseal(game: &format::Game, edit: impl FnOnce(&mut [u8])) -> Option<Vec<u8>> {
     let mut contents = postcard::to_stdvec(game).ok()?;
     edit(&mut contents);
     Some(wrap(&contents))
@@ -35,20 +35,20 @@ pub(crate) fn reseal(game: &v1::Game, edit: impl FnOnce(&mut [u8])) -> Option<Ve
 
 pub(super) fn wrap(contents: &[u8]) -> Vec<u8> {
     let [length, sum] = [contents.len() as u64, checksum(contents)].map(u64::to_le_bytes);
-    [&MAGIC[..], &v1::VERSION.to_le_bytes(), &length, &sum, contents].concat()
+    [&MAGIC[..], &format::VERSION.to_le_bytes(), &length, &sum, contents].concat()
 }
 
 pub(crate) fn version(file: &[u8]) -> Option<u32> {
     file.get(MAGIC.len()..)?.first_chunk().copied().map(u32::from_le_bytes)
 }
 
-pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
+pub(crate) fn open(mut bytes: &[u8]) -> Result<format::Game, Problem> {
     if !MAGIC.iter().zip(bytes).all(|(wanted, byte)| wanted == byte) {
         return Err(Problem::NotASave);
     }
     take::<8>(&mut bytes)?;
     match u32::from_le_bytes(take(&mut bytes)?) {
-        1..=v1::VERSION => {}
+        1..=format::VERSION => {}
         version => return Err(Problem::Version(version)),
     }
     let length = u64::from_le_bytes(take(&mut bytes)?);
@@ -61,7 +61,7 @@ pub(crate) fn open(mut bytes: &[u8]) -> Result<v1::Game, Problem> {
     decode(bytes)
 }
 
-fn decode(contents: &[u8]) -> Result<v1::Game, Problem> {
+fn decode(contents: &[u8]) -> Result<format::Game, Problem> {
     let limit = Problem::Limit { what: "bytes of counts and tags", limit: MAX_STRUCTURE };
     let game = read_within(contents, MAX_STRUCTURE).ok_or(limit)?;
     let game = game.map_err(|_| Problem::Damaged("contents"))?;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use quakec_vm::{Entity, Pointer};
 
-use super::{Result, v1};
+use super::{Result, format};
 use crate::stored::Bytes;
 use crate::world::files::{
     Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Scanner, Search, Store, Written,
 };
 
-pub(super) type WrittenImage = Vec<(Bytes, Option<(Bytes, v1::EntityTable)>)>;
+pub(super) type WrittenImage = Vec<(Bytes, Option<(Bytes, format::EntityTable)>)>;
 
 pub(super) fn written_image(store: &Store) -> Result<WrittenImage> {
     let image = |file: Written| (Bytes::of(&file.bytes[..]), table_image(&file.table));
@@ -29,23 +29,23 @@ pub(super) fn restore_written(image: WrittenImage, store: &mut Store) -> quakec_
     })
 }
 
-fn table_image(EntityTable { level, blocks }: &EntityTable) -> v1::EntityTable {
+fn table_image(EntityTable { level, blocks }: &EntityTable) -> format::EntityTable {
     let blocks = blocks.iter().map(|(entity, block)| (entity.number(), block.clone()));
-    v1::EntityTable { level: *level, blocks: blocks.collect() }
+    format::EntityTable { level: *level, blocks: blocks.collect() }
 }
 
-fn table(v1::EntityTable { level, blocks }: v1::EntityTable) -> EntityTable {
+fn table(format::EntityTable { level, blocks }: format::EntityTable) -> EntityTable {
     let blocks = blocks.into_iter().map(|(entity, block)| (Entity::new(entity), block));
     EntityTable { level, blocks: blocks.collect() }
 }
 
 pub(crate) fn open_image(
     OpenFiles { level, open, searches, carried }: &OpenFiles,
-) -> v1::OpenFiles {
+) -> format::OpenFiles {
     let search = |Search { names, full_packages }: &Search| {
         (names.iter().map(Bytes::of).collect(), *full_packages)
     };
-    v1::OpenFiles {
+    format::OpenFiles {
         level: *level,
         open: open.0.iter().map(|file| file.as_ref().map(file_image)).collect(),
         searches: searches.0.iter().map(|found| found.as_ref().map(search)).collect(),
@@ -54,7 +54,7 @@ pub(crate) fn open_image(
 }
 
 pub(crate) fn restore_open(
-    v1::OpenFiles { level, open, searches, carried }: v1::OpenFiles,
+    format::OpenFiles { level, open, searches, carried }: format::OpenFiles,
 ) -> OpenFiles {
     let search = |(names, full_packages): (Vec<Bytes>, bool)| Search {
         names: names.into_iter().map(|name| name.0.into()).collect(),
@@ -68,44 +68,44 @@ pub(crate) fn restore_open(
     }
 }
 
-fn file_image(file: &OpenFile) -> v1::OpenFile {
+fn file_image(file: &OpenFile) -> format::OpenFile {
     let OpenFile { name, mode, bytes, start: _, pieces, offset, table, scanner } = file;
     // The disk has a large file's bytes, and the running game stores what it has appended.
     let bytes = if pieces.is_some() || *mode == Mode::Append { &[] } else { &bytes[..] };
     let &Scanner { seen, depth, quoted, escaped, start, writer } = scanner;
-    v1::OpenFile {
+    format::OpenFile {
         name: Bytes::of(name),
         mode: match *mode {
-            Mode::Unread => v1::Mode::Unread,
-            Mode::Read if pieces.is_some() => v1::Mode::Unread,
-            Mode::Append => v1::Mode::Append,
-            Mode::Read => v1::Mode::Read,
-            Mode::Whole => v1::Mode::Whole,
-            Mode::Write => v1::Mode::Write,
+            Mode::Unread => format::Mode::Unread,
+            Mode::Read if pieces.is_some() => format::Mode::Unread,
+            Mode::Append => format::Mode::Append,
+            Mode::Read => format::Mode::Read,
+            Mode::Whole => format::Mode::Whole,
+            Mode::Write => format::Mode::Write,
             Mode::Mapped { block, size, writable } => {
-                v1::Mode::Mapped { block: block.to_bits(), size: size as u32, writable }
+                format::Mode::Mapped { block: block.to_bits(), size: size as u32, writable }
             }
         },
         bytes: Bytes::of(bytes),
         offset: *offset,
         table: table_image(table),
-        scanner: v1::Scanner { seen, depth, quoted, escaped, start, writer: writer.number() },
+        scanner: format::Scanner { seen, depth, quoted, escaped, start, writer: writer.number() },
     }
 }
 
-fn file(image: v1::OpenFile) -> OpenFile {
-    let v1::Scanner { seen, depth, quoted, escaped, start, writer } = image.scanner;
+fn file(image: format::OpenFile) -> OpenFile {
+    let format::Scanner { seen, depth, quoted, escaped, start, writer } = image.scanner;
     OpenFile {
         name: image.name.0.into(),
-        start: if matches!(image.mode, v1::Mode::Append) { image.offset } else { 0 },
+        start: if matches!(image.mode, format::Mode::Append) { image.offset } else { 0 },
         pieces: None,
         mode: match image.mode {
-            v1::Mode::Unread => Mode::Unread,
-            v1::Mode::Read => Mode::Read,
-            v1::Mode::Whole => Mode::Whole,
-            v1::Mode::Write => Mode::Write,
-            v1::Mode::Append => Mode::Append,
-            v1::Mode::Mapped { block, size, writable } => {
+            format::Mode::Unread => Mode::Unread,
+            format::Mode::Read => Mode::Read,
+            format::Mode::Whole => Mode::Whole,
+            format::Mode::Write => Mode::Write,
+            format::Mode::Append => Mode::Append,
+            format::Mode::Mapped { block, size, writable } => {
                 Mode::Mapped { block: Pointer::from_bits(block), size: size as usize, writable }
             }
         },
@@ -116,12 +116,12 @@ fn file(image: v1::OpenFile) -> OpenFile {
     }
 }
 
-fn carried_image(carried: &Carried) -> v1::Carried {
+fn carried_image(carried: &Carried) -> format::Carried {
     let Carried { handle, table, reader, offset, awaited, restored, placeholders } = carried;
     let held = |entities: &BTreeMap<Entity, (Entity, u32)>| {
         entities.iter().map(|(old, (new, age))| (old.number(), (new.number(), *age))).collect()
     };
-    v1::Carried {
+    format::Carried {
         handle: *handle,
         table: table_image(table),
         reader: reader.number(),
@@ -132,8 +132,8 @@ fn carried_image(carried: &Carried) -> v1::Carried {
     }
 }
 
-fn restore_carried(image: v1::Carried) -> Carried {
-    let held = |entities: Vec<(u32, v1::Held)>| {
+fn restore_carried(image: format::Carried) -> Carried {
+    let held = |entities: Vec<(u32, format::Held)>| {
         let entities = entities.into_iter();
         entities.map(|(old, (new, age))| (Entity::new(old), (Entity::new(new), age))).collect()
     };

@@ -8,7 +8,7 @@ use qs_runner::Clock;
 use quakec_vm::{Entity, Progs};
 
 use super::envelope::checksum;
-use super::{Problem, Result, files, v1, world};
+use super::{Problem, Result, files, format, world};
 use crate::builtins;
 use crate::level::{Level, load_map};
 use crate::stored::Bytes;
@@ -17,7 +17,7 @@ use crate::world::{Kind, Shared, Vm, World};
 pub(crate) fn image(
     Level { vm, world, title, shown: _, probes: _ }: &Level,
     shared: &Shared,
-) -> Result<v1::Level> {
+) -> Result<format::Level> {
     let World {
         opened_as,
         map,
@@ -69,7 +69,7 @@ pub(crate) fn image(
         translation: _,
         shared: _,
     } = world;
-    Ok(v1::Level {
+    Ok(format::Level {
         map: Bytes::of(opened_as),
         map_checksum: checksum(&shared.files.read(map.file())?),
         title: Bytes::of(title),
@@ -98,7 +98,7 @@ pub(crate) fn image(
 pub(super) type Programs = BTreeMap<Vec<u8>, Arc<Progs>>;
 
 pub(crate) fn restore(
-    image: v1::Level,
+    image: format::Level,
     shared: &mut Shared,
     known: &mut Programs,
 ) -> Result<Level> {
@@ -115,7 +115,7 @@ pub(crate) fn restore(
     filled.map(|()| Level { vm, world, title, shown: Default::default(), probes: Vec::new() })
 }
 
-fn machine(image: &v1::Level, shared: &Shared, known: &mut Programs) -> Result<Vm> {
+fn machine(image: &format::Level, shared: &Shared, known: &mut Programs) -> Result<Vm> {
     let programs = image.program_files.iter().map(|file| {
         Ok(Arc::clone(match known.entry(file.to_ascii_lowercase()) {
             Entry::Occupied(progs) => progs.into_mut(),
@@ -129,7 +129,7 @@ fn machine(image: &v1::Level, shared: &Shared, known: &mut Programs) -> Result<V
     })
 }
 
-fn fill(image: v1::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
+fn fill(image: format::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
     world.clock = Clock { time: image.time, host: image.host_time };
     (world.frametime, world.gravity, world.loading) = (image.frametime, image.gravity, false);
     world.program_files = image.program_files.into_iter().map(|file| file.0.into()).collect();
@@ -141,7 +141,7 @@ fn fill(image: v1::Level, vm: &mut Vm, world: &mut World) -> Result<()> {
     world::restore_motion(image.motion, world)?;
     world::restore_tuning(image.tuning, world);
     world::restore_resources(image.resources, world)?;
-    world::restore_messages(image.messages, world);
+    world::restore_messages(image.messages, world)?;
     world::restore_threads(image.threads, world)?;
     world::restore_routes(image.waypoints, image.routes, world)?;
     world.pause.lasted = image.paused_for;

@@ -5,12 +5,12 @@
 
 mod envelope;
 mod files;
+pub(crate) mod format;
 mod level;
 mod problem;
 mod shared;
 #[cfg(test)]
 mod tests;
-pub(crate) mod v1;
 mod validate;
 mod world;
 
@@ -89,10 +89,10 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
         let variables = variables.each_ref().map(Bytes::of);
         (
             Bytes::of(map),
-            v1::LevelSave { variables, time: *time, text: Bytes::of(&text[..]), start: *start },
+            format::LevelSave { variables, time: *time, text: Bytes::of(&text[..]), start: *start },
         )
     });
-    let bytes = envelope::seal(&v1::Game {
+    let bytes = envelope::seal(&format::Game {
         level: level::image(current, shared)?,
         landmark: game.entered_by.landmark.as_ref().map(Bytes::of),
         kept: game.kept.values().map(|kept| level::image(kept, shared)).collect::<Result<_>>()?,
@@ -106,7 +106,7 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
 fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, LoadedShared)> {
     let file = file_name(name)?;
     let bytes = running.outside.ask(|| running.files.saved_game(&file))?.ok_or(Problem::Missing)?;
-    let v1::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
+    let format::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
     drop(bytes);
     let mut loaded = shared::restore(shared, running)?;
     let mut programs = level::Programs::new();
@@ -121,7 +121,7 @@ fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, Lo
     for kept in kept {
         game.kept.insert(short(&kept.map), level::restore(kept, &mut loaded.0, &mut programs)?);
     }
-    for (map, v1::LevelSave { variables, time, text, start }) in saves {
+    for (map, format::LevelSave { variables, time, text, start }) in saves {
         let save = LevelSave {
             variables: variables.map(|it| it.0.into()),
             time,

@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::v1;
+use super::format;
 use crate::Cause;
 
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub(crate) enum Problem {
     Missing,
     #[error("it is not a saved game of qs")]
     NotASave,
-    #[error("it has version {0}, and this qs reads up to version {ours}", ours = v1::VERSION)]
+    #[error("it has version {0}, and this qs reads up to version {ours}", ours = format::VERSION)]
     Version(u32),
     #[error("it is cut short")]
     CutShort,
@@ -27,6 +27,8 @@ pub(crate) enum Problem {
     Limit { what: &'static str, limit: usize },
     #[error("it was saved with another {0}")]
     OtherMap(BString),
+    #[error("it was saved with sv_bigcoords 0, which no client of this server reads")]
+    SmallCoords,
     #[error("{files}: {error}")]
     Machine { files: BString, error: quakec_vm::Error },
     #[error(transparent)]

@@ -2,7 +2,7 @@
 
 use qs_runner::{Buttons, Command};
 
-use super::{Problem, Result, files, v1};
+use super::{Problem, Result, files, format};
 use crate::console::{Console, Info, Var, VarFlags};
 use crate::stored::Bytes;
 use crate::world::files::Store;
@@ -49,7 +49,7 @@ fn is_saved(var: &Var) -> bool {
     !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY) && !is_operators(var.name())
 }
 
-pub(crate) fn image(shared: &Shared) -> Result<v1::Shared> {
+pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
     let Shared {
         console,
         files,
@@ -72,7 +72,7 @@ pub(crate) fn image(shared: &Shared) -> Result<v1::Shared> {
     let mut serverinfo = info_image(&console.vars.serverinfo);
     serverinfo.retain(|(key, _)| !is_operators(key));
     let commands = console.commands().map(|(name, body)| (Bytes::of(name), body.map(Bytes::of)));
-    Ok(v1::Shared {
+    Ok(format::Shared {
         variables: console.variables().filter(|var| is_saved(var)).map(variable).collect(),
         serverinfo,
         localinfo: info_image(&console.localinfo),
@@ -86,7 +86,7 @@ pub(crate) fn image(shared: &Shared) -> Result<v1::Shared> {
     })
 }
 
-pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShared> {
+pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedShared> {
     let mut console = running.console.clone();
     restore_variables(&mut console, &image.variables)?;
     let mut serverinfo = info(&image.serverinfo)?;
@@ -106,6 +106,7 @@ pub(crate) fn restore(image: v1::Shared, running: &Shared) -> Result<LoadedShare
         seed: image.seed,
         machine: running.machine.clone(),
         outside: running.outside.clone(),
+        is_online: running.is_online,
         ..Shared::default()
     };
     Ok(LoadedShared(shared, image.files))
@@ -131,17 +132,17 @@ fn restore_variables(console: &mut Console, saved: &[(Bytes, Bytes, f32)]) -> Re
     Ok(())
 }
 
-fn info_image(info: &Info) -> v1::Info {
+fn info_image(info: &Info) -> format::Info {
     info.iter().map(|(key, value)| (Bytes::of(key), Bytes::of(value))).collect()
 }
 
-fn info(image: &v1::Info) -> Result<Info> {
+fn info(image: &format::Info) -> Result<Info> {
     let mut info = Info::default();
     image.iter().try_for_each(|(key, value)| info.set(key, value))?;
     Ok(info)
 }
 
-fn client_image(client: &Client) -> v1::Client {
+fn client_image(client: &Client) -> format::Client {
     let Client {
         user_id,
         ref info,
@@ -163,18 +164,18 @@ fn client_image(client: &Client) -> v1::Client {
         address: _,
         ping: _,
     } = *client;
-    v1::Client {
+    format::Client {
         user_id,
         info: info_image(info),
         presence: match presence {
-            Presence::Connected => v1::Presence::Connected,
-            Presence::InGame => v1::Presence::InGame,
-            Presence::SelfMoving => v1::Presence::SelfMoving,
+            Presence::Connected => format::Presence::Connected,
+            Presence::InGame => format::Presence::InGame,
+            Presence::SelfMoving => format::Presence::SelfMoving,
         },
         parms: parms.as_ref().map(|SpawnParms { numbers, string }| {
             (numbers.to_vec(), string.as_ref().map(Bytes::of))
         }),
-        command: v1::Command {
+        command: format::Command {
             angles: command.angles.into(),
             movement: command.movement.into(),
             buttons: command.buttons.bits(),
@@ -198,7 +199,7 @@ fn client_image(client: &Client) -> v1::Client {
     }
 }
 
-fn client(image: v1::Client) -> Result<Client> {
+fn client(image: format::Client) -> Result<Client> {
     let parms = image.parms.map(|(numbers, string)| {
         let numbers = numbers.try_into().map_err(|_| Problem::Damaged("spawn parameters"));
         numbers.map(|numbers| SpawnParms { numbers, string: string.map(|it| it.0.into()) })
@@ -213,9 +214,9 @@ fn client(image: v1::Client) -> Result<Client> {
         user_id: image.user_id,
         info: info(&image.info)?,
         presence: match image.presence {
-            v1::Presence::Connected => Presence::Connected,
-            v1::Presence::InGame => Presence::InGame,
-            v1::Presence::SelfMoving => Presence::SelfMoving,
+            format::Presence::Connected => Presence::Connected,
+            format::Presence::InGame => Presence::InGame,
+            format::Presence::SelfMoving => Presence::SelfMoving,
         },
         parms: parms.transpose()?,
         command,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{envelope, v1};
+use super::{envelope, format};
 use crate::headless::Run;
 use crate::stored::Bytes;
 use crate::{Files, Game};
@@ -16,7 +16,7 @@ fn read(name: &str) -> Vec<u8> {
     std::fs::read(format!("{FOLDER}/{name}")).unwrap()
 }
 
-fn sound() -> v1::Game {
+fn sound() -> format::Game {
     envelope::open(&read("v1/kept.qsav")).unwrap()
 }
 
@@ -34,13 +34,13 @@ fn play(contents: &[u8]) -> Result<Duration, String> {
     run.finish().map(|()| elapsed).map_err(|error| error.to_string())
 }
 
-fn diary(game: &mut v1::Game) -> &mut v1::OpenFile {
+fn diary(game: &mut format::Game) -> &mut format::OpenFile {
     game.level.files.open[0].as_mut().unwrap()
 }
 
 #[test]
 fn impossible_contents_are_refused_by_name() {
-    type Change = fn(&mut v1::Game);
+    type Change = fn(&mut format::Game);
     let cases: [(Change, &str); 21] = [
         (|it| it.level.time = f64::NAN, "clock"),
         (|it| it.kept[0].host_time = 1e300, "clock"),
@@ -62,11 +62,11 @@ fn impossible_contents_are_refused_by_name() {
         (|it| diary(it).name = Bytes::of("data/../saves/other.qsav"), "open files"),
         (|it| diary(it).offset = usize::MAX, "open files"),
         (
-            |it| diary(it).mode = v1::Mode::Mapped { block: 4, size: !0, writable: true },
+            |it| diary(it).mode = format::Mode::Mapped { block: 4, size: !0, writable: true },
             "open files",
         ),
         (
-            |it| (diary(it).mode, diary(it).name) = (v1::Mode::Unread, Bytes::of("server.cfg")),
+            |it| (diary(it).mode, diary(it).name) = (format::Mode::Unread, Bytes::of("server.cfg")),
             "open files",
         ),
     ];
@@ -81,14 +81,14 @@ fn impossible_contents_are_refused_by_name() {
 
 #[test]
 fn a_game_that_could_not_be_loaded_is_not_saved() {
-    let refusal = |change: fn(&mut v1::Game)| {
+    let refusal = |change: fn(&mut format::Game)| {
         let mut game = sound();
         change(&mut game);
         envelope::seal(&game).unwrap_err().to_string()
     };
     assert_eq!(
         refusal(|it| {
-            let save = || v1::LevelSave {
+            let save = || format::LevelSave {
                 variables: [""; 4].map(Bytes::of),
                 time: 0.0,
                 text: Bytes::of(""),

@@ -1,7 +1,7 @@
 //! What a saved game's contents must satisfy, whatever its checksum says. What takes the game's
 //! files to judge is left for restoring.
 
-use super::{Problem, Result, ensure, v1};
+use super::{Problem, Result, ensure, format};
 use crate::world::files::{Sandboxed, Store, is_private};
 
 const MAX_OTHER_LEVELS: usize = 256;
@@ -16,26 +16,26 @@ const MAX_PATTERN: usize = 1024;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MAX_MAPPED_BYTES: u32 = 512 << 20;
 
-pub(super) fn validate(game: &v1::Game) -> Result<()> {
-    let v1::Game { level: current, kept, saves, shared, landmark: _ } = game;
+pub(super) fn validate(game: &format::Game) -> Result<()> {
+    let format::Game { level: current, kept, saves, shared, landmark: _ } = game;
     if kept.len() + saves.len() > MAX_OTHER_LEVELS {
         return Err(Problem::Limit { what: "other levels", limit: MAX_OTHER_LEVELS });
     }
     [current].into_iter().chain(kept).try_for_each(level)?;
-    let is_sound = |save: &v1::LevelSave| is_time(save.time) && is_offset(save.start);
+    let is_sound = |save: &format::LevelSave| is_time(save.time) && is_offset(save.start);
     ensure(saves.iter().all(|(_, save)| is_sound(save)), "saved levels")?;
 
     ensure(shared.levels_started <= MAX_COUNT && shared.last_user_id <= u32::MAX / 2, "counts")?;
     ensure(shared.variables.len() <= MAX_TABLE, "variables")?;
-    let is_own = |(name, file): &(v1::Bytes, Option<_>)| file.is_none() || may_write(name);
+    let is_own = |(name, file): &(format::Bytes, Option<_>)| file.is_none() || may_write(name);
     ensure(shared.files.len() <= MAX_TABLE && shared.files.iter().all(is_own), "written files")?;
     let slots = 1..=current.entities.player_slots as usize;
     let mut clients = shared.clients.iter().enumerate();
     ensure(clients.all(|(slot, client)| client.is_none() || slots.contains(&slot)), "clients")
 }
 
-fn level(level: &v1::Level) -> Result<()> {
-    let v1::Level { resources, messages, motion, files, .. } = level;
+fn level(level: &format::Level) -> Result<()> {
+    let format::Level { resources, messages, motion, files, .. } = level;
     ensure((1..=MAX_PROGRAMS).contains(&level.program_files.len()), "programs")?;
     ensure(is_time(level.time) && is_time(level.host_time) && motion.frame <= MAX_COUNT, "clock")?;
     entities(&level.entities)?;
@@ -55,7 +55,7 @@ fn level(level: &v1::Level) -> Result<()> {
 }
 
 fn entities(
-    v1::Entities { slots, player_slots, reusable, resting, .. }: &v1::Entities,
+    format::Entities { slots, player_slots, reusable, resting, .. }: &format::Entities,
 ) -> Result<()> {
     let players = *player_slots as usize;
     let fixed = slots.get(..=players).filter(|_| (1..=MAX_PLAYERS).contains(&players));
@@ -74,17 +74,17 @@ fn is_offset(offset: usize) -> bool {
 }
 
 /// A save must not hand its program a file that the program could not have opened.
-fn may_be_open(file: &v1::OpenFile) -> bool {
+fn may_be_open(file: &format::OpenFile) -> bool {
     let name = &file.name;
     is_offset(file.offset)
         && match file.mode {
-            v1::Mode::Unread => Sandboxed::new(name).is_some() && !is_private(name),
-            v1::Mode::Write | v1::Mode::Append => may_write(name),
-            v1::Mode::Mapped { writable: true, size, .. } => {
+            format::Mode::Unread => Sandboxed::new(name).is_some() && !is_private(name),
+            format::Mode::Write | format::Mode::Append => may_write(name),
+            format::Mode::Mapped { writable: true, size, .. } => {
                 may_write(name) && size <= MAX_MAPPED_BYTES
             }
             // These have their bytes with them, and store nothing.
-            v1::Mode::Read | v1::Mode::Whole | v1::Mode::Mapped { .. } => true,
+            format::Mode::Read | format::Mode::Whole | format::Mode::Mapped { .. } => true,
         }
 }
 

@@ -5,18 +5,18 @@ use qs_collision::{Bounds, BoxId};
 use qs_runner::{Messages, Outbox};
 use quakec_vm::{Entity, Function, Machine, Pointer, Thread, Variant};
 
-use super::{Problem, Result, ensure, v1};
+use super::{Problem, Result, ensure, format};
 use crate::stored::Bytes;
 use crate::world::{
     Entities, Foothold, Models, Motion, Names, Pending, Quarry, Route, Routes, Signon, Skeleton,
     Skeletons, Sleeper, Slot, Space, StatSource, Stats, Threads, Tuning, Waypoints, World,
 };
 
-fn bounds_image(bounds: Bounds) -> v1::Bounds {
+fn bounds_image(bounds: Bounds) -> format::Bounds {
     [bounds.mins.into(), bounds.maxs.into()]
 }
 
-fn bounds([mins, maxs]: v1::Bounds) -> Bounds {
+fn bounds([mins, maxs]: format::Bounds) -> Bounds {
     Bounds::new(mins.into(), maxs.into())
 }
 
@@ -25,12 +25,12 @@ fn entity(world: &World, number: u32) -> Result<Entity> {
     ensure((number as usize) < world.entities.slots.len(), "entities").map(|()| Entity::new(number))
 }
 
-pub(crate) fn entities_image(entities: &Entities, space: &Space) -> v1::Entities {
+pub(crate) fn entities_image(entities: &Entities, space: &Space) -> format::Entities {
     let Entities { slots, leaves, player_slots, reusable, resting, awake: _ } = entities;
     let slots = slots.iter().zip(leaves).map(|(&Slot { live, version, generation }, foothold)| {
-        v1::Slot { live, version, generation, foothold: foothold.bounds.map(bounds_image) }
+        format::Slot { live, version, generation, foothold: foothold.bounds.map(bounds_image) }
     });
-    v1::Entities {
+    format::Entities {
         slots: slots.collect(),
         player_slots: *player_slots,
         reusable: reusable.ones().map(|index| index as u32).collect(),
@@ -40,15 +40,16 @@ pub(crate) fn entities_image(entities: &Entities, space: &Space) -> v1::Entities
 }
 
 pub(crate) fn restore_entities(
-    image: v1::Entities,
+    image: format::Entities,
     machine: &Machine,
     world: &mut World,
 ) -> Result<()> {
     let count = machine.entity_count();
     ensure(count <= Entities::MAX && image.slots.len() == count as usize, "entities")?;
-    let slots = image.slots.into_iter().map(|v1::Slot { live, version, generation, foothold }| {
-        (Slot { live, version, generation }, Foothold::at(foothold.map(bounds)))
-    });
+    let slots =
+        image.slots.into_iter().map(|format::Slot { live, version, generation, foothold }| {
+            (Slot { live, version, generation }, Foothold::at(foothold.map(bounds)))
+        });
     (world.entities.slots, world.entities.leaves) = slots.unzip();
     world.entities.player_slots = image.player_slots;
     for number in image.reusable {
@@ -66,24 +67,24 @@ pub(crate) fn restore_entities(
     Ok(())
 }
 
-pub(crate) fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> v1::Motion {
+pub(crate) fn motion_image(Motion { frame, ran_in, quarry, pushed: _ }: &Motion) -> format::Motion {
     let &Quarry { player, eye, since } = quarry;
-    v1::Motion {
+    format::Motion {
         frame: *frame,
         ran_in: ran_in.clone(),
         quarry: (player.number(), eye.into(), since),
     }
 }
 
-pub(crate) fn restore_motion(image: v1::Motion, world: &mut World) -> Result<()> {
-    let v1::Motion { frame, ran_in, quarry: (player, eye, since) } = image;
+pub(crate) fn restore_motion(image: format::Motion, world: &mut World) -> Result<()> {
+    let format::Motion { frame, ran_in, quarry: (player, eye, since) } = image;
     let quarry = Quarry { player: entity(world, player)?, eye: eye.into(), since };
     world.motion = Motion { frame, ran_in, quarry, pushed: Vec::new() };
     Ok(())
 }
 
 /// The quirks are read from variables for each command.
-pub(crate) fn tuning_image(tuning: &Tuning) -> v1::Tuning {
+pub(crate) fn tuning_image(tuning: &Tuning) -> format::Tuning {
     let &Tuning {
         stop_speed,
         spectator_speed,
@@ -97,7 +98,7 @@ pub(crate) fn tuning_image(tuning: &Tuning) -> v1::Tuning {
         step_height,
         quirks: _,
     } = tuning;
-    v1::Tuning {
+    format::Tuning {
         stop_speed,
         spectator_speed,
         accelerate,
@@ -111,8 +112,8 @@ pub(crate) fn tuning_image(tuning: &Tuning) -> v1::Tuning {
     }
 }
 
-pub(crate) fn restore_tuning(image: v1::Tuning, world: &mut World) {
-    let v1::Tuning {
+pub(crate) fn restore_tuning(image: format::Tuning, world: &mut World) {
+    let format::Tuning {
         stop_speed,
         spectator_speed,
         accelerate,
@@ -143,10 +144,10 @@ pub(crate) fn resources_image(
     models: &Models,
     [sounds, effects, held_weapons]: [&Names; 3],
     outbox: &Outbox,
-) -> v1::Resources {
+) -> format::Resources {
     let numbered = models.names.iter().zip(1..);
     let styles = (0..=u16::MAX).filter_map(|style| outbox.lightstyle(style));
-    v1::Resources {
+    format::Resources {
         models: numbered.map(|(name, number)| (Bytes::of(name), models.was_read(number))).collect(),
         sounds: sounds.iter().map(Bytes::of).collect(),
         effects: effects.iter().map(Bytes::of).collect(),
@@ -157,7 +158,7 @@ pub(crate) fn resources_image(
     }
 }
 
-pub(crate) fn restore_resources(image: v1::Resources, world: &mut World) -> Result<()> {
+pub(crate) fn restore_resources(image: format::Resources, world: &mut World) -> Result<()> {
     world.models.list_map(&world.map);
     for (name, was_read) in image.models {
         let number = world.models.names.add(&name)?;
@@ -176,31 +177,43 @@ pub(crate) fn restore_resources(image: v1::Resources, world: &mut World) -> Resu
 
 /// The rest of `pending` holds something only during a call.
 pub(crate) fn messages_image(
-    Signon { written, entities, sounds }: &Signon,
+    Signon { written, is_untranslated, entities, sounds }: &Signon,
     pending: &Pending,
-) -> v1::Messages {
+) -> format::Messages {
     let list = |messages: &Messages| messages.iter().map(Bytes::of).collect();
-    v1::Messages {
+    format::Messages {
         signon: Bytes::of(written),
         static_entities: list(entities),
         static_sounds: list(sounds),
-        big_coords: pending.big_coords,
+        form: match (pending.big_coords, is_untranslated) {
+            (false, _) => format::Form::SmallCoords,
+            (true, false) => format::Form::BigCoords,
+            (true, true) => format::Form::Untranslated,
+        },
         multicast: Bytes::of(&pending.multicast),
         models_told: pending.models_told,
     }
 }
 
-pub(crate) fn restore_messages(image: v1::Messages, world: &mut World) {
+pub(crate) fn restore_messages(image: format::Messages, world: &mut World) -> Result<()> {
+    let big_coords = image.form != format::Form::SmallCoords;
+    if world.shared.is_online && !big_coords {
+        return Err(super::Problem::SmallCoords);
+    }
     let World { signon, messages, .. } = world;
     signon.written = image.signon.0;
     image.static_entities.iter().for_each(|message| signon.entities.push(message));
     image.static_sounds.iter().for_each(|message| signon.sounds.push(message));
-    (messages.big_coords, messages.multicast) = (image.big_coords, image.multicast.0);
+    (messages.big_coords, messages.multicast) = (big_coords, image.multicast.0);
     messages.models_told = image.models_told;
+    if image.form == format::Form::Untranslated {
+        world.translate_signon();
+    }
+    Ok(())
 }
 
-pub(crate) fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::Sleeper> {
-    let images = waiting.iter().map(|&Sleeper { thread, wakes_at, entities }| v1::Sleeper {
+pub(crate) fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<format::Sleeper> {
+    let images = waiting.iter().map(|&Sleeper { thread, wakes_at, entities }| format::Sleeper {
         thread: thread.to_bits(),
         wakes_at,
         entities: entities.map(|(entity, id)| (entity.number(), id)),
@@ -208,8 +221,8 @@ pub(crate) fn threads_image(Threads { waiting, spare: _ }: &Threads) -> Vec<v1::
     images.collect()
 }
 
-pub(crate) fn routes_image(routes: &Routes) -> Vec<v1::Route> {
-    let image = |Route { entity, goal, callback, nodes }: &Route| v1::Route {
+pub(crate) fn routes_image(routes: &Routes) -> Vec<format::Route> {
+    let image = |Route { entity, goal, callback, nodes }: &Route| format::Route {
         entity: entity.number(),
         goal: goal.to_array(),
         callback: callback.to_bits(),
@@ -220,21 +233,21 @@ pub(crate) fn routes_image(routes: &Routes) -> Vec<v1::Route> {
 
 pub(crate) fn restore_routes(
     waypoints: Option<Bytes>,
-    images: Vec<v1::Route>,
+    images: Vec<format::Route>,
     world: &mut World,
 ) -> Result<()> {
     let waypoints = waypoints.map(|text| Waypoints::parse(text.0)).transpose();
     ensure(waypoints.is_ok(), "waypoints")?;
     world.routes.waypoints = waypoints.unwrap_or_default();
-    for v1::Route { entity: number, goal, callback, nodes } in images {
+    for format::Route { entity: number, goal, callback, nodes } in images {
         let (entity, callback) = (entity(world, number)?, Function::from_bits(callback));
         world.routes.add(Route { entity, goal: goal.into(), callback, nodes: nodes.0 })?;
     }
     Ok(())
 }
 
-pub(crate) fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Result<()> {
-    for v1::Sleeper { thread, wakes_at, entities: [this, other] } in images {
+pub(crate) fn restore_threads(images: Vec<format::Sleeper>, world: &mut World) -> Result<()> {
+    for format::Sleeper { thread, wakes_at, entities: [this, other] } in images {
         let entities = [(entity(world, this.0)?, this.1), (entity(world, other.0)?, other.1)];
         world.threads.waiting.push(Sleeper {
             thread: Thread::from_bits(thread),
@@ -245,23 +258,23 @@ pub(crate) fn restore_threads(images: Vec<v1::Sleeper>, world: &mut World) -> Re
     Ok(())
 }
 
-pub(crate) fn stats_image(Stats { sources }: &Stats) -> Vec<v1::Stat> {
+pub(crate) fn stats_image(Stats { sources }: &Stats) -> Vec<format::Stat> {
     let images = sources.iter().map(|(&(number, _), &(kind, source))| {
         let (is_field, source) = match source {
             StatSource::Field(field) => (true, field.offset()),
             StatSource::Memory(pointer) => (false, pointer.to_bits()),
         };
-        v1::Stat { number, kind: kind.number(), is_field, source }
+        format::Stat { number, kind: kind.number(), is_field, source }
     });
     images.collect()
 }
 
 pub(crate) fn restore_stats(
-    images: Vec<v1::Stat>,
+    images: Vec<format::Stat>,
     machine: &Machine,
     world: &mut World,
 ) -> Result<()> {
-    images.into_iter().try_for_each(|v1::Stat { number, kind, is_field, source }| {
+    images.into_iter().try_for_each(|format::Stat { number, kind, is_field, source }| {
         let source = match is_field {
             true => StatSource::Field(machine.interpret(Variant::of(source))),
             false => StatSource::Memory(Pointer::from_bits(source)),
@@ -273,8 +286,8 @@ pub(crate) fn restore_stats(
 
 pub(crate) fn skeletons_image(
     Skeletons { slots, scratch: _ }: &Skeletons,
-) -> Vec<Option<v1::Skeleton>> {
-    let image = |Skeleton { modelindex, is_absolute, bones, mapped }: &Skeleton| v1::Skeleton {
+) -> Vec<Option<format::Skeleton>> {
+    let image = |Skeleton { modelindex, is_absolute, bones, mapped }: &Skeleton| format::Skeleton {
         modelindex: *modelindex,
         is_absolute: *is_absolute,
         bones: bones.iter().map(Affine3::to_cols_array).collect(),
@@ -283,8 +296,8 @@ pub(crate) fn skeletons_image(
     slots.iter().map(|slot| slot.as_ref().map(image)).collect()
 }
 
-pub(crate) fn restore_skeletons(images: Vec<Option<v1::Skeleton>>, world: &mut World) {
-    let skeleton = |v1::Skeleton { modelindex, is_absolute, bones, mapped }| Skeleton {
+pub(crate) fn restore_skeletons(images: Vec<Option<format::Skeleton>>, world: &mut World) {
+    let skeleton = |format::Skeleton { modelindex, is_absolute, bones, mapped }| Skeleton {
         modelindex,
         is_absolute,
         bones: bones.iter().map(Affine3::from_cols_array).collect(),

@@ -14,7 +14,7 @@ use super::downloads::Downloads;
 use super::packets::Seats;
 use super::{admission, horizon, inputs, queries};
 use crate::console::ENGINE;
-use crate::recording::{Recorder, v1::Mode};
+use crate::recording::{Recorder, format::Mode};
 use crate::world::Shared;
 use crate::{ENGINE_NAME, Game, Result};
 

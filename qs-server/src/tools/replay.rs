@@ -9,7 +9,7 @@ use qs_runner::{Input, Message, PlayerId, Runner, Status, Text, VirtualClock};
 
 use crate::console::journal::Journal;
 use crate::outside::Outside;
-use crate::recording::v1::{self, Entry, Mode};
+use crate::recording::format::{self, Entry, Mode};
 use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
 use crate::serve::Server;
 use crate::world::files::Written;
@@ -54,7 +54,7 @@ pub struct Replay {
 enum Engine {
     Unstarted(Box<Game>),
     /// With what each player's commands hold, by number, and the next step's inputs.
-    Run(Box<VirtualClock<Game>>, Vec<v1::Command>, Vec<Input>),
+    Run(Box<VirtualClock<Game>>, Vec<format::Command>, Vec<Input>),
     Served(Box<Server>),
     /// It quit or failed before it had a level.
     Stillborn(Result<()>),
@@ -254,7 +254,7 @@ impl Replay {
                 let started = match start.mode {
                     Mode::Run { players } => game.boot(players).map(|options| {
                         let clock = Box::new(VirtualClock::new(*game, options?, players));
-                        let commands = vec![v1::Command::default(); PlayerId::MAX.index() + 1];
+                        let commands = vec![format::Command::default(); PlayerId::MAX.index() + 1];
                         Some(Engine::Run(clock, commands, Vec::new()))
                     }),
                     Mode::Serve => Server::start(*game, 0, &start.engine).map(|server| {
@@ -307,7 +307,7 @@ impl Replay {
                         break;
                     }
                 }
-                if self.datagrams.sum(sum == v1::VEILED) != sum {
+                if self.datagrams.sum(sum == format::VEILED) != sum {
                     self.differ("the datagrams are not the recorded ones".into());
                 }
             }
@@ -316,7 +316,7 @@ impl Replay {
         }
     }
 
-    fn play_frame(&mut self, recorded: (v1::Sum, v1::Sum)) {
+    fn play_frame(&mut self, recorded: (format::Sum, format::Sum)) {
         let now = self.elapsed();
         match &mut self.engine {
             Engine::Run(clock, commands, inputs) => {
@@ -347,10 +347,10 @@ impl Replay {
         self.auditor.add_messages(self.engine.messages());
         let Some(runner) = self.engine.runner_mut() else { return };
         let (entities, messages) = self.auditor.end_frame(runner, None);
-        if recorded.1 == v1::VEILED {
+        if recorded.1 == format::VEILED {
             self.auditor.restart_messages();
         }
-        let fits = |sum, recorded| sum == recorded || recorded == v1::VEILED;
+        let fits = |sum, recorded| sum == recorded || recorded == format::VEILED;
         let what = match (fits(entities, recorded.0), fits(messages, recorded.1), runner.error()) {
             (true, true, _) => return,
             (.., Some(error)) => format!("it ends in an error: {error}"),

@@ -91,9 +91,9 @@ fn a_saved_game_of_version_1_has_its_open_files_and_carried_entities() {
 /// Gives the console's text. After a correction that changes how a fixture plays, `differs_at` is
 /// the first frame that shows it.
 #[track_caller]
-fn play_whole(recording: &Recording, differs_at: Option<u64>) -> String {
+fn play_whole(recording: &Recording, files: Files, differs_at: Option<u64>) -> String {
     assert!(!recording.is_cut_short() && recording.error().is_none());
-    let mut checked = Replay::new(recording.clone(), files("sight")).unwrap();
+    let mut checked = Replay::new(recording.clone(), files.clone()).unwrap();
     while checked.step() {}
     assert_eq!(checked.frames(), differs_at.unwrap_or(recording.frames()));
     let difference = checked.finish().err().map(|error| match error.cause() {
@@ -103,7 +103,7 @@ fn play_whole(recording: &Recording, differs_at: Option<u64>) -> String {
     assert_eq!(difference, differs_at);
 
     let transcript = Transcript::default();
-    let unchecked = Replay::unchecked(recording.clone(), files("sight"));
+    let unchecked = Replay::unchecked(recording.clone(), files);
     let mut unchecked = unchecked.with_output(transcript.clone());
     while unchecked.step() {}
     assert_eq!(unchecked.frames(), recording.frames());
@@ -119,7 +119,7 @@ fn a_recorded_run_of_version_1_has_its_inputs_data_folder_and_save() {
     assert_eq!(column("v1/run.qsr", "console", "frame"), json!([0, 1, 17, 25, 48]));
     assert_eq!(column("v1/run.qsr", "data", "name"), json!(["data/a.cfg"]));
     // It holds animation that was sent in error after its `load`.
-    let text = play_whole(&recording, Some(18));
+    let text = play_whole(&recording, files("sight"), Some(18));
     assert_has(&text, &["execing data/a.cfg", "Saved the game as s."]);
     assert!(!text.contains("cannot load"), "{text}");
 }
@@ -133,7 +133,7 @@ fn a_recorded_server_of_version_1_has_its_clients() {
         (recording.players(), column("v1/serve.qsr", "connects", "address")),
         (None, addresses)
     );
-    play_whole(&recording, None);
+    play_whole(&recording, files("sight"), None);
 
     let mut replay = Replay::unchecked(recording, files("sight"));
     let mut receivers = std::collections::BTreeSet::new();
@@ -141,4 +141,26 @@ fn a_recorded_server_of_version_1_has_its_clients() {
         receivers.extend(replay.messages().map(|(player, _)| player.get()));
     }
     assert_eq!(receivers, [1, 2].into());
+}
+
+#[test]
+fn a_saved_game_of_version_2_goes_on_appending_to_its_open_log() {
+    let mut game = Game::new(files("ledger"));
+    game.set_saved_game("log", read("v2/log.qsav")).unwrap();
+    let mut scene = Scene::boot_game(game, "load log", 0);
+    let steps = ["", "sv log new", "sv show events.log"];
+    let text = steps.map(|text| scene.step([Input::Console(text.into())])).concat();
+    assert_has(&text, &["T new,\n"]);
+}
+
+#[test]
+fn a_recorded_run_of_version_2_has_the_operators_effects_and_what_was_read() {
+    let recording = Recording::parse("ledger", read("v2/ledger.qsr")).unwrap();
+    assert_eq!(recording.veiled_frames(), 2);
+    let (base, mut files) = (tempfile::tempdir().unwrap(), files("ledger"));
+    std::fs::create_dir(base.path().join("id1")).unwrap();
+    files.add_folder(base.path().join("id1")).unwrap();
+    let text = play_whole(&recording, files, None);
+    assert_has(&text, &["execing server.cfg\n", "T be kind\n", "T a,b,\n", "greetings\n"]);
+    assert_has(&text, &["T hidden\n", "Saved the game as log.\n"]);
 }

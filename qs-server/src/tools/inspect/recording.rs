@@ -6,7 +6,7 @@ use super::sheet::{Sheet, text};
 use crate::console::is_engine_rule;
 use crate::console::journal::{Effect, Subject};
 use crate::recording::Recording;
-use crate::recording::v1::{Entry, Lookup};
+use crate::recording::format::{Entry, Lookup};
 
 /// The most rows of a list. A long game's text could fill memory.
 const MAX_ROWS: usize = 100_000;

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::sheet::{Sheet, number, text};
-use crate::saved::v1;
+use crate::saved::format;
 
-pub(super) fn describe(game: &v1::Game, version: Option<u32>) -> Sheet {
+pub(super) fn describe(game: &format::Game, version: Option<u32>) -> Sheet {
     let (level, shared) = (&game.level, &game.shared);
-    let entities = |level: &v1::Level| level.entities.slots.iter().filter(|it| it.live).count();
+    let entities = |level: &format::Level| level.entities.slots.iter().filter(|it| it.live).count();
     let mut sheet = Sheet::new("saved game");
     sheet.fact("version", version).fact("map", text(&level.map));
     sheet.fact("title", text(&level.title)).fact("time", number(level.time as f32));

@@ -89,6 +89,7 @@ impl World {
         let mut written = std::mem::take(&mut self.signon.written);
         self.translate_whole(&mut written);
         self.signon.written = written;
+        self.signon.is_untranslated = self.kind == Kind::NetQuake && !self.translates();
     }
 
     /// Sends the effects that were broadcast to those who are near them.

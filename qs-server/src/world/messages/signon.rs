@@ -12,6 +12,8 @@ const MAX_STATICS: usize = 1 << 16;
 pub(crate) struct Signon {
     /// What the program wrote to `MSG_INIT`.
     pub written: Vec<u8>,
+    /// Whether that has yet to be translated, should a client on a network need it.
+    pub is_untranslated: bool,
     pub entities: Messages,
     pub sounds: Messages,
 }

@@ -86,6 +86,7 @@ fn from_a_client_who_has_not_even_got_it_right() {
         for (key, number) in [("password", 2), ("spectator", 3), ("rcon_password", 4)] {
             lan.say(1, &[&format!("setinfo \"{key}\" \"{SECRET}{number}\"")]);
         }
+        assert!(!lan.join(2, r"\name\bob").contains_str(format!("{SECRET}3")));
         lan.say(1, &["setinfo", &format!("rcon {SECRET}5 status")]);
     });
     // The answer to a bare `setinfo` lists the keys.

@@ -1,5 +1,5 @@
-//! Version 1 of a saved game. Saves on disk depend on every type here, down to the order of its
-//! fields: a change needs a new version beside this one.
+//! A saved game's contents. Saves on disk depend on every type here, down to the order of its
+//! fields. A new version may add variants at an enum's end; any other change needs new types.
 
 use std::ops::Range;
 
@@ -183,12 +183,22 @@ pub(crate) struct Resources {
     pub lightstyles: Vec<(u16, Bytes, Option<Vector>)>,
 }
 
+/// How a level's messages are written. Version 1 has the first two, as a `bool`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Form {
+    SmallCoords,
+    /// With the signon as clients are to get it.
+    BigCoords,
+    /// Big coordinates, and the signon as a NetQuake program wrote it.
+    Untranslated,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Messages {
     pub signon: Bytes,
     pub static_entities: Vec<Bytes>,
     pub static_sounds: Vec<Bytes>,
-    pub big_coords: bool,
+    pub form: Form,
     pub multicast: Bytes,
     pub models_told: Option<usize>,
 }

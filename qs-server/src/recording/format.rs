@@ -1,5 +1,5 @@
-//! Version 1 of a recording's entries. These types are frozen: postcard stores no names, so any
-//! change needs another version. So does a change to `audit.rs`.
+//! A recording's entries. Postcard stores no names, so a new version may only add variants at an
+//! enum's end. A change to the sums of `audit.rs` needs a new version too.
 
 use serde::{Deserialize, Serialize};
 
