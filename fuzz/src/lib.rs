@@ -1,4 +1,4 @@
-//! What the fuzzer runs. `docs/testing.md` says how to start it.
+//! What the fuzzer runs. `docs/design/testing.md` says how to start it.
 #![forbid(unsafe_code)]
 
 // The machine's own tests lend their assembler and their generator of programs.

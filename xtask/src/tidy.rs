@@ -1,4 +1,4 @@
-//! Tests of the repository itself: the invariants of `docs/architecture.md` that no compiler checks.
+//! Tests of the repository itself: the invariants of `docs/design/architecture.md` that no compiler checks.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
