@@ -15,7 +15,7 @@ use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
-use crate::world::{Kind, Presence, Shared};
+use crate::world::{Presence, Shared};
 use crate::{Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
@@ -242,8 +242,7 @@ impl Levels for Game {
                 world.keep_parms(vm, player)?;
             }
         }
-        // QuakeWorld's `map` carries as much as its `changelevel`.
-        if kind == ChangeKind::NewGame && world.kind != Kind::QuakeWorld {
+        if kind == ChangeKind::NewGame && !world.compat.map_carries_parms {
             world.shared.serverflags = 0.0;
             world.shared.clients.iter_mut().for_each(|client| client.parms = None);
         }

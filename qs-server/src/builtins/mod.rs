@@ -13,18 +13,18 @@ pub(crate) use engine::{coredump, offers, print_entity, spare_field_words};
 pub(crate) use entities::makestatic;
 pub(crate) use resources::{precache_model, setmodel};
 
-use crate::world::{Kind, World};
+use crate::world::{Compat, World};
 
 type Builtins = quakec_vm::Builtins<World>;
 
 /// Every builtin that a program of this kind can call.
-pub(crate) fn table(kind: Kind) -> Builtins {
+pub(crate) fn table(compat: Compat) -> Builtins {
     let mut table = Builtins::new();
     library::register(&mut table);
     engine::register(&mut table);
     entities::register(&mut table);
     files::register(&mut table);
-    players::register(&mut table, kind);
+    players::register(&mut table, compat);
     resources::register(&mut table);
     table
 }

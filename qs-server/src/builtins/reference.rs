@@ -3,7 +3,7 @@
 use quakec_vm::{Builtin, Type};
 
 use super::{Builtins, engine, table};
-use crate::world::{Kind, World};
+use crate::world::{Compat, World};
 
 /// The parameters that a builtin writes to, which its Rust type does not show.
 const WRITTEN: &[(&str, usize, &str)] = &[
@@ -31,7 +31,7 @@ struct Row {
 
 /// By name.
 fn rows(netquake: &Builtins, is_header: bool) -> Vec<Row> {
-    let quakeworld = table(Kind::QuakeWorld);
+    let quakeworld = table(Compat::QUAKEWORLD);
     let row = |builtin: &Builtin<World>| Row {
         number: builtin.number(),
         name: builtin.name(),
@@ -68,7 +68,7 @@ fn type_of(builtin: &Builtin<World>, is_header: bool) -> String {
 
 /// A Markdown page that lists every builtin and extension.
 pub fn builtins_page() -> String {
-    let table = table(Kind::NetQuake);
+    let table = table(Compat::NETQUAKE);
     let rows = rows(&table, false);
     let mut page = format!(
         "# Builtins\n\n\
@@ -106,7 +106,7 @@ pub fn builtins_header() -> String {
          // Define QUAKEWORLD first for a QuakeWorld program.\n\n\
          #pragma noref 1\n",
     );
-    for Row { number, name, netquake, quakeworld } in rows(&table(Kind::NetQuake), true) {
+    for Row { number, name, netquake, quakeworld } in rows(&table(Compat::NETQUAKE), true) {
         let [netquake, quakeworld] =
             [netquake, quakeworld].map(|t| format!("{t} {name} = #{number};\n"));
         header += &match netquake == quakeworld {

@@ -9,7 +9,6 @@ use quakec_vm::{Entity, Function, to_int};
 use super::Level;
 use crate::Result;
 use crate::console::{ENGINE, VarId, Vars, quote};
-use crate::world::Kind;
 use crate::world::files::{OpenFile, OpenFiles};
 
 const VERSION: u32 = 515;
@@ -92,7 +91,7 @@ impl Level {
 
     /// The lines before the program's own.
     fn header(&self) -> Vec<u8> {
-        let mode = if self.world.kind == Kind::QuakeWorld { "QW" } else { "NQ" };
+        let mode = self.world.compat.vm_mode;
         let mut lines = vec![VERSION.to_string().into_bytes(), self.comment()];
         // FTE writes quotes even where none are needed.
         let quoted = |key: &[u8], value: &[u8]| match &quote(value)[..] {

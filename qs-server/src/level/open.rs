@@ -9,7 +9,7 @@ use qs_runner::Text;
 use super::Level;
 use super::spawn::is_cut_short;
 use crate::console::{ENGINE, Vars};
-use crate::world::{Entities, Fields, Kind, Shared, Vm, World, bare_map_name};
+use crate::world::{Compat, Entities, Fields, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
 
 /// The program that `sv_progs` names, or else the game's own.
@@ -73,7 +73,7 @@ impl Level {
             .max_entities(entities.min(Entities::MAX))
             .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let table = builtins::table(Kind::of(&progs));
+        let table = builtins::table(Compat::of(&progs));
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let mut world = World::new(&mut vm, name.into(), map)?;
         world.program_files.push(file);

@@ -8,7 +8,7 @@ use quakec_vm::{Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{ENGINE, VarFlags, Vars};
-use crate::world::{Kind, MoveType, Shared, Solid, Tuning, Vm, World};
+use crate::world::{MoveType, Shared, Solid, Tuning, Vm, World};
 use crate::{Result, physics};
 
 const SETTLING_FRAME: f64 = 0.1;
@@ -69,7 +69,7 @@ impl Level {
             let init_entities = vm.function_in(program, "initents").unwrap_or_default();
             world.call_as(vm, Entity::WORLD, init_entities)?;
         }
-        if world.kind == Kind::QuakeWorld {
+        if world.compat.start_frame_before_spawn {
             physics::start_frame(vm, world)?;
         }
 

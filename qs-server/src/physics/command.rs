@@ -8,7 +8,7 @@ use super::player::quakeworld::{LONGEST_MOVE, run_move};
 use super::player::{lean, netquake, physics_hook, set_inputs, set_view, steered};
 use super::think::run_think;
 use super::turn::run_newmis;
-use crate::world::{Kind, MoveType, Presence, Vm, World};
+use crate::world::{MoveType, Presence, Vm, World};
 
 /// The engine makes up no command shorter than this, in milliseconds.
 const SHORTEST_OWN_COMMAND: u64 = 13;
@@ -52,7 +52,7 @@ pub(super) fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Resu
 
 /// Makes up a command from the fields of each of a QuakeWorld program's bots, and runs it.
 pub(crate) fn run_bots(vm: &mut Vm, world: &mut World) -> Result<()> {
-    if world.kind != Kind::QuakeWorld {
+    if !world.compat.runs_bot_commands {
         return Ok(());
     }
     for bot in world.shared.clients.slots() {

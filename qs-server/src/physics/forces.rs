@@ -5,7 +5,7 @@ use quakec_vm::library::length;
 use quakec_vm::{Entity, Field, Machine};
 
 use crate::console::ENGINE;
-use crate::world::{Kind, MoveType, World};
+use crate::world::{MoveType, World};
 
 /// The way in which an entity falls.
 #[inline]
@@ -29,7 +29,7 @@ pub(crate) fn has_netquake_physics(world: &World) -> bool {
     let var = world.var(ENGINE.sv_nqplayerphysics);
     if var.text().is_empty() || var.text() == "auto" {
         world.hooks.run_client_command.is_null()
-            && (world.kind == Kind::NetQuake || !world.hooks.player_physics.is_null())
+            && (world.compat.netquake_physics_by_default || !world.hooks.player_physics.is_null())
     } else {
         var.integer() != 0
     }

@@ -6,7 +6,7 @@ use super::think::run_think;
 use super::walk::walk;
 use super::{push, toss};
 use crate::console::ENGINE;
-use crate::world::{Kind, MoveType, Vm, World};
+use crate::world::{MoveType, Vm, World};
 
 /// How far a new missile is moved at once, in seconds.
 const NEWMIS_FRAME: f64 = 0.05;
@@ -19,7 +19,7 @@ pub(super) fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result
     }
     if std::mem::replace(&mut ran_in[entity.index()], frame) == frame {
         return Ok(());
-    } else if world.kind == Kind::QuakeWorld {
+    } else if world.compat.sets_lastruntime {
         vm.set(entity, world.fields.lastruntime, world.clock.time as f32);
     }
     run_entity(vm, world, entity)

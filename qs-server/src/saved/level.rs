@@ -12,7 +12,7 @@ use super::{Problem, Result, files, format, world};
 use crate::builtins;
 use crate::level::{Level, load_map};
 use crate::stored::Bytes;
-use crate::world::{Kind, Shared, Vm, World};
+use crate::world::{Compat, Shared, Vm, World};
 
 pub(crate) fn image(
     Level { vm, world, title, shown: _, probes: _ }: &Level,
@@ -48,7 +48,7 @@ pub(crate) fn image(
         saved_as: _,
         // These follow from the map and the programs.
         name: _,
-        kind: _,
+        compat: _,
         fields: _,
         globals: _,
         trace_globals: _,
@@ -123,7 +123,7 @@ fn machine(image: &format::Level, shared: &Shared, known: &mut Programs) -> Resu
         }))
     });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
-    let table = builtins::table(Kind::of(&programs[0]));
+    let table = builtins::table(Compat::of(&programs[0]));
     Vm::restore(&image.machine, &programs, table, &shared.machine).map_err(|error| {
         Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
     })

@@ -5,6 +5,7 @@
 //! stands beside `entities`, because a file that is carried between levels names entities.
 
 mod clients;
+mod compat;
 pub(crate) mod cost;
 mod deferred;
 mod entities;
@@ -25,6 +26,7 @@ use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub use clients::Stat;
 pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
+pub(crate) use compat::Compat;
 pub(crate) use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;
@@ -37,24 +39,11 @@ use crate::console::{ENGINE, Var, VarId};
 
 pub(crate) type Vm = quakec_vm::Vm<World>;
 
-/// Which engine a program was written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    NetQuake,
-    QuakeWorld,
-}
-
-impl Kind {
-    pub(crate) fn of(progs: &quakec_vm::Progs) -> Self {
-        if progs.crc() == 54730 { Self::QuakeWorld } else { Self::NetQuake }
-    }
-}
-
 /// The host of a level's machine.
 pub(crate) struct World {
     /// Real while the level is current, and empty otherwise.
     pub shared: Shared,
-    pub kind: Kind,
+    pub compat: Compat,
     /// The map's bare name, which is `mapname`.
     pub name: BString,
     /// The name that opens the map again, with any `#variant` of its entities.
@@ -133,7 +122,7 @@ impl World {
         fields.watch(vm, &watches);
         Ok(Self {
             shared: Shared::default(),
-            kind: Kind::of(vm.progs()),
+            compat: Compat::of(vm.progs()),
             globals: Globals::declare(vm)?,
             hooks: Hooks::find(vm),
             program_files: Vec::new(),

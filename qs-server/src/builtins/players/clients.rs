@@ -8,10 +8,10 @@ use crate::builtins::Builtins;
 use crate::builtins::entities::can_change;
 use crate::console::Info;
 use crate::physics;
-use crate::world::{Audience, Kind, PrintLevel, Vm, World, cost, info_bytes, svc};
+use crate::world::{Audience, Compat, PrintLevel, Vm, World, cost, info_bytes, svc};
 
-pub(super) fn register(table: &mut Builtins, kind: Kind) {
-    if kind == Kind::QuakeWorld {
+pub(super) fn register(table: &mut Builtins, compat: Compat) {
+    if compat.prints_take_level {
         table.add(23, "bprint", bprint).add(24, "sprint", sprint);
     } else {
         let level = f32::from(PrintLevel::HIGH.0);

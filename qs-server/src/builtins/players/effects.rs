@@ -5,7 +5,7 @@ use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Rest, Result, Str, to_int};
 
 use crate::builtins::Builtins;
-use crate::world::{Audience, Kind, Vm, World, Writer, svc};
+use crate::world::{Audience, Vm, World, Writer, svc};
 
 /// QuakeWorld's numbers for the effects that take more than a point, or that depend on the caller.
 mod te {
@@ -288,9 +288,8 @@ fn te_bloodshower(vm: &mut Vm, world: &mut World, low: Vec3, high: Vec3, speed: 
 }
 
 fn te_explosion(vm: &mut Vm, world: &mut World, at: Vec3) {
-    // A NetQuake game draws the sprite with an entity of its own.
     let kind =
-        if world.kind == Kind::QuakeWorld { te::EXPLOSION_WITH_SPRITE } else { te::EXPLOSION };
+        if world.compat.explosion_has_sprite { te::EXPLOSION_WITH_SPRITE } else { te::EXPLOSION };
     temporary(vm, world, Audience::Phs(at), kind, |m| _ = m.point(at));
 }
 
@@ -350,7 +349,7 @@ fn te_flamejet(vm: &mut Vm, world: &mut World, at: Vec3, velocity: Vec3, count: 
 
 fn te_muzzleflash(vm: &mut Vm, world: &mut World, entity: Entity) {
     const EF_MUZZLEFLASH: i32 = 2;
-    if world.kind == Kind::QuakeWorld {
+    if !world.compat.muzzle_flash_is_effect {
         let audience = Audience::Phs(vm.get(entity, world.fields.origin));
         show(vm, world, audience, |_| None, |m| _ = m.byte(svc::MUZZLE_FLASH).entity(entity));
     } else {

@@ -8,10 +8,10 @@ mod stats;
 mod write;
 
 use super::Builtins;
-use crate::world::Kind;
+use crate::world::Compat;
 
-pub(super) fn register(table: &mut Builtins, kind: Kind) {
-    clients::register(table, kind);
+pub(super) fn register(table: &mut Builtins, compat: Compat) {
+    clients::register(table, compat);
     effects::register(table);
     info::register(table);
     sounds::register(table);

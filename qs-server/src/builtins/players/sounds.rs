@@ -4,7 +4,7 @@ use glam::Vec3;
 use quakec_vm::{Entity, Rest, Str, to_int};
 
 use crate::builtins::Builtins;
-use crate::world::{Kind, Sound, SoundFlags, Vm, World};
+use crate::world::{Sound, SoundFlags, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(8, "sound", sound);
@@ -20,8 +20,7 @@ fn sound(vm: &mut Vm, world: &mut World, entity: Entity, channel: f32, name: Str
     let channel = to_int(channel);
     let (channel, flags) = match flags {
         Some(flags) => (channel.max(0), SoundFlags::from_bits_truncate(to_int(flags) as u32)),
-        // QuakeWorld has no flags, and takes the channel's fourth bit to mean reliable.
-        None if world.kind == Kind::QuakeWorld => (
+        None if world.compat.channel_has_reliable_bit => (
             channel & 7 | (channel & !15) >> 1,
             if channel & 8 == 0 { SoundFlags::empty() } else { SoundFlags::RELIABLE },
         ),

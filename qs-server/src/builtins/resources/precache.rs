@@ -9,7 +9,7 @@ use quakec_vm::{Entity, Error, Result, Str};
 use crate::builtins::Builtins;
 use crate::builtins::entities::can_change;
 use crate::console::ENGINE;
-use crate::world::{Kind, Vm, World, cost};
+use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(3, "setmodel", setmodel);
@@ -82,8 +82,8 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
     // Unless told to, the engine reads no file just to learn a size.
     let real_box = world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on();
     let known = is_inline || number == 1 || world.models.was_read(number) || number > 0 && real_box;
-    let always_sizes =
-        world.kind == Kind::NetQuake || world.var(ENGINE.sv_gameplayfix_setmodelsize_qw).is_on();
+    let always_sizes = world.compat.setmodel_always_sizes
+        || world.var(ENGINE.sv_gameplayfix_setmodelsize_qw).is_on();
     let size = match (known, always_sizes) {
         (false, true) => Some(Bounds::POINT.grown(16.0)),
         (false, false) => None,

@@ -13,7 +13,7 @@ use crate::console::ENGINE;
 
 use crate::physics::turn::run_entity;
 use crate::physics::water::ON_LADDER;
-use crate::world::{Flags, Kind, MoveKind, MoveType, Vm, World};
+use crate::world::{Flags, MoveKind, MoveType, Vm, World};
 
 /// Gives a client one frame: steering, `PlayerPreThink`, its move type, `PlayerPostThink`.
 pub(in crate::physics) fn run_frame(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
@@ -53,7 +53,7 @@ fn pre_think(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
         let is_released = world.flags(vm, player).contains(Flags::JUMP_RELEASED);
         (vm.get(player, world.fields.button2) != 0.0, is_released)
     };
-    let is_ready = world.kind == Kind::QuakeWorld && jump_state(vm, world) == (true, true);
+    let is_ready = world.compat.engine_jumps && jump_state(vm, world) == (true, true);
     world.set_time(vm, world.clock.time);
     world.call_as(vm, player, vm.load(world.globals.player_pre_think))?;
     let velocity = vm.get(player, world.fields.velocity);

@@ -13,7 +13,7 @@ use crate::console::ENGINE;
 use crate::physics::forces::{down, has_netquake_physics};
 use crate::physics::think::run_think;
 use crate::physics::water::ON_LADDER;
-use crate::world::{Flags, Kind, MoveType, Vm, World, cost, quake_contents};
+use crate::world::{Flags, MoveType, Vm, World, cost, quake_contents};
 
 /// The longest single move, in milliseconds.
 pub(in crate::physics) const LONGEST_MOVE: u32 = 50;
@@ -49,7 +49,7 @@ fn mode(machine: &Machine, world: &World, entity: Entity) -> Mode {
 
 /// `teleport_time` holds the time left of a leap from water, or for NetQuake the time that it ends.
 fn leap_epoch(world: &World) -> f64 {
-    if world.kind == Kind::QuakeWorld { 0.0 } else { world.clock.host }
+    if world.compat.water_jump_is_deadline { world.clock.host } else { 0.0 }
 }
 
 /// `gravity` is the entity's own acceleration as a multiple of the frame's.
@@ -63,7 +63,7 @@ fn load(machine: &Machine, world: &World, entity: Entity, gravity: f32, max_spee
         origin: machine.get(entity, f.origin),
         velocity: machine.get(entity, f.velocity),
         safe_origin: machine.get(entity, f.oldorigin),
-        has_safe_origin: world.kind != Kind::QuakeWorld,
+        has_safe_origin: world.compat.old_origin_is_safe,
         rounding: if is_exact { Rounding::None } else { Rounding::ToEighths },
         down: if down == Vec3::ZERO { Vec3::NEG_Z } else { down },
         gravity: if world.gravity == 0.0 { 0.0 } else { gravity * world.gravity },
@@ -204,7 +204,7 @@ pub(in crate::physics) fn run_move(
     world.surroundings = near;
 
     store(vm, world, player, &body);
-    if world.kind == Kind::QuakeWorld || body.water_jump != 0.0 {
+    if !world.compat.water_jump_is_deadline || body.water_jump != 0.0 {
         store_leap(vm, world, player, &body);
     }
     if body.jump_held && tuning.quirks.auto_bunny {
@@ -223,8 +223,7 @@ fn think(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     let (velocity, teleport_time) = (world.fields.velocity, world.fields.teleport_time);
     let (rising, leap_ends) = (vm.get(player, velocity).z, vm.get(player, teleport_time));
     let could_jump = world.flags(vm, player).contains(Flags::JUMP_RELEASED | Flags::ON_GROUND);
-    let is_netquake = world.kind != Kind::QuakeWorld;
-    if is_netquake && f64::from(leap_ends) > world.clock.host {
+    if world.compat.water_jump_is_deadline && f64::from(leap_ends) > world.clock.host {
         world.set_flags(vm, player, Flags::WATER_JUMP, true);
     }
     vm.store(world.globals.frametime, world.frametime as f32);
@@ -232,7 +231,7 @@ fn think(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     world.call_as(vm, player, vm.load(world.globals.player_pre_think))?;
 
     // A NetQuake program jumps and leaves water by itself. The move does both, so undo its part.
-    if is_netquake {
+    if !world.compat.engine_jumps {
         let mut now = vm.get(player, velocity);
         if now.z == 225.0 && f64::from(vm.get(player, teleport_time)) > world.clock.host {
             now.z = rising;
@@ -282,10 +281,9 @@ fn run_touches(
     touched: &mut Vec<Entity>,
 ) -> Result<()> {
     let velocity = world.fields.velocity;
-    // NetQuake's touches see the velocity from before the collision, and may replace it.
-    let is_netquake = world.kind != Kind::QuakeWorld;
+    let sees_old = world.compat.touch_sees_old_velocity;
     let mut shown = vm.get(player, velocity);
-    if !is_netquake {
+    if !sees_old {
         vm.set(player, velocity, new_velocity);
     }
     if contacts.is_some() {
@@ -296,7 +294,7 @@ fn run_touches(
         if !is_first_touch(vm, world, touched, player, obstacle) {
             continue;
         } else if has_touch(vm, world, obstacle) {
-            if is_netquake && vm.get(player, velocity) == shown {
+            if sees_old && vm.get(player, velocity) == shown {
                 shown = at_impact;
                 vm.set(player, velocity, shown);
             }
@@ -306,7 +304,7 @@ fn run_touches(
             world.touch(vm, player, obstacle)?;
         }
     }
-    if is_netquake && vm.get(player, velocity) == shown {
+    if sees_old && vm.get(player, velocity) == shown {
         vm.set(player, velocity, new_velocity);
     }
     Ok(())

@@ -15,7 +15,7 @@ use super::files::Asset;
 use super::{FindingKind, Severity, Survey};
 use crate::builtins;
 use crate::tools::text::decode;
-use crate::world::{Hooks, Kind, World};
+use crate::world::{Compat, Hooks, World};
 
 /// The functions that the server calls by name, beside its [`Hooks`] and spawn functions.
 const CALLED: &str = "StartFrame SetNewParms SetChangeParms ClientConnect PutClientInServer \
@@ -61,10 +61,10 @@ struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    fn new(programs: &[&'a Progs], kind: Kind) -> Self {
+    fn new(programs: &[&'a Progs], compat: Compat) -> Self {
         let mut code = Self {
             programs: programs.iter().map(|&progs| (progs, progs.references())).collect(),
-            table: builtins::table(kind),
+            table: builtins::table(compat),
             edges: FxHashMap::default(),
             wary: BTreeSet::new(),
             asked: BTreeSet::new(),
@@ -134,7 +134,7 @@ impl Survey<'_> {
     pub(super) fn read_code(&mut self) {
         let programs: Vec<&Progs> = self.programs.values().map(|progs| &**progs).collect();
         let Some(main) = programs.first() else { return };
-        let code = Code::new(&programs, Kind::of(main));
+        let code = Code::new(&programs, Compat::of(main));
         let is_root = |name| code.is_root(name) || self.classes.contains(name.as_bstr());
         let roots = code.functions().filter(|(_, it)| !it.name.is_empty() && is_root(&it.name[..]));
         let roots: Vec<_> = roots.map(|(node, _)| node).collect();

@@ -6,7 +6,7 @@ use quakec_vm::{Definition, Progs};
 
 use super::sheet::{Sheet, text};
 use crate::builtins;
-use crate::world::Kind;
+use crate::world::Compat;
 
 pub(super) fn describe(progs: &Progs) -> Sheet {
     let mut sheet = Sheet::new("program");
@@ -35,7 +35,7 @@ pub(super) fn describe(progs: &Progs) -> Sheet {
     let rows = bodies().map(|(it, &calls)| [text(&it.name), text(&it.file), calls.into()]);
     sheet.list("functions", ["name", "file", "calls"], rows);
 
-    let table = builtins::table(Kind::of(progs));
+    let table = builtins::table(Compat::of(progs));
     let rows = all().filter_map(|(it, &calls)| {
         Some([
             text(&it.name),

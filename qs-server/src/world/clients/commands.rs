@@ -6,7 +6,7 @@ use quakec_vm::{Entity, Result};
 
 use super::{chat, cheats, info_bytes};
 use crate::console::{Command, ENGINE};
-use crate::world::{Kind, PrintLevel, Vm, World};
+use crate::world::{PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
 
@@ -124,7 +124,7 @@ fn change_info(
     }
     match key {
         b"name" => return world.rename(vm, player, value),
-        b"bottomcolor" if world.kind == Kind::NetQuake => {
+        b"bottomcolor" if world.compat.trousers_make_teams => {
             vm.set(player, world.fields.team, parse_int(value) as f32 + 1.0);
         }
         _ => {}

@@ -5,7 +5,7 @@ use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 use crate::console::Info;
-use crate::world::{Kind, PrintLevel, World, Writer, cost, svc};
+use crate::world::{PrintLevel, World, Writer, cost, svc};
 
 const MAX_NAME: usize = 31;
 /// Every player is sent every other's info as it joins.
@@ -74,8 +74,7 @@ impl World {
                 message.byte(svc::SET_INFO).slot(player).string(key).string(value);
             });
         }
-        // NetQuake has no names for teams: the colour of the trousers decides.
-        if key == b"bottomcolor" && self.kind == Kind::NetQuake {
+        if key == b"bottomcolor" && self.compat.trousers_make_teams {
             let team = format!("t{}", parse_int(value));
             self.set_client_info(machine, player, b"team", team.as_bytes())?;
         }
@@ -135,7 +134,7 @@ impl World {
 
     /// Copies a client's model and skin to the fields that DarkPlaces games read.
     pub(super) fn mirror_appearance(&self, machine: &mut Machine, player: Entity) -> Result<()> {
-        let client = self.shared.clients.get(player).filter(|_| self.kind == Kind::NetQuake);
+        let client = self.shared.clients.get(player).filter(|_| self.compat.mirrors_client_fields);
         let Some(client) = client else { return Ok(()) };
         let address = client.address.map_or("local".into(), |address| address.to_string());
         for (field, text) in [

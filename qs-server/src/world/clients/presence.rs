@@ -5,7 +5,7 @@ use qs_runner::Command;
 use quakec_vm::{Entity, Function, Machine, Result};
 
 use crate::console::ENGINE;
-use crate::world::{Client, Kind, MoveType, Presence, SpawnParms, Vm, World, svc};
+use crate::world::{Client, MoveType, Presence, SpawnParms, Vm, World, svc};
 
 impl World {
     /// Reserves a slot for a player, and tells the others who has it. False if it cannot have it.
@@ -109,8 +109,7 @@ impl World {
         let (name, colours, is_bot) =
             (machine.new_string(&client.name)?, client.colours, client.is_bot);
 
-        // A NetQuake game's own bots live in the entities of empty slots.
-        if self.kind != Kind::NetQuake {
+        if !self.compat.clears_player_on_leaving {
             machine.clear_entity(player);
         }
         self.set_spawn_fields(machine, player);
@@ -122,8 +121,10 @@ impl World {
         machine.set(player, fields.maxspeed, self.var(ENGINE.sv_maxspeed).value());
         machine.set(player, fields.movetype, MoveType::NoClip.into());
         machine.set(player, fields.frags, 0.0);
-        if self.kind == Kind::NetQuake && !is_bot {
-            machine.set(player, fields.team, (colours & 15).into());
+        if !is_bot {
+            if self.compat.trousers_make_teams {
+                machine.set(player, fields.team, (colours & 15).into());
+            }
             self.mirror_appearance(machine, player)?;
         }
         self.read_limits(machine, player);
@@ -154,7 +155,7 @@ impl World {
             .into_iter()
             .for_each(|c| c.presence = Presence::Connected);
         self.call_as(vm, player, farewell)?;
-        if self.kind == Kind::NetQuake {
+        if self.compat.clears_player_on_leaving {
             vm.clear_entity(player);
         }
         vm.set(player, self.fields.frags, 0.0);

@@ -3,7 +3,7 @@
 use quakec_vm::{Entity, Machine, Result, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{Kind, Vm, World, svc};
+use crate::world::{Vm, World, svc};
 
 impl World {
     /// Ends a frame: removes dropped bots, and passes on new names, colours and scores.
@@ -48,7 +48,7 @@ impl World {
         let [usual_gravity, usual_speed] =
             [ENGINE.sv_gravity, ENGINE.sv_maxspeed].map(|id| self.var(id).value());
         let or_usual = |value: f32, usual| {
-            if value == 0.0 && self.kind == Kind::NetQuake { usual } else { value }
+            if value == 0.0 && self.compat.zero_movevar_is_usual { usual } else { value }
         };
         let gravity =
             or_usual(machine.get(player, self.fields.gravity) * usual_gravity, usual_gravity);

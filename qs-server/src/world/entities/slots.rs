@@ -7,7 +7,7 @@ use glam::Vec3;
 use quakec_vm::{Entity, Function, Machine, Result, Str};
 
 use super::link::Foothold;
-use crate::world::{Kind, World, cost, network_id};
+use crate::world::{World, cost, network_id};
 
 /// A freed slot rests this long, so that clients do not take its next entity for the last.
 const REST_SECONDS: f64 = 0.5;
@@ -194,7 +194,7 @@ impl World {
         machine.set(entity, f.angles, Vec3::ZERO);
         machine.set(entity, f.nextthink, -1.0);
         machine.set(entity, f.send_entity, Function::NULL);
-        if self.kind == Kind::QuakeWorld {
+        if self.compat.remove_clears_classname {
             machine.set(entity, f.classname, Str::NULL);
         }
 

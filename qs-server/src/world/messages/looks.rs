@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_network::wire::{Looks, Motion, RenderFlags, Solid as Shape};
 use quakec_vm::{Entity, Field, Machine, Str, Value, to_int};
 
-use crate::world::{Flags, Kind, MoveType, Presence, Solid, World};
+use crate::world::{Flags, MoveType, Presence, Solid, World};
 
 const DIM_LIGHT: u32 = 8;
 /// In NetQuake the first hides the model. QuakeWorld reads both as flags that a player carries.
@@ -139,7 +139,7 @@ impl Subject<'_> {
         flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
         looks.effects =
             (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
-        if self.world.kind == Kind::NetQuake {
+        if self.world.compat.netquake_effects {
             self.translate_effects(&mut looks);
         }
         (looks.solid, looks.alpha, looks.motion) = (self.shape(), self.alpha(), self.motion());

@@ -5,7 +5,7 @@ use glam::Vec3;
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Machine, to_int};
 
-use crate::world::{Audience, Destination, Kind, World, svc};
+use crate::world::{Audience, Destination, World, svc};
 
 const POINT: usize = 12;
 const FINALE: u8 = 31;
@@ -37,7 +37,7 @@ enum Outcome {
 impl World {
     #[inline]
     pub(crate) fn translates(&self) -> bool {
-        self.shared.is_online && self.kind == Kind::NetQuake
+        self.shared.is_online && self.compat.writes_netquake
     }
 
     /// Sends the whole messages in `written`, and leaves an unfinished one there.
@@ -89,7 +89,7 @@ impl World {
         let mut written = std::mem::take(&mut self.signon.written);
         self.translate_whole(&mut written);
         self.signon.written = written;
-        self.signon.is_untranslated = self.kind == Kind::NetQuake && !self.translates();
+        self.signon.is_untranslated = self.compat.writes_netquake && !self.translates();
     }
 
     /// Sends the effects that were broadcast to those who are near them.

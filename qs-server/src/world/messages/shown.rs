@@ -5,7 +5,7 @@ use qs_network::{EntityId, ViewerId};
 use quakec_vm::{Entity, Field, Str, Variant, to_int};
 
 use super::looks::{Extras, Subject};
-use crate::world::{Audience, Kind, Vm, World, svc};
+use crate::world::{Audience, Vm, World, svc};
 
 const MUZZLE_FLASH: u32 = 2;
 
@@ -41,7 +41,7 @@ impl Shown {
         let subject = Subject { machine: vm, world, extras, entity, viewer: own };
         let looks = if is_player { portray(&subject) } else { album.portray(&subject) };
         let Some(mut looks) = looks else { return };
-        if world.kind == Kind::NetQuake && looks.effects & MUZZLE_FLASH != 0 {
+        if world.compat.muzzle_flash_is_effect && looks.effects & MUZZLE_FLASH != 0 {
             looks.effects &= !MUZZLE_FLASH;
             flash(vm, world, entity);
         }

@@ -8,7 +8,7 @@ use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{ENGINE, VarId};
-use crate::world::{Audience, Kind, Solid, World, Writer, cost, network_id, svc};
+use crate::world::{Audience, Solid, World, Writer, cost, network_id, svc};
 
 bitflags! {
     /// The flags of `sound`.
@@ -141,7 +141,7 @@ impl World {
     pub(crate) fn placed(&self, machine: &Machine, mut sound: Sound) -> Sound {
         let is_brush = matches!(self.solid(machine, sound.entity), Solid::Bsp | Solid::BspTrigger);
         sound.origin = machine.get(sound.entity, self.fields.origin);
-        if is_brush || self.kind != Kind::QuakeWorld {
+        if is_brush || self.compat.centres_sounds {
             let size = self.size(machine, sound.entity);
             sound.origin += (size.mins + size.maxs) * 0.5;
         }
