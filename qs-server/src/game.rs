@@ -10,13 +10,13 @@ use qs_runner::{
 use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
-use crate::console::{Console, ENGINE};
-use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held};
+use crate::console::{Console, Cvars, ENGINE};
+use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_hosts_changes};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
 use crate::world::{Presence, Shared};
-use crate::{Cause, Output, Result};
+use crate::{Builtins, Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
 ///
@@ -67,6 +67,29 @@ impl Game {
     pub fn with_runaway_budget(mut self, turns: u32) -> Self {
         self.shared.machine = self.shared.machine.runaway_budget(turns);
         self.runaway_budget = Some(turns);
+        self
+    }
+
+    /// Adds builtins, or replaces the server's, in each level's table. A replay needs the same.
+    ///
+    /// ```
+    /// use qs_server::{Game, demo};
+    ///
+    /// // For `float(float a, float b) hypot = #900;`
+    /// let game = Game::new(demo::files()).with_builtins(|table| {
+    ///     table.add(900, "hypot", |a: f32, b: f32| a.hypot(b));
+    /// });
+    /// ```
+    #[must_use]
+    pub fn with_builtins(mut self, change: impl Fn(&mut Builtins) + Send + Sync + 'static) -> Self {
+        self.shared.builtins.push(std::sync::Arc::new(change));
+        self
+    }
+
+    /// Has every level use the host's table of variables. What it holds is set before the configs run.
+    #[must_use]
+    pub fn with_cvars(mut self, cvars: &Cvars) -> Self {
+        self.shared.console.vars.show_in(Some(cvars.clone()));
         self
     }
 
@@ -129,7 +152,7 @@ impl Game {
     }
 
     /// The console, before the first level and after the last. In between, the
-    /// [current level](Level::console) has it.
+    /// [current level](Level::console) has it, and [`Cvars`] reaches its variables.
     pub fn console(&self) -> &Console {
         &self.shared.console
     }
@@ -183,6 +206,7 @@ impl Levels for Game {
     }
 
     fn open(&mut self, arrival: &Arrival<'_, Self>) -> Result<Level> {
+        take_hosts_changes(&mut self.shared);
         if let Origin::Saved(save) = arrival.origin {
             save.set_variables(&mut self.shared.console.vars)?;
         }
@@ -195,6 +219,7 @@ impl Levels for Game {
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
         self.probes.iter().for_each(|probe| level.attach(probe));
+        self.shared.console.vars.table.iter().for_each(|table| table.set_running(true));
         if let Some(loaded) = self.loaded.take() {
             loaded.install(&mut self.shared);
             self.trade(level, true);
@@ -289,6 +314,7 @@ impl Levels for Game {
 
     fn stop(&mut self) {
         self.shared.console.vars.unlatch();
+        self.shared.console.vars.table.iter().for_each(|table| table.set_running(false));
         self.shared.log.report_repeats();
         // A recording or a replay ends here, and the game may be booted again.
         self.shared.outside = Default::default();

@@ -37,7 +37,7 @@ pub use output::Output;
 pub use qs_assets::Files;
 pub use quakec_vm::Jit;
 pub use text::printable;
-pub use world::Stat;
+pub use world::{Builtins, Stat, World};
 pub use {bstr, qs_animation, qs_assets, qs_network, qs_runner, quakec_vm};
 
 /// What the server calls itself.

@@ -11,7 +11,7 @@ use super::subscription::{self, Subscription};
 use super::worker::{Job, Table, Worker};
 use crate::game::{ErrorOf, Levels};
 use crate::machine::{Options, Runner};
-use crate::value::{Handoff, Input, PlayerId};
+use crate::value::{Handoff, Input, PlayerId, Snapshot};
 
 /// How many jobs may wait for the thread before a sender has to wait too.
 const MAX_JOBS: usize = 1024;
@@ -86,6 +86,15 @@ where
     /// A player's handoff as of the last server frame. This never waits for a frame to end.
     pub fn take(&self, player: PlayerId) -> Handoff {
         self.table.lock().take(player)
+    }
+
+    /// As [`Runner::snapshot`], after every input sent before.
+    ///
+    /// # Panics
+    ///
+    /// On the runner's own thread, which would wait for itself.
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        self.with(Runner::snapshot)?
     }
 
     /// Runs `visit` on the runner's thread, after every input sent before, and waits for its result.

@@ -55,7 +55,7 @@ impl<L: Level> Stage<L> {
         };
         seat.lightstyles_known = 0;
         seat.precaches = Given::default();
-        let styles = self.bare_snapshot(seat, Vec::new());
+        let styles = self.bare_snapshot(&mut seat.lightstyles_known, Vec::new());
         players.send(player, Message::ServerData(serverdata));
         players.send(player, Message::Snapshot(styles));
     }
@@ -116,12 +116,17 @@ impl<L: Level> Stage<L> {
         packet.sequence = if self.level.runs_commands() { seat.sequence } else { 0 };
         fill(self, seat, &mut packet);
         packets.push(packet);
-        self.bare_snapshot(seat, packets)
+        self.bare_snapshot(&mut seat.lightstyles_known, packets)
     }
 
-    fn bare_snapshot(&mut self, seat: &mut Seat, packets: Vec<Packet>) -> Snapshot {
+    pub(super) fn as_it_stands(&mut self) -> Snapshot {
+        self.refresh_shared();
+        self.bare_snapshot(&mut 0, Vec::new())
+    }
+
+    fn bare_snapshot(&mut self, lightstyles_known: &mut u64, packets: Vec<Packet>) -> Snapshot {
         let mut lightstyles = Vec::new();
-        self.level.outbox().lightstyles.take_since(&mut seat.lightstyles_known, &mut lightstyles);
+        self.level.outbox().lightstyles.take_since(lightstyles_known, &mut lightstyles);
         Snapshot {
             level: self.id,
             map: self.entered_by.map.clone(),

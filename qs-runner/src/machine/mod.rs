@@ -19,7 +19,7 @@ use stage::Stage;
 use tracing::warn;
 
 use crate::game::{Clock, ErrorOf, Level, Levels};
-use crate::value::{Gathered, Handoff, Input, LevelId, Message, PlayerId, Text};
+use crate::value::{Gathered, Handoff, Input, LevelId, Message, PlayerId, Snapshot, Text};
 
 /// The bytes of console text that may wait for the first level.
 const MAX_TYPED: usize = 8 << 20;
@@ -130,6 +130,12 @@ impl<G: Levels> Runner<G> {
         let taken = self.players.seat_mut(player).map(|seat| seat.handoff.take());
         let (map, ended) = self.map_and_ended();
         Handoff { map, ended, ..taken.unwrap_or_default() }
+    }
+
+    /// The world as it stands, with every light style and no packet. No player's messages change.
+    /// `None` with no level.
+    pub fn snapshot(&mut self) -> Option<Snapshot> {
+        self.stage.as_mut().map(Stage::as_it_stands)
     }
 
     /// Whether the server is yet to start, runs, or has ended.

@@ -298,3 +298,22 @@ fn a_packet_with_no_physics_frame_has_the_animation_as_it_stands() {
     1: snapshot 1 rooms, packet #3, 256 plays 0.5 at rate 0.0 from 1.320
     ");
 }
+
+#[test]
+fn the_world_as_it_stands_has_every_light_style_and_takes_none_from_a_player() {
+    let mut scene = Scene::playing(1);
+    scene.room().outbox.set_lightstyle(0, b"m", None);
+    scene.command(ONE, 2);
+    scene.room().outbox.set_lightstyle(1, b"a", None);
+    let styles =
+        |it: &qs_runner::Snapshot| Vec::from_iter(it.lightstyles.iter().map(|it| it.style));
+    let world = scene.runner.snapshot().unwrap();
+    assert_eq!(
+        (&world.map[..], styles(&world), world.packets.len()),
+        (&b"rooms"[..], vec![0, 1], 0)
+    );
+
+    scene.command(ONE, 3);
+    let Some((_, qs_runner::Message::Snapshot(sent))) = scene.messages.last() else { panic!() };
+    assert_eq!(styles(sent), [1]);
+}

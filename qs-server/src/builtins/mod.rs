@@ -13,9 +13,7 @@ pub(crate) use engine::{coredump, offers, print_entity, spare_field_words};
 pub(crate) use entities::makestatic;
 pub(crate) use resources::{precache_model, setmodel};
 
-use crate::world::{Compat, World};
-
-type Builtins = quakec_vm::Builtins<World>;
+use crate::world::{Builtins, Compat, Shared};
 
 /// Every builtin that a program of this kind can call.
 pub(crate) fn table(compat: Compat) -> Builtins {
@@ -26,5 +24,12 @@ pub(crate) fn table(compat: Compat) -> Builtins {
     files::register(&mut table);
     players::register(&mut table, compat);
     resources::register(&mut table);
+    table
+}
+
+/// The same, with the embedder's changes.
+pub(crate) fn table_of_game(compat: Compat, shared: &Shared) -> Builtins {
+    let mut table = table(compat);
+    shared.builtins.iter().for_each(|change| change(&mut table));
     table
 }

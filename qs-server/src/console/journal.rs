@@ -245,11 +245,18 @@ impl Console {
     }
 
     /// In a replay, has this turn's effects happen, up to the next command that is handed on.
-    pub(super) fn replay_operator(&mut self, shell: &mut dyn Shell) -> Option<Command> {
+    pub(super) fn replay_operator(
+        &mut self,
+        shell: &mut dyn Shell,
+        is_wanted: fn(Subject) -> bool,
+    ) -> Option<Command> {
         loop {
             let due = |state: &mut State| {
                 let now = state.turn;
-                state.coming.as_mut()?.pop_front_if(|(turn, _)| *turn <= now)
+                state
+                    .coming
+                    .as_mut()?
+                    .pop_front_if(|(turn, it)| *turn <= now && is_wanted(it.subject))
             };
             let (_, Effect { subject, name, texts }) = self.vars.journal.with(due)??;
             let command = || Command::parse(&texts[0], self.dialect(), Source::Operator);

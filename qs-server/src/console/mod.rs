@@ -29,6 +29,7 @@ mod name;
 mod number;
 mod password;
 mod start_up;
+mod table;
 #[cfg(test)]
 mod tests;
 mod vars;
@@ -49,6 +50,7 @@ pub(crate) use handle::{VarFlags, VarId};
 pub(crate) use info::Info;
 pub(crate) use number::general;
 pub(crate) use password::is_password;
+pub use table::Cvars;
 pub use vars::Var;
 pub(crate) use vars::Vars;
 use words::Dialect;
@@ -153,7 +155,8 @@ impl Console {
                 self.buffers.iter_mut().for_each(Buffer::refresh);
             }
         }
-        if let command @ Some(_) = self.replay_operator(shell) {
+        self.take_hosts_changes(shell);
+        if let command @ Some(_) = self.replay_operator(shell, |_| true) {
             return command;
         }
         for source in [Source::Operator, Source::Game] {
@@ -250,7 +253,9 @@ impl Console {
 
     /// Takes all of another console but its queued text and its clock.
     pub(crate) fn take_settings(&mut self, other: Self) {
+        let table = self.vars.table.take();
         (self.vars, self.localinfo) = (other.vars, other.localinfo);
+        self.vars.show_in(table);
         (self.aliases, self.registered) = (other.aliases, other.registered);
         self.registered_bytes = other.registered_bytes;
     }

@@ -7,7 +7,7 @@ use super::engine::DEFINITIONS;
 use super::error::{Error, excerpt};
 use super::journal::{Journal, Texts};
 use super::name::{Caseless, Name, NameMap, selects};
-use super::{Info, VarFlags, VarId, number};
+use super::{Cvars, Info, VarFlags, VarId, number};
 
 pub(super) const MAX_NAME: usize = 255;
 const MAX_BYTES: usize = 32 << 20;
@@ -107,6 +107,8 @@ pub(crate) struct Vars {
     /// The keys that describe the server to its clients.
     pub serverinfo: Info,
     pub(super) journal: Journal,
+    /// The host's copy, which follows each change.
+    pub table: Option<Cvars>,
     slots: Vec<Var>,
     /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
     public_values: Vec<f32>,
@@ -131,6 +133,7 @@ impl Default for Vars {
         let mut vars = Self {
             serverinfo: Info::default(),
             journal: Journal::default(),
+            table: None,
             slots: Vec::new(),
             public_values: Vec::new(),
             names: NameMap::default(),
@@ -155,6 +158,13 @@ impl Vars {
     pub(crate) fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
         let found = self.names.get(&Caseless(name.as_ref())).copied();
         found.inspect(|&id| self.journal.note_found(id, &self[id])).filter(|&id| self[id].exists)
+    }
+
+    pub(crate) fn show_in(&mut self, table: Option<Cvars>) {
+        if let Some(table) = &table {
+            self.slots.iter().for_each(|var| table.show(var, var.exists));
+        }
+        self.table = table;
     }
 
     /// Whether a variable has not been unset.
@@ -373,6 +383,7 @@ impl Vars {
     fn publish(&mut self, id: VarId) {
         let var = &self[id];
         self.journal.note_change(id, var);
+        self.table.iter().for_each(|table| table.show(var, var.exists));
         let is_public = var.exists && !var.flags.contains(VarFlags::PRIVATE);
         self.public_values[id.index()] = if is_public { var.value } else { f32::NAN };
     }

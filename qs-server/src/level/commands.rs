@@ -51,6 +51,10 @@ pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
     shared.console.next(now, &mut Surroundings { files: &shared.files, log: &mut shared.log })
 }
 
+pub(crate) fn take_hosts_changes(Shared { console, files, log, .. }: &mut Shared) {
+    console.take_hosts_changes(&mut Surroundings { files, log });
+}
+
 fn report_unknown(shared: &mut Shared, command: &Command) {
     let mut shell = Surroundings { files: &shared.files, log: &mut shared.log };
     shared.console.report_unknown(command, &mut shell);

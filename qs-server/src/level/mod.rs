@@ -6,6 +6,7 @@ mod cache;
 mod commands;
 mod delivery;
 mod held;
+mod host;
 mod open;
 mod probe;
 mod requests;
@@ -22,6 +23,7 @@ use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::{boot, passed_over};
 pub use cache::LevelSave;
+pub(crate) use commands::take_hosts_changes;
 pub(crate) use held::run_held;
 pub(crate) use open::{load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};

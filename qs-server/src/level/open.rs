@@ -73,7 +73,7 @@ impl Level {
             .max_entities(entities.min(Entities::MAX))
             .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let table = builtins::table(Compat::of(&progs));
+        let table = builtins::table_of_game(Compat::of(&progs), shared);
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let mut world = World::new(&mut vm, name.into(), map)?;
         world.program_files.push(file);

@@ -123,7 +123,7 @@ fn machine(image: &format::Level, shared: &Shared, known: &mut Programs) -> Resu
         }))
     });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
-    let table = builtins::table(Compat::of(&programs[0]));
+    let table = builtins::table_of_game(Compat::of(&programs[0]), shared);
     Vm::restore(&image.machine, &programs, table, &shared.machine).map_err(|error| {
         Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
     })

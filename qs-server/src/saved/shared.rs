@@ -62,6 +62,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         game_state: _,
         // These are the server's, or last only from one command to the next.
         machine: _,
+        builtins: _,
         log: _,
         start_date: _,
         may_reach_network: _,
@@ -88,6 +89,8 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
 
 pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedShared> {
     let mut console = running.console.clone();
+    // The host must not see a save that may yet be refused.
+    console.vars.show_in(None);
     restore_variables(&mut console, &image.variables)?;
     let mut serverinfo = info(&image.serverinfo)?;
     let mut own = running.console.vars.serverinfo.iter().filter(|(key, _)| is_operators(key));
@@ -105,6 +108,7 @@ pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedS
         levels_started: image.levels_started,
         seed: image.seed,
         machine: running.machine.clone(),
+        builtins: running.builtins.clone(),
         outside: running.outside.clone(),
         is_online: running.is_online,
         ..Shared::default()

@@ -13,7 +13,7 @@ use crate::recording::format::{self, Entry, Mode};
 use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
 use crate::serve::Server;
 use crate::world::files::Written;
-use crate::{ENGINE_NAME, Error, Game, Jit, Output, Result};
+use crate::{Builtins, ENGINE_NAME, Error, Game, Jit, Output, Result};
 
 /// Plays a [`Recording`] as fast as the machine allows. It opens no socket and writes no file.
 ///
@@ -115,6 +115,12 @@ impl Replay {
     #[must_use]
     pub fn with_jit(self, jit: Jit) -> Self {
         self.with_game(|game| game.with_jit(jit))
+    }
+
+    /// As [`Game::with_builtins`], if no step has run.
+    #[must_use]
+    pub fn with_builtins(self, change: impl Fn(&mut Builtins) + Send + Sync + 'static) -> Self {
+        self.with_game(|game| game.with_builtins(change))
     }
 
     fn with_game(mut self, change: impl FnOnce(Game) -> Game) -> Self {

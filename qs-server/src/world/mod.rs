@@ -38,67 +38,75 @@ pub(crate) use space::*;
 use crate::console::{ENGINE, Var, VarId};
 
 pub(crate) type Vm = quakec_vm::Vm<World>;
+/// The builtins that a game's programs can call.
+pub type Builtins = quakec_vm::Builtins<World>;
 
-/// The host of a level's machine.
-pub(crate) struct World {
+/// The host of a level's machine: what a builtin gets beside it.
+pub struct World {
     /// Real while the level is current, and empty otherwise.
-    pub shared: Shared,
-    pub compat: Compat,
+    pub(crate) shared: Shared,
+    pub(crate) compat: Compat,
     /// The map's bare name, which is `mapname`.
-    pub name: BString,
+    pub(crate) name: BString,
     /// The name that opens the map again, with any `#variant` of its entities.
-    pub opened_as: BString,
+    pub(crate) opened_as: BString,
     /// The game that this level was last saved as or loaded from, which `restart` loads.
-    pub saved_as: Option<qs_runner::Text>,
-    pub map: Map,
-    pub faces: FaceCache,
-    pub fields: Fields,
-    pub globals: Globals,
-    pub hooks: Hooks,
+    pub(crate) saved_as: Option<qs_runner::Text>,
+    pub(crate) map: Map,
+    pub(crate) faces: FaceCache,
+    pub(crate) fields: Fields,
+    pub(crate) globals: Globals,
+    pub(crate) hooks: Hooks,
     /// The file of each program in the machine.
-    pub program_files: Vec<BString>,
-    pub autocvars: Autocvars,
-    pub threads: Threads,
-    pub routes: Routes,
-    pub pause: Pause,
-    pub leans: Vec<Lean>,
-    pub watchpoint: Option<Watchpoint>,
+    pub(crate) program_files: Vec<BString>,
+    pub(crate) autocvars: Autocvars,
+    pub(crate) threads: Threads,
+    pub(crate) routes: Routes,
+    pub(crate) pause: Pause,
+    pub(crate) leans: Vec<Lean>,
+    pub(crate) watchpoint: Option<Watchpoint>,
     /// Console statements whose text is for a player, to run when the frame ends.
-    pub redirected: Vec<(Entity, BString)>,
-    pub watches: Watches,
-    pub known_vars: KnownVars,
-    pub index: Index,
-    pub entities: Entities,
-    pub space: Space,
-    pub motion: Motion,
-    pub trace_globals: TraceGlobals,
-    pub models: Models,
-    pub skeletons: Skeletons,
-    pub sounds: Names,
-    pub effects: Names,
+    pub(crate) redirected: Vec<(Entity, BString)>,
+    pub(crate) watches: Watches,
+    pub(crate) known_vars: KnownVars,
+    pub(crate) index: Index,
+    pub(crate) entities: Entities,
+    pub(crate) space: Space,
+    pub(crate) motion: Motion,
+    pub(crate) trace_globals: TraceGlobals,
+    pub(crate) models: Models,
+    pub(crate) skeletons: Skeletons,
+    pub(crate) sounds: Names,
+    pub(crate) effects: Names,
     /// The models of the weapons that QuakeWorld players are seen to hold.
-    pub held_weapons: Names,
-    pub signon: Signon,
-    pub messages: Pending,
-    pub translation: Translation,
-    pub outbox: Outbox,
-    pub files: files::OpenFiles,
-    pub stats: Stats,
-    pub tuning: Tuning,
+    pub(crate) held_weapons: Names,
+    pub(crate) signon: Signon,
+    pub(crate) messages: Pending,
+    pub(crate) translation: Translation,
+    pub(crate) outbox: Outbox,
+    pub(crate) files: files::OpenFiles,
+    pub(crate) stats: Stats,
+    pub(crate) tuning: Tuning,
     /// Room for a QuakeWorld move's obstacles, and for those of them that a command has touched.
-    pub surroundings: Surroundings,
-    pub touched: Vec<Entity>,
+    pub(crate) surroundings: Surroundings,
+    pub(crate) touched: Vec<Entity>,
     /// What delivery has yet to hear of, beside the watched fields.
-    pub changes: Changes,
-    pub clock: Clock,
+    pub(crate) changes: Changes,
+    pub(crate) clock: Clock,
     /// The length of the physics frame that is running, or of the last.
-    pub frametime: f64,
+    pub(crate) frametime: f64,
     /// `sv_gravity` as that frame began.
-    pub gravity: f32,
+    pub(crate) gravity: f32,
     /// Whether the map has yet to finish spawning and settling.
-    pub loading: bool,
+    pub(crate) loading: bool,
     /// Whether the program has asked for another level, which it may do once.
-    pub leaving: bool,
+    pub(crate) leaving: bool,
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World").field("map", &self.name).finish_non_exhaustive()
+    }
 }
 
 impl Host for World {

@@ -6,6 +6,7 @@ mod clients;
 mod console;
 mod console_text;
 mod demo;
+mod embedding;
 mod explain;
 mod files;
 #[cfg(unix)]

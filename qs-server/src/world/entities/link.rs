@@ -94,7 +94,8 @@ impl Space {
 
 impl World {
     /// Works out an entity's box and files it in the map, after it has moved or changed size.
-    pub(crate) fn link(&mut self, machine: &mut Machine, entity: Entity) {
+    #[doc(alias = "SV_LinkEdict")]
+    pub fn link(&mut self, machine: &mut Machine, entity: Entity) {
         let Some(id) = network_id(entity).filter(|_| self.entities.is_live(entity)) else { return };
         machine.spend(cost::LOOKUP);
         self.settle_groups(machine);

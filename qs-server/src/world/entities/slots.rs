@@ -83,7 +83,11 @@ impl Entities {
 
 impl World {
     /// Makes an entity, in a freed slot if one has rested.
-    pub(crate) fn spawn(&mut self, machine: &mut Machine) -> Result<Entity> {
+    ///
+    /// # Errors
+    /// If the level has no room for another.
+    #[doc(alias = "ED_Alloc")]
+    pub fn spawn(&mut self, machine: &mut Machine) -> Result<Entity> {
         machine.spend(cost::LOOKUP);
         let entities = &mut self.entities;
         let entity = match entities

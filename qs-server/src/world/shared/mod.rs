@@ -9,6 +9,8 @@ use crate::console::Console;
 use crate::output::Log;
 use crate::outside::Outside;
 
+pub(crate) type BuiltinsChange = std::sync::Arc<dyn Fn(&mut super::Builtins) + Send + Sync>;
+
 #[derive(Default)]
 pub(crate) struct Shared {
     pub console: Console,
@@ -22,6 +24,8 @@ pub(crate) struct Shared {
     pub outside: Outside,
     /// What every level's machine starts from.
     pub machine: quakec_vm::Config,
+    /// The embedder's changes to every level's table.
+    pub builtins: Vec<BuiltinsChange>,
     pub log: Log,
     pub clients: Clients,
     /// Whether players are across a network, and so need every message in QuakeWorld's form.
