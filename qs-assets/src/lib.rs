@@ -17,7 +17,6 @@ pub use error::{Cause, Error, Result};
 pub use files::{Files, Manifest, Origin};
 #[cfg(feature = "disk")]
 pub use files::{Link, LooseFolder};
-#[doc(hidden)]
 pub use files::{Lookup, part_matches};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{

@@ -110,6 +110,127 @@ fn a_games_home_is_used_if_it_exists_or_is_asked_for() {
 }
 
 #[test]
+fn a_home_is_searched_and_leaves_no_older_save_or_file_behind() {
+    let site = Site::new();
+    site.play("", ["add scores.txt a; save evening"]);
+    assert!(
+        site.0.text("run -basedir base +load evening +sv show scores.txt +quit").contains("T a,")
+    );
+
+    site.0.write("home/quake/id1/server.cfg", b"set g_motto kind\n");
+    fs::create_dir(site.path("home/quake/id1/maps")).unwrap();
+    fs::rename(site.path("base/id1/maps/vault.bsp"), site.path("home/quake/id1/maps/vault.bsp"))
+        .unwrap();
+    let commands =
+        ["variable g_motto", "add scores.txt b; load evening; map vault", "show scores.txt"];
+    assert_eq!(site.play("--record r.qsr", commands), ["kind", "written", "a,b,"]);
+    assert!(!site.text("log").contains("cannot"), "{}", site.text("log"));
+    assert_eq!(site.0.json("replay r.qsr")["is_identical"], true);
+}
+
+#[test]
+fn a_config_outside_the_game_that_holds_a_password_stops_the_start() {
+    let site = Site::new();
+    site.0.write("base/own.cfg", b"password sesame\n");
+    site.0.write("base/id1/server.cfg", b"exec ../own.cfg\n");
+    let failure = site.0.failure("run -basedir base +map atrium +quit");
+    assert!(failure.starts_with("1 error: cannot start without ../own.cfg"), "{failure}");
+}
+
+#[test]
+fn a_file_on_a_disk_that_comes_late_is_not_replaced_by_a_game_that_went_without_it() {
+    let site = Site::new();
+    fs::remove_dir(site.path("base/id1/data")).unwrap();
+    symlink(site.path("elsewhere/mount"), site.path("base/id1/data")).unwrap();
+    let mut server = site.start("");
+    ["show db", "replace db empty", "show other"].iter().for_each(|it| _ = server.ask(it));
+    ["db", "other"]
+        .iter()
+        .for_each(|it| site.0.write(&format!("elsewhere/mount/{it}"), b"precious\n"));
+    ["add db a", "replace other empty"].iter().for_each(|it| _ = server.ask(it));
+    assert_eq!(["show db", "show other"].map(|it| server.ask(it)), ["precious,a,", "precious,"]);
+    server.ask("replace other new");
+    assert_eq!((server.quit(), site.text("elsewhere/mount/other")), (1, "new\n".into()));
+}
+
+#[test]
+fn a_load_neither_brings_a_removed_file_back_nor_takes_a_closed_one_back() {
+    let site = Site::new();
+    let commands = [
+        "block carried",
+        "create log",
+        "log a; save s",
+        "log b",
+        "close",
+        "remove carried; load s",
+        "show carried",
+    ];
+    assert_eq!(site.play("", commands)[6], "no file");
+    assert_eq!(site.text("base/id1/data/log"), "a\nb\n");
+}
+
+#[test]
+fn reading_back_in_a_log_leaves_others_lines_alone() {
+    let site = Site::new();
+    site.0.write("base/id1/data/log", b"a\n");
+    let mut server = site.start("");
+    assert_eq!(["open log", "peek"].map(|it| server.ask(it))[1], "a");
+    site.0.write("base/id1/data/log", b"a\nb\n");
+    ["log c", "close"].iter().for_each(|it| _ = server.ask(it));
+    assert_eq!(site.text("base/id1/data/log"), "a\nb\nc\n");
+}
+
+#[test]
+fn a_recording_outlasts_an_upload_and_says_where_a_file_was_replaced() {
+    let site = Site::new();
+    let mut server = site.start("--record r.qsr");
+    server.ask("variable mapname; map late");
+    server.ask("variable mapname");
+    site.0.write("base/id1/maps/late.bsp", &site.0.read("base/id1/maps/vault.bsp"));
+    server.tell("map late");
+    assert_eq!(server.ask("variable mapname"), "late");
+    let program = site.0.read("base/id1/progs.dat");
+    site.0.write("base/id1/progs.dat", &[&program[..], b"new"].concat());
+    server.tell("map atrium");
+    server.quit();
+    site.0.write("base/id1/progs.dat", &program);
+    let (status, text, error) = site.0.run("replay r.qsr");
+    assert!(status == 1 && text.ends_with("T atrium\nT late\n"), "{text}{error}");
+    assert!(error.contains("progs.dat was replaced at this point"), "{error}");
+}
+
+#[test]
+fn a_variable_that_the_game_has_read_is_hidden_once_it_is_made_a_password() {
+    let site = Site::new();
+    site.0.write("base/id1/own.cfg", b"set second tulip8quartz\n");
+    let mut server = site.start("--record r.qsr");
+    server.tell("set first tulip7quartz");
+    ["variable first", "queue \"exec own\"", "variable second"]
+        .iter()
+        .for_each(|it| _ = server.ask(it));
+    let holds =
+        |word: &str| site.0.read("r.qsr").windows(word.len()).any(|it| it == word.as_bytes());
+    server.ask("variable later");
+    assert!(holds("tulip7quartz") && holds("tulip8quartz"));
+    server.tell("password $first; rcon_password $second");
+    server.quit();
+    assert!(!holds("tulip"));
+    assert_eq!(site.0.json("replay r.qsr")["is_identical"], true);
+}
+
+#[test]
+fn a_mended_program_is_told_of_a_setting_that_the_recording_lacks_or_is_given_it() {
+    let site = Site::new();
+    site.0.install("tests/programs/sight.dat");
+    site.0.text(
+        "run -basedir base +set g_goal 5678 +map atrium +sv variable g_goal +quit --record r.qsr",
+    );
+    site.0.install("tests/programs/ledger.dat");
+    assert!(site.0.run("replay r.qsr --unchecked").2.contains("`g_goal` is empty"));
+    assert!(site.0.text("replay r.qsr --unchecked +set g_goal 5678").contains("T 5678\n"));
+}
+
+#[test]
 fn a_run_changes_nothing_on_disk_and_says_so_of_its_save() {
     let site = Site::new();
     site.0.write("base/id1/data/a", b"old\n");

@@ -84,18 +84,21 @@ impl Files {
 
     /// Tells `witness` of each lookup in these files and in their later clones: its kind, the name or
     /// pattern, and the answer as bytes, if there is one. A recording pins its game's files so.
-    #[doc(hidden)]
     pub fn set_witness(
         &mut self,
         witness: impl Fn(Lookup, &[u8], Option<&[u8]>) + Send + Sync + 'static,
     ) {
-        self.witness = Witness(Some(Arc::new(witness)));
+        self.witness.listener = Some(Arc::new(witness));
+    }
+
+    /// Has these files and their later clones lack each name for which `is_hidden` then holds.
+    pub fn set_hidden(&mut self, is_hidden: impl Fn(&[u8]) -> bool + Send + Sync + 'static) {
+        self.witness.is_hidden = Some(Arc::new(is_hidden));
     }
 
     /// Makes it cheap to look for files that are missing, as games do in every frame: until the
     /// next call, each folder on disk is checked for changes only once, for this value and its
     /// clones. A file that appears meanwhile may be found only in its own case.
-    #[doc(hidden)]
     pub fn remember_listings(&self) {
         self.loose().for_each(|(_, folder)| folder.remember_listings());
     }
@@ -209,6 +212,9 @@ impl Files {
 
     /// The place of the strongest source that has a clean name, and the name to ask it for.
     pub(super) fn locate(&self, name: &[u8]) -> Option<(usize, Vec<u8>)> {
+        if self.witness.is_hidden.as_ref().is_some_and(|is_hidden| is_hidden(name)) {
+            return None;
+        }
         let archived = self.catalogue.find(name);
         (self.loose().take_while(|&(place, _)| Some(place) > archived))
             .find_map(|(place, folder)| Some((place, folder.find(name)?)))

@@ -17,10 +17,14 @@ pub enum Lookup {
     List,
 }
 
+type Test = dyn Fn(&[u8]) -> bool + Send + Sync;
 type Listener = dyn Fn(Lookup, &[u8], Option<&[u8]>) + Send + Sync;
 
 #[derive(Clone, Default)]
-pub(super) struct Witness(pub Option<Arc<Listener>>);
+pub(super) struct Witness {
+    pub listener: Option<Arc<Listener>>,
+    pub is_hidden: Option<Arc<Test>>,
+}
 
 impl Witness {
     pub(super) fn tell<B: AsRef<[u8]>>(
@@ -29,7 +33,7 @@ impl Witness {
         name: &[u8],
         answer: impl FnOnce() -> Option<B>,
     ) {
-        if let Some(listener) = &self.0 {
+        if let Some(listener) = &self.listener {
             listener(lookup, name, answer().as_ref().map(B::as_ref));
         }
     }
@@ -37,6 +41,6 @@ impl Witness {
 
 impl fmt::Debug for Witness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Witness").field(&self.0.is_some()).finish()
+        f.debug_tuple("Witness").field(&self.listener.is_some()).finish()
     }
 }

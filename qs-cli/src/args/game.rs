@@ -1,7 +1,7 @@
 //! Sets up a game from the command line, in the same way for every command.
 
 use std::fs::create_dir_all;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use qs_server::qs_assets::Cause;
@@ -70,14 +70,21 @@ pub(crate) fn set_up(
     keeping: Keeping,
     output: impl Output + 'static,
 ) -> Result<(Game, Folders)> {
-    let (files, is_demo) = files_or_demo(quake, with_demo)?;
+    let (mut files, is_demo) = files_or_demo(quake, with_demo)?;
     let mut folders = Folders::default();
     folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
     (folders.games, folders.demo) = (quake.games.clone(), is_demo);
+    // A run is the same on any machine, unless it is told otherwise.
+    if keeping == Keeping::OnDisk || quake.uses_home == Some(true) {
+        folders.home = home::home_in_use(&files, quake.uses_home);
+    }
     let data = match (&reach.data, keeping) {
-        (None, Keeping::OnDisk) => usual_data_folder(&files, quake),
+        (None, Keeping::OnDisk) => usual_data_folder(&files, folders.home.as_deref()),
         (data, _) => data.clone(),
     };
+    if folders.home.is_some() {
+        files = folders.open()?;
+    }
     let mut game = Game::new(files)
         .with_output(Strict(output))
         .with_jit(reach.compiler.jit())
@@ -98,8 +105,8 @@ pub(crate) fn set_up(
 }
 
 /// A server that has nowhere to write still starts.
-fn usual_data_folder(files: &Files, quake: &QuakeArgs) -> Option<PathBuf> {
-    let folder = home::data_folder(files, quake.uses_home);
+fn usual_data_folder(files: &Files, home: Option<&Path>) -> Option<PathBuf> {
+    let folder = home::data_folder(files, home);
     let problem = match folder.as_ref().map(|folder| (folder.display(), create_dir_all(folder))) {
         Some((_, Ok(()))) => return folder,
         Some((folder, Err(error))) => format!("cannot make {folder}: {error}"),
@@ -110,7 +117,12 @@ fn usual_data_folder(files: &Files, quake: &QuakeArgs) -> Option<PathBuf> {
 }
 
 pub(crate) fn recorder(file: &OutputFile, folders: Folders) -> Recorder {
-    Recorder::new(file.path().display(), file.writer()).with_folders(folders)
+    let writer = file.writer();
+    let recorder = Recorder::new(file.path().display(), file.writer()).with_folders(folders);
+    if !file.path().is_file() {
+        return recorder;
+    }
+    recorder.with_overwriting(move |offset, bytes| writer.overwrite(offset, bytes))
 }
 
 /// The game that the arguments name. Unlike a run, it never falls back on the demo: a build that

@@ -1,23 +1,33 @@
-//! Where `serve` keeps a game's written files and saves when it is not told: where FTE would.
+//! A game's home, and where `serve` keeps written files and saves when it is not told, as FTE has them.
 
 use std::env::{home_dir, var_os};
+use std::io::{Error, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use qs_server::Files;
 use qs_server::bstr::ByteSlice;
 
-/// The game's own folder, or its namesake in the game's home if that exists or has to be used.
-/// `uses_home` is what `-usehome` or `-nohome` said. `None` if there is no such place.
-pub(crate) fn data_folder(files: &Files, uses_home: Option<bool>) -> Option<PathBuf> {
-    let Some(game) = files.game_path() else { return Some(home("qs")?.join("demo")) };
+/// The game's home, if that exists or has to be used. `uses_home` is what `-usehome` or `-nohome` said.
+pub(crate) fn home_in_use(files: &Files, uses_home: Option<bool>) -> Option<PathBuf> {
+    let game = files.game_path()?;
     let base = std::path::absolute(game.parent()?).ok()?;
     let name = files.manifest().game().to_str().ok().filter(|name| is_one_folder(name));
-    let home = name.or_else(|| base.file_name()?.to_str()).and_then(home);
+    let home = name.or_else(|| base.file_name()?.to_str()).and_then(home)?;
+    // A disk that is only full must not send the files elsewhere for good.
+    let is_barred = |error: Error| {
+        matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+    };
     let is_due =
-        |home: &PathBuf| name.is_some() && home.is_dir() || tempfile::tempfile_in(game).is_err();
-    match home.filter(|home| uses_home.unwrap_or_else(|| is_due(home))) {
-        Some(home) => Some(home.join(game.file_name()?)),
-        None => Some(game.into()),
+        || name.is_some() && home.is_dir() || tempfile::tempfile_in(game).is_err_and(is_barred);
+    if uses_home.unwrap_or_else(is_due) { Some(home) } else { None }
+}
+
+/// The game's own folder, or its namesake in the home. `None` if there is no such place.
+pub(crate) fn data_folder(files: &Files, home_in_use: Option<&Path>) -> Option<PathBuf> {
+    match (files.game_path(), home_in_use) {
+        (None, _) => Some(home("qs")?.join("demo")),
+        (Some(game), None) => Some(game.into()),
+        (Some(game), Some(home)) => Some(home.join(game.file_name()?)),
     }
 }
 

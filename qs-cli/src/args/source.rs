@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, bail};
 use qs_server::Cause;
 use qs_server::Output;
+use qs_server::bstr::BString;
 use qs_server::headless::{Run, Script};
 use qs_server::recording::Recording;
 use qs_server::tools::{Observer, Replay};
@@ -131,9 +132,10 @@ impl Source {
 
 /// A recording's replay, on the files where it was made unless Quake's arguments name others.
 pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool) -> Result<Replay> {
-    if !quake.lines.is_empty() {
+    let variables: Option<Vec<_>> = quake.lines.iter().map(|line| set_variable(line)).collect();
+    let Some(variables) = variables.filter(|variables| variables.is_empty() || !is_checked) else {
         bail!(Usage::new("a recording takes no +COMMAND: it has its own"));
-    }
+    };
     let (name, mut folders) = (recording.name(), recording.folders());
     folders.base = quake.basedir.clone().or(folders.base);
     if !quake.games.is_empty() {
@@ -147,9 +149,17 @@ pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool)
         true => Replay::new(recording.clone(), files)?,
         false => Replay::unchecked(recording.clone(), files),
     };
+    let replay =
+        variables.into_iter().fold(replay, |replay, (name, text)| replay.with_variable(name, text));
     if recording.is_cut_short() {
         let (frames, seconds) = (recording.frames(), recording.length().as_secs_f64());
         Warnings.warn(&format!("{name} is cut short after frame {frames} ({seconds:.3} s)"));
     }
     Ok(replay)
+}
+
+/// The name and the text of a `+set NAME TEXT`.
+fn set_variable(line: &[u8]) -> Option<(BString, BString)> {
+    let [command, name, text] = qs_server::console::words(line).try_into().ok()?;
+    (command == "set").then_some((name, text))
 }

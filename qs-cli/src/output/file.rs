@@ -1,7 +1,7 @@
 //! A file that a command writes, which replaces an older one only once it is whole.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +29,7 @@ pub(crate) struct OutputFile {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spare {
     None,
-    /// The recording of a game that ended in an error.
+    /// The recording of a game that ended in an error, or that was served.
     Failed,
     /// Any: a served game cannot be played again.
     Any,
@@ -40,7 +40,8 @@ impl Spare {
     fn set_aside(self, file: &Path, model: &Path) -> io::Result<()> {
         let is_spared = match self {
             Self::None => false,
-            Self::Failed => Recording::open(file).is_ok_and(|old| old.error().is_some()),
+            Self::Failed => Recording::open(file)
+                .is_ok_and(|old| old.error().is_some() || old.players().is_none()),
             Self::Any => file.metadata().is_ok_and(|metadata| metadata.len() > 0),
         };
         let numbered = |number: u64| {
@@ -172,6 +173,12 @@ impl Drop for OutputFile {
 impl Writer {
     fn new(file: File) -> Self {
         Self { file: Arc::new(file), has_failed: Arc::default() }
+    }
+
+    pub(crate) fn overwrite(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut file = &*self.file;
+        file.seek(SeekFrom::Start(offset))?;
+        file.write_all(bytes).and(file.seek(SeekFrom::End(0)).map(drop))
     }
 }
 

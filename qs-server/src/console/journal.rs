@@ -62,6 +62,8 @@ pub(crate) enum Event {
         value: Vec<u8>,
         is_servers: bool,
     },
+    /// A statement of the operator's that names a variable. It is never recorded.
+    Statement(Vec<u8>),
     /// Nobody knew the last command.
     Unknown,
 }
@@ -135,7 +137,7 @@ impl Journal {
 
     #[inline]
     pub(super) fn note_found(&self, id: VarId, var: &Var) {
-        self.record(|state| {
+        self.with(|state| {
             state.seen.grow(id.index() + 1);
             if state.touched.is_none() && !state.seen.put(id.index()) {
                 state.events.push(Event::Seen(Setting::Variable(var.name().to_vec())));
@@ -155,7 +157,7 @@ impl Journal {
     }
 
     pub(super) fn note_alias(&self, name: &[u8]) {
-        self.record(|state| {
+        self.with(|state| {
             let seen = || Event::Seen(Setting::Alias(name.to_ascii_lowercase()));
             state.events.extend(state.touched.is_none().then(seen));
         });
@@ -172,6 +174,10 @@ struct Listening<'a>(&'a mut dyn Shell, Vec<u8>);
 impl Shell for Listening<'_> {
     fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>> {
         self.0.read(name, source)
+    }
+
+    fn hides_password(&self, name: &[u8]) -> bool {
+        self.0.hides_password(name)
     }
 
     fn after_defaults(&self) -> &[u8] {
@@ -214,6 +220,9 @@ impl Console {
             let variables =
                 state.touched.take().into_iter().flatten().map(|id| self.variable_effect(id));
             let turn = state.turn;
+            state
+                .events
+                .extend(statement.contains(&b'$').then(|| Event::Statement(statement.into())));
             state.events.extend(variables.chain(effects).map(|effect| Event::Did { turn, effect }));
         });
         outcome
@@ -260,6 +269,10 @@ impl Console {
             };
             let (_, Effect { subject, name, texts }) = self.vars.journal.with(due)??;
             let command = || Command::parse(&texts[0], self.dialect(), Source::Operator);
+            // What the operator does is not the game's looking.
+            self.vars.journal.with(|state| {
+                state.touched = Some(IndexSet::new()).filter(|_| subject != Subject::Command)
+            });
             let outcome = match subject {
                 Subject::Variable { flags } => {
                     self.vars.install(&name, VarFlags::from_bits_truncate(flags), &texts)
@@ -282,6 +295,7 @@ impl Console {
                     Ok(())
                 }
             };
+            self.vars.journal.with(|state| state.touched = None);
             // The operator's buffer paid for this, and the game's must not.
             self.work.take();
             outcome.unwrap_or_else(|error| shell.warn(&error));

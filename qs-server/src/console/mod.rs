@@ -54,8 +54,8 @@ pub use table::Cvars;
 pub use vars::Var;
 pub(crate) use vars::Vars;
 use words::Dialect;
-pub use words::quote;
 pub(crate) use words::{Command, Source};
+pub use words::{quote, words};
 
 const MAX_REGISTERED: usize = 1 << 16;
 
@@ -63,6 +63,11 @@ const MAX_REGISTERED: usize = 1 << 16;
 pub(crate) trait Shell {
     /// Reads a file for `exec`, or gives `None` if there is none.
     fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>>;
+
+    /// Whether a name that `exec` refuses is of a file that sets a password.
+    fn hides_password(&self, _name: &[u8]) -> bool {
+        false
+    }
 
     /// Text to run after `default.cfg`, as a part of it.
     fn after_defaults(&self) -> &[u8] {

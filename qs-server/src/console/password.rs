@@ -13,17 +13,17 @@ pub(crate) fn is_password(name: &[u8]) -> bool {
         let most = if length == last.len() { 2 } else { 1 };
         end.is_some_and(|end| strsim::osa_distance(&end.to_ascii_lowercase(), "password") <= most)
     };
+    let ends = ["pass", "pw", "pwd", "passwd", "passphrase", "passcode", "admincode"];
     is(name, "rcon")
-        || name.len() > last.len() && ["pass", "pw", "pwd"].iter().any(|short| is(last, short))
-        || ends_with("passwd")
+        || ends.into_iter().any(ends_with)
         || last.find_byteset("wWdD").is_some() && (6..=10).any(is_slip)
 }
 
 #[test]
 fn slips_and_games_own_names_count_and_other_words_do_not() {
     let passwords = "password RCON_Password rcon_pasword passwrod rconpassword rcon_passwordd \
-        sv_vote_master_password adminpasswd admin_pass rcon_pw rcon pssword";
-    let others = "pass passed hostname g_password_tries sv_keyword crossword needpass rcon_secure";
+        sv_vote_master_password adminpasswd admin_pass rcon_pw rcon pssword adminpwd pw k_admincode";
+    let others = "passed hostname g_password_tries sv_keyword crossword rcon_secure";
     assert_eq!(passwords.split(' ').find(|name| !is_password(name.as_bytes())), None);
     assert_eq!(others.split(' ').find(|name| is_password(name.as_bytes())), None);
 }

@@ -230,3 +230,8 @@ pub fn quote(text: impl AsRef<[u8]>) -> BString {
         text.into()
     }
 }
+
+/// Cuts a statement into its words, which undoes [`quote`]. No `$` is expanded.
+pub fn words(statement: &[u8]) -> Vec<BString> {
+    Command::plain(statement).words.into_iter().map(|(word, _)| word).collect()
+}

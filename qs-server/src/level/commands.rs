@@ -1,5 +1,7 @@
 //! The console commands that are the server's own, and those that it hands to the program.
 
+use std::path::PathBuf;
+
 use bstr::{BStr, ByteSlice};
 use qs_runner::{Change, Order};
 use quakec_vm::{Entity, Function};
@@ -31,6 +33,14 @@ impl Shell for Surroundings<'_> {
     fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>> {
         self.files.remember_listings();
         self.files.config(name, source == Source::Operator)
+    }
+
+    fn hides_password(&self, name: &[u8]) -> bool {
+        let paths = self.files.game_paths().map(|game| game.join(name.to_path_lossy()));
+        let is_config =
+            |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() < 1 << 23);
+        let mut texts = paths.filter(is_config).filter_map(|path| std::fs::read(path).ok());
+        texts.any(|text| console::plain_text(&text).to_ascii_lowercase().contains_str("password"))
     }
 
     fn after_defaults(&self) -> &[u8] {

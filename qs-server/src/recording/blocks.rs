@@ -58,6 +58,24 @@ impl Backlog {
     }
 }
 
+fn store(contents: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::none());
+    encoder.write_all(contents)?;
+    encoder.finish()
+}
+
+fn framed(packed: &[u8]) -> Vec<u8> {
+    let length = packed.len() as u32;
+    [&length.to_le_bytes()[..], &(!length).to_le_bytes(), packed].concat()
+}
+
+/// A block whose length follows from that of its entries, whatever they hold.
+pub(crate) fn stored_block(entries: &[Entry]) -> io::Result<Vec<u8>> {
+    let contents =
+        entries.iter().try_fold(Vec::new(), |out, entry| postcard::to_extend(entry, out));
+    Ok(framed(&store(&contents.map_err(io::Error::other)?)?))
+}
+
 pub(crate) struct Writer {
     out: Box<dyn Write + Send>,
     written: usize,
@@ -98,15 +116,25 @@ impl Writer {
         let mut packed = self.encoder.reset(Vec::new())?;
         self.unpacked += self.block.len() as u64;
         if self.unpacked > most_unpacked(self.written + packed.len()) {
-            let mut plain = ZlibEncoder::new(Vec::new(), Compression::none());
-            plain.write_all(&self.block)?;
-            packed = plain.finish()?;
+            packed = store(&self.block)?;
         }
         self.block.clear();
+        self.put(&framed(&packed))
+    }
+
+    /// Writes entries as a [`stored_block`], and gives its offset and length.
+    pub(crate) fn add_stored(&mut self, entries: &[Entry]) -> Result<(u64, usize), Problem> {
+        self.flush()?;
+        let block = stored_block(entries)?;
+        let share = block.len() / entries.len().max(1);
+        entries.iter().try_for_each(|entry| self.backlog.add(entry, share + 1))?;
+        self.unpacked += block.len() as u64;
+        self.put(&block).map(|()| ((self.written - block.len()) as u64, block.len()))
+    }
+
+    fn put(&mut self, block: &[u8]) -> Result<(), Problem> {
         let preamble = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        let preamble = if self.written == 0 { &preamble[..] } else { &[] };
-        let length = packed.len() as u32;
-        let bytes = [preamble, &length.to_le_bytes(), &(!length).to_le_bytes(), &packed].concat();
+        let bytes = [if self.written == 0 { &preamble[..] } else { &[] }, block].concat();
         self.written += bytes.len();
         check_size(self.written)?;
         self.out.write_all(&bytes)?;

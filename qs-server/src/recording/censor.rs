@@ -1,7 +1,6 @@
 //! Turns what happened in a frame into entries that hold no password.
 //!
-//! A variable may become a password long after it was set, when its entry is on disk. So its text is
-//! withheld until the game looks at it, which for most it never does.
+//! The text of a variable or an alias is withheld until the game looks at it, which for most it never does.
 
 use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
@@ -37,6 +36,7 @@ pub(super) struct Censor {
     withheld: HashMap<Setting, (u32, Texts)>,
     seen: HashSet<Setting>,
     tickets: u32,
+    has_told: bool,
     /// By sender: the sequence and the end of its last fragment.
     fragments: HashMap<String, ([u8; 4], Vec<u8>)>,
 }
@@ -44,23 +44,44 @@ pub(super) struct Censor {
 impl Censor {
     pub(super) fn pass(&mut self, mut items: Vec<Item>) -> Vec<Entry> {
         self.study(&mut items);
-        let entry = |item| match item {
-            Item::Entry(mut entry) => {
-                self.hide_in_entry(&mut entry);
-                Some(entry)
+        let mut entries = Vec::new();
+        for item in items {
+            match item {
+                Item::Entry(mut entry) => {
+                    self.hide_in_entry(&mut entry);
+                    entries.push(entry);
+                }
+                Item::Console(Event::Did { turn, effect }) => {
+                    self.effect(turn, effect, &mut entries)
+                }
+                Item::Console(Event::Seen(setting)) => entries.extend(self.reveal(setting)),
+                Item::Console(_) | Item::Program(..) => {}
             }
-            Item::Console(Event::Did { turn, effect }) => Some(self.effect(turn, effect)),
-            Item::Console(Event::Seen(setting)) => self.reveal(setting),
-            Item::Console(_) | Item::Program(..) => None,
-        };
-        items.into_iter().filter_map(entry).collect()
+        }
+        if !self.has_told && self.secrets.has_written_any() {
+            self.has_told = true;
+            entries.insert(0, Entry::HasStandIns);
+        }
+        entries
     }
 
     /// Learns all the frame's passwords before any of its entries is written.
     fn study(&mut self, items: &mut [Item]) {
         for item in items.iter_mut() {
-            if let Item::Program(name, file) = item {
-                self.secrets.programs.insert(std::mem::take(name), std::mem::take(file));
+            match item {
+                Item::Program(name, file) => {
+                    self.secrets.programs.insert(std::mem::take(name), std::mem::take(file));
+                }
+                Item::Console(Event::Statement(text)) => self.secrets.learn_sources(text),
+                Item::Console(Event::Did { effect, .. }) => {
+                    self.secrets.learn_sources(&effect.texts[0])
+                }
+                Item::Entry(Entry::Disk(file)) if file.question == Question::Config => {
+                    file.contents = plain_text(&file.contents);
+                    blank_comments(&mut file.contents);
+                    self.secrets.learn_sources(&file.contents);
+                }
+                _ => {}
             }
         }
         let mut last_command = None;
@@ -70,12 +91,16 @@ impl Censor {
                     self.secrets.learn(value, if *is_servers { Rank::Servers } else { Rank::Used });
                 }
                 Item::Console(Event::Did {
-                    effect: Effect { subject, texts: [line, ..], .. },
+                    effect: Effect { subject, name, texts: [line, ..] },
                     ..
                 }) => {
                     if matches!(subject, Subject::Command | Subject::Info) {
                         self.secrets.learn_from(line);
                         last_command = Some(line);
+                    } else if matches!(subject, Subject::Variable { .. })
+                        && self.secrets.is_password(name)
+                    {
+                        self.secrets.learn(line, Rank::Used);
                     }
                 }
                 // It may be a password in the wrong window. A game cannot have acted on a word
@@ -95,12 +120,12 @@ impl Censor {
         }
     }
 
-    fn effect(&mut self, turn: u32, mut effect: Effect) -> Entry {
+    fn effect(&mut self, turn: u32, mut effect: Effect, entries: &mut Vec<Entry>) {
         let setting = match effect.subject {
             Subject::Variable { flags } if flags & VarFlags::PRIVATE.bits() != 0 => {
                 // No game can read it, and a recording holds who was let in.
                 effect.texts = [b"hidden".into(), Vec::new(), Vec::new()];
-                return Entry::Operator { turn, effect, ticket: None };
+                return entries.push(Entry::Operator { turn, effect, ticket: None });
             }
             Subject::Variable { flags } => {
                 let is_public =
@@ -113,14 +138,17 @@ impl Censor {
             Subject::Alias => Some(Setting::Alias(effect.name.clone())),
             _ => None,
         };
-        let Some(setting) = setting.filter(|setting| !self.seen.contains(setting)) else {
+        let Some(setting) = setting else {
             let is_variable = matches!(effect.subject, Subject::Variable { .. });
             self.hide_in_texts(is_variable.then_some(&effect.name), &mut effect.texts);
-            return Entry::Operator { turn, effect, ticket: None };
+            return entries.push(Entry::Operator { turn, effect, ticket: None });
         };
         self.tickets = self.tickets.wrapping_add(1);
-        self.withheld.insert(setting, (self.tickets, std::mem::take(&mut effect.texts)));
-        Entry::Operator { turn, effect, ticket: Some(self.tickets) }
+        self.withheld.insert(setting.clone(), (self.tickets, std::mem::take(&mut effect.texts)));
+        entries.push(Entry::Operator { turn, effect, ticket: Some(self.tickets) });
+        if self.seen.contains(&setting) {
+            entries.extend(self.reveal(setting));
+        }
     }
 
     fn reveal(&mut self, setting: Setting) -> Option<Entry> {
@@ -153,14 +181,18 @@ impl Censor {
         match entry {
             Entry::Written { bytes, .. } => secrets.hide_known(bytes),
             Entry::Answer(Ok(answer)) => hide_in_save(secrets, answer),
-            Entry::Disk(file) if file.question == Question::Config => {
-                file.contents = plain_text(&file.contents);
-                secrets.hide_in_text(&mut file.contents);
+            Entry::Disk(file) => {
+                if file.question == Question::Config
+                    || file.name.to_ascii_lowercase().ends_with(b".cfg")
+                {
+                    secrets.hide_in_text(&mut file.contents);
+                }
+                let names = file.answer.iter_mut().filter(|_| file.question == Question::List);
+                names
+                    .chain([&mut file.name, &mut file.contents])
+                    .for_each(|it| secrets.hide_known(it));
             }
-            Entry::Disk(file) if file.name.to_ascii_lowercase().ends_with(b".cfg") => {
-                secrets.hide_in_text(&mut file.contents);
-            }
-            Entry::Disk(file) => secrets.hide_known(&mut file.contents),
+            Entry::File { name, answer: None, .. } => secrets.hide_known(name),
             Entry::Request { values, .. } => values.iter_mut().for_each(|value| {
                 if let Value::String(text) = value {
                     secrets.hide_in_text(text);
@@ -196,6 +228,14 @@ impl Censor {
         self.secrets.hide_in_text(&mut text);
         datagram[start..].copy_from_slice(&text[overlap..]);
     }
+}
+
+/// Old passwords linger in them. The length stays, since the console counts its work in bytes.
+fn blank_comments(config: &mut [u8]) {
+    let lines = config.split_mut(|byte| *byte == b'\n');
+    lines
+        .filter(|line| line.trim_ascii_start().starts_with(b"//"))
+        .for_each(|line| line.fill(b' '));
 }
 
 /// The password that a `connect` offers reaches no game, so not even its length is kept.

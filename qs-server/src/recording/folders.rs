@@ -12,6 +12,8 @@ use crate::{Result, demo};
 pub struct Folders {
     /// `-basedir`, unless no folder is used.
     pub base: Option<PathBuf>,
+    /// The game's home, if its folders lay over those of `base`.
+    pub home: Option<PathBuf>,
     /// Each `-game`.
     pub games: Vec<Vec<u8>>,
     /// Whether the demo's files lie over them.
@@ -24,7 +26,10 @@ impl Folders {
     /// # Errors
     /// If a folder is missing, or it or the manifest cannot be read.
     pub fn open(&self) -> Result<Files> {
-        let opened = self.base.as_ref().map(|base| Files::open(base, &self.games));
+        let opened = self
+            .base
+            .as_ref()
+            .map(|base| Files::open_with_home(base, self.home.as_deref(), &self.games));
         let mut files = opened.transpose()?.unwrap_or_default();
         if self.demo {
             demo::add_to(&mut files);

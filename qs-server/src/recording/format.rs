@@ -83,6 +83,10 @@ pub(crate) enum Entry {
     /// What the game learnt of a file that can change.
     Disk(FileAnswer),
     RunawayBudget(u32),
+    /// From about here on, a password has a stand-in.
+    HasStandIns,
+    /// The home whose game folders lay over those of `Start`.
+    Home(Bytes),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -152,5 +156,5 @@ fn layout_of_version_2() {
     use crate::outside::Question;
     use crate::stored::layout;
     let enums = [layout::<Subject>(0..7), layout::<Question>(0..7)];
-    insta::assert_snapshot!(layout::<Entry>(14..18) + &enums.concat());
+    insta::assert_snapshot!(layout::<Entry>(14..20) + &enums.concat());
 }

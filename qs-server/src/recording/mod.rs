@@ -4,22 +4,25 @@
 //! [`Server::recorded`](crate::serve::Server::recorded). With the feature `tools`,
 //! `tools::Replay` plays the [`Recording`] again.
 
-// Each of these depends only on those after it: recorder, reader, censor, the rest, format.
+// Each of these depends only on those after it: recorder, pins, reader, censor, the rest, format.
 mod audit;
 mod blocks;
 mod censor;
 mod folders;
 pub(crate) mod format;
 mod inputs;
+mod pins;
 mod reader;
 mod recorder;
 mod secrets;
+mod settings;
 mod witness;
 
 pub(crate) use audit::{Auditor, Datagrams};
 pub(crate) use blocks::Entries;
 pub use folders::Folders;
 pub(crate) use inputs::{command, request};
+pub(crate) use pins::Pins;
 pub use reader::Recording;
 pub use recorder::Recorder;
 

@@ -3,18 +3,16 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use parking_lot::Mutex;
 use qs_assets::Files;
 
 use super::audit::manifest_sum;
 use super::blocks::{self, Entries};
-use super::format::{Entry, Lookup, Mode, Start, VEILED};
-use super::witness::{Known, witness};
+use super::format::{Entry, Mode, Start, VEILED};
 use super::{Folders, Problem};
 use crate::Result;
 use crate::console::journal::Texts;
@@ -33,6 +31,8 @@ pub struct Recording {
     pub(crate) revealed: Arc<HashMap<u32, Texts>>,
     frames: u64,
     veiled: u64,
+    pub(crate) has_stand_ins: bool,
+    home: Option<PathBuf>,
     length: Duration,
     /// Unless it is cut short: the error that ended the game, if any.
     end: Option<Option<String>>,
@@ -75,6 +75,7 @@ impl Recording {
         };
         let (mut frames, mut now, mut length, mut end) = (0, 0_u64, 0, None);
         let (mut revealed, mut bytes, mut veiled) = (HashMap::new(), 0, 0);
+        let (mut has_stand_ins, mut home) = (false, None);
         while let Some(entry) = entries.try_next()? {
             now = now.wrapping_add_signed(entry.interval());
             match entry {
@@ -84,6 +85,8 @@ impl Recording {
                     (frames, length) = (frames + 1, now);
                     veiled += u64::from(entities == VEILED || messages == VEILED);
                 }
+                Entry::HasStandIns => has_stand_ins = true,
+                Entry::Home(path) => home = Some(path.to_path_lossy().into_owned()),
                 Entry::End(error) => end = Some(error),
                 Entry::Revealed(ticket, texts) => {
                     bytes += size_of::<Texts>() + texts.iter().map(Vec::len).sum::<usize>();
@@ -104,6 +107,8 @@ impl Recording {
             revealed: revealed.into(),
             frames,
             veiled,
+            has_stand_ins,
+            home,
             length,
             end,
         })
@@ -131,7 +136,7 @@ impl Recording {
     pub fn folders(&self) -> Folders {
         let Start { base, games, demo, .. } = &self.start;
         let base = base.as_ref().map(|base| base.to_path_lossy().into_owned());
-        Folders { base, games: games.clone(), demo: *demo }
+        Folders { base, home: self.home.clone(), games: games.clone(), demo: *demo }
     }
 
     /// How many frames it holds.
@@ -159,43 +164,16 @@ impl Recording {
         self.end.as_ref()?.as_deref()
     }
 
-    /// Checks that `files` answer all that the recorded game asked of its own as those did.
-    ///
-    /// # Errors
-    /// With [`Problem::OtherFile`] for the first that differs, or if one cannot be read.
-    pub fn check_files(&self, files: &Files) -> Result<()> {
-        let other =
-            |file: &[u8], how| Err(Problem::OtherFile { file: file.into(), how }.of(&self.name));
-        let (mut files, latest) = (files.clone(), Arc::new(Mutex::new(None)));
-        let report = Arc::clone(&latest);
-        witness(&mut files, move |_, _, answer| *report.lock() = answer);
-        if files.game() != self.start.game {
-            return other(&self.start.game, "was the game folder");
-        }
-        let mut known = Known::default();
-        for entry in self.entries() {
-            let Entry::File { lookup, name, answer } = entry else { continue };
-            if !known.is_new(lookup, &name, answer) {
-                continue;
-            }
-            match lookup {
-                Lookup::Read => _ = files.read_if_present(&name)?,
-                Lookup::Size => _ = files.size(&name),
-                Lookup::Presence => _ = files.contains(&name),
-                Lookup::List => _ = files.list(&name),
-            }
-            match (answer, latest.lock().take()) {
-                (then, now) if then == now => {}
-                _ if lookup == Lookup::List => return other(&name, "finds other files"),
-                (None, _) => return other(&name, "was not there"),
-                (_, None) => return other(&name, "is missing"),
-                _ => return other(&name, "has changed"),
-            }
-        }
-        if manifest_sum(&files, self.version) != self.start.manifest {
-            return other(b"default.fmf", "has changed");
-        }
-        Ok(())
+    /// Checks what its start says of the game's folders.
+    pub(super) fn check_game(&self, files: &Files) -> Result<()> {
+        let (file, how) = if files.game() != self.start.game {
+            (&self.start.game[..], "was the game folder")
+        } else if manifest_sum(files, self.version) != self.start.manifest {
+            (&b"default.fmf"[..], "has changed")
+        } else {
+            return Ok(());
+        };
+        Err(Problem::OtherFile { file: file.into(), how }.of(&self.name))
     }
 
     /// The entries after the first.

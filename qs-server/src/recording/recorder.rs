@@ -13,10 +13,12 @@ use super::audit::{Auditor, Datagrams, manifest_sum};
 use super::blocks::Writer;
 use super::censor::{Censor, Item};
 use super::format::{self, Entry, Interval, Mode, Start};
+use super::settings::Settings;
 use super::witness::{Known, witness};
 use super::{Folders, Problem, inputs};
 use crate::console::journal::Journal;
 use crate::outside::Outside;
+use crate::world::files::Saved;
 use crate::{ENGINE_NAME, Game, Result};
 
 /// The most game time that a kill loses, besides the frame that it stops.
@@ -34,6 +36,7 @@ pub struct Recorder {
     /// What has happened in this frame. It may yet turn out to hold a password.
     pending: Vec<Item>,
     censor: Censor,
+    settings: Settings,
     auditor: Auditor,
     datagrams: Datagrams,
     /// How many datagrams no entry has counted yet.
@@ -59,6 +62,7 @@ impl Recorder {
             lookups: Arc::default(),
             pending: Vec::new(),
             censor: Censor::default(),
+            settings: Settings::default(),
             are_secret: false,
             auditor: Auditor::default(),
             datagrams: Datagrams::default(),
@@ -76,9 +80,21 @@ impl Recorder {
         self
     }
 
+    /// Lets it write bytes again at an offset of its file. A variable that the game has read, and
+    /// that is made a password afterwards, can be hidden only so.
+    #[must_use]
+    pub fn with_overwriting(
+        mut self,
+        overwrite: impl FnMut(u64, &[u8]) -> std::io::Result<()> + Send + 'static,
+    ) -> Self {
+        self.settings.overwrite = Some(Box::new(overwrite));
+        self
+    }
+
     /// Starts on a game that has yet to boot.
     pub(crate) fn start(&mut self, game: &mut Game, mode: Mode) -> Result<()> {
-        let (Folders { base, games, demo }, shared) = (self.folders.clone(), &mut game.shared);
+        let (Folders { base, home, games, demo }, shared) =
+            (self.folders.clone(), &mut game.shared);
         let start = Entry::Start(Box::new(Start {
             engine: ENGINE_NAME.into(),
             mode,
@@ -93,9 +109,13 @@ impl Recorder {
             command_line: Vec::new(),
         }));
         self.write(|writer| writer.add(&start).and_then(|()| writer.flush()));
+        home.into_iter()
+            .for_each(|it| self.add(Entry::Home(it.into_os_string().into_encoded_bytes())));
         game.runaway_budget.into_iter().for_each(|turns| self.add(Entry::RunawayBudget(turns)));
-        for file in shared.files.held_files()? {
-            self.add(Entry::Written { name: file.name.into(), bytes: file.bytes.to_vec() });
+        for saved in shared.files.held_files()? {
+            if let Saved::InMemory(file) = saved {
+                self.add(Entry::Written { name: file.name.into(), bytes: file.bytes.to_vec() });
+            }
         }
         self.censor.secrets.files = shared.files.unpinned().clone();
         shared.outside = self.outside.clone();
@@ -103,7 +123,9 @@ impl Recorder {
         shared.console.keep_journal(self.journal.clone());
         let (lookups, known) = (Arc::downgrade(&self.lookups), Mutex::new(Known::default()));
         witness(shared.files.game_files_mut(), move |lookup, name, answer| {
-            let is_new = known.lock().is_new(lookup, name, answer);
+            // A program's searches are recorded whole. Any other only suggests a name in an error.
+            let is_new =
+                lookup != format::Lookup::List && known.lock().is_new(lookup, name, answer);
             if let Some(lookups) = lookups.upgrade().filter(|_| is_new) {
                 lookups.lock().push(Entry::File { lookup, name: name.into(), answer });
             }
@@ -216,8 +238,12 @@ impl Recorder {
     /// Writes all that is pending.
     fn settle(&mut self) {
         self.gather();
-        let entries = self.censor.pass(std::mem::take(&mut self.pending));
-        self.write(|writer| entries.iter().try_for_each(|entry| writer.add(entry)));
+        let mut entries = self.censor.pass(std::mem::take(&mut self.pending));
+        let Ok(writer) = &mut self.writer else { return };
+        let written = (self.settings.revise(&mut self.censor.secrets))
+            .and_then(|()| self.settings.write(writer, &mut entries))
+            .and_then(|()| entries.iter().try_for_each(|entry| writer.add(entry)));
+        self.write(|_| written);
     }
 
     fn flush(&mut self) {

@@ -3,7 +3,7 @@
 //! A stand-in is as long as its password, and the same each time. So a game that compares two
 //! passwords goes the same way in a replay.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -15,10 +15,8 @@ use crate::console::is_password;
 const MAX_KNOWN: usize = 1024;
 /// A shorter password is hidden only where it follows its name: elsewhere it is just a word.
 const SHORTEST_SOUGHT: usize = 4;
-/// The same for a number, and for a variable that holds a part of a password.
+/// Text this long is not there by chance: a number, a part of a password, or a password within a word.
 const SHORTEST_UNLIKELY: usize = 6;
-/// A password this long is hidden even inside another word.
-const UNMISTAKABLE: usize = 8;
 
 /// Who vouches that some text is a password.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +41,10 @@ pub(super) struct Secrets {
     /// Longest first, since one may hold another.
     known: IndexMap<Vec<u8>, Secret>,
     count: usize,
+    /// How often one has been learnt.
+    pub learnt: usize,
+    /// The variables that some text would make a password of, in lower case.
+    sources: BTreeSet<Vec<u8>>,
     /// A word that these have means something to the game, and stays where it is not a password.
     pub programs: BTreeMap<Vec<u8>, Vec<u8>>,
     pub files: Files,
@@ -56,7 +58,8 @@ fn is_in_word(byte: &u8) -> bool {
 fn places(bytes: &[u8], word: &[u8]) -> impl Iterator<Item = Range<usize>> {
     bytes.find_iter(word).map(|at| at..at + word.len()).filter(|place| {
         let around = [bytes.get(place.start.wrapping_sub(1)), bytes.get(place.end)];
-        word.len() >= UNMISTAKABLE || !around.into_iter().flatten().any(u8::is_ascii_alphanumeric)
+        word.len() >= SHORTEST_UNLIKELY
+            || !around.into_iter().flatten().any(u8::is_ascii_alphanumeric)
     })
 }
 
@@ -89,6 +92,7 @@ impl Secrets {
             && !self.is_ordinary(password)
         {
             self.secret(password).rank = rank;
+            self.learnt += 1;
         }
     }
 
@@ -131,32 +135,86 @@ impl Secrets {
 
     /// Hides the passwords in console text, at any depth of quotes, or in a client's lines.
     pub(super) fn hide_in_text(&mut self, text: &mut [u8]) {
-        named(text).into_iter().for_each(|place| self.hide(&mut text[place]));
+        for place in self.named(text) {
+            self.hide(&mut text[place]);
+        }
         self.hide_known(text);
     }
 
     /// Learns what follows a password's name in a statement of the operator's.
     pub(super) fn learn_from(&mut self, text: &[u8]) {
-        named(text).into_iter().for_each(|place| self.learn(&text[place], Rank::Used));
+        for place in self.named(text) {
+            self.learn(&text[place], Rank::Used);
+        }
     }
 
-    /// Hides the passwords in a variable or an info key. One may be put together from several.
+    /// Notes the variables that console text would give to a password, whether or not it is run.
+    pub(super) fn learn_sources(&mut self, text: &[u8]) {
+        for (_, value) in after_names(text, |name| self.is_password(name)) {
+            let names = text[value].split_str("$").skip(1).map(|rest| {
+                let name = rest.strip_prefix(b"{").unwrap_or(rest).iter();
+                name.take_while(|byte| is_in_word(byte)).map(u8::to_ascii_lowercase).collect()
+            });
+            self.sources.extend(names.take(MAX_KNOWN.saturating_sub(self.sources.len())));
+        }
+    }
+
+    pub(super) fn is_password(&self, name: &[u8]) -> bool {
+        is_password(name)
+            || !self.sources.is_empty() && self.sources.contains(&name.to_ascii_lowercase())
+    }
+
+    /// A name such as `g_ball_pass` is a guess, which must not change how the game plays.
+    fn is_password_by_name(&self, name: &[u8], value: &[u8]) -> bool {
+        let is_sure = name.to_ascii_lowercase().ends_with(b"password");
+        let is_small = value.len() < SHORTEST_SOUGHT && !value.iter().any(u8::is_ascii_alphabetic);
+        is_sure || !is_small && !self.is_ordinary(value)
+    }
+
+    /// Where a password follows its name. What a variable or an argument stands for is learnt as it runs.
+    fn named(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let found = after_names(text, |name| self.is_password(name)).into_iter();
+        let found =
+            found.filter(|(_, value)| !matches!(text[value.clone()], [] | [b'$' | b'%', ..]));
+        let found =
+            found.filter(|(name, value)| self.is_password_by_name(name, &text[value.clone()]));
+        found.map(|(_, value)| value).collect()
+    }
+
+    /// Hides the passwords in a variable or an info key.
     pub(super) fn hide_in_value(&mut self, name: &[u8], value: &mut [u8]) {
-        let holds = |(password, it): (&Vec<u8>, &Secret)| {
-            it.rank > Rank::Named && password.contains_str(&*value)
-        };
-        let is_part = value.len() >= SHORTEST_UNLIKELY && self.known.iter().any(holds);
-        if is_password(name) || is_part && !self.is_ordinary(value) {
+        if self.is_password(name) && !is_blank(value) && self.is_password_by_name(name, value) {
             self.hide(value);
-        } else {
+        } else if !self.hide_part(value) {
             self.hide_in_text(value);
         }
     }
 
+    pub(super) fn hide_known_or_part(&mut self, value: &mut [u8]) {
+        if !self.hide_part(value) {
+            self.hide_known(value);
+        }
+    }
+
+    /// A password may be put together from several variables. Gives whether this is one of them.
+    fn hide_part(&mut self, value: &mut [u8]) -> bool {
+        let holds = |(password, it): (&Vec<u8>, &Secret)| {
+            it.rank > Rank::Named && password.contains_str(&*value)
+        };
+        let is_part = value.len() >= SHORTEST_UNLIKELY
+            && self.known.iter().any(holds)
+            && !self.is_ordinary(value);
+        if is_part {
+            self.hide(value);
+        }
+        is_part
+    }
+
     /// Whether a replay may have other bytes than these. Their checksum would give a password away.
     pub(super) fn shows(&self, bytes: &[u8]) -> bool {
-        let mut written = self.known.iter().filter(|(_, secret)| secret.is_written);
-        written.any(|(password, _)| places(bytes, password).next().is_some())
+        let mut written = self.known.iter().filter(|(_, secret)| secret.is_written).peekable();
+        let lower = written.peek().map(|_| bytes.to_ascii_lowercase()).unwrap_or_default();
+        written.any(|(password, _)| lower.contains_str(password.to_ascii_lowercase()))
     }
 
     pub(super) fn has_written_any(&self) -> bool {
@@ -169,21 +227,21 @@ fn is_blank(value: &[u8]) -> bool {
     matches!(value, b"" | b"0" | b"1") || value.eq_ignore_ascii_case(b"none")
 }
 
-/// Where text follows the name of a password.
-fn named(text: &[u8]) -> Vec<Range<usize>> {
+/// Each name of a password in console text or in a client's lines, and what follows it.
+fn after_names(text: &[u8], is_password: impl Fn(&[u8]) -> bool) -> Vec<(&[u8], Range<usize>)> {
     let (mut found, mut at, mut last) = (Vec::new(), 0, &b""[..]);
     while let Some(start) = text[at..].iter().position(is_in_word).map(|gap| at + gap) {
         at = start + text[start..].iter().take_while(|byte| is_in_word(byte)).count();
         let (word, before) = (&text[start..at], text.get(start.wrapping_sub(1)));
         let is_key = std::mem::replace(&mut last, word) == b"setinfo" && word == b"spectator";
-        if (is_key || is_password(word)) && !matches!(before, Some(b'$' | b'{')) {
+        if matches!(word, b"say" | b"say_team") {
+            // People talk of passwords.
+            at += text[at..].find_byteset(b";\n\0").unwrap_or(text.len() - at);
+        } else if (is_key || is_password(word)) && !matches!(before, Some(b'$' | b'{')) {
             at += usize::from(before == Some(&b'"') && text.get(at) == before);
-            let place = value_at(text, at);
-            // What a variable or an argument stands for is learnt as it runs.
-            if !matches!(text.get(place.start), Some(b'$' | b'%')) {
-                at = place.end;
-                found.push(place);
-            }
+            let value = value_at(text, at);
+            at = value.end;
+            found.push((if is_key { b"password" } else { word }, value));
         }
     }
     found
@@ -240,9 +298,14 @@ mod tests {
         ] {
             assert_eq!(hidden(&mut Secrets::default(), text), expected);
         }
-        for text in
-            ["password", "password none", "password $mine", "echo $password x", "say spectator x"]
-        {
+        for text in [
+            "password",
+            "password none",
+            "password $mine",
+            "echo $password x",
+            "say my password is long",
+            "set g_ball_pass 2",
+        ] {
             assert_eq!(hidden(&mut Secrets::default(), text), text);
         }
     }
@@ -257,7 +320,7 @@ mod tests {
         assert!(!secrets.shows(b"sesame"));
         let text = "say sesame, sesames, open sesame; vote instagib dm4 1000; password instagib";
         let expected =
-            "say hidden, sesames, hidd nhidd1; vote instagib dm4 1000; password hiddenh2";
+            "say hidden, hiddens, hidd nhidd1; vote instagib dm4 1000; password hiddenh2";
         assert_eq!(hidden(&mut secrets, text), expected);
         assert!(secrets.shows(b"alice: sesame\n") && !secrets.shows(b"alice: hello\n"));
     }

@@ -1,6 +1,6 @@
 //! What a game learns of its files.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use qs_assets::Lookup;
 
@@ -11,12 +11,12 @@ use super::format;
 const MAX_KNOWN: usize = 8 << 20;
 
 /// The length and the sum of what was found.
-type Answer = Option<(u64, format::Sum)>;
-type Fact = (format::Lookup, Vec<u8>, Answer);
+pub(crate) type Answer = Option<(u64, format::Sum)>;
+type Question = (format::Lookup, Vec<u8>);
 
 #[derive(Default)]
 pub(super) struct Known {
-    facts: HashSet<Fact>,
+    latest: HashMap<Question, Answer>,
     bytes: usize,
 }
 
@@ -25,8 +25,8 @@ impl Known {
         if self.bytes > MAX_KNOWN {
             *self = Self::default();
         }
-        let is_new = self.facts.insert((lookup, name.to_vec(), answer));
-        self.bytes += if is_new { size_of::<Fact>() + name.len() } else { 0 };
+        let is_new = self.latest.insert((lookup, name.to_vec()), answer) != Some(answer);
+        self.bytes += if is_new { size_of::<(Question, Answer)>() + name.len() } else { 0 };
         is_new
     }
 }

@@ -7,25 +7,37 @@ use quakec_vm::{Entity, Pointer};
 use super::{Result, format};
 use crate::stored::Bytes;
 use crate::world::files::{
-    Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Scanner, Search, Store, Written,
+    Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Saved, Scanner, Search, Store,
+    Written,
 };
 
-pub(super) type WrittenImage = Vec<(Bytes, Option<(Bytes, format::EntityTable)>)>;
+pub(super) type WrittenImage = Vec<(Bytes, format::File)>;
 
 pub(super) fn written_image(store: &Store) -> Result<WrittenImage> {
-    let image = |file: Written| (Bytes::of(&file.bytes[..]), table_image(&file.table));
-    let files = store.for_saving()?.into_iter();
-    Ok(files.map(|(name, file)| (Bytes(name.into()), file.map(image))).collect())
+    let image = |file: Written, kind: fn(_, _) -> _| {
+        (Bytes(file.name.into()), kind(Bytes::of(&file.bytes[..]), table_image(&file.table)))
+    };
+    let files = store.for_saving()?.into_iter().map(|saved| match saved {
+        Saved::Removed(name) => (Bytes(name.into()), format::File::Removed),
+        Saved::InMemory(file) => image(file, format::File::InMemory),
+        Saved::OnDisk(file) => image(file, format::File::OnDisk),
+    });
+    Ok(files.collect())
 }
 
 pub(super) fn restore_written(image: WrittenImage, store: &mut Store) -> quakec_vm::Result<()> {
     image.into_iter().try_for_each(|(name, file)| {
-        let written = |(bytes, image): (Bytes, _)| Written {
-            name: name[..].into(),
+        let name = name.0.into();
+        let written = |name, bytes: Bytes, image| Written {
+            name,
             bytes: bytes.0.into(),
             table: table(image),
         };
-        store.restore(&name, file.map(written))
+        store.restore(match file {
+            format::File::Removed => Saved::Removed(name),
+            format::File::InMemory(bytes, table) => Saved::InMemory(written(name, bytes, table)),
+            format::File::OnDisk(bytes, table) => Saved::OnDisk(written(name, bytes, table)),
+        })
     })
 }
 
@@ -69,7 +81,18 @@ pub(crate) fn restore_open(
 }
 
 fn file_image(file: &OpenFile) -> format::OpenFile {
-    let OpenFile { name, mode, bytes, start: _, pieces, offset, table, scanner } = file;
+    let OpenFile {
+        name,
+        mode,
+        bytes,
+        start: _,
+        stored: _,
+        is_as_loaded: _,
+        pieces,
+        offset,
+        table,
+        scanner,
+    } = file;
     // The disk has a large file's bytes, and the running game stores what it has appended.
     let bytes = if pieces.is_some() || *mode == Mode::Append { &[] } else { &bytes[..] };
     let &Scanner { seen, depth, quoted, escaped, start, writer } = scanner;
@@ -98,6 +121,8 @@ fn file(image: format::OpenFile) -> OpenFile {
     OpenFile {
         name: image.name.0.into(),
         start: if matches!(image.mode, format::Mode::Append) { image.offset } else { 0 },
+        stored: image.offset,
+        is_as_loaded: true,
         pieces: None,
         mode: match image.mode {
             format::Mode::Unread => Mode::Unread,

@@ -43,14 +43,22 @@ pub(crate) struct Shared {
     pub localinfo: Info,
     /// Each alias with its body, and each registered command with none.
     pub commands: Vec<(Bytes, Option<Bytes>)>,
-    /// By name. `None` for a file of the game that was removed.
-    pub files: Vec<(Bytes, Option<(Bytes, EntityTable)>)>,
+    /// By name.
+    pub files: Vec<(Bytes, File)>,
     #[serde(deserialize_with = "at_most::<256, _, _>")]
     pub clients: Vec<Option<Client>>,
     pub last_user_id: u32,
     pub serverflags: f32,
     pub levels_started: u64,
     pub seed: u64,
+}
+
+/// Version 1 has the first two, as an `Option`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum File {
+    Removed,
+    InMemory(Bytes, EntityTable),
+    OnDisk(Bytes, EntityTable),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

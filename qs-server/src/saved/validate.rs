@@ -27,7 +27,9 @@ pub(super) fn validate(game: &format::Game) -> Result<()> {
 
     ensure(shared.levels_started <= MAX_COUNT && shared.last_user_id <= u32::MAX / 2, "counts")?;
     ensure(shared.variables.len() <= MAX_TABLE, "variables")?;
-    let is_own = |(name, file): &(format::Bytes, Option<_>)| file.is_none() || may_write(name);
+    let is_own = |(name, file): &(format::Bytes, _)| {
+        matches!(file, format::File::Removed) || may_write(name)
+    };
     ensure(shared.files.len() <= MAX_TABLE && shared.files.iter().all(is_own), "written files")?;
     let slots = 1..=current.entities.player_slots as usize;
     let mut clients = shared.clients.iter().enumerate();

@@ -1,5 +1,6 @@
 //! [`Replay`]: a recorded game, played again and compared.
 
+use std::collections::{HashMap, HashSet};
 use std::iter::Peekable;
 use std::net::SocketAddr;
 use std::time::{Duration, SystemTime};
@@ -7,12 +8,12 @@ use std::time::{Duration, SystemTime};
 use qs_assets::Files;
 use qs_runner::{Input, Message, PlayerId, Runner, Status, Text, VirtualClock};
 
-use crate::console::journal::Journal;
+use crate::console::journal::{Event, Journal, Setting, Subject};
 use crate::outside::Outside;
 use crate::recording::format::{self, Entry, Mode};
-use crate::recording::{self, Auditor, Datagrams, Entries, Problem, Recording};
+use crate::recording::{self, Auditor, Datagrams, Entries, Pins, Problem, Recording};
 use crate::serve::Server;
-use crate::world::files::Written;
+use crate::world::files::{Saved, Written};
 use crate::{Builtins, ENGINE_NAME, Error, Game, Jit, Output, Result};
 
 /// Plays a [`Recording`] as fast as the machine allows. It opens no socket and writes no file.
@@ -40,6 +41,11 @@ pub struct Replay {
     engine: Engine,
     outside: Outside,
     journal: Journal,
+    pins: Option<Pins>,
+    /// What the operator set and the recorded game never read, so that its text is not known.
+    unknown: HashSet<Setting>,
+    /// The texts that such variables are given, by lower-case name.
+    given: HashMap<Vec<u8>, Vec<u8>>,
     pub(super) is_checked: bool,
     auditor: Auditor,
     datagrams: Datagrams,
@@ -65,9 +71,10 @@ impl Replay {
     ///
     /// # Errors
     /// If `files` are not those that the game was recorded with.
-    pub fn new(recording: Recording, files: Files) -> Result<Self> {
-        recording.check_files(&files)?;
-        Ok(Self { is_checked: true, ..Self::unchecked(recording, files) })
+    pub fn new(recording: Recording, mut files: Files) -> Result<Self> {
+        let pins = Pins::new(&recording, &files)?;
+        pins.govern(&mut files);
+        Ok(Self { is_checked: true, pins: Some(pins), ..Self::unchecked(recording, files) })
     }
 
     /// A replay that compares nothing, to give the recorded inputs to a game that has changed.
@@ -95,6 +102,9 @@ impl Replay {
             engine: Engine::Unstarted(Box::new(game)),
             outside,
             journal,
+            pins: None,
+            unknown: HashSet::new(),
+            given: HashMap::new(),
             is_checked: false,
             auditor: Auditor::default(),
             datagrams: Datagrams::default(),
@@ -121,6 +131,14 @@ impl Replay {
     #[must_use]
     pub fn with_builtins(self, change: impl Fn(&mut Builtins) + Send + Sync + 'static) -> Self {
         self.with_game(|game| game.with_builtins(change))
+    }
+
+    /// Gives the text of a variable that the operator set, and that the recording lacks because the
+    /// recorded game never read it.
+    #[must_use]
+    pub fn with_variable(mut self, name: impl AsRef<[u8]>, text: impl AsRef<[u8]>) -> Self {
+        self.given.insert(name.as_ref().to_ascii_lowercase(), text.as_ref().into());
+        self
     }
 
     fn with_game(mut self, change: impl FnOnce(Game) -> Game) -> Self {
@@ -224,11 +242,23 @@ impl Replay {
     fn apply(&mut self, entry: Entry) {
         self.now = self.now.wrapping_add_signed(entry.interval());
         match entry {
-            Entry::Start(_) | Entry::File { .. } | Entry::Revealed(..) => {}
+            Entry::Start(_) | Entry::Revealed(..) | Entry::HasStandIns | Entry::Home(_) => {}
+            Entry::File { lookup, name, answer } => {
+                let followed = self.pins.as_mut().map(|pins| pins.follow(lookup, name, answer));
+                self.failure = self.failure.take().or(followed.and_then(Result::err));
+            }
             Entry::Disk(answer) => self.outside.supply_file(answer),
             Entry::Operator { turn, mut effect, ticket } => {
-                if let Some(texts) = ticket.and_then(|it| self.recording.revealed.get(&it)) {
-                    effect.texts.clone_from(texts);
+                let is_alias = effect.subject == Subject::Alias;
+                let given = self.given.get(&effect.name.to_ascii_lowercase()).filter(|_| !is_alias);
+                let setting =
+                    if is_alias { Setting::Alias } else { Setting::Variable }(effect.name.clone());
+                self.unknown.remove(&setting);
+                match (ticket.map(|it| self.recording.revealed.get(&it)), given) {
+                    (None, _) => {}
+                    (Some(Some(texts)), _) => effect.texts.clone_from(texts),
+                    (Some(None), Some(text)) => effect.texts[..2].fill(text.clone()),
+                    (Some(None), None) => _ = self.unknown.insert(setting),
                 }
                 self.journal.supply(turn, effect);
             }
@@ -239,8 +269,7 @@ impl Replay {
             }
             Entry::Written { name, bytes } => {
                 let file = Written { name: name.into(), bytes: bytes.into(), ..Written::default() };
-                let restore =
-                    |game: &mut Game| game.shared.files.restore(&file.name.clone(), Some(file));
+                let restore = |game: &mut Game| game.shared.files.restore(Saved::InMemory(file));
                 if let Some(Err(error)) = self.unstarted().map(restore) {
                     self.failure = Some(error.into());
                 }
@@ -347,6 +376,7 @@ impl Replay {
         self.frames += 1;
         self.outside.end_frame();
         self.journal.end_frame();
+        self.warn_of_unknown();
         if !self.is_checked {
             return;
         }
@@ -369,11 +399,32 @@ impl Replay {
         self.differ(what);
     }
 
+    fn warn_of_unknown(&mut self) {
+        for event in self.journal.take_events() {
+            let Event::Seen(setting) = event else { continue };
+            let (Setting::Variable(name) | Setting::Alias(name)) = &setting;
+            if let Some(runner) =
+                self.engine.runner_mut().filter(|_| self.unknown.contains(&setting))
+            {
+                let warning = format!(
+                    "`{}` is empty: the recording lacks what its game never read",
+                    name.escape_ascii()
+                );
+                match runner.level_mut() {
+                    Some(level) => level.world.shared.log.warn(warning),
+                    None => runner.levels_mut().shared.log.warn(warning),
+                }
+            }
+        }
+    }
+
     fn differ(&mut self, mut what: String) {
         if self.is_checked && self.failure.is_none() {
             let maker = self.recording.server();
             if maker != ENGINE_NAME {
                 what += &format!(" (it was recorded by {maker}, and this is {ENGINE_NAME})");
+            } else if self.recording.has_stand_ins {
+                what += " (the game may have made something of a password, which has a stand-in)";
             }
             let problem = Problem::Differs { frame: self.frames, elapsed: self.elapsed(), what };
             self.failure = Some(problem.of(self.recording.name()));

@@ -13,6 +13,8 @@ string(string name) text_of = #448;
 string(float index) word = #442;
 float(string line) split = #514;
 float(string name) fremove = #652;
+// The offsets are ints, which pass through a float unchanged.
+float(float file, float offset) fseek = #0;
 
 float log;
 
@@ -87,6 +89,19 @@ float(string line) ConsoleCmd = {
 		fremove(name);
 	else if (verb == "open")
 		log = fopen(name, 1);
+	else if (verb == "create")
+		log = fopen(name, 2);
+	else if (verb == "close")
+		fclose(log);
+	else if (verb == "peek") {
+		i = fseek(log, 0);
+		result = fgets(log);
+		fseek(log, i);
+	} else if (verb == "block") {
+		self = spawn();
+		result = write(name, 2, "{ a }");
+	} else if (verb == "follow")
+		result = contents(text_of(name));
 	else if (verb == "log")
 		fputs(log, name, "\n");
 	else if (verb == "variable")

@@ -37,6 +37,19 @@ impl Files {
     /// If `base` or one of `games` is missing, there is no game at all, or a game folder or the
     /// manifest cannot be read. An archive that cannot is [passed over](Self::passed_over).
     pub fn open(base: impl AsRef<Path>, games: &[impl AsRef<[u8]>]) -> Result<Self> {
+        Self::open_with_home(base, None, games)
+    }
+
+    /// As [`open`](Self::open). As in FTE, each game folder has its namesake in `home` laid over it,
+    /// if there is one.
+    ///
+    /// # Errors
+    /// As for `open`.
+    pub fn open_with_home(
+        base: impl AsRef<Path>,
+        home: Option<&Path>,
+        games: &[impl AsRef<[u8]>],
+    ) -> Result<Self> {
         let path = base.as_ref();
         let base = Folder::open(path).map_err(|cause| cause.at_path(path))?;
         let games: Vec<&[u8]> = games.iter().map(AsRef::as_ref).collect();
@@ -46,6 +59,10 @@ impl Files {
         for folder in folders {
             let public_game = files.game.clone();
             files.add_folder(&folder.path)?;
+            let namesake = home.zip(folder.path.file_name()).map(|(home, name)| home.join(name));
+            if let Some(namesake) = namesake.filter(|it| it.symlink_metadata().is_ok()) {
+                files.add_folder(namesake)?;
+            }
             if folder.is_private {
                 files.game = public_game;
             }

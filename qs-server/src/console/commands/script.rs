@@ -139,14 +139,15 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
     command.expect_arguments(1..=1, "one file name")?;
     let name = command.word(1);
     let refuse = |cause: &str| command.error(format_args!("{name}: {cause}"));
-    // In a config FTE refuses this too, and goes on.
-    if leads_up(name) {
-        return Err(refuse(LEADS_UP));
-    }
     let unreadable = |console: &mut Console, problem: &str| {
         let has_stopped = console.stop_start_up(command.source(), name, problem);
         if has_stopped { Ok(()) } else { Err(refuse(problem)) }
     };
+    // FTE refuses this too, and goes on, even to a server with no password.
+    if leads_up(name) {
+        let is_vital = command.source() == Source::Operator && shell.hides_password(name);
+        return if is_vital { unreadable(console, LEADS_UP) } else { Err(refuse(LEADS_UP)) };
+    }
     let file = match read_config(console, name, command.source(), shell) {
         Ok(file) => file.ok_or_else(|| refuse("no such file"))?,
         Err(problem) => return unreadable(console, &problem),

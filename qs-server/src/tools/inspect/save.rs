@@ -28,7 +28,10 @@ pub(super) fn describe(game: &format::Game, version: Option<u32>) -> Sheet {
 
     let rows = shared.variables.iter().map(|(name, value, _)| [text(name), text(value)]);
     sheet.list("variables", ["name", "value"], rows);
-    let written = shared.files.iter().filter_map(|(name, file)| Some((name, &file.as_ref()?.0)));
+    let written = shared.files.iter().filter_map(|(name, file)| match file {
+        format::File::InMemory(bytes, _) | format::File::OnDisk(bytes, _) => Some((name, bytes)),
+        format::File::Removed => None,
+    });
     sheet.list("files", ["bytes", "name"], written.map(|(name, it)| [it.len().into(), text(name)]));
     let rows = level.resources.models.iter().zip(1..).map(|((it, _), at)| [at.into(), text(it)]);
     sheet.list("models", ["index", "name"], rows);

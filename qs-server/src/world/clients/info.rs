@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
-use crate::console::Info;
+use crate::console::{Info, is_password};
 use crate::world::{PrintLevel, World, Writer, cost, svc};
 
 const MAX_NAME: usize = 31;
@@ -15,7 +15,7 @@ const LAST_COLOUR: i32 = 13;
 
 /// Whether other players must not learn a key.
 fn is_private(key: &[u8]) -> bool {
-    matches!(key, [b'_', ..] | b"password" | b"spectator" | b"prx" | b"*ip")
+    matches!(key, [b'_', ..] | b"spectator" | b"prx" | b"*ip") || is_password(key)
 }
 
 /// The length of an info's keys and values, with their backslashes.

@@ -1,8 +1,9 @@
 //! The files that can change, as they are now: the data folder, laid over the game's folders.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use qs_assets::Files;
@@ -18,8 +19,12 @@ pub(super) struct Found {
     pub size: Option<u64>,
     pub game: Vec<u8>,
     pub archive: Option<Vec<u8>>,
-    pub is_in_data_folder: bool,
+    /// If it is in the data folder.
+    pub version: Option<Version>,
 }
+
+/// A file's size, and when it was modified.
+pub(super) type Version = (u64, Option<SystemTime>);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Extent {
@@ -56,14 +61,16 @@ impl Disk {
 
     pub(super) fn find(&self, name: &[u8]) -> Option<Found> {
         if let Some(path) = self.folder_of(name).and_then(|folder| folder.find(name)) {
-            let (size, game) = (path.metadata().ok().map(|it| it.len()), self.game.game().to_vec());
-            return Some(Found { size, game, archive: None, is_in_data_folder: true });
+            let metadata = path.metadata().ok();
+            let (size, game) = (metadata.as_ref().map(Metadata::len), self.game.game().to_vec());
+            let version = Some((size.unwrap_or(0), metadata.and_then(|it| it.modified().ok())));
+            return Some(Found { size, game, archive: None, version });
         }
         self.game.origin(name).filter(|_| self.is_uncovered(name)).map(|origin| Found {
             size: self.game.size(name),
             game: origin.game.to_vec(),
             archive: origin.archive.map(|archive| archive.to_vec()),
-            is_in_data_folder: false,
+            version: None,
         })
     }
 
@@ -78,6 +85,7 @@ impl Disk {
             self.folder_of(name).filter(|_| source.is_none()).and_then(|it| it.find(name))
         {
             let opened = folder::target(&path).and_then(|it| it.map(File::open).transpose());
+            self.folder.iter().for_each(|folder| folder.note_read(name, opened.is_ok()));
             match opened.map_err(folder::at(&path)) {
                 Ok(file) => *source = file.map(Arc::new),
                 Err(error) if is_lasting(&error) => {

@@ -1,14 +1,22 @@
 //! The folder on disk that keeps written files and saved games. Others may change it at any time.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Error, ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
+use parking_lot::Mutex;
 use qs_assets::{Files, LooseFolder};
 
 /// Names in it ignore case. A link is the operator's doing, and is followed.
-pub(crate) struct DataFolder(LooseFolder);
+pub(crate) struct DataFolder {
+    folder: LooseFolder,
+    /// The files that the game has been unable to read, by lower-case name.
+    unread: Mutex<HashSet<Vec<u8>>>,
+}
+
+const MAX_UNREAD: usize = 1 << 16;
 
 /// Gives an error the path that it is about.
 pub(super) fn at(path: &Path) -> impl Fn(Error) -> Error {
@@ -33,32 +41,61 @@ impl DataFolder {
     /// Opens the folder, which is made if it is missing.
     pub(super) fn open(path: &Path, game: &Files) -> Result<Self> {
         fs::create_dir_all(path)?;
-        let folder = Self(game.loose_folder(path).map_err(Error::other)?);
+        let folder = Self {
+            folder: game.loose_folder(path).map_err(Error::other)?,
+            unread: Mutex::default(),
+        };
         folder.look_again();
         Ok(folder)
     }
 
     pub(super) fn root(&self) -> &Path {
-        self.0.root()
+        self.folder.root()
     }
 
     /// Notices names in another case that others have added.
     pub(super) fn look_again(&self) {
-        self.0.remember_listings();
+        self.folder.remember_listings();
     }
 
     pub(super) fn list(&self, pattern: &[u8]) -> Vec<BString> {
-        self.0.list(pattern)
+        self.folder.list(pattern)
     }
 
     /// Where a name is, or would be made.
     pub(super) fn path(&self, name: &[u8]) -> Result<PathBuf> {
-        self.0.path(name).map_err(Error::other)
+        self.folder.path(name).map_err(Error::other)
     }
 
     /// Where a file is, even if it is a link that cannot be read.
     pub(super) fn find(&self, name: &[u8]) -> Option<PathBuf> {
-        self.path(name).ok().filter(|path| path.symlink_metadata().is_ok() && !path.is_dir())
+        let path = self.path(name).ok()?;
+        let Err(error) = path.symlink_metadata() else {
+            return Some(path).filter(|it| !it.is_dir());
+        };
+        // Such as a link to a disk that is not mounted yet.
+        let is_dangling = |folder: &Path| folder.is_symlink() && !folder.exists();
+        let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(self.root()));
+        if error.kind() == ErrorKind::PermissionDenied || folders.any(is_dangling) {
+            self.note_read(name, false);
+        }
+        None
+    }
+
+    pub(super) fn note_read(&self, name: &[u8], could_read: bool) {
+        let (mut unread, name) = (self.unread.lock(), name.to_ascii_lowercase());
+        if could_read {
+            unread.remove(&name);
+        } else if unread.len() < MAX_UNREAD {
+            unread.insert(name);
+        }
+    }
+
+    /// Whether a file has turned up that the game had to do without, and so must not replace.
+    pub(super) fn is_unseen(&self, name: &[u8]) -> bool {
+        let is_unread = self.unread.lock().contains(&name.to_ascii_lowercase());
+        let can_read = |path: PathBuf| path.is_file() && File::open(path).is_ok();
+        is_unread && self.path(name).is_ok_and(can_read)
     }
 
     /// Replaces a file in one step, so that a kill or a full disk leaves the old bytes or the new.
@@ -124,7 +161,7 @@ impl DataFolder {
 
     fn change_at(&self, path: &Path, change: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let make = || fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| change(path));
-        self.0.change(path, make).map_err(at(path))
+        self.folder.change(path, make).map_err(at(path))
     }
 }
 

@@ -36,6 +36,10 @@ pub(crate) struct OpenFile {
     /// The file from `start` on.
     pub bytes: Arc<Vec<u8>>,
     pub start: usize,
+    /// Of one that is appended to: how much of it has gone to the store.
+    pub stored: usize,
+    /// Whether it came from a saved game, and has not been written since.
+    pub is_as_loaded: bool,
     /// Of a file that is read piece by piece: its size, and where the pieces come from.
     pub pieces: Option<(usize, Source)>,
     pub offset: usize,
@@ -140,7 +144,7 @@ impl World {
         match self.files.open.get(index) {
             Some(file) if file.lacks(count) => _ = self.load_piece(machine, index, count)?,
             Some(file) if file.mode == Mode::Append && file.offset < file.start && count > 0 => {
-                self.append_to_write(machine, index)?;
+                self.load_stored_part(machine, index)?;
             }
             _ => {}
         }

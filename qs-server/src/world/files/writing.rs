@@ -33,11 +33,33 @@ impl World {
             scanner.writer = Entity::WORLD;
         }
         let (mode, offset) = (Mode::Append, start);
-        self.add_file(OpenFile { name, mode, start, offset, table, scanner, ..OpenFile::default() })
+        self.add_file(OpenFile {
+            name,
+            mode,
+            start,
+            stored: start,
+            offset,
+            table,
+            scanner,
+            ..OpenFile::default()
+        })
     }
 
-    /// A program that goes back before the place where it began to append is rewriting the file.
-    pub(super) fn append_to_write(&mut self, machine: &Machine, index: usize) -> Result<()> {
+    /// Lets a program read back in a file that it appends to. It does not see others' newer lines.
+    pub(super) fn load_stored_part(&mut self, machine: &Machine, index: usize) -> Result<()> {
+        let Some(name) = self.files.open.get(index).map(|it| it.name.clone()) else {
+            return Ok(());
+        };
+        let old = self.file_contents(machine, &name)?.unwrap_or_default().bytes;
+        self.make_room(old.len())?;
+        if let Some(file) = self.files.open.get_mut(index).filter(|it| it.start <= old.len()) {
+            file.bytes = [&old[..std::mem::take(&mut file.start)], &file.bytes].concat().into();
+        }
+        Ok(())
+    }
+
+    /// A program that changes what it has not just appended is rewriting the file.
+    fn append_to_write(&mut self, machine: &Machine, index: usize) -> Result<()> {
         self.flush_file(index)?;
         let Some(name) = self.files.open.get(index).map(|it| it.name.clone()) else {
             return Ok(());
@@ -58,7 +80,8 @@ impl World {
         index: usize,
         size: usize,
     ) -> Result<()> {
-        if self.files.open.get(index).is_some_and(|it| it.mode == Mode::Append && size < it.start) {
+        if self.files.open.get(index).is_some_and(|it| it.mode == Mode::Append && size < it.stored)
+        {
             self.append_to_write(machine, index)?;
         }
         let file = self.loaded_file(machine, index, 0)?;
@@ -66,6 +89,7 @@ impl World {
             *known = size.min(*known);
             return Ok(());
         }
+        file.is_as_loaded = false;
         let (length, growth) = (size.saturating_sub(file.start), size.saturating_sub(file.size()));
         if growth > 0 {
             check_size(length)?;
@@ -99,7 +123,11 @@ impl World {
                 Ok(file.offset - start)
             }
             Mode::Write | Mode::Append => {
-                if end > self.loaded_file(machine, index, 1)?.size() {
+                file.is_as_loaded = false;
+                if file.mode == Mode::Append && start < file.stored {
+                    self.append_to_write(machine, index)?;
+                }
+                if end > self.loaded_file(machine, index, 0)?.size() {
                     self.resize_file(machine, index, end)?;
                 }
                 let writer = machine.load(self.globals.this);
@@ -118,7 +146,7 @@ impl World {
     pub(crate) fn end_frame_of_files(&mut self) -> Result<()> {
         for index in 0..self.files.open.0.len() {
             let file = self.files.open.get(index);
-            if file.is_some_and(|file| file.mode == Mode::Append && !file.bytes.is_empty()) {
+            if file.is_some_and(|file| file.mode == Mode::Append && file.size() > file.stored) {
                 self.flush_file(index)?;
             }
         }
@@ -128,9 +156,9 @@ impl World {
 
     fn flush_file(&mut self, index: usize) -> Result<()> {
         let Some(file) = self.files.open.get_mut(index) else { return Ok(()) };
-        let (start, marks) = (file.start, (&file.table, &file.scanner));
-        let stored = self.shared.files.append(&file.name, (start, &file.bytes), marks);
-        file.start += file.bytes.len();
+        let (new, marks) = (&file.bytes[file.stored - file.start..], (&file.table, &file.scanner));
+        let stored = self.shared.files.append(&file.name, (file.stored, new), marks);
+        (file.start, file.stored) = (file.size(), file.size());
         Arc::make_mut(&mut file.bytes).clear();
         self.shared.report_file_failures();
         stored
@@ -145,12 +173,21 @@ impl World {
             machine.spend(cost::FILE_APPEND + cost::copying(file.bytes.len() + file.table.bytes()));
             self.flush_file(index)?;
         }
-        let Some(OpenFile { name, mode, mut bytes, table, scanner, .. }) =
+        let Some(OpenFile { name, mode, mut bytes, table, scanner, is_as_loaded, .. }) =
             self.files.open.remove(index)
         else {
             return Ok(());
         };
         match mode {
+            // The game that was saved went on, and stored more.
+            Mode::Write
+                if is_as_loaded
+                    && self
+                        .file_contents(machine, &name)?
+                        .is_some_and(|newer| newer.bytes.starts_with(&bytes)) =>
+            {
+                return Ok(());
+            }
             Mode::Write => {}
             Mode::Mapped { block, size, writable } => {
                 let mut copy = vec![0; if writable { size } else { 0 }];

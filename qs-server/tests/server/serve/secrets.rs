@@ -61,6 +61,9 @@ fn by_any_way_through_the_console() {
         "set mine @; password $mine\nsv variable mine\nsv wear mine",
         "set mine @; password $mine; alias lock password @\nsave a\nload a",
         "alias lock password @\nsv queue lock",
+        "set mine @; alias lock \"password $mine\"\nsv variable mine\nlock",
+        "localinfo adminpwd @; set k_admincode @2\nsv variable k_admincode",
+        "set mine @; password $mine\nsv follow mine\nsv add @ a",
     ] {
         let (_, text) = shared(&[], |lan| type_in(lan, &format!("{lines}\nsv variable hostname")));
         assert!(text.ends_with("T unnamed\n"), "{lines}: {text}");
@@ -69,7 +72,7 @@ fn by_any_way_through_the_console() {
 
 #[test]
 fn in_a_config_whoever_runs_it() {
-    let config = "// the password is @\nset mine @\nrcon_password $mine\nset g_motto kind\n";
+    let config = "// was @1\nset mine @2\nif 1 == 2 rcon_password $mine\nset g_motto kind\n";
     for (name, line) in
         [("server.cfg", "wait"), ("a.cfg", "exec a"), ("a.cfg", "sv queue \"exec a\"")]
     {
@@ -83,14 +86,14 @@ fn in_a_config_whoever_runs_it() {
 fn from_a_client_who_has_not_even_got_it_right() {
     let (tape, _) = shared(&[], |lan| {
         lan.join(1, &format!(r"\name\alice\_admin_password\{SECRET}1"));
-        for (key, number) in [("password", 2), ("spectator", 3), ("rcon_password", 4)] {
+        for (key, number) in [("password", 2), ("spectator", 3), ("rcon_password", 4), ("pw", 6)] {
             lan.say(1, &[&format!("setinfo \"{key}\" \"{SECRET}{number}\"")]);
         }
-        assert!(!lan.join(2, r"\name\bob").contains_str(format!("{SECRET}3")));
+        assert!(!lan.join(2, r"\name\bob").contains_str(SECRET));
         lan.say(1, &["setinfo", &format!("rcon {SECRET}5 status")]);
     });
     // The answer to a bare `setinfo` lists the keys.
-    assert!((1..4).contains(&tape.recording().veiled_frames()));
+    assert_eq!(tape.recording().veiled_frames(), 1);
 }
 
 #[test]

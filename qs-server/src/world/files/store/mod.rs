@@ -6,6 +6,7 @@
 mod change;
 mod read;
 mod saved_games;
+mod saving;
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
@@ -16,8 +17,9 @@ use bstr::{BStr, BString};
 use qs_assets::Files;
 
 pub(crate) use read::{Piece, Unreadable};
+pub(crate) use saving::Saved;
 
-use super::disk::Disk;
+use super::disk::{Disk, Version};
 use super::folder::DataFolder;
 use super::tables::Tables;
 use super::{EntityTable, Scanner};
@@ -37,6 +39,14 @@ struct Held {
     name: BString,
     kind: Kind,
     bytes: Arc<Vec<u8>>,
+    /// If it stands in for the data folder's file: what that was. It counts until that changes.
+    over: Option<Option<Version>>,
+}
+
+impl Held {
+    fn new(name: BString, kind: Kind, bytes: Arc<Vec<u8>>) -> Self {
+        Self { name, kind, bytes, over: None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -9,7 +9,7 @@ use qs_assets::Files;
 use super::{Held, Kind, Store, Written, key, tidy};
 use crate::outside::{Outside, Question};
 use crate::world::cost;
-use crate::world::files::disk::{Extent, Found, Source, is_data};
+use crate::world::files::disk::{Extent, Found, Source, Version, is_data};
 
 /// Why a file gives no bytes.
 #[derive(Debug, thiserror::Error)]
@@ -53,9 +53,21 @@ impl Store {
         self.outside.look(Question::Find, &name, || Ok(self.disk.find(&name))).ok()?
     }
 
+    pub(super) fn version_on_disk(&self, name: &[u8]) -> Option<Version> {
+        self.find_on_disk(name)?.version
+    }
+
+    pub(super) fn counts(&self, held: &Held) -> bool {
+        held.over.is_none_or(|version| version == self.version_on_disk(&held.name))
+    }
+
+    pub(super) fn held(&self, name: &[u8]) -> Option<&Held> {
+        self.held.get(&key(name)).filter(|held| self.counts(held))
+    }
+
     pub(crate) fn contains(&self, name: impl AsRef<[u8]>) -> bool {
         let name = name.as_ref();
-        match self.held.get(&key(name)) {
+        match self.held(name) {
             Some(held) => held.kind != Kind::Removed,
             None if can_change(name) => self.find_on_disk(name).is_some(),
             None => self.game.contains(name),
@@ -64,7 +76,7 @@ impl Store {
 
     pub(crate) fn size(&self, name: &[u8]) -> Option<u64> {
         let on_disk = || self.find_on_disk(name)?.size;
-        match self.held.get(&key(name)).map(|held| (held.kind, held.bytes.len() as u64)) {
+        match self.held(name).map(|held| (held.kind, held.bytes.len() as u64)) {
             Some((Kind::Whole, size)) => Some(size),
             Some((Kind::Tail, size)) => Some(on_disk().unwrap_or(0).saturating_add(size)),
             Some((Kind::Removed, _)) => None,
@@ -79,7 +91,7 @@ impl Store {
         let join = |game: &[u8], archive: Option<&[u8]>| {
             bstr::join("/", full.then_some(game).into_iter().chain(archive)).into()
         };
-        match self.held.get(&key(name)) {
+        match self.held(name) {
             Some(held) => (held.kind != Kind::Removed).then(|| join(self.game.game(), None)),
             None if can_change(name) => {
                 self.find_on_disk(name).map(|found| join(&found.game, found.archive.as_deref()))
@@ -100,9 +112,9 @@ impl Store {
         let pattern = pattern.as_ref();
         let on_disk = self.outside.look(Question::List, pattern, || Ok(self.disk.list(pattern)));
         let mut names: Vec<_> = on_disk.into_iter().flatten().map(BString::from).collect();
-        names.retain(|name| !self.held.contains_key(&key(name)));
+        names.retain(|name| self.held(name).is_none());
         let (mut held, present) = (Files::new(), self.held.values());
-        let present = present.filter(|held| held.kind != Kind::Removed);
+        let present = present.filter(|held| held.kind != Kind::Removed && self.counts(held));
         held.add_memory(present.map(|held| (&held.name, Vec::new())));
         names.extend(held.list(pattern));
         names.sort_by_cached_key(|name| name.to_ascii_lowercase());
@@ -140,7 +152,7 @@ impl Store {
 
     /// Whether no program and no operator is expected to change a file.
     pub(crate) fn is_fixed(&self, name: &[u8]) -> bool {
-        !can_change(name) && !self.held.contains_key(&key(name))
+        !can_change(name) && self.held(name).is_none()
     }
 
     /// Whether a file has to be read whole, to see if its entity table still fits it.
@@ -156,7 +168,7 @@ impl Store {
         (offset, count): (usize, usize),
         source: &mut Option<Source>,
     ) -> Result<Option<Piece>, Unreadable> {
-        if source.is_none() && (self.is_fixed(name) || self.held.contains_key(&key(name))) {
+        if source.is_none() && (self.is_fixed(name) || self.held(name).is_some()) {
             return Ok(self.contents(name)?.map(|file| Piece::whole(file.bytes)));
         }
         let source = source.get_or_insert_default();
@@ -172,7 +184,7 @@ impl Store {
         question: Question,
     ) -> Result<Option<Arc<Vec<u8>>>, Unreadable> {
         let on_disk = || self.read_disk(name, outside, question, (0, u64::MAX), &mut None);
-        Ok(match self.held.get(&key(name)) {
+        Ok(match self.held(name) {
             Some(Held { kind: Kind::Whole, bytes, .. }) => Some(Arc::clone(bytes)),
             Some(Held { kind: Kind::Removed, .. }) => None,
             Some(Held { kind: Kind::Tail, bytes: tail, .. }) => {

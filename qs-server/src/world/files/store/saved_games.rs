@@ -20,6 +20,12 @@ fn past<T>(what: &'static str, limit: usize) -> io::Result<T> {
 
 impl Store {
     pub(crate) fn saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
+        // The data folder may have been a game's own folder, or be so for `serve`.
+        let in_game = || self.disk.game.read_if_present(name).map_err(io::Error::other);
+        self.own_saved_game(name)?.map_or_else(in_game, |bytes| Ok(Some(bytes)))
+    }
+
+    fn own_saved_game(&self, name: &BString) -> io::Result<Option<Vec<u8>>> {
         let Some(folder) = &self.disk.folder else {
             return Ok(self.saved_games.get(name).cloned());
         };
