@@ -7,6 +7,8 @@
 mod delivery;
 mod game;
 mod history;
+#[cfg(feature = "protocol")]
+pub mod protocol;
 mod verdict;
 mod view;
 #[cfg(feature = "wire")]

@@ -14,6 +14,8 @@ pub struct Terms {
     pub room: usize,
     /// Whether the client runs the client program. Without it every entity is an ordinary one.
     pub runs_program: bool,
+    /// Whether the link carries animation states, and itself sends again those that are lost.
+    pub carries_animation: bool,
 }
 
 impl Terms {
@@ -24,7 +26,7 @@ impl Terms {
 
     /// A packet for a client that runs the client program.
     pub const fn new(sequence: u32, room: usize) -> Self {
-        Self { sequence, room, runs_program: true }
+        Self { sequence, room, runs_program: true, carries_animation: false }
     }
 }
 

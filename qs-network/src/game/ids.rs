@@ -68,6 +68,12 @@ impl ViewerId {
         self.0.get() as usize
     }
 
+    /// Its client slot, which the protocol counts from 0.
+    #[inline]
+    pub const fn slot(self) -> u8 {
+        self.0.get() - 1
+    }
+
     /// The viewer's own entity.
     #[inline]
     pub fn entity(self) -> EntityId {

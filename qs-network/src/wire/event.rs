@@ -4,9 +4,10 @@ use std::fmt;
 
 use glam::Vec3;
 
+use super::connectionless::{ConnectRequest, Query, Rcon};
 use super::limits::{LINES, MAX_BACKLOG, MAX_MESSAGE, TOLD};
-use super::outside::{Applicant, Query, Rcon};
 use crate::ViewerId;
+use crate::protocol::{Argument, UserCommand};
 
 /// Something for the server to act on.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,7 +15,7 @@ use crate::ViewerId;
 pub enum Event {
     /// A client at a verified address wants a slot. [Accept](super::Endpoint::accept) or
     /// [refuse](super::Endpoint::refuse) it before the next datagram is handled.
-    Join(Applicant),
+    Join(ConnectRequest),
     /// A server browser asks what is being played. [Answer](super::Endpoint::answer) it.
     Query(Query),
     /// Somebody offers a console command. [Authorize](super::Endpoint::authorize) it first.
@@ -32,14 +33,14 @@ pub enum Action {
     Begin {
         /// The [signon's](super::Signon::level) number.
         level: u32,
-        /// Whether it runs the client program.
-        runs_program: bool,
+        /// Whether it runs CSQC.
+        runs_csqc: bool,
     },
     /// It has received this packet. Pass that on to [`Network`](crate::Network::acknowledge).
     Acknowledge(u32),
     /// It has moved.
     Command(UserCommand),
-    /// Its client program has made a request with this name.
+    /// Its CSQC has made a request with this name.
     Request(Vec<u8>, Vec<Argument>),
     /// It has typed a line that is not the protocol's own.
     Line(Vec<u8>),
@@ -48,49 +49,14 @@ pub enum Action {
     /// It wants to be at this point, as a spectator may.
     Teleport(Vec3),
     /// Its connection is over.
-    Leave(Parting),
-}
-
-/// A player's view, movement and buttons for a moment.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub struct UserCommand {
-    /// The client's number for it.
-    pub sequence: u32,
-    /// Pitch, yaw and roll, from -180 up to 180.
-    pub angles: Vec3,
-    /// The wanted speeds: forward, sideways and up.
-    pub movement: Vec3,
-    /// The buttons held.
-    pub buttons: u32,
-    /// An impulse, or 0 for none.
-    pub impulse: u32,
-    /// Its length. A client's commands never add up to more than the time since it connected.
-    pub msec: u8,
-}
-
-/// A value in a request.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Argument {
-    /// Text.
-    String(Vec<u8>),
-    /// A float.
-    Float(f32),
-    /// A vector.
-    Vector(Vec3),
-    /// An entity's number, which may be out of range.
-    Entity(u32),
-    /// An integer.
-    Integer(i32),
-    /// A value of another type, which was skipped.
-    Other,
+    Leave(DisconnectReason),
 }
 
 /// Why an endpoint ended a connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Parting {
+#[doc(alias = "SV_DropClient")]
+pub enum DisconnectReason {
     /// The client said goodbye, or connected again.
     Left,
     /// Nothing came from it for too long.
@@ -103,7 +69,7 @@ pub enum Parting {
     Overflowed,
 }
 
-impl fmt::Display for Parting {
+impl fmt::Display for DisconnectReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Left => f.write_str("left"),

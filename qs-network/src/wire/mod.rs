@@ -1,7 +1,8 @@
-//! The server's end of FTE's QuakeWorld protocol, with no socket and no clock.
+//! Both ends of FTE's QuakeWorld protocol, with no socket and no clock.
 //!
-//! An [`Endpoint`] takes datagrams, gives [`Event`]s, and queues datagrams to send. It runs the
-//! handshake, the channel, the signon and downloads itself, and keeps each sender within its limits.
+//! An [`Endpoint`] is the server's end. It takes datagrams, gives [`Event`]s, and queues datagrams to
+//! send. It runs the handshake, the netchan, the signon and downloads itself, and keeps each sender
+//! within its limits. A [`Client`] is the other end, and a [`Harness`] joins the two for tests.
 //!
 //! ```
 //! use std::time::Duration;
@@ -19,18 +20,24 @@
 //! # Ok::<(), std::net::AddrParseError>(())
 //! ```
 
-// Each of these depends only on those after it: endpoint, connection, event, outside, state, the rest.
+// Each of these depends only on those after it: harness, client, endpoint, connection, event, netchan,
+// connectionless, state, the rest.
 mod allowance;
+mod client;
 mod connection;
+mod connectionless;
+mod datagrams;
 mod endpoint;
 mod event;
+mod harness;
 mod limits;
-mod outside;
+mod netchan;
 mod state;
-mod write;
 
-pub use connection::{Connection, Frame, Movement, Rates, Refusal, Signon};
+pub use client::{Client, ClientError, ClientOptions, ClientState, Handler, Phase, PlayerInfo};
+pub use connection::{Connection, Frame, Rates, Signon};
+pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, Status};
 pub use endpoint::{Counters, Endpoint};
-pub use event::{Action, Argument, Event, Parting, UserCommand};
-pub use outside::{Applicant, Pairs, PlayerStatus, Query, Rcon, Status};
-pub use state::{Looks, Motion, RenderFlags, Solid, Stat};
+pub use event::{Action, DisconnectReason, Event};
+pub use harness::{Harness, Host, Link, Peer};
+pub use state::Stat;

@@ -1,269 +1,260 @@
-//! A client that behaves as FTE's does, and panics at any byte that it cannot read.
+//! What a client keeps, what it leaves to its handler, and what a bad server can do to it.
 
-use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::time::Duration;
 
-use crate::channel::{Channel, OUTSIDE, Received};
+use glam::{Vec3, vec3};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use qs_network::protocol::{
+    Argument, Arguments, Clc, DecodeError, Dialect, EntityState, Precache, Svc, TempEntity, stat,
+};
+use qs_network::wire::{
+    Action, Client, ClientError, ConnectRequest, DisconnectReason, Frame, Handler, Host, Link,
+    Phase, Stat,
+};
 
-pub const EXTENSIONS: &str = "0x58455446 0x60008405\n0x32455446 0x7c\n0x47415246 1440\n";
+use crate::csqc::SPARKLE;
+use crate::scene::{CONNECTIONLESS, ONE, SERVER, Scene, Server, TICK, address, id, options, print};
 
-struct Reader<'a>(&'a [u8]);
+fn tell(scene: &mut Scene, messages: &[Svc<'_>]) {
+    messages.iter().for_each(|&message| scene.connection().send_svc(message));
+    scene.run(3);
+}
 
-impl<'a> Reader<'a> {
-    fn take(&mut self, count: usize) -> &'a [u8] {
-        self.0.split_off(..count).expect("a message is cut short")
+/// Hands a client the server's next packet, as if the netchan had carried it.
+fn forge<H: Handler>(client: &mut Client<H>, payload: &[u8]) {
+    let header = [client.received() + 1, 0].map(u32::to_le_bytes);
+    client.handle(Duration::ZERO, SERVER, &[header.as_flattened(), &[0; 2], payload].concat());
+}
+
+#[test]
+fn it_keeps_the_level_its_players_and_its_stats() {
+    let (mut scene, mut lamp) = (Scene::new(1, 1), EntityState::default());
+    (lamp.model, lamp.alpha) = (300, 7);
+    let signon = &mut scene.server.signon;
+    (signon.title, signon.track, signon.movevars.gravity) = ("The Row".into(), 4, 800.0);
+    (signon.sounds, signon.info) = (vec!["hum.wav".into()], vec![("map".into(), "row".into())]);
+    signon.messages = vec![Svc::spawn_static(&lamp).to_bytes(Dialect::FTE).into()];
+    scene.join();
+    scene.connection().set_light_style(1, b"az", None);
+    scene.connection().set_light_style(300, b"m", Some(vec3(1.0, 0.5, 0.0)));
+    scene.connection().set_stat(stat::ITEMS, Stat::Integer(i32::MAX));
+    tell(
+        &mut scene,
+        &[
+            Svc::UpdateUserInfo { slot: 0, user_id: 9, info: br"\name\a\team\red" },
+            Svc::SetInfo { slot: 0, key: b"team", value: b"" },
+            Svc::UpdateFrags { slot: 0, frags: -2 },
+            Svc::Precache { kind: Precache::Sound, index: 2, name: b"late.wav" },
+            Svc::KilledMonster,
+            Svc::SetView { entity: 5 },
+        ],
+    );
+    let state = scene.state();
+    assert_eq!((&*state.title, state.track, state.movevars.gravity), (&b"The Row"[..], 4, 800.0));
+    assert_eq!((state.player, state.view_entity), (Some(ONE), Some(id(5))));
+    assert_eq!(state.serverinfo, [("map".into(), "row".into())].into());
+    assert_eq!(state.sounds, [(1, "hum.wav".into()), (2, "late.wav".into())].into());
+    assert_eq!(state.static_entities, [lamp]);
+    assert_eq!(state.lightstyles, [(1, "az".into()), (300, "m".into())].into());
+    assert_eq!(state.lightstyle_colours, [(300, vec3(1.0, 0.5, 0.0))].into());
+    assert_eq!(state.stats, [(stat::MONSTERS, 1.0), (stat::ITEMS, i32::MAX.into())].into());
+    let player = &state.players[&ONE];
+    assert_eq!((player.user_id, player.frags), (9, -2));
+    assert_eq!(player.userinfo, [("name".into(), "a".into())].into());
+}
+
+#[test]
+fn its_commands_and_requests_arrive_and_the_server_turns_its_view() {
+    let mut scene = Scene::playing(1);
+    scene.connection().set_view(vec3(0.0, 135.0, 0.0));
+    scene.connection().turn_view(vec3(0.0, 225.0, 0.0));
+    scene.run(1);
+    scene.server.actions.clear();
+    let command = scene.client().command_mut();
+    (command.movement.x, command.buttons, command.impulse) = (400.0, 1, 7);
+    let arguments = Arguments::new(&[Argument::String(b"axe")]).unwrap();
+    scene.client().send(Clc::QcRequest { arguments, name: b"buy" });
+    scene.run(2);
+    let request = Action::Request("buy".into(), vec![Argument::String("axe".into())]);
+    assert_eq!(scene.server.actions[0], (ONE, request));
+    let seen = scene.commands().map(|it| (it.angles.y, it.movement.x, it.buttons, it.impulse));
+    assert_eq!(Vec::from_iter(seen), [(-135.0, 400.0, 1, 7), (-135.0, 400.0, 1, 0)]);
+}
+
+#[test]
+fn it_tells_the_server_what_share_it_loses() {
+    let mut scene = Scene::playing(1);
+    for tick in 0..101 {
+        scene.cut([false, tick % 4 == 2]);
+        scene.run(1);
     }
+    assert_eq!(scene.connection().loss(), 25);
+}
 
-    fn number(&mut self, bytes: usize) -> u32 {
-        self.take(bytes).iter().rev().fold(0, |sum, &byte| sum << 8 | u32::from(byte))
-    }
+#[test]
+fn csqc_reads_the_games_own_messages_and_the_client_goes_on_after_them() {
+    let mut scene = Scene::playing(1);
+    tell(
+        &mut scene,
+        &[
+            Svc::CgamePacket { rest: &[1] },
+            Svc::CgamePacketSized { data: &[2, 200] },
+            Svc::Opaque { bytes: &[23, SPARKLE, 3] },
+            Svc::TempEntity { effect: TempEntity::Teleport { origin: Vec3::ONE } },
+            Svc::TempEntitySized { netquake: true, data: &[SPARKLE, 4, 200] },
+            Svc::StuffText { text: b"bf\ncmd say " },
+            Svc::StuffText { text: b"hi\n" },
+        ],
+    );
+    assert_eq!(
+        (&*scene.csqc().events, &*scene.csqc().lines),
+        (&[1, 2, 3, 4][..], &["bf".into()][..])
+    );
+    assert!(scene.server.actions.contains(&(ONE, Action::Line("say hi".into()))));
+}
 
-    fn text(&mut self) -> String {
-        let length = self.0.iter().position(|&byte| byte == 0).expect("a string has no end");
-        String::from_utf8_lossy(&self.take(length + 1)[..length]).into()
-    }
+#[test]
+fn an_illegible_message_ends_the_connection_at_both_ends() {
+    let mut scene = Scene::playing(1);
+    tell(&mut scene, &[Svc::Opaque { bytes: &[200] }]);
+    let error = scene.client().error().unwrap().clone();
+    assert_eq!(error, ClientError::Illegible(DecodeError::UnknownMessage(200)));
+    assert_eq!(error.to_string(), "illegible server message: message 200 is unknown");
+    assert_eq!(scene.server.actions.last(), Some(&(ONE, Action::Leave(DisconnectReason::Left))));
+}
 
-    /// An entity and whether it is removed, or `None` at the end of the list.
-    fn entry(&mut self) -> Option<(u32, bool)> {
-        let first = self.number(2);
-        let high = self.number(usize::from(first & 0x4000 != 0));
-        (first != 0).then_some((first & 0x3fff | high << 14, first & 0x8000 != 0))
+#[test]
+fn it_times_out_whether_or_not_it_got_in() {
+    for joins in [false, true] {
+        let mut scene = Scene::with(|options| options.timeout = Duration::from_secs(2));
+        if joins {
+            scene.join();
+        }
+        scene.set_links(Link::CUT);
+        scene.run(150);
+        assert_eq!(scene.client().error(), None);
+        scene.run(10);
+        assert_eq!(scene.client().error(), Some(&ClientError::TimedOut));
     }
 }
 
-/// The fields of an ordinary entity that the test game uses.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Ordinary {
-    pub x: f32,
-    pub frame: u32,
-    pub effects: u32,
-    pub model: u32,
+#[test]
+fn it_asks_for_a_new_challenge_when_its_own_has_run_out() {
+    let mut scene = Scene::with(|options| options.timeout = Duration::MAX);
+    scene.run(1);
+    scene.now += Duration::from_secs(61);
+    scene.run(1);
+    assert_eq!(scene.client().phase(), Phase::Challenging);
+    scene.join();
 }
 
-#[derive(Default)]
-pub struct Client {
-    pub channel: Channel,
-    pub is_dismissed: bool,
-    /// It reads nothing, and so acknowledges nothing new.
-    pub is_deaf: bool,
-    pub level: u32,
-    /// It sends no command while it loads.
-    pub has_begun: bool,
-    /// The length and forward speed of its commands.
-    pub msec: u8,
-    pub forward: i16,
+#[test]
+fn only_its_server_is_heard_and_its_info_stays_in_its_quotes() {
+    let mut client = Client::new(SERVER, options(1), ());
+    client.handle(Duration::ZERO, address(2), &[CONNECTIONLESS, b"c5"].concat());
+    assert_eq!(client.phase(), Phase::Challenging);
 
-    /// The last packet whose entities it took, or 0.
-    valid: u32,
-    /// Its last three commands' speeds.
-    speeds: [i16; 3],
-
-    pub prints: Vec<String>,
-    pub stuffed: Vec<String>,
-    pub info: BTreeMap<String, String>,
-    pub models: Vec<String>,
-    pub stats: BTreeMap<u32, String>,
-    pub ordinary: BTreeMap<u32, Ordinary>,
-    /// Each sent entity's identity and two values.
-    pub sent_entities: BTreeMap<u32, [u32; 3]>,
-    pub choked: u32,
-    pub download_size: Option<i32>,
-    pub chunks: BTreeMap<u32, Vec<u8>>,
-    pub plain_download: Vec<u8>,
+    let mut scene = Scene::with(|options| options.userinfo = "\\name\\a\"\n0x1 0x2\0b".into());
+    scene.run(1);
+    let request = ConnectRequest::parse(address(1), &scene.packet(&[]));
+    assert_eq!(request.unwrap().userinfo, br"\name\a0x1 0x2b");
 }
 
-pub fn address(number: u16) -> SocketAddr {
-    SocketAddr::from(([192, 0, 2, number as u8], 27000 + number))
+#[test]
+fn a_server_cannot_make_it_keep_more_than_its_limits() {
+    let (long, line) = (vec![b'x'; 50_000], [b"cmd ", &[b'x'; 7000][..], b"\n"].concat());
+    type Flood<'a> = &'a dyn Fn(u16) -> Vec<u8>;
+    let floods: [(&str, Flood<'_>); 4] = [
+        ("33554432 bytes of names", &|at| {
+            Svc::ServerInfo { key: at.to_string().as_bytes(), value: &long }.to_bytes(Dialect::FTE)
+        }),
+        ("262144 bytes in a line", &|_| Svc::StuffText { text: &long }.to_bytes(Dialect::FTE)),
+        ("4194304 bytes of messages", &|_| Svc::StuffText { text: &line }.to_bytes(Dialect::FTE)),
+        ("65536 static", &|_| {
+            Svc::spawn_static(&EntityState::default()).to_bytes(Dialect::FTE).repeat(999)
+        }),
+    ];
+    for (limit, flood) in floods {
+        let mut scene = Scene::playing(1);
+        let client = scene.client();
+        (0..700).for_each(|at| forge(client, &flood(at)));
+        let error = client.error().map(ToString::to_string).unwrap_or_default();
+        assert!(error.contains(limit), "{limit}: {error}");
+    }
 }
 
-impl Client {
-    pub fn new(qport: u16) -> Self {
-        Self { channel: Channel::new(qport, EXTENSIONS), msec: 13, ..Self::default() }
-    }
+#[test]
+fn text_that_is_replaced_does_not_count_against_the_limit() {
+    let (mut scene, info) = (Scene::playing(1), [br"\a\", &[b'x'; 50_000][..]].concat());
+    let messages = [
+        Svc::UpdateUserInfo { slot: 3, user_id: 1, info: &info },
+        Svc::SetInfo { slot: 3, key: b"a", value: &info },
+    ];
+    let payload = messages.map(|it| it.to_bytes(Dialect::FTE)).concat();
+    (0..700).for_each(|_| forge(scene.client(), &payload));
+    forge(scene.client(), &print("still here"));
+    assert_eq!(scene.csqc().prints, ["still here"]);
+}
 
-    pub fn say(&mut self, line: &str) {
-        self.channel.say(line);
+#[test]
+fn a_steady_frame_allocates_nothing_at_the_server() {
+    let mut scene = Scene::playing(1);
+    (300..340).for_each(|number| scene.server.game.spawn(number, 0, number));
+    let mut allocations = 0;
+    for round in 0..400 {
+        scene.now += TICK * 3;
+        (300..340)
+            .for_each(|number| scene.server.game.edit(number, |it| it.values[1] = round % 200));
+        let (packet, now) = (scene.packet(&[]), scene.now);
+        scene.inject(address(1), &packet);
+        let terms = scene.connection().terms(now).unwrap();
+        let Server { network, game, endpoint, .. } = &mut scene.server;
+        network.set_terms(ONE, terms);
+        let Ok(()) = network.frame(game, [ONE]);
+        let counted = allocation_counter::measure(|| {
+            let connection = endpoint.connection_mut(ONE).unwrap();
+            connection.set_stat(stat::HEALTH, Stat::Float(round as f32 / 2.0));
+            connection.set_animation(id(300), Default::default());
+            let (entities, updates) = (&game.ordinary[&ONE], network.updates(ONE));
+            let frame = Frame::new(0.0, entities, updates, [].into_iter());
+            endpoint.send_frame(now, ONE, frame);
+        });
+        allocations += if round < 200 { 0 } else { counted.count_total };
+        let answer = scene.server.poll_transmit().unwrap().1.to_vec();
+        scene.client().handle(now, SERVER, &answer);
     }
+    assert!(scene.has_converged());
+    assert_eq!(allocations, 0);
+}
 
-    /// Its next datagram, with `extra` among the unreliable messages.
-    pub fn packet(&mut self, extra: &[u8]) -> Vec<u8> {
-        let mut out = extra.to_vec();
-        self.speeds = [self.speeds[1], self.speeds[2], self.forward];
-        if self.has_begun {
-            out.extend([3, 0, 0]);
-            for [low, high] in self.speeds.map(i16::to_le_bytes) {
-                out.extend([4, low, high, self.msec]);
-            }
-        }
-        if self.channel.sent + 1 - self.valid >= 63 {
-            self.valid = 0;
-        }
-        out.extend(&[5, self.valid as u8][..2 * usize::from(self.valid != 0)]);
-        self.channel.packet(&out)
-    }
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1996),
+        failure_persistence: None,
+        cases: 1024,
+        ..ProptestConfig::default()
+    })]
 
-    pub fn receive(&mut self, datagram: &[u8]) {
-        if self.is_deaf {
-            return;
+    #[test]
+    fn whatever_a_server_sends_the_client_plays_on_or_says_why_not(
+        datagrams in vec((0..3, 0..125_u8, vec(prop_oneof![0..3_u8, any::<u8>()], 0..60)), 1..8),
+    ) {
+        let mut client = Client::new(SERVER, options(1), ());
+        let offer = b"c1\0FTEX\x05\x84\0\x60FTE2\x7c\0\0\0FRAG\xa0\x05\0\0";
+        for reply in [&offer[..], b"j"] {
+            client.handle(Duration::ZERO, SERVER, &[CONNECTIONLESS, reply].concat());
         }
-        match self.channel.receive(datagram) {
-            Some(Received::Outside) => self.receive_outside(&datagram[OUTSIDE.len()..]),
-            Some(Received::Payload(payload, has_reliable)) => {
-                assert!(!has_reliable || !payload.is_empty(), "a reliable block is empty");
-                let mut reader = Reader(&payload);
-                while !reader.0.is_empty() {
-                    self.read_message(&mut reader);
-                }
-            }
-            None => {}
-        }
-    }
-
-    fn receive_outside(&mut self, text: &[u8]) {
-        if let Some(chunk) = text.strip_prefix(b"n\\chunk") {
-            self.read_message(&mut Reader(&chunk[4..]));
-        } else if let Some(print) = text.strip_prefix(b"n") {
-            self.prints.push(String::from_utf8_lossy(print).into());
-        }
-    }
-
-    fn read_message(&mut self, reader: &mut Reader<'_>) {
-        match reader.number(1) {
-            2 => self.is_dismissed = true,
-            8 => self.prints.push((reader.take(1), reader.text()).1),
-            9 => self.obey(reader.text()),
-            11 => {
-                reader.take(20);
-                self.level = reader.number(4);
-                _ = (reader.text(), reader.take(3), reader.text(), reader.take(40));
-                (self.has_begun, self.valid) = (false, 0);
-                (self.models, self.stats, self.sent_entities, self.ordinary) = Default::default();
-            }
-            24 | 32 => _ = reader.take(1),
-            53 => _ = reader.take(2),
-            36 => _ = reader.take(3),
-            37 => _ = reader.take(5),
-            44 => self.choked += reader.number(1),
-            52 => _ = self.info.insert(reader.text(), reader.text()),
-            kind @ (3 | 38 | 78 | 79) => {
-                let index = reader.number(1) + 256 * u32::from(kind == 78);
-                self.stats.insert(
-                    index,
-                    match kind {
-                        3 => reader.number(1).to_string(),
-                        38 => (reader.number(4) as i32).to_string(),
-                        78 => reader.text(),
-                        _ => f32::from_bits(reader.number(4)).to_string(),
-                    },
-                );
-            }
-            kind @ (45 | 46 | 56 | 60) => {
-                let (is_models, before) =
-                    (matches!(kind, 45 | 60), reader.number(1 + usize::from(kind > 50)));
-                let names: Vec<_> = std::iter::repeat_with(|| reader.text())
-                    .take_while(|it| !it.is_empty())
-                    .collect();
-                let is_last = reader.number(1) == 0;
-                if is_models {
-                    assert_eq!(before as usize, self.models.len());
-                    self.models.extend(names);
-                }
-                if is_models && is_last {
-                    self.say("enablecsqc");
-                    self.say(&format!("prespawn {} 0 0", self.level));
-                }
-            }
-            41 => self.read_download(reader),
-            76 => self.read_sent_entities(reader),
-            86 => self.read_ordinary_entities(reader),
-            other => panic!("message {other} cannot be read"),
-        }
-    }
-
-    fn obey(&mut self, text: String) {
-        match text.trim_end().strip_prefix("cmd ") {
-            Some(command) => self.say(command),
-            None if text == "skins\n" => {
-                self.say(&format!("begin {}", self.level));
-                self.has_begun = true;
-            }
-            None => self.stuffed.push(text),
-        }
-    }
-
-    fn read_download(&mut self, reader: &mut Reader<'_>) {
-        if !self.channel.extensions.contains("0x60008405") {
-            let (size, percent) = (reader.number(2) as i16, reader.number(1));
-            self.plain_download.extend(reader.take(size.max(0) as usize));
-            match (size, percent) {
-                (-1, _) => self.download_size = Some(-1),
-                (_, 100) => self.download_size = Some(self.plain_download.len() as i32),
-                _ => self.say("nextdl"),
-            }
-            return;
-        }
-        match reader.number(4) {
-            u32::MAX => self.download_size = Some((reader.number(4) as i32, reader.text()).0),
-            chunk => _ = self.chunks.insert(chunk, reader.take(1024).into()),
-        }
-    }
-
-    fn read_sent_entities(&mut self, reader: &mut Reader<'_>) {
-        while let Some((entity, is_removal)) = reader.entry() {
-            if is_removal {
-                self.sent_entities.remove(&entity);
-                continue;
-            }
-            let (bits, values) = (reader.number(1), self.sent_entities.entry(entity).or_default());
-            for index in (0..3).filter(|index| bits >> index & 1 != 0) {
-                values[index] = reader.number(4);
-            }
-            let padding = reader.number(2);
-            reader.take(padding as usize);
-        }
-    }
-
-    fn read_ordinary_entities(&mut self, reader: &mut Reader<'_>) {
-        reader.take(4);
-        let (mut is_valid, mut last) = (self.valid != 0, 0);
-        while let Some((entity, is_removal)) = reader.entry() {
-            assert!(std::mem::replace(&mut last, entity) < entity.max(1), "entries must rise");
-            if entity == 0 {
-                (self.ordinary, is_valid) = (BTreeMap::new(), true);
-                continue;
-            } else if is_removal {
-                self.ordinary.remove(&entity);
-                continue;
-            }
-            let mut flags = 0;
-            for shift in [0, 8, 16, 24] {
-                flags |= reader.number(usize::from(shift == 0 || flags >> (shift - 1) & 1 != 0))
-                    << shift;
-            }
-            assert_eq!(flags & !0x2080_87a3, 0, "a field that the game never set was sent");
-            let (has, state) =
-                (|bit: u32| flags >> bit & 1 != 0, self.ordinary.entry(entity).or_default());
-            let width = 1 + usize::from(has(9));
-            if has(8) {
-                *state = Ordinary::default();
-            }
-            if has(0) {
-                state.frame = reader.number(width);
-            }
-            if has(1) {
-                state.x = f32::from_bits((reader.number(4), reader.take(4)).0);
-            }
-            if has(5) || has(29) {
-                state.effects =
-                    reader.number(if has(29) { 2 + 2 * usize::from(has(5)) } else { 1 });
-            }
-            if has(10) {
-                state.model = reader.number(width);
+        client.download("file");
+        for (form, number, bytes) in datagrams {
+            client.send_packet(Duration::ZERO);
+            match form {
+                0 => client.handle(Duration::ZERO, SERVER, &bytes),
+                1 => client.handle(Duration::ZERO, SERVER, &[CONNECTIONLESS, &bytes].concat()),
+                _ => forge(&mut client, &[&[number], &bytes[..]].concat()),
             }
         }
-        self.valid = if is_valid { self.channel.received } else { 0 };
-        if !is_valid {
-            self.ordinary.clear();
-        }
+        prop_assert_eq!(client.phase() == Phase::Disconnected, client.error().is_some());
     }
 }

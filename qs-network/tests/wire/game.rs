@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use qs_network::wire::Looks;
+use qs_network::protocol::EntityState;
 use qs_network::{Changes, EntityId, Facts, Leaves, Program, SendFlags, Sight, ViewerId};
-
-use crate::client::Ordinary;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Thing {
@@ -23,7 +21,7 @@ pub struct Game {
     things: Vec<Thing>,
     changes: Changes,
     row: [u64; 1],
-    pub shown: BTreeMap<ViewerId, Vec<(EntityId, Looks)>>,
+    pub ordinary: BTreeMap<ViewerId, Vec<(EntityId, EntityState)>>,
 }
 
 fn sends(entity: EntityId) -> bool {
@@ -31,9 +29,11 @@ fn sends(entity: EntityId) -> bool {
 }
 
 impl Thing {
-    fn ordinary(&self) -> Ordinary {
-        let [identity, first, second] = self.values;
-        Ordinary { x: self.room as f32, frame: first % 400, effects: second, model: identity % 300 }
+    fn state(&self) -> EntityState {
+        let ([identity, first, second], mut state) = (self.values, EntityState::default());
+        (state.origin.x, state.effects) = (self.room as f32, second);
+        (state.frame, state.model) = ((first % 400) as u16, (identity % 300) as u16);
+        state
     }
 }
 
@@ -55,14 +55,20 @@ impl Game {
     }
 
     /// What a client should end up holding.
-    pub fn seen_by(&self, viewer: ViewerId) -> (BTreeMap<u32, [u32; 3]>, BTreeMap<u32, Ordinary>) {
+    pub fn seen_by(
+        &self,
+        viewer: ViewerId,
+    ) -> (BTreeMap<u32, [u32; 3]>, BTreeMap<EntityId, EntityState>) {
         let room = self.things[viewer.index()].room;
         let seen = (0..).zip(&self.things).filter(|(_, thing)| thing.live && thing.room == room);
         let (sent, ordinary): (Vec<_>, Vec<_>) =
             seen.partition(|it| sends(EntityId::new(it.0).unwrap()));
         (
             sent.into_iter().map(|(number, thing)| (number, thing.values)).collect(),
-            ordinary.into_iter().map(|(number, thing)| (number, thing.ordinary())).collect(),
+            ordinary
+                .into_iter()
+                .map(|(number, thing)| (EntityId::new(number).unwrap(), thing.state()))
+                .collect(),
         )
     }
 }
@@ -93,15 +99,13 @@ impl Program for Game {
     }
 
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<(), Self::Error> {
-        self.shown.entry(viewer).or_default().clear();
+        self.ordinary.entry(viewer).or_default().clear();
         Ok(())
     }
 
     fn show(&mut self, entity: EntityId, viewer: ViewerId) {
-        let (state, mut looks) = (self.things[entity.index()].ordinary(), Looks::default());
-        (looks.origin.x, looks.effects) = (state.x, state.effects);
-        (looks.frame, looks.model) = (state.frame as u16, state.model as u16);
-        self.shown.entry(viewer).or_default().push((entity, looks));
+        let state = self.things[entity.index()].state();
+        self.ordinary.entry(viewer).or_default().push((entity, state));
     }
 
     fn send(

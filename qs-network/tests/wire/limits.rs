@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use qs_network::wire::{
-    Action, Endpoint, Event, Frame, Parting, PlayerStatus, Rates, Stat, Status,
+    Action, DisconnectReason, Endpoint, Event, Frame, PlayerStatus, Rates, Stat, Status,
 };
 
-use crate::channel::OUTSIDE;
-use crate::client::address;
+use crate::scene::CONNECTIONLESS;
+use crate::scene::address;
 use crate::scene::{ONE, Scene, TICK, print};
 
 const NOW: Duration = Duration::from_secs(1);
 
 fn event_for(endpoint: &mut Endpoint, text: &str) -> Option<Event> {
-    endpoint.handle(NOW, address(1), &[OUTSIDE, text.as_bytes()].concat());
+    endpoint.handle(NOW, address(1), &[CONNECTIONLESS, text.as_bytes()].concat());
     endpoint.poll_event()
 }
 
@@ -52,13 +52,13 @@ fn an_address_may_try_to_join_300_times_at_once_and_be_refused_15() {
     for (is_refused, most) in [(false, 300), (true, 15)] {
         let mut scene = Scene::new(1, 1);
         scene.run(1);
-        let (request, endpoint) =
-            (scene.clients[0].channel.connect_request().unwrap(), &mut scene.endpoint);
+        let (datagram, now) = (scene.packet(&[]), scene.now);
+        let endpoint = &mut scene.server.endpoint;
         let heard = (0..400).filter_map(|_| {
-            endpoint.handle(scene.now, address(1), &request);
-            let Event::Join(applicant) = endpoint.poll_event()? else { panic!() };
+            endpoint.handle(now, address(1), &datagram);
+            let Event::Join(request) = endpoint.poll_event()? else { panic!() };
             if is_refused {
-                endpoint.refuse(scene.now, &applicant, "no");
+                endpoint.refuse(now, &request, "no");
             }
             Some(())
         });
@@ -71,9 +71,9 @@ fn a_client_that_is_accepted_has_15_seconds_to_speak() {
     let mut scene = Scene::new(1, 1);
     scene.run(2);
     let deadline = scene.now + Duration::from_secs(15);
-    scene.is_cut[0] = true;
-    scene.run_until(|scene| !scene.actions.is_empty());
-    assert_eq!(scene.actions, [(ONE, Action::Leave(Parting::TimedOut))]);
+    scene.cut([true, false]);
+    scene.run_until(|scene| !scene.server.actions.is_empty());
+    assert_eq!(scene.server.actions, [(ONE, Action::Leave(DisconnectReason::TimedOut))]);
     assert!(scene.now.abs_diff(deadline) < TICK);
 }
 
@@ -81,9 +81,9 @@ fn a_client_that_is_accepted_has_15_seconds_to_speak() {
 fn a_gap_of_more_than_19_commands_is_not_filled() {
     for (gap, commands) in [(19, 20), (20, 1)] {
         let mut scene = Scene::playing(1);
-        scene.is_cut[0] = true;
+        scene.cut([true, false]);
         scene.run(gap);
-        scene.is_cut[0] = false;
+        scene.cut([false; 2]);
         scene.run(1);
         assert_eq!(scene.commands().count(), commands);
     }
@@ -97,9 +97,9 @@ fn info_keys_and_text_stats_are_no_longer_than_a_client_reads() {
     }
     scene.connection().set_stat(0, Stat::Text(&[b'x'; 1024]));
     scene.run(20);
-    let client = &scene.clients[0];
-    assert!(client.info.iter().map(|(key, value)| (key.len(), value.len())).eq([(255, 2047)]));
-    assert_eq!(client.stats[&256].len(), 1023);
+    let state = scene.state();
+    assert!(state.serverinfo.iter().map(|(key, value)| (key.len(), value.len())).eq([(255, 2047)]));
+    assert_eq!(state.text_stats[&0].len(), 1023);
 }
 
 #[test]
@@ -109,27 +109,29 @@ fn a_packet_has_4_kib_of_unreliable_messages_or_one_of_16() {
     for (lengths, letters) in cases {
         let mut scene = Scene::playing(1);
         let events: Vec<_> = lengths.iter().map(|length| print(&"x".repeat(length - 3))).collect();
-        let packet = scene.clients[0].packet(&[]);
-        scene.inject(address(1), &packet);
+        scene.send(&[]);
         let frame = Frame::new(0.0, &[], [].into_iter(), events.iter().map(Vec::as_slice));
-        scene.endpoint.send_frame(scene.now, ONE, frame);
+        let now = scene.now;
+        scene.server.endpoint.send_frame(now, ONE, frame);
         scene.run(1);
-        assert_eq!(scene.clients[0].prints.concat().len(), letters);
+        assert_eq!(scene.csqc().prints.concat().len(), letters);
     }
 }
 
 #[test]
 fn a_download_gives_128_chunks_at_once_and_the_next_file_waits_for_8_mib_a_second() {
     let mut scene = Scene::playing(1);
-    scene.files.insert("big".into(), vec![0; 8 << 20].into());
+    scene.server.files.insert("big".into(), vec![0; 8 << 20].into());
     scene.connection().set_rates(Rates::new(u32::MAX, u32::MAX));
-    scene.tick(b"\x04download big\0");
+    scene.tick_with(b"\x04download big\0");
     let start = scene.now;
     let requests: String = (0..200).map(|chunk| format!("\x04nextdl {chunk} 0 1\0")).collect();
-    scene.tick(requests.as_bytes());
-    assert_eq!(scene.clients[0].chunks.len(), 128);
+    scene.tick_with(requests.as_bytes());
+    // One answer, and the rest as connectionless packets.
+    assert_eq!(scene.server.sizes.iter().filter(|&&size| size > 1024).count(), 128);
 
-    scene.tick(b"\x04download other\0");
-    scene.run_until(|scene| scene.actions.contains(&(ONE, Action::Download("other".into()))));
+    scene.tick_with(b"\x04download other\0");
+    scene
+        .run_until(|scene| scene.server.actions.contains(&(ONE, Action::Download("other".into()))));
     assert!((scene.now - start).abs_diff(Duration::from_secs(1)) <= TICK);
 }

@@ -1,14 +1,14 @@
-//! The protocol, between an endpoint and clients written from its description, with no sockets.
+//! The protocol, between an endpoint and its clients, with no sockets.
 
-mod channel;
+mod animation;
 mod client;
+mod connectionless;
+mod csqc;
 mod downloads;
 mod game;
 mod hostile;
 mod joining;
-mod layouts;
 mod limits;
 mod loss;
-mod outside;
 mod playing;
 mod scene;

@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use glam::vec3;
-use qs_network::wire::{Action, Argument};
+use qs_network::protocol::Argument;
+use qs_network::wire::Action;
 
-use crate::client::address;
+use crate::scene::address;
 use crate::scene::{ONE, Scene, TICK};
 
 #[test]
 fn each_packet_is_answered_under_its_own_sequence_even_after_a_leap() {
     let mut scene = Scene::playing(1);
     for leap in [0, 0, 512, 0] {
-        scene.clients[0].channel.sent += leap;
+        (0..leap).for_each(|_| _ = scene.packet(&[]));
         scene.run(1);
-        assert_eq!(scene.clients[0].channel.received, scene.clients[0].channel.sent);
+        assert!(scene.is_answered(0));
     }
     assert_eq!(scene.commands().count(), 4);
 }
@@ -23,10 +24,11 @@ fn each_packet_is_answered_under_its_own_sequence_even_after_a_leap() {
 fn a_gap_is_filled_with_the_last_command_and_then_the_two_older_ones() {
     let mut scene = Scene::playing(1);
     for speed in 1..=6 {
-        (scene.clients[0].forward, scene.is_cut[0]) = (speed, (2..6).contains(&speed));
+        scene.client().command_mut().movement.x = speed as f32;
+        scene.cut([(2..6).contains(&speed), false]);
         scene.run(1);
     }
-    let first = scene.clients[0].channel.sent - 5;
+    let first = scene.client().sent() - 5;
     let run: Vec<_> = scene.commands().map(|it| (it.sequence - first, it.movement.x)).collect();
     assert_eq!(run, [(0, 1.0), (1, 1.0), (2, 1.0), (3, 4.0), (4, 5.0), (5, 6.0)]);
 }
@@ -36,13 +38,12 @@ fn commands_last_no_longer_than_the_time_that_has_passed() {
     // Long commands, many packets, and gaps that ask to be filled.
     for (msec, packets, leap) in [(250, 1, 0), (13, 10, 0), (13, 1, 18)] {
         let mut scene = Scene::playing(1);
-        scene.clients[0].msec = msec;
+        scene.client().command_mut().msec = msec;
         for _ in 0..300 {
             scene.now += TICK;
             for _ in 0..packets {
-                scene.clients[0].channel.sent += leap;
-                let packet = scene.clients[0].packet(&[]);
-                scene.inject(address(1), &packet);
+                (0..leap).for_each(|_| _ = scene.packet(&[]));
+                scene.send(&[]);
             }
         }
         let claimed: Duration =
@@ -55,7 +56,7 @@ fn commands_last_no_longer_than_the_time_that_has_passed() {
 fn time_cannot_be_saved_up_for_more_than_half_a_second() {
     let mut scene = Scene::playing(1);
     scene.now += Duration::from_secs(10);
-    scene.clients[0].msec = 250;
+    scene.client().command_mut().msec = 250;
     scene.run(4);
     assert!(scene.commands().map(|it| it.msec).eq([250, 250, 26, 13]));
 }
@@ -63,9 +64,8 @@ fn time_cannot_be_saved_up_for_more_than_half_a_second() {
 #[test]
 fn a_commands_fields_carry_over_from_the_one_before() {
     let mut scene = Scene::playing(1);
-    scene.clients[0].has_begun = false;
     let oldest = [0xff, 0x00, 0x20, 0x00, 0xc0, 0x00, 0x10, 1, 0, 0xfe, 0xff, 3, 0, 5, 9, 10];
-    scene.tick(&[&[3, 0, 0][..], &oldest, &[0, 11], &[0x40, 7, 12]].concat());
+    scene.tick_with(&[&[3, 0, 0][..], &oldest, &[0, 11], &[0x40, 7, 12]].concat());
     let command = scene.commands().next().unwrap();
     assert_eq!((command.angles, command.movement), (vec3(45.0, -90.0, 22.5), vec3(1.0, -2.0, 3.0)));
     assert_eq!((command.buttons, command.impulse, command.msec), (5, 7, 12));
@@ -75,7 +75,7 @@ fn a_commands_fields_carry_over_from_the_one_before() {
 fn a_request_brings_its_values() {
     let mut scene = Scene::playing(1);
     let float = 2.5_f32.to_le_bytes();
-    scene.tick(
+    scene.tick_with(
         &[
             &[81, 2][..],
             &float,
@@ -90,22 +90,22 @@ fn a_request_brings_its_values() {
         Argument::String("hi".into()),
         Argument::Entity(32_769),
         Argument::Integer(-1),
-        Argument::Other,
+        Argument::Other(10, vec![0x80, 0]),
     ];
-    assert_eq!(scene.actions[0], (ONE, Action::Request("buy".into(), values.into())));
+    assert_eq!(scene.server.actions[0], (ONE, Action::Request("buy".into(), values.into())));
 }
 
 #[test]
 fn a_packet_in_fragments_is_read_once_it_is_whole() {
     let mut scene = Scene::playing(1);
-    let packet = scene.clients[0].packet(b"\x04say in two parts\0");
+    let packet = scene.packet(b"\x04say in two parts\0");
     let (header, payload) = (&packet[..10], &packet[12..]);
     let (first, second) =
         ([header, &[1, 0], &payload[..8]].concat(), [header, &[2, 0], &payload[8..]].concat());
     for fragment in [&second, &first, &first] {
         scene.inject(address(1), fragment);
     }
-    assert_eq!(scene.actions, []);
+    assert_eq!(scene.server.actions, []);
     scene.inject(address(1), &second);
-    assert_eq!(scene.actions[0], (ONE, Action::Line("say in two parts".into())));
+    assert_eq!(scene.server.actions[0], (ONE, Action::Line("say in two parts".into())));
 }

@@ -93,7 +93,7 @@ impl<L: Level> Stage<L> {
         outbox.take_datagram(player, &mut packet.datagram);
         self.network.updates(player).for_each(|update| packet.entities.push(update));
         packet.terms = seat.terms.take();
-        if packet.terms.is_some() {
+        if packet.terms.is_some_and(|terms| !terms.carries_animation) {
             return;
         }
         let held = self.network.held(player).map(animated);

@@ -20,8 +20,8 @@ pub struct Packet {
     pub animation: Vec<(EntityId, State)>,
     /// The messages that may be lost.
     pub datagram: Messages,
-    /// The terms that it was made on, if it is a [reply](crate::Input::Reply). It then has no
-    /// animation states, which could not be sent again if it were lost.
+    /// The terms that it was made on, if it is a [reply](crate::Input::Reply). It then has
+    /// animation states only if the link [carries them](Terms::carries_animation).
     pub terms: Option<Terms>,
 }
 

@@ -5,7 +5,7 @@ use quakec_vm::{Entity, Result};
 
 use crate::builtins;
 use crate::console::{Command, ENGINE};
-use crate::world::{PrintLevel, Vm, World, svc};
+use crate::world::{PrintLevel, Svc, Vm, World};
 
 /// Runs a command, and gives whether it was one of these.
 pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<bool> {
@@ -30,7 +30,7 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
         b"stuffcmd" => {
             let text = [command.word_or_rest(2).as_bytes(), b"\n"].concat();
             for player in named(world, command.word(1)) {
-                world.tell(player, |message| _ = message.byte(svc::STUFF_TEXT).string(&text));
+                world.tell(player, Svc::StuffText { text: &text });
             }
         }
         b"user" => named(world, command.word(1)).into_iter().for_each(|e| user(world, e)),

@@ -102,7 +102,7 @@ impl Program for Level {
     }
 
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
-        self.shown.begin(viewer);
+        self.packet_entities.begin(viewer);
         self.world.send_placed_effects(&self.vm);
         self.tell(Moment::PacketBegins(viewer));
         Ok(())
@@ -122,7 +122,7 @@ impl Program for Level {
 
     #[inline]
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
-        self.shown.add(&mut self.vm, &mut self.world, id, viewer);
+        self.packet_entities.add(&mut self.vm, &mut self.world, id, viewer);
     }
 
     #[inline(always)]
@@ -196,8 +196,8 @@ impl Sight for Level {
 impl Animated for Level {
     fn poses(&self, mut visit: impl FnMut(qs_animation::EntityId, Pose)) {
         let Self { vm, world, .. } = self;
-        // Clients across the network are sent no animation.
-        let Some(time) = world.fields.animation_time.filter(|_| !world.shared.is_online) else {
+        let Some(time) = world.fields.animation_time.filter(|_| !world.messages.skips_animation)
+        else {
             return;
         };
         for entity in world.entities.after(Entity::WORLD) {

@@ -38,7 +38,7 @@ use crate::{Result, physics};
 pub struct Level {
     pub(crate) vm: Vm,
     pub(crate) world: World,
-    pub(crate) shown: crate::world::Shown,
+    pub(crate) packet_entities: crate::world::PacketEntities,
     pub(crate) title: BString,
     /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,

@@ -81,7 +81,7 @@ impl Level {
             vm,
             world,
             title: BString::default(),
-            shown: Default::default(),
+            packet_entities: Default::default(),
             probes: Vec::new(),
         })
     }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use bstr::ByteSlice;
-use qs_network::wire::Applicant;
+use qs_network::wire::ConnectRequest;
 
 use super::format::{Entry, Value};
 use super::secrets::{Rank, Secrets};
@@ -240,7 +240,9 @@ fn blank_comments(config: &mut [u8]) {
 
 /// The password that a `connect` offers reaches no game, so not even its length is kept.
 fn hide_in_connect(secrets: &mut Secrets, from: SocketAddr, datagram: &mut Vec<u8>) {
-    let Some(Applicant { userinfo: info, .. }) = Applicant::parse(from, datagram) else { return };
+    let Some(ConnectRequest { userinfo: info, .. }) = ConnectRequest::parse(from, datagram) else {
+        return;
+    };
     let mut parts: Vec<_> = info.split_str("\\").map(<[u8]>::to_vec).collect();
     let first_key = usize::from(info.starts_with(b"\\"));
     for [key, value] in parts[first_key..].as_chunks_mut().0 {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use qs_network::wire::Applicant;
+use qs_network::wire::ConnectRequest;
 use qs_runner::{Command, Input, PlayerId, Runner};
 
 use super::audit::{Auditor, Datagrams, manifest_sum};
@@ -147,7 +147,7 @@ impl Recorder {
     /// Notes a datagram that the server has acted on.
     pub(crate) fn received(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let after = self.advance(now);
-        let is_connect = Applicant::parse(from, datagram).is_some();
+        let is_connect = ConnectRequest::parse(from, datagram).is_some();
         let (from, bytes) = (from.to_string(), datagram.into());
         self.add(match is_connect {
             true => Entry::Connect { after, from, bytes },

@@ -175,7 +175,7 @@ pub(crate) fn restore_resources(image: format::Resources, world: &mut World) -> 
     Ok(())
 }
 
-/// The rest of `pending` holds something only during a call.
+/// The rest of `pending` holds something only during a call, or follows from who is connected.
 pub(crate) fn messages_image(
     Signon { written, is_untranslated, entities, sounds }: &Signon,
     pending: &Pending,

@@ -1,7 +1,7 @@
 //! Who may join, and in which slot.
 
 use bstr::ByteSlice;
-use qs_network::wire::{Applicant, Endpoint};
+use qs_network::wire::{ConnectRequest, Endpoint};
 use qs_runner::{Level as _, PlayerId};
 use quakec_vm::Entity;
 use subtle::ConstantTimeEq;
@@ -10,14 +10,14 @@ use crate::Level;
 use crate::console::{ENGINE, Info};
 use crate::world::World;
 
-/// Reserves a slot with the applicant's info, or says why it gets none.
+/// Reserves a slot with the request's info, or says why it gets none.
 pub(super) fn admit(
     level: &mut Level,
     endpoint: &Endpoint,
-    applicant: &Applicant,
+    request: &ConnectRequest,
 ) -> Result<PlayerId, &'static str> {
     const BAD_INFO: &str = "Your info keys cannot be stored.";
-    let info = Info::parse(&applicant.userinfo).map_err(|_| BAD_INFO)?;
+    let info = Info::parse(&request.userinfo).map_err(|_| BAD_INFO)?;
     let is_spectator = !matches!(info.get("spectator").as_bytes(), b"" | b"0");
     // A loaded game keeps each of its players' slots, for whoever comes under the same name.
     let saved = level.world.shared.clients.iter().filter(|(_, it)| it.name == info.get("name"));
@@ -25,7 +25,7 @@ pub(super) fn admit(
         .find(|&player| level.awaits(player) && endpoint.connection(player).is_none());
     let Level { vm, world, .. } = level;
     check_password(world, &info, is_spectator)?;
-    if world.entities.player_slots > applicant.max_slots() {
+    if world.entities.player_slots > request.max_slots() {
         return Err("This server has more player slots than your client supports.");
     }
     if let Some(player) = saved.filter(|_| !is_spectator) {
@@ -38,7 +38,7 @@ pub(super) fn admit(
 
     let entity = Entity::new(player.get());
     world.admit(entity);
-    world.shared.clients.occupy(entity).address = Some(applicant.address);
+    world.shared.clients.occupy(entity).address = Some(request.address);
     let mut store = || {
         world.set_client_info(vm, entity, b"name", info.get("name"))?;
         for (key, value) in info.iter() {

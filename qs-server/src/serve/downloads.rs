@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use qs_assets::Files;
-use qs_network::wire::{Connection, Refusal};
+use qs_network::protocol::Refusal;
+use qs_network::wire::Connection;
 use tracing::{debug, info, warn};
 
 use crate::console::ENGINE;

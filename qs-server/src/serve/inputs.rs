@@ -1,6 +1,6 @@
 //! A client's commands and requests, in the runner's terms.
 
-use qs_network::wire::{Argument, UserCommand};
+use qs_network::protocol::{Argument, UserCommand};
 use qs_runner::{Buttons, Command, Request, Text, Value};
 
 pub(super) fn command(sent: UserCommand) -> Command {

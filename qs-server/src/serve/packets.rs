@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use glam::Vec3;
+use qs_network::protocol::{AnimationState, Precache, Svc};
 use qs_network::wire::{Connection, Endpoint, Frame, Rates};
 use qs_network::{EntityId, Terms};
 use qs_runner::{Info, LevelId, Message, Packet, PlayerId, Runner, SetAngle, Snapshot};
@@ -15,7 +16,7 @@ use tracing::info;
 use super::signon::signon;
 use super::stats::Sources;
 use crate::console::ENGINE;
-use crate::world::{World, Writer, svc};
+use crate::world::World;
 use crate::{Game, Level};
 
 pub(super) const SHUTDOWN: &str = "The server has shut down.\n";
@@ -24,7 +25,7 @@ const USUAL_RATE: u32 = 30_000;
 
 /// What one connection has been told.
 #[derive(Default)]
-struct Seat {
+struct ClientSlot {
     info: Info,
     /// How many sounds its signon listed, until its first packet in the game.
     sounds: Option<usize>,
@@ -60,15 +61,18 @@ impl Bindings {
     }
 }
 
-pub(super) struct Seats {
+pub(super) struct ClientSlots {
     /// By player number.
-    seats: Vec<Seat>,
+    slots: Vec<ClientSlot>,
     bindings: Option<Bindings>,
 }
 
-impl Default for Seats {
+impl Default for ClientSlots {
     fn default() -> Self {
-        Self { seats: (0..=PlayerId::MAX.get()).map(|_| Seat::default()).collect(), bindings: None }
+        Self {
+            slots: (0..=PlayerId::MAX.get()).map(|_| ClientSlot::default()).collect(),
+            bindings: None,
+        }
     }
 }
 
@@ -76,9 +80,9 @@ fn entity(player: PlayerId) -> Entity {
     Entity::new(player.get())
 }
 
-impl Seats {
+impl ClientSlots {
     pub(super) fn open(&mut self, player: PlayerId) {
-        self.seats[player.index()] = Seat::default();
+        self.slots[player.index()] = ClientSlot::default();
     }
 
     /// Obeys a spectator's `ptrack SLOT`, and gives whether the line was that.
@@ -90,7 +94,7 @@ impl Seats {
         let slot = words.next().and_then(|slot| u32::try_from(parse_int(slot)).ok());
         let tracked = slot.and_then(|slot| PlayerId::new(slot + 1));
         let tracked = tracked.filter(|&it| world.entities.is_player_slot(entity(it)));
-        self.seats[player.index()].tracked = tracked;
+        self.slots[player.index()].tracked = tracked;
         world.set_camera(entity(player), tracked.map_or(Entity::WORLD, entity));
         true
     }
@@ -111,30 +115,32 @@ impl Seats {
         let mut oversized = Vec::new();
         for (player, message) in runner.messages() {
             let Some(connection) = endpoint.connection_mut(player) else { continue };
-            let seat = &mut self.seats[player.index()];
+            let slot = &mut self.slots[player.index()];
             // One step can end the level that a message is about.
             let level = |id| runner.level().zip(self.bindings.as_ref().filter(|it| it.level == id));
             match message {
                 Message::ServerData(data) => {
                     let Some((level, _)) = level(data.level) else { continue };
-                    (seat.info, seat.tracked) = (data.serverinfo.clone(), None);
-                    seat.sounds = Some(data.sound_names.len());
+                    (slot.info, slot.tracked) = (data.serverinfo.clone(), None);
+                    slot.sounds = Some(data.sound_names.len());
                     connection.start_level(signon(level, data));
                 }
                 Message::Snapshot(snapshot) => {
-                    seat.send_changes(connection, snapshot);
+                    slot.send_changes(connection, snapshot);
                     for packet in &snapshot.packets {
                         let Some(connection) = endpoint.connection_mut(player) else { break };
                         let level = level(snapshot.level);
-                        seat.send_reliable(connection, packet, level);
+                        slot.send_reliable(connection, packet, level);
                         if let Some((level, bindings)) = level.filter(|_| packet.terms.is_some()) {
-                            bindings.stats.read(level, seat.tracked.unwrap_or(player), connection);
+                            bindings.stats.read(level, slot.tracked.unwrap_or(player), connection);
                             let events =
-                                [&seat.damage[..]].into_iter().chain(packet.datagram.iter());
-                            let (time, shown) = (snapshot.time as f32, level.shown.to(player));
-                            let frame = Frame::new(time, shown, packet.entities.iter(), events);
+                                [&slot.damage[..]].into_iter().chain(packet.datagram.iter());
+                            send_animation(connection, packet);
+                            let (time, entities) =
+                                (snapshot.time as f32, level.packet_entities.to(player));
+                            let frame = Frame::new(time, entities, packet.entities.iter(), events);
                             endpoint.send_frame(now, player, frame);
-                            seat.damage.clear();
+                            slot.damage.clear();
                             oversized.extend(
                                 runner.network().into_iter().flat_map(|it| it.oversized(player)),
                             );
@@ -152,6 +158,8 @@ impl Seats {
             }
         }
         if let Some(level) = runner.level_mut() {
+            level.world.messages.skips_animation =
+                !endpoint.connections().any(Connection::carries_animation);
             oversized.into_iter().for_each(|(entity, _)| report_oversized(level, entity));
         }
     }
@@ -162,8 +170,8 @@ impl Seats {
         let view = runner.take(player).setangle;
         let is_in_game = runner.is_in_game(player);
         let (Some(level), Some(bindings)) = (runner.level_mut(), &self.bindings) else { return };
-        let seat = &mut self.seats[player.index()];
-        seat.follow_client(&mut level.world, connection);
+        let slot = &mut self.slots[player.index()];
+        slot.follow_client(&mut level.world, connection);
         match view.filter(|_| is_in_game) {
             Some(SetAngle::To(angles)) => connection.set_view(angles),
             Some(SetAngle::Turn(yaw)) => connection.turn_view(connection.view() + Vec3::Y * yaw),
@@ -178,23 +186,20 @@ impl Seats {
         {
             let [origin, mins, maxs] = [world.fields.origin, world.fields.mins, world.fields.maxs]
                 .map(|field| vm.get(vm.get(own, inflictor), field));
-            seat.damage.clear();
-            Writer { out: &mut seat.damage, big_coords: true }
-                .byte(svc::DAMAGE)
-                .bytes(&amounts.map(|field| vm.get(own, field) as u8))
-                .point(origin + (mins + maxs) * 0.5);
+            slot.damage.clear();
+            let [armour, blood] = amounts.map(|field| vm.get(own, field) as u8);
+            Svc::Damage { armour, blood, from: origin + (mins + maxs) * 0.5 }
+                .encode(connection.dialect(), &mut slot.damage);
             amounts.into_iter().for_each(|field| vm.set(own, field, 0.0));
         }
         let camera = bindings.camera.map(|field| vm.get(own, field)).filter(|it| !it.is_world());
         if let Some(camera) = camera.filter(|&camera| world.set_camera(own, camera)) {
-            let mut out = Vec::new();
-            Writer { out: &mut out, big_coords: true }.byte(svc::SET_VIEW).entity(camera);
-            connection.send(&out);
+            connection.send_svc(Svc::SetView { entity: camera.number() });
         }
     }
 }
 
-impl Seat {
+impl ClientSlot {
     /// Tells the game the client's ping, and the connection its rates.
     fn follow_client(&mut self, world: &mut World, connection: &mut Connection) {
         let most = [ENGINE.sv_maxrate, ENGINE.sv_maxdrate].map(|id| world.var(id).integer());
@@ -240,22 +245,26 @@ impl Seat {
         let mut messages = packet.reliable.iter();
         let listed = self.sounds.take_if(|_| packet.terms.is_some());
         // The first packet lists every sound again. A client loads only those that come singly.
-        if let Some(listed) = listed {
-            let list = messages.next().and_then(|list| list.get(3..)).unwrap_or_default();
-            let names = list.split_str("\0").take_while(|name| !name.is_empty());
-            for (name, number) in names.zip(0x8001..).skip(listed) {
-                let mut out = Vec::new();
-                Writer { out: &mut out, big_coords: true }
-                    .byte(svc::PRECACHE)
-                    .short(number)
-                    .string(name);
-                connection.send(&out);
+        if let Some(listed) = listed
+            && let Some(list) = messages.next()
+            && let Some(Svc::SoundListShort { names, .. }) =
+                Svc::decode_all(connection.dialect(), list).next()
+        {
+            for (name, index) in names.iter().zip(1..=Precache::MAX_INDEX).skip(listed) {
+                connection.send_svc(Svc::Precache { kind: Precache::Sound, index, name });
             }
         }
         messages.for_each(|message| connection.send(message));
         if let Some((level, bindings)) = level.filter(|_| listed.is_some()) {
             bindings.stats.send_tallies(&level.vm, connection);
         }
+    }
+}
+
+fn send_animation(connection: &mut Connection, packet: &Packet) {
+    for &(entity, state) in &packet.animation {
+        let qs_animation::State { sequence, time, framerate, animtime, .. } = state;
+        connection.set_animation(entity, AnimationState { sequence, time, framerate, animtime });
     }
 }
 

@@ -5,13 +5,13 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use qs_network::wire::{Action, Applicant, Endpoint, Event, Rcon};
+use qs_network::wire::{Action, ConnectRequest, Endpoint, Event, Host, Rcon};
 use qs_runner::{Input, Level as _, LevelId, Message, PlayerId, Runner, Status, Text};
 use quakec_vm::Entity;
 use tracing::{info, warn};
 
 use super::downloads::Downloads;
-use super::packets::Seats;
+use super::packets::ClientSlots;
 use super::{admission, horizon, inputs, queries};
 use crate::console::ENGINE;
 use crate::recording::{Recorder, format::Mode};
@@ -35,10 +35,10 @@ const Z_EXTENSIONS: &str = "87";
 pub struct Server {
     runner: Runner<Game>,
     endpoint: Endpoint,
-    seats: Seats,
+    slots: ClientSlots,
     downloads: Downloads,
     inputs: Vec<Input>,
-    /// These two may change the level, so they wait until every newcomer has its seat.
+    /// These two may change the level, so they wait until every newcomer has its slot.
     typed: Vec<Text>,
     orders: Vec<Rcon>,
     knows_horizon: bool,
@@ -84,7 +84,7 @@ impl Server {
         Ok(Some(Self {
             runner,
             endpoint: Endpoint::new(secret),
-            seats: Seats::default(),
+            slots: ClientSlots::default(),
             downloads: Downloads::default(),
             inputs: Vec::new(),
             typed: Vec::new(),
@@ -239,20 +239,20 @@ impl Server {
         if let Some(kept) = &mut self.kept {
             kept.extend(self.runner.messages().map(|(player, message)| (player, message.clone())));
         }
-        self.seats.pass_on(now, &mut self.runner, &mut self.endpoint);
+        self.slots.pass_on(now, &mut self.runner, &mut self.endpoint);
         if let Some(level) = self.runner.level().filter(|_| self.runner.level_id() != before) {
             self.downloads.forget();
             info!(map = %level.world.name.escape_ascii(), "level started");
         }
     }
 
-    /// Gives whether any was of a player or an applicant.
+    /// Gives whether any was of a player or a connect request.
     fn take_events(&mut self, now: Duration) -> bool {
         let mut concerns_player = false;
         while let Some(event) = self.endpoint.poll_event() {
             concerns_player |= matches!(event, Event::Join(_) | Event::Player(..));
             match event {
-                Event::Join(applicant) => self.admit(now, &applicant),
+                Event::Join(request) => self.admit(now, &request),
                 Event::Query(query) => {
                     if let Some(level) = self.runner.level() {
                         let status = queries::status(now, level, &self.endpoint);
@@ -267,24 +267,24 @@ impl Server {
         concerns_player
     }
 
-    fn admit(&mut self, now: Duration, applicant: &Applicant) {
+    fn admit(&mut self, now: Duration, request: &ConnectRequest) {
         // A client that connects again needs its old self out of the way, with its name and place.
         if self.inputs.iter().any(|input| matches!(input, Input::Leave(_))) {
             self.advance(now);
         }
         let Some(level) = self.runner.level_mut() else { return };
-        let address = applicant.address;
-        match admission::admit(level, &self.endpoint, applicant) {
+        let address = request.address;
+        match admission::admit(level, &self.endpoint, request) {
             Ok(player) => {
                 let name = level.world.client_name(Entity::new(player.get()));
                 info!(%address, slot = player.get(), name = %name.escape_ascii(), "player connected");
-                self.endpoint.accept(now, applicant, player);
-                self.seats.open(player);
+                self.endpoint.accept(now, request, player);
+                self.slots.open(player);
                 self.inputs.push(Input::Subscribe(player));
             }
             Err(reason) => {
                 info!(%address, reason, "player refused");
-                self.endpoint.refuse(now, applicant, reason);
+                self.endpoint.refuse(now, request, reason);
             }
         }
     }
@@ -312,8 +312,8 @@ impl Server {
     fn act(&mut self, now: Duration, player: PlayerId, action: Action) {
         let Some(level) = self.runner.level_mut() else { return };
         let input = match action {
-            Action::Begin { level, runs_program, .. } => {
-                Input::Begin { player, level: LevelId::new(level), csqc: runs_program }
+            Action::Begin { level, runs_csqc, .. } => {
+                Input::Begin { player, level: LevelId::new(level), csqc: runs_csqc }
             }
             Action::Acknowledge(sequence) => Input::Acknowledge(player, sequence),
             Action::Command(command) => Input::Command(player, inputs::command(command)),
@@ -324,20 +324,35 @@ impl Server {
                 };
                 Input::Request(player, request)
             }
-            Action::Line(line) if self.seats.track(level, player, &line) => return,
+            Action::Line(line) if self.slots.track(level, player, &line) => return,
             Action::Line(line) => Input::ClientCommand(player, Text::new(line)),
             Action::Teleport(point) => return super::packets::teleport(level, player, point),
             Action::Download(name) => {
                 let Some(connection) = self.endpoint.connection_mut(player) else { return };
                 return self.downloads.answer(now, &mut level.world, connection, &name);
             }
-            Action::Leave(parting) => {
-                info!(slot = player.get(), reason = %parting, "player disconnected");
+            Action::Leave(reason) => {
+                info!(slot = player.get(), %reason, "player disconnected");
                 Input::Leave(player)
             }
             _ => return,
         };
         self.inputs.push(input);
+    }
+}
+
+/// So that a [`Harness`](qs_network::wire::Harness) can join clients to it in memory.
+impl Host for Server {
+    fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        self.handle(now, from, datagram);
+    }
+
+    fn step(&mut self, now: Duration) {
+        self.step(now);
+    }
+
+    fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
+        self.poll_transmit()
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use qs_network::wire::{Looks, Signon};
+use qs_network::protocol::{Dialect, EntityState, Svc, angle_to_short};
+use qs_network::wire::Signon;
 use qs_runner::{Names, ServerData};
 use quakec_vm::{Entity, to_int};
 
 use crate::Level;
 use crate::console::ENGINE;
-use crate::world::svc;
 
 pub(super) fn signon(level: &Level, data: &ServerData) -> Signon {
     let Level { vm, world, .. } = level;
@@ -18,16 +18,16 @@ pub(super) fn signon(level: &Level, data: &ServerData) -> Signon {
     signon.game = world.shared.files.game().to_vec();
     signon.slots = world.entities.player_slots as u8;
     signon.title = data.levelname.to_vec();
-    let (movement, value) = (&mut signon.movement, |id| world.var(id).value());
-    movement.gravity = value(ENGINE.sv_gravity);
-    movement.stop_speed = value(ENGINE.sv_stopspeed);
-    movement.max_speed = value(ENGINE.sv_maxspeed);
-    movement.spectator_max_speed = value(ENGINE.sv_spectatormaxspeed);
-    movement.accelerate = value(ENGINE.sv_accelerate);
-    movement.air_accelerate = value(ENGINE.sv_airaccelerate);
-    movement.water_accelerate = value(ENGINE.sv_wateraccelerate);
-    movement.friction = value(ENGINE.sv_friction);
-    movement.water_friction = value(ENGINE.sv_waterfriction);
+    let (movevars, value) = (&mut signon.movevars, |id| world.var(id).value());
+    movevars.gravity = value(ENGINE.sv_gravity);
+    movevars.stop_speed = value(ENGINE.sv_stopspeed);
+    movevars.max_speed = value(ENGINE.sv_maxspeed);
+    movevars.spectator_max_speed = value(ENGINE.sv_spectatormaxspeed);
+    movevars.accelerate = value(ENGINE.sv_accelerate);
+    movevars.air_accelerate = value(ENGINE.sv_airaccelerate);
+    movevars.water_accelerate = value(ENGINE.sv_wateraccelerate);
+    movevars.friction = value(ENGINE.sv_friction);
+    movevars.water_friction = value(ENGINE.sv_waterfriction);
     signon.info =
         data.serverinfo.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect();
     signon.track = vm.field("sounds").map_or(0, |field| to_int(vm.get(Entity::WORLD, field)) as u8);
@@ -38,16 +38,14 @@ pub(super) fn signon(level: &Level, data: &ServerData) -> Signon {
 
 /// A game that was saved offline has its static entities in a form that no client reads.
 fn readable(message: &[u8]) -> Arc<[u8]> {
-    let [svc::STATIC_ENTITY, low, high, frame, _, skin, place @ ..] = message else {
+    let mut messages = Svc::decode_all(Dialect::FTE, message);
+    let (Some(Svc::SpawnStatic { model, frame, skin, origin, angles, .. }), None) =
+        (messages.next(), messages.next())
+    else {
         return message.into();
     };
-    let Ok(place) = <&[u8; 18]>::try_from(place) else { return message.into() };
-    let mut looks = Looks::default();
-    (looks.model, looks.frame) = (u16::from_le_bytes([*low, *high]), (*frame).into());
-    looks.skin = (*skin).into();
-    for (axis, &[a, b, c, d, low, high]) in place.as_chunks().0.iter().enumerate() {
-        looks.origin[axis] = f32::from_le_bytes([a, b, c, d]);
-        looks.angles[axis] = u16::from_le_bytes([low, high]);
-    }
-    looks.static_message().into()
+    let mut state = EntityState::default();
+    (state.model, state.frame, state.skin) = (model, frame.into(), skin.into());
+    (state.origin, state.angles) = (origin, angles.to_array().map(angle_to_short));
+    Svc::spawn_static(&state).to_bytes(Dialect::FTE).into()
 }

@@ -124,7 +124,7 @@ impl World {
             send_flags: vm.watch()?,
             wakers: vm.watch()?,
             solid: vm.watch()?,
-            looks: vm.watch()?,
+            entity_state: vm.watch()?,
             audit: vm.watch()?,
         };
         fields.watch(vm, &watches);

@@ -1,8 +1,5 @@
 //! Players who join a server on loopback, stand still, and send their commands in bursts.
 
-#[path = "../../../qs-network/tests/wire/channel.rs"]
-mod channel;
-
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
@@ -12,7 +9,7 @@ use bstr::ByteSlice;
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 
-use channel::{Channel, Received};
+use super::netchan::{Channel, Received};
 
 /// So many bytes a second that no answer is held back.
 pub const RATE: &str = "100000000";

@@ -1,6 +1,7 @@
 //! Times servers on the programs of `bench/`, and prints one table.
 
 mod crowd;
+mod netchan;
 mod peer;
 mod scene;
 mod suites;

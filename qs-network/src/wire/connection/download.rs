@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::channel::Queue;
+use crate::protocol::{Dialect, Download, Pext, Refusal, Svc};
 use crate::wire::allowance::Allowance;
-use crate::wire::write::{Put, svc};
+use crate::wire::netchan::Queue;
 
-pub(super) const CHUNK: usize = 1024;
+const CHUNK: usize = Download::CHUNK;
 const PLAIN_PART: usize = 768;
 /// How many requests for chunks may wait. The client asks again for the rest.
 const MAX_WANTED: usize = 128;
@@ -16,23 +16,9 @@ const MAX_NAME: usize = 255;
 /// How fast a client can make the server read files, in bytes a second.
 const READ_RATE: u32 = 8 << 20;
 
-/// What stands for the size of a file that is not sent.
-const MISSING: i32 = -1;
-const FORBIDDEN: i32 = -2;
-
-/// Why a client does not get a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Refusal {
-    /// There is no such file, or it cannot be read.
-    Missing,
-    /// The client may not have it.
-    Forbidden,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Download {
-    is_chunked: bool,
+#[derive(Debug)]
+pub(super) struct Upload {
+    dialect: Dialect,
     /// The name that was last asked for, until the server is told of it.
     asked: Option<Vec<u8>>,
     reading: Allowance,
@@ -43,9 +29,14 @@ pub(super) struct Download {
     wanted: VecDeque<(u32, u32)>,
 }
 
-impl Download {
-    pub(super) fn new(is_chunked: bool) -> Self {
-        Self { is_chunked, ..Self::default() }
+impl Upload {
+    pub(super) fn new(dialect: Dialect) -> Self {
+        let (reading, wanted) = Default::default();
+        Self { dialect, asked: None, reading, file: None, sent: 0, wanted }
+    }
+
+    fn is_chunked(&self) -> bool {
+        self.dialect.pext.contains(Pext::CHUNKEDDOWNLOADS)
     }
 
     pub(super) fn is_active(&self) -> bool {
@@ -75,21 +66,21 @@ impl Download {
         (self.file, self.sent) = (Some(file), 0);
         // These were chunks of another file.
         self.wanted.clear();
-        if self.is_chunked { announce(name, size, queue) } else { self.send_plainly(queue) }
+        if self.is_chunked() {
+            self.queue(Download::Start { name, size: size as u32 }, queue);
+        } else {
+            self.send_plainly(queue);
+        }
     }
 
     pub(super) fn refuse(&mut self, name: &[u8], why: Refusal, queue: &mut Queue) {
-        if self.is_chunked {
-            announce(name, if why == Refusal::Forbidden { FORBIDDEN } else { MISSING }, queue);
-        } else {
-            queue.push(vec![svc::DOWNLOAD].short(MISSING as u16).byte(0));
-        }
+        self.queue(Download::Refused { name, why }, queue);
     }
 
     /// `nextdl CHUNK PERCENT FILE`.
     pub(super) fn next(&mut self, chunk: Option<i64>, number: Option<i64>, queue: &mut Queue) {
         let Some(file) = &self.file else { return };
-        if !self.is_chunked {
+        if !self.is_chunked() {
             return self.send_plainly(queue);
         }
         match chunk.and_then(|chunk| u32::try_from(chunk).ok()) {
@@ -108,8 +99,8 @@ impl Download {
     pub(super) fn write_chunk(&mut self, out: &mut Vec<u8>) {
         if let (Some(file), Some((chunk, _))) = (&self.file, self.wanted.pop_front()) {
             let rest = &file[chunk as usize * CHUNK..];
-            let part = &rest[..rest.len().min(CHUNK)];
-            out.byte(svc::DOWNLOAD).long(chunk).bytes(part).bytes(&[0; CHUNK][part.len()..]);
+            let step = Download::Chunk { index: chunk, data: &rest[..rest.len().min(CHUNK)] };
+            Svc::Download { step }.encode(self.dialect, out);
         }
     }
 
@@ -123,13 +114,13 @@ impl Download {
         let part = &file[self.sent..file.len().min(self.sent + PLAIN_PART)];
         self.sent += part.len();
         let percent = (self.sent as u64 * 100).checked_div(file.len() as u64).unwrap_or(100);
-        queue.push(vec![svc::DOWNLOAD].short(part.len() as u16).byte(percent as u8).bytes(part));
+        self.queue(Download::Part { percent: percent as u8, data: part }, queue);
         if percent == 100 {
             self.stop();
         }
     }
-}
 
-fn announce(name: &[u8], size: i32, queue: &mut Queue) {
-    queue.push(vec![svc::DOWNLOAD].long(!0).long(size as u32).string(name));
+    fn queue(&self, step: Download<'_>, queue: &mut Queue) {
+        queue.push(&Svc::Download { step }.to_bytes(self.dialect));
+    }
 }

@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::read::{self, Message};
 use super::signon::stuffed;
 use super::{Connection, Stage};
+use crate::protocol::{Argument, Clc, Pext, Reader};
 use crate::wire::allowance::Limit;
-use crate::wire::event::{Action, Parting};
+use crate::wire::connectionless::words;
+use crate::wire::event::{Action, DisconnectReason};
 use crate::wire::limits::{LINES, TOLD};
-use crate::wire::outside::words;
 
 /// Datagrams past this are ignored.
 const DATAGRAMS: Limit = Limit { burst: 500, per_second: 1000 };
@@ -29,14 +29,14 @@ impl Connection {
         datagram: &[u8],
         act: &mut impl FnMut(Action),
     ) -> bool {
-        if self.parting.is_some() || !self.packets.try_spend(now, 1, DATAGRAMS) {
+        if self.ending.is_some() || !self.packets.try_spend(now, 1, DATAGRAMS) {
             return false;
         }
         let mut fragments = std::mem::take(&mut self.fragments);
-        if let Some(packet) = self.channel.receive(datagram, &mut fragments) {
+        if let Some(packet) = self.netchan.receive(datagram, &mut fragments) {
             (self.address, self.heard_at, self.is_due) = (from, Some(now), true);
             self.acknowledge(now, packet.acknowledged, act);
-            self.parting = self.read(now, packet.gap, packet.payload, act).err().or(self.parting);
+            self.ending = self.read(now, packet.gap, packet.payload, act).err().or(self.ending);
             if let Some(name) = self.download.take_request(now) {
                 act(Action::Download(name));
             }
@@ -55,44 +55,49 @@ impl Connection {
         if self.is_playing() {
             self.entities.acknowledge(sequence);
             self.stats.acknowledge(sequence);
+            self.animations.acknowledge(sequence);
             act(Action::Acknowledge(sequence));
         }
     }
 
+    /// `SV_ExecuteClientMessage`.
     fn read(
         &mut self,
         now: Duration,
         gap: u32,
-        mut payload: &[u8],
+        payload: &[u8],
         act: &mut impl FnMut(Action),
-    ) -> Result<(), Parting> {
+    ) -> Result<(), DisconnectReason> {
         let (mut has_moved, mut holds_entities) = (false, false);
-        while !payload.is_empty() {
-            let message;
-            (payload, message) = read::message(payload).map_err(|_| Parting::Malformed)?;
-            match message {
-                Message::Nothing => {}
-                Message::HoldsEntities => holds_entities = true,
-                Message::Move(loss, commands) => {
+        let mut input = Reader::new(self.dialect, payload);
+        while !input.unread().is_empty() {
+            match Clc::decode(&mut input).map_err(|_| DisconnectReason::Malformed)? {
+                // A client sends its cursor even to a server that did not ask for it.
+                Clc::Nop | Clc::PrydonCursor { .. } | Clc::Opaque { .. } => {}
+                Clc::Delta { .. } => holds_entities = true,
+                Clc::Move { loss, commands, .. } => {
                     self.loss = loss.min(100);
                     if !std::mem::replace(&mut has_moved, true) && self.is_playing() {
-                        let place = (self.channel.received, gap);
+                        let place = (self.netchan.received, gap);
                         self.moves.take(now, place, commands, |it| act(Action::Command(it)));
                     }
                 }
-                Message::Line(line) => self.obey(now, line, act)?,
-                Message::Teleport(point) => {
+                Clc::StringCmd { text } => self.obey(now, text, act)?,
+                Clc::TMove { origin } => {
                     self.charge(now, 1)?;
-                    act(Action::Teleport(point));
+                    act(Action::Teleport(origin));
                 }
-                Message::Request(name, arguments) => {
+                Clc::QcRequest { arguments, name } => {
                     self.charge(now, 1)?;
-                    act(Action::Request(name.into(), arguments));
+                    act(Action::Request(
+                        name.into(),
+                        arguments.iter().map(Argument::into_owned).collect(),
+                    ));
                 }
             }
             // A few short lines can each ask for the whole signon.
-            if self.channel.queue.bytes() > Self::MAX_BACKLOG {
-                return Err(Parting::Overflowed);
+            if self.netchan.queue.bytes() > Self::MAX_BACKLOG {
+                return Err(DisconnectReason::Overflowed);
             }
         }
         if !holds_entities {
@@ -101,8 +106,12 @@ impl Connection {
         Ok(())
     }
 
-    fn charge(&mut self, now: Duration, lines: usize) -> Result<(), Parting> {
-        self.lines.try_spend(now, lines, LINES).then_some(()).ok_or(Parting::Flooded)
+    fn charge(&mut self, now: Duration, lines: usize) -> Result<(), DisconnectReason> {
+        if self.lines.try_spend(now, lines, LINES) {
+            Ok(())
+        } else {
+            Err(DisconnectReason::Flooded)
+        }
     }
 
     fn obey(
@@ -110,16 +119,16 @@ impl Connection {
         now: Duration,
         line: &[u8],
         act: &mut impl FnMut(Action),
-    ) -> Result<(), Parting> {
+    ) -> Result<(), DisconnectReason> {
         let word = |index| words(line).nth(index).unwrap_or_default();
         let number = |index| str::from_utf8(word(index)).ok()?.parse::<i64>().ok();
         if word(0) == b"nextdl" {
-            self.download.next(number(1), number(3), &mut self.channel.queue);
+            self.download.next(number(1), number(3), &mut self.netchan.queue);
             return Ok(());
         }
         self.charge(now, 1)?;
         match word(0) {
-            b"drop" | b"disconnect" => return Err(Parting::Left),
+            b"drop" | b"disconnect" => return Err(DisconnectReason::Left),
             b"new" | b"prespawn" | b"spawn" | b"begin" if self.is_playing() => {}
             b"new" => {
                 self.charge(now, COSTLY)?;
@@ -130,13 +139,13 @@ impl Connection {
             }
             // The lists go unasked, and the other two are about files that it need not be told of.
             b"soundlist" | b"modellist" | b"dlsize" | b"pext" => {}
-            b"enablecsqc" => self.runs_program = self.extensions.client_programs(),
-            b"disablecsqc" => self.runs_program = false,
+            b"enablecsqc" => self.runs_csqc = self.dialect.pext.contains(Pext::CSQC),
+            b"disablecsqc" => self.runs_csqc = false,
             b"download" => self.download.ask(word(1)),
             b"stopdownload" | b"stopdl" => self.download.stop(),
             b"pings" => self.wants_pings = true,
             _ if !self.told.try_spend(now, TOLD_OVERHEAD + line.len(), TOLD) => {
-                return Err(Parting::Flooded);
+                return Err(DisconnectReason::Flooded);
             }
             _ => act(Action::Line(line.into())),
         }
@@ -149,11 +158,11 @@ impl Connection {
         step: &[u8],
         level: Option<i64>,
         act: &mut impl FnMut(Action),
-    ) -> Result<(), Parting> {
+    ) -> Result<(), DisconnectReason> {
         let Some(signon) = &self.signon else { return Ok(()) };
         let (is_stale, is_settled) =
-            (level != Some(signon.level.into()), self.channel.is_settled());
-        let queue = &mut self.channel.queue;
+            (level != Some(signon.level.into()), self.netchan.is_settled());
+        let queue = &mut self.netchan.queue;
         match (step, self.stage) {
             // While the new level is on its way, this is only a late word about the last.
             _ if is_stale && !is_settled => {}
@@ -163,20 +172,21 @@ impl Connection {
             }
             (b"prespawn", Stage::Loading) => {
                 if signon.messages.iter().any(|message| message.len() > Self::MAX_MESSAGE) {
-                    return Err(Parting::Overflowed);
+                    return Err(DisconnectReason::Overflowed);
                 }
                 signon.messages.iter().for_each(|message| queue.push(message));
-                queue.push(&stuffed(format!("cmd spawn {}", signon.level).as_bytes()));
-                self.stage = Stage::Furnished;
+                queue
+                    .push(&stuffed(self.dialect, format!("cmd spawn {}", signon.level).as_bytes()));
+                self.stage = Stage::Prespawned;
             }
-            (b"spawn", Stage::Furnished) => {
+            (b"spawn", Stage::Prespawned) => {
                 queue.append(&mut self.held.clone());
-                queue.push(&stuffed(b"skins"));
-                (self.stage, self.wants_pings, self.wants_times) = (Stage::Ready, true, true);
+                queue.push(&stuffed(self.dialect, b"skins"));
+                (self.stage, self.wants_pings, self.wants_times) = (Stage::Spawned, true, true);
             }
-            (b"begin", Stage::Ready) => {
+            (b"begin", Stage::Spawned) => {
                 (self.stage, self.held) = (Stage::Playing, Default::default());
-                act(Action::Begin { level: signon.level, runs_program: self.runs_program });
+                act(Action::Begin { level: signon.level, runs_csqc: self.runs_csqc });
             }
             _ => {}
         }

@@ -1,11 +1,9 @@
 //! One client's connection.
 
-mod channel;
 mod download;
 mod incoming;
 mod moves;
 mod outgoing;
-mod read;
 mod signon;
 
 use std::collections::VecDeque;
@@ -14,22 +12,22 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(super) use channel::qport;
-use channel::{Channel, Queue};
-use download::Download;
-pub use download::Refusal;
+use download::Upload;
 use glam::Vec3;
 use moves::Moves;
 pub use outgoing::{Frame, Rates};
-pub use signon::{Movement, Signon};
+pub use signon::Signon;
 
 use super::allowance::Allowance;
-use super::event::Parting;
+use super::connectionless::ConnectRequest;
+use super::event::DisconnectReason;
 use super::limits;
-use super::outside::{Applicant, Extensions};
-use super::state::{Entities, Stat, Stats};
-use super::write::{Put, svc};
-use crate::ViewerId;
+use super::netchan::{Netchan, Queue};
+use super::state::{Animations, Entities, Stat, Stats};
+use crate::protocol::{
+    AnimationState, Dialect, Pext2, PextQs, Refusal, Svc, angle_to_short, short_to_angle,
+};
+use crate::{EntityId, ViewerId};
 
 /// How far a client has come into the current level.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,24 +39,25 @@ enum Stage {
     /// It has been given the lists of models and sounds.
     Loading,
     /// It has been given the signon's messages.
-    Furnished,
+    Prespawned,
     /// It has been given what was held back for it.
-    Ready,
+    Spawned,
     Playing,
 }
 
 /// A client with a slot. Its [`Endpoint`](super::Endpoint) feeds it, and sends its packets.
+#[doc(alias = "client_t")]
 pub struct Connection {
     player: ViewerId,
     pub(super) address: SocketAddr,
     pub(super) qport: u16,
-    extensions: Extensions,
-    channel: Channel,
+    dialect: Dialect,
+    netchan: Netchan,
     fragments: Vec<u8>,
     connected_at: Duration,
     pub(super) heard_at: Option<Duration>,
     /// Why it must end.
-    pub(super) parting: Option<Parting>,
+    pub(super) ending: Option<DisconnectReason>,
     /// Whether it is to be told everybody's ping, and also how long they have been here.
     pub(super) wants_pings: bool,
     pub(super) wants_times: bool,
@@ -68,11 +67,12 @@ pub struct Connection {
     /// Reliable messages for when it has loaded the level. They are kept until it plays, in case
     /// it loads the level again.
     held: Queue,
-    runs_program: bool,
-    download: Download,
+    runs_csqc: bool,
+    download: Upload,
     moves: Moves,
     entities: Entities,
     stats: Stats,
+    animations: Animations,
 
     packets: Allowance,
     lines: Allowance,
@@ -95,27 +95,28 @@ impl Connection {
     /// The bytes of reliable messages that may wait. More end the connection.
     pub const MAX_BACKLOG: usize = limits::MAX_BACKLOG;
 
-    pub(super) fn new(now: Duration, player: ViewerId, applicant: &Applicant) -> Self {
+    pub(super) fn new(now: Duration, player: ViewerId, request: &ConnectRequest) -> Self {
         Self {
             player,
-            address: applicant.address,
-            qport: applicant.qport,
-            extensions: applicant.extensions,
-            channel: Channel::new(applicant.extensions),
+            address: request.address,
+            qport: request.qport,
+            dialect: request.extensions.dialect,
+            netchan: Netchan::new(request.extensions, None),
             fragments: Vec::new(),
             connected_at: now,
             heard_at: None,
-            parting: None,
+            ending: None,
             wants_pings: false,
             wants_times: false,
             stage: Stage::Connected,
             signon: None,
             held: Queue::default(),
-            runs_program: false,
-            download: Download::new(applicant.extensions.chunked_downloads()),
+            runs_csqc: false,
+            download: Upload::new(request.extensions.dialect),
             moves: Moves::new(now),
             entities: Entities::default(),
             stats: Stats::default(),
+            animations: Animations::default(),
             packets: Allowance::default(),
             lines: Allowance::default(),
             told: Allowance::default(),
@@ -132,6 +133,11 @@ impl Connection {
     /// Its slot.
     pub fn player(&self) -> ViewerId {
         self.player
+    }
+
+    /// What its messages are in.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     /// Where its latest packet came from.
@@ -171,8 +177,8 @@ impl Connection {
         if self.stage != Stage::Connected {
             self.describe_level();
         }
-        if self.channel.queue.bytes() > Self::MAX_BACKLOG {
-            self.parting.get_or_insert(Parting::Overflowed);
+        if self.netchan.queue.bytes() > Self::MAX_BACKLOG {
+            self.ending.get_or_insert(DisconnectReason::Overflowed);
         }
     }
 
@@ -181,44 +187,56 @@ impl Connection {
         self.signon = None;
         if self.stage != Stage::Connected {
             self.stage = Stage::Waiting;
-            let name = if super::write::is_plain(next_map) { next_map } else { b"" };
-            self.channel.queue.push(&signon::stuffed(&[b"changing \"", name, b"\""].concat()));
+            let name = if signon::is_plain(next_map) { next_map } else { b"" };
+            self.netchan
+                .queue
+                .push(&signon::stuffed(self.dialect, &[b"changing \"", name, b"\""].concat()));
         }
     }
 
-    /// Queues a whole message that must arrive. It waits until the client has loaded the level.
+    /// Queues whole messages, already encoded, that must arrive. They wait until the client has loaded
+    /// the level.
     pub fn send(&mut self, message: &[u8]) {
-        let is_full = self.channel.queue.bytes() + self.held.bytes() > Self::MAX_BACKLOG;
+        let is_full = self.netchan.queue.bytes() + self.held.bytes() > Self::MAX_BACKLOG;
         if is_full || message.len() > Self::MAX_MESSAGE {
-            self.parting.get_or_insert(Parting::Overflowed);
+            self.ending.get_or_insert(DisconnectReason::Overflowed);
         } else if !message.is_empty() {
-            if self.stage >= Stage::Ready {
-                self.channel.queue.push(message);
+            if self.stage >= Stage::Spawned {
+                self.netchan.queue.push(message);
             }
-            if self.stage <= Stage::Ready {
+            if self.stage <= Stage::Spawned {
                 self.held.push(message);
             }
         }
     }
 
+    /// As [`send`](Self::send), for a message that is yet to be put in its dialect.
+    pub fn send_svc(&mut self, message: Svc<'_>) {
+        self.send_together(&[message]);
+    }
+
+    pub(super) fn send_together(&mut self, messages: &[Svc<'_>]) {
+        let mut bytes = Vec::new();
+        messages.iter().for_each(|message| _ = message.encode(self.dialect, &mut bytes));
+        self.send(&bytes);
+    }
+
     /// Changes one of the server's info keys. An empty value removes it.
     pub fn set_server_info(&mut self, key: &[u8], value: &[u8]) {
-        signon::info_message(key, value).inspect(|message| self.send(message));
+        if let Some(message) = signon::info_message(key, value) {
+            self.send_svc(message);
+        }
     }
 
     /// Sets a light style's pattern and colour.
     pub fn set_light_style(&mut self, style: u16, pattern: &[u8], colour: Option<Vec3>) {
-        let (mut out, [low, high]) = (Vec::new(), style.to_le_bytes());
-        match colour.filter(|&colour| colour != Vec3::ONE) {
-            None if high == 0 => _ = out.bytes(&[svc::LIGHT_STYLE, low]),
-            colour => {
-                // The flags: three colours follow, as shorts, after the style's high byte.
-                out.bytes(&[svc::COLOURED_LIGHT_STYLE, low, 0xc7, high]);
-                let parts = colour.unwrap_or(Vec3::ONE).to_array();
-                out.extend(parts.into_iter().flat_map(|it| ((it * 1024.0) as i16).to_le_bytes()));
+        self.send_svc(match (u8::try_from(style), colour.unwrap_or(Vec3::ONE)) {
+            (Ok(style), Vec3::ONE) => Svc::LightStyle { style, pattern },
+            (_, colour) => {
+                let colour = colour.to_array().map(|part| (part * 1024.0) as i16);
+                Svc::LightStyleColour { style, colour, pattern }
             }
-        }
-        self.send(out.string(pattern));
+        });
     }
 
     /// The angles of its last command.
@@ -229,16 +247,16 @@ impl Connection {
     /// Makes it look along these angles.
     pub fn set_view(&mut self, angles: Vec3) {
         self.moves.told = Some(angles);
-        self.send_angles(svc::SET_VIEW_ANGLES, angles);
+        self.send_svc(Svc::SetAngle { angles: rounded(angles) });
     }
 
     /// Turns its view to these angles, keeping whatever it has turned since its last command.
     pub fn turn_view(&mut self, angles: Vec3) {
-        if !self.extensions.turns() {
+        if !self.dialect.pext2.contains(Pext2::SETANGLEDELTA) {
             return self.set_view(angles);
         }
         let from = self.moves.told.replace(angles).unwrap_or(self.view());
-        self.send_angles(svc::TURN_VIEW, angles - from);
+        self.send_svc(Svc::SetAngleDelta { angles: rounded(angles - from) });
     }
 
     /// Sets a stat, which goes with its next [`Frame`] if it has changed. All start as 0 or empty.
@@ -246,30 +264,42 @@ impl Connection {
         self.stats.set(index, stat);
     }
 
+    /// Sets an entity's animation, if it [carries](Self::carries_animation) any. The state goes
+    /// with the next [`Frame`] that has room, and again if that is lost or the entity is sent anew.
+    pub fn set_animation(&mut self, entity: EntityId, state: AnimationState) {
+        if self.carries_animation() {
+            self.animations.set(entity, state);
+        }
+    }
+
     /// Starts to send the file that it asked for by this name.
     pub fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>) {
-        self.download.offer(now, name, file, &mut self.channel.queue);
+        self.download.offer(now, name, file, &mut self.netchan.queue);
     }
 
     /// Tells it why it does not get the file that it asked for.
     pub fn refuse_download(&mut self, name: &[u8], why: Refusal) {
-        self.download.refuse(name, why, &mut self.channel.queue);
+        self.download.refuse(name, why, &mut self.netchan.queue);
     }
 
-    fn send_angles(&mut self, kind: u8, angles: Vec3) {
-        let turns =
-            angles.to_array().map(|degrees| (degrees * (65536.0 / 360.0)).round() as i32 as u16);
-        self.send(vec![kind].short(turns[0]).short(turns[1]).short(turns[2]));
+    /// Whether it has asked for [animation states](Self::set_animation).
+    pub fn carries_animation(&self) -> bool {
+        self.dialect.pext_qs.contains(PextQs::ANIMATION)
     }
 
     /// Sends the level from the start. The client forgets all that it held.
     fn describe_level(&mut self) {
         self.stage = Stage::Waiting;
         let Some(signon) = &self.signon else { return };
-        signon.describe(self.player, self.extensions, &mut self.channel.queue);
-        (self.stage, self.runs_program) = (Stage::Loading, false);
-        (self.entities, self.stats) = Default::default();
+        signon.describe(self.player, self.dialect, &mut self.netchan.queue);
+        (self.stage, self.runs_csqc) = (Stage::Loading, false);
+        (self.entities, self.stats, self.animations) = Default::default();
     }
+}
+
+/// Within half a turn, so that a large angle loses nothing more as it is encoded.
+fn rounded(angles: Vec3) -> Vec3 {
+    angles.map(|degrees| short_to_angle(angle_to_short(degrees)))
 }
 
 impl fmt::Debug for Connection {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 
-use crate::wire::event::UserCommand;
+use crate::protocol::UserCommand;
 
 /// A longer gap is not filled.
 const MAX_GAP: u32 = 19;

@@ -1,13 +1,14 @@
 //! A connection's answers: what goes in a packet, and how often one goes.
 //!
-//! A payload is the reliable block, stats, ordinary entities, sent entities, then unreliable events.
+//! A payload is the reliable block, stats, ordinary entities, CSQC's entities, their animation, then
+//! unreliable events.
 
 use std::time::Duration;
 
-use super::download::CHUNK;
 use super::{Connection, Stage};
-use crate::wire::state::Looks;
-use crate::wire::write::{Datagrams, OUTSIDE, Put, svc};
+use crate::protocol::{Download, EntityState, Entry, PrintLevel, Svc, Writer};
+use crate::wire::connectionless::Reply;
+use crate::wire::datagrams::Datagrams;
 use crate::{EntityId, Terms, Update};
 
 /// How far the bytes sent may run ahead of the rate before answers are held back.
@@ -57,7 +58,7 @@ impl Default for Rates {
 #[derive(Debug, Clone)]
 pub struct Frame<'a, U, E> {
     time: f32,
-    shown: &'a [(EntityId, Looks)],
+    entities: &'a [(EntityId, EntityState)],
     updates: U,
     events: E,
 }
@@ -65,8 +66,8 @@ pub struct Frame<'a, U, E> {
 impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = &'a [u8]>> Frame<'a, U, E> {
     /// The level's time, every ordinary entity in sight in rising order, the updates that
     /// [`Network`](crate::Network) made under the connection's terms, and whole unreliable messages.
-    pub fn new(time: f32, shown: &'a [(EntityId, Looks)], updates: U, events: E) -> Self {
-        Self { time, shown, updates, events }
+    pub fn new(time: f32, entities: &'a [(EntityId, EntityState)], updates: U, events: E) -> Self {
+        Self { time, entities, updates, events }
     }
 }
 
@@ -79,8 +80,11 @@ impl Connection {
             return None;
         }
         let shared = self.packet_size().saturating_sub(block + RESERVE);
+        let shared = shared - self.animations.appetite.min(shared / 4);
         let room = (shared - self.entities.appetite.min(shared / 2)).max(MIN_ROOM);
-        Some(Terms { runs_program: self.runs_program, ..Terms::new(self.channel.received, room) })
+        let mut terms = Terms::new(self.netchan.received, room);
+        (terms.runs_program, terms.carries_animation) = (self.runs_csqc, self.carries_animation());
+        Some(terms)
     }
 
     pub(in crate::wire) fn send_frame<'a>(
@@ -90,36 +94,51 @@ impl Connection {
         [payload, tail]: &mut [Vec<u8>; 2],
         out: &mut Datagrams,
     ) {
+        let sequence = self.netchan.received;
+        let block = Some(self.next_block()).filter(|&block| block <= MAX_SHARED_BLOCK).unwrap_or(0);
+        self.start_payload(payload);
+        self.stats.write(self.dialect, sequence, MIN_ROOM, payload);
+
         tail.clear();
-        for update in frame.updates {
-            if tail.is_empty() {
-                tail.push(svc::SENT_ENTITIES);
-            }
-            match update {
-                Update::Send { entity, data } => tail.entry(entity.get(), false).bytes(data),
-                Update::Remove { entity } => tail.entry(entity.get(), true),
-            };
-        }
-        if !tail.is_empty() {
-            tail.short(0);
+        self.write_updates(frame.updates, tail);
+        if self.carries_animation() {
+            let left = self.packet_size().saturating_sub(block + payload.len() + tail.len());
+            let room = left.saturating_sub(self.entities.appetite.min(left / 2).max(MIN_ROOM));
+            self.animations.write(self.dialect, sequence, room, tail);
         }
         let start = tail.len();
         for event in frame.events {
             let room = if tail.len() == start { Terms::MAX_UPDATE } else { MAX_EVENTS };
             if tail.len() - start + event.len() <= room {
-                tail.bytes(event);
+                tail.extend_from_slice(event);
             }
         }
 
-        let sequence = self.channel.received;
-        let block = Some(self.next_block()).filter(|&block| block <= MAX_SHARED_BLOCK).unwrap_or(0);
-        self.start_payload(payload);
-        self.stats.write(sequence, MIN_ROOM, payload);
         let room = self.packet_size().saturating_sub(block + payload.len() + tail.len());
-        self.entities.show(sequence, frame.shown);
-        let exact = self.extensions.exact_boxes();
-        self.entities.write(frame.time, self.player, exact, room.max(MIN_ROOM), payload);
-        self.transmit(now, block, payload.bytes(tail), out);
+        self.entities.begin(sequence, frame.entities);
+        self.entities.write(self.dialect, frame.time, self.player, room.max(MIN_ROOM), payload);
+        payload.extend_from_slice(tail);
+        self.transmit(now, block, payload, out);
+    }
+
+    /// `SV_EmitCSQCUpdate`.
+    fn write_updates<'a>(&mut self, updates: impl Iterator<Item = Update<'a>>, out: &mut Vec<u8>) {
+        let (mut updates, is_animated) = (updates.peekable(), self.carries_animation());
+        if updates.peek().is_none() {
+            return;
+        }
+        Svc::CsqcEntities { rest: &[] }.encode(self.dialect, out);
+        let mut out = Writer::new(self.dialect, out);
+        for update in updates {
+            match update {
+                Update::Send { entity, data } => out.entry(Entry::Update(entity)).bytes(data),
+                Update::Remove { entity } => out.entry(Entry::Remove(entity)),
+            };
+            if is_animated {
+                self.animations.follow(update);
+            }
+        }
+        out.entry(Entry::End);
     }
 
     /// Answers a packet that got no frame, unless the rate forbids it. Gives whether it did forbid.
@@ -142,37 +161,41 @@ impl Connection {
 
     /// Sends the last prints that it has not had, `reason`, and the order to disconnect.
     pub(in crate::wire) fn say_goodbye(&mut self, reason: &str, out: &mut Datagrams) {
-        const PRINT_HIGH: u8 = 2;
         let (mut prints, mut message) = (Vec::new(), Vec::new());
-        if self.stage < Stage::Ready {
-            self.channel.queue.append(&mut self.held);
+        if self.stage < Stage::Spawned {
+            self.netchan.queue.append(&mut self.held);
         }
-        while self.channel.queue.pop_into(&mut message) {
+        while self.netchan.queue.pop_into(&mut message) {
             // A program's own run of messages could hold anything after its first.
-            let ends = message.iter().skip(2).position(|&byte| byte == 0).map(|at| at + 3);
-            if message.first() == Some(&svc::PRINT) && ends == Some(message.len()) {
+            let mut messages = Svc::decode_all(self.dialect, &message);
+            if let (Some(Svc::Print { .. }), None) = (messages.next(), messages.next()) {
                 prints.push(message.clone());
             }
+            drop(messages);
             message.clear();
         }
         if !reason.is_empty() {
             let reason = &reason[..reason.floor_char_boundary(MAX_REASON)];
-            prints.push(vec![svc::PRINT, PRINT_HIGH].string(reason.as_bytes()).clone());
+            prints.push(
+                Svc::Print { level: PrintLevel::HIGH.0, text: reason.as_bytes() }
+                    .to_bytes(self.dialect),
+            );
         }
-        let mut payload = vec![svc::DISCONNECT];
+        let mut payload = Svc::Disconnect.to_bytes(self.dialect);
         for print in prints.iter().rev() {
-            if payload.len() + print.len() <= self.channel.capacity() {
+            if payload.len() + print.len() <= self.netchan.capacity() {
                 payload.splice(..0, print.iter().copied());
             }
         }
         // Nothing will be acknowledged, so it goes three times.
-        (0..3).for_each(|_| _ = self.channel.transmit(self.address, 0, &payload, out));
+        (0..3).for_each(|_| _ = self.netchan.transmit(self.address, 0, &payload, out));
     }
 
     fn start_payload(&mut self, payload: &mut Vec<u8>) {
         payload.clear();
         if self.choked > 0 {
-            payload.bytes(&[svc::CHOKED, std::mem::take(&mut self.choked)]);
+            Svc::ChokeCount { count: std::mem::take(&mut self.choked) }
+                .encode(self.dialect, payload);
         }
     }
 
@@ -183,24 +206,26 @@ impl Connection {
         payload: &mut Vec<u8>,
         out: &mut Datagrams,
     ) {
-        if block + payload.len() + CHUNK + 5 <= self.channel.capacity().max(CHUNK + 16) {
+        if block + payload.len() + Download::CHUNK + 5
+            <= self.netchan.capacity().max(Download::CHUNK + 16)
+        {
             self.download.write_chunk(payload);
         }
-        let sent = self.channel.transmit(self.address, block, payload, out);
+        let sent = self.netchan.transmit(self.address, block, payload, out);
         self.bytes.spend(now, sent + OVERHEAD, self.rate());
         self.is_due = false;
         if self.departures.len() == MAX_DEPARTURES {
             self.departures.pop_front();
         }
-        self.departures.push_back((self.channel.received, now));
+        self.departures.push_back((self.netchan.received, now));
 
-        // Further chunks go outside the channel, and leave enough of the rate for its answers.
+        // Further chunks go connectionless, and leave enough of the rate for its answers.
         while let Some(number @ 1..) = self.download.next_number()
             && self.bytes.debt(now) < MAX_AHEAD / 2
         {
             payload.clear();
-            self.download.write_chunk(payload.bytes(b"n\\chunk").long(number));
-            let sent = out.push(self.address, &[OUTSIDE, payload]);
+            self.download.write_chunk(payload);
+            let sent = out.push(self.address, &[&Reply::Chunk(number, payload).to_datagram()]);
             self.bytes.spend(now, sent + OVERHEAD, self.rate());
         }
         self.download.forget_wanted();
@@ -216,11 +241,11 @@ impl Connection {
 
     /// A slow client gets smaller packets, since a long silence makes it drop its entities.
     fn packet_size(&self) -> usize {
-        self.channel.capacity().min(self.rate() as usize / 5)
+        self.netchan.capacity().min(self.rate() as usize / 5)
     }
 
     fn next_block(&self) -> usize {
         let others = if self.is_playing() { 2 * MIN_ROOM + RESERVE } else { 2 };
-        self.channel.next_block(self.packet_size().saturating_sub(others).max(MIN_ROOM))
+        self.netchan.next_block(self.packet_size().saturating_sub(others).max(MIN_ROOM))
     }
 }

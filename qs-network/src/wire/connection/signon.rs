@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::channel::Queue;
 use crate::ViewerId;
-use crate::wire::outside::{Extensions, PROTOCOL, Pairs};
-use crate::wire::write::{Put, is_plain, svc};
+use crate::protocol::{Dialect, Item, List, MoveVars, ServerData, Svc, Writer};
+use crate::wire::connectionless::Pairs;
+use crate::wire::netchan::Queue;
 
 /// The length at which a list goes on in another message.
 const PART: usize = 800;
@@ -26,7 +26,7 @@ pub struct Signon {
     /// The level's title.
     pub title: Vec<u8>,
     /// What the client predicts its player by.
-    pub movement: Movement,
+    pub movevars: MoveVars,
     /// The server's info keys.
     pub info: Pairs,
     /// The music's track.
@@ -39,104 +39,83 @@ pub struct Signon {
     pub messages: Vec<Arc<[u8]>>,
 }
 
-/// The variables that players move by. Start from the default, in which all are 0.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Movement {
-    /// `sv_gravity`.
-    pub gravity: f32,
-    /// `sv_stopspeed`.
-    pub stop_speed: f32,
-    /// `sv_maxspeed`.
-    pub max_speed: f32,
-    /// `sv_spectatormaxspeed`.
-    pub spectator_max_speed: f32,
-    /// `sv_accelerate`.
-    pub accelerate: f32,
-    /// `sv_airaccelerate`.
-    pub air_accelerate: f32,
-    /// `sv_wateraccelerate`.
-    pub water_accelerate: f32,
-    /// `sv_friction`.
-    pub friction: f32,
-    /// `sv_waterfriction`.
-    pub water_friction: f32,
-}
-
-impl Movement {
-    fn in_order(self) -> [f32; 9] {
-        [
-            self.gravity,
-            self.stop_speed,
-            self.max_speed,
-            self.spectator_max_speed,
-            self.accelerate,
-            self.air_accelerate,
-            self.water_accelerate,
-            self.friction,
-            self.water_friction,
-        ]
-    }
-}
-
 impl Signon {
-    /// The answer to `new`.
-    pub(super) fn describe(&self, player: ViewerId, extensions: Extensions, queue: &mut Queue) {
-        let (mut out, slot) = (vec![svc::SERVER_DATA], player.get() as u8 - 1);
-        extensions.write(&mut out);
-        out.long(PROTOCOL).long(self.level).string(&self.game);
-        if extensions.many_players() {
-            out.bytes(&[self.slots, 1]);
-        }
-        out.byte(slot).string(&self.title[..self.title.len().min(PART)]);
-        self.movement.in_order().into_iter().fold(&mut out, Put::float).float(1.0);
-        queue.push(&out);
+    /// The answer to `new`, as in `SV_New_f`.
+    pub(super) fn describe(&self, player: ViewerId, dialect: Dialect, queue: &mut Queue) {
+        let data = ServerData {
+            dialect,
+            level: self.level,
+            game: &self.game,
+            slots: self.slots,
+            slot: player.slot(),
+            title: &self.title[..self.title.len().min(PART)],
+            movevars: self.movevars,
+            entity_gravity: 1.0,
+        };
+        queue.push(&Svc::ServerData { data }.to_bytes(dialect));
 
         // The client's console reads this one, so only harmless text goes in it.
         let (mut command, mut others) = (b"fullserverinfo \"".to_vec(), Queue::default());
         for (key, value) in &self.info {
             if is_plain(key) && is_plain(value) && command.len() + key.len() + value.len() < PART {
-                command.byte(b'\\').bytes(key).byte(b'\\').bytes(value);
+                command.extend([b"\\", &key[..], b"\\", value].concat());
             } else if let Some(message) = info_message(key, value) {
-                others.push(&message);
+                others.push(&message.to_bytes(dialect));
             }
         }
-        queue.push(&stuffed(command.byte(b'"')));
+        command.push(b'"');
+        queue.push(&stuffed(dialect, &command));
         queue.append(&mut others);
-        queue.push(&[svc::CD_TRACK, self.track, svc::PAUSE, 0]);
-        list([svc::SOUNDS, svc::MANY_SOUNDS], &self.sounds, queue);
-        list([svc::MODELS, svc::MANY_MODELS], &self.models, queue);
+        let music = Svc::CdTrack { track: self.track, loop_track: self.track };
+        queue.push(
+            &[music, Svc::SetPause { paused: false }].map(|it| it.to_bytes(dialect)).concat(),
+        );
+        list(dialect, &self.sounds, queue, |skip, names, next| match u8::try_from(skip) {
+            Ok(skip) => Svc::SoundList { skip, names, next },
+            Err(_) => Svc::SoundListShort { skip: skip as u16, names, next },
+        });
+        list(dialect, &self.models, queue, |skip, names, next| match u8::try_from(skip) {
+            Ok(skip) => Svc::ModelList { skip, names, next },
+            Err(_) => Svc::ModelListShort { skip: skip as u16, names, next },
+        });
     }
 }
 
+/// Whether text can stand in a quoted info string, which a client's console will read.
+pub(super) fn is_plain(text: &[u8]) -> bool {
+    !text.iter().any(|byte| b"\\\"\n\r\0$;\xff".contains(byte))
+}
+
 /// A line for the client's console.
-pub(super) fn stuffed(line: &[u8]) -> Vec<u8> {
-    [&[svc::STUFF_TEXT], line, b"\n\0"].concat()
+pub(super) fn stuffed(dialect: Dialect, line: &[u8]) -> Vec<u8> {
+    Svc::StuffText { text: &[line, b"\n"].concat() }.to_bytes(dialect)
 }
 
 /// One of the server's info keys, unless it is longer than a client reads.
-pub(super) fn info_message(key: &[u8], value: &[u8]) -> Option<Vec<u8>> {
-    let mut out = vec![svc::SERVER_INFO];
-    (key.len() <= MAX_KEY && value.len() <= MAX_VALUE)
-        .then(|| out.string(key).string(value).clone())
+pub(super) fn info_message<'a>(key: &'a [u8], value: &'a [u8]) -> Option<Svc<'a>> {
+    if key.len() > MAX_KEY || value.len() > MAX_VALUE {
+        return None;
+    }
+    Some(Svc::ServerInfo { key, value })
 }
 
-fn list([few, many]: [u8; 2], names: &[Vec<u8>], queue: &mut Queue) {
+fn list(
+    dialect: Dialect,
+    names: &[Vec<u8>],
+    queue: &mut Queue,
+    message: impl for<'a> Fn(usize, List<'a, &'a [u8]>, u8) -> Svc<'a>,
+) {
     let mut sent = 0;
     loop {
-        let mut out = Vec::new();
-        match u8::try_from(sent) {
-            Ok(sent) => out.byte(few).byte(sent),
-            Err(_) => out.byte(many).short(sent as u16),
-        };
-        while let Some(name) = names.get(sent).filter(|_| out.len() < PART) {
-            // An empty name would end the list.
-            out.string(if name.first().is_some_and(|&byte| byte != 0) { name } else { b"?" });
+        let (skip, mut part) = (sent, Vec::new());
+        let header = if skip < 256 { 2 } else { 3 };
+        while let Some(name) = names.get(sent).filter(|_| header + part.len() < PART) {
+            name.as_slice().write(&mut Writer::new(dialect, &mut part));
             sent += 1;
         }
-        let more = sent < names.len();
-        queue.push(out.byte(0).byte(if more { (sent as u8).max(1) } else { 0 }));
-        if !more {
+        let next = if sent < names.len() { (sent as u8).max(1) } else { 0 };
+        queue.push(&message(skip, List::of_written(dialect, &part), next).to_bytes(dialect));
+        if next == 0 {
             return;
         }
     }

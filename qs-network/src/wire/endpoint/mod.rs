@@ -1,22 +1,23 @@
 //! [`Endpoint`]: every connection of one server.
 
-mod strangers;
+mod connectionless;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use strangers::Gate;
+use connectionless::Throttle;
 
-use super::connection::{Connection, Frame, qport};
-use super::event::{Action, Event, Parting};
-use super::outside::Applicant;
-use super::write::{Datagrams, OUTSIDE, Put, svc};
+use super::connection::{Connection, Frame};
+use super::connectionless::{ConnectRequest, Reply};
+use super::datagrams::{CONNECTIONLESS, Datagrams};
+use super::event::{Action, DisconnectReason, Event};
+use super::limits::USUAL_TIMEOUT;
+use super::netchan::qport;
+use crate::protocol::Svc;
 use crate::{Update, ViewerId};
 
-/// How long a client may be silent, unless another timeout is set.
-const USUAL_TIMEOUT: Duration = Duration::from_secs(65);
 /// How long a client that was accepted may take to send its first packet.
 const FIRST_WORD: Duration = Duration::from_secs(15);
 
@@ -51,7 +52,7 @@ pub struct Endpoint {
     connections: BTreeMap<ViewerId, Box<Connection>>,
     /// Whom each address last turned out to be, which may no longer hold.
     senders: HashMap<SocketAddr, ViewerId>,
-    gate: Gate,
+    throttle: Throttle,
     events: VecDeque<Event>,
     out: Datagrams,
     counters: Counters,
@@ -65,7 +66,7 @@ impl Endpoint {
             timeout: USUAL_TIMEOUT,
             connections: BTreeMap::new(),
             senders: HashMap::new(),
-            gate: Gate::new(secret),
+            throttle: Throttle::new(secret),
             events: VecDeque::new(),
             out: Datagrams::default(),
             counters: Counters::default(),
@@ -79,9 +80,10 @@ impl Endpoint {
     }
 
     /// Takes a datagram, whatever it holds.
+    #[doc(alias = "SV_ReadPackets", alias = "SV_ConnectionlessPacket")]
     pub fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
-        let taken = match datagram.strip_prefix(OUTSIDE) {
-            Some(text) => self.handle_outside(now, from, text),
+        let taken = match datagram.strip_prefix(CONNECTIONLESS) {
+            Some(text) => self.handle_connectionless(now, from, text),
             None => self.handle_packet(now, from, datagram),
         };
         self.counters.datagrams_in += 1;
@@ -107,17 +109,17 @@ impl Endpoint {
         self.connections().map(|connection| deadline(connection, self.timeout)).min()
     }
 
-    /// Gives an applicant a slot that has no connection.
+    /// Gives a client that asks a slot that has no connection.
     pub fn accept(
         &mut self,
         now: Duration,
-        applicant: &Applicant,
+        request: &ConnectRequest,
         player: ViewerId,
     ) -> &mut Connection {
-        self.out.push(applicant.address, &[OUTSIDE, b"j"]);
-        let arrival = vec![svc::ENTER_TIME, player.get() as u8 - 1].float(0.0).clone();
-        self.connections_mut().for_each(|it| it.send(&arrival));
-        let connection = Box::new(Connection::new(now, player, applicant));
+        self.out.push(request.address, &[&Reply::Accepted.to_datagram()]);
+        let arrival = Svc::UpdateEnterTime { slot: player.slot(), seconds: 0.0 };
+        self.connections_mut().for_each(|it| it.send_svc(arrival));
+        let connection = Box::new(Connection::new(now, player, request));
         self.connections.entry(player).insert_entry(connection).into_mut()
     }
 
@@ -143,6 +145,7 @@ impl Endpoint {
 
     /// Answers a client's latest packet with the frame that was made under its
     /// [terms](Connection::terms).
+    #[doc(alias = "SV_SendClientDatagram")]
     pub fn send_frame<'a>(
         &mut self,
         now: Duration,
@@ -160,15 +163,16 @@ impl Endpoint {
         let mut ended = Vec::new();
         for connection in self.connections.values_mut() {
             let is_late = now >= deadline(connection, self.timeout);
-            match connection.parting.or(is_late.then_some(Parting::TimedOut)) {
-                Some(parting) => ended.push((connection.player(), parting)),
+            match connection.ending {
+                Some(reason) => ended.push((connection.player(), reason)),
+                None if is_late => ended.push((connection.player(), DisconnectReason::TimedOut)),
                 None => {
                     let is_choked = connection.flush(now, &mut self.scratch[0], &mut self.out);
                     self.counters.choked += u64::from(is_choked);
                 }
             }
         }
-        ended.into_iter().for_each(|(player, parting)| self.part(player, parting));
+        ended.into_iter().for_each(|(player, reason)| self.disconnect(player, reason));
     }
 
     /// Ends a connection, and tells its client `reason`, if that is not empty. No event follows.
@@ -183,13 +187,13 @@ impl Endpoint {
         self.counters
     }
 
-    fn part(&mut self, player: ViewerId, parting: Parting) {
-        if parting == Parting::Left {
+    fn disconnect(&mut self, player: ViewerId, reason: DisconnectReason) {
+        if reason == DisconnectReason::Left {
             self.connections.remove(&player);
         } else {
-            self.close(player, &format!("You were dropped: your client {parting}.\n"));
+            self.close(player, &format!("You were dropped: your client {reason}.\n"));
         }
-        self.events.push_back(Event::Player(player, Action::Leave(parting)));
+        self.events.push_back(Event::Player(player, Action::Leave(reason)));
     }
 
     fn handle_packet(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) -> bool {
@@ -200,7 +204,7 @@ impl Endpoint {
         let player = connection.player();
         let mut act = |action| self.events.push_back(Event::Player(player, action));
         let taken = connection.receive(now, from, datagram, &mut act);
-        connection.parting.into_iter().for_each(|parting| self.part(player, parting));
+        connection.ending.into_iter().for_each(|reason| self.disconnect(player, reason));
         taken
     }
 
@@ -226,21 +230,22 @@ impl Endpoint {
         }
         let reports: Vec<_> = (self.connections())
             .map(|it| {
-                let slot = it.player().get() as u8 - 1;
-                let (mut ping, mut time) = (vec![svc::PING, slot], vec![svc::ENTER_TIME, slot]);
-                ping.short(it.ping().as_millis().min(9999) as u16).bytes(&[
-                    svc::LOSS,
-                    slot,
-                    it.loss(),
-                ]);
-                time.float(now.saturating_sub(it.connected_at()).as_secs_f32());
-                (ping, time)
+                let (slot, milliseconds) =
+                    (it.player().slot(), it.ping().as_millis().min(9999) as u16);
+                let ping = [
+                    Svc::UpdatePing { slot, milliseconds },
+                    Svc::UpdatePacketLoss { slot, percent: it.loss() },
+                ];
+                let seconds = now.saturating_sub(it.connected_at()).as_secs_f32();
+                (ping, Svc::UpdateEnterTime { slot, seconds })
             })
             .collect();
         for connection in self.connections_mut().filter(|it| it.wants_pings) {
             for (ping, time) in &reports {
-                connection.send(ping);
-                connection.send(if connection.wants_times { time } else { &[] });
+                connection.send_together(ping);
+                if connection.wants_times {
+                    connection.send_svc(*time);
+                }
             }
             (connection.wants_pings, connection.wants_times) = (false, false);
         }

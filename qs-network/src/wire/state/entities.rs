@@ -1,9 +1,9 @@
 //! The ordinary entities that one client holds, and what it has yet to be told of them.
 
-use super::fields::Fields;
-use super::looks::Looks;
 use crate::history::History;
-use crate::wire::write::{Put, svc};
+use crate::protocol::{
+    Dialect, EntityDelta, EntityState, EntityUpdate, Fields, Item, List, Svc, Writer,
+};
 use crate::{EntityId, ViewerId};
 
 /// The room for the message's own bytes, and that which is kept for the viewer's entity.
@@ -14,7 +14,7 @@ const OWN_ENTITY: usize = 48;
 struct Entry {
     entity: EntityId,
     /// `None` while its removal waits to be sent.
-    looks: Option<Looks>,
+    state: Option<EntityState>,
     /// What has yet to be sent, which is never nothing for a removal.
     pending: Fields,
 }
@@ -41,7 +41,7 @@ pub(in crate::wire) struct Entities {
     /// The entities whose removal was lost, until they have entries again.
     unremoved: Vec<EntityId>,
     spare_entries: Vec<Entry>,
-    spare_bytes: Vec<u8>,
+    spare_bytes: [Vec<u8>; 2],
 }
 
 impl Entities {
@@ -60,7 +60,7 @@ impl Entities {
     }
 
     /// Starts a packet, in which the client is to see these entities, given in rising order.
-    pub(crate) fn show(&mut self, sequence: u32, shown: &[(EntityId, Looks)]) {
+    pub(crate) fn begin(&mut self, sequence: u32, seen: &[(EntityId, EntityState)]) {
         let mut history = std::mem::take(&mut self.history);
         history.begin(sequence, |lost| self.make_up_for(lost));
         self.history = history;
@@ -69,33 +69,34 @@ impl Entities {
         std::mem::swap(&mut self.entries, &mut self.spare_entries);
         let mut old = self.spare_entries.drain(..).peekable();
         let gone = |entry: Entry| Entry::gone(entry.entity);
-        for (entity, looks) in shown {
+        for (entity, state) in seen {
             while let Some(entry) = old.next_if(|entry| entry.entity < *entity) {
                 self.entries.push(gone(entry));
             }
             let pending = match old.next_if(|entry| entry.entity == *entity) {
-                Some(Entry { looks: Some(was), pending, .. }) => pending | looks.changes(&was),
+                Some(Entry { state: Some(was), pending, .. }) => pending | state.changes(&was),
                 _ => Fields::RESET,
             };
-            self.entries.push(Entry { entity: *entity, looks: Some(*looks), pending });
+            self.entries.push(Entry { entity: *entity, state: Some(*state), pending });
         }
         self.entries.extend(old.map(gone));
     }
 
-    /// Writes what fits in `room`, starting with what the last packet put off. The viewer's own
+    /// `SVFTE_EmitPacketEntities`. Writes what fits in `room`, starting with what the last packet put off. The viewer's own
     /// entity always goes, since it predicts from that.
     pub(crate) fn write(
         &mut self,
+        dialect: Dialect,
         time: f32,
         viewer: ViewerId,
-        exact: bool,
         room: usize,
         out: &mut Vec<u8>,
     ) {
-        let start = out.len();
-        out.byte(svc::ENTITIES).float(time);
+        // Entries must rise, so the high ones, whose turn comes first, are written aside.
+        self.spare_bytes.iter_mut().for_each(Vec::clear);
+        let [low_bytes, high_bytes] = &mut self.spare_bytes;
         if !std::mem::replace(&mut self.is_started, true) {
-            out.entry(0, true);
+            EntityUpdate::Clear.write(&mut Writer::new(dialect, low_bytes));
             // What earlier packets carried no longer matters, whether or not they arrive.
             self.history.forget_all_but_last();
             self.history.record(Carried::Clearing);
@@ -103,18 +104,21 @@ impl Entities {
         let first = self.put_off.take();
         let split = self.entries.partition_point(|entry| Some(entry.entity) < first);
         let (low, high) = self.entries.split_at_mut(split);
-        // Entries must rise, so the high ones, whose turn comes first, are written aside.
-        self.spare_bytes.clear();
         let mut left = room.saturating_sub(FRAMING + OWN_ENTITY);
-        for (entries, out) in [(high, &mut self.spare_bytes), (low, &mut *out)] {
+        for (entries, out) in [(high, &mut *high_bytes), (low, &mut *low_bytes)] {
             for entry in entries.iter_mut().filter(|it| !it.pending.is_empty()) {
                 let (entity, mark) = (entry.entity, out.len());
                 let is_own = entity == viewer.entity();
                 if self.put_off.is_some() && !is_own {
                     continue;
                 }
-                out.entry(entity.get(), entry.looks.is_none());
-                entry.looks.inspect(|looks| looks.write(entry.pending, exact, out));
+                let update = match &entry.state {
+                    Some(state) => {
+                        EntityUpdate::Delta(entity, EntityDelta::new(dialect, state, entry.pending))
+                    }
+                    None => EntityUpdate::Remove(entity),
+                };
+                update.write(&mut Writer::new(dialect, out));
                 match left.checked_sub(if is_own { 0 } else { out.len() - mark }) {
                     Some(rest) => left = rest,
                     None => {
@@ -123,15 +127,18 @@ impl Entities {
                         continue;
                     }
                 }
-                self.history.record(match entry.looks {
+                self.history.record(match entry.state {
                     Some(_) => Carried::Update(entity, entry.pending),
                     None => Carried::Removal(entity),
                 });
                 entry.pending = Fields::empty();
             }
         }
-        out.bytes(&self.spare_bytes).short(0);
-        self.entries.retain(|entry| entry.looks.is_some() || !entry.pending.is_empty());
+        low_bytes.append(high_bytes);
+        let start = out.len();
+        Svc::UpdateEntities { time, updates: List::of_written(dialect, low_bytes) }
+            .encode(dialect, out);
+        self.entries.retain(|entry| entry.state.is_some() || !entry.pending.is_empty());
         self.appetite = if self.put_off.is_some() { usize::MAX } else { out.len() - start };
     }
 
@@ -162,6 +169,6 @@ impl Entities {
 
 impl Entry {
     fn gone(entity: EntityId) -> Self {
-        Self { entity, looks: None, pending: Fields::all() }
+        Self { entity, state: None, pending: Fields::all() }
     }
 }

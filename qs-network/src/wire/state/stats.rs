@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::history::History;
-use crate::wire::write::{Put, svc};
+use crate::protocol::{Dialect, Svc};
 
 /// A stat's value. Text has numbers of its own, apart from the other two.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -85,18 +85,27 @@ impl Stats {
     }
 
     /// Writes every number that has changed, and texts until they have taken `room`.
-    pub(crate) fn write(&mut self, sequence: u32, room: usize, out: &mut Vec<u8>) {
+    pub(crate) fn write(
+        &mut self,
+        dialect: Dialect,
+        sequence: u32,
+        room: usize,
+        out: &mut Vec<u8>,
+    ) {
         self.history.begin(sequence, |key| self.values.forget(key));
         while let Some(index) = self.values.next_suspect() {
             let wanted = self.values.wanted[usize::from(index)];
             if self.values.sent[usize::from(index)].replace(wanted) != Some(wanted) {
-                match wanted {
-                    Number::Integer(byte @ 0..=255) => {
-                        out.bytes(&[svc::STAT_BYTE, index, byte as u8])
+                let message = match wanted {
+                    Number::Integer(value @ 0..=255) => {
+                        Svc::UpdateStatByte { index, value: value as u8 }
                     }
-                    Number::Integer(long) => out.bytes(&[svc::STAT_LONG, index]).long(long as u32),
-                    Number::Float(bits) => out.bytes(&[svc::STAT_FLOAT, index]).long(bits),
+                    Number::Integer(value) => Svc::UpdateStatLong { index, value },
+                    Number::Float(bits) => {
+                        Svc::UpdateStatFloat { index, value: f32::from_bits(bits) }
+                    }
                 };
+                message.encode(dialect, out);
                 self.history.record(Key::Number(index));
             }
         }
@@ -107,7 +116,7 @@ impl Stats {
                 self.next_text = index;
                 break;
             }
-            out.bytes(&[svc::STAT_TEXT, index]).string(text);
+            Svc::UpdateStatString { index, value: text }.encode(dialect, out);
             *is_due = false;
             self.history.record(Key::Text(index));
         }

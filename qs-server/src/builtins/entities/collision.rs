@@ -7,7 +7,7 @@ use quakec_vm::{Entity, Result, to_int};
 use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::physics;
-use crate::world::{Flags, MoveKind, Quarry, Vm, World, cost, quake_contents};
+use crate::world::{Flags, MoveKind, Quarry, Svc, Vm, World, cost, quake_contents};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(16, "traceline", traceline);
@@ -82,16 +82,10 @@ fn checkpvs(vm: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
 /// Tells clients of a door's area portal. The server's own sight goes by the PVS alone, in which
 /// every portal is open and all of a map is area 0.
 fn openportal(vm: &mut Vm, world: &mut World, door: Entity, open: f32) {
-    const SET_PORTAL_STATE: u8 = 62;
-    let (portal, state) = (to_int(vm.get(door, world.fields.style)), 0xe0 | u8::from(open != 0.0));
+    let style = to_int(vm.get(door, world.fields.style));
+    let portal = if style < 0 { style as u16 & 0xff } else { style as u16 };
     vm.spend(world.cost_of_telling_all(0));
-    world.tell_all(|message| {
-        message.byte(SET_PORTAL_STATE);
-        match portal {
-            ..=0xff => message.bytes(&[state, portal as u8, 0, 0]),
-            _ => message.byte(state | 2).short(portal as u16).short(0).short(0),
-        };
-    });
+    world.tell_all(Svc::SetPortalState { portal, areas: [0; 2], open: open != 0.0 });
 }
 
 /// A player whom `self` may be able to see. Each takes a turn, so that a monster tries only one.

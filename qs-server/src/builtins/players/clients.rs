@@ -8,7 +8,7 @@ use crate::builtins::Builtins;
 use crate::builtins::entities::can_change;
 use crate::console::Info;
 use crate::physics;
-use crate::world::{Audience, Compat, PrintLevel, Vm, World, cost, info_bytes, svc};
+use crate::world::{Audience, Compat, PrintLevel, Svc, Vm, World, cost, info_bytes};
 
 pub(super) fn register(table: &mut Builtins, compat: Compat) {
     if compat.prints_take_level {
@@ -94,16 +94,15 @@ fn stuffcmdflags(
     if text == "disconnect\n" && !broadcast {
         world.drop_client(player);
     } else if !demo_only {
-        world.with_message(
-            |message| _ = message.byte(svc::STUFF_TEXT).string(&text),
-            |world, message| match (broadcast, unreliable) {
+        world.with_message(Svc::StuffText { text: &text }, |world, message| {
+            match (broadcast, unreliable) {
                 (true, _) => world.multicast(vm, (Audience::All, !0), !unreliable, message, None),
                 (false, true) => {
                     world.multicast(vm, (Audience::One(player), !0), false, message, None)
                 }
                 (false, false) => world.send(player, message),
-            },
-        );
+            }
+        });
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! The builtins with which a program writes messages of its own.
 
 use glam::Vec3;
+use qs_network::protocol::Writer;
 use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
 
 use crate::builtins::Builtins;
-use crate::world::{Audience, Destination, Vm, World, Writer, cost};
+use crate::world::{Audience, Destination, Vm, World, cost};
 
 const MSG_ENTITY: i32 = 5;
 
@@ -16,12 +17,12 @@ pub(super) fn register(table: &mut Builtins) {
     add(table, 56, "WriteCoord", |w, _, x: f32| _ = w.coord(x));
     add(table, 57, "WriteAngle", |w, _, x: f32| _ = w.angle(x));
     add(table, 58, "WriteString", |w, vm, s: Str| _ = w.string(vm.text(s)));
-    add(table, 59, "WriteEntity", |w, _, e: Entity| _ = w.entity(e));
+    add(table, 59, "WriteEntity", |w, _, e: Entity| _ = w.entity(e.number()));
     add(table, 280, "WriteFloat", |w, _, x: f32| _ = w.float(x));
     add(table, 456, "WriteUnterminatedString", |w, vm, s: Str| _ = w.bytes(vm.text(s)));
     add(table, 0, "WriteInt", |w, _, i: i32| _ = w.long(i as u32));
     add(table, 0, "WriteUInt", |w, _, i: u32| _ = w.long(i));
-    add(table, 0, "WriteDouble", |w, _, x: quakec_vm::Double| _ = w.bytes(&x.0.to_le_bytes()));
+    add(table, 0, "WriteDouble", |w, _, x: quakec_vm::Double| _ = w.double(x.0));
     add(table, 0, "WriteUInt64", |w, _, i: u64| _ = w.varint(i));
     // The sign goes in the lowest bit, so that small negative numbers are short too.
     add(table, 0, "WriteInt64", |w, _, i: i64| _ = w.varint((i << 1 ^ i >> 63) as u64));
@@ -56,11 +57,18 @@ fn write_to(
         && let Some(mut writer) = world.update_writer()
     {
         write(&mut writer, vm);
-        return writer.check_length();
+        return check_length(&writer);
     }
     let mut writer = writer(vm, world, to)?;
     write(&mut writer, vm);
-    writer.check_length()
+    check_length(&writer)
+}
+
+#[inline]
+fn check_length(writer: &Writer<'_>) -> Result<()> {
+    /// The longest message that a program can write in one go.
+    const MAX: usize = 1 << 18;
+    if writer.written().len() > MAX { Err(Error::limit("bytes in a message", MAX)) } else { Ok(()) }
 }
 
 /// Only the name is sent, so the size to shrink the picture to means nothing.

@@ -5,7 +5,7 @@ use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 use crate::console::{Info, is_password};
-use crate::world::{PrintLevel, World, Writer, cost, svc};
+use crate::world::{PrintLevel, Svc, World, cost, slot_of};
 
 const MAX_NAME: usize = 31;
 /// Every player is sent every other's info as it joins.
@@ -70,9 +70,7 @@ impl World {
             _ => {}
         }
         if changed && !is_private(key) {
-            self.tell_all(|message| {
-                message.byte(svc::SET_INFO).slot(player).string(key).string(value);
-            });
+            self.tell_all(Svc::SetInfo { slot: slot_of(player), key, value });
         }
         if key == b"bottomcolor" && self.compat.trousers_make_teams {
             let team = format!("t{}", parse_int(value));
@@ -159,12 +157,8 @@ impl World {
                 public.set(key, value).expect("part of an info fits in one");
             }
         }
-        let mut out = Vec::new();
-        Writer { out: &mut out, big_coords: true }
-            .byte(svc::USER_INFO)
-            .slot(slot)
-            .long(client.map_or(0, |client| client.user_id))
-            .string(&public.to_bytes());
-        out
+        let user_id = client.map_or(0, |client| client.user_id);
+        Svc::UpdateUserInfo { slot: slot_of(slot), user_id, info: &public.to_bytes() }
+            .to_bytes(self.messages.dialect())
     }
 }

@@ -3,7 +3,7 @@
 use quakec_vm::{Entity, Result};
 
 use crate::console::ENGINE;
-use crate::world::{PrintLevel, Vm, World, svc};
+use crate::world::{PrintLevel, Svc, Vm, World};
 
 #[derive(Default)]
 pub(crate) struct Pause {
@@ -21,7 +21,7 @@ impl World {
     pub(crate) fn set_paused(&mut self, paused: bool) {
         if paused != self.is_paused() {
             self.pause.lasted = paused.then_some(0.0);
-            self.tell_all(|message| _ = message.byte(svc::PAUSE).byte(paused.into()));
+            self.tell_all(Svc::SetPause { paused });
         }
     }
 

@@ -5,7 +5,7 @@ use qs_runner::Command;
 use quakec_vm::{Entity, Function, Machine, Result};
 
 use crate::console::ENGINE;
-use crate::world::{Client, MoveType, Presence, SpawnParms, Vm, World, svc};
+use crate::world::{Client, MoveType, Presence, SpawnParms, Svc, Vm, World, slot_of};
 
 impl World {
     /// Reserves a slot for a player, and tells the others who has it. False if it cannot have it.
@@ -23,7 +23,7 @@ impl World {
         let Some(client) = self.shared.clients.vacate(player) else { return };
         self.shared.log.print([b"Client \"", &client.name[..], b"\" removed\n"].concat());
         if client.frags != 0 {
-            self.tell_all(|message| _ = message.byte(svc::FRAGS).slot(player).short(0));
+            self.tell_all(Svc::UpdateFrags { slot: slot_of(player), frags: 0 });
         }
         self.announce_slot(player);
     }
@@ -31,7 +31,7 @@ impl World {
     fn announce_slot(&mut self, slot: Entity) {
         let info = self.user_info_message(slot);
         for other in self.shared.clients.entities().into_iter().filter(|&other| other != slot) {
-            self.tell(other, |message| _ = message.bytes(&info));
+            self.tell(other, Svc::Opaque { bytes: &info });
         }
     }
 
@@ -69,7 +69,7 @@ impl World {
         self.set_up(vm, player)?;
         self.tell_scores(player);
         if self.is_paused() {
-            self.tell(player, |message| _ = message.byte(svc::PAUSE).byte(1));
+            self.tell(player, Svc::SetPause { paused: true });
         }
         self.load_parms(vm, player)?;
         if self.shared.clients.is_spectator(player) {

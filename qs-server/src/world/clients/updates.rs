@@ -3,7 +3,7 @@
 use quakec_vm::{Entity, Machine, Result, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{Vm, World, svc};
+use crate::world::{Svc, Vm, World, slot_of};
 
 impl World {
     /// Ends a frame: removes dropped bots, and passes on new names, colours and scores.
@@ -37,7 +37,7 @@ impl World {
             self.rename(machine, player, &name)?;
         }
         if has_new_frags {
-            self.tell_all(|message| _ = message.byte(svc::FRAGS).slot(player).short(frags as u16));
+            self.tell_all(Svc::UpdateFrags { slot: slot_of(player), frags: frags as i16 });
         }
         Ok(())
     }
@@ -62,10 +62,8 @@ impl World {
     pub(super) fn tell_scores(&mut self, newcomer: Entity) {
         for player in self.shared.clients.slots() {
             let scorer = self.shared.clients.get(player).filter(|c| c.in_game() && c.frags != 0);
-            if let Some(frags) = scorer.map(|client| client.frags as u16) {
-                self.tell(newcomer, |message| {
-                    _ = message.byte(svc::FRAGS).slot(player).short(frags)
-                });
+            if let Some(frags) = scorer.map(|client| client.frags as i16) {
+                self.tell(newcomer, Svc::UpdateFrags { slot: slot_of(player), frags });
             }
         }
     }

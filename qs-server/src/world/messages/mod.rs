@@ -1,18 +1,16 @@
 //! What players are sent.
 
-mod looks;
+mod entity_state;
 mod netquake;
+mod packet_entities;
 mod prints;
 mod routing;
-mod shown;
 mod signon;
 mod sound;
-mod writer;
 
 pub(crate) use netquake::Translation;
-pub(crate) use prints::PrintLevel;
-pub(crate) use routing::{Audience, Destination, Pending};
-pub(crate) use shown::Shown;
+pub(crate) use packet_entities::PacketEntities;
+pub(crate) use qs_network::protocol::{PrintLevel, Svc};
+pub(crate) use routing::{Audience, Destination, Pending, slot_of};
 pub(crate) use signon::Signon;
 pub(crate) use sound::{Sound, SoundFlags};
-pub(crate) use writer::{Writer, svc};

@@ -1,17 +1,14 @@
 //! Turns the messages that a NetQuake program writes into QuakeWorld's, for clients on a network.
 
-use bstr::ByteSlice;
-use glam::Vec3;
+use qs_network::protocol::{DecodeError, Dialect, Reader, TempEntity};
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Machine, to_int};
 
-use crate::world::{Audience, Destination, World, svc};
+use crate::world::{Audience, Destination, Svc, World};
 
-const POINT: usize = 12;
-const FINALE: u8 = 31;
-/// These two carry their length, for a client program that reads too little or too much.
-const SIZED_EVENT: u8 = 90;
-const SIZED_TEMP_ENTITY: u8 = 91;
+/// A server with clients always has `sv_bigcoords`.
+const WRITTEN: Dialect = Dialect::NETQUAKE.with_float_coords(true);
+const SENT: Dialect = Dialect::FTE;
 /// How many effects may wait for the next packet.
 const MAX_PLACED: usize = 1024;
 
@@ -25,9 +22,9 @@ pub(crate) struct Translation {
 
 /// What became of the first message of some bytes.
 #[derive(Debug, PartialEq)]
-enum Outcome {
-    /// It was this long, and is for these players if it was broadcast.
-    Read(usize, Audience),
+enum Outcome<'a> {
+    /// It was this long, and goes as this, unless QuakeWorld has nothing like it.
+    Read(usize, Option<Svc<'a>>),
     /// The rest of it has yet to be written.
     Unfinished,
     /// Its layout is unknown, and so is where the next one starts.
@@ -42,10 +39,11 @@ impl World {
 
     /// Sends the whole messages in `written`, and leaves an unfinished one there.
     pub(super) fn send_translated(&mut self, written: &mut Vec<u8>, to: Destination) {
-        self.for_each_translated(written, false, |world, message, audience| {
-            if let (Destination::One(player), &[svc::SET_VIEW, low, high]) = (to, message) {
-                world.set_camera(player, Entity::new(u16::from_le_bytes([low, high]).into()));
+        self.for_each_translated(written, false, |world, translated, message| {
+            if let (Destination::One(player), Svc::SetView { entity }) = (to, translated) {
+                world.set_camera(player, Entity::new(entity));
             }
+            let audience = audience(translated);
             if to == Destination::Broadcast && audience != Audience::All {
                 let placed = &mut world.translation.placed;
                 if placed.len() < MAX_PLACED && world.shared.clients.any_listener() {
@@ -56,7 +54,7 @@ impl World {
             for (entity, _) in world.shared.clients.iter() {
                 let Some(player) = PlayerId::new(entity.number()) else { continue };
                 match to {
-                    Destination::Broadcast if message[0] != FINALE => {
+                    Destination::Broadcast if !matches!(translated, Svc::Finale { .. }) => {
                         world.outbox.datagram(player, message)
                     }
                     Destination::One(other) if other != entity => {}
@@ -70,7 +68,7 @@ impl World {
     pub(crate) fn translate_whole(&mut self, written: &mut Vec<u8>) {
         if self.translates() {
             let mut all = Vec::with_capacity(written.len());
-            self.for_each_translated(written, true, |_, message, _| all.extend_from_slice(message));
+            self.for_each_translated(written, true, |_, _, message| all.extend_from_slice(message));
             self.report_unfinished(written.first().copied());
             *written = all;
         }
@@ -82,6 +80,12 @@ impl World {
                 "the program left message {kind} unfinished, so it is not sent"
             ));
         }
+    }
+
+    fn report_untranslated(&mut self, kind: u8) {
+        self.shared.log.warn(format_args!(
+            "the program wrote message {kind}, which has no translation for clients"
+        ));
     }
 
     /// Translates what the program wrote to `MSG_INIT`, once the map has spawned.
@@ -122,22 +126,24 @@ impl World {
         &mut self,
         written: &mut Vec<u8>,
         is_whole: bool,
-        mut send: impl FnMut(&mut Self, &[u8], Audience),
+        mut send: impl FnMut(&mut Self, Svc<'_>, &[u8]),
     ) {
         let (mut read, mut message) = (0, Vec::new());
         while read < written.len() {
-            message.clear();
-            match translate(&written[read..], is_whole, &mut message) {
-                Outcome::Read(length, _) if message.is_empty() => read += length,
-                Outcome::Read(length, audience) => {
-                    send(self, &message, audience);
+            match translate(&written[read..], is_whole) {
+                Outcome::Read(length, None) => read += length,
+                Outcome::Read(length, Some(translated)) => {
+                    message.clear();
+                    if translated.encode(SENT, &mut message) {
+                        send(self, translated, &message);
+                    } else {
+                        self.report_untranslated(written[read]);
+                    }
                     read += length;
                 }
                 Outcome::Unfinished => break,
                 Outcome::Unknown(kind) => {
-                    self.shared.log.warn(format_args!(
-                        "the program wrote message {kind}, which has no translation for clients"
-                    ));
+                    self.report_untranslated(kind);
                     read = written.len();
                 }
             }
@@ -146,97 +152,80 @@ impl World {
     }
 }
 
-/// Appends the translation of the first message in `input`, which may be nothing. `is_whole` says
-/// that the program has marked the end of `input`, so a message of its own needs no length.
-fn translate(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome {
-    let text_from = |at: usize| Some(at + input.get(at..)?.find_byte(0)? + 1);
-    let second = input.get(1).copied();
-    let length = match input[0] {
-        1 | 2 | 27 | 28 | 30 | 33 => Some(1),
-        24 => Some(2),
-        5 | 16 | 17 | 32 | 51 => Some(3),
-        14 => Some(4),
-        3 => Some(6),
-        10 => Some(7),
-        19 => Some(3 + POINT),
-        29 => Some(4 + POINT),
-        18 => Some(6 + POINT),
-        // A sound's flags each add a byte: volume, attenuation, a high entity and a high index.
-        6 => second.map(|flags| 5 + POINT + (flags & 0x1b).count_ones() as usize),
-        8 | 9 | 26 | 31 | 34 | 36 | 37 | 52 => text_from(1),
-        12 | 13 => text_from(2),
-        35 => text_from(1).and_then(text_from).map(|end| end + 2),
-        svc::TEMP_ENTITY => return translate_effect(input, is_whole, out),
-        83 if is_whole => Some(input.len()),
-        83 => return sized(SIZED_EVENT, 0, input, out),
-        flags @ 128.. => entity_update_length(flags, second),
-        other => return Outcome::Unknown(other),
-    };
-    let Some(message) = length.and_then(|length| input.get(..length)) else {
-        return Outcome::Unfinished;
-    };
-    match message[0] {
-        3 => out.extend([svc::STAT].iter().chain(&message[1..])),
-        30 => out.extend([FINALE].iter().chain(b"/FI\0")),
-        34 => out.extend([FINALE].iter().chain(b"/.\0")),
-        32 => out.extend(&message[..2]),
-        // QuakeWorld has nothing like these, and FTE sends none of them.
-        6 | 8 | 13 | 17 | 35..=37 | 51 | 52 | 128.. => {}
-        _ => out.extend(message),
-    }
-    Outcome::Read(message.len(), Audience::All)
-}
-
-fn entity_update_length(flags: u8, second: Option<u8>) -> Option<usize> {
-    let more = if flags & 1 != 0 { second? } else { 0 };
-    let count = |bits: u8| bits.count_ones() as usize;
-    let (coordinates, angles) = (count(flags & 0x0e), count(flags & 0x10) + count(more & 0x03));
-    Some(2 + count(flags & 0x41) + count(more & 0x7c) + 4 * coordinates + 2 * angles)
-}
-
-fn translate_effect(input: &[u8], is_whole: bool, out: &mut Vec<u8>) -> Outcome {
-    let Some(&kind) = input.get(1) else { return Outcome::Unfinished };
-    let (heard, seen): (fn(_) -> _, fn(_) -> _) = (Audience::Phs, Audience::Pvs);
-    // Its new number, the bytes before and after its first point, and who gets it.
-    let (number, before, after, audience): (&[u8], _, _, _) = match kind {
-        0 | 1 => (&[kind], 0, 0, heard),
-        2 => (&[2, 1], 0, 0, seen),
-        3 => (&[20], 0, 0, heard),
-        4 | 7 | 8 | 11 => (&[kind], 0, 0, seen),
-        5 | 6 | 9 => (&[kind], 2, POINT, heard),
-        10 => (&[kind], 0, 0, |_| Audience::All),
-        12 => (&[19], 0, 2, heard),
-        13 => (&[18], 2, POINT, heard),
-        _ if is_whole => {
-            out.extend(input);
-            return Outcome::Read(input.len(), Audience::All);
+/// Translates the first message in `input`, as `NPP_NQFlush` does. `is_whole` says that the program has
+/// marked the end of `input`, so a message of its own needs no length. Otherwise it gets one, for CSQC
+/// that reads too little or too much, and is taken to be all that was written.
+fn translate(input: &[u8], is_whole: bool) -> Outcome<'_> {
+    let mut reader = Reader::new(WRITTEN, input);
+    let message = match Svc::decode(&mut reader) {
+        Ok(message) => message,
+        Err(DecodeError::Truncated) => return Outcome::Unfinished,
+        Err(DecodeError::UnknownTempEntity(_)) => {
+            let sized = Svc::TempEntitySized { netquake: true, data: &input[1..] };
+            let own = if is_whole { Svc::Opaque { bytes: input } } else { sized };
+            return Outcome::Read(input.len(), Some(own));
         }
-        // The top bit tells the client to read it by NetQuake's numbers.
-        _ => return sized(SIZED_TEMP_ENTITY, 0x8000, input, out),
+        Err(_) => return Outcome::Unknown(input[0]),
     };
-    let Some(body) = input.get(2..2 + before + POINT + after) else { return Outcome::Unfinished };
-    out.extend([svc::TEMP_ENTITY].iter().chain(number).chain(body));
-    let coordinates = body[before..].as_chunks().0;
-    let point = Vec3::from([0, 1, 2].map(|axis| f32::from_le_bytes(coordinates[axis])));
-    Outcome::Read(2 + body.len(), audience(point))
+    let translated = match message {
+        Svc::CgamePacket { rest } if !is_whole => Some(Svc::CgamePacketSized { data: rest }),
+        Svc::Intermission { .. } => Some(Svc::Finale { text: b"/FI" }),
+        Svc::Cutscene { .. } => Some(Svc::Finale { text: b"/." }),
+        Svc::TempEntity { effect: TempEntity::Gunshot { origin } } => {
+            Some(Svc::TempEntity { effect: TempEntity::QwGunshot { count: 1, origin } })
+        }
+        // FTE sends none of these.
+        Svc::Sound { .. }
+        | Svc::Print { .. }
+        | Svc::UpdateName { .. }
+        | Svc::UpdateColors { .. }
+        | Svc::UpdateStatByte { .. }
+        | Svc::ShowLmp { .. }
+        | Svc::HideLmp { .. }
+        | Svc::Skybox { .. }
+        | Svc::Achievement { .. }
+        | Svc::FastUpdate { .. } => None,
+        _ => Some(message),
+    };
+    Outcome::Read(input.len() - reader.unread().len(), translated)
 }
 
-/// A message of the program's own, which is taken to be all that was written.
-fn sized(kind: u8, flag: u16, input: &[u8], out: &mut Vec<u8>) -> Outcome {
-    let Ok(length) = i16::try_from(input.len() - 1) else { return Outcome::Unknown(input[0]) };
-    out.extend([kind].iter().chain(&(length as u16 | flag).to_le_bytes()).chain(&input[1..]));
-    Outcome::Read(input.len(), Audience::All)
+/// Who gets a message that was broadcast.
+fn audience(message: Svc<'_>) -> Audience {
+    use TempEntity::*;
+    let Svc::TempEntity { effect } = message else { return Audience::All };
+    match effect {
+        Spike { origin }
+        | SuperSpike { origin }
+        | Explosion { origin }
+        | Explosion2 { origin, .. } => Audience::Phs(origin),
+        Lightning1 { start, .. }
+        | Lightning2 { start, .. }
+        | Lightning3 { start, .. }
+        | Beam { start, .. } => Audience::Phs(start),
+        QwGunshot { origin, .. }
+        | TarExplosion { origin }
+        | WizSpike { origin }
+        | KnightSpike { origin }
+        | Teleport { origin } => Audience::Pvs(origin),
+        _ => Audience::All,
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec3;
     use proptest::prelude::*;
 
     use super::*;
 
-    fn translated(input: &[u8], is_whole: bool) -> (Outcome, Vec<u8>) {
-        let mut out = Vec::new();
-        (translate(input, is_whole, &mut out), out)
+    /// The length that was read, the bytes that are sent, and who gets them.
+    fn translated(input: &[u8], is_whole: bool) -> (usize, Vec<u8>, Audience) {
+        let Outcome::Read(length, message) = translate(input, is_whole) else {
+            panic!("{input:?}")
+        };
+        let message = message.unwrap_or(Svc::Opaque { bytes: &[] });
+        (length, message.to_bytes(SENT), audience(message))
     }
 
     #[test]
@@ -260,12 +249,9 @@ mod tests {
         ];
         for (written, sent, audience) in cases {
             let followed = [&written[..], &[27]].concat();
-            assert_eq!(
-                translated(&followed, false),
-                (Outcome::Read(written.len(), audience), sent)
-            );
+            assert_eq!(translated(&followed, false), (written.len(), sent, audience));
             for cut in 1..written.len() {
-                assert_eq!(translated(&written[..cut], false), (Outcome::Unfinished, vec![]));
+                assert_eq!(translate(&written[..cut], false), Outcome::Unfinished);
             }
         }
     }
@@ -276,7 +262,7 @@ mod tests {
         assert_eq!(translated(&[23, 99, 7], true).1, [23, 99, 7]);
         assert_eq!(translated(&[83, 7], false).1, [90, 1, 0, 7]);
         assert_eq!(translated(&[83, 7], true).1, [83, 7]);
-        assert_eq!(translated(&[99, 7], true), (Outcome::Unknown(99), vec![]));
+        assert_eq!(translate(&[99, 7], true), Outcome::Unknown(99));
     }
 
     proptest! {
@@ -289,7 +275,7 @@ mod tests {
 
         #[test]
         fn any_bytes_are_read_within_their_length(input in prop::collection::vec(any::<u8>(), 1..40)) {
-            if let (Outcome::Read(length, _), _) = translated(&input, false) {
+            if let Outcome::Read(length, _) = translate(&input, false) {
                 prop_assert!((1..=input.len()).contains(&length));
             }
         }

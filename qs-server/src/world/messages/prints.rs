@@ -3,19 +3,10 @@
 use qs_runner::{Event, Text};
 use quakec_vm::Entity;
 
-use crate::world::{World, svc};
+use crate::world::{PrintLevel, Svc, World};
 
 /// A longer print is cut, since each player gets a copy. FTE's own buffer is no larger.
 const MAX_PRINT: usize = 1 << 16;
-
-/// How much a print matters. A player may ask not to be sent the lower levels.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PrintLevel(pub u8);
-
-impl PrintLevel {
-    pub(crate) const HIGH: Self = Self(2);
-    pub(crate) const CHAT: Self = Self(3);
-}
 
 impl World {
     /// Prints in a player's notify area, unless it has asked for higher levels only.
@@ -23,7 +14,7 @@ impl World {
         let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
         if let Some(id) = self.player_id(player).filter(|_| wanted) {
             let text = self.within_print(text);
-            self.tell(player, |message| _ = message.byte(svc::PRINT).byte(level).string(text));
+            self.tell(player, Svc::Print { level, text });
             self.outbox.event(id, Event::Print(Text::new(text)));
         }
     }
@@ -41,10 +32,9 @@ impl World {
     pub(crate) fn centerprint(&mut self, player: Entity, text: &[u8]) {
         let Some(player) = self.player_id(player) else { return };
         let text = self.within_print(text);
-        self.with_message(
-            |message| _ = message.byte(svc::CENTERPRINT).string(text),
-            |world, message| world.outbox.centerprint(player, message),
-        );
+        self.with_message(Svc::CenterPrint { text }, |world, message| {
+            world.outbox.centerprint(player, message)
+        });
         self.outbox.event(player, Event::CenterPrint(Text::new(text)));
     }
 

@@ -1,11 +1,12 @@
 //! Routes messages to the players who should get them.
 
 use glam::Vec3;
+use qs_network::protocol::{Dialect, Precache, Writer};
 use qs_runner::{Event, PlayerId};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{World, Writer, cost, svc};
+use crate::world::{Svc, World, cost};
 
 /// Whoever is this near hears a thing, whatever the PHS says.
 const EARSHOT: f32 = 1024.0;
@@ -45,6 +46,7 @@ pub(crate) enum Audience {
 /// Messages that are still being written.
 #[derive(Default)]
 pub(crate) struct Pending {
+    /// `sv_bigcoords`: floats and 16-bit turns, rather than 16-bit eighths and 8-bit turns.
     pub big_coords: bool,
     /// Whether `SendEntity` is running, and what it has written.
     pub is_updating: bool,
@@ -60,6 +62,21 @@ pub(crate) struct Pending {
     pub arriving: Option<Entity>,
     /// How many models clients know of. `None` until the first of them is sent the level.
     pub models_told: Option<usize>,
+    /// Whether no client wants animation states, so that sampling them would be wasted.
+    pub skips_animation: bool,
+}
+
+/// A player's client slot, which clients count from 0.
+pub(crate) fn slot_of(player: Entity) -> u8 {
+    (player.number() - 1) as u8
+}
+
+impl Pending {
+    /// What the level's messages are in.
+    #[inline]
+    pub(crate) fn dialect(&self) -> Dialect {
+        Dialect::FTE.with_float_coords(self.big_coords)
+    }
 }
 
 impl World {
@@ -67,8 +84,10 @@ impl World {
     /// bytes go. `None` in place of an error.
     #[inline]
     pub(crate) fn update_writer(&mut self) -> Option<Writer<'_>> {
-        let Pending { is_updating, update: out, big_coords, .. } = &mut self.messages;
-        is_updating.then_some(Writer { out, big_coords: *big_coords })
+        if !self.messages.is_updating {
+            return None;
+        }
+        Some(Writer::new(self.messages.dialect(), &mut self.messages.update))
     }
 
     /// Where to append what the program writes to `to`.
@@ -85,6 +104,7 @@ impl World {
             self.report_unfinished(unfinished);
             self.messages.run_to = to;
         }
+        let dialect = self.messages.dialect();
         let out = match to {
             Destination::Entity if !self.messages.is_updating => {
                 return Err(Error::refused("MSG_ENTITY can be written only by SendEntity"));
@@ -97,8 +117,7 @@ impl World {
             Destination::Multicast => &mut self.messages.multicast,
             _ => &mut self.messages.run,
         };
-
-        Ok(Writer { out, big_coords: self.messages.big_coords })
+        Ok(Writer::new(dialect, out))
     }
 
     /// Ends the program's run of writes, so that no other message overtakes it.
@@ -124,18 +143,14 @@ impl World {
         run.clear();
     }
 
-    /// Builds one of the engine's messages, and hands it to `send`.
-    pub(crate) fn with_message(
-        &mut self,
-        write: impl FnOnce(&mut Writer<'_>),
-        send: impl FnOnce(&mut Self, &[u8]),
-    ) {
+    /// Encodes one of the engine's messages, and hands it to `send`.
+    pub(crate) fn with_message(&mut self, message: Svc<'_>, send: impl FnOnce(&mut Self, &[u8])) {
         self.flush_writes();
-        let mut message = std::mem::take(&mut self.messages.scratch);
-        message.clear();
-        write(&mut Writer { out: &mut message, big_coords: self.messages.big_coords });
-        send(self, &message);
-        self.messages.scratch = message;
+        let mut bytes = std::mem::take(&mut self.messages.scratch);
+        bytes.clear();
+        message.encode(self.messages.dialect(), &mut bytes);
+        send(self, &bytes);
+        self.messages.scratch = bytes;
     }
 
     /// Sends one player a reliable message that is already built.
@@ -146,13 +161,13 @@ impl World {
     }
 
     /// Sends one player a reliable message.
-    pub(crate) fn tell(&mut self, player: Entity, write: impl FnOnce(&mut Writer<'_>)) {
-        self.with_message(write, |world, message| world.send(player, message));
+    pub(crate) fn tell(&mut self, player: Entity, message: Svc<'_>) {
+        self.with_message(message, |world, message| world.send(player, message));
     }
 
     /// Sends a reliable message to every player, in the game or not.
-    pub(crate) fn tell_all(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
-        self.with_message(write, |world, message| {
+    pub(crate) fn tell_all(&mut self, message: Svc<'_>) {
+        self.with_message(message, |world, message| {
             world.shared.clients.slots().for_each(|player| world.send(player, message));
         });
     }
@@ -170,14 +185,17 @@ impl World {
             + 1..=count
         {
             let name = self.models.names.name(number).unwrap_or_default().to_owned();
-            self.tell_all(|message| {
-                _ = message.byte(svc::PRECACHE).short(number as u16).string(&name)
+            self.tell_all(Svc::Precache {
+                kind: Precache::Model,
+                index: number as u16,
+                name: &name,
             });
         }
     }
 
     /// Sends `message` to the players in the game that `audience` and `dimensions` select, and
     /// hands each of them `event`.
+    #[doc(alias = "SV_Multicast")]
     pub(crate) fn multicast(
         &mut self,
         machine: &Machine,

@@ -4,7 +4,7 @@ use glam::Vec3;
 use qs_runner::Messages;
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
-use crate::world::{World, Writer, svc};
+use crate::world::{Svc, World};
 
 const MAX_STATICS: usize = 1 << 16;
 
@@ -40,23 +40,17 @@ impl World {
         has_room(&self.signon.entities, "static entities")?;
         // A QuakeWorld client reads the message below with a model index of one byte.
         if self.shared.is_online {
-            let message = super::looks::static_message(machine, self, entity);
-            self.signon.entities.push(&message);
+            let message = Svc::spawn_static(&super::entity_state::of_static(machine, self, entity));
+            self.signon.entities.push(&message.to_bytes(self.messages.dialect()));
             return Ok(());
         }
         let f = &self.fields;
         let [model, frame, skin] =
             [f.modelindex, f.frame, f.skin].map(|f| to_int(machine.get(entity, f)));
         let [origin, angles] = [f.origin, f.angles].map(|field| machine.get(entity, field));
-        let write = |message: &mut Writer<'_>| {
-            message.byte(svc::STATIC_ENTITY).short(model as u16).bytes(&[
-                frame as u8,
-                0,
-                skin as u8,
-            ]);
-            (0..3).for_each(|axis| _ = message.coord(origin[axis]).angle(angles[axis]));
-        };
-        self.with_message(write, |world, message| world.signon.entities.push(message));
+        let (model, frame, skin) = (model as u16, frame as u8, skin as u8);
+        let message = Svc::SpawnStatic { model, frame, colormap: 0, skin, origin, angles };
+        self.with_message(message, |world, message| world.signon.entities.push(message));
         Ok(())
     }
 
@@ -69,14 +63,9 @@ impl World {
         attenuation: f32,
     ) -> Result<()> {
         has_room(&self.signon.sounds, "static sounds")?;
-        let write = |message: &mut Writer<'_>| {
-            match u8::try_from(sound) {
-                Ok(sound) => message.byte(svc::STATIC_SOUND).point(origin).byte(sound),
-                Err(_) => message.byte(svc::WIDE_STATIC_SOUND).byte(1).point(origin).short(sound),
-            }
-            .bytes(&[(volume * 255.0) as u8, (attenuation * 64.0) as u8]);
-        };
-        self.with_message(write, |world, message| world.signon.sounds.push(message));
+        let (volume, attenuation) = ((volume * 255.0) as u8, (attenuation * 64.0) as u8);
+        let message = Svc::SpawnStaticSound { origin, sample: sound, volume, attenuation };
+        self.with_message(message, |world, message| world.signon.sounds.push(message));
         Ok(())
     }
 

@@ -4,11 +4,12 @@ use std::num::NonZeroU16;
 
 use bitflags::bitflags;
 use glam::Vec3;
+use qs_network::protocol;
 use qs_runner::{Event, Text};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{ENGINE, VarId};
-use crate::world::{Audience, Solid, World, Writer, cost, network_id, svc};
+use crate::world::{Audience, Solid, Svc, World, cost, network_id};
 
 bitflags! {
     /// The flags of `sound`.
@@ -41,86 +42,25 @@ pub(crate) struct Sound {
     pub flags: SoundFlags,
 }
 
-bitflags! {
-    /// What the long form of the message holds. [`SoundFlags::PLAYBACK`] is in the second byte.
-    #[derive(Clone, Copy)]
-    struct Parts: u32 {
-        const VOLUME = 1;
-        const ATTENUATION = 2;
-        const SECOND_BYTE = 4;
-        const WIDE_ENTITY = 8;
-        const WIDE_SAMPLE = 16;
-        const OFFSET = 64;
-        const PITCH = 128;
-        const VELOCITY = 256;
-    }
-}
-
 impl Sound {
-    fn number(&self) -> u16 {
-        self.sample.map_or(0, NonZeroU16::get)
-    }
-
-    fn parts(&self) -> Parts {
-        let mut parts = Parts::from_bits_retain((self.flags & SoundFlags::PLAYBACK).bits() << 8);
-        parts.set(Parts::VOLUME, self.volume != 255);
-        parts.set(Parts::ATTENUATION, self.attenuation != 1.0);
-        parts.set(Parts::WIDE_ENTITY, self.entity.number() >= 8192 || self.channel >= 8);
-        parts.set(Parts::WIDE_SAMPLE, self.number() > 255);
-        parts.set(Parts::OFFSET, self.offset_milliseconds() != 0);
-        parts.set(Parts::PITCH, self.pitch != 0.0 && self.pitch != 1.0);
-        parts.set(Parts::VELOCITY, self.velocity != Vec3::ZERO);
-        parts.set(Parts::SECOND_BYTE, parts.bits() > 255);
-        parts
-    }
-
-    fn offset_milliseconds(&self) -> i16 {
-        (self.offset * 1000.0) as i16
-    }
-
-    fn write(&self, message: &mut Writer<'_>) {
-        let parts = self.parts();
-        let source = (self.entity.number() << 3) as u16 | u16::from(self.channel);
-        let in_short_form = Parts::VOLUME | Parts::ATTENUATION;
-        let short = in_short_form.contains(parts) && self.entity.number() < 2048;
-        if short {
-            let flag = |part, bit: u16| if parts.contains(part) { bit } else { 0 };
-            let flags = flag(Parts::VOLUME, 0x8000) | flag(Parts::ATTENUATION, 0x4000);
-            message.byte(svc::SOUND).short(source | flags);
-        } else {
-            message.byte(svc::LONG_SOUND).byte(parts.bits() as u8);
+    fn message(&self) -> Svc<'static> {
+        let mut sound = protocol::Sound::default();
+        (sound.entity, sound.channel) = (self.entity.number(), self.channel);
+        (sound.sample, sound.origin) = (self.sample.map_or(0, NonZeroU16::get), self.origin);
+        sound.flags = (self.flags & SoundFlags::PLAYBACK).bits() as u8;
+        sound.volume = Some(self.volume).filter(|&volume| volume != 255);
+        sound.offset = Some((self.offset * 1000.0) as i16).filter(|&offset| offset != 0);
+        if self.attenuation != 1.0 {
+            sound.attenuation = Some((self.attenuation * 64.0) as u8);
         }
-        if parts.contains(Parts::SECOND_BYTE) {
-            message.varint((parts.bits() >> 8).into());
+        if self.pitch != 0.0 && self.pitch != 1.0 {
+            sound.pitch = Some(((self.pitch * 100.0) as u8).max(1));
         }
-        if parts.contains(Parts::VOLUME) {
-            message.byte(self.volume);
+        if self.velocity != Vec3::ZERO {
+            let eighths = |speed: f32| ((speed * 8.0) as i16).max(-i16::MAX);
+            sound.velocity = Some(self.velocity.to_array().map(eighths));
         }
-        if parts.contains(Parts::ATTENUATION) {
-            message.byte((self.attenuation * 64.0) as u8);
-        }
-        if parts.contains(Parts::PITCH) {
-            message.byte(((self.pitch * 100.0) as u8).max(1));
-        }
-        if parts.contains(Parts::OFFSET) {
-            message.short(self.offset_milliseconds() as u16);
-        }
-        if parts.contains(Parts::VELOCITY) {
-            for speed in self.velocity.to_array() {
-                message.short(((speed * 8.0) as i16).max(-i16::MAX) as u16);
-            }
-        }
-        if parts.contains(Parts::WIDE_ENTITY) {
-            message.entity(self.entity).byte(self.channel);
-        } else if !short {
-            message.short(source);
-        }
-        if parts.contains(Parts::WIDE_SAMPLE) {
-            message.short(self.number());
-        } else {
-            message.byte(self.number() as u8);
-        }
-        message.point(self.origin);
+        Svc::Sound { sound }
     }
 }
 
@@ -156,6 +96,7 @@ impl World {
     }
 
     /// Plays the sample `name`, and precaches it if the program did not.
+    #[doc(alias = "SV_StartSound")]
     pub(crate) fn start_sound(&mut self, machine: &Machine, name: &[u8], mut sound: Sound) {
         if name.is_empty() {
             return;
@@ -204,11 +145,8 @@ impl World {
                 if sound.pitch == 0.0 { 1.0 } else { sound.pitch },
             ),
         };
-        self.with_message(
-            |message| sound.write(message),
-            |world, message| {
-                world.multicast(machine, (audience, dimensions), reliable, message, Some(&event));
-            },
-        );
+        self.with_message(sound.message(), |world, message| {
+            world.multicast(machine, (audience, dimensions), reliable, message, Some(&event));
+        });
     }
 }

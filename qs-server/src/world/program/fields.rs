@@ -12,7 +12,7 @@ pub(crate) struct Watches {
     pub wakers: Watch,
     pub solid: Watch,
     /// Every field, once a client across the network has been shown anything.
-    pub looks: Watch,
+    pub entity_state: Watch,
     /// Has no fields until a recording needs checksums.
     pub audit: Watch,
 }

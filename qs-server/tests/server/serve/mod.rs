@@ -1,5 +1,6 @@
 //! The dedicated server, datagram by datagram.
 
+mod lossy;
 mod operators;
 mod players;
 mod recorded;

@@ -1,4 +1,4 @@
-//! Reads what a datagram from outside asks for.
+//! Reads what a connectionless packet asks for.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -6,7 +6,8 @@ use std::net::SocketAddr;
 use super::extensions::Extensions;
 use super::rcon::Rcon;
 use super::words::{number, word, words};
-use crate::wire::write::OUTSIDE;
+use crate::protocol::{Pext2, ServerData};
+use crate::wire::datagrams::CONNECTIONLESS;
 
 /// The longest word that a query has sent back to it.
 const MAX_ECHO: usize = 64;
@@ -14,7 +15,8 @@ const MAX_ECHO: usize = 64;
 /// A client that wants a slot.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Applicant {
+#[doc(alias = "SVC_DirectConnect")]
+pub struct ConnectRequest {
     /// Where it is.
     pub address: SocketAddr,
     /// Its `\key\value…`, as it sent them.
@@ -23,25 +25,26 @@ pub struct Applicant {
     pub(in crate::wire) extensions: Extensions,
 }
 
-impl Applicant {
+impl ConnectRequest {
     /// Whom a datagram speaks for, if it is a `connect`. Nothing of it is checked.
     pub fn parse(from: SocketAddr, datagram: &[u8]) -> Option<Self> {
-        match Request::parse(from, datagram.strip_prefix(OUTSIDE)?)? {
-            Request::Connect { applicant, .. } => Some(applicant),
+        match Connectionless::parse(from, datagram.strip_prefix(CONNECTIONLESS)?)? {
+            Connectionless::Connect { request, .. } => Some(request),
             _ => None,
         }
     }
 
     /// How many player slots its client can tell apart.
     pub fn max_slots(&self) -> u32 {
-        if self.extensions.many_players() { 255 } else { 32 }
+        let has_many = self.extensions.dialect.pext2.contains(Pext2::MAXPLAYERS);
+        if has_many { u8::MAX } else { ServerData::PLAIN_SLOTS }.into()
     }
 }
 
 /// The info is left out, since it may hold a password.
-impl fmt::Debug for Applicant {
+impl fmt::Debug for ConnectRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Applicant").field("address", &self.address).finish_non_exhaustive()
+        f.debug_struct("ConnectRequest").field("address", &self.address).finish_non_exhaustive()
     }
 }
 
@@ -63,15 +66,15 @@ pub(super) enum Form {
     GetStatus(Vec<u8>),
 }
 
-pub(in crate::wire) enum Request {
+pub(in crate::wire) enum Connectionless {
     Ping,
     Challenge,
-    Connect { protocol: u32, challenge: u32, applicant: Applicant },
+    Connect { protocol: u32, challenge: u32, request: ConnectRequest },
     Query(Query),
     Rcon(Rcon),
 }
 
-impl Request {
+impl Connectionless {
     /// `text` is what follows the four bytes 255. Whatever is not understood gets no reply.
     pub(crate) fn parse(from: SocketAddr, text: &[u8]) -> Option<Self> {
         let mut lines = text.split(|&byte| byte == 0).next()?.split(|&byte| byte == b'\n');
@@ -93,11 +96,10 @@ impl Request {
             b"connect" => {
                 let mut next = || number(arguments.next()?);
                 let (protocol, qport, challenge) = (next()?, next()? as u16, next()?);
-                let mut extensions = Extensions::default();
-                lines.for_each(|line| extensions.take(line));
+                let extensions = Extensions::of_lines(lines);
                 let userinfo = arguments.next()?.into();
-                let applicant = Applicant { address: from, userinfo, qport, extensions };
-                Some(Self::Connect { protocol, challenge, applicant })
+                let request = ConnectRequest { address: from, userinfo, qport, extensions };
+                Some(Self::Connect { protocol, challenge, request })
             }
             _ => None,
         }

@@ -98,7 +98,7 @@ impl Rcon {
         let expected: String = digest.iter().map(|byte| format!("{byte:02X}")).collect();
         let matches = bool::from(expected.as_bytes().ct_eq(&signature.to_ascii_uppercase()));
         let is_good = matches && date.abs_diff(signed_at) <= MAX_SKEW;
-        is_good.then_some(Signature { date: signed_at.as_secs(), digest })
+        if is_good { Some(Signature { date: signed_at.as_secs(), digest }) } else { None }
     }
 }
 

@@ -1,21 +1,22 @@
-//! What an endpoint does for senders that have no connection, and how much of it each may ask for.
+//! What an endpoint does with connectionless packets, and how much of it each sender may ask for.
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Endpoint;
+use crate::protocol::Protocol;
 use crate::wire::allowance::{Allowances, Limit, keyed_hash};
-use crate::wire::event::{Event, Parting};
-use crate::wire::outside::{
-    Applicant, Extensions, PROTOCOL, Proof, Query, Rcon, Request, Status, UsedSignatures,
+use crate::wire::connectionless::{
+    ConnectRequest, Connectionless, Extensions, Proof, Query, Rcon, Reply, Status, UsedSignatures,
 };
-use crate::wire::write::{OUTSIDE, Put};
+use crate::wire::datagrams::CONNECTIONLESS;
+use crate::wire::event::{DisconnectReason, Event};
 
 /// A challenge is good for between one and two of these.
 const CHALLENGE_LIFE: Duration = Duration::from_secs(30);
 /// After this silence, a `connect` from the same client replaces its connection.
 const REPLACEABLE: Duration = Duration::from_secs(2);
-/// The longest datagram from outside that is read.
+/// The longest connectionless packet that is read.
 const MAX_REQUEST: usize = 4096;
 
 /// The bytes sent to an address that may be forged: once for challenges, and once for queries.
@@ -33,7 +34,7 @@ const MAX_RCON_REPLY: usize = 16_384;
 const RCON_PART: usize = 1400;
 
 /// The secret behind challenges, and what each address has used up.
-pub(super) struct Gate {
+pub(super) struct Throttle {
     secret: u128,
     challenges: Allowances,
     queries: Allowances,
@@ -43,7 +44,7 @@ pub(super) struct Gate {
     signatures: UsedSignatures,
 }
 
-impl Gate {
+impl Throttle {
     pub(super) fn new(secret: u128) -> Self {
         let [challenges, queries, joins, guesses, orders] =
             [REPLIES, REPLIES, JOINS, GUESSES, ORDERS].map(|limit| Allowances::new(secret, limit));
@@ -67,25 +68,33 @@ impl Gate {
 impl Endpoint {
     /// Takes a `connect` that has passed an endpoint before, as a replay does. Neither its challenge
     /// nor its sender's limits are checked. Any other datagram is ignored.
-    #[doc(hidden)]
     pub fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
-        let request = datagram.strip_prefix(OUTSIDE).and_then(|text| Request::parse(from, text));
-        if let Some(Request::Connect { protocol, applicant, .. }) = request {
-            self.handle_connect(now, protocol, applicant);
+        let packet = datagram
+            .strip_prefix(CONNECTIONLESS)
+            .and_then(|text| Connectionless::parse(from, text));
+        if let Some(Connectionless::Connect { protocol, request, .. }) = packet {
+            self.handle_connect(now, protocol, request);
         }
     }
 
-    /// Tells an applicant why it gets no slot.
-    pub fn refuse(&mut self, now: Duration, applicant: &Applicant, reason: &str) {
-        self.gate.joins.try_spend(now, applicant.address.ip(), REFUSAL_COST);
-        self.out.push(applicant.address, &[OUTSIDE, b"n\n", reason.as_bytes(), b"\n\0"]);
+    /// Tells a client that asks why it gets no slot.
+    pub fn refuse(&mut self, now: Duration, request: &ConnectRequest, reason: &str) {
+        self.throttle.joins.try_spend(now, request.address.ip(), REFUSAL_COST);
+        self.out.push(
+            request.address,
+            &[&Reply::Print(format!("\n{reason}\n\0").as_bytes()).to_datagram()],
+        );
     }
 
     /// Answers a query, unless its address has been sent enough for now.
     pub fn answer(&mut self, now: Duration, query: &Query, status: &Status) {
         let reply = query.reply(status);
-        if self.gate.queries.try_spend(now, query.address.ip(), OUTSIDE.len() + reply.len()) {
-            self.out.push(query.address, &[OUTSIDE, &reply]);
+        if self.throttle.queries.try_spend(
+            now,
+            query.address.ip(),
+            CONNECTIONLESS.len() + reply.len(),
+        ) {
+            self.out.push(query.address, &[CONNECTIONLESS, &reply]);
         }
     }
 
@@ -102,73 +111,80 @@ impl Endpoint {
         password: &[u8],
         date: Duration,
     ) -> bool {
-        let (gate, from) = (&mut self.gate, rcon.address.ip());
-        if !gate.guesses.has_any(now, from) {
+        let (throttle, from) = (&mut self.throttle, rcon.address.ip());
+        if !throttle.guesses.has_any(now, from) {
             return false;
         }
         let is_fresh = match rcon.prove(password, date) {
             Some(Proof::Password) => true,
             // A repeat counts against no limit, or it could shut the operator out.
-            Some(Proof::Signature(it)) => gate.signatures.spend(it, date.saturating_sub(now), date),
+            Some(Proof::Signature(it)) => {
+                throttle.signatures.spend(it, date.saturating_sub(now), date)
+            }
             None => {
-                gate.guesses.try_spend(now, from, 1);
+                throttle.guesses.try_spend(now, from, 1);
                 false
             }
         };
-        is_fresh && gate.orders.try_spend(now, from, 1)
+        is_fresh && throttle.orders.try_spend(now, from, 1)
     }
 
     /// Seconds from 1970 to a date that is later than that of every signature taken so far. Store it
     /// before an authorized command runs.
     pub fn rcon_horizon(&self) -> u64 {
-        self.gate.signatures.horizon()
+        self.throttle.signatures.horizon()
     }
 
     /// Goes on from the [horizon](Self::rcon_horizon) of the last run. None of that run's signatures
     /// can then be repeated, even one from a client whose clock is fast.
     pub fn set_rcon_horizon(&mut self, seconds: u64) {
-        self.gate.signatures.first_date = Some(seconds);
+        self.throttle.signatures.first_date = Some(seconds);
     }
 
     /// Sends the first 16 KiB of what an authorized command printed.
     pub fn answer_rcon(&mut self, rcon: &Rcon, output: &[u8]) {
         let output = &output[..output.len().min(MAX_RCON_REPLY)];
-        for part in output.chunks(RCON_PART).chain(output.is_empty().then_some(output)) {
-            self.out.push(rcon.address, &[OUTSIDE, b"n", part, b"\0"]);
+        for start in (0..output.len().max(1)).step_by(RCON_PART) {
+            let part = &output[start..output.len().min(start + RCON_PART)];
+            self.out.push(rcon.address, &[&Reply::Print(part).to_datagram(), b"\0"]);
         }
     }
 
-    /// `text` is what follows the four bytes 255. Gives whether it was understood and within limits.
-    pub(super) fn handle_outside(&mut self, now: Duration, from: SocketAddr, text: &[u8]) -> bool {
+    /// `SV_ConnectionlessPacket`. `text` follows the four bytes 255. Gives whether it was understood and within limits.
+    pub(super) fn handle_connectionless(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        text: &[u8],
+    ) -> bool {
         text.len() <= MAX_REQUEST
-            && Request::parse(from, text).is_some_and(|it| self.handle_request(now, from, it))
+            && Connectionless::parse(from, text)
+                .is_some_and(|it| self.handle_request(now, from, it))
     }
 
-    fn handle_request(&mut self, now: Duration, from: SocketAddr, request: Request) -> bool {
-        match request {
-            Request::Ping => _ = self.out.push(from, &[b"l"]),
-            Request::Challenge
-                if self.gate.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
+    fn handle_request(&mut self, now: Duration, from: SocketAddr, packet: Connectionless) -> bool {
+        match packet {
+            Connectionless::Ping => _ = self.out.push(from, &[b"l"]),
+            Connectionless::Challenge
+                if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
             {
-                let mut reply =
-                    format!("c{}\0", self.gate.challenge(from, epoch(now)) as i32).into_bytes();
-                Extensions::OFFER.write(&mut reply);
-                reply.bytes(b"FRAG").long(Extensions::MAX_DATAGRAM as u32);
-                self.out.push(from, &[OUTSIDE, &reply]);
+                let challenge = self.throttle.challenge(from, epoch(now));
+                self.out
+                    .push(from, &[&Reply::Challenge(challenge, Extensions::OFFER).to_datagram()]);
             }
-            Request::Connect { protocol, challenge, applicant } => {
+            Connectionless::Connect { protocol, challenge, request } => {
                 let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
-                if epochs.into_iter().any(|epoch| self.gate.challenge(from, epoch) == challenge) {
-                    return self.gate.joins.try_spend(now, from.ip(), 1)
-                        && self.handle_connect(now, protocol, applicant);
+                if epochs.into_iter().any(|epoch| self.throttle.challenge(from, epoch) == challenge)
+                {
+                    return self.throttle.joins.try_spend(now, from.ip(), 1)
+                        && self.handle_connect(now, protocol, request);
                 }
-                // No longer than the shortest `connect`.
-                self.out.push(from, &[OUTSIDE, b"nBad challenge."]);
+                self.out.push(from, &[&Reply::BAD_CHALLENGE.to_datagram()]);
             }
-            Request::Query(query) if self.gate.queries.has_any(now, from.ip()) => {
+            Connectionless::Query(query) if self.throttle.queries.has_any(now, from.ip()) => {
                 self.events.push_back(Event::Query(query));
             }
-            Request::Rcon(rcon) if self.gate.guesses.has_any(now, from.ip()) => {
+            Connectionless::Rcon(rcon) if self.throttle.guesses.has_any(now, from.ip()) => {
                 self.events.push_back(Event::Rcon(rcon));
             }
             _ => return false,
@@ -176,31 +192,31 @@ impl Endpoint {
         true
     }
 
-    fn handle_connect(&mut self, now: Duration, protocol: u32, applicant: Applicant) -> bool {
-        let from = applicant.address;
+    fn handle_connect(&mut self, now: Duration, protocol: u32, request: ConnectRequest) -> bool {
+        let from = request.address;
         // The address has proved to be real.
-        self.gate.challenges.refund(from.ip(), CHALLENGE_COST);
+        self.throttle.challenges.refund(from.ip(), CHALLENGE_COST);
         let known = self.connections().find(|it| it.address == from);
-        match known.map(|it| (it.player(), it.qport == applicant.qport, it.heard_at)) {
+        match known.map(|it| (it.player(), it.qport == request.qport, it.heard_at)) {
             Some((_, true, None)) => {
-                self.out.push(from, &[OUTSIDE, b"j"]);
+                self.out.push(from, &[&Reply::Accepted.to_datagram()]);
                 return true;
             }
             // A copy that the network held back must not end the connection that it made.
             Some((_, true, Some(heard))) if now.saturating_sub(heard) < REPLACEABLE => {
                 return false;
             }
-            Some((player, ..)) => self.part(player, Parting::Left),
+            Some((player, ..)) => self.disconnect(player, DisconnectReason::Left),
             None => {}
         }
-        if protocol != PROTOCOL {
-            self.refuse(now, &applicant, "This server speaks QuakeWorld protocol 28.");
-        } else if !applicant.extensions.are_enough() {
+        if protocol != Protocol::QUAKEWORLD_VERSION {
+            self.refuse(now, &request, "This server speaks QuakeWorld protocol 28.");
+        } else if !request.extensions.are_enough() {
             let reason =
                 "This server needs a client with FTE's replacement deltas and float coordinates.";
-            self.refuse(now, &applicant, reason);
+            self.refuse(now, &request, reason);
         } else {
-            self.events.push_back(Event::Join(applicant));
+            self.events.push_back(Event::Join(request));
         }
         true
     }

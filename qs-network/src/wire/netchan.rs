@@ -1,7 +1,8 @@
-//! Sequences, the reliable block, and fragments.
+//! The netchan, for either end: sequences, the reliable block, and fragments.
 //!
 //! A packet starts with its sequence and the highest one received. The top bit of the first says
 //! that the reliable block leads the payload, and that of the second flips with each block received.
+//! A client's packet goes on with its qport.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -10,12 +11,13 @@ use nom::combinator::cond;
 use nom::number::complete::{le_u16, le_u32};
 use nom::{IResult, Parser};
 
-use crate::wire::outside::Extensions;
-use crate::wire::write::Datagrams;
+use super::connectionless::Extensions;
+use super::datagrams::Datagrams;
 
 const RELIABLE: u32 = 1 << 31;
-/// The longest packet that a client may put together from fragments.
-const MAX_INCOMING: usize = 16_384;
+/// The longest packets that are put together from fragments.
+const MAX_FROM_CLIENT: usize = 16_384;
+const MAX_FROM_SERVER: usize = 131_072;
 
 /// Whole messages, oldest first.
 #[derive(Debug, Clone, Default)]
@@ -58,19 +60,21 @@ impl Queue {
 }
 
 pub(super) struct Incoming<'a> {
-    /// How many sequences the client skipped, or the network lost, before this one.
+    /// How many sequences the sender skipped, or the network lost, before this one.
     pub gap: u32,
     pub acknowledged: u32,
     pub payload: &'a [u8],
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Channel {
+pub(super) struct Netchan {
+    /// Only the client's end has one.
+    qport: Option<u16>,
     /// The longest datagram, if the client has fragments.
     fragment: Option<usize>,
     pub received: u32,
     received_bit: u32,
-    sent: u32,
+    pub sent: u32,
     pub queue: Queue,
     /// The reliable block that is in flight, with its bit and the packet that last carried it.
     block: Vec<u8>,
@@ -82,32 +86,36 @@ pub(super) struct Channel {
 }
 
 /// The number by which a client is known when its port changes.
-pub(in crate::wire) fn qport(datagram: &[u8]) -> Option<u16> {
-    header(datagram, false).ok().map(|(_, (_, _, qport, _))| qport)
+pub(super) fn qport(datagram: &[u8]) -> Option<u16> {
+    header(datagram, true, false).ok()?.1.2
 }
 
-fn header(datagram: &[u8], fragments: bool) -> IResult<&[u8], (u32, u32, u16, Option<u16>)> {
-    (le_u32, le_u32, le_u16, cond(fragments, le_u16)).parse(datagram)
+/// The two sequences, the qport, and the place of a fragment.
+type Header = (u32, u32, Option<u16>, Option<u16>);
+
+fn header(datagram: &[u8], has_qport: bool, fragments: bool) -> IResult<&[u8], Header> {
+    (le_u32, le_u32, cond(has_qport, le_u16), cond(fragments, le_u16)).parse(datagram)
 }
 
-impl Channel {
-    pub(super) fn new(extensions: Extensions) -> Self {
-        Self { fragment: extensions.fragment, ..Self::default() }
+impl Netchan {
+    pub(super) fn new(extensions: Extensions, qport: Option<u16>) -> Self {
+        Self { qport, fragment: extensions.fragment, ..Self::default() }
     }
 
     /// The longest payload that goes in one datagram.
     pub(super) fn capacity(&self) -> usize {
-        (self.fragment.unwrap_or(Extensions::MAX_DATAGRAM) - 10) & !7
+        let header = if self.qport.is_some() { 12 } else { 10 };
+        (self.fragment.unwrap_or(Extensions::MAX_DATAGRAM) - header) & !7
     }
 
-    /// Gives a packet that is new and whole. `joined` keeps its fragments from call to call.
+    /// `Netchan_Process`. Gives a packet that is new and whole. `joined` keeps its fragments from call to call.
     pub(super) fn receive<'a>(
         &mut self,
         datagram: &'a [u8],
         joined: &'a mut Vec<u8>,
     ) -> Option<Incoming<'a>> {
         let (mut payload, (first, second, _, fragment)) =
-            header(datagram, self.fragment.is_some()).ok()?;
+            header(datagram, self.qport.is_none(), self.fragment.is_some()).ok()?;
         let (sequence, acknowledged) = (first & !RELIABLE, second & !RELIABLE);
         if sequence <= self.received {
             return None;
@@ -119,7 +127,8 @@ impl Channel {
                 self.joining = sequence;
             }
             let follows = sequence == self.joining && offset == joined.len();
-            if !follows || offset + payload.len() > MAX_INCOMING {
+            let most = if self.qport.is_some() { MAX_FROM_SERVER } else { MAX_FROM_CLIENT };
+            if !follows || offset + payload.len() > most {
                 return None;
             }
             joined.extend_from_slice(payload);
@@ -128,7 +137,7 @@ impl Channel {
             }
             payload = joined;
         }
-        // A client cannot have received what was never sent.
+        // The other end cannot have received what was never sent.
         let acknowledged = acknowledged.min(self.sent);
         if second & RELIABLE == self.block_bit {
             self.block.clear();
@@ -152,8 +161,9 @@ impl Channel {
         }
     }
 
-    /// Answers the client's latest packet, under its sequence, with a reliable block of the length
-    /// that `next_block` gave or of 0, and then `unreliable`. Gives the bytes sent.
+    /// `Netchan_Transmit`. Sends a reliable block of the length that `next_block` gave or of 0, and
+    /// then `unreliable`. A server's packet takes the sequence of the client's latest. Gives the
+    /// bytes sent.
     pub(super) fn transmit(
         &mut self,
         to: SocketAddr,
@@ -171,9 +181,10 @@ impl Channel {
         }
         let first = (self.sent | if block > 0 { RELIABLE } else { 0 }).to_le_bytes();
         let second = (self.received | self.received_bit).to_le_bytes();
-        let block = &self.block[..block];
+        let (block, qport) = (&self.block[..block], self.qport.map(u16::to_le_bytes));
+        let qport = qport.as_slice().as_flattened();
         if self.fragment.is_none() {
-            return out.push(to, &[&first, &second, block, unreliable]);
+            return out.push(to, &[&first, &second, qport, block, unreliable]);
         }
         let (length, capacity) = (block.len() + unreliable.len(), self.capacity());
         let fragments = (0..length.max(1)).step_by(capacity).map(|start| {
@@ -182,7 +193,7 @@ impl Channel {
             let head = &block[start.min(block.len())..end.min(block.len())];
             let tail =
                 &unreliable[start.saturating_sub(block.len())..end.saturating_sub(block.len())];
-            out.push(to, &[&first, &second, &place, head, tail])
+            out.push(to, &[&first, &second, qport, &place, head, tail])
         });
         fragments.sum()
     }

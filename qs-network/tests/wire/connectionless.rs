@@ -4,10 +4,10 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use qs_network::wire::{Applicant, Endpoint, Event, PlayerStatus, Status};
+use qs_network::wire::{ConnectRequest, Endpoint, Event, PlayerStatus, Status};
 
-use crate::channel::OUTSIDE;
-use crate::client::address;
+use crate::scene::CONNECTIONLESS;
+use crate::scene::address;
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -26,7 +26,7 @@ fn status() -> Status {
 
 /// All that is sent back.
 fn ask(endpoint: &mut Endpoint, now: Duration, from: SocketAddr, text: &str) -> Vec<u8> {
-    endpoint.handle(now, from, &[OUTSIDE, text.as_bytes()].concat());
+    endpoint.handle(now, from, &[CONNECTIONLESS, text.as_bytes()].concat());
     if let Some(Event::Query(query)) = endpoint.poll_event() {
         endpoint.answer(now, &query, &status());
     }
@@ -34,7 +34,7 @@ fn ask(endpoint: &mut Endpoint, now: Duration, from: SocketAddr, text: &str) -> 
 }
 
 fn rcon(endpoint: &mut Endpoint, now: Duration, line: &str, password: &str) -> bool {
-    endpoint.handle(now, address(1), &[OUTSIDE, b"rcon ", line.as_bytes()].concat());
+    endpoint.handle(now, address(1), &[CONNECTIONLESS, b"rcon ", line.as_bytes()].concat());
     let date = Duration::from_secs(1_700_000_000) + now;
     matches!(endpoint.poll_event(), Some(Event::Rcon(it)) if endpoint.authorize(now, &it, password.as_bytes(), date))
 }
@@ -45,7 +45,7 @@ fn queries_are_answered_and_no_text_can_leave_its_field() {
     let replies =
         ["status\n", "status 23", "getinfo a\\b", "getstatus 5", "ping", "nonsense"].map(|text| {
             let reply = ask(&mut endpoint, SECOND, address(1), text);
-            String::from_utf8_lossy(reply.strip_prefix(OUTSIDE).unwrap_or(&reply))
+            String::from_utf8_lossy(reply.strip_prefix(CONNECTIONLESS).unwrap_or(&reply))
                 .replace('\n', "|")
                 .replace('\0', "~")
         });
@@ -66,7 +66,7 @@ fn a_flood_of_requests_gets_back_less_than_it_sent_and_leaves_other_addresses_al
         let mut endpoint = Endpoint::new(1);
         let reply = |at| ask(&mut endpoint, SECOND * at / 1000, address(1), text).len();
         let sent: usize = (0..10_000).map(reply).sum();
-        assert!(sent <= 10_000 * (OUTSIDE.len() + text.len()), "{text}");
+        assert!(sent <= 10_000 * (CONNECTIONLESS.len() + text.len()), "{text}");
         if text.len() > 1 && !text.starts_with("connect") {
             assert!(sent < 2200 + 10 * 512, "{text}: {sent}");
         }
@@ -127,7 +127,7 @@ fn a_signed_command_runs_once_from_any_address_and_in_any_spelling() {
     for repeat in respelt.iter().chain([&line; 10]) {
         assert!(!rcon(&mut endpoint, SECOND, repeat, "secret"), "{repeat}");
     }
-    endpoint.handle(SECOND, address(2), &[OUTSIDE, b"rcon ", line.as_bytes()].concat());
+    endpoint.handle(SECOND, address(2), &[CONNECTIONLESS, b"rcon ", line.as_bytes()].concat());
     let Some(Event::Rcon(order)) = endpoint.poll_event() else { panic!("it was not read") };
     assert!(!endpoint.authorize(SECOND, &order, b"secret", SECOND * 1_700_000_001));
 
@@ -159,8 +159,8 @@ fn a_request_past_4_kib_is_ignored() {
 }
 
 #[test]
-fn an_applicants_password_is_kept_out_of_logs() {
-    let request = [OUTSIDE, br#"connect 28 1 1 "\password\sesame""#].concat();
-    let applicant = Applicant::parse(address(1), &request).unwrap();
-    assert_eq!(format!("{applicant:?}"), "Applicant { address: 192.0.2.1:27001, .. }");
+fn a_connect_requests_password_is_kept_out_of_logs() {
+    let request = [CONNECTIONLESS, br#"connect 28 1 1 "\password\sesame""#].concat();
+    let request = ConnectRequest::parse(address(1), &request).unwrap();
+    assert_eq!(format!("{request:?}"), "ConnectRequest { address: 192.0.2.1:27001, .. }");
 }

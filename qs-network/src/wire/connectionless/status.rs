@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::request::{Form, Query};
-use crate::wire::write::Put;
 
 /// Info keys with their values.
 pub type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
@@ -63,15 +62,15 @@ impl Query {
             Form::GetStatus(echo) => ("statusResponse\n", echo),
         };
         let echo = (b"challenge".into(), echo.clone());
-        out.bytes(heading.as_bytes());
+        out.extend(heading.as_bytes());
         write_info(&mut out, [&echo].into_iter().chain(&status.summary).chain(&status.info));
         if matches!(self.form, Form::GetStatus(_)) {
-            out.byte(b'\n');
+            out.push(b'\n');
             for player in &status.players {
-                out.bytes(format!("{} {}", player.frags, player.ping.as_millis()).as_bytes());
+                out.extend(format!("{} {}", player.frags, player.ping.as_millis()).as_bytes());
                 write_quoted(&mut out, "", &player.team);
                 write_quoted(&mut out, "", &player.name);
-                out.byte(b'\n');
+                out.push(b'\n');
             }
         }
         out
@@ -83,7 +82,7 @@ fn quakeworld(status: &Status, parts: u32) -> Vec<u8> {
     let mut out = vec![b'n'];
     if parts & INFO != 0 {
         write_info(&mut out, &status.info);
-        out.byte(b'\n');
+        out.push(b'\n');
     }
     let is_wanted =
         |it: &&PlayerStatus| parts & if it.is_spectator { SPECTATORS } else { PLAYERS } != 0;
@@ -95,14 +94,14 @@ fn quakeworld(status: &Status, parts: u32) -> Vec<u8> {
             true => ("-9999".into(), -ping, "\\s\\"),
         };
         let (id, minutes) = (player.user_id, player.connected.as_secs() / 60);
-        out.bytes(format!("{id} {frags} {minutes} {ping}").as_bytes());
+        out.extend(format!("{id} {frags} {minutes} {ping}").as_bytes());
         write_quoted(&mut out, mark, &player.name);
         write_quoted(&mut out, "", &player.skin);
-        out.bytes(format!(" {} {}", player.colours[0], player.colours[1]).as_bytes());
+        out.extend(format!(" {} {}", player.colours[0], player.colours[1]).as_bytes());
         if parts & TEAMS != 0 {
             write_quoted(&mut out, "", &player.team);
         }
-        out.byte(b'\n');
+        out.push(b'\n');
     }
     out.push(0);
     out
@@ -114,7 +113,7 @@ fn tamed(text: &[u8]) -> impl Iterator<Item = u8> {
 }
 
 fn write_quoted(out: &mut Vec<u8>, mark: &str, text: &[u8]) {
-    out.bytes(b" \"").bytes(mark.as_bytes()).extend(tamed(text).take(MAX_QUOTED));
+    out.extend([b' ', b'"'].into_iter().chain(mark.bytes()).chain(tamed(text).take(MAX_QUOTED)));
     out.push(b'"');
 }
 
@@ -125,7 +124,7 @@ fn write_info<'a>(out: &mut Vec<u8>, pairs: impl IntoIterator<Item = &'a (Vec<u8
         let [key, value]: [Vec<u8>; 2] = [key, value].map(|text| tamed(text).collect());
         let fits = out.len() + key.len() + value.len() + 2 <= end;
         if fits && !key.is_empty() && !value.is_empty() && !written.contains(&key) {
-            out.byte(b'\\').bytes(&key).byte(b'\\').bytes(&value);
+            out.extend([b"\\", &key[..], b"\\", &value].concat());
             written.push(key);
         }
     }

@@ -1,14 +1,14 @@
 //! A client's side of the handshake, the sequences, the reliable block and fragments, as FTE's
-//! client has them. The benchmarks' players use it too.
+//! client has them. Unlike `wire::Client` it decodes no message, so it costs a benchmark little, and
+//! suits any server.
 
 use std::collections::VecDeque;
 
-pub const OUTSIDE: &[u8] = &[255; 4];
+const CONNECTIONLESS: &[u8] = &[255; 4];
 const RELIABLE: u32 = 1 << 31;
 
 pub enum Received {
-    /// A datagram from outside the channel.
-    Outside,
+    Connectionless,
     /// A new packet's messages, and whether reliable ones lead them.
     Payload(Vec<u8>, bool),
 }
@@ -45,16 +45,16 @@ impl Channel {
         self.block.is_empty() && self.lines.is_empty()
     }
 
-    pub fn connect_request(&self) -> Option<Vec<u8>> {
+    fn connect_request(&self) -> Option<Vec<u8>> {
         let (Self { qport, info, extensions, .. }, challenge) = (self, self.challenge.as_ref()?);
         let text = format!("connect 28 {qport} {challenge} \"{info}\"\n{extensions}");
-        Some([OUTSIDE, text.as_bytes()].concat())
+        Some([CONNECTIONLESS, text.as_bytes()].concat())
     }
 
     /// Its next datagram, which carries `unreliable` once it has been accepted.
     pub fn packet(&mut self, unreliable: &[u8]) -> Vec<u8> {
         if !self.is_accepted {
-            return self.connect_request().unwrap_or([OUTSIDE, b"getchallenge\n"].concat());
+            return self.connect_request().unwrap_or([CONNECTIONLESS, b"getchallenge\n"].concat());
         }
         self.sent += 1;
         if self.block.is_empty() && !self.is_settled() {
@@ -76,9 +76,9 @@ impl Channel {
 
     /// `None` for an old packet, and for a fragment that does not complete one.
     pub fn receive(&mut self, datagram: &[u8]) -> Option<Received> {
-        if let Some(text) = datagram.strip_prefix(OUTSIDE) {
+        if let Some(text) = datagram.strip_prefix(CONNECTIONLESS) {
             self.shake_hands(text);
-            return Some(Received::Outside);
+            return Some(Received::Connectionless);
         }
         let (header, payload) = datagram.split_at(8 + self.fragment_bytes());
         let number = |bytes: &[u8]| bytes.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte));

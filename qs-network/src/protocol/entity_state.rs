@@ -1,4 +1,4 @@
-//! An ordinary entity as a client draws it.
+//! [`EntityState`]: an ordinary entity as a client draws it.
 
 use bitflags::bitflags;
 use glam::Vec3;
@@ -6,7 +6,8 @@ use glam::Vec3;
 /// What a client knows of an ordinary entity, in the protocol's own units. Start from the default.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-pub struct Looks {
+#[doc(alias = "entity_state_t")]
+pub struct EntityState {
     /// Where it is.
     pub origin: Vec3,
     /// Pitch, yaw and roll, at 65,536 to the turn.
@@ -62,10 +63,10 @@ pub struct Looks {
     /// The particle effect that it gives off.
     pub emit_effect: u16,
     /// What a client predicts a player from.
-    pub motion: Motion,
+    pub pred_info: PredInfo,
 }
 
-impl Default for Looks {
+impl Default for EntityState {
     fn default() -> Self {
         Self {
             origin: Vec3::ZERO,
@@ -95,7 +96,7 @@ impl Default for Looks {
             light_flags: 0,
             trail_effect: 0,
             emit_effect: 0,
-            motion: Motion::default(),
+            pred_info: PredInfo::default(),
         }
     }
 }
@@ -120,7 +121,7 @@ bitflags! {
 /// How a player is moving. Start from the default.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Motion {
+pub struct PredInfo {
     /// Its `movetype`, up to 63. 0 turns prediction off.
     pub movetype: u8,
     /// Whether it stands on the ground.

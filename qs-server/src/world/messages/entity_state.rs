@@ -1,7 +1,7 @@
-//! How ordinary entities look to a client across the network.
+//! Reads an ordinary entity's state, as a client across the network is sent it.
 
 use glam::Vec3;
-use qs_network::wire::{Looks, Motion, RenderFlags, Solid as Shape};
+use qs_network::protocol::{EntityState, PredInfo, RenderFlags, Solid as Shape, angle_to_short};
 use quakec_vm::{Entity, Field, Machine, Str, Value, to_int};
 
 use crate::world::{Flags, MoveType, Presence, Solid, World};
@@ -20,12 +20,12 @@ const FULL_DYNAMIC: i32 = 128;
 
 macro_rules! optional_fields {
     ($($kind:ty: $($field:ident),+;)+) => {
-        /// The fields that matter only to how an entity looks. One that a program lacks reads as 0.
-        pub(super) struct Extras {
+        /// The fields that matter only to an entity's state. One that a program lacks reads as 0.
+        pub(super) struct StateFields {
             $($($field: Option<Field<$kind>>,)+)+
         }
 
-        impl Extras {
+        impl StateFields {
             pub(crate) fn find(machine: &Machine) -> Self {
                 Self { $($($field: machine.field(stringify!($field)),)+)+ }
             }
@@ -41,17 +41,17 @@ optional_fields! {
     Entity: exteriormodeltoclient;
 }
 
-/// The signon message of a static entity, with every field that a client draws it by.
-pub(super) fn static_message(machine: &Machine, world: &World, entity: Entity) -> Vec<u8> {
-    let extras = &Extras::find(machine);
-    Subject { machine, world, extras, entity, viewer: Entity::WORLD }.looks().static_message()
+/// The state of a static entity, which has no one viewer.
+pub(super) fn of_static(machine: &Machine, world: &World, entity: Entity) -> EntityState {
+    let extras = &StateFields::find(machine);
+    Subject { machine, world, extras, entity, viewer: Entity::WORLD }.state()
 }
 
 /// One entity, as one viewer sees it.
 pub(super) struct Subject<'a> {
     pub machine: &'a Machine,
     pub world: &'a World,
-    pub extras: &'a Extras,
+    pub extras: &'a StateFields,
     pub entity: Entity,
     pub viewer: Entity,
 }
@@ -96,13 +96,14 @@ impl Subject<'_> {
         [view2, self.world.camera(self.viewer)].contains(&self.entity)
     }
 
-    /// Whether it looks the same to every viewer but its `owner`.
+    /// Whether its state is the same for every viewer but its `owner`.
     pub(crate) fn is_impersonal(&self) -> bool {
         self.extra(self.extras.exteriormodeltoclient).is_world()
             && self.get(self.world.fields.dimension_ghost) == 0.0
     }
 
-    pub(crate) fn looks(&self) -> Looks {
+    /// `SV_Snapshot_BuildStateQ1`.
+    pub(crate) fn state(&self) -> EntityState {
         let (fields, extras) = (&self.world.fields, self.extras);
         let int = |field| to_int(self.get(field));
         let extra = |field| to_int(self.extra(field));
@@ -110,25 +111,25 @@ impl Subject<'_> {
             Vec3::ZERO => [32; 3],
             tint => tint.to_array().map(|part| (part * 32.0) as u8),
         };
-        let mut looks = Looks::default();
-        looks.origin = self.get(fields.origin);
-        looks.angles = self.get(fields.angles).to_array().map(turns);
+        let mut state = EntityState::default();
+        state.origin = self.get(fields.origin);
+        state.angles = self.get(fields.angles).to_array().map(angle_to_short);
         // A client would look a model up past the end of its list.
         let model = |number| {
             if self.world.models.names.name(number as usize).is_some() { number as u16 } else { 0 }
         };
-        (looks.model, looks.second_model) =
+        (state.model, state.second_model) =
             (model(int(fields.modelindex)), model(extra(extras.vw_index)));
-        (looks.frame, looks.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
+        (state.frame, state.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
         if extra(extras.basebone) >= 0 {
-            (looks.base_bone, looks.base_frame) =
+            (state.base_bone, state.base_frame) =
                 (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
         }
         let colormap = int(fields.colormap);
         let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots as i32;
-        looks.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
+        state.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
         let movetype = self.world.movetype(self.machine, self.entity);
-        let flags = &mut looks.flags;
+        let flags = &mut state.flags;
         flags.set(RenderFlags::STEP, matches!(movetype, MoveType::None | MoveType::Step));
         flags.set(RenderFlags::GLOW_TRAIL, self.extra(extras.glow_trail) != 0.0);
         flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
@@ -137,45 +138,46 @@ impl Subject<'_> {
             !self.viewer.is_world() && self.extra(extras.exteriormodeltoclient) == self.viewer,
         );
         flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
-        looks.effects =
+        state.effects =
             (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
         if self.world.compat.netquake_effects {
-            self.translate_effects(&mut looks);
+            self.translate_effects(&mut state);
         }
-        (looks.solid, looks.alpha, looks.motion) = (self.shape(), self.alpha(), self.motion());
+        (state.solid, state.alpha, state.pred_info) =
+            (self.shape(), self.alpha(), self.pred_info());
         if self.extra(extras.scale) != 0.0 {
-            looks.scale = ((self.extra(extras.scale) * 16.0) as u8).max(1);
+            state.scale = ((self.extra(extras.scale) * 16.0) as u8).max(1);
         }
-        looks.fatness = extra(extras.fatness) as i8;
-        looks.colormod = tint(extras.colormod);
-        looks.glow_size = (self.extra(extras.glow_size) / 4.0) as u8;
-        (looks.glow_colour, looks.glowmod) = (extra(extras.glow_color) as u8, tint(extras.glowmod));
-        looks.tag_entity = self.get(fields.tag_entity).number() as u16;
-        looks.tag_index = extra(extras.tag_index) as u8;
-        looks.light_colour = (self.extra(extras.color) * 1024.0).to_array().map(|part| part as u16);
-        looks.light_radius = self.extra(extras.light_lev) as u16;
-        if looks.light_colour != [0; 3] || looks.light_radius != 0 || extra(extras.pflags) != 0 {
-            looks.light_style = int(fields.style) as u8;
-            looks.light_flags = extra(extras.pflags) as u8;
+        state.fatness = extra(extras.fatness) as i8;
+        state.colormod = tint(extras.colormod);
+        state.glow_size = (self.extra(extras.glow_size) / 4.0) as u8;
+        (state.glow_colour, state.glowmod) = (extra(extras.glow_color) as u8, tint(extras.glowmod));
+        state.tag_entity = self.get(fields.tag_entity).number() as u16;
+        state.tag_index = extra(extras.tag_index) as u8;
+        state.light_colour = (self.extra(extras.color) * 1024.0).to_array().map(|part| part as u16);
+        state.light_radius = self.extra(extras.light_lev) as u16;
+        if state.light_colour != [0; 3] || state.light_radius != 0 || extra(extras.pflags) != 0 {
+            state.light_style = int(fields.style) as u8;
+            state.light_flags = extra(extras.pflags) as u8;
         }
-        looks.trail_effect = extra(extras.traileffectnum) as u16;
-        looks.emit_effect = extra(extras.emiteffectnum) as u16;
-        looks
+        state.trail_effect = extra(extras.traileffectnum) as u16;
+        state.emit_effect = extra(extras.emiteffectnum) as u16;
+        state
     }
 
-    fn translate_effects(&self, looks: &mut Looks) {
-        if looks.effects & NO_DRAW != 0 {
-            looks.model = 0;
+    fn translate_effects(&self, state: &mut EntityState) {
+        if state.effects & NO_DRAW != 0 {
+            state.model = 0;
         }
         if self.world.entities.is_player_slot(self.entity) {
-            looks.effects &= !CARRIED_FLAGS;
+            state.effects &= !CARRIED_FLAGS;
         }
-        if looks.effects & (DIM_LIGHT | RED | BLUE) == DIM_LIGHT {
+        if state.effects & (DIM_LIGHT | RED | BLUE) == DIM_LIGHT {
             let items = to_int(self.extra(self.extras.items));
             let colour = |item, colour| if items & item != 0 { colour } else { 0 };
             let colours = colour(INVULNERABILITY, RED) | colour(QUAD_DAMAGE, BLUE);
             if colours != 0 {
-                looks.effects ^= DIM_LIGHT | colours;
+                state.effects ^= DIM_LIGHT | colours;
             }
         }
     }
@@ -208,29 +210,25 @@ impl Subject<'_> {
     }
 
     /// Only a player who moves command by command can be predicted.
-    fn motion(&self) -> Motion {
-        let (fields, mut motion) = (&self.world.fields, Motion::default());
-        let Some(client) = self.world.shared.clients.get(self.entity) else { return motion };
+    fn pred_info(&self) -> PredInfo {
+        let (fields, mut info) = (&self.world.fields, PredInfo::default());
+        let Some(client) = self.world.shared.clients.get(self.entity) else { return info };
         let movetype = to_int(self.get(fields.movetype)) as u8 & 63;
         if movetype == 0 {
-            return motion;
+            return info;
         }
-        motion.velocity = self.get(fields.velocity).to_array().map(|speed| (speed * 8.0) as i16);
+        info.velocity = self.get(fields.velocity).to_array().map(|speed| (speed * 8.0) as i16);
         if client.presence == Presence::SelfMoving {
             let on_ground = self.world.flags(self.machine, self.entity).contains(Flags::ON_GROUND);
-            (motion.movetype, motion.on_ground) = (movetype, on_ground);
-            motion.jump_held = client.jump_held;
+            (info.movetype, info.on_ground) = (movetype, on_ground);
+            info.jump_held = client.jump_held;
             if self.entity != self.viewer {
-                motion.movement = self.get(fields.movement).to_array().map(|speed| speed as i16);
-                motion.msec =
+                info.movement = self.get(fields.movement).to_array().map(|speed| speed as i16);
+                info.msec =
                     self.world.host_milliseconds().saturating_sub(client.moved_until).min(255)
                         as u8;
             }
         }
-        motion
+        info
     }
-}
-
-fn turns(degrees: f32) -> u16 {
-    to_int((degrees * (65536.0 / 360.0)).round()) as u16
 }

@@ -1,25 +1,26 @@
-//! The ordinary entities that each client across the network is shown.
+//! The ordinary entities that each client across the network is sent, and a cache of their states.
 
-use qs_network::wire::Looks;
+use qs_network::protocol::EntityState;
 use qs_network::{EntityId, ViewerId};
 use quakec_vm::{Entity, Field, Str, Variant, to_int};
 
-use super::looks::{Extras, Subject};
-use crate::world::{Audience, Vm, World, svc};
+use super::entity_state::{StateFields, Subject};
+use crate::world::{Audience, Svc, Vm, World};
 
 const MUZZLE_FLASH: u32 = 2;
 
 /// The ordinary entities of each viewer's latest packet.
 #[derive(Default)]
-pub(crate) struct Shown {
+#[doc(alias = "packet_entities_t")]
+pub(crate) struct PacketEntities {
     /// Made with the first entity, so that a level with no such client pays nothing.
-    studio: Option<(Extras, Album)>,
+    cache: Option<(StateFields, StateCache)>,
     /// By viewer.
-    lists: Vec<Vec<(EntityId, Looks)>>,
+    lists: Vec<Vec<(EntityId, EntityState)>>,
 }
 
-impl Shown {
-    pub(crate) fn to(&self, viewer: ViewerId) -> &[(EntityId, Looks)] {
+impl PacketEntities {
+    pub(crate) fn to(&self, viewer: ViewerId) -> &[(EntityId, EntityState)] {
         self.lists.get(viewer.index()).map_or(&[], Vec::as_slice)
     }
 
@@ -30,29 +31,29 @@ impl Shown {
     /// Adds an entity that the viewer may see, if there is anything of it to see.
     #[inline]
     pub(crate) fn add(&mut self, vm: &mut Vm, world: &mut World, id: EntityId, viewer: ViewerId) {
-        let (extras, album) =
-            self.studio.get_or_insert_with(|| (Extras::find(vm), Album::new(vm, world)));
+        let (extras, cache) =
+            self.cache.get_or_insert_with(|| (StateFields::find(vm), StateCache::new(vm, world)));
         let (entity, own) = (Entity::new(id.get()), Entity::new(viewer.get()));
-        // How a player looks rests on more than its fields.
+        // A player's state rests on more than its fields.
         let is_player = world.entities.is_player_slot(entity);
         if !is_player {
-            album.forget_changed(vm, world);
+            cache.forget_changed(vm, world);
         }
         let subject = Subject { machine: vm, world, extras, entity, viewer: own };
-        let looks = if is_player { portray(&subject) } else { album.portray(&subject) };
-        let Some(mut looks) = looks else { return };
-        if world.compat.muzzle_flash_is_effect && looks.effects & MUZZLE_FLASH != 0 {
-            looks.effects &= !MUZZLE_FLASH;
+        let state = if is_player { read_state(&subject) } else { cache.state(&subject) };
+        let Some(mut state) = state else { return };
+        if world.compat.muzzle_flash_is_effect && state.effects & MUZZLE_FLASH != 0 {
+            state.effects &= !MUZZLE_FLASH;
             flash(vm, world, entity);
         }
         self.lists.resize_with(self.lists.len().max(viewer.index() + 1), Vec::new);
-        self.lists[viewer.index()].push((id, looks));
+        self.lists[viewer.index()].push((id, state));
     }
 }
 
 #[inline(never)]
-fn portray(subject: &Subject<'_>) -> Option<Looks> {
-    subject.is_visible().then(|| subject.looks())
+fn read_state(subject: &Subject<'_>) -> Option<EntityState> {
+    if subject.is_visible() { Some(subject.state()) } else { None }
 }
 
 /// NetQuake's flash is an effect that lasts one frame, and QuakeWorld's a message.
@@ -61,10 +62,9 @@ fn flash(vm: &mut Vm, world: &mut World, entity: Entity) {
     vm.set(entity, world.fields.effects, effects as f32);
     let audience = Audience::Phs(vm.get(entity, world.fields.origin));
     let dimensions = to_int(vm.load(world.globals.dimension_send));
-    world.with_message(
-        |message| _ = message.byte(svc::MUZZLE_FLASH).entity(entity),
-        |world, message| world.multicast(vm, (audience, dimensions), false, message, None),
-    );
+    world.with_message(Svc::MuzzleFlash { entity: entity.number() }, |world, message| {
+        world.multicast(vm, (audience, dimensions), false, message, None)
+    });
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -72,40 +72,40 @@ enum Known {
     #[default]
     Nothing,
     /// There is nothing of it to see, except as a camera.
-    Blank,
-    Pictured,
+    Invisible,
+    Cached,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Picture {
-    looks: Looks,
-    /// The one viewer to whom it looks different.
+struct CachedState {
+    state: EntityState,
+    /// The one viewer for whom its state differs.
     owner: Entity,
     /// The name of its model if that text can change, as by being freed. Otherwise null.
     loose_name: Str,
 }
 
-/// How entities looked, kept for every viewer until any of their fields is written.
-struct Album {
+/// Entities' states, kept for every viewer until any of their fields is written.
+struct StateCache {
     /// Both by entity.
     known: Vec<Known>,
-    pictures: Vec<Picture>,
+    states: Vec<CachedState>,
     /// How many models there were. A `modelindex` past the last shows as none.
     models: usize,
 }
 
-impl Album {
+impl StateCache {
     fn new(vm: &mut Vm, world: &World) -> Self {
         for word in 0..vm.entity_words(Entity::WORLD).len() as u32 {
             let field: Field<f32> = vm.interpret(Variant::of(word));
-            vm.watch_field(world.watches.looks, field);
+            vm.watch_field(world.watches.entity_state, field);
         }
-        Self { known: Vec::new(), pictures: Vec::new(), models: 0 }
+        Self { known: Vec::new(), states: Vec::new(), models: 0 }
     }
 
     #[inline]
     fn forget_changed(&mut self, vm: &mut Vm, world: &World) {
-        while let Some(entity) = vm.take_written(world.watches.looks) {
+        while let Some(entity) = vm.take_written(world.watches.entity_state) {
             self.known.get_mut(entity.index()).into_iter().for_each(|it| *it = Known::Nothing);
         }
         let models = world.models.names.iter().len();
@@ -115,38 +115,36 @@ impl Album {
     }
 
     #[inline]
-    fn portray(&mut self, subject: &Subject<'_>) -> Option<Looks> {
+    fn state(&mut self, subject: &Subject<'_>) -> Option<EntityState> {
         let index = subject.entity.index();
         match self.known.get(index).copied().unwrap_or_default() {
-            Known::Blank if !subject.is_camera() => None,
-            Known::Pictured if self.pictures[index].serves(subject) => {
-                Some(self.pictures[index].looks)
-            }
-            _ => self.take_picture(subject),
+            Known::Invisible if !subject.is_camera() => None,
+            Known::Cached if self.states[index].serves(subject) => Some(self.states[index].state),
+            _ => self.refresh(subject),
         }
     }
 
     #[inline(never)]
-    fn take_picture(&mut self, subject: &Subject<'_>) -> Option<Looks> {
-        let (looks, index) = (portray(subject), subject.entity.index());
+    fn refresh(&mut self, subject: &Subject<'_>) -> Option<EntityState> {
+        let (state, index) = (read_state(subject), subject.entity.index());
         let owner = subject.machine.get(subject.entity, subject.world.fields.owner);
         let name = subject.model_name();
         let loose_name = if subject.machine.is_constant(name) { Str::NULL } else { name };
         self.known.resize(self.known.len().max(index + 1), Known::Nothing);
-        match looks.filter(|_| subject.has_body()) {
-            None if loose_name.is_null() => self.known[index] = Known::Blank,
-            Some(looks) if owner != subject.viewer && subject.is_impersonal() => {
-                self.pictures.resize(self.pictures.len().max(index + 1), Picture::default());
-                self.pictures[index] = Picture { looks, owner, loose_name };
-                self.known[index] = Known::Pictured;
+        match state.filter(|_| subject.has_body()) {
+            None if loose_name.is_null() => self.known[index] = Known::Invisible,
+            Some(state) if owner != subject.viewer && subject.is_impersonal() => {
+                self.states.resize(self.states.len().max(index + 1), CachedState::default());
+                self.states[index] = CachedState { state, owner, loose_name };
+                self.known[index] = Known::Cached;
             }
             _ => {}
         }
-        looks
+        state
     }
 }
 
-impl Picture {
+impl CachedState {
     #[inline]
     fn serves(&self, subject: &Subject<'_>) -> bool {
         self.owner != subject.viewer
@@ -179,7 +177,7 @@ mod tests {
         })]
 
         #[test]
-        fn remembered_looks_are_those_read_afresh(
+        fn cached_states_are_those_read_afresh(
             edits in vec((0..14usize, 0..4usize, select(&[-1, 0, 0, 1, 2, 3, 4][..])), 300),
         ) {
             let mut game = Game::new(demo::files());
@@ -189,7 +187,7 @@ mod tests {
             let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
             let cast = [1, 2].map(Entity::new).into_iter().chain([0; 2].map(|_| world.spawn(vm).unwrap()));
             let cast: Vec<_> = cast.collect();
-            let (mut shown, extras, mut pictured) = (Shown::default(), Extras::find(vm), 0);
+            let (mut entities, extras, mut cached) = (PacketEntities::default(), StateFields::find(vm), 0);
             for (kind, who, value) in edits {
                 let (entity, other) = (cast[who], cast.get(value as usize).copied().unwrap_or_default());
                 match kind {
@@ -212,20 +210,20 @@ mod tests {
                     _ => vm.clear_entity(entity),
                 }
                 for viewer in (1..=2).filter_map(ViewerId::new) {
-                    shown.begin(viewer);
+                    entities.begin(viewer);
                     let mut fresh = Vec::new();
                     for &entity in &cast {
                         let id = EntityId::new(entity.number()).unwrap();
-                        shown.add(vm, world, id, viewer);
+                        entities.add(vm, world, id, viewer);
                         let viewer = Entity::new(viewer.get());
                         let subject = Subject { machine: vm, world, extras: &extras, entity, viewer };
-                        fresh.extend(portray(&subject).map(|looks| (id, looks)));
+                        fresh.extend(read_state(&subject).map(|state| (id, state)));
                     }
-                    prop_assert_eq!(shown.to(viewer), fresh);
+                    prop_assert_eq!(entities.to(viewer), fresh);
                 }
-                pictured += usize::from(shown.studio.as_ref().unwrap().1.known.contains(&Known::Pictured));
+                cached += usize::from(entities.cache.as_ref().unwrap().1.known.contains(&Known::Cached));
             }
-            prop_assert!(pictured > 0);
+            prop_assert!(cached > 0);
         }
     }
 }

@@ -1,0 +1,128 @@
+//! The protocol's decoders, and a client whose server sends what it likes.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use qs_network::EntityId;
+use qs_network::protocol::{Clc, DecodeError, Dialect, Reader, Svc};
+use qs_network::wire::{Client, ClientOptions, ClientState, Handler, Harness, Host, Phase};
+use qs_server::demo;
+use qs_server::serve::Server;
+
+use crate::fixtures::DIVIDER;
+use crate::{Target, play};
+
+/// The input is a list of datagrams. The first byte of each says whether the rest is a whole one, or
+/// the payload of the next packet. Whatever decodes must then keep its bytes, and the
+/// client must play on or say why not.
+pub const TARGET: Target = Target { run, seeds };
+
+const WHOLE: u8 = b'd';
+const PAYLOAD: u8 = b'p';
+const SERVER: SocketAddr = Harness::<Tap, Csqc>::SERVER;
+const TICK: Duration = Duration::from_millis(100);
+
+/// It reads the demo's updates.
+struct Csqc;
+
+impl Handler for Csqc {
+    fn missing_files(&mut self, _: &ClientState) -> Vec<Vec<u8>> {
+        vec!["sound/demo/ember.wav".into()]
+    }
+
+    fn start_csqc(&mut self, _: &ClientState) -> bool {
+        true
+    }
+
+    fn update_entity(
+        &mut self,
+        _: &ClientState,
+        _: EntityId,
+        _: bool,
+        input: &mut Reader<'_>,
+    ) -> Result<(), DecodeError> {
+        let flags = usize::from(input.byte()?);
+        let lengths = [1, 12, 2, 2].into_iter().enumerate();
+        input.bytes(lengths.map(|(bit, length)| (flags >> bit & 1) * length).sum()).map(drop)
+    }
+
+    fn event(&mut self, _: &ClientState, input: &mut Reader<'_>) -> Result<(), DecodeError> {
+        input.string().map(drop)
+    }
+}
+
+fn options() -> ClientOptions {
+    ClientOptions::new(1, r"\name\fuzz")
+}
+
+fn run(input: &[u8]) {
+    let (mut client, mut now) = (Client::new(SERVER, options(), Csqc), Duration::ZERO);
+    for (&kind, bytes) in input.split_str(DIVIDER).filter_map(<[u8]>::split_first) {
+        now += TICK;
+        client.send_packet(now);
+        while client.poll_transmit().is_some() {}
+        if kind == WHOLE {
+            client.handle(now, SERVER, bytes);
+        } else {
+            let header = [client.received() + 1, client.sent()].map(u32::to_le_bytes);
+            client.handle(now, SERVER, &[header.as_flattened(), &[0; 2], bytes].concat());
+            decode(bytes);
+        }
+        assert_eq!(client.phase() == Phase::Disconnected, client.error().is_some());
+    }
+}
+
+/// Compares bytes, in which NaN equals itself.
+fn decode(bytes: &[u8]) {
+    for dialect in [Dialect::QS, Dialect::QUAKEWORLD, Dialect::NETQUAKE] {
+        let mut input = Reader::new(dialect, bytes);
+        while let (dialect, Ok(message)) = (input.dialect(), Svc::decode(&mut input)) {
+            let first = message.to_bytes(dialect);
+            let second = Svc::decode(&mut Reader::new(dialect, &first));
+            assert_eq!(second.map(|it| it.to_bytes(dialect)), Ok(first.clone()), "{message}");
+            assert!(!message.to_string().contains('\n'));
+        }
+        let mut input = Reader::new(dialect, bytes);
+        while let Ok(message) = Clc::decode(&mut input) {
+            let (mut first, mut second) = (Vec::new(), Vec::new());
+            message.encode(dialect, &mut first);
+            Clc::decode(&mut Reader::new(dialect, &first)).unwrap().encode(dialect, &mut second);
+            assert_eq!(first, second, "{message}");
+        }
+    }
+}
+
+/// A server that notes what it sends.
+struct Tap(Server, Vec<Vec<u8>>);
+
+impl Host for Tap {
+    fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        self.0.handle(now, from, datagram);
+    }
+
+    fn step(&mut self, now: Duration) {
+        self.0.step(now);
+    }
+
+    fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
+        self.0.poll_transmit().inspect(|(_, datagram)| {
+            self.1.push(match datagram {
+                [255, 255, 255, 255, ..] => [&[WHOLE], *datagram].concat(),
+                _ => [&[PAYLOAD], &datagram[10..]].concat(),
+            });
+        })
+    }
+}
+
+/// The demo as a client gets it, up to each of its first frames.
+fn seeds() -> Vec<Vec<u8>> {
+    let game = play::game(demo::files(), "allow_download 1; map atrium");
+    let mut harness = Harness::new(Tap(Server::new(game, 7).unwrap().unwrap(), Vec::new()), 0);
+    harness.tick = TICK;
+    harness.add(options(), Csqc);
+    harness.run(30);
+    assert_eq!(harness.peers[0].client.phase(), Phase::Active);
+    let datagrams = harness.server.1;
+    (3..datagrams.len()).map(|count| datagrams[..count].join(DIVIDER)).collect()
+}

@@ -1,0 +1,146 @@
+//! [`Clc`]: what a client tells a server.
+
+use std::fmt;
+
+use glam::Vec3;
+
+use super::forms::{DecodeError, Reader, Result, Writer, angle_to_short, short_to_angle};
+use super::show::{self, Show, show_fields};
+use super::table::{Layouts, QuakeWorld, layouts, messages};
+use super::{Arguments, Dialect, Protocol};
+
+messages! {
+    /// A message from the client. Only QuakeWorld's dialects have them.
+    #[allow(clippy::large_enum_variant, reason = "a message owns no memory")]
+    pub enum Clc<'a> {
+        /// Nothing.
+        "clc_nop" Nop,
+        /// The percentage of packets that the client loses, and its last three commands, oldest
+        /// first. The checksum guards nothing, now that anybody can work it out.
+        "clc_move" Move { checksum: u8, loss: u8, commands: [UserCommand; 3] },
+        /// A console command.
+        "clc_stringcmd" StringCmd { text: &'a [u8] },
+        /// The client's ordinary entities are in step with the server's, as of this packet.
+        "clc_delta" Delta { sequence: u8 },
+        /// A spectator wants to be at this point.
+        "clc_tmove" TMove { origin: Vec3 },
+        /// CSQC calls a `CSEv_` function.
+        "clcfte_qcrequest" QcRequest { arguments: Arguments<'a>, name: &'a [u8] },
+        /// Where the cursor is on the screen, × 32,767, and what it points at.
+        "clcfte_prydoncursor" PrydonCursor { x: i16, y: i16, start: Vec3, impact: Vec3, entity: u32 },
+        /// Bytes that go as they are.
+        "opaque" Opaque { bytes: &'a [u8] },
+    }
+}
+
+layouts! {
+    QuakeWorld for Clc<'a> in dialect;
+    1 Nop {};
+    3 Move { checksum: byte, loss: byte, commands: commands };
+    4 StringCmd { text: string };
+    5 Delta { sequence: byte };
+    6 TMove { origin: point };
+    81 QcRequest { arguments: arguments, name: string };
+    82 PrydonCursor { x: signed_short, y: signed_short, start: vector, impact: vector, entity: entity };
+}
+
+impl<'a> Clc<'a> {
+    /// Appends the message, and gives whether the dialect has a form for it. If not, nothing is
+    /// written. Values are rounded to that form, and text ends at its first NUL.
+    pub fn encode(&self, dialect: Dialect, out: &mut Vec<u8>) -> bool {
+        if let Self::Opaque { bytes } = self {
+            out.extend_from_slice(bytes);
+            return true;
+        }
+        dialect.protocol == Protocol::QuakeWorld
+            && QuakeWorld::write(self, &mut Writer::new(dialect, out))
+    }
+
+    /// Takes one message.
+    ///
+    /// # Errors
+    ///
+    /// The bytes are not one. A message has no length, so nothing after them can be read either.
+    #[doc(alias = "SV_ExecuteClientMessage")]
+    pub fn decode(input: &mut Reader<'a>) -> Result<Self> {
+        let number = input.byte()?;
+        let message = match input.dialect.protocol {
+            Protocol::QuakeWorld => QuakeWorld::read(number, input)?,
+            Protocol::NetQuake => None,
+        };
+        message.ok_or(DecodeError::UnknownMessage(number))
+    }
+}
+
+/// A player's view, movement and buttons for a moment. Start from the default.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+#[doc(alias = "usercmd_t")]
+pub struct UserCommand {
+    /// The client's number for it. That is its packet's, and is not in the message.
+    pub sequence: u32,
+    /// Pitch, yaw and roll, from -180 up to 180.
+    pub angles: Vec3,
+    /// The wanted speeds: forward, sideways and up.
+    pub movement: Vec3,
+    /// The buttons held. The first 8 are sent.
+    pub buttons: u32,
+    /// An impulse up to 255, or 0 for none.
+    pub impulse: u32,
+    /// Its length. A server never lets them add up to more than the time since the client connected.
+    pub msec: u8,
+}
+
+show_fields!(UserCommand: angles, movement, buttons, impulse, msec);
+
+impl Show for [UserCommand; 3] {
+    fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show::list(*self, f)
+    }
+}
+
+/// A command is a byte of these flags, the flagged fields, and its length. The first six fields are
+/// shorts. One that is left out keeps the value of the command before, and the first starts from 0.
+const COMMAND_FLAGS: [u8; 8] = [1, 128, 2, 4, 8, 16, 32, 64];
+
+impl Writer<'_> {
+    fn commands(&mut self, commands: [UserCommand; 3]) -> &mut Self {
+        let mut last = [0; 8];
+        for command in commands {
+            let [pitch, yaw, roll] = command.angles.to_array().map(angle_to_short);
+            let [forward, side, up] = command.movement.to_array().map(|it| it as i16 as u16);
+            let [buttons, impulse] = [command.buttons, command.impulse].map(|it| it as u16 & 255);
+            let fields = [pitch, yaw, roll, forward, side, up, buttons, impulse];
+            let changed = (0..8).filter(|&at| fields[at] != last[at]);
+            self.byte(changed.clone().map(|at| COMMAND_FLAGS[at]).sum());
+            for at in changed {
+                if at < 6 {
+                    self.short(fields[at])
+                } else {
+                    self.low_byte(fields[at])
+                };
+            }
+            self.byte(command.msec);
+            last = fields;
+        }
+        self
+    }
+}
+
+impl Reader<'_> {
+    fn commands(&mut self) -> Result<[UserCommand; 3]> {
+        let (mut commands, mut fields) = ([UserCommand::default(); 3], [0; 8]);
+        for command in &mut commands {
+            let flags = self.byte()?;
+            for at in (0..8).filter(|&at| flags & COMMAND_FLAGS[at] != 0) {
+                fields[at] = if at < 6 { self.short()? } else { self.low_byte()? };
+            }
+            let [pitch, yaw, roll, forward, side, up, buttons, impulse] = fields;
+            command.angles = [pitch, yaw, roll].map(short_to_angle).into();
+            command.movement = [forward, side, up].map(|it| f32::from(it as i16)).into();
+            (command.buttons, command.impulse) = (buttons.into(), impulse.into());
+            command.msec = self.byte()?;
+        }
+        Ok(commands)
+    }
+}

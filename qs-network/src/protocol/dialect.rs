@@ -1,0 +1,141 @@
+//! Which protocol two ends speak, and with which extensions.
+
+use bitflags::bitflags;
+
+/// A family of message numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// QuakeWorld's, with FTE's additions.
+    QuakeWorld,
+    /// NetQuake's, as far as QuakeC programs write it.
+    NetQuake,
+}
+
+impl Protocol {
+    /// The number that QuakeWorld's goes by.
+    #[doc(alias = "PROTOCOL_VERSION")]
+    pub const QUAKEWORLD_VERSION: u32 = 28;
+}
+
+bitflags! {
+    /// FTE's first set of extensions, `PEXT_*`.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct Pext: u32 {
+        /// `svc_setview`.
+        const SETVIEW = 0x1;
+        /// Coloured light styles.
+        const LIGHTSTYLECOL = 0x4;
+        /// More temporary entities.
+        const TE_BULLET = 0x400;
+        /// Coordinates are floats and angles have 16 bits, not 16-bit eighths and 8 bits.
+        const FLOATCOORDS = 0x8000;
+        /// A client asks for the parts of a file one by one.
+        const CHUNKEDDOWNLOADS = 0x2000_0000;
+        /// The client can run `csprogs.dat`.
+        const CSQC = 0x4000_0000;
+    }
+
+    /// FTE's second set of extensions, `PEXT2_*`.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct Pext2: u32 {
+        /// `svcfte_setangledelta`.
+        const SETANGLEDELTA = 0x4;
+        /// `svcfte_updateentities`.
+        const REPLACEMENTDELTAS = 0x8;
+        /// Up to 255 client slots, not 32.
+        const MAXPLAYERS = 0x10;
+        /// The weapon's frame is a stat.
+        const PREDINFO = 0x20;
+        /// Solid boxes go to the unit. It came with base frames.
+        const NEWSIZEENCODING = 0x40;
+    }
+
+    /// qs's own extensions. A server does not offer them: a client asks, and is told in
+    /// `svc_serverdata` which it has got.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct PextQs: u32 {
+        /// `svcqs_animation`.
+        const ANIMATION = 0x1;
+    }
+}
+
+/// A protocol with its extensions: all that decides a message's bytes. Start from a constant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Dialect {
+    /// The family.
+    pub protocol: Protocol,
+    /// Under the tag `FTEX`.
+    pub pext: Pext,
+    /// Under the tag `FTE2`.
+    pub pext2: Pext2,
+    /// Under the tag `QSX1`.
+    pub pext_qs: PextQs,
+}
+
+const FTEX: u32 = u32::from_le_bytes(*b"FTEX");
+const FTE2: u32 = u32::from_le_bytes(*b"FTE2");
+const QSX1: u32 = u32::from_le_bytes(*b"QSX1");
+
+impl Dialect {
+    /// QuakeWorld with no extension.
+    pub const QUAKEWORLD: Self = Self {
+        protocol: Protocol::QuakeWorld,
+        pext: Pext::empty(),
+        pext2: Pext2::empty(),
+        pext_qs: PextQs::empty(),
+    };
+    /// What qs speaks with FTE's client.
+    pub const FTE: Self = Self { pext: Pext::all(), pext2: Pext2::all(), ..Self::QUAKEWORLD };
+    /// [`FTE`](Self::FTE) with qs's own extensions.
+    pub const QS: Self = Self { pext_qs: PextQs::all(), ..Self::FTE };
+    /// NetQuake with no extension.
+    pub const NETQUAKE: Self = Self { protocol: Protocol::NetQuake, ..Self::QUAKEWORLD };
+
+    /// The same with or without [`Pext::FLOATCOORDS`], which `sv_bigcoords` chooses.
+    #[inline]
+    #[must_use]
+    pub const fn with_float_coords(self, is_on: bool) -> Self {
+        let others = self.pext.difference(Pext::FLOATCOORDS);
+        Self { pext: if is_on { others.union(Pext::FLOATCOORDS) } else { others }, ..self }
+    }
+
+    /// The same with only those extensions that `other` has too.
+    #[must_use]
+    pub fn shared_with(self, other: Self) -> Self {
+        Self {
+            protocol: self.protocol,
+            pext: self.pext & other.pext,
+            pext2: self.pext2 & other.pext2,
+            pext_qs: self.pext_qs & other.pext_qs,
+        }
+    }
+
+    /// Each set of extensions that is not empty, as a handshake names it: a tag, and its bits.
+    pub fn tags(self) -> impl Iterator<Item = (u32, u32)> {
+        let sets =
+            [(FTEX, self.pext.bits()), (FTE2, self.pext2.bits()), (QSX1, self.pext_qs.bits())];
+        sets.into_iter().filter(|&(_, bits)| bits != 0)
+    }
+
+    /// Takes one set of extensions, and gives whether its tag is known.
+    pub fn set_tag(&mut self, tag: u32, bits: u32) -> bool {
+        match tag {
+            FTEX => self.pext = Pext::from_bits_retain(bits),
+            FTE2 => self.pext2 = Pext2::from_bits_retain(bits),
+            QSX1 => self.pext_qs = PextQs::from_bits_retain(bits),
+            _ => return false,
+        }
+        true
+    }
+}
+
+impl super::show::Show for Dialect {
+    fn show(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?}", self.protocol)?;
+        self.tags().try_for_each(|(tag, bits)| {
+            write!(f, "+{}:{bits:#x}", tag.to_le_bytes().escape_ascii())
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Quake's network messages as values: [`Svc`] from the server, and [`Clc`] from the client.
+//!
+//! A message borrows its text and its lists, so neither encoding nor decoding allocates. A
+//! [`Dialect`] gives it its number and its layout. It displays on one line, under the name that it
+//! has in id's or FTE's source.
+//!
+//! ```
+//! use qs_network::protocol::{Dialect, Svc};
+//!
+//! let mut bytes = Vec::new();
+//! Svc::Print { level: 2, text: b"hello\n" }.encode(Dialect::FTE, &mut bytes);
+//! Svc::SetAngle { angles: [0.0, 90.0, 0.0].into() }.encode(Dialect::FTE, &mut bytes);
+//! bytes.extend([200, 1]);
+//!
+//! let lines: Vec<_> = Svc::decode_all(Dialect::FTE, &bytes).map(|it| it.to_string()).collect();
+//! assert_eq!(lines, [
+//!     r#"svc_print level=2 text="hello\n""#,
+//!     "svc_setangle angles='0 90 0'",
+//!     r#"opaque bytes="\xc8\x01""#,
+//! ]);
+//! ```
+
+// A row of a `layouts!` table names a form for each field. A form is a method of `Writer` and one of
+// `Reader` with the same name, and the two stand together.
+mod animation;
+mod clc;
+mod dialect;
+mod download;
+mod entity_delta;
+mod entity_list;
+mod entity_parts;
+mod entity_state;
+mod forms;
+mod list;
+mod request;
+mod server_data;
+mod show;
+mod sound;
+pub mod stat;
+mod svc;
+mod svc_layouts;
+mod table;
+mod temp_entity;
+
+pub use animation::AnimationState;
+pub use clc::{Clc, UserCommand};
+pub use dialect::{Dialect, Pext, Pext2, PextQs, Protocol};
+pub use download::{Download, Refusal};
+pub use entity_delta::{EntityDelta, Fields};
+pub use entity_list::{EntityUpdate, Entry};
+pub use entity_state::{EntityState, PredInfo, RenderFlags, Solid};
+pub use forms::{DecodeError, Reader, Writer, angle_to_short, short_to_angle};
+pub use list::{Item, List};
+pub use request::{Argument, Arguments};
+pub use server_data::{MoveVars, ServerData};
+pub use sound::Sound;
+pub use svc::{Precache, PrintLevel, Svc};
+pub use temp_entity::TempEntity;

@@ -1,0 +1,215 @@
+//! [`Svc`]: what a server tells a client.
+
+use glam::Vec3;
+
+use super::show::Show;
+use super::table::messages;
+use super::{
+    AnimationState, Download, EntityDelta, EntityState, EntityUpdate, List, ServerData, Sound,
+    TempEntity,
+};
+use crate::EntityId;
+
+messages! {
+    /// A message from the server. Client slots count from 0, and precached names from 1.
+    pub enum Svc<'a> {
+        /// Nothing.
+        "svc_nop" Nop,
+        /// The connection is over.
+        "svc_disconnect" Disconnect,
+        /// A new level. The client forgets all that it held.
+        "svc_serverdata" ServerData { data: ServerData<'a> },
+        /// The models after the first `skip`. `next` is 0 only in the last part of the list.
+        "svc_modellist" ModelList { skip: u8, names: List<'a, &'a [u8]>, next: u8 },
+        /// The same, for a list of any length.
+        "svcfte_modellistshort" ModelListShort { skip: u16, names: List<'a, &'a [u8]>, next: u8 },
+        /// As [`ModelList`](Self::ModelList), for sounds.
+        "svc_soundlist" SoundList { skip: u8, names: List<'a, &'a [u8]>, next: u8 },
+        /// The same, for a list of any length.
+        "svcfte_soundlistshort" SoundListShort { skip: u16, names: List<'a, &'a [u8]>, next: u8 },
+        /// One more name in a list.
+        "svcfte_precache" Precache { kind: Precache, index: u16, name: &'a [u8] },
+        /// A step in sending a file.
+        "svc_download" Download { step: Download<'a> },
+        /// How many packets the client's rate held back just before this one.
+        "svc_chokecount" ChokeCount { count: u8 },
+        /// One of the server's info keys. An empty value removes it.
+        "svc_serverinfo" ServerInfo { key: &'a [u8], value: &'a [u8] },
+        /// The game stops, or goes on.
+        "svc_setpause" SetPause { paused: bool },
+
+        /// Text for the notify area, at a [`PrintLevel`].
+        "svc_print" Print { level: u8, text: &'a [u8] },
+        /// Text for the middle of the screen.
+        "svc_centerprint" CenterPrint { text: &'a [u8] },
+        /// Text for the client's console to run.
+        "svc_stufftext" StuffText { text: &'a [u8] },
+        /// The scores, seen from this place. NetQuake gives none.
+        "svc_intermission" Intermission { origin: Vec3, angles: Vec3 },
+        /// The text that ends an episode.
+        "svc_finale" Finale { text: &'a [u8] },
+        /// NetQuake's finale without the picture.
+        "svc_cutscene" Cutscene { text: &'a [u8] },
+        /// The shareware game's last screen.
+        "svc_sellscreen" SellScreen,
+        /// The music. Only NetQuake has another track to loop.
+        "svc_cdtrack" CdTrack { track: u8, loop_track: u8 },
+
+        /// A slot's `\key\value…`. An empty slot has user 0 and no keys.
+        "svc_updateuserinfo" UpdateUserInfo { slot: u8, user_id: u32, info: &'a [u8] },
+        /// One of a slot's info keys.
+        "svc_setinfo" SetInfo { slot: u8, key: &'a [u8], value: &'a [u8] },
+        /// NetQuake's name of a slot.
+        "svc_updatename" UpdateName { slot: u8, name: &'a [u8] },
+        /// NetQuake's shirt × 16 + trousers.
+        "svc_updatecolors" UpdateColors { slot: u8, colours: u8 },
+        /// A slot's score.
+        "svc_updatefrags" UpdateFrags { slot: u8, frags: i16 },
+        /// A slot's round trip.
+        "svc_updateping" UpdatePing { slot: u8, milliseconds: u16 },
+        /// The share of its packets that a slot loses.
+        "svc_updatepl" UpdatePacketLoss { slot: u8, percent: u8 },
+        /// How long a slot has been connected.
+        "svc_updateentertime" UpdateEnterTime { slot: u8, seconds: f32 },
+
+        /// A [stat](super::stat) that fits in a byte.
+        "svc_updatestat" UpdateStatByte { index: u8, value: u8 },
+        /// A stat that is any integer.
+        "svc_updatestatlong" UpdateStatLong { index: u8, value: i32 },
+        /// A stat that is a float.
+        "svcfte_updatestatfloat" UpdateStatFloat { index: u8, value: f32 },
+        /// A stat that is text. These have indices of their own.
+        "svcfte_updatestatstring" UpdateStatString { index: u8, value: &'a [u8] },
+        /// Adds one to the stat of monsters killed.
+        "svc_killedmonster" KilledMonster,
+        /// Adds one to the stat of secrets found.
+        "svc_foundsecret" FoundSecret,
+        /// The player's own top speed.
+        "svc_maxspeed" MaxSpeed { speed: f32 },
+        /// The player's own share of gravity.
+        "svc_entgravity" EntGravity { scale: f32 },
+
+        /// The player looks from this entity.
+        "svc_setview" SetView { entity: u32 },
+        /// The player looks along these angles.
+        "svc_setangle" SetAngle { angles: Vec3 },
+        /// The player's view turns by these angles.
+        "svcfte_setangledelta" SetAngleDelta { angles: Vec3 },
+        /// The player is hurt from this point.
+        "svc_damage" Damage { armour: u8, blood: u8, from: Vec3 },
+        /// A weapon's light recoil.
+        "svc_smallkick" SmallKick,
+        /// A weapon's heavy recoil.
+        "svc_bigkick" BigKick,
+
+        /// The ordinary entities that have changed, in rising order, at the level's `time`.
+        "svcfte_updateentities" UpdateEntities { time: f32, updates: List<'a, EntityUpdate> },
+        /// NetQuake's update of one entity, whole. Its first byte is 128 and its flags.
+        "fast update" FastUpdate { bytes: &'a [u8] },
+        /// [Entries](super::Entry), each update followed by what `SendEntity` wrote. Only CSQC knows
+        /// how long that is, so `rest` runs to the end of the packet.
+        "svcfte_csqcentities" CsqcEntities { rest: &'a [u8] },
+        /// How entities that CSQC holds are animated. It needs [an extension](super::PextQs).
+        "svcqs_animation" Animation { states: List<'a, (EntityId, AnimationState)> },
+        /// Bytes for `CSQC_Parse_Event`, and whatever follows them in the packet.
+        "svcfte_cgamepacket" CgamePacket { rest: &'a [u8] },
+        /// Up to 32,767 bytes for `CSQC_Parse_Event`.
+        "svcfte_cgamepacket_sized" CgamePacketSized { data: &'a [u8] },
+
+        /// An entity that stands for ever, as the packet log of a run has it: with a model of two
+        /// bytes, which no client reads.
+        "svc_spawnstatic" SpawnStatic {
+            model: u16, frame: u8, colormap: u8, skin: u8, origin: Vec3, angles: Vec3
+        },
+        /// An entity that stands for ever. See [`Svc::spawn_static`].
+        "svcfte_spawnstatic2" SpawnStatic2 { delta: EntityDelta },
+        /// A sound that loops for ever, with its volume × 255 and its attenuation × 64.
+        "svc_spawnstaticsound" SpawnStaticSound {
+            origin: Vec3, sample: u16, volume: u8, attenuation: u8
+        },
+        /// A letter of brightness for each tenth of a second.
+        "svc_lightstyle" LightStyle { style: u8, pattern: &'a [u8] },
+        /// The same, with a colour × 1024.
+        "svcfte_lightstylecol" LightStyleColour { style: u16, colour: [i16; 3], pattern: &'a [u8] },
+        /// The area portal between two areas opens or closes.
+        "svc_setportalstate" SetPortalState { portal: u16, areas: [u16; 2], open: bool },
+
+        /// A sound starts.
+        "svc_sound" Sound { sound: Sound },
+        /// The sound on one of the first 8 channels of an entity below 8,192 stops.
+        "svc_stopsound" StopSound { entity: u32, channel: u8 },
+        /// An effect that the client draws by itself.
+        "svc_temp_entity" TempEntity { effect: TempEntity },
+        /// Up to 32,767 bytes of such an effect, from its number on, which is NetQuake's or
+        /// QuakeWorld's or the game's own.
+        "svcfte_temp_entity_sized" TempEntitySized { netquake: bool, data: &'a [u8] },
+        /// A weapon's flash.
+        "svc_muzzleflash" MuzzleFlash { entity: u32 },
+        /// Particles of a colour in the palette, with their direction × 16.
+        "svc_particle" Particle { origin: Vec3, direction: [i8; 3], count: u8, colour: u8 },
+        /// A sprite that plays once, at `rate` frames a second.
+        "svcfte_effect" Effect { origin: Vec3, model: u16, first_frame: u16, frames: u8, rate: u8 },
+        /// A precached particle effect along a line.
+        "svcfte_trailparticles" TrailParticles { entity: u32, effect: u16, start: Vec3, end: Vec3 },
+        /// A precached particle effect at a point.
+        "svcfte_pointparticles" PointParticles {
+            effect: u16, origin: Vec3, velocity: Vec3, count: u16
+        },
+
+        /// Nehahra's picture on the screen.
+        "svc_showlmp" ShowLmp { label: &'a [u8], picture: &'a [u8], x: u8, y: u8 },
+        /// Takes that picture away.
+        "svc_hidelmp" HideLmp { label: &'a [u8] },
+        /// FitzQuake's sky.
+        "svcfitz_skybox" Skybox { name: &'a [u8] },
+        /// The re-release's achievement.
+        "svcqex_achievement" Achievement { name: &'a [u8] },
+
+        /// Bytes that could not be parsed, such as a program's own. They go as they are.
+        "opaque" Opaque { bytes: &'a [u8] },
+    }
+}
+
+impl Svc<'_> {
+    /// The signon message that makes this an entity that stands for ever.
+    #[doc(alias = "makestatic")]
+    pub fn spawn_static(state: &EntityState) -> Self {
+        Self::SpawnStatic2 { delta: EntityDelta::of_static(state) }
+    }
+}
+
+/// A list of precached names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Precache {
+    /// The models.
+    Model,
+    /// The particle effects.
+    Particle,
+    /// The sounds.
+    Sound,
+}
+
+impl Precache {
+    /// The highest index, which shares its 16 bits with the list's kind.
+    pub const MAX_INDEX: u16 = 0x3fff;
+}
+
+impl Show for Precache {
+    fn show(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+/// How much a print matters. A player may ask not to be sent the lower levels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PrintLevel(pub u8);
+
+impl PrintLevel {
+    /// What every player should read.
+    #[doc(alias = "PRINT_HIGH")]
+    pub const HIGH: Self = Self(2);
+    /// What a player has said.
+    #[doc(alias = "PRINT_CHAT")]
+    pub const CHAT: Self = Self(3);
+}

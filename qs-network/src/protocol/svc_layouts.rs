@@ -1,0 +1,267 @@
+//! The number and the layout of each server message, in each dialect.
+
+use glam::Vec3;
+
+use super::forms::{DecodeError, Reader, Result, Writer};
+use super::table::{Common, Layouts, NetQuake, QuakeWorld, layouts};
+use super::{Dialect, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
+
+const TEMP_ENTITY: u8 = 23;
+/// The top bit of a length says whose numbers a temporary entity has.
+const MAX_SIZED: usize = 0x7fff;
+
+layouts! {
+    Common for Svc<'a> in dialect;
+    1 Nop {};
+    2 Disconnect {};
+    5 SetView { entity: entity };
+    9 StuffText { text: string };
+    10 SetAngle { angles: angles };
+    12 LightStyle { style: byte, pattern: string };
+    14 UpdateFrags { slot: byte, frags: signed_short };
+    16 StopSound { entity & channel: source };
+    18 Particle { origin: point, direction: direction, count: byte, colour: byte };
+    19 Damage { armour: byte, blood: byte, from: point };
+    TEMP_ENTITY TempEntity { effect: temp_entity } if effect.is_in(dialect);
+    24 SetPause { paused: flag };
+    26 CenterPrint { text: string };
+    27 KilledMonster {};
+    28 FoundSecret {};
+    29 SpawnStaticSound { origin: point, sample: low_byte, volume: byte, attenuation: byte }
+        if sample < 256;
+    31 Finale { text: string };
+    33 SellScreen {};
+    83 CgamePacket { rest: rest };
+}
+
+layouts! {
+    QuakeWorld for Svc<'a> in dialect;
+    3 UpdateStatByte { index: byte, value: byte };
+    6 Sound { sound: short_sound } if sound.is_short();
+    8 Print { level: byte, text: string };
+    11 ServerData { data: server_data };
+    20 SpawnStatic { model: short, frame: byte, colormap: byte, skin: byte, origin & angles: place };
+    21 SpawnStatic2 { delta: entity_delta };
+    30 Intermission { origin: point, angles: angles };
+    32 CdTrack { track: byte; loop_track = track };
+    34 SmallKick {};
+    35 BigKick {};
+    36 UpdatePing { slot: byte, milliseconds: short };
+    37 UpdateEnterTime { slot: byte, seconds: float };
+    38 UpdateStatLong { index: byte, value: signed_long };
+    39 MuzzleFlash { entity: entity };
+    40 UpdateUserInfo { slot: byte, user_id: long, info: string };
+    41 Download { step: download } if step.fits(dialect.pext.contains(Pext::CHUNKEDDOWNLOADS));
+    44 ChokeCount { count: byte };
+    45 ModelList { skip: byte, names: list, next: byte };
+    46 SoundList { skip: byte, names: list, next: byte };
+    49 MaxSpeed { speed: float };
+    50 EntGravity { scale: float };
+    51 SetInfo { slot: byte, key: string, value: string };
+    52 ServerInfo { key: string, value: string };
+    53 UpdatePacketLoss { slot: byte, percent: byte };
+    55 Sound { sound: long_sound };
+    56 SoundListShort { skip: short, names: list, next: byte };
+    57 LightStyleColour { style & colour: coloured_style, pattern: string };
+    60 ModelListShort { skip: short, names: list, next: byte };
+    62 SetPortalState { portal & areas & open: portal };
+    74 Effect { origin: point, model: low_byte, first_frame: low_byte, frames: byte, rate: byte }
+        if model < 256 && first_frame < 256;
+    75 Effect { origin: point, model: short, first_frame: short, frames: byte, rate: byte };
+    76 CsqcEntities { rest: rest };
+    77 Precache { kind & index: precache, name: string } if index <= Precache::MAX_INDEX;
+    78 UpdateStatString { index: byte, value: string };
+    79 UpdateStatFloat { index: byte, value: float };
+    80 TrailParticles { entity: entity, effect: short, start: point, end: point };
+    82 PointParticles { effect: short, origin: point; velocity = Vec3::ZERO, count = 1 }
+        if velocity == Vec3::ZERO && count == 1;
+    81 PointParticles { effect: short, origin: point, velocity: point, count: short };
+    85 SetAngleDelta { angles: angles };
+    86 UpdateEntities { time: float, updates: list };
+    90 CgamePacketSized { data: sized } if data.len() <= MAX_SIZED;
+    91 TempEntitySized { netquake & data: flagged } if data.len() <= MAX_SIZED;
+    94 SpawnStaticSound { origin & sample: wide_static_sound, volume: byte, attenuation: byte };
+    120 Animation { states: list } if dialect.pext_qs.contains(PextQs::ANIMATION);
+}
+
+layouts! {
+    NetQuake for Svc<'a> in dialect;
+    3 UpdateStatLong { index: byte, value: signed_long };
+    6 Sound { sound: long_sound } if sound.is_netquake();
+    8 Print { text: string; level = PrintLevel::HIGH.0 };
+    13 UpdateName { slot: byte, name: string };
+    17 UpdateColors { slot: byte, colours: byte };
+    30 Intermission { ; origin = Vec3::ZERO, angles = Vec3::ZERO };
+    32 CdTrack { track: byte, loop_track: byte };
+    34 Cutscene { text: string };
+    35 ShowLmp { label: string, picture: string, x: byte, y: byte };
+    36 HideLmp { label: string };
+    37 Skybox { name: string };
+    51 UpdateStatByte { index: byte, value: byte };
+    52 Achievement { name: string };
+}
+
+impl<'a> Svc<'a> {
+    /// Appends the message, and gives whether the dialect has a form for it. If not, nothing is
+    /// written. Values are rounded to that form, and text ends at its first NUL.
+    pub fn encode(&self, dialect: Dialect, out: &mut Vec<u8>) -> bool {
+        let out = &mut Writer::new(dialect, out);
+        match (self, dialect.protocol) {
+            (Self::Opaque { bytes }, _) | (Self::FastUpdate { bytes }, Protocol::NetQuake) => {
+                out.bytes(bytes);
+                true
+            }
+            (_, Protocol::QuakeWorld) => Common::write(self, out) || QuakeWorld::write(self, out),
+            (_, Protocol::NetQuake) => Common::write(self, out) || NetQuake::write(self, out),
+        }
+    }
+
+    /// What [`encode`](Self::encode) appends.
+    pub fn to_bytes(&self, dialect: Dialect) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.encode(dialect, &mut out);
+        out
+    }
+
+    /// Takes one message.
+    ///
+    /// # Errors
+    ///
+    /// The bytes are not one. A message has no length, so nothing after them can be read either.
+    #[doc(alias = "CL_ParseServerMessage")]
+    pub fn decode(input: &mut Reader<'a>) -> Result<Self> {
+        let (all, number) = (input.unread(), input.byte()?);
+        let message = match (Common::read(number, input)?, input.dialect.protocol) {
+            (Some(message), _) => Some(message),
+            // A number whose extension is off may mean anything.
+            (None, Protocol::QuakeWorld) => {
+                QuakeWorld::read(number, input)?.filter(|it| QuakeWorld::has(it, input.dialect))
+            }
+            (None, Protocol::NetQuake) if number >= 128 => {
+                skip_fast_update(number, input)?;
+                Some(Self::FastUpdate { bytes: &all[..all.len() - input.unread().len()] })
+            }
+            (None, Protocol::NetQuake) => NetQuake::read(number, input)?,
+        };
+        message.ok_or(DecodeError::UnknownMessage(number))
+    }
+
+    /// Every message in `bytes`. What cannot be parsed is the last, as [`Opaque`](Self::Opaque).
+    pub fn decode_all(dialect: Dialect, bytes: &'a [u8]) -> impl Iterator<Item = Self> {
+        let mut input = Reader::new(dialect, bytes);
+        std::iter::from_fn(move || {
+            let bytes = Some(input.unread()).filter(|bytes| !bytes.is_empty())?;
+            Some(Self::decode(&mut input).unwrap_or_else(|_| {
+                input = Reader::new(dialect, &[]);
+                Self::Opaque { bytes }
+            }))
+        })
+    }
+
+    /// What follows an `svc_temp_entity` at the start of `bytes`. A game may give any number a layout
+    /// of its own, so its CSQC reads these before [`decode`](Self::decode) does.
+    pub fn after_temp_entity(bytes: &[u8]) -> Option<&[u8]> {
+        bytes.strip_prefix(&[TEMP_ENTITY])
+    }
+}
+
+fn skip_fast_update(flags: u8, input: &mut Reader<'_>) -> Result<()> {
+    let more = input.optional(flags & 1 != 0, Reader::byte)?.unwrap_or(0);
+    // The number, perhaps its high byte, and frame, model, colormap, skin and effects.
+    input.bytes(1 + ((flags & 0x40).count_ones() + (more & 0x7c).count_ones()) as usize)?;
+    (0..(flags & 0x0e).count_ones()).try_for_each(|_| input.coord().map(drop))?;
+    (0..(flags & 0x10 | more & 0x03).count_ones()).try_for_each(|_| input.angle().map(drop))
+}
+
+const PRECACHES: [Precache; 3] = [Precache::Model, Precache::Particle, Precache::Sound];
+/// The flags of a coloured style: a bit for each colour, a high byte of the style, colours as shorts.
+const STYLE_RGB: u8 = 0x07;
+const STYLE_WIDE: u8 = 0x40;
+const STYLE_SHORTS: u8 = 0x80;
+/// The flags of a portal: it has both a number and areas, which are shorts, and it is open.
+const PORTAL_WHOLE: u8 = 0xe0;
+const PORTAL_WIDE: u8 = 2;
+const PORTAL_OPEN: u8 = 1;
+
+impl Writer<'_> {
+    fn place(&mut self, origin: Vec3, angles: Vec3) -> &mut Self {
+        (0..3).fold(self, |out, axis| out.coord(origin[axis]).angle(angles[axis]))
+    }
+
+    fn precache(&mut self, kind: Precache, index: u16) -> &mut Self {
+        self.short((kind as u16) << 14 | index)
+    }
+
+    fn sized(&mut self, data: &[u8]) -> &mut Self {
+        self.flagged(false, data)
+    }
+
+    fn flagged(&mut self, flag: bool, data: &[u8]) -> &mut Self {
+        self.short(data.len() as u16 | u16::from(flag) << 15).bytes(data)
+    }
+
+    fn wide_static_sound(&mut self, origin: Vec3, sample: u16) -> &mut Self {
+        self.flag(true).point(origin).short(sample)
+    }
+
+    fn coloured_style(&mut self, style: u16, colour: [i16; 3]) -> &mut Self {
+        let [low, high] = style.to_le_bytes();
+        self.bytes(&[low, STYLE_RGB | STYLE_WIDE | STYLE_SHORTS, high]).shorts(colour)
+    }
+
+    fn portal(&mut self, portal: u16, [first, second]: [u16; 2], open: bool) -> &mut Self {
+        let flags = PORTAL_WHOLE | u8::from(open);
+        if portal | first | second < 256 {
+            self.byte(flags).low_byte(portal).low_byte(first).low_byte(second)
+        } else {
+            self.byte(flags | PORTAL_WIDE).short(portal).short(first).short(second)
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn place(&mut self) -> Result<(Vec3, Vec3)> {
+        let axes = self.three(|input| Ok((input.coord()?, input.angle()?)))?;
+        Ok((axes.map(|it| it.0).into(), axes.map(|it| it.1).into()))
+    }
+
+    fn precache(&mut self) -> Result<(Precache, u16)> {
+        let code = self.short()?;
+        let kind = PRECACHES.get(usize::from(code >> 14));
+        Ok((*kind.ok_or(DecodeError::Unsupported("a fourth list"))?, code & Precache::MAX_INDEX))
+    }
+
+    fn sized(&mut self) -> Result<&'a [u8]> {
+        Ok(self.flagged()?.1)
+    }
+
+    fn flagged(&mut self) -> Result<(bool, &'a [u8])> {
+        let length = usize::from(self.short()?);
+        Ok((length > MAX_SIZED, self.bytes(length & MAX_SIZED)?))
+    }
+
+    fn wide_static_sound(&mut self) -> Result<(Vec3, u16)> {
+        let (is_wide, origin) = (self.flag()?, self.point()?);
+        Ok((origin, if is_wide { self.short()? } else { self.low_byte()? }))
+    }
+
+    fn coloured_style(&mut self) -> Result<(u16, [i16; 3])> {
+        let [low, flags] = self.array()?;
+        let high = self.optional(flags & STYLE_WIDE != 0, Self::byte)?.unwrap_or(0);
+        let mut colour = [0; 3];
+        for part in (0..3).filter(|part| flags >> part & 1 != 0) {
+            colour[part] = if flags & STYLE_SHORTS != 0 { self.signed_short()? } else { 1024 };
+        }
+        Ok((u16::from_le_bytes([low, high]), colour))
+    }
+
+    fn portal(&mut self) -> Result<(u16, [u16; 2], bool)> {
+        let flags = self.byte()?;
+        if flags & PORTAL_WHOLE != PORTAL_WHOLE {
+            return Err(DecodeError::Unsupported("a portal without its number or its areas"));
+        }
+        let [portal, areas @ ..] =
+            self.three(if flags & PORTAL_WIDE != 0 { Self::short } else { Self::low_byte })?;
+        Ok((portal, areas, flags & PORTAL_OPEN != 0))
+    }
+}

@@ -1,0 +1,17 @@
+//! Connectionless packets: the handshake, queries and the remote console.
+
+mod extensions;
+mod rcon;
+mod reply;
+mod request;
+mod status;
+mod words;
+
+pub(super) use extensions::Extensions;
+pub use rcon::Rcon;
+pub(super) use rcon::{Proof, UsedSignatures};
+pub(super) use reply::Reply;
+pub(super) use request::Connectionless;
+pub use request::{ConnectRequest, Query};
+pub use status::{Pairs, PlayerStatus, Status};
+pub(super) use words::words;

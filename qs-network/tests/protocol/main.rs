@@ -1,0 +1,5 @@
+//! Messages, their bytes and their text.
+
+mod layouts;
+mod round_trip;
+mod samples;
