@@ -28,8 +28,8 @@ pub use {bstr, glam};
 
 pub use config::{Config, Jit};
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
-pub use exec::{Profile, Thread};
-pub use machine::Machine;
+pub use exec::Thread;
+pub use machine::{Change, Hook, Machine, Trace, Watchpoint};
 pub use memory::Watch;
 pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};
 pub use value::{

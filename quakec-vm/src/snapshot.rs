@@ -39,7 +39,8 @@ impl Machine {
         if self.is_running() {
             return Err(Error::refused("a machine has no snapshot while QuakeC is running"));
         }
-        let Self { core, kept, fields, declared, interned, symbols: _, scratch: _ } = self;
+        let Self { core, kept, fields, declared, interned, symbols: _, scratch: _, hooks: _ } =
+            self;
         let mut interned: Vec<_> =
             interned.iter().map(|(text, at)| (text.to_vec(), at.0)).collect();
         interned.sort_unstable();

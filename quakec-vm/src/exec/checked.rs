@@ -47,9 +47,7 @@ impl Core {
         let numbers = program.progs.statements[index].operands;
         let outcome = self.perform(opcode, program.code.operands(index), numbers);
         self.report_lapse_at(self.site.at);
-        outcome?;
-        self.note_author();
-        Ok(next)
+        outcome.map(|()| next)
     }
 
     /// `a`, `b` and `c` are words of memory; `numbers` are the operands as the file has them.

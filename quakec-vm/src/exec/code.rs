@@ -19,7 +19,7 @@ use crate::progs::{Opcode, Progs};
 pub(super) struct Code {
     pub instrs: Vec<Instr>,
     statements: usize,
-    pub first_entry: usize,
+    first_entry: usize,
 }
 
 impl Code {
@@ -135,6 +135,23 @@ impl Code {
         match far_jumps.contains(&index) {
             true => Some(ip.wrapping_byte_offset(self.instrs[index].d as isize)),
             false => (index < self.statements).then_some(ip),
+        }
+    }
+
+    /// The routine that an instruction enters, if it is an entry.
+    pub(super) fn entered(&self, index: usize) -> Option<u32> {
+        (index >= self.first_entry).then(|| self.instrs[index].d as u32)
+    }
+
+    /// The operation for one statement alone, with nothing fed to it.
+    pub(super) fn single(progs: &Progs, index: usize) -> &'static Choice {
+        let (choices, statement) = (Choices::get(), &progs.statements[index]);
+        match progs.verified(index) {
+            None => &choices.checked,
+            Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
+                &choices.far_jump
+            }
+            Some(opcode) => choices.single(opcode, statement),
         }
     }
 

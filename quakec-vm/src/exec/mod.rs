@@ -22,7 +22,6 @@
 //!    moves and is never dropped before it.
 #![allow(unsafe_code)]
 
-mod authors;
 mod checked;
 mod code;
 mod cursor;
@@ -34,20 +33,21 @@ mod intrinsic;
 #[cfg_attr(not(feature = "jit"), path = "no_jit.rs")]
 mod jit;
 mod locals;
-mod lookout;
 mod ops;
 mod pairs;
 mod pause;
 mod placement;
-mod profile;
 mod program;
 mod report;
+mod sampling;
 mod select;
 mod threads;
+mod trace;
 
 use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use glam::Vec3;
 use rand_pcg::Pcg32;
@@ -56,16 +56,15 @@ use rand_pcg::rand_core::Rng;
 use crate::link::Plan;
 use crate::memory::{Generation, Memory};
 use crate::progs::{Opcode, Progs};
-use crate::{Cause, Config, Entity, Error, Function, Program, Result, Warning};
+use crate::{Cause, Config, Error, Function, Program, Result, Warning};
 pub(crate) use float::{Float, dot};
 pub(crate) use intrinsic::Intrinsic;
-pub(crate) use lookout::Lookout;
 pub(crate) use placement::Placement;
-pub use profile::Profile;
-use profile::Profiler;
 pub(crate) use program::Loaded;
 pub use threads::Thread;
 use threads::Threads;
+use trace::Tracing;
+pub(crate) use trace::{Arrival, Step};
 
 /// The most statements that run without a return to the loop.
 const BLOCK: usize = 512;
@@ -111,7 +110,7 @@ struct Routine {
     /// The locals that its next call saves: all of them if that is a recursion.
     next_saved: Span,
     parameter_words: [u8; 8],
-    /// Compiled code counts only for a profile.
+    /// Compiled code counts only while it is sampled.
     calls: u64,
 }
 
@@ -158,6 +157,8 @@ enum Stop {
     /// The JIT has asked to hear of an instruction.
     #[cfg(feature = "jit")]
     Attend,
+    /// A pause has taken a sample for the hooks.
+    Sampled,
     Halt,
 }
 
@@ -167,6 +168,8 @@ pub(crate) enum Event {
     Builtin,
     /// Run compiled code, which may call builtins.
     Native(jit::Native),
+    /// Tell the hooks, and have [`Core::proceed`] or [`Core::advance`] go on.
+    Hooks,
     /// Nothing: its call has returned.
     Returned,
 }
@@ -226,17 +229,15 @@ pub(crate) struct Core {
     pause_mask: u32,
     /// Varies the turns to the next pause, so that they keep in step with no loop.
     pause_phase: u32,
-    profiler: Option<Box<Profiler>>,
-    /// The profile's clock at the last poll.
+    /// The clock that is being sampled, and its time at the last poll.
+    clock: Option<Arc<AtomicU64>>,
     clock_seen: u64,
     #[cfg(feature = "jit")]
     jit: jit::State,
     optimise: bool,
     threads: Threads,
     random: Pcg32,
-    followed: Option<Box<authors::Followed>>,
-    pub lookout: Option<Lookout>,
-    pub sighting: Option<Entity>,
+    pub tracing: Tracing,
 }
 
 // SAFETY: the raw pointers lead only into its programs' code, which this value owns, and to
@@ -274,15 +275,13 @@ impl Core {
             pause_at: 0,
             pause_mask: u32::MAX,
             pause_phase: 0,
-            profiler: None,
+            clock: None,
             clock_seen: 0,
             #[cfg(feature = "jit")]
             jit: jit::State::default(),
             optimise: config.optimise,
             threads: Threads::default(),
-            followed: None,
-            lookout: None,
-            sighting: None,
+            tracing: Tracing::new(caller),
             memory,
             main,
         })
@@ -327,12 +326,16 @@ impl Core {
         self.full_budget - self.memory.budget.remaining()
     }
 
+    /// Takes back what has been spent since so much was left.
+    pub(crate) fn restore_budget(&mut self, left: u32) {
+        *self.memory.budget.left() = left.min(self.full_budget);
+    }
+
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
     #[inline]
     pub(crate) fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         self.report_lapse()?;
-        self.poll_clock(self.is_running().then(|| self.callee()));
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
@@ -402,12 +405,21 @@ impl Core {
 
     /// Runs from `ip`, or if that is null acts on `stop`.
     #[inline(always)]
-    fn run(&mut self, mut ip: *const Instr) -> Result<Event> {
+    fn run(&mut self, ip: *const Instr) -> Result<Event> {
+        self.run_with(ip, Vec3::ZERO)
+    }
+
+    /// As [`run`](Self::run), with the result of the statement before.
+    #[inline(always)]
+    fn run_with(&mut self, mut ip: *const Instr, mut result: Vec3) -> Result<Event> {
         self.native_floor = cursor::native_stack().wrapping_sub(NATIVE_STACK_BYTES);
-        let mut result = Vec3::ZERO;
         loop {
-            if self.lookout.is_some() {
-                ip = self.run_on_lookout(ip, result)?;
+            if self.tracing.is_on {
+                std::hint::cold_path();
+                if !ip.is_null() && self.has_news() {
+                    self.tracing.next = ip;
+                    return Ok(Event::Hooks);
+                }
             }
             while !ip.is_null() {
                 ip = self.turn(ip, result)?;
@@ -437,8 +449,8 @@ impl Core {
     /// Runs handlers from `ip`, which is not null, until they return.
     #[inline(always)]
     fn turn(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
-        if *self.memory.budget.left() <= self.pause_at {
-            self.pause(ip)?;
+        if *self.memory.budget.left() <= self.pause_at && self.pause(ip)? {
+            return Ok(ptr::null());
         }
         *self.memory.budget.left() -= 1;
         let memory = self.memory.base();
@@ -457,6 +469,7 @@ impl Core {
                 return Ok(program.map_or(ptr::null(), |p| p.entry(self.callee().index())));
             }
             Stop::Overflow => return Err(self.overflow()),
+            Stop::Sampled => return Ok(self.tracing.next),
             Stop::Store { words } if self.hush(words.into()) => self.site.at,
             _ => self.run_checked()?,
         };

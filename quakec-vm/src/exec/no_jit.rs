@@ -15,8 +15,6 @@ impl Native {
 impl Core {
     pub(crate) fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
 
-    pub(crate) fn stop_jit(&mut self) {}
-
     pub(crate) fn compiled_functions(&self) -> usize {
         0
     }

@@ -1,22 +1,29 @@
-//! Pauses of the interpreter, in which the JIT samples it and a profile looks at its clock.
+//! Pauses of the interpreter, in which the JIT samples it and it looks at the host's clock.
 
-use super::{Core, Instr};
+use super::{Core, Instr, Stop};
 use crate::Result;
 
-/// How many turns apart the interpreter looks at a profile's clock.
-const PROFILE_TURNS: u32 = 16;
+/// How many turns apart the interpreter looks at the host's clock.
+const CLOCK_TURNS: u32 = 16;
 
 impl Core {
+    /// Pauses before `ip`, and gives whether that has to wait for the hooks.
     #[inline(never)]
-    pub(super) fn pause(&mut self, ip: *const Instr) -> Result<()> {
+    pub(super) fn pause(&mut self, ip: *const Instr) -> Result<bool> {
         if *self.memory.budget.left() == 0 {
             return Err(self.runaway(ip));
         }
         self.poll_clock(None);
         let turns = self.pause_mask.saturating_add(1);
-        self.sample(ip, turns);
+        if !self.tracing.interprets {
+            self.sample(ip, turns);
+        }
         self.plan_pause(turns / 2);
-        Ok(())
+        if self.tracing.samples.is_empty() {
+            return Ok(false);
+        }
+        (self.stop, self.tracing.next) = (Stop::Sampled, ip);
+        Ok(true)
     }
 
     /// Plans a pause after `least` turns and up to `pause_mask` more.
@@ -32,7 +39,7 @@ impl Core {
 
     pub(super) fn set_pause_mask(&mut self) {
         let periods =
-            self.sample_turns().into_iter().chain(self.is_profiling().then_some(PROFILE_TURNS));
+            self.sample_turns().into_iter().chain(self.is_sampling().then_some(CLOCK_TURNS));
         self.pause_mask = periods.min().map_or(u32::MAX, |turns| turns - 1);
     }
 }

@@ -96,6 +96,11 @@ impl Core {
         (Function::of(program, index), loaded, &loaded.progs.functions()[index as usize])
     }
 
+    /// The program of one of its instructions, and that instruction's index.
+    pub(super) fn locate(&self, ip: *const Instr) -> Option<(Program, &Loaded, usize)> {
+        self.programs().find_map(|(number, loaded)| Some((number, loaded, loaded.code.index(ip)?)))
+    }
+
     /// The program and the statement that an instruction stands for.
     pub(super) fn statement(&self, ip: *const Instr) -> Option<(&Loaded, usize)> {
         self.programs().find_map(|(_, loaded)| Some((loaded, loaded.code.statement(ip)?)))

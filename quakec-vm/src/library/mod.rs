@@ -67,7 +67,6 @@ mod values;
 mod vectors;
 
 pub use crate::kept::Dialect;
-#[doc(hidden)]
 pub use crate::text::markup::{escaped_character, skip_style};
 pub use crate::text::print::{append_float, append_vector};
 pub use crate::text::scan::{parse_float, parse_int};

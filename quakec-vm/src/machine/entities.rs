@@ -26,7 +26,7 @@ impl Machine {
     /// Sets all of an entity's fields to zero.
     pub fn clear_entity(&mut self, entity: Entity) {
         self.core.memory.clear_entity(entity);
-        self.core.note_author();
+        self.check_watchpoints();
     }
 
     /// Copies all of one entity's fields to another.
@@ -37,7 +37,7 @@ impl Machine {
             memory.budget.sweep(source.len() * 4);
             memory.copy_words(source.start as u32..source.end as u32, target.start as u32);
             memory.entities.note_all(to);
-            self.core.note_author();
+            self.check_watchpoints();
         } else {
             self.core.warn(Mistake::NoEntity(from.0.max(to.0)));
         }
@@ -71,7 +71,7 @@ impl Machine {
             let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
             memory.set(word, value);
             if is_news {
-                self.core.note_author();
+                self.check_watchpoints();
             }
         } else if entity.0 < self.entity_count() {
             self.core.warn(Mistake::NoField(field.0));

@@ -1,6 +1,7 @@
 //! A running program's state, as the host and its builtins read and write it.
 
 mod entities;
+mod hooks;
 mod origins;
 mod programs;
 mod strings;
@@ -9,19 +10,20 @@ mod symbols;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use bstr::BString;
 use rustc_hash::FxHashMap;
 
-use crate::exec::{Core, Lookout};
+use crate::exec::Core;
 use crate::kept::Kept;
 use crate::memory::Lapse;
 use crate::progs::{PARAMETERS, RETURN};
 use crate::{
-    Config, Definition, Entity, Field, Function, FunctionInfo, Global, Location, Mistake, Profile,
-    Program, Progs, Result, Str, Thread, Type, Value, Variant,
+    Config, Definition, Field, Function, FunctionInfo, Global, Location, Mistake, Program, Progs,
+    Result, Str, Thread, Type, Value, Variant,
 };
+use hooks::Hooks;
+pub use hooks::{Change, Hook, Trace, Watchpoint};
 use symbols::Fields;
 pub(crate) use symbols::Symbols;
 
@@ -42,6 +44,7 @@ pub struct Machine {
     pub(crate) declared: BTreeMap<(BString, u32), u32>,
     pub(crate) interned: FxHashMap<BString, Str>,
     pub(crate) scratch: Vec<u8>,
+    pub(crate) hooks: Hooks,
 }
 
 impl fmt::Debug for Machine {
@@ -66,6 +69,7 @@ impl Machine {
             declared: BTreeMap::new(),
             interned: FxHashMap::default(),
             scratch: Vec::new(),
+            hooks: Hooks::default(),
         };
         machine.introduce(Program::MAIN);
         Ok(machine)
@@ -217,25 +221,6 @@ impl Machine {
         self.core.locations()
     }
 
-    /// Waits for `global` to hold an entity other than the world and `ignored` at a call, a return
-    /// or the turn of a loop. Until that [`sighting`](Self::sighting), calls are slower.
-    #[doc(hidden)]
-    pub fn look_out(&mut self, global: Global<Entity>, ignored: Entity) {
-        (self.core.lookout, self.core.sighting) = (Some(Lookout { word: global.0, ignored }), None);
-    }
-
-    /// The entity that [`look_out`](Self::look_out) was waiting for, once it has come.
-    #[doc(hidden)]
-    pub fn sighting(&self) -> Option<Entity> {
-        self.core.sighting
-    }
-
-    /// Stops waiting for a sighting, and forgets any.
-    #[doc(hidden)]
-    pub fn stop_looking_out(&mut self) {
-        (self.core.lookout, self.core.sighting) = (None, None);
-    }
-
     /// Copies the QuakeC calls that led to the running builtin, back to the innermost call from
     /// the host, with their locals. [`Vm::resume`](crate::Vm::resume) runs the copy.
     ///
@@ -288,22 +273,6 @@ impl Machine {
     #[inline]
     pub fn random_bits(&mut self) -> u32 {
         self.core.random_bits()
-    }
-}
-
-/// Measuring.
-impl Machine {
-    /// Starts counting calls, and charging `clock` to them. Results do not change.
-    ///
-    /// The host advances the clock, in any unit, usually from a thread that wakes each millisecond.
-    /// The machine looks at it around builtins and calls from the host, and now and then between.
-    pub fn start_profile(&mut self, clock: Arc<AtomicU64>) {
-        self.core.start_profile(clock);
-    }
-
-    /// Ends the profile and gives it. It is empty if none was started.
-    pub fn take_profile(&mut self) -> Profile {
-        self.core.take_profile()
     }
 
     /// How many functions run as machine code just now.

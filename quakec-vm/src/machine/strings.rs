@@ -31,7 +31,6 @@ impl Machine {
     /// Whether a string is one of the main program's own, and no pointer has written to those. So
     /// long as it is, whatever the host has worked out from its text holds.
     #[inline]
-    #[doc(hidden)]
     pub fn is_constant(&self, string: Str) -> bool {
         self.core.memory.is_constant(string)
     }
@@ -46,8 +45,10 @@ impl Machine {
     /// Whether a string's text will stay as it is until the [epoch](Self::text_epoch) changes or
     /// the string is collected. That is never so for a bad value, or for bytes that a program
     /// uses as a buffer.
+    ///
+    /// It is for a host that keeps an index of strings, as for `find`: a program can change a
+    /// string's text through a pointer without writing to the field that holds it.
     #[inline]
-    #[doc(hidden)]
     pub fn rely_on_text(&mut self, string: Str) -> bool {
         self.core.memory.rely_on(self.vouched(string))
     }
@@ -55,7 +56,6 @@ impl Machine {
     /// A number that changes when a pointer writes to text that the host
     /// [relies on](Self::rely_on_text).
     #[inline]
-    #[doc(hidden)]
     pub fn text_epoch(&self) -> u64 {
         self.core.memory.text_epoch()
     }
@@ -148,6 +148,6 @@ impl Machine {
     /// machine's memory, or a string cannot grow so far.
     pub fn write_bytes(&mut self, pointer: Pointer, offset: i32, bytes: &[u8]) -> Result<()> {
         self.core.memory.budget.sweep(bytes.len());
-        self.core.memory.write(pointer, offset, bytes).map(|()| self.core.note_author())
+        self.core.memory.write(pointer, offset, bytes).map(|()| self.check_watchpoints())
     }
 }

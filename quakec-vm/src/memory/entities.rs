@@ -190,11 +190,21 @@ impl Entities {
         self.add_watch().inspect(|watch| self.loud |= 1 << watch.0)
     }
 
-    pub(super) fn bait(&mut self, watch: Watch, field: u32, words: u32) {
+    /// Adds some words of every entity to a watch, and gives whether it lacked any.
+    pub(super) fn bait(&mut self, watch: Watch, field: u32, words: u32) -> bool {
+        let mut is_new = false;
         if usize::from(watch.0) < self.written.len() {
-            let baits = self.baits.iter_mut().skip(field as usize).take(words as usize);
-            baits.for_each(|bait| *bait |= 1 << watch.0);
+            for bait in self.baits.iter_mut().skip(field as usize).take(words as usize) {
+                is_new |= *bait & 1 << watch.0 == 0;
+                *bait |= 1 << watch.0;
+            }
         }
+        is_new
+    }
+
+    /// Takes every field out of a watch. Compiled code may go on recording stores to them.
+    pub(crate) fn empty_watch(&mut self, watch: Watch) {
+        self.baits.iter_mut().for_each(|bait| *bait &= !(1 << watch.0));
     }
 
     #[inline]

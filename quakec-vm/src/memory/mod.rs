@@ -226,7 +226,9 @@ impl Memory {
 
     /// Adds some words of every entity to a watch.
     pub(crate) fn bait(&mut self, watch: Watch, field: u32, words: u32) {
-        self.entities.bait(watch, field, words);
+        if !self.entities.bait(watch, field, words) {
+            return;
+        }
         // Compiled code takes a field's watches for a constant, under the world's word.
         let first = self.entities.locate(0, field, 1);
         self.marks.thawed.extend(first.into_iter().flat_map(|first| first..first + words));

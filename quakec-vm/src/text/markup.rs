@@ -26,7 +26,16 @@ fn hex_value(digits: &[u8]) -> u32 {
     digits.iter().filter_map(|&d| hex_digit(d)).fold(0, |all, digit| all << 4 | u32::from(digit))
 }
 
-/// What follows the code that `text` starts with, if that code only changes how text looks.
+/// What follows the code that `text` starts with, if that code only changes how text looks, as the
+/// colour codes `^1` and `^xF80` do. With [`escaped_character`] a host reads text as `strdecolorize`
+/// does.
+///
+/// ```
+/// use quakec_vm::library::{escaped_character, skip_style};
+///
+/// assert_eq!(skip_style(b"^1red"), Some(&b"red"[..]));
+/// assert_eq!(escaped_character(b"^U00e9t"), Some((0xe9, &b"t"[..])));
+/// ```
 pub fn skip_style(text: &[u8]) -> Option<&[u8]> {
     let is_colour = |byte: &u8| matches!(byte, b'0'..=b'9' | b'A'..=b'F' | b'-');
     match text {
@@ -42,7 +51,8 @@ pub fn skip_style(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// The character that markup at the start of `text` stands for, and what follows.
+/// The code point that markup at the start of `text` stands for, and what follows. The markup is
+/// `^^`, `^]`, `^U` with four hexadecimal digits, or `^{` with any number and `}`.
 pub fn escaped_character(text: &[u8]) -> Option<(u32, &[u8])> {
     match text {
         [b'^', byte @ (b'^' | b']'), rest @ ..] => Some(((*byte).into(), rest)),

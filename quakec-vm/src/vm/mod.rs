@@ -155,8 +155,13 @@ impl<H: Host> Vm<H> {
     pub fn resume(&mut self, host: &mut H, thread: Thread, result: impl Value) -> Result<()> {
         let result = Variant::of(self.vouched(result));
         self.set_returned(result);
-        self.core.open(Function::NULL, 0)?;
-        let event = self.core.revive(thread).and_then(|()| self.core.resume());
+        self.open(Function::NULL, 0)?;
+        let event = self.core.revive(thread).and_then(|()| {
+            if self.core.tracing.is_on {
+                self.after_revival();
+            }
+            self.core.resume()
+        });
         self.complete(host, None, event)
     }
 
@@ -167,9 +172,17 @@ impl<H: Host> Vm<H> {
         function: Function,
         arguments: usize,
     ) -> Result<()> {
-        self.core.open(function, arguments)?;
+        self.open(function, arguments)?;
         let event = self.core.start();
         self.complete(host, Some(function), event)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
+        if self.core.tracing.is_on {
+            self.before_call();
+        }
+        self.core.open(function, arguments)
     }
 
     /// Takes an open call from its first event to its end.
@@ -191,7 +204,9 @@ impl<H: Host> Vm<H> {
             Err(error) => Err(error),
         };
         let outcome = outcome.or_else(|error| self.core.traced(error));
-        self.core.poll_clock(called.filter(|_| outcome.is_ok()));
+        if self.core.tracing.is_on {
+            self.after_call(called, outcome.as_ref().err());
+        }
         self.core.finish();
         if !self.core.warnings.is_empty() {
             self.report_queued(host);
@@ -260,6 +275,7 @@ impl<H: Host> Call<'_, H> {
             event = match event {
                 Event::Builtin => self.call_builtin().and_then(|()| self.core().resume())?,
                 Event::Native(native) => native.run(self)?,
+                Event::Hooks => self.vm.run_hooked()?,
                 Event::Returned => return Ok(()),
             };
         }
@@ -287,12 +303,11 @@ impl<H: Host> Outside for Call<'_, H> {
             }
         }
         let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
-        let outcome = if vm.core.is_profiling() {
+        let outcome = if vm.core.tracing.is_on {
             std::hint::cold_path();
-            vm.core.count_call(function);
-            vm.core.poll_clock(None);
+            vm.before_builtin(function);
             let outcome = builtin.call(vm, host);
-            vm.core.poll_clock(Some(function));
+            vm.after_builtin(function);
             outcome
         } else {
             builtin.call(vm, host)

@@ -8,6 +8,7 @@ mod differential;
 mod faults;
 mod files;
 mod generator;
+mod hooks;
 mod host;
 mod memory;
 mod native_stack;

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use quakec_vm::{
-    Builtins, Cause, Config, Entity, Error, Function, Host, Jit, Machine, Progs, Rest, Result, Str,
-    Thread, Value, Variant, Vm, Warning, library,
+    Builtins, Cause, Change, Config, Entity, Error, Function, Hook, Host, Jit, Machine, Progs,
+    Rest, Result, Str, Thread, Trace, Value, Variant, Vm, Warning, Watchpoint, library,
 };
 
 use crate::assembler::assemble;
@@ -111,22 +111,60 @@ impl Rig {
     }
 }
 
+/// Follows a program, and lets it go for a while after every so many statements.
+struct Tracer {
+    period: u32,
+    statements: u32,
+    is_resting: bool,
+}
+
+impl Hook for Tracer {
+    fn trace(&self) -> Trace {
+        if self.is_resting { Trace::Off } else { Trace::Statements }
+    }
+
+    fn statement(&mut self, _: &mut Machine, _: Function, _: u32) -> Result<()> {
+        self.statements += 1;
+        self.is_resting = self.statements.is_multiple_of(self.period);
+        Ok(())
+    }
+
+    fn change(&mut self, _: &mut Machine, _: &Change) {
+        self.is_resting = false;
+    }
+
+    fn error(&mut self, _: &mut Machine, _: &Error) {
+        self.is_resting = false;
+    }
+}
+
 /// Runs `scenario` in every way that a machine can. All must give the same, and the same snapshots.
 #[track_caller]
 pub(crate) fn alike(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
-    let run = |config: Config| {
+    let run = |config: Config, period: Option<u32>| {
         let mut rig = Rig::with(progs(source), &config);
+        if let Some(period) = period {
+            rig.vm.set_hook(Tracer { period, statements: 0, is_resting: false });
+            if let Some(health) = rig.vm.field::<Variant>("health") {
+                rig.vm.add_watchpoint::<Tracer>(Watchpoint::field(Entity::new(1), health)).unwrap();
+            }
+        }
         let seen = scenario(&mut rig);
         rig.save();
         (seen, rig.witness.snapshots)
     };
-    let (plain, snapshots) = run(config.clone().optimise(false));
+    let (plain, snapshots) = run(config.clone().optimise(false), None);
     for jit in [Jit::Off, Jit::Early, Jit::Always] {
         if jit == Jit::Off || cfg!(feature = "jit") {
-            let other = run(config.clone().jit(jit));
+            let other = run(config.clone().jit(jit), None);
             assert_eq!(plain, other.0, "{jit:?} changed the result of\n{source}");
             assert!(snapshots == other.1, "{jit:?} changed a snapshot of\n{source}");
         }
+    }
+    for period in [7, 100_000] {
+        let traced = run(config.clone().jit(Jit::Off), Some(period));
+        assert_eq!(plain, traced.0, "a hook changed the result of\n{source}");
+        assert!(snapshots == traced.1, "a hook changed a snapshot of\n{source}");
     }
     plain
 }

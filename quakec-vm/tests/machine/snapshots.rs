@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use quakec_vm::{Config, Entity, Result, Thread, Vm};
 
 use crate::assembler::assemble;
-use crate::rig::{Rig, Witness, both, builtins, progs};
+use crate::rig::{Rig, Witness, builtins, progs};
 use crate::seeded;
 
 const MAIN: &str = r#"builtin memalloc 384; builtin random 7; builtin externcall 201; float count
@@ -143,22 +143,4 @@ proptest! {
             prop_assert_eq!(sequel(&mut rig), sequel(&mut twin));
         }
     }
-}
-
-#[test]
-fn a_lookout_sees_the_first_other_entity_at_a_call_that_reaches_no_builtin() {
-    let source = "entity self; fn method; RETURN
-        fn main; CALL0 method; STORE_I 1i self; CALL0 method; STORE_I 3i self; CALL0 method
-        STORE_I 2i self; CALL0 method; STORE_I 0i self";
-    let seen = both(source, Config::default(), |rig| {
-        (0..3).for_each(|_| _ = rig.vm.add_entity());
-        let this = rig.vm.global("self").unwrap();
-        rig.vm.look_out(this, Entity::new(1));
-        rig.run("main");
-        let seen = rig.vm.sighting();
-        rig.vm.stop_looking_out();
-        rig.run("main");
-        format!("{:?} {:?}", seen.map(Entity::number), rig.vm.sighting())
-    });
-    assert_eq!(seen, "Some(3) None");
 }

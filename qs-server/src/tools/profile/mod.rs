@@ -1,6 +1,7 @@
 //! [`Profiler`]: where a game's time and bytes go.
 
 mod report;
+mod samples;
 mod stacks;
 mod traffic;
 

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use indexmap::IndexMap;
 use quakec_vm::Function;
 
+use super::samples::Samples;
 use crate::Level;
 use crate::level::{Moment, Probe};
 use crate::tools::text::decode;
@@ -65,16 +66,18 @@ impl Probe for Stacks {
         match moment {
             Moment::Entered => {
                 self.loading += self.lap();
-                level.vm.start_profile(Arc::clone(&self.clock));
+                level.vm.set_hook(Samples::default());
+                level.vm.start_sampling(Arc::clone(&self.clock));
             }
             Moment::Leaving => {
-                let profile = level.vm.take_profile();
+                let calls = level.vm.stop_sampling();
+                let samples = level.vm.remove_hook::<Samples>().unwrap_or_default();
                 self.playing += self.lap();
-                for (function, calls) in profile.calls {
+                for (function, calls) in calls {
                     let place = self.place(&level.vm, function);
                     self.calls[place] += calls;
                 }
-                for (stack, time) in profile.times.into_iter().filter(|it| !it.0.is_empty()) {
+                for (stack, time) in samples.into_sorted() {
                     let stack = stack.into_iter().map(|it| self.place(&level.vm, it)).collect();
                     *self.times.entry(stack).or_default() += time;
                 }

@@ -9,6 +9,7 @@ use qs_runner::PlayerId;
 use quakec_vm::{Definition, Entity, Field, Location, Machine, Str, Type};
 use rustc_hash::FxHashMap;
 
+use super::writers::Writers;
 use crate::Level;
 use crate::level::{Call, Moment, Probe};
 use crate::tools::text::{decode, shortened};
@@ -191,7 +192,7 @@ impl Copies {
             for source in sources {
                 let holder = Entity::new(walk(&level.vm, this, &source.links));
                 held.retain(|word| (word.holder.0, word.source.word) != (holder, source.word));
-                if held.len() < MAX_WORDS && level.vm.follow(holder, source.word).is_ok() {
+                if held.len() < MAX_WORDS && Writers::watch(&mut level.vm, holder, source.word) {
                     held.push(HeldWord {
                         source: Arc::clone(source),
                         value: source.read(&level.vm, holder),
@@ -215,7 +216,7 @@ impl Copies {
                 if value == *sent {
                     *lapse = None;
                 } else if lapse.is_none() {
-                    let place = level.vm.changed_by(*holder, source.word).cloned();
+                    let place = Writers::last(&level.vm, *holder, source.word).cloned();
                     *lapse = Some(Lapse {
                         time: level.world.clock.time,
                         value,

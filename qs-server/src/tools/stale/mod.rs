@@ -4,6 +4,7 @@
 //! last sent of those is then held against what they are, so a wrong bit is found as well as none.
 
 mod copies;
+mod writers;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use quakec_vm::{Entity, Field, Machine, Result, Type};
+use quakec_vm::{Entity, Field, Function, Global, Hook, Machine, Result, Trace, Type};
 
 use super::EntityTable;
 use crate::world::World;
@@ -25,6 +25,34 @@ pub(crate) struct Carried {
     /// Both by old entity.
     pub restored: BTreeMap<Entity, Held>,
     pub placeholders: BTreeMap<Entity, Held>,
+}
+
+/// Waits for `self` to be neither the world nor the reader at a call or a return.
+struct Restoring {
+    this: Global<Entity>,
+    reader: Entity,
+    found: Option<Entity>,
+}
+
+impl Restoring {
+    fn look(&mut self, machine: &Machine) {
+        self.found =
+            Some(machine.load(self.this)).filter(|it| !it.is_world() && *it != self.reader);
+    }
+}
+
+impl Hook for Restoring {
+    fn trace(&self) -> Trace {
+        if self.found.is_none() { Trace::Calls } else { Trace::Off }
+    }
+
+    fn enter(&mut self, machine: &mut Machine, _: Function) {
+        self.look(machine);
+    }
+
+    fn leave(&mut self, machine: &mut Machine, _: Function) {
+        self.look(machine);
+    }
 }
 
 impl World {
@@ -78,8 +106,14 @@ impl World {
     /// Has the machine watch `self`, if a block waits to be restored.
     pub(crate) fn await_block(&self, machine: &mut Machine) {
         match self.files.carried.as_ref().filter(|carried| carried.awaited.is_some()) {
-            Some(carried) => machine.look_out(self.globals.this, carried.reader),
-            None => machine.stop_looking_out(),
+            Some(&Carried { reader, .. }) => {
+                let mut hook = Restoring { this: self.globals.this, reader, found: None };
+                if machine.is_running() {
+                    hook.look(machine);
+                }
+                machine.set_hook(hook);
+            }
+            None => _ = machine.remove_hook::<Restoring>(),
         }
     }
 
@@ -88,7 +122,7 @@ impl World {
     #[inline]
     pub(crate) fn note_restored(&mut self, machine: &Machine) {
         if let Some(carried) = &mut self.files.carried
-            && let Some(entity) = machine.sighting()
+            && let Some(entity) = machine.hook::<Restoring>().and_then(|hook| hook.found)
             && let Some(old) = carried.awaited.take()
         {
             let entity = if self.entities.is_live(entity) { entity } else { Entity::WORLD };
@@ -135,7 +169,7 @@ impl World {
     /// Points the fields that hold a placeholder at what it stood for, and frees it.
     pub(super) fn end_carried(&mut self, machine: &mut Machine) {
         self.note_restored(machine);
-        machine.stop_looking_out();
+        machine.remove_hook::<Restoring>();
         let Some(Carried { restored, placeholders, .. }) = self.files.carried.take() else {
             return;
         };

@@ -5,7 +5,7 @@ use super::tiers::{Place, Stage, Tiers};
 use super::unit::Reason;
 use crate::exec::select::Choice;
 use crate::exec::{self, Core, Instr, Loaded};
-use crate::{Function, Jit, Program};
+use crate::{Function, Jit};
 
 /// What an exit counts as, in turns of the interpreter.
 const EXIT_TURNS: u32 = 8;
@@ -21,9 +21,8 @@ impl Core {
     /// How many turns apart the interpreter is to be sampled, if at all.
     pub(in crate::exec) fn sample_turns(&self) -> Option<u32> {
         match self.jit.tiers.as_ref()?.mode {
-            Jit::Off => None,
             Jit::Hot => Some(256),
-            Jit::Early | Jit::Always => Some(2),
+            _ => Some(2),
         }
     }
 
@@ -44,11 +43,6 @@ impl Core {
         if program == 0 { &mut self.main } else { &mut self.added[program - 1] }
     }
 
-    /// The program of one of its instructions, and that instruction's index.
-    pub(super) fn locate(&self, ip: *const Instr) -> Option<(Program, &Loaded, usize)> {
-        self.programs().find_map(|(number, loaded)| Some((number, loaded, loaded.code.index(ip)?)))
-    }
-
     /// The interpreter has run for some turns, and is about to run `ip`.
     pub(in crate::exec) fn sample(&mut self, ip: *const Instr, turns: u32) {
         let entered = self.locate(ip).and_then(|(_, loaded, index)| loaded.code.entered(index));
@@ -65,16 +59,6 @@ impl Core {
         {
             self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_TURNS));
         }
-    }
-
-    /// Leaves everything to the interpreter from now on.
-    pub(crate) fn stop_jit(&mut self) {
-        self.with_tiers(|tiers, core| {
-            if std::mem::replace(&mut tiers.mode, Jit::Off) != Jit::Off {
-                tiers.discard(core, |_| true);
-            }
-        });
-        self.set_pause_mask();
     }
 
     pub(in crate::exec) fn discard_compiled(&mut self) {
@@ -109,7 +93,7 @@ impl Core {
     }
 
     /// Runs the instruction that stopped for the JIT, and gives where to go on.
-    pub(in crate::exec) fn interpret_attended(&mut self) -> *const Instr {
+    fn interpret_attended(&mut self) -> *const Instr {
         let ip = self.jit.attended;
         let (number, program, index) = self.locate(ip).expect("by the interpreter's invariant 5");
         let handler = match program.code.entered(index) {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::FunctionInfo;
-use crate::exec::code::{Code, ends_block, is_far};
+use crate::exec::code::{Code, ends_block};
 use crate::exec::cursor::{Cursor, Flow, Op, handler};
-use crate::exec::select::{Choice, Choices};
+use crate::exec::select::Choice;
 use crate::exec::{Handler, Instr, Loaded, Stop};
-use crate::progs::{Opcode, Progs};
+use crate::progs::Progs;
 
 /// The handler that stops for the JIT before its instruction runs.
 fn attend() -> Handler {
@@ -35,23 +35,6 @@ impl Loaded {
 }
 
 impl Code {
-    /// The routine that an instruction enters, if it is an entry.
-    pub(crate) fn entered(&self, index: usize) -> Option<u32> {
-        (index >= self.first_entry).then(|| self.instrs[index].d as u32)
-    }
-
-    /// The operation for one statement alone, with nothing fed to it.
-    pub(crate) fn single(progs: &Progs, index: usize) -> &'static Choice {
-        let (choices, statement) = (Choices::get(), &progs.statements[index]);
-        match progs.verified(index) {
-            None => &choices.checked,
-            Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
-                &choices.far_jump
-            }
-            Some(opcode) => choices.single(opcode, statement),
-        }
-    }
-
     /// Makes a statement run alone, if `stops` is false, and otherwise stop for the JIT first.
     fn patch(&mut self, progs: &Progs, index: usize, stops: bool) {
         self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });

@@ -24,12 +24,12 @@ pub(super) enum Failure {
 }
 
 impl Core {
-    /// Whether compiled code would do just what the interpreter does. It keeps no lookout.
+    /// Whether compiled code would do just what the interpreter does. It tells no hook anything.
     #[inline(always)]
     pub(super) fn is_calm(&mut self) -> bool {
         *self.memory.budget.left() > SLACK
             && self.memory.marks.thawed.is_empty()
-            && self.lookout.is_none()
+            && !self.tracing.interprets
     }
 
     #[inline(always)]

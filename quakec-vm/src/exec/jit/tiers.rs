@@ -132,7 +132,7 @@ impl Tiers {
         let body = notes.bodies[place.function].clone();
         let cost =
             |statements: usize| u64::from(price.function + price.statement * statements as u32);
-        if tier.stage != Stage::Hot && !body.is_empty() && self.mode != Jit::Off {
+        if tier.stage != Stage::Hot && !body.is_empty() {
             tier.heat = tier.heat.saturating_add(turns);
             let heat = u64::from(tier.heat);
             if tier.stage == Stage::Cold && heat * 4 >= cost(body.len()) {
@@ -211,7 +211,7 @@ impl Tiers {
             baits,
             marks: memory.marks.table().expose_provenance(),
             hidden_end: memory.marks.hidden_bytes.end,
-            clock: core.profiler.as_ref().map_or(0, |it| it.clock.as_ptr().expose_provenance()),
+            clock: core.clock.as_ref().map_or(0, |clock| clock.as_ptr().expose_provenance()),
             entities: [entities.used().start as u32, entities.end()],
             entity_words: entities.words_each(),
             stack_end: memory.stack.end,

@@ -56,7 +56,7 @@ impl Decoder<'_> {
                     && intrinsic.is_some_and(|it| self.intrinsic(body, it, arguments, ops))
                 {
                     self.allowance.turns -= 1;
-                    ops.extend(self.core.is_profiling().then_some(Op::Count(function)));
+                    ops.extend(self.core.is_sampling().then_some(Op::Count(function)));
                     return Some(End::Goto(paid));
                 }
                 match function < self.unit.layout.functions {

@@ -134,7 +134,7 @@ impl Decoder<'_> {
         self.unit.scopes.push(Scope { routine, caller: outer, spilled: Vec::new() });
 
         let mut ops = Vec::new();
-        if self.core.is_profiling() {
+        if self.core.is_sampling() {
             ops.push(Op::Count(routine));
         }
         if !is_framed {
@@ -190,7 +190,7 @@ impl Decoder<'_> {
                     }
                     let returns = matches!(opcode, Opcode::RETURN | Opcode::DONE);
                     let leaves = returns || opcode.arguments().is_some();
-                    if self.core.is_profiling() && (leaves || body.headers[offset]) {
+                    if self.core.is_sampling() && (leaves || body.headers[offset]) {
                         ops.push(Op::Poll);
                     }
                     self.statement(&body, index, opcode, &mut ops)?
