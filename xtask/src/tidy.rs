@@ -83,8 +83,13 @@ fn every_source_file_says_what_it_is_for() {
 
 #[test]
 fn unsafe_code_is_only_in_the_machines_core() {
-    let allowed =
-        ["quakec-vm/src/exec", "quakec-vm/src/memory/block.rs", file!()].map(|it| root().join(it));
+    let allowed = [
+        "quakec-vm/src/exec",
+        "quakec-vm/src/memory/block.rs",
+        "quakec-vm/src/vm/call.rs",
+        file!(),
+    ]
+    .map(|it| root().join(it));
     for (path, text) in files("rs") {
         let is_unsafe = ["unsafe {", "unsafe fn", "unsafe impl"].iter().any(|it| text.contains(it));
         assert!(!is_unsafe || allowed.iter().any(|it| path.starts_with(it)), "{}", path.display());

@@ -34,7 +34,13 @@ pub(super) enum Flow {
 }
 
 /// The work of one statement, or of a few.
-pub(super) trait Op: 'static {
+///
+/// # Safety
+///
+/// `run` looks at no more than `STATEMENTS` instructions, and uses each only as the invariants
+/// allow for one that was translated for this operation. Unless it stops, it leaves the cursor at
+/// an instruction of the same core. It keeps the invariants of that core.
+pub(super) unsafe trait Op: 'static {
     /// How many statements it covers.
     const STATEMENTS: usize = 1;
     /// How many words of its result `c` it also leaves in [`Cursor::latest`].
@@ -76,6 +82,9 @@ pub(super) unsafe fn handler<O: Op>(
     let mut cx = Cursor { ip, memory, core, latest: [x, y, z], fed: [false; 2] };
     let flow = O::run(&mut cx);
     let [x, y, z] = cx.latest;
+    if flow != Flow::Stop {
+        cx.core.check_instr(cx.ip);
+    }
     // Each arm has a call of its own, so that each has its own entry in the branch predictor.
     match flow {
         // SAFETY: by invariant 3 an instruction follows.
@@ -202,6 +211,7 @@ impl<const N: usize> Place<N> {
 impl Cursor<'_> {
     #[inline(always)]
     pub(super) fn instr(&self) -> &Instr {
+        self.core.check_instr(self.ip);
         // SAFETY: an operation looks at an instruction only before it has moved on, or at the
         // later parts that invariant 3 gives it.
         unsafe { &*self.ip }
@@ -213,32 +223,44 @@ impl Cursor<'_> {
         self.memory.wrapping_add(offset as usize)
     }
 
+    #[inline(always)]
+    fn operand(&self, first: *mut u8, value: Option<[f32; 3]>) -> Operand {
+        self.core.check_bytes(first, 12);
+        Operand(first, value)
+    }
+
+    #[inline(always)]
+    fn place<const N: usize>(&self, first: *mut u8) -> Place<N> {
+        self.core.check_bytes(first, N * 4);
+        Place(first)
+    }
+
     /// By invariant 1.
     #[inline(always)]
     pub(super) fn a(&self) -> Operand {
-        Operand(self.raw(self.instr().a), self.fed[0].then_some(self.latest))
+        self.operand(self.raw(self.instr().a), self.fed[0].then_some(self.latest))
     }
 
     #[inline(always)]
     pub(super) fn b(&self) -> Operand {
-        Operand(self.raw(self.instr().b), self.fed[1].then_some(self.latest))
+        self.operand(self.raw(self.instr().b), self.fed[1].then_some(self.latest))
     }
 
     #[inline(always)]
     pub(super) fn c(&self) -> Operand {
-        Operand(self.raw(self.instr().c), None)
+        self.operand(self.raw(self.instr().c), None)
     }
 
     /// The last `SWITCH`'s operand, which it took from an instruction.
     #[inline(always)]
     pub(super) fn switched(&self) -> Operand {
-        Operand(self.raw(self.core.switch.1), None)
+        self.operand(self.raw(self.core.switch.1), None)
     }
 
     /// Every program has the globals for a result and for eight parameters.
     #[inline(always)]
     pub(super) fn result(&self) -> Operand {
-        Operand(
+        self.operand(
             self.word_at(self.core.memory.globals.start).wrapping_add(RETURN as usize * 4),
             None,
         )
@@ -248,7 +270,7 @@ impl Cursor<'_> {
     pub(super) fn parameter(&self, index: usize) -> Operand {
         assert!(index < 8);
         let words = PARAMETERS as usize + index * 3;
-        Operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4), None)
+        self.operand(self.word_at(self.core.memory.globals.start).wrapping_add(words * 4), None)
     }
 
     #[inline(always)]
@@ -261,7 +283,7 @@ impl Cursor<'_> {
     pub(super) fn global<const N: usize>(&self, word: u32) -> Option<Place<N>> {
         let globals = &self.core.memory.globals;
         let inside = word >= globals.start && word as usize + N <= globals.end as usize;
-        inside.then(|| Place(self.word_at(word)))
+        inside.then(|| self.place(self.word_at(word)))
     }
 
     /// As [`global`](Self::global), for an array's element, which may have strayed.
@@ -274,7 +296,7 @@ impl Cursor<'_> {
     #[inline(always)]
     pub(super) fn field<const N: usize>(&self, entity: u32, field: u32) -> Option<Place<N>> {
         let word = self.core.memory.entities.locate(entity, field, N as u32)?;
-        Some(Place(self.word_at(word)))
+        Some(self.place(self.word_at(word)))
     }
 
     /// A field that can be written with no more ado, and its address.
@@ -285,7 +307,7 @@ impl Cursor<'_> {
         field: u32,
     ) -> Option<(Place<N>, u32)> {
         let word = self.core.memory.entities.locate_quiet(entity, field, N as u32)?;
-        Some((Place(self.word_at(word)), word * 4))
+        Some((self.place(self.word_at(word)), word * 4))
     }
 
     /// What a pointer names, if it can be read with no more ado.
@@ -298,7 +320,7 @@ impl Cursor<'_> {
     #[inline(always)]
     fn pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
         let inside = address as usize + N * 4 <= self.core.memory.top() as usize;
-        inside.then(|| Place(self.raw(address)))
+        inside.then(|| self.place(self.raw(address)))
     }
 
     /// What a pointer names, if it can be written with no more ado.

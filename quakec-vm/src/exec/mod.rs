@@ -20,9 +20,12 @@
 //! 4. A routine's locals and parameters lie in memory.
 //! 5. Every instruction pointer in a [`Core`] points into the code of its own programs, which never
 //!    moves and is never dropped before it.
+//!
+//! With the `checked` feature, [`checks`] tests them at each access.
 #![allow(unsafe_code)]
 
 mod checked;
+mod checks;
 mod code;
 mod cursor;
 mod float;
@@ -175,7 +178,11 @@ pub(crate) enum Event {
 }
 
 /// A core with its builtins and their host.
-pub(crate) trait Outside {
+///
+/// # Safety
+///
+/// `core` always gives the same place, which compiled code goes on using after a builtin.
+pub(crate) unsafe trait Outside {
     fn core(&mut self) -> &mut Core;
 
     /// Runs [`Core::callee`].
@@ -453,6 +460,7 @@ impl Core {
             return Ok(ptr::null());
         }
         *self.memory.budget.left() -= 1;
+        self.check_instr(ip);
         let memory = self.memory.base();
         // SAFETY: `ip` is an instruction of this core (invariants 3 and 5), and `memory` is its
         // memory, to which no reference is live.
@@ -492,6 +500,7 @@ impl Core {
 
     #[inline]
     fn stopped(&self) -> Instr {
+        self.check_instr(self.site.at);
         // SAFETY: by invariant 5.
         unsafe { *self.site.at }
     }

@@ -20,6 +20,7 @@ impl Block {
     #[inline(always)]
     fn start(&self) -> *mut u32 {
         let start = self.map.as_mut_ptr();
+        assert!(!cfg!(feature = "checked") || !start.is_null());
         // SAFETY: no mapping lies at address 0. Saying so spares each access a test.
         unsafe { hint::assert_unchecked(!start.is_null()) };
         start.cast()
@@ -43,6 +44,10 @@ impl Block {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             _mm_prefetch::<_MM_HINT_T0>(self.map.as_ptr().wrapping_add(word as usize * 4).cast());
         }
+    }
+
+    pub(super) fn addresses(&self) -> Range<usize> {
+        self.start().addr()..self.start().addr() + self.words * 4
     }
 
     /// The first byte. Making references to the block does not invalidate it.

@@ -237,8 +237,8 @@ impl Entities {
     pub(crate) const PROTECTED: Mask = PROTECTED;
 
     /// The traps and the baits, which never move.
-    pub(crate) fn tables(&self) -> [*const Mask; 2] {
-        [self.traps.as_ptr(), self.baits.as_ptr()]
+    pub(crate) fn tables(&self) -> [&[Mask]; 2] {
+        [&self.traps, &self.baits]
     }
 
     /// The word after the last entity that there can be.

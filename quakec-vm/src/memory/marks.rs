@@ -106,7 +106,7 @@ impl Marks {
     }
 
     /// The table, which never moves.
-    pub(crate) fn table(&self) -> *const u8 {
-        self.table.as_ptr()
+    pub(crate) fn table(&self) -> &[u8] {
+        &self.table
     }
 }

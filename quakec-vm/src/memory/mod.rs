@@ -169,6 +169,11 @@ impl Memory {
         self.words.base()
     }
 
+    /// Where the block lies in the host's memory.
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.words.addresses()
+    }
+
     /// The first byte that no pointer may reach. It never passes the end of the block.
     #[inline]
     pub(crate) fn top(&self) -> u32 {

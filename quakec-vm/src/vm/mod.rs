@@ -2,19 +2,21 @@
 
 mod arguments;
 mod builtins;
+mod call;
 mod convert;
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use crate::exec::{Core, Event, Outside};
+use crate::exec::Event;
 use crate::{
     Cause, Config, Error, Function, Machine, Program, Progs, Result, Thread, Type, Value, Variant,
     Warning,
 };
 pub use arguments::Arguments;
 pub use builtins::{Builtin, Builtins};
+use call::Call;
 pub use convert::{IntoBuiltin, Parameter, Rest, Returned, Signature};
 
 /// The engine around a machine. Its builtins get it as their second argument.
@@ -258,60 +260,5 @@ impl<H: Host> Vm<H> {
     #[cold]
     fn report_queued(&mut self, host: &mut H) {
         self.core.warnings.drain(..).for_each(|warning| host.warn(warning));
-    }
-}
-
-/// A call from the host, with all that its builtins need.
-struct Call<'a, H> {
-    vm: &'a mut Vm<H>,
-    host: &'a mut H,
-    builtins: &'a Builtins<H>,
-}
-
-impl<H: Host> Call<'_, H> {
-    #[inline(always)]
-    fn complete(&mut self, mut event: Event) -> Result<()> {
-        loop {
-            event = match event {
-                Event::Builtin => self.call_builtin().and_then(|()| self.core().resume())?,
-                Event::Native(native) => native.run(self)?,
-                Event::Hooks => self.vm.run_hooked()?,
-                Event::Returned => return Ok(()),
-            };
-        }
-    }
-}
-
-impl<H: Host> Outside for Call<'_, H> {
-    #[inline(always)]
-    fn core(&mut self) -> &mut Core {
-        &mut self.vm.core
-    }
-
-    #[inline(always)]
-    fn call_builtin(&mut self) -> Result<()> {
-        let Self { vm, host, builtins } = self;
-        let function = vm.core.callee();
-        let builtin = vm.binding(function).and_then(|index| builtins.at(index));
-        // Compiled code makes no call for an intrinsic, and nothing must depend on that.
-        if (!vm.core.warnings.is_empty() || vm.core.memory.is_collection_urgent())
-            && builtin.is_none_or(|builtin| builtin.intrinsic.is_none())
-        {
-            vm.report_queued(host);
-            if vm.core.memory.is_collection_urgent() {
-                vm.core.collect_in_call();
-            }
-        }
-        let builtin = builtin.ok_or_else(|| vm.unbound(function))?;
-        let outcome = if vm.core.tracing.is_on {
-            std::hint::cold_path();
-            vm.before_builtin(function);
-            let outcome = builtin.call(vm, host);
-            vm.after_builtin(function);
-            outcome
-        } else {
-            builtin.call(vm, host)
-        };
-        vm.core.report_lapse().and(outcome)
     }
 }

@@ -15,10 +15,12 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError, default_libcall_names};
 
 use super::abi::MAX_EXITS;
+use super::checks;
 use super::emit::{emit, signature};
 use super::flow::Flow;
 use super::pages::Staggered;
 use super::unit::{Exit, Unit};
+use crate::exec::checks::IS_CHECKED;
 
 /// Bounds the time and memory that one unit can take.
 const MAX_INSTRUCTIONS: usize = 1 << 17;
@@ -103,6 +105,9 @@ impl Compiler {
         builder.finalize(self.module.target_config());
         if self.context.func.dfg.num_insts() > MAX_INSTRUCTIONS {
             return None;
+        }
+        if IS_CHECKED {
+            checks::insert(&mut self.context.func);
         }
         match self.module.define_function(id, &mut self.context) {
             Err(ModuleError::Compilation(cranelift_codegen::CodegenError::Verifier(errors))) => {

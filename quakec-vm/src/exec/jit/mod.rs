@@ -22,6 +22,7 @@
 //! 4. When the epoch grows, code that is waiting for a builtin is not returned to.
 
 mod abi;
+mod checks;
 mod compiler;
 mod decode;
 mod emit;

@@ -13,7 +13,8 @@ use crate::progs::Progs;
 fn attend() -> Handler {
     struct Attend;
 
-    impl Op for Attend {
+    // SAFETY: it only stops.
+    unsafe impl Op for Attend {
         #[inline(always)]
         fn run(cx: &mut Cursor<'_>) -> Flow {
             cx.core.jit.attended = cx.ip;

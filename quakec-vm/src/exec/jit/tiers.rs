@@ -200,7 +200,7 @@ impl Tiers {
 
     fn layout(core: &Core, program: &Loaded, targets: &[Code]) -> Layout {
         let (memory, entities) = (&core.memory, &core.memory.entities);
-        let [traps, baits] = entities.tables().map(|table| table.expose_provenance());
+        let [traps, baits] = entities.tables().map(|table| table.as_ptr().expose_provenance());
         Layout {
             instrs: program.code.at(0).expose_provenance(),
             frames: core.frames.as_ptr().expose_provenance(),
@@ -209,7 +209,7 @@ impl Tiers {
             functions: targets.len() as u32 - 1,
             traps,
             baits,
-            marks: memory.marks.table().expose_provenance(),
+            marks: memory.marks.table().as_ptr().expose_provenance(),
             hidden_end: memory.marks.hidden_bytes.end,
             clock: core.clock.as_ref().map_or(0, |clock| clock.as_ptr().expose_provenance()),
             entities: [entities.used().start as u32, entities.end()],

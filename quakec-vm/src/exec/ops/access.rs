@@ -12,7 +12,8 @@ macro_rules! access {
         $(#[$doc])*
         pub(crate) struct $name$(<const $n: usize>)?;
 
-        impl$(<const $n: usize>)? Op for $name$(<$n>)? {
+        // SAFETY: each covers one statement, and goes on to the next or stops.
+        unsafe impl$(<const $n: usize>)? Op for $name$(<$n>)? {
             #[inline(always)]
             fn run($cx: &mut Cursor<'_>) -> Flow {
                 match $work {
@@ -51,7 +52,8 @@ access! {
 
 pub(crate) struct LoadField<const N: usize>;
 
-impl<const N: usize> Op for LoadField<N> {
+// SAFETY: it covers one statement, and goes on to the next or stops.
+unsafe impl<const N: usize> Op for LoadField<N> {
     const GIVES: u32 = N as u32;
 
     #[inline(always)]
@@ -69,7 +71,8 @@ impl<const N: usize> Op for LoadField<N> {
 
 pub(crate) struct StoreField<const N: usize>;
 
-impl<const N: usize> Op for StoreField<N> {
+// SAFETY: it covers one statement, and goes on to the next or stops.
+unsafe impl<const N: usize> Op for StoreField<N> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let Some((field, _)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
@@ -82,7 +85,8 @@ impl<const N: usize> Op for StoreField<N> {
 
 pub(crate) struct Address;
 
-impl Op for Address {
+// SAFETY: it covers one statement, and goes on to the next or stops.
+unsafe impl Op for Address {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let Some((_, address)) = cx.quiet_field::<1>(cx.a().get(), cx.b().get()) else {
@@ -95,7 +99,8 @@ impl Op for Address {
 
 pub(crate) struct GlobalAddress;
 
-impl Op for GlobalAddress {
+// SAFETY: it covers one statement, and goes on to the next or stops.
+unsafe impl Op for GlobalAddress {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         cx.c().set(indexed(cx.instr().a, cx.b().get()));
@@ -106,7 +111,8 @@ impl Op for GlobalAddress {
 /// `ADDRESS`, and a `STOREP` through its result.
 pub(crate) struct AddressAndStore<const N: usize>;
 
-impl<const N: usize> Op for AddressAndStore<N> {
+// SAFETY: it covers two statements, and goes on past them or stops at the first.
+unsafe impl<const N: usize> Op for AddressAndStore<N> {
     const STATEMENTS: usize = 2;
 
     #[inline(always)]
@@ -155,7 +161,8 @@ updates! {
 
 pub(crate) struct UpdatePointer<U>(PhantomData<U>);
 
-impl<U: Update> Op for UpdatePointer<U> {
+// SAFETY: it covers one statement, and goes on to the next or stops.
+unsafe impl<U: Update> Op for UpdatePointer<U> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let Some(pointee) = cx.quiet_pointee::<1>(cx.b().get()) else { return cx.checked() };

@@ -40,7 +40,8 @@ macro_rules! op {
     ($name:ident, $gives:expr, |$cx:ident| $work:expr) => {
         pub(crate) struct $name;
 
-        impl Op for $name {
+        // SAFETY: each covers one statement, and goes on to the next.
+        unsafe impl Op for $name {
             const GIVES: u32 = $gives;
 
             #[inline(always)]
@@ -212,7 +213,11 @@ op!(Dot, 1, |cx| {
 });
 
 /// A comparison or other test, which [`Set`] and [`Branch`](super::Branch) make into operations.
-pub(crate) trait Test: 'static {
+///
+/// # Safety
+///
+/// `holds` leaves the cursor where it is, and keeps the invariants of the core.
+pub(crate) unsafe trait Test: 'static {
     /// The word that stands for true.
     const TRUE: u32;
 
@@ -223,7 +228,8 @@ macro_rules! tests {
     ($truth:expr => $($name:ident($($operand:ident: $kind:ty),+) = $holds:expr;)+) => {$(
         pub(crate) struct $name;
 
-        impl Test for $name {
+        // SAFETY: each only reads its operands.
+        unsafe impl Test for $name {
             const TRUE: u32 = $truth;
 
             #[inline(always)]
@@ -285,7 +291,8 @@ tests! { 1 =>
 /// Whether two strings have the same text, or with `false`, whether they differ.
 pub(crate) struct EqS<const EQUAL: bool>;
 
-impl<const EQUAL: bool> Test for EqS<EQUAL> {
+// SAFETY: it only reads its operands and their strings.
+unsafe impl<const EQUAL: bool> Test for EqS<EQUAL> {
     const TRUE: u32 = 1f32.to_bits();
 
     #[inline(always)]
@@ -297,7 +304,8 @@ impl<const EQUAL: bool> Test for EqS<EQUAL> {
 
 pub(crate) struct NotS;
 
-impl Test for NotS {
+// SAFETY: it only reads its operand and its string.
+unsafe impl Test for NotS {
     const TRUE: u32 = 1f32.to_bits();
 
     #[inline(always)]
@@ -310,7 +318,8 @@ impl Test for NotS {
 /// Stores a test's outcome.
 pub(crate) struct Set<T>(PhantomData<T>);
 
-impl<T: Test> Op for Set<T> {
+// SAFETY: the test leaves the cursor alone, and it goes on to the next statement.
+unsafe impl<T: Test> Op for Set<T> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let holds = T::holds(cx);

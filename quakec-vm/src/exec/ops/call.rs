@@ -9,17 +9,19 @@ fn copy_vector(from: Operand, to: Operand) {
     (0..3).for_each(|index| to.word(index).set(from.word(index).get::<u32>()));
 }
 
-/// Copies a few words, more cheaply than a call of `memcpy`.
+/// Copies a few words between two offsets in memory, more cheaply than a call of `memcpy`.
 ///
 /// # Safety
 ///
 /// Both runs of words are in memory.
 #[inline(always)]
-unsafe fn copy_words(from: *const u8, to: *mut u8, words: u32) {
+unsafe fn copy_words(cx: &Cursor<'_>, from: u32, to: u32, words: u32) {
     if words == 0 {
         return;
     }
-    let bytes = words as usize * 4;
+    let (from, to, bytes) = (cx.raw(from), cx.raw(to), words as usize * 4);
+    cx.core.check_bytes(from, bytes);
+    cx.core.check_bytes(to, bytes);
     // SAFETY: every load and store below ends at or before `bytes`.
     unsafe {
         let word = |at: usize| to.add(at).cast::<u32>().write(from.add(at).cast::<u32>().read());
@@ -46,7 +48,8 @@ unsafe fn copy_words(from: *const u8, to: *mut u8, words: u32) {
 /// Calls `a`, after copying the first `OPERANDS` arguments from `b` and `c`.
 pub(crate) struct Call<const OPERANDS: usize>;
 
-impl<const OPERANDS: usize> Op for Call<OPERANDS> {
+// SAFETY: it goes to an entry of the main program, or stops.
+unsafe impl<const OPERANDS: usize> Op for Call<OPERANDS> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         if OPERANDS > 1 {
@@ -73,11 +76,13 @@ pub(crate) const ANY_PARAMETERS: usize = usize::MAX;
 /// Enters a function with `COUNT` parameters, which are vectors where `VECTORS` has a bit.
 pub(crate) struct Enter<const COUNT: usize, const VECTORS: u8>;
 
-impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
+// SAFETY: `b` leads back to an instruction, and the frame that it pushes is whole.
+unsafe impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         let index = cx.instr().d as u32;
         let core = &mut *cx.core;
+        core.check_routine(index);
         let Some(frame) = core.frames.get_mut(core.depth) else {
             std::hint::cold_path();
             return cx.stop(Stop::Overflow);
@@ -98,13 +103,14 @@ impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> {
         *frame = Frame { caller: core.site.at, saved, routine: index, stack };
         let sizes = routine.parameter_words;
         // SAFETY: the locals are in memory by invariant 4, and the stack has room for all of them.
-        unsafe { copy_words(cx.raw(saved.offset), cx.raw(stack), saved.words) };
+        unsafe { copy_words(cx, saved.offset, stack, saved.words) };
 
         let mut local = cx.raw(cx.instr().a).cast::<u32>();
         for (parameter, &size) in sizes.iter().enumerate().take(COUNT) {
             let size =
                 if COUNT == ANY_PARAMETERS { size } else { 1 + 2 * (VECTORS >> parameter & 1) };
             for word in 0..usize::from(size).min(3) {
+                cx.core.check_bytes(local.cast(), 4);
                 // SAFETY: by invariant 4 the parameters are in memory, and this entry was chosen
                 // for their sizes.
                 unsafe {
@@ -125,7 +131,8 @@ impl EnterLarge {
     pub(crate) const MIN_LOCALS: usize = 256;
 }
 
-impl Op for EnterLarge {
+// SAFETY: it does what `Enter` does.
+unsafe impl Op for EnterLarge {
     fn run(cx: &mut Cursor<'_>) -> Flow {
         // All count, saved or not, so that the budget is the same however they lie.
         let locals = cx.core.routines[cx.instr().d as usize].locals;
@@ -136,7 +143,8 @@ impl Op for EnterLarge {
 
 pub(crate) struct Return;
 
-impl Op for Return {
+// SAFETY: an instruction follows every call, by invariant 3.
+unsafe impl Op for Return {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         copy_vector(cx.a(), cx.result());
@@ -147,10 +155,11 @@ impl Op for Return {
         };
         core.depth -= 1;
         core.stack_top = frame.stack;
+        core.check_routine(frame.routine);
         // SAFETY: a frame holds a routine's index.
         unsafe { core.routines.get_unchecked_mut(frame.routine as usize) }.next_saved = frame.saved;
         // SAFETY: whoever made the frame copied the same words the other way.
-        unsafe { copy_words(cx.raw(frame.stack), cx.raw(frame.saved.offset), frame.saved.words) };
+        unsafe { copy_words(cx, frame.stack, frame.saved.offset, frame.saved.words) };
         cx.ip = frame.caller.wrapping_add(1);
         Flow::Far
     }

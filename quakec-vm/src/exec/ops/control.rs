@@ -13,7 +13,8 @@ macro_rules! control {
         $(#[$doc])*
         pub(crate) struct $name$(<const $flag: bool>)?;
 
-        impl$(<const $flag: bool>)? Op for $name$(<$flag>)? {
+        // SAFETY: each covers one statement, and jumps only by the `d` of a jumping instruction.
+        unsafe impl$(<const $flag: bool>)? Op for $name$(<$flag>)? {
             #[inline(always)]
             fn run($cx: &mut Cursor<'_>) -> Flow {
                 $flow
@@ -74,7 +75,8 @@ control! {
 /// Remembers a value, and how the `SWITCH` opcode numbered `KIND` compares it.
 pub(crate) struct Switch<const KIND: u32>;
 
-impl<const KIND: u32> Op for Switch<KIND> {
+// SAFETY: it jumps by its own `d`, and remembers an operand.
+unsafe impl<const KIND: u32> Op for Switch<KIND> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
         cx.core.switch = (Opcode::from_number(KIND).unwrap_or(Opcode::SWITCH_E), cx.instr().a);
@@ -85,7 +87,8 @@ impl<const KIND: u32> Op for Switch<KIND> {
 /// A test, and a branch on its outcome that is taken if that is `WHEN`.
 pub(crate) struct Branch<T, const WHEN: bool>(PhantomData<T>);
 
-impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
+// SAFETY: the test leaves the cursor alone, and the second statement is a jump.
+unsafe impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
     const STATEMENTS: usize = 2;
 
     #[inline(always)]
@@ -101,7 +104,8 @@ impl<T: Test, const WHEN: bool> Op for Branch<T, WHEN> {
 /// An operation whose operand `a`, or `b`, is the result of the statement before it.
 pub(crate) struct Fed<O, const A: bool, const B: bool>(PhantomData<O>);
 
-impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
+// SAFETY: it does what `O` does.
+unsafe impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
     const STATEMENTS: usize = O::STATEMENTS;
     const GIVES: u32 = O::GIVES;
 
@@ -117,7 +121,8 @@ impl<O: Op, const A: bool, const B: bool> Op for Fed<O, A, B> {
 /// Two operations for the price of one dispatch.
 pub(crate) struct Then<A, B>(PhantomData<(A, B)>);
 
-impl<A: Op, B: Op> Op for Then<A, B> {
+// SAFETY: `B` starts only where `A` has gone on to its statement.
+unsafe impl<A: Op, B: Op> Op for Then<A, B> {
     const STATEMENTS: usize = A::STATEMENTS + B::STATEMENTS;
 
     #[inline(always)]

@@ -8,9 +8,10 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use fixedbitset::FixedBitSet;
 
 use super::{Emitter, MEMORY};
+use crate::exec::checks::IS_CHECKED;
 use crate::exec::jit::abi::{self, offsets};
-use crate::exec::jit::runtime;
 use crate::exec::jit::unit::{Callee, Exit, Framing, Reason};
+use crate::exec::jit::{checks, runtime};
 use crate::exec::{Frame, Instr, Routine, Span};
 use crate::memory::BYTES_PER_TURN;
 
@@ -148,6 +149,13 @@ impl Emitter<'_, '_> {
     fn copy_by_call(&mut self, locals: Span, stack: Value, direction: Direction) {
         let home = self.b.ins().iadd_imm_u(self.memory, i64::from(locals.offset));
         let (from, to) = if direction == Direction::Save { (home, stack) } else { (stack, home) };
+        if IS_CHECKED {
+            let check = self.address(checks::check as *const () as usize);
+            let bytes = self.address(locals.words as usize * 4);
+            for first in [from, to] {
+                self.call(check, &[self.core, first, bytes], None);
+            }
+        }
         let function = self.address(runtime::copy_words as *const () as usize);
         let words = self.int(locals.words);
         self.call(function, &[from, to, words], None);
