@@ -21,6 +21,7 @@ pub(crate) struct Fault {
 impl Error {
     /// A builtin's refusal of what it was asked. The machine adds the builtin's name.
     #[cold]
+    #[doc(alias("PR_RunError", "PR_BIError"))]
     pub fn refused(reason: impl fmt::Display) -> Self {
         Cause::Refused { builtin: "", reason: reason.to_string() }.into()
     }

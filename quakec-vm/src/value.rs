@@ -220,6 +220,7 @@ macro_rules! handle {
 /// collected, using this value is [an error](crate::Cause::CollectedString). To keep a string,
 /// store it in the machine, [intern](crate::Machine::intern) it or copy its text.
 #[derive(Clone, Copy, Default)]
+#[doc(alias = "string_t")]
 pub struct Str(
     pub(crate) u32,
     /// How many collections there had been when the host got it.
@@ -282,6 +283,7 @@ impl fmt::Debug for Str {
 
 handle! {
     /// A function or builtin: its index, with its program's number in the top byte.
+    #[doc(alias = "func_t")]
     Function, Function
 }
 
@@ -374,6 +376,7 @@ impl Program {
 
 /// An entity's number. One read from a machine always exists: a bad number reads as the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[doc(alias = "edict_t")]
 pub struct Entity(pub(crate) u32);
 
 impl Entity {
@@ -423,6 +426,7 @@ impl sealed::Words for Entity {
 
 /// The three words of a parameter or result, whatever they hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "eval_t")]
 pub struct Variant(pub [u32; 3]);
 
 impl Variant {

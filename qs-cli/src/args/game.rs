@@ -25,7 +25,7 @@ pub(crate) struct Reach {
     #[arg(long)]
     allow_network: bool,
 
-    /// End a level when one call of QuakeC has done N loop turns of work [default: 100000000]
+    /// End a level when one call of QuakeC takes the runaway counter past N [default: 100000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     runaway_limit: Option<u32>,
 

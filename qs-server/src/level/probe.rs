@@ -46,7 +46,9 @@ pub(crate) type Probes = Vec<Arc<Mutex<dyn Probe>>>;
 impl Level {
     pub(crate) fn attach(&mut self, probe: &Arc<Mutex<dyn Probe>>) {
         probe.lock().note(self, Moment::Entered);
-        self.probes.extend(probe.lock().follows_packets().then(|| Arc::clone(probe)));
+        if probe.lock().follows_packets() {
+            self.probes.push(Arc::clone(probe));
+        }
     }
 
     pub(crate) fn detach(&mut self, probes: &Probes) {

@@ -1,6 +1,6 @@
-//! What the engine's work takes from a call's runaway budget, in turns of a loop.
+//! What the engine's work adds to a call's runaway counter. An iteration of a loop adds 1.
 //!
-//! A turn stands for at most some 100 ns, so that an endless loop round any builtin ends in seconds.
+//! A count stands for at most some 100 ns, so that an endless loop round any builtin ends in seconds.
 //! The prices are no higher than that needs, since a program may trace millions of times in a call.
 //! They must not depend on the machine or on the data folder, or a replay could end differently.
 

@@ -35,7 +35,7 @@ impl Code {
         let statements = progs.statements.len();
         let choices = Choices::get();
         let blank = Instr {
-            handler: choices.checked.alone,
+            handler: choices.slow.alone,
             a: globals * 4,
             b: globals * 4,
             c: globals * 4,
@@ -46,7 +46,7 @@ impl Code {
         instrs[statements + 2].handler = choices.halt.alone;
 
         place_operands(progs, plan, placement, &mut instrs);
-        let mut chosen = vec![&choices.checked; statements];
+        let mut chosen = vec![&choices.slow; statements];
         // The statements that can be reached otherwise than from the one before.
         let mut landings = FixedBitSet::with_capacity(statements);
         let starts = progs.functions().iter().map(|function| function.first_statement as usize);
@@ -147,7 +147,7 @@ impl Code {
     pub(super) fn single(progs: &Progs, index: usize) -> &'static Choice {
         let (choices, statement) = (Choices::get(), &progs.statements[index]);
         match progs.verified(index) {
-            None => &choices.checked,
+            None => &choices.slow,
             Some(Opcode::GOTO) if statement.target(index).is_some_and(|to| is_far(index, to)) => {
                 &choices.far_jump
             }
@@ -162,7 +162,7 @@ impl Code {
     }
 }
 
-/// Whether a statement is the last of its block, so that going on from it costs a turn.
+/// Whether a statement is the last of its block, so that going on from it is counted.
 pub(super) fn ends_block(index: usize) -> bool {
     (index + 1).is_multiple_of(BLOCK)
 }

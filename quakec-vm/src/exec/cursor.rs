@@ -301,12 +301,12 @@ impl Cursor<'_> {
 
     /// A field that can be written with no more ado, and its address.
     #[inline(always)]
-    pub(super) fn quiet_field<const N: usize>(
+    pub(super) fn unwatched_field<const N: usize>(
         &self,
         entity: u32,
         field: u32,
     ) -> Option<(Place<N>, u32)> {
-        let word = self.core.memory.entities.locate_quiet(entity, field, N as u32)?;
+        let word = self.core.memory.entities.locate_unwatched(entity, field, N as u32)?;
         Some((self.place(self.word_at(word)), word * 4))
     }
 
@@ -325,20 +325,20 @@ impl Cursor<'_> {
 
     /// What a pointer names, if it can be written with no more ado.
     #[inline(always)]
-    pub(super) fn quiet_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
+    pub(super) fn unwatched_pointee<const N: usize>(&self, address: u32) -> Option<Place<N>> {
         // The string table, with the null pointer, lies before the globals.
         let place =
             self.pointee(address).filter(|_| address / 4 >= self.core.memory.globals.start)?;
         let Memory { entities, marks, .. } = &self.core.memory;
         let is_plain = address.is_multiple_of(4) && !marks.any(address / 4, N as u32);
-        (entities.is_quiet_address(address, N as u32) && is_plain).then_some(place)
+        (entities.is_unwatched_address(address, N as u32) && is_plain).then_some(place)
     }
 
     /// Asks about strings, and warns of a bad one while the statement is known.
     #[inline(always)]
     pub(super) fn test_strings(&mut self, test: impl FnOnce(&Memory) -> bool) -> bool {
         let holds = test(&self.core.memory);
-        self.core.report_lapse_at(self.ip);
+        self.core.report_deferred_at(self.ip);
         holds
     }
 
@@ -371,17 +371,17 @@ impl Cursor<'_> {
         Flow::Stop
     }
 
-    /// Leaves the current statement, of which nothing has been done, to the checked path.
+    /// Leaves the current statement, of which nothing has been done, to the slow path.
     #[inline(always)]
-    pub(super) fn checked(&mut self) -> Flow {
+    pub(super) fn slow(&mut self) -> Flow {
         std::hint::cold_path();
         self.core.site.at = self.ip;
-        self.stop(Stop::Checked)
+        self.stop(Stop::Slow)
     }
 
-    /// As [`checked`](Self::checked), for a store to `N` words of field `b` of entity `a`.
+    /// As [`slow`](Self::slow), for a store to `N` words of field `b` of entity `a`.
     #[inline(always)]
-    pub(super) fn trapped<const N: usize>(&mut self) -> Flow {
+    pub(super) fn slow_store<const N: usize>(&mut self) -> Flow {
         std::hint::cold_path();
         self.core.site.at = self.ip;
         self.stop(Stop::Store { words: N as u8 })

@@ -5,10 +5,10 @@
 //! memory. A handler does its work and calls the next instruction's handler, which an optimised
 //! build turns into a jump. Nothing relies on that. Every [`BLOCK`]th statement returns to the loop
 //! in [`Core::run`], and so does a back edge, a call or a return that finds the native stack grown.
-//! Those are also what the runaway budget counts.
+//! Those are also what the runaway counter counts.
 //!
 //! Handlers cover what is common and cannot fail. For the rest they stop, and safe code in
-//! [`checked`] runs the statement.
+//! [`slow`] runs the statement.
 //!
 //! The handlers rely on these invariants, which [`code`] sets up:
 //!
@@ -24,7 +24,6 @@
 //! With the `checked` feature, [`checks`] tests them at each access.
 #![allow(unsafe_code)]
 
-mod checked;
 mod checks;
 mod code;
 mod cursor;
@@ -44,6 +43,7 @@ mod program;
 mod report;
 mod sampling;
 mod select;
+mod slow;
 mod threads;
 mod trace;
 
@@ -151,15 +151,15 @@ enum Stop {
     Call,
     /// The callee of [`Core::site`] does not fit on the stacks.
     Overflow,
-    /// The statement at [`Core::site`] needs the checked path.
-    Checked,
+    /// The statement at [`Core::site`] needs the slow path.
+    Slow,
     /// That statement stores to a field that is watched, protected or missing.
     Store {
         words: u8,
     },
     /// The JIT has asked to hear of an instruction.
     #[cfg(feature = "jit")]
-    Attend,
+    Patchpoint,
     /// A pause has taken a sample for the hooks.
     Sampled,
     Halt,
@@ -182,7 +182,7 @@ pub(crate) enum Event {
 /// # Safety
 ///
 /// `core` always gives the same place, which compiled code goes on using after a builtin.
-pub(crate) unsafe trait Outside {
+pub(crate) unsafe trait BuiltinRunner {
     fn core(&mut self) -> &mut Core;
 
     /// Runs [`Core::callee`].
@@ -232,9 +232,9 @@ pub(crate) struct Core {
     native_floor: usize,
     /// They also return once the budget is down to this, for a sample.
     pause_at: u32,
-    /// The pauses come up to this many turns apart. All bits are set if there are none.
+    /// The pauses come up to this many counts apart. All bits are set if there are none.
     pause_mask: u32,
-    /// Varies the turns to the next pause, so that they keep in step with no loop.
+    /// Varies the counts to the next pause, so that they keep in step with no loop.
     pause_phase: u32,
     /// The clock that is being sampled, and its time at the last poll.
     clock: Option<Arc<AtomicU64>>,
@@ -275,7 +275,7 @@ impl Core {
             callback_stack_bytes: config.callback_stack_bytes as usize,
             stop: Stop::Call,
             switch: (Opcode::SWITCH_F, memory.globals.start * 4),
-            state: checked::state_words(&main, &memory.marks),
+            state: slow::state_words(&main, &memory.marks),
             full_budget: config.budget,
             random: Pcg32::new(config.seed, 0),
             native_floor: usize::MAX,
@@ -329,7 +329,7 @@ impl Core {
     }
 
     #[inline]
-    pub(crate) fn turns_used(&self) -> u32 {
+    pub(crate) fn runaway_count(&self) -> u32 {
         self.full_budget - self.memory.budget.remaining()
     }
 
@@ -342,7 +342,7 @@ impl Core {
     /// [`finish`](Self::finish) must close.
     #[inline]
     pub(crate) fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
-        self.report_lapse()?;
+        self.report_deferred()?;
         if self.suspended.is_empty() {
             *self.memory.budget.left() = self.full_budget;
             self.memory.collect_when_due();
@@ -429,7 +429,7 @@ impl Core {
                 }
             }
             while !ip.is_null() {
-                ip = self.turn(ip, result)?;
+                ip = self.dispatch(ip, result)?;
             }
             // Two tests predict better than one jump through a table.
             if self.stop == Stop::Call && self.callee().program() == Program::MAIN {
@@ -438,8 +438,8 @@ impl Core {
                 return Ok(Event::Returned);
             }
             #[cfg(feature = "jit")]
-            if self.stop == Stop::Attend {
-                match self.attend() {
+            if self.stop == Stop::Patchpoint {
+                match self.at_patchpoint() {
                     Ok(native) => return Ok(Event::Native(native)),
                     Err(next) => ip = next,
                 }
@@ -455,7 +455,7 @@ impl Core {
 
     /// Runs handlers from `ip`, which is not null, until they return.
     #[inline(always)]
-    fn turn(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
+    fn dispatch(&mut self, ip: *const Instr, result: Vec3) -> Result<*const Instr> {
         if *self.memory.budget.left() <= self.pause_at && self.pause(ip)? {
             return Ok(ptr::null());
         }
@@ -478,8 +478,8 @@ impl Core {
             }
             Stop::Overflow => return Err(self.overflow()),
             Stop::Sampled => return Ok(self.tracing.next),
-            Stop::Store { words } if self.hush(words.into()) => self.site.at,
-            _ => self.run_checked()?,
+            Stop::Store { words } if self.record_early(words.into()) => self.site.at,
+            _ => self.run_slow()?,
         };
         if next == self.site.at || !self.ends_block() {
             self.refund();
@@ -487,7 +487,7 @@ impl Core {
         Ok(next)
     }
 
-    /// Makes the next turn free: it only goes on with the same run of statements.
+    /// Makes the next dispatch free: it only goes on with the same run of statements.
     #[inline(always)]
     fn refund(&mut self) {
         *self.memory.budget.left() += 1;
@@ -507,9 +507,9 @@ impl Core {
 
     /// Records the store at `site` for its watches, and gives whether its handler can now do it.
     #[inline]
-    fn hush(&mut self, words: u32) -> bool {
+    fn record_early(&mut self, words: u32) -> bool {
         let Instr { a, b, .. } = self.stopped();
-        self.memory.entities.hush(self.memory.get(a / 4), self.memory.get(b / 4), words)
+        self.memory.entities.record_early(self.memory.get(a / 4), self.memory.get(b / 4), words)
     }
 
     #[cold]
@@ -525,7 +525,7 @@ impl Core {
     fn overflow(&self) -> Error {
         match self.depth {
             MAX_DEPTH => Cause::TooDeep(MAX_DEPTH).into(),
-            _ => checked::stack_full(),
+            _ => slow::stack_full(),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! What stands for the JIT in a build without it.
 
-use super::{Core, Event, Instr, Intrinsic, Outside};
+use super::{BuiltinRunner, Core, Event, Instr, Intrinsic};
 use crate::{Config, Result};
 
 /// There is never any compiled code to enter.
 pub(crate) enum Native {}
 
 impl Native {
-    pub(crate) fn run(self, _: &mut impl Outside) -> Result<Event> {
+    pub(crate) fn run(self, _: &mut impl BuiltinRunner) -> Result<Event> {
         match self {}
     }
 }
@@ -19,7 +19,7 @@ impl Core {
         0
     }
 
-    pub(super) fn sample_turns(&self) -> Option<u32> {
+    pub(super) fn sample_period(&self) -> Option<u32> {
         None
     }
 

@@ -2,12 +2,12 @@
 
 use super::{Core, Instr};
 use crate::error::StackTrace;
-use crate::memory::Lapse;
+use crate::memory::DeferredFault;
 use crate::{Cause, Error, Location, Mistake, Result, Warning};
 
 const MAX_QUEUED_WARNINGS: usize = 64;
 /// What a warning takes of the budget. The host will format it, and look it up or show it.
-const WARNING_TURNS: usize = 128;
+const WARNING_COUNTS: usize = 128;
 
 impl Core {
     /// The calls in progress, innermost first.
@@ -39,14 +39,16 @@ impl Core {
         }
         let first =
             self.warned.len() <= MAX_QUEUED_WARNINGS && !self.warned.contains(&self.site.at);
-        self.warned.extend(first.then_some(self.site.at));
+        if first {
+            self.warned.push(self.site.at);
+        }
         first
     }
 
     /// Queues a warning for the host. A loop that makes the same mistake queues it once.
     #[cold]
     pub(crate) fn warn(&mut self, mistake: Mistake) {
-        self.memory.budget.spend(WARNING_TURNS);
+        self.memory.budget.spend(WARNING_COUNTS);
         if self.warnings.len() <= MAX_QUEUED_WARNINGS {
             let mut warning = Warning { mistake, location: self.locations().next() };
             if !self.warnings.contains(&warning) {
@@ -58,19 +60,19 @@ impl Core {
         }
     }
 
-    /// Reports any lapse of the host or of the builtin at `site`, before the program moves on.
+    /// Reports any deferred fault of the host or of the builtin at `site`, before going on.
     #[inline(always)]
-    pub(crate) fn report_lapse(&mut self) -> Result<()> {
-        let Some(lapse) = self.memory.lapse.get() else { return Ok(()) };
+    pub(crate) fn report_deferred(&mut self) -> Result<()> {
+        let Some(deferred) = self.memory.deferred.get() else { return Ok(()) };
         std::hint::cold_path();
-        self.memory.lapse.set(None);
-        lapse.mistake().map(|mistake| self.warn(mistake))
+        self.memory.deferred.set(None);
+        deferred.mistake().map(|mistake| self.warn(mistake))
     }
 
-    /// Reports any lapse of a statement.
+    /// Reports any deferred fault of a statement.
     #[inline(always)]
-    pub(super) fn report_lapse_at(&mut self, ip: *const Instr) {
-        if self.memory.lapse.get().is_some() {
+    pub(super) fn report_deferred_at(&mut self, ip: *const Instr) {
+        if self.memory.deferred.get().is_some() {
             self.warn_at(ip);
         }
     }
@@ -79,7 +81,7 @@ impl Core {
     #[inline(never)]
     fn warn_at(&mut self, ip: *const Instr) {
         self.site.at = ip;
-        if let Some(Ok(mistake)) = self.memory.lapse.take().map(Lapse::mistake)
+        if let Some(Ok(mistake)) = self.memory.deferred.take().map(DeferredFault::mistake)
             && self.is_first_mistake_here()
         {
             self.warn(mistake);
@@ -87,7 +89,7 @@ impl Core {
     }
 }
 
-impl Lapse {
+impl DeferredFault {
     /// A program survives its own. The host's is an error.
     fn mistake(self) -> Result<Mistake> {
         match self {

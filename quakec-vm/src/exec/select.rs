@@ -137,7 +137,7 @@ pub(super) struct Choices {
     pairs: FxHashMap<(TypeId, TypeId), Handler>,
     /// A `STOREP` of one, two or three words that has an index.
     indexed: [Choice; 3],
-    pub checked: Choice,
+    pub slow: Choice,
     pub far_jump: Choice,
     pub halt: Choice,
 }
@@ -150,13 +150,13 @@ impl Choices {
     }
 
     fn new() -> Self {
-        let choice = |number| Opcode::from_number(number).map_or_else(of::<Checked>, choose);
+        let choice = |number| Opcode::from_number(number).map_or_else(of::<Slow>, choose);
         let pairs = FAMILIES.iter().copied().flatten().copied().flatten();
         Self {
             pairs: pairs.map(|&(first, second, handler)| ((first, second), handler)).collect(),
             by_opcode: (0..Opcode::LIMIT).map(choice).collect(),
             indexed: [of::<StoreIndexed<1>>(), of::<StoreIndexed<2>>(), of::<StoreIndexed<3>>()],
-            checked: of::<Checked>(),
+            slow: of::<Slow>(),
             far_jump: of::<FarJump>(),
             halt: of::<Halt>(),
         }
@@ -171,7 +171,7 @@ impl Choices {
         use Opcode::*;
         match opcode {
             _ if statement.operands[2] == 0 => &self.by_opcode[opcode as usize],
-            BOUNDCHECK => &self.checked,
+            BOUNDCHECK => &self.slow,
             STOREP_F | STOREP_S | STOREP_ENT | STOREP_FLD | STOREP_FNC | STOREP_I => {
                 &self.indexed[0]
             }
@@ -182,7 +182,7 @@ impl Choices {
     }
 }
 
-/// An operation that can leave its statement to the checked path is never swapped.
+/// An operation that can leave its statement to the slow path is never swapped.
 fn choose(opcode: Opcode) -> Choice {
     use Opcode::*;
     match opcode {
@@ -382,6 +382,6 @@ fn choose(opcode: Opcode) -> Choice {
         LT_D => test::<LtD>(),
         LE_D => test::<LeD>(),
 
-        _ => of::<Checked>(),
+        _ => of::<Slow>(),
     }
 }

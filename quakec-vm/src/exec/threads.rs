@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::locals::Waiting;
-use super::{Core, Instr, MAX_DEPTH, checked};
+use super::{Core, Instr, MAX_DEPTH, slow};
 use crate::{Cause, Error, Result};
 
 const MAX_THREADS: usize = 1 << 14;
@@ -97,7 +97,7 @@ impl Core {
             return Err(Cause::TooDeep(MAX_DEPTH).into());
         }
         if captured.words.len() as u32 > (self.memory.stack.end - self.stack_top) / 4 {
-            return Err(checked::stack_full());
+            return Err(slow::stack_full());
         }
         let mut copy = captured.words.start;
         for &Call { routine: index, at, words } in &captured.calls {

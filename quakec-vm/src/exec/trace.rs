@@ -142,7 +142,7 @@ impl Core {
             match self.stop {
                 Stop::Halt => return Ok(Step::Stopped(Event::Returned)),
                 // Leaving it to its handler again would make two steps of it.
-                Stop::Store { .. } => self.stop = Stop::Checked,
+                Stop::Store { .. } => self.stop = Stop::Slow,
                 _ => {}
             }
             next = self.recover()?;

@@ -40,6 +40,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 /// # Errors
 ///
 /// If the text would be over 16 MiB.
+#[doc(alias = "ED_Write")]
 pub fn entity_text(machine: &Machine, entity: Entity) -> Result<BString> {
     machine.spend_bytes(size_of_val(machine.fields()));
     let mut text = b"{\n".to_vec();

@@ -10,6 +10,7 @@ use crate::exec::{Float, dot};
 
 /// The forward, right and up directions for a pitch, yaw and roll in degrees, as `makevectors`.
 #[inline(always)]
+#[doc(alias = "AngleVectors")]
 pub fn angle_vectors(angles: Vec3) -> (Vec3, Vec3, Vec3) {
     let radians = |degrees: f32| (f64::from(degrees) * (PI * 2.0 / 360.0)) as f32;
     let (sp, cp) = sin_cos(radians(angles.x));
@@ -25,6 +26,7 @@ pub fn angle_vectors(angles: Vec3) -> (Vec3, Vec3, Vec3) {
 ///
 /// Upward is a positive pitch, the opposite of what [`angle_vectors`] takes. Without `up`, roll is 0.
 #[inline(always)]
+#[doc(alias = "VectorAngles")]
 pub fn vector_angles(forward: Vec3, up: Option<Vec3>) -> Vec3 {
     let heading = |v: Vec3| atan2(v.y.into(), v.x.into());
     let (pitch, yaw, roll);
@@ -64,12 +66,14 @@ pub fn anglemod(degrees: f32) -> f32 {
 
 /// A vector's length, as `vlen`.
 #[inline]
+#[doc(alias = "VectorLength")]
 pub fn length(vector: Vec3) -> f32 {
     dot(vector, vector).sqrt()
 }
 
 /// A vector scaled to length 1, or zero if it has no length, as `normalize`.
 #[inline]
+#[doc(alias = "VectorNormalize")]
 pub fn normalize(vector: Vec3) -> Vec3 {
     let length = length(vector);
     let scale = 1f32.over(length);

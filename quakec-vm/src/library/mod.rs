@@ -32,7 +32,7 @@
 //! | Values in a JSON text; levels of nesting | 2<sup>20</sup>; 128 |
 //! | Keys in the text of an entity | 65,536 |
 //!
-//! Each 64 bytes that a builtin works through also count as one turn of a loop against
+//! Each 64 bytes that a builtin works through also add 1 to the runaway counter, against
 //! [`Config::runaway_budget`](crate::Config::runaway_budget).
 //!
 //! # Where FTE differs

@@ -16,6 +16,7 @@ use crate::{
 /// # Errors
 ///
 /// If there is no room for another string.
+#[doc(alias = "ED_ParseEpair")]
 pub fn set_field_text(
     machine: &mut Machine,
     entity: Entity,
@@ -50,6 +51,7 @@ pub fn set_global_text(
 }
 
 /// A field's value as `getentityfieldstring` gives it, fit to stand between double quotes.
+#[doc(alias = "PR_UglyValueString")]
 pub fn field_text(machine: &Machine, entity: Entity, field: &Definition) -> BString {
     describe(machine, field.kind, field_value(machine, entity, field)).into()
 }

@@ -7,6 +7,7 @@ use crate::{Entity, Field, Mistake, Result, Value, Watch};
 impl Machine {
     /// How many entities exist. The world always does.
     #[inline]
+    #[doc(alias = "num_edicts")]
     pub fn entity_count(&self) -> u32 {
         self.core.memory.entities.count()
     }
@@ -17,6 +18,7 @@ impl Machine {
     ///
     /// At [`max_entities`](crate::Config::max_entities) or
     /// [`max_entity_bytes`](crate::Config::max_entity_bytes).
+    #[doc(alias = "ED_Alloc")]
     pub fn add_entity(&mut self) -> Result<Entity> {
         let entity = self.core.memory.entities.add()?;
         self.clear_entity(entity);
@@ -24,6 +26,7 @@ impl Machine {
     }
 
     /// Sets all of an entity's fields to zero.
+    #[doc(alias = "ED_ClearEdict")]
     pub fn clear_entity(&mut self, entity: Entity) {
         self.core.memory.clear_entity(entity);
         self.check_watchpoints();
@@ -50,6 +53,7 @@ impl Machine {
 
     /// A field's value.
     #[inline]
+    #[doc(alias = "GetEdictFieldValue")]
     pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
         let memory = &self.core.memory;
         let word = memory.entities.locate(entity.0, field.0, T::TYPE.words());
@@ -66,7 +70,7 @@ impl Machine {
     /// Sets a field, even of a protected entity.
     #[inline]
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
-        let (value, memory) = (self.vouched(value), &mut self.core.memory);
+        let (value, memory) = (self.live_or_null(value), &mut self.core.memory);
         if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
             let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
             memory.set(word, value);
@@ -105,7 +109,7 @@ impl Machine {
 
     /// Adds a field to a watch.
     pub fn watch_field<T: Value>(&mut self, watch: Watch, field: Field<T>) {
-        self.core.memory.bait(watch, field.0, T::TYPE.words());
+        self.core.memory.watch_field(watch, field.0, T::TYPE.words());
     }
 
     /// The entities that [`take_written`](Self::take_written) has yet to give.

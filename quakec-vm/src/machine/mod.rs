@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::exec::Core;
 use crate::kept::Kept;
-use crate::memory::Lapse;
+use crate::memory::DeferredFault;
 use crate::progs::{PARAMETERS, RETURN};
 use crate::{
     Config, Definition, Field, Function, FunctionInfo, Global, Location, Mistake, Program, Progs,
@@ -27,8 +27,8 @@ pub use hooks::{Change, Hook, Trace, Watchpoint};
 use symbols::Fields;
 pub(crate) use symbols::Symbols;
 
-/// How many bytes that a builtin works through cost as much as one turn of a loop.
-const BYTES_PER_TURN: usize = 64;
+/// How many bytes that a builtin works through add 1 to the runaway counter.
+const BYTES_PER_COUNT: usize = 64;
 
 /// A program's globals, entities, strings and heap: all of a [`Vm`](crate::Vm) but its builtins.
 ///
@@ -81,6 +81,7 @@ impl Machine {
     }
 
     /// The function that this name holds now, in the first program where that is not null.
+    #[doc(alias("ED_FindFunction", "PR_FindFunction"))]
     pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
         self.programs().find_map(|(program, _)| self.function_in(program, &name))
     }
@@ -91,6 +92,7 @@ impl Machine {
     }
 
     /// The main program's global with this name and type. Any type serves as a [`Variant`].
+    #[doc(alias("ED_FindGlobal", "PR_FindGlobal"))]
     pub fn global<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Global<T>> {
         self.global_in(Program::MAIN, name)
     }
@@ -122,6 +124,7 @@ impl Machine {
     }
 
     /// The field with this name and type. Any type serves as a [`Variant`].
+    #[doc(alias = "ED_FindField")]
     pub fn field<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Field<T>> {
         let field = self.fields.named(name.as_ref())?;
         (field.kind.serves_as(T::TYPE) || T::TYPE == Type::Variant).then(|| Field::at(field.offset))
@@ -155,14 +158,14 @@ impl Machine {
     /// Sets a global.
     #[inline]
     pub fn store<T: Value>(&mut self, global: Global<T>, value: T) {
-        self.core.memory.set_global(global.0, self.vouched(value));
+        self.core.memory.set_global(global.0, self.live_or_null(value));
     }
 
     /// The host's value, or null for a string that has been collected.
     #[inline(always)]
-    pub(crate) fn vouched<T: Value>(&self, value: T) -> T {
+    pub(crate) fn live_or_null<T: Value>(&self, value: T) -> T {
         if value.as_string().is_some_and(|string| self.core.memory.is_collected(string)) {
-            self.core.memory.note(Lapse::Collected);
+            self.core.memory.note(DeferredFault::Collected);
             return T::default();
         }
         value
@@ -170,23 +173,26 @@ impl Machine {
 
     /// What the last call returned.
     #[inline]
+    #[doc(alias = "OFS_RETURN")]
     pub fn returned<T: Value>(&self) -> T {
         self.core.memory.get(self.core.memory.globals.start + RETURN)
     }
 
     #[inline]
     pub(crate) fn set_returned<T: Value>(&mut self, value: T) {
-        self.core.memory.set(self.core.memory.globals.start + RETURN, self.vouched(value));
+        self.core.memory.set(self.core.memory.globals.start + RETURN, self.live_or_null(value));
     }
 
     /// How many arguments the running builtin was given.
     #[inline]
+    #[doc(alias = "pr_argc")]
     pub fn argument_count(&self) -> usize {
         self.core.arguments()
     }
 
     /// One of the eight parameter slots. A call back into QuakeC overwrites them.
     #[inline]
+    #[doc(alias = "OFS_PARM0")]
     pub fn argument<T: Value>(&self, index: usize) -> T {
         if index < 8 { self.core.memory.get(self.parameter(index)) } else { T::default() }
     }
@@ -194,7 +200,7 @@ impl Machine {
     /// Sets one of the eight parameter slots: how a builtin gives an `__out` parameter.
     pub fn set_argument<T: Value>(&mut self, index: usize, value: T) {
         if index < 8 {
-            self.core.memory.set(self.parameter(index), self.vouched(value));
+            self.core.memory.set(self.parameter(index), self.live_or_null(value));
         } else {
             self.warn(format_args!("there is no parameter {index}"));
         }
@@ -217,6 +223,7 @@ impl Machine {
     }
 
     /// The QuakeC calls in progress, innermost first.
+    #[doc(alias = "PR_StackTrace")]
     pub fn stack(&self) -> impl Iterator<Item = Location> {
         self.core.locations()
     }
@@ -230,6 +237,7 @@ impl Machine {
     /// # Errors
     ///
     /// If 16,384 threads are waiting, or the heap has no room for the locals.
+    #[doc(alias = "PR_ForkStack")]
     pub fn capture(&mut self) -> Result<Thread> {
         self.core.capture()
     }
@@ -239,29 +247,29 @@ impl Machine {
         self.core.discard(thread);
     }
 
-    /// Counts a builtin's work as this many turns of a loop, so that a loop of slow builtins runs
-    /// out of [budget](Config::runaway_budget) as soon as any other. A turn stands for some tens of
-    /// nanoseconds.
+    /// Adds a builtin's work to the runaway counter, so that a loop of slow builtins runs out of
+    /// [budget](Config::runaway_budget) as soon as any other. A count is what one iteration of a loop
+    /// adds, and stands for some tens of nanoseconds.
     ///
     /// If that uses up the budget, the program stops once the builtin has returned. Between calls
     /// from the host it has no effect.
     #[inline]
-    pub fn spend(&self, turns: usize) {
-        self.core.memory.budget.spend(turns);
+    pub fn spend(&self, counts: usize) {
+        self.core.memory.budget.spend(counts);
     }
 
-    /// How much of its [budget](Config::runaway_budget) the running call from the host has used, or
-    /// the one that has just returned. With it a host can bound a whole frame.
+    /// The runaway counter: how much of its [budget](Config::runaway_budget) the running call from the
+    /// host has used, or the one that has just returned. With it a host can bound a whole frame.
     #[inline]
-    pub fn turns_used(&self) -> u32 {
-        self.core.turns_used()
+    pub fn runaway_count(&self) -> u32 {
+        self.core.runaway_count()
     }
 
-    /// As [`spend`](Self::spend), for work on each of so many bytes: a turn for every 64. Merely
+    /// As [`spend`](Self::spend), for work on each of so many bytes: 1 for every 64. Merely
     /// reading, writing or clearing the machine's memory is counted already.
     #[inline]
     pub fn spend_bytes(&self, bytes: usize) {
-        self.spend(bytes / BYTES_PER_TURN);
+        self.spend(bytes / BYTES_PER_COUNT);
     }
 
     /// Gives the host a warning, with the place that the program has reached.

@@ -11,8 +11,9 @@ impl Machine {
     ///
     /// So is a string that has been collected, and then the call in progress or the next one fails.
     #[inline]
+    #[doc(alias = "PR_GetString")]
     pub fn text(&self, string: Str) -> &BStr {
-        self.core.memory.text(self.vouched(string)).as_bstr()
+        self.core.memory.text(self.live_or_null(string)).as_bstr()
     }
 
     /// As [`text`](Self::text), for a string that the host has kept since before a call.
@@ -38,7 +39,7 @@ impl Machine {
     /// Whether two strings have the same text. Null is empty.
     #[inline]
     pub fn same_text(&self, a: Str, b: Str) -> bool {
-        let [a, b] = [a, b].map(|string| self.vouched(string));
+        let [a, b] = [a, b].map(|string| self.live_or_null(string));
         a == b || self.core.memory.same_text(a, b)
     }
 
@@ -50,7 +51,7 @@ impl Machine {
     /// string's text through a pointer without writing to the field that holds it.
     #[inline]
     pub fn rely_on_text(&mut self, string: Str) -> bool {
-        self.core.memory.rely_on(self.vouched(string))
+        self.core.memory.rely_on(self.live_or_null(string))
     }
 
     /// A number that changes when a pointer writes to text that the host
@@ -66,6 +67,7 @@ impl Machine {
     ///
     /// At [`max_string_bytes`](crate::Config::max_string_bytes).
     #[inline]
+    #[doc(alias = "PR_TempString")]
     pub fn new_string(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {
         let string = self.core.memory.add_temporary(text.as_ref())?;
         Ok(self.interpret(Variant::of(string)))
@@ -91,6 +93,7 @@ impl Machine {
     /// # Errors
     ///
     /// At [`max_string_bytes`](crate::Config::max_string_bytes).
+    #[doc(alias = "ED_NewString")]
     pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Result<Str> {
         let text = text.as_ref().as_bstr();
         if let Some(&string) = self.interned.get(text) {

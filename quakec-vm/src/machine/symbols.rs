@@ -32,7 +32,9 @@ impl Index {
     }
 
     pub(crate) fn get(&self, name: &[u8]) -> Option<usize> {
-        (name.len() <= self.longest).then_some(())?;
+        if name.len() > self.longest {
+            return None;
+        }
         self.places.get(name.as_bstr()).map(|&place| place as usize)
     }
 }

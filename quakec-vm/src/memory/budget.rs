@@ -2,15 +2,16 @@
 
 use std::cell::Cell;
 
-/// How many bytes that are only scanned, copied or zeroed cost as much as one turn of a loop.
-pub(crate) const BYTES_PER_TURN: usize = 1024;
+/// How many bytes that are only scanned, copied or zeroed add 1 to the runaway counter.
+pub(crate) const BYTES_PER_COUNT: usize = 1024;
 
-/// Counts turns of a loop. It lives with the memory, since even reading a string spends it.
+/// Counts down from the budget at each loop, call and return. It lives with the memory, since even
+/// reading a string spends it.
 #[derive(Default)]
 #[repr(transparent)]
-pub(crate) struct Budget(Cell<u32>);
+pub(crate) struct RunawayCounter(Cell<u32>);
 
-impl Budget {
+impl RunawayCounter {
     #[inline(always)]
     pub(crate) fn left(&mut self) -> &mut u32 {
         self.0.get_mut()
@@ -22,16 +23,16 @@ impl Budget {
     }
 
     #[inline]
-    pub(crate) fn spend(&self, turns: usize) {
-        self.0.set((self.0.get() as usize).saturating_sub(turns) as u32);
+    pub(crate) fn spend(&self, counts: usize) {
+        self.0.set((self.0.get() as usize).saturating_sub(counts) as u32);
     }
 
     /// Charges one quick pass over `bytes`.
     #[inline]
     pub(crate) fn sweep(&self, bytes: usize) {
-        if bytes >= BYTES_PER_TURN {
+        if bytes >= BYTES_PER_COUNT {
             std::hint::cold_path();
-            self.spend(bytes / BYTES_PER_TURN);
+            self.spend(bytes / BYTES_PER_COUNT);
         }
     }
 }

@@ -14,7 +14,7 @@ type Mask = u16;
 const PROTECTED: Mask = 1 << 15;
 const MAX_WATCHES: usize = 15;
 
-/// A store needs attention only if its entity's trap and its field's bait share a bit. So a write
+/// A store needs attention only if its entity's mask and its field's mask share a bit. So a write
 /// to a watched field costs more than another only once, until the host takes the record.
 pub(crate) struct Entities {
     first_word: u32,
@@ -23,15 +23,15 @@ pub(crate) struct Entities {
     reciprocal: u64,
     limit: u32,
     byte_limit: usize,
-    /// The length of `traps`, where compiled code can find it.
+    /// The length of `entity_masks`, where compiled code can find it.
     count: u32,
     /// For each entity, the watches that have not recorded it yet, and whether it is protected.
-    traps: Vec<Mask>,
+    entity_masks: Vec<Mask>,
     /// For each word of an entity, the watches that it belongs to, and [`PROTECTED`].
-    baits: Vec<Mask>,
+    field_masks: Vec<Mask>,
     written: Vec<Vec<Entity>>,
-    /// The watches whose stores are never hushed, and so take the checked path.
-    loud: Mask,
+    /// The watches whose stores always take the slow path, so that a hook hears of each.
+    slow_watches: Mask,
 }
 
 impl Entities {
@@ -44,8 +44,8 @@ impl Entities {
     pub(crate) fn new(first_word: u32, stride: u32, config: &Config) -> Self {
         let limit = config.entities;
         // Compiled code has its address.
-        let mut traps = Vec::with_capacity(limit as usize);
-        traps.push(!PROTECTED);
+        let mut entity_masks = Vec::with_capacity(limit as usize);
+        entity_masks.push(!PROTECTED);
         Self {
             first_word,
             stride,
@@ -53,10 +53,10 @@ impl Entities {
             limit,
             byte_limit: config.entity_bytes as usize,
             count: 1,
-            traps,
-            baits: vec![PROTECTED; stride as usize],
+            entity_masks,
+            field_masks: vec![PROTECTED; stride as usize],
             written: Vec::new(),
-            loud: 0,
+            slow_watches: 0,
         }
     }
 
@@ -75,7 +75,7 @@ impl Entities {
         } else if (self.used().len() + self.stride as usize) * 4 > self.byte_limit {
             return Err(Error::limit("bytes of entities", self.byte_limit));
         }
-        self.traps.push(!PROTECTED);
+        self.entity_masks.push(!PROTECTED);
         self.count += 1;
         Ok(Entity(self.count() - 1))
     }
@@ -93,35 +93,36 @@ impl Entities {
     /// The word where a field starts, if the entity exists and holds all `words` of it.
     #[inline(always)]
     pub(crate) fn locate(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
-        let inside = (entity as usize) < self.traps.len()
-            && field as usize + words as usize <= self.baits.len();
-        inside.then(|| self.first_word + entity * self.baits.len() as u32 + field)
+        let inside = (entity as usize) < self.entity_masks.len()
+            && field as usize + words as usize <= self.field_masks.len();
+        inside.then(|| self.first_word + entity * self.field_masks.len() as u32 + field)
     }
 
-    /// What a store to a field springs in an entity whose traps are all set.
+    /// The watches that any of a field's words belongs to, and [`PROTECTED`].
     #[inline(always)]
-    pub(crate) fn bait_of(&self, field: u32, words: u32) -> Option<Mask> {
-        let baits = self.baits.get(field as usize..field as usize + words as usize)?;
-        Some(baits.iter().fold(0, |all, bait| all | bait))
+    pub(crate) fn field_mask(&self, field: u32, words: u32) -> Option<Mask> {
+        let masks = self.field_masks.get(field as usize..field as usize + words as usize)?;
+        Some(masks.iter().fold(0, |all, mask| all | mask))
     }
 
-    /// What a store to this field would set off; `None` if there is no such field.
+    /// The watches that would record a store to this field, and whether it is refused. `None` if
+    /// there is no such field.
     #[inline(always)]
-    fn sprung(&self, entity: u32, field: u32, words: u32) -> Option<Mask> {
-        let trap = self.traps.get(entity as usize)?;
-        Some(self.bait_of(field, words)? & trap)
+    fn hits(&self, entity: u32, field: u32, words: u32) -> Option<Mask> {
+        let entity_mask = self.entity_masks.get(entity as usize)?;
+        Some(self.field_mask(field, words)? & entity_mask)
     }
 
     /// As [`locate`](Self::locate), if a store there needs neither refusing nor recording.
     #[inline(always)]
-    pub(crate) fn locate_quiet(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
-        self.sprung(entity, field, words).filter(|&sprung| sprung == 0)?;
+    pub(crate) fn locate_unwatched(&self, entity: u32, field: u32, words: u32) -> Option<u32> {
+        self.hits(entity, field, words).filter(|&hits| hits == 0)?;
         self.locate(entity, field, words)
     }
 
     /// Whether a store of `words` at a byte address surely needs no recording.
     #[inline(always)]
-    pub(crate) fn is_quiet_address(&self, address: u32, words: u32) -> bool {
+    pub(crate) fn is_unwatched_address(&self, address: u32, words: u32) -> bool {
         let first = self.first_word * 4;
         if address < first {
             return address + words * 4 <= first;
@@ -130,25 +131,25 @@ impl Entities {
         let entity = ((u128::from(self.reciprocal) * u128::from(word)) >> 64) as u32;
         entity >= self.count()
             || address.is_multiple_of(4)
-                && self.sprung(entity, word - entity * self.stride, words) == Some(0)
+                && self.hits(entity, word - entity * self.stride, words) == Some(0)
     }
 
     /// Records a store to a field, and gives whether any watch had yet to hear of it.
     #[inline]
     pub(crate) fn note(&mut self, entity: u32, field: u32, words: u32) -> bool {
-        let sprung = self.sprung(entity, field, words).unwrap_or(0) & !PROTECTED;
-        if sprung != 0 {
-            self.record(Entity(entity), sprung);
+        let hits = self.hits(entity, field, words).unwrap_or(0) & !PROTECTED;
+        if hits != 0 {
+            self.record(Entity(entity), hits);
         }
-        sprung != 0
+        hits != 0
     }
 
-    /// Records a store to a field, and gives whether that has made the store quiet.
+    /// Records a store to a field, and gives whether its handler may now make it.
     #[inline]
-    pub(crate) fn hush(&mut self, entity: u32, field: u32, words: u32) -> bool {
-        let sprung =
-            self.sprung(entity, field, words).filter(|it| it & (PROTECTED | self.loud) == 0);
-        sprung.map(|watches| self.record(Entity(entity), watches)).is_some()
+    pub(crate) fn record_early(&mut self, entity: u32, field: u32, words: u32) -> bool {
+        let hits =
+            self.hits(entity, field, words).filter(|it| it & (PROTECTED | self.slow_watches) == 0);
+        hits.map(|watches| self.record(Entity(entity), watches)).is_some()
     }
 
     /// Records a store to any run of the memory's words.
@@ -166,12 +167,12 @@ impl Entities {
     /// Records a store to every field of an entity that exists.
     pub(crate) fn note_all(&mut self, entity: Entity) {
         let watches = (1 << self.written.len()) - 1;
-        self.record(entity, self.traps[entity.index()] & watches);
+        self.record(entity, self.entity_masks[entity.index()] & watches);
     }
 
     #[inline]
     pub(crate) fn record(&mut self, entity: Entity, mut watches: Mask) {
-        self.traps[entity.index()] &= !watches;
+        self.entity_masks[entity.index()] &= !watches;
         while watches != 0 {
             self.written[watches.trailing_zeros() as usize].push(entity);
             watches &= watches - 1;
@@ -186,17 +187,17 @@ impl Entities {
         Ok(Watch(self.written.len() as u8 - 1))
     }
 
-    pub(crate) fn add_loud_watch(&mut self) -> Result<Watch> {
-        self.add_watch().inspect(|watch| self.loud |= 1 << watch.0)
+    pub(crate) fn add_slow_watch(&mut self) -> Result<Watch> {
+        self.add_watch().inspect(|watch| self.slow_watches |= 1 << watch.0)
     }
 
     /// Adds some words of every entity to a watch, and gives whether it lacked any.
-    pub(super) fn bait(&mut self, watch: Watch, field: u32, words: u32) -> bool {
+    pub(super) fn watch_field(&mut self, watch: Watch, field: u32, words: u32) -> bool {
         let mut is_new = false;
         if usize::from(watch.0) < self.written.len() {
-            for bait in self.baits.iter_mut().skip(field as usize).take(words as usize) {
-                is_new |= *bait & 1 << watch.0 == 0;
-                *bait |= 1 << watch.0;
+            for mask in self.field_masks.iter_mut().skip(field as usize).take(words as usize) {
+                is_new |= *mask & 1 << watch.0 == 0;
+                *mask |= 1 << watch.0;
             }
         }
         is_new
@@ -204,7 +205,7 @@ impl Entities {
 
     /// Takes every field out of a watch. Compiled code may go on recording stores to them.
     pub(crate) fn empty_watch(&mut self, watch: Watch) {
-        self.baits.iter_mut().for_each(|bait| *bait &= !(1 << watch.0));
+        self.field_masks.iter_mut().for_each(|mask| *mask &= !(1 << watch.0));
     }
 
     #[inline]
@@ -215,17 +216,17 @@ impl Entities {
     #[inline]
     pub(crate) fn take_written(&mut self, watch: Watch) -> Option<Entity> {
         let entity = self.written.get_mut(usize::from(watch.0))?.pop()?;
-        self.traps[entity.index()] |= 1 << watch.0;
+        self.entity_masks[entity.index()] |= 1 << watch.0;
         Some(entity)
     }
 
     pub(crate) fn is_protected(&self, entity: Entity) -> bool {
-        self.traps.get(entity.index()).is_some_and(|trap| trap & PROTECTED != 0)
+        self.entity_masks.get(entity.index()).is_some_and(|mask| mask & PROTECTED != 0)
     }
 
     pub(crate) fn protect(&mut self, entity: Entity, protected: bool) {
-        if let Some(trap) = self.traps.get_mut(entity.index()) {
-            *trap = *trap & !PROTECTED | if protected { PROTECTED } else { 0 };
+        if let Some(mask) = self.entity_masks.get_mut(entity.index()) {
+            *mask = *mask & !PROTECTED | if protected { PROTECTED } else { 0 };
         }
     }
 }
@@ -236,9 +237,9 @@ impl Entities {
     pub(crate) const COUNT_OFFSET: usize = std::mem::offset_of!(Self, count);
     pub(crate) const PROTECTED: Mask = PROTECTED;
 
-    /// The traps and the baits, which never move.
+    /// The masks of the entities and of the fields, which never move.
     pub(crate) fn tables(&self) -> [&[Mask]; 2] {
-        [&self.traps, &self.baits]
+        [&self.entity_masks, &self.field_masks]
     }
 
     /// The word after the last entity that there can be.

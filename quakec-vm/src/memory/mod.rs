@@ -23,8 +23,8 @@ use std::ops::Range;
 
 use block::Block;
 #[cfg(feature = "jit")]
-pub(crate) use budget::BYTES_PER_TURN;
-use budget::Budget;
+pub(crate) use budget::BYTES_PER_COUNT;
+use budget::RunawayCounter;
 pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
@@ -57,7 +57,7 @@ pub(crate) const NOWHERE: u32 = u32::MAX;
 
 /// A mistake that is made where nothing can be reported, and is kept until it can be.
 #[derive(Clone, Copy)]
-pub(crate) enum Lapse {
+pub(crate) enum DeferredFault {
     /// This string named nothing.
     NoString(u32),
     /// This address led to a hidden local.
@@ -70,7 +70,7 @@ pub(crate) enum Lapse {
 
 pub(crate) struct Memory {
     words: Block,
-    pub budget: Budget,
+    pub budget: RunawayCounter,
     /// The words of the main program's globals.
     pub globals: Range<u32>,
     /// The bytes of the stack.
@@ -84,7 +84,7 @@ pub(crate) struct Memory {
     heap: Heap,
     temporary: Arena,
     permanent: Arena,
-    pub lapse: Cell<Option<Lapse>>,
+    pub deferred: Cell<Option<DeferredFault>>,
     /// Whether a pointer has written to the string table.
     table_changed: bool,
 }
@@ -127,7 +127,7 @@ impl Memory {
             [globals, pushed, entities, heap, end, stack, size].map(|word| word as u32);
         let mut memory = Self {
             words,
-            budget: Budget::default(),
+            budget: RunawayCounter::default(),
             globals: globals..globals + progs.globals.len() as u32,
             stack: stack * 4..size * 4,
             first_pushed: pushed * 4,
@@ -137,7 +137,7 @@ impl Memory {
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
             permanent: Arena::new(config.string_bytes),
-            lapse: Cell::new(None),
+            deferred: Cell::new(None),
             table_changed: false,
         };
         memory.copy_program(progs, 0);
@@ -204,9 +204,11 @@ impl Memory {
     }
 
     #[cold]
-    pub(crate) fn note(&self, lapse: Lapse) {
-        if self.lapse.get().is_none() || matches!(lapse, Lapse::Collected | Lapse::Overwritten) {
-            self.lapse.set(Some(lapse));
+    pub(crate) fn note(&self, deferred: DeferredFault) {
+        if self.deferred.get().is_none()
+            || matches!(deferred, DeferredFault::Collected | DeferredFault::Overwritten)
+        {
+            self.deferred.set(Some(deferred));
         }
     }
 
@@ -230,8 +232,8 @@ impl Memory {
     }
 
     /// Adds some words of every entity to a watch.
-    pub(crate) fn bait(&mut self, watch: Watch, field: u32, words: u32) {
-        if !self.entities.bait(watch, field, words) {
+    pub(crate) fn watch_field(&mut self, watch: Watch, field: u32, words: u32) {
+        if !self.entities.watch_field(watch, field, words) {
             return;
         }
         // Compiled code takes a field's watches for a constant, under the world's word.
@@ -277,7 +279,7 @@ impl Memory {
     fn end_of_visible(&self, address: u32) -> u32 {
         let run = self.marks.visible_run(address / 4);
         if run.is_empty() {
-            self.note(Lapse::Hidden(address));
+            self.note(DeferredFault::Hidden(address));
         }
         (run.end * 4).max(address)
     }
@@ -298,7 +300,7 @@ impl Memory {
         past.fill(0);
         if string.is_none() && address < self.marks.hidden_bytes.end {
             for hidden in self.marks.hidden_in(address as usize..address as usize + out.len()) {
-                self.note(Lapse::Hidden(address));
+                self.note(DeferredFault::Hidden(address));
                 out[hidden].fill(0);
             }
         }
@@ -337,7 +339,7 @@ impl Memory {
         }
         target[done..].copy_from_slice(&data[done..]);
         if done > 0 {
-            self.note(Lapse::Hidden(address));
+            self.note(DeferredFault::Hidden(address));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Budget, TEMPORARY};
+use super::{RunawayCounter, TEMPORARY};
 use crate::bytes::{in_chunk, until_nul};
 #[cfg(feature = "snapshots")]
 use crate::image::v1;
@@ -314,7 +314,7 @@ impl Arena {
         index: u32,
         offset: usize,
         data: &[u8],
-        budget: &Budget,
+        budget: &RunawayCounter,
     ) -> Result<bool> {
         let end = offset + data.len();
         if self.bytes(index).is_none_or(|bytes| end > bytes.len().max(MAX_GROWTH)) {

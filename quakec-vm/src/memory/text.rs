@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::strings::{Draft, Generation};
-use super::{KIND, Lapse, Memory, PERMANENT, SHORT, TEMPORARY};
+use super::{DeferredFault, KIND, Memory, PERMANENT, SHORT, TEMPORARY};
 use crate::bytes::{starts_with, until_nul};
 use crate::progs::PARAMETERS;
 use crate::{Result, Str};
@@ -32,7 +32,7 @@ impl Memory {
         };
         tail.unwrap_or_else(|| {
             std::hint::cold_path();
-            self.note(Lapse::NoString(string.0));
+            self.note(DeferredFault::NoString(string.0));
             &[]
         })
     }

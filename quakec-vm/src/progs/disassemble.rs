@@ -10,6 +10,7 @@ use crate::Type;
 
 impl Progs {
     /// A listing of every function that has a body.
+    #[doc(alias = "PR_PrintStatement")]
     pub fn disassemble(&self) -> impl Display + '_ {
         Listing::new(self, self.bodies())
     }

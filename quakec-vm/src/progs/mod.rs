@@ -41,6 +41,7 @@ pub(crate) fn check_total_size<'a>(programs: impl Iterator<Item = &'a Arc<Progs>
 
 /// A parsed `progs.dat`. Any number of machines can run one.
 #[derive(Clone, Debug)]
+#[doc(alias = "dprograms_t")]
 pub struct Progs {
     version: u32,
     crc: u32,
@@ -66,6 +67,7 @@ pub struct Progs {
 /// A named global or field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "ddef_t")]
 pub struct Definition {
     /// Its name, which an optimising compiler may leave empty.
     pub name: BString,
@@ -82,6 +84,7 @@ pub struct Definition {
 /// A function's entry in the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "dfunction_t")]
 pub struct FunctionInfo {
     /// Its name.
     pub name: BString,

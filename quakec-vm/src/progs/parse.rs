@@ -106,6 +106,7 @@ impl Progs {
     /// # Errors
     ///
     /// If the file is cut short, is of an unknown version, or is too large.
+    #[doc(alias = "PR_LoadProgs")]
     pub fn parse(file: &[u8]) -> Result<Self, LoadError> {
         within("bytes in a program", file.len(), MAX_FILE_BYTES)?;
         let words = |name, offset, count| records(file, name, Section { offset, count }, 4, word);

@@ -4,6 +4,7 @@ use super::{hex_digit, split_while};
 
 /// The number that `text` starts with, or 0, as `stof`. It may be hexadecimal.
 #[inline]
+#[doc(alias = "Q_atof")]
 pub fn parse_float(text: impl AsRef<[u8]>) -> f32 {
     float(text.as_ref()).0 as f32
 }

@@ -36,7 +36,7 @@ impl sealed::Place for &[Variant] {
 
 #[inline]
 fn converted<H: Host, T: Value>(vm: &Vm<H>, function: Function, index: usize, value: T) -> Variant {
-    let words @ Variant([bits, ..]) = Variant::of(vm.vouched(value));
+    let words @ Variant([bits, ..]) = Variant::of(vm.live_or_null(value));
     if !matches!(T::TYPE, Type::Float | Type::Int | Type::Uint) {
         return words;
     }

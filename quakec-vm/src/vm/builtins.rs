@@ -61,6 +61,7 @@ impl<H> Builtin<H> {
 }
 
 /// The builtins that a host of type `H` offers. Many machines can share one table.
+#[doc(alias = "pr_builtins")]
 pub struct Builtins<H> {
     entries: Vec<Builtin<H>>,
     by_number: FxHashMap<u32, u32>,

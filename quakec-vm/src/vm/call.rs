@@ -2,7 +2,7 @@
 
 use super::{Builtins, Host, Vm};
 use crate::Result;
-use crate::exec::{Core, Event, Outside};
+use crate::exec::{BuiltinRunner, Core, Event};
 
 /// A call from the host, with all that its builtins need.
 pub(super) struct Call<'a, H> {
@@ -27,7 +27,7 @@ impl<H: Host> Call<'_, H> {
 
 // SAFETY: the core is a field of the machine, which this borrows for as long as it lives.
 #[expect(unsafe_code, reason = "it only promises that")]
-unsafe impl<H: Host> Outside for Call<'_, H> {
+unsafe impl<H: Host> BuiltinRunner for Call<'_, H> {
     #[inline(always)]
     fn core(&mut self) -> &mut Core {
         &mut self.vm.core
@@ -57,6 +57,6 @@ unsafe impl<H: Host> Outside for Call<'_, H> {
         } else {
             builtin.call(vm, host)
         };
-        vm.core.report_lapse().and(outcome)
+        vm.core.report_deferred().and(outcome)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::BString;
 
 use super::Vm;
-use crate::memory::Lapse;
+use crate::memory::DeferredFault;
 use crate::text::check_size;
 use crate::{Machine, Result, Str, Type, Value, Variant};
 
@@ -90,7 +90,7 @@ impl Rest {
     #[inline]
     pub fn values<T: Value>(self, machine: &Machine) -> impl Iterator<Item = T> {
         if self.calls_opened != machine.core.calls_opened {
-            machine.core.memory.note(Lapse::Overwritten);
+            machine.core.memory.note(DeferredFault::Overwritten);
         }
         self.indices().map(|index| machine.argument(index))
     }
@@ -117,6 +117,7 @@ impl Rest {
     /// # Errors
     ///
     /// If it is over 16 MiB.
+    #[doc(alias = "PF_VarString")]
     pub fn text(self, machine: &Machine) -> Result<BString> {
         let mut text = Vec::new();
         self.append_text(machine, &mut text)?;

@@ -34,6 +34,7 @@ impl Host for () {
 ///
 /// It can be sent to another thread, but not shared between threads. If a builtin panics, the panic
 /// reaches the host's call, and the machine is fit only to be dropped.
+#[doc(alias("progfuncs_t", "prvm_prog_t"))]
 pub struct Vm<H> {
     machine: Machine,
     builtins: Arc<Builtins<H>>,
@@ -98,6 +99,7 @@ impl<H: Host> Vm<H> {
     ///
     /// If the program lacks the definitions of its strings, or there is no room for it or its
     /// fields. Nothing has then changed.
+    #[doc(alias = "AddProgs")]
     pub fn add_progs(&mut self, progs: impl Into<Arc<Progs>>, shared: &[&str]) -> Result<Program> {
         let progs = progs.into();
         let program = self.machine.add_program(Arc::clone(&progs), shared)?;
@@ -135,6 +137,7 @@ impl<H: Host> Vm<H> {
     /// unwound, so the machine can be used again. Also if there are more than eight arguments, or
     /// the host has used a string that was collected.
     #[inline]
+    #[doc(alias("PR_ExecuteProgram", "PRVM_ExecuteProgram"))]
     pub fn call(
         &mut self,
         host: &mut H,
@@ -154,8 +157,9 @@ impl<H: Host> Vm<H> {
     /// # Errors
     ///
     /// As for [`call`](Self::call), or if the thread has already ended.
+    #[doc(alias = "PR_ResumeThread")]
     pub fn resume(&mut self, host: &mut H, thread: Thread, result: impl Value) -> Result<()> {
-        let result = Variant::of(self.vouched(result));
+        let result = Variant::of(self.live_or_null(result));
         self.set_returned(result);
         self.open(Function::NULL, 0)?;
         let event = self.core.revive(thread).and_then(|()| {

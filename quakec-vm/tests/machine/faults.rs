@@ -168,7 +168,7 @@ fn a_host_can_see_how_many_turns_a_call_used() {
     let more = both(source, Config::default(), |rig| {
         let [few, many] = [1000f32, 5000.0].map(|turns| {
             rig.call("f", &[Variant::of(turns)]).unwrap();
-            rig.vm.turns_used()
+            rig.vm.runaway_count()
         });
         (many - few).to_string()
     });

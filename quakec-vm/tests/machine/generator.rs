@@ -183,7 +183,7 @@ fn play(rig: &mut Rig) -> String {
     for f in (0..FUNCTIONS).cycle().take(3 * FUNCTIONS) {
         rig.vm.store(fuel.cast(), 0f32);
         let mut outcome = rig.call(&format!("f{f}"), &[Variant::of(f as f32)]);
-        write!(seen, "{} turns ", rig.vm.turns_used()).unwrap();
+        write!(seen, "{} counts ", rig.vm.runaway_count()).unwrap();
         rig.save();
         // Some sleep on through later calls.
         if let Some(thread) = rig.witness.threads.pop().filter(|_| f != 1) {

@@ -179,13 +179,13 @@ fn a_hook_can_stop_the_program_while_another_follows_it() {
 #[test]
 fn what_a_hook_reads_costs_nothing_and_warns_of_nothing() {
     let mut rig = Rig::new(SUMS);
-    let plain = (rig.run("main"), rig.vm.turns_used());
+    let plain = (rig.run("main"), rig.vm.runaway_count());
     rig.vm.set_hook(Breakpoint(2, |machine| {
         machine.spend(1000);
         assert_eq!(machine.text(Str::from_bits(0x7fff_0000)), "");
         Ok(())
     }));
-    assert_eq!((rig.run("main"), rig.vm.turns_used()), plain);
+    assert_eq!((rig.run("main"), rig.vm.runaway_count()), plain);
 }
 
 #[test]

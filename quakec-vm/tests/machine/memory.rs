@@ -91,7 +91,7 @@ fn quick_work_on_long_strings_and_blocks_takes_little_of_the_budget() {
         let mut rig = Rig::new(&format!("{declarations} fn main s p; {work}"));
         let (s, p) = (rig.vm.new_string("a".repeat(1 << 20)), rig.vm.allocate(1 << 20));
         rig.call("main", &[Variant::of(s.unwrap()), Variant::of(p.unwrap())]).unwrap();
-        assert!(rig.vm.turns_used() < most, "{work} took {}", rig.vm.turns_used());
+        assert!(rig.vm.runaway_count() < most, "{work} took {}", rig.vm.runaway_count());
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) struct Source {
 pub(super) struct HeldWord {
     pub source: Arc<Source>,
     pub value: Value,
-    pub lapse: Option<Lapse>,
+    pub mismatch: Option<Mismatch>,
     /// The entity that has the word, and how often its slot had been freed.
     holder: (Entity, u32),
     /// The bits of the update that carried it, and what the source's conditions then were.
@@ -57,7 +57,7 @@ pub(super) struct HeldWord {
 }
 
 /// The first packet that found a word out of date.
-pub(super) struct Lapse {
+pub(super) struct Mismatch {
     pub time: f64,
     pub value: Value,
     pub place: Option<Location>,
@@ -196,7 +196,7 @@ impl Copies {
                     held.push(HeldWord {
                         source: Arc::clone(source),
                         value: source.read(&level.vm, holder),
-                        lapse: None,
+                        mismatch: None,
                         holder: (holder, generation(level, holder)),
                         bits: changed,
                         conditions: source.conditions(&level.vm, entity).collect(),
@@ -211,13 +211,13 @@ impl Copies {
         let Some(held) = self.viewer.and_then(|viewer| self.held.get_mut(&viewer)) else { return };
         for words in held.values_mut() {
             words.retain(|word| generation(level, word.holder.0) == word.holder.1);
-            for HeldWord { source, holder: (holder, _), value: sent, lapse, .. } in words {
+            for HeldWord { source, holder: (holder, _), value: sent, mismatch, .. } in words {
                 let value = source.read(&level.vm, *holder);
                 if value == *sent {
-                    *lapse = None;
-                } else if lapse.is_none() {
+                    *mismatch = None;
+                } else if mismatch.is_none() {
                     let place = Writers::last(&level.vm, *holder, source.word).cloned();
-                    *lapse = Some(Lapse {
+                    *mismatch = Some(Mismatch {
                         time: level.world.clock.time,
                         value,
                         place,

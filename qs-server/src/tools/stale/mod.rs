@@ -109,12 +109,12 @@ impl StaleFinder {
             for (&entity, words) in held {
                 for word in words {
                     // The game has done its part for bits that wait for room, or for sight.
-                    word.lapse.take_if(|_| network.owes(player, entity));
-                    let Some(lapse) = word.lapse.as_mut().filter(|it| !it.is_reported) else {
+                    word.mismatch.take_if(|_| network.owes(player, entity));
+                    let Some(mismatch) = word.mismatch.as_mut().filter(|it| !it.is_reported) else {
                         continue;
                     };
-                    lapse.is_reported = level.world.clock.time - lapse.time >= GRACE_SECONDS;
-                    if lapse.is_reported {
+                    mismatch.is_reported = level.world.clock.time - mismatch.time >= GRACE_SECONDS;
+                    if mismatch.is_reported {
                         self.report(frame, player, Entity::new(entity.get()), word);
                     }
                 }
@@ -131,29 +131,30 @@ impl StaleFinder {
     }
 
     fn report(&mut self, frame: &Frame<'_>, player: PlayerId, entity: Entity, word: &HeldWord) {
-        let (Some(level), Some(id), Some(lapse)) = (frame.level(), frame.level_id(), &word.lapse)
+        let (Some(level), Some(id), Some(mismatch)) =
+            (frame.level(), frame.level_id(), &word.mismatch)
         else {
             return;
         };
-        let function = lapse.place.as_ref().map(|place| decode(&place.function));
+        let function = mismatch.place.as_ref().map(|place| decode(&place.function));
         let key = (decode(class_of(level, entity)), word.source.name.clone(), function);
         if self.findings.len() == MAX_FINDINGS && !self.findings.contains_key(&key) {
             return;
         }
         let (_, entities) =
             self.findings.entry(key).or_insert_with_key(|(class, field, function)| {
-                let time = frame.elapsed().as_secs_f64() - (level.world.clock.time - lapse.time);
+                let time = frame.elapsed().as_secs_f64() - (level.world.clock.time - mismatch.time);
                 let first = StaleField {
                     entity: entity.number(),
                     class: class.clone(),
                     field: field.clone(),
                     function: function.clone(),
-                    place: lapse.place.as_ref().map(Location::to_string),
+                    place: mismatch.place.as_ref().map(Location::to_string),
                     map: decode(&level.world.name),
                     time: (time * 1000.0).round() / 1000.0,
                     player: player.get(),
                     held: word.source.show(&word.value),
-                    actual: word.source.show(&lapse.value),
+                    actual: word.source.show(&mismatch.value),
                     entities: 0,
                 };
                 (first, BTreeSet::new())

@@ -9,7 +9,7 @@ pub(crate) struct Steps(u64);
 
 impl Steps {
     pub(crate) const MAX: u64 = 1 << 26;
-    const TURNS_IN_A_STEP: u32 = 32;
+    const COUNTS_IN_A_STEP: u32 = 32;
 
     pub(crate) fn reset(&mut self) {
         self.0 = 0;
@@ -25,7 +25,7 @@ impl Steps {
     #[inline]
     pub(crate) fn add_call(&mut self, machine: &Machine) {
         if !machine.is_running() {
-            self.0 += u64::from(machine.turns_used() / Self::TURNS_IN_A_STEP);
+            self.0 += u64::from(machine.runaway_count() / Self::COUNTS_IN_A_STEP);
         }
     }
 

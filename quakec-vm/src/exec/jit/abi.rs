@@ -16,7 +16,7 @@ pub(super) const RESUME: u32 = 1 << 30;
 pub(super) const RETURNED: u32 = 0;
 /// The same, and the budget has lost its slack.
 pub(super) const RETURNED_LOW: u32 = 1;
-/// The statement at `site` is done, and going on from it costs a turn.
+/// The statement at `site` is done, and going on from it is counted.
 pub(super) const DONE: u32 = 2;
 /// The call at `site` has yet to begin.
 pub(super) const CALLING: u32 = 3;
@@ -36,7 +36,7 @@ pub(super) const SLACK: u32 = 512;
 pub(super) const MAX_NATIVE_DEPTH: usize = MAX_DEPTH - MAX_UNFRAMED_DEPTH as usize - 1;
 pub(super) const STACK_MARGIN: u32 = MAX_UNFRAMED_DEPTH * MAX_UNFRAMED_LOCALS * 4;
 
-/// Compiled code that is ready to run. Only [`Core::attend`] makes one.
+/// Compiled code that is ready to run. Only [`Core::at_patchpoint`] makes one.
 pub(crate) struct Native {
     pub(super) code: Code,
     pub(super) selector: u32,

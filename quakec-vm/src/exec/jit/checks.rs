@@ -57,14 +57,14 @@ fn addresses<T: ?Sized>(value: &T) -> Range<usize> {
 
 /// Its panic aborts the process, since nothing unwinds through compiled code.
 pub(super) extern "C" fn check(core: &Core, first: usize, bytes: usize) {
-    let [traps, baits] = core.memory.entities.tables();
+    let [entity_masks, field_masks] = core.memory.entities.tables();
     let tables = [
         core.memory.addresses(),
         addresses(core),
         addresses(&*core.frames),
         addresses(&core.routines[..]),
-        addresses(traps),
-        addresses(baits),
+        addresses(entity_masks),
+        addresses(field_masks),
         addresses(core.memory.marks.table()),
         core.jit.tiers.as_ref().map_or(0..0, |tiers| addresses(&*tiers.targets)),
         core.clock.as_deref().map_or(0..0, addresses),

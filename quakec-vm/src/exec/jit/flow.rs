@@ -60,14 +60,14 @@ impl Op {
             Self::Set { value, .. } => value.reads(gives_float, visit),
             Self::Pure { argument, .. } => argument.reads(true, visit),
             Self::Locate { entity: a, field: b, .. }
-            | Self::Claim { entity: a, bait: Bait::Of { field: b, .. } }
+            | Self::NoteStore { entity: a, field_mask: FieldMask::Of { field: b, .. } }
             | Self::SameText { strings: [a, b], .. } => {
                 [a, b].iter().for_each(|operand| operand.reads(false, visit));
             }
             Self::Reach { address: value, .. }
             | Self::Element { word: value, .. }
             | Self::Require(value)
-            | Self::Claim { entity: value, bait: Bait::Known(_) }
+            | Self::NoteStore { entity: value, field_mask: FieldMask::Known(_) }
             | Self::Call(Callee::Value(value)) => value.reads(false, visit),
             Self::Fetch { from, .. } => visit(from.address, false),
             Self::Put { to, value } => {

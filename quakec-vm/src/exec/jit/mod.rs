@@ -1,8 +1,8 @@
 //! Compiles hot functions to machine code, with Cranelift.
 //!
 //! ```text
-//! hooks ──▶ tiers ──▶ decode ──▶ flow, emit ──▶ compiler ──▶ native
-//! from the  when      to a unit  to Cranelift   on a thread  in and out
+//! handover ──▶ tiers ──▶ decode ──▶ flow, emit ──▶ compiler ──▶ native
+//! from the     when      to a unit  to Cranelift   on a thread  in and out
 //! interpreter
 //! ```
 //!
@@ -27,7 +27,7 @@ mod compiler;
 mod decode;
 mod emit;
 mod flow;
-mod hooks;
+mod handover;
 mod native;
 mod pages;
 mod patch;

@@ -10,7 +10,7 @@ use super::runtime::{Failure, Link};
 use super::tiers::Tiers;
 use crate::Result;
 use crate::exec::cursor::native_stack;
-use crate::exec::{Core, Event, Instr, Outside};
+use crate::exec::{BuiltinRunner, Core, Event, Instr};
 
 /// How far compiled code may grow the native stack, with the builtins that call back into it.
 const NATIVE_STACK_BYTES: usize = 128 << 10;
@@ -19,8 +19,8 @@ const NATIVE_STACK_BYTES: usize = 128 << 10;
 pub(crate) struct State {
     /// `None` if it is off.
     pub(super) tiers: Option<Box<Tiers>>,
-    /// The instruction that stopped with [`Stop::Attend`](crate::exec::Stop::Attend).
-    pub(super) attended: *const Instr,
+    /// The instruction that stopped with [`Stop::Patchpoint`](crate::exec::Stop::Patchpoint).
+    pub(super) patchpoint: *const Instr,
     /// Where compiled code has just given up, and so must not be entered at once.
     pub(super) abandoned: *const Instr,
     /// Grows whenever compiled code that is running may have become wrong.
@@ -43,7 +43,7 @@ impl Default for State {
         }
         Self {
             tiers: None,
-            attended: ptr::null(),
+            patchpoint: ptr::null(),
             abandoned: ptr::null(),
             epoch: 0,
             entries: 0,
@@ -71,8 +71,8 @@ impl Drop for State {
 }
 
 /// One entry into compiled code.
-struct Visit<'a, O> {
-    outside: &'a mut O,
+struct Activation<'a, O> {
+    runner: &'a mut O,
     /// Tells the machine from any that a builtin may put in its place.
     identity: *const Tiers,
     epoch: u64,
@@ -81,13 +81,13 @@ struct Visit<'a, O> {
 impl Native {
     /// Runs it on the core that gave it, and goes on in the interpreter up to the next event.
     #[inline]
-    pub(crate) fn run<O: Outside>(self, outside: &mut O) -> Result<Event> {
-        let state = &outside.core().jit;
+    pub(crate) fn run<O: BuiltinRunner>(self, runner: &mut O) -> Result<Event> {
+        let state = &runner.core().jit;
         let (identity, epoch) = (state.identity(), state.epoch);
-        let mut visit = Visit { outside, identity, epoch };
-        let to = &raw mut visit;
-        // SAFETY: `to` is all that reaches the visit until the code returns.
-        let core = unsafe { (*to).outside.core() };
+        let mut activation = Activation { runner, identity, epoch };
+        let to = &raw mut activation;
+        // SAFETY: `to` is all that reaches the activation until the code returns.
+        let core = unsafe { (*to).runner.core() };
         let outer =
             std::mem::replace(&mut core.jit.link, Link { call: builtin::<O>, to: to.cast() });
         if core.jit.entries == 0 {
@@ -95,11 +95,11 @@ impl Native {
         }
         core.jit.entries += 1;
         let memory = core.memory.base();
-        // SAFETY: `attend` chose the code for this core and checked what it assumes. It stays
+        // SAFETY: `at_patchpoint` chose the code for this core and checked what it assumes. It stays
         // mapped while `entries` counts it.
         let status = unsafe { (self.code)(core, memory, self.selector) };
 
-        let core = visit.outside.core();
+        let core = activation.runner.core();
         if core.jit.identity() == identity {
             core.jit.link = outer;
             core.jit.entries -= 1;
@@ -107,7 +107,7 @@ impl Native {
         if status <= RETURNED_LOW && core.site.at == core.main.code.host() {
             return Ok(Event::Returned);
         }
-        core.land(status)
+        core.after_compiled(status)
     }
 }
 
@@ -120,7 +120,7 @@ impl State {
 
 impl Core {
     #[inline(never)]
-    fn land(&mut self, status: u32) -> Result<Event> {
+    fn after_compiled(&mut self, status: u32) -> Result<Event> {
         self.plan_pause(0);
         match status {
             RETURNED | RETURNED_LOW => self.refund(),
@@ -142,18 +142,19 @@ impl Core {
 
 /// # Safety
 ///
-/// `visit` is the [`Visit`] of the code that calls, which holds no reference.
-unsafe extern "C" fn builtin<O: Outside>(visit: *mut ()) -> u32 {
+/// `activation` is the [`Activation`] of the code that calls, which holds no reference.
+unsafe extern "C" fn builtin<O: BuiltinRunner>(activation: *mut ()) -> u32 {
     // SAFETY: the caller's promise.
-    let Visit { outside, identity, epoch } = unsafe { &mut *visit.cast::<Visit<'_, O>>() };
-    let depth = outside.core().depth;
-    let outcome = catch_unwind(AssertUnwindSafe(|| outside.call_builtin()));
-    let core = outside.core();
+    let Activation { runner, identity, epoch } =
+        unsafe { &mut *activation.cast::<Activation<'_, O>>() };
+    let depth = runner.core().depth;
+    let outcome = catch_unwind(AssertUnwindSafe(|| runner.call_builtin()));
+    let core = runner.core();
     // A builtin may have put another machine in its place, or swapped it out and back.
     let is_same =
-        core.jit.identity() == *identity && core.jit.link.to == visit && core.depth == depth;
+        core.jit.identity() == *identity && core.jit.link.to == activation && core.depth == depth;
     match outcome {
-        Ok(Ok(())) if is_same && core.jit.epoch == *epoch && core.is_calm() => {
+        Ok(Ok(())) if is_same && core.jit.epoch == *epoch && core.can_run_compiled() => {
             *core.memory.budget.left() -= 1;
             RETURNED
         }

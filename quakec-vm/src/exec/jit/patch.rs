@@ -10,19 +10,19 @@ use crate::exec::{Handler, Instr, Loaded, Stop};
 use crate::progs::Progs;
 
 /// The handler that stops for the JIT before its instruction runs.
-fn attend() -> Handler {
-    struct Attend;
+fn patchpoint() -> Handler {
+    struct Patchpoint;
 
     // SAFETY: it only stops.
-    unsafe impl Op for Attend {
+    unsafe impl Op for Patchpoint {
         #[inline(always)]
         fn run(cx: &mut Cursor<'_>) -> Flow {
-            cx.core.jit.attended = cx.ip;
-            cx.stop(Stop::Attend)
+            cx.core.jit.patchpoint = cx.ip;
+            cx.stop(Stop::Patchpoint)
         }
     }
 
-    handler::<Attend>
+    handler::<Patchpoint>
 }
 
 impl Loaded {
@@ -38,7 +38,7 @@ impl Loaded {
 impl Code {
     /// Makes a statement run alone, if `stops` is false, and otherwise stop for the JIT first.
     fn patch(&mut self, progs: &Progs, index: usize, stops: bool) {
-        self.set_handler(index, if stops { attend() } else { Self::unfused(progs, index) });
+        self.set_handler(index, if stops { patchpoint() } else { Self::unfused(progs, index) });
     }
 
     pub(crate) fn unfused(progs: &Progs, index: usize) -> Handler {
@@ -49,7 +49,7 @@ impl Code {
     /// Makes a function's entry run as it first did, if `stops` is false, and otherwise stop.
     fn patch_entry(&mut self, function: &FunctionInfo, entry: *const Instr, stops: bool) {
         let Some(index) = self.index(entry) else { return };
-        self.set_handler(index, if stops { attend() } else { Choice::entry(function) });
+        self.set_handler(index, if stops { patchpoint() } else { Choice::entry(function) });
     }
 
     fn set_handler(&mut self, index: usize, handler: Handler) {

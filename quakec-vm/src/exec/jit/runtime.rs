@@ -26,7 +26,7 @@ pub(super) enum Failure {
 impl Core {
     /// Whether compiled code would do just what the interpreter does. It tells no hook anything.
     #[inline(always)]
-    pub(super) fn is_calm(&mut self) -> bool {
+    pub(super) fn can_run_compiled(&mut self) -> bool {
         *self.memory.budget.left() > SLACK
             && self.memory.marks.thawed.is_empty()
             && !self.tracing.interprets
@@ -61,7 +61,7 @@ pub(super) unsafe extern "C" fn uncompiled(core: *mut Core, _: *mut u8, function
         return CALLING;
     }
     let Link { call, to } = core.jit.link;
-    // SAFETY: the link is that of the innermost visit, and `core` is not used again.
+    // SAFETY: the link is that of the innermost activation, and `core` is not used again.
     unsafe { call(to) }
 }
 
@@ -75,12 +75,12 @@ pub(super) unsafe extern "C" fn perform(core: &mut Core, handler: Handler) -> u3
     let (ip, memory) = (core.site.at, core.memory.base());
     // SAFETY: the caller's promise.
     if unsafe { handler(ip, memory, core, 0.0, 0.0, 0.0) }.is_null() {
-        debug_assert!(matches!(core.stop, Stop::Checked | Stop::Store { .. }));
-        if let Err(error) = core.run_checked() {
+        debug_assert!(matches!(core.stop, Stop::Slow | Stop::Store { .. }));
+        if let Err(error) = core.run_slow() {
             return core.fail(Failure::Error(error));
         }
     }
-    match core.is_calm() && core.has_room() {
+    match core.can_run_compiled() && core.has_room() {
         true => RETURNED,
         false if core.ends_block() => DONE,
         false => RETURNED_LOW,
@@ -93,7 +93,7 @@ pub(super) extern "C" fn record_store(core: &mut Core) {
     core.memory.entities.record(crate::Entity(entity), watches as u16);
 }
 
-/// Tells the watches of a write through a pointer, unless that needs the checked path. Gives whether
+/// Tells the watches of a write through a pointer, unless that needs the slow path. Gives whether
 /// the write may go on.
 pub(super) extern "C" fn record_write(core: &mut Core) {
     let [address, words] = core.jit.detour;
@@ -111,7 +111,7 @@ pub(super) extern "C" fn same_text(core: &mut Core, a: u32, b: u32) -> u32 {
     let budget = *core.memory.budget.left();
     let is_same = a == b || core.memory.same_text(Str::from_bits(a), Str::from_bits(b));
     let has_spent = std::mem::replace(core.memory.budget.left(), budget) != budget;
-    if core.memory.lapse.take().is_some() || has_spent { 2 } else { is_same.into() }
+    if core.memory.deferred.take().is_some() || has_spent { 2 } else { is_same.into() }
 }
 
 /// # Safety

@@ -21,11 +21,11 @@ use crate::exec::{Core, Instr, Intrinsic, Loaded};
 
 /// Bounds the code of one machine. A step of a real game takes some 50 bytes.
 const MAX_COMPILED_STEPS: usize = 1 << 20;
-/// The turns that a machine runs before it warms anything: a few milliseconds, which is what
+/// How far the runaway counter runs before anything is warmed: a few milliseconds, which is what
 /// starting Cranelift takes.
-const WARM_UP_TURNS: u32 = 300_000;
+const WARM_UP_COUNTS: u32 = 300_000;
 
-/// A function is compiled once it has run about as long as that takes: in turns, for a function
+/// A function is compiled once it has run about as long as that takes: in counts, for a function
 /// and for each of its statements that has run.
 #[derive(Clone, Copy)]
 struct Price {
@@ -110,7 +110,7 @@ impl Tiers {
             records: Vec::new(),
             points: FxHashMap::default(),
             steps: 0,
-            warm_up: if mode == Jit::Hot { WARM_UP_TURNS } else { 0 },
+            warm_up: if mode == Jit::Hot { WARM_UP_COUNTS } else { 0 },
         }
     }
 
@@ -122,8 +122,8 @@ impl Tiers {
         }
     }
 
-    pub(super) fn warm(&mut self, core: &mut Core, routine: u32, turns: u32) {
-        self.warm_up = self.warm_up.saturating_sub(turns);
+    pub(super) fn warm(&mut self, core: &mut Core, routine: u32, counts: u32) {
+        self.warm_up = self.warm_up.saturating_sub(counts);
         if self.warm_up > 0 {
             return;
         }
@@ -133,7 +133,7 @@ impl Tiers {
         let cost =
             |statements: usize| u64::from(price.function + price.statement * statements as u32);
         if tier.stage != Stage::Hot && !body.is_empty() {
-            tier.heat = tier.heat.saturating_add(turns);
+            tier.heat = tier.heat.saturating_add(counts);
             let heat = u64::from(tier.heat);
             if tier.stage == Stage::Cold && heat * 4 >= cost(body.len()) {
                 self.probe(core, place);
@@ -200,15 +200,16 @@ impl Tiers {
 
     fn layout(core: &Core, program: &Loaded, targets: &[Code]) -> Layout {
         let (memory, entities) = (&core.memory, &core.memory.entities);
-        let [traps, baits] = entities.tables().map(|table| table.as_ptr().expose_provenance());
+        let [entity_masks, field_masks] =
+            entities.tables().map(|table| table.as_ptr().expose_provenance());
         Layout {
             instrs: program.code.at(0).expose_provenance(),
             frames: core.frames.as_ptr().expose_provenance(),
             routines: core.routines.as_ptr().expose_provenance(),
             targets: targets.as_ptr().expose_provenance(),
             functions: targets.len() as u32 - 1,
-            traps,
-            baits,
+            entity_masks,
+            field_masks,
             marks: memory.marks.table().as_ptr().expose_provenance(),
             hidden_end: memory.marks.hidden_bytes.end,
             clock: core.clock.as_ref().map_or(0, |clock| clock.as_ptr().expose_provenance()),

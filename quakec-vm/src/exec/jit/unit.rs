@@ -105,9 +105,9 @@ pub(super) enum Op {
         words: u32,
     },
     /// Records a store to fields. Guard: they exist and are not protected.
-    Claim {
+    NoteStore {
         entity: Expr,
-        bait: Bait,
+        field_mask: FieldMask,
     },
     /// Gives an address. Guard: its words are in memory and not hidden, nor constants if it is for
     /// `writing`.
@@ -173,8 +173,8 @@ pub(super) struct Pointee {
     pub aliases: bool,
 }
 
-/// The watches that a store may spring.
-pub(super) enum Bait {
+/// The watches that a store may hit.
+pub(super) enum FieldMask {
     Known(u16),
     Of { field: Expr, words: u32 },
 }
@@ -200,7 +200,7 @@ pub(super) struct Uses {
 pub(super) struct Edge {
     pub to: StepId,
     /// What the interpreter would take from the budget on the way.
-    pub turns: u32,
+    pub counts: u32,
 }
 
 pub(super) enum End {
@@ -304,8 +304,8 @@ pub(super) struct Layout {
     /// For each of the main program's `functions`, the code that a call runs.
     pub targets: usize,
     pub functions: u32,
-    pub traps: usize,
-    pub baits: usize,
+    pub entity_masks: usize,
+    pub field_masks: usize,
     pub marks: usize,
     pub clock: usize,
     /// The byte after the last that is hidden.
@@ -322,7 +322,7 @@ pub(super) struct Exit {
     pub statement: usize,
     pub reason: Reason,
     /// What is yet to be taken from the budget.
-    pub turns: u32,
+    pub counts: u32,
     /// The calls that have no frame yet, outermost first.
     pub calls: Vec<Unframed>,
 }

@@ -18,7 +18,7 @@ macro_rules! access {
             fn run($cx: &mut Cursor<'_>) -> Flow {
                 match $work {
                     Some(()) => $cx.next(),
-                    None => $cx.checked(),
+                    None => $cx.slow(),
                 }
             }
         }
@@ -36,10 +36,10 @@ access! {
         .visible_pointee::<N>(indexed(cx.a().get(), cx.b().get()))
         .map(|pointee| pointee.copy_to(cx.c()));
 
-    StorePointer<N>, |cx| cx.quiet_pointee::<N>(cx.b().get()).map(|at| at.copy_from(cx.a()));
+    StorePointer<N>, |cx| cx.unwatched_pointee::<N>(cx.b().get()).map(|at| at.copy_from(cx.a()));
 
     StoreIndexed<N>, |cx| cx
-        .quiet_pointee::<N>(indexed(cx.b().get(), cx.c().get()))
+        .unwatched_pointee::<N>(indexed(cx.b().get(), cx.c().get()))
         .map(|pointee| pointee.copy_from(cx.a()));
 
     LoadArray<N>, |cx| cx
@@ -47,7 +47,7 @@ access! {
         .map(|element| element.copy_to(cx.c()));
 
     /// For a lower bound of 0.
-    CheckBound, |cx| (cx.a().get::<u32>() < cx.instr().d as u32).then_some(());
+    CheckBound, |cx| if cx.a().get::<u32>() < cx.instr().d as u32 { Some(()) } else { None };
 }
 
 pub(crate) struct LoadField<const N: usize>;
@@ -58,7 +58,7 @@ unsafe impl<const N: usize> Op for LoadField<N> {
 
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let Some(field) = cx.field::<N>(cx.a().get(), cx.b().get()) else { return cx.checked() };
+        let Some(field) = cx.field::<N>(cx.a().get(), cx.b().get()) else { return cx.slow() };
         let to = cx.c();
         for index in 0..N {
             let bits: u32 = field.word(index).get();
@@ -75,8 +75,8 @@ pub(crate) struct StoreField<const N: usize>;
 unsafe impl<const N: usize> Op for StoreField<N> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let Some((field, _)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
-            return cx.trapped::<N>();
+        let Some((field, _)) = cx.unwatched_field::<N>(cx.a().get(), cx.b().get()) else {
+            return cx.slow_store::<N>();
         };
         field.copy_from(cx.c());
         cx.next()
@@ -89,8 +89,8 @@ pub(crate) struct Address;
 unsafe impl Op for Address {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let Some((_, address)) = cx.quiet_field::<1>(cx.a().get(), cx.b().get()) else {
-            return cx.trapped::<1>();
+        let Some((_, address)) = cx.unwatched_field::<1>(cx.a().get(), cx.b().get()) else {
+            return cx.slow_store::<1>();
         };
         cx.c().set(address);
         cx.next()
@@ -117,8 +117,8 @@ unsafe impl<const N: usize> Op for AddressAndStore<N> {
 
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let Some((field, address)) = cx.quiet_field::<N>(cx.a().get(), cx.b().get()) else {
-            return cx.trapped::<N>();
+        let Some((field, address)) = cx.unwatched_field::<N>(cx.a().get(), cx.b().get()) else {
+            return cx.slow_store::<N>();
         };
         cx.c().set(address);
         cx.next();
@@ -165,7 +165,7 @@ pub(crate) struct UpdatePointer<U>(PhantomData<U>);
 unsafe impl<U: Update> Op for UpdatePointer<U> {
     #[inline(always)]
     fn run(cx: &mut Cursor<'_>) -> Flow {
-        let Some(pointee) = cx.quiet_pointee::<1>(cx.b().get()) else { return cx.checked() };
+        let Some(pointee) = cx.unwatched_pointee::<1>(cx.b().get()) else { return cx.slow() };
         let new = U::apply(pointee.word(0).get(), cx.a().get());
         pointee.word(0).set(new);
         if U::GIVES_RESULT {
@@ -186,9 +186,9 @@ fn set_state(cx: &Cursor<'_>) -> Option<()> {
     let words = cx.core.state?;
     let this = cx.global::<1>(words.this)?.word(0).get();
     let time = cx.global::<1>(words.time)?.word(0).get();
-    let (nextthink, _) = cx.quiet_field::<1>(this, words.nextthink)?;
-    let (think, _) = cx.quiet_field::<1>(this, words.think)?;
-    let (frame, _) = cx.quiet_field::<1>(this, words.frame)?;
+    let (nextthink, _) = cx.unwatched_field::<1>(this, words.nextthink)?;
+    let (think, _) = cx.unwatched_field::<1>(this, words.think)?;
+    let (frame, _) = cx.unwatched_field::<1>(this, words.frame)?;
     nextthink.word(0).set(next_think(time));
     think.copy_from(cx.b());
     frame.copy_from(cx.a());

@@ -124,7 +124,7 @@ unsafe impl<const COUNT: usize, const VECTORS: u8> Op for Enter<COUNT, VECTORS> 
     }
 }
 
-/// Enters a function with so many locals that saving them takes longer than a turn of a loop.
+/// Enters a function with so many locals that saving them adds to the runaway counter.
 pub(crate) struct EnterLarge;
 
 impl EnterLarge {

@@ -60,14 +60,14 @@ control! {
         let matches = match cx.core.switch.0 {
             Opcode::SWITCH_F => within(0),
             Opcode::SWITCH_V => within(0) && within(1) && within(2),
-            Opcode::SWITCH_S => return cx.checked(),
+            Opcode::SWITCH_S => return cx.slow(),
             _ => (low.get::<i32>()..=high.get()).contains(&value.get()),
         };
         cx.jump_if(matches)
     };
 
-    /// A statement that only the checked path runs.
-    Checked, |cx| cx.checked();
+    /// A statement that only the slow path runs.
+    Slow, |cx| cx.slow();
 
     Halt, |cx| cx.stop(Stop::Halt);
 }

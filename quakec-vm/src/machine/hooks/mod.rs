@@ -114,10 +114,11 @@ impl Machine {
         let slot = self.hooks.slots.get_mut(index)?;
         let (kind, mut hook) = (slot.kind, slot.hook.take()?);
         // Even reading a string spends the budget, and a bad one is a warning.
-        let (left, lapse) = (self.core.memory.budget.remaining(), self.core.memory.lapse.get());
+        let (left, deferred) =
+            (self.core.memory.budget.remaining(), self.core.memory.deferred.get());
         let result = event(&mut *hook, self);
         self.core.restore_budget(left);
-        self.core.memory.lapse.set(lapse);
+        self.core.memory.deferred.set(deferred);
 
         // Meanwhile it may have been removed or replaced.
         if let Some(slot) = self.hooks.slots.get_mut(index)

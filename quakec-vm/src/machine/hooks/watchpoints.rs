@@ -77,13 +77,13 @@ impl Machine {
         if watchpoint.entity.is_some() {
             let watch = match self.hooks.watch {
                 Some(watch) => watch,
-                None => *self.hooks.watch.insert(memory.entities.add_loud_watch()?),
+                None => *self.hooks.watch.insert(memory.entities.add_slow_watch()?),
             };
             // It has gone on recording cleared entities while nobody took them.
             if self.core.tracing.watch.is_none() {
                 while memory.entities.take_written(watch).is_some() {}
             }
-            memory.bait(watch, watchpoint.offset, watchpoint.words);
+            memory.watch_field(watch, watchpoint.offset, watchpoint.words);
         }
         let list = self.hooks.slots[slot].watchpoints.list(watchpoint.entity);
         if list.iter().all(|(known, _)| *known != watchpoint) {

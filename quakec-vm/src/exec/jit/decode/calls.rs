@@ -17,8 +17,9 @@ pub(crate) const MAX_INLINED_BODY: usize = 256;
 
 /// What inlining may still add to a unit.
 pub(super) struct Allowance {
-    /// Turns between two checkpoints. They must stay within the slack that those ask for.
-    turns: usize,
+    /// Counts of the runaway counter between two checkpoints. They must stay within the slack that
+    /// those ask for.
+    counts: usize,
     /// Statements decoded, in failed attempts too.
     work: usize,
     /// Statements that have run, within the outermost call that is being inlined.
@@ -27,7 +28,7 @@ pub(super) struct Allowance {
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { turns: 200, work: 4096, statements: 0 }
+        Self { counts: 200, work: 4096, statements: 0 }
     }
 }
 
@@ -46,17 +47,19 @@ impl Decoder<'_> {
                 self.copy(body, operand, first_parameter + parameter as u32 * 3, 3, ops);
             }
         }
-        // The callee's last turn pays for coming back.
+        // The callee's return pays for coming back.
         let next = self.edge(body, index + 1, 0);
-        let paid = Edge { turns: 1, ..next };
+        let paid = Edge { counts: 1, ..next };
         let callee = match self.read(body.scope, a) {
             Expr::Const(function) if self.program.entry(function as usize).is_null() => {
                 let intrinsic = self.intrinsics.get(function as usize).copied().flatten();
-                if self.allowance.turns > 0
+                if self.allowance.counts > 0
                     && intrinsic.is_some_and(|it| self.intrinsic(body, it, arguments, ops))
                 {
-                    self.allowance.turns -= 1;
-                    ops.extend(self.core.is_sampling().then_some(Op::Count(function)));
+                    self.allowance.counts -= 1;
+                    if self.core.is_sampling() {
+                        ops.push(Op::Count(function));
+                    }
                     return Some(End::Goto(paid));
                 }
                 match function < self.unit.layout.functions {
@@ -66,7 +69,7 @@ impl Decoder<'_> {
             }
             Expr::Const(function) => {
                 if let Some(entry) = self.inline(body, index, function as usize, paid) {
-                    return Some(End::Goto(Edge { to: entry, turns: 1 }));
+                    return Some(End::Goto(Edge { to: entry, counts: 1 }));
                 }
                 if let Some(framing) = &mut self.unit.framing {
                     framing.recurses |= function == self.unit.scopes[0].routine;
@@ -104,8 +107,8 @@ impl Decoder<'_> {
         self.allowance.statements = self.allowance.statements.checked_sub(has_run)?;
         self.allowance.work = self.allowance.work.checked_sub(statements.len())?;
         // The call, the return, and leaving a block of statements.
-        let turns = self.allowance.turns;
-        self.allowance.turns = turns.checked_sub(4)?;
+        let counts = self.allowance.counts;
+        self.allowance.counts = counts.checked_sub(4)?;
 
         let (steps, scopes) = (self.unit.steps.len(), self.unit.scopes.len());
         let entry = self.call(function, Some((body, index, back)), false, looped);
@@ -114,7 +117,7 @@ impl Decoder<'_> {
             None => {
                 self.unit.steps.truncate(steps);
                 self.unit.scopes.truncate(scopes);
-                self.allowance.turns = turns;
+                self.allowance.counts = counts;
             }
         }
         entry

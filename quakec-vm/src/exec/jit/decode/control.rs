@@ -47,13 +47,15 @@ impl Decoder<'_> {
                     let handler = Code::single(&self.program.progs, index).ending_block as usize;
                     ops.truncate(planned);
                     ops.push(Op::Perform { handler, uses: self.uses(body, index) });
-                    body.is_framed.then_some(())?;
+                    if !body.is_framed {
+                        return None;
+                    }
                 }
                 return Some(End::Goto(self.onward(body, index)));
             }
         };
         let (taken, otherwise) = (self.jump(body, index)?, self.onward(body, index));
-        if taken.to == otherwise.to && taken.turns == otherwise.turns && ops.is_empty() {
+        if taken.to == otherwise.to && taken.counts == otherwise.counts && ops.is_empty() {
             return Some(End::Goto(taken));
         }
         let taken = self.short_circuit(body, index, opcode).unwrap_or(taken);
@@ -93,7 +95,7 @@ impl Decoder<'_> {
             IF if follows_test() => (OR_F, ONE),
             _ => return None,
         };
-        // Only a way that costs no turn, and passes no checkpoint.
+        // Only a way that is not counted, and passes no checkpoint.
         let is_free = |from: usize, to: usize| {
             body.statements.contains(&to) && !is_far(from, to) && !ends_block(to)
         };
@@ -126,7 +128,7 @@ impl Decoder<'_> {
             end,
             kept: Vec::new(),
         });
-        Some(Edge { to: self.unit.steps.len() - 1, turns: 0 })
+        Some(Edge { to: self.unit.steps.len() - 1, counts: 0 })
     }
 
     fn case(&mut self, body: &Body, index: usize, kind: Opcode, ops: &mut Vec<Op>) -> Option<Expr> {

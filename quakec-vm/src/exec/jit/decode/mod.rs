@@ -176,7 +176,7 @@ impl Decoder<'_> {
             end,
             kept: Vec::new(),
         };
-        let first = End::Goto(Edge { to: body.first_step, turns: 0 });
+        let first = End::Goto(Edge { to: body.first_step, counts: 0 });
         self.unit.steps.push(step(body.statements.start, ops, first));
         let blank = |statement| step(statement, Vec::new(), End::Return);
         self.unit.steps.extend(body.statements.clone().map(blank));
@@ -273,7 +273,7 @@ impl Decoder<'_> {
                 }
             }
         }
-        (!is_tangled).then_some(())
+        if is_tangled { None } else { Some(()) }
     }
 
     fn cold(&mut self, body: &Body, index: usize) -> End {
@@ -327,16 +327,16 @@ impl Decoder<'_> {
         Some(self.edge(body, target, u32::from(pays_for_block) + u32::from(is_far(index, target))))
     }
 
-    fn edge(&mut self, body: &Body, to: usize, turns: u32) -> Edge {
+    fn edge(&mut self, body: &Body, to: usize, counts: u32) -> Edge {
         if body.statements.contains(&to) {
-            return Edge { to: body.first_step + to - body.statements.start, turns };
+            return Edge { to: body.first_step + to - body.statements.start, counts };
         }
         // A program that leaves a body has no private locals, so nothing more need be known.
         let end = End::Cold { uses: Uses::default(), edges: Vec::new() };
         let (ops, kept) = Default::default();
         let step = Step { statement: to, scope: body.scope, carries: false, ops, end, kept };
         self.unit.steps.push(step);
-        Edge { to: self.unit.steps.len() - 1, turns }
+        Edge { to: self.unit.steps.len() - 1, counts }
     }
 
     fn is_constant(&self, word: u32) -> bool {

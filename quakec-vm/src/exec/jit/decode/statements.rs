@@ -83,14 +83,14 @@ impl Decoder<'_> {
                             self.fetch(body, (address, false), c, c_words, ops);
                         }
                         STOREF_F | STOREF_S | STOREF_I | STOREF_V | STOREF_I64 => {
-                            self.claim(address, a_value, b_value, c_words, ops);
+                            self.note_store(address, a_value, b_value, c_words, ops);
                             self.put(body, c, (address, false), c_words, ops);
                         }
                         ADDRESS => {
                             let words =
                                 self.paired_store(body, index).map_or(1, |(_, words)| words);
                             let to = self.slot(body.scope, c);
-                            self.claim(to, a_value, b_value, words, ops);
+                            self.note_store(to, a_value, b_value, words, ops);
                         }
                         _ if is_plain_store(opcode) && self.is_paired(body, index) => {
                             let address = self.slot(body.scope, b);
@@ -144,7 +144,9 @@ impl Decoder<'_> {
     fn paired_store(&self, body: &Body, address: usize) -> Option<(usize, u32)> {
         let (progs, [.., pointer]) = (&self.program.progs, self.operands(address));
         let is_regular = |index| self.notes.has_run[index] && !self.notes.is_irregular[index];
-        is_regular(address).then_some(())?;
+        if !is_regular(address) {
+            return None;
+        }
         for index in (address + 1..body.statements.end).take(MAX_PAIR_DISTANCE) {
             let (opcode, operands) = (progs.verified(index)?, self.operands(index));
             if body.landings[index - body.statements.start] || !is_regular(index) {
@@ -160,7 +162,9 @@ impl Decoder<'_> {
                 matches!(role, Role::Write(_) | Role::Modify(_))
                     && (first..first + role.words()).contains(&pointer)
             });
-            (is_simple && !overwrites).then_some(())?;
+            if !is_simple || overwrites {
+                return None;
+            }
         }
         None
     }
@@ -176,9 +180,12 @@ impl Decoder<'_> {
         let [entity, time] = [words.this, words.time].map(|word| self.read(body.scope, word));
         let stores =
             [(words.nextthink, NextThink.of([time])), (words.think, think), (words.frame, frame)];
-        let bait =
-            stores.iter().try_fold(0, |all, &(field, _)| Some(all | self.bait(field, 1)?))?;
-        ops.push(Op::Claim { entity: entity.clone(), bait: Bait::Known(bait) });
+        let field_mask =
+            stores.iter().try_fold(0, |all, &(field, _)| Some(all | self.field_mask(field, 1)?))?;
+        ops.push(Op::NoteStore {
+            entity: entity.clone(),
+            field_mask: FieldMask::Known(field_mask),
+        });
         for (field, value) in stores {
             let (address, entity) = (self.spill(0), entity.clone());
             ops.push(Op::Locate { to: address, entity, field: Expr::Const(field), words: 1 });
@@ -187,18 +194,20 @@ impl Decoder<'_> {
         Some(())
     }
 
-    fn claim(&mut self, to: Slot, entity: Expr, field: Expr, words: u32, ops: &mut Vec<Op>) {
-        let known = if let Expr::Const(field) = field { self.bait(field, words) } else { None };
-        let bait = known.map_or_else(|| Bait::Of { field: field.clone(), words }, Bait::Known);
-        ops.push(Op::Claim { entity: entity.clone(), bait });
+    fn note_store(&mut self, to: Slot, entity: Expr, field: Expr, words: u32, ops: &mut Vec<Op>) {
+        let known =
+            if let Expr::Const(field) = field { self.field_mask(field, words) } else { None };
+        let field_mask =
+            known.map_or_else(|| FieldMask::Of { field: field.clone(), words }, FieldMask::Known);
+        ops.push(Op::NoteStore { entity: entity.clone(), field_mask });
         ops.push(Op::Locate { to, entity, field, words });
     }
 
-    fn bait(&mut self, field: u32, words: u32) -> Option<u16> {
+    fn field_mask(&mut self, field: u32, words: u32) -> Option<u16> {
         let entities = &self.core.memory.entities;
         let first = entities.locate(0, field, words)?;
         self.constants.extend(first..first + words);
-        entities.bait_of(field, words)
+        entities.field_mask(field, words)
     }
 
     /// A string is a pointer too.

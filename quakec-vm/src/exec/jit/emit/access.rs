@@ -12,7 +12,7 @@ use super::cache::Row;
 use super::{Emitter, Held, MEMORY};
 use crate::exec::jit::abi::offsets;
 use crate::exec::jit::runtime;
-use crate::exec::jit::unit::{Bait, Expr, Pointee, Reason, Slot};
+use crate::exec::jit::unit::{Expr, FieldMask, Pointee, Reason, Slot};
 use crate::memory::{Entities, Marks};
 
 impl Emitter<'_, '_> {
@@ -41,7 +41,7 @@ impl Emitter<'_, '_> {
                 self.guard(exists, Reason::Guard);
                 base = self.index(base, number, self.unit.layout.entity_words * 4);
             }
-            self.cache.rows.push(Row { number, base, claimed: 0 });
+            self.cache.rows.push(Row { number, base, noted: 0 });
             self.cache.rows.len() - 1
         })
     }
@@ -66,38 +66,38 @@ impl Emitter<'_, '_> {
         self.cache.set(to, Held::Address { base, offset });
     }
 
-    pub(super) fn claim(&mut self, entity: &Expr, bait: &Bait) {
+    pub(super) fn note_store(&mut self, entity: &Expr, field_mask: &FieldMask) {
         let row = self.row(entity);
-        let Row { number, claimed, .. } = self.cache.rows[row];
-        let bait = match *bait {
-            Bait::Known(bait) if bait & !claimed == 0 => return,
-            Bait::Known(bait) => {
-                self.cache.rows[row].claimed |= bait;
-                self.int(bait.into())
+        let Row { number, noted, .. } = self.cache.rows[row];
+        let field_mask = match *field_mask {
+            FieldMask::Known(field_mask) if field_mask & !noted == 0 => return,
+            FieldMask::Known(field_mask) => {
+                self.cache.rows[row].noted |= field_mask;
+                self.int(field_mask.into())
             }
-            Bait::Of { ref field, words } => {
-                let baits = self.address(self.unit.layout.baits);
-                let (base, offset) = self.column(baits, 2, field, words);
+            FieldMask::Of { ref field, words } => {
+                let field_masks = self.address(self.unit.layout.field_masks);
+                let (base, offset) = self.column(field_masks, 2, field, words);
                 (0..words as i32).fold(self.int(0), |all, word| {
-                    let bait = self.ins().uload16(I32, MEMORY, base, offset + word * 2);
-                    self.ins().bor(all, bait)
+                    let field_mask = self.ins().uload16(I32, MEMORY, base, offset + word * 2);
+                    self.ins().bor(all, field_mask)
                 })
             }
         };
-        let traps = self.address(self.unit.layout.traps);
-        let trap = self.index(traps, number, 2);
-        let trap = self.ins().uload16(I32, MEMORY, trap, 0);
-        let sprung = self.ins().band(trap, bait);
+        let entity_masks = self.address(self.unit.layout.entity_masks);
+        let entity_mask = self.index(entity_masks, number, 2);
+        let entity_mask = self.ins().uload16(I32, MEMORY, entity_mask, 0);
+        let hits = self.ins().band(entity_mask, field_mask);
 
-        let (attention, quiet) = (self.cold_block(), self.b.create_block());
-        self.ins().brif(sprung, attention, &[], quiet, &[]);
+        let (attention, unwatched) = (self.cold_block(), self.b.create_block());
+        self.ins().brif(hits, attention, &[], unwatched, &[]);
         self.b.switch_to_block(attention);
         self.aside(|this| {
-            this.guard_below(sprung, Entities::PROTECTED.into());
-            this.detour(runtime::record_store as *const () as usize, [number, sprung]);
+            this.guard_below(hits, Entities::PROTECTED.into());
+            this.detour(runtime::record_store as *const () as usize, [number, hits]);
         });
-        self.ins().jump(quiet, &[]);
-        self.b.switch_to_block(quiet);
+        self.ins().jump(unwatched, &[]);
+        self.b.switch_to_block(unwatched);
     }
 
     /// Emits a rare path that will join this one again, and so must leave no trace in the cache.
@@ -143,10 +143,10 @@ impl Emitter<'_, '_> {
 
     /// Guards that no word is hidden.
     fn clear_for_reading(&mut self, address: Value, words: u32) {
-        let (low, quiet) = (self.cold_block(), self.b.create_block());
+        let (low, unwatched) = (self.cold_block(), self.b.create_block());
         let end = i64::from(self.unit.layout.hidden_end);
         let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, address, end);
-        self.ins().brif(is_low, low, &[], quiet, &[]);
+        self.ins().brif(is_low, low, &[], unwatched, &[]);
         self.b.switch_to_block(low);
         self.aside(|this| {
             // The address may not be aligned.
@@ -157,22 +157,22 @@ impl Emitter<'_, '_> {
             let hidden = this.ins().band_imm_u(marks, i64::from(mask));
             this.guard_below(hidden, 1);
         });
-        self.ins().jump(quiet, &[]);
-        self.b.switch_to_block(quiet);
+        self.ins().jump(unwatched, &[]);
+        self.b.switch_to_block(unwatched);
     }
 
     /// The heap needs no care, nor does a word before the entities that has no mark.
     fn clear_for_writing(&mut self, address: Value, words: u32) {
         let [first, end] = self.unit.layout.entities.map(|word| i64::from(word) * 4);
-        let (quiet, attention) = (self.b.create_block(), self.cold_block());
+        let (unwatched, attention) = (self.b.create_block(), self.cold_block());
         let is_low = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, address, end);
-        self.unless(is_low, quiet);
+        self.unless(is_low, unwatched);
         let is_lower = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, address, first - 12);
         self.unless(is_lower, attention);
         let marks = self.marks_at(address);
         // One more than `words`, since the address may not be aligned.
         let marks = self.ins().band_imm_u(marks, i64::from(u32::MAX >> (8 * (3 - words))));
-        self.ins().brif(marks, attention, &[], quiet, &[]);
+        self.ins().brif(marks, attention, &[], unwatched, &[]);
 
         self.b.switch_to_block(attention);
         self.aside(|this| {
@@ -181,8 +181,8 @@ impl Emitter<'_, '_> {
             let may_write = this.load_core(I32, offsets::DETOUR);
             this.guard(may_write, Reason::Guard);
         });
-        self.ins().jump(quiet, &[]);
-        self.b.switch_to_block(quiet);
+        self.ins().jump(unwatched, &[]);
+        self.b.switch_to_block(unwatched);
     }
 
     pub(super) fn element(&mut self, to: Slot, word: &Expr, words: u32, within: &Range<u32>) {

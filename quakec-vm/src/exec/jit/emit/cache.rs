@@ -29,8 +29,8 @@ pub(super) struct Row {
     pub number: Value,
     /// The native address from which its fields lie as the world's do from memory's.
     pub base: Value,
-    /// The baits that are known to spring none of its traps.
-    pub claimed: u16,
+    /// The watches that are known to have recorded it already.
+    pub noted: u16,
 }
 
 #[derive(Clone, Default)]
@@ -38,7 +38,7 @@ pub(super) struct Cache {
     entries: BTreeMap<Slot, Entry>,
     pub rows: Vec<Row>,
     /// What is yet to be taken from the budget.
-    pub turns: u32,
+    pub counts: u32,
     /// The budget before those, if memory has an older value.
     pub budget: Option<Value>,
     /// The top of memory, which only a call can raise.

@@ -13,7 +13,7 @@ use crate::exec::jit::abi::{self, offsets};
 use crate::exec::jit::unit::{Callee, Exit, Framing, Reason};
 use crate::exec::jit::{checks, runtime};
 use crate::exec::{Frame, Instr, Routine, Span};
-use crate::memory::BYTES_PER_TURN;
+use crate::memory::BYTES_PER_COUNT;
 
 /// More words than this are copied by a call.
 const MAX_INLINE_COPY: u32 = 32;
@@ -37,9 +37,9 @@ impl Emitter<'_, '_> {
 
     pub(super) fn prologue(&mut self) {
         // Whoever calls has made sure of the slack and the room that a call with no frame needs.
-        self.cache.turns = 1;
+        self.cache.counts = 1;
         let Some(framing @ Framing { locals, .. }) = self.unit.framing else { return };
-        self.cache.turns += locals.words * 4 / BYTES_PER_TURN as u32;
+        self.cache.counts += locals.words * 4 / BYTES_PER_COUNT as u32;
 
         let declined = self.cold_block();
         let depth = self.load_core(I64, offsets::DEPTH);
@@ -49,7 +49,7 @@ impl Emitter<'_, '_> {
         for (order, value, limit) in [
             (IntCC::UnsignedLessThan, depth, abi::MAX_NATIVE_DEPTH as u32),
             (IntCC::UnsignedLessThanOrEqual, stack, room),
-            (IntCC::UnsignedGreaterThanOrEqual, budget, abi::SLACK + self.cache.turns),
+            (IntCC::UnsignedGreaterThanOrEqual, budget, abi::SLACK + self.cache.counts),
         ] {
             let flag = self.ins().icmp_imm_u(order, value, i64::from(limit));
             self.unless(flag, declined);
@@ -60,7 +60,12 @@ impl Emitter<'_, '_> {
         self.unless(is_above, declined);
         let accepted = self.b.current_block().expect("`unless` made it");
         self.b.switch_to_block(declined);
-        self.leave_by(Exit { statement: 0, reason: Reason::Declined, turns: 0, calls: Vec::new() });
+        self.leave_by(Exit {
+            statement: 0,
+            reason: Reason::Declined,
+            counts: 0,
+            calls: Vec::new(),
+        });
         self.b.switch_to_block(accepted);
 
         let (index, next_saved) = (self.unit.scopes[0].routine, offset_of!(Routine, next_saved));

@@ -184,7 +184,7 @@ impl<'f> Emitter<'_, 'f> {
         let mut points = Vec::new();
         for &to in &self.unit.points {
             let block = self.cold_block();
-            self.pending.push((block, Cache::default(), Task::Take(Edge { to, turns: 0 })));
+            self.pending.push((block, Cache::default(), Task::Take(Edge { to, counts: 0 })));
             points.push(self.b.func.dfg.block_call(block, &[]));
         }
         if let Some((&last, others)) = points.split_last() {
@@ -208,8 +208,8 @@ impl<'f> Emitter<'_, 'f> {
         loop {
             self.step = match task {
                 Task::Run(id) => id,
-                Task::Take(Edge { to, turns }) => {
-                    self.cache.turns += turns;
+                Task::Take(Edge { to, counts }) => {
+                    self.cache.counts += counts;
                     if self.unit.steps[to].is_cold() {
                         return self.exit(to, Reason::Cold);
                     } else if self.flow.arrivals[to] > 1 {
@@ -227,7 +227,7 @@ impl<'f> Emitter<'_, 'f> {
                 End::Branch { ref test, taken, otherwise } => self.branch(test, taken, otherwise),
                 End::Return => {
                     self.flush_for_return();
-                    self.cache.turns += 1;
+                    self.cache.counts += 1;
                     let left = self.budget_left();
                     self.b.ins().jump(self.epilogue, &[left.into()]);
                     return;
@@ -294,21 +294,21 @@ impl<'f> Emitter<'_, 'f> {
     /// The budget, less what the path so far has cost.
     fn budget_left(&mut self) -> Value {
         let budget = self.cache.budget.unwrap_or_else(|| self.load_core(I32, offsets::BUDGET));
-        match self.cache.turns {
+        match self.cache.counts {
             0 => budget,
-            turns => {
-                let turns = self.int(turns);
-                self.ins().isub(budget, turns)
+            counts => {
+                let counts = self.int(counts);
+                self.ins().isub(budget, counts)
             }
         }
     }
 
     /// Brings the budget in memory up to date.
     fn pay(&mut self) {
-        if self.cache.turns > 0 || self.cache.budget.is_some() {
+        if self.cache.counts > 0 || self.cache.budget.is_some() {
             let left = self.budget_left();
             self.store_core(offsets::BUDGET, left);
-            (self.cache.budget, self.cache.turns) = (None, 0);
+            (self.cache.budget, self.cache.counts) = (None, 0);
         }
     }
 
@@ -329,7 +329,7 @@ impl<'f> Emitter<'_, 'f> {
             calls.pop();
         }
         calls.reverse();
-        self.leave_by(Exit { statement: step.statement, reason, turns: self.cache.turns, calls });
+        self.leave_by(Exit { statement: step.statement, reason, counts: self.cache.counts, calls });
     }
 
     fn leave_by(&mut self, exit: Exit) {
@@ -377,7 +377,7 @@ impl<'f> Emitter<'_, 'f> {
             Op::Locate { to, ref entity, ref field, words } => {
                 self.locate(to, entity, field, words)
             }
-            Op::Claim { ref entity, ref bait } => self.claim(entity, bait),
+            Op::NoteStore { ref entity, ref field_mask } => self.note_store(entity, field_mask),
             Op::Reach { to, ref address, words, writing } => {
                 self.reach(to, address, words, writing)
             }

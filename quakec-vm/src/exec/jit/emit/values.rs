@@ -249,14 +249,15 @@ impl Emitter<'_, '_> {
         if cfg!(target_arch = "x86_64") {
             return result;
         }
-        let [quiet, invalid] = [QUIET, INVALID].map(|bits| self.convert(Held::Const(bits), F32));
+        let [unwatched, invalid] =
+            [QUIET, INVALID].map(|bits| self.convert(Held::Const(bits), F32));
         let mut if_nan = |x, then, otherwise| {
             let is_nan = self.ins().fcmp(FloatCC::Unordered, x, x);
             self.ins().select(is_nan, then, otherwise)
         };
         let second = if_nan(b, b, invalid);
         let nan = if_nan(a, a, second);
-        let nan = self.ins().bor(nan, quiet);
+        let nan = self.ins().bor(nan, unwatched);
         let is_nan = self.ins().fcmp(FloatCC::Unordered, result, result);
         self.ins().select(is_nan, nan, result)
     }

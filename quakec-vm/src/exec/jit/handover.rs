@@ -7,8 +7,8 @@ use crate::exec::select::Choice;
 use crate::exec::{self, Core, Instr, Loaded};
 use crate::{Function, Jit};
 
-/// What an exit counts as, in turns of the interpreter.
-const EXIT_TURNS: u32 = 8;
+/// How much an exit warms a function, in counts of the runaway counter.
+const EXIT_COUNTS: u32 = 8;
 /// A guard that has failed this often is irregular.
 const MAX_FAILURES: u8 = 32;
 
@@ -18,8 +18,8 @@ impl Core {
         tiers.filter(|tier| tier.installed != 0).count()
     }
 
-    /// How many turns apart the interpreter is to be sampled, if at all.
-    pub(in crate::exec) fn sample_turns(&self) -> Option<u32> {
+    /// How many counts apart the interpreter is to be sampled, if at all.
+    pub(in crate::exec) fn sample_period(&self) -> Option<u32> {
         match self.jit.tiers.as_ref()?.mode {
             Jit::Hot => Some(256),
             _ => Some(2),
@@ -43,11 +43,11 @@ impl Core {
         if program == 0 { &mut self.main } else { &mut self.added[program - 1] }
     }
 
-    /// The interpreter has run for some turns, and is about to run `ip`.
-    pub(in crate::exec) fn sample(&mut self, ip: *const Instr, turns: u32) {
+    /// The interpreter has run for some counts, and is about to run `ip`.
+    pub(in crate::exec) fn sample(&mut self, ip: *const Instr, counts: u32) {
         let entered = self.locate(ip).and_then(|(_, loaded, index)| loaded.code.entered(index));
         if let Some(routine) = entered.or(self.innermost()) {
-            self.with_tiers(|tiers, core| tiers.warm(core, routine, turns));
+            self.with_tiers(|tiers, core| tiers.warm(core, routine, counts));
         }
     }
 
@@ -57,7 +57,7 @@ impl Core {
         let program = program.filter(|program| !program.entry(callee.index()).is_null());
         if let Some(routine) = program.map(|program| program.first_routine + callee.index() as u32)
         {
-            self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_TURNS));
+            self.with_tiers(|tiers, core| tiers.warm(core, routine, EXIT_COUNTS));
         }
     }
 
@@ -72,29 +72,30 @@ impl Core {
         let targets = &tiers.targets[..tiers.intrinsics.len()];
         let code = *targets.get(self.site.callee as usize)?;
         let is_compiled = tiers.tiers[self.site.callee as usize].installed != 0;
-        (is_compiled && self.is_calm() && self.has_room()).then_some(Native { code, selector: 0 })
+        (is_compiled && self.can_run_compiled() && self.has_room())
+            .then_some(Native { code, selector: 0 })
     }
 
-    /// Acts on [`Stop::Attend`](exec::Stop::Attend). Gives code to run, or else runs the
+    /// Acts on [`Stop::Patchpoint`](exec::Stop::Patchpoint). Gives code to run, or else runs the
     /// instruction and gives where to go on.
     #[inline(never)]
-    pub(in crate::exec) fn attend(&mut self) -> Result<Native, *const Instr> {
-        let ip = self.jit.attended;
+    pub(in crate::exec) fn at_patchpoint(&mut self) -> Result<Native, *const Instr> {
+        let ip = self.jit.patchpoint;
         let was_abandoned = std::mem::take(&mut self.jit.abandoned) == ip;
         let native = self.with_tiers(|tiers, core| tiers.code_at(core, ip));
-        match native.filter(|_| !was_abandoned && self.is_calm() && self.has_room()) {
+        match native.filter(|_| !was_abandoned && self.can_run_compiled() && self.has_room()) {
             Some(native) => {
                 // The code pays for its own call.
                 *self.memory.budget.left() += u32::from(native.selector < RESUME);
                 Ok(native)
             }
-            None => Err(self.interpret_attended()),
+            None => Err(self.interpret_patchpoint()),
         }
     }
 
     /// Runs the instruction that stopped for the JIT, and gives where to go on.
-    fn interpret_attended(&mut self) -> *const Instr {
-        let ip = self.jit.attended;
+    fn interpret_patchpoint(&mut self) -> *const Instr {
+        let ip = self.jit.patchpoint;
         let (number, program, index) = self.locate(ip).expect("by the interpreter's invariant 5");
         let handler = match program.code.entered(index) {
             Some(routine) => Choice::entry(self.owner(routine).2),
@@ -119,7 +120,7 @@ impl Core {
                 return core.loaded(place.program).entry(place.function);
             }
             // The frames cost nothing more, and going on is free.
-            let budget = *core.memory.budget.left() - exit.turns + 1;
+            let budget = *core.memory.budget.left() - exit.counts + 1;
             for call in &exit.calls {
                 if let Some(statement) = call.caller {
                     core.site.at = core.loaded(place.program).code.at(statement);
@@ -142,7 +143,7 @@ impl Core {
             if is_news && tier.asked == serial {
                 tier.stage = Stage::Warm;
             }
-            tiers.warm(core, place.routine, EXIT_TURNS);
+            tiers.warm(core, place.routine, EXIT_COUNTS);
             core.loaded(place.program).code.at(statement)
         })
     }

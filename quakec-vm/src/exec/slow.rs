@@ -1,4 +1,4 @@
-//! The checked path: safe code for rare statements, and for common ones in their rare cases.
+//! The slow path: safe code for rare statements, and for common ones in their rare cases.
 
 use bytemuck::Pod;
 use glam::Vec3;
@@ -41,12 +41,12 @@ pub(super) fn state_words(main: &Loaded, marks: &Marks) -> Option<StateWords> {
 impl Core {
     /// Runs the statement at `site`, and gives the next.
     #[inline(never)]
-    pub(super) fn run_checked(&mut self) -> Result<*const Instr> {
+    pub(super) fn run_slow(&mut self) -> Result<*const Instr> {
         let (program, index) = self.statement(self.site.at).ok_or(Cause::PastTheEnd)?;
         let (opcode, next) = (program.progs.verify(index)?, program.code.at(index + 1));
         let numbers = program.progs.statements[index].operands;
         let outcome = self.perform(opcode, program.code.operands(index), numbers);
-        self.report_lapse_at(self.site.at);
+        self.report_deferred_at(self.site.at);
         outcome.map(|()| next)
     }
 
