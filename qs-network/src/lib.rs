@@ -16,8 +16,8 @@ pub mod wire;
 
 pub use delivery::{Network, Terms, Update};
 pub use game::{
-    Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
-    Viewpoint,
+    Changes, Effects, EntityId, Facts, IdError, Leaves, Program, PvsFlags, SendFlags, Sight,
+    ViewerId, Viewpoint,
 };
 pub use verdict::{Grounds, Reason, Verdict};
 pub use view::View;

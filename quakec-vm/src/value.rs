@@ -408,6 +408,20 @@ impl Entity {
     }
 }
 
+impl From<u32> for Entity {
+    #[inline]
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl From<Entity> for u32 {
+    #[inline]
+    fn from(entity: Entity) -> Self {
+        entity.0
+    }
+}
+
 impl Value for Entity {
     const TYPE: Type = Type::Entity;
 }

@@ -41,13 +41,11 @@ impl Brushes {
 
     /// An empty model that takes at most `sides` of [`Self::MAX_SIDES`]. With the
     /// [`room`](Self::room) of the one before, several models share that limit.
-    #[doc(hidden)]
     pub fn with_room(sides: usize) -> Self {
         Self { sides: MAX_SIDES.saturating_sub(sides), ..Self::default() }
     }
 
     /// How many more sides it can take.
-    #[doc(hidden)]
     pub fn room(&self) -> usize {
         MAX_SIDES - self.sides
     }

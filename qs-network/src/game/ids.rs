@@ -93,3 +93,66 @@ impl fmt::Display for ViewerId {
         self.0.fmt(f)
     }
 }
+
+/// A number that no [`EntityId`] or [`ViewerId`] has.
+///
+/// Both convert to and from `u32`, and so does a QuakeC machine's entity:
+///
+/// ```
+/// use qs_network::{EntityId, ViewerId};
+///
+/// let entity = EntityId::try_from(3)?;
+/// let viewer = ViewerId::try_from(entity)?;
+/// assert_eq!((u32::from(viewer), EntityId::from(viewer)), (3, entity));
+///
+/// let refused = ViewerId::try_from(EntityId::MAX).unwrap_err();
+/// assert_eq!(refused.to_string(), "32768 is not a player's number, from 1 to 255");
+/// let refused = EntityId::try_from(0).unwrap_err();
+/// assert_eq!(refused.to_string(), "0 is not a delivered entity's number, from 1 to 32768");
+/// # Ok::<(), qs_network::IdError>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct IdError {
+    number: u32,
+    kind: &'static str,
+    max: u32,
+}
+
+impl fmt::Display for IdError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is not {}'s number, from 1 to {}", self.number, self.kind, self.max)
+    }
+}
+
+impl std::error::Error for IdError {}
+
+macro_rules! numbered {
+    ($($id:ty: $kind:literal),+) => {$(
+        impl From<$id> for u32 {
+            #[inline]
+            fn from(id: $id) -> Self {
+                id.get()
+            }
+        }
+
+        impl TryFrom<u32> for $id {
+            type Error = IdError;
+
+            #[inline]
+            fn try_from(number: u32) -> Result<Self, IdError> {
+                Self::new(number).ok_or(IdError { number, kind: $kind, max: Self::MAX.get() })
+            }
+        }
+    )+};
+}
+
+numbered!(EntityId: "a delivered entity", ViewerId: "a player");
+
+impl TryFrom<EntityId> for ViewerId {
+    type Error = IdError;
+
+    #[inline]
+    fn try_from(entity: EntityId) -> Result<Self, IdError> {
+        entity.get().try_into()
+    }
+}

@@ -10,7 +10,7 @@ use glam::Vec3;
 pub(crate) use changes::Aspects;
 pub use changes::Changes;
 pub use facts::{Effects, Facts, Leaves, PvsFlags, Viewpoint};
-pub use ids::{EntityId, ViewerId};
+pub use ids::{EntityId, IdError, ViewerId};
 pub use send_flags::SendFlags;
 
 /// The game whose entities are delivered.
