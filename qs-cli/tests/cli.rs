@@ -1,5 +1,7 @@
 //! The command line: options, streams, messages and exit statuses.
 
+mod desk;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -241,4 +243,25 @@ fn a_command_outside_any_game_says_how_to_name_one() {
 #[test]
 fn console_text_in_a_pipe_is_plain() {
     assert_eq!(run("+echo ^1red^7, ^U001b[2J +quit").stdout.trim_end(), "red, ?[2J");
+}
+
+#[test]
+fn a_game_for_darkplaces_has_its_rules_of_play_unless_a_config_says_otherwise() {
+    let desk = desk::Desk::new();
+    desk.install("demo/progs.dat");
+    let rules = "blowupfallenzombies findradiusdistancetobox setmodelrealbox noairborncorpse \
+        grenadebouncedownslopes";
+    let asked = rules.split(' ').map(|rule| format!(" +sv_gameplayfix_{rule}")).collect::<String>();
+    let values = || {
+        let text = desk.text(&format!("run -basedir base --seconds 0.1 {asked} +map atrium"));
+        text.split(" is \"").skip(1).map(|rest| &rest[..1]).collect::<String>()
+    };
+    assert_eq!(values(), "00000");
+
+    let base = desk.0.path().join("base");
+    fs::rename(base.join("id1"), base.join("data")).unwrap();
+    desk.write("base/data/default.cfg", b"");
+    assert_eq!(values(), "11111");
+    desk.write("base/data/default.cfg", b"sv_gameplayfix_setmodelrealbox 0");
+    assert_eq!(values(), "11011");
 }

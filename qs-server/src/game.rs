@@ -25,6 +25,7 @@ use crate::{Builtins, Cause, Output, Result};
 pub struct Game {
     pub(crate) shared: Shared,
     pub(crate) probes: Probes,
+    pub(crate) engine_defaults: &'static str,
     pub(crate) command_line: Vec<BString>,
     pub(crate) runaway_budget: Option<u32>,
     /// From a `load` until its level is entered.
@@ -37,6 +38,7 @@ impl Game {
     /// A game of these files, which prints nothing and has seed 0.
     pub fn new(files: Files) -> Self {
         Self {
+            engine_defaults: files.manifest().engine_defaults(),
             shared: Shared { files: Store::new(files), ..Shared::default() },
             probes: Probes::new(),
             command_line: Vec::new(),
@@ -164,7 +166,8 @@ impl Game {
     /// # Errors
     /// If the text names no map that can be read, or the players do not fit in the slots.
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
-        let change = match boot(&mut self.shared, &std::mem::take(&mut self.command_line))? {
+        let command_line = std::mem::take(&mut self.command_line);
+        let change = match boot(&mut self.shared, self.engine_defaults, &command_line)? {
             Some(Order::Change(change)) => change,
             Some(Order::Load(name)) => return Ok(Some(Options::saved_game(name))),
             Some(_) => return Ok(None),

@@ -8,6 +8,7 @@ pub struct Manifest {
     pub(super) game: BString,
     pub(super) name: BString,
     pub(super) protocol_name: BString,
+    pub(super) engine_defaults: &'static str,
     pub(super) before_configs: BString,
     pub(super) after_configs: BString,
 }
@@ -26,6 +27,12 @@ impl Manifest {
     /// The name by which server browsers know the game, from `protocolname`.
     pub fn protocol_name(&self) -> &BStr {
         self.protocol_name.as_bstr()
+    }
+
+    /// Console text that sets the rules of play of the engine that a known kind of game was made
+    /// for, where they are not FTE's. It runs first.
+    pub fn engine_defaults(&self) -> &'static str {
+        self.engine_defaults
     }
 
     /// Console text to run before the game's default config: `defaultexec`, and lines after a `-`.

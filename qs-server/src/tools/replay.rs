@@ -94,6 +94,9 @@ impl Replay {
         if recording.version > 1 {
             game.shared.files.ask_through(outside.clone());
             game.shared.console.keep_journal(journal.clone());
+        } else {
+            // Every game was then played by FTE's rules.
+            game.engine_defaults = "";
         }
         start.command_line.iter().for_each(|line| game.queue(line));
         Self {

@@ -18,18 +18,28 @@ basegame data
 +sv_mintic $sys_ticrate; sv_maxtic $sys_ticrate
 ";
 
-/// A folder, what it holds in a game of that kind, and the manifest that such a game gets.
-const KINDS: [(&str, &[&str], &str); 3] = [
-    ("id1", &["*"], "game quake"),
-    ("lq1", &["*"], "game librequake\nbasegame lq1"),
-    ("data", &["*.pk3", "*.pk3dir", "default.cfg"], DARKPLACES),
+/// The rules of play that DarkPlaces has on, and FTE off.
+const DARKPLACES_RULES: &str = "
+set sv_gameplayfix_blowupfallenzombies 1; set sv_gameplayfix_findradiusdistancetobox 1
+set sv_gameplayfix_setmodelrealbox 1; set sv_gameplayfix_noairborncorpse 1
+set sv_gameplayfix_grenadebouncedownslopes 1
+";
+
+/// A folder, what it holds in a game of that kind, and the manifest and rules of such a game.
+const KINDS: [(&str, &[&str], &str, &str); 3] = [
+    ("id1", &["*"], "game quake", ""),
+    ("lq1", &["*"], "game librequake\nbasegame lq1", ""),
+    ("data", &["*.pk3", "*.pk3dir", "default.cfg"], DARKPLACES, DARKPLACES_RULES),
 ];
 
 /// The manifest of the first kind that fits. `open` gives a folder of the base folder, if it exists.
 pub(super) fn manifest(open: impl Fn(&str) -> Option<Folder>) -> Parsed {
     let holds = |folder: &Folder, sign: &str| !folder.list(sign.as_bytes()).is_empty();
-    let kind = KINDS.iter().find(|(folder, signs, _)| {
+    let kind = KINDS.iter().find(|(folder, signs, ..)| {
         open(folder).is_some_and(|folder| signs.iter().any(|sign| holds(&folder, sign)))
     });
-    kind.map(|(_, _, text)| manifest::parse(text.as_bytes())).unwrap_or_default()
+    let Some(&(.., text, rules)) = kind else { return Parsed::default() };
+    let mut parsed = manifest::parse(text.as_bytes());
+    parsed.manifest.engine_defaults = rules;
+    parsed
 }
