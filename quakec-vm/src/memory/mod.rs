@@ -298,7 +298,12 @@ impl Memory {
         let (known, past) = out.split_at_mut(bytes.len().min(out.len()));
         known.copy_from_slice(&bytes[..known.len()]);
         past.fill(0);
-        if string.is_none() && address < self.marks.hidden_bytes.end {
+        // For a value, the table of marks spares a search of the runs.
+        let may_be_hidden = match out.len() {
+            length @ 1..=16 => self.marks.any_hidden_at(address, length.div_ceil(4) as u32),
+            _ => address < self.marks.hidden_bytes.end,
+        };
+        if string.is_none() && may_be_hidden {
             for hidden in self.marks.hidden_in(address as usize..address as usize + out.len()) {
                 self.note(DeferredFault::Hidden(address));
                 out[hidden].fill(0);
