@@ -15,7 +15,7 @@ use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
 use crate::world::files::Store;
-use crate::world::{Presence, Shared};
+use crate::world::{Compat, Presence, Shared};
 use crate::{Builtins, Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
@@ -25,7 +25,6 @@ use crate::{Builtins, Cause, Output, Result};
 pub struct Game {
     pub(crate) shared: Shared,
     pub(crate) probes: Probes,
-    pub(crate) engine_defaults: &'static str,
     pub(crate) command_line: Vec<BString>,
     pub(crate) runaway_budget: Option<u32>,
     /// From a `load` until its level is entered.
@@ -38,8 +37,11 @@ impl Game {
     /// A game of these files, which prints nothing and has seed 0.
     pub fn new(files: Files) -> Self {
         Self {
-            engine_defaults: files.manifest().engine_defaults(),
-            shared: Shared { files: Store::new(files), ..Shared::default() },
+            shared: Shared {
+                defaults: Compat::defaults(files.manifest()),
+                files: Store::new(files),
+                ..Shared::default()
+            },
             probes: Probes::new(),
             command_line: Vec::new(),
             runaway_budget: None,
@@ -167,7 +169,7 @@ impl Game {
     /// If the text names no map that can be read, or the players do not fit in the slots.
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
         let command_line = std::mem::take(&mut self.command_line);
-        let change = match boot(&mut self.shared, self.engine_defaults, &command_line)? {
+        let change = match boot(&mut self.shared, &command_line)? {
             Some(Order::Change(change)) => change,
             Some(Order::Load(name)) => return Ok(Some(Options::saved_game(name))),
             Some(_) => return Ok(None),

@@ -7,7 +7,8 @@
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
-// level, builtins, physics, world, error, console, console_text, outside, output, stored, text.
+// level, builtins, physics, world, error, console, console_text, outside, output, surface,
+// stored, text.
 mod builtins;
 pub mod console;
 mod console_text;
@@ -23,6 +24,7 @@ pub mod recording;
 mod saved;
 pub mod serve;
 mod stored;
+mod surface;
 mod text;
 #[cfg(feature = "tools")]
 pub mod tools;
@@ -36,6 +38,7 @@ pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
 pub use quakec_vm::Jit;
+pub use surface::surface_page;
 pub use text::printable;
 pub use world::{Builtins, Stat, World};
 pub use {bstr, qs_animation, qs_assets, qs_network, qs_runner, quakec_vm};

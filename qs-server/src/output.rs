@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::surface::{Entry, Kind};
 
 /// The receiver of a game's text.
 pub trait Output: Send {
@@ -35,6 +37,8 @@ pub(crate) struct Log {
     /// How many came after `counts` was full.
     unlisted: u64,
     last_loss: Option<String>,
+    /// What has been asked for, and is unsupported.
+    pub unsupported: IndexSet<Entry>,
     /// Takes console text in place of `output`, while there is one.
     capture: Option<Vec<u8>>,
     /// Text and warnings since `start_copy`, for the remote console. `output` still gets them.
@@ -58,6 +62,7 @@ impl Log {
             counts: IndexMap::new(),
             unlisted: 0,
             last_loss: None,
+            unsupported: IndexSet::new(),
             capture: None,
             copy: None,
         }
@@ -118,6 +123,22 @@ impl Log {
             self.counts.insert(warning, 1);
         } else {
             self.unlisted += 1;
+        }
+    }
+
+    /// Warns once in a server's life, with no count. Gives whether this was that once.
+    pub(crate) fn warn_of_unsupported(&mut self, entry: Entry) -> bool {
+        let is_first = self.unsupported.insert(entry);
+        if is_first {
+            let warning = self.copied(entry);
+            self.output.warn(&warning);
+        }
+        is_first
+    }
+
+    pub(crate) fn warn_if_unsupported(&mut self, kind: Kind, name: &[u8]) {
+        if let Some(entry) = kind.unsupported(name) {
+            self.warn_of_unsupported(entry);
         }
     }
 

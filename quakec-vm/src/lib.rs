@@ -31,7 +31,7 @@ pub use error::{Cause, Error, Location, Mistake, Result, Warning};
 pub use exec::Thread;
 pub use machine::{Change, Hook, Machine, Trace, Watchpoint};
 pub use memory::Watch;
-pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference};
+pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference, Uses};
 pub use value::{
     Double, Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
 };

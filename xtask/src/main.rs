@@ -28,7 +28,7 @@ enum Chore {
     Demo(Freshness),
     /// Rebuild the programs of the server's tests (with Debian's fteqcc).
     Fixtures(Freshness),
-    /// Rebuild the list of builtins and their QuakeC header.
+    /// Rebuild the manual's lists of builtins and of the engine's other names, and the QuakeC header.
     Builtins(Freshness),
     /// Rebuild the maps of the conformance cases.
     Maps(Freshness),
@@ -51,7 +51,8 @@ fn main() -> Result<()> {
         Chore::Builtins(freshness) => {
             let page = ("builtins.md".into(), qs_server::builtins_page().into());
             let header = ("builtins.qh".into(), qs_server::builtins_header().into());
-            freshness.apply("builtins", &root().join("docs"), vec![page, header])
+            let surface = ("engine.md".into(), qs_server::surface_page().into());
+            freshness.apply("builtins", &root().join("docs"), vec![page, header, surface])
         }
         Chore::Maps(freshness) => {
             freshness.apply("maps", &root().join("conformance"), maps::grids())

@@ -2,13 +2,24 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
+/// An engine whose defaults a game counts on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// FTE, or one of id's.
+    #[default]
+    Fte,
+    /// DarkPlaces.
+    DarkPlaces,
+}
+
 /// What a game's manifest, `default.fmf`, tells a server. A game of a known kind has one built in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
     pub(super) game: BString,
     pub(super) name: BString,
     pub(super) protocol_name: BString,
-    pub(super) engine_defaults: &'static str,
+    pub(super) engine: Engine,
     pub(super) before_configs: BString,
     pub(super) after_configs: BString,
 }
@@ -29,10 +40,9 @@ impl Manifest {
         self.protocol_name.as_bstr()
     }
 
-    /// Console text that sets the rules of play of the engine that a known kind of game was made
-    /// for, where they are not FTE's. It runs first.
-    pub fn engine_defaults(&self) -> &'static str {
-        self.engine_defaults
+    /// The engine that the game was made for.
+    pub fn engine(&self) -> Engine {
+        self.engine
     }
 
     /// Console text to run before the game's default config: `defaultexec`, and lines after a `-`.

@@ -13,7 +13,7 @@ mod witness;
 
 #[cfg(feature = "disk")]
 pub use disk::{Link, LooseFolder};
-pub use manifest::Manifest;
+pub use manifest::{Engine, Manifest};
 pub use name::part_matches;
 pub use search_path::{Files, Origin};
 pub use witness::Lookup;

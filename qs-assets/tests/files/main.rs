@@ -117,7 +117,7 @@ fn with_no_manifest_the_folders_show_the_kind_of_game() {
     base.put("Data/default.cfg", "");
     let files = base.open(&[]);
     assert_eq!(files.game(), "Data");
-    assert!(files.manifest().before_configs().starts_with(b"set dpcompat_set 1;"));
+    assert_eq!(files.manifest().engine(), qs_assets::Engine::DarkPlaces);
 
     base.put("lq1/quake.rc", "");
     assert_eq!(base.open(&[]).game(), "lq1");
@@ -125,7 +125,7 @@ fn with_no_manifest_the_folders_show_the_kind_of_game() {
     base.put("id1/quake.rc", "");
     let files = base.open(&[]);
     assert_eq!(files.game(), "id1");
-    assert_eq!(files.manifest().before_configs(), "");
+    assert_eq!(files.manifest().engine(), qs_assets::Engine::Fte);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use quakec_vm::{Builtin, Type};
 
-use super::{Builtins, engine, table};
+use super::{Builtins, table};
 use crate::world::{Compat, World};
 
 /// The parameters that a builtin writes to, which its Rust type does not show.
@@ -66,7 +66,7 @@ fn type_of(builtin: &Builtin<World>, is_header: bool) -> String {
     format!("{result}({})", parameters.join(", "))
 }
 
-/// A Markdown page that lists every builtin and extension.
+/// A Markdown page that lists every builtin.
 pub fn builtins_page() -> String {
     let table = table(Compat::NETQUAKE);
     let rows = rows(&table, false);
@@ -88,14 +88,7 @@ pub fn builtins_page() -> String {
         }
         page += " |\n";
     }
-    page += "\n## Extensions\n\n\
-             `checkextension` is true of these, in any case. `set pr_ext_NAME 0` hides one.\n\n\
-             | Extension | Builtins |\n| --- | --- |\n";
-    for (name, builtins) in engine::offered(&table) {
-        let builtins: Vec<_> = builtins.map(|builtin| format!("`{builtin}`")).collect();
-        page += &format!("| `{name}` | {} |\n", builtins.join(" "));
-    }
-    page
+    page + "\n## Extensions\n\n[What the engine has](engine.md#extensions) lists those that `checkextension` reports.\n"
 }
 
 /// A QuakeC header that declares every builtin, for a current FTEQCC.

@@ -12,9 +12,10 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::commands::{self, COMMANDS};
+use super::commands;
 use super::password::is_password;
 use super::{Command, Console, Error, Shell, Source, Var, VarFlags, VarId};
+use crate::surface::ConfigCommand;
 
 /// A variable's text, default and description, or one other text and two empty ones.
 pub(crate) type Texts = [Vec<u8>; 3];
@@ -180,7 +181,7 @@ impl Shell for Listening<'_> {
         self.0.hides_password(name)
     }
 
-    fn after_defaults(&self) -> &[u8] {
+    fn after_defaults(&self) -> Vec<u8> {
         self.0.after_defaults()
     }
 
@@ -284,7 +285,7 @@ impl Console {
                 Subject::NoAlias => self.aliases.set(&name, None),
                 Subject::Info => {
                     let command = command();
-                    let handler = commands::find(COMMANDS, command.name());
+                    let handler = ConfigCommand::named(command.name()).map(commands::handler);
                     handler
                         .filter(|_| command.name().ends_with(b"info"))
                         .map_or(Ok(()), |it| it(self, &command, shell))

@@ -19,10 +19,8 @@
 mod buffer;
 mod calculate;
 mod commands;
-mod engine;
 mod error;
 mod expand;
-mod handle;
 mod info;
 pub(crate) mod journal;
 mod name;
@@ -38,15 +36,13 @@ mod words;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
-use bstr::{BStr, ByteSlice};
+use bstr::BStr;
 
 pub(crate) use buffer::plain_text;
 use buffer::{Aside, Buffer, MAX_STATEMENT, MAX_WORK};
-use commands::{Aliases, COMMANDS, FALLBACKS};
-pub(crate) use engine::{ENGINE, is_engine_rule};
+use commands::Aliases;
 pub use error::Error;
 use expand::Scope;
-pub(crate) use handle::{VarFlags, VarId};
 pub(crate) use info::Info;
 pub(crate) use number::general;
 pub(crate) use password::is_password;
@@ -56,6 +52,9 @@ pub(crate) use vars::Vars;
 use words::Dialect;
 pub(crate) use words::{Command, Source};
 pub use words::{quote, words};
+
+use crate::surface::{ConfigCommand, is_reserved_command};
+pub(crate) use crate::surface::{ENGINE, VarFlags, VarId, is_engine_rule};
 
 const MAX_REGISTERED: usize = 1 << 16;
 
@@ -70,8 +69,8 @@ pub(crate) trait Shell {
     }
 
     /// Text to run after `default.cfg`, as a part of it.
-    fn after_defaults(&self) -> &[u8] {
-        b""
+    fn after_defaults(&self) -> Vec<u8> {
+        Vec::new()
     }
 
     /// Shows console text. It ends with a newline.
@@ -277,15 +276,14 @@ impl Console {
         }
     }
 
-    /// Reports a command that nobody took, unless the game queued it or `cl_warncmd` is off.
-    pub(crate) fn report_unknown(&self, command: &Command, shell: &mut dyn Shell) {
+    /// Notes a command that nobody took, and gives whether to say so: not if the game queued it, or
+    /// `cl_warncmd` is off.
+    pub(crate) fn note_unknown(&self, command: &Command) -> bool {
         if command.source() == Source::Operator {
             self.vars.journal.note_unknown();
         }
         let wanted = command.source() == Source::Operator && self.vars[ENGINE.cl_warncmd].is_on();
-        if wanted || self.vars[ENGINE.developer].is_on() {
-            shell.print(&[b"Unknown command \"", command.word(0).as_bytes(), b"\"\n"].concat());
-        }
+        wanted || self.vars[ENGINE.developer].is_on()
     }
 
     /// Cuts one line into words, with no `$` expansion: for a command that a player sent.
@@ -319,8 +317,9 @@ impl Console {
 
     fn obey(&mut self, command: Command, shell: &mut dyn Shell) -> Result<Option<Command>, Error> {
         let name = command.name();
-        if let Some(handler) = commands::find(COMMANDS, name) {
-            handler(self, &command, shell)?;
+        let own = ConfigCommand::named(name);
+        if let Some(own) = own.filter(|_| is_reserved_command(name)) {
+            commands::handler(own)(self, &command, shell)?;
         } else if self.registered.contains(name) {
             return Ok(Some(command));
         } else if let Some(body) = self.aliases.get(name).cloned() {
@@ -328,8 +327,8 @@ impl Console {
             commands::call_alias(self, &body, &command)?;
         } else if let Some(id) = self.vars.find(name) {
             commands::show_or_set(self, id, &command, shell)?;
-        } else if let Some(handler) = commands::find(FALLBACKS, name) {
-            handler(self, &command, shell)?;
+        } else if let Some(own) = own {
+            commands::handler(own)(self, &command, shell)?;
         } else if command.count() > 0 {
             return Ok(Some(command));
         }
@@ -349,8 +348,9 @@ impl Console {
     }
 
     fn is_command(&self, name: &[u8]) -> bool {
-        commands::find(COMMANDS, name).is_some()
-            || self.registered.contains(&name.to_ascii_lowercase())
+        let name = name.to_ascii_lowercase();
+        ConfigCommand::named(&name).is_some() && is_reserved_command(&name)
+            || self.registered.contains(&name)
     }
 
     /// A variable, unless it is kept from `source`.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use bstr::BString;
 use parking_lot::Mutex;
 
-use super::engine::DEFINITIONS;
 use super::journal::Subject;
 use super::{Console, Shell, Var, quote};
+use crate::surface::DEFINITIONS;
 
 /// A table of variables that a host keeps, and gives to [`Game::with_cvars`](crate::Game::with_cvars).
 /// Clones share it. It can be read and written at any time, and never waits for a frame.

@@ -3,11 +3,11 @@
 use bstr::{BStr, BString, ByteSlice};
 use glam::Vec3;
 
-use super::engine::DEFINITIONS;
 use super::error::{Error, excerpt};
 use super::journal::{Journal, Texts};
 use super::name::{Caseless, Name, NameMap, selects};
 use super::{Cvars, Info, VarFlags, VarId, number};
+use crate::surface::{DEFINITIONS, Entry, Kind};
 
 pub(super) const MAX_NAME: usize = 255;
 const MAX_BYTES: usize = 32 << 20;
@@ -20,6 +20,7 @@ pub struct Var {
     flags: VarFlags,
     exists: bool,
     listed_as_changed: bool,
+    is_unsupported: bool,
     name: BString,
     text: BString,
     default: BString,
@@ -114,6 +115,8 @@ pub(crate) struct Vars {
     public_values: Vec<f32>,
     names: NameMap<VarId>,
     changed: Vec<VarId>,
+    /// The unsupported ones that have been set since they were last taken.
+    unsupported: Vec<VarId>,
     bytes: usize,
     latched: bool,
 }
@@ -138,6 +141,7 @@ impl Default for Vars {
             public_values: Vec::new(),
             names: NameMap::default(),
             changed: Vec::new(),
+            unsupported: Vec::new(),
             bytes: 0,
             latched: false,
         };
@@ -219,7 +223,8 @@ impl Vars {
         self.bytes = bytes;
         let id = old.unwrap_or(VarId(self.slots.len() as u32));
         if old.is_none() {
-            self.slots.push(Var { name: name.into(), ..Var::default() });
+            let is_unsupported = Kind::Variable.unsupported(name).is_some();
+            self.slots.push(Var { name: name.into(), is_unsupported, ..Var::default() });
             self.public_values.push(f32::NAN);
             self.names.insert(Name(name.into()), id);
         }
@@ -278,6 +283,14 @@ impl Vars {
         let id = self.changed.pop()?;
         self.slots[id.index()].listed_as_changed = false;
         Some(id)
+    }
+
+    /// Takes the variables that have been set, and now ask for something unsupported.
+    pub(crate) fn take_unsupported(&mut self) -> impl Iterator<Item = Entry> {
+        self.unsupported.drain(..).filter_map(|id| {
+            let var = &self.slots[id.index()];
+            Kind::Variable.unsupported(&var.name).filter(|it| !it.row.is_harmless(&var.text))
+        })
     }
 
     /// The variables that `pattern` selects and `except` does not, sorted, as for `buf_cvarlist`.
@@ -361,6 +374,9 @@ impl Vars {
         let bytes = within_limit(&var.name, self.bytes - var.text.len() + text.len())?;
         if var.flags.contains(VarFlags::SERVERINFO) {
             self.serverinfo.set(&var.name, text)?;
+        }
+        if var.is_unsupported && !self.unsupported.contains(&id) {
+            self.unsupported.push(id);
         }
         let changed = var.text != text;
         if changed {

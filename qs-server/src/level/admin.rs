@@ -1,45 +1,64 @@
-//! The commands by which an operator looks at a running level and deals with its players.
+//! The commands by which an operator looks at a running level, and deals with its players and program.
 
 use bstr::{BStr, BString, ByteSlice};
-use quakec_vm::{Entity, Result};
+use quakec_vm::{Entity, Function, Result};
 
 use crate::builtins;
 use crate::console::{Command, ENGINE};
+use crate::surface::LevelCommand;
 use crate::world::{PrintLevel, Svc, Vm, World};
 
 /// Runs a command, and gives whether it was one of these.
 pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<bool> {
-    match command.name() {
-        b"status" => status(vm, world),
-        b"precaches" => precaches(world),
-        b"route_reload" => world.routes.waypoints = None,
-        b"edicts" => builtins::coredump(vm, world)?,
-        b"edict" => match number(command.word(1)).map(Entity::new) {
+    use LevelCommand::*;
+    let Some(which) = LevelCommand::named(command.name()) else { return Ok(false) };
+    match which {
+        Status => status(vm, world),
+        Precaches => precaches(world),
+        RouteReload => world.routes.waypoints = None,
+        Edicts => builtins::coredump(vm, world)?,
+        Edict => match number(command.word(1)).map(Entity::new) {
             Some(entity) if world.entities.is_live(entity) => {
                 builtins::print_entity(vm, world, entity)?;
             }
             _ => world.shared.log.warn(format_args!("there is no entity `{}`", command.word(1))),
         },
-        b"say" if command.count() > 1 => world.print_to_all(PrintLevel::CHAT, &chat(command, 1)),
-        b"say" => {}
-        b"tell" | b"sayone" => {
+        Say if command.count() > 1 => world.print_to_all(PrintLevel::CHAT, &chat(command, 1)),
+        Say => {}
+        Tell => {
             for player in named(world, command.word(1)) {
                 world.print_to(player, PrintLevel::CHAT, &chat(command, 2));
             }
         }
-        b"stuffcmd" => {
+        StuffCmd => {
             let text = [command.word_or_rest(2).as_bytes(), b"\n"].concat();
             for player in named(world, command.word(1)) {
                 world.tell(player, Svc::StuffText { text: &text });
             }
         }
-        b"user" => named(world, command.word(1)).into_iter().for_each(|e| user(world, e)),
-        b"kick" if command.word(1) == "#" => kick_slot(world, number(command.word(2))),
-        b"clientkick" => kick_slot(world, number(command.word(1)).and_then(|n| n.checked_add(1))),
-        b"kick" => named(world, command.word(1)).into_iter().for_each(|e| kick(world, e)),
-        _ => return Ok(false),
+        User => named(world, command.word(1)).into_iter().for_each(|e| user(world, e)),
+        Kick if command.word(1) == "#" => kick_slot(world, number(command.word(2))),
+        ClientKick => kick_slot(world, number(command.word(1)).and_then(|n| n.checked_add(1))),
+        Kick => named(world, command.word(1)).into_iter().for_each(|e| kick(world, e)),
+        Sv if offer(vm, world, world.hooks.console_command, command.rest(1))? => {}
+        Sv => world.shared.log.print(format!("The game has no command \"{}\"\n", command.word(1))),
+        SvCmd if world.hooks.game_command.is_null() => return Ok(false),
+        SvCmd => _ = offer(vm, world, world.hooks.game_command, command.rest(1))?,
     }
     Ok(true)
+}
+
+/// Calls a hook with a line of text, and gives whether the program took it.
+pub(super) fn offer(vm: &mut Vm, world: &mut World, hook: Function, line: &[u8]) -> Result<bool> {
+    if hook.is_null() {
+        return Ok(false);
+    }
+    let (line, this) = (vm.new_string(line)?, vm.load(world.globals.this));
+    world.set_time(vm, world.clock.time);
+    vm.store(world.globals.this, Entity::WORLD);
+    vm.call(world, hook, (line,))?;
+    vm.store(world.globals.this, this);
+    Ok(quakec_vm::to_int(vm.returned()) != 0)
 }
 
 fn number(word: &BStr) -> Option<u32> {

@@ -5,6 +5,7 @@ use qs_runner::Order;
 
 use super::commands::{self, next_command};
 use crate::console::{self, Console, ENGINE, Meaning, Source};
+use crate::surface::{LevelCommand, ServerCommand, is_reserved_command};
 use crate::world::Shared;
 use crate::{Error, Result};
 
@@ -14,15 +15,11 @@ const STARTING_ALIASES: [&str; 3] = ["dedicated_start", "startmap_dm", "startmap
 const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 
 /// Runs the start-up text until it starts the first level or quits. What follows stays queued.
-pub(crate) fn boot(
-    shared: &mut Shared,
-    defaults: &str,
-    command_line: &[BString],
-) -> Result<Option<Order>> {
+pub(crate) fn boot(shared: &mut Shared, command_line: &[BString]) -> Result<Option<Order>> {
     check_folders(shared)?;
     describe_game(shared)?;
     shared.console.begin_start_up(command_line)?;
-    let mut texts = vec![startup_text(shared, defaults, command_line)];
+    let mut texts = vec![startup_text(shared, command_line)];
     texts.extend(STARTING_ALIASES.map(BString::from));
     let maps = STARTING_MAPS.iter().filter(|map| shared.files.contains(format!("maps/{map}.bsp")));
     texts.extend(maps.map(|map| format!("map {map}").into()));
@@ -59,7 +56,10 @@ fn check_folders(Shared { files, log, .. }: &mut Shared) -> Result<()> {
 /// Tells the console what the server and the game's files are.
 fn describe_game(shared: &mut Shared) -> Result<()> {
     let Shared { console, files, .. } = shared;
-    commands::RESERVED.split_whitespace().try_for_each(|name| console.register(name))?;
+    let names = ServerCommand::ROW.names().chain(LevelCommand::ROW.names());
+    names
+        .filter(|name| is_reserved_command(name.as_bytes()))
+        .try_for_each(|name| console.register(name))?;
     let vars = &mut console.vars;
     vars.force(ENGINE.fs_game, files.game())?;
     vars.force(ENGINE.com_fullgamename, files.manifest().name())?;
@@ -69,7 +69,7 @@ fn describe_game(shared: &mut Shared) -> Result<()> {
 
 /// `+set` also runs before the configs, so that they can test it, and after them, so that it wins
 /// wherever `+map` stands.
-fn startup_text(shared: &Shared, defaults: &str, command_line: &[BString]) -> BString {
+fn startup_text(shared: &Shared, command_line: &[BString]) -> BString {
     let sets = command_line.iter().filter(|line| is_plain_set(&shared.console, line));
     let sets: BString = sets.flat_map(|line| [&line[..], b"\n"].concat()).collect();
     let exec = |file| shared.files.contains(file).then(|| format!("exec {file}\n"));
@@ -77,8 +77,8 @@ fn startup_text(shared: &Shared, defaults: &str, command_line: &[BString]) -> BS
     let quietly = |text: &[u8]| [b"cl_warncmd 0\n", text, b"\ncl_warncmd 1\n"].concat();
 
     let mut text = BString::from("alias restart map_restart\n");
-    text.push_str(defaults);
-    text.push_str(quietly(shared.files.manifest().before_configs()));
+    text.push_str(shared.defaults.rules);
+    text.push_str(quietly(&shared.defaults.before(shared.files.manifest())));
     text.push_str(&sets);
     match (exec("server.cfg"), exec("quake.rc").or_else(|| exec("default.cfg"))) {
         (Some(own), _) => text.push_str(own),

@@ -9,6 +9,7 @@ use quakec_vm::{Entity, Function, to_int};
 use super::Level;
 use crate::Result;
 use crate::console::{ENGINE, VarId, Vars, quote};
+use crate::surface::hooks;
 use crate::world::files::{OpenFile, OpenFiles};
 
 const VERSION: u32 = 515;
@@ -34,7 +35,7 @@ impl LevelSave {
 impl Level {
     /// `SV_PerformSave` and `SV_PerformLoad`, if the program has both.
     fn save_hooks(&self) -> Option<(Function, Function)> {
-        self.vm.function("SV_PerformSave").zip(self.vm.function("SV_PerformLoad"))
+        self.vm.function(hooks::PERFORM_SAVE).zip(self.vm.function(hooks::PERFORM_LOAD))
     }
 
     fn save_name(&self) -> BString {

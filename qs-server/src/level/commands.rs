@@ -4,28 +4,22 @@ use std::path::PathBuf;
 
 use bstr::{BStr, ByteSlice};
 use qs_runner::{Change, Order};
-use quakec_vm::{Entity, Function};
 
-use super::admin;
+use super::admin::{self, offer};
 use super::open::{load_map, short_name};
 use crate::Result;
-use crate::console::{self, Command, ENGINE, Shell, Source};
+use crate::console::{self, Command, Console, ENGINE, Shell, Source};
 use crate::output::Log;
+use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
 use crate::world::files::Store;
-use crate::world::{PrintLevel, Shared, Vm, World};
+use crate::world::{Defaults, PrintLevel, Shared, Vm, World};
 
-/// FTE's commands, which no alias or variable can hide. The others here give way to a game's own.
-pub(super) const RESERVED: &str = "changelevel clientkick devmap gamemap kick killserver listmaps \
-    map map_restart maplist maps mod precaches quit say sayone spdevmap spmap status stuffcmd \
-    stuffcmds sv tell user load loadgame save savegame";
-
-/// The commands that go through a whole level, or read files. A frame runs only so many of them.
-const SLOW: &str = "changelevel devmap edicts gamemap listmaps map map_restart maplist maps \
-    precaches spdevmap spmap status";
+/// How many slow commands a frame runs.
 const MAX_SLOW: usize = 64;
 
 struct Surroundings<'a> {
     files: &'a Store,
+    defaults: &'a Defaults,
     log: &'a mut Log,
 }
 
@@ -43,8 +37,8 @@ impl Shell for Surroundings<'_> {
         texts.any(|text| console::plain_text(&text).to_ascii_lowercase().contains_str("password"))
     }
 
-    fn after_defaults(&self) -> &[u8] {
-        self.files.manifest().after_configs()
+    fn after_defaults(&self) -> Vec<u8> {
+        self.defaults.after(self.files.manifest())
     }
 
     fn print(&mut self, text: &[u8]) {
@@ -56,18 +50,40 @@ impl Shell for Surroundings<'_> {
     }
 }
 
+fn console_and_shell(shared: &mut Shared) -> (&mut Console, Surroundings<'_>) {
+    let Shared { console, files, defaults, log, .. } = shared;
+    (console, Surroundings { files, defaults, log })
+}
+
 /// Runs queued text up to the next command that the console does not know.
 pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
-    shared.console.next(now, &mut Surroundings { files: &shared.files, log: &mut shared.log })
+    let (console, mut shell) = console_and_shell(shared);
+    let command = console.next(now, &mut shell);
+    console.vars.take_unsupported().for_each(|it| _ = shell.log.warn_of_unsupported(it));
+    command
 }
 
-pub(crate) fn take_hosts_changes(Shared { console, files, log, .. }: &mut Shared) {
-    console.take_hosts_changes(&mut Surroundings { files, log });
+pub(crate) fn take_hosts_changes(shared: &mut Shared) {
+    let (console, mut shell) = console_and_shell(shared);
+    console.take_hosts_changes(&mut shell);
 }
 
-fn report_unknown(shared: &mut Shared, command: &Command) {
-    let mut shell = Surroundings { files: &shared.files, log: &mut shared.log };
-    shared.console.report_unknown(command, &mut shell);
+/// Reports a statement that nobody took: a command, or a variable that does not exist.
+fn report_unknown(Shared { console, log, .. }: &mut Shared, command: &Command) {
+    let is_wanted = console.note_unknown(command);
+    let known = Kind::Command.find(command.name()).or_else(|| Kind::Variable.find(command.name()));
+    let known = known.filter(|it| it.row.status != Status::Implemented);
+    if let Some(it) = known.filter(|it| it.row.status == Status::Unsupported) {
+        let sets = it.kind == Kind::Variable && command.count() > 1;
+        if sets && it.row.is_harmless(command.word(1)) || log.warn_of_unsupported(it) {
+            return;
+        }
+    }
+    match known {
+        _ if !is_wanted => {}
+        Some(known) => log.print(format!("{known}\n")),
+        None => log.print([b"Unknown command \"", command.word(0).as_bytes(), b"\"\n"].concat()),
+    }
 }
 
 /// What came of a command that needs no level.
@@ -83,36 +99,36 @@ pub(super) fn run_general(
     command: &Command,
     current: Option<&BStr>,
 ) -> Result<Outcome> {
+    use ServerCommand::*;
+    let Some(which) = ServerCommand::named(command.name()) else {
+        return Ok(Outcome::NotOneOfThese);
+    };
     let (map, landmark) = (command.word(1), command.word(2));
     let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
-    let change = match (command.name(), current) {
-        (b"quit" | b"killserver", _) => return Ok(Outcome::Order(Order::Quit)),
-        (b"save" | b"savegame", Some(_)) => {
+    let change = match (which, current) {
+        (Quit, _) => return Ok(Outcome::Order(Order::Quit)),
+        (Save, Some(_)) => {
             return Ok(Outcome::Order(Order::Save(save_name(command))));
         }
-        (b"load" | b"loadgame", _) => return Ok(Outcome::Order(Order::Load(save_name(command)))),
-        (b"map_restart", Some(current)) => {
+        (Load, _) => return Ok(Outcome::Order(Order::Load(save_name(command)))),
+        (MapRestart, Some(current)) => {
             prepare_map(shared, current)?;
             return Ok(Outcome::Order(Order::Restart));
         }
-        (b"map" | b"devmap" | b"spmap" | b"spdevmap" | b"changelevel" | b"gamemap", _)
-            if map.is_empty() =>
-        {
+        (Map | ChangeLevel, _) if map.is_empty() => {
             let current = current.map_or(String::new(), |map| format!("The map is {map}. "));
             shared.log.print(format!("{current}`{} NAME` starts another.\n", command.word(0)));
             return Ok(Outcome::Done);
         }
-        (b"map" | b"devmap" | b"spmap" | b"spdevmap", _) => {
-            Change::new_game(short_name(&shared.files, map))
-        }
-        (b"changelevel" | b"gamemap", _) => Change::next_level(short_name(&shared.files, map)),
-        (b"maps" | b"maplist" | b"listmaps", _) => {
+        (Map, _) => Change::new_game(short_name(&shared.files, map)),
+        (ChangeLevel, _) => Change::next_level(short_name(&shared.files, map)),
+        (Maps, _) => {
             list_maps(shared, command.word(1));
             return Ok(Outcome::Done);
         }
         // The command line is queued from the start, where this would put it.
-        (b"stuffcmds", _) => return Ok(Outcome::Done),
-        _ => return Ok(Outcome::NotOneOfThese),
+        (StuffCmds, _) => return Ok(Outcome::Done),
+        (Save | MapRestart, None) => return Ok(Outcome::NotOneOfThese),
     };
     prepare_map(shared, &change.map)?;
     if command.name() == b"devmap" {
@@ -171,7 +187,7 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
         if let Some(order) = run_one(vm, world, &command)? {
             return Ok(Some(order));
         }
-        slow += usize::from(SLOW.split(' ').any(|name| name.as_bytes() == command.name()));
+        slow += usize::from(is_slow_command(command.name()));
     }
     Ok(None)
 }
@@ -200,9 +216,9 @@ fn run_redirected(vm: &mut Vm, world: &mut World) -> Result<Option<Order>> {
         if world.shared.clients.get(player).is_none() {
             continue;
         }
-        let Shared { console, files, log, .. } = &mut world.shared;
-        log.start_capture();
-        let command = console.run_now(&statement, &mut Surroundings { files, log });
+        let (console, mut shell) = console_and_shell(&mut world.shared);
+        shell.log.start_capture();
+        let command = console.run_now(&statement, &mut shell);
         let order = command.map_or(Ok(None), |command| run_one(vm, world, &command));
         let text = world.shared.log.end_capture();
         text.lines_with_terminator()
@@ -215,38 +231,11 @@ fn run_redirected(vm: &mut Vm, world: &mut World) -> Result<Option<Order>> {
 }
 
 fn run_in_program(vm: &mut Vm, world: &mut World, command: &Command) -> Result<()> {
-    let (console_command, game_command) = (world.hooks.console_command, world.hooks.game_command);
-    match command.name() {
-        b"sv" | b"mod" => {
-            if !offer(vm, world, console_command, command.rest(1))? {
-                world
-                    .shared
-                    .log
-                    .print(format!("The game has no command \"{}\"\n", command.word(1)));
-            }
-        }
-        b"sv_cmd" if !game_command.is_null() => {
-            _ = offer(vm, world, game_command, command.rest(1))?
-        }
-        name if world.shared.console.meaning(name).is_some() => {
-            let line = [command.word(0).as_bytes(), b" ", command.rest(1)].concat();
-            offer(vm, world, console_command, &line)?;
-        }
-        _ if offer(vm, world, console_command, command.line())? => {}
-        _ => report_unknown(&mut world.shared, command),
+    let hook = world.hooks.console_command;
+    if world.shared.console.meaning(command.name()).is_some() {
+        offer(vm, world, hook, &[command.word(0).as_bytes(), b" ", command.rest(1)].concat())?;
+    } else if !offer(vm, world, hook, command.line())? {
+        report_unknown(&mut world.shared, command);
     }
     Ok(())
-}
-
-/// Calls a hook with a line of text, and gives whether the program took it.
-fn offer(vm: &mut Vm, world: &mut World, hook: Function, line: &[u8]) -> Result<bool> {
-    if hook.is_null() {
-        return Ok(false);
-    }
-    let (line, this) = (vm.new_string(line)?, vm.load(world.globals.this));
-    world.set_time(vm, world.clock.time);
-    vm.store(world.globals.this, Entity::WORLD);
-    vm.call(world, hook, (line,))?;
-    vm.store(world.globals.this, this);
-    Ok(quakec_vm::to_int(vm.returned()) != 0)
 }

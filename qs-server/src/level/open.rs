@@ -62,9 +62,9 @@ impl Level {
         shared.console.vars.latch();
         let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
         let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
-        let vars = &shared.console.vars;
-        let file = program_file(&shared.files, vars);
+        let file = program_file(&shared.files, &shared.console.vars);
         let progs = shared.read_program(&file)?;
+        let vars = &shared.console.vars;
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
         let config = shared
             .machine

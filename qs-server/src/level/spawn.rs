@@ -5,6 +5,7 @@ use qs_assets::Entities;
 use quakec_vm::{Entity, Function, Global, Str, to_int};
 
 use crate::console::ENGINE;
+use crate::surface::hooks;
 use crate::world::{MoveType, Solid, Vm, World};
 use crate::{Result, builtins};
 
@@ -110,10 +111,10 @@ impl Spawner {
         };
         Self {
             left_out,
-            check: vm.function("CheckSpawn"),
-            before: vm.function("SV_OnEntityPreSpawnFunction"),
-            missing: vm.function("SV_OnEntityNoSpawnFunction"),
-            after: vm.function("SV_OnEntityPostSpawnFunction"),
+            check: vm.function(hooks::CHECK_SPAWN),
+            before: vm.function(hooks::PRE_SPAWN),
+            missing: vm.function(hooks::NO_SPAWN),
+            after: vm.function(hooks::POST_SPAWN),
             full_text: vm.programs().find_map(|(at, _)| vm.global_in(at, "__fullspawndata")),
         }
     }

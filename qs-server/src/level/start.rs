@@ -66,7 +66,8 @@ impl Level {
         }
         let programs: Vec<_> = vm.programs().map(|(program, _)| program).collect();
         for program in programs {
-            let init_entities = vm.function_in(program, "initents").unwrap_or_default();
+            let init_entities =
+                vm.function_in(program, crate::surface::hooks::INIT_ENTITIES).unwrap_or_default();
             world.call_as(vm, Entity::WORLD, init_entities)?;
         }
         if world.compat.start_frame_before_spawn {

@@ -121,7 +121,7 @@ pub(crate) fn restore(
     })
 }
 
-fn machine(image: &format::Level, shared: &Shared, known: &mut Programs) -> Result<Vm> {
+fn machine(image: &format::Level, shared: &mut Shared, known: &mut Programs) -> Result<Vm> {
     let programs = image.program_files.iter().map(|file| {
         Ok(Arc::clone(match known.entry(file.to_ascii_lowercase()) {
             Entry::Occupied(progs) => progs.into_mut(),

@@ -31,7 +31,8 @@ pub(crate) struct LoadedShared(pub(super) Shared, files::WrittenImage);
 impl LoadedShared {
     /// Replaces the running game's state. Console text that is queued stays so.
     pub(crate) fn install(self, shared: &mut Shared) {
-        let Shared { console, clients, serverflags, levels_started, seed, .. } = self.0;
+        let Shared { console, clients, serverflags, levels_started, seed, log, .. } = self.0;
+        log.unsupported.into_iter().for_each(|it| _ = shared.log.warn_of_unsupported(it));
         shared.console.take_settings(console);
         if let Err(error) = files::restore_written(self.1, &mut shared.files) {
             shared.log.warn_of_loss(format_args!("a file of the saved game is lost: {error}"));
@@ -61,6 +62,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         // The current level's machine has this table.
         game_state: _,
         // These are the server's, or last only from one command to the next.
+        defaults: _,
         machine: _,
         builtins: _,
         log: _,

@@ -96,7 +96,7 @@ impl Replay {
             game.shared.console.keep_journal(journal.clone());
         } else {
             // Every game was then played by FTE's rules.
-            game.engine_defaults = "";
+            game.shared.defaults.rules = "";
         }
         start.command_line.iter().for_each(|line| game.queue(line));
         Self {

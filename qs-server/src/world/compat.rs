@@ -1,5 +1,6 @@
 //! [`Compat`]: each way in which the games of one engine differ from another's.
 
+use qs_assets::{Engine, Manifest};
 use quakec_vm::Progs;
 
 /// The checksum of QuakeWorld's `progdefs.h`.
@@ -78,4 +79,63 @@ impl Compat {
     pub(crate) fn of(progs: &Progs) -> Self {
         if progs.crc() == QUAKEWORLD_CRC { Self::QUAKEWORLD } else { Self::NETQUAKE }
     }
+
+    /// The differences that count before there is a program.
+    pub(crate) fn defaults(manifest: &Manifest) -> Defaults {
+        match manifest.engine() {
+            Engine::DarkPlaces => DARKPLACES,
+            _ => Defaults::default(),
+        }
+    }
+}
+
+/// Console text that gives a game the defaults of its own engine, where they are not FTE's.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Defaults {
+    /// The rules of play. A recording of version 1 was made without them.
+    pub rules: &'static str,
+    // Such a recording holds a sum of these two, so a new default goes in `rules`.
+    before_configs: &'static str,
+    after_configs: &'static str,
+}
+
+const DARKPLACES: Defaults = Defaults {
+    rules: "
+set sv_gameplayfix_blowupfallenzombies 1; set sv_gameplayfix_findradiusdistancetobox 1
+set sv_gameplayfix_setmodelrealbox 1; set sv_gameplayfix_noairborncorpse 1
+set sv_gameplayfix_grenadebouncedownslopes 1
+",
+    // Its console, the variables that configs set by bare name, and those configs before `server.cfg`.
+    before_configs: "\
+set dpcompat_set 1; set dpcompat_console 1; set com_parseutf8 0; set sv_bigcoords 1
+set sys_ticrate 0.0138889; set sv_jumpvelocity 270; set sv_maxairspeed 30; set sv_doublejump 0
+set sv_airaccel_qw 1; set sv_airaccel_sideways_friction 0; set sv_airstopaccelerate 0
+set sv_airstrafeaccelerate 0; set sv_maxairstrafespeed 0; set sv_aircontrol 0
+set sv_warsowbunny_turnaccel 0; set sv_warsowbunny_accel 0.1585
+set sv_warsowbunny_topspeed 925; set sv_warsowbunny_backtosideratio 0.8
+exec default.cfg
+",
+    after_configs: "sv_mintic $sys_ticrate; sv_maxtic $sys_ticrate\n",
+};
+
+impl Defaults {
+    /// All that runs before the game's configs, but for the rules.
+    pub(crate) fn before(&self, manifest: &Manifest) -> Vec<u8> {
+        [self.before_configs.as_bytes(), manifest.before_configs()].concat()
+    }
+
+    /// All that runs as the end of `default.cfg`.
+    pub(crate) fn after(&self, manifest: &Manifest) -> Vec<u8> {
+        [self.after_configs.as_bytes(), manifest.after_configs()].concat()
+    }
+}
+
+#[test]
+fn the_text_that_a_recording_of_version_1_has_summed_never_changes() {
+    let (manifest, mut crc) = (Manifest::default(), flate2::Crc::new());
+    crc.update(&bstr::join(
+        "\0",
+        [vec![], DARKPLACES.before(&manifest), DARKPLACES.after(&manifest)],
+    ));
+    assert_eq!(crc.sum(), 0x4e21_f2dd);
 }

@@ -26,7 +26,7 @@ use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub use clients::Stat;
 pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
-pub(crate) use compat::Compat;
+pub(crate) use compat::{Compat, Defaults};
 pub(crate) use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;
@@ -144,7 +144,7 @@ impl World {
             entities: Entities::new(),
             space: Space::new(map.world().bounds()),
             motion: Motion::default(),
-            trace_globals: TraceGlobals::declare(vm)?,
+            trace_globals: TraceGlobals::find(vm),
             models: Models::new(),
             skeletons: Skeletons::default(),
             sounds: Names::new("precached sounds"),

@@ -31,4 +31,5 @@ mod signon;
 mod stale;
 mod stored;
 mod surfaces;
+mod unsupported;
 mod viewing;

@@ -4,6 +4,7 @@ mod disassemble;
 mod opcode;
 mod parse;
 mod references;
+mod uses;
 mod verify;
 
 use std::ops::Range;
@@ -15,6 +16,7 @@ use fixedbitset::FixedBitSet;
 pub(crate) use opcode::{Opcode, Role};
 pub use parse::LoadError;
 pub use references::Reference;
+pub use uses::Uses;
 pub use verify::Defect;
 
 use crate::{Error, Location, Result, Type};

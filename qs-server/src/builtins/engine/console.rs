@@ -7,7 +7,7 @@ use quakec_vm::{Entity, Error, Rest, Result, Str, to_int};
 
 use crate::builtins::Builtins;
 use crate::console::{ENGINE, Source, Var, VarFlags, VarId, Vars, quote};
-use crate::world::{Vm, World, cost};
+use crate::world::{Hooks, Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(25, "dprint", dprint);
@@ -148,12 +148,12 @@ fn registercvar(vm: &mut Vm, world: &mut World, name: Str, value: Str, bits: Opt
 }
 
 fn registercommand(vm: &mut Vm, world: &mut World, name: Str, _description: Option<Str>) {
-    vm.spend(cost::LOOKUP);
+    vm.spend(cost::CHORE);
     if let Err(error) = world.shared.console.register(vm.text(name)) {
         vm.warn(error);
     }
     // It may be an added program's.
-    world.hooks.console_command = vm.function("ConsoleCmd").unwrap_or_default();
+    world.hooks.console_command = Hooks::find(vm).console_command;
 }
 
 fn buf_cvarlist(

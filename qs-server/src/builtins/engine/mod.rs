@@ -9,7 +9,6 @@ mod time;
 
 pub(super) use debug::describe;
 pub(crate) use debug::{coredump, print_entity};
-pub(super) use extensions::offered;
 pub(crate) use extensions::offers;
 pub(crate) use programs::spare_field_words;
 

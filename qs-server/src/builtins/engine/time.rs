@@ -9,6 +9,7 @@ use chrono::{DateTime, Datelike, Timelike, Utc};
 use quakec_vm::{Rest, Result};
 
 use crate::builtins::Builtins;
+use crate::surface::hooks;
 use crate::world::{Vm, World, cost};
 
 /// The size of FTE's buffer.
@@ -53,7 +54,7 @@ fn format_date(date: DateTime<Utc>, format: &[u8]) -> Vec<u8> {
 }
 
 fn calltimeofday(vm: &mut Vm, world: &mut World) -> Result<()> {
-    let Some(function) = vm.function("timeofday") else { return Ok(()) };
+    let Some(function) = vm.function(hooks::TIME_OF_DAY) else { return Ok(()) };
     vm.spend(cost::CHORE);
     let now = date(world);
     let [second, minute, hour, day, month] =

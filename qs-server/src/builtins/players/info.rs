@@ -1,21 +1,20 @@
 //! The server's, the operator's and the players' info keys.
 
-use bstr::{BStr, ByteSlice};
+use bstr::BStr;
 use quakec_vm::library::parse_float;
 use quakec_vm::{Entity, Error, Pointer, Result, Str};
 
 use crate::builtins::Builtins;
 use crate::console::Info;
+use crate::surface::{AnsweredKey, Kind};
 use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(79, "logfrag", logfrag);
-    table.add(80, "infokey", |vm: &mut Vm, world: &mut World, entity: Entity, key: Str| {
-        vm.build_string(|machine, out| append_value(world, entity, machine.text(key), out))
-    });
+    table.add(80, "infokey", infokey);
     table.add(354, "serverkey", serverkey);
     table.add(0, "infokeyf", |vm: &mut Vm, world: &mut World, entity: Entity, key: Str| {
-        let text = vm.build_string(|m, out| append_value(world, entity, m.text(key), out))?;
+        let text = infokey(vm, world, entity, key)?;
         Result::Ok(parse_float(vm.text(text)))
     });
     table.add(0, "infokey_blob", infokey_blob);
@@ -44,19 +43,27 @@ fn stored<'a>(world: &'a World, entity: Entity, key: &[u8]) -> &'a BStr {
     world.shared.clients.get(entity).map(|client| client.info.get(key)).unwrap_or_default()
 }
 
-/// Some keys tell what the engine knows, whatever is stored under them.
+fn infokey(vm: &mut Vm, world: &mut World, entity: Entity, key: Str) -> Result<Str> {
+    let value = vm.build_string(|vm, out| append_value(world, entity, vm.text(key), out))?;
+    if vm.text(value).is_empty() {
+        world.shared.log.warn_if_unsupported(Kind::InfoKey, vm.text(key));
+    }
+    Ok(value)
+}
+
 fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
-    let text: &[u8] = match (key.as_bytes(), world.shared.clients.get(entity)) {
-        (b"modelname", _) if entity.is_world() => world.map.file(),
-        (b"*userid", Some(client)) => &client.user_id.to_string().into_bytes(),
-        (b"ping" | b"svping", Some(client)) => &client.ping.as_millis().to_string().into_bytes(),
-        (b"ip" | b"realip", Some(client)) if let Some(address) = client.address => {
+    use AnsweredKey::*;
+    let text: &[u8] = match (AnsweredKey::named(key), world.shared.clients.get(entity)) {
+        (Some(ModelName), _) if entity.is_world() => world.map.file(),
+        (Some(UserId), Some(client)) => &client.user_id.to_string().into_bytes(),
+        (Some(Ping), Some(client)) => &client.ping.as_millis().to_string().into_bytes(),
+        (Some(Ip), Some(client)) if let Some(address) = client.address => {
             &address.ip().to_string().into_bytes()
         }
-        (b"challenge", Some(_)) => b"0",
-        (b"download", Some(_)) => b"-1",
-        (b"guid" | b"trustlevel" | b"*VIP", Some(_)) => b"",
-        _ => stored(world, entity, key),
+        (Some(Challenge), Some(_)) => b"0",
+        (Some(Download), Some(_)) => b"-1",
+        (Some(Credential), Some(_)) => b"",
+        (None | Some(ModelName | Ip), _) | (_, None) => stored(world, entity, key),
     };
     out.extend_from_slice(text);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
 
-use super::{COMMANDS, FALLBACKS, LISTING_COST, print_line};
+use super::{LISTING_COST, print_line};
 use crate::console::buffer::{MAX_BYTES, plain_text};
 use crate::console::calculate::{after_keyword, calculate, is_true};
 use crate::console::error::excerpt;
@@ -15,6 +15,7 @@ use crate::console::start_up::{LEADS_UP, leads_up};
 use crate::console::vars::MAX_NAME;
 use crate::console::words::{Dialect, skip_blanks};
 use crate::console::{Command, Console, ENGINE, Error, Shell, Source};
+use crate::surface::ConfigCommand;
 
 /// What looking for a file counts for, in bytes of text.
 const LOOKUP_COST: usize = 1024;
@@ -115,7 +116,7 @@ pub(crate) fn list_commands(
     command: &Command,
     shell: &mut dyn Shell,
 ) -> Outcome {
-    let own = COMMANDS.iter().chain(FALLBACKS).map(|row| row.0.as_bytes());
+    let own = ConfigCommand::ROW.names().map(|name| name.as_bytes());
     let mut names: Vec<_> = own.chain(console.registered.iter().map(Vec::as_slice)).collect();
     console.charge(LISTING_COST * names.iter().map(|name| name.len()).sum::<usize>());
     names.sort_unstable();
@@ -154,7 +155,8 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
     };
     let mut text = plain_text(&file);
     if name == "default.cfg" {
-        text.extend([b"\n", shell.after_defaults()].concat());
+        text.push(b'\n');
+        text.extend(shell.after_defaults());
         if command.source() == Source::Operator {
             text.extend(b"\ncvar_lockdefaults");
         }

@@ -132,7 +132,7 @@ fn what_does_not_fit_changes_nothing() {
 }
 
 fn soup() -> impl Strategy<Value = String> {
-    let names = COMMANDS.iter().chain(FALLBACKS).map(|row| format!("\n{} ", row.0));
+    let names = ConfigCommand::ROW.names().map(|name| format!("\n{name} "));
     let marks = "x x x 1 -1 $ ${ } { % \" \\ ; ( ) // /* * else eval - \n \r dpcompat_console";
     let pieces: Vec<_> =
         names.chain(marks.split(' ').flat_map(|m| [m.into(), format!("{m} ")])).collect();

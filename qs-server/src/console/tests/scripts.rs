@@ -83,10 +83,11 @@ fn an_unknown_command_is_reported_to_the_operator_only() {
     let mut rig = Rig::default();
     rig.console.append(Source::Operator, "One; cl_warncmd 0; two; cl_warncmd 1").unwrap();
     rig.console.append(Source::Game, "three").unwrap();
+    let mut reported = Vec::new();
     while let Some(command) = rig.console.next(0.0, &mut rig.desk) {
-        rig.console.report_unknown(&command, &mut rig.desk);
+        reported.push(rig.console.note_unknown(&command));
     }
-    assert_eq!(rig.desk.transcript, "Unknown command \"One\"\n");
+    assert_eq!(reported, [true, false, false]);
 }
 
 #[test]

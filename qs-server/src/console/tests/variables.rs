@@ -72,7 +72,7 @@ fn a_number_is_stored_with_at_most_six_decimals() {
 #[test]
 fn engine_variables_have_fixed_handles_and_second_names() {
     let vars = Vars::default();
-    for (index, known) in engine::DEFINITIONS.iter().enumerate() {
+    for (index, known) in crate::surface::DEFINITIONS.iter().enumerate() {
         for name in [known.name].into_iter().chain(known.other_name) {
             assert_eq!(vars.find(name.to_uppercase()).map(VarId::index), Some(index), "{name}");
         }

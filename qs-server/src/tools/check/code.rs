@@ -1,5 +1,5 @@
-//! Reads the programs for what would go wrong later: builtins that qs lacks, statements that cannot
-//! run, and files that are named and not there.
+//! Reads the programs for what would go wrong later: builtins, hooks and fields that qs lacks,
+//! statements that cannot run, and files that are named and not there.
 //!
 //! Games carry much that never runs, so a fault is an error only if the server has a way to it that
 //! does not pass a function which asks for something that qs lacks.
@@ -12,16 +12,13 @@ use quakec_vm::{Builtins, FunctionInfo, Progs, Reference};
 use rustc_hash::FxHashMap;
 
 use super::files::Asset;
-use super::{FindingKind, Severity, Survey};
+use super::report::Draft;
+use super::{FindingKind, Findings, Severity, Survey};
 use crate::builtins;
+use crate::surface::{self, Entry, Kind, Status};
 use crate::tools::text::decode;
-use crate::world::{Compat, Hooks, World};
+use crate::world::{Compat, World};
 
-/// The functions that the server calls by name, beside its [`Hooks`] and spawn functions.
-const CALLED: &str = "StartFrame SetNewParms SetChangeParms ClientConnect PutClientInServer \
-    ClientDisconnect ClientKill PlayerPreThink PlayerPostThink initents timeofday CheckSpawn \
-    SV_OnEntityPreSpawnFunction SV_OnEntityNoSpawnFunction SV_OnEntityPostSpawnFunction \
-    SV_PerformSave SV_PerformLoad MissingFunc";
 /// How the names of spawn functions and of a client's requests start.
 const CALLED_PREFIXES: [&str; 3] = ["spawnfunc_", "CSEv_", "Cmd_"];
 
@@ -47,6 +44,10 @@ fn named_file(builtin: &str) -> Option<(Asset, usize)> {
 /// An optimising compiler drops a builtin's name.
 pub(super) fn builtin_subject(number: u32, name: &[u8]) -> String {
     if name.is_empty() { format!("#{number}") } else { decode(name) }
+}
+
+pub(super) fn unsupported(findings: &mut Findings, entry: Entry) -> &mut Draft {
+    findings.add(Severity::Warning, FindingKind::Unsupported, entry.name, entry)
 }
 
 struct Code<'a> {
@@ -124,8 +125,7 @@ impl<'a> Code<'a> {
     }
 
     fn is_root(&self, name: &[u8]) -> bool {
-        let mut hooks = CALLED.split_whitespace().chain(Hooks::NAMES.iter().copied());
-        hooks.any(|hook| hook.as_bytes() == name)
+        Kind::Hook.find(name).is_some_and(|hook| hook.row.status == Status::Implemented)
             || CALLED_PREFIXES.iter().any(|prefix| name.starts_with_str(prefix))
     }
 }
@@ -153,6 +153,12 @@ impl Survey<'_> {
                 let cause = defect.cause.to_string();
                 let finding = self.findings.add(severity, FindingKind::BadCode, &cause, &cause);
                 finding.places.insert(defect.location.to_string());
+            }
+
+            for (entry, place) in surface::unsupported_in(progs) {
+                unsupported(&mut self.findings, entry)
+                    .places
+                    .extend(place.map(|it| it.to_string()));
             }
 
             // The calls that matter most come first among a finding's places.

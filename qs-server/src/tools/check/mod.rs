@@ -21,6 +21,7 @@ pub use self::report::{CheckReport, Finding, FindingKind, Severity};
 use super::text::decode;
 use crate::console::{Command, quote};
 use crate::level::program_file;
+use crate::surface::ServerCommand;
 use crate::{Game, Result};
 
 /// A check of a game's program, maps, models and sounds. It writes no file.
@@ -65,8 +66,8 @@ impl Check {
     /// `map e1*` instead choose the maps.
     pub fn queue(&mut self, line: impl AsRef<[u8]>) {
         let command = Command::plain(line.as_ref());
-        match command.name() {
-            b"map" | b"devmap" | b"spmap" | b"spdevmap" | b"changelevel" | b"gamemap" => {
+        match ServerCommand::named(command.name()) {
+            Some(ServerCommand::Map | ServerCommand::ChangeLevel) => {
                 self.start.get_or_insert((command.name().into(), self.lines.len()));
                 self.maps.extend((command.count() > 1).then(|| command.word(1).into()));
             }

@@ -29,7 +29,7 @@ pub struct Finding {
     pub severity: Severity,
     /// What sort of thing is wrong.
     pub kind: FindingKind,
-    /// The file, builtin, class or key that it is about, or else the server's own words.
+    /// The file or name that it is about, or else the server's own words.
     pub subject: String,
     /// What is wrong, as a sentence without its full stop.
     pub message: String,
@@ -76,6 +76,8 @@ pub enum FindingKind {
     ServerWarning,
     /// A link leads out of the game's folders, so a copy of them would lack the file.
     OutsideLink,
+    /// A config or the program uses a cvar, command, hook, field, global or info key that qs lacks.
+    Unsupported,
 }
 
 impl FindingKind {
@@ -92,6 +94,7 @@ impl FindingKind {
         Self::UnknownKey,
         Self::ServerWarning,
         Self::OutsideLink,
+        Self::Unsupported,
     ];
 
     /// Its name in a report.
@@ -108,6 +111,7 @@ impl FindingKind {
             Self::UnknownKey => "unknown-key",
             Self::ServerWarning => "server-warning",
             Self::OutsideLink => "outside-link",
+            Self::Unsupported => "unsupported",
         }
     }
 }

@@ -71,7 +71,11 @@ impl Survey<'_> {
         // A level that fails as it starts is gone, but its entities can still be read.
         let told =
             told.or_else(|| Some(self.read_level(&Level::open(&mut game.shared, map).ok()?)));
-        let (warnings, told) = (warnings.0.lock(), told.unwrap_or_default());
+        let (warnings, mut told) = (warnings.0.lock(), told.unwrap_or_default());
+        for &entry in &game.shared.log.unsupported {
+            super::code::unsupported(&mut self.findings, entry).maps.insert(shown.clone());
+            told.insert(entry.to_string());
+        }
         let is_count = |warning: &str| {
             let counted = warning.strip_suffix(" times)").and_then(|it| it.rsplit_once(" ("));
             counted.is_some_and(|(first, _)| warnings.contains(first))

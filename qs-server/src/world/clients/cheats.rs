@@ -5,20 +5,25 @@ use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{Command, ENGINE};
+use crate::surface::Cheat;
 use crate::world::{Flags, MoveType, Solid, World};
 
-pub(super) const NAMES: [&[u8]; 5] = [b"god", b"notarget", b"noclip", b"fly", b"give"];
-
-pub(super) fn run(machine: &mut Machine, world: &mut World, player: Entity, command: &Command) {
+pub(super) fn run(
+    machine: &mut Machine,
+    world: &mut World,
+    player: Entity,
+    cheat: Cheat,
+    command: &Command,
+) {
     if !world.var(ENGINE.sv_cheats).is_on() && world.entities.player_slots > 1 {
         return world.answer(player, "Cheats are not allowed on this server\n");
     }
-    let (what, is_on) = match command.name() {
-        b"god" => ("godmode", toggle_flag(machine, world, player, Flags::GOD_MODE)),
-        b"notarget" => ("notarget", toggle_flag(machine, world, player, Flags::NO_TARGET)),
-        b"noclip" => ("noclip", toggle_movement(machine, world, player, MoveType::NoClip)),
-        b"fly" => ("flymode", toggle_movement(machine, world, player, MoveType::Fly)),
-        _ => return give(machine, world, player, command),
+    let (what, is_on) = match cheat {
+        Cheat::God => ("godmode", toggle_flag(machine, world, player, Flags::GOD_MODE)),
+        Cheat::NoTarget => ("notarget", toggle_flag(machine, world, player, Flags::NO_TARGET)),
+        Cheat::NoClip => ("noclip", toggle_movement(machine, world, player, MoveType::NoClip)),
+        Cheat::Fly => ("flymode", toggle_movement(machine, world, player, MoveType::Fly)),
+        Cheat::Give => return give(machine, world, player, command),
     };
     world.answer(player, format!("{what} {}\n", if is_on { "ON" } else { "OFF" }));
 }

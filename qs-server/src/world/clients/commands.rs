@@ -4,8 +4,10 @@ use bstr::ByteSlice;
 use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Result};
 
-use super::{chat, cheats, info_bytes};
+use super::chat::{self, Circle};
+use super::{cheats, info_bytes};
 use crate::console::{Command, ENGINE};
+use crate::surface::{Cheat, ClientCommand, Kind};
 use crate::world::{PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
@@ -42,20 +44,24 @@ impl World {
         let command =
             self.shared.console.split(line.split_once_str("\0").map_or(line, |(text, _)| text));
         let plays = self.shared.clients.get(player).is_some_and(|client| client.in_game());
-        match command.word(0).as_bytes() {
-            b"" => {}
-            b"setinfo" => setinfo(vm, self, player, &command)?,
-            b"name" => change_info(vm, self, player, b"name", command.word(1))?,
-            b"msg" => msg(self, player, &command),
-            b"say" => chat::say(self, player, &command, chat::Circle::Everybody),
-            b"say_team" => chat::say(self, player, &command, chat::Circle::Team),
-            b"drop" | b"disconnect" => self.drop_client(player),
-            b"pause" if plays => self.request_pause(vm, player)?,
-            b"kill" if plays => kill(vm, self, player)?,
-            name if plays && cheats::NAMES.contains(&name) => {
-                cheats::run(vm, self, player, &command)
+        let name = command.word(0).as_bytes();
+        match (ClientCommand::named(name), Cheat::named(name)) {
+            (Some(ClientCommand::SetInfo), _) => setinfo(vm, self, player, &command)?,
+            (Some(ClientCommand::Name), _) => {
+                change_info(vm, self, player, b"name", command.word(1))?
             }
-            name => self.answer(player, [b"Bad user command: ", name, b"\n"].concat()),
+            (Some(ClientCommand::Msg), _) => msg(self, player, &command),
+            (Some(ClientCommand::Say), _) => chat::say(self, player, &command, Circle::Everybody),
+            (Some(ClientCommand::SayTeam), _) => chat::say(self, player, &command, Circle::Team),
+            (Some(ClientCommand::Drop), _) => self.drop_client(player),
+            (Some(ClientCommand::Pause), _) if plays => self.request_pause(vm, player)?,
+            (Some(ClientCommand::Kill), _) if plays => kill(vm, self, player)?,
+            (None, Some(cheat)) if plays => cheats::run(vm, self, player, cheat, &command),
+            (None, _) if name.is_empty() => {}
+            (None | Some(ClientCommand::Pause | ClientCommand::Kill), _) => {
+                self.shared.log.warn_if_unsupported(Kind::ClientCommand, name);
+                self.answer(player, [b"Bad user command: ", name, b"\n"].concat());
+            }
         }
         Ok(())
     }

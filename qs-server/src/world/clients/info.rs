@@ -5,6 +5,7 @@ use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 use crate::console::{Info, is_password};
+use crate::surface::Kind;
 use crate::world::{PrintLevel, Svc, World, cost, slot_of};
 
 const MAX_NAME: usize = 31;
@@ -44,6 +45,7 @@ impl World {
         value: &[u8],
     ) -> Result<()> {
         machine.spend(cost::CHORE + 2 * self.cost_of_telling_all(key.len() + value.len()));
+        self.shared.log.warn_if_unsupported(Kind::InfoKey, key);
         let name = (key == b"name").then(|| self.fitting_name(player, value));
         let value = name.as_ref().map_or(value, |name| name);
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };

@@ -15,6 +15,7 @@ pub(crate) type BuiltinsChange = std::sync::Arc<dyn Fn(&mut super::Builtins) + S
 pub(crate) struct Shared {
     pub console: Console,
     pub files: Store,
+    pub defaults: super::Defaults,
     /// The map that a command has just named, read while the last level could still go on.
     pub next_map: Option<(bstr::BString, qs_assets::Map)>,
     /// The date at which the server started, from 1970.
@@ -45,14 +46,18 @@ impl Shared {
         self.files.failures.drain(..).for_each(|failure| self.log.warn_of_loss(failure));
     }
 
-    /// Reads a program, with its line numbers if they are beside it.
-    pub(crate) fn read_program(&self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
+    /// Reads a program, with its line numbers if they are beside it, and warns of what it needs
+    /// that is unsupported.
+    pub(crate) fn read_program(&mut self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
         let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
         let bytes = self.files.read(file)?;
         self.outside.note_program(file, &bytes);
         let progs = quakec_vm::Progs::parse(&bytes)
             .map_err(|problem| crate::Cause::BadProgram { file: file.into(), problem })?;
         let lines = self.files.read_if_present([stem, b".lno"].concat())?;
+        for (entry, _) in crate::surface::unsupported_in(&progs) {
+            self.log.warn_of_unsupported(entry);
+        }
         Ok(progs.with_line_numbers(&lines.unwrap_or_default()))
     }
 }

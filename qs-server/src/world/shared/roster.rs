@@ -22,7 +22,7 @@ pub(crate) struct SpawnParms {
 }
 
 impl SpawnParms {
-    pub(crate) const COUNT: usize = 64;
+    pub(crate) const COUNT: usize = crate::surface::SPAWN_PARMS;
 }
 
 /// How far a client has come into the current level.

@@ -1,31 +1,16 @@
 //! The globals in which a program reads how a trace ended.
 
-use glam::Vec3;
 use qs_assets::ModelFile;
 use quakec_vm::{Entity, Global, Machine, Result, Str, Value, to_int};
 
 use super::contents::to_darkplaces;
 use crate::console::ENGINE;
-use crate::world::{Hit, World};
+use crate::world::{Globals, Hit, World};
 
+/// What they need beside the plain ones among the [`Globals`].
 pub(crate) struct TraceGlobals {
-    all_solid: Global<f32>,
-    start_solid: Global<f32>,
-    fraction: Global<f32>,
-    in_water: Global<f32>,
-    in_open: Global<f32>,
-    end: Global<Vec3>,
-    normal: Global<Vec3>,
-    dist: Global<f32>,
-    entity: Global<Entity>,
     contents: Bits,
-    /// The hitbox, its side, its part of the body and its bone.
-    hitbox: [Option<Global<i32>>; 4],
-    dp_start_contents: Option<Global<f32>>,
-    dp_hit_contents: Option<Global<f32>>,
     surface_flags: Bits,
-    dp_surface_flags: Option<Global<f32>>,
-    texture: [Option<Global<Str>>; 2],
     /// The names of the map's textures that have been hit, by number.
     texture_names: Vec<Option<Str>>,
 }
@@ -60,61 +45,50 @@ fn store<T: Value>(machine: &mut Machine, global: Option<Global<T>>, value: impl
 }
 
 impl TraceGlobals {
-    pub(crate) fn declare(machine: &mut Machine) -> Result<Self> {
-        Ok(Self {
-            all_solid: machine.declare_global("trace_allsolid")?,
-            start_solid: machine.declare_global("trace_startsolid")?,
-            fraction: machine.declare_global("trace_fraction")?,
-            in_water: machine.declare_global("trace_inwater")?,
-            in_open: machine.declare_global("trace_inopen")?,
-            end: machine.declare_global("trace_endpos")?,
-            normal: machine.declare_global("trace_plane_normal")?,
-            dist: machine.declare_global("trace_plane_dist")?,
-            entity: machine.declare_global("trace_ent")?,
+    pub(crate) fn find(machine: &Machine) -> Self {
+        Self {
             contents: Bits::find(machine, "trace_endcontents"),
-            hitbox: ["trace_brush_id", "trace_brush_faceid", "trace_surface_id", "trace_bone_id"]
-                .map(|name| machine.global(name)),
-            dp_start_contents: machine.global("trace_dpstartcontents"),
-            dp_hit_contents: machine.global("trace_dphitcontents"),
             surface_flags: Bits::find(machine, "trace_surfaceflags"),
-            dp_surface_flags: machine.global("trace_dphitq3surfaceflags"),
-            texture: ["trace_surfacename", "trace_dphittexturename"].map(|it| machine.global(it)),
             texture_names: Vec::new(),
-        })
+        }
     }
 }
 
 impl World {
     /// Sets the `trace_` globals.
     pub(crate) fn report(&mut self, machine: &mut Machine, hit: &Hit) -> Result<()> {
-        let globals = &self.trace_globals;
+        let globals = &self.globals;
         let hidden = hit.start_solid && !self.var(ENGINE.sv_gameplayfix_honest_tracelines).is_on();
-        machine.store(globals.all_solid, hit.all_solid.into());
-        machine.store(globals.start_solid, hit.start_solid.into());
-        machine.store(globals.fraction, if hidden { 1.0 } else { hit.fraction });
-        machine.store(globals.in_water, hit.in_water.into());
-        machine.store(globals.in_open, hit.in_open.into());
-        machine.store(globals.end, hit.end);
-        machine.store(globals.normal, hit.plane.normal);
-        machine.store(globals.dist, hit.plane.dist);
-        machine.store(globals.entity, hit.entity.unwrap_or(Entity::WORLD));
-        globals.contents.store(machine, hit.contents.bits());
+        machine.store(globals.trace_allsolid, hit.all_solid.into());
+        machine.store(globals.trace_startsolid, hit.start_solid.into());
+        machine.store(globals.trace_fraction, if hidden { 1.0 } else { hit.fraction });
+        machine.store(globals.trace_inwater, hit.in_water.into());
+        machine.store(globals.trace_inopen, hit.in_open.into());
+        machine.store(globals.trace_endpos, hit.end);
+        machine.store(globals.trace_plane_normal, hit.plane.normal);
+        machine.store(globals.trace_plane_dist, hit.plane.dist);
+        machine.store(globals.trace_ent, hit.entity.unwrap_or(Entity::WORLD));
+        self.trace_globals.contents.store(machine, hit.contents.bits());
         let numbers = hit.hitbox.map_or([0; 4], |met| {
             let side = met.side.map_or(0, |side| i32::from(side) + 1);
             [i32::from(met.index) + 1, side, met.group, i32::from(met.bone) + 1]
         });
-        for (&global, &number) in globals.hitbox.iter().zip(&numbers) {
+        let Globals { trace_brush_id, trace_brush_faceid, trace_surface_id, trace_bone_id, .. } =
+            *globals;
+        let hitbox = [trace_brush_id, trace_brush_faceid, trace_surface_id, trace_bone_id];
+        for (global, number) in hitbox.into_iter().zip(numbers) {
             store(machine, global, || number);
         }
         // FTE does not work out what a trace started in.
-        store(machine, globals.dp_start_contents, || 0.0);
-        store(machine, globals.dp_hit_contents, || to_darkplaces(hit.contents) as f32);
+        store(machine, globals.trace_dpstartcontents, || 0.0);
+        store(machine, globals.trace_dphitcontents, || to_darkplaces(hit.contents) as f32);
         let flags = hit.surface.map_or(0, |surface| surface.flags);
-        globals.surface_flags.store(machine, flags);
-        store(machine, globals.dp_surface_flags, || flags as i32 as f32);
-        if globals.texture.iter().any(Option::is_some) {
+        self.trace_globals.surface_flags.store(machine, flags);
+        store(machine, globals.trace_dphitq3surfaceflags, || flags as i32 as f32);
+        let texture = [globals.trace_surfacename, globals.trace_dphittexturename];
+        if texture.iter().any(Option::is_some) {
             let name = self.texture_name(machine, hit)?.unwrap_or_default();
-            self.trace_globals.texture.iter().for_each(|&it| store(machine, it, || name));
+            texture.into_iter().for_each(|it| store(machine, it, || name));
         }
         self.settle_groups(machine);
         for &(entity, next) in &self.space.chain {

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 
 /// A handle on a variable, good for as long as the table that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct VarId(pub(super) u32);
+pub(crate) struct VarId(pub(crate) u32);
 
 impl VarId {
     /// Handles are numbered from 0 without gaps, so this can index a side table.

@@ -1,13 +1,14 @@
 //! The engine's own variables, with the defaults of FTE's dedicated server.
 
-use super::{VarFlags, VarId};
+use super::{Row, VarFlags, VarId};
 
-pub(super) struct Definition {
+pub(crate) struct Definition {
     pub name: &'static str,
     pub other_name: Option<&'static str>,
     pub default: &'static str,
     pub flags: VarFlags,
     pub description: &'static str,
+    pub row: Row,
 }
 
 /// Each row is `name | other_name = "default" [FLAGS];` under its description.
@@ -31,12 +32,16 @@ macro_rules! engine_vars {
             EngineVars { $($name: { count += 1; VarId(count - 1) },)* }
         };
 
-        pub(super) const DEFINITIONS: &[Definition] = &[$(Definition {
+        pub(crate) const DEFINITIONS: &[Definition] = &[$(Definition {
             name: stringify!($name),
             other_name: engine_vars!(@other $($other)?),
             default: $default,
             flags: VarFlags::empty()$($(.union(VarFlags::$flag))+)?,
             description: $description,
+            row: Row::implemented(
+                stringify!($name $($other)?),
+                concat!($description, " Default: `\"", $default, "\"`."),
+            ),
         },)*];
     };
 }
@@ -305,3 +310,42 @@ engine_vars! {
     /// The friction of water.
     sv_waterfriction = "4";
 }
+
+pub(super) const ROWS: &[Row] = rows! {
+    Implemented "sv_readonlyworld": "Whether the world entity is read-only once the map has spawned. The first level makes it, as 1.";
+    Implemented "sv_maxairspeed sv_jumpvelocity": "For games for DarkPlaces. A mod that reads them makes them, as 30 and 270.";
+    Implemented "pr_checkextension pr_builtin_find halflifebsp": "`cvar` answers them, though they are no cvars.";
+
+    Meaningless "fov gamma crosshair viewsize vid_width vid_height vid_fullscreen": "only a client has a screen";
+    Meaningless "sensitivity m_pitch m_yaw lookspring lookstrafe": "only a client has a mouse";
+    Meaningless "volume bgmvolume": "only a client plays sounds";
+    Meaningless "pr_ssqc_memsize pr_tempstringcount pr_tempstringsize": "qs gives a program memory as it needs it";
+
+    Unsupported "sv_gamespeed slowmo": "game time always runs at its usual speed" unless "1";
+    Unsupported "r_meshpitch": "it turns only tags, and not `vectoangles` or players" unless "-1";
+    Unsupported "r_meshroll": "it turns only tags, and not `vectoangles`" unless "1";
+    Unsupported "utf8_enable": "the string builtins always count bytes" unless "0";
+    Unsupported "com_parseutf8": "text is read only as UTF-8 or as Quake's characters" unless "0 1";
+    Unsupported "gameversion gameversion_min gameversion_max": "server browsers are not told of it, and a mod sees it only if `set` makes it";
+    Unsupported "watervis allow_skybox allow_splitscreen fbskins": "it is not put in the serverinfo; the command `serverinfo` can do that";
+    Unsupported "sv_antilag sv_antilag_frac": "traces do not make up for a player's lag" unless "0";
+    Unsupported "sv_specprint": "a spectator does not get the prints of the player whom it follows" unless "0";
+    Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";
+    Unsupported "sv_cullplayers_trace sv_cullentities_trace": "no trace decides what a client is sent" unless "0";
+    Unsupported "map_autoopenportals": "the areas of a Quake 3 map are always open" unless "1";
+    Unsupported "sv_chatfilter": "line breaks are always removed from chat" unless "1";
+    Unsupported "sv_motd1 sv_motd2 sv_motd3 sv_motd4": "the engine prints no greeting";
+    Unsupported "sv_minping": "qs delays no packets" unless "0";
+    Unsupported "sv_autosave": "qs saves only when it is told to" unless "0";
+    Unsupported "allow_download_maps allow_download_models allow_download_sounds allow_download_skins allow_download_textures allow_download_packages allow_download_pakcontents allow_download_pakmaps allow_download_root allow_download_configs allow_download_other": "only `allow_download` and `allow_download_copyrighted` decide what may be downloaded";
+    Unsupported "filterban sv_banproxies": "qs keeps no list of bans";
+    Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename": "qs has no votes or ranks of its own" unless "0";
+    Unsupported "sv_public sv_master sv_reportheartbeats": "qs contacts no master server" unless "0";
+    Unsupported "sv_listen_nq sv_listen_dp sv_listen_q3": "qs speaks only FTE's QuakeWorld protocol" unless "0";
+    Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc qtv_streamport net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qtv": "clients connect only by plain UDP" unless "0";
+    Unsupported "sv_voip sv_voip_record sv_voip_echo": "qs carries no voice" unless "0";
+    Unsupported "sv_demoAutoRecord sv_demoDir sv_demofps": "qs writes no demos" unless "0";
+    Unsupported "pr_enable_uriget": "qs makes no HTTP requests" unless "0";
+    Unsupported "addon0 addon1 addon2 addon3": "qs adds no programs by itself; a mod can with `addprogs`";
+    Unsupported "sv_sql_driver sv_sql_host sv_sql_username sv_sql_password sv_sql_defaultdb": "qs has no SQL";
+};

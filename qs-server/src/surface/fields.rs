@@ -1,30 +1,21 @@
-//! The entity fields that the engine uses. Those that a program lacks are added to its entities.
+//! The entity fields that the engine uses.
 
 use glam::Vec3;
-use quakec_vm::{Entity, Field, Function, Machine, Progs, Result, Str, Type, Value, Watch};
+use quakec_vm::{Entity, Field, Function, Machine, Progs, Result, Str, Type, Value};
 
-/// The sets of fields whose writes the machine records for us.
-pub(crate) struct Watches {
-    /// What the rules of sight read.
-    pub facts: Watch,
-    pub send_flags: Watch,
-    /// What can give an idle entity something to do in a physics frame.
-    pub wakers: Watch,
-    pub solid: Watch,
-    /// Every field, once a client across the network has been shown anything.
-    pub entity_state: Watch,
-    /// Has no fields until a recording needs checksums.
-    pub audit: Watch,
-}
+use super::Row;
 
 fn declares(progs: &Progs, name: &str, kind: Type) -> bool {
     progs.fields().iter().find(|field| field.name == name).is_some_and(|field| field.kind == kind)
 }
 
 macro_rules! fields {
-    (@name $field:ident) => { stringify!($field) };
-    (@name $field:ident $name:literal) => { $name };
     ($($kind:ty: $($field:ident $(= $name:literal)?),+;)+) => {
+        pub(super) const DECLARED: Row = Row::implemented(
+            concat!($($(name!($field $($name)?), " ",)+)+),
+            "A program that lacks one has it added to its entities.",
+        );
+
         pub(crate) struct Fields {
             $($(pub $field: Field<$kind>,)+)+
             /// Whether the program itself has these, which read as 255 if it does not.
@@ -37,7 +28,7 @@ macro_rules! fields {
         impl Fields {
             /// The words that entities need beyond the program's own.
             pub(crate) fn missing_words(progs: &Progs) -> u32 {
-                let wanted = [$($((fields!(@name $field $($name)?), <$kind>::TYPE),)+)+];
+                let wanted = [$($((name!($field $($name)?), <$kind>::TYPE),)+)+];
                 wanted.iter().filter(|(name, kind)| !declares(progs, name, *kind)).map(|(_, kind)| kind.words()).sum()
             }
 
@@ -48,13 +39,14 @@ macro_rules! fields {
                     has_dimension_see: has("dimension_see"),
                     has_dimension_seen: has("dimension_seen"),
                     animation_time: machine.field("frame1time").filter(|_| has("frame1time")),
-                    $($($field: machine.declare_field(fields!(@name $field $($name)?))?,)+)+
+                    $($($field: machine.declare_field(name!($field $($name)?))?,)+)+
                 })
             }
         }
     };
 }
 
+// The entities of an older save have no room for one more, so a new field goes in `ROWS`.
 fields! {
     f32: modelindex, frame, skin, effects, colormap, drawflags;
     f32: movetype, solid, flags, nextthink, spawnflags, health, takedamage, gravity, maxspeed;
@@ -82,16 +74,20 @@ fields! {
     Entity: view2, viewmodelforclient, tag_entity, nodrawtoclient, drawonlytoclient;
 }
 
-impl Fields {
-    pub(crate) fn watch(&self, machine: &mut Machine, watches: &Watches) {
-        macro_rules! watch {
-            ($watch:ident: $($field:ident),+) => { $(machine.watch_field(watches.$watch, self.$field);)+ };
-        }
-        watch!(facts: send_entity, customize, pvsflags, effects, viewmodelforclient, tag_entity);
-        watch!(facts: nodrawtoclient, drawonlytoclient);
-        watch!(facts: dimension_see, dimension_seen, dimension_ghost);
-        watch!(send_flags: send_flags, version);
-        watch!(solid: solid);
-        watch!(wakers: movetype, nextthink, customphysics);
-    }
-}
+pub(super) const ROWS: &[Row] = rows! {
+    Implemented "button3 button4 button5 button6 button7 button8 button9 button10 button11 button12 button13 button14 button15 button16 buttonuse buttonchat cursor_active": "A player's command sets them.";
+    Implemented "playermodel playerskin netaddress": "They follow the client, in a NetQuake program.";
+    Implemented "currentammo armorvalue weapon weaponframe weaponmodel ammo_shells ammo_nails ammo_rockets ammo_cells items items2 viewzoom": "A player is sent them as stats.";
+    Implemented "dmg_take dmg_save dmg_inflictor clientcamera": "They change a player's view.";
+    Implemented "alpha scale fatness modelflags vw_index colormod glowmod color light_lev pflags glow_size glow_color glow_trail traileffectnum emiteffectnum dimension_ghost_alpha exteriormodeltoclient": "They are sent with an entity that has no `SendEntity`.";
+    Implemented "sounds mdl": "The world's music track, and the model of scenery that has no spawn function.";
+
+    Unsupported "cursor_screen cursor_trace_start cursor_trace_endpos cursor_trace_ent": "the cursor of a player's command is dropped";
+    Unsupported "light_level": "the light level of a player's command is dropped";
+    Unsupported "ping ping_packetloss": "the engine does not set it; `infokey` gives a player's `ping`";
+    Unsupported "movechain chainmoved": "an entity does not move those that are chained to it";
+    Unsupported "drawflags abslight": "clients are not sent it";
+    Unsupported "gravitydir": "physics obeys it, but clients are not sent it";
+    Unsupported "camera_transform": "a `SOLID_PORTAL` takes nothing through";
+    Unsupported "geomtype erp jointtype jointgroup damp_linear damp_angular max_angular": "qs has no rigid bodies or capsules";
+};

@@ -1,0 +1,30 @@
+//! The info keys that the engine sets, answers or acts on. Any other key only holds its text.
+
+use super::Row;
+
+dispatched! {
+    /// `infokey` gives what the engine knows, whatever is stored under them.
+    AnsweredKey {
+        Challenge = "challenge";
+        Credential = "guid" | "trustlevel" | "*VIP";
+        Download = "download";
+        Ip = "ip" | "realip";
+        ModelName = "modelname";
+        Ping = "ping" | "svping";
+        UserId = "*userid";
+    }
+}
+
+pub(super) const ROWS: &[Row] = rows! {
+    Implemented "map mapname *bspversion *cheats *gamedir *startspot": "The engine puts them in the serverinfo.";
+    Implemented "*csprogs *csprogsname *csprogssize": "Likewise, if the game has CSQC.";
+    Implemented "*version *z_ext": "Likewise, under `serve`.";
+    Implemented "name team model skin topcolor bottomcolor msg aim noaim": "The engine acts on them in a player's userinfo.";
+    Implemented "password spectator *spectator rate drate": "They decide how a client is let in, and how fast it is sent to.";
+
+    Unsupported "csqcactive *csqcactive protocol": "a mod is not told what its clients can do, and reads it as empty";
+    Unsupported "needpass": "server browsers are not told of a password";
+    Unsupported "*ismuted *isdeaf *iscrippled *iscuffed *islagged": "qs has no penalty but `kick`";
+    Unsupported "login *cert_dn": "qs has no accounts or certificates";
+    Unsupported "rsnd": "only `sv_reliable_sound` makes sounds reliable";
+};

@@ -1,0 +1,121 @@
+//! What qs lacks says so once, by name, and `check` finds it.
+
+use insta::assert_snapshot;
+use qs_runner::Input;
+use qs_server::tools::Check;
+
+use crate::scene::{Scene, files, player};
+
+fn console(scene: &mut Scene, text: &str) -> String {
+    scene.step([Input::Console(format!("{text}\n").as_str().into())])
+}
+
+#[test]
+fn a_program_is_warned_once_of_what_it_uses_and_not_of_what_it_declares() {
+    let mut scene = Scene::boot(files("lacking"), "map rooms", 0);
+    assert_snapshot!(scene.step([]), @r#"
+    warning: the hook `UserCmd` is unsupported: a player's commands go only to `SV_ParseClientCommand`
+    warning: the field `movechain` is unsupported: an entity does not move those that are chained to it
+    warning: the field `cursor_screen` is unsupported: the cursor of a player's command is dropped
+    warning: the field `ping` is unsupported: the engine does not set it; `infokey` gives a player's `ping`
+    warning: the global `input_lightlevel` is unsupported: that part of a player's command is dropped
+    "#);
+    console(&mut scene, "map annex");
+    assert_eq!(scene.step([]), "");
+    scene.clock.finish();
+    assert_eq!(scene.transcript.take(), "");
+}
+
+#[test]
+fn a_loaded_game_is_warned_of_too() {
+    let mut scene = Scene::new("lacking", 0);
+    console(&mut scene, "sv_gamespeed 2; save one");
+    let save = scene.clock.finish().0.saved_game("one").unwrap().unwrap();
+    let mut game = qs_server::Game::new(files("lacking"));
+    game.set_saved_game("one", save).unwrap();
+    let text = Scene::boot_game(game, "load one", 0).step([]);
+    assert!(text.contains("`UserCmd`") && text.contains("`sv_gamespeed`"), "{text}");
+}
+
+#[test]
+fn a_variable_warns_once_however_it_is_set() {
+    let ways = [
+        ("sv_antilag 1", "sv_antilag"),
+        ("set SV_ANTILAG 1", "sv_antilag"),
+        ("cl_warncmd 0; gameversion 314", "gameversion"),
+        ("slowmo 0.5", "sv_gamespeed"),
+        ("inc r_meshpitch 2", "r_meshpitch"),
+        ("sv hurry", "sv_gamespeed"),
+    ];
+    for (text, name) in ways {
+        let mut scene = Scene::new("lacking", 0);
+        let first = console(&mut scene, text);
+        assert!(
+            first.starts_with(&format!("warning: the cvar `{name}` is unsupported: ")),
+            "{first}"
+        );
+        assert_eq!(first.lines().count(), 1, "{first}");
+        assert!(!console(&mut scene, text).contains("warning"), "{text}");
+    }
+}
+
+#[test]
+fn a_variable_that_asks_for_what_qs_does_anyway_is_no_cause_for_a_warning() {
+    let text = "sv_antilag 0; set sv_public 0.0; slowmo 1; com_parseutf8 0; cvarreset *; set own 1";
+    assert_eq!(console(&mut Scene::new("lacking", 0), text), "");
+}
+
+#[test]
+fn a_command_warns_unless_an_alias_or_the_program_takes_it() {
+    let text = "alias ban echo banned; ban; mute all; fs_restart; FS_restart; bind x y; nonsense";
+    assert_snapshot!(console(&mut Scene::new("lacking", 0), text), @r#"
+    banned
+    warning: the command `fs_restart` is unsupported: the game's folders and archives are chosen as the server starts
+    the command `fs_restart` is unsupported: the game's folders and archives are chosen as the server starts
+    the command `bind` has no meaning on a server: only a client has keys
+    Unknown command "nonsense"
+    "#);
+}
+
+#[test]
+fn an_info_key_and_a_client_command_warn_as_they_are_used() {
+    let mut scene = Scene::new("lacking", 1);
+    (0..5).for_each(|_| _ = scene.step([]));
+    let typed = ["setpos 1 2 3", "setpos", "nonsense", "setinfo rsnd 1"]
+        .map(|it| Input::ClientCommand(player(1), it.into()));
+    assert_snapshot!(scene.step(typed) + &console(&mut scene, "sv ask; sv ask"), @r#"
+    warning: the client command `setpos` is unsupported: qs has only id's cheats
+    warning: the info key `rsnd` is unsupported: only `sv_reliable_sound` makes sounds reliable
+    warning: the info key `needpass` is unsupported: server browsers are not told of a password
+    "#);
+}
+
+#[test]
+fn check_finds_each_once_with_its_place() {
+    let mut files = files("lacking");
+    files.add_memory([("server.cfg", b"sv_antilag 1\npoke_ssqc self.health\n".to_vec())]);
+    let mut check = Check::new(files);
+    check.queue("map rooms");
+    assert_snapshot!(format!("{:#}", check.run()), @r#"
+    warning[unsupported]: the hook `UserCmd` is unsupported: a player's commands go only to `SV_ParseClientCommand`
+      on rooms
+    warning[unsupported]: the field `cursor_screen` is unsupported: the cursor of a player's command is dropped
+      on rooms
+      in unsteadiness (lacking.qc, statement 22)
+    warning[unsupported]: the global `input_lightlevel` is unsupported: that part of a player's command is dropped
+      on rooms
+      in unsteadiness (lacking.qc, statement 24)
+    warning[unsupported]: the field `movechain` is unsupported: an entity does not move those that are chained to it
+      on rooms
+      in chain_up (lacking.qc, statement 18)
+    warning[unsupported]: the field `ping` is unsupported: the engine does not set it; `infokey` gives a player's `ping`
+      on rooms
+      in unsteadiness (lacking.qc, statement 21)
+    warning[unsupported]: the command `poke_ssqc` is unsupported: the console cannot set a program's globals or fields
+      on rooms
+    warning[unsupported]: the cvar `sv_antilag` is unsupported: traces do not make up for a player's lag
+      on rooms
+
+    Checked progs.dat and 1 map: 0 errors, 7 warnings.
+    "#);
+}
