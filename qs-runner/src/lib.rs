@@ -4,10 +4,12 @@
 #![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: driver, machine, game, value.
+// Each of these depends only on those after it: serve, driver, machine, game, value.
 mod driver;
 mod game;
 mod machine;
+#[cfg(feature = "wire")]
+pub mod serve;
 mod value;
 
 pub use driver::{RecvError, RunnerThread, Subscription, VirtualClock};
@@ -17,7 +19,7 @@ pub use game::{
 };
 pub use machine::{Options, Runner, Status};
 pub use value::{
-    Buttons, Command, Event, Handoff, Info, Input, LevelId, LightStyle, Message, Messages, Names,
-    Packet, PlayerId, Request, ServerData, SetAngle, Snapshot, Text, Updates, Value,
+    Buttons, Command, Damage, Event, Handoff, Info, Input, LevelId, LightStyle, Message, Messages,
+    Names, Packet, PlayerId, Request, ServerData, SetAngle, Snapshot, Stats, Text, Updates, Value,
 };
 pub use {bitflags, glam, qs_animation, qs_network};

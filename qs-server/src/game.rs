@@ -187,6 +187,14 @@ impl Game {
         Ok(Some(change.landmark.into_iter().fold(options, Options::landmark)))
     }
 
+    /// What outlasts levels, whether the game has it or has lent it.
+    pub(crate) fn shared_of(runner: &mut qs_runner::Runner<Self>) -> &mut Shared {
+        if runner.level().is_none() {
+            return &mut runner.levels_mut().shared;
+        }
+        &mut runner.level_mut().expect("there is a level").world.shared
+    }
+
     /// Lends what outlasts levels to one, or takes it back.
     fn trade(&mut self, level: &mut Level, is_lent: bool) {
         std::mem::swap(&mut self.shared, &mut level.world.shared);

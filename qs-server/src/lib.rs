@@ -37,10 +37,11 @@ pub use game::Game;
 pub use level::{Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
+pub use qs_network::protocol::Stat;
 pub use quakec_vm::Jit;
 pub use surface::surface_page;
 pub use text::printable;
-pub use world::{Builtins, Stat, World};
+pub use world::{Builtins, World};
 pub use {bstr, qs_animation, qs_assets, qs_network, qs_runner, quakec_vm};
 
 /// What the server calls itself.

@@ -64,29 +64,34 @@ pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let wants_packets = args.reports.packets_file().1.is_some();
     let played = args.reports.play(observer, &mut terminal, |is_read| is_read || !wants_packets);
 
-    let difference = played.outcome.as_ref().err().and_then(|error| {
+    let stopped_by = played.outcome.as_ref().err().and_then(|error| {
         match error.downcast_ref().map(qs_server::Error::cause) {
             Some(Cause::Recording { problem: Problem::Differs { frame, what, .. }, .. }) => {
-                Some(json!({ "frame": frame, "what": what }))
+                Some((*frame, what.clone()))
             }
             _ => None,
         }
     });
+    let difference = stopped_by.as_ref().or(played.difference.as_ref());
     let (frames, seconds) = (played.frames, played.elapsed.as_secs_f64());
     let is_same = (!args.unchecked && !played.was_stopped).then_some(difference.is_none());
     if args.json {
-        let error = played.outcome.as_ref().err().filter(|_| difference.is_none());
+        let error = played.outcome.as_ref().err().filter(|_| stopped_by.is_none());
         let verdict = json!({
             "frames": frames,
             "seconds": seconds,
             "is_identical": is_same,
             "is_cut_short": recording.is_cut_short(),
-            "difference": difference,
+            "difference": difference.map(|(frame, what)| json!({ "frame": frame, "what": what })),
             "error": error.map(|error| format!("{error:#}")),
         });
         report::print(true, &verdict, "")?;
-    } else if is_same != Some(false) && !played.was_stopped {
-        let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
+    } else if stopped_by.is_none() && !played.was_stopped {
+        let verdict = match difference {
+            Some((frame, _)) => format!("not as recorded from frame {frame} on"),
+            None if args.unchecked => "unchecked".into(),
+            None => "identical to the recording".into(),
+        };
         let plural = if frames == 1 { "" } else { "s" };
         terminal.remark(&format!("Replayed {frames} frame{plural}, {seconds:.3} s: {verdict}."));
         if let count @ 1.. = recording.veiled_frames() {

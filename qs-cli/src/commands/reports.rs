@@ -17,13 +17,25 @@ use crate::output::terminal::Terminal;
 /// What a run or a replay tells of its game.
 #[derive(clap::Args)]
 pub(crate) struct Reports {
-    /// Write every message to a player as a JSON line; - is stdout, and moves console text to stderr
+    /// Write all that the players are sent; - is stdout, and moves console text to stderr
     #[arg(long, value_name = "FILE")]
     packets: Option<PathBuf>,
+
+    /// The form of that log
+    #[arg(long, value_name = "FORMAT", default_value = "json", requires = "packets")]
+    packet_format: PacketFormat,
 
     /// Report on stderr each field that SendEntity wrote, and that changed with no SendFlags
     #[arg(long)]
     stale: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PacketFormat {
+    /// A JSON object on a line, for each packet
+    Json,
+    /// A decoded message or a change on a line, for reading and for diff
+    Text,
 }
 
 /// How far a game came, and how it ended.
@@ -32,6 +44,8 @@ pub(crate) struct Played {
     pub elapsed: Duration,
     /// Whether it was stopped before its end.
     pub was_stopped: bool,
+    /// The frame from which it was not as an earlier release recorded it, and what differed.
+    pub difference: Option<(u64, String)>,
     pub outcome: Result<()>,
 }
 
@@ -65,6 +79,7 @@ impl Reports {
                 frames: 0,
                 elapsed: Duration::ZERO,
                 was_stopped: true,
+                difference: None,
                 outcome: Err(error),
             },
         }
@@ -77,7 +92,11 @@ impl Reports {
         terminal: &mut Terminal,
         goes_on: impl Fn(bool) -> bool,
     ) -> Played {
-        let (mut log, mut written) = (packets.map(BufWriter::new).map(PacketLog::new), Ok(()));
+        let log = match self.packet_format {
+            PacketFormat::Json => PacketLog::new,
+            PacketFormat::Text => PacketLog::readable,
+        };
+        let (mut log, mut written) = (packets.map(BufWriter::new).map(log), Ok(()));
         let (mut summary, mut frames, mut elapsed) = (Summary::default(), 0, Duration::ZERO);
         let mut finder = self.stale.then(|| StaleFinder::new(&mut observer));
         // A reader such as `head` has all that it wants.
@@ -100,6 +119,7 @@ impl Reports {
         };
         terminal.clear_progress();
         finder.into_iter().for_each(|it| terminal.remark(it.finish().to_string().trim_end()));
+        let difference = observer.difference().map(|(frame, what)| (frame, what.to_owned()));
         // However the log fares, the game shuts down and stores its files.
         let ended = observer.finish().map_err(anyhow::Error::from);
         let written = written.and_then(|()| log.map_or(Ok(()), |log| log.finish().map(drop)));
@@ -109,6 +129,6 @@ impl Reports {
         if outcome.is_ok() && !summary.is_empty() {
             terminal.print(format!("\n{summary}").as_bytes());
         }
-        Played { frames, elapsed, was_stopped, outcome }
+        Played { frames, elapsed, was_stopped, difference, outcome }
     }
 }

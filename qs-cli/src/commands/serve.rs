@@ -1,12 +1,12 @@
 //! `qs-cli serve`.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, Read, stdin};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use qs_server::qs_runner::serve::random_secret;
 use qs_server::serve::{Server, Service};
 use tracing::level_filters::LevelFilter;
 
@@ -121,18 +121,13 @@ fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<
     if folders.demo {
         tracing::info!("this is the demo; {}", game::NAME_A_GAME);
     }
-    let seed = args.seed.unwrap_or_else(random);
+    let seed = args.seed.unwrap_or_else(|| random_secret() as u64);
     let game = game.with_seed(seed).with_start_date(SystemTime::now());
-    let secret = u128::from(random()) << 64 | u128::from(random());
+    let secret = random_secret();
     Ok(match record {
         Some(file) => Server::recorded(game, secret, game::recorder(file, folders))?,
         None => Server::new(game, secret)?,
     })
-}
-
-/// The standard library draws its hash keys from the system's generator.
-fn random() -> u64 {
-    RandomState::new().hash_one(())
 }
 
 fn configured_port(server: &Server) -> Result<u16> {

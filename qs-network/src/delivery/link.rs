@@ -12,8 +12,8 @@ pub struct Terms {
     /// The bytes for updates and removals, each of which takes [`ENTRY`](Self::ENTRY) more than its
     /// data. The viewer's own entity and one other always go, so that none starves.
     pub room: usize,
-    /// Whether the client runs the client program. Without it every entity is an ordinary one.
-    pub runs_program: bool,
+    /// Whether the client runs CSQC. Without it every entity is an ordinary one.
+    pub runs_csqc: bool,
     /// Whether the link carries animation states, and itself sends again those that are lost.
     pub carries_animation: bool,
 }
@@ -24,9 +24,9 @@ impl Terms {
     /// The longest update that can be sent. See [`Network::oversized`](crate::Network::oversized).
     pub const MAX_UPDATE: usize = 16_384;
 
-    /// A packet for a client that runs the client program.
+    /// A packet for a client that runs CSQC.
     pub const fn new(sequence: u32, room: usize) -> Self {
-        Self { sequence, room, runs_program: true, carries_animation: false }
+        Self { sequence, room, runs_csqc: true, carries_animation: false }
     }
 }
 

@@ -18,16 +18,16 @@ struct Turns {
 }
 
 impl Network {
-    pub(super) fn look<G>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error>
+    pub(super) fn look<G>(&mut self, game: &mut G, index: usize) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {
-        self.aim(game, seat);
-        self.judge_ahead(game, seat);
-        self.prefetch_sends(game, seat);
-        let viewer = self.viewers[seat].id;
+        self.aim(game, index);
+        self.judge_ahead(game, index);
+        self.prefetch_sends(game, index);
+        let viewer = self.viewers[index].id;
         for at in 0..set::blocks(self.table.slots()) {
-            let (mut turns, mut ahead, mut absent) = (self.turns(seat, at), Block::MAX, 0);
+            let (mut turns, mut ahead, mut absent) = (self.turns(index, at), Block::MAX, 0);
             while let Some((entity, bit)) =
                 set::members(at, (turns.calls | turns.looks) & ahead).next()
             {
@@ -35,10 +35,10 @@ impl Network {
                 if turns.calls & bit != 0 {
                     absent |= if game.customize(entity, viewer)? { 0 } else { bit };
                     if self.sync_after(game, Some(entity)) {
-                        turns = self.turns(seat, at);
+                        turns = self.turns(index, at);
                     }
                 }
-                if turns.looks & !absent & bit != 0 && !self.look_at(game, seat, entity) {
+                if turns.looks & !absent & bit != 0 && !self.look_at(game, index, entity) {
                     absent |= bit;
                 }
             }
@@ -48,8 +48,8 @@ impl Network {
     }
 
     /// Fixes the view for this packet, and outdates the verdicts that the move may have changed.
-    pub(super) fn aim<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
-        let viewer = &mut self.viewers[seat];
+    pub(super) fn aim<G: Program + Sight>(&mut self, game: &mut G, index: usize) {
+        let viewer = &mut self.viewers[index];
         self.spare_view.aim(game, viewer.id);
         let (old, new) = (&viewer.view, &self.spare_view);
         if old.pvs() == new.pvs() && old.view2() == new.view2() {
@@ -65,8 +65,8 @@ impl Network {
     /// Gives the verdicts that can be remembered, before any callback has run. That comes to the
     /// same as giving each in its turn: a callback that changes one outdates it again.
     #[inline(never)]
-    fn judge_ahead<G: Program + Sight>(&mut self, game: &mut G, seat: usize) {
-        let (viewer, table) = (&mut self.viewers[seat], &*self.table);
+    fn judge_ahead<G: Program + Sight>(&mut self, game: &mut G, index: usize) {
+        let (viewer, table) = (&mut self.viewers[index], &*self.table);
         let is_usual = view::sees_usual_dimensions(&table.facts(viewer.id.entity()));
         let cameras = [viewer.id.entity(), viewer.view.view2().unwrap_or(viewer.id.entity())];
         let cameras = cameras.map(set::place);
@@ -89,8 +89,8 @@ impl Network {
     }
 
     #[inline(never)]
-    fn prefetch_sends(&self, game: &impl Program, seat: usize) {
-        let viewer = &self.viewers[seat];
+    fn prefetch_sends(&self, game: &impl Program, index: usize) {
+        let viewer = &self.viewers[index];
         for at in 0..set::blocks(self.table.slots()) {
             let has_bits = viewer.owed.block(at) | self.flags.flagged.block(at);
             let due = viewer.seen.block(at) & (has_bits | !viewer.held.block(at));
@@ -99,8 +99,8 @@ impl Network {
     }
 
     #[inline]
-    fn turns(&self, seat: usize, at: usize) -> Turns {
-        let (viewer, table) = (&self.viewers[seat], &self.table);
+    fn turns(&self, index: usize, at: usize) -> Turns {
+        let (viewer, table) = (&self.viewers[index], &self.table);
         Turns {
             calls: table.customizing.block(at) & !self.newborn.block(at),
             looks: viewer.stale.block(at) | table.restless.block(at) | viewer.shown.block(at),
@@ -112,13 +112,13 @@ impl Network {
     pub(super) fn look_at<G: Program + Sight>(
         &mut self,
         game: &mut G,
-        seat: usize,
+        index: usize,
         entity: EntityId,
     ) -> bool {
         if self.is_newborn(entity) {
             return false;
         }
-        let (viewer, table) = (&mut self.viewers[seat], &*self.table);
+        let (viewer, table) = (&mut self.viewers[index], &*self.table);
         if viewer.stale.contains(entity) || table.restless.contains(entity) {
             let (at, bit) = set::place(entity);
             let visible = if viewer.may_see(table, game, entity) { bit } else { 0 };
@@ -141,8 +141,8 @@ impl Viewer {
     /// Keeps the verdicts on the entities of block `at` that were `judged`.
     #[inline]
     fn remember(&mut self, table: &Table, at: usize, judged: Block, visible: Block) {
-        let sent = if self.runs_program() { table.sending.block(at) } else { 0 };
-        let shown = if self.link.is_some() { !sent } else { 0 };
+        let sent = if self.runs_csqc() { table.sending.block(at) } else { 0 };
+        let shown = if self.is_shown_any { !sent } else { 0 };
         for (set, kind) in [(&mut self.seen, sent), (&mut self.shown, shown), (&mut self.stale, 0)]
         {
             *set.block_mut(at) = set.block(at) & !judged | visible & kind;

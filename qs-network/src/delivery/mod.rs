@@ -76,23 +76,36 @@ impl Network {
     /// Starts keeping bits for `viewer`, who holds nothing yet. One that already watches is left
     /// as it is.
     pub fn watch(&mut self, viewer: ViewerId) {
-        if let Err(seat) = self.seat(viewer) {
-            self.viewers.insert(seat, Viewer::new(viewer, &self.table.judged));
-            self.watching.insert(seat, viewer);
+        if let Err(index) = self.find(viewer) {
+            self.viewers.insert(index, Viewer::new(viewer, &self.table.judged));
+            self.watching.insert(index, viewer);
+        }
+    }
+
+    /// From now on, tells [`Program::show`] of the ordinary entities that a watching viewer sees.
+    pub fn show_ordinary_entities(&mut self, viewer: ViewerId) {
+        self.find(viewer).into_iter().for_each(|index| self.start_showing(index));
+    }
+
+    fn start_showing(&mut self, index: usize) {
+        let viewer = &mut self.viewers[index];
+        if !std::mem::replace(&mut viewer.is_shown_any, true) {
+            self.table.judge_every_entity();
+            viewer.stale.add_all(&self.table.judged, self.table.slots());
         }
     }
 
     /// Forgets `viewer` and all that it holds.
     pub fn unwatch(&mut self, viewer: ViewerId) {
-        if let Ok(seat) = self.seat(viewer) {
-            self.viewers.remove(seat);
-            self.watching.remove(seat);
+        if let Ok(index) = self.find(viewer) {
+            self.viewers.remove(index);
+            self.watching.remove(index);
         }
     }
 
     /// Whether bits are kept for `viewer`.
     pub fn is_watching(&self, viewer: ViewerId) -> bool {
-        self.seat(viewer).is_ok()
+        self.find(viewer).is_ok()
     }
 
     /// Has `entity` sent again to every viewer that holds it, with these bits among its `changed`.
@@ -130,10 +143,10 @@ impl Network {
             self.table.customizing.iter(self.table.slots()).for_each(|it| game.prefetch(it));
         }
         for viewer in sending {
-            if let Ok(seat) = self.seat(viewer)
-                && self.viewers[seat].packet.is_none()
+            if let Ok(index) = self.find(viewer)
+                && self.viewers[index].packet.is_none()
             {
-                self.build_packet(game, seat)?;
+                self.build_packet(game, index)?;
             }
         }
         self.keep_unsent_flags();
@@ -182,12 +195,12 @@ impl Network {
         }
     }
 
-    fn seat(&self, viewer: ViewerId) -> Result<usize, usize> {
+    fn find(&self, viewer: ViewerId) -> Result<usize, usize> {
         self.watching.binary_search(&viewer)
     }
 
     fn viewer(&self, viewer: ViewerId) -> Option<&Viewer> {
-        self.seat(viewer).ok().map(|seat| &self.viewers[seat])
+        self.find(viewer).ok().map(|index| &self.viewers[index])
     }
 }
 

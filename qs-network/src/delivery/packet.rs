@@ -1,6 +1,6 @@
 //! One viewer's packet: first who is seen, then what is sent and removed.
 //!
-//! Callbacks may change anything, so the table is brought up to date after each. `seat` is the
+//! Callbacks may change anything, so the table is brought up to date after each. `index` is the
 //! viewer's place in `Network::viewers`.
 
 use super::Network;
@@ -10,26 +10,26 @@ use super::viewer::Viewer;
 use crate::game::{EntityId, Program, SendFlags, Sight};
 
 impl Network {
-    pub(super) fn build_packet<G>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error>
+    pub(super) fn build_packet<G>(&mut self, game: &mut G, index: usize) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {
-        game.begin_packet(self.viewers[seat].id)?;
+        game.begin_packet(self.viewers[index].id)?;
         self.sync(game);
         if std::mem::take(&mut self.any_newborn) {
             self.newborn.clear(self.table.slots());
         }
         let start = self.outbox.len();
         if self.polls {
-            self.look_polling(game, seat)?;
-            self.emit::<G, true>(game, seat)?;
+            self.look_polling(game, index)?;
+            self.emit::<G, true>(game, index)?;
             self.sync(game);
         } else {
-            self.look(game, seat)?;
-            self.emit::<G, false>(game, seat)?;
+            self.look(game, index)?;
+            self.emit::<G, false>(game, index)?;
         }
-        game.end_packet(self.viewers[seat].id);
-        self.viewers[seat].packet = Some(start..self.outbox.len());
+        game.end_packet(self.viewers[index].id);
+        self.viewers[index].packet = Some(start..self.outbox.len());
         Ok(())
     }
 
@@ -37,17 +37,17 @@ impl Network {
     fn emit<G: Program + Sight, const POLLS: bool>(
         &mut self,
         game: &mut G,
-        seat: usize,
+        index: usize,
     ) -> Result<(), G::Error> {
-        let (walk, own) = (Walk::new(self.table.slots()), self.viewers[seat].id.entity());
-        let Some(first) = self.viewers[seat].open_packet() else {
-            return self.emit_part::<G, POLLS>(game, seat, walk, EntityId::MAX, None);
+        let (walk, own) = (Walk::new(self.table.slots()), self.viewers[index].id.entity());
+        let Some(first) = self.viewers[index].open_packet() else {
+            return self.emit_part::<G, POLLS>(game, index, walk, EntityId::MAX, None);
         };
         // A client predicts from its own entity, which therefore never waits its turn.
-        self.emit_part::<G, POLLS>(game, seat, walk.starting_at(own), own, None)?;
-        self.emit_part::<G, POLLS>(game, seat, walk.starting_at(first), EntityId::MAX, Some(own))?;
+        self.emit_part::<G, POLLS>(game, index, walk.starting_at(own), own, None)?;
+        self.emit_part::<G, POLLS>(game, index, walk.starting_at(first), EntityId::MAX, Some(own))?;
         match EntityId::new(first.get() - 1) {
-            Some(last) => self.emit_part::<G, POLLS>(game, seat, walk, last, Some(own)),
+            Some(last) => self.emit_part::<G, POLLS>(game, index, walk, last, Some(own)),
             None => Ok(()),
         }
     }
@@ -55,33 +55,33 @@ impl Network {
     fn emit_part<G: Program + Sight, const POLLS: bool>(
         &mut self,
         game: &mut G,
-        seat: usize,
+        index: usize,
         mut walk: Walk,
         last: EntityId,
         except: Option<EntityId>,
     ) -> Result<(), G::Error> {
         loop {
-            let viewer = &self.viewers[seat];
+            let viewer = &self.viewers[index];
             let due = |at| self.due(viewer, at) | if POLLS { viewer.held.block(at) } else { 0 };
             let Some(entity) = walk.next(due).filter(|&it| it <= last) else { return Ok(()) };
             if POLLS {
                 self.poll(game, entity);
                 let (at, bit) = set::place(entity);
-                if self.due(&self.viewers[seat], at) & bit == 0 {
+                if self.due(&self.viewers[index], at) & bit == 0 {
                     continue;
                 }
             }
-            let viewer = &self.viewers[seat];
+            let viewer = &self.viewers[index];
             if Some(entity) == except {
                 continue;
             } else if viewer.owed_removal.contains(entity) {
-                self.remove(seat, entity);
+                self.remove(index, entity);
             }
-            let viewer = &self.viewers[seat];
+            let viewer = &self.viewers[index];
             if viewer.seen.contains(entity) && self.can_send(entity) {
-                self.send::<G, POLLS>(game, seat, entity)?;
+                self.send::<G, POLLS>(game, index, entity)?;
             } else if viewer.held.contains(entity) {
-                self.withdraw(seat, entity, self.flags.of(entity));
+                self.withdraw(index, entity, self.flags.of(entity));
             }
         }
     }
@@ -101,13 +101,13 @@ impl Network {
     fn send<G, const POLLS: bool>(
         &mut self,
         game: &mut G,
-        seat: usize,
+        index: usize,
         entity: EntityId,
     ) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {
-        let viewer = &mut self.viewers[seat];
+        let viewer = &mut self.viewers[index];
         if viewer.is_full_for(entity) || self.outbox.is_full() {
             viewer.owe(entity, self.flags.of(entity));
             return Ok(());
@@ -125,7 +125,7 @@ impl Network {
         } else {
             self.sync(game);
         }
-        let (viewer, bytes) = (&mut self.viewers[seat], self.message.len());
+        let (viewer, bytes) = (&mut self.viewers[index], self.message.len());
         let agreed = agreed && !viewer.is_oversized(entity, bytes);
         if agreed && viewer.fits(entity, Carried::Bits(changed), bytes) {
             self.outbox.send(entity, &self.message);
@@ -134,24 +134,24 @@ impl Network {
         } else if agreed {
             viewer.owe(entity, changed);
         } else {
-            self.withdraw(seat, entity, SendFlags::ALL);
+            self.withdraw(index, entity, SendFlags::ALL);
         }
         Ok(())
     }
 
     /// Takes a held entity from a viewer or, if it may not be removed, keeps `unsent` for later.
-    fn withdraw(&mut self, seat: usize, entity: EntityId, unsent: SendFlags) {
-        let viewer = &mut self.viewers[seat];
+    fn withdraw(&mut self, index: usize, entity: EntityId, unsent: SendFlags) {
+        let viewer = &mut self.viewers[index];
         if self.table.no_remove.contains(entity) {
             viewer.owe(entity, unsent);
         } else {
             viewer.release(entity);
-            self.remove(seat, entity);
+            self.remove(index, entity);
         }
     }
 
-    fn remove(&mut self, seat: usize, entity: EntityId) {
-        let viewer = &mut self.viewers[seat];
+    fn remove(&mut self, index: usize, entity: EntityId) {
+        let viewer = &mut self.viewers[index];
         let fits = viewer.fits(entity, Carried::Removal, 0);
         viewer.owed_removal.set(entity, !fits);
         if fits {

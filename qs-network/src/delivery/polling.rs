@@ -8,12 +8,12 @@ use crate::view::{LiveScene, MAX_TAG_LINKS};
 
 impl Network {
     /// As [`look`](Self::look).
-    pub(super) fn look_polling<G>(&mut self, game: &mut G, seat: usize) -> Result<(), G::Error>
+    pub(super) fn look_polling<G>(&mut self, game: &mut G, index: usize) -> Result<(), G::Error>
     where
         G: Program + Sight,
     {
-        self.aim(game, seat);
-        let (viewer, mut has_called) = (self.viewers[seat].id, false);
+        self.aim(game, index);
+        let (viewer, mut has_called) = (self.viewers[index].id, false);
         let mut walk = Walk::new(self.table.slots());
         while let Some(entity) = walk.next(|_| !0).filter(|it| it.index() < self.table.slots()) {
             if has_called {
@@ -35,7 +35,7 @@ impl Network {
                     link = self.table.facts(next).tag_entity;
                 }
             }
-            takes_part = takes_part && self.look_at(game, seat, entity);
+            takes_part = takes_part && self.look_at(game, index, entity);
             self.absent.set(entity, !takes_part);
         }
         Ok(())

@@ -10,16 +10,14 @@ impl Network {
     ///
     /// - what does not fit in a packet is put off, and the next packet starts with it;
     /// - what a packet carried is sent again unless it is [acknowledged](Self::acknowledge);
-    /// - [`Program::show`](crate::Program::show) is told of the ordinary entities that it sees.
+    /// - it is [shown ordinary entities](Self::show_ordinary_entities).
     pub fn set_terms(&mut self, viewer: ViewerId, terms: Terms) {
-        let Ok(seat) = self.seat(viewer) else { return };
-        self.table.judge_every_entity();
-        let viewer = &mut self.viewers[seat];
-        if viewer.runs_program() != terms.runs_program {
-            *viewer = Viewer::new(viewer.id, &self.table.judged);
-        } else if viewer.link.is_none() {
-            viewer.stale.add_all(&self.table.judged, self.table.slots());
+        let Ok(index) = self.find(viewer) else { return };
+        if self.viewers[index].runs_csqc() != terms.runs_csqc {
+            self.viewers[index] = Viewer::new(viewer, &self.table.judged);
         }
+        self.start_showing(index);
+        let viewer = &mut self.viewers[index];
         viewer.link.get_or_insert_with(|| Link::new(terms)).terms = terms;
     }
 
@@ -27,8 +25,8 @@ impl Network {
     /// acknowledged count as lost, as does any that is 64 packets old: their bits and removals are
     /// sent again.
     pub fn acknowledge(&mut self, viewer: ViewerId, sequence: u32) {
-        let Ok(seat) = self.seat(viewer) else { return };
-        let viewer = &mut self.viewers[seat];
+        let Ok(index) = self.find(viewer) else { return };
+        let viewer = &mut self.viewers[index];
         if let Some(mut link) = viewer.link.take() {
             link.history.acknowledge(sequence, |lost| viewer.make_up_for(lost));
             viewer.link = Some(link);

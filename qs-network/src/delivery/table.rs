@@ -48,7 +48,7 @@ pub(super) struct Table {
     pub live: EntitySet,
     /// Live, with a `SendEntity`.
     pub sending: EntitySet,
-    /// The entities that get verdicts: the senders, or every live one once a viewer is remote.
+    /// The entities that get verdicts: the senders, and the drawn ones once a viewer is shown any.
     pub judged: EntitySet,
     judges_all: bool,
     /// Live, with a `customizeentityforclient`.
@@ -118,7 +118,7 @@ impl Table {
         self.rows[entity.index()].facts = facts;
         let sends = facts.live && facts.sends;
         let customizes = facts.live && facts.customizes;
-        let judged = sends || facts.live && self.judges_all;
+        let judged = sends || facts.live && facts.is_drawn && self.judges_all;
         self.judged.set(entity, judged);
         self.live.set(entity, facts.live);
         self.sending.set(entity, sends);

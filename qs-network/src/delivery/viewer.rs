@@ -16,8 +16,9 @@ pub(super) struct Viewer {
     pub view: View,
     /// The senders that it could see when each was last judged.
     pub seen: EntitySet,
-    /// The ordinary entities that it could see when each was last judged, if it is remote.
+    /// The ordinary entities that it could see when each was last judged, if it is shown any.
     pub shown: EntitySet,
+    pub is_shown_any: bool,
     /// The entities to judge again for its next packet.
     pub stale: EntitySet,
     pub held: EntitySet,
@@ -41,6 +42,7 @@ impl Viewer {
             view: View::blind(id),
             seen: EntitySet::default(),
             shown: EntitySet::default(),
+            is_shown_any: false,
             stale: judged.clone(),
             held: EntitySet::default(),
             owed: EntitySet::default(),
@@ -74,8 +76,8 @@ impl Viewer {
     }
 
     #[inline]
-    pub(super) fn runs_program(&self) -> bool {
-        self.link.as_ref().is_none_or(|link| link.terms.runs_program)
+    pub(super) fn runs_csqc(&self) -> bool {
+        self.link.as_ref().is_none_or(|link| link.terms.runs_csqc)
     }
 
     /// Opens a packet. Gives the entity that it starts with, if the last one put any off.

@@ -19,6 +19,9 @@ pub struct Facts {
     pub sends: bool,
     /// It has a `customizeentityforclient`.
     pub customizes: bool,
+    /// There may be something of it to [show](crate::Program::show). Most of a map's entities, such
+    /// as triggers, have no model, and with this false they cost nothing.
+    pub is_drawn: bool,
     /// `pvsflags`.
     pub pvs_flags: PvsFlags,
     /// `effects`.
@@ -51,6 +54,7 @@ impl Facts {
         live: true,
         sends: false,
         customizes: false,
+        is_drawn: true,
         pvs_flags: PvsFlags::empty(),
         effects: Effects::empty(),
         view_model_for: None,

@@ -90,9 +90,10 @@ pub trait Program {
         Ok(true)
     }
 
-    /// Tells of an ordinary entity that a [remote](crate::Network::set_terms) viewer sees: one with
-    /// no `SendEntity`, or any if its client runs no program. The calls come in entity order, each
-    /// straight after the entity's `customizeentityforclient`, which is the moment to read its looks.
+    /// Tells of an ordinary entity that a viewer sees, if that is [shown
+    /// any](crate::Network::show_ordinary_entities): one with no `SendEntity`, or any if its client
+    /// runs no CSQC. The calls come in entity order, each straight after the entity's
+    /// `customizeentityforclient`, which is the moment to read its state.
     fn show(&mut self, _entity: EntityId, _viewer: ViewerId) {}
 
     /// Runs `SendEntity`, which may change any entity. `out` starts empty, and what is left in it

@@ -101,6 +101,49 @@ impl Default for EntityState {
     }
 }
 
+/// A field of an [`EntityState`], for a log.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FieldValue {
+    /// A number, flags, or 0 or 1 for a truth.
+    Integer(i64),
+    /// A place, angles in degrees, speeds or a colour.
+    Vector(Vec3),
+}
+
+impl EntityState {
+    /// Every field with its name, with those of [`pred_info`](Self::pred_info) one by one.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, FieldValue)> + use<> {
+        macro_rules! fields {
+            ($($integer:ident),+; $($three:ident),+; $($other:ident = $value:expr),+) => {
+                [
+                    $((stringify!($other), $value),)+
+                    $((stringify!($integer), FieldValue::Integer($integer.into())),)+
+                    $((stringify!($three), FieldValue::Vector($three.map(f32::from).into())),)+
+                ]
+            };
+        }
+        #[rustfmt::skip]
+        let Self {
+            origin, angles, model, second_model, frame, base_bone, base_frame, skin, colormap,
+            effects, flags, solid: Solid(solid), alpha, scale, fatness, colormod, glow_size,
+            glow_colour, glowmod, tag_entity, tag_index, light_colour, light_radius, light_style,
+            light_flags, trail_effect, emit_effect,
+            pred_info: PredInfo { movetype, on_ground, jump_held, movement, velocity, msec },
+        } = *self;
+        let flags = flags.bits();
+        fields!(
+            model, second_model, frame, base_bone, base_frame, skin, colormap, effects, flags, solid,
+            alpha, scale, fatness, glow_size, glow_colour, tag_entity, tag_index, light_radius,
+            light_style, light_flags, trail_effect, emit_effect, movetype, on_ground, jump_held, msec;
+            colormod, glowmod, light_colour, movement;
+            origin = FieldValue::Vector(origin),
+            angles = FieldValue::Vector(angles.map(super::short_to_angle).into()),
+            velocity = FieldValue::Vector(Vec3::from(velocity.map(f32::from)) / 8.0)
+        )
+        .into_iter()
+    }
+}
+
 bitflags! {
     /// How an ordinary entity is drawn.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

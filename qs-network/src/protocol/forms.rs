@@ -236,6 +236,10 @@ forms! {
     pub(super) angles: Vec3 =
         |w, a| w.angle(a.x).angle(a.y).angle(a.z),
         |r| r.three(Self::angle).map(Vec3::from);
+    /// Three angles of 16 bits in every dialect.
+    pub(super) turn: Vec3 =
+        |w, a| w.shorts(a.to_array().map(|degrees| round(degrees * (65536.0 / 360.0)) as i16)),
+        |r| Ok(r.three(Self::short)?.map(short_to_angle).into());
     /// As `angle`, at 65,536 to the turn.
     pub(super) short_angle: u16 =
         |w, x| if has_floats(w.dialect) { w.short(x) } else { w.byte((x.wrapping_add(128) >> 8) as u8) },

@@ -1,78 +1,105 @@
-//! The indices of the engine's stats: id's `STAT_*`.
+//! The numbered values that a client shows of its player, and the engine's indices: id's `STAT_*`.
 
-/// `health`.
-pub const HEALTH: u8 = 0;
-/// The number of `weaponmodel`.
-pub const WEAPON_MODEL: u8 = 2;
-/// `currentammo`.
-pub const AMMO: u8 = 3;
-/// `armorvalue`.
-pub const ARMOR: u8 = 4;
-/// `weaponframe`.
-pub const WEAPON_FRAME: u8 = 5;
-/// `ammo_shells`.
-pub const SHELLS: u8 = 6;
-/// `ammo_nails`.
-pub const NAILS: u8 = 7;
-/// `ammo_rockets`.
-pub const ROCKETS: u8 = 8;
-/// `ammo_cells`.
-pub const CELLS: u8 = 9;
-/// `weapon`.
-pub const ACTIVE_WEAPON: u8 = 10;
-/// `total_secrets`.
-pub const TOTAL_SECRETS: u8 = 11;
-/// `total_monsters`.
-pub const TOTAL_MONSTERS: u8 = 12;
-/// `found_secrets`.
-pub const SECRETS: u8 = 13;
-/// `killed_monsters`.
-pub const MONSTERS: u8 = 14;
-/// `items`, with `serverflags << 28` or `items2 << 23`.
-pub const ITEMS: u8 = 15;
-/// `view_ofs_z`.
-pub const VIEW_HEIGHT: u8 = 16;
-/// `view2`.
-pub const VIEW2: u8 = 20;
-/// `viewzoom` × 255.
-pub const VIEW_ZOOM: u8 = 21;
-/// `idealpitch`.
-pub const IDEAL_PITCH: u8 = 25;
-/// The first of three for `punchangle`.
-pub const PUNCH_ANGLE: u8 = 26;
-/// Which rules of movement hold.
-pub const MOVE_FLAGS: u8 = 225;
-/// `sv_friction`.
-pub const FRICTION: u8 = 238;
-/// `sv_waterfriction`.
-pub const WATER_FRICTION: u8 = 239;
-/// `sv_mintic`.
-pub const TIC_RATE: u8 = 240;
-/// `sv_gamespeed`.
-pub const TIME_SCALE: u8 = 241;
-/// `sv_gravity`.
-pub const GRAVITY: u8 = 242;
-/// `sv_stopspeed`.
-pub const STOP_SPEED: u8 = 243;
-/// The player's own top speed.
-pub const MAX_SPEED: u8 = 244;
-/// `sv_spectatormaxspeed`.
-pub const SPECTATOR_MAX_SPEED: u8 = 245;
-/// `sv_accelerate`.
-pub const ACCELERATE: u8 = 246;
-/// `sv_airaccelerate`.
-pub const AIR_ACCELERATE: u8 = 247;
-/// `sv_wateraccelerate`.
-pub const WATER_ACCELERATE: u8 = 248;
-/// The player's own share of gravity.
-pub const ENTITY_GRAVITY: u8 = 249;
-/// The speed of a jump.
-pub const JUMP_VELOCITY: u8 = 250;
-/// `pm_edgefriction`.
-pub const EDGE_FRICTION: u8 = 251;
-/// The top speed in the air.
-pub const MAX_AIR_SPEED: u8 = 252;
-/// `pm_stepheight`.
-pub const STEP_HEIGHT: u8 = 253;
-/// How much of QuakeWorld's kind of acceleration there is in the air.
-pub const AIR_ACCEL_QW: u8 = 254;
+/// A stat's value. Text has indices of its own, apart from the other two.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Stat<'a> {
+    /// An integer.
+    Integer(i32),
+    /// A float.
+    Float(f32),
+    /// Text, of which the first 1,023 bytes are sent.
+    Text(&'a [u8]),
+}
+
+macro_rules! stats {
+    ($($(#[$doc:meta])+ $name:ident = $index:literal;)+) => {
+        $($(#[$doc])+ pub const $name: u8 = $index;)+
+
+        /// The name of this module's constant for an index.
+        pub fn name(index: u8) -> Option<&'static str> {
+            match index {
+                $($index => Some(stringify!($name)),)+
+                _ => None,
+            }
+        }
+    };
+}
+
+stats! {
+    /// `health`.
+    HEALTH = 0;
+    /// The number of `weaponmodel`.
+    WEAPON_MODEL = 2;
+    /// `currentammo`.
+    AMMO = 3;
+    /// `armorvalue`.
+    ARMOR = 4;
+    /// `weaponframe`.
+    WEAPON_FRAME = 5;
+    /// `ammo_shells`.
+    SHELLS = 6;
+    /// `ammo_nails`.
+    NAILS = 7;
+    /// `ammo_rockets`.
+    ROCKETS = 8;
+    /// `ammo_cells`.
+    CELLS = 9;
+    /// `weapon`.
+    ACTIVE_WEAPON = 10;
+    /// `total_secrets`.
+    TOTAL_SECRETS = 11;
+    /// `total_monsters`.
+    TOTAL_MONSTERS = 12;
+    /// `found_secrets`.
+    SECRETS = 13;
+    /// `killed_monsters`.
+    MONSTERS = 14;
+    /// `items`, with `serverflags << 28` or `items2 << 23`.
+    ITEMS = 15;
+    /// `view_ofs_z`.
+    VIEW_HEIGHT = 16;
+    /// `view2`.
+    VIEW2 = 20;
+    /// `viewzoom` × 255.
+    VIEW_ZOOM = 21;
+    /// `idealpitch`.
+    IDEAL_PITCH = 25;
+    /// The first of three for `punchangle`.
+    PUNCH_ANGLE = 26;
+    /// Which rules of movement hold.
+    MOVE_FLAGS = 225;
+    /// `sv_friction`.
+    FRICTION = 238;
+    /// `sv_waterfriction`.
+    WATER_FRICTION = 239;
+    /// `sv_mintic`.
+    TIC_RATE = 240;
+    /// `sv_gamespeed`.
+    TIME_SCALE = 241;
+    /// `sv_gravity`.
+    GRAVITY = 242;
+    /// `sv_stopspeed`.
+    STOP_SPEED = 243;
+    /// The player's own top speed.
+    MAX_SPEED = 244;
+    /// `sv_spectatormaxspeed`.
+    SPECTATOR_MAX_SPEED = 245;
+    /// `sv_accelerate`.
+    ACCELERATE = 246;
+    /// `sv_airaccelerate`.
+    AIR_ACCELERATE = 247;
+    /// `sv_wateraccelerate`.
+    WATER_ACCELERATE = 248;
+    /// The player's own share of gravity.
+    ENTITY_GRAVITY = 249;
+    /// The speed of a jump.
+    JUMP_VELOCITY = 250;
+    /// `pm_edgefriction`.
+    EDGE_FRICTION = 251;
+    /// The top speed in the air.
+    MAX_AIR_SPEED = 252;
+    /// `pm_stepheight`.
+    STEP_HEIGHT = 253;
+    /// How much of QuakeWorld's kind of acceleration there is in the air.
+    AIR_ACCEL_QW = 254;
+}

@@ -6,7 +6,7 @@ use super::show::Show;
 use super::table::messages;
 use super::{
     AnimationState, Download, EntityDelta, EntityState, EntityUpdate, List, ServerData, Sound,
-    TempEntity,
+    TempEntity, angle_to_short,
 };
 use crate::EntityId;
 
@@ -175,6 +175,21 @@ impl Svc<'_> {
     #[doc(alias = "makestatic")]
     pub fn spawn_static(state: &EntityState) -> Self {
         Self::SpawnStatic2 { delta: EntityDelta::of_static(state) }
+    }
+
+    /// The entity that stands for ever, if this is either message for one.
+    pub fn static_entity(&self) -> Option<EntityState> {
+        let mut state = EntityState::default();
+        match *self {
+            Self::SpawnStatic2 { delta } => delta.apply(&mut state),
+            Self::SpawnStatic { model, frame, colormap, skin, origin, angles } => {
+                (state.model, state.frame, state.skin) = (model, frame.into(), skin.into());
+                (state.colormap, state.origin) = (colormap, origin);
+                state.angles = angles.to_array().map(angle_to_short);
+            }
+            _ => return None,
+        }
+        Some(state)
     }
 }
 

@@ -4,11 +4,11 @@ use glam::Vec3;
 
 use super::forms::{DecodeError, Reader, Result, Writer};
 use super::table::{Common, Layouts, NetQuake, QuakeWorld, layouts};
-use super::{Dialect, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
+use super::{Dialect, Encoded, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
 
 const TEMP_ENTITY: u8 = 23;
 /// The top bit of a length says whose numbers a temporary entity has.
-const MAX_SIZED: usize = 0x7fff;
+pub(super) const MAX_SIZED: usize = 0x7fff;
 
 layouts! {
     Common for Svc<'a> in dialect;
@@ -76,7 +76,7 @@ layouts! {
     82 PointParticles { effect: short, origin: point; velocity = Vec3::ZERO, count = 1 }
         if velocity == Vec3::ZERO && count == 1;
     81 PointParticles { effect: short, origin: point, velocity: point, count: short };
-    85 SetAngleDelta { angles: angles };
+    85 SetAngleDelta { angles: turn };
     86 UpdateEntities { time: float, updates: list };
     90 CgamePacketSized { data: sized } if data.len() <= MAX_SIZED;
     91 TempEntitySized { netquake & data: flagged } if data.len() <= MAX_SIZED;
@@ -148,14 +148,7 @@ impl<'a> Svc<'a> {
 
     /// Every message in `bytes`. What cannot be parsed is the last, as [`Opaque`](Self::Opaque).
     pub fn decode_all(dialect: Dialect, bytes: &'a [u8]) -> impl Iterator<Item = Self> {
-        let mut input = Reader::new(dialect, bytes);
-        std::iter::from_fn(move || {
-            let bytes = Some(input.unread()).filter(|bytes| !bytes.is_empty())?;
-            Some(Self::decode(&mut input).unwrap_or_else(|_| {
-                input = Reader::new(dialect, &[]);
-                Self::Opaque { bytes }
-            }))
-        })
+        Encoded { is_delimited: true, ..Encoded::new(dialect, bytes) }.values()
     }
 
     /// What follows an `svc_temp_entity` at the start of `bytes`. A game may give any number a layout

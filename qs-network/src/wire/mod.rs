@@ -40,4 +40,5 @@ pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, Statu
 pub use endpoint::{Counters, Endpoint};
 pub use event::{Action, DisconnectReason, Event};
 pub use harness::{Harness, Host, Link, Peer};
-pub use state::Stat;
+
+pub use crate::protocol::Stat;

@@ -142,9 +142,9 @@ impl Pair {
                 self.network.unwatch(viewer);
                 self.plain.unwatch(viewer);
             }
-            Step::Link(viewer, room, runs_program) => {
+            Step::Link(viewer, room, runs_csqc) => {
                 let mut terms = Terms::new(0, room);
-                terms.runs_program = runs_program;
+                terms.runs_csqc = runs_csqc;
                 self.links.insert(viewer, terms);
             }
             Step::Acknowledge(viewer, age) => {

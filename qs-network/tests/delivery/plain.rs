@@ -68,7 +68,7 @@ impl Plain {
     pub fn set_terms(&mut self, viewer: ViewerId, terms: Terms) {
         if self.viewers[viewer.index()].is_none() {
             return;
-        } else if self.runs_program(viewer) != terms.runs_program {
+        } else if self.runs_csqc(viewer) != terms.runs_csqc {
             self.unwatch(viewer);
             self.watch(viewer);
         }
@@ -84,8 +84,8 @@ impl Plain {
         }
     }
 
-    fn runs_program(&self, viewer: ViewerId) -> bool {
-        self.remotes.get(&viewer).is_none_or(|remote| remote.terms.runs_program)
+    fn runs_csqc(&self, viewer: ViewerId) -> bool {
+        self.remotes.get(&viewer).is_none_or(|remote| remote.terms.runs_csqc)
     }
 
     pub fn held(&self, viewer: ViewerId) -> Vec<EntityId> {
@@ -140,7 +140,7 @@ impl Plain {
                 self.keep_needed(game);
             }
             let in_view = agreed && cameras.may_see(game, entity);
-            let sends = game.facts(entity).sends && self.runs_program(viewer);
+            let sends = game.facts(entity).sends && self.runs_csqc(viewer);
             seen.push(in_view && sends);
             if in_view && !sends && self.remotes.contains_key(&viewer) {
                 game.show(entity, viewer);

@@ -119,7 +119,7 @@ fn ordinary_entities_are_shown_by_the_same_rules_of_sight() {
     scene.spawn(0, []);
     packet(&mut scene, 1, AMPLE);
     let mut terms = Terms::new(2, AMPLE);
-    terms.runs_program = false;
+    terms.runs_csqc = false;
     scene.network.set_terms(P1, terms);
     scene.frame("no program");
     assert_snapshot!(scene.transcript(), @r"

@@ -3,3 +3,4 @@
 mod layouts;
 mod round_trip;
 mod samples;
+mod translation;

@@ -69,7 +69,7 @@ fn it_keeps_the_level_its_players_and_its_stats() {
 fn its_commands_and_requests_arrive_and_the_server_turns_its_view() {
     let mut scene = Scene::playing(1);
     scene.connection().set_view(vec3(0.0, 135.0, 0.0));
-    scene.connection().turn_view(vec3(0.0, 225.0, 0.0));
+    scene.connection().turn_view_by(vec3(0.0, 90.0, 0.0));
     scene.run(1);
     scene.server.actions.clear();
     let command = scene.client().command_mut();

@@ -110,7 +110,7 @@ fn a_packet_has_4_kib_of_unreliable_messages_or_one_of_16() {
         let mut scene = Scene::playing(1);
         let events: Vec<_> = lengths.iter().map(|length| print(&"x".repeat(length - 3))).collect();
         scene.send(&[]);
-        let frame = Frame::new(0.0, &[], [].into_iter(), events.iter().map(Vec::as_slice));
+        let frame = Frame::new(0.0, &[], [].into_iter(), events.iter().map(Into::into));
         let now = scene.now;
         scene.server.endpoint.send_frame(now, ONE, frame);
         scene.run(1);

@@ -135,7 +135,10 @@ impl Feed {
     fn weigh(&mut self, message: &Message) -> usize {
         let (models, info, mut bytes) = match message {
             Message::ServerData(data) => {
-                let own = data.signon.bytes() + data.levelname.len() + weigh(&*data.sound_names);
+                let own = data.signon.bytes()
+                    + size_of_val(&*data.static_entities)
+                    + data.levelname.len()
+                    + weigh(&*data.sound_names);
                 (&data.model_names, &data.serverinfo, own)
             }
             Message::Snapshot(snapshot) => {

@@ -10,7 +10,7 @@ use crate::value::{Command, Input, PlayerId};
 /// A runner on a clock of its own making, so that every run is the same.
 ///
 /// A step is one command for each player and exactly one physics frame of `sv_mintic`. The players
-/// are subscribed, run a client program, and begin each level at its first step. No level waits for
+/// are subscribed, run CSQC, and begin each level at its first step. No level waits for
 /// a player. Read what a step sent from [`runner`](Self::runner).
 pub struct VirtualClock<G: Levels> {
     runner: Runner<G>,
@@ -57,7 +57,7 @@ impl<G: Levels> VirtualClock<G> {
         self.sequence = self.sequence.wrapping_add(1);
 
         for player in players.clone() {
-            if runner.is_seated(player) && !runner.is_in_game(player) {
+            if runner.has_slot(player) && !runner.is_in_game(player) {
                 runner.handle(Input::Begin { player, level: id, csqc: true });
             }
         }

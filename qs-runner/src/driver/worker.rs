@@ -134,7 +134,7 @@ impl Worker {
     fn publish<G: Levels>(&mut self, runner: &mut Runner<G>) {
         let mut table = self.table.lock();
         (table.map, table.ended) = runner.map_and_ended();
-        table.handoffs.retain(|&player, _| runner.is_seated(player));
+        table.handoffs.retain(|&player, _| runner.has_slot(player));
         for (player, handoff) in runner.handoffs() {
             table.handoffs.entry(player).or_default().append(handoff);
         }

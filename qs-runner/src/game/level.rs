@@ -6,7 +6,7 @@ use qs_network::{Program, Sight};
 use tracing::warn;
 
 use super::{Change, Clock, Outbox, Tics};
-use crate::value::{Command, Messages, PlayerId, Request, Text};
+use crate::value::{Command, Messages, Packet, PlayerId, Request, ServerData, Text};
 
 /// A level of a game. Any error that it returns ends the server.
 ///
@@ -50,6 +50,11 @@ pub trait Level: Program + Sight + Animated {
 
     /// Where the level leaves what its players are to be told.
     fn outbox(&mut self) -> &mut Outbox;
+
+    /// How many player slots there are, from entity 1 on.
+    fn player_slots(&self) -> u8 {
+        qs_network::protocol::ServerData::PLAIN_SLOTS
+    }
 
     /// Gives a player its slot, before it is sent the level. False refuses it, as when there is no
     /// such slot or a bot has it. Every level is asked, about those it was started with too.
@@ -105,7 +110,7 @@ pub trait Level: Program + Sight + Animated {
     /// The game's own, which ends the server.
     fn run_command(&mut self, player: PlayerId, command: &Command) -> Result<(), Self::Error>;
 
-    /// Runs a request of the player's client program.
+    /// Runs a request of the player's CSQC.
     ///
     /// # Errors
     ///
@@ -125,6 +130,10 @@ pub trait Level: Program + Sight + Animated {
         Ok(())
     }
 
+    /// Puts a player where its client asks to be, if it may choose. By default none may.
+    #[doc(alias = "clc_tmove")]
+    fn teleport(&mut self, _player: PlayerId, _point: Vec3) {}
+
     /// Queues `text`, which is empty or ends in a newline, and runs the console's queue up to its
     /// end or the first command that is for the runner. What follows that command stays queued for
     /// the next level.
@@ -141,6 +150,19 @@ pub trait Level: Program + Sight + Animated {
 
     /// Sets a player's `fixangle` to 0.
     fn clear_fixangle(&mut self, player: PlayerId);
+
+    /// Adds a player's [stats](Packet::stats) and [damage](Packet::damage) to its packet. The ordinary
+    /// entities come from [`Program::show`], through [`Outbox::show`].
+    #[doc(alias = "SV_WriteClientdataToMessage")]
+    fn write_client_data(&mut self, _player: PlayerId, _packet: &mut Packet) {}
+
+    /// The secrets and the monsters that there are, and those that have been found and killed.
+    fn tallies(&self) -> Option<[i32; 4]> {
+        None
+    }
+
+    /// Fills in the fields after [`signon`](ServerData::signon), where their defaults do not suit.
+    fn write_server_data(&self, _data: &mut ServerData) {}
 
     /// The level's title: the world's `message`.
     fn name(&self) -> &[u8] {

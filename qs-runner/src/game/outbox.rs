@@ -3,16 +3,20 @@
 use std::collections::VecDeque;
 
 use glam::Vec3;
+use qs_network::EntityId;
+use qs_network::protocol::{Encoded, EntityState};
 use tracing::warn;
 
 use super::lightstyles::LightStyles;
-use crate::value::{Event, Events, LightStyle, Messages, PlayerId};
+use crate::value::{Event, Events, LightStyle, Messages, Packet, PlayerId};
 
 /// The messages, events and light styles that wait for a level's players. A level owns one, writes
 /// to it, and lends it to the runner, which empties it.
 ///
 /// Reliable messages are kept from the moment that a player is admitted, and the rest while it is
-/// in the game. Whatever is written for anybody else, such as a bot, is discarded.
+/// in the game. Whatever is written for anybody else, such as a bot, is discarded. A message is
+/// [`Encoded`], or plain bytes such as [`Svc::to_bytes`](qs_network::protocol::Svc::to_bytes) gives for
+/// FTE's dialect.
 #[derive(Clone, Debug, Default)]
 pub struct Outbox {
     /// By player number.
@@ -25,8 +29,9 @@ pub struct Outbox {
 struct Queue {
     in_game: bool,
     reliable: Messages,
-    centerprint: Vec<u8>,
+    centerprint: Messages,
     datagram: Messages,
+    entity_states: Vec<(EntityId, EntityState)>,
     events: Events,
 }
 
@@ -42,9 +47,9 @@ impl Outbox {
     }
 
     /// Queues a message that the player must get.
-    pub fn reliable(&mut self, player: PlayerId, message: &[u8]) {
+    pub fn reliable<'a>(&mut self, player: PlayerId, message: impl Into<Encoded<'a>>) {
         if let Some(queue) = self.queue(player)
-            && !push_within(&mut queue.reliable, message, Self::MAX_RELIABLE)
+            && !push_within(&mut queue.reliable, message.into(), Self::MAX_RELIABLE)
             && !self.dropped.contains(&player)
         {
             let limit = Self::MAX_RELIABLE;
@@ -63,16 +68,26 @@ impl Outbox {
 
     /// Queues a whole centerprint message. It replaces any since the player's last packet, and goes
     /// after the reliable messages.
-    pub fn centerprint(&mut self, player: PlayerId, message: &[u8]) {
+    pub fn centerprint<'a>(&mut self, player: PlayerId, message: impl Into<Encoded<'a>>) {
         if let Some(queue) = self.queue(player) {
-            message.clone_into(&mut queue.centerprint);
+            queue.centerprint.clear();
+            push_within(&mut queue.centerprint, message.into(), usize::MAX);
         }
     }
 
     /// Queues a message that the player can do without.
-    pub fn datagram(&mut self, player: PlayerId, message: &[u8]) {
+    pub fn datagram<'a>(&mut self, player: PlayerId, message: impl Into<Encoded<'a>>) {
         if let Some(queue) = self.queue(player).filter(|queue| queue.in_game) {
-            push_within(&mut queue.datagram, message, Self::MAX_DATAGRAM);
+            push_within(&mut queue.datagram, message.into(), Self::MAX_DATAGRAM);
+        }
+    }
+
+    /// Puts an ordinary entity in the packet that is being made for a player. Call it from
+    /// [`Program::show`](qs_network::Program::show), and at no other time.
+    #[inline]
+    pub fn show(&mut self, player: PlayerId, entity: EntityId, state: EntityState) {
+        if let Some(queue) = self.queue(player) {
+            queue.entity_states.push((entity, state));
         }
     }
 
@@ -128,17 +143,16 @@ impl Outbox {
     pub(crate) fn take_reliable(&mut self, player: PlayerId, out: &mut Messages) {
         let Some(queue) = self.queue(player) else { return };
         out.extend_from(&queue.reliable);
-        if !queue.centerprint.is_empty() {
-            out.push(&queue.centerprint);
-        }
+        out.extend_from(&queue.centerprint);
         queue.reliable.clear();
         queue.centerprint.clear();
     }
 
-    pub(crate) fn take_datagram(&mut self, player: PlayerId, out: &mut Messages) {
+    pub(crate) fn take_unreliable(&mut self, player: PlayerId, packet: &mut Packet) {
         let Some(queue) = self.queue(player) else { return };
-        out.extend_from(&queue.datagram);
+        packet.datagram.extend_from(&queue.datagram);
         queue.datagram.clear();
+        std::mem::swap(&mut packet.entity_states, &mut queue.entity_states);
     }
 
     pub(crate) fn take_events(&mut self, player: PlayerId, out: &mut Events) {
@@ -146,15 +160,16 @@ impl Outbox {
         out.append(&mut queue.events);
     }
 
+    #[inline]
     fn queue(&mut self, player: PlayerId) -> Option<&mut Queue> {
         self.queues.get_mut(player.index())?.as_mut()
     }
 }
 
 /// Adds `message`, unless it is empty or would pass `limit`. Returns whether it fitted.
-fn push_within(messages: &mut Messages, message: &[u8], limit: usize) -> bool {
-    let fits = messages.as_bytes().len() + message.len() <= limit;
-    if fits && !message.is_empty() {
+fn push_within(messages: &mut Messages, message: Encoded<'_>, limit: usize) -> bool {
+    let fits = messages.as_bytes().len() + message.bytes.len() <= limit;
+    if fits && !message.bytes.is_empty() {
         messages.push(message);
     }
     fits

@@ -181,7 +181,7 @@ impl<G: Levels> Runner<G> {
         let left = self.leave(if error.is_some() { Departure::Failed } else { Departure::Quit });
         self.empty_cache();
         self.levels.stop();
-        self.players.seats.iter_mut().for_each(|seat| seat.in_game = false);
+        self.players.slots.iter_mut().for_each(|slot| slot.in_game = false);
 
         self.error = error.or(left.err());
         let (status, reason) = match &self.error {

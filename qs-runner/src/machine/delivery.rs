@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use qs_animation::{Animated, Pose};
 use qs_network::{EntityId, Terms};
 
-use super::players::{Players, Seat};
+use super::players::{ClientSlot, Players};
 use super::precache::Given;
 use super::stage::Stage;
 use crate::game::{Level, Precache};
@@ -13,17 +14,22 @@ use crate::value::{Info, Message, Packet, PlayerId, ServerData, Snapshot, Text};
 impl<L: Level> Stage<L> {
     /// Ends a server frame: delivery, animation, and a packet for each player who sent a command.
     pub(super) fn deliver(&mut self, players: &mut Players) -> Result<(), L::Error> {
-        let due = players.seats.iter().filter(|seat| seat.packet_due).map(|seat| seat.player);
+        let due = players.slots.iter().filter(|slot| slot.packet_due).map(|slot| slot.player);
         let any_due = due.clone().next().is_some();
         self.network.frame(&mut self.level, due)?;
-        self.animation.sample(&self.level, self.level.clock().time);
+        let time = self.level.clock().time;
+        if players.skip_animation {
+            self.animation.sample(&Nobody, time);
+        } else {
+            self.animation.sample(&self.level, time);
+        }
         if any_due {
             self.refresh_shared();
         }
-        for index in 0..players.seats.len() {
-            let seat = &mut players.seats[index];
-            if std::mem::take(&mut seat.packet_due) {
-                let (player, snapshot) = (seat.player, self.snapshot(seat, Self::fill_packet));
+        for index in 0..players.slots.len() {
+            let slot = &mut players.slots[index];
+            if std::mem::take(&mut slot.packet_due) {
+                let (player, snapshot) = (slot.player, self.snapshot(slot, Self::fill_packet));
                 players.send(player, Message::Snapshot(snapshot));
             }
         }
@@ -32,19 +38,19 @@ impl<L: Level> Stage<L> {
 
     /// Says whether a player is due a packet, and on what terms.
     pub(super) fn reply(&mut self, players: &mut Players, player: PlayerId, terms: Option<Terms>) {
-        if let Some(seat) = players.seat_mut(player).filter(|seat| seat.in_game) {
-            (seat.packet_due, seat.terms) = (terms.is_some(), terms);
+        if let Some(slot) = players.slot_mut(player).filter(|slot| slot.in_game) {
+            (slot.packet_due, slot.terms) = (terms.is_some(), terms);
             terms.into_iter().for_each(|terms| self.network.set_terms(player, terms));
         }
     }
 
     /// Sends a subscribed player the level as it stands.
     pub(super) fn send_level(&mut self, players: &mut Players, player: PlayerId) {
-        let Some(seat) = players.seat_mut(player).filter(|seat| seat.subscribed) else { return };
+        let Some(slot) = players.slot_mut(player).filter(|slot| slot.subscribed) else { return };
         self.refresh_shared();
         let mut serverinfo = Info::clone(&self.serverinfo);
         Arc::make_mut(&mut serverinfo).remove(&b"mapname"[..]);
-        let serverdata = ServerData {
+        let mut serverdata = ServerData {
             level: self.id,
             map: self.entered_by.map.clone(),
             levelname: self.level.name().into(),
@@ -52,30 +58,44 @@ impl<L: Level> Stage<L> {
             sound_names: self.level.precached(Precache::Sounds).map(Text::new).collect(),
             serverinfo,
             signon: self.level.signon(),
+            static_entities: Vec::new(),
+            game: "id1".into(),
+            player_slots: self.level.player_slots(),
+            movevars: Default::default(),
+            cd_track: 0,
+            has_small_coords: false,
         };
-        seat.lightstyles_known = 0;
-        seat.precaches = Given::default();
-        let styles = self.bare_snapshot(&mut seat.lightstyles_known, Vec::new());
+        self.level.write_server_data(&mut serverdata);
+        slot.lightstyles_known = 0;
+        slot.precaches = Given::default();
+        let styles = self.bare_snapshot(&mut slot.lightstyles_known, Vec::new());
         players.send(player, Message::ServerData(serverdata));
         players.send(player, Message::Snapshot(styles));
     }
 
     /// Ends a player's time on this level with a last packet, of the reliable messages alone.
     pub(super) fn see_off(&mut self, players: &mut Players, player: PlayerId) {
-        let Some(seat) = players.seat_mut(player) else { return };
+        let Some(slot) = players.slot_mut(player) else { return };
         self.refresh_shared();
-        let snapshot = self.snapshot(seat, |stage, seat, packet| {
-            stage.level.outbox().take_reliable(seat.player, &mut packet.reliable);
+        let snapshot = self.snapshot(slot, |stage, slot, packet| {
+            stage.level.outbox().take_reliable(slot.player, &mut packet.reliable);
+            packet.is_last = true;
         });
-        seat.in_game = false;
-        seat.packet_due = false;
-        seat.terms = None;
-        seat.lightstyles_known = 0;
-        seat.precaches = Given::default();
+        slot.view.take();
+        slot.in_game = false;
+        slot.packet_due = false;
+        slot.terms = None;
+        slot.lightstyles_known = 0;
+        slot.precaches = Given::default();
         let outbox = self.level.outbox();
-        outbox.take_events(player, &mut seat.handoff.events);
+        outbox.take_events(player, &mut slot.handoff.events);
         outbox.close(player);
         players.send(player, Message::Snapshot(snapshot));
+    }
+
+    pub(super) fn watch(&mut self, player: PlayerId) {
+        self.network.watch(player);
+        self.network.show_ordinary_entities(player);
     }
 
     /// Forgets what a player holds and was sent.
@@ -84,15 +104,20 @@ impl<L: Level> Stage<L> {
         self.animation.forget(animated(player.entity()));
     }
 
-    fn fill_packet(&mut self, seat: &mut Seat, packet: &mut Packet) {
-        let player = seat.player;
+    fn fill_packet(&mut self, slot: &mut ClientSlot, packet: &mut Packet) {
+        let player = slot.player;
+        if slot.precaches.is_nothing() {
+            packet.tallies = self.level.tallies();
+        }
+        packet.setangle = slot.view.take();
+        self.level.write_client_data(player, packet);
         // First, since any message after them may use their numbers.
-        seat.precaches.catch_up(&self.level, &mut packet.reliable);
+        slot.precaches.catch_up(&self.level, &mut packet.reliable);
         let outbox = self.level.outbox();
         outbox.take_reliable(player, &mut packet.reliable);
-        outbox.take_datagram(player, &mut packet.datagram);
+        outbox.take_unreliable(player, packet);
         self.network.updates(player).for_each(|update| packet.entities.push(update));
-        packet.terms = seat.terms.take();
+        packet.terms = slot.terms.take();
         if packet.terms.is_some_and(|terms| !terms.carries_animation) {
             return;
         }
@@ -107,16 +132,16 @@ impl<L: Level> Stage<L> {
     /// A snapshot with one packet, in the buffers of the player's last.
     fn snapshot(
         &mut self,
-        seat: &mut Seat,
-        fill: impl FnOnce(&mut Self, &mut Seat, &mut Packet),
+        slot: &mut ClientSlot,
+        fill: impl FnOnce(&mut Self, &mut ClientSlot, &mut Packet),
     ) -> Snapshot {
-        let mut packets = seat.spare.take().map(|spare| spare.packets).unwrap_or_default();
+        let mut packets = slot.spare.take().map(|spare| spare.packets).unwrap_or_default();
         let mut packet = packets.pop().unwrap_or_default();
         packet.clear();
-        packet.sequence = if self.level.runs_commands() { seat.sequence } else { 0 };
-        fill(self, seat, &mut packet);
+        packet.sequence = if self.level.runs_commands() { slot.sequence } else { 0 };
+        fill(self, slot, &mut packet);
         packets.push(packet);
-        self.bare_snapshot(&mut seat.lightstyles_known, packets)
+        self.bare_snapshot(&mut slot.lightstyles_known, packets)
     }
 
     pub(super) fn as_it_stands(&mut self) -> Snapshot {
@@ -159,4 +184,10 @@ impl<L: Level> Stage<L> {
 /// The same entity, as the animation names it. Every entity's number fits in 16 bits.
 fn animated(entity: EntityId) -> qs_animation::EntityId {
     qs_animation::EntityId::new(entity.get() as u16)
+}
+
+struct Nobody;
+
+impl Animated for Nobody {
+    fn poses(&self, _: impl FnMut(qs_animation::EntityId, Pose)) {}
 }

@@ -7,6 +7,7 @@ mod pace;
 mod players;
 mod precache;
 mod stage;
+mod view;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -127,7 +128,7 @@ impl<G: Levels> Runner<G> {
 
     /// A player's handoff, which is left empty of events and of the view to set.
     pub fn take(&mut self, player: PlayerId) -> Handoff {
-        let taken = self.players.seat_mut(player).map(|seat| seat.handoff.take());
+        let taken = self.players.slot_mut(player).map(|slot| slot.handoff.take());
         let (map, ended) = self.map_and_ended();
         Handoff { map, ended, ..taken.unwrap_or_default() }
     }
@@ -150,13 +151,13 @@ impl<G: Levels> Runner<G> {
 
     /// Whether the level waits for a player to come in, or has paused itself.
     pub fn is_paused(&self) -> bool {
-        self.options.pause_when_empty && !self.players.seats.iter().any(|seat| seat.in_game)
+        self.options.pause_when_empty && !self.players.slots.iter().any(|slot| slot.in_game)
             || self.level().is_some_and(Level::is_paused)
     }
 
     /// The players whose slots are reserved, in order.
     pub fn players(&self) -> impl Iterator<Item = PlayerId> {
-        self.players.seats.iter().map(|seat| seat.player)
+        self.players.slots.iter().map(|slot| slot.player)
     }
 
     /// Whether a player has begun on the current level.
@@ -202,16 +203,21 @@ impl<G: Levels> Runner<G> {
 
     /// The handoff of each of the [players](Self::players), without what they all share.
     pub(crate) fn handoffs(&mut self) -> impl Iterator<Item = (PlayerId, &mut Gathered)> {
-        self.players.seats.iter_mut().map(|seat| (seat.player, &mut seat.handoff))
+        self.players.slots.iter_mut().map(|slot| (slot.player, &mut slot.handoff))
     }
 
-    pub(crate) fn is_seated(&self, player: PlayerId) -> bool {
-        self.players.seat(player).is_some()
+    pub(crate) fn has_slot(&self, player: PlayerId) -> bool {
+        self.players.slot(player).is_some()
     }
 
     /// The part of a handoff that is the same for every player.
     pub(crate) fn map_and_ended(&self) -> (Option<Text>, Option<Text>) {
         (self.map.clone(), self.ended.clone())
+    }
+
+    #[cfg(feature = "wire")]
+    pub(crate) fn skip_animation(&mut self, skips: bool) {
+        self.players.skip_animation = skips;
     }
 
     pub(crate) fn quit(&mut self) {
@@ -295,8 +301,11 @@ impl<G: Levels> Runner<G> {
             (Input::Acknowledge(player, sequence), Some(stage)) => {
                 stage.network.acknowledge(player, sequence);
             }
-            (Input::ClientCommand(player, line), Some(stage)) if players.seat(player).is_some() => {
+            (Input::ClientCommand(player, line), Some(stage)) if players.slot(player).is_some() => {
                 stage.level.run_client_command(player, &line)?;
+            }
+            (Input::Teleport(player, point), Some(stage)) if players.in_game(player) => {
+                stage.level.teleport(player, point);
             }
             (Input::Leave(player), Some(stage)) => stage.level.outbox().drop_player(player),
             (Input::Leave(player), None) => players.remove(player),

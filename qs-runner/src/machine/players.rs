@@ -1,13 +1,13 @@
 //! The runner's players, who outlast its levels, and the messages of the current step.
 
-use glam::Vec3;
 use qs_network::Terms;
 
 use super::precache::Given;
+use super::view::View;
 use crate::value::{Gathered, Message, PlayerId, Snapshot};
 
 #[derive(Debug)]
-pub(super) struct Seat {
+pub(super) struct ClientSlot {
     pub player: PlayerId,
     pub subscribed: bool,
     pub in_game: bool,
@@ -17,8 +17,7 @@ pub(super) struct Seat {
     pub terms: Option<Terms>,
     /// Of the last command that ran.
     pub sequence: u32,
-    /// The view of that command, or before any the one that `begin` set.
-    pub view: Vec3,
+    pub view: View,
     pub lightstyles_known: u64,
     pub precaches: Given,
     pub handoff: Gathered,
@@ -29,84 +28,86 @@ pub(super) struct Seat {
 #[derive(Debug, Default)]
 pub(super) struct Players {
     /// In order of number.
-    pub seats: Vec<Seat>,
+    pub slots: Vec<ClientSlot>,
     pub messages: Vec<(PlayerId, Message)>,
+    /// Whether nobody can be sent animation, so that sampling it would be wasted.
+    pub skip_animation: bool,
 }
 
 impl Players {
-    pub(super) fn seat(&self, player: PlayerId) -> Option<&Seat> {
-        self.find(player).ok().map(|index| &self.seats[index])
+    pub(super) fn slot(&self, player: PlayerId) -> Option<&ClientSlot> {
+        self.find(player).ok().map(|index| &self.slots[index])
     }
 
-    pub(super) fn seat_mut(&mut self, player: PlayerId) -> Option<&mut Seat> {
-        self.find(player).ok().map(|index| &mut self.seats[index])
+    pub(super) fn slot_mut(&mut self, player: PlayerId) -> Option<&mut ClientSlot> {
+        self.find(player).ok().map(|index| &mut self.slots[index])
     }
 
-    /// The player's seat, which is made if there is none.
-    pub(super) fn reserve(&mut self, player: PlayerId) -> &mut Seat {
+    /// The player's slot, which is made if there is none.
+    pub(super) fn reserve(&mut self, player: PlayerId) -> &mut ClientSlot {
         let index = self.find(player).unwrap_or_else(|index| {
-            let seat = Seat {
+            let slot = ClientSlot {
                 player,
                 subscribed: false,
                 in_game: false,
                 packet_due: false,
                 terms: None,
                 sequence: 0,
-                view: Vec3::ZERO,
+                view: View::default(),
                 lightstyles_known: 0,
                 precaches: Given::default(),
                 handoff: Gathered::default(),
                 spare: None,
             };
-            self.seats.insert(index, seat);
+            self.slots.insert(index, slot);
             index
         });
-        &mut self.seats[index]
+        &mut self.slots[index]
     }
 
-    /// Ends a player's subscription, and frees its seat.
+    /// Ends a player's subscription, and frees its slot.
     pub(super) fn remove(&mut self, player: PlayerId) {
         self.send(player, Message::Dropped);
-        self.seats.retain(|seat| seat.player != player);
+        self.slots.retain(|slot| slot.player != player);
     }
 
     pub(super) fn in_game(&self, player: PlayerId) -> bool {
-        self.seat(player).is_some_and(|seat| seat.in_game)
+        self.slot(player).is_some_and(|slot| slot.in_game)
     }
 
     pub(super) fn numbers(&self) -> Vec<PlayerId> {
-        self.seats.iter().map(|seat| seat.player).collect()
+        self.slots.iter().map(|slot| slot.player).collect()
     }
 
     pub(super) fn send(&mut self, player: PlayerId, message: Message) {
-        match self.seat_mut(player) {
-            Some(seat) if seat.subscribed => self.messages.push((player, message)),
-            Some(seat) => recycle(seat, message),
+        match self.slot_mut(player) {
+            Some(slot) if slot.subscribed => self.messages.push((player, message)),
+            Some(slot) => recycle(slot, message),
             None => {}
         }
     }
 
     pub(super) fn send_all(&mut self, message: &Message) {
-        let subscribed = self.seats.iter().filter(|seat| seat.subscribed);
-        self.messages.extend(subscribed.map(|seat| (seat.player, message.clone())));
+        let subscribed = self.slots.iter().filter(|slot| slot.subscribed);
+        self.messages.extend(subscribed.map(|slot| (slot.player, message.clone())));
     }
 
     /// Discards the last step's messages.
     pub(super) fn clear_messages(&mut self) {
         while let Some((player, message)) = self.messages.pop() {
-            if let Some(seat) = self.seat_mut(player) {
-                recycle(seat, message);
+            if let Some(slot) = self.slot_mut(player) {
+                recycle(slot, message);
             }
         }
     }
 
     fn find(&self, player: PlayerId) -> Result<usize, usize> {
-        self.seats.binary_search_by_key(&player, |seat| seat.player)
+        self.slots.binary_search_by_key(&player, |slot| slot.player)
     }
 }
 
-fn recycle(seat: &mut Seat, message: Message) {
+fn recycle(slot: &mut ClientSlot, message: Message) {
     if let Message::Snapshot(snapshot) = message {
-        seat.spare.get_or_insert(snapshot);
+        slot.spare.get_or_insert(snapshot);
     }
 }

@@ -14,6 +14,10 @@ pub(super) struct Given {
 }
 
 impl Given {
+    pub(super) fn is_nothing(self) -> bool {
+        self.sounds.is_none()
+    }
+
     pub(super) fn catch_up(&mut self, level: &impl Level, out: &mut Messages) {
         let sounds = level.precached(Precache::Sounds);
         match self.sounds.replace(sounds.len()) {
@@ -21,7 +25,7 @@ impl Given {
             None => {
                 let mut buffer = Vec::new();
                 let names = List::pack(Dialect::FTE, sounds, &mut buffer);
-                push(Svc::SoundListShort { skip: 0, names, next: 0 }, out);
+                out.push_svc(Svc::SoundListShort { skip: 0, names, next: 0 });
             }
         }
         let effects = level.precached(Precache::Effects);
@@ -40,10 +44,6 @@ fn write_added<'a>(
         return;
     }
     for (index, name) in (1..=protocol::Precache::MAX_INDEX).zip(names).skip(given) {
-        push(Svc::Precache { kind, index, name }, out);
+        out.push_svc(Svc::Precache { kind, index, name });
     }
-}
-
-fn push(message: Svc<'_>, out: &mut Messages) {
-    out.push_with(|bytes| _ = message.encode(Dialect::FTE, bytes));
 }

@@ -6,9 +6,9 @@ use qs_animation::Animation;
 use qs_network::Network;
 
 use super::pace::{CatchUp, Next};
-use super::players::{Players, Seat};
+use super::players::{ClientSlot, Players};
 use crate::game::{Body, Change, Clock, Level};
-use crate::value::{Command, Info, LevelId, Names, PlayerId, Request, SetAngle};
+use crate::value::{Command, Info, LevelId, Names, PlayerId, Request};
 
 /// The current level, with all that starts empty on every level.
 pub(super) struct Stage<L> {
@@ -38,7 +38,7 @@ impl<L: Level> Stage<L> {
         }
     }
 
-    /// Asks the level for a seated player's slot. A player who is refused loses its seat.
+    /// Asks the level for a player's slot. A player who is refused is removed.
     pub(super) fn admit(&mut self, players: &mut Players, player: PlayerId) {
         self.level.outbox().open(player);
         if !self.level.admit(player) {
@@ -48,13 +48,13 @@ impl<L: Level> Stage<L> {
     }
 
     pub(super) fn subscribe(&mut self, players: &mut Players, player: PlayerId) {
-        let is_new = players.seat(player).is_none();
+        let is_new = players.slot(player).is_none();
         players.reserve(player).subscribed = true;
         if is_new {
             self.admit(players, player);
         } else if players.in_game(player) {
             self.unwatch(player);
-            self.network.watch(player);
+            self.watch(player);
         }
         self.send_level(players, player);
     }
@@ -65,20 +65,20 @@ impl<L: Level> Stage<L> {
         player: PlayerId,
         csqc: bool,
     ) -> Result<(), L::Error> {
-        if players.seat(player).is_none() {
+        if players.slot(player).is_none() {
             players.reserve(player);
             self.admit(players, player);
         }
-        let Some(seat) = players.seat_mut(player) else { return Ok(()) };
-        if seat.in_game {
+        let Some(slot) = players.slot_mut(player) else { return Ok(()) };
+        if slot.in_game {
             self.level.restore(player)?;
         } else if self.level.awaits(player) {
-            seat.in_game = true;
+            slot.in_game = true;
             self.level.outbox().enter_game(player);
             self.level.restore(player)?;
-            self.network.watch(player);
+            self.watch(player);
         } else {
-            seat.in_game = true;
+            slot.in_game = true;
             self.level.outbox().enter_game(player);
             self.level.connect(player, csqc)?;
             if self.level.runs_commands() {
@@ -86,11 +86,12 @@ impl<L: Level> Stage<L> {
                     Command { angles: self.level.body(player).v_angle, ..Command::default() };
                 self.level.run_command(player, &empty.rounded())?;
             }
-            self.network.watch(player);
+            self.watch(player);
         }
-        let body = self.hand_over(seat);
-        seat.view = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
-        seat.handoff.rest.setangle = Some(SetAngle::To(seat.view));
+        let body = self.hand_over(slot);
+        let angles = if body.fixangle == 0.0 { body.v_angle } else { body.angles };
+        slot.view.follow_client(angles);
+        slot.handoff.rest.setangle = Some(slot.view.set(angles));
         Ok(())
     }
 
@@ -100,22 +101,22 @@ impl<L: Level> Stage<L> {
         player: PlayerId,
         command: Command,
     ) -> Result<(), L::Error> {
-        let Some(seat) = players.seat_mut(player).filter(|seat| seat.in_game) else {
+        let Some(slot) = players.slot_mut(player).filter(|slot| slot.in_game) else {
             return Ok(());
         };
         let command = command.rounded();
-        (seat.sequence, seat.view) = (command.sequence, command.angles);
-        seat.packet_due = true;
+        (slot.sequence, slot.packet_due) = (command.sequence, true);
+        slot.view.follow_client(command.angles);
         if self.level.is_paused() {
             return Ok(());
         }
         let before = self.level.body(player);
         self.level.run_command(player, &command)?;
 
-        let after = self.hand_over(seat);
+        let after = self.hand_over(slot);
         let view = if before.fixangle == 0.0 { command.angles } else { before.v_angle };
         if self.level.runs_commands() && after.fixangle == 0.0 && after.v_angle != view {
-            seat.handoff.rest.setangle = Some(SetAngle::To(after.v_angle));
+            slot.handoff.rest.setangle = Some(slot.view.set(after.v_angle));
         }
         Ok(())
     }
@@ -129,15 +130,15 @@ impl<L: Level> Stage<L> {
         if players.in_game(player) { self.level.run_request(player, request) } else { Ok(()) }
     }
 
-    /// Takes a player out of the game, if it is in. It keeps its seat.
+    /// Takes a player out of the game, if it is in. It keeps its slot.
     pub(super) fn disconnect(
         &mut self,
         players: &mut Players,
         player: PlayerId,
     ) -> Result<(), L::Error> {
-        let is_in = |seat: &&mut Seat| seat.in_game || self.level.awaits(player);
-        let Some(seat) = players.seat_mut(player).filter(is_in) else { return Ok(()) };
-        seat.in_game = false;
+        let is_in = |slot: &&mut ClientSlot| slot.in_game || self.level.awaits(player);
+        let Some(slot) = players.slot_mut(player).filter(is_in) else { return Ok(()) };
+        slot.in_game = false;
         self.unwatch(player);
         self.level.disconnect(player)
     }
@@ -178,40 +179,34 @@ impl<L: Level> Stage<L> {
         let clock = self.level.clock();
         self.level.run_frame(length)?;
         self.level.set_clock(Clock { time: until, ..clock });
-        for seat in players.seats.iter_mut().filter(|seat| seat.in_game) {
-            self.hand_over(seat);
+        for slot in players.slots.iter_mut().filter(|slot| slot.in_game) {
+            self.hand_over(slot);
         }
         self.remove_dropped(players)
     }
 
     /// Moves every player's events to its handoff.
     pub(super) fn hand_over_events(&mut self, players: &mut Players) {
-        for seat in &mut players.seats {
-            self.level.outbox().take_events(seat.player, &mut seat.handoff.events);
+        for slot in &mut players.slots {
+            self.level.outbox().take_events(slot.player, &mut slot.handoff.events);
         }
     }
 
     /// Puts a player's body in its handoff, and spends its `fixangle`. Returns the body as it was.
-    fn hand_over(&mut self, seat: &mut Seat) -> Body {
-        let body = self.level.body(seat.player);
-        let handoff = &mut seat.handoff.rest;
+    fn hand_over(&mut self, slot: &mut ClientSlot) -> Body {
+        let body = self.level.body(slot.player);
+        let handoff = &mut slot.handoff.rest;
         handoff.listener = body.eye;
         handoff.onground = body.onground;
         handoff.velocity = body.velocity;
         if body.fixangle != 0.0 {
             handoff.setangle = Some(if body.fixangle == 2.0 {
-                SetAngle::Turn(shorter_way(body.angles.y - seat.view.y))
+                slot.view.turn_to(body.angles.y)
             } else {
-                SetAngle::To(body.angles)
+                slot.view.set(body.angles)
             });
-            self.level.clear_fixangle(seat.player);
+            self.level.clear_fixangle(slot.player);
         }
         body
     }
-}
-
-/// The same turn, of at most half a circle.
-fn shorter_way(degrees: f32) -> f32 {
-    let turn = degrees % 360.0;
-    if turn.abs() > 180.0 { turn - 360.0_f32.copysign(turn) } else { turn }
 }

@@ -21,12 +21,12 @@ pub enum Input {
         player: PlayerId,
         /// The level that the client has loaded. The input is ignored unless that is the current one.
         level: LevelId,
-        /// Whether the client runs a client program.
+        /// Whether the client runs CSQC.
         csqc: bool,
     },
     /// Runs a command, which earns the player a packet. Ignored unless the player is in the game.
     Command(PlayerId, Command),
-    /// Runs a request of the player's client program. Ignored unless the player is in the game.
+    /// Runs a request of the player's CSQC. Ignored unless the player is in the game.
     Request(PlayerId, Request),
     /// For a player across a network: gives it a packet on these terms when this step ends, or with
     /// `None` no packet, whatever its commands so far have earned. Ignored unless it is in the game.
@@ -37,6 +37,9 @@ pub enum Input {
     /// Runs a line that a player typed, such as `say hello` or `kill`. It is the level's to read,
     /// and never reaches the console. Ignored unless the player has a slot.
     ClientCommand(PlayerId, Text),
+    /// Asks for a player to be put at this point, as a spectator's client does. Ignored unless the
+    /// player is in the game.
+    Teleport(PlayerId, Vec3),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
     /// Runs console commands at once: in the level, or while that is held [in the
@@ -44,7 +47,7 @@ pub enum Input {
     Console(Text),
 }
 
-/// A client program's call of a `CSEv_` function.
+/// CSQC's call of a `CSEv_` function.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Request {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
+use qs_network::protocol::{EntityState, MoveVars};
 
 use super::{LevelId, Messages, Packet, Text};
 
@@ -50,6 +51,18 @@ pub struct ServerData {
     pub serverinfo: Info,
     /// Static entities, static sounds and player info.
     pub signon: Messages,
+    /// The whole states of the signon's static entities, of which its messages hold only a part.
+    pub static_entities: Vec<EntityState>,
+    /// The folder that has the game's files.
+    pub game: Text,
+    /// How many player slots there are.
+    pub player_slots: u8,
+    /// What a client predicts its player by.
+    pub movevars: MoveVars,
+    /// The music's track.
+    pub cd_track: u8,
+    /// Whether coordinates are 16-bit eighths, as with `sv_bigcoords 0`, and not floats.
+    pub has_small_coords: bool,
 }
 
 /// A packet, with what a client needs to read it.

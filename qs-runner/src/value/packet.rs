@@ -2,24 +2,44 @@
 
 use std::fmt;
 
+use glam::Vec3;
 use qs_animation::State;
+use qs_network::protocol::{EntityState, Svc};
 use qs_network::{EntityId, Terms, Update};
 
-/// What a player gets for its commands of one server frame. A client reads the fields in order.
+use super::pieces::Pieces;
+use super::{Messages, SetAngle, Stats};
+
+/// All that a player gets for its commands of one server frame, wherever the player is. A client
+/// reads the fields in order.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Packet {
     /// The number of the player's last command, or 0 if the program does not run commands itself
     /// and so cannot be predicted.
     pub sequence: u32,
+    /// How the server has set or turned the view since the last packet.
+    pub setangle: Option<SetAngle>,
     /// The precaches that the player lacked, the messages queued for it, and the last centerprint.
     pub reliable: Messages,
-    /// The entities sent and removed.
+    /// In the player's first packet of a level, the four stats from
+    /// [`TOTAL_SECRETS`](qs_network::protocol::stat::TOTAL_SECRETS) on. A client counts on from
+    /// them by itself.
+    pub tallies: Option<[i32; 4]>,
+    /// The player's other stats.
+    pub stats: Stats,
+    /// Every ordinary entity that the player sees, in order.
+    pub entity_states: Vec<(EntityId, EntityState)>,
+    /// The entities of CSQC that are sent and removed.
     pub entities: Updates,
     /// The animation states that the player lacked, in entity order.
     pub animation: Vec<(EntityId, State)>,
+    /// What has hurt the player since the last packet.
+    pub damage: Option<Damage>,
     /// The messages that may be lost.
     pub datagram: Messages,
+    /// Whether it ends the player's time on a level. It then has only reliable messages.
+    pub is_last: bool,
     /// The terms that it was made on, if it is a [reply](crate::Input::Reply). It then has
     /// animation states only if the link [carries them](Terms::carries_animation).
     pub terms: Option<Terms>,
@@ -32,87 +52,39 @@ impl Packet {
         self.entities.data.clear();
         self.animation.clear();
         self.datagram.clear();
-        self.terms = None;
+        self.stats.clear();
+        self.entity_states.clear();
+        (self.setangle, self.tallies, self.damage) = (None, None, None);
+        (self.is_last, self.terms) = (false, None);
     }
 
     /// About how much memory its lists take.
     pub(crate) fn bytes(&self) -> usize {
-        let lists = [&self.reliable, &self.entities.data, &self.datagram];
-        lists.map(Messages::bytes).iter().sum::<usize>()
+        self.reliable.bytes()
+            + self.datagram.bytes()
+            + self.stats.bytes()
+            + self.entities.data.bytes()
+            + size_of_val(&*self.entity_states)
             + size_of_val(&*self.entities.kinds)
             + size_of_val(&*self.animation)
     }
 }
 
-/// A list of protocol messages, each a run of bytes.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Messages {
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
+/// The wounds that tint a player's screen and kick its view.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[doc(alias = "svc_damage")]
+pub struct Damage {
+    /// What its armour took: `dmg_save`.
+    pub armour: u8,
+    /// What its health took: `dmg_take`.
+    pub blood: u8,
+    /// The middle of `dmg_inflictor`.
+    pub from: Vec3,
 }
 
-impl Messages {
-    /// An empty list.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a message.
-    pub fn push(&mut self, message: &[u8]) {
-        self.push_with(|bytes| bytes.extend_from_slice(message));
-    }
-
-    /// Adds every message of `other`.
-    pub fn extend_from(&mut self, other: &Self) {
-        let base = self.bytes.len();
-        self.bytes.extend_from_slice(&other.bytes);
-        self.ends.extend(other.ends.iter().map(|end| base + end));
-    }
-
-    /// The messages, oldest first.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.ends.iter().enumerate().map(|(index, &end)| {
-            let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-            &self.bytes[start..end]
-        })
-    }
-
-    /// All the messages, end to end.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// How many messages there are.
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// Whether there is none.
-    pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
-    }
-
-    /// Removes every message, and keeps the memory.
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.ends.clear();
-    }
-
-    /// About how much memory it takes.
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes.len() + size_of_val(&*self.ends)
-    }
-
-    /// Adds a message made of what `write` appends.
-    pub(crate) fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        write(&mut self.bytes);
-        self.ends.push(self.bytes.len());
-    }
-}
-
-impl fmt::Debug for Messages {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.iter().map(bstr::BStr::new)).finish()
+impl From<Damage> for Svc<'_> {
+    fn from(Damage { armour, blood, from }: Damage) -> Self {
+        Self::Damage { armour, blood, from }
     }
 }
 
@@ -121,7 +93,7 @@ impl fmt::Debug for Messages {
 pub struct Updates {
     /// Each entity, and whether it is sent rather than removed.
     kinds: Vec<(EntityId, bool)>,
-    data: Messages,
+    data: Pieces,
 }
 
 impl Updates {

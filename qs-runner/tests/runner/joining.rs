@@ -88,6 +88,22 @@ fn serverdata_has_the_level_its_lists_its_signon_and_every_info_key_but_mapname(
             signon: [
                 "statics",
             ],
+            static_entities: [],
+            game: "id1",
+            player_slots: 32,
+            movevars: MoveVars {
+                gravity: 0.0,
+                stop_speed: 0.0,
+                max_speed: 0.0,
+                spectator_max_speed: 0.0,
+                accelerate: 0.0,
+                air_accelerate: 0.0,
+                water_accelerate: 0.0,
+                friction: 0.0,
+                water_friction: 0.0,
+            },
+            cd_track: 0,
+            has_small_coords: false,
         },
     )
     "#);

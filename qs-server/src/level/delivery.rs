@@ -9,7 +9,7 @@ use qs_network::{
 use quakec_vm::{Entity, to_int};
 
 use super::{Call, Level, Moment, entity as player_entity};
-use crate::world::network_id;
+use crate::world::{ClientData, PacketEntities, network_id};
 use crate::{Error, Result};
 
 fn entity(id: EntityId) -> Entity {
@@ -58,6 +58,8 @@ impl Program for Level {
         facts.live = self.world.entities.is_live(entity);
         facts.sends = !vm.get(entity, fields.send_entity).is_null();
         facts.customizes = !vm.get(entity, fields.customize).is_null();
+        facts.is_drawn = facts.sends
+            || self.sources.as_ref().is_some_and(|(it, _)| it.may_show(vm, &self.world, entity));
         facts.pvs_flags = PvsFlags::from_bits_truncate(bits(fields.pvsflags) as u8);
         facts.effects = Effects::from_bits_truncate(bits(fields.effects));
         facts.view_model_for = other(fields.viewmodelforclient);
@@ -102,8 +104,12 @@ impl Program for Level {
     }
 
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
-        self.packet_entities.begin(viewer);
-        self.world.send_placed_effects(&self.vm);
+        let (Self { vm, world, sources, .. }, player) = (&mut *self, player_entity(viewer));
+        let (entities, data) =
+            sources.get_or_insert_with(|| (PacketEntities::new(vm, world), ClientData::find(vm)));
+        world.send_placed_effects(vm);
+        data.follow_camera(vm, world, player);
+        entities.begin(vm, world, player);
         self.tell(Moment::PacketBegins(viewer));
         Ok(())
     }
@@ -122,7 +128,10 @@ impl Program for Level {
 
     #[inline]
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
-        self.packet_entities.add(&mut self.vm, &mut self.world, id, viewer);
+        let Self { vm, world, sources: Some((entities, _)), .. } = self else { return };
+        if let Some(state) = entities.state(vm, world, entity(id), player_entity(viewer)) {
+            world.outbox.show(viewer, id, state);
+        }
     }
 
     #[inline(always)]
@@ -170,7 +179,8 @@ impl Sight for Level {
         let (fields, viewer) = (&self.world.fields, player_entity(viewer));
         Viewpoint::new(
             self.vm.get(viewer, fields.view_ofs),
-            network_id(self.vm.get(viewer, fields.view2)).or(network_id(self.world.camera(viewer))),
+            network_id(self.vm.get(viewer, fields.view2))
+                .or(network_id(self.world.cameras.of(viewer))),
         )
     }
 
@@ -196,10 +206,7 @@ impl Sight for Level {
 impl Animated for Level {
     fn poses(&self, mut visit: impl FnMut(qs_animation::EntityId, Pose)) {
         let Self { vm, world, .. } = self;
-        let Some(time) = world.fields.animation_time.filter(|_| !world.messages.skips_animation)
-        else {
-            return;
-        };
+        let Some(time) = world.fields.animation_time else { return };
         for entity in world.entities.after(Entity::WORLD) {
             if !vm.get(entity, world.fields.send_entity).is_null() {
                 let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));

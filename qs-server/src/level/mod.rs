@@ -18,7 +18,11 @@ mod tests;
 use std::fmt;
 
 use bstr::BString;
-use qs_runner::{Body, Clock, Command, Messages, Order, Outbox, PlayerId, Precache, Request, Tics};
+use glam::Vec3;
+use qs_runner::{
+    Body, Clock, Command, Messages, Order, Outbox, Packet, PlayerId, Precache, Request, ServerData,
+    Tics,
+};
 use quakec_vm::{Entity, Machine};
 
 pub(crate) use boot::{boot, passed_over};
@@ -31,14 +35,15 @@ pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
 pub(crate) use start::player_slots;
 
 use crate::console::{Console, ENGINE};
-use crate::world::{Flags, Vm, World};
+use crate::world::{ClientData, Flags, PacketEntities, Vm, World};
 use crate::{Result, physics};
 
 /// A running QuakeC program and its map. A [`Game`](crate::Game) makes them for a runner.
 pub struct Level {
     pub(crate) vm: Vm,
     pub(crate) world: World,
-    pub(crate) packet_entities: crate::world::PacketEntities,
+    /// What packets are read from. It is made for the first, so that a level of bots pays nothing.
+    pub(crate) sources: Option<(PacketEntities, ClientData)>,
     pub(crate) title: BString,
     /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,
@@ -63,7 +68,7 @@ impl Level {
     }
 
     /// The stats that the program has defined, with their numbers, as they stand for a player.
-    pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat)> {
+    pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat<'_>)> {
         self.world.stats.of(&self.vm, entity(player))
     }
 
@@ -115,7 +120,12 @@ impl qs_runner::Level for Level {
         &mut self.world.outbox
     }
 
+    fn player_slots(&self) -> u8 {
+        self.world.entities.player_slots as u8
+    }
+
     fn admit(&mut self, player: PlayerId) -> bool {
+        self.world.cameras.track(entity(player), Entity::WORLD);
         self.world.admit(entity(player))
     }
 
@@ -154,7 +164,16 @@ impl qs_runner::Level for Level {
     }
 
     fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<()> {
+        if self.world.obey_ptrack(entity(player), line) {
+            return Ok(());
+        }
         Ok(self.world.receive_client_command(&mut self.vm, entity(player), line)?)
+    }
+
+    fn teleport(&mut self, player: PlayerId, point: Vec3) {
+        if point.is_finite() && self.world.shared.clients.is_spectator(entity(player)) {
+            self.vm.set(entity(player), self.world.fields.origin, point);
+        }
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
@@ -177,6 +196,20 @@ impl qs_runner::Level for Level {
 
     fn clear_fixangle(&mut self, player: PlayerId) {
         self.world.clear_fixangle(&mut self.vm, entity(player));
+    }
+
+    fn write_client_data(&mut self, player: PlayerId, packet: &mut Packet) {
+        if let Some((_, data)) = &self.sources {
+            data.write(&mut self.vm, &self.world, entity(player), packet);
+        }
+    }
+
+    fn tallies(&self) -> Option<[i32; 4]> {
+        self.sources.as_ref().map(|(_, data)| data.tallies(&self.vm))
+    }
+
+    fn write_server_data(&self, data: &mut ServerData) {
+        self.world.write_server_data(&self.vm, data);
     }
 
     fn name(&self) -> &[u8] {

@@ -77,12 +77,6 @@ impl Level {
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let mut world = World::new(&mut vm, name.into(), map)?;
         world.program_files.push(file);
-        Ok(Self {
-            vm,
-            world,
-            title: BString::default(),
-            packet_entities: Default::default(),
-            probes: Vec::new(),
-        })
+        Ok(Self { vm, world, title: BString::default(), sources: None, probes: Vec::new() })
     }
 }

@@ -46,8 +46,7 @@ impl Level {
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
-        world.messages.big_coords =
-            world.shared.is_online || world.var(ENGINE.sv_bigcoords).is_on();
+        world.messages.big_coords = world.var(ENGINE.sv_bigcoords).is_on();
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
         world.apply_phs_policy();
 
@@ -94,7 +93,7 @@ impl Level {
         }
         world.clock = Clock::SETTLED;
         world.loading = false;
-        world.translate_signon();
+        world.check_signon();
         self.arrive(landmark)
     }
 

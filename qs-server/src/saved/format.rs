@@ -195,9 +195,9 @@ pub(crate) struct Resources {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Form {
     SmallCoords,
-    /// With the signon as clients are to get it.
+    /// Big coordinates, and the signon in QuakeWorld's dialect.
     BigCoords,
-    /// Big coordinates, and the signon as a NetQuake program wrote it.
+    /// Big coordinates, and the signon as the program wrote it.
     Untranslated,
 }
 

@@ -15,7 +15,7 @@ use crate::stored::Bytes;
 use crate::world::{Compat, Shared, Vm, World};
 
 pub(crate) fn image(
-    Level { vm, world, title, packet_entities: _, probes: _ }: &Level,
+    Level { vm, world, title, sources: _, probes: _ }: &Level,
     shared: &Shared,
 ) -> Result<format::Level> {
     let World {
@@ -66,7 +66,7 @@ pub(crate) fn image(
         changes: _,
         loading: _,
         leaving: _,
-        translation: _,
+        cameras: _,
         shared: _,
     } = world;
     Ok(format::Level {
@@ -112,13 +112,7 @@ pub(crate) fn restore(
     let title = image.title[..].into();
     let filled = fill(image, &mut vm, &mut world);
     std::mem::swap(shared, &mut world.shared);
-    filled.map(|()| Level {
-        vm,
-        world,
-        title,
-        packet_entities: Default::default(),
-        probes: Vec::new(),
-    })
+    filled.map(|()| Level { vm, world, title, sources: None, probes: Vec::new() })
 }
 
 fn machine(image: &format::Level, shared: &mut Shared, known: &mut Programs) -> Result<Vm> {

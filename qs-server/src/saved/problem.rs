@@ -27,8 +27,6 @@ pub(crate) enum Problem {
     Limit { what: &'static str, limit: usize },
     #[error("it was saved with another {0}")]
     OtherMap(BString),
-    #[error("it was saved with sv_bigcoords 0, which no client of this server reads")]
-    SmallCoords,
     #[error("{files}: {error}")]
     Machine { files: BString, error: quakec_vm::Error },
     #[error(transparent)]

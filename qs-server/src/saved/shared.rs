@@ -69,7 +69,6 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         start_date: _,
         may_reach_network: _,
         next_map: _,
-        is_online: _,
     } = shared;
     let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);
@@ -112,7 +111,6 @@ pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedS
         machine: running.machine.clone(),
         builtins: running.builtins.clone(),
         outside: running.outside.clone(),
-        is_online: running.is_online,
         ..Shared::default()
     };
     Ok(LoadedShared(shared, image.files))

@@ -2,7 +2,8 @@
 
 use glam::Affine3;
 use qs_collision::{Bounds, BoxId};
-use qs_runner::{Messages, Outbox};
+use qs_network::protocol::{Dialect, Encoded, Svc};
+use qs_runner::Outbox;
 use quakec_vm::{Entity, Function, Machine, Pointer, Thread, Variant};
 
 use super::{Problem, Result, ensure, format};
@@ -177,18 +178,18 @@ pub(crate) fn restore_resources(image: format::Resources, world: &mut World) -> 
 
 /// The rest of `pending` holds something only during a call, or follows from who is connected.
 pub(crate) fn messages_image(
-    Signon { written, is_untranslated, entities, sounds }: &Signon,
+    Signon { written, is_translated, entities, sounds }: &Signon,
     pending: &Pending,
 ) -> format::Messages {
-    let list = |messages: &Messages| messages.iter().map(Bytes::of).collect();
+    let message = |state| Bytes(Svc::spawn_static(state).to_bytes(Dialect::FTE));
     format::Messages {
         signon: Bytes::of(written),
-        static_entities: list(entities),
-        static_sounds: list(sounds),
-        form: match (pending.big_coords, is_untranslated) {
+        static_entities: entities.iter().map(message).collect(),
+        static_sounds: sounds.iter().map(Bytes::of).collect(),
+        form: match (pending.big_coords, is_translated) {
             (false, _) => format::Form::SmallCoords,
-            (true, false) => format::Form::BigCoords,
-            (true, true) => format::Form::Untranslated,
+            (true, true) => format::Form::BigCoords,
+            (true, false) => format::Form::Untranslated,
         },
         multicast: Bytes::of(&pending.multicast),
         models_told: pending.models_told,
@@ -196,18 +197,21 @@ pub(crate) fn messages_image(
 }
 
 pub(crate) fn restore_messages(image: format::Messages, world: &mut World) -> Result<()> {
-    let big_coords = image.form != format::Form::SmallCoords;
-    if world.shared.is_online && !big_coords {
-        return Err(super::Problem::SmallCoords);
-    }
     let World { signon, messages, .. } = world;
-    signon.written = image.signon.0;
-    image.static_entities.iter().for_each(|message| signon.entities.push(message));
-    image.static_sounds.iter().for_each(|message| signon.sounds.push(message));
-    (messages.big_coords, messages.multicast) = (big_coords, image.multicast.0);
-    messages.models_told = image.models_told;
-    if image.form == format::Form::Untranslated {
-        world.translate_signon();
+    (messages.multicast, messages.models_told) = (image.multicast.0, image.models_told);
+    messages.big_coords = image.form != format::Form::SmallCoords;
+    (signon.written, signon.is_translated) =
+        (image.signon.0, image.form == format::Form::BigCoords);
+    for bytes in &image.static_entities {
+        // Version 1 has `svc_spawnstatic`, with the level's coordinates.
+        let own = Svc::decode_all(messages.dialect(), bytes).next();
+        let short = own.filter(|it| matches!(it, Svc::SpawnStatic { .. }));
+        let message = short.or_else(|| Svc::decode_all(Dialect::FTE, bytes).next());
+        let state = message.and_then(|it| it.static_entity());
+        signon.entities.push(state.ok_or(Problem::Damaged("static entities"))?);
+    }
+    for bytes in &image.static_sounds {
+        signon.sounds.push(Encoded::new(messages.dialect(), bytes));
     }
     Ok(())
 }

@@ -3,16 +3,13 @@
 //! [`Server`] is all of it but the sockets and the clock, so a test can drive it datagram by
 //! datagram. With the `udp` feature, `Service` runs one on UDP in real time.
 
-// Each of these depends only on those after it: udp, server, packets, the rest.
+// Each of these depends only on those after it: udp, server, policy, the rest.
 mod admission;
 mod downloads;
 mod horizon;
-mod inputs;
-mod packets;
+mod policy;
 mod queries;
 mod server;
-mod signon;
-mod stats;
 #[cfg(feature = "udp")]
 mod udp;
 

@@ -55,6 +55,7 @@ pub struct Replay {
     now: u64,
     /// What stopped it before its game ended.
     failure: Option<Error>,
+    difference: Option<(u64, String)>,
 }
 
 enum Engine {
@@ -67,7 +68,8 @@ enum Engine {
 }
 
 impl Replay {
-    /// A replay that stops at the first frame that differs from the recording.
+    /// A replay that stops at the first frame that differs from the recording. If an earlier release
+    /// made that, it warns of the [difference](Self::difference) instead, and plays on unchecked.
     ///
     /// # Errors
     /// If `files` are not those that the game was recorded with.
@@ -115,6 +117,7 @@ impl Replay {
             frames: 0,
             now: 0,
             failure: None,
+            difference: None,
         }
     }
 
@@ -155,7 +158,7 @@ impl Replay {
     pub fn step(&mut self) -> bool {
         self.sent.clear();
         if let Engine::Served(server) = &mut self.engine {
-            server.kept.get_or_insert_default().clear();
+            server.keep_messages();
         }
         let has_ended =
             |runner: &Runner<Game>| matches!(runner.status(), Status::Quit | Status::Failed);
@@ -191,6 +194,11 @@ impl Replay {
     /// How many frames have been played.
     pub fn frames(&self) -> u64 {
         self.frames
+    }
+
+    /// The first frame that is not as an earlier release played it, and what differs there.
+    pub fn difference(&self) -> Option<(u64, &str)> {
+        self.difference.as_ref().map(|(frame, what)| (*frame, &what[..]))
     }
 
     /// The recorded time at the end of the last frame.
@@ -297,7 +305,7 @@ impl Replay {
                     }),
                     Mode::Serve => Server::start(*game, 0, &start.engine).map(|server| {
                         let mut server = Box::new(server?);
-                        server.kept = Some(Vec::new());
+                        server.keep_messages();
                         Some(Engine::Served(server))
                     }),
                 };
@@ -390,7 +398,11 @@ impl Replay {
             self.auditor.restart_messages();
         }
         let fits = |sum, recorded| sum == recorded || recorded == format::VEILED;
-        let what = match (fits(entities, recorded.0), fits(messages, recorded.1), runner.error()) {
+        // A served game of version 1 summed messages as they were encoded for its clients. Its
+        // datagrams' sums cover the same.
+        let has_sum = self.recording.version > 1 || self.recording.players().is_some();
+        let are_same = fits(messages, recorded.1) || !has_sum;
+        let what = match (fits(entities, recorded.0), are_same, runner.error()) {
             (true, true, _) => return,
             (.., Some(error)) => format!("it ends in an error: {error}"),
             (true, false, _) => "the packets are not the recorded ones".into(),
@@ -413,24 +425,31 @@ impl Replay {
                     "`{}` is empty: the recording lacks what its game never read",
                     name.escape_ascii()
                 );
-                match runner.level_mut() {
-                    Some(level) => level.world.shared.log.warn(warning),
-                    None => runner.levels_mut().shared.log.warn(warning),
-                }
+                Game::shared_of(runner).log.warn(warning);
             }
         }
     }
 
     fn differ(&mut self, mut what: String) {
-        if self.is_checked && self.failure.is_none() {
-            let maker = self.recording.server();
-            if maker != ENGINE_NAME {
-                what += &format!(" (it was recorded by {maker}, and this is {ENGINE_NAME})");
-            } else if self.recording.has_stand_ins {
-                what += " (the game may have made something of a password, which has a stand-in)";
+        if !self.is_checked || self.failure.is_some() {
+            return;
+        }
+        let maker = self.recording.server();
+        let is_foreign = maker != ENGINE_NAME || self.recording.version < format::VERSION;
+        if is_foreign {
+            what += &format!(" (it was recorded by another release, {maker})");
+        } else if self.recording.has_stand_ins {
+            what += " (the game may have made something of a password, which has a stand-in)";
+        }
+        let (frame, elapsed) = (self.frames, self.elapsed());
+        let error =
+            Problem::Differs { frame, elapsed, what: what.clone() }.of(self.recording.name());
+        match self.engine.runner_mut().filter(|_| is_foreign) {
+            Some(runner) => {
+                Game::shared_of(runner).log.warn(format_args!("{error}; the rest is not compared"));
+                (self.is_checked, self.difference) = (false, Some((frame, what)));
             }
-            let problem = Problem::Differs { frame: self.frames, elapsed: self.elapsed(), what };
-            self.failure = Some(problem.of(self.recording.name()));
+            None => self.failure = Some(error),
         }
     }
 }
@@ -448,7 +467,7 @@ impl Engine {
     fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
         let (run, served) = match self {
             Self::Run(clock, ..) => (Some(clock.runner().messages()), None),
-            Self::Served(server) => (None, server.kept.as_deref()),
+            Self::Served(server) => (None, server.kept_messages()),
             _ => (None, None),
         };
         let served = served.unwrap_or_default().iter().map(|(player, message)| (*player, message));

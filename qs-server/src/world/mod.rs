@@ -24,7 +24,6 @@ use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Warning};
 
-pub use clients::Stat;
 pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
 pub(crate) use compat::{Compat, Defaults};
 pub(crate) use deferred::*;
@@ -82,7 +81,7 @@ pub struct World {
     pub(crate) held_weapons: Names,
     pub(crate) signon: Signon,
     pub(crate) messages: Pending,
-    pub(crate) translation: Translation,
+    pub(crate) cameras: Cameras,
     pub(crate) outbox: Outbox,
     pub(crate) files: files::OpenFiles,
     pub(crate) stats: Stats,
@@ -152,7 +151,7 @@ impl World {
             held_weapons: Names::new("models of held weapons"),
             signon: Signon::default(),
             messages: Pending::default(),
-            translation: Translation::default(),
+            cameras: Cameras::default(),
             outbox: Outbox::new(),
             files: files::OpenFiles::default(),
             stats: Stats::default(),
@@ -237,4 +236,10 @@ pub(crate) fn bare_map_name(file: &[u8]) -> &[u8] {
 #[inline]
 pub(crate) fn network_id(entity: Entity) -> Option<EntityId> {
     EntityId::new(entity.number())
+}
+
+/// A player's or delivery's number, as the machine names it.
+#[inline]
+pub(crate) fn entity_of(id: impl Into<u32>) -> Entity {
+    Entity::new(id.into())
 }

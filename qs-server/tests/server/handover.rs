@@ -196,7 +196,7 @@ fn the_packet_log_has_a_line_of_each_kind() {
     assert_snapshot!(String::from_utf8(log.finish().unwrap()).unwrap(), @r#"
     {"player":1,"type":"serverdata","level":1,"map":"rooms","levelname":"rooms","model_names":["maps/rooms.bsp","*1"],"sound_names":["hum.wav"],"serverinfo":{"deathmatch":"1","hostname":"unnamed","map":"rooms","maxclients":"8","maxspectators":"8"},"signon":["2800010000005c6e616d655c506c6179657200"]}
     {"player":1,"type":"snapshot","level":1,"map":"rooms","time":1.2,"serverinfo":{"deathmatch":"1","hostname":"unnamed","map":"rooms","mapname":"rooms","maxclients":"8","maxspectators":"8"},"lightstyles":{"3":"az"},"lightstyle_colours":{"3":[1,0,0.5]},"packets":[]}
-    {"player":1,"type":"snapshot","level":1,"map":"rooms","time":1.213,"lightstyles":{},"lightstyle_colours":{},"packets":[{"sequence":1,"reliable":["38000068756d2e776176000000"],"datagram":[],"entities":[{"update":4,"data":"0a"}],"animation":{}}]}
+    {"player":1,"type":"snapshot","level":1,"map":"rooms","time":1.213,"lightstyles":{},"lightstyle_colours":{},"packets":[{"sequence":1,"reliable":["38000068756d2e776176000000"],"datagram":[],"entities":[{"update":4,"data":"0a"}],"animation":{},"stats":{"21":255,"225":-2147418110,"238":4,"239":4,"240":0.013,"241":1,"242":800,"243":100,"244":320,"245":500,"246":10,"247":0.7,"248":10,"249":1,"250":270,"252":30,"253":18,"254":1},"entity_states":{"1":{"origin":[128,128,24],"colormap":1,"movetype":8}},"view":{"angles":[0,0,0]}}]}
     {"player":1,"type":"snapshot","level":1,"map":"rooms","time":1.226,"lightstyles":{},"lightstyle_colours":{},"packets":[{"sequence":2,"reliable":[],"datagram":[],"entities":[{"remove":4}],"animation":{}}]}
     {"player":1,"type":"ended","reason":"SV_Error: \"boom\"\n"}
     "#);

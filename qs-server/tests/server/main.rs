@@ -16,6 +16,7 @@ mod handover;
 mod inspecting;
 mod lifecycle;
 mod limits;
+mod packet_log;
 mod physics;
 mod profile;
 mod recordings;

@@ -258,9 +258,9 @@ fn a_full_disk_does_not_stop_the_game_but_fails_it_at_its_end() {
 fn the_recorded_run_of_version_1_plays_as_it_did() {
     let played = replay(stored::recording("run"), stored::files("sight")).unwrap();
     // It has animation after its `load`, which a program with no `frame1time` must not send.
-    let differs =
-        "run: the replay differs at frame 18 (0.234 s): the packets are not the recorded ones";
-    assert_eq!(played.error.as_deref(), Some(differs));
+    let differs = "run: the replay differs at frame 18 (0.234 s): the packets are not the recorded \
+        ones (it was recorded by another release, qs 0.1.0); the rest is not compared";
+    assert!(played.error.is_none() && played.text.contains(differs), "{}", played.text);
     assert!(played.packets.contains(r#"{"update":34,"#));
 }
 
@@ -271,9 +271,9 @@ fn a_recording_of_another_release_that_plays_otherwise_opens_whole_and_says_wher
         .replacen("exec data/a.cfg", "sv 33 cell 5   ", 1);
     let recording = Recording::parse("run", packed(&contents, Compression::default())).unwrap();
     assert_eq!((recording.frames(), recording.server()), (48, "qs 0.0.9"));
-    let error = replay(recording, stored::files("sight")).unwrap().error.unwrap();
-    assert!(error.starts_with("run: the replay differs at frame 1 "), "{error}");
-    assert!(error.contains("(it was recorded by qs 0.0.9, and this is qs "), "{error}");
+    let text = replay(recording, stored::files("sight")).unwrap().text;
+    assert!(text.contains("warning: run: the replay differs at frame 1 "), "{text}");
+    assert!(text.contains("(it was recorded by another release, qs 0.0.9)"), "{text}");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 //! These tests expect only what is in the files, and nothing that physics or delivery makes of it.
 
 use qs_runner::Input;
-use qs_server::recording::{Problem, Recording};
+use qs_server::recording::Recording;
 use qs_server::tools::{Inspection, Replay};
-use qs_server::{Cause, Files, Game};
+use qs_server::{Files, Game};
 use serde_json::{Value, json};
 
 use crate::files::run;
@@ -95,12 +95,9 @@ fn play_whole(recording: &Recording, files: Files, differs_at: Option<u64>) -> S
     assert!(!recording.is_cut_short() && recording.error().is_none());
     let mut checked = Replay::new(recording.clone(), files.clone()).unwrap();
     while checked.step() {}
-    assert_eq!(checked.frames(), differs_at.unwrap_or(recording.frames()));
-    let difference = checked.finish().err().map(|error| match error.cause() {
-        Cause::Recording { problem: Problem::Differs { frame, .. }, .. } => *frame,
-        other => panic!("{other}"),
-    });
-    assert_eq!(difference, differs_at);
+    assert_eq!(checked.frames(), recording.frames());
+    assert_eq!(checked.difference().map(|(frame, _)| frame), differs_at);
+    checked.finish().unwrap();
 
     let transcript = Transcript::default();
     let unchecked = Replay::unchecked(recording.clone(), files);

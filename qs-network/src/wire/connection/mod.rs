@@ -23,9 +23,10 @@ use super::connectionless::ConnectRequest;
 use super::event::DisconnectReason;
 use super::limits;
 use super::netchan::{Netchan, Queue};
-use super::state::{Animations, Entities, Stat, Stats};
+use super::state::{Animations, Entities, Stats};
 use crate::protocol::{
-    AnimationState, Dialect, Pext2, PextQs, Refusal, Svc, angle_to_short, short_to_angle,
+    AnimationState, Dialect, Encoded, Pext2, PextQs, Refusal, Stat, Svc, angle_to_short,
+    short_to_angle,
 };
 use crate::{EntityId, ViewerId};
 
@@ -172,6 +173,7 @@ impl Connection {
 
     /// Gives it a level to load: at once, or as soon as it asks for its first.
     pub fn start_level(&mut self, signon: Signon) {
+        self.dialect = self.dialect.with_float_coords(!signon.has_small_coords);
         self.signon = Some(signon);
         self.held = Queue::default();
         if self.stage != Stage::Connected {
@@ -194,9 +196,22 @@ impl Connection {
         }
     }
 
-    /// Queues whole messages, already encoded, that must arrive. They wait until the client has loaded
-    /// the level.
-    pub fn send(&mut self, message: &[u8]) {
+    /// Queues messages that must arrive. They wait until the client has loaded the level.
+    pub fn send<'a>(&mut self, messages: impl Into<Encoded<'a>>) {
+        let messages = messages.into();
+        if messages.suits(self.dialect) {
+            return self.enqueue(messages.bytes);
+        }
+        // One by one, since a run of them may be longer than any message can be.
+        let mut translated = Vec::new();
+        for (_, bytes) in messages.parse() {
+            translated.clear();
+            messages.with_bytes(bytes).translate(self.dialect, &mut translated);
+            self.enqueue(&translated);
+        }
+    }
+
+    fn enqueue(&mut self, message: &[u8]) {
         let is_full = self.netchan.queue.bytes() + self.held.bytes() > Self::MAX_BACKLOG;
         if is_full || message.len() > Self::MAX_MESSAGE {
             self.ending.get_or_insert(DisconnectReason::Overflowed);
@@ -218,7 +233,7 @@ impl Connection {
     pub(super) fn send_together(&mut self, messages: &[Svc<'_>]) {
         let mut bytes = Vec::new();
         messages.iter().for_each(|message| _ = message.encode(self.dialect, &mut bytes));
-        self.send(&bytes);
+        self.enqueue(&bytes);
     }
 
     /// Changes one of the server's info keys. An empty value removes it.
@@ -239,27 +254,22 @@ impl Connection {
         });
     }
 
-    /// The angles of its last command.
-    pub fn view(&self) -> Vec3 {
-        self.moves.last.angles
-    }
-
     /// Makes it look along these angles.
     pub fn set_view(&mut self, angles: Vec3) {
-        self.moves.told = Some(angles);
         self.send_svc(Svc::SetAngle { angles: rounded(angles) });
     }
 
-    /// Turns its view to these angles, keeping whatever it has turned since its last command.
-    pub fn turn_view(&mut self, angles: Vec3) {
-        if !self.dialect.pext2.contains(Pext2::SETANGLEDELTA) {
-            return self.set_view(angles);
+    /// Turns its view by these angles, keeping whatever it has turned since its last command.
+    pub fn turn_view_by(&mut self, angles: Vec3) {
+        if self.dialect.pext2.contains(Pext2::SETANGLEDELTA) {
+            self.send_svc(Svc::SetAngleDelta { angles: rounded(angles) });
+        } else {
+            self.set_view(self.moves.last.angles + angles);
         }
-        let from = self.moves.told.replace(angles).unwrap_or(self.view());
-        self.send_svc(Svc::SetAngleDelta { angles: rounded(angles - from) });
     }
 
     /// Sets a stat, which goes with its next [`Frame`] if it has changed. All start as 0 or empty.
+    #[inline]
     pub fn set_stat(&mut self, index: u8, stat: Stat<'_>) {
         self.stats.set(index, stat);
     }

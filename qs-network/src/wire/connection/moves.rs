@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use glam::Vec3;
-
 use crate::protocol::UserCommand;
 
 /// A longer gap is not filled.
@@ -14,15 +12,13 @@ const MAX_SAVED: Duration = Duration::from_millis(500);
 #[derive(Debug)]
 pub(super) struct Moves {
     pub last: UserCommand,
-    /// Where the server has told it to look since then.
-    pub told: Option<Vec3>,
     /// The moment up to which its commands have used the time.
     used_until: Duration,
 }
 
 impl Moves {
     pub(super) fn new(now: Duration) -> Self {
-        Self { last: UserCommand::default(), told: None, used_until: now }
+        Self { last: UserCommand::default(), used_until: now }
     }
 
     /// Runs the newest of a packet's commands, after what stands in for the `gap` packets before it.
@@ -34,7 +30,6 @@ impl Moves {
         mut run: impl FnMut(UserCommand),
     ) {
         self.used_until = self.used_until.max(now.saturating_sub(MAX_SAVED));
-        self.told = None;
         let repeated = UserCommand { impulse: 0, ..self.last };
         for age in (0..=if gap > MAX_GAP { 0 } else { gap }).rev() {
             let command = *[newest, older, oldest].get(age as usize).unwrap_or(&repeated);

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::{Connection, Stage};
-use crate::protocol::{Download, EntityState, Entry, PrintLevel, Svc, Writer};
+use crate::protocol::{Download, Encoded, EntityState, Entry, PrintLevel, Svc, Writer};
 use crate::wire::connectionless::Reply;
 use crate::wire::datagrams::Datagrams;
 use crate::{EntityId, Terms, Update};
@@ -63,7 +63,7 @@ pub struct Frame<'a, U, E> {
     events: E,
 }
 
-impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = &'a [u8]>> Frame<'a, U, E> {
+impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = Encoded<'a>>> Frame<'a, U, E> {
     /// The level's time, every ordinary entity in sight in rising order, the updates that
     /// [`Network`](crate::Network) made under the connection's terms, and whole unreliable messages.
     pub fn new(time: f32, entities: &'a [(EntityId, EntityState)], updates: U, events: E) -> Self {
@@ -83,14 +83,14 @@ impl Connection {
         let shared = shared - self.animations.appetite.min(shared / 4);
         let room = (shared - self.entities.appetite.min(shared / 2)).max(MIN_ROOM);
         let mut terms = Terms::new(self.netchan.received, room);
-        (terms.runs_program, terms.carries_animation) = (self.runs_csqc, self.carries_animation());
+        (terms.runs_csqc, terms.carries_animation) = (self.runs_csqc, self.carries_animation());
         Some(terms)
     }
 
     pub(in crate::wire) fn send_frame<'a>(
         &mut self,
         now: Duration,
-        frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = &'a [u8]>>,
+        frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = Encoded<'a>>>,
         [payload, tail]: &mut [Vec<u8>; 2],
         out: &mut Datagrams,
     ) {
@@ -107,10 +107,12 @@ impl Connection {
             self.animations.write(self.dialect, sequence, room, tail);
         }
         let start = tail.len();
-        for event in frame.events {
-            let room = if tail.len() == start { Terms::MAX_UPDATE } else { MAX_EVENTS };
-            if tail.len() - start + event.len() <= room {
-                tail.extend_from_slice(event);
+        for events in frame.events {
+            if events.suits(self.dialect) {
+                self.write_event(events, start, tail);
+            } else {
+                let each = events.parse().map(|(_, bytes)| events.with_bytes(bytes));
+                each.for_each(|event| self.write_event(event, start, tail));
             }
         }
 
@@ -119,6 +121,15 @@ impl Connection {
         self.entities.write(self.dialect, frame.time, self.player, room.max(MIN_ROOM), payload);
         payload.extend_from_slice(tail);
         self.transmit(now, block, payload, out);
+    }
+
+    /// Appends an unreliable message, unless those from `start` on leave it no room.
+    fn write_event(&self, event: Encoded<'_>, start: usize, out: &mut Vec<u8>) {
+        let before = out.len();
+        event.translate(self.dialect, out);
+        if out.len() - start > if before == start { Terms::MAX_UPDATE } else { MAX_EVENTS } {
+            out.truncate(before);
+        }
     }
 
     /// `SV_EmitCSQCUpdate`.

@@ -35,7 +35,10 @@ pub struct Signon {
     pub sounds: Vec<Vec<u8>>,
     /// The models, from number 1, which is the map.
     pub models: Vec<Vec<u8>>,
-    /// The messages to send once the client has those, such as static entities.
+    /// Whether its coordinates are 16-bit eighths, as with `sv_bigcoords 0`, and not floats.
+    pub has_small_coords: bool,
+    /// The messages to send once the client has those, such as static entities. They are in
+    /// [`Dialect::FTE`], with the level's coordinates.
     pub messages: Vec<Arc<[u8]>>,
 }
 

@@ -15,7 +15,7 @@ use super::datagrams::{CONNECTIONLESS, Datagrams};
 use super::event::{Action, DisconnectReason, Event};
 use super::limits::USUAL_TIMEOUT;
 use super::netchan::qport;
-use crate::protocol::Svc;
+use crate::protocol::{Encoded, Svc};
 use crate::{Update, ViewerId};
 
 /// How long a client that was accepted may take to send its first packet.
@@ -150,7 +150,7 @@ impl Endpoint {
         &mut self,
         now: Duration,
         player: ViewerId,
-        frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = &'a [u8]>>,
+        frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = Encoded<'a>>>,
     ) {
         if let Some(connection) = self.connections.get_mut(&player) {
             connection.send_frame(now, frame, &mut self.scratch, &mut self.out);

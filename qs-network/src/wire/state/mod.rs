@@ -7,5 +7,4 @@ mod stats;
 
 pub(super) use animations::Animations;
 pub(super) use entities::Entities;
-pub use stats::Stat;
 pub(super) use stats::Stats;

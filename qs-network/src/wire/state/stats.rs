@@ -3,19 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::history::History;
-use crate::protocol::{Dialect, Svc};
-
-/// A stat's value. Text has numbers of its own, apart from the other two.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum Stat<'a> {
-    /// An integer.
-    Integer(i32),
-    /// A float.
-    Float(f32),
-    /// Text, of which the first 1,023 bytes are sent.
-    Text(&'a [u8]),
-}
+use crate::protocol::{Dialect, Stat, Svc};
 
 const MAX_TEXT: usize = 1023;
 
@@ -63,21 +51,24 @@ impl Default for Values {
 }
 
 impl Stats {
+    #[inline]
     pub(crate) fn set(&mut self, index: u8, stat: Stat<'_>) {
         let number = match stat {
             Stat::Integer(integer) => Number::Integer(integer),
             Stat::Float(float) if f32::from(float as i16) == float => Number::Integer(float as i32),
             Stat::Float(float) => Number::Float(float.to_bits()),
-            Stat::Text(text) => {
-                let text = &text[..text.len().min(MAX_TEXT)];
-                let (kept, is_due) = self.values.texts.entry(index).or_default();
-                *is_due |= kept != text;
-                return text.clone_into(kept);
-            }
+            Stat::Text(text) => return self.set_text(index, text),
         };
         if std::mem::replace(&mut self.values.wanted[usize::from(index)], number) != number {
             self.values.suspect(index);
         }
+    }
+
+    fn set_text(&mut self, index: u8, text: &[u8]) {
+        let text = &text[..text.len().min(MAX_TEXT)];
+        let (kept, is_due) = self.values.texts.entry(index).or_default();
+        *is_due |= kept != text;
+        text.clone_into(kept);
     }
 
     pub(crate) fn acknowledge(&mut self, sequence: u32) {
@@ -124,6 +115,7 @@ impl Stats {
 }
 
 impl Values {
+    #[inline]
     fn suspect(&mut self, index: u8) {
         self.suspects[usize::from(index / 64)] |= 1 << (index % 64);
     }

@@ -123,17 +123,14 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
     };
     let mut message = std::mem::take(&mut world.messages.multicast);
     vm.spend(cost::scanning(message.len()));
-    // Until the map has spawned, the signon holds what the program wrote, untranslated.
-    let (is_kept, is_early) = (to_int(to) == 8, world.loading);
-    if is_kept && is_early {
-        world.signon.append(&message)?;
-    }
-    world.translate_whole(&mut message);
-    if is_kept && !is_early {
-        world.signon.append(&message)?;
+    let mut written = world.written(&message);
+    written.is_delimited = true;
+    world.check_written(written);
+    if to_int(to) == 8 {
+        world.add_to_signon(written)?;
     }
     let dimensions = to_int(vm.load(world.globals.dimension_send));
-    world.multicast(vm, (audience, dimensions), reliable, &message, None);
+    world.multicast(vm, (audience, dimensions), reliable, written, None);
     message.clear();
     world.messages.multicast = message;
     Ok(())

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use qs_network::wire::Counters;
 
 use super::http::{Page, Site};
-use crate::serve::server::Server;
+use crate::serve::server::Inner;
 
 /// A server that has not stepped for this long is unhealthy.
 const MAX_SILENCE: Duration = Duration::from_secs(5);
@@ -48,7 +48,7 @@ impl Monitor {
         Ok(bound)
     }
 
-    pub(super) fn record(&self, server: &Server, took: Duration) {
+    pub(super) fn record(&self, server: &Inner, took: Duration) {
         if self.sites.is_empty() {
             return;
         }

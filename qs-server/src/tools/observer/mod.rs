@@ -102,6 +102,11 @@ impl Observer {
         Some(Frame { number: self.frames, elapsed, source: &mut self.source, verdicts })
     }
 
+    /// As [`Replay::difference`]. A run has none.
+    pub fn difference(&self) -> Option<(u64, &str)> {
+        if let Source::Recorded(replay) = &self.source { replay.difference() } else { None }
+    }
+
     /// Stops the game if it still runs.
     ///
     /// # Errors

@@ -121,7 +121,7 @@ impl Verdicts {
             };
             (judged.is_settled, judged.is_fresh) = (true, true);
             for (row, entity) in judged.rows.iter_mut().zip((1..).filter_map(EntityId::new)) {
-                row.facts.sends &= packet.terms.is_none_or(|terms| terms.runs_program);
+                row.facts.sends &= packet.terms.is_none_or(|terms| terms.runs_csqc);
                 row.outcome = without_entry(row, network, player, entity);
             }
             for update in packet.entities.iter() {

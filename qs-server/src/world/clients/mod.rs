@@ -15,7 +15,6 @@ use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 pub(crate) use info::info_bytes;
 pub(crate) use pause::Pause;
-pub use stats::Stat;
 pub(crate) use stats::{StatSource, Stats};
 pub(crate) use view::Lean;
 

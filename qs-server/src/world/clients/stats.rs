@@ -1,22 +1,10 @@
-//! The values that a program shares with its client program, by number.
+//! The values that a program shares with its CSQC, by number.
 
 use std::collections::BTreeMap;
 
-use bstr::BString;
 use glam::Vec3;
+use qs_network::protocol::Stat;
 use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
-
-/// The value of one of a player's stats. A vector is three floats with consecutive numbers.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Stat {
-    /// An integer, or an entity's number.
-    Integer(i32),
-    /// A float.
-    Float(f32),
-    /// Text, whose numbers are apart from those of the other kinds.
-    Text(BString),
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum StatSource {
@@ -52,14 +40,17 @@ impl Stats {
         Ok(())
     }
 
-    pub(crate) fn of(&self, machine: &Machine, player: Entity) -> impl Iterator<Item = (u8, Stat)> {
+    /// A vector is three floats with consecutive numbers.
+    pub(crate) fn of<'a>(
+        &self,
+        machine: &'a Machine,
+        player: Entity,
+    ) -> impl Iterator<Item = (u8, Stat<'a>)> {
         self.sources.iter().flat_map(move |(&(first, _), &(kind, source))| {
             let value = read(machine, player, kind, source).unwrap_or_default();
             (0..kind.words() as u8).map(move |part| {
                 let stat = match kind {
-                    Type::String => {
-                        Stat::Text(machine.text(machine.interpret::<Str>(value)).into())
-                    }
+                    Type::String => Stat::Text(machine.text(machine.interpret::<Str>(value))),
                     Type::Entity => {
                         Stat::Integer(machine.interpret::<Entity>(value).number() as i32)
                     }

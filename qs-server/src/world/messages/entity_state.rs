@@ -1,8 +1,8 @@
-//! Reads an ordinary entity's state, as a client across the network is sent it.
+//! Reads an ordinary entity's state, as a client is sent it.
 
 use glam::Vec3;
 use qs_network::protocol::{EntityState, PredInfo, RenderFlags, Solid as Shape, angle_to_short};
-use quakec_vm::{Entity, Field, Machine, Str, Value, to_int};
+use quakec_vm::{Entity, Field, Machine, Str, Value, Watch, to_int};
 
 use crate::world::{Flags, MoveType, Presence, Solid, World};
 
@@ -29,6 +29,10 @@ macro_rules! optional_fields {
             pub(crate) fn find(machine: &Machine) -> Self {
                 Self { $($($field: machine.field(stringify!($field)),)+)+ }
             }
+
+            fn watch_own(&self, machine: &mut Machine, watch: Watch) {
+                $($(self.$field.into_iter().for_each(|it| machine.watch_field(watch, it));)+)+
+            }
         }
     };
 }
@@ -39,6 +43,37 @@ optional_fields! {
     f32: dimension_ghost_alpha;
     Vec3: colormod, glowmod, color;
     Entity: exteriormodeltoclient;
+}
+
+impl StateFields {
+    /// Whether an entity can have [a body](Subject::has_body), by fields that delivery watches.
+    #[inline]
+    pub(super) fn may_be_drawn(&self, machine: &Machine, world: &World, entity: Entity) -> bool {
+        let fields = &world.fields;
+        machine.get(entity, fields.modelindex) != 0.0
+            || machine.get(entity, fields.skin) < 0.0
+            || self.pflags.is_some_and(|it| to_int(machine.get(entity, it)) & FULL_DYNAMIC != 0)
+            || !machine.get(entity, fields.viewmodelforclient).is_world()
+    }
+
+    pub(super) fn watch_drawing(&self, machine: &mut Machine, world: &World) {
+        for field in [world.fields.modelindex, world.fields.skin].into_iter().chain(self.pflags) {
+            machine.watch_field(world.watches.facts, field);
+        }
+    }
+
+    /// Watches all that the state of an entity other than a player is read from.
+    pub(super) fn watch_state(&self, machine: &mut Machine, world: &World) {
+        let watch = world.watches.entity_state;
+        macro_rules! watch {
+            ($($field:ident),+) => { $(machine.watch_field(watch, world.fields.$field);)+ };
+        }
+        watch!(
+            origin, angles, mins, maxs, model, modelindex, frame, skin, colormap, effects, style
+        );
+        watch!(movetype, solid, owner, viewmodelforclient, tag_entity, dimension_ghost);
+        self.watch_own(machine, watch);
+    }
 }
 
 /// The state of a static entity, which has no one viewer.
@@ -93,7 +128,7 @@ impl Subject<'_> {
     #[inline]
     pub(crate) fn is_camera(&self) -> bool {
         let view2 = self.machine.get(self.viewer, self.world.fields.view2);
-        [view2, self.world.camera(self.viewer)].contains(&self.entity)
+        [view2, self.world.cameras.of(self.viewer)].contains(&self.entity)
     }
 
     /// Whether its state is the same for every viewer but its `owner`.

@@ -1,5 +1,7 @@
 //! What players are sent.
 
+mod cameras;
+mod client_data;
 mod entity_state;
 mod netquake;
 mod packet_entities;
@@ -8,7 +10,8 @@ mod routing;
 mod signon;
 mod sound;
 
-pub(crate) use netquake::Translation;
+pub(crate) use cameras::Cameras;
+pub(crate) use client_data::ClientData;
 pub(crate) use packet_entities::PacketEntities;
 pub(crate) use qs_network::protocol::{PrintLevel, Svc};
 pub(crate) use routing::{Audience, Destination, Pending, slot_of};

@@ -1,53 +1,72 @@
-//! The ordinary entities that each client across the network is sent, and a cache of their states.
+//! The ordinary entities that each player is sent, and a cache of their states.
 
+use fixedbitset::FixedBitSet;
 use qs_network::protocol::EntityState;
-use qs_network::{EntityId, ViewerId};
-use quakec_vm::{Entity, Field, Str, Variant, to_int};
+use quakec_vm::{Entity, Machine, Str, to_int};
 
 use super::entity_state::{StateFields, Subject};
-use crate::world::{Audience, Svc, Vm, World};
+use crate::world::{Audience, Svc, Vm, World, network_id};
 
 const MUZZLE_FLASH: u32 = 2;
 
-/// The ordinary entities of each viewer's latest packet.
-#[derive(Default)]
+/// Reads the states of ordinary entities. A level makes it for its first packet.
 #[doc(alias = "packet_entities_t")]
 pub(crate) struct PacketEntities {
-    /// Made with the first entity, so that a level with no such client pays nothing.
-    cache: Option<(StateFields, StateCache)>,
-    /// By viewer.
-    lists: Vec<Vec<(EntityId, EntityState)>>,
+    extras: StateFields,
+    cache: StateCache,
+    /// The entities that a player has looked from, which it needs even if they have no model.
+    cameras: FixedBitSet,
 }
 
 impl PacketEntities {
-    pub(crate) fn to(&self, viewer: ViewerId) -> &[(EntityId, EntityState)] {
-        self.lists.get(viewer.index()).map_or(&[], Vec::as_slice)
+    pub(crate) fn new(vm: &mut Vm, world: &mut World) -> Self {
+        let extras = StateFields::find(vm);
+        extras.watch_drawing(vm, world);
+        world.changes.everything();
+        Self { extras, cache: StateCache::default(), cameras: FixedBitSet::new() }
     }
 
-    pub(crate) fn begin(&mut self, viewer: ViewerId) {
-        self.lists.get_mut(viewer.index()).into_iter().for_each(Vec::clear);
-    }
-
-    /// Adds an entity that the viewer may see, if there is anything of it to see.
+    /// Starts a player's packet.
     #[inline]
-    pub(crate) fn add(&mut self, vm: &mut Vm, world: &mut World, id: EntityId, viewer: ViewerId) {
-        let (extras, cache) =
-            self.cache.get_or_insert_with(|| (StateFields::find(vm), StateCache::new(vm, world)));
-        let (entity, own) = (Entity::new(id.get()), Entity::new(viewer.get()));
+    pub(crate) fn begin(&mut self, vm: &Vm, world: &mut World, viewer: Entity) {
+        for camera in [vm.get(viewer, world.fields.view2), world.cameras.of(viewer)] {
+            if let Some(id) = network_id(camera).filter(|it| !self.cameras.contains(it.index())) {
+                self.cameras.grow_and_insert(id.index());
+                world.changes.facts(id);
+            }
+        }
+    }
+
+    /// False only if [`state`](Self::state) has nothing of the entity for any player.
+    #[inline]
+    pub(crate) fn may_show(&self, machine: &Machine, world: &World, entity: Entity) -> bool {
+        self.extras.may_be_drawn(machine, world, entity)
+            || world.entities.is_player_slot(entity)
+            || self.cameras.contains(entity.index())
+    }
+
+    /// The state of an entity that the viewer may see, if there is anything of it to see.
+    #[inline]
+    pub(crate) fn state(
+        &mut self,
+        vm: &mut Vm,
+        world: &mut World,
+        entity: Entity,
+        viewer: Entity,
+    ) -> Option<EntityState> {
+        let Self { extras, cache, .. } = self;
         // A player's state rests on more than its fields.
         let is_player = world.entities.is_player_slot(entity);
         if !is_player {
-            cache.forget_changed(vm, world);
+            cache.forget_changed(vm, world, extras);
         }
-        let subject = Subject { machine: vm, world, extras, entity, viewer: own };
-        let state = if is_player { read_state(&subject) } else { cache.state(&subject) };
-        let Some(mut state) = state else { return };
+        let subject = Subject { machine: vm, world, extras, entity, viewer };
+        let mut state = if is_player { read_state(&subject) } else { cache.state(&subject) }?;
         if world.compat.muzzle_flash_is_effect && state.effects & MUZZLE_FLASH != 0 {
             state.effects &= !MUZZLE_FLASH;
             flash(vm, world, entity);
         }
-        self.lists.resize_with(self.lists.len().max(viewer.index() + 1), Vec::new);
-        self.lists[viewer.index()].push((id, state));
+        Some(state)
     }
 }
 
@@ -85,8 +104,11 @@ struct CachedState {
     loose_name: Str,
 }
 
-/// Entities' states, kept for every viewer until any of their fields is written.
+/// Entities' states, kept for every viewer until a field that they are read from is written.
+#[derive(Default)]
 struct StateCache {
+    /// Watching slows every write, so it starts with the first state.
+    is_watching: bool,
     /// Both by entity.
     known: Vec<Known>,
     states: Vec<CachedState>,
@@ -95,16 +117,11 @@ struct StateCache {
 }
 
 impl StateCache {
-    fn new(vm: &mut Vm, world: &World) -> Self {
-        for word in 0..vm.entity_words(Entity::WORLD).len() as u32 {
-            let field: Field<f32> = vm.interpret(Variant::of(word));
-            vm.watch_field(world.watches.entity_state, field);
-        }
-        Self { known: Vec::new(), states: Vec::new(), models: 0 }
-    }
-
     #[inline]
-    fn forget_changed(&mut self, vm: &mut Vm, world: &World) {
+    fn forget_changed(&mut self, vm: &mut Vm, world: &World, extras: &StateFields) {
+        if !std::mem::replace(&mut self.is_watching, true) {
+            extras.watch_state(vm, world);
+        }
         while let Some(entity) = vm.take_written(world.watches.entity_state) {
             self.known.get_mut(entity.index()).into_iter().for_each(|it| *it = Known::Nothing);
         }
@@ -160,6 +177,8 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::RngSeed;
 
+    use quakec_vm::{Field, Variant};
+
     use super::*;
     use crate::headless::Run;
     use crate::{Game, Level, demo};
@@ -167,6 +186,39 @@ mod tests {
     const FLOATS: [&str; 7] =
         ["modelindex", "modelindex", "frame", "skin", "solid", "dimension_ghost", "health"];
     const ENTITIES: [&str; 4] = ["owner", "view2", "viewmodelforclient", "tag_entity"];
+
+    fn demo_run() -> Run {
+        let mut game = Game::new(demo::files());
+        game.queue(format!("map {}", demo::MAP));
+        let mut run = Run::new(game, 2).unwrap().unwrap();
+        run.step();
+        run
+    }
+
+    #[test]
+    fn a_write_to_any_one_word_outdates_a_cached_state_that_it_changes() {
+        let mut run = demo_run();
+        let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
+        let (mut entities, viewer) = (PacketEntities::new(vm, world), Entity::new(1));
+        let (entity, name, mut changes) = (world.spawn(vm).unwrap(), vm.intern("*1").unwrap(), 0);
+        for word in 0..vm.entity_words(entity).len() as u32 {
+            for bits in [1, 4.0_f32.to_bits(), (-8.0_f32).to_bits()] {
+                vm.clear_entity(entity);
+                vm.set(entity, world.fields.model, name);
+                for field in [world.fields.modelindex, world.fields.solid] {
+                    vm.set(entity, field, 2.0);
+                }
+                let before = entities.state(vm, world, entity, viewer);
+                let field: Field<u32> = vm.interpret(Variant::of(word));
+                vm.set(entity, field, bits);
+                let extras = &entities.extras;
+                let fresh = read_state(&Subject { machine: vm, world, extras, entity, viewer });
+                assert_eq!(entities.state(vm, world, entity, viewer), fresh, "word {word}");
+                changes += usize::from(fresh != before);
+            }
+        }
+        assert!(changes > 30, "{changes}");
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {
@@ -180,14 +232,11 @@ mod tests {
         fn cached_states_are_those_read_afresh(
             edits in vec((0..14usize, 0..4usize, select(&[-1, 0, 0, 1, 2, 3, 4][..])), 300),
         ) {
-            let mut game = Game::new(demo::files());
-            game.queue(format!("map {}", demo::MAP));
-            let mut run = Run::new(game, 2).unwrap().unwrap();
-            run.step();
+            let mut run = demo_run();
             let Level { vm, world, .. } = run.runner_mut().level_mut().unwrap();
             let cast = [1, 2].map(Entity::new).into_iter().chain([0; 2].map(|_| world.spawn(vm).unwrap()));
             let cast: Vec<_> = cast.collect();
-            let (mut entities, extras, mut cached) = (PacketEntities::default(), StateFields::find(vm), 0);
+            let (mut entities, extras, mut cached) = (PacketEntities::new(vm, world), StateFields::find(vm), 0);
             for (kind, who, value) in edits {
                 let (entity, other) = (cast[who], cast.get(value as usize).copied().unwrap_or_default());
                 match kind {
@@ -209,19 +258,16 @@ mod tests {
                     }
                     _ => vm.clear_entity(entity),
                 }
-                for viewer in (1..=2).filter_map(ViewerId::new) {
-                    entities.begin(viewer);
-                    let mut fresh = Vec::new();
+                for viewer in [1, 2].map(Entity::new) {
+                    entities.begin(vm, world, viewer);
                     for &entity in &cast {
-                        let id = EntityId::new(entity.number()).unwrap();
-                        entities.add(vm, world, id, viewer);
-                        let viewer = Entity::new(viewer.get());
                         let subject = Subject { machine: vm, world, extras: &extras, entity, viewer };
-                        fresh.extend(read_state(&subject).map(|state| (id, state)));
+                        let fresh = read_state(&subject);
+                        prop_assert!(fresh.is_none() || entities.may_show(vm, world, entity));
+                        prop_assert_eq!(entities.state(vm, world, entity, viewer), fresh);
                     }
-                    prop_assert_eq!(entities.to(viewer), fresh);
                 }
-                cached += usize::from(entities.cache.as_ref().unwrap().1.known.contains(&Known::Cached));
+                cached += usize::from(entities.cache.known.contains(&Known::Cached));
             }
             prop_assert!(cached > 0);
         }

@@ -1,7 +1,7 @@
 //! Routes messages to the players who should get them.
 
 use glam::Vec3;
-use qs_network::protocol::{Dialect, Precache, Writer};
+use qs_network::protocol::{Dialect, Encoded, Precache, Writer};
 use qs_runner::{Event, PlayerId};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
@@ -62,8 +62,8 @@ pub(crate) struct Pending {
     pub arriving: Option<Entity>,
     /// How many models clients know of. `None` until the first of them is sent the level.
     pub models_told: Option<usize>,
-    /// Whether no client wants animation states, so that sampling them would be wasted.
-    pub skips_animation: bool,
+    /// A NetQuake program's effects for those who are near, until the next packet.
+    pub(super) placed: Vec<(Audience, Vec<u8>)>,
 }
 
 /// A player's client slot, which clients count from 0.
@@ -72,7 +72,7 @@ pub(crate) fn slot_of(player: Entity) -> u8 {
 }
 
 impl Pending {
-    /// What the level's messages are in.
+    /// What the engine's messages are in.
     #[inline]
     pub(crate) fn dialect(&self) -> Dialect {
         Dialect::FTE.with_float_coords(self.big_coords)
@@ -99,9 +99,7 @@ impl World {
                 _ => self.shared.clients.slots.len(),
             };
             machine.spend(cost::sending(players, self.messages.run.len()));
-            self.flush_writes();
-            let unfinished = self.messages.run.drain(..).next();
-            self.report_unfinished(unfinished);
+            self.end_run();
             self.messages.run_to = to;
         }
         let dialect = self.messages.dialect();
@@ -120,41 +118,68 @@ impl World {
         Ok(Writer::new(dialect, out))
     }
 
-    /// Ends the program's run of writes, so that no other message overtakes it.
+    /// Bytes that the program has written, in the dialect that it writes.
+    #[inline]
+    pub(crate) fn written<'a>(&self, bytes: &'a [u8]) -> Encoded<'a> {
+        let dialect = if self.compat.writes_netquake { Dialect::NETQUAKE } else { Dialect::FTE };
+        Encoded::new(dialect.with_float_coords(self.messages.big_coords), bytes)
+    }
+
+    /// Sends the program's run of writes, so that no other message overtakes it.
     #[inline]
     pub(crate) fn flush_writes(&mut self) {
-        if self.messages.run.is_empty() {
-            return;
-        } else if self.translates() {
-            let mut run = std::mem::take(&mut self.messages.run);
-            self.send_translated(&mut run, self.messages.run_to);
-            self.messages.run = run;
-            return;
+        if !self.messages.run.is_empty() {
+            self.send_run(false);
         }
-        let Pending { run, run_to, .. } = &mut self.messages;
+    }
+
+    /// As [`flush_writes`](Self::flush_writes), when the rest of a message can no longer follow.
+    #[inline]
+    pub(super) fn end_run(&mut self) {
+        if !self.messages.run.is_empty() {
+            self.send_run(true);
+        }
+    }
+
+    fn send_run(&mut self, is_over: bool) {
+        let (mut run, to) = (std::mem::take(&mut self.messages.run), self.messages.run_to);
+        if self.compat.writes_netquake {
+            let sent = self.route_netquake(&run, to, is_over);
+            run.drain(..sent);
+        } else {
+            self.send_written(self.written(&run), to);
+            run.clear();
+        }
+        self.messages.run = run;
+    }
+
+    pub(super) fn send_written(&mut self, messages: Encoded<'_>, to: Destination) {
         for (entity, _) in self.shared.clients.iter() {
             let Some(player) = PlayerId::new(entity.number()) else { continue };
-            match *run_to {
-                Destination::Broadcast => self.outbox.datagram(player, run),
+            match to {
+                Destination::Broadcast => self.outbox.datagram(player, messages),
                 Destination::One(other) if other != entity => {}
-                _ => self.outbox.reliable(player, run),
+                _ => self.outbox.reliable(player, messages),
             }
         }
-        run.clear();
     }
 
     /// Encodes one of the engine's messages, and hands it to `send`.
-    pub(crate) fn with_message(&mut self, message: Svc<'_>, send: impl FnOnce(&mut Self, &[u8])) {
+    pub(crate) fn with_message(
+        &mut self,
+        message: Svc<'_>,
+        send: impl FnOnce(&mut Self, Encoded<'_>),
+    ) {
         self.flush_writes();
         let mut bytes = std::mem::take(&mut self.messages.scratch);
         bytes.clear();
         message.encode(self.messages.dialect(), &mut bytes);
-        send(self, &bytes);
+        send(self, Encoded::new(self.messages.dialect(), &bytes));
         self.messages.scratch = bytes;
     }
 
     /// Sends one player a reliable message that is already built.
-    pub(crate) fn send(&mut self, player: Entity, message: &[u8]) {
+    pub(crate) fn send(&mut self, player: Entity, message: Encoded<'_>) {
         if let Some(player) = self.player_id(player) {
             self.outbox.reliable(player, message);
         }
@@ -201,13 +226,13 @@ impl World {
         machine: &Machine,
         (audience, dimensions): (Audience, i32),
         reliable: bool,
-        message: &[u8],
+        message: Encoded<'_>,
         event: Option<&Event>,
     ) {
         self.flush_writes();
         machine.spend(match audience {
-            Audience::One(_) => cost::sending(1, message.len()),
-            _ => self.cost_of_telling_all(message.len()),
+            Audience::One(_) => cost::sending(1, message.bytes.len()),
+            _ => self.cost_of_telling_all(message.bytes.len()),
         });
         let slots = match audience {
             Audience::One(player) => player.number()..=player.number(),

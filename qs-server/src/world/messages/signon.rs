@@ -1,9 +1,11 @@
 //! What every player is sent once, as it enters a level.
 
 use glam::Vec3;
-use qs_runner::Messages;
+use qs_network::protocol::{Encoded, EntityState, short_to_angle};
+use qs_runner::{Messages, ServerData, Text};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
+use crate::console::ENGINE;
 use crate::world::{Svc, World};
 
 const MAX_STATICS: usize = 1 << 16;
@@ -12,45 +14,49 @@ const MAX_STATICS: usize = 1 << 16;
 pub(crate) struct Signon {
     /// What the program wrote to `MSG_INIT`.
     pub written: Vec<u8>,
-    /// Whether that has yet to be translated, should a client on a network need it.
-    pub is_untranslated: bool,
-    pub entities: Messages,
+    /// Whether that is in the engine's dialect, though the program writes another. Only a game that
+    /// was saved in version 1 has it so.
+    pub is_translated: bool,
+    pub entities: Vec<EntityState>,
     pub sounds: Messages,
 }
 
-impl Signon {
-    /// Adds a message of the program's after the map has spawned.
-    pub(crate) fn append(&mut self, message: &[u8]) -> Result<()> {
-        const MAX_WRITTEN: usize = 1 << 20;
-        if self.written.len() + message.len() > MAX_WRITTEN {
-            return Err(Error::limit("bytes in the signon", MAX_WRITTEN));
-        }
-        self.written.extend_from_slice(message);
-        Ok(())
-    }
-}
-
-fn has_room(list: &Messages, what: &'static str) -> Result<()> {
-    if list.len() < MAX_STATICS { Ok(()) } else { Err(Error::limit(what, MAX_STATICS)) }
+fn has_room(count: usize, what: &'static str) -> Result<()> {
+    if count < MAX_STATICS { Ok(()) } else { Err(Error::limit(what, MAX_STATICS)) }
 }
 
 impl World {
+    /// Adds what the program has multicast.
+    pub(crate) fn add_to_signon(&mut self, messages: Encoded<'_>) -> Result<()> {
+        const MAX_WRITTEN: usize = 1 << 20;
+        if self.signon.written.len() + messages.bytes.len() > MAX_WRITTEN {
+            return Err(Error::limit("bytes in the signon", MAX_WRITTEN));
+        }
+        messages.translate(self.written_signon().dialect, &mut self.signon.written);
+        Ok(())
+    }
+
+    fn written_signon(&self) -> Encoded<'_> {
+        let mut written = self.written(&self.signon.written);
+        if self.signon.is_translated {
+            written.dialect = self.messages.dialect();
+        }
+        written.is_delimited = true;
+        written
+    }
+
+    /// Warns of what no client can be sent of it, once the map has spawned.
+    pub(crate) fn check_signon(&mut self) {
+        let (form, bytes) = (self.written_signon().with_bytes(&[]), self.signon.written.clone());
+        self.check_written(form.with_bytes(&bytes));
+    }
+
     /// Adds an entity as it stands, for clients to draw for ever.
     pub(crate) fn add_static_entity(&mut self, machine: &Machine, entity: Entity) -> Result<()> {
-        has_room(&self.signon.entities, "static entities")?;
-        // A QuakeWorld client reads the message below with a model index of one byte.
-        if self.shared.is_online {
-            let message = Svc::spawn_static(&super::entity_state::of_static(machine, self, entity));
-            self.signon.entities.push(&message.to_bytes(self.messages.dialect()));
-            return Ok(());
-        }
-        let f = &self.fields;
-        let [model, frame, skin] =
-            [f.modelindex, f.frame, f.skin].map(|f| to_int(machine.get(entity, f)));
-        let [origin, angles] = [f.origin, f.angles].map(|field| machine.get(entity, field));
-        let (model, frame, skin) = (model as u16, frame as u8, skin as u8);
-        let message = Svc::SpawnStatic { model, frame, colormap: 0, skin, origin, angles };
-        self.with_message(message, |world, message| world.signon.entities.push(message));
+        has_room(self.signon.entities.len(), "static entities")?;
+        // As a saved game holds it.
+        let message = Svc::spawn_static(&super::entity_state::of_static(machine, self, entity));
+        self.signon.entities.extend(message.static_entity());
         Ok(())
     }
 
@@ -62,22 +68,46 @@ impl World {
         volume: f32,
         attenuation: f32,
     ) -> Result<()> {
-        has_room(&self.signon.sounds, "static sounds")?;
+        has_room(self.signon.sounds.len(), "static sounds")?;
         let (volume, attenuation) = ((volume * 255.0) as u8, (attenuation * 64.0) as u8);
         let message = Svc::SpawnStaticSound { origin, sample: sound, volume, attenuation };
         self.with_message(message, |world, message| world.signon.sounds.push(message));
         Ok(())
     }
 
+    pub(crate) fn write_server_data(&self, machine: &Machine, data: &mut ServerData) {
+        data.static_entities.clone_from(&self.signon.entities);
+        data.game = Text::new(self.shared.files.game());
+        data.has_small_coords = !self.messages.big_coords;
+        let track = machine.field("sounds").map(|field| machine.get(Entity::WORLD, field));
+        data.cd_track = track.map_or(0, |track| to_int(track) as u8);
+        let (movevars, value) = (&mut data.movevars, |id| self.var(id).value());
+        movevars.gravity = value(ENGINE.sv_gravity);
+        movevars.stop_speed = value(ENGINE.sv_stopspeed);
+        movevars.max_speed = value(ENGINE.sv_maxspeed);
+        movevars.spectator_max_speed = value(ENGINE.sv_spectatormaxspeed);
+        movevars.accelerate = value(ENGINE.sv_accelerate);
+        movevars.air_accelerate = value(ENGINE.sv_airaccelerate);
+        movevars.water_accelerate = value(ENGINE.sv_wateraccelerate);
+        movevars.friction = value(ENGINE.sv_friction);
+        movevars.water_friction = value(ENGINE.sv_waterfriction);
+    }
+
     pub(crate) fn signon_messages(&self) -> Messages {
         let mut messages = Messages::new();
         if !self.signon.written.is_empty() {
-            messages.push(&self.signon.written);
+            messages.push(self.written_signon());
         }
-        messages.extend_from(&self.signon.entities);
+        let dialect = self.messages.dialect();
+        for state in &self.signon.entities {
+            let (model, frame, skin) = (state.model, state.frame as u8, state.skin as u8);
+            let (origin, angles) = (state.origin, state.angles.map(short_to_angle).into());
+            let message = Svc::SpawnStatic { model, frame, colormap: 0, skin, origin, angles };
+            messages.push(Encoded::new(dialect, &message.to_bytes(dialect)));
+        }
         messages.extend_from(&self.signon.sounds);
         for slot in 1..=self.entities.player_slots {
-            messages.push(&self.user_info_message(Entity::new(slot)));
+            messages.push(Encoded::new(dialect, &self.user_info_message(Entity::new(slot))));
         }
         messages
     }

@@ -29,8 +29,6 @@ pub(crate) struct Shared {
     pub builtins: Vec<BuiltinsChange>,
     pub log: Log,
     pub clients: Clients,
-    /// Whether players are across a network, and so need every message in QuakeWorld's form.
-    pub is_online: bool,
     pub serverflags: f32,
     /// Hash table 0, as the last level left it.
     pub game_state: quakec_vm::library::GameState,

@@ -193,7 +193,7 @@ fn a_game_that_was_saved_offline_loads_and_its_player_comes_back_to_its_slot() {
     assert_eq!(lan.console("load one; maxclients 1"), "");
     assert_has(&lan.connect(2, r"\name\other"), "This server is full");
     assert_eq!(lan.connect(1, r"\name\Player"), "j");
-    let static_entity = [21, 0x86, 0x05, 0, 0, 0, 67, 0, 0, 0, 67, 0, 0, 192, 65, 2];
+    let static_entity = [21, 0x86, 0xc5, 1, 0, 0, 0, 67, 0, 0, 0, 67, 0, 0, 192, 65, 2, 1, 127];
     let signon = lan.enter(1, 2);
     assert_has(&signon, static_entity);
     // The program's cutscene, which QuakeWorld has only as a finale.
@@ -202,13 +202,17 @@ fn a_game_that_was_saved_offline_loads_and_its_player_comes_back_to_its_slot() {
 }
 
 #[test]
-fn a_save_with_small_coordinates_is_refused_since_no_client_could_read_its_signon() {
+fn a_save_with_small_coordinates_is_served_with_them() {
     let mut offline = qs_server::Game::new(files("online"));
     offline.queue("sv_bigcoords 0; map rooms; save one; quit");
     let mut run = qs_server::headless::Run::new(offline, 0).unwrap().unwrap();
     while run.step() {}
-    let text = Lan::of(run.into_game().0, "").console("load one");
-    assert_has(text.as_bytes(), "it was saved with sv_bigcoords 0");
+    let mut lan = Lan::of(run.into_game().0, "");
+    assert_eq!(lan.console("load one"), "");
+    lan.connect(1, "");
+    let signon = lan.enter(1, 2);
+    assert_has(&signon, b"\x0bFTEX\x05\x04\x00\x60");
+    assert_has(&signon, [21, 0x86, 0xc5, 1, 0, 4, 0, 4, 192, 0, 2, 1, 127]);
 }
 
 #[test]

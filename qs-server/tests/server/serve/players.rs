@@ -10,7 +10,7 @@ fn point(x: f32) -> Vec<u8> {
 
 #[test]
 fn the_signon_is_in_the_forms_that_a_quakeworld_client_reads() {
-    let signon = Lan::new("sv_bigcoords 0").join(1, "");
+    let signon = Lan::new("").join(1, "");
     // A static entity: its flags, origin, model, stepping and alpha.
     assert_has(&signon, [&[21, 0x86, 0xc5, 0x01][..], &point(128.0), &[2, 1, 127]].concat());
     // The program's cutscene, which goes as a finale.

@@ -1,7 +1,8 @@
 //! A client's commands and requests, in the runner's terms.
 
 use qs_network::protocol::{Argument, UserCommand};
-use qs_runner::{Buttons, Command, Request, Text, Value};
+
+use crate::value::{Buttons, Command, Request, Text, Value};
 
 pub(super) fn command(sent: UserCommand) -> Command {
     let mut command = Command::new(sent.sequence, sent.msec.into());

@@ -1,0 +1,126 @@
+//! [`Encoded`]: messages that wait as bytes, and their way into another dialect.
+
+use super::svc_layouts::MAX_SIZED;
+use super::{DecodeError, Dialect, Pext, Protocol, Reader, Svc, TempEntity};
+
+/// Whole messages, with the dialect that they were written in. Plain bytes convert to this as
+/// [`Dialect::FTE`].
+///
+/// ```
+/// use qs_network::protocol::{Dialect, Encoded};
+///
+/// // NetQuake's `svc_cdtrack` has a second track, and QuakeWorld's has not.
+/// let (written, mut sent) = (Encoded::new(Dialect::NETQUAKE, &[32, 3, 4]), Vec::new());
+/// written.translate(Dialect::FTE, &mut sent);
+/// assert_eq!(sent, [32, 3]);
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Encoded<'a> {
+    /// What they are in.
+    pub dialect: Dialect,
+    /// The messages, end to end.
+    pub bytes: &'a [u8],
+    /// Whether a NetQuake game has marked their end, as `multicast` does. If not, a message of its
+    /// own is taken to be all the rest, and gets a length for CSQC that reads too little or too much.
+    pub is_delimited: bool,
+}
+
+impl<'a> Encoded<'a> {
+    /// These messages, whose end is not marked.
+    #[inline]
+    pub fn new(dialect: Dialect, bytes: &'a [u8]) -> Self {
+        Self { dialect, bytes, is_delimited: false }
+    }
+
+    /// Other bytes that were written in the same way.
+    #[inline]
+    pub fn with_bytes<'b>(self, bytes: &'b [u8]) -> Encoded<'b> {
+        Encoded { dialect: self.dialect, bytes, is_delimited: self.is_delimited }
+    }
+
+    /// Each message, with its bytes. An error is the last, and has all the rest.
+    pub fn parse(self) -> impl Iterator<Item = (Result<Svc<'a>, DecodeError>, &'a [u8])> {
+        let mut rest = self.bytes;
+        std::iter::from_fn(move || {
+            let mut input = Reader::new(self.dialect, Some(rest).filter(|it| !it.is_empty())?);
+            let message = Svc::decode(&mut input);
+            let unread = if message.is_ok() { input.unread().len() } else { 0 };
+            let bytes = rest.split_off(..rest.len() - unread)?;
+            Some((self.with_own(message, bytes), bytes))
+        })
+    }
+
+    /// Each message. What cannot be parsed is the last, as [`Svc::Opaque`].
+    pub fn values(self) -> impl Iterator<Item = Svc<'a>> {
+        self.parse().map(|(message, bytes)| message.unwrap_or(Svc::Opaque { bytes }))
+    }
+
+    /// Whether a reader of `dialect` can take the bytes as they are.
+    #[inline]
+    pub fn suits(self, dialect: Dialect) -> bool {
+        let layout = |it: Dialect| (it.protocol, it.pext.contains(Pext::FLOATCOORDS));
+        layout(self.dialect) == layout(dialect)
+    }
+
+    /// Appends the messages in the dialect `to`, without those that it has nothing like.
+    #[doc(alias = "NPP_NQFlush")]
+    pub fn translate(self, to: Dialect, out: &mut Vec<u8>) {
+        if self.suits(to) {
+            return out.extend_from_slice(self.bytes);
+        }
+        let is_foreign = self.dialect.protocol != to.protocol;
+        for (message, bytes) in self.parse() {
+            let message = match message {
+                Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
+                    for_quakeworld(message)
+                }
+                Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
+                message => message.ok(),
+            };
+            message.iter().for_each(|message| _ = message.encode(to, out));
+        }
+    }
+
+    /// Reads the messages whose layout only a NetQuake game and its CSQC know.
+    fn with_own(
+        self,
+        decoded: Result<Svc<'a>, DecodeError>,
+        bytes: &'a [u8],
+    ) -> Result<Svc<'a>, DecodeError> {
+        let is_own =
+            matches!(decoded, Ok(Svc::CgamePacket { .. }) | Err(DecodeError::UnknownTempEntity(_)));
+        if !is_own || self.dialect.protocol != Protocol::NetQuake {
+            return decoded;
+        }
+        match (decoded, &bytes[1..]) {
+            (decoded, _) if self.is_delimited => decoded.or(Ok(Svc::Opaque { bytes })),
+            (_, data) if data.len() > MAX_SIZED => {
+                Err(DecodeError::Unsupported("more than 32,767 bytes of the game's own"))
+            }
+            (Ok(_), data) => Ok(Svc::CgamePacketSized { data }),
+            (Err(_), data) => Ok(Svc::TempEntitySized { netquake: true, data }),
+        }
+    }
+}
+
+impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Encoded<'a> {
+    #[inline]
+    fn from(bytes: &'a T) -> Self {
+        Self::new(Dialect::FTE, bytes.as_ref())
+    }
+}
+
+/// What a QuakeWorld client gets for one of NetQuake's messages.
+fn for_quakeworld(message: Svc<'_>) -> Option<Svc<'_>> {
+    Some(match message {
+        Svc::Intermission { .. } => Svc::Finale { text: b"/FI" },
+        Svc::Cutscene { .. } => Svc::Finale { text: b"/." },
+        Svc::TempEntity { effect: TempEntity::Gunshot { origin } } => {
+            Svc::TempEntity { effect: TempEntity::QwGunshot { count: 1, origin } }
+        }
+        // QuakeWorld has these, but FTE does not pass them on.
+        Svc::Sound { .. } | Svc::Print { .. } | Svc::UpdateStatByte { .. } => return None,
+        _ => message,
+    })
+}

@@ -1,0 +1,37 @@
+//! A level as a client across the network loads it.
+
+use std::sync::Arc;
+
+use qs_network::protocol::{Dialect, Encoded, Svc};
+use qs_network::wire::Signon;
+
+use crate::value::{Names, ServerData};
+
+pub(super) fn signon(data: &ServerData) -> Signon {
+    let names = |names: &Names| names.iter().map(|name| name.to_vec()).collect();
+    let mut signon = Signon::default();
+    (signon.level, signon.slots) = (data.level.get(), data.player_slots);
+    (signon.game, signon.title) = (data.game.to_vec(), data.levelname.to_vec());
+    (signon.movevars, signon.track) = (data.movevars, data.cd_track);
+    signon.info =
+        data.serverinfo.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect();
+    (signon.sounds, signon.models) = (names(&data.sound_names), names(&data.model_names));
+    signon.has_small_coords = data.has_small_coords;
+
+    let dialect = Dialect::FTE.with_float_coords(!data.has_small_coords);
+    let mut statics = data.static_entities.iter().copied();
+    let encode = |message: Encoded<'_>| {
+        let (mut bytes, mut values) = (Vec::new(), message.values());
+        match (values.next(), values.next()) {
+            // No client reads this form.
+            (Some(part @ Svc::SpawnStatic { .. }), None) => {
+                let state = statics.next().or(part.static_entity()).unwrap_or_default();
+                Svc::spawn_static(&state).encode(dialect, &mut bytes);
+            }
+            _ => message.translate(dialect, &mut bytes),
+        }
+        Arc::<[u8]>::from(bytes)
+    };
+    signon.messages = data.signon.encoded().map(encode).filter(|it| !it.is_empty()).collect();
+    signon
+}

@@ -1,0 +1,64 @@
+//! The entities that players look from.
+
+use bstr::ByteSlice;
+use quakec_vm::Entity;
+use quakec_vm::library::parse_int;
+
+use crate::world::World;
+
+#[derive(Clone, Copy, Default)]
+struct Camera {
+    /// The world if the player looks from its own entity.
+    entity: Entity,
+    /// The player whose stats a spectator gets, or the world.
+    tracked: Entity,
+}
+
+/// By player.
+#[derive(Default)]
+pub(crate) struct Cameras(Vec<Camera>);
+
+impl Cameras {
+    /// The entity that a player looks from instead of its own, or the world.
+    #[inline]
+    pub(crate) fn of(&self, player: Entity) -> Entity {
+        self.0.get(player.index()).map_or(Entity::WORLD, |camera| camera.entity)
+    }
+
+    /// Whose stats a player is sent.
+    #[inline]
+    pub(crate) fn subject(&self, player: Entity) -> Entity {
+        let tracked = self.0.get(player.index()).map(|camera| camera.tracked);
+        tracked.filter(|it| !it.is_world()).unwrap_or(player)
+    }
+
+    /// Gives whether that is a change.
+    pub(crate) fn set(&mut self, player: Entity, camera: Entity) -> bool {
+        std::mem::replace(&mut self.slot(player).entity, camera) != camera
+    }
+
+    /// Has a spectator watch a player, or with the world nobody.
+    pub(crate) fn track(&mut self, spectator: Entity, player: Entity) {
+        *self.slot(spectator) = Camera { entity: player, tracked: player };
+    }
+
+    fn slot(&mut self, player: Entity) -> &mut Camera {
+        self.0.resize(self.0.len().max(player.index() + 1), Camera::default());
+        &mut self.0[player.index()]
+    }
+}
+
+impl World {
+    /// Obeys a spectator's `ptrack SLOT`, and gives whether the line was that.
+    pub(crate) fn obey_ptrack(&mut self, spectator: Entity, line: &[u8]) -> bool {
+        let mut words = line.fields_with(char::is_whitespace);
+        if words.next() != Some(b"ptrack") || !self.shared.clients.is_spectator(spectator) {
+            return false;
+        }
+        let slot = words.next().and_then(|slot| u32::try_from(parse_int(slot)).ok());
+        let player = slot.map(|slot| Entity::new(slot + 1));
+        let player = player.filter(|&it| self.entities.is_player_slot(it));
+        self.cameras.track(spectator, player.unwrap_or_default());
+        true
+    }
+}
