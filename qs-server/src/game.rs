@@ -14,8 +14,8 @@ use crate::console::{Console, Cvars, ENGINE};
 use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_hosts_changes};
 use crate::output::Log;
 use crate::saved::{self, LoadedShared};
-use crate::world::files::Store;
-use crate::world::{Compat, Presence, Shared};
+use crate::world::files::{OpenFiles, Store};
+use crate::world::{Compat, Loan, Presence, Shared};
 use crate::{Builtins, Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
@@ -23,14 +23,12 @@ use crate::{Builtins, Cause, Output, Result};
 /// Give it console text with [`queue`](Self::queue), as a command line does. Then
 /// [`boot`](Self::boot) runs the game's configs and that text, up to the first `map`.
 pub struct Game {
-    pub(crate) shared: Shared,
+    pub(crate) shared: Loan,
     pub(crate) probes: Probes,
     pub(crate) command_line: Vec<BString>,
     pub(crate) runaway_budget: Option<u32>,
     /// From a `load` until its level is entered.
     loaded: Option<LoadedShared>,
-    /// Whether a level has the real `shared`, and this one stands in for it.
-    is_lent: bool,
 }
 
 impl Game {
@@ -41,12 +39,12 @@ impl Game {
                 defaults: Compat::defaults(files.manifest()),
                 files: Store::new(files),
                 ..Shared::default()
-            },
+            }
+            .into(),
             probes: Probes::new(),
             command_line: Vec::new(),
             runaway_budget: None,
             loaded: None,
-            is_lent: false,
         }
     }
 
@@ -61,7 +59,7 @@ impl Game {
     /// same either way.
     #[must_use]
     pub fn with_jit(mut self, jit: quakec_vm::Jit) -> Self {
-        self.shared.machine = self.shared.machine.jit(jit);
+        self.shared.machine = self.shared.machine.clone().jit(jit);
         self
     }
 
@@ -69,7 +67,7 @@ impl Game {
     /// ends an endless loop sooner. A recording holds it.
     #[must_use]
     pub fn with_runaway_budget(mut self, turns: u32) -> Self {
-        self.shared.machine = self.shared.machine.runaway_budget(turns);
+        self.shared.machine = self.shared.machine.clone().runaway_budget(turns);
         self.runaway_budget = Some(turns);
         self
     }
@@ -143,7 +141,7 @@ impl Game {
     /// # Errors
     /// If `save NAME` would refuse the name, there is no room, or a level is running.
     pub fn set_saved_game(&mut self, name: impl AsRef<[u8]>, file: Vec<u8>) -> Result<()> {
-        saved::put(name.as_ref(), file, Some(&mut self.shared).filter(|_| !self.is_lent))
+        saved::put(name.as_ref(), file, self.shared.get_mut())
     }
 
     /// The file that the console's `save NAME` wrote, if it has. A running level holds the saves,
@@ -152,13 +150,21 @@ impl Game {
     /// # Errors
     /// If no save can have the name, the data folder cannot be read, or a level is running.
     pub fn saved_game(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
-        saved::get(name.as_ref(), Some(&self.shared).filter(|_| !self.is_lent))
+        saved::get(name.as_ref(), self.shared.get())
     }
 
     /// The console, before the first level and after the last. In between, the
     /// [current level](Level::console) has it, and [`Cvars`] reaches its variables.
+    ///
+    /// # Panics
+    /// While a level has it.
     pub fn console(&self) -> &Console {
         &self.shared.console
+    }
+
+    /// As [`console`](Self::console), but `None` while a level has it.
+    pub fn try_console(&self) -> Option<&Console> {
+        self.shared.get().map(|shared| &shared.console)
     }
 
     /// Runs the queued text up to its first `map`, and makes room for `players`. Gives the runner's
@@ -167,6 +173,9 @@ impl Game {
     ///
     /// # Errors
     /// If the text names no map that can be read, or the players do not fit in the slots.
+    ///
+    /// # Panics
+    /// While a level of the game runs.
     pub fn boot(&mut self, players: u8) -> Result<Option<Options>> {
         let command_line = std::mem::take(&mut self.command_line);
         let change = match boot(&mut self.shared, &command_line)? {
@@ -194,17 +203,13 @@ impl Game {
         }
         &mut runner.level_mut().expect("there is a level").world.shared
     }
-
-    /// Lends what outlasts levels to one, or takes it back.
-    fn trade(&mut self, level: &mut Level, is_lent: bool) {
-        std::mem::swap(&mut self.shared, &mut level.world.shared);
-        self.is_lent = is_lent;
-    }
 }
 
 impl std::fmt::Debug for Game {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Game").field("seed", &self.shared.seed).finish_non_exhaustive()
+        f.debug_struct("Game")
+            .field("seed", &self.shared.get().map(|it| it.seed))
+            .finish_non_exhaustive()
     }
 }
 
@@ -225,7 +230,7 @@ impl Levels for Game {
         }
         let mut level = Level::open(&mut self.shared, &arrival.change.map)?;
         self.shared.levels_started += 1;
-        level.world.files.level = self.shared.levels_started;
+        level.world.files = OpenFiles::new(self.shared.levels_started);
         self.shared.game_state.clone().restore(&mut level.vm)?;
         Ok(level)
     }
@@ -235,11 +240,11 @@ impl Levels for Game {
         self.shared.console.vars.table.iter().for_each(|table| table.set_running(true));
         if let Some(loaded) = self.loaded.take() {
             loaded.install(&mut self.shared);
-            self.trade(level, true);
+            level.world.shared = self.shared.lend();
             return level.announce_loaded();
         }
         let slots = match arrival.origin {
-            Origin::Kept => level.world.entities.player_slots,
+            Origin::Kept => level.world.entities.player_slots(),
             _ => player_slots(&self.shared.console.vars),
         };
         let clients = &mut self.shared.clients;
@@ -255,7 +260,7 @@ impl Levels for Game {
         (1..=slots).map(Entity::new).filter(staying).for_each(|entity| _ = clients.occupy(entity));
         clients.iter_mut().for_each(|client| client.presence = Presence::Connected);
 
-        self.trade(level, true);
+        level.world.shared = self.shared.lend();
         let landmark = arrival.change.landmark.as_deref().unwrap_or_default();
         match arrival.origin {
             Origin::Fresh => level.start(landmark),
@@ -321,7 +326,7 @@ impl Levels for Game {
         level.world.close_files(&mut level.vm);
         level.detach(&self.probes);
         level.world.shared.game_state = GameState::of(&level.vm);
-        self.trade(level, false);
+        self.shared = level.world.shared.lend();
         shut_down
     }
 

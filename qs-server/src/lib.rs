@@ -8,7 +8,7 @@
 
 // Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
 // level, builtins, physics, world, error, console, console_text, outside, output, surface,
-// stored, text.
+// saved_form, stored, text.
 mod builtins;
 pub mod console;
 mod console_text;
@@ -22,6 +22,7 @@ mod outside;
 mod physics;
 pub mod recording;
 mod saved;
+mod saved_form;
 pub mod serve;
 mod stored;
 mod surface;

@@ -15,7 +15,7 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
     match which {
         Status => status(vm, world),
         Precaches => precaches(world),
-        RouteReload => world.routes.waypoints = None,
+        RouteReload => world.routes.reload(),
         Edicts => builtins::coredump(vm, world)?,
         Edict => match number(command.word(1)).map(Entity::new) {
             Some(entity) if world.entities.is_live(entity) => {
@@ -100,7 +100,7 @@ fn kick(world: &mut World, player: Entity) {
 }
 
 fn user(world: &mut World, player: Entity) {
-    let shared = &mut world.shared;
+    let shared = &mut *world.shared;
     for (key, value) in shared.clients.get(player).into_iter().flat_map(|c| c.info.iter()) {
         shared.log.print(format!("{key:<19} {value}\n"));
     }
@@ -113,7 +113,7 @@ fn status(vm: &Vm, world: &mut World) {
         ("map", format!("{} ({:.1} s)", world.name, world.clock.time)),
         ("entities", entities.to_string()),
         // As FTE's, these count the empty name that has number 0.
-        ("models", (1 + world.models.names.iter().len()).to_string()),
+        ("models", (1 + world.models.names().iter().len()).to_string()),
         ("sounds", (1 + world.sounds.iter().len()).to_string()),
         ("players", world.shared.clients.iter().count().to_string()),
     ];
@@ -133,7 +133,7 @@ fn status(vm: &Vm, world: &mut World) {
 
 fn precaches(world: &mut World) {
     let lists = [
-        ("model", &world.models.names),
+        ("model", world.models.names()),
         ("sound", &world.sounds),
         ("effect", &world.effects),
         ("held weapon", &world.held_weapons),

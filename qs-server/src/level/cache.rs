@@ -82,9 +82,9 @@ impl Level {
     /// Calls a hook with a file, the entity count and the slot count. The program should close it.
     fn call_with_file(&mut self, hook: Function, file: usize, name: &BString) -> Result<()> {
         let Self { vm, world, .. } = self;
-        let (entities, slots) = (vm.entity_count() as f32, world.entities.player_slots as f32);
+        let (entities, slots) = (vm.entity_count() as f32, world.entities.player_slots() as f32);
         vm.call(world, hook, (OpenFiles::handle(file), entities, slots))?;
-        if world.files.open.get(file).is_some_and(|file| file.name == *name) {
+        if world.files.file(file).is_some_and(|file| file.name == *name) {
             world.close_file(vm, file)?;
         }
         Ok(())

@@ -178,7 +178,7 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     }
     let mut slow = 0;
     while slow < MAX_SLOW {
-        let command = next_command(&mut world.shared, world.clock.host + world.pause.total);
+        let command = next_command(&mut world.shared, world.clock.host + world.pause.total());
         world.follow_variables(vm)?;
         let Some(command) = command else {
             world.shared.console.end_start_up()?;
@@ -193,17 +193,17 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
 }
 
 fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {
-    match run_general(&mut world.shared, command, Some(world.opened_as.as_bstr())) {
+    match run_general(&mut world.shared, command, Some(world.course.opened_as())) {
         Ok(Outcome::Done) => {}
         Ok(Outcome::Order(Order::Restart)) if command.word(1) != "initial" => {
-            return Ok(Some(world.saved_as.clone().map_or(Order::Restart, Order::Reload)));
+            return Ok(Some(world.course.saved_as().map_or(Order::Restart, Order::Reload)));
         }
         Ok(Outcome::Order(order)) => return Ok(Some(order)),
         Ok(Outcome::NotOneOfThese) if admin::run(vm, world, command)? => {}
         Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, command)?,
         Err(error) => {
             world.shared.log.warn(error);
-            world.leaving = false;
+            world.course.set_leaving(false);
         }
     }
     Ok(None)

@@ -8,13 +8,9 @@ use qs_network::{
 };
 use quakec_vm::{Entity, to_int};
 
-use super::{Call, Level, Moment, entity as player_entity};
-use crate::world::{ClientData, PacketEntities, network_id};
+use super::{Call, Level, Moment};
+use crate::world::{ClientData, PacketEntities, entity_of, network_id};
 use crate::{Error, Result};
-
-fn entity(id: EntityId) -> Entity {
-    Entity::new(id.get())
-}
 
 impl Level {
     #[inline(never)]
@@ -51,7 +47,7 @@ impl Program for Level {
     }
 
     fn facts(&self, id: EntityId) -> Facts {
-        let (vm, fields, entity) = (&self.vm, &self.world.fields, entity(id));
+        let (vm, fields, entity) = (&self.vm, &self.world.fields, entity_of(id));
         let bits = |field| to_int(vm.get(entity, field)) as u32;
         let other = |field| network_id(vm.get(entity, field));
         let mut facts = Facts::LIVE;
@@ -76,14 +72,14 @@ impl Program for Level {
 
     #[inline]
     fn send_flags(&self, id: EntityId) -> Option<SendFlags> {
-        SendFlags::from_field(self.vm.get(entity(id), self.world.fields.send_flags))
+        SendFlags::from_field(self.vm.get(entity_of(id), self.world.fields.send_flags))
     }
 
     #[inline]
     fn clear_send_flags(&mut self, id: EntityId) {
         let watch = self.world.watches.send_flags;
         let known = self.vm.written(watch).len();
-        self.vm.set(entity(id), self.world.fields.send_flags, 0.0);
+        self.vm.set(entity_of(id), self.world.fields.send_flags, 0.0);
         // Delivery need not hear of its own write.
         if self.vm.written(watch).len() > known {
             self.vm.take_written(watch);
@@ -92,19 +88,18 @@ impl Program for Level {
 
     #[inline]
     fn version_changed(&self, id: EntityId) -> bool {
-        let version = to_int(self.vm.get(entity(id), self.world.fields.version));
-        self.world.entities.slots.get(id.index()).is_some_and(|slot| slot.version != version)
+        let version = to_int(self.vm.get(entity_of(id), self.world.fields.version));
+        self.world.entities.version(entity_of(id)).is_some_and(|count| count != version)
     }
 
     fn adopt_version(&mut self, id: EntityId) {
-        if let Some(slot) = self.world.entities.slots.get_mut(id.index()) {
-            slot.version = to_int(self.vm.get(entity(id), self.world.fields.version));
-            self.vm.set(entity(id), self.world.fields.send_flags, -1.0);
-        }
+        let version = to_int(self.vm.get(entity_of(id), self.world.fields.version));
+        self.world.entities.set_version(entity_of(id), version);
+        self.vm.set(entity_of(id), self.world.fields.send_flags, -1.0);
     }
 
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
-        let (Self { vm, world, sources, .. }, player) = (&mut *self, player_entity(viewer));
+        let (Self { vm, world, sources, .. }, player) = (&mut *self, entity_of(viewer));
         let (entities, data) =
             sources.get_or_insert_with(|| (PacketEntities::new(vm, world), ClientData::find(vm)));
         world.send_placed_effects(vm);
@@ -121,15 +116,15 @@ impl Program for Level {
     #[inline]
     fn prefetch(&self, id: EntityId) {
         let fields = &self.world.fields;
-        self.vm.prefetch(entity(id), fields.send_entity);
-        self.vm.prefetch(entity(id), fields.customize);
-        self.vm.prefetch(entity(id), fields.origin);
+        self.vm.prefetch(entity_of(id), fields.send_entity);
+        self.vm.prefetch(entity_of(id), fields.customize);
+        self.vm.prefetch(entity_of(id), fields.origin);
     }
 
     #[inline]
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
         let Self { vm, world, sources: Some((entities, _)), .. } = self else { return };
-        if let Some(state) = entities.state(vm, world, entity(id), player_entity(viewer)) {
+        if let Some(state) = entities.state(vm, world, entity_of(id), entity_of(viewer)) {
             world.outbox.show(viewer, id, state);
         }
     }
@@ -138,8 +133,8 @@ impl Program for Level {
     fn customize(&mut self, id: EntityId, viewer: ViewerId) -> Result<bool> {
         self.tell(Moment::Customizing(id));
         let Self { vm, world, .. } = self;
-        vm.store(world.globals.other, player_entity(viewer));
-        world.call_as(vm, entity(id), vm.get(entity(id), world.fields.customize))?;
+        vm.store(world.globals.other, entity_of(viewer));
+        world.call_as(vm, entity_of(id), vm.get(entity_of(id), world.fields.customize))?;
         let agreed = vm.returned::<f32>() != 0.0;
         self.tell(Moment::Customized(id, agreed));
         Ok(agreed)
@@ -155,14 +150,12 @@ impl Program for Level {
     ) -> Result<bool> {
         self.tell(Moment::Sending);
         let Self { vm, world, .. } = self;
-        let function = vm.get(entity(id), world.fields.send_entity);
+        let function = vm.get(entity_of(id), world.fields.send_entity);
         let pieces = Vec3::from(changed.pieces().map(|piece| piece as f32));
-        vm.store(world.globals.this, entity(id));
-        std::mem::swap(&mut world.messages.update, out);
-        world.messages.is_updating = true;
-        let outcome = vm.call(world, function, (player_entity(viewer), pieces));
-        world.messages.is_updating = false;
-        std::mem::swap(&mut world.messages.update, out);
+        vm.store(world.globals.this, entity_of(id));
+        world.messages.set_updating(true, out);
+        let outcome = vm.call(world, function, (entity_of(viewer), pieces));
+        world.messages.set_updating(false, out);
         outcome?;
         let agreed = vm.returned::<u32>() != 0;
         self.tell(Moment::Sent(id, Call { changed, agreed, bytes: out.len() }));
@@ -172,11 +165,11 @@ impl Program for Level {
 
 impl Sight for Level {
     fn origin(&self, id: EntityId) -> Vec3 {
-        self.vm.get(entity(id), self.world.fields.origin)
+        self.vm.get(entity_of(id), self.world.fields.origin)
     }
 
     fn viewpoint(&self, viewer: ViewerId) -> Viewpoint {
-        let (fields, viewer) = (&self.world.fields, player_entity(viewer));
+        let (fields, viewer) = (&self.world.fields, entity_of(viewer));
         Viewpoint::new(
             self.vm.get(viewer, fields.view_ofs),
             network_id(self.vm.get(viewer, fields.view2))
@@ -185,8 +178,8 @@ impl Sight for Level {
     }
 
     fn leaves(&self, id: EntityId) -> Leaves<'_> {
-        match self.world.entities.leaves.get(id.index()) {
-            Some(foothold) => foothold
+        match self.world.entities.link(entity_of(id)) {
+            Some(link) => link
                 .leaves(self.world.map.visibility())
                 .clusters()
                 .map_or(Leaves::Everywhere, Leaves::Touching),
@@ -210,7 +203,7 @@ impl Animated for Level {
         for entity in world.entities.after(Entity::WORLD) {
             if !vm.get(entity, world.fields.send_entity).is_null() {
                 let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));
-                let generation = world.entities.slots[entity.index()].generation;
+                let generation = world.entities.generation(entity);
                 visit(
                     qs_animation::EntityId::new(entity.number() as u16),
                     pose.with_generation(generation),

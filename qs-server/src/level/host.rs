@@ -26,7 +26,7 @@ impl Level {
         arguments: impl Arguments,
     ) -> Result<()> {
         let Self { vm, world, .. } = self;
-        world.space.steps.reset();
+        world.steps.reset();
         world.set_time(vm, world.clock.time);
         vm.store(world.globals.this, this);
         Ok(vm.call(world, function, arguments)?)

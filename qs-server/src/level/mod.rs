@@ -35,7 +35,7 @@ pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
 pub(crate) use start::player_slots;
 
 use crate::console::{Console, ENGINE};
-use crate::world::{ClientData, Flags, PacketEntities, Vm, World};
+use crate::world::{ClientData, Flags, PacketEntities, Vm, World, entity_of};
 use crate::{Result, physics};
 
 /// A running QuakeC program and its map. A [`Game`](crate::Game) makes them for a runner.
@@ -69,17 +69,16 @@ impl Level {
 
     /// The stats that the program has defined, with their numbers, as they stand for a player.
     pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat<'_>)> {
-        self.world.stats.of(&self.vm, entity(player))
+        self.world.stats.of(&self.vm, entity_of(player))
     }
 
     /// The console, which the level holds while it is the current one.
+    ///
+    /// # Panics
+    /// If it is not: one that is kept, or yet to be entered, has none.
     pub fn console(&self) -> &Console {
         &self.world.shared.console
     }
-}
-
-fn entity(player: PlayerId) -> Entity {
-    Entity::new(player.get())
 }
 
 impl qs_runner::Level for Level {
@@ -121,34 +120,34 @@ impl qs_runner::Level for Level {
     }
 
     fn player_slots(&self) -> u8 {
-        self.world.entities.player_slots as u8
+        self.world.entities.player_slots() as u8
     }
 
     fn admit(&mut self, player: PlayerId) -> bool {
-        self.world.cameras.track(entity(player), Entity::WORLD);
-        self.world.admit(entity(player))
+        self.world.cameras.track(entity_of(player), Entity::WORLD);
+        self.world.admit(entity_of(player))
     }
 
     fn awaits(&self, player: PlayerId) -> bool {
-        self.world.shared.clients.get(entity(player)).is_some_and(|client| client.in_game())
+        self.world.shared.clients.get(entity_of(player)).is_some_and(|client| client.in_game())
     }
 
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {
-        Ok(self.world.connect(&mut self.vm, entity(player), csqc)?)
+        Ok(self.world.connect(&mut self.vm, entity_of(player), csqc)?)
     }
 
     fn restore(&mut self, player: PlayerId) -> Result<()> {
         let Self { vm, world, .. } = self;
         world.set_time(vm, world.clock.time);
-        Ok(world.call_as(vm, entity(player), world.hooks.restore_game)?)
+        Ok(world.call_as(vm, entity_of(player), world.hooks.restore_game)?)
     }
 
     fn disconnect(&mut self, player: PlayerId) -> Result<()> {
-        Ok(self.world.disconnect(&mut self.vm, entity(player))?)
+        Ok(self.world.disconnect(&mut self.vm, entity_of(player))?)
     }
 
     fn vacate(&mut self, player: PlayerId) {
-        self.world.vacate(entity(player));
+        self.world.vacate(entity_of(player));
     }
 
     fn runs_commands(&self) -> bool {
@@ -156,34 +155,34 @@ impl qs_runner::Level for Level {
     }
 
     fn run_command(&mut self, player: PlayerId, command: &Command) -> Result<()> {
-        Ok(physics::run_command(&mut self.vm, &mut self.world, entity(player), command)?)
+        Ok(physics::run_command(&mut self.vm, &mut self.world, entity_of(player), command)?)
     }
 
     fn run_request(&mut self, player: PlayerId, request: &Request) -> Result<()> {
-        Ok(requests::run_request(&mut self.vm, &mut self.world, entity(player), request)?)
+        Ok(requests::run_request(&mut self.vm, &mut self.world, entity_of(player), request)?)
     }
 
     fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<()> {
-        if self.world.obey_ptrack(entity(player), line) {
+        if self.world.obey_ptrack(entity_of(player), line) {
             return Ok(());
         }
-        Ok(self.world.receive_client_command(&mut self.vm, entity(player), line)?)
+        Ok(self.world.receive_client_command(&mut self.vm, entity_of(player), line)?)
     }
 
     fn teleport(&mut self, player: PlayerId, point: Vec3) {
-        if point.is_finite() && self.world.shared.clients.is_spectator(entity(player)) {
-            self.vm.set(entity(player), self.world.fields.origin, point);
+        if point.is_finite() && self.world.shared.clients.is_spectator(entity_of(player)) {
+            self.vm.set(entity_of(player), self.world.fields.origin, point);
         }
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
-        self.world.space.steps.reset();
+        self.world.steps.reset();
         self.world.check_watchpoint(&self.vm);
         commands::run_in_level(&mut self.vm, &mut self.world, text)
     }
 
     fn body(&self, player: PlayerId) -> Body {
-        let (Self { vm, world, .. }, player) = (self, entity(player));
+        let (Self { vm, world, .. }, player) = (self, entity_of(player));
         let mut body = Body::default();
         body.eye = world.eye(vm, player);
         body.velocity = vm.get(player, world.fields.velocity);
@@ -195,12 +194,12 @@ impl qs_runner::Level for Level {
     }
 
     fn clear_fixangle(&mut self, player: PlayerId) {
-        self.world.clear_fixangle(&mut self.vm, entity(player));
+        self.world.clear_fixangle(&mut self.vm, entity_of(player));
     }
 
     fn write_client_data(&mut self, player: PlayerId, packet: &mut Packet) {
         if let Some((_, data)) = &self.sources {
-            data.write(&mut self.vm, &self.world, entity(player), packet);
+            data.write(&mut self.vm, &self.world, entity_of(player), packet);
         }
     }
 
@@ -218,7 +217,7 @@ impl qs_runner::Level for Level {
 
     fn precached(&self, list: Precache) -> impl ExactSizeIterator<Item = &[u8]> {
         match list {
-            Precache::Models => self.world.models.names.iter(),
+            Precache::Models => self.world.models.names().iter(),
             Precache::Sounds => self.world.sounds.iter(),
             Precache::Effects => self.world.effects.iter(),
         }

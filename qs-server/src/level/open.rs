@@ -9,7 +9,7 @@ use qs_runner::Text;
 use super::Level;
 use super::spawn::is_cut_short;
 use crate::console::{ENGINE, Vars};
-use crate::world::{Compat, Entities, Fields, Shared, Vm, World, bare_map_name};
+use crate::world::{Compat, Course, Entities, Fields, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
 
 /// The program that `sv_progs` names, or else the game's own.
@@ -75,8 +75,7 @@ impl Level {
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let table = builtins::table_of_game(Compat::of(&progs), shared);
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
-        let mut world = World::new(&mut vm, name.into(), map)?;
-        world.program_files.push(file);
+        let world = World::new(&mut vm, Course::new(name.into(), vec![file]), map)?;
         Ok(Self { vm, world, title: BString::default(), sources: None, probes: Vec::new() })
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn spawn_map(vm: &mut Vm, world: &mut World) -> Result<()> {
     let spawner = Spawner::new(vm, world);
     let (file, text) = (world.map.entity_file().to_owned(), world.map.entity_text().to_owned());
     for (index, written) in Entities::new(&file, &text).enumerate() {
-        world.space.steps.check()?;
+        world.steps.check()?;
         let written = match written {
             Err(error) if is_cut_short(&error) => {
                 world.shared.log.warn(error);
@@ -164,7 +164,7 @@ impl Spawner {
             (None, Some(function)) => vm.call(world, function, ())?,
             (None, None) => spawn_unknown(vm, world, entity, class.as_bstr())?,
         }
-        world.space.steps.add_call(vm);
+        world.steps.add_call(vm);
         if world.entities.is_live(entity) {
             world.call_as(vm, entity, self.after.unwrap_or_default())?;
         }

@@ -8,7 +8,7 @@ use quakec_vm::{Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{ENGINE, VarFlags, Vars};
-use crate::world::{MoveType, Shared, Solid, Tuning, Vm, World};
+use crate::world::{MoveType, Pending, Shared, Solid, Vm, World};
 use crate::{Result, physics};
 
 const SETTLING_FRAME: f64 = 0.1;
@@ -46,7 +46,7 @@ impl Level {
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
-        world.messages.big_coords = world.var(ENGINE.sv_bigcoords).is_on();
+        world.messages = Pending::new(world.var(ENGINE.sv_bigcoords).is_on());
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
         world.apply_phs_policy();
 
@@ -92,7 +92,7 @@ impl Level {
             physics::run_frame(vm, world, length)?;
         }
         world.clock = Clock::SETTLED;
-        world.loading = false;
+        world.course.begin_play();
         world.check_signon();
         self.arrive(landmark)
     }
@@ -100,7 +100,7 @@ impl Level {
     /// Goes on with a level that was kept.
     pub(crate) fn resume(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
-        (self.world.leaving, self.world.saved_as) = (false, None);
+        self.world.course.resume();
         self.world.refresh_autocvars(&mut self.vm)?;
         self.vm.store(self.world.globals.serverflags, self.world.shared.serverflags);
         self.arrive(landmark)
@@ -118,7 +118,7 @@ impl Level {
     pub(crate) fn shut_down(&mut self) -> Result<()> {
         let Self { vm, world, .. } = self;
         // It is too late to ask for another level.
-        world.leaving = true;
+        world.course.set_leaving(true);
         world.set_time(vm, world.clock.time);
         Ok(world.call_as(vm, Entity::WORLD, world.hooks.shutdown)?)
     }
@@ -151,7 +151,7 @@ impl Level {
             let startspot = vm.intern(landmark)?;
             vm.store(world.globals.startspot, startspot);
         }
-        world.tuning = Tuning::read(&world.shared.console.vars);
+        world.motion.start_level(&world.shared.console.vars);
         Ok(world.connect_bots(vm)?)
     }
 }
@@ -173,6 +173,5 @@ fn make_world_and_slots(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()>
             "`init` spawned an entity; `initents` is the place for that",
         ));
     }
-    world.entities.player_slots = player_slots(&world.shared.console.vars);
-    (0..world.entities.player_slots).try_for_each(|_| world.spawn(vm).map(drop))
+    world.spawn_player_slots(vm, player_slots(&world.shared.console.vars))
 }

@@ -22,7 +22,7 @@ fn level() -> Level {
     let machine = Config::default().runaway_budget(BUDGET);
     let mut shared = Shared { files: Store::new(files), machine, ..Shared::default() };
     let mut level = Level::open(&mut shared, b"rooms").unwrap();
-    level.world.shared = shared;
+    level.world.shared = shared.into();
     level.start(b"").unwrap();
     level
 }
@@ -68,12 +68,12 @@ fn a_frame_of_too_much_work_is_stopped() {
         let mut level = level();
         call(&mut level, set_up).unwrap();
         physics::run_frame(&mut level.vm, &mut level.world, 0.1).unwrap();
-        let steps = level.world.space.steps.taken();
+        let steps = level.world.steps.taken();
         assert!(steps > 2000, "{set_up}: {steps}");
 
         level.world.clock.time += 0.1;
-        level.world.space.steps.reset();
-        level.world.space.steps.add(Steps::MAX as usize - 1000);
+        level.world.steps.reset();
+        level.world.steps.add(Steps::MAX as usize - 1000);
         let error = physics::run_entities(&mut level.vm, &mut level.world).unwrap_err().to_string();
         assert!(error.starts_with("too many steps of physics in one frame"), "{set_up}: {error}");
     }

@@ -20,7 +20,7 @@ pub(crate) fn run_command(
     player: Entity,
     command: &Command,
 ) -> Result<()> {
-    world.space.steps.reset();
+    world.steps.reset();
     let waits = world.hooks.run_client_command.is_null() && has_netquake_physics(world);
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
     client.command = *command;
@@ -42,9 +42,9 @@ pub(super) fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Resu
     // Until its first command comes, a player must still fall.
     if set_length(world, player, &mut command) {
         command.impulse = 0;
-        let (length, global) = (world.frametime, world.globals.frametime);
+        let (length, global) = (world.motion.frametime(), world.globals.frametime);
         run_now(vm, world, player, &command)?;
-        world.frametime = length;
+        world.motion.set_frametime(length);
         vm.store(global, length as f32);
     }
     Ok(())
@@ -85,10 +85,10 @@ fn run_now(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) ->
     let now = world.host_milliseconds();
     world.shared.clients.get_mut(player).into_iter().for_each(|client| client.moved_until = now);
     if world.hooks.run_client_command.is_null() {
-        let mut touched = std::mem::take(&mut world.touched);
+        let mut touched = std::mem::take(&mut world.scratch.touched);
         touched.clear();
         run_in_engine(vm, world, player, command, &mut touched)?;
-        world.touched = touched;
+        world.scratch.touched = touched;
         if physics_hook(world, player).is_some() {
             return Ok(());
         }
@@ -137,8 +137,8 @@ fn run_in_engine(
         }
         return Ok(());
     }
-    world.space.steps.check()?;
-    world.frametime = f64::from(whole) * 0.001;
+    world.steps.check()?;
+    world.motion.set_frametime(f64::from(whole) * 0.001);
     set_inputs(vm, world, command);
     if !world.shared.clients.is_bot(player) {
         set_view(vm, world, player, command);
@@ -156,7 +156,7 @@ fn run_in_engine(
         _ => turn_body(vm, world, player),
     }
     if physics_hook(world, player).is_some() {
-        vm.store(world.globals.frametime, world.frametime as f32);
+        vm.store(world.globals.frametime, world.motion.frametime() as f32);
         return netquake::run_frame(vm, world, player);
     }
     run_move(vm, world, player, command, touched)

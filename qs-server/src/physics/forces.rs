@@ -56,7 +56,7 @@ pub(super) fn add_gravity(machine: &mut Machine, world: &World, entity: Entity, 
         0.0 => 1.0,
         own => own,
     };
-    let gain = f64::from(scale * world.gravity) * world.frametime;
+    let gain = f64::from(scale * world.motion.gravity()) * world.motion.frametime();
     advance(machine, entity, world.fields.velocity, down, gain);
 }
 

@@ -15,10 +15,9 @@ pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
 
 /// Runs a frame of `length` seconds from the level's time, which the caller then moves on.
 pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<()> {
-    world.space.steps.reset();
+    world.steps.reset();
     world.hand_over_routes(vm)?;
-    world.frametime = length;
-    world.gravity = world.var(ENGINE.sv_gravity).value();
+    world.motion.start_frame(length, world.var(ENGINE.sv_gravity).value());
     vm.store(world.globals.frametime, length as f32);
     start_frame(vm, world)?;
     world.run_threads(vm)?;
@@ -34,18 +33,18 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
 }
 
 pub(crate) fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
-    world.motion.frame = world.motion.frame.wrapping_add(1);
+    world.motion.start_round();
     let retouch = vm.load(world.globals.force_retouch) >= 1.0;
     let mut current = Some(Entity::WORLD);
     while let Some(entity) = current {
-        world.space.steps.check()?;
+        world.steps.check()?;
         if retouch {
             world.link_and_touch(vm, entity)?;
         }
         if world.entities.is_player_slot(entity) {
             run_player(vm, world, entity)?;
         } else if is_idle(vm, world, entity) {
-            world.entities.awake.remove(entity.index());
+            world.entities.put_to_sleep(entity);
         } else {
             run_once(vm, world, entity)?;
         }

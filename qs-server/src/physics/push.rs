@@ -17,10 +17,10 @@ const NUDGE: f32 = 1.0 / 8.0;
 pub(super) fn run_pusher(vm: &mut Vm, world: &mut World, pusher: Entity) -> Result<()> {
     let (ltime, nextthink) = (world.fields.ltime, world.fields.nextthink);
     let (before, due) = (vm.get(pusher, ltime), vm.get(pusher, nextthink));
-    let seconds = if f64::from(due) < f64::from(before) + world.frametime {
+    let seconds = if f64::from(due) < f64::from(before) + world.motion.frametime() {
         (due - before).max(0.0)
     } else {
-        world.frametime as f32
+        world.motion.frametime() as f32
     };
     if seconds != 0.0 {
         let velocity = vm.get(pusher, world.fields.velocity);
@@ -71,13 +71,13 @@ pub(crate) fn push(
     offset: Vec3,
     turn: Vec3,
 ) -> Result<bool> {
-    let mut moved = std::mem::take(&mut world.motion.pushed);
+    let mut moved = std::mem::take(&mut world.scratch.pushed);
     moved.clear();
     let push =
         Push { pusher, offset, reach: world.reach(vm, pusher).moved(offset), moved: &mut moved };
     let done =
         if turn == Vec3::ZERO { push.straight(vm, world) } else { push.turning(vm, world, turn) };
-    world.motion.pushed = moved;
+    world.scratch.pushed = moved;
     done
 }
 
@@ -255,7 +255,7 @@ impl Push<'_> {
             let is_apart =
                 (own.mins.cmpge(self.reach.maxs) | own.maxs.cmple(self.reach.mins)).any();
             if !is_apart {
-                world.space.steps.check()?;
+                world.steps.check()?;
             }
             if rides || !is_apart && world.is_stuck(vm, entity) {
                 found = Some(entity);
@@ -263,7 +263,7 @@ impl Push<'_> {
             }
         }
         world.count_tests(vm, passed / 4);
-        world.space.steps.check()?;
+        world.steps.check()?;
         Ok(found)
     }
 

@@ -16,10 +16,10 @@ pub(super) fn is_floor(normal: Vec3, down: Vec3) -> bool {
 
 /// A velocity after meeting a surface. A `bounce` of 1 slides along it, and 2 is a reflection.
 #[inline]
-pub(super) fn deflect(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
+pub(super) fn clip_velocity(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
     const STOPPED: f32 = 0.1;
-    let deflected = velocity + normal * (-velocity.dot(normal) * bounce);
-    Vec3::select(deflected.abs().cmplt(Vec3::splat(STOPPED)), Vec3::ZERO, deflected)
+    let clipped = velocity + normal * (-velocity.dot(normal) * bounce);
+    Vec3::select(clipped.abs().cmplt(Vec3::splat(STOPPED)), Vec3::ZERO, clipped)
 }
 
 /// Moves an entity as far along `offset` as it can go, and runs the touches of that.
@@ -138,7 +138,7 @@ fn bump(vm: &mut Vm, world: &mut World, entity: Entity, hit: &Hit, floor: bool) 
 
 /// A velocity that enters none of `planes`: along one of them, or along the crease of two.
 fn along(planes: &[Vec3], wanted: Vec3, current: Vec3) -> Option<Vec3> {
-    let slides = planes.iter().map(|&plane| deflect(wanted, plane, 1.0));
+    let slides = planes.iter().map(|&plane| clip_velocity(wanted, plane, 1.0));
     let free = slides.enumerate().find(|&(own, slide)| {
         !planes.iter().enumerate().any(|(other, &plane)| other != own && slide.dot(plane) < 0.0)
     });

@@ -15,7 +15,7 @@ pub(super) fn run_think(vm: &mut Vm, world: &mut World, entity: Entity) -> Resul
 #[inline]
 fn due(vm: &Vm, world: &World, entity: Entity) -> Option<f32> {
     let due = vm.get(entity, world.fields.nextthink);
-    let waits = due <= 0.0 || f64::from(due) > world.clock.time + world.frametime;
+    let waits = due <= 0.0 || f64::from(due) > world.clock.time + world.motion.frametime();
     (!waits).then_some(due)
 }
 
@@ -35,8 +35,8 @@ fn run_due_thinks(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool
         if !again || !world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on() {
             break;
         }
-        world.space.steps.add(cost::LOOKUP);
-        world.space.steps.check()?;
+        world.steps.add(cost::LOOKUP);
+        world.steps.check()?;
     }
     Ok(true)
 }

@@ -5,7 +5,7 @@ use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Machine, Result};
 
 use super::forces::{add_gravity, advance, bound_velocity, down};
-use super::slide::{deflect, fly_move, is_floor, push_entity};
+use super::slide::{clip_velocity, fly_move, is_floor, push_entity};
 use super::think::run_think;
 use super::water::check_water_transition;
 use crate::console::ENGINE;
@@ -39,9 +39,9 @@ pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
         add_gravity(vm, world, entity, down);
     }
     let spin = vm.get(entity, f.avelocity);
-    advance(vm, entity, f.angles, spin, world.frametime);
+    advance(vm, entity, f.angles, spin, world.motion.frametime());
 
-    let offset = (vm.get(entity, f.velocity).as_dvec3() * world.frametime).as_vec3();
+    let offset = (vm.get(entity, f.velocity).as_dvec3() * world.motion.frametime()).as_vec3();
     if offset.length_squared() == 0.0 {
         // Some games move such an entity by writing its origin in a think.
         let thinks = vm.get(entity, f.solid) != 0.0 && vm.get(entity, f.nextthink) != 0.0;
@@ -72,7 +72,7 @@ fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down
     };
     let mut velocity = machine.get(entity, f.velocity);
     if bounce != 0.0 {
-        velocity = deflect(velocity, normal, bounce);
+        velocity = clip_velocity(velocity, normal, bounce);
     }
     let stops = match movetype {
         _ if !is_floor(normal, down) => false,
@@ -81,7 +81,9 @@ fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down
             let on_slopes = world.var(ENGINE.sv_gameplayfix_grenadebouncedownslopes).is_on();
             let least = match machine.get(entity, f.bouncestop) {
                 0.0 => 60.0,
-                seconds => seconds * (world.gravity * gravity_scale(machine, world, entity)),
+                seconds => {
+                    seconds * (world.motion.gravity() * gravity_scale(machine, world, entity))
+                }
             };
             velocity.dot(if on_slopes { normal } else { -down }) < least
         }
@@ -142,10 +144,10 @@ pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
         flags => !flags.intersects(Flags::ON_GROUND | Flags::FLY),
     };
     if falls {
-        let is_hard_fall = f64::from(rising) < f64::from(world.gravity) * -0.1;
+        let is_hard_fall = f64::from(rising) < f64::from(world.motion.gravity()) * -0.1;
         add_gravity(vm, world, entity, down);
         bound_velocity(vm, world, entity);
-        fly_move(vm, world, entity, down, world.frametime as f32)?;
+        fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
         world.link_and_touch(vm, entity)?;
         if is_hard_fall && world.flags(vm, entity).contains(Flags::ON_GROUND) {
             world.play_sound_named_by(vm, entity, ENGINE.sv_sound_land);
@@ -163,7 +165,7 @@ pub(super) fn noclip(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<(
         let f = &world.fields;
         for (place, speed) in [(f.angles, f.avelocity), (f.origin, f.velocity)] {
             let speed = vm.get(entity, speed);
-            advance(vm, entity, place, speed, world.frametime);
+            advance(vm, entity, place, speed, world.motion.frametime());
         }
         world.link(vm, entity);
     }

@@ -13,11 +13,7 @@ const NEWMIS_FRAME: f64 = 0.05;
 
 /// Runs an entity that is no player, unless it has had this frame's turn as `newmis`.
 pub(super) fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
-    let (frame, ran_in) = (world.motion.frame, &mut world.motion.ran_in);
-    if ran_in.len() <= entity.index() {
-        ran_in.resize(entity.index() + 1, 0);
-    }
-    if std::mem::replace(&mut ran_in[entity.index()], frame) == frame {
+    if !world.motion.take_turn(entity) {
         return Ok(());
     } else if world.compat.sets_lastruntime {
         vm.set(entity, world.fields.lastruntime, world.clock.time as f32);
@@ -72,10 +68,10 @@ pub(super) fn run_newmis(vm: &mut Vm, world: &mut World) -> Result<()> {
     let missile = vm.load(world.globals.newmis);
     vm.store(world.globals.newmis, Entity::WORLD);
     if world.entities.is_live(missile) {
-        world.frametime = NEWMIS_FRAME;
+        world.motion.set_frametime(NEWMIS_FRAME);
         run_once(vm, world, missile)?;
     }
     // The rest of the frame has the global's length, rounded or changed as it may be.
-    world.frametime = vm.load(world.globals.frametime).into();
+    world.motion.set_frametime(vm.load(world.globals.frametime).into());
     Ok(())
 }

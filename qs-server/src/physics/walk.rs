@@ -84,7 +84,7 @@ fn slide_or_step(vm: &mut Vm, world: &mut World, entity: Entity, down: Vec3) -> 
     bound_velocity(vm, world, entity);
     let start = Outcome::of(vm, world, entity);
     world.set_flags(vm, entity, Flags::ON_GROUND, false);
-    let blocked = fly_move(vm, world, entity, down, world.frametime as f32)?;
+    let blocked = fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
     bound_velocity(vm, world, entity);
     let slid = Outcome::of(vm, world, entity);
     if slid.flags.contains(Flags::WATER_JUMP) || !world.entities.is_live(entity) {
@@ -113,7 +113,7 @@ fn slide_or_step(vm: &mut Vm, world: &mut World, entity: Entity, down: Vec3) -> 
         }
     }
 
-    let fall = f64::from(down.dot(start.velocity)) * world.frametime;
+    let fall = f64::from(down.dot(start.velocity)) * world.motion.frametime();
     let drop = f64::from(step_height(world)) + f64::from(HAIR) - fall;
     let ground = push_entity(vm, world, entity, (down.as_dvec3() * drop).as_vec3())?;
     if ground.fraction == 1.0 || !is_floor(ground.plane.normal, down) {
@@ -140,7 +140,7 @@ fn slide_raised(
     push_entity(vm, world, entity, down * -step_height(world))?;
     let raised = vm.get(entity, velocity);
     vm.set(entity, velocity, raised + down * -down.dot(raised));
-    let blocked = fly_move(vm, world, entity, down, world.frametime as f32)?;
+    let blocked = fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
     let falling_again = vm.get(entity, velocity) + down * down.dot(start.velocity);
     vm.set(entity, velocity, falling_again);
     bound_velocity(vm, world, entity);

@@ -1,18 +1,15 @@
 //! The console's `save` and `load` of a whole game.
 //!
-//! Each `image` function destructures its subject, so that state added later cannot be left out
-//! unnoticed. Loading builds everything beside the running game, which a refusal leaves untouched.
+//! Each part of the world has an `image` function that destructures it, so that state added later
+//! cannot be left out unnoticed. Loading builds everything beside the running game, which a refusal leaves untouched.
 
 mod envelope;
-mod files;
-pub(crate) mod format;
 mod level;
 mod problem;
 mod shared;
 #[cfg(test)]
 mod tests;
 mod validate;
-mod world;
 
 use bstr::BString;
 use qs_runner::{Change, Levels, LoadedGame, WholeGame};
@@ -22,6 +19,7 @@ use problem::{Problem, Result, ensure};
 pub(crate) use shared::LoadedShared;
 
 use crate::level::{Level, LevelSave, short_name};
+use crate::saved_form as format;
 use crate::stored::Bytes;
 use crate::world::Shared;
 
@@ -42,9 +40,9 @@ fn file_name(name: &[u8]) -> Result<BString> {
 pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) {
     let outcome = write(name, game);
     if outcome.is_ok() {
-        game.level.world.saved_as = Some(name.into());
+        game.level.world.course.set_saved_as(name);
     }
-    let Shared { log, files, .. } = &mut game.level.world.shared;
+    let Shared { log, files, .. } = &mut *game.level.world.shared;
     match outcome {
         Ok(()) => {
             let note =
@@ -79,7 +77,7 @@ pub(crate) fn get(name: &[u8], shared: Option<&Shared>) -> crate::Result<Option<
 fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
     let (file, current) = (file_name(name)?, &mut *game.level);
     // Queued console text is not saved, so the change would never come.
-    if current.world.leaving {
+    if current.world.course.is_leaving() {
         return Err(Problem::Leaving);
     }
     current.world.flush_writes();
@@ -99,7 +97,7 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
         saves: saves.collect(),
         shared: shared::image(shared)?,
     })?;
-    let Shared { files, outside, .. } = &mut current.world.shared;
+    let Shared { files, outside, .. } = &mut *current.world.shared;
     Ok(outside.ask(|| files.put_saved_game(file, bytes))?)
 }
 
@@ -111,11 +109,11 @@ fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, Lo
     let mut loaded = shared::restore(shared, running)?;
     let mut programs = level::Programs::new();
     let mut level = level::restore(level, &mut loaded.0, &mut programs)?;
-    level.world.saved_as = Some(name.into());
+    level.world.course.set_saved_as(name);
 
     // A save may name a map as it was typed.
     let short = |map: &[u8]| short_name(&running.files, map);
-    let change = Change::next_level(short(&level.world.opened_as));
+    let change = Change::next_level(short(level.world.course.opened_as()));
     let change = landmark.iter().fold(change, |change, landmark| change.through(&landmark[..]));
     let mut game = LoadedGame::<G>::new(level, change);
     for kept in kept {

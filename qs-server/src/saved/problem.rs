@@ -45,6 +45,12 @@ impl Problem {
     }
 }
 
+impl From<format::Damaged> for Problem {
+    fn from(format::Damaged(what): format::Damaged) -> Self {
+        Self::Damaged(what)
+    }
+}
+
 macro_rules! from_server {
     ($($error:ty),+) => {$(
         impl From<$error> for Problem {

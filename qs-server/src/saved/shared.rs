@@ -2,11 +2,11 @@
 
 use qs_runner::{Buttons, Command};
 
-use super::{Problem, Result, files, format};
+use super::{Problem, Result, format};
 use crate::console::{Console, Info, Var, VarFlags};
 use crate::stored::Bytes;
-use crate::world::files::Store;
-use crate::world::{Client, Clients, Flood, Presence, Shared, SpawnParms};
+use crate::world::files::{Store, WrittenImage};
+use crate::world::{Client, Clients, Flood, Loan, Presence, Shared, SpawnParms};
 
 /// Variables and info keys that belong to whoever runs the server, and not to a game.
 const OPERATORS: [&str; 13] = [
@@ -26,15 +26,16 @@ const OPERATORS: [&str; 13] = [
 ];
 
 /// A saved game's share of a [`Shared`], until its level is entered.
-pub(crate) struct LoadedShared(pub(super) Shared, files::WrittenImage);
+pub(crate) struct LoadedShared(pub(super) Loan, WrittenImage);
 
 impl LoadedShared {
     /// Replaces the running game's state. Console text that is queued stays so.
     pub(crate) fn install(self, shared: &mut Shared) {
-        let Shared { console, clients, serverflags, levels_started, seed, log, .. } = self.0;
+        let Shared { console, clients, serverflags, levels_started, seed, log, .. } =
+            self.0.into_inner();
         log.unsupported.into_iter().for_each(|it| _ = shared.log.warn_of_unsupported(it));
         shared.console.take_settings(console);
-        if let Err(error) = files::restore_written(self.1, &mut shared.files) {
+        if let Err(error) = shared.files.restore_image(self.1) {
             shared.log.warn_of_loss(format_args!("a file of the saved game is lost: {error}"));
         }
         (shared.clients, shared.serverflags) = (clients, serverflags);
@@ -54,7 +55,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
     let Shared {
         console,
         files,
-        clients: Clients { slots, last_user_id },
+        clients,
         serverflags,
         levels_started,
         seed,
@@ -70,6 +71,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         may_reach_network: _,
         next_map: _,
     } = shared;
+    let (slots, last_user_id) = clients.image();
     let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());
     let mut serverinfo = info_image(&console.vars.serverinfo);
     serverinfo.retain(|(key, _)| !is_operators(key));
@@ -79,9 +81,9 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         serverinfo,
         localinfo: info_image(&console.localinfo),
         commands: commands.collect(),
-        files: files::written_image(files)?,
+        files: files.image()?,
         clients: slots.iter().map(|client| client.as_ref().map(client_image)).collect(),
-        last_user_id: *last_user_id,
+        last_user_id,
         serverflags: *serverflags,
         levels_started: *levels_started,
         seed: *seed,
@@ -104,7 +106,7 @@ pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedS
     let shared = Shared {
         console,
         files: Store::new(running.files.clone()),
-        clients: Clients { slots: slots.collect::<Result<_>>()?, last_user_id: image.last_user_id },
+        clients: Clients::restore(slots.collect::<Result<_>>()?, image.last_user_id),
         serverflags: image.serverflags,
         levels_started: image.levels_started,
         seed: image.seed,
@@ -113,7 +115,7 @@ pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedS
         outside: running.outside.clone(),
         ..Shared::default()
     };
-    Ok(LoadedShared(shared, image.files))
+    Ok(LoadedShared(shared.into(), image.files))
 }
 
 /// A variable that was made after the save goes back to its default.

@@ -3,12 +3,11 @@
 use bstr::ByteSlice;
 use qs_network::wire::{ConnectRequest, Endpoint};
 use qs_runner::{Level as _, PlayerId};
-use quakec_vm::Entity;
 use subtle::ConstantTimeEq;
 
 use crate::Level;
 use crate::console::{ENGINE, Info};
-use crate::world::World;
+use crate::world::{World, entity_of};
 
 /// Reserves a slot with the request's info, or says why it gets none.
 pub(super) fn admit(
@@ -25,18 +24,18 @@ pub(super) fn admit(
         .find(|&player| level.awaits(player) && endpoint.connection(player).is_none());
     let Level { vm, world, .. } = level;
     check_password(world, &info, is_spectator)?;
-    if world.entities.player_slots > request.max_slots() {
+    if world.entities.player_slots() > request.max_slots() {
         return Err("This server has more player slots than your client supports.");
     }
     if let Some(player) = saved.filter(|_| !is_spectator) {
         return Ok(player);
     }
     check_room(world, is_spectator)?;
-    let mut slots = (1..=world.entities.player_slots).filter_map(PlayerId::new);
-    let player = (slots.find(|slot| world.shared.clients.get(Entity::new(slot.get())).is_none()))
+    let mut slots = (1..=world.entities.player_slots()).filter_map(PlayerId::new);
+    let player = (slots.find(|&slot| world.shared.clients.get(entity_of(slot)).is_none()))
         .ok_or("This server is full.")?;
 
-    let entity = Entity::new(player.get());
+    let entity = entity_of(player);
     world.admit(entity);
     world.shared.clients.occupy(entity).address = Some(request.address);
     let mut store = || {

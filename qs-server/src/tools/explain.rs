@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use qs_network::{EntityId, Reason};
 use qs_runner::{LevelId, PlayerId};
-use quakec_vm::Entity;
 use serde::{Serialize, Serializer};
 
 use super::text::{class_of, decode, printable};
 use super::{Decision, Frame, Observer, Outcome, Reading, Rule};
+use crate::world::entity_of;
 
 const MAX_SPANS: usize = 100_000;
 /// How many class names are offered when none fits.
@@ -171,7 +171,7 @@ impl Question {
         let mut started = 0;
         for id in slots.filter_map(EntityId::new) {
             let Some(decision) = frame.decision(self.player, id) else { continue };
-            let entity = Entity::new(id.get());
+            let entity = entity_of(id);
             let is_free = decision.rule == Rule::Hidden(Reason::Free);
             let class = if is_free { b"" } else { class_of(level, entity) };
             if stories.is_empty() && classes.len() < MAX_CLASSES && !class.is_empty() {
@@ -188,8 +188,7 @@ impl Question {
                 open.remove(&id);
                 continue;
             }
-            let generation =
-                level.world.entities.slots.get(id.index()).map_or(0, |it| it.generation);
+            let generation = level.world.entities.generation(entity_of(id));
             let identity = (frame.level_id(), generation);
             let is_same =
                 |story: &Story| story.identity == identity && story.class == decode(class);

@@ -2,17 +2,20 @@
 //!
 //! Each folder adds the methods of one subject to [`World`], and builds on those before it:
 //! `shared`, `program`, `resources`, `entities`, `space`, `deferred`, `messages`, `clients`. `files`
-//! stands beside `entities`, because a file that is carried between levels names entities.
+//! stands beside `entities`, because a file that is carried between levels names entities. `saved`
+//! puts the parts' saved forms together.
 
 mod clients;
 mod compat;
 pub(crate) mod cost;
+mod course;
 mod deferred;
 mod entities;
 pub(crate) mod files;
 mod messages;
 mod program;
 mod resources;
+mod saved;
 mod shared;
 mod space;
 
@@ -26,7 +29,8 @@ use quakec_vm::{Entity, Function, Host, Result, Warning};
 
 pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
 pub(crate) use compat::{Compat, Defaults};
-pub(crate) use deferred::*;
+pub(crate) use course::Course;
+use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;
 pub(crate) use program::*;
@@ -42,64 +46,53 @@ pub type Builtins = quakec_vm::Builtins<World>;
 
 /// The host of a level's machine: what a builtin gets beside it.
 pub struct World {
-    /// Real while the level is current, and empty otherwise.
-    pub(crate) shared: Shared,
-    pub(crate) compat: Compat,
+    // What the game lends the level while that is current.
+    pub(crate) shared: Loan,
+
+    // What is fixed as the level loads.
     /// The map's bare name, which is `mapname`.
     pub(crate) name: BString,
-    /// The name that opens the map again, with any `#variant` of its entities.
-    pub(crate) opened_as: BString,
-    /// The game that this level was last saved as or loaded from, which `restart` loads.
-    pub(crate) saved_as: Option<qs_runner::Text>,
     pub(crate) map: Map,
-    pub(crate) faces: FaceCache,
+    pub(crate) compat: Compat,
     pub(crate) fields: Fields,
     pub(crate) globals: Globals,
     pub(crate) hooks: Hooks,
-    /// The file of each program in the machine.
-    pub(crate) program_files: Vec<BString>,
-    pub(crate) autocvars: Autocvars,
-    pub(crate) threads: Threads,
-    pub(crate) routes: Routes,
-    pub(crate) pause: Pause,
-    pub(crate) leans: Vec<Lean>,
-    pub(crate) watchpoint: Option<Watchpoint>,
-    /// Console statements whose text is for a player, to run when the frame ends.
-    pub(crate) redirected: Vec<(Entity, BString)>,
     pub(crate) watches: Watches,
-    pub(crate) known_vars: KnownVars,
-    pub(crate) index: Index,
+    trace_globals: TraceGlobals,
+
+    // The parts, whose state only their own operations change.
+    pub(crate) course: Course,
+    pub(crate) clock: Clock,
     pub(crate) entities: Entities,
-    pub(crate) space: Space,
+    pub(crate) index: Index,
+    space: Space,
     pub(crate) motion: Motion,
-    pub(crate) trace_globals: TraceGlobals,
+    pub(crate) steps: Steps,
     pub(crate) models: Models,
-    pub(crate) skeletons: Skeletons,
     pub(crate) sounds: Names,
     pub(crate) effects: Names,
     /// The models of the weapons that QuakeWorld players are seen to hold.
     pub(crate) held_weapons: Names,
-    pub(crate) signon: Signon,
-    pub(crate) messages: Pending,
-    pub(crate) cameras: Cameras,
-    pub(crate) outbox: Outbox,
+    pub(crate) skeletons: Skeletons,
+    pub(crate) faces: FaceCache,
     pub(crate) files: files::OpenFiles,
     pub(crate) stats: Stats,
-    pub(crate) tuning: Tuning,
-    /// Room for a QuakeWorld move's obstacles, and for those of them that a command has touched.
-    pub(crate) surroundings: Surroundings,
-    pub(crate) touched: Vec<Entity>,
+    pub(crate) messages: Pending,
+    signon: Signon,
+    pub(crate) cameras: Cameras,
+    pub(crate) outbox: Outbox,
     /// What delivery has yet to hear of, beside the watched fields.
     pub(crate) changes: Changes,
-    pub(crate) clock: Clock,
-    /// The length of the physics frame that is running, or of the last.
-    pub(crate) frametime: f64,
-    /// `sv_gravity` as that frame began.
-    pub(crate) gravity: f32,
-    /// Whether the map has yet to finish spawning and settling.
-    pub(crate) loading: bool,
-    /// Whether the program has asked for another level, which it may do once.
-    pub(crate) leaving: bool,
+    threads: Threads,
+    pub(crate) routes: Routes,
+    pub(crate) pause: Pause,
+    leans: Vec<Lean>,
+    autocvars: Autocvars,
+    known_vars: KnownVars,
+    pub(crate) watchpoint: Option<Watchpoint>,
+    /// Console statements whose text is for a player, to run when the frame ends.
+    pub(crate) redirected: Vec<(Entity, BString)>,
+    pub(crate) scratch: Scratch,
 }
 
 impl std::fmt::Debug for World {
@@ -110,13 +103,13 @@ impl std::fmt::Debug for World {
 
 impl Host for World {
     fn warn(&mut self, warning: Warning) {
-        self.shared.log.warn(warning);
+        self.shared.get_mut().into_iter().for_each(|shared| shared.log.warn(&warning));
     }
 }
 
 impl World {
     /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
-    pub(crate) fn new(vm: &mut Vm, opened_as: BString, map: Map) -> Result<Self> {
+    pub(crate) fn new(vm: &mut Vm, course: Course, map: Map) -> Result<Self> {
         let fields = Fields::declare(vm)?;
         let watches = Watches {
             facts: vm.watch()?,
@@ -128,11 +121,10 @@ impl World {
         };
         fields.watch(vm, &watches);
         Ok(Self {
-            shared: Shared::default(),
+            shared: Loan::NONE,
             compat: Compat::of(vm.progs()),
             globals: Globals::declare(vm)?,
             hooks: Hooks::find(vm),
-            program_files: Vec::new(),
             autocvars: Default::default(),
             threads: Default::default(),
             routes: Routes::default(),
@@ -155,19 +147,13 @@ impl World {
             outbox: Outbox::new(),
             files: files::OpenFiles::default(),
             stats: Stats::default(),
-            tuning: Tuning::default(),
-            surroundings: Surroundings::default(),
-            touched: Vec::new(),
+            scratch: Scratch::default(),
+            steps: Steps::default(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },
-            frametime: 0.0,
-            gravity: 0.0,
-            loading: true,
-            leaving: false,
             faces: FaceCache::default(),
             name: bare_map_name(map.file()).into(),
-            opened_as,
-            saved_as: None,
+            course,
             map,
             fields,
             watches,
@@ -215,7 +201,7 @@ impl World {
         }
         vm.store(self.globals.this, entity);
         vm.call(self, function, ())?;
-        self.space.steps.add_call(vm);
+        self.steps.add_call(vm);
         Ok(())
     }
 }

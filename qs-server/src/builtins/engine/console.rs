@@ -178,7 +178,7 @@ fn localcmd(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
 
 /// Queues the change, which happens between frames. Only a level's first counts.
 fn changelevel(vm: &mut Vm, world: &mut World, map: Str, landmark: Option<Str>) -> Result<()> {
-    if std::mem::replace(&mut world.leaving, true) {
+    if world.course.set_leaving(true) {
         return Ok(());
     }
     let mut line = b"\nchangelevel".to_vec();

@@ -33,7 +33,7 @@ pub(crate) fn spare_field_words(progs: &Progs) -> u32 {
 /// Gives the program's number, or -1 if it cannot be loaded. A file is loaded once.
 fn addprogs(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let name = vm.text(name).to_owned();
-    if let Some(number) = world.program_files.iter().position(|file| *file == name) {
+    if let Some(number) = world.course.program_files().iter().position(|file| *file == name) {
         return Ok(number as f32);
     } else if name.is_empty() {
         return Ok(-1.0);
@@ -42,7 +42,7 @@ fn addprogs(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let progs = world.shared.read_program(&name);
     match progs.and_then(|progs| Ok(vm.add_progs(progs, &SHARED)?)) {
         Ok(program) => {
-            world.program_files.push(name);
+            world.course.add_program(name);
             world.bind_autocvars(vm, program)?;
             Ok(program.number().into())
         }

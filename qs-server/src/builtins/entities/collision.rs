@@ -7,7 +7,7 @@ use quakec_vm::{Entity, Result, to_int};
 use crate::builtins::Builtins;
 use crate::console::ENGINE;
 use crate::physics;
-use crate::world::{Flags, MoveKind, Quarry, Svc, Vm, World, cost, quake_contents};
+use crate::world::{CheckClient, Flags, MoveKind, Svc, Vm, World, cost, quake_contents};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(16, "traceline", traceline);
@@ -73,9 +73,9 @@ fn pointcontentsmask(vm: &mut Vm, world: &mut World, point: Vec3, map_only: Opti
 /// Whether an entity, where it was last linked, is in the PVS of a point.
 fn checkpvs(vm: &mut Vm, world: &mut World, eye: Vec3, entity: Entity) -> bool {
     vm.spend(cost::LOOKUP);
-    let Some(foothold) = world.entities.leaves.get(entity.index()) else { return false };
+    let Some(link) = world.entities.link(entity) else { return false };
     let visibility = world.map.visibility_mut();
-    let leaves = foothold.leaves(visibility);
+    let leaves = link.leaves(visibility);
     visibility.sees(eye, leaves)
 }
 
@@ -94,26 +94,29 @@ fn checkclient(vm: &mut Vm, world: &mut World) -> Option<Entity> {
     const RANGE: f32 = 2048.0;
     vm.spend(cost::LOOKUP);
     let health = world.fields.health;
-    if world.clock.time - world.motion.quarry.since >= TURN_SECONDS {
+    if world.clock.time - world.motion.check_client().since >= TURN_SECONDS {
         let (last, slots) =
-            (world.motion.quarry.player.number().max(1), world.entities.player_slots);
+            (world.motion.check_client().player.number().max(1), world.entities.player_slots());
         let mut others = (last + 1..=slots).chain(1..last).map(Entity::new);
         let is_prey = |&player: &Entity| {
             vm.get(player, health) > 0.0 && !world.flags(vm, player).contains(Flags::NO_TARGET)
         };
         let player = others.find(is_prey).unwrap_or(Entity::new(last));
-        world.motion.quarry =
-            Quarry { player, eye: world.eye(vm, player), since: world.clock.time };
+        world.motion.offer(CheckClient {
+            player,
+            eye: world.eye(vm, player),
+            since: world.clock.time,
+        });
     }
-    let (quarry, eye) = (world.motion.quarry, world.eye(vm, vm.load(world.globals.this)));
-    if vm.get(quarry.player, health) <= 0.0 || eye.distance_squared(quarry.eye) > RANGE * RANGE {
+    let (offered, eye) = (world.motion.check_client(), world.eye(vm, vm.load(world.globals.this)));
+    if vm.get(offered.player, health) <= 0.0 || eye.distance_squared(offered.eye) > RANGE * RANGE {
         return None;
     } else if world.var(ENGINE.sv_nopvs).is_on() {
-        return Some(quarry.player);
+        return Some(offered.player);
     }
     let visibility = world.map.visibility_mut();
     let own = visibility.cluster_of(visibility.leaf_at(eye))?;
-    visibility.pvs(visibility.leaf_at(quarry.eye)).contains(own).then_some(quarry.player)
+    visibility.pvs(visibility.leaf_at(offered.eye)).contains(own).then_some(offered.player)
 }
 
 fn touchtriggers(

@@ -91,7 +91,7 @@ fn aim(vm: &mut Vm, world: &mut World, shooter: Entity, _speed: Option<f32>) -> 
     let (mut best, mut least) = (None, world.var(ENGINE.sv_aim).value());
     for target in (1..vm.entity_count()).map(Entity::new).filter(|&e| e != shooter && is_target(e))
     {
-        world.space.steps.check()?;
+        world.steps.check()?;
         let size = world.size(vm, target);
         let middle = vm.get(target, origin) + (size.mins + size.maxs) * 0.5;
         let alignment = normalize(middle - start).dot(forward);

@@ -17,7 +17,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(444, "search_begin", search_begin);
     table.add(445, "search_end", |vm: &mut Vm, world: &mut World, handle: f32| {
         if search(vm, world, handle).is_some() {
-            world.files.searches.remove(to_int(handle) as usize);
+            world.files.end_search(handle);
         }
     });
     table.add(446, "search_getsize", |vm: &mut Vm, world: &mut World, handle: f32| {
@@ -58,7 +58,7 @@ fn search_begin(
         return Ok(-1.0);
     }
     let full_packages = flags & FULL_PACKAGE != 0;
-    let held: usize = world.files.searches.0.iter().flatten().map(|it| it.names.len()).sum();
+    let held = world.files.names_found();
     let mut names = Vec::new();
     if pattern.split_str(":").nth(MAX_PATTERNS).is_some() {
         return Err(Error::limit("patterns in one search", MAX_PATTERNS));
@@ -80,12 +80,12 @@ fn search_begin(
     if flags & SORT_BY_BYTES != 0 {
         names.sort();
     }
-    Ok(world.files.searches.add("open searches", Search { names, full_packages })? as f32)
+    Ok(world.files.add_search(Search { names, full_packages })? as f32)
 }
 
 /// The search that a handle names. If there is none, it warns.
 fn search<'a>(vm: &mut Vm, world: &'a World, handle: f32) -> Option<&'a Search> {
-    let search = world.files.searches.get(to_int(handle) as usize);
+    let search = world.files.search(handle);
     if search.is_none() {
         vm.warn(format_args!("search {handle} is not open"));
     }

@@ -199,7 +199,7 @@ fn clienttype(_: &mut Vm, world: &mut World, entity: Entity) -> f32 {
 /// Whether more reliable messages wait for a player than one datagram holds.
 fn isbackbuffered(vm: &mut Vm, world: &mut World, player: Entity) -> bool {
     const DATAGRAM: usize = 1450;
-    vm.spend(cost::sending(1, 0) + world.shared.clients.slots.len() / 16);
+    vm.spend(cost::sending(1, 0) + world.shared.clients.span() / 16);
     world.flush_writes();
     world.player_id(player).is_some_and(|player| world.outbox.reliable_bytes(player) > DATAGRAM)
 }
@@ -215,7 +215,7 @@ fn matchclientname(
         text.iter().map(|byte| (byte & 127).to_ascii_lowercase()).collect()
     };
     let wanted = plain(vm.text(wanted));
-    vm.spend((1 + world.shared.clients.slots.len()) * (2 + cost::scanning(wanted.len())));
+    vm.spend((1 + world.shared.clients.span()) * (2 + cost::scanning(wanted.len())));
     let is_number = wanted.iter().all(u8::is_ascii_digit);
     let mut found = world.shared.clients.iter().filter(|(_, client)| match is_number {
         true => wanted.to_str_lossy().parse() == Ok(client.user_id),

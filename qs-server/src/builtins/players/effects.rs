@@ -207,7 +207,7 @@ fn effect(
     rate: f32,
 ) -> Result<()> {
     let name = vm.text(model);
-    let model = if name.is_empty() { 0 } else { world.models.names.add(name)?.get() };
+    let model = if name.is_empty() { 0 } else { world.models.add(name)?.get() };
     let (first, [frames, rate]) = (to_int(first), [frames, rate].map(|it| to_int(it) as u8));
     // A negative frame alone does not call for the long form.
     let first_frame = if first < 0 && model < 256 { first as u16 & 0xff } else { first as u16 };

@@ -5,7 +5,7 @@ use qs_network::protocol::Writer;
 use quakec_vm::{Entity, Error, Result, Str, Value, to_int};
 
 use crate::builtins::Builtins;
-use crate::world::{Audience, Destination, Vm, World, cost};
+use crate::world::{Audience, Destination, Vm, World};
 
 const MSG_ENTITY: i32 = 5;
 
@@ -50,7 +50,7 @@ fn write_to(
     to: f32,
     write: impl FnOnce(&mut Writer<'_>, &Vm),
 ) -> Result<()> {
-    if world.messages.writes.is_some() {
+    if world.messages.noted_writes().is_some() {
         note_write(vm, world, to);
     }
     if to == MSG_ENTITY as f32
@@ -102,7 +102,7 @@ fn writer<'a>(vm: &Vm, world: &'a mut World, to: f32) -> Result<Writer<'a>> {
 fn note_write(vm: &Vm, world: &mut World, to: f32) {
     const MAX_WRITES: usize = 4096;
     const MAX_CALLERS: usize = 8;
-    let writes = world.messages.writes.as_mut().filter(|it| it.len() < MAX_WRITES);
+    let writes = world.messages.noted_writes().filter(|it| it.len() < MAX_WRITES);
     if let Some(writes) = writes.filter(|_| to_int(to) == MSG_ENTITY) {
         writes.push((vm.load(world.globals.this), vm.stack().take(MAX_CALLERS).collect()));
     }
@@ -121,17 +121,5 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
         8 => (Audience::All, true),
         other => return Err(Error::refused(format_args!("there is no audience {other}"))),
     };
-    let mut message = std::mem::take(&mut world.messages.multicast);
-    vm.spend(cost::scanning(message.len()));
-    let mut written = world.written(&message);
-    written.is_delimited = true;
-    world.check_written(written);
-    if to_int(to) == 8 {
-        world.add_to_signon(written)?;
-    }
-    let dimensions = to_int(vm.load(world.globals.dimension_send));
-    world.multicast(vm, (audience, dimensions), reliable, written, None);
-    message.clear();
-    world.messages.multicast = message;
-    Ok(())
+    world.multicast_written(vm, audience, reliable, to_int(to) == 8)
 }

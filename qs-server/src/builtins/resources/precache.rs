@@ -44,7 +44,7 @@ fn precache_vwep_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32>
     let refusal = match known.find(name) {
         Some(number) => return Ok(f32::from(number.get() - 1)),
         None if name.is_empty() || name.find_byteset("\";\t\n").is_some() => "the name is bad",
-        None if !world.loading => "the level has already started",
+        None if !world.course.is_loading() => "the level has already started",
         None if known.iter().len() == MAX => "there are already 32 models",
         None => return Ok(f32::from(known.add(name)?.get() - 1)),
     };
@@ -53,7 +53,7 @@ fn precache_vwep_model(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32>
 }
 
 fn add_model(world: &mut World, name: &[u8]) -> Result<usize> {
-    let number = world.models.names.add(name)?.get().into();
+    let number = world.models.add(name)?.get().into();
     if name.ends_with(b".bsp") || world.var(ENGINE.sv_gameplayfix_setmodelrealbox).is_on() {
         world.model_file(number);
     }
@@ -66,7 +66,7 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
     }
     vm.spend(cost::LOOKUP);
     let text = vm.text(name);
-    let number = match world.models.names.find(text) {
+    let number = match world.models.names().find(text) {
         Some(number) => number.get().into(),
         None if text.is_empty() => 0,
         None => {
@@ -75,7 +75,7 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
         }
     };
     let is_inline = text.starts_with(b"*");
-    let name = vm.intern(world.models.names.name(number).unwrap_or_default())?;
+    let name = vm.intern(world.models.names().name(number).unwrap_or_default())?;
     vm.set(entity, world.fields.model, name);
     vm.set(entity, world.fields.modelindex, number as f32);
 

@@ -332,7 +332,7 @@ fn skel_copybones(
 ) -> Result<()> {
     // FTE's server has no parents at hand for a Half-Life model.
     let model = model_of(vm, world, from).filter(|model| model.format() != ModelFormat::Studio);
-    let mut copied = std::mem::take(&mut world.skeletons.scratch);
+    let mut copied = std::mem::take(&mut world.scratch.bones);
     let source_is_absolute = world.skeletons.get(vm, from).map(|source| {
         copied.extend(&source.bones);
         source.is_absolute
@@ -352,7 +352,7 @@ fn skel_copybones(
     }
     vm.spend(copied.len() / 2);
     copied.clear();
-    world.skeletons.scratch = copied;
+    world.scratch.bones = copied;
     Ok(())
 }
 

@@ -58,11 +58,12 @@ pub(super) fn lean(world: &World, angles: Vec3, velocity: Vec3) -> f32 {
 fn decay_punch(machine: &mut Machine, world: &World, player: Entity) {
     let punch = machine.get(player, world.fields.punchangle);
     if punch != Vec3::ZERO {
-        let faded =
-            punch.map(|angle| match (f64::from(angle.abs()) - 10.0 * world.frametime) as f32 {
+        let faded = punch.map(|angle| {
+            match (f64::from(angle.abs()) - 10.0 * world.motion.frametime()) as f32 {
                 left if left > 0.0 => left.copysign(angle),
                 _ => 0.0,
-            });
+            }
+        });
         machine.set(player, world.fields.punchangle, faded);
     }
 }

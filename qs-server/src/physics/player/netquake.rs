@@ -115,12 +115,14 @@ fn limited(wanted: Vec3, most: f32) -> (Vec3, f32) {
 
 /// What is left of `speed` after a frame of `friction` on `grip`.
 fn slowed(world: &World, speed: f32, grip: f32, friction: f32) -> f32 {
-    ((f64::from(speed) - world.frametime * f64::from(grip) * f64::from(friction)) as f32).max(0.0)
+    ((f64::from(speed) - world.motion.frametime() * f64::from(grip) * f64::from(friction)) as f32)
+        .max(0.0)
 }
 
 /// The most speed that a frame adds off the ground.
 fn free_gain(world: &World, wished_speed: f32) -> f32 {
-    (f64::from(world.var(ENGINE.sv_accelerate).value() * wished_speed) * world.frametime) as f32
+    (f64::from(world.var(ENGINE.sv_accelerate).value() * wished_speed) * world.motion.frametime())
+        as f32
 }
 
 fn swim(world: &World, velocity: Vec3, wanted: Vec3, max_speed: f32) -> Vec3 {
@@ -148,7 +150,7 @@ fn run_or_fall(machine: &Machine, world: &mut World, player: Entity, speeds: Vec
         wanted
     } else if world.flags(machine, player).contains(Flags::ON_GROUND) {
         let rate = f64::from(world.var(ENGINE.sv_accelerate).value());
-        let gain = (rate * world.frametime * f64::from(speed)) as f32;
+        let gain = (rate * world.motion.frametime() * f64::from(speed)) as f32;
         accelerated(after_friction(machine, world, player), normalize(unlimited), speed, gain)
     } else {
         let (velocity, most) = (machine.get(player, f.velocity), length(wanted).min(AIR_SPEED));

@@ -55,7 +55,7 @@ fn leap_epoch(world: &World) -> f64 {
 /// `gravity` is the entity's own acceleration as a multiple of the frame's.
 fn load(machine: &Machine, world: &World, entity: Entity, gravity: f32, max_speed: f32) -> Body {
     let f = &world.fields;
-    let is_exact = world.messages.big_coords || world.var(ENGINE.pm_noround).is_on();
+    let is_exact = world.messages.has_big_coords() || world.var(ENGINE.pm_noround).is_on();
     let down = down(machine, world, entity);
     Body {
         mode: mode(machine, world, entity),
@@ -66,7 +66,7 @@ fn load(machine: &Machine, world: &World, entity: Entity, gravity: f32, max_spee
         has_safe_origin: world.compat.old_origin_is_safe,
         rounding: if is_exact { Rounding::None } else { Rounding::ToEighths },
         down: if down == Vec3::ZERO { Vec3::NEG_Z } else { down },
-        gravity: if world.gravity == 0.0 { 0.0 } else { gravity * world.gravity },
+        gravity: if world.motion.gravity() == 0.0 { 0.0 } else { gravity * world.motion.gravity() },
         max_speed,
         on_ground: world.flags(machine, entity).contains(Flags::ON_GROUND),
         ground: Entity::WORLD,
@@ -132,24 +132,27 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
         jump: vm.load(globals.input_buttons) as i64 & 2 != 0,
     };
     let or = |field, usual| Some(vm.get(entity, field)).filter(|&own| own != 0.0).unwrap_or(usual);
-    let gravity = world.var(ENGINE.sv_gravity).value() / world.gravity * or(f.gravity, 1.0);
+    let gravity =
+        world.var(ENGINE.sv_gravity).value() / world.motion.gravity() * or(f.gravity, 1.0);
     let mut body =
         load(vm, world, entity, gravity, or(f.maxspeed, world.var(ENGINE.sv_maxspeed).value()));
     body.jump_held = to_int(vm.get(entity, f.pmove_flags)) & JUMP_HELD != 0;
 
     // A touch may move another entity in this way, and then finds these empty.
-    let (mut near, mut touched) =
-        (std::mem::take(&mut world.surroundings), std::mem::take(&mut world.touched));
+    let (mut near, mut touched) = (
+        std::mem::take(&mut world.scratch.surroundings),
+        std::mem::take(&mut world.scratch.touched),
+    );
     near.gather(vm, world, entity);
     touched.clear();
-    let tuning = world.tuning;
+    let movevars = world.motion.movevars();
     while left > 0 {
         let milliseconds = left.min(LONGEST_MOVE);
         left -= milliseconds;
-        let before = world.space.steps.taken();
-        let contacts = body.advance(wish, milliseconds, &tuning, &near, world);
-        vm.spend(cost::TRACE + 2 * (world.space.steps.taken() - before) as usize);
-        world.space.steps.check()?;
+        let before = world.steps.taken();
+        let contacts = body.advance(wish, milliseconds, &movevars, &near, world);
+        vm.spend(cost::TRACE + 2 * (world.steps.taken() - before) as usize);
+        world.steps.check()?;
         store(vm, world, entity, &body);
         store_leap(vm, world, entity, &body);
         let flags = i32::from(body.jump_held) * JUMP_HELD + i32::from(body.on_ladder) * ON_LADDER;
@@ -169,7 +172,7 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
             }
         }
     }
-    (world.surroundings, world.touched) = (near, touched);
+    (world.scratch.surroundings, world.scratch.touched) = (near, touched);
     Ok(())
 }
 
@@ -192,22 +195,23 @@ pub(in crate::physics) fn run_move(
         if client.is_bot { &super::steered(vm, world, player, *command) } else { command };
     let jump = command.buttons.contains(Buttons::BUTTON2);
     let wish = Wish { angles: steering.angles, speeds: steering.movement, jump };
-    let mut body = load(vm, world, player, client.gravity / world.gravity, client.max_speed);
+    let mut body =
+        load(vm, world, player, client.gravity / world.motion.gravity(), client.max_speed);
     body.jump_held = client.jump_held;
     let flags = to_int(vm.get(player, world.fields.pmove_flags)) & !ON_LADDER;
     vm.set(player, world.fields.pmove_flags, flags as f32);
 
-    let tuning = world.tuning.with_info_keys(&world.shared.console.vars);
-    let mut near = std::mem::take(&mut world.surroundings);
+    let movevars = world.motion.movevars().with_info_keys(&world.shared.console.vars);
+    let mut near = std::mem::take(&mut world.scratch.surroundings);
     near.gather(vm, world, player);
-    let contacts = body.advance(wish, command.milliseconds(), &tuning, &near, world);
-    world.surroundings = near;
+    let contacts = body.advance(wish, command.milliseconds(), &movevars, &near, world);
+    world.scratch.surroundings = near;
 
     store(vm, world, player, &body);
     if !world.compat.water_jump_is_deadline || body.water_jump != 0.0 {
         store_leap(vm, world, player, &body);
     }
-    if body.jump_held && tuning.quirks.auto_bunny {
+    if body.jump_held && movevars.quirks.auto_bunny {
         // The program then plays a sound for each jump.
         world.set_flags(vm, player, Flags::JUMP_RELEASED, true);
     }
@@ -226,7 +230,7 @@ fn think(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     if world.compat.water_jump_is_deadline && f64::from(leap_ends) > world.clock.host {
         world.set_flags(vm, player, Flags::WATER_JUMP, true);
     }
-    vm.store(world.globals.frametime, world.frametime as f32);
+    vm.store(world.globals.frametime, world.motion.frametime() as f32);
     world.set_time(vm, world.clock.host);
     world.call_as(vm, player, vm.load(world.globals.player_pre_think))?;
 

@@ -46,7 +46,8 @@ impl Survey<'_> {
             let is_running = clock.step();
             // A config may start a map of its own first, and the game may go on to another.
             let is_it = |level: &&crate::Level| {
-                level.world.opened_as == *crate::level::short_name(&level.world.shared.files, map)
+                *level.world.course.opened_as()
+                    == *crate::level::short_name(&level.world.shared.files, map)
             };
             match clock.runner().level().filter(is_it) {
                 Some(level) => {
@@ -69,8 +70,13 @@ impl Survey<'_> {
             (None, Some(_)) => {}
         }
         // A level that fails as it starts is gone, but its entities can still be read.
-        let told =
-            told.or_else(|| Some(self.read_level(&Level::open(&mut game.shared, map).ok()?)));
+        let told = told.or_else(|| {
+            let mut level = Level::open(&mut game.shared, map).ok()?;
+            level.world.shared = game.shared.lend();
+            let told = self.read_level(&level);
+            game.shared = level.world.shared.lend();
+            Some(told)
+        });
         let (warnings, mut told) = (warnings.0.lock(), told.unwrap_or_default());
         for &entry in &game.shared.log.unsupported {
             super::code::unsupported(&mut self.findings, entry).maps.insert(shown.clone());
@@ -91,7 +97,7 @@ impl Survey<'_> {
     /// Gives the server's warnings about what it finds.
     fn read_level(&mut self, level: &Level) -> IndexSet<String> {
         let programs = level.vm.programs().map(|(_, progs)| progs.clone());
-        self.programs.extend(level.world.program_files.iter().cloned().zip(programs));
+        self.programs.extend(level.world.course.program_files().iter().cloned().zip(programs));
         self.read_entities(level)
     }
 

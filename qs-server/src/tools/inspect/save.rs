@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::sheet::{Sheet, number, text};
-use crate::saved::format;
+use crate::saved_form as format;
 
 pub(super) fn describe(game: &format::Game, version: Option<u32>) -> Sheet {
     let (level, shared) = (&game.level, &game.shared);

@@ -11,10 +11,12 @@ use qs_network::{
     EntityId, Facts, Grounds, Leaves, Network, Program, Reason, Sight, Terms, Update, View,
 };
 use qs_runner::{Packet, PlayerId, Runner};
+use quakec_vm::Entity;
 
 use super::rule::{Outcome, Rule};
 use crate::Game;
 use crate::level::{Call, Level, Moment, Probe};
+use crate::world::entity_of;
 
 #[derive(Default)]
 pub(super) struct Verdicts {
@@ -137,9 +139,9 @@ impl Verdicts {
     }
 
     fn begin(&mut self, level: &mut Level, player: PlayerId) {
-        let slots = level.world.entities.slots.iter();
+        let slots = (0..level.vm.entity_count()).map(Entity::new);
         self.elders.clear();
-        self.elders.extend(slots.map(|slot| slot.live.then_some(slot.generation)));
+        self.elders.extend(slots.map(|slot| level.world.entities.occupant(slot)));
         let packet = self.packets.entry(player).or_default();
         packet.rows.clear();
         packet.leaves.clear();
@@ -157,9 +159,9 @@ impl Verdicts {
         let Some(packet) = self.packets.get_mut(player) else { return };
         let unjudged = packet.rows.len() as u32 + 1..=last.min(level.vm.entity_count() - 1);
         for entity in unjudged.filter_map(EntityId::new) {
-            let slot = &level.world.entities.slots[entity.index()];
+            let occupant = level.world.entities.occupant(entity_of(entity));
             let is_newborn =
-                slot.live && self.elders.get(entity.index()) != Some(&Some(slot.generation));
+                occupant.is_some() && self.elders.get(entity.index()) != Some(&occupant);
             let rule = match view.explain(level, entity) {
                 _ if is_newborn => Rule::Newborn,
                 verdict => verdict.map_or_else(Rule::Hidden, Rule::Seen),

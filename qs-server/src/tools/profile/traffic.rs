@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use qs_network::Update;
 use qs_runner::{LevelId, Message, Packet, PlayerId};
-use quakec_vm::{Entity, Str};
+use quakec_vm::Str;
 
 use super::{ClassBytes, PlayerBytes};
 use crate::Level;
 use crate::tools::Frame;
 use crate::tools::text::{decode, shortened};
+use crate::world::entity_of;
 
 /// A program can make up class names without end. Later ones count as one.
 const MAX_CLASSES: usize = 4096;
@@ -49,8 +50,7 @@ impl Traffic {
             if self.known.len() <= entity.index() {
                 self.known.resize(entity.index() + 1, None);
             }
-            let name =
-                level.map(|it| it.vm.get(Entity::new(entity.get()), it.world.fields.classname));
+            let name = level.map(|it| it.vm.get(entity_of(entity), it.world.fields.classname));
             let class = match self.known[entity.index()] {
                 Some((known, class)) if name.is_none_or(|name| name == known) => class,
                 _ => {

@@ -13,6 +13,7 @@ use super::writers::Writers;
 use crate::Level;
 use crate::level::{Call, Moment, Probe};
 use crate::tools::text::{decode, shortened};
+use crate::world::entity_of;
 
 const MAX_CALL_SITES: usize = 1 << 16;
 /// The most fields that count as written by one call, and as deciding on it.
@@ -96,7 +97,7 @@ fn walk(machine: &Machine, from: Entity, path: &[Field<u32>]) -> u32 {
 }
 
 pub(super) fn generation(level: &Level, entity: Entity) -> u32 {
-    level.world.entities.slots.get(entity.index()).map_or(0, |slot| slot.generation)
+    level.world.entities.generation(entity)
 }
 
 impl Source {
@@ -160,7 +161,7 @@ impl Probe for Copies {
         match moment {
             Moment::Entered | Moment::Leaving => (self.held, self.sites) = Default::default(),
             Moment::PacketBegins(viewer) => self.viewer = Some(viewer),
-            Moment::Sending => level.world.messages.writes = Some(Vec::new()),
+            Moment::Sending => level.world.messages.note_writes(),
             Moment::Sent(entity, call) => self.keep(level, entity, call),
             Moment::PacketEnds => self.compare(level),
             _ => {}
@@ -170,11 +171,11 @@ impl Probe for Copies {
 
 impl Copies {
     fn keep(&mut self, level: &mut Level, id: EntityId, Call { changed, agreed, .. }: Call) {
-        let writes = level.world.messages.writes.take().filter(|_| agreed);
+        let writes = level.world.messages.take_writes().filter(|_| agreed);
         let (Some(writes), Some(viewer)) = (writes, self.viewer) else { return };
         self.updates += 1;
         let (held, entity) =
-            (self.held.entry(viewer).or_default().entry(id).or_default(), Entity::new(id.get()));
+            (self.held.entry(viewer).or_default().entry(id).or_default(), entity_of(id));
         // A word no longer matters if this update leaves it out for any reason but its bits.
         held.retain(|word| {
             word.bits.bits() & !changed.bits() != 0

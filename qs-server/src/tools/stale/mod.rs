@@ -19,6 +19,7 @@ use serde::Serialize;
 
 use super::text::{class_of, count, decode, printable};
 use super::{Frame, Observer};
+use crate::world::entity_of;
 
 /// Many games set `SendFlags` in a later think, a tenth of a second on.
 const GRACE_SECONDS: f64 = 0.2;
@@ -115,7 +116,7 @@ impl StaleFinder {
                     };
                     mismatch.is_reported = level.world.clock.time - mismatch.time >= GRACE_SECONDS;
                     if mismatch.is_reported {
-                        self.report(frame, player, Entity::new(entity.get()), word);
+                        self.report(frame, player, entity_of(entity), word);
                     }
                 }
             }

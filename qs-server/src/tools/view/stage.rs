@@ -140,20 +140,21 @@ impl Stage {
 
     fn follow_entities(&mut self, level: &Level, is_sample: bool, tables: &mut Tables) {
         let (now, entities) = (self.end, &level.world.entities);
-        self.slots.resize(entities.slots.len().max(self.slots.len()), None);
-        for ((slot, known), number) in entities.slots.iter().zip(&mut self.slots).zip(0..).skip(1) {
+        self.slots.resize(entities.count().max(self.slots.len()), None);
+        for (known, number) in self.slots.iter_mut().zip(0..entities.count() as u32).skip(1) {
             let entity = Entity::new(number);
             let is_player = entities.is_player_slot(entity);
             let has_client =
                 || level.world.shared.clients.get(entity).is_some_and(|it| it.in_game());
-            let is_there = slot.live && (!is_player || has_client());
-            if let Some((life, _)) = known.take_if(|(_, old)| !is_there || *old != slot.generation)
+            let is_there = entities.is_live(entity) && (!is_player || has_client());
+            if let Some((life, _)) =
+                known.take_if(|(_, old)| !is_there || *old != entities.generation(entity))
             {
                 self.entities[life].end = Some(now);
             }
             let is_new = is_there && known.is_none();
             if is_new {
-                *known = Some((self.entities.len(), slot.generation));
+                *known = Some((self.entities.len(), entities.generation(entity)));
                 let (looks, path, last) = Default::default();
                 self.entities.push(Life {
                     number,

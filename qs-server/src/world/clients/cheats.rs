@@ -15,7 +15,7 @@ pub(super) fn run(
     cheat: Cheat,
     command: &Command,
 ) {
-    if !world.var(ENGINE.sv_cheats).is_on() && world.entities.player_slots > 1 {
+    if !world.var(ENGINE.sv_cheats).is_on() && world.entities.player_slots() > 1 {
         return world.answer(player, "Cheats are not allowed on this server\n");
     }
     let (what, is_on) = match cheat {

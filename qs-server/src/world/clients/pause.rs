@@ -8,9 +8,23 @@ use crate::world::{PrintLevel, Svc, Vm, World};
 #[derive(Default)]
 pub(crate) struct Pause {
     /// The seconds that it has lasted, while it does.
-    pub lasted: Option<f64>,
+    lasted: Option<f64>,
     /// The seconds of all the level's pauses, which count for the console alone.
-    pub total: f64,
+    total: f64,
+}
+
+impl Pause {
+    pub(crate) fn total(&self) -> f64 {
+        self.total
+    }
+
+    pub(crate) fn image(&self) -> Option<f64> {
+        self.lasted
+    }
+
+    pub(crate) fn restore(lasted: Option<f64>) -> Self {
+        Self { lasted, total: 0.0 }
+    }
 }
 
 impl World {

@@ -37,8 +37,8 @@ impl World {
 
     /// Gives the first free slot to a bot. Its program calls `ClientConnect` itself.
     pub(crate) fn spawn_bot(&mut self, machine: &mut Machine) -> Result<Option<Entity>> {
-        machine.spend(self.entities.player_slots as usize / 16);
-        let mut slots = (1..=self.entities.player_slots).map(Entity::new);
+        machine.spend(self.entities.player_slots() as usize / 16);
+        let mut slots = (1..=self.entities.player_slots()).map(Entity::new);
         let Some(bot) = slots.find(|&slot| self.shared.clients.get(slot).is_none()) else {
             return Ok(None);
         };
@@ -77,9 +77,9 @@ impl World {
             self.greet(vm, player, self.hooks.spectator_connect, csqc)?;
         } else {
             // As in NetQuake, a player does not read of its own arrival.
-            self.messages.arriving = Some(player);
+            self.messages.set_arriving(Some(player));
             self.greet(vm, player, vm.load(self.globals.client_connect), csqc)?;
-            self.messages.arriving = None;
+            self.messages.set_arriving(None);
             self.set_time(vm, self.clock.time);
             self.call_as(vm, player, vm.load(self.globals.put_client_in_server))?;
         }

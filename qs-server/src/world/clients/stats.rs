@@ -6,6 +6,8 @@ use glam::Vec3;
 use qs_network::protocol::Stat;
 use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
 
+use crate::saved_form::{self as format, Damaged};
+
 #[derive(Clone, Copy)]
 pub(crate) enum StatSource {
     /// A field of the player's own entity.
@@ -16,7 +18,7 @@ pub(crate) enum StatSource {
 #[derive(Default)]
 pub(crate) struct Stats {
     /// By number, and by whether it is text.
-    pub sources: BTreeMap<(u8, bool), (Type, StatSource)>,
+    sources: BTreeMap<(u8, bool), (Type, StatSource)>,
 }
 
 impl Stats {
@@ -38,6 +40,29 @@ impl Stats {
             .ok_or("a stat is outside the program's memory")?;
         self.sources.insert((first, kind == Type::String), (kind, source));
         Ok(())
+    }
+
+    pub(crate) fn image(&self) -> Vec<format::Stat> {
+        let images = self.sources.iter().map(|(&(number, _), &(kind, source))| {
+            let (is_field, source) = match source {
+                StatSource::Field(field) => (true, field.offset()),
+                StatSource::Memory(pointer) => (false, pointer.to_bits()),
+            };
+            format::Stat { number, kind: kind.number(), is_field, source }
+        });
+        images.collect()
+    }
+
+    pub(crate) fn restore(images: Vec<format::Stat>, machine: &Machine) -> Result<Self, Damaged> {
+        let mut stats = Self::default();
+        for format::Stat { number, kind, is_field, source } in images {
+            let source = match is_field {
+                true => StatSource::Field(machine.interpret(Variant::of(source))),
+                false => StatSource::Memory(Pointer::from_bits(source)),
+            };
+            stats.define(machine, number.into(), kind as i32, source).or(Err(Damaged("stats")))?;
+        }
+        Ok(stats)
     }
 
     /// A vector is three floats with consecutive numbers.

@@ -3,5 +3,5 @@
 mod routes;
 mod threads;
 
-pub(crate) use routes::{Route, Routes, Waypoints};
-pub(crate) use threads::{Sleeper, Threads};
+pub(crate) use routes::Routes;
+pub(crate) use threads::Threads;

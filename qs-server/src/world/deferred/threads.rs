@@ -2,21 +2,43 @@
 
 use quakec_vm::{Entity, Result, Thread};
 
-use crate::world::{Vm, World};
+use crate::saved_form::{self as format, Damaged};
+use crate::world::{Entities, Vm, World};
 
-pub(crate) struct Sleeper {
-    pub thread: Thread,
-    pub wakes_at: f32,
+struct Sleeper {
+    thread: Thread,
+    wakes_at: f32,
     /// `self` and `other`, each with its `uniquespawnid` unless it was free.
-    pub entities: [(Entity, Option<f32>); 2],
+    entities: [(Entity, Option<f32>); 2],
 }
 
 #[derive(Default)]
 pub(crate) struct Threads {
     /// The last is looked at first.
-    pub waiting: Vec<Sleeper>,
+    waiting: Vec<Sleeper>,
     /// Empty between frames, and kept for its room.
-    pub spare: Vec<Sleeper>,
+    spare: Vec<Sleeper>,
+}
+
+impl Threads {
+    pub(crate) fn image(&self) -> Vec<format::Sleeper> {
+        let Self { waiting, spare: _ } = self;
+        let image = |&Sleeper { thread, wakes_at, entities }| format::Sleeper {
+            thread: thread.to_bits(),
+            wakes_at,
+            entities: entities.map(|(entity, id)| (entity.number(), id)),
+        };
+        waiting.iter().map(image).collect()
+    }
+
+    pub(crate) fn restore(images: Vec<format::Sleeper>, all: &Entities) -> Result<Self, Damaged> {
+        let sleeper = |format::Sleeper { thread, wakes_at, entities: [this, other] }| {
+            let entities = [(all.saved(this.0)?, this.1), (all.saved(other.0)?, other.1)];
+            Ok(Sleeper { thread: Thread::from_bits(thread), wakes_at, entities })
+        };
+        let waiting = images.into_iter().map(sleeper).collect::<Result<_, _>>()?;
+        Ok(Self { waiting, spare: Vec::new() })
+    }
 }
 
 impl World {
@@ -50,8 +72,8 @@ impl World {
                 vm.store(global, if is_same { entity } else { Entity::WORLD });
             }
             vm.resume(self, sleeper.thread, 1f32)?;
-            self.space.steps.add_call(vm);
-            self.space.steps.check()?;
+            self.steps.add_call(vm);
+            self.steps.check()?;
         }
         self.threads.spare = sleepers;
         Ok(())

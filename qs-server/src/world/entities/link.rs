@@ -9,22 +9,27 @@ use qs_visibility::{Leeway, TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
 use crate::console::ENGINE;
-use crate::world::{Flags, Solid, Steps, World, cost, network_id};
+use crate::saved_form as format;
+use crate::world::{Flags, Solid, World, cost, network_id};
 
 /// The leaves that an entity reached when it was last linked. They are worked out when first asked
 /// for, since nobody asks about most entities between one move and the next.
 #[derive(Default)]
 #[repr(C)] // Most moves touch only the first two.
-pub(crate) struct Foothold {
-    pub bounds: Option<Bounds>,
+pub(crate) struct Link {
+    bounds: Option<Bounds>,
     /// Holds no box until `leaves` is filled.
     leeway: Cell<Leeway>,
     leaves: OnceCell<TouchedLeaves>,
 }
 
-impl Foothold {
+impl Link {
     pub(crate) fn at(bounds: Option<Bounds>) -> Self {
         Self { bounds, ..Self::default() }
+    }
+
+    pub(super) fn bounds(&self) -> Option<Bounds> {
+        self.bounds
     }
 
     /// Gives whether its leaves may have changed.
@@ -68,18 +73,36 @@ fn group_of(solid: Solid) -> Group {
 
 /// Where the linked entities are.
 pub(crate) struct Space {
-    pub boxes: BroadPhase,
+    boxes: BroadPhase,
     /// Lists for [`World::find_near`] to fill. A touch can start a search while another's list is in use.
     spare_lists: Vec<Vec<BoxId>>,
     /// The `chain` fields that the last trace with `MoveKind::CHAIN` has yet to write.
-    pub chain: Vec<(Entity, Entity)>,
-    pub steps: Steps,
+    chain: Vec<(Entity, Entity)>,
 }
 
 impl Space {
     pub(crate) fn new(world: Bounds) -> Self {
-        let (spare_lists, chain, steps) = Default::default();
-        Self { boxes: BroadPhase::new(world), spare_lists, chain, steps }
+        let (spare_lists, chain) = Default::default();
+        Self { boxes: BroadPhase::new(world), spare_lists, chain }
+    }
+
+    /// What moves can meet, the one linked longest ago first.
+    pub(super) fn image(&self) -> Vec<(u32, format::Bounds)> {
+        self.boxes.boxes().into_iter().map(|(id, at)| (id.0, format::bounds_image(at))).collect()
+    }
+
+    pub(super) fn restore_box(&mut self, entity: Entity, bounds: Bounds) {
+        self.boxes.link(BoxId(entity.number()), bounds);
+    }
+
+    /// Notes that an entity's `chain` is to be `next`.
+    pub(crate) fn add_to_chain(&mut self, entity: Entity, next: Entity) {
+        self.chain.push((entity, next));
+    }
+
+    #[inline]
+    pub(crate) fn take_chain(&mut self) -> impl Iterator<Item = (Entity, Entity)> {
+        self.chain.drain(..)
     }
 
     pub(crate) fn unlink(&mut self, entity: Entity) {
@@ -101,7 +124,7 @@ impl World {
         self.settle_groups(machine);
         let solid = self.solid(machine, entity);
         let bounds = self.linked_bounds(machine, entity, solid);
-        if self.entities.leaves[entity.index()].move_to(bounds) {
+        if self.entities.link_mut(entity).move_to(bounds) {
             self.changes.linked(id);
         }
         machine.set(entity, self.fields.absmin, bounds.mins);
@@ -140,7 +163,7 @@ impl World {
     #[inline]
     pub(crate) fn count_tests(&mut self, machine: &Machine, tested: usize) {
         const FEW: usize = 16;
-        self.space.steps.add(tested);
+        self.steps.add(tested);
         if tested > FEW {
             machine.spend(2 * (tested - FEW));
         }

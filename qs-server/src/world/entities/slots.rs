@@ -6,7 +6,8 @@ use fixedbitset::FixedBitSet;
 use glam::Vec3;
 use quakec_vm::{Entity, Function, Machine, Result, Str};
 
-use super::link::Foothold;
+use super::link::{Link, Space};
+use crate::saved_form::{self as format, Damaged};
 use crate::world::{World, cost, network_id};
 
 /// A freed slot rests this long, so that clients do not take its next entity for the last.
@@ -16,25 +17,25 @@ const SETTLED: f32 = 2.0;
 
 /// What the engine keeps of a slot.
 #[derive(Clone)]
-pub(crate) struct Slot {
-    pub live: bool,
+struct Slot {
+    live: bool,
     /// The count that `Version` is compared with.
-    pub version: i32,
+    version: i32,
     /// How many times the slot was freed.
-    pub generation: u32,
+    generation: u32,
 }
 
 pub(crate) struct Entities {
     /// One for each of the machine's entities.
-    pub slots: Vec<Slot>,
-    pub leaves: Vec<Foothold>,
+    slots: Vec<Slot>,
+    links: Vec<Link>,
     /// How many slots after the world are players'.
-    pub player_slots: u32,
+    player_slots: u32,
     /// Holds every entity that a physics frame has work for, once the watch is drained.
-    pub awake: FixedBitSet,
-    pub reusable: FixedBitSet,
+    awake: FixedBitSet,
+    reusable: FixedBitSet,
     /// Freed slots with their times, oldest first.
-    pub resting: VecDeque<(f32, Entity)>,
+    resting: VecDeque<(f32, Entity)>,
 }
 
 impl Entities {
@@ -44,7 +45,7 @@ impl Entities {
     pub(crate) fn new() -> Self {
         Self {
             slots: vec![Slot { live: true, version: 1, generation: 0 }],
-            leaves: vec![Foothold::default()],
+            links: vec![Link::default()],
             player_slots: 0,
             awake: FixedBitSet::with_capacity(Self::MAX as usize),
             reusable: FixedBitSet::with_capacity(Self::MAX as usize),
@@ -55,6 +56,54 @@ impl Entities {
     #[inline]
     pub(crate) fn is_live(&self, entity: Entity) -> bool {
         self.slots.get(entity.index()).is_some_and(|slot| slot.live)
+    }
+
+    /// How many slots there are, in use or not.
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many times a slot was freed, which tells its entity from the earlier ones there.
+    #[inline]
+    pub(crate) fn generation(&self, entity: Entity) -> u32 {
+        self.slots.get(entity.index()).map_or(0, |slot| slot.generation)
+    }
+
+    /// The generation of the entity in a slot, unless that is free.
+    pub(crate) fn occupant(&self, entity: Entity) -> Option<u32> {
+        self.is_live(entity).then(|| self.generation(entity))
+    }
+
+    /// The count that a slot's `Version` is compared with.
+    #[inline]
+    pub(crate) fn version(&self, entity: Entity) -> Option<i32> {
+        self.slots.get(entity.index()).map(|slot| slot.version)
+    }
+
+    pub(crate) fn set_version(&mut self, entity: Entity, version: i32) {
+        self.slots.get_mut(entity.index()).into_iter().for_each(|slot| slot.version = version);
+    }
+
+    #[inline]
+    pub(crate) fn link(&self, entity: Entity) -> Option<&Link> {
+        self.links.get(entity.index())
+    }
+
+    #[inline]
+    pub(super) fn link_mut(&mut self, entity: Entity) -> &mut Link {
+        &mut self.links[entity.index()]
+    }
+
+    /// Passes over an entity until one of its waking fields is written.
+    #[inline]
+    pub(crate) fn put_to_sleep(&mut self, entity: Entity) {
+        self.awake.remove(entity.index());
+    }
+
+    #[inline]
+    pub(crate) fn player_slots(&self) -> u32 {
+        self.player_slots
     }
 
     #[inline]
@@ -79,6 +128,56 @@ impl Entities {
         self.reusable.remove(index);
         Some(Entity::new(index as u32))
     }
+
+    pub(crate) fn image(&self, space: &Space) -> format::Entities {
+        let Self { slots, links, player_slots, reusable, resting, awake: _ } = self;
+        let slot = |(&Slot { live, version, generation }, link): (_, &Link)| {
+            let foothold = link.bounds().map(format::bounds_image);
+            format::Slot { live, version, generation, foothold }
+        };
+        format::Entities {
+            slots: slots.iter().zip(links).map(slot).collect(),
+            player_slots: *player_slots,
+            reusable: reusable.ones().map(|index| index as u32).collect(),
+            resting: resting.iter().map(|(freed, entity)| (*freed, entity.number())).collect(),
+            boxes: space.image(),
+        }
+    }
+
+    /// Takes the slots of a machine that has `count` entities, and links them in `space`.
+    pub(crate) fn restore(
+        image: format::Entities,
+        count: u32,
+        space: &mut Space,
+    ) -> Result<Self, Damaged> {
+        if count > Self::MAX || image.slots.len() != count as usize {
+            return Err(Damaged("entities"));
+        }
+        let slot = |format::Slot { live, version, generation, foothold }| {
+            (Slot { live, version, generation }, Link::at(foothold.map(format::bounds)))
+        };
+        let (slots, links) = image.slots.into_iter().map(slot).unzip();
+        let mut entities = Self { slots, links, player_slots: image.player_slots, ..Self::new() };
+        for number in image.reusable {
+            entities.reusable.insert(entities.saved(number)?.index());
+        }
+        for (freed, number) in image.resting {
+            entities.resting.push_back((freed, entities.saved(number)?));
+        }
+        for (number, bounds) in image.boxes {
+            space.restore_box(entities.saved(number)?, format::bounds(bounds));
+        }
+        Ok(entities)
+    }
+
+    /// The entity with a saved number, which must exist.
+    pub(crate) fn saved(&self, number: u32) -> Result<Entity, Damaged> {
+        if (number as usize) < self.count() {
+            Ok(Entity::new(number))
+        } else {
+            Err(Damaged("entities"))
+        }
+    }
 }
 
 impl World {
@@ -90,26 +189,30 @@ impl World {
     pub fn spawn(&mut self, machine: &mut Machine) -> Result<Entity> {
         machine.spend(cost::LOOKUP);
         let entities = &mut self.entities;
-        let entity = match entities
-            .take_rested(self.clock.time)
-            .ok_or(())
-            .or_else(|()| machine.add_entity())
-        {
-            Ok(entity) => entity,
-            Err(full) => entities.take_rested(f64::INFINITY).ok_or(full)?,
+        let entity = match entities.take_rested(self.clock.time) {
+            Some(rested) => rested,
+            None => machine
+                .add_entity()
+                .or_else(|full| entities.take_rested(f64::INFINITY).ok_or(full))?,
         };
         if entity.index() == entities.slots.len() {
             entities.slots.push(Slot { live: true, version: 1, generation: 0 });
-            entities.leaves.push(Foothold::default());
+            entities.links.push(Link::default());
         } else {
             entities.slots[entity.index()].live = true;
-            entities.leaves[entity.index()] = Foothold::default();
+            entities.links[entity.index()] = Link::default();
             machine.clear_entity(entity);
             machine.protect(entity, false);
         }
         self.set_spawn_fields(machine, entity);
         network_id(entity).into_iter().for_each(|id| self.changes.spawned_unflagged(id));
         Ok(entity)
+    }
+
+    /// Makes the entities after the world that are players'.
+    pub(crate) fn spawn_player_slots(&mut self, machine: &mut Machine, count: u32) -> Result<()> {
+        self.entities.player_slots = count;
+        (0..count).try_for_each(|_| self.spawn(machine).map(drop))
     }
 
     /// Makes the entity with this number, in place of any that is there.

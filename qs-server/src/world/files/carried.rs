@@ -13,18 +13,18 @@ pub(crate) type Held = (Entity, u32);
 
 /// The carried file that is being read.
 #[derive(Clone, Debug)]
-pub(crate) struct Carried {
-    pub handle: usize,
-    pub table: EntityTable,
+pub(super) struct Carried {
+    pub(super) handle: usize,
+    pub(super) table: EntityTable,
     /// `self` when the file was opened.
-    pub reader: Entity,
+    pub(super) reader: Entity,
     /// Where the last read ended.
-    pub offset: usize,
+    pub(super) offset: usize,
     /// The old entity whose block the last read reached, until that is restored.
-    pub awaited: Option<Entity>,
+    pub(super) awaited: Option<Entity>,
     /// Both by old entity.
-    pub restored: BTreeMap<Entity, Held>,
-    pub placeholders: BTreeMap<Entity, Held>,
+    pub(super) restored: BTreeMap<Entity, Held>,
+    pub(super) placeholders: BTreeMap<Entity, Held>,
 }
 
 /// Waits for `self` to be neither the world nor the reader at a call or a return.
@@ -126,14 +126,13 @@ impl World {
             && let Some(old) = carried.awaited.take()
         {
             let entity = if self.entities.is_live(entity) { entity } else { Entity::WORLD };
-            carried.restored.insert(old, (entity, self.entities.slots[entity.index()].generation));
+            carried.restored.insert(old, (entity, self.entities.generation(entity)));
         }
     }
 
     fn still(&self, held: Option<&Held>) -> Option<Entity> {
         let &(entity, generation) = held?;
-        let slot = self.entities.slots.get(entity.index())?;
-        (slot.live && slot.generation == generation).then_some(entity)
+        (self.entities.occupant(entity) == Some(generation)).then_some(entity)
     }
 
     /// What `edict_num` gives for an entity of the level that wrote the file that is being read.
@@ -158,7 +157,7 @@ impl World {
             return Ok(placeholder);
         }
         let placeholder = self.spawn(machine)?;
-        let held = (placeholder, self.entities.slots[placeholder.index()].generation);
+        let held = (placeholder, self.entities.generation(placeholder));
         self.files
             .carried
             .iter_mut()

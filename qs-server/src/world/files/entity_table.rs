@@ -26,13 +26,13 @@ impl EntityTable {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scanner {
     /// How much of the file it has seen.
-    pub seen: usize,
-    pub depth: u32,
-    pub quoted: bool,
-    pub escaped: bool,
+    pub(super) seen: usize,
+    pub(super) depth: u32,
+    pub(super) quoted: bool,
+    pub(super) escaped: bool,
     /// Where the open block starts, and who first wrote between its braces.
-    pub start: usize,
-    pub writer: Entity,
+    pub(super) start: usize,
+    pub(super) writer: Entity,
 }
 
 impl Scanner {

@@ -6,6 +6,7 @@ mod entity_table;
 mod folder;
 mod open;
 mod sandbox;
+mod saved;
 mod store;
 mod tables;
 mod writing;
@@ -13,15 +14,16 @@ mod writing;
 use bstr::BString;
 use quakec_vm::{Error, Result, to_int};
 
-pub(crate) use carried::Carried;
+use carried::Carried;
 pub(crate) use entity_table::{EntityTable, Scanner};
 pub(crate) use open::{Mode, OpenFile};
 pub(crate) use sandbox::{Sandboxed, is_private};
+pub(crate) use saved::WrittenImage;
 pub(crate) use store::{Saved, Store, Unreadable, Written};
 
 /// Things that a program names by a number. The lowest free one is used first.
 #[derive(Clone, Debug)]
-pub(crate) struct Handles<T>(pub Vec<Option<T>>);
+struct Handles<T>(Vec<Option<T>>);
 
 impl<T> Default for Handles<T> {
     fn default() -> Self {
@@ -68,14 +70,41 @@ pub(crate) struct Search {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct OpenFiles {
     /// Tells this level from the others of its game, even of the same map.
-    pub level: u64,
-    pub open: Handles<OpenFile>,
-    pub searches: Handles<Search>,
-    pub carried: Option<Carried>,
+    level: u64,
+    open: Handles<OpenFile>,
+    searches: Handles<Search>,
+    carried: Option<Carried>,
 }
 
 impl OpenFiles {
     const FIRST_HANDLE: usize = 1000;
+
+    /// Those of the game's `level`th level.
+    pub(crate) fn new(level: u64) -> Self {
+        Self { level, ..Self::default() }
+    }
+
+    pub(crate) fn file(&self, index: usize) -> Option<&OpenFile> {
+        self.open.get(index)
+    }
+
+    /// Gives the search's handle.
+    pub(crate) fn add_search(&mut self, search: Search) -> Result<usize> {
+        self.searches.add("open searches", search)
+    }
+
+    pub(crate) fn search(&self, handle: f32) -> Option<&Search> {
+        self.searches.get(to_int(handle) as usize)
+    }
+
+    pub(crate) fn end_search(&mut self, handle: f32) {
+        self.searches.remove(to_int(handle) as usize);
+    }
+
+    /// How many names the open searches hold.
+    pub(crate) fn names_found(&self) -> usize {
+        self.searches.0.iter().flatten().map(|it| it.names.len()).sum()
+    }
 
     /// The number by which a program knows an open file.
     pub(crate) fn handle(index: usize) -> f32 {

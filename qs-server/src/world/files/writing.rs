@@ -150,7 +150,8 @@ impl World {
                 self.flush_file(index)?;
             }
         }
-        self.shared.files.next_frame(self.shared.console.uptime());
+        let uptime = self.shared.console.uptime();
+        self.shared.files.next_frame(uptime);
         Ok(())
     }
 
@@ -210,7 +211,8 @@ impl World {
     /// Closes what the program left open, as its level stops.
     pub(crate) fn close_files(&mut self, machine: &mut Machine) {
         // The level may be ending at one of the frame's limits.
-        self.shared.files.next_frame(self.shared.console.uptime());
+        let uptime = self.shared.console.uptime();
+        self.shared.files.next_frame(uptime);
         for index in 0..self.files.open.0.len() {
             if let Err(error) = self.close_file(machine, index) {
                 let loss = format_args!("a file that was left open is lost: {error}");

@@ -123,7 +123,7 @@ impl ClientData {
 
         let mut push = |index, value| out.push(index, Stat::Integer(value));
         let weapon = self.weaponmodel.map(|field| vm.get(entity, field)).filter(|it| !it.is_null());
-        let weapon = weapon.and_then(|name| world.models.names.find(vm.text(name)));
+        let weapon = weapon.and_then(|name| world.models.names().find(vm.text(name)));
         push(stat::WEAPON_MODEL, weapon.map_or(0, |number| number.get().into()));
         let more_items = match self.items2 {
             Some(_) => to_int(get(self.items2)) << 23,

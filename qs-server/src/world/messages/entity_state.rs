@@ -151,7 +151,11 @@ impl Subject<'_> {
         state.angles = self.get(fields.angles).to_array().map(angle_to_short);
         // A client would look a model up past the end of its list.
         let model = |number| {
-            if self.world.models.names.name(number as usize).is_some() { number as u16 } else { 0 }
+            if self.world.models.names().name(number as usize).is_some() {
+                number as u16
+            } else {
+                0
+            }
         };
         (state.model, state.second_model) =
             (model(int(fields.modelindex)), model(extra(extras.vw_index)));
@@ -161,7 +165,7 @@ impl Subject<'_> {
                 (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
         }
         let colormap = int(fields.colormap);
-        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots as i32;
+        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots() as i32;
         state.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
         let movetype = self.world.movetype(self.machine, self.entity);
         let flags = &mut state.flags;

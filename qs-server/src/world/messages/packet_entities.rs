@@ -125,7 +125,7 @@ impl StateCache {
         while let Some(entity) = vm.take_written(world.watches.entity_state) {
             self.known.get_mut(entity.index()).into_iter().for_each(|it| *it = Known::Nothing);
         }
-        let models = world.models.names.iter().len();
+        let models = world.models.names().iter().len();
         if std::mem::replace(&mut self.models, models) != models {
             self.known.clear();
         }

@@ -43,25 +43,28 @@ pub(crate) enum Audience {
     One(Entity),
 }
 
+/// `self` and the QuakeC stack at each write to `MSG_ENTITY`.
+type Writes = Vec<(Entity, Vec<quakec_vm::Location>)>;
+
 /// Messages that are still being written.
 #[derive(Default)]
 pub(crate) struct Pending {
     /// `sv_bigcoords`: floats and 16-bit turns, rather than 16-bit eighths and 8-bit turns.
-    pub big_coords: bool,
+    pub(super) big_coords: bool,
     /// Whether `SendEntity` is running, and what it has written.
-    pub is_updating: bool,
-    pub update: Vec<u8>,
-    /// While a tool asks for them: `self` and the QuakeC stack at each write to `update`.
-    pub writes: Option<Vec<(Entity, Vec<quakec_vm::Location>)>>,
-    pub multicast: Vec<u8>,
+    pub(super) is_updating: bool,
+    pub(super) update: Vec<u8>,
+    /// While a tool asks for them.
+    pub(super) writes: Option<Writes>,
+    pub(super) multicast: Vec<u8>,
     /// A program writes byte by byte, so a run of writes to one destination counts as a message.
     run: Vec<u8>,
     run_to: Destination,
     scratch: Vec<u8>,
     /// The player whose `ClientConnect` is running.
-    pub arriving: Option<Entity>,
+    pub(super) arriving: Option<Entity>,
     /// How many models clients know of. `None` until the first of them is sent the level.
-    pub models_told: Option<usize>,
+    pub(super) models_told: Option<usize>,
     /// A NetQuake program's effects for those who are near, until the next packet.
     pub(super) placed: Vec<(Audience, Vec<u8>)>,
 }
@@ -72,6 +75,42 @@ pub(crate) fn slot_of(player: Entity) -> u8 {
 }
 
 impl Pending {
+    /// Coordinates keep their size for a whole level.
+    pub(crate) fn new(big_coords: bool) -> Self {
+        Self { big_coords, ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn has_big_coords(&self) -> bool {
+        self.big_coords
+    }
+
+    /// Starts or ends a `SendEntity`, whose `MSG_ENTITY` goes to `out` in between.
+    #[inline]
+    pub(crate) fn set_updating(&mut self, is_updating: bool, out: &mut Vec<u8>) {
+        std::mem::swap(&mut self.update, out);
+        self.is_updating = is_updating;
+    }
+
+    /// Has each write to `MSG_ENTITY` noted, until they are [taken](Self::take_writes).
+    pub(crate) fn note_writes(&mut self) {
+        self.writes = Some(Vec::new());
+    }
+
+    #[inline]
+    pub(crate) fn noted_writes(&mut self) -> Option<&mut Writes> {
+        self.writes.as_mut()
+    }
+
+    pub(crate) fn take_writes(&mut self) -> Option<Writes> {
+        self.writes.take()
+    }
+
+    /// Keeps broadcast prints from the player whose `ClientConnect` runs.
+    pub(crate) fn set_arriving(&mut self, player: Option<Entity>) {
+        self.arriving = player;
+    }
+
     /// What the engine's messages are in.
     #[inline]
     pub(crate) fn dialect(&self) -> Dialect {
@@ -95,8 +134,8 @@ impl World {
         if !matches!(to, Destination::Entity | Destination::Multicast) && to != self.messages.run_to
         {
             let players = match self.messages.run_to {
-                Destination::One(_) => 1 + self.shared.clients.slots.len() / 16,
-                _ => self.shared.clients.slots.len(),
+                Destination::One(_) => 1 + self.shared.clients.span() / 16,
+                _ => self.shared.clients.span(),
             };
             machine.spend(cost::sending(players, self.messages.run.len()));
             self.end_run();
@@ -108,10 +147,10 @@ impl World {
                 return Err(Error::refused("MSG_ENTITY can be written only by SendEntity"));
             }
             Destination::Entity => &mut self.messages.update,
-            Destination::Init if !self.loading => {
+            Destination::Init if !self.course.is_loading() => {
                 return Err(Error::refused("MSG_INIT can be written only while the map spawns"));
             }
-            Destination::Init => &mut self.signon.written,
+            Destination::Init => self.signon.written_mut(),
             Destination::Multicast => &mut self.messages.multicast,
             _ => &mut self.messages.run,
         };
@@ -199,23 +238,46 @@ impl World {
 
     /// What a message of this length to every player takes from the runaway budget.
     pub(crate) fn cost_of_telling_all(&self, bytes: usize) -> usize {
-        cost::sending(self.shared.clients.slots.len(), bytes)
+        cost::sending(self.shared.clients.span(), bytes)
     }
 
     /// Tells every player of the models precached since the level started.
     #[inline]
     pub(crate) fn announce_models(&mut self) {
-        let count = self.models.names.iter().len();
+        let count = self.models.names().iter().len();
         for number in self.messages.models_told.replace(count).map_or(count, |told| told.min(count))
             + 1..=count
         {
-            let name = self.models.names.name(number).unwrap_or_default().to_owned();
+            let name = self.models.names().name(number).unwrap_or_default().to_owned();
             self.tell_all(Svc::Precache {
                 kind: Precache::Model,
                 index: number as u16,
                 name: &name,
             });
         }
+    }
+
+    /// Sends what the program has written to `MSG_MULTICAST`. If `is_kept`, later players get it too.
+    pub(crate) fn multicast_written(
+        &mut self,
+        machine: &Machine,
+        audience: Audience,
+        reliable: bool,
+        is_kept: bool,
+    ) -> Result<()> {
+        let mut bytes = std::mem::take(&mut self.messages.multicast);
+        machine.spend(cost::scanning(bytes.len()));
+        let mut written = self.written(&bytes);
+        written.is_delimited = true;
+        self.check_written(written);
+        if is_kept {
+            self.add_to_signon(written)?;
+        }
+        let dimensions = to_int(machine.load(self.globals.dimension_send));
+        self.multicast(machine, (audience, dimensions), reliable, written, None);
+        bytes.clear();
+        self.messages.multicast = bytes;
+        Ok(())
     }
 
     /// Sends `message` to the players in the game that `audience` and `dimensions` select, and
@@ -236,7 +298,7 @@ impl World {
         });
         let slots = match audience {
             Audience::One(player) => player.number()..=player.number(),
-            _ => 1..=self.entities.player_slots,
+            _ => 1..=self.entities.player_slots(),
         };
         for entity in slots.map(Entity::new) {
             let plays = self.shared.clients.get(entity).is_some_and(|client| client.in_game());

@@ -1,11 +1,13 @@
 //! What every player is sent once, as it enters a level.
 
 use glam::Vec3;
-use qs_network::protocol::{Encoded, EntityState, short_to_angle};
+use qs_network::protocol::{Dialect, Encoded, EntityState, short_to_angle};
 use qs_runner::{Messages, ServerData, Text};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use crate::console::ENGINE;
+use crate::saved_form::{self as format, Damaged};
+use crate::stored::Bytes;
 use crate::world::{Svc, World};
 
 const MAX_STATICS: usize = 1 << 16;
@@ -13,12 +15,19 @@ const MAX_STATICS: usize = 1 << 16;
 #[derive(Default)]
 pub(crate) struct Signon {
     /// What the program wrote to `MSG_INIT`.
-    pub written: Vec<u8>,
+    written: Vec<u8>,
     /// Whether that is in the engine's dialect, though the program writes another. Only a game that
     /// was saved in version 1 has it so.
-    pub is_translated: bool,
-    pub entities: Vec<EntityState>,
-    pub sounds: Messages,
+    is_translated: bool,
+    entities: Vec<EntityState>,
+    sounds: Messages,
+}
+
+impl Signon {
+    /// Where `MSG_INIT` goes.
+    pub(super) fn written_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.written
+    }
 }
 
 fn has_room(count: usize, what: &'static str) -> Result<()> {
@@ -26,8 +35,46 @@ fn has_room(count: usize, what: &'static str) -> Result<()> {
 }
 
 impl World {
+    /// The rest of the level's messages hold something only during a call.
+    pub(crate) fn messages_image(&self) -> format::Messages {
+        let Signon { written, is_translated, entities, sounds } = &self.signon;
+        let message = |state| Bytes(Svc::spawn_static(state).to_bytes(Dialect::FTE));
+        format::Messages {
+            signon: Bytes::of(written),
+            static_entities: entities.iter().map(message).collect(),
+            static_sounds: sounds.iter().map(Bytes::of).collect(),
+            form: match (self.messages.big_coords, is_translated) {
+                (false, _) => format::Form::SmallCoords,
+                (true, true) => format::Form::BigCoords,
+                (true, false) => format::Form::Untranslated,
+            },
+            multicast: Bytes::of(&self.messages.multicast),
+            models_told: self.messages.models_told,
+        }
+    }
+
+    pub(crate) fn restore_messages(&mut self, image: format::Messages) -> Result<(), Damaged> {
+        let Self { signon, messages, .. } = self;
+        (messages.multicast, messages.models_told) = (image.multicast.0, image.models_told);
+        messages.big_coords = image.form != format::Form::SmallCoords;
+        signon.written = image.signon.0;
+        signon.is_translated = image.form == format::Form::BigCoords;
+        for bytes in &image.static_entities {
+            // Version 1 has `svc_spawnstatic`, with the level's coordinates.
+            let own = Svc::decode_all(messages.dialect(), bytes).next();
+            let short = own.filter(|it| matches!(it, Svc::SpawnStatic { .. }));
+            let message = short.or_else(|| Svc::decode_all(Dialect::FTE, bytes).next());
+            let state = message.and_then(|it| it.static_entity());
+            signon.entities.push(state.ok_or(Damaged("static entities"))?);
+        }
+        for bytes in &image.static_sounds {
+            signon.sounds.push(Encoded::new(messages.dialect(), &bytes[..]));
+        }
+        Ok(())
+    }
+
     /// Adds what the program has multicast.
-    pub(crate) fn add_to_signon(&mut self, messages: Encoded<'_>) -> Result<()> {
+    pub(super) fn add_to_signon(&mut self, messages: Encoded<'_>) -> Result<()> {
         const MAX_WRITTEN: usize = 1 << 20;
         if self.signon.written.len() + messages.bytes.len() > MAX_WRITTEN {
             return Err(Error::limit("bytes in the signon", MAX_WRITTEN));
@@ -106,7 +153,7 @@ impl World {
             messages.push(Encoded::new(dialect, &message.to_bytes(dialect)));
         }
         messages.extend_from(&self.signon.sounds);
-        for slot in 1..=self.entities.player_slots {
+        for slot in 1..=self.entities.player_slots() {
             messages.push(Encoded::new(dialect, &self.user_info_message(Entity::new(slot))));
         }
         messages

@@ -22,7 +22,8 @@ impl World {
     /// As [`bind_autocvars`](Self::bind_autocvars), but leaves the globals as they are.
     pub(crate) fn find_autocvars(&mut self, machine: &Machine, program: Program) {
         let progs = machine.programs().nth(program.number().into()).map(|(_, progs)| progs.clone());
-        let vars = &mut self.shared.console.vars;
+        let shared = &mut *self.shared;
+        let (vars, log) = (&mut shared.console.vars, &mut shared.log);
         for definition in progs.iter().flat_map(|progs| progs.globals()) {
             let Some(name) = definition.name.strip_prefix(b"autocvar_") else { continue };
             let Some(global) = machine.global_in::<Variant>(program, &definition.name) else {
@@ -42,7 +43,7 @@ impl World {
             match vars.define(name, first, VarFlags::empty(), "") {
                 Ok(id) if vars[id].flags().contains(VarFlags::PRIVATE) => {}
                 Ok(id) => self.autocvars.0.push((id, definition.kind, global)),
-                Err(error) => self.shared.log.warn(format_args!("{}: {error}", name.as_bstr())),
+                Err(error) => log.warn(format_args!("{}: {error}", name.as_bstr())),
             }
         }
         self.autocvars.0.sort_by_key(|&(id, ..)| id);

@@ -21,7 +21,7 @@ impl World {
         let cache = &mut self.faces.0;
         cache.resize_with(cache.len().max(file + 1), || None);
         if cache[file].is_none() {
-            self.models.names.name(file)?;
+            self.models.names().name(file)?;
             let faces = self.read_model(file, |files, name| Faces::parse(name, &files.read(name)?));
             self.faces.0[file] = Some(faces.map(Box::new));
         }

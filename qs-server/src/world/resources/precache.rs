@@ -9,6 +9,8 @@ use qs_collision::{Bounds, Model};
 use quakec_vm::{Error, Result, to_int};
 use rustc_hash::FxBuildHasher;
 
+use crate::saved_form as format;
+use crate::stored::Bytes;
 use crate::world::{Shared, World};
 
 /// A precache list. Its numbers start at 1.
@@ -53,7 +55,7 @@ impl Names {
 
 /// The model list: the map, its own models, then the files that the program names.
 pub(crate) struct Models {
-    pub names: Names,
+    names: Names,
     /// How many are the map's, which is none while `init` runs.
     in_map: usize,
     /// By number. A file is read when the engine first needs it, and may be missing.
@@ -66,6 +68,16 @@ impl Models {
 
     pub(crate) fn new() -> Self {
         Self { names: Names::new("precached models"), in_map: 0, files: Vec::new(), bytes_read: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The model's number, which is new if it had none.
+    pub(crate) fn add(&mut self, name: &[u8]) -> Result<NonZeroU16> {
+        self.names.add(name)
     }
 
     /// Counts a file that is about to be read and kept. One file can go by many names.
@@ -99,6 +111,38 @@ impl Models {
 }
 
 impl World {
+    pub(crate) fn resources_image(&self) -> format::Resources {
+        let Self { models, sounds, effects, held_weapons, outbox, .. } = self;
+        let numbered = models.names.iter().zip(1..);
+        let styles = (0..=u16::MAX).filter_map(|style| outbox.lightstyle(style));
+        let styles =
+            styles.map(|it| (it.style, Bytes::of(&it.pattern[..]), it.colour.map(Into::into)));
+        format::Resources {
+            models: numbered.map(|(name, at)| (Bytes::of(name), models.was_read(at))).collect(),
+            sounds: sounds.iter().map(Bytes::of).collect(),
+            effects: effects.iter().map(Bytes::of).collect(),
+            held_weapons: held_weapons.iter().map(Bytes::of).collect(),
+            lightstyles: styles.collect(),
+        }
+    }
+
+    pub(crate) fn restore_resources(&mut self, image: format::Resources) -> Result<()> {
+        self.models.list_map(&self.map);
+        for (name, was_read) in image.models {
+            let number = self.models.add(&name)?;
+            if was_read {
+                self.model_file(number.get().into());
+            }
+        }
+        image.sounds.iter().try_for_each(|name| self.sounds.add(name).map(drop))?;
+        image.effects.iter().try_for_each(|name| self.effects.add(name).map(drop))?;
+        image.held_weapons.iter().try_for_each(|name| self.held_weapons.add(name).map(drop))?;
+        for (style, pattern, colour) in image.lightstyles {
+            self.outbox.set_lightstyle(style, &pattern, colour.map(Into::into));
+        }
+        Ok(())
+    }
+
     /// The map's own model with this number.
     #[inline]
     fn inline_model(&self, number: usize) -> Option<&Model> {
@@ -134,7 +178,7 @@ impl World {
         read: impl FnOnce(&Files, &BStr) -> qs_assets::Result<T>,
     ) -> Option<T> {
         let (Models { names, bytes_read, .. }, Shared { files, log, .. }) =
-            (&mut self.models, &mut self.shared);
+            (&mut self.models, &mut *self.shared);
         // Games number other things by listing them as models whose names start with a star.
         let name = names.name(number).filter(|name| !name.starts_with(b"*"))?;
         let room = Models::admit(bytes_read, Files::size(files, name).unwrap_or(0));

@@ -3,6 +3,8 @@
 use glam::{Affine3, Mat3, Vec3};
 use quakec_vm::{Machine, Pointer, Result, to_int};
 
+use crate::saved_form as format;
+
 /// A bone that nothing has been built into.
 pub(crate) const BLANK_BONE: Affine3 = Affine3 { matrix3: Mat3::ZERO, translation: Vec3::ZERO };
 
@@ -17,7 +19,7 @@ pub(crate) struct Skeleton {
     pub is_absolute: bool,
     pub bones: Vec<Affine3>,
     /// Once the program has mapped the bones, this block of its memory has the true ones.
-    pub mapped: Option<Pointer>,
+    mapped: Option<Pointer>,
 }
 
 impl Skeleton {
@@ -62,13 +64,31 @@ impl Skeleton {
 /// A level's skeletons. Programs number them from 1.
 #[derive(Default)]
 pub(crate) struct Skeletons {
-    pub slots: Vec<Option<Skeleton>>,
-    /// Room to work in, which holds nothing between calls.
-    pub scratch: Vec<Affine3>,
+    slots: Vec<Option<Skeleton>>,
 }
 
 impl Skeletons {
     const MAX: usize = 1024;
+
+    pub(crate) fn image(&self) -> Vec<Option<format::Skeleton>> {
+        let image = |Skeleton { modelindex, is_absolute, bones, mapped }: &_| format::Skeleton {
+            modelindex: *modelindex,
+            is_absolute: *is_absolute,
+            bones: bones.iter().map(Affine3::to_cols_array).collect(),
+            mapped: mapped.map(Pointer::to_bits),
+        };
+        self.slots.iter().map(|slot| slot.as_ref().map(image)).collect()
+    }
+
+    pub(crate) fn restore(images: Vec<Option<format::Skeleton>>) -> Self {
+        let skeleton = |format::Skeleton { modelindex, is_absolute, bones, mapped }| Skeleton {
+            modelindex,
+            is_absolute,
+            bones: bones.iter().map(Affine3::from_cols_array).collect(),
+            mapped: mapped.map(Pointer::from_bits),
+        };
+        Self { slots: images.into_iter().map(|image| image.map(skeleton)).collect() }
+    }
 
     /// The number of a new skeleton, or 0 if there is no room. FTE's server never gives a number
     /// twice, so a deleted one is used again only when all have been given.

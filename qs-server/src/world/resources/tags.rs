@@ -149,9 +149,9 @@ impl World {
         let angles = machine.get(entity, self.fields.angles);
         let work = cost::posing(model.bones().len()) + model.hitboxes().len();
         machine.spend(work);
-        self.space.steps.add(work);
+        self.steps.add(work);
         let posed = model.posed(&self.posture(machine, entity));
-        let mut placed = std::mem::take(&mut self.skeletons.scratch);
+        let mut placed = std::mem::take(&mut self.scratch.bones);
         let skeleton = self.skeletons.get(machine, machine.get(entity, self.fields.skeletonindex));
         let is_absolute = skeleton.as_ref().is_some_and(|skeleton| skeleton.is_absolute);
         for (index, bone) in model.bones().iter().enumerate() {
@@ -167,7 +167,7 @@ impl World {
         let origin = machine.get(entity, self.fields.origin);
         let trace = sweep.against_hitboxes(model.hitboxes(), &placed, origin);
         placed.clear();
-        self.skeletons.scratch = placed;
+        self.scratch.bones = placed;
         Some(trace)
     }
 }

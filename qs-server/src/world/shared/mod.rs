@@ -1,7 +1,9 @@
 //! What outlasts a level. It is moved into the current level, and back when that ends.
 
+mod loan;
 mod roster;
 
+pub(crate) use loan::Loan;
 pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};
 
 use super::files::Store;

@@ -87,11 +87,27 @@ impl Client {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clients {
     /// By entity number.
-    pub slots: Vec<Option<Client>>,
-    pub last_user_id: u32,
+    slots: Vec<Option<Client>>,
+    last_user_id: u32,
 }
 
 impl Clients {
+    pub(crate) fn restore(slots: Vec<Option<Client>>, last_user_id: u32) -> Self {
+        Self { slots, last_user_id }
+    }
+
+    /// The slots by entity number, and the last user id that was given.
+    pub(crate) fn image(&self) -> (&[Option<Client>], u32) {
+        let Self { slots, last_user_id } = self;
+        (slots, *last_user_id)
+    }
+
+    /// How many slots a search of the clients looks at.
+    #[inline]
+    pub(crate) fn span(&self) -> usize {
+        self.slots.len()
+    }
+
     #[inline]
     pub(crate) fn get(&self, entity: Entity) -> Option<&Client> {
         self.slots.get(entity.index())?.as_ref()

@@ -2,15 +2,15 @@
 
 mod contents;
 mod motion;
+mod movevars;
 mod surroundings;
 mod touch;
 mod trace;
 mod trace_globals;
-mod tuning;
 
 pub(crate) use contents::quake_contents;
-pub(crate) use motion::{Motion, Place, Quarry};
+pub(crate) use motion::{CheckClient, Motion, Place, Scratch};
+pub(crate) use movevars::MoveVars;
 pub(crate) use surroundings::Surroundings;
 pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use trace_globals::TraceGlobals;
-pub(crate) use tuning::Tuning;

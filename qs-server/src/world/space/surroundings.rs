@@ -70,7 +70,7 @@ impl Surroundings {
 
     /// Moves a box. A move that starts in a solid gets nowhere.
     pub(crate) fn trace(&self, world: &mut World, start: Vec3, end: Vec3, size: Bounds) -> Hit {
-        world.space.steps.add(self.obstacles.len());
+        world.steps.add(self.obstacles.len());
         let sweep = Sweep::of_box(start, end, size);
         let mut best = Hit { trace: Trace::clear(end), entity: None };
         for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.is_solid) {
@@ -87,14 +87,14 @@ impl Surroundings {
     }
 
     pub(crate) fn has_room(&self, world: &mut World, at: Vec3, size: Bounds) -> bool {
-        world.space.steps.add(self.obstacles.len());
+        world.steps.add(self.obstacles.len());
         let sweep = Sweep::of_box(at, at, size);
         let mut solids = self.obstacles.iter().filter(|obstacle| obstacle.is_solid);
         !solids.any(|obstacle| obstacle.clip(world, &sweep).is_some_and(|trace| trace.all_solid))
     }
 
     pub(crate) fn contents(&self, world: &mut World, point: Vec3) -> Contents {
-        world.space.steps.add(self.obstacles.len());
+        world.steps.add(self.obstacles.len());
         let mut all = world.map_contents(point);
         for obstacle in self.obstacles.iter().skip(1) {
             if !obstacle.size.moved(obstacle.origin).touches(Bounds::new(point, point)) {

@@ -21,7 +21,7 @@ impl World {
 
     /// Touches the triggers that an entity's linked box reaches.
     pub(crate) fn touch_triggers(&mut self, vm: &mut Vm, entity: Entity) -> Result<()> {
-        self.space.steps.check()?;
+        self.steps.check()?;
         let bounds = self.reach(vm, entity);
         let near = self.find_near(vm, TRIGGERS..=TRIGGERS, bounds, |_, _| true);
         for trigger in near.iter().rev().map(|id| Entity::new(id.0)) {

@@ -139,7 +139,7 @@ impl World {
             self.count_tests(machine, machine.entity_count() as usize / 4);
             for entity in (1..machine.entity_count()).map(Entity::new) {
                 if self.entities.is_live(entity) && self.reach(machine, entity).touches(bounds) {
-                    self.space.steps.add(1);
+                    self.steps.add(1);
                     machine.spend(1);
                     self.meet(machine, passage, entity, hit);
                 }
@@ -253,7 +253,7 @@ impl World {
         let Hit { trace: best, entity: met } = hit;
         if new.fraction < best.fraction {
             if passage.kind.contains(MoveKind::CHAIN) {
-                self.space.chain.push((entity, met.unwrap_or(Entity::WORLD)));
+                self.space.add_to_chain(entity, met.unwrap_or(Entity::WORLD));
             } else {
                 new.start_solid |= best.start_solid;
                 new.all_solid |= best.all_solid;

@@ -91,10 +91,9 @@ impl World {
             texture.into_iter().for_each(|it| store(machine, it, || name));
         }
         self.settle_groups(machine);
-        for &(entity, next) in &self.space.chain {
+        for (entity, next) in self.space.take_chain() {
             machine.set(entity, self.fields.chain, next);
         }
-        self.space.chain.clear();
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use qs_collision::{Bounds, Contents};
 use quakec_vm::Entity;
 use quakec_vm::library::angle_vectors;
 
-use crate::world::{Hit, Surroundings, Tuning, World};
+use crate::world::{Hit, MoveVars, Surroundings, World};
 
 const JUMP_SPEED: f32 = 270.0;
 
@@ -97,7 +97,7 @@ struct Move<'a> {
     body: &'a mut Body,
     wish: Wish,
     seconds: f32,
-    tuning: &'a Tuning,
+    movevars: &'a MoveVars,
     near: &'a Surroundings,
     world: &'a mut World,
     forward: Vec3,
@@ -112,7 +112,7 @@ impl Body {
         &mut self,
         wish: Wish,
         milliseconds: u32,
-        tuning: &Tuning,
+        movevars: &MoveVars,
         near: &Surroundings,
         world: &mut World,
     ) -> Contacts {
@@ -121,7 +121,7 @@ impl Body {
             body: self,
             wish,
             seconds: (f64::from(milliseconds) * 0.001) as f32,
-            tuning,
+            movevars,
             near,
             world,
             forward,
@@ -155,7 +155,7 @@ impl Body {
 
 impl Move<'_> {
     fn run(&mut self) {
-        let quirks = self.tuning.quirks;
+        let quirks = self.movevars.quirks;
         self.unstick();
         self.take_stance();
         self.body.jump_held &= self.body.on_ground || !quirks.auto_bunny;

@@ -4,7 +4,7 @@ use glam::Vec3;
 use quakec_vm::library::length;
 
 use super::{JUMP_SPEED, Move};
-use crate::physics::slide::{deflect, is_floor};
+use crate::physics::slide::{clip_velocity, is_floor};
 
 const BUMPS: usize = 4;
 
@@ -59,7 +59,7 @@ impl Move<'_> {
             if self.leap_off(plane, wanted) {
                 return true;
             }
-            let along = deflect(wanted, plane, 1.0);
+            let along = clip_velocity(wanted, plane, 1.0);
             self.body.velocity = along;
             if !planes.iter().enumerate().any(|(i, &other)| i != index && along.dot(other) < 0.0) {
                 return false;
@@ -76,11 +76,11 @@ impl Move<'_> {
     fn leap_off(&mut self, normal: Vec3, wanted: Vec3) -> bool {
         let body = &mut *self.body;
         let can_jump = self.wish.jump && !body.jump_held && body.water_jump == 0.0;
-        match self.tuning.quirks.wall_jump {
+        match self.movevars.quirks.wall_jump {
             0 => return false,
-            2 => body.velocity = deflect(wanted, normal, 2.0),
+            2 => body.velocity = clip_velocity(wanted, normal, 2.0),
             _ if can_jump && normal.z != 1.0 && length(body.velocity) > 200.0 => {
-                body.velocity = deflect(wanted, normal, 2.0);
+                body.velocity = clip_velocity(wanted, normal, 2.0);
                 body.velocity.z = body.velocity.z.max(JUMP_SPEED);
                 body.jump_held = true;
             }
@@ -94,9 +94,9 @@ impl Move<'_> {
         let (start, wanted) = (self.body.origin, self.body.velocity);
         let blocked = self.slide();
         let height = match (blocked.at_all, in_air) {
-            (true, false) => Some(self.tuning.step_height),
+            (true, false) => Some(self.movevars.step_height),
             (true, true) if blocked.by_wall => self.step_left_in_air(start, wanted),
-            (false, false) if self.tuning.quirks.step_down => {
+            (false, false) if self.movevars.quirks.step_down => {
                 self.follow_stairs_down();
                 None
             }
@@ -145,14 +145,14 @@ impl Move<'_> {
 
     /// How much of a step's height a body in the air has left, if there is ground within one.
     fn step_left_in_air(&mut self, start: Vec3, wanted: Vec3) -> Option<f32> {
-        let (down, height) = (self.body.down, self.tuning.step_height);
+        let (down, height) = (self.body.down, self.movevars.step_height);
         let from = if self.body.height(wanted) < 0.0 { self.body.origin } else { start };
         let ground = self.trace(from, from + down * height);
         is_floor(ground.plane.normal, down).then(|| height - (from.z - ground.end.z))
     }
 
     fn follow_stairs_down(&mut self) {
-        let ground = self.trace_down(self.tuning.step_height);
+        let ground = self.trace_down(self.movevars.step_height);
         if !ground.start_solid && is_floor(ground.plane.normal, self.body.down) {
             self.body.origin = ground.end;
         }

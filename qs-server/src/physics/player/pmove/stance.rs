@@ -6,7 +6,7 @@ use quakec_vm::library::normalize;
 
 use super::{Mode, Move, Rounding};
 use crate::physics::forces::heights_to_try;
-use crate::physics::slide::{deflect, is_floor};
+use crate::physics::slide::{clip_velocity, is_floor};
 
 /// How far ahead a ladder's wall or a pool's edge may be.
 const ARMS_LENGTH: f32 = 24.0;
@@ -29,7 +29,7 @@ impl Move<'_> {
                 place
             })
         });
-        let above = heights_to_try(self.tuning.step_height).skip(1).flat_map(around);
+        let above = heights_to_try(self.movevars.step_height).skip(1).flat_map(around);
         let mut place = rounded;
         let fits = self.has_room(rounded)
             || NUDGES.into_iter().flat_map(around).skip(1).chain(along_axes).chain(above).any(
@@ -61,7 +61,8 @@ impl Move<'_> {
         }
         let body = &mut *self.body;
         let walks = body.on_ground && body.mode != Mode::Fly && body.water_level < 2;
-        if let Some(footing) = footing.filter(|_| walks && !self.tuning.quirks.persistent_ground) {
+        if let Some(footing) = footing.filter(|_| walks && !self.movevars.quirks.persistent_ground)
+        {
             body.origin = footing;
         }
     }
@@ -69,7 +70,7 @@ impl Move<'_> {
     /// Where the body would rest, if there is ground within a unit.
     fn find_ground(&mut self) -> Option<Vec3> {
         let down = self.body.down;
-        let stays_in_air = self.tuning.quirks.persistent_ground && !self.body.on_ground;
+        let stays_in_air = self.movevars.quirks.persistent_ground && !self.body.on_ground;
         self.body.on_ground = false;
         if stays_in_air || self.body.height(self.body.velocity) > 180.0 {
             return None;
@@ -77,7 +78,7 @@ impl Move<'_> {
         let mut hit = self.trace_down(1.0);
         if !hit.start_solid && hit.fraction < 1.0 && !is_floor(hit.plane.normal, down) {
             // At the foot of a steep slope the floor is just beside it.
-            let onward = deflect(down, hit.plane.normal, 2.0) * (1.0 - hit.fraction);
+            let onward = clip_velocity(down, hit.plane.normal, 2.0) * (1.0 - hit.fraction);
             hit = self.trace(hit.end, hit.end + onward);
         }
         let ground = hit.entity?;
@@ -149,8 +150,8 @@ impl Move<'_> {
 
     pub(super) fn stop_entering_ground(&mut self) {
         let enters = self.body.velocity.dot(self.ground_normal) <= -0.1;
-        if enters && !self.tuning.quirks.persistent_ground {
-            self.body.velocity = deflect(self.body.velocity, self.ground_normal, 1.0);
+        if enters && !self.movevars.quirks.persistent_ground {
+            self.body.velocity = clip_velocity(self.body.velocity, self.ground_normal, 1.0);
         }
     }
 }

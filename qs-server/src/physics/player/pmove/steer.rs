@@ -39,7 +39,7 @@ impl Move<'_> {
         if self.body.height(self.body.velocity) < 0.0 {
             self.stop_entering_ground();
         }
-        let (body, share) = (&mut *self.body, self.tuning.quirks.kt_jump);
+        let (body, share) = (&mut *self.body, self.movevars.quirks.kt_jump);
         body.velocity += body.down * -JUMP_SPEED;
         if share > 0.0 && body.mode != Mode::WallWalk && body.velocity.z < JUMP_SPEED {
             body.velocity.z = body.velocity.z * (1.0 - share) + JUMP_SPEED * share;
@@ -48,8 +48,8 @@ impl Move<'_> {
     }
 
     pub(super) fn apply_friction(&mut self) {
-        let (tuning, speed) = (self.tuning, length(self.body.velocity));
-        let grip = speed.max(tuning.stop_speed);
+        let (movevars, speed) = (self.movevars, length(self.body.velocity));
+        let grip = speed.max(movevars.stop_speed);
         let loss = match &mut *self.body {
             body if body.water_jump != 0.0 => return,
             body if speed < 1.0 => {
@@ -57,11 +57,11 @@ impl Move<'_> {
                 return;
             }
             body if body.water_level >= 2 => {
-                speed * tuning.water_friction * f32::from(body.water_level) * self.seconds
+                speed * movevars.water_friction * f32::from(body.water_level) * self.seconds
             }
-            body if body.flies() => speed * tuning.fly_friction * self.seconds,
+            body if body.flies() => speed * movevars.fly_friction * self.seconds,
             body if body.on_ground => grip * self.ground_friction(speed) * self.seconds,
-            body if body.on_ladder => grip * tuning.friction * self.seconds * 6.0,
+            body if body.on_ladder => grip * movevars.friction * self.seconds * 6.0,
             _ => return,
         };
         self.body.velocity *= (speed - loss).max(0.0) / speed;
@@ -70,12 +70,12 @@ impl Move<'_> {
     /// The ground grips harder just before a drop.
     fn ground_friction(&mut self, speed: f32) -> f32 {
         let [start, end] = edge_probe(self.body.origin, self.body.size, self.body.velocity, speed);
-        let (factor, ahead) = match self.tuning.edge_friction {
-            Some(1.0) => return self.tuning.friction,
+        let (factor, ahead) = match self.movevars.edge_friction {
+            Some(1.0) => return self.movevars.friction,
             Some(factor) => (factor, self.trace_line(start, end)),
             None => (2.0, self.trace(start, end)),
         };
-        self.tuning.friction * if ahead.fraction == 1.0 { factor } else { 1.0 }
+        self.movevars.friction * if ahead.fraction == 1.0 { factor } else { 1.0 }
     }
 
     fn has_control(&self) -> bool {
@@ -93,8 +93,8 @@ impl Move<'_> {
         if !self.has_control() {
             return;
         }
-        let (body, cap) = (&mut *self.body, self.tuning.quirks.bunny_speed_cap);
-        let (before, gain) = (body.velocity, self.tuning.accelerate * speed * self.seconds);
+        let (body, cap) = (&mut *self.body, self.movevars.quirks.bunny_speed_cap);
+        let (before, gain) = (body.velocity, self.movevars.accelerate * speed * self.seconds);
         body.velocity = accelerated(before, direction, speed.min(AIR_SPEED), gain);
         if cap > 0.0 {
             let most = before.xy().length().max(body.max_speed * cap);
@@ -111,16 +111,16 @@ impl Move<'_> {
     pub(super) fn swim(&mut self) {
         let body = &*self.body;
         let sinks = self.wish.speeds == Vec3::ZERO && body.mode != Mode::Fly && !body.on_ladder;
-        let downward = if sinks { self.tuning.sink_speed } else { -self.wish.speeds.z };
+        let downward = if sinks { self.movevars.sink_speed } else { -self.wish.speeds.z };
         let (direction, speed) = aim(self.along_view() + body.down * downward, body.max_speed);
-        self.accelerate((direction, swimming_speed(speed)), self.tuning.water_accelerate);
+        self.accelerate((direction, swimming_speed(speed)), self.movevars.water_accelerate);
         self.slide_or_step(false);
     }
 
     pub(super) fn fly(&mut self) {
         let up = if self.body.mode == Mode::SixDegrees { self.up } else { -self.body.down };
         let wanted = self.along_view() + up * self.wish.speeds.z;
-        self.accelerate(aim(wanted, self.body.max_speed), self.tuning.accelerate);
+        self.accelerate(aim(wanted, self.body.max_speed), self.movevars.accelerate);
         self.slide_or_step(false);
     }
 
@@ -133,11 +133,11 @@ impl Move<'_> {
         if self.wish.jump {
             wanted += down * -max_speed;
         }
-        self.accelerate(aim(wanted, max_speed), self.tuning.water_accelerate);
+        self.accelerate(aim(wanted, max_speed), self.movevars.water_accelerate);
 
         // Coming down onto the place from a step above it gets a climber over the top.
         let end = self.body.origin + self.body.velocity * self.seconds;
-        match self.trace(end + down * -(self.tuning.step_height + 1.0), end) {
+        match self.trace(end + down * -(self.movevars.step_height + 1.0), end) {
             hit if hit.start_solid => self.fly(),
             hit => self.body.origin = hit.end,
         }
@@ -161,11 +161,11 @@ impl Move<'_> {
     }
 
     fn walk(&mut self, wish: (Vec3, f32)) {
-        let quirks = self.tuning.quirks;
+        let quirks = self.movevars.quirks;
         if !quirks.slide_fix || self.body.height(self.body.velocity) > 0.0 {
             self.body.velocity = self.body.level(self.body.velocity);
         }
-        self.accelerate(wish, self.tuning.accelerate);
+        self.accelerate(wish, self.movevars.accelerate);
         if quirks.slide_fix {
             self.apply_gravity();
         }
@@ -186,23 +186,23 @@ impl Move<'_> {
         self.apply_gravity();
         let blocked = match self.body.velocity.length_squared() > 1000.0 * 1000.0 {
             true => self.slide_or_step(false),
-            false if self.tuning.quirks.air_step => self.slide_or_step(true),
+            false if self.movevars.quirks.air_step => self.slide_or_step(true),
             false => self.slide(),
         };
-        self.body.on_ground |= self.tuning.quirks.persistent_ground && blocked.by_floor;
+        self.body.on_ground |= self.movevars.quirks.persistent_ground && blocked.by_floor;
     }
 
     pub(super) fn noclip(&mut self) {
-        let (tuning, speed) = (self.tuning, length(self.body.velocity));
-        let loss = speed.max(tuning.stop_speed) * (tuning.friction * 1.5) * self.seconds;
+        let (movevars, speed) = (self.movevars, length(self.body.velocity));
+        let loss = speed.max(movevars.stop_speed) * (movevars.friction * 1.5) * self.seconds;
         let kept = (speed - loss).max(0.0) / speed;
         self.body.velocity = if speed < 1.0 { Vec3::ZERO } else { self.body.velocity * kept };
         self.body.on_ground = false;
 
         (self.forward, self.right) = (normalize(self.forward), normalize(self.right));
-        let wish = aim(self.along_view() + Vec3::Z * self.wish.speeds.z, tuning.spectator_speed);
+        let wish = aim(self.along_view() + Vec3::Z * self.wish.speeds.z, movevars.spectator_speed);
         if self.body.mode == Mode::NoClip || wish.1 > self.body.velocity.dot(wish.0) {
-            let gain = tuning.accelerate * self.seconds * wish.1;
+            let gain = movevars.accelerate * self.seconds * wish.1;
             self.body.velocity = accelerated(self.body.velocity, wish.0, wish.1, gain);
             self.body.origin += self.body.velocity * self.seconds;
         }

@@ -7,9 +7,11 @@ use glam::Vec3;
 use qs_collision::{Contents, Placement, Sweep};
 use quakec_vm::{Entity, Error, Function, Result};
 
-pub(crate) use waypoints::Waypoints;
+use waypoints::Waypoints;
 
-use crate::world::{Vm, World, cost};
+use crate::saved_form::{self as format, Damaged};
+use crate::stored::Bytes;
+use crate::world::{Entities, Vm, World, cost};
 
 /// Marks the node that is the goal.
 const DESTINATION: i32 = i32::MIN;
@@ -19,28 +21,56 @@ const END_RADIUS: f32 = 32.0;
 const NODE_BYTES: usize = 20;
 const MAX_WAITING_BYTES: usize = 16 << 20;
 
-pub(crate) struct Route {
-    pub entity: Entity,
-    pub goal: Vec3,
-    pub callback: Function,
+struct Route {
+    entity: Entity,
+    goal: Vec3,
+    callback: Function,
     /// As the program reads them: from the goal back to the start.
-    pub nodes: Vec<u8>,
+    nodes: Vec<u8>,
 }
 
 #[derive(Default)]
 pub(crate) struct Routes {
     /// Read for the first route, and again after `route_reload`.
-    pub waypoints: Option<Waypoints>,
+    waypoints: Option<Waypoints>,
     waiting: Vec<Route>,
     waiting_bytes: usize,
 }
 
 impl Routes {
-    pub(crate) fn waiting(&self) -> &[Route] {
-        &self.waiting
+    /// The next route reads the waypoints again.
+    pub(crate) fn reload(&mut self) {
+        self.waypoints = None;
     }
 
-    pub(crate) fn add(&mut self, route: Route) -> Result<()> {
+    /// The text of the waypoint file, if it has been read, and the routes that wait.
+    pub(crate) fn image(&self) -> (Option<Bytes>, Vec<format::Route>) {
+        let Self { waypoints, waiting, waiting_bytes: _ } = self;
+        let image = |Route { entity, goal, callback, nodes }: &_| format::Route {
+            entity: entity.number(),
+            goal: goal.to_array(),
+            callback: callback.to_bits(),
+            nodes: Bytes::of(nodes),
+        };
+        (waypoints.as_ref().map(|it| Bytes::of(&it.text)), waiting.iter().map(image).collect())
+    }
+
+    pub(crate) fn restore(
+        (waypoints, images): (Option<Bytes>, Vec<format::Route>),
+        entities: &Entities,
+    ) -> Result<Self, Damaged> {
+        let waypoints = waypoints.map(|text| Waypoints::parse(text.0)).transpose();
+        let waypoints = waypoints.map_err(|_| Damaged("waypoints"))?;
+        let mut routes = Self { waypoints, ..Self::default() };
+        for format::Route { entity, goal, callback, nodes } in images {
+            let (entity, callback) = (entities.saved(entity)?, Function::from_bits(callback));
+            let route = Route { entity, goal: goal.into(), callback, nodes: nodes.0 };
+            routes.add(route).map_err(|_| Damaged("routes"))?;
+        }
+        Ok(routes)
+    }
+
+    fn add(&mut self, route: Route) -> Result<()> {
         self.waiting_bytes += route.nodes.len();
         if self.waiting_bytes > MAX_WAITING_BYTES {
             return Err(Error::limit("bytes in a frame's routes", MAX_WAITING_BYTES));
@@ -91,7 +121,7 @@ impl World {
     /// Calls back with each route that waits, in a block that the program is to free.
     #[inline]
     pub(crate) fn hand_over_routes(&mut self, vm: &mut Vm) -> Result<()> {
-        if self.loading {
+        if self.course.is_loading() {
             return Ok(());
         }
         self.routes.waiting_bytes = 0;
@@ -107,7 +137,7 @@ impl World {
 
     /// Reads `data/MAP.way`, or else `maps/MAP.bsp.way`.
     fn read_waypoints(&mut self) -> Waypoints {
-        let (map, shared) = (self.map.file(), &mut self.shared);
+        let (map, shared) = (self.map.file(), &mut *self.shared);
         let name = map.strip_prefix(b"maps/").unwrap_or(map);
         let name = name.rsplit_once_str(".").map_or(name, |(stem, _)| stem);
         let files = [[b"data/", name, b".way"].concat(), [map.as_bytes(), b".way"].concat()];

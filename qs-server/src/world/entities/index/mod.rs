@@ -117,7 +117,7 @@ impl Index {
     ) -> impl Iterator<Item = Entity> {
         let sieve = filter.sieve.map(|sieve| &self.families[filter.kind].sieves[sieve]);
         let first = after.index() + 1;
-        let groups = (first / 64..entities.slots.len().div_ceil(64)).flat_map(move |group| {
+        let groups = (first / 64..entities.count().div_ceil(64)).flat_map(move |group| {
             let passed = sieve.map_or(!0, |sieve| sieve.sift(group, filter.mesh));
             let passed = passed & !0 << first.saturating_sub(group * 64);
             ones(passed).map(move |bit| Entity::new((group * 64 + bit) as u32))

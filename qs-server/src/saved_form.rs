@@ -10,6 +10,18 @@ use crate::stored::at_most;
 
 pub(crate) const VERSION: u32 = 2;
 
+/// The part of a save that no game can have written.
+#[derive(Debug)]
+pub(crate) struct Damaged(pub &'static str);
+
+pub(crate) fn bounds_image(bounds: qs_collision::Bounds) -> Bounds {
+    [bounds.mins.into(), bounds.maxs.into()]
+}
+
+pub(crate) fn bounds([mins, maxs]: Bounds) -> qs_collision::Bounds {
+    qs_collision::Bounds::new(mins.into(), maxs.into())
+}
+
 pub(crate) type Vector = [f32; 3];
 /// The lowest corner and the highest.
 pub(crate) type Bounds = [Vector; 2];

@@ -1,10 +1,11 @@
 //! The variables that tune QuakeWorld's player movement.
 
 use crate::console::{ENGINE, VarId, Vars};
+use crate::saved_form as format;
 
 /// Clients are told these as a level starts, and predict with them, so they hold for that level.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tuning {
+pub(crate) struct MoveVars {
     pub stop_speed: f32,
     pub spectator_speed: f32,
     pub accelerate: f32,
@@ -38,9 +39,28 @@ fn unless_empty(vars: &Vars, id: VarId) -> Option<f32> {
     (!vars[id].text().is_empty()).then(|| vars[id].value())
 }
 
-impl Tuning {
+/// The quirks are not saved, since they are read from variables for each command.
+macro_rules! saved {
+    ($($field:ident),+) => {
+        pub(super) fn image(self) -> format::Tuning {
+            let Self { $($field,)+ quirks: _ } = self;
+            format::Tuning { $($field),+ }
+        }
+
+        pub(super) fn restore(format::Tuning { $($field),+ }: format::Tuning) -> Self {
+            Self { $($field,)+ quirks: Quirks::default() }
+        }
+    };
+}
+
+impl MoveVars {
+    saved! {
+        stop_speed, spectator_speed, accelerate, water_accelerate, friction, water_friction,
+        fly_friction, edge_friction, sink_speed, step_height
+    }
+
     pub(crate) fn read(vars: &Vars) -> Self {
-        let tuning = Self {
+        let movevars = Self {
             stop_speed: vars[ENGINE.sv_stopspeed].value(),
             spectator_speed: vars[ENGINE.sv_spectatormaxspeed].value(),
             accelerate: vars[ENGINE.sv_accelerate].value(),
@@ -50,7 +70,7 @@ impl Tuning {
             step_height: unless_empty(vars, ENGINE.pm_stepheight).unwrap_or(18.0),
             ..Self::default()
         };
-        Self { quirks: Quirks::default(), ..tuning.with_info_keys(vars) }
+        Self { quirks: Quirks::default(), ..movevars.with_info_keys(vars) }
     }
 
     /// With the present values of the variables that are info keys, which clients learn at once.

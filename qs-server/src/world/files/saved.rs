@@ -4,41 +4,42 @@ use std::collections::BTreeMap;
 
 use quakec_vm::{Entity, Pointer};
 
-use super::{Result, format};
-use crate::stored::Bytes;
-use crate::world::files::{
+use super::{
     Carried, EntityTable, Handles, Mode, OpenFile, OpenFiles, Saved, Scanner, Search, Store,
     Written,
 };
+use crate::saved_form as format;
+use crate::stored::Bytes;
 
-pub(super) type WrittenImage = Vec<(Bytes, format::File)>;
+pub(crate) type WrittenImage = Vec<(Bytes, format::File)>;
 
-pub(super) fn written_image(store: &Store) -> Result<WrittenImage> {
-    let image = |file: Written, kind: fn(_, _) -> _| {
-        (Bytes(file.name.into()), kind(Bytes::of(&file.bytes[..]), table_image(&file.table)))
-    };
-    let files = store.for_saving()?.into_iter().map(|saved| match saved {
-        Saved::Removed(name) => (Bytes(name.into()), format::File::Removed),
-        Saved::InMemory(file) => image(file, format::File::InMemory),
-        Saved::OnDisk(file) => image(file, format::File::OnDisk),
-    });
-    Ok(files.collect())
-}
-
-pub(super) fn restore_written(image: WrittenImage, store: &mut Store) -> quakec_vm::Result<()> {
-    image.into_iter().try_for_each(|(name, file)| {
-        let name = name.0.into();
-        let written = |name, bytes: Bytes, image| Written {
-            name,
-            bytes: bytes.0.into(),
-            table: table(image),
+impl Store {
+    pub(crate) fn image(&self) -> crate::Result<WrittenImage> {
+        let image = |file: Written, kind: fn(_, _) -> _| {
+            (Bytes(file.name.into()), kind(Bytes::of(&file.bytes[..]), table_image(&file.table)))
         };
-        store.restore(match file {
-            format::File::Removed => Saved::Removed(name),
-            format::File::InMemory(bytes, table) => Saved::InMemory(written(name, bytes, table)),
-            format::File::OnDisk(bytes, table) => Saved::OnDisk(written(name, bytes, table)),
+        let files = self.for_saving()?.into_iter().map(|saved| match saved {
+            Saved::Removed(name) => (Bytes(name.into()), format::File::Removed),
+            Saved::InMemory(file) => image(file, format::File::InMemory),
+            Saved::OnDisk(file) => image(file, format::File::OnDisk),
+        });
+        Ok(files.collect())
+    }
+
+    pub(crate) fn restore_image(&mut self, image: WrittenImage) -> quakec_vm::Result<()> {
+        image.into_iter().try_for_each(|(name, file)| {
+            let written = |bytes: Bytes, image| Written {
+                name: name[..].into(),
+                bytes: bytes.0.into(),
+                table: table(image),
+            };
+            self.restore(match file {
+                format::File::Removed => Saved::Removed(name[..].into()),
+                format::File::InMemory(bytes, table) => Saved::InMemory(written(bytes, table)),
+                format::File::OnDisk(bytes, table) => Saved::OnDisk(written(bytes, table)),
+            })
         })
-    })
+    }
 }
 
 fn table_image(EntityTable { level, blocks }: &EntityTable) -> format::EntityTable {
@@ -51,32 +52,32 @@ fn table(format::EntityTable { level, blocks }: format::EntityTable) -> EntityTa
     EntityTable { level, blocks: blocks.collect() }
 }
 
-pub(crate) fn open_image(
-    OpenFiles { level, open, searches, carried }: &OpenFiles,
-) -> format::OpenFiles {
-    let search = |Search { names, full_packages }: &Search| {
-        (names.iter().map(Bytes::of).collect(), *full_packages)
-    };
-    format::OpenFiles {
-        level: *level,
-        open: open.0.iter().map(|file| file.as_ref().map(file_image)).collect(),
-        searches: searches.0.iter().map(|found| found.as_ref().map(search)).collect(),
-        carried: carried.as_ref().map(carried_image),
+impl OpenFiles {
+    pub(crate) fn image(&self) -> format::OpenFiles {
+        let Self { level, open, searches, carried } = self;
+        let search = |Search { names, full_packages }: &Search| {
+            (names.iter().map(Bytes::of).collect(), *full_packages)
+        };
+        format::OpenFiles {
+            level: *level,
+            open: open.0.iter().map(|file| file.as_ref().map(file_image)).collect(),
+            searches: searches.0.iter().map(|found| found.as_ref().map(search)).collect(),
+            carried: carried.as_ref().map(carried_image),
+        }
     }
-}
 
-pub(crate) fn restore_open(
-    format::OpenFiles { level, open, searches, carried }: format::OpenFiles,
-) -> OpenFiles {
-    let search = |(names, full_packages): (Vec<Bytes>, bool)| Search {
-        names: names.into_iter().map(|name| name.0.into()).collect(),
-        full_packages,
-    };
-    OpenFiles {
-        level,
-        open: Handles(open.into_iter().map(|image| image.map(file)).collect()),
-        searches: Handles(searches.into_iter().map(|image| image.map(search)).collect()),
-        carried: carried.map(restore_carried),
+    pub(crate) fn restore(image: format::OpenFiles) -> Self {
+        let format::OpenFiles { level, open, searches, carried } = image;
+        let search = |(names, full_packages): (Vec<Bytes>, bool)| Search {
+            names: names.into_iter().map(|name| name.0.into()).collect(),
+            full_packages,
+        };
+        Self {
+            level,
+            open: Handles(open.into_iter().map(|image| image.map(file)).collect()),
+            searches: Handles(searches.into_iter().map(|image| image.map(search)).collect()),
+            carried: carried.map(restore_carried),
+        }
     }
 }
 
