@@ -178,11 +178,8 @@ pub(crate) enum Event {
 }
 
 /// A core with its builtins and their host.
-///
-/// # Safety
-///
-/// `core` always gives the same place, which compiled code goes on using after a builtin.
-pub(crate) unsafe trait BuiltinRunner {
+pub(crate) trait BuiltinRunner {
+    /// Always the same place.
     fn core(&mut self) -> &mut Core;
 
     /// Runs [`Core::callee`].

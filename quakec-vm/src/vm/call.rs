@@ -25,9 +25,7 @@ impl<H: Host> Call<'_, H> {
     }
 }
 
-// SAFETY: the core is a field of the machine, which this borrows for as long as it lives.
-#[expect(unsafe_code, reason = "it only promises that")]
-unsafe impl<H: Host> BuiltinRunner for Call<'_, H> {
+impl<H: Host> BuiltinRunner for Call<'_, H> {
     #[inline(always)]
     fn core(&mut self) -> &mut Core {
         &mut self.vm.core

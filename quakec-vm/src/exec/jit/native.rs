@@ -73,6 +73,8 @@ impl Drop for State {
 /// One entry into compiled code.
 struct Activation<'a, O> {
     runner: &'a mut O,
+    /// Where the code takes its core to be.
+    place: *const Core,
     /// Tells the machine from any that a builtin may put in its place.
     identity: *const Tiers,
     epoch: u64,
@@ -82,9 +84,9 @@ impl Native {
     /// Runs it on the core that gave it, and goes on in the interpreter up to the next event.
     #[inline]
     pub(crate) fn run<O: BuiltinRunner>(self, runner: &mut O) -> Result<Event> {
-        let state = &runner.core().jit;
-        let (identity, epoch) = (state.identity(), state.epoch);
-        let mut activation = Activation { runner, identity, epoch };
+        let core = runner.core();
+        let (place, identity, epoch) = (ptr::from_ref(core), core.jit.identity(), core.jit.epoch);
+        let mut activation = Activation { runner, place, identity, epoch };
         let to = &raw mut activation;
         // SAFETY: `to` is all that reaches the activation until the code returns.
         let core = unsafe { (*to).runner.core() };
@@ -145,11 +147,12 @@ impl Core {
 /// `activation` is the [`Activation`] of the code that calls, which holds no reference.
 unsafe extern "C" fn builtin<O: BuiltinRunner>(activation: *mut ()) -> u32 {
     // SAFETY: the caller's promise.
-    let Activation { runner, identity, epoch } =
+    let Activation { runner, place, identity, epoch } =
         unsafe { &mut *activation.cast::<Activation<'_, O>>() };
     let depth = runner.core().depth;
     let outcome = catch_unwind(AssertUnwindSafe(|| runner.call_builtin()));
     let core = runner.core();
+    assert!(ptr::eq(core, *place), "the core has moved from under compiled code");
     // A builtin may have put another machine in its place, or swapped it out and back.
     let is_same =
         core.jit.identity() == *identity && core.jit.link.to == activation && core.depth == depth;
