@@ -35,6 +35,7 @@ impl Core {
     }
 
     /// Counts a call of a builtin.
+    #[inline(always)]
     pub(crate) fn count_call(&mut self, builtin: Function) {
         let first = self.program(builtin.program()).map(|program| program.first_routine as usize);
         if let Some(routine) = first.and_then(|at| self.routines.get_mut(at + builtin.index())) {

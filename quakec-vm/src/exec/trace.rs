@@ -66,7 +66,7 @@ impl Core {
     }
 
     /// Whether the hooks may have something to hear before the next statement.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_news(&self) -> bool {
         let Tracing { steps, watch, samples, .. } = &self.tracing;
         *steps

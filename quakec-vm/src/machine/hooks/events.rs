@@ -33,23 +33,29 @@ impl Machine {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn before_builtin(&mut self, builtin: Function) {
         self.core.count_call(builtin);
         self.core.poll_clock(None);
         if self.core.has_news() {
-            self.tell_news();
-            self.tell_entered(builtin);
+            self.tell_of_builtin(Self::tell_entered, builtin);
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn after_builtin(&mut self, builtin: Function) {
         self.core.poll_clock(Some(builtin));
         if self.core.has_news() {
-            self.tell_news();
-            self.tell_left(builtin);
+            self.tell_of_builtin(Self::tell_left, builtin);
         }
+    }
+
+    /// Out of line, because a profile seldom has news and pays for the rest at every builtin.
+    #[cold]
+    #[inline(never)]
+    fn tell_of_builtin(&mut self, tell: fn(&mut Self, Function), builtin: Function) {
+        self.tell_news();
+        tell(self, builtin);
     }
 
     /// Acts on [`Event::Hooks`], and runs the program up to its next event.
