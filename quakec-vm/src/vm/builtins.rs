@@ -97,7 +97,13 @@ impl<H> Builtins<H> {
         F: IntoBuiltin<H, Shape>,
     {
         let body = Box::new(move |vm: &mut Vm<H>, host: &mut H| function.invoke(vm, host));
-        let builtin = Builtin { number, name, signature: F::signature(), body, intrinsic: None };
+        self.insert(Builtin { number, name, signature: F::signature(), body, intrinsic: None })
+    }
+
+    /// Apart from `add`, which is compiled once for each builtin.
+    #[inline(never)]
+    fn insert(&mut self, builtin: Builtin<H>) -> &mut Self {
+        let Builtin { number, name, .. } = builtin;
         let index = *self.by_name.entry(name).or_insert(self.entries.len() as u32);
         match self.entries.get_mut(index as usize) {
             Some(old) => *old = builtin,
