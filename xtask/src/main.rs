@@ -7,11 +7,15 @@ mod damage;
 mod fuzz;
 mod generated;
 mod maps;
+mod packages;
+mod platforms;
 mod quakec;
+mod release;
 mod server;
 mod sounds;
 #[cfg(test)]
 mod tidy;
+mod workspace;
 
 use std::path::Path;
 
@@ -38,6 +42,16 @@ enum Chore {
     Damage(damage::Options),
     /// Run the fuzz targets (with cargo-fuzz).
     Fuzz(fuzz::Options),
+    /// Type-check each crate from its package: alone, and with each feature.
+    Packages,
+    /// Check that the changelog lists each break of the last release's API (with cargo-semver-checks).
+    Semver,
+    /// Run the programs of the last release's docs and examples with today's crates.
+    OldPrograms,
+    /// Type-check for Windows, AArch64 and wasm32.
+    Platforms,
+    /// Run tests for Windows under Wine, or for AArch64 under qemu.
+    Emulate(platforms::Emulation),
 }
 
 fn main() -> Result<()> {
@@ -60,7 +74,17 @@ fn main() -> Result<()> {
         Chore::Bench(options) => bench::run(&options),
         Chore::Damage(options) => damage::run(&options),
         Chore::Fuzz(options) => fuzz::run(&options),
+        Chore::Packages => packages::run(),
+        Chore::Semver => release::semver::run(),
+        Chore::OldPrograms => release::programs::run(),
+        Chore::Platforms => platforms::check(),
+        Chore::Emulate(emulation) => platforms::emulate(&emulation),
     }
+}
+
+/// Names a check that cannot run here. `.ci/run` repeats these lines at its end.
+fn skip(check: &str, reason: &str) {
+    println!("SKIPPED: {check}, because {reason}");
 }
 
 /// The top of the repository.

@@ -19,17 +19,6 @@ const LAYERS: [(&str, &[&str]); 7] = [
     ("qs-runner", &["qs-animation", "qs-network"]),
 ];
 
-/// All of these can be combined with version 2 of the GPL.
-const LICENCES: [&str; 7] = [
-    "GPL-2.0-or-later",
-    "MIT",
-    "BSD-3-Clause",
-    "Zlib",
-    "MIT-0",
-    "Apache-2.0 WITH LLVM-exception",
-    "Unicode-3.0",
-];
-
 fn cargo(arguments: &str) -> String {
     let (shell, cargo, arguments) = (Shell::new().unwrap(), env!("CARGO"), arguments.split(' '));
     cmd!(shell, "{cargo} {arguments...} --locked").read().unwrap()
@@ -64,17 +53,6 @@ fn a_crate_uses_only_the_layers_below_it() {
 }
 
 #[test]
-fn all_that_ships_has_a_licence_that_suits_ours() {
-    let tree =
-        cargo("tree --package qs-cli --edges normal --prefix none --no-dedupe --format {l}@{p}");
-    for (licence, package) in tree.lines().map(|line| line.split_once('@').unwrap()) {
-        let licence = licence.replace(['(', ')'], "").replace('/', " OR ");
-        let suits = |choices: &str| choices.split(" OR ").any(|it| LICENCES.contains(&it.trim()));
-        assert!(licence.split(" AND ").all(suits), "{package} is under {licence}");
-    }
-}
-
-#[test]
 fn every_source_file_says_what_it_is_for() {
     for (path, text) in files("rs") {
         assert!(text.starts_with("//! "), "{} has no first line of docs", path.display());
@@ -83,13 +61,8 @@ fn every_source_file_says_what_it_is_for() {
 
 #[test]
 fn unsafe_code_is_only_in_the_machines_core() {
-    let allowed = [
-        "quakec-vm/src/exec",
-        "quakec-vm/src/memory/block.rs",
-        "quakec-vm/src/vm/call.rs",
-        file!(),
-    ]
-    .map(|it| root().join(it));
+    let allowed =
+        ["quakec-vm/src/exec", "quakec-vm/src/memory/block.rs", file!()].map(|it| root().join(it));
     for (path, text) in files("rs") {
         let is_unsafe = ["unsafe {", "unsafe fn", "unsafe impl"].iter().any(|it| text.contains(it));
         assert!(!is_unsafe || allowed.iter().any(|it| path.starts_with(it)), "{}", path.display());

@@ -1,6 +1,10 @@
 //! One run of a server in a game folder of its own, and what it costs.
 
 use std::fs::File;
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -134,7 +138,7 @@ impl Scene {
         for (file, name) in &self.files {
             // An archive is too large to copy for each run, and only an archive may be a link out.
             if name.ends_with(".pk3") {
-                std::os::unix::fs::symlink(file, game.join(name))?;
+                symlink(file, game.join(name))?;
             } else {
                 shell.copy_file(file, game.join(name))?;
             }
