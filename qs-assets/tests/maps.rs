@@ -7,8 +7,8 @@ use qs_assets::{Faces, Files, Map, MapFormat, MapLoader, ModelFile};
 use qs_collision::{Bounds, Contents, Placement, Sweep};
 use qs_visibility::LeafId;
 
-const FORMATS: [MapFormat; 4] =
-    [MapFormat::Bsp29, MapFormat::Bsp2, MapFormat::Bsp2Rmq, MapFormat::Bsp30];
+const FORMATS: [MapFormat; 5] =
+    [MapFormat::Bsp29, MapFormat::Bsp2, MapFormat::Bsp2Rmq, MapFormat::Bsp30, MapFormat::Quake64];
 const ENTITIES: usize = 0;
 const PLANES: usize = 1;
 const TEXTURES: usize = 2;
@@ -48,6 +48,7 @@ impl Bsp {
         let (magic, child, node, leaf) = match format {
             MapFormat::Bsp29 => ([29, 0, 0, 0], 2, 24, 28),
             MapFormat::Bsp30 => ([30, 0, 0, 0], 2, 24, 28),
+            MapFormat::Quake64 => (*b" 46Q", 2, 24, 28),
             MapFormat::Bsp2Rmq => (*b"2PSB", 4, 32, 32),
             _ => (*b"BSP2", 4, 44, 44),
         };
@@ -70,8 +71,8 @@ impl Bsp {
         let narrow = |values: &[i32]| -> Vec<u8> {
             values.iter().flat_map(|&value| ints(&[value])[..child].to_vec()).collect()
         };
-        lumps[TEXTURES] =
-            [ints(&[2, -1, 12]), padded(b"rock".to_vec(), 16), ints(&[64, 16])].concat();
+        let size = if format == MapFormat::Quake64 { [16, 4, 2] } else { [64, 16, 40] };
+        lumps[TEXTURES] = [ints(&[2, -1, 12]), padded(b"rock".to_vec(), 16), ints(&size)].concat();
         lumps[VERTICES] = floats(&[0., 0., 0., 0., 32., 0., 32., 32., 0., 32., 0., 0.]);
         lumps[TEXINFO] = [floats(&[1., 0., 0., 16., 0., -1., 0., 0.]), ints(&[1, 0])].concat();
         lumps[FACES] = [narrow(&[1, 0]), ints(&[0]), narrow(&[4, 0]), ints(&[0, 0])].concat();
@@ -321,6 +322,13 @@ fn every_format_gives_faces() {
         let height = if format == MapFormat::Bsp30 { 0.0 } else { 10.0 };
         assert_eq!(face.clip_point(vec3(40.0, 8.0, 5.0)), Some(vec3(32.0, 8.0, height)));
     }
+}
+
+#[test]
+fn a_quake_64_texture_of_any_scale_has_a_size() {
+    let bsp = Bsp::pool(MapFormat::Quake64).with(TEXTURES, 36, &ints(&[-1]));
+    let faces = Faces::parse("pool.bsp", &bsp.bytes()).unwrap();
+    assert_eq!(faces.get(0, 0).unwrap().vertices()[2].texture, vec2(3.0, -8.0) / 2_147_483_648.0);
 }
 
 #[test]

@@ -14,12 +14,15 @@ pub enum MapFormat {
     Bsp30,
     /// Quake 3's `IBSP`, version 46 or 47: brushes and patches in place of hulls.
     Quake3,
+    /// That of Quake 64 in the re-release: version 29, with a scale for each texture.
+    Quake64,
 }
 
 impl MapFormat {
     pub(crate) fn of(file: &[u8]) -> Option<Self> {
         match file.first_chunk()? {
             [29, 0, 0, 0] => Some(Self::Bsp29),
+            b" 46Q" => Some(Self::Quake64),
             b"BSP2" => Some(Self::Bsp2),
             b"2PSB" => Some(Self::Bsp2Rmq),
             [30, 0, 0, 0] => Some(Self::Bsp30),
@@ -37,6 +40,7 @@ impl std::fmt::Display for MapFormat {
             Self::Bsp2Rmq => "2PSB",
             Self::Bsp30 => "BSP30",
             Self::Quake3 => "IBSP",
+            Self::Quake64 => "Q64",
         })
     }
 }

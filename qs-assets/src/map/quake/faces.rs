@@ -49,7 +49,8 @@ pub(in crate::map) fn faces(format: MapFormat, file: &[u8]) -> Result<Faces, Cau
         });
     let mapping = ((vec3, le_f32), (vec3, le_f32), le_u32)
         .map(|(across, down, texture)| Mapping { axes: [across, down], texture });
-    let (names, sizes): (_, Vec<_>) = texture_records(textures.0, textures.1)?.into_iter().unzip();
+    let (names, sizes): (_, Vec<_>) =
+        texture_records(format, textures.0, textures.1)?.into_iter().unzip();
     let points = records(points.0, points.1, 12, vec3)?;
     let mappings = records(mappings.0, mappings.1, 40, mapping)?;
     let edges = records(edges.0, edges.1, edge_size, (index, index))?;
@@ -103,7 +104,11 @@ fn vertex(position: Vec3, normal: Vec3, mapping: &Mapping, size: Vec2) -> Vertex
 }
 
 /// The name and size of each texture. Maps often lack some, which get a name from their number.
-fn texture_records(lump: &[u8], name: &str) -> Result<Vec<(BString, Vec2)>, Cause> {
+fn texture_records(
+    format: MapFormat,
+    lump: &[u8],
+    name: &str,
+) -> Result<Vec<(BString, Vec2)>, Cause> {
     let mut table = lump;
     let count = if lump.is_empty() { 0 } else { next(&mut table, name, le_u32)? };
     at_most(name, count, MAX_TEXTURES)?;
@@ -112,11 +117,16 @@ fn texture_records(lump: &[u8], name: &str) -> Result<Vec<(BString, Vec2)>, Caus
         let mut header = lump.get(offset as usize..).unwrap_or_default();
         let (own, width, height) =
             next(&mut header, name, (take(16usize), le_u32, le_u32)).unwrap_or_default();
+        // Quake 64's small pictures each cover a power of two times their size.
+        let doublings = match format {
+            MapFormat::Quake64 => next(&mut header, name, le_u32).unwrap_or(0).min(u32::BITS - 1),
+            _ => 0,
+        };
         let own = match until_nul(own) {
             [] => format!("unnamed{number}").into(),
             own => own.into(),
         };
-        (own, vec2(width as f32, height as f32).max(Vec2::ONE))
+        (own, vec2(width as f32, height as f32).max(Vec2::ONE) * (1_u32 << doublings) as f32)
     };
     Ok(offsets.into_iter().enumerate().map(texture).collect())
 }
