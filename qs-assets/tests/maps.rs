@@ -374,6 +374,91 @@ fn entity_files_override_in_order() {
     assert_eq!(night.entity_file(), "maps/e1m1#night.ent");
 }
 
+/// An entry of a `.vis` patch.
+fn vis_entry(map: &str, rows: &[u8], leaves: &[u8]) -> Vec<u8> {
+    let sized = |bytes: &[u8]| [&ints(&[bytes.len() as i32]), bytes].concat();
+    [padded(map.into(), 32), sized(&[sized(rows), sized(leaves)].concat())].concat()
+}
+
+fn with_vis_patch(patch: Vec<u8>) -> Files {
+    let mut files = game(&[]);
+    files.add_memory([("maps/start.vis", patch)]);
+    files
+}
+
+fn sees_out_of_the_water(map: &mut Map) -> bool {
+    let mut bird = qs_visibility::TouchedLeaves::default();
+    map.visibility().link(Vec3::Z * 100.0, Vec3::Z * 101.0, &mut bird);
+    map.visibility_mut().sees(Vec3::Z * 10.0, &bird)
+}
+
+#[test]
+fn the_entry_of_a_vis_patch_that_fits_replaces_visibility_and_leaves() {
+    let slime = &Bsp::quake().with(LEAVES, 56, &ints(&[-4, 2])).lumps[LEAVES];
+    let files = with_vis_patch(
+        [
+            vis_entry("e1m1.bsp", &[1, 2, 2], slime),
+            vis_entry("start.bsp", &[1, 2, 2], &slime[28..]),
+            vis_entry("START.bsp", &[3, 2, 3], slime),
+        ]
+        .concat(),
+    );
+    for (is_used, liquid) in [(true, Contents::SLIME), (false, Contents::WATER)] {
+        let mut map = MapLoader::new(&files).vis_patches(is_used).load("start#night").unwrap();
+        assert_eq!((sees_out_of_the_water(&mut map), map.passed_over()), (is_used, None));
+        assert_eq!(map.world().contents(Vec3::Z * 10.0, &Placement::IDENTITY), liquid);
+    }
+}
+
+#[test]
+fn a_vis_patch_that_does_not_fit_is_passed_over_by_name() {
+    let leaves = &Bsp::quake().lumps[LEAVES];
+    let whole = vis_entry("start.bsp", &[3, 3], leaves);
+    let reason = |patch| {
+        let mut map = MapLoader::new(&with_vis_patch(patch)).load("start").unwrap();
+        assert!(!sees_out_of_the_water(&mut map));
+        map.passed_over().unwrap().to_owned()
+    };
+    let reasons = [
+        vis_entry("e1m1.bsp", &[3, 3], leaves),
+        vis_entry("start.bsp", &[3, 3], &leaves[28..]),
+        vis_entry("start.bsp", &[3], leaves),
+        [&whole[..36], &ints(&[-1]), &whole[40..]].concat(),
+    ];
+    insta::assert_snapshot!(reasons.map(reason).join("\n"), @"
+    maps/start.vis: entries: none is for start.bsp
+    maps/start.vis: entry 0: 56 bytes of leaves, where the map has 84
+    maps/start.vis: visibility lump: the visibility data ends before the row of leaf 2 does
+    maps/start.vis: entry 0: cut short
+    ");
+    for length in 1..whole.len() {
+        assert_eq!(reason(whole[..length].into()), "maps/start.vis: entry 0: cut short");
+    }
+
+    let mut files = with_vis_patch(whole);
+    files.add_memory([("maps/start.bsp", Bsp::quake().with(CLIP_NODES, 8, &[9]).bytes())]);
+    assert_eq!(MapLoader::new(&files).load("start").unwrap_err().file(), "maps/start.bsp");
+}
+
+#[cfg(feature = "disk")]
+#[test]
+fn a_vis_patch_counts_only_in_its_maps_game_folder() {
+    let base = tempfile::tempdir().unwrap();
+    let patch = vis_entry("a.bsp", &[3, 3], &Bsp::quake().lumps[LEAVES]);
+    let map = Bsp::quake().bytes();
+    for (name, bytes) in [("id1/x.pk3dir/a.vis", &patch), ("id1/a.bsp", &map), ("mod/a.bsp", &map)]
+    {
+        let path = base.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    let sees = |game| {
+        let files = Files::open(base.path(), &[game]).unwrap();
+        sees_out_of_the_water(&mut MapLoader::new(&files).load("a.bsp").unwrap())
+    };
+    assert_eq!(["id1", "mod"].map(sees), [true, false]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -7,9 +7,10 @@ use qs_visibility::Visibility;
 use super::faces::Faces;
 use super::format::MapFormat;
 use super::lumps::Unpacked;
-use super::{quake, quake3};
+use super::quake::{self, VisPatch};
+use super::quake3;
 use crate::binary::unknown_format;
-use crate::{Cause, Entities, Result};
+use crate::{Cause, Entities, Error, Result};
 
 /// A map: its entities, its solid shapes and what can be seen from where.
 #[derive(Clone, Debug)]
@@ -23,6 +24,7 @@ pub struct Map {
     visibility: Visibility,
     /// What the surfaces of `models` name. Hulls have no surfaces.
     textures: Vec<BString>,
+    passed_over: Option<String>,
 }
 
 impl Map {
@@ -31,16 +33,31 @@ impl Map {
     /// # Errors
     /// If the format is unknown, or a lump that a server needs is damaged or past a limit.
     pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
-        let file = file.as_ref();
-        let named = |cause: Cause| cause.in_file(file);
-        let format = MapFormat::of(bytes).ok_or_else(|| named(unknown_format("map", bytes)))?;
+        Self::patched(file.as_ref(), bytes, None).map_err(|cause| cause.in_file(file))
+    }
+
+    pub(super) fn patched(file: &[u8], bytes: &[u8], patch: Option<&[u8]>) -> Result<Self, Cause> {
+        let format = MapFormat::of(bytes).ok_or_else(|| unknown_format("map", bytes))?;
+        let map = file.rsplit_once_str("/").map_or(file, |(_, name)| name);
         let Unpacked { entity_text, models, visibility, textures } = match format {
             MapFormat::Quake3 => quake3::parse(bytes),
-            _ => quake::parse(format, bytes),
-        }
-        .map_err(named)?;
+            _ => quake::parse(format, bytes, patch.map(|bytes| VisPatch { bytes, map })),
+        }?;
         let (file, entity_file, entity_text) = (file.into(), file.into(), entity_text.into());
-        Ok(Self { file, format, entity_file, entity_text, models, visibility, textures })
+        Ok(Self {
+            file,
+            format,
+            entity_file,
+            entity_text,
+            models,
+            visibility,
+            textures,
+            passed_over: None,
+        })
+    }
+
+    pub(super) fn passing_over(self, patch: &Error) -> Self {
+        Self { passed_over: Some(patch.to_string()), ..self }
     }
 
     pub(super) fn with_entities(self, entity_file: BString, text: Vec<u8>) -> Self {
@@ -60,6 +77,11 @@ impl Map {
     /// The file that the entities came from: the map's own, or an override.
     pub fn entity_file(&self) -> &BStr {
         self.entity_file.as_bstr()
+    }
+
+    /// The name of a `.vis` patch that could not be used, and why. Show it to whoever runs the game.
+    pub fn passed_over(&self) -> Option<&str> {
+        self.passed_over.as_deref()
     }
 
     /// The entities as they were written.

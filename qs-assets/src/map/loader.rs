@@ -1,8 +1,9 @@
-//! Finds a map by the name that a person typed, and the entity file that overrides its own.
+//! Finds a map by the name that a person typed, and the files that override parts of it.
 
 use bstr::{BString, ByteSlice};
 
 use super::bsp::Map;
+use super::format::MapFormat;
 use crate::limits::map::{MAX_ENTITIES_SIZE, MAX_SIZE, MAX_SUGGESTIONS};
 use crate::{Cause, Files, Result, decode_text};
 
@@ -12,12 +13,13 @@ pub struct MapLoader<'a> {
     files: &'a Files,
     entity_files: bool,
     entity_folder: BString,
+    vis_patches: bool,
 }
 
 impl<'a> MapLoader<'a> {
-    /// A loader that looks for entity files beside the map.
+    /// A loader that looks for entity files and `.vis` patches beside the map.
     pub fn new(files: &'a Files) -> Self {
-        Self { files, entity_files: true, entity_folder: BString::default() }
+        Self { files, entity_files: true, entity_folder: BString::default(), vis_patches: true }
     }
 
     /// Whether entity files are used at all: FTE's `sv_loadentfiles`.
@@ -32,6 +34,12 @@ impl<'a> MapLoader<'a> {
         Self { entity_folder: folder.as_ref().into(), ..self }
     }
 
+    /// Whether `.vis` patches are used: FTE's `mod_external_vis`.
+    #[must_use]
+    pub fn vis_patches(self, vis_patches: bool) -> Self {
+        Self { vis_patches, ..self }
+    }
+
     /// The file of a map, without reading it.
     ///
     /// `e1m1`, `e1m1.bsp` and `maps/e1m1.bsp` name one map. So does `e1m1#night`, whose entities
@@ -43,16 +51,36 @@ impl<'a> MapLoader<'a> {
         Ok(self.resolve(name.as_ref())?.0)
     }
 
-    /// Finds and reads a map.
+    /// Finds and reads a map. A `.vis` patch that does not fit it is [passed over](Map::passed_over).
     ///
     /// # Errors
     /// If the map is missing, damaged or past a limit, or its entity file cannot be read.
     pub fn load(&self, name: impl AsRef<[u8]>) -> Result<Map> {
         let (file, variant) = self.resolve(name.as_ref())?;
-        let map = Map::parse(&file, &self.files.read_within(&file, MAX_SIZE)?)?;
+        let map = self.read(&file)?;
         let Some(entity_file) = self.entity_file(&file, variant) else { return Ok(map) };
         let text = self.files.read_within(&entity_file, MAX_ENTITIES_SIZE)?;
         Ok(map.with_entities(entity_file, decode_text(&text).into_owned()))
+    }
+
+    fn read(&self, file: &[u8]) -> Result<Map> {
+        let bytes = self.files.read_within(file, MAX_SIZE)?;
+        let Some(name) = self.vis_patch(file, &bytes) else { return Map::parse(file, &bytes) };
+        (self.files.read_within(&name, MAX_SIZE))
+            .and_then(|patch| {
+                Map::patched(file, &bytes, Some(&patch)).map_err(|it| it.in_file(&name))
+            })
+            // If the fault is the map's own, this says so.
+            .or_else(|error| Ok(Map::parse(file, &bytes)?.passing_over(&error)))
+    }
+
+    /// A patch in another game's folder is for that game's map of the same name.
+    fn vis_patch(&self, map_file: &[u8], bytes: &[u8]) -> Option<Vec<u8>> {
+        if !self.vis_patches || MapFormat::of(bytes)? == MapFormat::Quake3 {
+            return None;
+        }
+        let name = [without_extension(map_file), b".vis"].concat();
+        (self.files.origin(&name)?.game == self.files.origin(map_file)?.game).then_some(name)
     }
 
     fn resolve<'n>(&self, name: &'n [u8]) -> Result<(BString, &'n [u8])> {

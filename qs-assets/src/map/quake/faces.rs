@@ -30,7 +30,7 @@ struct Mapping {
 }
 
 pub(in crate::map) fn faces(format: MapFormat, file: &[u8]) -> Result<Faces, Cause> {
-    let Lumps { planes, models, .. } = Lumps::parse(format, file)?;
+    let Lumps { planes, models, .. } = Lumps::parse(format, file, None)?;
     let lumps = directory(file, 4, NAMES)?;
     let lump = |number: usize| (lumps[number], NAMES[number]);
     let [textures, points, mappings, polygons, edges, loops] = [2, 3, 6, 7, 12, 13].map(lump);

@@ -10,6 +10,7 @@ use nom::number::complete::{le_f32, le_i32, le_u16, le_u32};
 use qs_collision::{Bounds, HullTree, Plane};
 use qs_visibility::{MAX_LEAVES, MAX_NODES};
 
+use super::vis_patch::VisPatch;
 use crate::Cause;
 use crate::binary::{limited_records, records, vec3};
 use crate::limits::map::MAX_MODELS;
@@ -66,7 +67,11 @@ pub(super) struct Lumps<'a> {
 }
 
 impl<'a> Lumps<'a> {
-    pub(super) fn parse(format: MapFormat, file: &'a [u8]) -> Result<Self, Cause> {
+    pub(super) fn parse(
+        format: MapFormat,
+        file: &'a [u8],
+        patch: Option<VisPatch<'a>>,
+    ) -> Result<Self, Cause> {
         let [mut entities, mut planes, _, _, visibility, nodes, _, _, _, clip, leaves, .., models] =
             directory(file, 4, NAMES)?;
         // Blue Shift's maps have these two the other way round.
@@ -74,6 +79,7 @@ impl<'a> Lumps<'a> {
         if format == MapFormat::Bsp30 && is_text(planes) && !is_text(entities) {
             (entities, planes) = (planes, entities);
         }
+        let (visibility, leaves) = patch.map_or(Ok((visibility, leaves)), |it| it.lumps(leaves))?;
         check_total(&[entities, planes, visibility, nodes, clip, leaves, models])?;
         let (is_wide, node_size, clip_node_size, leaf_size) = match format {
             MapFormat::Bsp2Rmq => (true, 32, 12, 32),

@@ -3,6 +3,7 @@
 mod bspx;
 mod faces;
 mod lumps;
+mod vis_patch;
 
 use glam::vec3;
 use qs_collision::{Bounds, Child, ClipNode, HullTree, Model};
@@ -13,6 +14,7 @@ use super::lumps::{Node, Unpacked, in_record, item, visibility_tree};
 use crate::Cause;
 pub(super) use faces::faces;
 use lumps::{CLIP_NODES, Leaf, Lumps, MODELS, NODES, VISIBILITY};
+pub(super) use vis_patch::VisPatch;
 
 const fn upright(radius: f32, bottom: f32, top: f32) -> Option<Bounds> {
     Some(Bounds::new(vec3(-radius, -radius, bottom), vec3(radius, radius, top)))
@@ -24,8 +26,12 @@ const QUAKE_HULLS: [Option<Bounds>; 3] =
 const HALF_LIFE_HULLS: [Option<Bounds>; 3] =
     [upright(16.0, -36.0, 36.0), upright(32.0, -32.0, 32.0), upright(16.0, -18.0, 18.0)];
 
-pub(super) fn parse(format: MapFormat, bytes: &[u8]) -> Result<Unpacked<'_>, Cause> {
-    let lumps = Lumps::parse(format, bytes)?;
+pub(super) fn parse<'a>(
+    format: MapFormat,
+    bytes: &'a [u8],
+    patch: Option<VisPatch<'a>>,
+) -> Result<Unpacked<'a>, Cause> {
+    let lumps = Lumps::parse(format, bytes, patch)?;
     if lumps.models.is_empty() {
         return Err(Cause::damaged(MODELS, "there is no world"));
     }
