@@ -44,7 +44,8 @@ pub(crate) mod map {
 }
 
 pub(crate) mod model {
-    /// Bytes of a model's file, and of the sequence groups or simpler models that go with it.
+    /// Bytes of a model's file, and of the sequence groups, simpler models or `.md5anim` that
+    /// go with it.
     pub(crate) const MAX_SIZE: u64 = 512 << 20;
     pub(crate) const MAX_ANIMATIONS: usize = 1 << 16;
     pub(crate) const MAX_EVENTS: usize = 1 << 14;

@@ -10,12 +10,14 @@ use crate::Target;
 use crate::fixtures::{self, DIVIDER, parts};
 use crate::play::shown;
 
-/// The input is a model, its `.framegroups`, its `.events`, and a Half-Life file of sequences.
+/// The input is a model, its `.framegroups`, its `.events`, a Half-Life file of sequences, and
+/// an `.md5anim`.
 pub const TARGET: Target = Target { run, seeds };
 
 fn run(input: &[u8]) {
     let mut files = Files::new();
-    let named = ["a", "a.framegroups", "a.events", "group.mdl"].into_iter().zip(parts::<4>(input));
+    let names = ["a", "a.framegroups", "a.events", "group.mdl", "a.md5anim"];
+    let named = names.into_iter().zip(parts::<5>(input));
     files.add_memory(named.filter(|it| !it.1.is_empty()).map(|(name, it)| (name, it.to_vec())));
     let Some(ModelFile::Animated(model)) = shown(ModelFile::load(&files, "a")) else { return };
     black_box(model.choose_animation(1, 0.5));
@@ -41,5 +43,7 @@ fn seeds() -> Vec<Vec<u8>> {
     models.extend(fixtures::all(&["conformance"], "spr"));
     let (events, sequences) = (b"0 1 0x10 \"left foot\"", fixtures::read("fuzz/seeds/group.seq"));
     let with = |model: &[u8], groups: &str| [model, groups.as_bytes(), events, &sequences].join(DIVIDER);
-    models.iter().flat_map(|model| GROUPS.map(|groups| with(model, groups))).collect()
+    let [mesh, anim] = ["fuzz/seeds/arm.md5mesh", "fuzz/seeds/arm.md5anim"].map(fixtures::read);
+    let md5 = [[&with(&mesh, "")[..], &anim].join(DIVIDER), mesh, anim];
+    models.iter().flat_map(|model| GROUPS.map(|groups| with(model, groups))).chain(md5).collect()
 }

@@ -24,6 +24,8 @@ pub enum ModelFormat {
     Zym,
     /// DarkPlaces' `.dpm`.
     Dpm,
+    /// Doom 3's `.md5mesh` or `.md5anim`, which Quake's re-release uses too.
+    Md5,
 }
 
 /// A joint of a skeleton, or a named place on a model.

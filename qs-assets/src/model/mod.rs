@@ -18,7 +18,7 @@ use crate::limits;
 use crate::{Files, Map, MapFormat, Result};
 pub use animated::{AnimatedModel, Bone, ModelFormat};
 pub use animation::{Animation, Event};
-use formats::{alias, dpm, iqm, md3, studio, zym};
+use formats::{alias, dpm, iqm, md3, md5, studio, zym};
 pub use posed::Posed;
 pub use poses::Posture;
 pub use sprite::Sprite;
@@ -55,7 +55,9 @@ impl ModelFile {
     /// Whether a file's first bytes are those of a model or a map.
     pub fn recognises(start: &[u8]) -> bool {
         let models = [b"IDSP", b"IDPO", b"IDST", b"IDP3", b"INTE", b"ZYMO", b"DARK"];
-        MapFormat::of(start).is_some() || models.iter().any(|magic| start.starts_with(*magic))
+        MapFormat::of(start).is_some()
+            || md5::recognises(start)
+            || models.iter().any(|magic| start.starts_with(*magic))
     }
 
     fn read(files: &Files, file: &[u8], bytes: &[u8]) -> Result<Self> {
@@ -72,6 +74,7 @@ impl ModelFile {
             Some((b"INTE", _)) => iqm::parse(bytes),
             Some((b"ZYMO", _)) => zym::parse(bytes),
             Some((b"DARK", _)) => dpm::parse(bytes),
+            _ if md5::recognises(bytes) => Ok(md5::load(bytes, file, files)?),
             _ => Err(unknown_format("model", bytes)),
         };
         let mut model = model.map_err(named)?;

@@ -59,6 +59,7 @@ impl<'a> Reading<'a> {
         let mut weighted = mix.parts().iter().map(|&(pose, weight)| {
             let Affine3 { matrix3, translation } = match &model.poses {
                 Poses::Channels(channels) => channels.bone(pose, bone)?,
+                Poses::Components(components) => components.bone(pose?, bone)?,
                 Poses::Matrices(all) => *all.get(pose? as usize * model.bone_count + bone)?,
                 Poses::Tracks(_) => return None,
             };

@@ -3,6 +3,7 @@
 mod companions;
 mod damage;
 mod formats;
+mod md5;
 mod write;
 
 use std::sync::Arc;

@@ -23,7 +23,7 @@ use group::Group;
 use json::groups as json_groups;
 
 pub(super) fn apply(model: &mut AnimatedModel, name: &[u8], files: &Files) -> Result<()> {
-    if !matches!(model.format, ModelFormat::Studio | ModelFormat::Zym) {
+    if !matches!(model.format, ModelFormat::Studio | ModelFormat::Zym | ModelFormat::Md5) {
         with_text(files, name, ".framegroups", |file, text| regroup(model, file, text))?;
     }
     if model.format != ModelFormat::Studio {

@@ -4,6 +4,7 @@ pub(super) mod alias;
 pub(super) mod dpm;
 pub(super) mod iqm;
 pub(super) mod md3;
+pub(super) mod md5;
 mod parts;
 pub(super) mod studio;
 pub(super) mod zym;

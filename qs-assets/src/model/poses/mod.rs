@@ -1,6 +1,7 @@
 //! How each format keeps its poses, and how a posture chooses among them.
 
 mod channels;
+mod components;
 mod mix;
 mod posture;
 mod tracks;
@@ -8,6 +9,7 @@ mod tracks;
 use glam::Affine3;
 
 pub(super) use channels::{Channels, Joint};
+pub(super) use components::{AnimatedJoint, Components};
 pub(super) use mix::Mix;
 pub use posture::Posture;
 pub(super) use posture::{LAYERS, Layer};
@@ -19,5 +21,6 @@ pub(super) enum Poses {
     /// Pose by pose, a matrix for each tag.
     Matrices(Vec<Affine3>),
     Channels(Channels),
+    Components(Components),
     Tracks(Tracks),
 }
