@@ -29,6 +29,15 @@ fn floats(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
+fn file(version: &[u8], lumps: &[Vec<u8>]) -> Vec<u8> {
+    let (mut header, mut body) = (version.to_vec(), Vec::new());
+    for lump in lumps {
+        header.extend(ints(&[(8 + 8 * lumps.len() + body.len()) as i32, lump.len() as i32]));
+        body.extend(lump);
+    }
+    [header, body].concat()
+}
+
 #[derive(Default)]
 struct Bsp([Vec<u8>; 17]);
 
@@ -103,12 +112,20 @@ impl Bsp {
     }
 
     fn bytes(&self) -> Vec<u8> {
-        let (mut header, mut body) = (b"IBSP\x2e\0\0\0".to_vec(), Vec::new());
-        for lump in &self.0 {
-            header.extend(ints(&[144 + body.len() as i32, lump.len() as i32]));
-            body.extend(lump);
+        file(b"IBSP\x2e\0\0\0", &self.0)
+    }
+
+    /// The same map in Raven's layout, with nonsense for all that it adds.
+    fn raven(&self, magic: &[u8]) -> Vec<u8> {
+        let mut lumps = self.0.to_vec();
+        for (lump, size, at, added) in
+            [(SIDES, 8, 8, 4), (VERTICES, 44, 44, 12), (VERTICES, 56, 28, 24), (FACES, 104, 28, 44)]
+        {
+            let widen = |record: &[u8]| [&record[..at], &vec![0x77; added], &record[at..]].concat();
+            lumps[lump] = lumps[lump].chunks(size).flat_map(widen).collect();
         }
-        [header, body].concat()
+        lumps.push(Vec::new());
+        file(&[magic, &ints(&[1])].concat(), &lumps)
     }
 
     fn map(&self) -> Map {
@@ -188,6 +205,29 @@ fn faces_have_textures_corners_and_triangles() {
 }
 
 #[test]
+fn raven_and_qfusion_maps_give_what_quake_3s_does() {
+    let answers = |bytes: &[u8]| {
+        let (map, faces) = (Map::parse("a", bytes).unwrap(), Faces::parse("a", bytes).unwrap());
+        let landings = [(0, 1.0), (1, 1.0), (0, 144.0), (0, -200.0)]
+            .map(|(model, x)| landing(&map, model, x, Contents::all()));
+        let faces = faces.of_model(0).map(|face| {
+            let clipped = face.clip_point(vec3(300.0, 9.0, 40.0));
+            (face.plane(), face.vertices().to_vec(), face.triangles().to_vec(), clipped)
+        });
+        (landings, faces.collect::<Vec<_>>())
+    };
+    for format in [MapFormat::Rbsp, MapFormat::Fbsp] {
+        let mut bytes = Bsp::yard().raven(format.to_string().as_bytes());
+        assert_eq!(Map::parse("a", &bytes).unwrap().format(), format);
+        assert_eq!(answers(&bytes), answers(&Bsp::yard().bytes()));
+        assert!((0..bytes.len()).all(|length| Map::parse("a", &bytes[..length]).is_err()));
+        bytes[4] = 46;
+        let error = Map::parse("a", &bytes).unwrap_err();
+        assert_eq!(error.to_string(), format!("a: unsupported map version {format} 46"));
+    }
+}
+
+#[test]
 fn an_error_names_the_file_the_lump_and_the_record() {
     let huge_grid = 3 | 9999 << 16;
     for (bsp, expected) in [
@@ -250,9 +290,10 @@ proptest! {
 
     #[test]
     fn changed_bytes_give_an_error_or_a_map_that_answers(
+        is_raven: bool,
         changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![0..4u8, any::<u8>()]), 1..6),
     ) {
-        let mut bytes = Bsp::yard().bytes();
+        let mut bytes = if is_raven { Bsp::yard().raven(b"FBSP") } else { Bsp::yard().bytes() };
         changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
         match Map::parse("yard.bsp", &bytes) {
             Err(error) => prop_assert_eq!(error.file(), "yard.bsp"),

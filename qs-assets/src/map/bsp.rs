@@ -40,7 +40,7 @@ impl Map {
         let format = MapFormat::of(bytes).ok_or_else(|| unknown_format("map", bytes))?;
         let map = file.rsplit_once_str("/").map_or(file, |(_, name)| name);
         let Unpacked { entity_text, models, visibility, textures } = match format {
-            MapFormat::Quake3 => quake3::parse(bytes),
+            _ if format.is_like_quake3() => quake3::parse(format, bytes),
             _ => quake::parse(format, bytes, patch.map(|bytes| VisPatch { bytes, map })),
         }?;
         let (file, entity_file, entity_text) = (file.into(), file.into(), entity_text.into());
@@ -127,7 +127,7 @@ impl Faces {
     /// If the format is unknown, a lump is damaged, or the faces are past a limit.
     pub fn parse(file: impl AsRef<[u8]>, bytes: &[u8]) -> Result<Self> {
         match MapFormat::of(bytes) {
-            Some(MapFormat::Quake3) => quake3::faces(bytes),
+            Some(format) if format.is_like_quake3() => quake3::faces(format, bytes),
             Some(format) => quake::faces(format, bytes),
             None => Err(unknown_format("map", bytes)),
         }

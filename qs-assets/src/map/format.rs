@@ -16,9 +16,18 @@ pub enum MapFormat {
     Quake3,
     /// That of Quake 64 in the re-release: version 29, with a scale for each texture.
     Quake64,
+    /// Raven's `RBSP`: Quake 3's, with four light styles for each face.
+    Rbsp,
+    /// Qfusion's `FBSP`: Raven's, with larger lightmaps.
+    Fbsp,
 }
 
 impl MapFormat {
+    /// Whether it is Quake 3's, or one that differs from that only in its lighting.
+    pub fn is_like_quake3(self) -> bool {
+        matches!(self, Self::Quake3 | Self::Rbsp | Self::Fbsp)
+    }
+
     pub(crate) fn of(file: &[u8]) -> Option<Self> {
         match file.first_chunk()? {
             [29, 0, 0, 0] => Some(Self::Bsp29),
@@ -27,6 +36,8 @@ impl MapFormat {
             b"2PSB" => Some(Self::Bsp2Rmq),
             [30, 0, 0, 0] => Some(Self::Bsp30),
             b"IBSP" => Some(Self::Quake3),
+            b"RBSP" => Some(Self::Rbsp),
+            b"FBSP" => Some(Self::Fbsp),
             _ => None,
         }
     }
@@ -41,6 +52,8 @@ impl std::fmt::Display for MapFormat {
             Self::Bsp30 => "BSP30",
             Self::Quake3 => "IBSP",
             Self::Quake64 => "Q64",
+            Self::Rbsp => "RBSP",
+            Self::Fbsp => "FBSP",
         })
     }
 }

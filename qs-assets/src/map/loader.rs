@@ -76,7 +76,7 @@ impl<'a> MapLoader<'a> {
 
     /// A patch in another game's folder is for that game's map of the same name.
     fn vis_patch(&self, map_file: &[u8], bytes: &[u8]) -> Option<Vec<u8>> {
-        if !self.vis_patches || MapFormat::of(bytes)? == MapFormat::Quake3 {
+        if !self.vis_patches || MapFormat::of(bytes)?.is_like_quake3() {
             return None;
         }
         let name = [without_extension(map_file), b".vis"].concat();

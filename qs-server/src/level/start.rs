@@ -135,7 +135,7 @@ impl Level {
         let cheats = if vars[ENGINE.sv_cheats].is_on() { "ON" } else { "" };
         let version = match map.format() {
             qs_assets::MapFormat::Bsp30 => "30",
-            qs_assets::MapFormat::Quake3 => "46",
+            format if format.is_like_quake3() => "46",
             _ => "",
         };
         vars.serverinfo.set("mapname", name)?;

@@ -102,7 +102,7 @@ impl Faces {
     }
 
     fn search(&self, model: usize) -> Option<&Search> {
-        let by_polygons = !matches!(self.format, MapFormat::Bsp30 | MapFormat::Quake3);
+        let by_polygons = self.format != MapFormat::Bsp30 && !self.format.is_like_quake3();
         let faces = self.of_model(model).map(|face| Outline {
             plane: face.plane(),
             vertices: face.vertices(),

@@ -9,10 +9,10 @@ use crate::map::faces::{Faces, Mesh, Vertex, unit};
 use crate::map::format::MapFormat;
 use crate::map::lumps::{in_record, item, run};
 
-pub(in crate::map) fn faces(file: &[u8]) -> Result<Faces, Cause> {
-    let lumps = Lumps::parse(file)?;
+pub(in crate::map) fn faces(format: MapFormat, file: &[u8]) -> Result<Faces, Cause> {
+    let lumps = Lumps::parse(format, file)?;
     let names = lumps.textures.iter().map(|texture| texture.name.into()).collect();
-    let mut faces = Faces::new(MapFormat::Quake3, names);
+    let mut faces = Faces::new(format, names);
     for (number, face) in (0..).zip(&lumps.faces) {
         faces.add_face(mesh(&lumps, face, &faces).map_err(in_record(FACES, "face", number))?);
     }
@@ -32,7 +32,7 @@ const ATTRIBUTES: [fn(&lumps::Vertex) -> Vec3; 5] = [
 ];
 
 fn mesh(lumps: &Lumps, face: &Face, faces: &Faces) -> Result<Mesh, String> {
-    let stored = run(lumps.vertices, "vertices", face.vertices)?;
+    let stored = run(&lumps.vertices, "vertices", face.vertices)?;
     faces.has_room(stored.len())?;
     let mut attributes = ATTRIBUTES.map(|read| stored.iter().map(read).collect::<Vec<_>>());
     let mut triangles = Vec::new();

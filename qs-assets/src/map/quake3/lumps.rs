@@ -2,6 +2,10 @@
 //!
 //! The file is `IBSP`, a version, then the offset and length of 17 lumps. A run of records is
 //! given as its first and its count. Lightmaps, the light grid and fog are never looked at.
+//!
+//! `RBSP` and `FBSP` add a lump to the light grid, and have wider sides, vertices and faces.
+
+use std::borrow::Cow;
 
 use glam::Vec3;
 use nom::Parser;
@@ -13,6 +17,7 @@ use qs_visibility::{MAX_LEAVES, MAX_NODES};
 use crate::Cause;
 use crate::binary::{Parsed, limited_records, next, records, until_nul, vec3};
 use crate::limits::map::{MAX_FACES, MAX_MODELS, MAX_TEXTURES};
+use crate::map::format::MapFormat;
 use crate::map::lumps::{ENTITIES, Node, check_total, directory, entity_text};
 
 pub(super) const TEXTURES: &str = "textures lump";
@@ -124,17 +129,18 @@ pub(super) struct Lumps<'a> {
     pub(super) models: Vec<Submodel>,
     pub(super) brushes: Vec<Brush>,
     pub(super) sides: Vec<Side>,
-    pub(super) vertices: &'a [Vertex],
+    pub(super) vertices: Cow<'a, [Vertex]>,
     pub(super) indices: &'a [[u8; 4]],
     pub(super) faces: Vec<Face>,
     pub(super) visibility: &'a [u8],
 }
 
 impl<'a> Lumps<'a> {
-    pub(super) fn parse(file: &'a [u8]) -> Result<Self, Cause> {
+    pub(super) fn parse(format: MapFormat, file: &'a [u8]) -> Result<Self, Cause> {
         let (_, version) = next(&mut &*file, "header", (le_u32, le_i32))?;
-        if !matches!(version, 46 | 47) {
-            return Err(Cause::Unsupported(format!("unsupported map version IBSP {version}")));
+        let is_raven = format != MapFormat::Quake3;
+        if !matches!((is_raven, version), (false, 46 | 47) | (true, 1)) {
+            return Err(Cause::Unsupported(format!("unsupported map version {format} {version}")));
         }
         let lumps = directory(file, 8, NAMES)?;
         check_total(&lumps)?;
@@ -144,6 +150,13 @@ impl<'a> Lumps<'a> {
         let node = (le_u32, le_i32, le_i32).map(|(plane, a, b)| Node { plane, children: [a, b] });
         let brush = (pair, le_u32).map(|(sides, texture)| Brush { sides, texture });
         let side = pair.map(|[plane, texture]| Side { plane, texture });
+        let (side_size, face_size, lighting_size) =
+            if is_raven { (12, 148, 100) } else { (8, 104, 56) };
+        let face = |input| face(input, lighting_size);
+        let vertices = match is_raven {
+            true => lump(VERTICES).as_chunks().0.iter().map(with_first_style).collect(),
+            false => lump(VERTICES).as_chunks().0.into(),
+        };
         Ok(Self {
             entities: entity_text(lump(ENTITIES))?,
             textures: limited_records(lump(TEXTURES), TEXTURES, (72, MAX_TEXTURES), texture)?,
@@ -154,13 +167,18 @@ impl<'a> Lumps<'a> {
             leaf_brushes: records(lump(LEAF_BRUSHES), LEAF_BRUSHES, 4, le_u32)?,
             models: limited_records(lump(MODELS), MODELS, (40, MAX_MODELS), submodel)?,
             brushes: records(lump(BRUSHES), BRUSHES, 12, brush)?,
-            sides: records(lump(SIDES), SIDES, 8, side)?,
-            vertices: lump(VERTICES).as_chunks().0,
+            sides: records(lump(SIDES), SIDES, side_size, side)?,
+            vertices,
             indices: lump(INDICES).as_chunks().0,
-            faces: limited_records(lump(FACES), FACES, (104, MAX_FACES), face)?,
+            faces: limited_records(lump(FACES), FACES, (face_size, MAX_FACES), face)?,
             visibility: lump(VISIBILITY),
         })
     }
+}
+
+/// Raven's vertex has four places on lightmaps and four colours, where Quake 3's has one of each.
+fn with_first_style(wide: &[u8; 80]) -> Vertex {
+    std::array::from_fn(|at| wide[if at < 28 { at } else { at + 24 }])
 }
 
 /// Three floats of a vertex, from this byte on.
@@ -191,10 +209,10 @@ fn submodel(input: &[u8]) -> Parsed<'_, Submodel> {
     Ok((rest, Submodel { bounds: Bounds::new(mins, maxs).grown(1.0), faces, brushes }))
 }
 
-fn face(input: &[u8]) -> Parsed<'_, Face> {
+fn face(input: &[u8], lighting_size: usize) -> Parsed<'_, Face> {
     let grid = (le_u16, le_u16, le_u16, le_u16).map(<[u16; 4]>::from);
     let (rest, (texture, _fog, kind, vertices, indices, _lightmap, normal, grid)) =
-        (le_u32, le_u32, le_u32, pair, pair, take(56usize), vec3, grid).parse(input)?;
+        (le_u32, le_u32, le_u32, pair, pair, take(lighting_size), vec3, grid).parse(input)?;
     let normal = (kind == Face::POLYGON).then_some(normal);
     Ok((rest, Face { texture, kind, vertices, indices, normal, grid }))
 }

@@ -7,6 +7,7 @@ use nom::number::complete::le_u32;
 use qs_collision::{Brushes, Model, PartId, Partition, PartitionNode, Side, Surface};
 use qs_visibility::{self as vis, ClusterId, ClusterRows, Item, Visibility};
 
+use super::format::MapFormat;
 use super::lumps::{Unpacked, in_record, item, run, visibility_tree};
 use crate::Cause;
 use crate::binary::next;
@@ -18,8 +19,8 @@ use lumps::{BRUSHES, FACES, LEAVES, Leaf, Lumps, MODELS, NODES, Submodel, VISIBI
 /// The surface flag of a patch that stops nothing.
 const NOT_SOLID: u32 = 0x4000;
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Unpacked<'_>, Cause> {
-    let lumps = Lumps::parse(bytes)?;
+pub(super) fn parse(format: MapFormat, bytes: &[u8]) -> Result<Unpacked<'_>, Cause> {
+    let lumps = Lumps::parse(format, bytes)?;
     let Some((world, others)) = lumps.models.split_first() else {
         return Err(Cause::damaged(MODELS, "there is no world"));
     };

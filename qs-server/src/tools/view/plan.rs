@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use glam::Vec3;
-use qs_assets::{Face, Faces, Map, MapFormat};
+use qs_assets::{Face, Faces, Map};
 use serde::Serialize;
 
 use crate::Level;
@@ -63,7 +63,7 @@ impl Plan {
 
     fn add_face(&mut self, map: &Map, face: Face<'_>) {
         let corners: Vec<_> = face.vertices().iter().map(|vertex| vertex.position).collect();
-        if map.format() != MapFormat::Quake3 {
+        if !map.format().is_like_quake3() {
             return self.add(map, &corners);
         }
         for triangle in face.triangles() {
