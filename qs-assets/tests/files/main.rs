@@ -81,7 +81,7 @@ fn text(files: &Files, name: &str) -> String {
 fn assert_order(base: &Base, games: &[&str], places: &[&str]) {
     let put = |&place: &&str| match place.to_lowercase().rsplit('.').next() {
         Some("pak") => base.put(place, pak(&[("a", place)])),
-        Some("pk3") => base.put(place, pk3(&[("a", place)])),
+        Some("pk3" | "pk4" | "kpf") => base.put(place, pk3(&[("a", place)])),
         _ => base.put(place, place),
     };
     for (path, place) in places.iter().map(put).collect::<Vec<_>>().into_iter().zip(places) {
@@ -92,10 +92,23 @@ fn assert_order(base: &Base, games: &[&str], places: &[&str]) {
 
 #[test]
 fn loose_files_win_then_named_archives_then_numbered_ones() {
-    let places = ["a", "x.pk3dir/a", "Z.pk3", "b.pk3", "z.pak", "pak3.pak", "a.pak"];
-    let places = [&places[..], &["pak0.pk3", "PAK1.PAK", "pak0.pak"]].concat();
+    let places =
+        ["a", "x.pk3dir/a", "a.kpf", "a.PK4", "Z.pk3", "b.pk3", "z.pak", "pak3.pak", "a.pak"];
+    let places =
+        [&places[..], &["pak0.kpf", "pak0.pk4", "pak0.pk3", "PAK1.PAK", "pak0.pak"]].concat();
     let places: Vec<_> = places.iter().map(|place| format!("id1/{place}")).collect();
     assert_order(&Base::new(), &[], &places.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+#[test]
+fn the_rereleases_archive_in_the_base_folder_comes_last() {
+    let base = Base::new();
+    base.put("other.kpf", pk3(&[("a", "not read")]));
+    assert_order(&base, &[], &["id1/pak0.pak", "quakeex.kpf"]);
+    assert_eq!(base.error(&[]), "a: not found");
+    base.put("QuakeEX.kpf", "");
+    assert_eq!(base.error(&[]), "/QuakeEX.kpf: the archive is empty");
+    assert_eq!(base.open(&[]).game(), "id1");
 }
 
 #[test]

@@ -19,7 +19,9 @@ use crate::{Cause, Result};
 /// The base games where no manifest names any. A star hides a folder from clients.
 const QUAKE_FOLDERS: [&str; 3] = ["id1", "qw", "*fte"];
 /// Later kinds win. A `pk3dir` is a folder that stands in for an archive.
-const ARCHIVE_KINDS: [&str; 3] = ["pak", "pk3", "pk3dir"];
+const ARCHIVE_KINDS: [&str; 5] = ["pak", "pk3", "pk4", "kpf", "pk3dir"];
+/// Quake's re-release keeps its texts in this archive, beside its game folders.
+pub(super) const BASE_ARCHIVE: &[u8] = b"QuakeEX.kpf";
 
 pub(super) struct GameFolder {
     pub(super) path: PathBuf,

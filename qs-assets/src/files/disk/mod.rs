@@ -31,7 +31,7 @@ pub use loose::LooseFolder;
 impl Files {
     /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the
     /// kind of game that the folders show, or else `id1`, `qw` and `fte`; and over them each of `games`.
-    /// For none, write `&[""; 0]`.
+    /// Under them all lies the `QuakeEX.kpf` of `base`, if it has one. For no games, write `&[""; 0]`.
     ///
     /// # Errors
     /// If `base` or one of `games` is missing, there is no game at all, or a game folder or the
@@ -56,6 +56,10 @@ impl Files {
         let parsed = layout::manifest(&base)?;
         let folders = layout::game_folders(&base, &parsed, &games)?;
         let mut files = Self { manifest: parsed.manifest, ..Self::default() };
+        if let Some(name) = base.entry(layout::BASE_ARCHIVE) {
+            let problem = files.add_archive(base.shown(&name)).err();
+            files.passed_over.extend(problem.map(Arc::new));
+        }
         for folder in folders {
             let public_game = files.game.clone();
             files.add_folder(&folder.path)?;
@@ -91,7 +95,7 @@ impl Files {
         Ok(())
     }
 
-    /// Adds one pak or pk3 file, or a folder that stands in for one.
+    /// Adds one pak or zip file, such as a pk3, or a folder that stands in for one.
     ///
     /// # Errors
     /// If it is missing, damaged or past a limit.

@@ -1,4 +1,4 @@
-//! A pk3, which is a zip file.
+//! A pk3, pk4 or kpf, each of which is a zip file.
 
 use std::collections::BTreeMap;
 use std::fs::File;
