@@ -163,6 +163,12 @@ impl Network {
         self.outbox.updates(entries.unwrap_or_default())
     }
 
+    /// The data of all those [updates](Self::updates), end to end.
+    pub fn update_bytes(&self, viewer: ViewerId) -> &[u8] {
+        let entries = self.viewer(viewer).and_then(|viewer| viewer.packet.clone());
+        self.outbox.bytes(entries.unwrap_or_default())
+    }
+
     /// The entities that `viewer` has been sent and still has, in order.
     pub fn held(&self, viewer: ViewerId) -> impl Iterator<Item = EntityId> {
         self.viewer(viewer).into_iter().flat_map(|viewer| viewer.held.iter(self.table.slots()))

@@ -58,6 +58,13 @@ impl Outbox {
         self.entries.push((entity, None));
     }
 
+    /// The data of these entries, end to end.
+    pub(super) fn bytes(&self, entries: Range<usize>) -> &[u8] {
+        let mut parts = self.entries[entries].iter().filter_map(|(_, part)| part.clone());
+        let first = parts.next().unwrap_or_default();
+        &self.bytes[first.start..parts.next_back().unwrap_or(first).end]
+    }
+
     #[inline]
     pub(super) fn updates(
         &self,

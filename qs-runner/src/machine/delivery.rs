@@ -116,7 +116,7 @@ impl<L: Level> Stage<L> {
         let outbox = self.level.outbox();
         outbox.take_reliable(player, &mut packet.reliable);
         outbox.take_unreliable(player, packet);
-        self.network.updates(player).for_each(|update| packet.entities.push(update));
+        packet.entities.copy_from(&self.network, player);
         packet.terms = slot.terms.take();
         if packet.terms.is_some_and(|terms| !terms.carries_animation) {
             return;

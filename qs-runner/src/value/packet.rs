@@ -5,9 +5,8 @@ use std::fmt;
 use glam::Vec3;
 use qs_animation::State;
 use qs_network::protocol::{EntityState, Svc};
-use qs_network::{EntityId, Terms, Update};
+use qs_network::{EntityId, Network, Terms, Update, ViewerId};
 
-use super::pieces::Pieces;
 use super::{Messages, SetAngle, Stats};
 
 /// All that a player gets for its commands of one server frame, wherever the player is. A client
@@ -48,8 +47,8 @@ pub struct Packet {
 impl Packet {
     pub(crate) fn clear(&mut self) {
         self.reliable.clear();
-        self.entities.kinds.clear();
-        self.entities.data.clear();
+        self.entities.entries.clear();
+        self.entities.bytes.clear();
         self.animation.clear();
         self.datagram.clear();
         self.stats.clear();
@@ -63,9 +62,9 @@ impl Packet {
         self.reliable.bytes()
             + self.datagram.bytes()
             + self.stats.bytes()
-            + self.entities.data.bytes()
+            + self.entities.bytes.len()
             + size_of_val(&*self.entity_states)
-            + size_of_val(&*self.entities.kinds)
+            + size_of_val(&*self.entities.entries)
             + size_of_val(&*self.animation)
     }
 }
@@ -91,37 +90,46 @@ impl From<Damage> for Svc<'_> {
 /// A packet's entity updates.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Updates {
-    /// Each entity, and whether it is sent rather than removed.
-    kinds: Vec<(EntityId, bool)>,
-    data: Pieces,
+    /// Each entity with its part of `bytes`, or with none for a removal.
+    entries: Vec<(EntityId, Option<(u32, u32)>)>,
+    bytes: Vec<u8>,
 }
 
 impl Updates {
     /// The updates, in the order of [`Network::updates`](qs_network::Network::updates).
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Update<'_>> {
-        self.kinds.iter().zip(self.data.iter()).map(|(&(entity, sent), data)| {
-            if sent { Update::Send { entity, data } } else { Update::Remove { entity } }
+        self.entries.iter().map(|&(entity, part)| match part {
+            Some((start, end)) => {
+                Update::Send { entity, data: &self.bytes[start as usize..end as usize] }
+            }
+            None => Update::Remove { entity },
         })
     }
 
     /// How many updates there are.
     pub fn len(&self) -> usize {
-        self.kinds.len()
+        self.entries.len()
     }
 
     /// Whether there is none.
     pub fn is_empty(&self) -> bool {
-        self.kinds.is_empty()
+        self.entries.is_empty()
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self, update: Update<'_>) {
-        let (kind, data) = match update {
-            Update::Send { entity, data } => ((entity, true), data),
-            Update::Remove { entity } => ((entity, false), &[][..]),
-        };
-        self.kinds.push(kind);
-        self.data.push(data);
+    /// Takes those of a viewer's last packet.
+    pub(crate) fn copy_from(&mut self, network: &Network, viewer: ViewerId) {
+        self.entries.clear();
+        let mut end = 0;
+        self.entries.extend(network.updates(viewer).map(|update| match update {
+            Update::Send { entity, data } => {
+                let start = end;
+                end += data.len() as u32;
+                (entity, Some((start, end)))
+            }
+            Update::Remove { entity } => (entity, None),
+        }));
+        network.update_bytes(viewer).clone_into(&mut self.bytes);
     }
 }
 

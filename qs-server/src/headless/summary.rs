@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use fixedbitset::FixedBitSet;
-use qs_network::Update;
+use qs_network::{EntityId, Update};
 use qs_runner::{Message, Packet, PlayerId, Text};
 
 /// Totals of what each player was sent. It displays as a table.
@@ -50,6 +50,7 @@ impl Summary {
 impl Totals {
     fn add(&mut self, packet: &Packet) {
         self.packets += 1;
+        self.held.grow(EntityId::MAX.index() + 1);
         self.animations += packet.animation.len() as u64;
         for messages in [&packet.reliable, &packet.datagram] {
             self.messages += messages.len() as u64;
@@ -58,13 +59,11 @@ impl Totals {
         for update in packet.entities.iter() {
             match update {
                 Update::Send { entity, data } => {
-                    self.held.grow(entity.index() + 1);
                     self.entered += u64::from(!self.held.put(entity.index()));
                     self.updates += 1;
                     self.bytes += data.len() as u64;
                 }
                 Update::Remove { entity } => {
-                    self.held.grow(entity.index() + 1);
                     self.held.remove(entity.index());
                     self.removals += 1;
                 }

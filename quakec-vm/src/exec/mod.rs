@@ -337,7 +337,7 @@ impl Core {
 
     /// Opens a call from the host, which [`start`](Self::start) runs and
     /// [`finish`](Self::finish) must close.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn open(&mut self, function: Function, arguments: usize) -> Result<()> {
         self.report_deferred()?;
         if self.suspended.is_empty() {

@@ -68,20 +68,28 @@ impl Machine {
     }
 
     /// Sets a field, even of a protected entity.
-    #[inline]
+    #[inline(always)]
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
         let (value, memory) = (self.live_or_null(value), &mut self.core.memory);
-        if let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) {
-            let is_news = memory.entities.note(entity.0, field.0, T::TYPE.words());
-            memory.set(word, value);
-            if is_news {
-                self.check_watchpoints();
-            }
-        } else if entity.0 < self.entity_count() {
-            self.core.warn(Mistake::NoField(field.0));
-        } else {
-            self.core.warn(Mistake::NoEntity(entity.0));
+        let Some(word) = memory.entities.locate(entity.0, field.0, T::TYPE.words()) else {
+            return self.refuse_store(entity, field.0);
+        };
+        memory.set(word, value);
+        if memory.entities.is_awaited(entity.0, field.0, T::TYPE.words()) {
+            self.note_store(entity, field.0, T::TYPE.words());
         }
+    }
+
+    #[inline(never)]
+    fn note_store(&mut self, entity: Entity, field: u32, words: u32) {
+        self.core.memory.entities.note(entity.0, field, words);
+        self.check_watchpoints();
+    }
+
+    #[cold]
+    fn refuse_store(&mut self, entity: Entity, field: u32) {
+        let exists = entity.0 < self.entity_count();
+        self.core.warn(if exists { Mistake::NoField(field) } else { Mistake::NoEntity(entity.0) });
     }
 
     /// Whether the program's stores to this entity are skipped, with a warning.

@@ -134,6 +134,12 @@ impl Entities {
                 && self.hits(entity, word - entity * self.stride, words) == Some(0)
     }
 
+    /// Whether any watch has yet to hear of a store to this field.
+    #[inline(always)]
+    pub(crate) fn is_awaited(&self, entity: u32, field: u32, words: u32) -> bool {
+        self.hits(entity, field, words).unwrap_or(0) & !PROTECTED != 0
+    }
+
     /// Records a store to a field, and gives whether any watch had yet to hear of it.
     #[inline]
     pub(crate) fn note(&mut self, entity: u32, field: u32, words: u32) -> bool {

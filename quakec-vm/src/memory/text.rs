@@ -239,6 +239,7 @@ impl Memory {
 
     /// Frees each temporary string that is named by no word of memory nor of `held`, and is not to
     /// be `spared`. No private local may be live. Gives how many bytes it went through.
+    #[inline(never)]
     pub(crate) fn collect(&mut self, held: &[u32], spared: Option<Generation>) -> usize {
         self.leftovers.iter().for_each(|&word| self.words[word as usize] = 0);
         let heap = self.heap.used();

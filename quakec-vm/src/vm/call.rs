@@ -14,6 +14,13 @@ pub(super) struct Call<'a, H> {
 impl<H: Host> Call<'_, H> {
     #[inline(always)]
     pub(super) fn complete(&mut self, mut event: Event) -> Result<()> {
+        // Most calls into compiled code return from it, and so need no jump through the table.
+        if let Event::Native(native) = event {
+            event = native.run(self)?;
+            if let Event::Returned = event {
+                return Ok(());
+            }
+        }
         loop {
             event = match event {
                 Event::Builtin => self.call_builtin().and_then(|()| self.core().resume())?,

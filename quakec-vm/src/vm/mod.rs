@@ -43,6 +43,8 @@ pub struct Vm<H> {
     spare: Option<Arc<Builtins<H>>>,
     /// For each function of each program, the builtin that it is bound to.
     bindings: Vec<Box<[Option<u32>]>>,
+    /// How many arguments each of the main program's functions reads, packed for the host's calls.
+    parameter_counts: Box<[u8]>,
 }
 
 impl<H> fmt::Debug for Vm<H> {
@@ -85,7 +87,10 @@ impl<H: Host> Vm<H> {
         let bindings = vec![builtins.bind(machine.progs())];
         let intrinsics = bindings[0].iter().map(|&index| builtins.at(index?)?.intrinsic);
         machine.core.start_jit(config, intrinsics);
-        Ok(Self { machine, builtins, spare: None, bindings })
+        let mut vm = Self { machine, builtins, spare: None, bindings, parameter_counts: [].into() };
+        let functions = (0..vm.bindings[0].len() as u32).map(Function::from_bits);
+        vm.parameter_counts = functions.map(|it| vm.parameter_count(it) as u8).collect();
+        Ok(vm)
     }
 
     /// Loads another program, which may be done from a builtin.
@@ -136,7 +141,7 @@ impl<H: Host> Vm<H> {
     /// Whatever stopped the program, with its stack. Every call that this one began has been
     /// unwound, so the machine can be used again. Also if there are more than eight arguments, or
     /// the host has used a string that was collected.
-    #[inline]
+    #[inline(always)]
     #[doc(alias("PR_ExecuteProgram", "PRVM_ExecuteProgram"))]
     pub fn call(
         &mut self,
@@ -145,10 +150,18 @@ impl<H: Host> Vm<H> {
         arguments: impl Arguments,
     ) -> Result<()> {
         let count = arguments.place(self, function)?;
-        for missing in count..self.parameter_count(function) {
-            self.set_argument(missing, Variant::default());
+        let wanted = self.parameter_counts.get(function.to_bits() as usize);
+        if wanted.is_none_or(|&wanted| usize::from(wanted) > count) {
+            self.zero_arguments(function, count);
         }
         self.call_placed(host, function, count)
+    }
+
+    #[inline(never)]
+    fn zero_arguments(&mut self, function: Function, given: usize) {
+        for missing in given..self.parameter_count(function) {
+            self.set_argument(missing, Variant::default());
+        }
     }
 
     /// Runs a thread that [`capture`](Machine::capture) made, as one call from the host. The
@@ -172,6 +185,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Calls a function with what the parameter slots hold, as QuakeC does.
+    #[inline(never)]
     pub(crate) fn call_placed(
         &mut self,
         host: &mut H,
@@ -226,7 +240,6 @@ impl<H: Host> Vm<H> {
     }
 
     /// How many arguments a function reads, whether or not it is given them.
-    #[inline]
     fn parameter_count(&self, function: Function) -> usize {
         match self.function_info(function) {
             Some(info) if info.builtin().is_none() => info.parameter_sizes().len(),

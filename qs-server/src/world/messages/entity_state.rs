@@ -92,12 +92,12 @@ pub(super) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    #[inline]
+    #[inline(always)]
     fn get<T: Value>(&self, field: Field<T>) -> T {
         self.machine.get(self.entity, field)
     }
 
-    #[inline]
+    #[inline(always)]
     fn extra<T: Value + Default>(&self, field: Option<Field<T>>) -> T {
         field.map(|field| self.get(field)).unwrap_or_default()
     }
@@ -111,9 +111,10 @@ impl Subject<'_> {
             && (self.has_body() || self.is_camera())
     }
 
+    #[inline]
     pub(crate) fn has_body(&self) -> bool {
-        let fields = &self.world.fields;
-        !self.machine.text(self.model_name()).is_empty()
+        let (fields, name) = (&self.world.fields, self.model_name());
+        !name.is_null() && !self.machine.text(name).is_empty()
             || self.get(fields.skin) < 0.0
             || to_int(self.extra(self.extras.pflags)) & FULL_DYNAMIC != 0
             || !self.get(fields.viewmodelforclient).is_world()

@@ -82,7 +82,7 @@ struct Activation<'a, O> {
 
 impl Native {
     /// Runs it on the core that gave it, and goes on in the interpreter up to the next event.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<O: BuiltinRunner>(self, runner: &mut O) -> Result<Event> {
         let core = runner.core();
         let (place, identity, epoch) = (ptr::from_ref(core), core.jit.identity(), core.jit.epoch);
