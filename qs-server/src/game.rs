@@ -66,9 +66,9 @@ impl Game {
     /// Sets [the work](quakec_vm::Config::runaway_budget) that one call of QuakeC may do. A lower one
     /// ends an endless loop sooner. A recording holds it.
     #[must_use]
-    pub fn with_runaway_budget(mut self, turns: u32) -> Self {
-        self.shared.machine = self.shared.machine.clone().runaway_budget(turns);
-        self.runaway_budget = Some(turns);
+    pub fn with_runaway_budget(mut self, limit: u32) -> Self {
+        self.shared.machine = self.shared.machine.clone().runaway_budget(limit);
+        self.runaway_budget = Some(limit);
         self
     }
 

@@ -212,6 +212,7 @@ impl Visibility {
 
     /// What may be seen from any leaf that is not solid within 8 units of `point`. Deep in solid
     /// that is nothing. Where their rows come to more than 128 MiB, it is everything.
+    #[doc(alias = "SV_FatPVS")]
     pub fn fat_pvs(&mut self, point: Vec3) -> Row<'_> {
         self.fat.fill(0);
         let (mut joined, most) = (0, self.rows.most_joined());

@@ -89,8 +89,8 @@ pub(crate) fn set_up(
         .with_output(Strict(output))
         .with_jit(reach.compiler.jit())
         .with_network_access(reach.allow_network);
-    if let Some(turns) = reach.runaway_limit {
-        game = game.with_runaway_budget(turns);
+    if let Some(limit) = reach.runaway_limit {
+        game = game.with_runaway_budget(limit);
     }
     if let Some(folder) = data {
         game = game.with_data_folder(&folder)?;

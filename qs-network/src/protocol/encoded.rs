@@ -21,8 +21,8 @@ pub struct Encoded<'a> {
     pub dialect: Dialect,
     /// The messages, end to end.
     pub bytes: &'a [u8],
-    /// Whether a NetQuake game has marked their end, as `multicast` does. If not, a message of its
-    /// own is taken to be all the rest, and gets a length for CSQC that reads too little or too much.
+    /// Whether the game has marked their end, as `multicast` does. If not, a NetQuake game's own
+    /// message is taken to be all the rest, and gets a length for CSQC that reads too little or too much.
     pub is_delimited: bool,
 }
 
@@ -69,17 +69,23 @@ impl<'a> Encoded<'a> {
         if self.suits(to) {
             return out.extend_from_slice(self.bytes);
         }
+        self.values_for(to).flatten().for_each(|message| _ = message.encode(to, out));
+    }
+
+    /// Whether [`translate`](Self::translate) leaves none of them out.
+    pub fn reaches(self, to: Dialect) -> bool {
+        self.suits(to) || self.values_for(to).all(|it| it.is_some_and(|it| it.is_in(to)))
+    }
+
+    fn values_for(self, to: Dialect) -> impl Iterator<Item = Option<Svc<'a>>> {
         let is_foreign = self.dialect.protocol != to.protocol;
-        for (message, bytes) in self.parse() {
-            let message = match message {
-                Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
-                    for_quakeworld(message)
-                }
-                Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
-                message => message.ok(),
-            };
-            message.iter().for_each(|message| _ = message.encode(to, out));
-        }
+        self.parse().map(move |(message, bytes)| match message {
+            Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
+                for_quakeworld(message)
+            }
+            Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
+            message => message.ok(),
+        })
     }
 
     /// Reads the messages whose layout only a NetQuake game and its CSQC know.

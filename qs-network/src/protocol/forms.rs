@@ -37,7 +37,12 @@ pub(super) type Result<T> = std::result::Result<T, DecodeError>;
 
 /// Appends values to a buffer.
 #[derive(Debug)]
-#[doc(alias = "sizebuf_t", alias = "MSG_WriteByte")]
+#[doc(
+    alias = "sizebuf_t",
+    alias = "MSG_WriteByte",
+    alias = "MSG_WriteCoord",
+    alias = "MSG_WriteAngle"
+)]
 pub struct Writer<'a> {
     out: &'a mut Vec<u8>,
     dialect: Dialect,
@@ -45,7 +50,7 @@ pub struct Writer<'a> {
 
 /// Takes values from the front of some bytes. A read past their end is [`DecodeError::Truncated`].
 #[derive(Debug, Clone)]
-#[doc(alias = "MSG_ReadByte")]
+#[doc(alias = "MSG_ReadByte", alias = "MSG_ReadCoord", alias = "MSG_ReadAngle")]
 pub struct Reader<'a> {
     bytes: &'a [u8],
     pub(super) dialect: Dialect,

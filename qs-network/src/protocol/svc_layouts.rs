@@ -116,6 +116,17 @@ impl<'a> Svc<'a> {
         }
     }
 
+    /// Whether the dialect has a form for it.
+    pub(super) fn is_in(&self, dialect: Dialect) -> bool {
+        match (self, dialect.protocol) {
+            (Self::Opaque { .. }, _) | (Self::FastUpdate { .. }, Protocol::NetQuake) => true,
+            (_, Protocol::QuakeWorld) => {
+                Common::has(self, dialect) || QuakeWorld::has(self, dialect)
+            }
+            (_, Protocol::NetQuake) => Common::has(self, dialect) || NetQuake::has(self, dialect),
+        }
+    }
+
     /// What [`encode`](Self::encode) appends.
     pub fn to_bytes(&self, dialect: Dialect) -> Vec<u8> {
         let mut out = Vec::new();

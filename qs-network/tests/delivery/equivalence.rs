@@ -23,7 +23,7 @@ enum Step {
     OnBegin(Option<Script>),
     Watch(ViewerId),
     Unwatch(ViewerId),
-    /// Makes a viewer remote, with this much room and with or without a client program.
+    /// Makes a viewer remote, with this much room and with or without CSQC.
     Link(ViewerId, usize, bool),
     /// Acknowledges the packet of this many frames ago.
     Acknowledge(ViewerId, u32),

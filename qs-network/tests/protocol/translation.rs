@@ -34,6 +34,7 @@ fn each_message_takes_its_quakeworld_form_and_a_part_of_one_is_known_as_such() {
     for (written, sent) in cases {
         let followed = |message: &[u8]| [message, &[27]].concat();
         assert_eq!(translated(&followed(&written), false), followed(&sent));
+        assert_eq!(Encoded::new(WRITTEN, &written).reaches(Dialect::FTE), !sent.is_empty());
         for part in (1..written.len()).map(|cut| &written[..cut]) {
             let parsed = Vec::from_iter(Encoded::new(WRITTEN, part).parse());
             assert_eq!(parsed, [(Err(DecodeError::Truncated), part)]);

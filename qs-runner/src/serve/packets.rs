@@ -15,14 +15,14 @@ pub(super) const SHUTDOWN: &str = "The server has shut down.\n";
 
 /// What one connection has been told.
 #[derive(Debug, Default)]
-pub(super) struct Told {
+pub(super) struct ClientSlot {
     info: Info,
     /// How many sounds its signon listed, until its first packet in the game.
     sounds: Option<usize>,
     scratch: Vec<u8>,
 }
 
-impl Told {
+impl ClientSlot {
     /// `is_current` says whether the message is of a level that still runs: one step can end the
     /// level that it is about.
     pub(super) fn pass_on(

@@ -8,7 +8,7 @@ use qs_network::wire::{Action, ConnectRequest, Connection, Endpoint, Event, Host
 use tracing::info;
 
 use super::inputs;
-use super::packets::{SHUTDOWN, Told};
+use super::packets::{ClientSlot, SHUTDOWN};
 use super::policy::{Moment, Policy, Warning};
 use crate::game::{Level, Levels};
 use crate::machine::{Runner, Status};
@@ -29,7 +29,7 @@ pub struct Server<G: Levels, P = ()> {
     policy: P,
     endpoint: Endpoint,
     /// By player number.
-    told: Vec<Told>,
+    slots: Vec<ClientSlot>,
     inputs: Vec<Input>,
     /// These two may change the level, so they wait until every newcomer has its slot.
     typed: Vec<Text>,
@@ -46,7 +46,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
             runner,
             policy,
             endpoint: Endpoint::new(secret),
-            told: (0..=PlayerId::MAX.get()).map(|_| Told::default()).collect(),
+            slots: (0..=PlayerId::MAX.get()).map(|_| ClientSlot::default()).collect(),
             inputs: Vec::new(),
             typed: Vec::new(),
             orders: Vec::new(),
@@ -172,7 +172,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
     }
 
     fn run(&mut self, now: Duration) {
-        let Self { runner, policy, endpoint, inputs, told, .. } = self;
+        let Self { runner, policy, endpoint, inputs, slots, .. } = self;
         policy.note(Moment::Running(inputs), runner, endpoint);
         runner.step(now, inputs.drain(..));
         policy.note(Moment::Ran, runner, endpoint);
@@ -180,7 +180,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         let mut oversized = Vec::new();
         for (player, message) in runner.messages() {
             let is_current = |level| Some(level) == runner.level_id();
-            told[player.index()].pass_on(now, (player, message), is_current, endpoint);
+            slots[player.index()].pass_on(now, (player, message), is_current, endpoint);
             oversized.extend(runner.network().into_iter().flat_map(|it| it.oversized(player)));
         }
         if let Some(level) = runner.level_mut() {
@@ -220,7 +220,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         match self.policy.admit(level, &self.endpoint, request) {
             Ok(player) => {
                 self.endpoint.accept(now, request, player);
-                self.told[player.index()] = Told::default();
+                self.slots[player.index()] = ClientSlot::default();
                 self.inputs.push(Input::Subscribe(player));
             }
             Err(reason) => {

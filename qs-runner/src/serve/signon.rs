@@ -23,8 +23,8 @@ pub(super) fn signon(data: &ServerData) -> Signon {
     let encode = |message: Encoded<'_>| {
         let (mut bytes, mut values) = (Vec::new(), message.values());
         match (values.next(), values.next()) {
-            // No client reads this form.
-            (Some(part @ Svc::SpawnStatic { .. }), None) => {
+            // No client reads the runner's form. What a program has written itself is delimited.
+            (Some(part @ Svc::SpawnStatic { .. }), None) if !message.is_delimited => {
                 let state = statics.next().or(part.static_entity()).unwrap_or_default();
                 Svc::spawn_static(&state).encode(dialect, &mut bytes);
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use fixedbitset::FixedBitSet;
+use qs_network::protocol::EntityState;
 use qs_network::{EntityId, Update};
 use qs_runner::{Message, Packet, PlayerId, Text};
 
@@ -18,6 +19,7 @@ pub struct Summary {
 #[derive(Clone, Debug, Default)]
 struct Totals {
     held: FixedBitSet,
+    states: Vec<(EntityId, EntityState)>,
     packets: u64,
     entered: u64,
     updates: u64,
@@ -40,6 +42,7 @@ impl Summary {
             Message::ServerData(data) => {
                 self.maps.insert(data.level.get(), data.map.clone());
                 totals.held.clear();
+                totals.states.clear();
             }
             Message::Snapshot(snapshot) => snapshot.packets.iter().for_each(|p| totals.add(p)),
             _ => {}
@@ -69,6 +72,22 @@ impl Totals {
                 }
             }
         }
+        if !packet.is_last {
+            self.add_states(&packet.entity_states);
+        }
+    }
+
+    fn add_states(&mut self, states: &[(EntityId, EntityState)]) {
+        let (mut old, mut kept) = (self.states.iter().peekable(), 0);
+        for (entity, state) in states {
+            while old.next_if(|(other, _)| other < entity).is_some() {}
+            let before = old.next_if(|(other, _)| other == entity);
+            kept += before.iter().len();
+            self.updates += u64::from(before.is_none_or(|(_, before)| before != state));
+        }
+        self.entered += (states.len() - kept) as u64;
+        self.removals += (self.states.len() - kept) as u64;
+        states.clone_into(&mut self.states);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The requests of players' client programs.
+//! The requests of players' CSQC.
 
 use qs_runner::{Request, Value};
 use quakec_vm::{Entity, Result, Variant};

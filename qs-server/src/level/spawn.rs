@@ -36,6 +36,7 @@ pub(crate) struct Spawner {
     full_text: Option<Global<Str>>,
 }
 
+#[doc(alias = "ED_LoadFromFile")]
 pub(super) fn spawn_map(vm: &mut Vm, world: &mut World) -> Result<()> {
     let spawner = Spawner::new(vm, world);
     let (file, text) = (world.map.entity_file().to_owned(), world.map.entity_text().to_owned());

@@ -22,7 +22,7 @@ pub(crate) fn player_slots(vars: &Vars) -> u32 {
 }
 
 /// The info keys by which a client knows the program that it is to run.
-fn announce_client_program(shared: &mut Shared) -> Result<()> {
+fn announce_csprogs(shared: &mut Shared) -> Result<()> {
     let name = shared.console.vars[ENGINE.sv_csqc_progname].text().to_owned();
     let file = if name.is_empty() { Ok(None) } else { shared.files.read_if_present(&name) };
     let file = file.unwrap_or_else(|error| {
@@ -43,6 +43,7 @@ fn announce_client_program(shared: &mut Shared) -> Result<()> {
 
 impl Level {
     /// Spawns the map and lets it settle.
+    #[doc(alias = "SV_SpawnServer")]
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
@@ -110,7 +111,7 @@ impl Level {
     pub(crate) fn announce_loaded(&mut self) -> Result<()> {
         let World { shared, name, .. } = &mut self.world;
         shared.console.change_clock();
-        announce_client_program(shared)?;
+        announce_csprogs(shared)?;
         Ok(shared.console.vars.force(ENGINE.mapname, name)?)
     }
 
@@ -129,7 +130,7 @@ impl Level {
         // A kept level has no use for the map that was read for it.
         shared.next_map = None;
         shared.console.change_clock();
-        announce_client_program(shared)?;
+        announce_csprogs(shared)?;
         let vars = &mut shared.console.vars;
         vars.force(ENGINE.mapname, &name)?;
         let cheats = if vars[ENGINE.sv_cheats].is_on() { "ON" } else { "" };

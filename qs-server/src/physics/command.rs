@@ -14,6 +14,7 @@ use crate::world::{MoveType, Presence, Vm, World};
 const SHORTEST_OWN_COMMAND: u64 = 13;
 
 /// Gives a player a command. NetQuake's physics keeps it for the next frame; otherwise it runs now.
+#[doc(alias = "SV_RunCmd")]
 pub(crate) fn run_command(
     vm: &mut Vm,
     world: &mut World,

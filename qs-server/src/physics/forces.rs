@@ -50,6 +50,7 @@ pub(super) fn advance(
 
 /// Gives an entity one frame of gravity.
 #[inline]
+#[doc(alias = "SV_AddGravity")]
 pub(super) fn add_gravity(machine: &mut Machine, world: &World, entity: Entity, down: Vec3) {
     let scale = match machine.get(entity, world.fields.gravity) {
         0.0 if world.movetype(machine, entity) == MoveType::BounceMissile => 0.5,
@@ -62,6 +63,7 @@ pub(super) fn add_gravity(machine: &mut Machine, world: &World, entity: Entity, 
 
 /// Holds an entity to `sv_maxvelocity`, and zeroes what is not finite in its velocity and origin.
 #[inline]
+#[doc(alias = "SV_CheckVelocity")]
 pub(super) fn bound_velocity(machine: &mut Machine, world: &World, entity: Entity) {
     let (f, limit) = (&world.fields, world.var(ENGINE.sv_maxvelocity).value());
     let (origin, speed) = (machine.get(entity, f.origin), length(machine.get(entity, f.velocity)));

@@ -14,6 +14,7 @@ pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
 }
 
 /// Runs a frame of `length` seconds from the level's time, which the caller then moves on.
+#[doc(alias = "SV_Physics")]
 pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<()> {
     world.steps.reset();
     world.hand_over_routes(vm)?;

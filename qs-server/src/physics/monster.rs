@@ -86,6 +86,7 @@ impl<'a> Monster<'a> {
     }
 
     /// `movetogoal`: one step onwards, or in a new direction.
+    #[doc(alias = "SV_MoveToGoal")]
     pub(crate) fn chase(mut self, distance: f32) -> Result<()> {
         let (f, entity) = (&self.world.fields, self.entity);
         let goal = self.vm.get(entity, f.goalentity);
@@ -175,6 +176,7 @@ impl<'a> Monster<'a> {
     }
 
     /// Moves by `stride`, and up or down a stair if need be. It is not linked.
+    #[doc(alias = "SV_movestep")]
     fn step(&mut self, stride: Vec3) -> Result<Step> {
         let flags = self.world.flags(self.vm, self.entity);
         if flags.intersects(Flags::FLY | Flags::SWIM) {
@@ -249,6 +251,7 @@ impl<'a> Monster<'a> {
 }
 
 /// `checkbottom`: whether no corner of an entity hangs over a drop of more than a stair.
+#[doc(alias = "SV_CheckBottom")]
 pub(crate) fn has_footing(machine: &Machine, world: &mut World, entity: Entity, up: Vec3) -> bool {
     machine.spend(cost::TRACE);
     let slope = up.abs();

@@ -14,6 +14,7 @@ const NUDGE: f32 = 1.0 / 8.0;
 
 /// A pusher has its own clock, `ltime`, which stands still while it is blocked. It moves up to
 /// the very moment of its next think, so that it arrives exactly.
+#[doc(alias = "SV_Physics_Pusher")]
 pub(super) fn run_pusher(vm: &mut Vm, world: &mut World, pusher: Entity) -> Result<()> {
     let (ltime, nextthink) = (world.fields.ltime, world.fields.nextthink);
     let (before, due) = (vm.get(pusher, ltime), vm.get(pusher, nextthink));
@@ -64,6 +65,7 @@ impl Place {
 
 /// Moves and turns a pusher, with whatever rides on it or is in its way. If one of those cannot
 /// give way, everything goes back, `blocked` is called, and the answer is false.
+#[doc(alias = "SV_PushMove")]
 pub(crate) fn push(
     vm: &mut Vm,
     world: &mut World,

@@ -16,6 +16,7 @@ pub(super) fn is_floor(normal: Vec3, down: Vec3) -> bool {
 
 /// A velocity after meeting a surface. A `bounce` of 1 slides along it, and 2 is a reflection.
 #[inline]
+#[doc(alias = "SV_ClipVelocity")]
 pub(super) fn clip_velocity(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
     const STOPPED: f32 = 0.1;
     let clipped = velocity + normal * (-velocity.dot(normal) * bounce);
@@ -24,6 +25,7 @@ pub(super) fn clip_velocity(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
 
 /// Moves an entity as far along `offset` as it can go, and runs the touches of that.
 #[inline]
+#[doc(alias = "SV_PushEntity")]
 pub(super) fn push_entity(
     vm: &mut Vm,
     world: &mut World,
@@ -57,6 +59,7 @@ pub(super) struct Blocked {
 }
 
 /// Moves an entity at its velocity for `seconds`, along whatever it hits. It is not linked.
+#[doc(alias = "SV_FlyMove")]
 pub(super) fn fly_move(
     vm: &mut Vm,
     world: &mut World,

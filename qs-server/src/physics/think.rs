@@ -7,6 +7,7 @@ use crate::world::{Vm, World, cost};
 
 /// Runs the thinks that fall due by the end of this frame. False if the entity was freed.
 #[inline]
+#[doc(alias = "SV_RunThink")]
 pub(super) fn run_think(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<bool> {
     if due(vm, world, entity).is_some() { run_due_thinks(vm, world, entity) } else { Ok(true) }
 }

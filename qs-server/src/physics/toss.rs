@@ -15,6 +15,7 @@ use crate::world::{Flags, Hit, MoveKind, MoveType, Solid, Vm, World};
 const LIFT_OFF: f32 = 1.0 / 32.0;
 
 /// Anything thrown or fired. It moves in a straight line each frame, and rests once it lands.
+#[doc(alias = "SV_Physics_Toss")]
 pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     bound_velocity(vm, world, entity);
     if !run_think(vm, world, entity)? {
@@ -133,6 +134,7 @@ pub(crate) fn trace_toss(
 }
 
 /// A monster. It moves by its own steps, and physics only makes it fall.
+#[doc(alias = "SV_Physics_Step")]
 pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let (before, down) = (vm.get(entity, world.fields.origin), down(vm, world, entity));
     let rising = -down.dot(vm.get(entity, world.fields.velocity));

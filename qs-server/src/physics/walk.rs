@@ -14,6 +14,7 @@ use crate::world::{Flags, MoveType, Vm, World};
 /// A move of less than this gets nowhere.
 const HAIR: f32 = 1.0 / 32.0;
 
+#[doc(alias = "SV_WalkMove")]
 pub(super) fn walk(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let falls = world.movetype(vm, entity) == MoveType::Walk;
     if !run_think(vm, world, entity)? {

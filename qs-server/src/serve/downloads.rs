@@ -73,7 +73,7 @@ impl Downloads {
         }
     }
 
-    /// A new level may have another client program under the same name.
+    /// A new level may have another `csprogs.dat` under the same name.
     pub(super) fn forget(&mut self) {
         self.open.clear();
     }
@@ -82,9 +82,9 @@ impl Downloads {
 /// The file that a client gets for `name`, if it may have it.
 fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
     let (files, vars): (&Files, _) = (&shared.files, &shared.console.vars);
-    let client_program = vars[ENGINE.sv_csqc_progname].text();
-    let is_program = name == b"csprogs.dat" || client_program == name;
-    let file = if is_program { client_program.as_bytes() } else { name };
+    let csprogs = vars[ENGINE.sv_csqc_progname].text();
+    let is_program = name == b"csprogs.dat" || csprogs == name;
+    let file = if is_program { csprogs.as_bytes() } else { name };
     let is_plain = file.iter().all(|byte| *byte >= b' ' && !b"\\:".contains(byte))
         && file.split_str("/").all(|part| !part.is_empty() && !part.starts_with(b"."));
     let program = program_file(files, vars);

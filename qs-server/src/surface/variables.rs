@@ -167,7 +167,7 @@ engine_vars! {
     /// The shortest physics frame, in seconds.
     sv_mintic = "0.013";
 
-    /// Whether clients may download the game's maps, models, sounds and client program.
+    /// Whether clients may download the game's maps, models, sounds and CSQC.
     allow_download = "1";
     /// Whether they may download what is in `pak0.pak` and its like.
     allow_download_copyrighted = "0";

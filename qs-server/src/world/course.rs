@@ -3,6 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 use qs_runner::Text;
 
+/// What id's server keeps in `sv.name` and `sv.state`.
 pub(crate) struct Course {
     opened_as: BString,
     program_files: Vec<BString>,

@@ -27,7 +27,7 @@ impl World {
             // Delivery starts afresh.
             changes: _, cameras: _,
         } = self;
-        let ((frametime, gravity, motion, tuning), (waypoints, routes)) =
+        let ((frametime, gravity, motion, movevars), (waypoints, routes)) =
             (motion.image(), routes.image());
         format::Level {
             map: Bytes::of(course.opened_as()),
@@ -41,7 +41,7 @@ impl World {
             gravity,
             entities: entities.image(space),
             motion,
-            tuning,
+            tuning: movevars,
             resources: self.resources_image(),
             messages: self.messages_image(),
             files: files.image(),

@@ -77,6 +77,9 @@ void(string line) SV_ParseClientCommand = {
 	case "snuff":
 		remove(lamp);
 		break;
+	case "write":
+		WriteByte(MSG_ALL, number);
+		break;
 	case "shoot":
 		door.effects = 2;
 		WriteByte(MSG_BROADCAST, 23);

@@ -155,7 +155,7 @@ fn the_client_program_is_announced_by_checksum_and_size() {
     // MD4 of "abc" is a448017a af21d852 5fc10ae8 7aa6729d.
     let sum = 0x7a01_48a4_u32 ^ 0x52d8_21af ^ 0xe80a_c15f ^ 0x9d72_a67a;
     let (mut scene, _) = started(&[("csprogs.dat", b"abc")], "map rooms");
-    assert_eq!(run(&mut scene, "sv client_program"), format!("{sum:#x} 0x3\n"));
+    assert_eq!(run(&mut scene, "sv csprogs"), format!("{sum:#x} 0x3\n"));
 }
 
 #[test]

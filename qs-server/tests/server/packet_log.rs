@@ -7,7 +7,7 @@ use qs_network::EntityId;
 use qs_network::protocol::{DecodeError, EntityState, FieldValue, Reader};
 use qs_network::wire::{ClientOptions, ClientState, Handler, Harness, Link};
 use qs_server::Game;
-use qs_server::headless::{PacketLog, Run, Script};
+use qs_server::headless::{PacketLog, Run, Script, Summary};
 use qs_server::serve::Server;
 use serde_json::{Map, Value, json};
 
@@ -217,4 +217,28 @@ fn a_client_over_a_lossy_link_ends_with_the_entities_stats_and_animation_of_the_
             assert_eq!(over_lossy_link(console, &lines, seed), logged, "{console} {seed}");
         }
     }
+}
+
+#[test]
+fn a_netquake_message_waits_until_it_is_whole_and_one_that_no_client_gets_is_marked() {
+    let lines = ["write 26", "write 65", "write 0", "write 8", "write 0", "write 99"];
+    let log = log(PacketLog::readable(Vec::new()), "", &lines);
+    insta::assert_snapshot!(&log[log.find("p1 1.5").unwrap()..], @r#"
+    p1 1.520 reliable svc_centerprint text="A"
+    p1 1.720 unsent svc_print level=2 text=""
+    p1 1.820 unsent opaque bytes="c"
+    "#);
+}
+
+#[test]
+fn the_summary_counts_ordinary_entities_too() {
+    let script = Script::parse("script", b"0.1 1 cmd open 40\n0.3 1 cmd snuff").unwrap();
+    let mut run = Run::new(game(""), 1).unwrap().unwrap().with_script(script);
+    let mut summary = Summary::default();
+    while run.elapsed() < TICK * 20 && run.step() {
+        run.messages().for_each(|(player, message)| summary.add(player, message));
+    }
+    // The player, the door, the lamp and the dancer enter. The door moves for four frames.
+    let row = summary.to_string().lines().last().unwrap().to_owned();
+    assert_eq!(Vec::from_iter(row.split_whitespace().skip(2).take(3)), ["4", "1", "8"]);
 }

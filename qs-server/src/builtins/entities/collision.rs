@@ -89,6 +89,7 @@ fn openportal(vm: &mut Vm, world: &mut World, door: Entity, open: f32) {
 }
 
 /// A player whom `self` may be able to see. Each takes a turn, so that a monster tries only one.
+#[doc(alias = "PF_checkclient")]
 fn checkclient(vm: &mut Vm, world: &mut World) -> Option<Entity> {
     const TURN_SECONDS: f64 = 0.1;
     const RANGE: f32 = 2048.0;

@@ -1,4 +1,4 @@
-//! Naming the values that a player's client program is kept told of.
+//! Naming the values that a player's CSQC is kept told of.
 
 use quakec_vm::{Field, Pointer, Rest, Result, Variant, to_int};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use glam::Vec3;
 use qs_network::Update;
-use qs_network::protocol::{EntityState, FieldValue, Stat, Svc, stat};
+use qs_network::protocol::{Dialect, Encoded, EntityState, FieldValue, Stat, Svc, stat};
 use qs_runner::{PlayerId, ServerData, SetAngle};
 
 use super::changes::{Fields, News, PacketNews, SnapshotNews, changed_fields};
@@ -54,13 +54,24 @@ impl Lines<'_> {
         for state in &data.static_entities {
             line!(self, "static{}", fields(&changed_fields(state, &EntityState::default())));
         }
-        for message in data.signon.values() {
-            match message {
-                Svc::SpawnStatic { .. } if !data.static_entities.is_empty() => {}
+        for message in data.signon.encoded() {
+            match message.values().next() {
+                Some(Svc::SpawnStatic { .. })
+                    if !message.is_delimited && !data.static_entities.is_empty() => {}
                 // An empty slot.
-                Svc::UpdateUserInfo { user_id: 0, info: [], .. } => {}
-                _ => line!(self, "signon {message}"),
+                Some(Svc::UpdateUserInfo { user_id: 0, info: [], .. }) if !message.is_delimited => {
+                }
+                _ => self.messages("signon", message)?,
             }
+        }
+        Ok(())
+    }
+
+    fn messages(&mut self, kind: &str, messages: Encoded<'_>) -> io::Result<()> {
+        for (message, bytes) in messages.parse() {
+            let is_sent = messages.with_bytes(bytes).reaches(Dialect::FTE);
+            let message = message.unwrap_or(Svc::Opaque { bytes });
+            line!(self, "{} {message}", if is_sent { kind } else { "unsent" });
         }
         Ok(())
     }
@@ -91,9 +102,7 @@ impl Lines<'_> {
             }
             None => {}
         }
-        for message in packet.reliable.values() {
-            line!(self, "reliable {message}");
-        }
+        packet.reliable.encoded().try_for_each(|it| self.messages("reliable", it))?;
         for (&(_, index), &stat) in stats {
             let name = stat::name(index).map(|name| format!("STAT_{name}=")).unwrap_or_default();
             match stat {
@@ -122,10 +131,10 @@ impl Lines<'_> {
                 "animation {entity} sequence={sequence} time={time} framerate={rate} animtime={at}"
             );
         }
-        for message in packet.damage.map(Svc::from).into_iter().chain(packet.datagram.values()) {
-            line!(self, "datagram {message}");
+        if let Some(damage) = packet.damage {
+            line!(self, "datagram {}", Svc::from(damage));
         }
-        Ok(())
+        packet.datagram.encoded().try_for_each(|it| self.messages("datagram", it))
     }
 }
 

@@ -44,7 +44,7 @@ pub enum Outcome {
     Oversized,
     /// A callback freed the entity or took its `SendEntity` away, after it was judged.
     Withdrawn,
-    /// It is seen, but has no `SendEntity`, or the player runs no client program.
+    /// It is seen, but has no `SendEntity`, or the player runs no CSQC.
     Ordinary,
 }
 

@@ -276,6 +276,7 @@ impl World {
     }
 
     /// Frees an entity, whose slot then rests. Most of its fields keep their values.
+    #[doc(alias = "ED_Free")]
     pub(crate) fn free(&mut self, machine: &mut Machine, entity: Entity) {
         self.free_as_of(machine, entity, self.clock.time as f32);
     }

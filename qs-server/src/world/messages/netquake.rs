@@ -1,7 +1,7 @@
 //! Who gets the messages that a NetQuake program writes. It sends them to everybody, where a
 //! QuakeWorld program would choose with `multicast`.
 
-use qs_network::protocol::{DecodeError, Encoded, TempEntity};
+use qs_network::protocol::{DecodeError, Dialect, Encoded, TempEntity};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::world::{Audience, Destination, Svc, World};
@@ -16,12 +16,11 @@ impl World {
         let written = self.written(run);
         let (mut sent, mut end) = (0, 0);
         for (message, bytes) in written.parse() {
+            if message == Err(DecodeError::Truncated) && !is_over {
+                break;
+            }
+            self.check_message(message, written.with_bytes(bytes));
             let own = match (message, to) {
-                (Err(DecodeError::Truncated), _) if !is_over => break,
-                (Err(problem), _) => {
-                    self.report_unreadable(bytes, problem);
-                    None
-                }
                 (Ok(Svc::SetView { entity }), Destination::One(player)) => {
                     self.cameras.set(player, Entity::new(entity));
                     None
@@ -47,30 +46,29 @@ impl World {
 
     /// Warns if no client could be sent some of what goes out together: a multicast, or the signon.
     pub(crate) fn check_written(&mut self, messages: Encoded<'_>) {
-        if self.compat.writes_netquake
-            && let Some((Err(problem), bytes)) = messages.parse().last()
-        {
-            self.report_unreadable(bytes, problem);
+        if self.compat.writes_netquake {
+            for (message, bytes) in messages.parse() {
+                self.check_message(message, messages.with_bytes(bytes));
+            }
         }
     }
 
-    fn report_unreadable(&mut self, bytes: &[u8], problem: DecodeError) {
-        let (kind, log) = (bytes[0], &mut self.shared.log);
-        if problem == DecodeError::Truncated {
-            log.warn(format_args!(
-                "the program left message {kind} unfinished, so no client gets it"
-            ));
-        } else {
-            log.warn(format_args!(
-                "the program wrote message {kind}, which no client gets: {problem}"
-            ));
+    fn check_message(&mut self, message: Result<Svc<'_>, DecodeError>, written: Encoded<'_>) {
+        let (kind, log) = (written.bytes[0], &mut self.shared.log);
+        let start = format_args!("the program wrote message {kind}, which no client gets");
+        match message {
+            Err(problem) => log.warn(format_args!("{start}: {problem}")),
+            Ok(message) if !written.reaches(Dialect::FTE) => {
+                log.warn(format_args!("{start}: as on FTE, {} is not passed on", message.name()));
+            }
+            Ok(_) => {}
         }
     }
 
     /// Sends the effects that were broadcast to those who are near them, whose eyes can now be read.
     #[inline]
     pub(crate) fn send_placed_effects(&mut self, machine: &Machine) {
-        self.end_run();
+        self.end_datagram();
         if self.messages.placed.is_empty() {
             return;
         }

@@ -138,7 +138,7 @@ impl World {
                 _ => self.shared.clients.span(),
             };
             machine.spend(cost::sending(players, self.messages.run.len()));
-            self.end_run();
+            self.send_run(true);
             self.messages.run_to = to;
         }
         let dialect = self.messages.dialect();
@@ -172,14 +172,15 @@ impl World {
         }
     }
 
-    /// As [`flush_writes`](Self::flush_writes), when the rest of a message can no longer follow.
+    /// Sends the run as a packet starts. A datagram ends there, as in NetQuake.
     #[inline]
-    pub(super) fn end_run(&mut self) {
+    pub(super) fn end_datagram(&mut self) {
         if !self.messages.run.is_empty() {
-            self.send_run(true);
+            self.send_run(self.messages.run_to == Destination::Broadcast);
         }
     }
 
+    /// `is_over` says that the rest of a message can no longer follow.
     fn send_run(&mut self, is_over: bool) {
         let (mut run, to) = (std::mem::take(&mut self.messages.run), self.messages.run_to);
         if self.compat.writes_netquake {

@@ -101,9 +101,14 @@ impl World {
     /// Adds an entity as it stands, for clients to draw for ever.
     pub(crate) fn add_static_entity(&mut self, machine: &Machine, entity: Entity) -> Result<()> {
         has_room(self.signon.entities.len(), "static entities")?;
+        let mut state = super::entity_state::of_static(machine, self, entity);
+        if !self.messages.big_coords {
+            // Rounding to 16 bits first could change the 8 that are sent.
+            let turns = (machine.get(entity, self.fields.angles) * (256.0 / 360.0)).round();
+            state.angles = turns.to_array().map(|turn| (to_int(turn) as u16) << 8);
+        }
         // As a saved game holds it.
-        let message = Svc::spawn_static(&super::entity_state::of_static(machine, self, entity));
-        self.signon.entities.extend(message.static_entity());
+        self.signon.entities.extend(Svc::spawn_static(&state).static_entity());
         Ok(())
     }
 

@@ -20,6 +20,7 @@ impl World {
     }
 
     /// Touches the triggers that an entity's linked box reaches.
+    #[doc(alias = "SV_TouchLinks")]
     pub(crate) fn touch_triggers(&mut self, vm: &mut Vm, entity: Entity) -> Result<()> {
         self.steps.check()?;
         let bounds = self.reach(vm, entity);
@@ -55,6 +56,7 @@ impl World {
     }
 
     /// Tells an entity and what it ran into of each other, with the `trace_` globals set.
+    #[doc(alias = "SV_Impact")]
     pub(crate) fn impact(&mut self, vm: &mut Vm, mover: Entity, hit: &Hit) -> Result<()> {
         let Some(obstacle) = hit.entity else { return Ok(()) };
         self.set_time(vm, self.clock.time);

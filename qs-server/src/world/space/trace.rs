@@ -82,6 +82,7 @@ impl World {
 
     /// Traces any box on behalf of `mover`, which decides what stops it.
     #[inline]
+    #[doc(alias = "SV_Move")]
     pub(crate) fn trace_box(
         &mut self,
         machine: &Machine,
@@ -97,6 +98,7 @@ impl World {
     }
 
     /// Whether an entity's box is inside something.
+    #[doc(alias = "SV_TestEntityPosition")]
     pub(crate) fn is_stuck(&mut self, machine: &Machine, entity: Entity) -> bool {
         let kind = match self.solid(machine, entity) {
             Solid::Not | Solid::Trigger | Solid::BspTrigger => MoveKind::NO_MONSTERS,

@@ -154,6 +154,7 @@ impl Body {
 }
 
 impl Move<'_> {
+    #[doc(alias = "PlayerMove")]
     fn run(&mut self) {
         let quirks = self.movevars.quirks;
         self.unstick();
