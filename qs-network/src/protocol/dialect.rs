@@ -74,6 +74,8 @@ pub struct Dialect {
     pub pext_qs: PextQs,
 }
 
+/// The tag under which a handshake gives the longest datagram, if longer packets go in fragments.
+pub const FRAG: u32 = u32::from_le_bytes(*b"FRAG");
 const FTEX: u32 = u32::from_le_bytes(*b"FTEX");
 const FTE2: u32 = u32::from_le_bytes(*b"FTE2");
 const QSX1: u32 = u32::from_le_bytes(*b"QSX1");

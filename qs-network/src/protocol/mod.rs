@@ -45,7 +45,7 @@ mod temp_entity;
 
 pub use animation::AnimationState;
 pub use clc::{Clc, UserCommand};
-pub use dialect::{Dialect, Pext, Pext2, PextQs, Protocol};
+pub use dialect::{Dialect, FRAG, Pext, Pext2, PextQs, Protocol};
 pub use download::{Download, Refusal};
 pub use encoded::Encoded;
 pub use entity_delta::{EntityDelta, Fields};

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::ops::Range;
 
 /// Starts a datagram that belongs to no netchan.
-pub(super) const CONNECTIONLESS: &[u8] = &[255; 4];
+pub const CONNECTIONLESS: &[u8] = &[255; 4];
 
 #[derive(Debug, Default)]
 pub(super) struct Datagrams {

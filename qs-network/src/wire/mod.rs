@@ -37,6 +37,7 @@ mod state;
 pub use client::{Client, ClientError, ClientOptions, ClientState, Handler, Phase, PlayerInfo};
 pub use connection::{Connection, Frame, Rates, Signon};
 pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, Status};
+pub use datagrams::CONNECTIONLESS;
 pub use endpoint::{Counters, Endpoint};
 pub use event::{Action, DisconnectReason, Event};
 pub use harness::{Harness, Host, Link, Peer};

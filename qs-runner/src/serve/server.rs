@@ -4,7 +4,9 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use qs_network::wire::{Action, ConnectRequest, Connection, Endpoint, Event, Host, Rcon};
+use qs_network::wire::{
+    Action, CONNECTIONLESS, ConnectRequest, Connection, Endpoint, Event, Host, Rcon,
+};
 use tracing::info;
 
 use super::inputs;
@@ -64,7 +66,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         let concerns_player = self.take_events(now);
         // Even a packet that is ignored can count against its connection.
         let is_known = || self.endpoint.connections().any(|it| it.address().ip() == from.ip());
-        if concerns_player || !datagram.starts_with(&[0xff; 4]) && (is_taken || is_known()) {
+        if concerns_player || !datagram.starts_with(CONNECTIONLESS) && (is_taken || is_known()) {
             self.note(Moment::Received(now, from, datagram));
         }
     }

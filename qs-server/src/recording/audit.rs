@@ -8,6 +8,7 @@ use fixedbitset::FixedBitSet;
 use flate2::Crc;
 use qs_assets::Files;
 use qs_network::Update;
+use qs_network::wire::CONNECTIONLESS;
 use qs_runner::{Info, LevelId, Message, Messages, Packet, PlayerId, Runner, Status, Text};
 use quakec_vm::{Entity, Field, Machine, Pointer, Str, Type, Variant};
 
@@ -172,7 +173,8 @@ impl Datagrams {
     /// Gives whether the datagram counts.
     pub(crate) fn add(&mut self, datagram: &[u8]) -> bool {
         // A connection's starts with its sequence. The answer to a ping is too short to have one.
-        let counts = datagram.first_chunk().is_some_and(|sequence| *sequence != [0xff; 4]);
+        let counts =
+            datagram.len() >= CONNECTIONLESS.len() && !datagram.starts_with(CONNECTIONLESS);
         self.0.update(if counts { datagram } else { &[] });
         counts
     }

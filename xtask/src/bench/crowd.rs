@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
+use qs_server::qs_network::protocol::{Clc, Dialect, UserCommand};
 
-use super::netchan::{Channel, Received};
+use super::netchan::{Channel, Received, extensions};
 
 /// So many bytes a second that no answer is held back.
 pub const RATE: &str = "100000000";
@@ -18,8 +19,6 @@ const ROUND_MSEC: u8 = 14;
 const PATIENCE: Duration = Duration::from_secs(1);
 const KNOCK_EVERY: Duration = Duration::from_millis(50);
 const JOIN_LIMIT: Duration = Duration::from_secs(20);
-/// Client programs and float coordinates; replacement deltas, 255 players and prediction; fragments.
-const EXTENSIONS: &str = "0x58455446 0x40008000\n0x32455446 0x38\n0x47415246 1440\n";
 
 pub struct Crowd {
     server: SocketAddr,
@@ -37,7 +36,7 @@ impl Crowd {
         for number in 1..=count {
             let mut socket = bind()?;
             poll.registry().register(&mut socket, Token(players.len()), Interest::READABLE)?;
-            let mut channel = Channel::new(number.into(), EXTENSIONS);
+            let mut channel = Channel::new(number.into());
             channel.info += &format!("\\rate\\{RATE}");
             players.push(Player { socket, channel, stage: Stage::New, level: 0, due: now });
         }
@@ -138,7 +137,7 @@ impl Player {
                 (self.stage, self.level) = (Stage::Lists, u32::from_le_bytes([a, b, c, d]));
             }
             (Stage::New, _) if is_told("cmd pext\n") => {
-                channel.say(&format!("pext {}", EXTENSIONS.replace('\n', " ")));
+                channel.say(&format!("pext {}", extensions().replace('\n', " ")));
             }
             (Stage::New, _) if is_told("reconnect") => channel.say("new"),
             (Stage::Lists, _) if reliable.is_empty() => {
@@ -160,9 +159,14 @@ impl Player {
 
 /// A move with no loss, and three commands that have only their length.
 fn still(sequence: u32) -> Vec<u8> {
-    const MOVE: u8 = 3;
-    let body = [0, 0, ROUND_MSEC, 0, ROUND_MSEC, 0, ROUND_MSEC];
-    let salted = [&body[..], &[sequence as u8, 0, (sequence >> 8) as u8, 0]].concat();
-    let checksum = crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(&salted);
-    [&[MOVE, checksum as u8], &body[..]].concat()
+    let mut command = UserCommand::default();
+    command.msec = ROUND_MSEC;
+    let encoded = |checksum| {
+        let mut bytes = Vec::new();
+        Clc::Move { checksum, loss: 0, commands: [command; 3] }.encode(Dialect::FTE, &mut bytes);
+        bytes
+    };
+    // It covers what follows it.
+    let salted = [&encoded(0)[2..], &[sequence as u8, 0, (sequence >> 8) as u8, 0]].concat();
+    encoded(crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(&salted) as u8)
 }

@@ -4,8 +4,19 @@
 
 use std::collections::VecDeque;
 
-const CONNECTIONLESS: &[u8] = &[255; 4];
+use qs_server::qs_network::protocol::{Clc, Dialect, FRAG, Pext, Pext2, Protocol};
+use qs_server::qs_network::wire::CONNECTIONLESS;
+
 const RELIABLE: u32 = 1 << 31;
+
+/// What the client asks for, as the lines of a `connect`.
+pub fn extensions() -> String {
+    let mut dialect = Dialect::QUAKEWORLD;
+    dialect.pext = Pext::CSQC | Pext::FLOATCOORDS;
+    dialect.pext2 = Pext2::REPLACEMENTDELTAS | Pext2::MAXPLAYERS | Pext2::PREDINFO;
+    let tags = dialect.tags().chain([(FRAG, 1440)]);
+    tags.map(|(tag, bits)| format!("{tag:#x} {bits:#x}\n")).collect()
+}
 
 pub enum Received {
     Connectionless,
@@ -16,7 +27,6 @@ pub enum Received {
 #[derive(Default)]
 pub struct Channel {
     pub qport: u16,
-    pub extensions: &'static str,
     pub info: String,
     challenge: Option<String>,
     pub is_accepted: bool,
@@ -32,12 +42,13 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new(qport: u16, extensions: &'static str) -> Self {
-        Self { qport, extensions, info: format!("\\name\\p{qport}"), ..Self::default() }
+    pub fn new(qport: u16) -> Self {
+        Self { qport, info: format!("\\name\\p{qport}"), ..Self::default() }
     }
 
     pub fn say(&mut self, line: &str) {
-        self.lines.push_back([&[4], line.as_bytes(), &[0]].concat());
+        let bytes = self.lines.push_back_mut(Vec::new());
+        Clc::StringCmd { text: line.as_bytes() }.encode(Dialect::FTE, bytes);
     }
 
     /// Whether all that it has said has arrived.
@@ -46,8 +57,9 @@ impl Channel {
     }
 
     fn connect_request(&self) -> Option<Vec<u8>> {
-        let (Self { qport, info, extensions, .. }, challenge) = (self, self.challenge.as_ref()?);
-        let text = format!("connect 28 {qport} {challenge} \"{info}\"\n{extensions}");
+        let (Self { qport, info, .. }, challenge) = (self, self.challenge.as_ref()?);
+        let (version, extensions) = (Protocol::QUAKEWORLD_VERSION, extensions());
+        let text = format!("connect {version} {qport} {challenge} \"{info}\"\n{extensions}");
         Some([CONNECTIONLESS, text.as_bytes()].concat())
     }
 
@@ -65,7 +77,8 @@ impl Channel {
         let mut out = (self.sent | u32::from(has_block) << 31).to_le_bytes().to_vec();
         out.extend((self.received | self.received_bit).to_le_bytes());
         out.extend(self.qport.to_le_bytes());
-        out.extend(&[0; 2][..self.fragment_bytes()]);
+        // It is no fragment.
+        out.extend([0; 2]);
         if has_block {
             out.extend(&self.block);
             self.block_sent_in = self.sent;
@@ -80,7 +93,7 @@ impl Channel {
             self.shake_hands(text);
             return Some(Received::Connectionless);
         }
-        let (header, payload) = datagram.split_at(8 + self.fragment_bytes());
+        let (header, payload) = datagram.split_at(10);
         let number = |bytes: &[u8]| bytes.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte));
         let [first, second, fragment] = [&header[..4], &header[4..8], &header[8..]].map(number);
         let (sequence, offset) = (first & !RELIABLE, (fragment as usize & !1) * 4);
@@ -101,10 +114,6 @@ impl Channel {
         }
         self.resend = !self.block.is_empty() && second & !RELIABLE > self.block_sent_in;
         Some(Received::Payload(std::mem::take(&mut self.fragments.1), first & RELIABLE != 0))
-    }
-
-    fn fragment_bytes(&self) -> usize {
-        if self.extensions.contains("0x47415246") { 2 } else { 0 }
     }
 
     fn shake_hands(&mut self, text: &[u8]) {

@@ -1,9 +1,7 @@
 //! What the handshake agrees on.
 
 use super::words::{number, words};
-use crate::protocol::{Dialect, Pext, Pext2};
-
-const FRAG: u32 = u32::from_le_bytes(*b"FRAG");
+use crate::protocol::{Dialect, FRAG, Pext, Pext2};
 
 /// The extensions that one end has, or that both have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

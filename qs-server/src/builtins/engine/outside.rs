@@ -73,7 +73,7 @@ fn sendpacket(
     address: Str,
     contents: Rest,
 ) -> quakec_vm::Result<f32> {
-    let datagram = [&[0xff; 4][..], &contents.text(vm)?].concat();
+    let datagram = [qs_network::wire::CONNECTIONLESS, &contents.text(vm)?].concat();
     let sent = permit(vm, world).and_then(|()| resolve(vm, world, address, 0)).and_then(|to| {
         let any: IpAddr =
             if to.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
