@@ -48,7 +48,11 @@ pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
     let map = MapLoader::new(&shared.files)
         .entity_files(vars[ENGINE.sv_loadentfiles].is_on())
         .entity_folder(vars[ENGINE.sv_loadentfiles_dir].text())
+        .vis_patches(vars[ENGINE.mod_external_vis].is_on())
         .load(name)?;
+    if let Some(patch) = map.passed_over() {
+        shared.log.warn(format_args!("passed over {patch}"));
+    }
     let mut entities = map.entities().filter(|it| !it.as_ref().is_err_and(is_cut_short));
     match entities.try_fold(0, |count, entity| entity.map(|_| count + 1))? {
         0 => Err(Cause::NoEntities(map.entity_file().into()).into()),

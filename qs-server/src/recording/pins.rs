@@ -65,7 +65,13 @@ impl Pins {
     /// Has a replay's files lack what the recorded game lacked.
     pub(crate) fn govern(&self, files: &mut Files) {
         let absent = Arc::clone(&self.absent);
-        files.set_hidden(move |name| absent.lock().contains(&name.to_ascii_lowercase()));
+        // Older releases never looked for a `.vis` patch, so only one that was found counts.
+        let is_patch = |name: &[u8]| name.ends_with(b".vis");
+        let patches: HashSet<_> = self.present.iter().filter(|it| is_patch(it)).cloned().collect();
+        files.set_hidden(move |name| {
+            let name = name.to_ascii_lowercase();
+            absent.lock().contains(&name) || is_patch(&name) && !patches.contains(&name)
+        });
     }
 
     /// Follows an entry, as a replay comes to it.

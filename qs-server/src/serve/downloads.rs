@@ -17,6 +17,7 @@ use crate::world::{Shared, World};
 
 /// The kinds of file that a client draws or plays. No config, log, save or program is among them.
 const CONTENT: &str = "bsp lit lux rtlights loc wad wal lmp mdl md2 md3 iqm vvm dpm zym psk psa \
+    md5mesh md5anim vis \
     spr spr32 sp2 skin framegroups wav ogg opus mp3 flac tga png jpg jpeg pcx bmp dds ktx shader";
 
 /// The folders of written files and of saves, in the data folder or in a game's.
@@ -135,5 +136,5 @@ fn is_written(shared: &Shared, file: &[u8], real: &Path) -> bool {
 
 /// By custom, what comes in `pak0.pak` and its like is a commercial game's own.
 fn is_sold(archive: &[u8]) -> bool {
-    archive.to_ascii_lowercase().starts_with(b"pak")
+    archive.to_ascii_lowercase().starts_with(b"pak") || archive.eq_ignore_ascii_case(b"QuakeEX.kpf")
 }

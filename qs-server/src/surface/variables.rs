@@ -309,6 +309,9 @@ engine_vars! {
     sv_wateraccelerate = "10";
     /// The friction of water.
     sv_waterfriction = "4";
+
+    /// Whether `maps/NAME.vis` replaces a map's visibility.
+    mod_external_vis = "1";
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -324,6 +327,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_gamespeed slowmo": "game time always runs at its usual speed" unless "1";
     Unsupported "r_meshpitch": "it turns only tags, and not `vectoangles` or players" unless "-1";
     Unsupported "r_meshroll": "it turns only tags, and not `vectoangles`" unless "1";
+    Unsupported "mod_md5_singleanimation": "a `.md5anim` is always one animation" unless "1";
     Unsupported "utf8_enable": "the string builtins always count bytes" unless "0";
     Unsupported "com_parseutf8": "text is read only as UTF-8 or as Quake's characters" unless "0 1";
     Unsupported "gameversion gameversion_min gameversion_max": "server browsers are not told of it, and a mod sees it only if `set` makes it";

@@ -53,6 +53,15 @@ fn server_cfg_runs_in_place_of_quake_rc() {
 }
 
 #[test]
+fn a_vis_patch_that_does_not_fit_is_named_unless_patches_are_off() {
+    let patch: [(&str, &[u8]); 1] = [("maps/rooms.vis", b"cut")];
+    let spawned = "spawned rooms, skill 0, rounds 0\n";
+    let warning = "warning: passed over maps/rooms.vis: entry 0: cut short\n";
+    assert_eq!(started(&patch, "map rooms").1, format!("{warning}{spawned}"));
+    assert_eq!(started(&patch, "mod_external_vis 0; map rooms").1, spawned);
+}
+
+#[test]
 fn a_map_that_cannot_be_loaded_leaves_the_level_running() {
     let bad: [(&str, &[u8]); 3] = [
         ("maps/cut.bsp", b"\x1d\0\0\0"),
@@ -155,7 +164,7 @@ fn the_client_program_is_announced_by_checksum_and_size() {
     // MD4 of "abc" is a448017a af21d852 5fc10ae8 7aa6729d.
     let sum = 0x7a01_48a4_u32 ^ 0x52d8_21af ^ 0xe80a_c15f ^ 0x9d72_a67a;
     let (mut scene, _) = started(&[("csprogs.dat", b"abc")], "map rooms");
-    assert_eq!(run(&mut scene, "sv csprogs"), format!("{sum:#x} 0x3\n"));
+    assert_eq!(run(&mut scene, "sv client_program"), format!("{sum:#x} 0x3\n"));
 }
 
 #[test]

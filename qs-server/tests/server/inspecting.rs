@@ -36,7 +36,7 @@ fn model(frames: &[&str]) -> Vec<u8> {
     file
 }
 
-fn pak(files: &[(&str, &str)]) -> Vec<u8> {
+pub fn pak(files: &[(&str, &str)]) -> Vec<u8> {
     let (mut data, mut directory) = (Vec::new(), Vec::new());
     for (name, text) in files {
         directory.extend(format!("{name:\0<56}").bytes());

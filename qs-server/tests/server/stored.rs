@@ -141,6 +141,19 @@ fn a_recorded_server_of_version_1_has_its_clients() {
 }
 
 #[test]
+fn a_recording_of_version_1_goes_without_the_vis_patch_that_its_server_never_read() {
+    let mut patched = files("sight");
+    patched.add_memory([("maps/rooms.vis", b"cut".to_vec())]);
+    let transcript = Transcript::default();
+    let replay = Replay::new(recording("serve"), patched).unwrap();
+    let mut replay = replay.with_output(transcript.clone());
+    while replay.step() {}
+    assert!(replay.difference().is_none());
+    // A patch that was read would be named as damaged.
+    assert_eq!((replay.frames(), transcript.take()), (55, String::new()));
+}
+
+#[test]
 fn a_saved_game_of_version_2_goes_on_appending_to_its_open_log() {
     let mut game = Game::new(files("ledger"));
     game.set_saved_game("log", read("v2/log.qsav")).unwrap();

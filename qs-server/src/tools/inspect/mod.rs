@@ -148,7 +148,7 @@ impl Inspection {
         let name = path.file_name().unwrap_or_default().to_string_lossy().replace([':', '\\'], "_");
         let name = Path::new(name.trim_start_matches(['.', ' ']));
         let beside = |path: &Path| {
-            let own = ["lno", "ent"].map(|it| path.with_extension(it));
+            let own = ["lno", "ent", "vis", "md5anim"].map(|it| path.with_extension(it));
             own.into_iter().chain(["framegroups", "events"].map(|it| path.with_added_extension(it)))
         };
         let mut found = vec![(name.to_owned(), bytes)];
@@ -171,7 +171,8 @@ impl Inspection {
         let (name, file) = (name.as_ref(), decode(&name));
         let loose = files.origin(name).filter(|it| it.archive.is_none()).and_then(|it| it.path);
         // An archive can be larger than any file that is read whole.
-        let is_archive = [".pak", ".pk3"].iter().any(|it| file.to_lowercase().ends_with(it));
+        let is_archive =
+            [".pak", ".pk3", ".pk4", ".kpf"].iter().any(|it| file.to_lowercase().ends_with(it));
         if let Some(folder) = loose.filter(|_| is_archive && files.size(name).is_some()) {
             return Ok(Self { file, ..Self::of_path(folder.join(name.to_path_lossy()))? });
         }

@@ -97,6 +97,21 @@ fn a_download_is_judged_by_the_target_of_a_link_too() {
 }
 
 #[test]
+fn a_commercial_games_archives_are_offered_only_on_request() {
+    let site = crate::folders::Site::new();
+    let members = ["progs/a.mdl", "progs/b.mdl", "progs/c.md5mesh"];
+    let mut files = site.files("online");
+    for (archive, member) in ["game/PAK0.PAK", "QuakeEX.kpf", "game/mod.pk4"].iter().zip(members) {
+        files.add_archive(site.put(archive, crate::inspecting::pak(&[(member, "abc")]))).unwrap();
+    }
+    let mut lan = Lan::with(files, "");
+    lan.join(1, "");
+    assert_eq!(members.map(|name| size(&mut lan, name)), [-2, -2, 3]);
+    lan.console("allow_download_copyrighted 1");
+    assert_eq!(members.map(|name| size(&mut lan, name)), [3; 3]);
+}
+
+#[test]
 fn a_download_reaches_content_and_the_client_program_and_nothing_else() {
     let mut files = files("online");
     let offered = ["csprogs.dat", "sound/a.wav", "progs/B.MDL", "maps/rooms.bsp"];
