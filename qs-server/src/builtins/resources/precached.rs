@@ -14,12 +14,12 @@ pub(super) fn register(table: &mut Builtins) {
             if only_ask.unwrap_or(0.0) == 0.0 {
                 precache_model(vm, world, name)?;
             }
-            Result::Ok(number_of(&world.models.names(), vm.text(name)))
+            Result::Ok(number_of(world.models.names(), vm.text(name)))
         },
     );
     table.add(286, "resourcestatus", resourcestatus);
     table.add(334, "modelnameforindex", |vm: &mut Vm, world: &mut World, number: f32| {
-        name_of(vm, &world.models.names(), number)
+        name_of(vm, world.models.names(), number)
     });
     table.add(0, "getsoundindex", |vm: &mut Vm, world: &mut World, name, only_ask: Option<f32>| {
         if only_ask.unwrap_or(0.0) == 0.0 {
@@ -46,7 +46,7 @@ fn resourcestatus(vm: &mut Vm, world: &mut World, kind: f32, load: f32, name: St
     const NOT_LOADED: f32 = 1.0;
     const FAILED: f32 = 3.0;
     const LOADED: f32 = 4.0;
-    match (to_int(kind), number_of(&world.models.names(), vm.text(name)) as usize) {
+    match (to_int(kind), number_of(world.models.names(), vm.text(name)) as usize) {
         (0, 0) => UNKNOWN,
         (0, number) if number <= world.map.models().len() => LOADED,
         (0, number) if to_int(load) == 0 && !world.models.was_read(number) => NOT_LOADED,

@@ -220,7 +220,7 @@ fn state(fields: &Fields) -> State {
 }
 
 fn names(names: &[Text]) -> Vec<String> {
-    names.iter().map(|name| decode(name)).collect()
+    names.iter().map(decode).collect()
 }
 
 fn info(info: &Info) -> IndexMap<String, String> {
