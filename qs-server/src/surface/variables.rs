@@ -312,6 +312,19 @@ engine_vars! {
 
     /// Whether `maps/NAME.vis` replaces a map's visibility.
     mod_external_vis = "1";
+
+    /// The game's version, for server browsers.
+    gameversion = "" [SERVERINFO];
+    /// For the game's own use.
+    gameversion_min = "";
+    /// For the game's own use.
+    gameversion_max = "";
+    /// Whether clients may see through water.
+    watervis = "" [SERVERINFO];
+    /// Whether clients may draw a skybox with no depth, which can show what is behind the sky.
+    allow_skybox = "" [SERVERINFO];
+    /// How bright clients may make players' skins, 0 to 1.
+    fbskins = "" [SERVERINFO];
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -330,8 +343,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "mod_md5_singleanimation": "a `.md5anim` is always one animation" unless "1";
     Unsupported "utf8_enable": "the string builtins always count bytes" unless "0";
     Unsupported "com_parseutf8": "text is read only as UTF-8 or as Quake's characters" unless "0 1";
-    Unsupported "gameversion gameversion_min gameversion_max": "server browsers are not told of it, and a mod sees it only if `set` makes it";
-    Unsupported "watervis allow_skybox allow_splitscreen fbskins": "it is not put in the serverinfo; the command `serverinfo` can do that";
+    Unsupported "allow_splitscreen": "a client has one player" unless "0";
     Unsupported "sv_antilag sv_antilag_frac": "traces do not make up for a player's lag" unless "0";
     Unsupported "sv_specprint": "a spectator does not get the prints of the player whom it follows" unless "0";
     Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";

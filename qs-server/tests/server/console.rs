@@ -160,6 +160,16 @@ fn models_and_entities_can_be_named_by_number() {
 }
 
 #[test]
+fn what_browsers_and_clients_read_is_in_the_serverinfo() {
+    let (mut scene, _) = started(&[], "map rooms");
+    for key in ["gameversion", "watervis", "allow_skybox", "fbskins"] {
+        assert!(!run(&mut scene, "serverinfo").contains(key), "{key}");
+        assert_eq!(run(&mut scene, &format!("{key} 1")), "");
+        assert!(run(&mut scene, "serverinfo").contains(key), "{key}");
+    }
+}
+
+#[test]
 fn the_client_program_is_announced_by_checksum_and_size() {
     // MD4 of "abc" is a448017a af21d852 5fc10ae8 7aa6729d.
     let sum = 0x7a01_48a4_u32 ^ 0x52d8_21af ^ 0xe80a_c15f ^ 0x9d72_a67a;

@@ -42,7 +42,7 @@ fn a_variable_warns_once_however_it_is_set() {
     let ways = [
         ("sv_antilag 1", "sv_antilag"),
         ("set SV_ANTILAG 1", "sv_antilag"),
-        ("cl_warncmd 0; gameversion 314", "gameversion"),
+        ("cl_warncmd 0; sv_minping 50", "sv_minping"),
         ("slowmo 0.5", "sv_gamespeed"),
         ("inc r_meshpitch 2", "r_meshpitch"),
         ("sv hurry", "sv_gamespeed"),
