@@ -20,4 +20,4 @@ pub use input::{Child, ClusterId, ClusterRows, Leaf, LeafId, LeafRows, Node, Pla
 pub use leeway::Leeway;
 pub use limits::{MAX_LEAVES, MAX_NODES};
 pub use sets::{Row, TouchedLeaves};
-pub use visibility::{PhsPolicy, Visibility};
+pub use visibility::{Eye, PhsPolicy, Visibility};

@@ -182,21 +182,37 @@ impl Tree {
         clearance.map_or(leeway, |gap| leeway.near(min, max, gap / self.steepest))
     }
 
-    /// Visits the leaves on both sides of every plane that is within `radius` of a point.
+    /// Visits the leaves on both sides of every plane that is within `radius` of a point. Gives the
+    /// points for which the walk would be the same.
     #[inline]
     pub(crate) fn walk_near(
         &self,
         point: Vec3,
         radius: f32,
         visit: impl FnMut(LeafId) -> ControlFlow<()>,
-    ) {
-        let point = point.to_array();
-        let sides = |split: &Split| match self.height(split, &point) {
-            height if height > radius => Sides::Front,
-            height if height < -radius => Sides::Back,
-            _ => Sides::Both,
+    ) -> Leeway {
+        let (parts, mut leeway, mut clearance) = (point.to_array(), Leeway::ANY, None);
+        let sides = |split: &Split| {
+            let height = self.height(split, &parts);
+            let (sides, lowest, highest) = match height {
+                _ if height > radius => (Sides::Front, radius, f32::INFINITY),
+                _ if height < -radius => (Sides::Back, f32::NEG_INFINITY, -radius),
+                _ => (Sides::Both, -radius, radius),
+            };
+            if let axis @ ..AXES = split.direction() {
+                // Several times what rounding can add to a height.
+                let margin = (split.dist.abs() + radius) * 1e-6;
+                let ([floor, ceiling], axis) = (&mut leeway.outer, axis as usize);
+                floor[axis] = floor[axis].max(split.dist + lowest + margin);
+                ceiling[axis] = ceiling[axis].min(split.dist + highest - margin);
+            } else {
+                let gap = (height.abs() - radius).abs() - radius * 1e-5;
+                clearance = Some(clearance.map_or(gap, |least| gap.min(least)));
+            }
+            sides
         };
         self.walk(sides, visit);
+        clearance.map_or(leeway, |gap| leeway.near(point, point, gap / self.steepest))
     }
 
     /// Visits each piece that the planes cut a convex polygon into, with its leaf.

@@ -41,6 +41,13 @@ impl PhsPolicy {
     }
 }
 
+/// What one viewer last saw on one map, for [`Visibility::fat_pvs_of`].
+#[derive(Debug, Clone, Default)]
+pub struct Eye {
+    leeway: Leeway,
+    row: Vec<u64>,
+}
+
 /// One map's tree and visibility data.
 ///
 /// Rows are unpacked when first asked for, into at most 8 MB for the PVS and as much for the PHS,
@@ -214,9 +221,23 @@ impl Visibility {
     /// that is nothing. Where their rows come to more than 128 MiB, it is everything.
     #[doc(alias = "SV_FatPVS")]
     pub fn fat_pvs(&mut self, point: Vec3) -> Row<'_> {
+        self.join_near(point);
+        Row(&self.fat)
+    }
+
+    /// As [`fat_pvs`](Self::fat_pvs), with no work while an eye stays among the same leaves.
+    pub fn fat_pvs_of<'a>(&mut self, eye: &'a mut Eye, point: Vec3) -> Row<'a> {
+        if !eye.leeway.holds(point, point) {
+            eye.leeway = self.join_near(point);
+            eye.row.clone_from(&self.fat);
+        }
+        Row(&eye.row)
+    }
+
+    fn join_near(&mut self, point: Vec3) -> Leeway {
         self.fat.fill(0);
         let (mut joined, most) = (0, self.rows.most_joined());
-        self.tree.walk_near(point, FAT_RADIUS, |leaf| {
+        let leeway = self.tree.walk_near(point, FAT_RADIUS, |leaf| {
             if let Some(cluster) = self.open_clusters[leaf.0 as usize] {
                 joined += 1;
                 if joined > most {
@@ -227,7 +248,10 @@ impl Visibility {
             }
             ControlFlow::Continue(())
         });
-        Row(if joined > most { &self.everything } else { &self.fat })
+        if joined > most {
+            self.fat.copy_from_slice(&self.everything);
+        }
+        leeway
     }
 
     /// What may be heard from `leaf`: all that it sees, and all that is seen from there. With no

@@ -14,6 +14,10 @@ pub(super) struct Catalogue(BTreeMap<Name, usize>);
 
 impl Catalogue {
     pub(super) fn add(&mut self, index: &Index, place: usize) {
+        if self.0.is_empty() {
+            self.0 = index.names().map(|name| (name.clone(), place)).collect();
+            return;
+        }
         for name in index.names() {
             // A map keeps its old key, which may be spelt otherwise.
             if self.0.insert(name.clone(), place).is_some() {

@@ -11,7 +11,11 @@ use super::name;
 pub(super) struct Name(pub Arc<[u8]>);
 
 fn compare(one: &[u8], other: &[u8]) -> Ordering {
-    one.iter().map(u8::to_ascii_lowercase).cmp(other.iter().map(u8::to_ascii_lowercase))
+    // Neighbours share their folders.
+    let words = one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0);
+    let same = 8 * words.take_while(|(one, other)| one == other).count();
+    let [one, other] = [one, other].map(|name| name[same..].iter().map(u8::to_ascii_lowercase));
+    one.cmp(other)
 }
 
 impl Ord for Name {

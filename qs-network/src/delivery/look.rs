@@ -101,9 +101,11 @@ impl Network {
     #[inline]
     fn turns(&self, index: usize, at: usize) -> Turns {
         let (viewer, table) = (&self.viewers[index], &self.table);
+        let (own_at, own) = set::place(viewer.id.entity());
+        let own = if viewer.is_shown_any && own_at == at { own & table.live.block(at) } else { 0 };
         Turns {
             calls: table.customizing.block(at) & !self.newborn.block(at),
-            looks: viewer.stale.block(at) | table.restless.block(at) | viewer.shown.block(at),
+            looks: viewer.stale.block(at) | table.restless.block(at) | viewer.shown.block(at) | own,
         }
     }
 
@@ -124,7 +126,13 @@ impl Network {
             let visible = if viewer.may_see(table, game, entity) { bit } else { 0 };
             viewer.remember(table, at, bit, visible);
         }
-        if viewer.shown.contains(entity) {
+        // A viewer needs its own entity even if there is nothing of it to draw.
+        let is_own = entity == viewer.id.entity() && viewer.is_shown_any;
+        if viewer.shown.contains(entity)
+            || is_own
+                && !table.judged.contains(entity)
+                && viewer.view.judge(&mut PackedScene(table, game), entity).is_ok()
+        {
             game.show(entity, viewer.id);
         }
         true

@@ -202,7 +202,11 @@ impl Network {
     }
 
     fn find(&self, viewer: ViewerId) -> Result<usize, usize> {
-        self.watching.binary_search(&viewer)
+        // Players mostly have the first slots.
+        match viewer.index() - 1 {
+            guess if self.watching.get(guess) == Some(&viewer) => Ok(guess),
+            _ => self.watching.binary_search(&viewer),
+        }
     }
 
     fn viewer(&self, viewer: ViewerId) -> Option<&Viewer> {

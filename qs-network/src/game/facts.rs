@@ -20,7 +20,8 @@ pub struct Facts {
     /// It has a `customizeentityforclient`.
     pub customizes: bool,
     /// There may be something of it to [show](crate::Program::show). Most of a map's entities, such
-    /// as triggers, have no model, and with this false they cost nothing.
+    /// as triggers, have no model, and with this false they cost nothing. A viewer is shown its
+    /// own entity either way.
     pub is_drawn: bool,
     /// `pvsflags`.
     pub pvs_flags: PvsFlags,

@@ -274,7 +274,9 @@ fn truncate(x: f32) -> i32 {
 #[doc(alias = "ANGLE2SHORT")]
 #[inline]
 pub fn angle_to_short(degrees: f32) -> u16 {
-    truncate((degrees * (65536.0 / 360.0)).round()) as u16
+    // This rounds exactly as `round` does, which on most processors is a call.
+    let steps = degrees * (65536.0 / 360.0);
+    truncate(steps + 0.5_f32.next_down().copysign(steps)) as u16
 }
 
 /// The reverse of [`angle_to_short`], from -180 up to 180.

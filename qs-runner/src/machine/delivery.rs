@@ -68,7 +68,7 @@ impl<L: Level> Stage<L> {
         self.level.write_server_data(&mut serverdata);
         slot.lightstyles_known = 0;
         slot.precaches = Given::default();
-        let styles = self.bare_snapshot(&mut slot.lightstyles_known, Vec::new());
+        let styles = self.without_packets(&mut slot.lightstyles_known);
         players.send(player, Message::ServerData(serverdata));
         players.send(player, Message::Snapshot(styles));
     }
@@ -135,30 +135,52 @@ impl<L: Level> Stage<L> {
         slot: &mut ClientSlot,
         fill: impl FnOnce(&mut Self, &mut ClientSlot, &mut Packet),
     ) -> Snapshot {
-        let mut packets = slot.spare.take().map(|spare| spare.packets).unwrap_or_default();
-        let mut packet = packets.pop().unwrap_or_default();
+        // Sharing anew is an atomic count, so a spare snapshot keeps what has not changed.
+        let is_current = |spare: &Snapshot| {
+            spare.level == self.id
+                && Arc::ptr_eq(&spare.model_names, &self.model_names)
+                && Arc::ptr_eq(&spare.serverinfo, &self.serverinfo)
+        };
+        let mut snapshot = match slot.spare.take() {
+            Some(spare) if is_current(&spare) => spare,
+            spare => self.bare_snapshot(spare.map(|it| it.packets).unwrap_or_default()),
+        };
+        snapshot.packets.resize_with(1, Packet::default);
+        let packet = &mut snapshot.packets[0];
         packet.clear();
         packet.sequence = if self.level.runs_commands() { slot.sequence } else { 0 };
-        fill(self, slot, &mut packet);
-        packets.push(packet);
-        self.bare_snapshot(&mut slot.lightstyles_known, packets)
+        fill(self, slot, packet);
+        self.stamp(&mut snapshot, &mut slot.lightstyles_known);
+        snapshot
+    }
+
+    fn without_packets(&mut self, lightstyles_known: &mut u64) -> Snapshot {
+        let mut snapshot = self.bare_snapshot(Vec::new());
+        self.stamp(&mut snapshot, lightstyles_known);
+        snapshot
+    }
+
+    /// Gives a snapshot the time, and the light styles that are new.
+    #[inline]
+    fn stamp(&mut self, snapshot: &mut Snapshot, lightstyles_known: &mut u64) {
+        snapshot.time = self.level.clock().time;
+        snapshot.lightstyles.clear();
+        self.level.outbox().lightstyles.take_since(lightstyles_known, &mut snapshot.lightstyles);
     }
 
     pub(super) fn as_it_stands(&mut self) -> Snapshot {
         self.refresh_shared();
-        self.bare_snapshot(&mut 0, Vec::new())
+        self.without_packets(&mut 0)
     }
 
-    fn bare_snapshot(&mut self, lightstyles_known: &mut u64, packets: Vec<Packet>) -> Snapshot {
-        let mut lightstyles = Vec::new();
-        self.level.outbox().lightstyles.take_since(lightstyles_known, &mut lightstyles);
+    fn bare_snapshot(&self, packets: Vec<Packet>) -> Snapshot {
         Snapshot {
             level: self.id,
             map: self.entered_by.map.clone(),
-            time: self.level.clock().time,
+            time: 0.0,
             model_names: self.model_names.clone(),
             serverinfo: self.serverinfo.clone(),
-            lightstyles,
+            lightstyles: Vec::new(),
             packets,
         }
     }

@@ -102,7 +102,11 @@ impl Players {
     }
 
     fn find(&self, player: PlayerId) -> Result<usize, usize> {
-        self.slots.binary_search_by_key(&player, |slot| slot.player)
+        // Players mostly have the first slots.
+        match player.index() - 1 {
+            guess if self.slots.get(guess).is_some_and(|slot| slot.player == player) => Ok(guess),
+            _ => self.slots.binary_search_by_key(&player, |slot| slot.player),
+        }
     }
 }
 

@@ -58,7 +58,9 @@ impl Command {
 
 fn round_angle(degrees: f32) -> f32 {
     const STEP: f64 = 360.0 / 65536.0;
-    let steps = (f64::from(degrees) % 360.0 / STEP).round() as i32;
+    // `%` and `round` are calls.
+    let steps = f64::from(if degrees.abs() < 360.0 { degrees } else { degrees % 360.0 }) / STEP;
+    let steps = (steps + 0.5_f64.next_down().copysign(steps)) as i32;
     (f64::from(steps as i16) * STEP) as f32
 }
 

@@ -117,11 +117,13 @@ impl Updates {
         self.entries.is_empty()
     }
 
-    /// Takes those of a viewer's last packet.
+    /// Fills an empty list with those of a viewer's last packet.
     pub(crate) fn copy_from(&mut self, network: &Network, viewer: ViewerId) {
-        self.entries.clear();
-        let mut end = 0;
-        self.entries.extend(network.updates(viewer).map(|update| match update {
+        let (updates, mut end) = (network.updates(viewer), 0);
+        if updates.len() == 0 {
+            return;
+        }
+        self.entries.extend(updates.map(|update| match update {
             Update::Send { entity, data } => {
                 let start = end;
                 end += data.len() as u32;

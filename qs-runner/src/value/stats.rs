@@ -43,6 +43,12 @@ impl Stats {
         self.numbers.extend(floats.map(|(index, float)| (index, Number::Float(float.to_bits()))));
     }
 
+    /// Lists these integers.
+    #[inline]
+    pub fn extend_integers(&mut self, integers: impl IntoIterator<Item = (u8, i32)>) {
+        self.numbers.extend(integers.into_iter().map(|(index, it)| (index, Number::Integer(it))));
+    }
+
     /// The numbers as they were listed, and then the texts.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (u8, Stat<'_>)> {

@@ -13,7 +13,8 @@ use qs_runner::{Message, Packet, PlayerId, Text};
 pub struct Summary {
     /// Each level's map, by its number.
     maps: BTreeMap<u32, Text>,
-    players: BTreeMap<PlayerId, Totals>,
+    /// By player.
+    players: Vec<Option<Totals>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +38,10 @@ impl Summary {
 
     /// Counts one message.
     pub fn add(&mut self, player: PlayerId, message: &Message) {
-        let totals = self.players.entry(player).or_default();
+        if self.players.len() <= player.index() {
+            self.players.resize(player.index() + 1, None);
+        }
+        let totals = self.players[player.index()].get_or_insert_default();
         match message {
             Message::ServerData(data) => {
                 self.maps.insert(data.level.get(), data.map.clone());
@@ -99,10 +103,11 @@ impl fmt::Display for Summary {
             f,
             "player  packets  entered sight  left sight  updates  animations  messages     bytes"
         )?;
-        for (player, totals) in &self.players {
+        for (player, totals) in self.players.iter().enumerate() {
+            let Some(totals) = totals else { continue };
             let Totals { packets, entered, removals, updates, animations, messages, bytes, .. } =
                 totals;
-            write!(f, "{:6}  {packets:7}  {entered:13}  {removals:10}  {updates:7}", player.get())?;
+            write!(f, "{player:6}  {packets:7}  {entered:13}  {removals:10}  {updates:7}")?;
             writeln!(f, "  {animations:10}  {messages:8}  {bytes:8}")?;
         }
         Ok(())

@@ -188,7 +188,11 @@ impl Sight for Level {
     }
 
     fn fat_pvs(&mut self, eye: Vec3) -> &[u64] {
-        self.world.map.visibility_mut().fat_pvs(eye).words()
+        let visibility = self.world.map.visibility_mut();
+        match self.sources.as_mut().and_then(|(entities, _)| entities.eye()) {
+            Some(last) => visibility.fat_pvs_of(last, eye).words(),
+            None => visibility.fat_pvs(eye).words(),
+        }
     }
 
     fn can_hear(&mut self, listener: Vec3, source: Vec3) -> bool {

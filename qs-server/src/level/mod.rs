@@ -23,7 +23,7 @@ use qs_runner::{
     Body, Clock, Command, Messages, Order, Outbox, Packet, PlayerId, Precache, Request, ServerData,
     Tics,
 };
-use quakec_vm::{Entity, Machine};
+use quakec_vm::{Entity, Machine, to_int};
 
 pub(crate) use boot::{boot, passed_over};
 pub use cache::LevelSave;
@@ -113,6 +113,7 @@ impl qs_runner::Level for Level {
         Ok(self.world.run_paused(&mut self.vm, length)?)
     }
 
+    #[inline]
     fn outbox(&mut self) -> &mut Outbox {
         self.world.flush_writes();
         self.world.announce_models();
@@ -181,15 +182,16 @@ impl qs_runner::Level for Level {
         commands::run_in_level(&mut self.vm, &mut self.world, text)
     }
 
+    #[inline]
     fn body(&self, player: PlayerId) -> Body {
         let (Self { vm, world, .. }, player) = (self, entity_of(player));
-        let mut body = Body::default();
-        body.eye = world.eye(vm, player);
-        body.velocity = vm.get(player, world.fields.velocity);
-        body.onground = world.flags(vm, player).contains(Flags::ON_GROUND);
-        body.angles = world.view_to_fix(vm, player);
-        body.v_angle = vm.get(player, world.fields.v_angle);
-        body.fixangle = vm.get(player, world.fields.fixangle);
+        let (edict, fields, mut body) = (vm.edict(player), &world.fields, Body::default());
+        body.eye = edict.get(fields.origin) + edict.get(fields.view_ofs);
+        body.velocity = edict.get(fields.velocity);
+        body.onground = to_int(edict.get(fields.flags)) & Flags::ON_GROUND.bits() != 0;
+        body.angles = world.view_to_fix(player, edict.get(fields.angles));
+        body.v_angle = edict.get(fields.v_angle);
+        body.fixangle = edict.get(fields.fixangle);
         body
     }
 

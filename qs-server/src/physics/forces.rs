@@ -19,8 +19,7 @@ pub(crate) fn down(machine: &Machine, world: &World, entity: Entity) -> Vec3 {
 /// The tallest step that can be climbed.
 #[inline]
 pub(crate) fn step_height(world: &World) -> f32 {
-    let var = world.var(ENGINE.pm_stepheight);
-    if var.text().is_empty() { 18.0 } else { var.value() }
+    crate::world::step_height(&world.shared.console.vars)
 }
 
 /// Whether players move, and speeds are limited, as in NetQuake.

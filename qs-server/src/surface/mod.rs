@@ -66,9 +66,10 @@ mod tests;
 mod variables;
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use quakec_vm::{Location, Progs};
+use rustc_hash::FxHashMap;
 
 pub(crate) use client_commands::{Cheat, ClientCommand};
 pub(crate) use commands::{ConfigCommand, LevelCommand, ServerCommand};
@@ -147,9 +148,8 @@ impl fmt::Display for Entry {
     }
 }
 
-fn folded(name: &[u8]) -> impl Iterator<Item = u8> {
-    name.iter().map(u8::to_ascii_lowercase)
-}
+/// No name in the table is longer.
+const MAX_NAME: usize = 64;
 
 impl Kind {
     const ALL: [Self; 8] = [
@@ -193,28 +193,40 @@ impl Kind {
         }
     }
 
-    /// Each name once, in alphabetical order.
-    pub(crate) fn entries(self) -> &'static [Entry] {
-        static INDEX: LazyLock<[Vec<Entry>; Kind::ALL.len()]> = LazyLock::new(|| {
-            Kind::ALL.map(|kind| {
-                let of = |row: &'static Row| row.names().map(move |name| Entry { kind, name, row });
-                let mut entries: Vec<_> = kind.rows().into_iter().flat_map(of).collect();
-                entries.sort_by_cached_key(|it| {
-                    (it.name.to_ascii_lowercase(), it.row.status == Status::Implemented)
-                });
-                entries.dedup_by_key(|it| it.name);
-                entries
-            })
-        });
-        &INDEX[self as usize]
+    /// Only the console and `checkextension` take a name in any case.
+    fn is_caseless(self) -> bool {
+        matches!(self, Self::Variable | Self::Command | Self::Extension)
     }
 
-    /// Only the console and `checkextension` take a name in any case.
+    /// Of two rows for one name, the later counts.
+    fn index(self) -> &'static FxHashMap<Vec<u8>, Entry> {
+        static INDEX: [OnceLock<FxHashMap<Vec<u8>, Entry>>; Kind::ALL.len()] =
+            [const { OnceLock::new() }; _];
+        INDEX[self as usize].get_or_init(|| {
+            let key = |name: &str| {
+                if self.is_caseless() { name.to_ascii_lowercase() } else { name.into() }
+            };
+            let of =
+                |row: &'static Row| row.names().map(move |name| Entry { kind: self, name, row });
+            self.rows().into_iter().flat_map(of).map(|it| (key(it.name).into(), it)).collect()
+        })
+    }
+
+    /// Each name once, in alphabetical order.
+    pub(crate) fn entries(self) -> Vec<Entry> {
+        let mut entries: Vec<_> = self.index().values().copied().collect();
+        entries.sort_by_cached_key(|it| (it.name.to_ascii_lowercase(), it.name));
+        entries
+    }
+
     pub(crate) fn find(self, name: &[u8]) -> Option<Entry> {
-        let entries = self.entries();
-        let place = entries.binary_search_by(|it| folded(it.name.as_bytes()).cmp(folded(name)));
-        let is_caseless = matches!(self, Self::Variable | Self::Command | Self::Extension);
-        Some(entries[place.ok()?]).filter(|it| is_caseless || it.name.as_bytes() == name)
+        let mut buffer = [0; MAX_NAME];
+        let key = buffer.get_mut(..name.len())?;
+        key.copy_from_slice(name);
+        if self.is_caseless() {
+            key.make_ascii_lowercase();
+        }
+        self.index().get(&*key).copied()
     }
 
     pub(crate) fn unsupported(self, name: &[u8]) -> Option<Entry> {

@@ -14,7 +14,7 @@ fn a_name_has_one_row_unless_a_second_says_what_it_lacks() {
             let is_partial = statuses == [Status::Implemented, Status::Unsupported];
             assert!(statuses.len() == 1 || is_partial, "{entry}");
             assert_eq!(Some(&entry.row.status), statuses.last(), "{entry}");
-            assert_eq!(kind.find(entry.name.as_bytes()), Some(*entry));
+            assert_eq!(kind.find(entry.name.as_bytes()), Some(entry));
             assert!(entry.row.status == Status::Implemented || !entry.row.note.is_empty());
         }
     }

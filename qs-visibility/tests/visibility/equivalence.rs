@@ -10,7 +10,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use qs_visibility::{Child, Leaf, LeafId, Node, PhsPolicy, Plane, Row, TouchedLeaves};
+use qs_visibility::{Child, Eye, Leaf, LeafId, Node, PhsPolicy, Plane, Row, TouchedLeaves};
 
 use crate::map::{Map, SOLID};
 
@@ -70,6 +70,20 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn an_eye_that_moves_sees_what_a_new_one_would(
+        map in map(),
+        mut place in point(),
+        steps in vec((point(), select(&[0.0, 1e-7, 0.003, 0.0625, 0.25][..])), 60),
+    ) {
+        let (mut loaded, mut eye) = (map.load().unwrap(), Eye::default());
+        for (step, scale) in steps {
+            place += step * scale;
+            let seen = loaded.fat_pvs_of(&mut eye, place);
+            prop_assert_eq!(seen.words(), loaded.fat_pvs(place).words());
+        }
+    }
 
     #[test]
     fn points_find_the_plain_leaf_and_rows(map in map(), points in vec(point(), 4)) {

@@ -39,14 +39,15 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
     written.insert_range(..parameters);
     // For each jump target, the locals that every jump to it has set.
     let mut arrivals: FxHashMap<usize, FixedBitSet> = FxHashMap::default();
+    let mut targets = FixedBitSet::with_capacity(body.statements.len());
 
     for _ in 0..MAX_PASSES {
         let mut settled = true;
         set.clear();
         set.insert_range(..parameters);
         for index in body.statements.clone() {
-            if let Some(arrival) = arrivals.get(&index) {
-                set.intersect_with(arrival);
+            if targets.contains(index - body.statements.start) {
+                set.intersect_with(&arrivals[&index]);
             }
             let (opcode, statement) = (progs.verified(index), &progs.statements[index]);
             let roles = opcode.map_or(&[Role::No; 3], |opcode| opcode.roles());
@@ -72,6 +73,9 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
             {
                 let arrival = arrivals.entry(target).or_insert_with(|| {
                     settled &= target > index;
+                    if body.statements.contains(&target) {
+                        targets.insert(target - body.statements.start);
+                    }
                     set.clone()
                 });
                 settled &= target > index || arrival.is_subset(&set);

@@ -1,7 +1,25 @@
 //! Entities, their fields, and watches on those.
 
 use super::Machine;
+use crate::value::sealed::Moment;
 use crate::{Entity, Field, Mistake, Result, Value, Watch};
+
+/// One entity's fields. Reading many through it is quicker than [`Machine::get`] for each.
+#[derive(Clone, Copy, Debug)]
+#[doc(alias = "edict_t")]
+pub struct Edict<'a> {
+    words: &'a [u32],
+    moment: Moment,
+}
+
+impl Edict<'_> {
+    /// A field's value.
+    #[inline(always)]
+    pub fn get<T: Value>(self, field: Field<T>) -> T {
+        let words = self.words.get(field.0 as usize..field.0 as usize + T::TYPE.words() as usize);
+        words.map_or_else(T::default, |words| T::decode(words, self.moment))
+    }
+}
 
 /// Entities. The machine only stores them: which are in use is the host's business.
 impl Machine {
@@ -47,8 +65,15 @@ impl Machine {
     }
 
     /// All of an entity's words, which a field's [offset](crate::Definition::offset) indexes.
+    #[inline]
     pub fn entity_words(&self, entity: Entity) -> &[u32] {
         self.core.memory.entity_words(entity)
+    }
+
+    /// An entity's fields, to read. Those of one that does not exist are all zero.
+    #[inline]
+    pub fn edict(&self, entity: Entity) -> Edict<'_> {
+        Edict { words: self.entity_words(entity), moment: self.core.memory.moment() }
     }
 
     /// A field's value.

@@ -22,6 +22,7 @@ use crate::{
     Config, Definition, Field, Function, FunctionInfo, Global, Location, Mistake, Program, Progs,
     Result, Str, Thread, Type, Value, Variant,
 };
+pub use entities::Edict;
 use hooks::Hooks;
 pub use hooks::{Change, Hook, Trace, Watchpoint};
 use symbols::Fields;

@@ -85,6 +85,7 @@ impl Entities {
         self.first_word as usize..(self.first_word + self.count() * self.stride) as usize
     }
 
+    #[inline]
     pub(crate) fn span(&self, entity: Entity) -> Option<Range<usize>> {
         let start = self.locate(entity.0, 0, self.stride)? as usize;
         Some(start..start + self.stride as usize)

@@ -246,6 +246,7 @@ impl Memory {
         self.words.copy_within(from.start as usize..from.end as usize, to as usize);
     }
 
+    #[inline]
     pub(crate) fn entity_words(&self, entity: Entity) -> &[u32] {
         self.entities.span(entity).map_or(&[], |span| &self.words[span])
     }

@@ -16,7 +16,7 @@ pub(crate) struct Lean {
 impl World {
     /// Sets a player's `angles`, whose roll is the lean of its movement.
     pub(crate) fn lean_body(&mut self, machine: &mut Machine, player: Entity, angles: Vec3) {
-        let replaced_roll = self.view_to_fix(machine, player).z;
+        let replaced_roll = self.view_to_fix(player, machine.get(player, self.fields.angles)).z;
         self.leans.retain(|lean| lean.player != player);
         if machine.get(player, self.fields.fixangle) != 0.0 {
             self.leans.push(Lean { player, left: angles, replaced_roll });
@@ -25,8 +25,8 @@ impl World {
     }
 
     /// A player's `angles`, with the roll that the program gave them for `fixangle`.
-    pub(crate) fn view_to_fix(&self, machine: &Machine, player: Entity) -> Vec3 {
-        let angles = machine.get(player, self.fields.angles);
+    #[inline]
+    pub(crate) fn view_to_fix(&self, player: Entity, angles: Vec3) -> Vec3 {
         let lean = self.leans.iter().find(|lean| lean.player == player && lean.left == angles);
         lean.map_or(angles, |lean| angles.with_z(lean.replaced_roll))
     }

@@ -1,11 +1,11 @@
 //! What a player is told of itself: the engine's stats, its wounds and its camera.
 
-use qs_network::protocol::{Stat, stat};
+use qs_network::protocol::stat;
 use qs_runner::{Damage, Packet, Stats};
 use quakec_vm::{Entity, Field, Global, Machine, Str, to_int};
 
 use crate::console::{ENGINE, VarId};
-use crate::world::{Svc, World};
+use crate::world::{Svc, World, step_height};
 
 const FIELDS: [(u8, &str); 10] = [
     (stat::HEALTH, "health"),
@@ -33,9 +33,6 @@ const VARIABLES: [(u8, VarId); 11] = [
     (stat::WATER_ACCELERATE, ENGINE.sv_wateraccelerate),
     (stat::EDGE_FRICTION, ENGINE.pm_edgefriction),
 ];
-/// The speed of a jump, the top speed in the air, and QuakeWorld's kind of acceleration there.
-const CONSTANTS: [(u8, f32); 3] =
-    [(stat::JUMP_VELOCITY, 270.0), (stat::MAX_AIR_SPEED, 30.0), (stat::AIR_ACCEL_QW, 1.0)];
 
 /// The movement stats are valid, and slopes and edges work as in QuakeWorld.
 const QUAKEWORLD_MOVES: u32 = 0x8001_0002;
@@ -101,19 +98,22 @@ impl ClientData {
     /// Those of the player or of the one whom it watches, as `SV_CalcClientStats` gives them.
     fn write_stats(&self, vm: &Machine, world: &World, player: Entity, out: &mut Stats) {
         let entity = world.cameras.subject(player);
-        let get = |field: Option<Field<f32>>| field.map_or(0.0, |field| vm.get(entity, field));
-        out.extend(self.fields.iter().map(|&(index, field)| (index, vm.get(entity, field))));
-        out.extend(VARIABLES.map(|(index, id)| (index, world.var(id).value())));
-        out.extend(CONSTANTS);
-        let (zoom, step) = (get(self.viewzoom), world.var(ENGINE.pm_stepheight));
-        let punch = vm.get(entity, world.fields.punchangle);
+        let (edict, vars) = (vm.edict(entity), &world.shared.console.vars);
+        let get = |field: Option<Field<f32>>| field.map_or(0.0, |field| edict.get(field));
+        out.extend(self.fields.iter().map(|&(index, field)| (index, edict.get(field))));
+        out.extend(VARIABLES.iter().map(|&(index, id)| (index, vars[id].value())));
+        let (zoom, punch) = (get(self.viewzoom), edict.get(world.fields.punchangle));
         out.extend([
-            (stat::VIEW_HEIGHT, vm.get(entity, world.fields.view_ofs).z),
+            // The speed of a jump, the top speed in the air, and QuakeWorld's acceleration there.
+            (stat::JUMP_VELOCITY, 270.0),
+            (stat::MAX_AIR_SPEED, 30.0),
+            (stat::AIR_ACCEL_QW, 1.0),
+            (stat::VIEW_HEIGHT, edict.get(world.fields.view_ofs).z),
             (stat::VIEW_ZOOM, if zoom == 0.0 { 255.0 } else { (zoom * 255.0).max(1.0) }),
             (stat::PUNCH_ANGLE, punch.x),
             (stat::PUNCH_ANGLE + 1, punch.y),
             (stat::PUNCH_ANGLE + 2, punch.z),
-            (stat::STEP_HEIGHT, if step.text().is_empty() { 18.0 } else { step.value() }),
+            (stat::STEP_HEIGHT, step_height(vars)),
         ]);
         if let Some(client) = world.shared.clients.get(player) {
             let gravity = world.var(ENGINE.sv_gravity).value();
@@ -121,17 +121,18 @@ impl ClientData {
             out.extend([(stat::MAX_SPEED, client.max_speed), (stat::ENTITY_GRAVITY, share)]);
         }
 
-        let mut push = |index, value| out.push(index, Stat::Integer(value));
-        let weapon = self.weaponmodel.map(|field| vm.get(entity, field)).filter(|it| !it.is_null());
+        let weapon = self.weaponmodel.map(|field| edict.get(field)).filter(|it| !it.is_null());
         let weapon = weapon.and_then(|name| world.models.names().find(vm.text(name)));
-        push(stat::WEAPON_MODEL, weapon.map_or(0, |number| number.get().into()));
         let more_items = match self.items2 {
             Some(_) => to_int(get(self.items2)) << 23,
             None => to_int(vm.load(world.globals.serverflags)) << 28,
         };
-        push(stat::ITEMS, to_int(get(self.items)) | more_items);
-        push(stat::VIEW2, vm.get(entity, world.fields.view2).number() as i32);
-        push(stat::MOVE_FLAGS, QUAKEWORLD_MOVES as i32);
+        out.extend_integers([
+            (stat::WEAPON_MODEL, weapon.map_or(0, |number| number.get().into())),
+            (stat::ITEMS, to_int(get(self.items)) | more_items),
+            (stat::VIEW2, edict.get(world.fields.view2).number() as i32),
+            (stat::MOVE_FLAGS, QUAKEWORLD_MOVES as i32),
+        ]);
         world.stats.of(vm, entity).for_each(|(index, stat)| out.push(index, stat));
     }
 }

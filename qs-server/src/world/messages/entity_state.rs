@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use qs_network::protocol::{EntityState, PredInfo, RenderFlags, Solid as Shape, angle_to_short};
-use quakec_vm::{Entity, Field, Machine, Str, Value, Watch, to_int};
+use quakec_vm::{Edict, Entity, Field, Machine, Str, Value, Variant, Watch, to_int};
 
 use crate::world::{Flags, MoveType, Presence, Solid, World};
 
@@ -23,22 +23,30 @@ macro_rules! optional_fields {
         /// The fields that matter only to an entity's state. One that a program lacks reads as 0.
         pub(super) struct StateFields {
             $($($field: Option<Field<$kind>>,)+)+
+            /// The words of all of those. In most entities they are 0.
+            words: Vec<Field<u32>>,
+            items: Option<Field<f32>>,
         }
 
         impl StateFields {
             pub(crate) fn find(machine: &Machine) -> Self {
-                Self { $($($field: machine.field(stringify!($field)),)+)+ }
+                $($(let $field: Option<Field<$kind>> = machine.field(stringify!($field));)+)+
+                let spans = [$($($field.map(|it| it.offset()..it.offset() + <$kind>::TYPE.words()),)+)+];
+                let words = spans.into_iter().flatten().flatten();
+                let words = words.map(|word| machine.interpret(Variant::of(word))).collect();
+                Self { $($($field,)+)+ words, items: machine.field("items") }
             }
 
             fn watch_own(&self, machine: &mut Machine, watch: Watch) {
-                $($(self.$field.into_iter().for_each(|it| machine.watch_field(watch, it));)+)+
+                self.words.iter().for_each(|&word| machine.watch_field(watch, word));
+                self.items.into_iter().for_each(|items| machine.watch_field(watch, items));
             }
         }
     };
 }
 
 optional_fields! {
-    f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index, items;
+    f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index;
     f32: light_lev, pflags, glow_size, glow_color, glow_trail, traileffectnum, emiteffectnum;
     f32: dimension_ghost_alpha;
     Vec3: colormod, glowmod, color;
@@ -79,22 +87,34 @@ impl StateFields {
 /// The state of a static entity, which has no one viewer.
 pub(super) fn of_static(machine: &Machine, world: &World, entity: Entity) -> EntityState {
     let extras = &StateFields::find(machine);
-    Subject { machine, world, extras, entity, viewer: Entity::WORLD }.state()
+    Subject::new(machine, world, extras, entity, Entity::WORLD).state()
 }
 
 /// One entity, as one viewer sees it.
 pub(super) struct Subject<'a> {
     pub machine: &'a Machine,
     pub world: &'a World,
-    pub extras: &'a StateFields,
+    extras: &'a StateFields,
     pub entity: Entity,
+    edict: Edict<'a>,
     pub viewer: Entity,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        machine: &'a Machine,
+        world: &'a World,
+        extras: &'a StateFields,
+        entity: Entity,
+        viewer: Entity,
+    ) -> Self {
+        Self { machine, world, extras, entity, edict: machine.edict(entity), viewer }
+    }
+
     #[inline(always)]
     fn get<T: Value>(&self, field: Field<T>) -> T {
-        self.machine.get(self.entity, field)
+        self.edict.get(field)
     }
 
     #[inline(always)]
@@ -140,51 +160,63 @@ impl Subject<'_> {
 
     /// `SV_Snapshot_BuildStateQ1`.
     pub(crate) fn state(&self) -> EntityState {
-        let (fields, extras) = (&self.world.fields, self.extras);
+        let fields = &self.world.fields;
         let int = |field| to_int(self.get(field));
+        let mut state = EntityState::default();
+        state.origin = self.get(fields.origin);
+        state.angles = self.get(fields.angles).to_array().map(angle_to_short);
+        state.model = self.model(int(fields.modelindex));
+        (state.frame, state.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
+        let colormap = int(fields.colormap);
+        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots() as i32;
+        state.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
+        let (movetype, flags) = (self.get(fields.movetype).into(), &mut state.flags);
+        flags.set(RenderFlags::STEP, matches!(movetype, MoveType::None | MoveType::Step));
+        flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
+        flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
+        state.effects = int(fields.effects) as u32 & !LOW_PRECISION;
+        state.tag_entity = self.get(fields.tag_entity).number() as u16;
+        (state.solid, state.pred_info) = (self.shape(), self.pred_info());
+        if self.extras.words.iter().any(|&word| self.get(word) != 0) {
+            self.add_extras(&mut state);
+        }
+        if self.world.compat.netquake_effects {
+            self.translate_effects(&mut state);
+        }
+        if self.get(fields.dimension_ghost) != 0.0 {
+            state.alpha = self.as_ghost(state.alpha);
+        }
+        state
+    }
+
+    /// A client would look a model up past the end of its list.
+    #[inline]
+    fn model(&self, number: i32) -> u16 {
+        if number as usize <= self.world.models.names().iter().len() { number as u16 } else { 0 }
+    }
+
+    #[inline(never)]
+    fn add_extras(&self, state: &mut EntityState) {
+        let extras = self.extras;
         let extra = |field| to_int(self.extra(field));
         let tint = |field| match self.extra::<Vec3>(field) {
             Vec3::ZERO => [32; 3],
             tint => tint.to_array().map(|part| (part * 32.0) as u8),
         };
-        let mut state = EntityState::default();
-        state.origin = self.get(fields.origin);
-        state.angles = self.get(fields.angles).to_array().map(angle_to_short);
-        // A client would look a model up past the end of its list.
-        let model = |number| {
-            if self.world.models.names().name(number as usize).is_some() {
-                number as u16
-            } else {
-                0
-            }
-        };
-        (state.model, state.second_model) =
-            (model(int(fields.modelindex)), model(extra(extras.vw_index)));
-        (state.frame, state.skin) = (int(fields.frame) as u16, int(fields.skin) as i16);
+        state.second_model = self.model(extra(extras.vw_index));
         if extra(extras.basebone) >= 0 {
             (state.base_bone, state.base_frame) =
                 (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
         }
-        let colormap = int(fields.colormap);
-        let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots() as i32;
-        state.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
-        let movetype = self.world.movetype(self.machine, self.entity);
-        let flags = &mut state.flags;
-        flags.set(RenderFlags::STEP, matches!(movetype, MoveType::None | MoveType::Step));
-        flags.set(RenderFlags::GLOW_TRAIL, self.extra(extras.glow_trail) != 0.0);
-        flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
-        flags.set(
+        state.flags.set(RenderFlags::GLOW_TRAIL, self.extra(extras.glow_trail) != 0.0);
+        state.flags.set(
             RenderFlags::EXTERIOR_MODEL,
             !self.viewer.is_world() && self.extra(extras.exteriormodeltoclient) == self.viewer,
         );
-        flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
-        state.effects =
-            (int(fields.effects) | extra(extras.modelflags) << 24) as u32 & !LOW_PRECISION;
-        if self.world.compat.netquake_effects {
-            self.translate_effects(&mut state);
+        state.effects |= (extra(extras.modelflags) as u32) << 24;
+        if self.extra(extras.alpha) != 0.0 {
+            state.alpha = ((self.extra(extras.alpha) * 254.0) as u8).clamp(1, 254);
         }
-        (state.solid, state.alpha, state.pred_info) =
-            (self.shape(), self.alpha(), self.pred_info());
         if self.extra(extras.scale) != 0.0 {
             state.scale = ((self.extra(extras.scale) * 16.0) as u8).max(1);
         }
@@ -192,17 +224,15 @@ impl Subject<'_> {
         state.colormod = tint(extras.colormod);
         state.glow_size = (self.extra(extras.glow_size) / 4.0) as u8;
         (state.glow_colour, state.glowmod) = (extra(extras.glow_color) as u8, tint(extras.glowmod));
-        state.tag_entity = self.get(fields.tag_entity).number() as u16;
         state.tag_index = extra(extras.tag_index) as u8;
         state.light_colour = (self.extra(extras.color) * 1024.0).to_array().map(|part| part as u16);
         state.light_radius = self.extra(extras.light_lev) as u16;
         if state.light_colour != [0; 3] || state.light_radius != 0 || extra(extras.pflags) != 0 {
-            state.light_style = int(fields.style) as u8;
+            state.light_style = to_int(self.get(self.world.fields.style)) as u8;
             state.light_flags = extra(extras.pflags) as u8;
         }
         state.trail_effect = extra(extras.traileffectnum) as u16;
         state.emit_effect = extra(extras.emiteffectnum) as u16;
-        state
     }
 
     fn translate_effects(&self, state: &mut EntityState) {
@@ -225,7 +255,7 @@ impl Subject<'_> {
     fn shape(&self) -> Shape {
         let fields = &self.world.fields;
         let has_contents = self.get(fields.skin) < 0.0;
-        match self.world.solid(self.machine, self.entity) {
+        match self.get(fields.solid).into() {
             _ if self.get(fields.owner) == self.viewer => Shape::NOT,
             Solid::Bsp => Shape::MODEL,
             _ if has_contents && self.get(fields.modelindex) != 0.0 => Shape::MODEL,
@@ -236,9 +266,8 @@ impl Subject<'_> {
         }
     }
 
-    fn alpha(&self) -> u8 {
-        let (fields, alpha) = (&self.world.fields, self.extra(self.extras.alpha));
-        let alpha = if alpha == 0.0 { 255 } else { ((alpha * 254.0) as u8).clamp(1, 254) };
+    fn as_ghost(&self, alpha: u8) -> u8 {
+        let fields = &self.world.fields;
         let (ghost, seen) =
             (to_int(self.get(fields.dimension_ghost)), to_int(self.get(fields.dimension_seen)));
         let sees = self.world.dimension_see(self.machine, self.viewer);

@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use qs_network::protocol::EntityState;
+use qs_visibility::Eye;
 use quakec_vm::{Entity, Machine, Str, to_int};
 
 use super::entity_state::{StateFields, Subject};
@@ -16,6 +17,10 @@ pub(crate) struct PacketEntities {
     cache: StateCache,
     /// The entities that a player has looked from, which it needs even if they have no model.
     cameras: FixedBitSet,
+    /// By player.
+    eyes: Vec<Eye>,
+    /// Whose packet is being made, or was last.
+    viewer: Entity,
 }
 
 impl PacketEntities {
@@ -23,12 +28,15 @@ impl PacketEntities {
         let extras = StateFields::find(vm);
         extras.watch_drawing(vm, world);
         world.changes.everything();
-        Self { extras, cache: StateCache::default(), cameras: FixedBitSet::new() }
+        let eyes = vec![Eye::default(); world.entities.player_slots() as usize + 1];
+        let (cache, cameras, viewer) = Default::default();
+        Self { extras, cache, cameras, eyes, viewer }
     }
 
     /// Starts a player's packet.
     #[inline]
     pub(crate) fn begin(&mut self, vm: &Vm, world: &mut World, viewer: Entity) {
+        self.viewer = viewer;
         for camera in [vm.get(viewer, world.fields.view2), world.cameras.of(viewer)] {
             if let Some(id) = network_id(camera).filter(|it| !self.cameras.contains(it.index())) {
                 self.cameras.grow_and_insert(id.index());
@@ -37,12 +45,16 @@ impl PacketEntities {
         }
     }
 
-    /// False only if [`state`](Self::state) has nothing of the entity for any player.
+    /// The eye of the player whose packet it is.
+    #[inline]
+    pub(crate) fn eye(&mut self) -> Option<&mut Eye> {
+        self.eyes.get_mut(self.viewer.index())
+    }
+
+    /// False only if [`state`](Self::state) has nothing of the entity for any player but itself.
     #[inline]
     pub(crate) fn may_show(&self, machine: &Machine, world: &World, entity: Entity) -> bool {
-        self.extras.may_be_drawn(machine, world, entity)
-            || world.entities.is_player_slot(entity)
-            || self.cameras.contains(entity.index())
+        self.extras.may_be_drawn(machine, world, entity) || self.cameras.contains(entity.index())
     }
 
     /// The state of an entity that the viewer may see, if there is anything of it to see.
@@ -60,7 +72,7 @@ impl PacketEntities {
         if !is_player {
             cache.forget_changed(vm, world, extras);
         }
-        let subject = Subject { machine: vm, world, extras, entity, viewer };
+        let subject = Subject::new(vm, world, extras, entity, viewer);
         let mut state = if is_player { read_state(&subject) } else { cache.state(&subject) }?;
         if world.compat.muzzle_flash_is_effect && state.effects & MUZZLE_FLASH != 0 {
             state.effects &= !MUZZLE_FLASH;
@@ -212,7 +224,7 @@ mod tests {
                 let field: Field<u32> = vm.interpret(Variant::of(word));
                 vm.set(entity, field, bits);
                 let extras = &entities.extras;
-                let fresh = read_state(&Subject { machine: vm, world, extras, entity, viewer });
+                let fresh = read_state(&Subject::new(vm, world, extras, entity, viewer));
                 assert_eq!(entities.state(vm, world, entity, viewer), fresh, "word {word}");
                 changes += usize::from(fresh != before);
             }
@@ -261,9 +273,10 @@ mod tests {
                 for viewer in [1, 2].map(Entity::new) {
                     entities.begin(vm, world, viewer);
                     for &entity in &cast {
-                        let subject = Subject { machine: vm, world, extras: &extras, entity, viewer };
+                        let subject = Subject::new(vm, world, &extras, entity, viewer);
                         let fresh = read_state(&subject);
-                        prop_assert!(fresh.is_none() || entities.may_show(vm, world, entity));
+                        let is_known = entity == viewer || entities.may_show(vm, world, entity);
+                        prop_assert!(fresh.is_none() || is_known);
                         prop_assert_eq!(entities.state(vm, world, entity, viewer), fresh);
                     }
                 }

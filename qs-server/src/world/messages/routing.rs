@@ -246,6 +246,13 @@ impl World {
     #[inline]
     pub(crate) fn announce_models(&mut self) {
         let count = self.models.names().iter().len();
+        if self.messages.models_told != Some(count) {
+            self.announce_models_up_to(count);
+        }
+    }
+
+    #[cold]
+    fn announce_models_up_to(&mut self, count: usize) {
         for number in self.messages.models_told.replace(count).map_or(count, |told| told.min(count))
             + 1..=count
         {

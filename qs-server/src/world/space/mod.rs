@@ -10,7 +10,7 @@ mod trace_globals;
 
 pub(crate) use contents::quake_contents;
 pub(crate) use motion::{CheckClient, Motion, Place, Scratch};
-pub(crate) use movevars::MoveVars;
+pub(crate) use movevars::{MoveVars, step_height};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use trace::{Hit, MoveKind};
 pub(crate) use trace_globals::TraceGlobals;

@@ -35,8 +35,15 @@ pub(crate) struct Quirks {
     pub wall_jump: i32,
 }
 
+#[inline]
 fn unless_empty(vars: &Vars, id: VarId) -> Option<f32> {
     (!vars[id].text().is_empty()).then(|| vars[id].value())
+}
+
+/// The tallest step that can be climbed.
+#[inline]
+pub(crate) fn step_height(vars: &Vars) -> f32 {
+    unless_empty(vars, ENGINE.pm_stepheight).unwrap_or(18.0)
 }
 
 /// The quirks are not saved, since they are read from variables for each command.
@@ -67,7 +74,7 @@ impl MoveVars {
             water_accelerate: vars[ENGINE.sv_wateraccelerate].value(),
             friction: vars[ENGINE.sv_friction].value(),
             water_friction: vars[ENGINE.sv_waterfriction].value(),
-            step_height: unless_empty(vars, ENGINE.pm_stepheight).unwrap_or(18.0),
+            step_height: step_height(vars),
             ..Self::default()
         };
         Self { quirks: Quirks::default(), ..movevars.with_info_keys(vars) }
