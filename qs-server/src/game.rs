@@ -13,8 +13,8 @@ use quakec_vm::library::GameState;
 use crate::console::{Console, Cvars, ENGINE};
 use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_hosts_changes};
 use crate::output::Log;
-use crate::saved::{self, LoadedShared};
-use crate::world::files::{OpenFiles, Store};
+use crate::saved::{self, Loaded};
+use crate::world::files::Store;
 use crate::world::{Compat, Loan, Presence, Shared};
 use crate::{Builtins, Cause, Output, Result};
 
@@ -28,7 +28,7 @@ pub struct Game {
     pub(crate) command_line: Vec<BString>,
     pub(crate) runaway_budget: Option<u32>,
     /// From a `load` until its level is entered.
-    loaded: Option<LoadedShared>,
+    loaded: Option<Loaded>,
 }
 
 impl Game {
@@ -228,20 +228,23 @@ impl Levels for Game {
         if let Origin::Saved(save) = arrival.origin {
             save.set_variables(&mut self.shared.console.vars)?;
         }
-        let mut level = Level::open(&mut self.shared, &arrival.change.map)?;
-        self.shared.levels_started += 1;
-        level.world.files = OpenFiles::new(self.shared.levels_started);
-        self.shared.game_state.clone().restore(&mut level.vm)?;
-        Ok(level)
+        Level::open_next(&mut self.shared, &arrival.change.map)
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
         self.probes.iter().for_each(|probe| level.attach(probe));
         self.shared.console.vars.table.iter().for_each(|table| table.set_running(true));
-        if let Some(loaded) = self.loaded.take() {
-            loaded.install(&mut self.shared);
-            level.world.shared = self.shared.lend();
-            return level.announce_loaded();
+        match self.loaded.take() {
+            Some(Loaded::Whole(loaded)) => {
+                loaded.install(&mut self.shared);
+                level.world.shared = self.shared.lend();
+                return level.announce_loaded();
+            }
+            Some(Loaded::Text(save)) => {
+                level.world.shared = self.shared.lend();
+                return save.enter(level);
+            }
+            None => {}
         }
         let slots = match arrival.origin {
             Origin::Kept => level.world.entities.player_slots(),

@@ -76,12 +76,13 @@ impl Log {
         }
     }
 
-    pub(crate) fn start_capture(&mut self) {
-        self.capture = Some(Vec::new());
+    /// Gives the capture that was under way, for [`end_capture`](Self::end_capture) to go on with.
+    pub(crate) fn start_capture(&mut self) -> Option<Vec<u8>> {
+        self.capture.replace(Vec::new())
     }
 
-    pub(crate) fn end_capture(&mut self) -> Vec<u8> {
-        self.capture.take().unwrap_or_default()
+    pub(crate) fn end_capture(&mut self, outer: Option<Vec<u8>>) -> Vec<u8> {
+        std::mem::replace(&mut self.capture, outer).unwrap_or_default()
     }
 
     pub(crate) fn start_copy(&mut self) {

@@ -6,7 +6,8 @@ use qs_server::headless::Script;
 use crate::play::{self, shown};
 use crate::{Target, fixtures};
 
-/// The input is a byte that chooses the program, and a save. Its length and checksum are put right.
+/// The input is a byte that chooses the program, and a save. If that is not text, its length and
+/// checksum are put right.
 pub const TARGET: Target = Target { run: |input| _ = shown(load(input)), seeds };
 
 const HEADER: usize = 28;
@@ -19,7 +20,8 @@ const STORED: [(&str, &[u8]); 3] = [
 fn load(input: &[u8]) -> qs_server::Result<usize> {
     let Some((&choice, file)) = input.split_first() else { return Ok(0) };
     let mut file = file.to_vec();
-    if let Some((header, contents)) = file.split_at_mut_checked(HEADER) {
+    let is_text = file.first().is_some_and(u8::is_ascii_digit);
+    if let Some((header, contents)) = file.split_at_mut_checked(HEADER).filter(|_| !is_text) {
         let fields = [contents.len() as u64, Crc::<u64>::new(&CRC_64_XZ).checksum(contents)];
         header[12..].copy_from_slice(&fields.map(u64::to_le_bytes).concat());
     }
@@ -32,7 +34,10 @@ fn load(input: &[u8]) -> qs_server::Result<usize> {
 
 fn seeds() -> Vec<Vec<u8>> {
     let file = |name| fixtures::read(&format!("qs-server/tests/stored/v1/{name}.qsav"));
-    (0..).zip(STORED).map(|(choice, (name, _))| [vec![choice], file(name)].concat()).collect()
+    let own = (0..).zip(STORED).map(|(choice, (name, _))| [vec![choice], file(name)].concat());
+    let (parms, styles) = ("0\n".repeat(16), "m\n".repeat(64));
+    let blocks = r#"{ "serverflags" "1" } { } { "owner" "3" } { } { "modelindex" "9" "model" "a" }"#;
+    own.chain([format!("\x005\nAn_old_save_of_id's_engine___\n{parms}1\nrooms\n9\n{styles}{blocks}").into()]).collect()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::forms::{DecodeError, Reader, Result, Writer, angle_to_short, short_to_angle};
 use super::show::{self, Show, show_fields};
@@ -89,6 +89,33 @@ pub struct UserCommand {
     pub impulse: u32,
     /// Its length. A server never lets them add up to more than the time since the client connected.
     pub msec: u8,
+    /// The last that the client told of. It goes in [a message of its own](Clc::PrydonCursor).
+    pub cursor: Cursor,
+}
+
+/// A player's mouse cursor. Games also use it to carry values of their own.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Cursor {
+    /// Where it is on the screen, from -1 to 1.
+    pub screen: Vec2,
+    /// Where a line through it starts.
+    pub start: Vec3,
+    /// Where that line ends.
+    pub impact: Vec3,
+    /// The entity that the line meets. The number may be out of range.
+    pub entity: u32,
+}
+
+impl Cursor {
+    /// What the message has for an edge of the screen.
+    pub(crate) const SCALE: f32 = 32767.0;
+}
+
+impl From<Cursor> for Clc<'_> {
+    fn from(Cursor { screen, start, impact, entity }: Cursor) -> Self {
+        let [x, y] = (screen * Cursor::SCALE).to_array().map(|it| it as i16);
+        Self::PrydonCursor { x, y, start, impact, entity }
+    }
 }
 
 show_fields!(UserCommand: angles, movement, buttons, impulse, msec);

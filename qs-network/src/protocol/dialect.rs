@@ -39,6 +39,8 @@ bitflags! {
     /// FTE's second set of extensions, `PEXT2_*`.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
     pub struct Pext2: u32 {
+        /// `clcfte_prydoncursor`.
+        const PRYDONCURSOR = 0x1;
         /// `svcfte_setangledelta`.
         const SETANGLEDELTA = 0x4;
         /// `svcfte_updateentities`.

@@ -79,12 +79,23 @@ impl<'a> Encoded<'a> {
 
     fn values_for(self, to: Dialect) -> impl Iterator<Item = Option<Svc<'a>>> {
         let is_foreign = self.dialect.protocol != to.protocol;
-        self.parse().map(move |(message, bytes)| match message {
+        let first = move |(message, bytes)| match message {
             Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
                 for_quakeworld(message)
             }
             Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
             message => message.ok(),
+        };
+        self.parse().flat_map(move |parsed| {
+            let second = match parsed.0 {
+                Ok(Svc::UpdateColors { slot, colours })
+                    if is_foreign && to.protocol == Protocol::QuakeWorld =>
+                {
+                    Some(Some(colour(slot, b"bottomcolor", colours)))
+                }
+                _ => None,
+            };
+            std::iter::once(first(parsed)).chain(second)
         })
     }
 
@@ -117,11 +128,21 @@ impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Encoded<'a> {
     }
 }
 
+/// The palette's row in the low four bits, as an info key.
+fn colour(slot: u8, key: &'static [u8], row: u8) -> Svc<'static> {
+    const ROWS: [&str; 16] =
+        ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
+    Svc::SetInfo { slot, key, value: ROWS[usize::from(row & 15)].as_bytes() }
+}
+
 /// What a QuakeWorld client gets for one of NetQuake's messages.
 fn for_quakeworld(message: Svc<'_>) -> Option<Svc<'_>> {
     Some(match message {
         Svc::Intermission { .. } => Svc::Finale { text: b"/FI" },
         Svc::Cutscene { .. } => Svc::Finale { text: b"/." },
+        // By these a game lists the bots that live in its empty slots.
+        Svc::UpdateName { slot, name } => Svc::SetInfo { slot, key: b"name", value: name },
+        Svc::UpdateColors { slot, colours } => colour(slot, b"topcolor", colours >> 4),
         Svc::TempEntity { effect: TempEntity::Gunshot { origin } } => {
             Svc::TempEntity { effect: TempEntity::QwGunshot { count: 1, origin } }
         }
@@ -129,4 +150,18 @@ fn for_quakeworld(message: Svc<'_>) -> Option<Svc<'_>> {
         Svc::Sound { .. } | Svc::Print { .. } | Svc::UpdateStatByte { .. } => return None,
         _ => message,
     })
+}
+
+#[test]
+fn a_netquake_games_names_and_colours_become_info_keys() {
+    let mut sent = Vec::new();
+    Encoded::new(Dialect::NETQUAKE, b"\x0d\x07Frog\0\x11\x07\xd4")
+        .translate(Dialect::FTE, &mut sent);
+    let keys = [("name", "Frog"), ("topcolor", "13"), ("bottomcolor", "4")];
+    let keys = keys.map(|(key, value)| Svc::SetInfo {
+        slot: 7,
+        key: key.as_bytes(),
+        value: value.as_bytes(),
+    });
+    assert_eq!(Encoded::from(&sent).values().collect::<Vec<_>>(), keys);
 }

@@ -71,6 +71,7 @@ fields! {
     ALPHA = 16: alpha;
     SCALE = 17: scale;
     BONES = 18: base_bone, base_frame;
+    DRAW_FLAGS = 19: draw_flags, abs_light;
     TAG = 20: tag_entity, tag_index;
     LIGHT = 21: light_colour, light_radius, light_style, light_flags;
     PARTICLES = 22: trail_effect, emit_effect;
@@ -78,6 +79,7 @@ fields! {
     GLOW = 25: glow_size, glow_colour, glowmod;
     FATNESS = 26: fatness;
     SECOND_MODEL = 27: second_model;
+    GRAVITY_DIR = 28: gravity_dir[0], gravity_dir[1];
 }
 
 /// The top bit of each byte of flags announces another.
@@ -209,6 +211,11 @@ impl EntityDelta {
         if has(Fields::BONES) {
             out.bytes(&[BASE_FRAME, state.base_bone]).short(state.base_frame);
         }
+        bytes(
+            out,
+            Fields::DRAW_FLAGS,
+            &[state.draw_flags, state.abs_light][..=state.has_abs_light().into()],
+        );
         if has(Fields::TAG) {
             out.entity((state.tag_entity & 0x7fff).into()).byte(state.tag_index);
         }
@@ -225,6 +232,7 @@ impl EntityDelta {
         bytes(out, Fields::GLOW, &state.glowmod);
         bytes(out, Fields::FATNESS, &[state.fatness as u8]);
         index(out, Fields::SECOND_MODEL, state.second_model);
+        bytes(out, Fields::GRAVITY_DIR, &state.gravity_dir);
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self> {
@@ -235,7 +243,7 @@ impl EntityDelta {
             }
         }
         let mut fields = Fields::from_bits(flags & !(MORE_FLAGS | WIDE | MORE_EFFECTS))
-            .ok_or(DecodeError::Unsupported("an entity's draw flags or direction of gravity"))?;
+            .ok_or(DecodeError::Unsupported("an unknown field of an entity"))?;
         fields.set(Fields::EFFECTS, effects_length(flags) > 0);
         let index = if flags & WIDE != 0 { Reader::short } else { Reader::low_byte };
         let mut state = EntityState::default();
@@ -272,6 +280,8 @@ impl EntityDelta {
             Some(_) => return Err(DecodeError::Unsupported("the poses of an entity's bones")),
         }
         read! {
+            DRAW_FLAGS: state.draw_flags => input.byte()?;
+            DRAW_FLAGS: state.abs_light => input.optional(state.has_abs_light(), Reader::byte)?.unwrap_or(0);
             TAG: state.tag_entity => input.entity()? as u16 & 0x7fff;
             TAG: state.tag_index => input.byte()?;
             LIGHT: state.light_colour => input.three(Reader::short)?;
@@ -290,6 +300,7 @@ impl EntityDelta {
             GLOW: state.glowmod => input.colour()?;
             FATNESS: state.fatness => input.byte()? as i8;
             SECOND_MODEL: state.second_model => index(input)?;
+            GRAVITY_DIR: state.gravity_dir => [input.byte()?, input.byte()?];
         }
         Ok(Self { fields, state })
     }

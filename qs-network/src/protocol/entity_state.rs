@@ -62,6 +62,13 @@ pub struct EntityState {
     pub trail_effect: u16,
     /// The particle effect that it gives off.
     pub emit_effect: u16,
+    /// Hexen 2's flags for its light, its scale and its translucency. By default it is scaled about
+    /// its origin.
+    pub draw_flags: u8,
+    /// Its light × 255, if the low three bits of `draw_flags` are 6 or 7.
+    pub abs_light: u8,
+    /// The pitch and yaw of its gravity, at 256 to the turn. Zeros stand for straight down.
+    pub gravity_dir: [u8; 2],
     /// What a client predicts a player from.
     pub pred_info: PredInfo,
 }
@@ -96,6 +103,9 @@ impl Default for EntityState {
             light_flags: 0,
             trail_effect: 0,
             emit_effect: 0,
+            draw_flags: 96,
+            abs_light: 0,
+            gravity_dir: [0; 2],
             pred_info: PredInfo::default(),
         }
     }
@@ -111,6 +121,11 @@ pub enum FieldValue {
 }
 
 impl EntityState {
+    /// Whether its [`draw_flags`](Self::draw_flags) give it a [light of its own](Self::abs_light).
+    pub fn has_abs_light(&self) -> bool {
+        self.draw_flags & 7 >= 6
+    }
+
     /// Every field with its name, with those of [`pred_info`](Self::pred_info) one by one.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, FieldValue)> + use<> {
         macro_rules! fields {
@@ -127,14 +142,16 @@ impl EntityState {
             origin, angles, model, second_model, frame, base_bone, base_frame, skin, colormap,
             effects, flags, solid: Solid(solid), alpha, scale, fatness, colormod, glow_size,
             glow_colour, glowmod, tag_entity, tag_index, light_colour, light_radius, light_style,
-            light_flags, trail_effect, emit_effect,
+            light_flags, trail_effect, emit_effect, draw_flags, abs_light,
+            gravity_dir: [gravity_pitch, gravity_yaw],
             pred_info: PredInfo { movetype, on_ground, jump_held, movement, velocity, msec },
         } = *self;
         let flags = flags.bits();
         fields!(
             model, second_model, frame, base_bone, base_frame, skin, colormap, effects, flags, solid,
             alpha, scale, fatness, glow_size, glow_colour, tag_entity, tag_index, light_radius,
-            light_style, light_flags, trail_effect, emit_effect, movetype, on_ground, jump_held, msec;
+            light_style, light_flags, trail_effect, emit_effect, movetype, on_ground, jump_held, msec,
+            draw_flags, abs_light, gravity_pitch, gravity_yaw;
             colormod, glowmod, light_colour, movement;
             origin = FieldValue::Vector(origin),
             angles = FieldValue::Vector(angles.map(super::short_to_angle).into()),

@@ -44,7 +44,7 @@ mod table;
 mod temp_entity;
 
 pub use animation::AnimationState;
-pub use clc::{Clc, UserCommand};
+pub use clc::{Clc, Cursor, UserCommand};
 pub use dialect::{Dialect, FRAG, Pext, Pext2, PextQs, Protocol};
 pub use download::{Download, Refusal};
 pub use encoded::Encoded;

@@ -1,6 +1,7 @@
 //! What an endpoint tells the server.
 
 use std::fmt;
+use std::net::SocketAddr;
 
 use glam::Vec3;
 
@@ -20,6 +21,9 @@ pub enum Event {
     Query(Query),
     /// Somebody offers a console command. [Authorize](super::Endpoint::authorize) it first.
     Rcon(Rcon),
+    /// A connectionless packet that is not the protocol's own, if those are [passed
+    /// on](super::Endpoint::pass_on_unknown).
+    Unknown(SocketAddr, Vec<u8>),
     /// A connected client has done something.
     Player(ViewerId, Action),
 }

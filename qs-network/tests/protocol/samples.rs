@@ -101,6 +101,10 @@ impl Dice {
             it.trail_effect => self.short() / 4; it.emit_effect => self.short() / 4;
             it.solid => Solid::of_box(Vec3::new(-16.0, -16.0, -24.0), Vec3::splat(40.0));
             it.solid => Solid::MODEL;
+            it.draw_flags => self.byte(); it.gravity_dir => [self.byte(), self.byte()];
+        }
+        if it.has_abs_light() {
+            it.abs_light = self.byte();
         }
         if self.dialect.pext2.contains(Pext2::NEWSIZEENCODING) {
             sometimes! { it.base_bone => self.byte(); it.base_frame => self.short(); }

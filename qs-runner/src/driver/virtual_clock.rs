@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::game::{Clock, ErrorOf, Level, Levels, Tics};
-use crate::machine::{Options, Runner, Status};
+use crate::machine::{Options, Runner, Status, pace};
 use crate::value::{Command, Input, PlayerId};
 
 /// A runner on a clock of its own making, so that every run is the same.
@@ -48,7 +48,7 @@ impl<G: Levels> VirtualClock<G> {
         let (Some(id), Some(level)) = (runner.level_id(), runner.level_mut()) else { return false };
 
         let (length, duration) = tic(level.tics());
-        let clock = level.clock();
+        let (clock, duration) = (level.clock(), pace::times(duration, pace::speed(level).recip()));
         // A fresh level's host clock is ahead. It waits for physics, and so never goes back.
         level.set_clock(Clock { host: clock.host.max(clock.time + length), ..clock });
         let before = self.elapsed;

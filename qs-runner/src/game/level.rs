@@ -25,6 +25,13 @@ pub trait Level: Program + Sight + Animated {
         Tics::default()
     }
 
+    /// How many seconds of the level pass in each of the runner's, from 0.1 to 100. A command's
+    /// length stays in the runner's, for the level to scale.
+    #[doc(alias = "sv_gamespeed")]
+    fn speed(&self) -> f32 {
+        1.0
+    }
+
     /// Runs a physics frame of `length` seconds from the level's time. The runner then moves that on.
     ///
     /// # Errors
@@ -155,6 +162,13 @@ pub trait Level: Program + Sight + Animated {
     /// entities come from [`Program::show`], through [`Outbox::show`].
     #[doc(alias = "SV_WriteClientdataToMessage")]
     fn write_client_data(&mut self, _player: PlayerId, _packet: &mut Packet) {}
+
+    /// Shows the level a player's finished packet, so that it can know what the player sees.
+    fn note_packet(&mut self, _player: PlayerId, _packet: &Packet) {}
+
+    /// Tells that the packet with these [terms' sequence](qs_network::Terms::sequence) has arrived. One
+    /// without terms arrives at once.
+    fn acknowledge(&mut self, _player: PlayerId, _sequence: u32) {}
 
     /// The secrets and the monsters that there are, and those that have been found and killed.
     fn tallies(&self) -> Option<[i32; 4]> {

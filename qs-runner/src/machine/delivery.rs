@@ -118,6 +118,7 @@ impl<L: Level> Stage<L> {
         outbox.take_unreliable(player, packet);
         packet.entities.copy_from(&self.network, player);
         packet.terms = slot.terms.take();
+        self.level.note_packet(player, packet);
         if packet.terms.is_some_and(|terms| !terms.carries_animation) {
             return;
         }

@@ -3,7 +3,7 @@
 mod change;
 mod delivery;
 mod options;
-mod pace;
+pub(crate) mod pace;
 mod players;
 mod precache;
 mod stage;
@@ -103,7 +103,11 @@ impl<G: Levels> Runner<G> {
             elapsed = now.saturating_sub(before);
             stage.stepped_at = Some(now.max(before));
             let clock = stage.level.clock();
-            let host = pace::host_after(clock.host, elapsed, paused);
+            let host = pace::host_after(
+                clock.host,
+                pace::times(elapsed, pace::speed(&stage.level)),
+                paused,
+            );
             stage.level.set_clock(Clock { host, ..clock });
         }
         inputs.into_iter().for_each(|input| self.handle(input));
@@ -117,6 +121,7 @@ impl<G: Levels> Runner<G> {
     pub fn next_step(&self) -> Option<Duration> {
         let stage = self.stage.as_ref()?;
         let wait = pace::wait(stage.level.clock(), stage.level.tics(), self.is_paused());
+        let wait = pace::times(wait, pace::speed(&stage.level).recip());
         Some(stage.stepped_at.map_or(Duration::ZERO, |at| at.saturating_add(wait)))
     }
 
@@ -300,6 +305,7 @@ impl<G: Levels> Runner<G> {
             (Input::Reply(player, terms), Some(stage)) => stage.reply(players, player, terms),
             (Input::Acknowledge(player, sequence), Some(stage)) => {
                 stage.network.acknowledge(player, sequence);
+                stage.level.acknowledge(player, sequence);
             }
             (Input::ClientCommand(player, line), Some(stage)) if players.slot(player).is_some() => {
                 stage.level.run_client_command(player, &line)?;

@@ -4,6 +4,19 @@ use std::time::Duration;
 
 use crate::game::{Clock, Tics};
 
+/// A level's speed, held to what its trait allows.
+pub(crate) fn speed(level: &impl crate::Level) -> f64 {
+    if level.speed() >= 0.1 { level.speed().min(100.0).into() } else { 1.0 }
+}
+
+/// It is exact for a factor of 1.
+pub(crate) fn times(duration: Duration, factor: f64) -> Duration {
+    if factor == 1.0 {
+        return duration;
+    }
+    Duration::try_from_secs_f64(duration.as_secs_f64() * factor).unwrap_or(Duration::MAX)
+}
+
 /// A paused host clock does not pass this.
 const PAUSED_LIMIT: f64 = 1.5;
 

@@ -10,7 +10,7 @@ use qs_network::{EntityId, Terms};
 
 use crate::game::{Level, Levels};
 use crate::machine::Runner;
-use crate::value::{Input, PlayerId};
+use crate::value::{Input, PlayerId, Text};
 
 /// Who may join a [`Server`](super::Server), command it and download from it, and what it tells
 /// browsers. With `()` anybody may play, and nobody may command or download.
@@ -28,10 +28,14 @@ pub trait Policy<G: Levels> {
         level: &mut G::Level,
         endpoint: &Endpoint,
         request: &ConnectRequest,
-    ) -> Result<PlayerId, &'static str> {
+    ) -> Result<PlayerId, Text> {
         let mut slots = (1..=level.player_slots().into()).filter_map(PlayerId::new);
-        slots.find(|&slot| endpoint.connection(slot).is_none()).ok_or("This server is full.")
+        slots.find(|&slot| endpoint.connection(slot).is_none()).ok_or("This server is full.".into())
     }
+
+    /// Takes a connectionless packet that is not the protocol's own, if the endpoint [passes those
+    /// on](Endpoint::pass_on_unknown). Its address may be forged.
+    fn connectionless(&mut self, level: &mut G::Level, from: SocketAddr, text: &[u8]) {}
 
     /// What a server browser is told. By default, the level's info keys.
     fn status(&self, now: Duration, level: &G::Level, endpoint: &Endpoint) -> Status {

@@ -63,10 +63,10 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         self.endpoint.handle(now, from, datagram);
         let is_taken = self.endpoint.counters().ignored == ignored;
         self.has_news |= is_taken;
-        let concerns_player = self.take_events(now);
+        let concerns_game = self.take_events(now);
         // Even a packet that is ignored can count against its connection.
         let is_known = || self.endpoint.connections().any(|it| it.address().ip() == from.ip());
-        if concerns_player || !datagram.starts_with(CONNECTIONLESS) && (is_taken || is_known()) {
+        if concerns_game || !datagram.starts_with(CONNECTIONLESS) && (is_taken || is_known()) {
             self.note(Moment::Received(now, from, datagram));
         }
     }
@@ -191,11 +191,12 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         runner.skip_animation(!endpoint.connections().any(Connection::carries_animation));
     }
 
-    /// Gives whether any was of a player or a connect request.
+    /// Gives whether any may bear on the game.
     fn take_events(&mut self, now: Duration) -> bool {
-        let mut concerns_player = false;
+        let mut concerns_game = false;
         while let Some(event) = self.endpoint.poll_event() {
-            concerns_player |= matches!(event, Event::Join(_) | Event::Player(..));
+            concerns_game |=
+                matches!(event, Event::Join(_) | Event::Player(..) | Event::Unknown(..));
             let Some(level) = self.runner.level_mut() else { continue };
             match event {
                 Event::Join(request) => self.admit(now, &request),
@@ -206,11 +207,12 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
                 Event::Rcon(it) if self.policy.authorize(now, level, &mut self.endpoint, &it) => {
                     self.orders.push(it);
                 }
+                Event::Unknown(from, text) => self.policy.connectionless(level, from, &text),
                 Event::Player(player, action) => self.act(now, player, action),
                 _ => {}
             }
         }
-        concerns_player
+        concerns_game
     }
 
     fn admit(&mut self, now: Duration, request: &ConnectRequest) {
@@ -226,7 +228,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
                 self.inputs.push(Input::Subscribe(player));
             }
             Err(reason) => {
-                info!(address = %request.address, reason, "player refused");
+                info!(address = %request.address, reason = %reason.escape_ascii(), "player refused");
                 self.endpoint.refuse(now, request, reason);
             }
         }

@@ -2,6 +2,7 @@
 
 use bitflags::bitflags;
 use glam::Vec3;
+use qs_network::protocol::Cursor;
 
 /// A player's view, movement and buttons for a moment. The default stands still for no time.
 ///
@@ -24,6 +25,8 @@ pub struct Command {
     pub timelength: f32,
     /// The client's number for it, which packets acknowledge.
     pub sequence: u32,
+    /// The mouse cursor.
+    pub cursor: Cursor,
 }
 
 impl Command {

@@ -15,6 +15,23 @@ pub(crate) use resources::{precache_model, setmodel};
 
 use crate::world::{Builtins, Compat, Shared};
 
+/// The numbers and names that older engines had for these builtins.
+const OBSOLETE: [(u32, &str, &str); 13] = [
+    (0, "tq_zone", "strzone"),
+    (0, "tq_unzone", "strunzone"),
+    (0, "tq_strlen", "strlen"),
+    (0, "tq_strcat", "strcat"),
+    (83, "tq_substring", "substring"),
+    (84, "tq_stof", "stof"),
+    (85, "tq_stov", "stov"),
+    (86, "tq_fopen", "fopen"),
+    (87, "tq_fclose", "fclose"),
+    (88, "tq_fgets", "fgets"),
+    (89, "tq_fputs", "fputs"),
+    (0, "tj_cvar_string", "cvar_string"),
+    (103, "qsg_cvar_string", "cvar_string"),
+];
+
 /// Every builtin that a program of this kind can call.
 pub(crate) fn table(compat: Compat) -> Builtins {
     let mut table = Builtins::new();
@@ -24,6 +41,12 @@ pub(crate) fn table(compat: Compat) -> Builtins {
     files::register(&mut table);
     players::register(&mut table, compat);
     resources::register(&mut table);
+    for (number, obsolete, name) in OBSOLETE {
+        table.alias(number, obsolete, name);
+    }
+    if compat.rerelease_builtins {
+        players::take_rerelease_numbers(&mut table);
+    }
     table
 }
 

@@ -57,6 +57,10 @@ impl Buffer {
         self.waiting || self.is_spent()
     }
 
+    pub(crate) fn work(&self) -> usize {
+        self.work
+    }
+
     pub(crate) fn is_spent(&self) -> bool {
         self.work > MAX_WORK
     }

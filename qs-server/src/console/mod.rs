@@ -34,7 +34,7 @@ mod vars;
 mod words;
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use bstr::BStr;
 
@@ -57,6 +57,7 @@ use crate::surface::{ConfigCommand, is_reserved_command};
 pub(crate) use crate::surface::{ENGINE, VarFlags, VarId, is_engine_rule};
 
 const MAX_REGISTERED: usize = 1 << 16;
+const MAX_POSTPONED: usize = 256;
 
 /// What the console needs from the server around it.
 pub(crate) trait Shell {
@@ -105,6 +106,8 @@ pub struct Console {
     registered_bytes: usize,
     /// One for each [`Source`].
     buffers: [Buffer; 2],
+    /// The game's commands that [`Self::flush`] has come to, and that need the server.
+    postponed: VecDeque<Command>,
     /// The time that [`Self::next`] was last given.
     now: Option<f64>,
     /// All the time that has passed. Unlike `now`, it does not start again with a level.
@@ -163,24 +166,40 @@ impl Console {
         if let command @ Some(_) = self.replay_operator(shell, |_| true) {
             return command;
         }
-        for source in [Source::Operator, Source::Game] {
-            while !self.buffer(source).is_held() {
-                let dialect = self.dialect();
-                let Some(statement) = self.buffer(source).pop(dialect) else { break };
-                let outcome = match source {
-                    Source::Operator => self.run_for_operator(&statement, shell),
-                    Source::Game => self.run(&statement, source, shell),
-                };
-                let work = self.work.take();
-                self.buffer(source).charge(work);
-                if self.buffer(source).is_spent() {
-                    shell.warn(&Error::Spent { limit: MAX_WORK });
-                }
-                match outcome {
-                    Ok(None) => {}
-                    Ok(command) => return command,
-                    Err(error) => shell.warn(&error),
-                }
+        (self.run_queue(Source::Operator, shell))
+            .or_else(|| self.postponed.pop_front())
+            .or_else(|| self.run_queue(Source::Game, shell))
+    }
+
+    /// Runs what the game has queued, up to a `wait`. The commands that are not the console's own
+    /// are kept for [`Self::next`]. Gives how many bytes it went through.
+    pub(crate) fn flush(&mut self, shell: &mut dyn Shell) -> usize {
+        let before = self.buffer(Source::Game).work();
+        while self.postponed.len() < MAX_POSTPONED
+            && let Some(command) = self.run_queue(Source::Game, shell)
+        {
+            self.postponed.push_back(command);
+        }
+        self.buffer(Source::Game).work().saturating_sub(before)
+    }
+
+    fn run_queue(&mut self, source: Source, shell: &mut dyn Shell) -> Option<Command> {
+        while !self.buffer(source).is_held() {
+            let dialect = self.dialect();
+            let statement = self.buffer(source).pop(dialect)?;
+            let outcome = match source {
+                Source::Operator => self.run_for_operator(&statement, shell),
+                Source::Game => self.run(&statement, source, shell),
+            };
+            let work = self.work.take();
+            self.buffer(source).charge(work);
+            if self.buffer(source).is_spent() {
+                shell.warn(&Error::Spent { limit: MAX_WORK });
+            }
+            match outcome {
+                Ok(None) => {}
+                Ok(command) => return command,
+                Err(error) => shell.warn(&error),
             }
         }
         None

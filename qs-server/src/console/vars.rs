@@ -7,7 +7,7 @@ use super::error::{Error, excerpt};
 use super::journal::{Journal, Texts};
 use super::name::{Caseless, Name, NameMap, selects};
 use super::{Cvars, Info, VarFlags, VarId, number};
-use crate::surface::{DEFINITIONS, Entry, Kind};
+use crate::surface::{DEFINITIONS, ENGINE, Entry, Kind};
 
 pub(super) const MAX_NAME: usize = 255;
 const MAX_BYTES: usize = 32 << 20;
@@ -54,6 +54,11 @@ impl Var {
     #[inline]
     pub(crate) fn is_on(&self) -> bool {
         self.integer != 0
+    }
+
+    /// Whether, as a password, it keeps anybody out.
+    pub(crate) fn is_password(&self) -> bool {
+        !self.text.is_empty() && !self.text.eq_ignore_ascii_case(b"none")
     }
 
     /// The first three words as numbers, with 0 for those that are missing.
@@ -110,6 +115,8 @@ pub(crate) struct Vars {
     pub(super) journal: Journal,
     /// The host's copy, which follows each change.
     pub table: Option<Cvars>,
+    /// For a recording of version 1, whose server published no `needpass`.
+    pub omits_needpass: bool,
     slots: Vec<Var>,
     /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
     public_values: Vec<f32>,
@@ -137,6 +144,7 @@ impl Default for Vars {
             serverinfo: Info::default(),
             journal: Journal::default(),
             table: None,
+            omits_needpass: false,
             slots: Vec::new(),
             public_values: Vec::new(),
             names: NameMap::default(),
@@ -392,7 +400,29 @@ impl Vars {
             self.note_change(id);
         }
         self.publish(id);
+        if changed { self.derive_info(id) } else { Ok(()) }
+    }
+
+    /// Sets the key that tells clients what follows from a variable.
+    fn derive_info(&mut self, id: VarId) -> Result<(), Error> {
+        let passwords = [ENGINE.password, ENGINE.spectator_password];
+        if passwords.contains(&id) && !self.omits_needpass {
+            let [play, watch] = passwords.map(|id| usize::from(self[id].is_password()));
+            self.serverinfo.set("needpass", ["", "1", "2", "3"][play + 2 * watch])?;
+        } else if id == ENGINE.sv_gamespeed {
+            let percent = Some(self.game_speed()).filter(|&speed| speed != 1.0);
+            let percent = percent.map(|speed| number::general(speed * 100.0));
+            self.serverinfo.set("*gamespeed", percent.unwrap_or_default())?;
+        }
         Ok(())
+    }
+
+    /// The seconds of the game to each of the clock.
+    #[inline]
+    pub(crate) fn game_speed(&self) -> f32 {
+        const FASTEST: f32 = 100.0;
+        let speed = self[ENGINE.sv_gamespeed].value;
+        if speed >= 0.1 { speed.min(FASTEST) } else { 1.0 }
     }
 
     /// Follows any change in a variable's number, flags or existence.

@@ -5,7 +5,7 @@ use quakec_vm::{Entity, Function, Result};
 
 use crate::builtins;
 use crate::console::{Command, ENGINE};
-use crate::surface::LevelCommand;
+use crate::surface::{Cheat, LevelCommand};
 use crate::world::{PrintLevel, Svc, Vm, World};
 
 /// Runs a command, and gives whether it was one of these.
@@ -13,6 +13,19 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
     use LevelCommand::*;
     let Some(which) = LevelCommand::named(command.name()) else { return Ok(false) };
     match which {
+        God | Give | NoClip | Poke if !world.may_cheat() => {
+            world
+                .shared
+                .log
+                .warn(format_args!("`{}` needs `sv_cheats 1` as a level starts", command.word(0)));
+        }
+        God => cheat(vm, world, Cheat::God, command),
+        Give => cheat(vm, world, Cheat::Give, command),
+        NoClip => cheat(vm, world, Cheat::NoClip, command),
+        Poke => match super::poke::poke(vm, world, command.rest(1)) {
+            Ok(value) => world.shared.log.print([&b"Result: "[..], &value, b"\n"].concat()),
+            Err(problem) => world.shared.log.warn(format_args!("poke_ssqc: {problem}")),
+        },
         Status => status(vm, world),
         Precaches => precaches(world),
         RouteReload => world.routes.reload(),
@@ -50,15 +63,14 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
 
 /// Calls a hook with a line of text, and gives whether the program took it.
 pub(super) fn offer(vm: &mut Vm, world: &mut World, hook: Function, line: &[u8]) -> Result<bool> {
-    if hook.is_null() {
-        return Ok(false);
+    let is_asked = world.call_with_texts(vm, Entity::WORLD, hook, [line])?;
+    Ok(is_asked && quakec_vm::to_int(vm.returned()) != 0)
+}
+
+fn cheat(vm: &mut Vm, world: &mut World, cheat: Cheat, command: &Command) {
+    for player in named(world, command.word(1)) {
+        world.cheat(vm, player, cheat, command, 2);
     }
-    let (line, this) = (vm.new_string(line)?, vm.load(world.globals.this));
-    world.set_time(vm, world.clock.time);
-    vm.store(world.globals.this, Entity::WORLD);
-    vm.call(world, hook, (line,))?;
-    vm.store(world.globals.this, this);
-    Ok(quakec_vm::to_int(vm.returned()) != 0)
 }
 
 fn number(word: &BStr) -> Option<u32> {

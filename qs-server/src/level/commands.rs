@@ -1,70 +1,31 @@
 //! The console commands that are the server's own, and those that it hands to the program.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use bstr::{BStr, ByteSlice};
 use qs_runner::{Change, Order};
+use quakec_vm::Entity;
 
 use super::admin::{self, offer};
 use super::open::{load_map, short_name};
 use crate::Result;
-use crate::console::{self, Command, Console, ENGINE, Shell, Source};
-use crate::output::Log;
+use crate::console::{Command, ENGINE, Info, Source};
 use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
-use crate::world::files::Store;
-use crate::world::{Defaults, PrintLevel, Shared, Vm, World};
+use crate::world::{PrintLevel, Shared, Vm, World};
 
 /// How many slow commands a frame runs.
 const MAX_SLOW: usize = 64;
 
-struct Surroundings<'a> {
-    files: &'a Store,
-    defaults: &'a Defaults,
-    log: &'a mut Log,
-}
-
-impl Shell for Surroundings<'_> {
-    fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>> {
-        self.files.remember_listings();
-        self.files.config(name, source == Source::Operator)
-    }
-
-    fn hides_password(&self, name: &[u8]) -> bool {
-        let paths = self.files.game_paths().map(|game| game.join(name.to_path_lossy()));
-        let is_config =
-            |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() < 1 << 23);
-        let mut texts = paths.filter(is_config).filter_map(|path| std::fs::read(path).ok());
-        texts.any(|text| console::plain_text(&text).to_ascii_lowercase().contains_str("password"))
-    }
-
-    fn after_defaults(&self) -> Vec<u8> {
-        self.defaults.after(self.files.manifest())
-    }
-
-    fn print(&mut self, text: &[u8]) {
-        self.log.print(text);
-    }
-
-    fn warn(&mut self, error: &console::Error) {
-        self.log.warn(error);
-    }
-}
-
-fn console_and_shell(shared: &mut Shared) -> (&mut Console, Surroundings<'_>) {
-    let Shared { console, files, defaults, log, .. } = shared;
-    (console, Surroundings { files, defaults, log })
-}
-
 /// Runs queued text up to the next command that the console does not know.
 pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
-    let (console, mut shell) = console_and_shell(shared);
+    let (console, mut shell) = shared.console_and_shell();
     let command = console.next(now, &mut shell);
     console.vars.take_unsupported().for_each(|it| _ = shell.log.warn_of_unsupported(it));
     command
 }
 
 pub(crate) fn take_hosts_changes(shared: &mut Shared) {
-    let (console, mut shell) = console_and_shell(shared);
+    let (console, mut shell) = shared.console_and_shell();
     console.take_hosts_changes(&mut shell);
 }
 
@@ -178,8 +139,11 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     }
     let mut slow = 0;
     while slow < MAX_SLOW {
+        let watches = !world.hooks.localinfo_changed.is_null();
+        let localinfo = watches.then(|| world.shared.console.localinfo.clone());
         let command = next_command(&mut world.shared, world.clock.host + world.pause.total());
         world.follow_variables(vm)?;
+        localinfo.map_or(Ok(()), |old| tell_of_localinfo(vm, world, &old))?;
         let Some(command) = command else {
             world.shared.console.end_start_up()?;
             break;
@@ -190,6 +154,21 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
         slow += usize::from(is_slow_command(command.name()));
     }
     Ok(None)
+}
+
+/// Calls `localinfoChanged` for each key that is no longer as in `old`.
+fn tell_of_localinfo(vm: &mut Vm, world: &mut World, old: &Info) -> Result<()> {
+    let new = &world.shared.console.localinfo;
+    if new.revision() == old.revision() || world.var(ENGINE.pr_imitatemvdsv).value() < 0.0 {
+        return Ok(());
+    }
+    let new = new.clone();
+    let keys: BTreeSet<_> = old.iter().chain(new.iter()).map(|(key, _)| key).collect();
+    for key in keys.into_iter().filter(|&key| old.get(key) != new.get(key)) {
+        let texts = [key, old.get(key), new.get(key)].map(|text| text.as_bytes());
+        world.call_with_texts(vm, Entity::WORLD, world.hooks.localinfo_changed, texts)?;
+    }
+    Ok(())
 }
 
 fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {
@@ -216,11 +195,11 @@ fn run_redirected(vm: &mut Vm, world: &mut World) -> Result<Option<Order>> {
         if world.shared.clients.get(player).is_none() {
             continue;
         }
-        let (console, mut shell) = console_and_shell(&mut world.shared);
-        shell.log.start_capture();
+        let (console, mut shell) = world.shared.console_and_shell();
+        let outer = shell.log.start_capture();
         let command = console.run_now(&statement, &mut shell);
         let order = command.map_or(Ok(None), |command| run_one(vm, world, &command));
-        let text = world.shared.log.end_capture();
+        let text = world.shared.log.end_capture(outer);
         text.lines_with_terminator()
             .for_each(|line| world.print_to(player, PrintLevel::HIGH, line));
         if !matches!(order, Ok(None)) {

@@ -8,6 +8,7 @@ mod delivery;
 mod held;
 mod host;
 mod open;
+mod poke;
 mod probe;
 mod requests;
 mod spawn;
@@ -19,6 +20,7 @@ use std::fmt;
 
 use bstr::BString;
 use glam::Vec3;
+use qs_network::protocol::Dialect;
 use qs_runner::{
     Body, Clock, Command, Messages, Order, Outbox, Packet, PlayerId, Precache, Request, ServerData,
     Tics,
@@ -47,6 +49,8 @@ pub struct Level {
     pub(crate) title: BString,
     /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,
+    /// The error of a hook whose caller could not pass it on. It ends the server after this frame.
+    pub(crate) failure: Option<quakec_vm::Error>,
 }
 
 impl fmt::Debug for Level {
@@ -78,6 +82,36 @@ impl Level {
     /// If it is not: one that is kept, or yet to be entered, has none.
     pub fn console(&self) -> &Console {
         &self.world.shared.console
+    }
+
+    /// The program's reason to refuse a client, if it has one.
+    pub(crate) fn vet(
+        &mut self,
+        address: &str,
+        userinfo: &[u8],
+        dialect: Dialect,
+    ) -> Option<BString> {
+        self.world.steps.reset();
+        self.world.vet(&mut self.vm, address, userinfo, dialect).unwrap_or_else(|error| {
+            self.failure.get_or_insert(error);
+            Some("The game has failed.".into())
+        })
+    }
+
+    /// Whether a player who has a slot may keep it. One across a network was vetted before it got that.
+    fn vet_local(&mut self, player: Entity) -> bool {
+        let client = self.world.shared.clients.occupy(player);
+        if std::mem::replace(&mut client.is_vetted, true) {
+            return true;
+        }
+        let userinfo = client.info.to_bytes();
+        let Some(reason) = self.vet("local", &userinfo, Dialect::FTE) else { return true };
+        self.world
+            .shared
+            .log
+            .warn(format_args!("the game refused player {}: {reason}", player.number()));
+        self.world.vacate(player);
+        false
     }
 }
 
@@ -126,7 +160,20 @@ impl qs_runner::Level for Level {
 
     fn admit(&mut self, player: PlayerId) -> bool {
         self.world.cameras.track(entity_of(player), Entity::WORLD);
-        self.world.admit(entity_of(player))
+        self.world.lag.forget(entity_of(player));
+        self.world.admit(entity_of(player)) && self.vet_local(entity_of(player))
+    }
+
+    fn note_packet(&mut self, player: PlayerId, packet: &Packet) {
+        self.world.note_seen(entity_of(player), packet);
+    }
+
+    fn acknowledge(&mut self, player: PlayerId, sequence: u32) {
+        self.world.lag.acknowledge(entity_of(player), sequence);
+    }
+
+    fn speed(&self) -> f32 {
+        self.console().vars.game_speed()
     }
 
     fn awaits(&self, player: PlayerId) -> bool {
@@ -177,6 +224,7 @@ impl qs_runner::Level for Level {
     }
 
     fn run_console(&mut self, text: &[u8]) -> Result<Option<Order>> {
+        self.failure.take().map_or(Ok(()), Err)?;
         self.world.steps.reset();
         self.world.check_watchpoint(&self.vm);
         commands::run_in_level(&mut self.vm, &mut self.world, text)

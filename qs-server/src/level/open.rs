@@ -9,6 +9,7 @@ use qs_runner::Text;
 use super::Level;
 use super::spawn::is_cut_short;
 use crate::console::{ENGINE, Vars};
+use crate::world::files::OpenFiles;
 use crate::world::{Compat, Course, Entities, Fields, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
 
@@ -61,6 +62,15 @@ pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
 }
 
 impl Level {
+    /// As [`open`](Self::open), for a level that follows the game's last.
+    pub(crate) fn open_next(shared: &mut Shared, name: &[u8]) -> Result<Self> {
+        let mut level = Self::open(shared, name)?;
+        shared.levels_started += 1;
+        level.world.files = OpenFiles::new(shared.levels_started);
+        shared.game_state.clone().restore(&mut level.vm)?;
+        Ok(level)
+    }
+
     /// Reads the map and the program. None of the program runs.
     pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
         shared.console.vars.latch();
@@ -80,6 +90,13 @@ impl Level {
         let table = builtins::table_of_game(Compat::of(&progs), shared);
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
         let world = World::new(&mut vm, Course::new(name.into(), vec![file]), map)?;
-        Ok(Self { vm, world, title: BString::default(), sources: None, probes: Vec::new() })
+        Ok(Self {
+            vm,
+            world,
+            title: BString::default(),
+            sources: None,
+            probes: Vec::new(),
+            failure: None,
+        })
     }
 }

@@ -109,6 +109,7 @@ impl Level {
 
     /// Goes on with a saved game's level, whose info keys were saved with it.
     pub(crate) fn announce_loaded(&mut self) -> Result<()> {
+        self.world.set_dialect(&mut self.vm);
         let World { shared, name, .. } = &mut self.world;
         shared.console.change_clock();
         announce_csprogs(shared)?;

@@ -5,9 +5,10 @@ use quakec_vm::{Entity, Machine, Result};
 
 use super::forces::{bound_velocity, has_netquake_physics};
 use super::player::quakeworld::{LONGEST_MOVE, run_move};
-use super::player::{lean, netquake, physics_hook, set_inputs, set_view, steered};
+use super::player::{lean, netquake, physics_hook, set_cursor, set_inputs, set_view, steered};
 use super::think::run_think;
 use super::turn::run_newmis;
+use crate::console::ENGINE;
 use crate::world::{MoveType, Presence, Vm, World};
 
 /// The engine makes up no command shorter than this, in milliseconds.
@@ -22,6 +23,14 @@ pub(crate) fn run_command(
     command: &Command,
 ) -> Result<()> {
     world.steps.reset();
+    let mut command = *command;
+    if command.cursor != Default::default() {
+        set_cursor(vm, world, player, &mut command.cursor);
+    }
+    if !world.prompts.is_empty() {
+        command = world.through_prompt(player, command);
+    }
+    let command = &command;
     let waits = world.hooks.run_client_command.is_null() && has_netquake_physics(world);
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
     client.command = *command;
@@ -76,7 +85,8 @@ pub(crate) fn run_bots(vm: &mut Vm, world: &mut World) -> Result<()> {
 /// Makes a command cover the time since a client last moved. False if that is too short.
 fn set_length(world: &World, player: Entity, command: &mut Command) -> bool {
     let since = world.shared.clients.get(player).map_or(0, |client| client.moved_until);
-    let idle = world.host_milliseconds().saturating_sub(since);
+    let speed = f64::from(world.shared.console.vars.game_speed());
+    let idle = (world.host_milliseconds().saturating_sub(since) as f64 / speed) as u64;
     let milliseconds = idle.min(Command::MAX_MSEC.into()) as u32;
     (command.msec, command.timelength) = (Some(milliseconds), milliseconds as f32 / 1000.0);
     idle >= SHORTEST_OWN_COMMAND
@@ -139,7 +149,8 @@ fn run_in_engine(
         return Ok(());
     }
     world.steps.check()?;
-    world.motion.set_frametime(f64::from(whole) * 0.001);
+    let speed = world.shared.console.vars.game_speed();
+    world.motion.set_frametime(f64::from(whole) * 0.001 * f64::from(speed));
     set_inputs(vm, world, command);
     if !world.shared.clients.is_bot(player) {
         set_view(vm, world, player, command);
@@ -152,7 +163,7 @@ fn run_in_engine(
         MoveType::None => {}
         MoveType::SixDegrees if vm.get(player, world.fields.health) > 0.0 => {
             let view = vm.get(player, world.fields.v_angle);
-            vm.set(player, world.fields.angles, view.with_x(-view.x));
+            vm.set(player, world.fields.angles, view.with_x(world.mesh_angles(view).x));
         }
         _ => turn_body(vm, world, player),
     }
@@ -167,6 +178,12 @@ fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &C
     for &(bit, field) in &world.globals.buttons {
         machine.set(player, field, f32::from(command.buttons.bits() & bit != 0));
     }
+    if let Some(field) = world.fields.button1
+        && world.compat.has_button1
+        && world.var(ENGINE.pr_allowbutton1).is_on()
+    {
+        machine.set(player, field, command.buttons.contains(Buttons::BUTTON3).into());
+    }
     if command.impulse != 0 {
         machine.set(player, world.fields.impulse, command.impulse as f32);
     }
@@ -179,7 +196,7 @@ fn turn_body(machine: &mut Machine, world: &mut World, player: Entity) {
         let mut angles = machine.get(player, fields.angles);
         if machine.get(player, fields.fixangle) == 0.0 {
             let view = machine.get(player, fields.v_angle);
-            (angles.x, angles.y) = (-view.x / 3.0, view.y);
+            (angles.x, angles.y) = (world.mesh_angles(view).x / 3.0, view.y);
         }
         angles.z = lean(world, angles, machine.get(player, fields.velocity));
         world.lean_body(machine, player, angles);

@@ -8,7 +8,6 @@ use quakec_vm::library::{angle_vectors, anglemod, normalize, vector_angles};
 use quakec_vm::{Entity, Machine, Result, to_int};
 
 use super::forces::{down, step_height};
-use super::toss::model_axes;
 use crate::console::ENGINE;
 use crate::world::{Flags, Hit, MoveKind, Vm, World, cost};
 
@@ -351,7 +350,7 @@ pub(crate) fn change_yaw(machine: &mut Machine, world: &World, entity: Entity) -
         machine.set(entity, f.angles, angles.with_y(yaw));
         return ideal - yaw;
     };
-    let (forward, _, up) = model_axes(angles);
+    let (forward, _, up) = quakec_vm::library::angle_vectors(world.mesh_angles(angles));
     let on_ground = |v: Vec3| vec3(v.dot(ground.x), v.dot(ground.y), v.dot(ground.up));
     let yaw = turned(vector_angles(on_ground(forward), Some(on_ground(up))).y, ideal, speed);
     let (heading, ..) = angle_vectors(vec3(0.0, yaw, 0.0));

@@ -77,8 +77,8 @@ pub(crate) fn push(
     moved.clear();
     let push =
         Push { pusher, offset, reach: world.reach(vm, pusher).moved(offset), moved: &mut moved };
-    let done =
-        if turn == Vec3::ZERO { push.straight(vm, world) } else { push.turning(vm, world, turn) };
+    let turns = turn != Vec3::ZERO && world.compat.pushers_turn_riders;
+    let done = if turns { push.turning(vm, world, turn) } else { push.straight(vm, world) };
     world.scratch.pushed = moved;
     done
 }

@@ -33,11 +33,19 @@ pub(super) fn push_entity(
     offset: Vec3,
 ) -> Result<Hit> {
     let (origin, movetype) = (vm.get(entity, world.fields.origin), world.movetype(vm, entity));
-    let kind = match (movetype, world.solid(vm, entity)) {
+    let mut kind = match (movetype, world.solid(vm, entity)) {
         (MoveType::FlyMissile, _) => MoveKind::MISSILE,
         (_, Solid::Trigger | Solid::Not) => MoveKind::NO_MONSTERS,
         _ => MoveKind::NORMAL,
     };
+    let is_thrown = || {
+        !matches!(movetype, MoveType::Walk | MoveType::Step)
+            && !world.entities.is_player_slot(entity)
+    };
+    kind.set(
+        MoveKind::LAGGED,
+        world.flags(vm, entity).contains(Flags::LAGGED_MOVE) || world.always_lags() && is_thrown(),
+    );
     let mut hit = world.trace_entity(vm, entity, [origin, origin + offset], kind);
     let liquid = Contents::FLUID - Contents::SKY;
     if movetype == MoveType::Swim && !world.map_contents(hit.end).intersects(liquid) {

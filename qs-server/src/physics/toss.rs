@@ -184,18 +184,13 @@ pub(super) fn follow(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<(
     let (then, now) = (vm.get(entity, f.punchangle), vm.get(leader, f.angles));
     let mut offset = vm.get(entity, f.view_ofs);
     if now != then {
-        let (forward, right, up) = model_axes(then);
+        let (forward, right, up) = angle_vectors(world.mesh_angles(then));
         offset = forward * offset.x + right * offset.y + up * offset.z;
-        let (forward, right, up) = model_axes(now);
+        let (forward, right, up) = angle_vectors(world.mesh_angles(now));
         offset = vec3(offset.dot(forward), offset.dot(right), offset.dot(up));
     }
     let (origin, angles) = (vm.get(leader, f.origin) + offset, now + vm.get(entity, f.v_angle));
     vm.set(entity, f.origin, origin);
     vm.set(entity, f.angles, angles);
     world.link_and_touch(vm, entity)
-}
-
-/// Forward, right and up for a model, whose pitch runs against a view's.
-pub(super) fn model_axes(angles: Vec3) -> (Vec3, Vec3, Vec3) {
-    angle_vectors(angles.with_x(-angles.x))
 }

@@ -1,12 +1,14 @@
 //! One entity's turn in a frame, which its move type decides.
 
-use quakec_vm::{Entity, Result};
+use glam::Vec3;
+use quakec_vm::{Entity, Field, Result};
 
+use super::forces::advance;
 use super::think::run_think;
 use super::walk::walk;
 use super::{push, toss};
 use crate::console::ENGINE;
-use crate::world::{MoveType, Vm, World};
+use crate::world::{Flags, MoveType, Vm, World};
 
 /// How far a new missile is moved at once, in seconds.
 const NEWMIS_FRAME: f64 = 0.05;
@@ -22,7 +24,49 @@ pub(super) fn run_once(vm: &mut Vm, world: &mut World, entity: Entity) -> Result
 }
 
 /// Gives an entity one frame of its move type, thinks included.
+#[inline]
 pub(super) fn run_entity(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    match world.fields.movechain.filter(|&link| !vm.get(entity, link).is_world()) {
+        Some(link) => run_with_chain(vm, world, entity, link),
+        None => run_alone(vm, world, entity),
+    }
+}
+
+/// The entities in a `movechain` move as far as its leader does.
+#[cold]
+#[doc(alias = "WPhys_MoveChain")]
+fn run_with_chain(
+    vm: &mut Vm,
+    world: &mut World,
+    leader: Entity,
+    link: Field<Entity>,
+) -> Result<()> {
+    const MAX_LINKS: usize = 16;
+    let (origin, angles, mut follower) =
+        (world.fields.origin, world.fields.angles, vm.get(leader, link));
+    let before = [origin, angles].map(|field| vm.get(leader, field));
+    run_alone(vm, world, leader)?;
+    let (offset, turn) = (vm.get(leader, origin) - before[0], vm.get(leader, angles) - before[1]);
+    for _ in 0..MAX_LINKS {
+        if follower.is_world() || !world.entities.is_live(follower) {
+            break;
+        }
+        if world.flags(vm, follower).contains(Flags::MOVECHAIN_ANGLE) {
+            advance(vm, follower, angles, turn, 1.0);
+        }
+        if offset != Vec3::ZERO {
+            advance(vm, follower, origin, offset, 1.0);
+            world.link(vm, follower);
+            let moved = world.fields.chainmoved.map(|field| vm.get(follower, field));
+            vm.store(world.globals.other, leader);
+            world.call_as(vm, follower, moved.unwrap_or_default())?;
+        }
+        follower = vm.get(follower, link);
+    }
+    Ok(())
+}
+
+fn run_alone(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let custom = vm.get(entity, world.fields.customphysics);
     if !custom.is_null() {
         world.set_time(vm, world.clock.time);

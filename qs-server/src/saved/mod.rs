@@ -9,6 +9,7 @@ mod problem;
 mod shared;
 #[cfg(test)]
 mod tests;
+mod text;
 mod validate;
 
 use bstr::BString;
@@ -16,7 +17,8 @@ use qs_runner::{Change, Levels, LoadedGame, WholeGame};
 
 pub(crate) use envelope::{MAGIC, open, reseal, version};
 use problem::{Problem, Result, ensure};
-pub(crate) use shared::LoadedShared;
+use shared::LoadedShared;
+use text::TextSave;
 
 use crate::level::{Level, LevelSave, short_name};
 use crate::saved_form as format;
@@ -54,12 +56,38 @@ pub(crate) fn save(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) {
     }
 }
 
-/// `running` is only read: for its files, and as the base of the loaded game's console.
+/// What a loaded game has yet to do, once the running level has ended.
+pub(crate) enum Loaded {
+    Whole(Box<LoadedShared>),
+    Text(Box<TextSave>),
+}
+
+/// `running` gives the files, and the base of the loaded game's console.
 pub(crate) fn load<G: Saveable>(
     name: &[u8],
-    running: &Shared,
-) -> crate::Result<(LoadedGame<G>, LoadedShared)> {
-    read(name, running).map_err(|problem| problem.loading(name))
+    running: &mut Shared,
+) -> crate::Result<(LoadedGame<G>, Loaded)> {
+    find_and_read(name, running).map_err(|problem| problem.loading(name))
+}
+
+fn find_and_read<G: Saveable>(
+    name: &[u8],
+    running: &mut Shared,
+) -> Result<(LoadedGame<G>, Loaded)> {
+    let stem = name.strip_suffix(b".sav").unwrap_or(name);
+    let (own, text) = (file_name(stem)?, [stem, b".sav"].concat().into());
+    let find = || match if stem == name { running.files.saved_game(&own)? } else { None } {
+        None => running.files.saved_game(&text),
+        found => Ok(found),
+    };
+    let bytes = running.outside.ask(find)?.ok_or(Problem::Missing)?;
+    if !text::is_text(&bytes) {
+        return read(name, bytes, running).map(|(game, it)| (game, Loaded::Whole(Box::new(it))));
+    }
+    let save = TextSave::parse(name, &bytes)?;
+    let level = save.open(running)?;
+    let change = Change::next_level(short_name(&running.files, level.world.course.opened_as()));
+    Ok((LoadedGame::new(level, change), Loaded::Text(Box::new(save))))
 }
 
 pub(crate) fn put(name: &[u8], bytes: Vec<u8>, shared: Option<&mut Shared>) -> crate::Result<()> {
@@ -101,9 +129,11 @@ fn write(name: &[u8], game: &mut WholeGame<'_, impl Saveable>) -> Result<()> {
     Ok(outside.ask(|| files.put_saved_game(file, bytes))?)
 }
 
-fn read<G: Saveable>(name: &[u8], running: &Shared) -> Result<(LoadedGame<G>, LoadedShared)> {
-    let file = file_name(name)?;
-    let bytes = running.outside.ask(|| running.files.saved_game(&file))?.ok_or(Problem::Missing)?;
+fn read<G: Saveable>(
+    name: &[u8],
+    bytes: Vec<u8>,
+    running: &Shared,
+) -> Result<(LoadedGame<G>, LoadedShared)> {
     let format::Game { level, landmark, kept, saves, shared } = envelope::open(&bytes)?;
     drop(bytes);
     let mut loaded = shared::restore(shared, running)?;

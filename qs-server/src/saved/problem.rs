@@ -19,6 +19,8 @@ pub(crate) enum Problem {
     NotASave,
     #[error("it has version {0}, and this qs reads up to version {ours}", ours = format::VERSION)]
     Version(u32),
+    #[error("it is a text save of version {0}, and qs reads versions 5 and 6")]
+    TextVersion(u32),
     #[error("it is cut short")]
     CutShort,
     #[error("it is damaged (bad {0})")]

@@ -169,6 +169,10 @@ fn client_image(client: &Client) -> format::Client {
         moved_until,
         address: _,
         ping: _,
+        loss: _,
+        runs_csqc: _,
+        is_vetted: _,
+        changed_sides_at: _,
     } = *client;
     format::Client {
         user_id,
@@ -238,6 +242,7 @@ fn client(image: format::Client) -> Result<Client> {
         max_speed: image.max_speed,
         jump_held: image.jump_held,
         moved_until: image.moved_until,
-        ..Client::default()
+        is_vetted: true,
+        ..Client::new(image.user_id)
     })
 }

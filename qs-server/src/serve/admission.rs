@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use qs_network::wire::{ConnectRequest, Endpoint};
-use qs_runner::{Level as _, PlayerId};
+use qs_runner::{Level as _, PlayerId, Text};
 use subtle::ConstantTimeEq;
 
 use crate::Level;
@@ -14,30 +14,42 @@ pub(super) fn admit(
     level: &mut Level,
     endpoint: &Endpoint,
     request: &ConnectRequest,
-) -> Result<PlayerId, &'static str> {
+) -> Result<PlayerId, Text> {
     const BAD_INFO: &str = "Your info keys cannot be stored.";
+    const FULL: &str = "This server is full.";
     let info = Info::parse(&request.userinfo).map_err(|_| BAD_INFO)?;
     let is_spectator = !matches!(info.get("spectator").as_bytes(), b"" | b"0");
     // A loaded game keeps each of its players' slots, for whoever comes under the same name.
-    let saved = level.world.shared.clients.iter().filter(|(_, it)| it.name == info.get("name"));
+    // The slot of a game for one is anybody's.
+    let is_solo = level.world.entities.player_slots() == 1;
+    let saved =
+        level.world.shared.clients.iter().filter(|(_, it)| is_solo || it.name == info.get("name"));
     let saved = (saved.filter_map(|(entity, _)| level.world.player_id(entity)))
         .find(|&player| level.awaits(player) && endpoint.connection(player).is_none());
-    let Level { vm, world, .. } = level;
-    check_password(world, &info, is_spectator)?;
-    if world.entities.player_slots() > request.max_slots() {
-        return Err("This server has more player slots than your client supports.");
+    check_password(&level.world, &info, is_spectator)?;
+    if level.world.entities.player_slots() > request.max_slots() {
+        return Err("This server has more player slots than your client supports.".into());
     }
+    let address = request.address.to_string();
+    if let Some(reason) = level.vet(&address, &request.userinfo, request.dialect()) {
+        return Err(Text::new(reason));
+    }
+    let Level { vm, world, .. } = level;
     if let Some(player) = saved.filter(|_| !is_spectator) {
         return Ok(player);
+    } else if !world.has_room(is_spectator) {
+        let refusal =
+            if is_spectator { "This server has no room for another spectator." } else { FULL };
+        return Err(refusal.into());
     }
-    check_room(world, is_spectator)?;
     let mut slots = (1..=world.entities.player_slots()).filter_map(PlayerId::new);
-    let player = (slots.find(|&slot| world.shared.clients.get(entity_of(slot)).is_none()))
-        .ok_or("This server is full.")?;
+    let player =
+        (slots.find(|&slot| world.shared.clients.get(entity_of(slot)).is_none())).ok_or(FULL)?;
 
     let entity = entity_of(player);
     world.admit(entity);
-    world.shared.clients.occupy(entity).address = Some(request.address);
+    let client = world.shared.clients.occupy(entity);
+    (client.address, client.is_vetted) = (Some(request.address), true);
     let mut store = || {
         world.set_client_info(vm, entity, b"name", info.get("name"))?;
         for (key, value) in info.iter() {
@@ -50,7 +62,7 @@ pub(super) fn admit(
     };
     store().map(|()| player).map_err(|_| {
         world.vacate(entity);
-        BAD_INFO
+        BAD_INFO.into()
     })
 }
 
@@ -61,18 +73,8 @@ fn check_password(world: &World, info: &Info, is_spectator: bool) -> Result<(), 
         }
         false => ("password", ENGINE.password, "This server requires a password."),
     };
-    let password = world.var(password).text();
-    let is_open = password.is_empty() || password.eq_ignore_ascii_case(b"none");
+    let (password, is_open) = (world.var(password).text(), !world.var(password).is_password());
     // A recording holds this verdict, and neither password.
     let verdict = world.shared.outside.ask(|| Ok(is_open || password.ct_eq(info.get(key)).into()));
     if verdict.unwrap_or(false) { Ok(()) } else { Err(refusal) }
-}
-
-fn check_room(world: &World, is_spectator: bool) -> Result<(), &'static str> {
-    let (most, refusal) = match is_spectator {
-        true => (ENGINE.maxspectators, "This server has no room for another spectator."),
-        false => (ENGINE.maxclients, "This server is full."),
-    };
-    let present = world.shared.clients.iter().filter(|(_, it)| it.is_spectator == is_spectator);
-    if (present.count() as i32) < world.var(most).integer() { Ok(()) } else { Err(refusal) }
 }

@@ -1,12 +1,13 @@
 //! What a QuakeC game's variables make of its server, and the recording of that server.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_network::Terms;
 use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rates, Rcon, Status};
 use qs_runner::serve::{Moment, Policy, Warning};
-use qs_runner::{Input, LevelId, Message, PlayerId, Runner};
+use qs_runner::{Input, LevelId, Message, PlayerId, Runner, Text};
 use quakec_vm::library::parse_int;
 use tracing::{info, warn};
 
@@ -40,13 +41,24 @@ impl Policy<Game> for GamePolicy {
         level: &mut Level,
         endpoint: &Endpoint,
         request: &ConnectRequest,
-    ) -> Result<PlayerId, &'static str> {
+    ) -> Result<PlayerId, Text> {
         let player = admission::admit(level, endpoint, request)?;
         let (address, name) = (request.address, level.world.client_name(entity_of(player)));
         info!(%address, slot = player.get(), name = %name.escape_ascii(), "player connected");
         self.rates.resize(self.rates.len().max(player.index() + 1), None);
         self.rates[player.index()] = None;
         Ok(player)
+    }
+
+    fn connectionless(&mut self, level: &mut Level, from: SocketAddr, text: &[u8]) {
+        let Level { vm, world, failure, .. } = level;
+        let sender = world.shared.clients.iter().find(|(_, client)| client.address == Some(from));
+        let (sender, address) = (sender.map(|it| it.0).unwrap_or_default(), from.to_string());
+        world.steps.reset();
+        let hook = world.hooks.parse_connectionless;
+        if let Err(error) = world.call_with_texts(vm, sender, hook, [address.as_bytes(), text]) {
+            failure.get_or_insert(error);
+        }
     }
 
     fn status(&self, now: Duration, level: &Level, endpoint: &Endpoint) -> Status {
@@ -136,6 +148,7 @@ impl GamePolicy {
         }
         let is_new = runner.level_id() != self.level;
         let Some(Level { world, .. }) = runner.level_mut() else { return };
+        endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
         endpoint.connections_mut().for_each(|connection| self.follow_client(world, connection));
         if is_new {
             self.downloads.forget();
@@ -143,12 +156,13 @@ impl GamePolicy {
         }
     }
 
-    /// Tells the game the client's ping, and the connection its rates.
+    /// Tells the game of the client's link, and the connection its rates.
     fn follow_client(&mut self, world: &mut World, connection: &mut Connection) {
         let most = [ENGINE.sv_maxrate, ENGINE.sv_maxdrate].map(|id| world.var(id).integer());
         let player = connection.player();
         let Some(client) = world.shared.clients.get_mut(entity_of(player)) else { return };
         (client.address, client.ping) = (Some(connection.address()), connection.ping());
+        (client.loss, client.runs_csqc) = (connection.loss(), connection.runs_csqc());
         let (known, revision) = (&mut self.rates[player.index()], client.info.revision());
         known.take_if(|known| known.1 != revision);
         let wanted = |key| u32::try_from(parse_int(client.info.get(key))).ok().filter(|&it| it > 0);

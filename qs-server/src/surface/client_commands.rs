@@ -6,13 +6,19 @@ dispatched! {
     /// A mod with `SV_ParseClientCommand` gets them first, and passes them on with `clientcommand`.
     ClientCommand {
         Drop = "drop" | "disconnect";
+        Join = "join";
         Kill = "kill";
         Msg = "msg";
         Name = "name";
+        Observe = "observe";
         Pause = "pause";
+        Rate = "rate";
         Say = "say";
+        SayOne = "sayone";
         SayTeam = "say_team";
+        ServerInfo = "serverinfo";
         SetInfo = "setinfo";
+        Status = "status";
     }
 }
 
@@ -24,6 +30,9 @@ dispatched! {
         God = "god";
         NoClip = "noclip";
         NoTarget = "notarget";
+        SetPos = "setpos";
+        SixDegrees = "6dof";
+        WallWalk = "spiderpig";
     }
 }
 
@@ -34,12 +43,8 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "download nextdl dlsize stopdownload stopdl": "A client downloads with them.";
     Implemented "pings ptrack": "They ask for the players' pings, and for a spectator to follow a player.";
 
-    Unsupported "setpos spiderpig 6dof": "qs has only id's cheats";
-    Unsupported "join observe": "a client must connect again to play or to watch";
-    Unsupported "rate": "only the info key `rate` sets it";
-    Unsupported "sayone": "only the operator can speak to one player";
-    Unsupported "serverinfo status": "only the operator can list these";
-    Unsupported "vote ban banip topten": "qs has no votes, bans or ranks of its own";
+    Unsupported "efpslist snap": "qs keeps no frame rates or screenshots of clients";
+    Unsupported "vote ban banip banrem topten": "qs has no votes, bans or ranks of its own";
     Unsupported "demolist dlist demoinfo dl": "qs writes no demos";
     Unsupported "addseat": "a client has one player";
     Unsupported "voicetarg vignore muteall unmuteall": "qs carries no voice";

@@ -52,7 +52,11 @@ dispatched! {
         ClientKick = "clientkick";
         Edict = "edict";
         Edicts = "edicts";
+        Give = "give";
+        God = "god";
         Kick = "kick";
+        NoClip = "noclip";
+        Poke = "poke_ssqc";
         Precaches = "precaches";
         RouteReload = "route_reload";
         Say = "say";
@@ -72,7 +76,17 @@ pub(super) const SETS: &[Row] = &[ConfigCommand::ROW, ServerCommand::ROW, LevelC
 pub(crate) fn is_reserved_command(name: &[u8]) -> bool {
     !matches!(
         name,
-        b"reset" | b"unalias" | b"unset" | b"edict" | b"edicts" | b"route_reload" | b"sv_cmd"
+        b"reset"
+            | b"unalias"
+            | b"unset"
+            | b"edict"
+            | b"edicts"
+            | b"route_reload"
+            | b"sv_cmd"
+            | b"give"
+            | b"god"
+            | b"noclip"
+            | b"poke_ssqc"
     )
 }
 
@@ -88,25 +102,35 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "connect disconnect reconnect": "only a client joins a game";
     Meaningless "playdemo startdemos timedemo": "only a client shows demos";
     Meaningless "screenshot toggleconsole togglemenu vid_restart": "only a client has a screen";
+    Meaningless "download": "only a client downloads";
+    Meaningless "flush fs_flush hunkprint sv_meminfo mod_memlist worker_status worker_test net_ice_show sys_select_timeout sv_speedcheck sv_enableprofile sv_downloadchunksperframe": "it tunes or shows the way in which FTE does its work";
 
-    Unsupported "poke_ssqc": "the console cannot set a program's globals or fields";
-    Unsupported "god give noclip": "only a player can cheat, from its own console";
-    Unsupported "fs_restart gamedir sv_gamedir": "the game's folders and archives are chosen as the server starts";
+    Unsupported "fs_restart fs_changegame fs_changemod gamedir sv_gamedir": "the game's folders and archives are chosen as the server starts";
+    Unsupported "path dir ls which flocate fs_hash fs_showmanifest check_maps version version_modelformats skel_info mod_showent sv_saveentfile": "`qs-cli inspect` and `qs-cli check` tell of a game's files";
+    Unsupported "extensionlist_ssqc pr_dumpplatform": "the manual lists the extensions and declares the builtins";
+    Unsupported "find macrolist showalias cvarwatch": "`apropos`, `cvarlist` and `aliaslist` tell of the console";
+    Unsupported "set_tp cvar_purgedefaults resetcfg cfg_reset cfg_load cfg_save cfg_save_ifmodified saveconfig": "qs writes no configs of its own";
+    Unsupported "restrict aliaslevel": "the console has no levels of access";
+    Unsupported "sv_progtype sv_progsname download_map_url": "it is MVDSV's; `sv_progs` names the program";
     Unsupported "ban banname banlist unban addip removeip listip writeip": "qs keeps no list of bans; `kick` drops a player";
     Unsupported "mute stealthmute cuff cripple renameclient": "qs has no penalty but `kick`";
-    Unsupported "floodprot": "the `sv_floodprotect` cvars set these limits";
+    Unsupported "floodprot com_reloadfilter": "the `sv_floodprotect` cvars are the only limits on chat";
+    Unsupported "pin_add pin_delete pin_reload pin_save": "the engine prints no greeting";
+    Unsupported "setpass adduser rankadd rankfind ranklist rankrconlevel rankrefresh rankremove ranktopten": "qs has no accounts or ranks";
     Unsupported "snap snapall": "clients are not asked for screenshots";
-    Unsupported "fraglogfile": "qs keeps no log of frags";
+    Unsupported "logfile logplayers logrcon fraglogfile identify ipdump ipmerge": "qs logs only to its standard streams";
     Unsupported "heartbeat setmaster": "qs contacts no master server";
-    Unsupported "record easyrecord stop cancel mvdrecord mvdstop mvdcancel sv_demorecord sv_demoeasyrecord sv_demostop sv_democancel": "qs writes no demos; `--record` makes a recording of its own kind";
-    Unsupported "cfg_save saveconfig": "qs writes no configs";
-    Unsupported "savegame_legacy unsavegame": "qs only writes and reads its own saved games";
+    Unsupported "sv_addport openroute": "`-ip` and `-port` choose where `serve` listens";
+    Unsupported "record easyrecord stop cancel demolist rmdemo rmdemonum mvdrecord mvdstop mvdcancel mvdlist qtvreverse sv_demorecord sv_demoeasyrecord sv_demostop sv_democancel sv_demolist sv_demoremove sv_demonumremove sv_demoinfo sv_demoinfoadd sv_demoinforemove": "qs writes no demos; `--record` makes a recording of its own kind";
+    Unsupported "savegame_legacy unsavegame": "qs writes only its own saved games, and deletes none";
     Unsupported "serverinfoblob": "`serverinfo` takes only text from the console";
     Unsupported "sv_impulse sv_lightstyle sv_settimer": "qs lacks FTE's aids for testing a level";
     Unsupported "breakpoint watchpoint watchpoint_ssqc": "qs has no debugger";
     Unsupported "coredump_ssqc profile_ssqc": "`edicts` and `qs-cli profile` do their work";
     Unsupported "compile decompile applycompile": "qs has no compiler";
+    Unsupported "pkg plug_list plug_load plug_close plug_closeall": "qs loads no plug-ins or packages";
+    Unsupported "skel_generateragdoll": "qs has no rigid bodies";
     Unsupported "sqlstatus sqlkill sqlkillall": "qs has no SQL";
     Unsupported "ssv ssv_all mapcluster": "qs has no sub-servers";
-    Unsupported "mapedit": "qs edits no maps";
+    Unsupported "mapedit mod_terrain_reload mod_terrain_save": "qs edits no maps";
 };

@@ -5,6 +5,11 @@ use super::Row;
 /// The note of an implemented one lists the builtins that it needs.
 pub(super) const ROWS: &[Row] = rows! {
     Implemented "DP_CON_SET DP_CON_SETA DP_ENT_ALPHA DP_ENT_COLORMOD DP_ENT_SCALE DP_ENT_VIEWMODEL DP_HALFLIFE_MAP DP_HALFLIFE_MAP_CVAR DP_INPUTBUTTONS DP_MOVETYPEBOUNCEMISSILE DP_MOVETYPEFOLLOW DP_QC_MULTIPLETEMPSTRINGS DP_QC_UNLIMITEDTEMPSTRINGS DP_SV_CLIENTCAMERA DP_SV_CUSTOMIZEENTITYFORCLIENT DP_SV_DRAWONLYTOCLIENT DP_SV_NODRAWTOCLIENT DP_SV_PLAYERPHYSICS DP_SV_PRECACHEANYTIME DP_SV_ROTATINGBMODEL DP_SV_SHUTDOWN DP_SV_SPAWNFUNC_PREFIX DP_VIEWZOOM EXT_CSQC_SHARED EXT_DIMENSION_GHOST EXT_DIMENSION_VISIBILITY FTE_ENT_SKIN_CONTENTS FTE_ENT_UNIQUESPAWNID FTE_PEXT_VIEW2 FTE_QC_PERSISTENTTEMPSTRINGS NEH_RESTOREGAME": "";
+    Implemented "DP_EF_ADDITIVE DP_EF_BLUE DP_EF_FULLBRIGHT DP_EF_NODEPTHTEST DP_EF_NODRAW DP_EF_NOGUNBOB DP_EF_NOSHADOW DP_EF_RED DP_ENT_CUSTOMCOLORMAP DP_ENT_EXTERIORMODELTOCLIENT TENEBRAE_GFX_DLIGHTS": "";
+    Implemented "DP_MONSTERWALK DP_QC_TRACE_MOVETYPES DP_SV_CLIENTNAME FTE_SOLID_BSPTRIGGER FTE_SOLID_LADDER FTE_SV_REENTER ZQ_MOVETYPE_FLY ZQ_MOVETYPE_NOCLIP ZQ_MOVETYPE_NONE": "";
+    Implemented "DP_QUAKE3_MAP DP_QUAKE3_MODEL DP_SPRITE32 TEI_MD3_MODEL FTE_PEXT_256PACKETENTITIES FTE_PEXT_FATNESS FTE_PEXT_FLOATCOORDS FTE_PEXT_Q3BSP FTE_PEXT_SETVIEW FTE_PEXT_SPAWNSTATIC FTE_PEXT_TE_BULLET": "";
+    // A game asks the server before it names such a file or writes such text. The client does the work.
+    Implemented "BX_COLOREDTEXT DP_CSQC_ROTATEMOVES DP_GFX_SKINFILES DP_GFX_SKYBOX DP_LIGHTSTYLE_STATICVALUE DP_LITSUPPORT DP_SND_OGGVORBIS DP_SND_STEREOWAV FTE_EXTENDEDTEXTCODES FTE_GFX_QUAKE3SHADERS FTE_GFX_REMAPSHADER NEH_CMD_PLAY2": "";
     Implemented "DP_GFX_QUAKE3MODELTAGS": "setattachment";
     Implemented "DP_QC_ASINACOSATANATAN2TAN": "asin acos atan atan2 tan";
     Implemented "DP_QC_CHANGEPITCH": "changepitch";
@@ -63,6 +68,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "DP_TE_SMALLFLASH": "te_smallflash";
     Implemented "DP_TE_SPARK": "te_spark";
     Implemented "DP_TE_STANDARDEFFECTBUILTINS": "te_gunshot te_spike te_superspike te_explosion te_tarexplosion te_wizspike te_knightspike te_lavasplash te_teleport te_lightning1 te_lightning2 te_lightning3 te_explosion2 te_beam";
+    Implemented "EX_PROMPT": "ex_prompt ex_promptchoice ex_clearprompt";
     Implemented "EXT_BITSHIFT": "bitshift";
     Implemented "EXT_CSQC": "multicast clientstat";
     Implemented "EXT_DIMENSION_PHYSICS": "traceline";
@@ -98,14 +104,19 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "FTE_SV_POINTPARTICLES": "particleeffectnum pointparticles trailparticles";
     Implemented "FTE_TE_STANDARDEFFECTBUILTINS": "te_gunshot te_spike te_superspike te_explosion te_tarexplosion te_wizspike te_knightspike te_lavasplash te_teleport te_lightning1 te_lightning2 te_lightning3 te_lightningblood te_bloodqw";
     Implemented "KRIMZON_SV_PARSECLIENTCOMMAND": "clientcommand tokenize argv";
+    Implemented "QSG_CVARSTRING": "cvar_string";
     Implemented "QW_ENGINE": "infokey stof logfrag";
     Implemented "ZQ_QC_STRINGS": "stof strlen strcat substring stov strzone strunzone";
 
-    Meaningless "DP_GFX_FONTS DP_GFX_SKINFILES DP_GFX_SKYBOX DP_LITSUPPORT DP_QC_RENDER_SCENE FTE_CSQC_RENDERTARGETS FTE_GFX_QUAKE3SHADERS FTE_QC_HARDWARECURSORS": "only a client draws";
-    Meaningless "DP_SND_OGGVORBIS DP_SND_STEREOWAV FTE_CSQC_REVERB FTE_MEDIA_AVI FTE_MEDIA_CIN FTE_MEDIA_ROQ": "only a client plays sounds and films";
+    Meaningless "DP_GECKO_SUPPORT DP_GFX_FONTS DP_QC_RENDER_SCENE FTE_CSQC_ALTCONSOLES FTE_CSQC_BASEFRAME FTE_CSQC_HALFLIFE_MODELS FTE_CSQC_RAWIMAGES FTE_CSQC_RENDERTARGETS FTE_CSQC_SERVERBROWSER FTE_CSQC_WINDOWCAPTION FTE_FORCESHADER FTE_QC_CUSTOMSKINS FTE_QC_HARDWARECURSORS": "it is for CSQC and menus";
+    Meaningless "FTE_CSQC_REVERB FTE_MEDIA_AVI FTE_MEDIA_CIN FTE_MEDIA_ROQ": "only a client plays sounds and films";
 
     Unsupported "DP_QC_GETLIGHT": "`getlight` gives the same light everywhere";
     Unsupported "DP_QC_TRACE_MOVETYPE_HITMODEL FTE_GFX_IQM_HITMESH": "traces do not try a model's triangles";
+    Unsupported "DP_QC_I18N": "a program's texts are not translated by `.po` files";
+    Unsupported "DP_SND_SOUND7_WIP2": "`sound` takes FTE's flags, and not DarkPlaces'";
+    Unsupported "DP_QUAKE2_MODEL DP_QUAKE2_SPRITE FTE_PEXT_Q2BSP": "qs does not read these files";
+    Unsupported "TEI_SHOWLMP2 FTE_PEXT_CUSTOMTENTS FTE_QC_NPCCHAT": "qs lacks their builtins";
     Unsupported "DP_QC_URI_GET DP_QC_URI_POST": "qs makes no HTTP requests";
     Unsupported "FTE_QC_SENDPACKET": "`sendpacket` needs `--allow-network`, and no answer reaches a mod";
     Unsupported "FTE_QC_FS_SEARCH_SIZEMTIME": "a search knows no file times";
@@ -115,5 +126,5 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "FTE_HEXEN2 FTE_QUAKE2_SERVER FTE_QUAKE3_SERVER": "qs runs no other engine's games";
     Unsupported "FTE_SPLITSCREEN": "a client has one player";
     Unsupported "FTE_VRINPUTS": "qs takes no input from a headset";
-    Unsupported "QWE_MVD_RECORD": "qs writes no demos";
+    Unsupported "QWE_MVD_RECORD FTE_MVD_PLAYERSTATS": "qs writes no demos";
 };

@@ -10,7 +10,14 @@ fn declares(progs: &Progs, name: &str, kind: Type) -> bool {
 }
 
 macro_rules! fields {
-    ($($kind:ty: $($field:ident $(= $name:literal)?),+;)+) => {
+    (
+        declared { $($kind:ty: $($field:ident $(= $name:literal)?),+;)+ }
+        optional { $($optional_kind:ty: $($optional:ident),+;)+ }
+    ) => {
+        pub(super) const OPTIONAL: Row = Row::implemented(
+            stringify!($($($optional)+)+),
+            "The engine uses them in a program that has them.",
+        );
         pub(super) const DECLARED: Row = Row::implemented(
             concat!($($(name!($field $($name)?), " ",)+)+),
             "A program that lacks one has it added to its entities.",
@@ -18,6 +25,7 @@ macro_rules! fields {
 
         pub(crate) struct Fields {
             $($(pub $field: Field<$kind>,)+)+
+            $($(pub $optional: Option<Field<$optional_kind>>,)+)+
             /// Whether the program itself has these, which read as 255 if it does not.
             pub has_dimension_see: bool,
             pub has_dimension_seen: bool,
@@ -36,6 +44,7 @@ macro_rules! fields {
                 // The program is asked, because a loaded machine already has the added fields.
                 let has = |name| declares(machine.progs(), name, f32::TYPE);
                 Ok(Self {
+                    $($($optional: machine.field(stringify!($optional)),)+)+
                     has_dimension_see: has("dimension_see"),
                     has_dimension_seen: has("dimension_seen"),
                     animation_time: machine.field("frame1time").filter(|_| has("frame1time")),
@@ -46,32 +55,40 @@ macro_rules! fields {
     };
 }
 
-// The entities of an older save have no room for one more, so a new field goes in `ROWS`.
+// The entities of an older save have no room for one more, so a new field is optional.
 fields! {
-    f32: modelindex, frame, skin, effects, colormap, drawflags;
-    f32: movetype, solid, flags, nextthink, spawnflags, health, takedamage, gravity, maxspeed;
-    Vec3: origin, oldorigin, velocity, angles, avelocity, mins, maxs, size, absmin, absmax;
-    Str: classname, model, message, netname;
-    Function: think, customphysics;
+    declared {
+        f32: modelindex, frame, skin, effects, colormap, drawflags;
+        f32: movetype, solid, flags, nextthink, spawnflags, health, takedamage, gravity, maxspeed;
+        Vec3: origin, oldorigin, velocity, angles, avelocity, mins, maxs, size, absmin, absmax;
+        Str: classname, model, message, netname;
+        Function: think, customphysics;
 
-    f32: hull, dphitcontentsmask, waterlevel, watertype, pmove_flags, ltime, lastruntime;
-    f32: bouncefactor, bouncestop, ideal_yaw, yaw_speed, idealpitch, pitch_speed, style;
-    i32: hitcontentsmaski;
-    Vec3: gravitydir, punchangle;
-    Entity: owner, groundentity, chain, aiment, enemy, goalentity;
-    Function: touch, blocked, contentstransition;
+        f32: hull, dphitcontentsmask, waterlevel, watertype, pmove_flags, ltime, lastruntime;
+        f32: bouncefactor, bouncestop, ideal_yaw, yaw_speed, idealpitch, pitch_speed, style;
+        i32: hitcontentsmaski;
+        Vec3: gravitydir, punchangle;
+        Entity: owner, groundentity, chain, aiment, enemy, goalentity;
+        Function: touch, blocked, contentstransition;
 
-    f32: frags, team, clientcolors, impulse, fixangle;
-    Vec3: view_ofs, v_angle, movement;
-    f32: teleport_time, button0, button2;
-    Vec3: movedir;
+        f32: frags, team, clientcolors, impulse, fixangle;
+        Vec3: view_ofs, v_angle, movement;
+        f32: teleport_time, button0, button2;
+        Vec3: movedir;
 
-    f32: frame1time, baseframe, basebone, skeletonindex, tag_index;
+        f32: frame1time, baseframe, basebone, skeletonindex, tag_index;
 
-    f32: send_flags = "SendFlags", version = "Version", pvsflags, uniquespawnid;
-    f32: dimension_see, dimension_seen, dimension_ghost, dimension_solid, dimension_hit;
-    Function: send_entity = "SendEntity", customize = "customizeentityforclient";
-    Entity: view2, viewmodelforclient, tag_entity, nodrawtoclient, drawonlytoclient;
+        f32: send_flags = "SendFlags", version = "Version", pvsflags, uniquespawnid;
+        f32: dimension_see, dimension_seen, dimension_ghost, dimension_solid, dimension_hit;
+        Function: send_entity = "SendEntity", customize = "customizeentityforclient";
+        Entity: view2, viewmodelforclient, tag_entity, nodrawtoclient, drawonlytoclient;
+    }
+    optional {
+        f32: button1, ping, ping_packetloss;
+        Vec3: cursor_screen, cursor_trace_start, cursor_trace_endpos;
+        Entity: cursor_trace_ent, movechain;
+        Function: chainmoved;
+    }
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -79,15 +96,13 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "playermodel playerskin netaddress": "They follow the client, in a NetQuake program.";
     Implemented "currentammo armorvalue weapon weaponframe weaponmodel ammo_shells ammo_nails ammo_rockets ammo_cells items items2 viewzoom": "A player is sent them as stats.";
     Implemented "dmg_take dmg_save dmg_inflictor clientcamera": "They change a player's view.";
-    Implemented "alpha scale fatness modelflags vw_index colormod glowmod color light_lev pflags glow_size glow_color glow_trail traileffectnum emiteffectnum dimension_ghost_alpha exteriormodeltoclient": "They are sent with an entity that has no `SendEntity`.";
+    Implemented "abslight alpha scale fatness modelflags vw_index colormod glowmod color light_lev pflags glow_size glow_color glow_trail traileffectnum emiteffectnum dimension_ghost_alpha exteriormodeltoclient": "They are sent with an entity that has no `SendEntity`.";
     Implemented "sounds mdl": "The world's music track, and the model of scenery that has no spawn function.";
 
-    Unsupported "cursor_screen cursor_trace_start cursor_trace_endpos cursor_trace_ent": "the cursor of a player's command is dropped";
-    Unsupported "light_level": "the light level of a player's command is dropped";
-    Unsupported "ping ping_packetloss": "the engine does not set it; `infokey` gives a player's `ping`";
-    Unsupported "movechain chainmoved": "an entity does not move those that are chained to it";
-    Unsupported "drawflags abslight": "clients are not sent it";
-    Unsupported "gravitydir": "physics obeys it, but clients are not sent it";
+    Meaningless "light_level playerclass hasted": "as on FTE, the engine uses it only for Hexen 2";
+    Meaningless "deadflag max_health armortype target targetname noise noise1 noise2 noise3": "only the game reads it";
+    Meaningless "entnum drawmask predraw renderflags forceshader": "only CSQC's entities have it";
+
     Unsupported "camera_transform": "a `SOLID_PORTAL` takes nothing through";
     Unsupported "geomtype erp jointtype jointgroup damp_linear damp_angular max_angular": "qs has no rigid bodies or capsules";
 };

@@ -42,6 +42,13 @@ hooks! {
         spectator_disconnect = "SpectatorDisconnect": "Runs as a spectator leaves.";
         restore_game = "RestoreGame": "Runs for each player of a saved game that is loaded.";
         should_pause = "SV_ShouldPause": "Says whether a pause may start or end.";
+        check_reject = "SV_CheckRejectConnection": "Gives a reason to refuse a client, or null.";
+        parse_connectionless = "SV_ParseConnectionlessPacket": "Gets each connectionless packet that the engine does not know.";
+        user_cmd = "UserCmd": "In a QuakeWorld program, gets each of a player's commands that the engine does not know.";
+        zquake_command = "GE_ClientCommand": "Likewise in any program, as a name and the rest.";
+        chat_message = "ChatMessage": "Gets what a player says, if `pr_imitatemvdsv` is below 0.";
+        userinfo_changed = "UserInfo_Changed": "Gets a key that a player has changed, with its old and new values.";
+        localinfo_changed = "localinfoChanged": "Likewise, for `localinfo`.";
         paused_tic = "SV_PausedTic": "Runs in each paused frame.";
     }
     // By then `addprogs` may have brought them.
@@ -62,11 +69,6 @@ pub(super) const ROWS: &[Row] = rows! {
 
     Meaningless "SV_AddDebugPolygons": "only a client has a screen";
 
-    Unsupported "SV_CheckRejectConnection": "a mod cannot refuse a client, but it can drop one that has joined";
-    Unsupported "SV_ParseConnectionlessPacket": "no connectionless packet reaches a mod";
-    Unsupported "UserCmd": "a player's commands go only to `SV_ParseClientCommand`";
-    Unsupported "ChatMessage": "a player's chat goes only to `SV_ParseClientCommand`";
-    Unsupported "UserInfo_Changed localinfoChanged": "a mod is not told when an info key changes";
     Unsupported "URI_Get_Callback": "qs makes no HTTP requests";
     Unsupported "FTE_init VersionChat AddAddonProgs": "qs adds no programs by itself; a mod can with `addprogs`";
     Unsupported "SV_ParseClusterEvent SetTransferParms": "qs has no sub-servers";

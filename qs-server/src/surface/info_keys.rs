@@ -7,24 +7,24 @@ dispatched! {
     AnsweredKey {
         Challenge = "challenge";
         Credential = "guid" | "trustlevel" | "*VIP";
+        CsqcActive = "csqcactive" | "*csqcactive";
         Download = "download";
         Ip = "ip" | "realip";
         ModelName = "modelname";
         Ping = "ping" | "svping";
+        Protocol = "protocol";
         UserId = "*userid";
     }
 }
 
 pub(super) const ROWS: &[Row] = rows! {
-    Implemented "map mapname *bspversion *cheats *gamedir *startspot": "The engine puts them in the serverinfo.";
+    Implemented "map mapname *bspversion *cheats *gamedir *gamespeed *startspot needpass": "The engine puts them in the serverinfo.";
     Implemented "*csprogs *csprogsname *csprogssize": "Likewise, if the game has CSQC.";
     Implemented "*version *z_ext": "Likewise, under `serve`.";
-    Implemented "name team model skin topcolor bottomcolor msg aim noaim": "The engine acts on them in a player's userinfo.";
+    Implemented "name team model skin topcolor bottomcolor msg aim noaim lang sp w_switch b_switch": "The engine acts on them in a player's userinfo.";
     Implemented "password spectator *spectator rate drate": "They decide how a client is let in, and how fast it is sent to.";
 
-    Unsupported "csqcactive *csqcactive protocol": "a mod is not told what its clients can do, and reads it as empty";
-    Unsupported "needpass": "server browsers are not told of a password";
     Unsupported "*ismuted *isdeaf *iscrippled *iscuffed *islagged": "qs has no penalty but `kick`";
-    Unsupported "login *cert_dn": "qs has no accounts or certificates";
+    Unsupported "login *cert_dn *cert_sha1 *cert_sha2_256 *cert_sha2_512": "qs has no accounts or certificates";
     Unsupported "rsnd": "only `sv_reliable_sound` makes sounds reliable";
 };

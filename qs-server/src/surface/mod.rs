@@ -186,7 +186,9 @@ impl Kind {
             Self::Hook => {
                 globals::declared(true).chain(hooks::HANDLES).chain(hooks::ROWS).collect()
             }
-            Self::Field => [&fields::DECLARED].into_iter().chain(fields::ROWS).collect(),
+            Self::Field => {
+                [&fields::DECLARED, &fields::OPTIONAL].into_iter().chain(fields::ROWS).collect()
+            }
             Self::Global => globals::declared(false).chain(globals::ROWS).collect(),
             Self::InfoKey => [&AnsweredKey::ROW].into_iter().chain(info_keys::ROWS).collect(),
             Self::Extension => extensions::ROWS.iter().collect(),

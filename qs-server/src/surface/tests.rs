@@ -30,9 +30,9 @@ fn no_variable_warns_at_its_default() {
 
 #[test]
 fn only_the_console_takes_a_name_in_any_case() {
-    assert!(Kind::Variable.unsupported(b"SV_Antilag").is_some());
-    assert!(Kind::Hook.unsupported(b"UserCmd").is_some());
-    assert!(Kind::Hook.unsupported(b"usercmd").is_none());
+    assert!(Kind::Variable.unsupported(b"SV_MinPing").is_some());
+    assert!(Kind::Hook.unsupported(b"VersionChat").is_some());
+    assert!(Kind::Hook.unsupported(b"versionchat").is_none());
 }
 
 /// The text of each source file under a folder, up to its tests.
@@ -62,4 +62,22 @@ fn each_name_that_the_server_looks_up_has_a_row() {
         }
     }
     assert!(count > 0);
+}
+
+#[test]
+fn the_engine_reads_or_publishes_each_variable_that_is_not_the_games() {
+    let code = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    let words: Vec<_> =
+        code.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it)).collect();
+    let read: Vec<_> =
+        words.iter().filter_map(|it| it.strip_prefix("ENGINE.")?.split('.').next()).collect();
+    let unread = DEFINITIONS.iter().filter(|it| {
+        // The command line reads the port.
+        it.name != "sv_port"
+            && !read.contains(&it.name)
+            && !it.flags.contains(VarFlags::SERVERINFO)
+            && !it.description.ends_with("For the game's own use.")
+            && Kind::Variable.unsupported(it.name.as_bytes()).is_none()
+    });
+    assert_eq!(unread.map(|it| it.name).collect::<Vec<_>>(), [""; 0]);
 }

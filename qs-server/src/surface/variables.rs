@@ -112,7 +112,7 @@ engine_vars! {
     sv_port = "27500";
     /// Whether the server is to be listed publicly.
     sv_public = "0";
-    /// The system that games should assume.
+    /// The system that games should assume. For the game's own use.
     sys_platform = "Linux";
 
     /// Whether players play together against the monsters.
@@ -123,9 +123,9 @@ engine_vars! {
     fraglimit = "" [SERVERINFO];
     /// For the game's own use.
     gamecfg = "0";
-    /// Whether a deathmatch level's exit is barred.
+    /// Whether a deathmatch level's exit is barred. For the game's own use.
     noexit = "0";
-    /// Whether the game should leave its monsters out.
+    /// Whether the game should leave its monsters out. For the game's own use.
     nomonsters = "0";
     /// Whether a level is followed by itself.
     samelevel = "" [SERVERINFO];
@@ -325,43 +325,98 @@ engine_vars! {
     allow_skybox = "" [SERVERINFO];
     /// How bright clients may make players' skins, 0 to 1.
     fbskins = "" [SERVERINFO];
+    /// Whether clients make a player with a power-up pulse.
+    sv_pupglow = "" [SERVERINFO];
+    /// Where clients may download the game's archives by HTTP.
+    sv_dlurl = "" [SERVERINFO];
+
+    /// Whether the string builtins count the characters of UTF-8, and not bytes.
+    utf8_enable = "0";
+    /// The language of the re-release's texts, for the console and for a player who names none.
+    lang = "";
+    /// Whether traces make up for a player's lag: 0 never, 1 or empty with `MOVE_LAGGED`, 2 always.
+    sv_antilag = "" [SERVERINFO];
+    /// How much of the lag they make up for. Empty: 1.
+    sv_antilag_frac = "" [SERVERINFO];
+    /// What a spectator gets of the player whom it follows: 1 centerprints, 2 prints, 4 commands.
+    sv_specprint = "3";
+    /// Whether players hear spectators.
+    sv_spectalk = "1";
+    /// What a player who has said too much is told.
+    sv_floodprotect_sendmessage | floodprotmsg = "";
+    /// Whether `button1` follows `+use` in a QuakeWorld game.
+    pr_allowbutton1 = "1" [LATCHED];
+    /// Whether the game's `SV_ParseClientCommand` is ignored.
+    pr_no_parsecommand = "0";
+    /// Below 0, the game gets `ChatMessage` and not `UserInfo_Changed` or `localinfoChanged`.
+    pr_imitatemvdsv = "0" [LATCHED];
 }
 
 pub(super) const ROWS: &[Row] = rows! {
     Implemented "sv_readonlyworld": "Whether the world entity is read-only once the map has spawned. The first level makes it, as 1.";
     Implemented "sv_maxairspeed sv_jumpvelocity": "For games for DarkPlaces. A mod that reads them makes them, as 30 and 270.";
+    Implemented "pr_ext_dp_qc_getsurface": "With 0, `pr_ext_` and an extension's name hides it from `checkextension`.";
     Implemented "pr_checkextension pr_builtin_find halflifebsp": "`cvar` answers them, though they are no cvars.";
 
     Meaningless "fov gamma crosshair viewsize vid_width vid_height vid_fullscreen": "only a client has a screen";
     Meaningless "sensitivity m_pitch m_yaw lookspring lookstrafe": "only a client has a mouse";
     Meaningless "volume bgmvolume": "only a client plays sounds";
-    Meaningless "pr_ssqc_memsize pr_tempstringcount pr_tempstringsize": "qs gives a program memory as it needs it";
+    Meaningless "plug_sbar r_noshadow_list r_nolerp_list r_sprite_backfacing mod_litsprites_force mod_lightscale_broken q3bsp_ignorestyles q3bsp_mergelightmaps com_highlightcolor scr_usekfont": "only a client draws";
+    Meaningless "cl_download_mapsrc qport_ _pext_lerptime pext_replacementdeltas pext_predinfo sv_autooffload sv_autosave cl_aliasoverlap ruleset_allow_in cfg_save_all cfg_save_auto cfg_save_aliases cfg_save_binds cfg_save_buttons cfg_save_infos cfg_reload_on_gamedir": "it is for the client that FTE also is";
+    Meaningless "pr_ssqc_memsize pr_tempstringcount pr_tempstringsize pr_gc_threaded": "qs gives a program memory as it needs it";
+    Meaningless "fs_cache worker_count worker_flush worker_sleeptime _q3bsp_bihtraces sys_clocktype sys_extrasleep sv_nailhack net_compress": "it tunes the way in which FTE does its work";
+    Meaningless "sys_linebuffer sys_colorconsole sys_timestamps sys_nostdout fs_hidesyspaths": "it tunes FTE's terminal";
+    Meaningless "pr_coreonerror pr_sourcedir pr_enable_profiling mod_warnmodels showpackets showdrop sv_showpredloss sv_showconnectionlessmessages net_ice_debug": "it is for FTE's own diagnostics";
+    Meaningless "pr_overridebuiltins pr_fixbrokenqccarrays": "a program for today's compilers has no need of it";
+    Meaningless "sv_mapcheck sv_playermodelchecks secure": "a client that lies about its files can lie about their checksums";
+    Meaningless "mod_lightpoint_distance": "as on FTE's dedicated server, `getlight` is constant";
+    Meaningless "pr_engine qws_name qws_fullname qws_version qws_buildnum qws_builddate qws_platform qws_homepage": "it describes FTE; the serverinfo's `*version` describes qs";
 
-    Unsupported "sv_gamespeed slowmo": "game time always runs at its usual speed" unless "1";
-    Unsupported "r_meshpitch": "it turns only tags, and not `vectoangles` or players" unless "-1";
-    Unsupported "r_meshroll": "it turns only tags, and not `vectoangles`" unless "1";
     Unsupported "mod_md5_singleanimation": "a `.md5anim` is always one animation" unless "1";
-    Unsupported "utf8_enable": "the string builtins always count bytes" unless "0";
     Unsupported "com_parseutf8": "text is read only as UTF-8 or as Quake's characters" unless "0 1";
+    Unsupported "sv_antilag": "a trace does not run its player's move again" unless "0 1 2";
+    Unsupported "pr_imitatemvdsv": "builtins 83 to 103 are never MVDSV's" unless "0 -1";
     Unsupported "allow_splitscreen": "a client has one player" unless "0";
-    Unsupported "sv_antilag sv_antilag_frac": "traces do not make up for a player's lag" unless "0";
-    Unsupported "sv_specprint": "a spectator does not get the prints of the player whom it follows" unless "0";
     Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";
     Unsupported "sv_cullplayers_trace sv_cullentities_trace": "no trace decides what a client is sent" unless "0";
-    Unsupported "map_autoopenportals": "the areas of a Quake 3 map are always open" unless "1";
     Unsupported "sv_chatfilter": "line breaks are always removed from chat" unless "1";
     Unsupported "sv_motd1 sv_motd2 sv_motd3 sv_motd4": "the engine prints no greeting";
-    Unsupported "sv_minping": "qs delays no packets" unless "0";
-    Unsupported "sv_autosave": "qs saves only when it is told to" unless "0";
-    Unsupported "allow_download_maps allow_download_models allow_download_sounds allow_download_skins allow_download_textures allow_download_packages allow_download_pakcontents allow_download_pakmaps allow_download_root allow_download_configs allow_download_other": "only `allow_download` and `allow_download_copyrighted` decide what may be downloaded";
-    Unsupported "filterban sv_banproxies": "qs keeps no list of bans";
-    Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename": "qs has no votes or ranks of its own" unless "0";
-    Unsupported "sv_public sv_master sv_reportheartbeats": "qs contacts no master server" unless "0";
-    Unsupported "sv_listen_nq sv_listen_dp sv_listen_q3": "qs speaks only FTE's QuakeWorld protocol" unless "0";
-    Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc qtv_streamport net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qtv": "clients connect only by plain UDP" unless "0";
     Unsupported "sv_voip sv_voip_record sv_voip_echo": "qs carries no voice" unless "0";
-    Unsupported "sv_demoAutoRecord sv_demoDir sv_demofps": "qs writes no demos" unless "0";
     Unsupported "pr_enable_uriget": "qs makes no HTTP requests" unless "0";
-    Unsupported "addon0 addon1 addon2 addon3": "qs adds no programs by itself; a mod can with `addprogs`";
     Unsupported "sv_sql_driver sv_sql_host sv_sql_username sv_sql_password sv_sql_defaultdb": "qs has no SQL";
+    Unsupported "_pext_vrinputs _pext_infoblobs": "qs offers clients neither extension" unless "0";
+    Unsupported "map_autoopenportals map_noareas": "the areas of a Quake 3 map are always open" unless "1";
+    Unsupported "map_noCurves q3bsp_surf_meshcollision_force": "a Quake 3 map's patches always collide, and its meshes never" unless "0";
+    Unsupported "r_subdivisions q3bsp_surf_meshcollision_flag": "a Quake 3 map always collides as with FTE's defaults" unless "2 0x80000000";
+    Unsupported "mod_gltf_standardorientation mod_gltf_ignoretechniques mod_gltf_privatematerials mod_gltf_loop mod_gltf_fixbuggyanims mod_gltf_scale mod_obj_orientation": "qs reads no glTF or OBJ models";
+    Unsupported "mod_loadmappackages": "the archives that a map names are not opened" unless "0";
+    Unsupported "mod_terrain_savever mod_terrain_defaulttexture mod_terrain_networked": "qs edits no maps" unless "0";
+    Unsupported "dpcompat_nopreparse dpcompat_precachesoundhack dpcompat_stats dpcompat_strcat_limit dpcompat_findradiusarealinks": "qs lacks this part of DarkPlaces' behaviour" unless "0";
+    Unsupported "pr_brokenfloatconvert": "`ftos` always writes every digit that counts" unless "0";
+    Unsupported "pr_compatabilitytest": "every builtin is always bound; `qs-cli check` lists those that a mod needs" unless "0";
+    Unsupported "pr_nonetaccess": "a program can always write messages" unless "0";
+    Unsupported "sv_highchars ezcompat_markup": "names and colour codes are always read as with FTE's defaults" unless "1";
+    Unsupported "sv_resetparms": "no spawn parameters outlast a player's connection" unless "0";
+    Unsupported "sv_csqcdebug": "an entity's update is sent without its length" unless "0";
+    Unsupported "sv_savefmt": "qs writes only its own saved games";
+    Unsupported "sv_minping net_fakeloss net_fakemtu": "qs delays and drops no packets on purpose" unless "0";
+    Unsupported "net_mtu": "a datagram has at most 1,440 bytes, or what its client asks for" unless "1440";
+    Unsupported "zombietime sv_reconnectlimit": "a slot is free as soon as its client has left" unless "0 2";
+    Unsupported "allow_download_maps allow_download_models allow_download_sounds allow_download_skins allow_download_textures allow_download_particles allow_download_wads allow_download_locs allow_download_logs allow_download_demos allow_download_packages allow_download_refpackages allow_download_pakcontents allow_download_pakmaps allow_download_root allow_download_configs allow_download_other": "only `allow_download` and `allow_download_copyrighted` decide what may be downloaded";
+    Unsupported "sv_pure": "clients are not told which archives to use" unless "0";
+    Unsupported "filterban sv_banproxies": "qs keeps no list of bans";
+    Unsupported "sv_crypt_rcon sv_rconlim": "the remote console takes a password or a signature, within fixed limits";
+    Unsupported "rcon_level cmd_allowaccess cmd_gamecodelevel sv_cmdlikercon": "the console has no levels of access" unless "0";
+    Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename rank_autoadd rank_parms_first rank_parms_last": "qs has no votes or ranks of its own" unless "0";
+    Unsupported "sv_getrealip sv_realip_kick sv_realip_timeout sv_realiphostname_ipv4 sv_realiphostname_ipv6 sv_guidkey sv_use_dns": "a client is known only by the address that its packets come from" unless "0";
+    Unsupported "sv_fullredirect": "a client that finds the server full is sent nowhere else";
+    Unsupported "sv_public sv_master sv_reportheartbeats sv_heartbeat_checks sv_heartbeat_interval sv_serverip com_protocolname com_protocolversion net_master1 net_master2 net_master3 net_master4 net_master5 net_master6 net_master7 net_master8 net_masterextra1 net_masterextra2 net_masterextra3 net_masterextra4 net_masterextra5 net_masterextra6 net_masterextra7 net_masterextra8 net_qwmaster1 net_qwmaster2 net_qwmaster3 net_qwmaster4 net_qwmaster5 net_qwmaster6 net_qwmaster7 net_qwmaster8 net_qwmasterextra1 net_qwmasterextra2 net_qwmasterextra3 net_qwmasterextra4 net_qwmasterextra5": "qs contacts no master server" unless "0";
+    Unsupported "sv_listen_nq sv_listen_dp sv_listen_q3 sv_protocol sv_protocol_nq pext_ezquake_verfortrans pext_ezquake_nochunks net_enable_q2e": "qs speaks only FTE's QuakeWorld protocol" unless "0";
+    Unsupported "sv_listen_qw net_enabled": "`serve` always listens" unless "1";
+    Unsupported "sv_port_ipv6 net_hybriddualstack net_dns_ipv4 net_dns_ipv6": "`-ip` and `-port` choose where `serve` listens" unless "1";
+    Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc sv_port_natpmp tls_provider net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qizmo net_enable_rtcbroker net_ice_broker net_ice_servers net_ice_usewebrtc net_ice_relayonly net_ice_allowmdns net_ice_allowturn net_ice_allowstun net_ice_exchangeprivateips": "clients connect only by plain UDP" unless "0";
+    Unsupported "sv_demoAutoRecord sv_demoAutoPrefix sv_demoAutoCompress sv_demoDir sv_demoDirAlt sv_demofps sv_demoPings sv_demoPrefix sv_demoSuffix sv_demotxt sv_demoExtensions sv_demoExtraNames sv_demoClearOld sv_demoMaxDirAge sv_demoMaxDirCount sv_demoMaxDirSize sv_demoMaxSize sv_demoCacheSize sv_demoUseCache sv_demo_write_csqc qtv_streamport qtv_password qtv_maxstreams net_enable_qtv": "qs writes and streams no demos" unless "0";
+    Unsupported "log_enable log_enable_players log_enable_rcon log_name log_name_players log_name_rcon log_dir log_developer log_readable log_timestamps log_dosformat log_rotate_files log_rotate_size ipautodump fraglog_public": "qs logs only to its standard streams" unless "0";
+    Unsupported "addon0 addon1 addon2 addon3 addon4 addon5 addon6 addon7 addon8 addon9 addon10 addon11 addon12 addon13 addon14 addon15": "qs adds no programs by itself; a mod can with `addprogs`";
+    Unsupported "plug_loaddefault com_gamedirnativecode pkg_autoupdate": "qs loads no plug-ins, native games or packages" unless "0";
 };

@@ -99,6 +99,7 @@ impl Replay {
         } else {
             // Every game was then played by FTE's rules.
             game.shared.defaults.rules = "";
+            game.shared.console.vars.omits_needpass = true;
         }
         start.command_line.iter().for_each(|line| game.queue(line));
         Self {

@@ -1,5 +1,6 @@
 //! [`Compat`]: each way in which the games of one engine differ from another's.
 
+use bstr::ByteSlice;
 use qs_assets::{Engine, Manifest};
 use quakec_vm::Progs;
 
@@ -41,12 +42,16 @@ facts! {
     clears_player_on_leaving: true, false;
     /// Teams have no names, and the colour of the trousers decides.
     trousers_make_teams: true, false;
-    /// `playermodel`, `playerskin` and `netaddress` follow the client, as in DarkPlaces.
+    /// `playermodel`, `playerskin`, `netaddress` and `ping` follow the client, as in DarkPlaces.
     mirrors_client_fields: true, false;
     /// A player's `gravity` or `maxspeed` of 0 stands for the usual.
     zero_movevar_is_usual: true, false;
     /// The engine makes a command of a bot's fields, and runs it as a player's.
     runs_bot_commands: false, true;
+    /// `button1` follows `+use`. NetQuake games keep other things in it.
+    has_button1: false, true;
+    /// `UserCmd` is a hook.
+    has_user_cmd: false, true;
 
     /// Players move as in NetQuake, unless `sv_nqplayerphysics` or a hook says otherwise.
     netquake_physics_by_default: true, false;
@@ -73,11 +78,35 @@ facts! {
     channel_has_reliable_bit: false, true;
     /// A sound comes from the middle of its entity's box, even if that is no brush.
     centres_sounds: true, false;
+
+    /// A pusher that turns takes what rides on it round.
+    pushers_turn_riders: true, true;
+    /// `MOVETYPE_BOUNCEMISSILE`'s number means a gib, which moves as `MOVETYPE_BOUNCE`.
+    has_gibs: false, false;
+    /// Bits 4 to 6 of `effects` are the re-release's lights.
+    rerelease_effects: false, false;
+    /// Builtins 79, 80 and 90 to 92 are the re-release's.
+    rerelease_builtins: false, false;
 }
 
 impl Compat {
+    const RERELEASE: Self = Self {
+        pushers_turn_riders: false,
+        has_gibs: true,
+        netquake_effects: false,
+        rerelease_effects: true,
+        rerelease_builtins: true,
+        ..Self::NETQUAKE
+    };
+
     pub(crate) fn of(progs: &Progs) -> Self {
-        if progs.crc() == QUAKEWORLD_CRC { Self::QUAKEWORLD } else { Self::NETQUAKE }
+        if progs.crc() == QUAKEWORLD_CRC {
+            Self::QUAKEWORLD
+        } else if is_for_rerelease(progs) {
+            Self::RERELEASE
+        } else {
+            Self::NETQUAKE
+        }
     }
 
     /// The differences that count before there is a program.
@@ -87,6 +116,16 @@ impl Compat {
             _ => Defaults::default(),
         }
     }
+}
+
+/// The re-release's programs have its `centerprint` in place of id's: by name, or in the first of
+/// them at `tracebox`'s number. A program that has both is for any engine.
+fn is_for_rerelease(progs: &Progs) -> bool {
+    let has = |name: &str| progs.functions().iter().any(|function| function.name == name);
+    let at_90 = progs.functions().iter().filter(|function| function.builtin() == Some(90));
+    let mut prints = at_90.map(|it| it.name.to_ascii_lowercase().contains_str("centerprint"));
+    has("ex_centerprint") && !has("centerprint")
+        || prints.next() == Some(true) && prints.all(|it| it)
 }
 
 /// Console text that gives a game the defaults of its own engine, where they are not FTE's.

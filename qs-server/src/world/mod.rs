@@ -19,15 +19,16 @@ mod saved;
 mod shared;
 mod space;
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use bstr::BString;
 use qs_assets::Map;
 use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
-use quakec_vm::{Entity, Function, Host, Result, Warning};
+use quakec_vm::{Entity, Function, Host, Result, Str, Warning};
 
-pub(crate) use clients::{Lean, Pause, StatSource, Stats, info_bytes};
+pub(crate) use clients::{Lean, Pause, Prompt, StatSource, Stats, info_bytes};
 pub(crate) use compat::{Compat, Defaults};
 pub(crate) use course::Course;
 use deferred::*;
@@ -75,6 +76,7 @@ pub struct World {
     pub(crate) held_weapons: Names,
     pub(crate) skeletons: Skeletons,
     pub(crate) faces: FaceCache,
+    localization: Localization,
     pub(crate) files: files::OpenFiles,
     pub(crate) stats: Stats,
     pub(crate) messages: Pending,
@@ -87,6 +89,9 @@ pub struct World {
     pub(crate) routes: Routes,
     pub(crate) pause: Pause,
     leans: Vec<Lean>,
+    /// By player.
+    pub(crate) prompts: BTreeMap<u32, Prompt>,
+    pub(crate) lag: Lag,
     autocvars: Autocvars,
     known_vars: KnownVars,
     pub(crate) watchpoint: Option<Watchpoint>,
@@ -130,6 +135,9 @@ impl World {
             routes: Routes::default(),
             pause: Pause::default(),
             leans: Vec::new(),
+            prompts: BTreeMap::new(),
+            lag: Lag::default(),
+            localization: Localization::default(),
             watchpoint: None,
             redirected: Vec::new(),
             entities: Entities::new(),
@@ -203,6 +211,29 @@ impl World {
         vm.call(self, function, ())?;
         self.steps.add_call(vm);
         Ok(())
+    }
+
+    /// Calls a hook as `entity` with up to three texts. Gives whether the program has that hook.
+    pub(crate) fn call_with_texts<const N: usize>(
+        &mut self,
+        vm: &mut Vm,
+        entity: Entity,
+        hook: Function,
+        texts: [&[u8]; N],
+    ) -> Result<bool> {
+        if hook.is_null() {
+            return Ok(false);
+        }
+        let mut strings = [Str::NULL; 3];
+        for (string, text) in strings.iter_mut().zip(texts) {
+            *string = vm.new_string(text)?;
+        }
+        let this = vm.load(self.globals.this);
+        self.set_time(vm, self.clock.time);
+        vm.store(self.globals.this, entity);
+        vm.call(self, hook, (strings[0], strings[1], strings[2]))?;
+        vm.store(self.globals.this, this);
+        Ok(true)
     }
 }
 

@@ -21,11 +21,11 @@ impl World {
             shared: _, redirected: _, watchpoint: _,
             // These follow from the map and the programs.
             name: _, map: _, compat: _, fields: _, globals: _, trace_globals: _, hooks: _, watches: _,
-            autocvars: _, known_vars: _, index: _, faces: _,
+            autocvars: _, known_vars: _, index: _, faces: _, localization: _,
             // These hold something only during a command or a frame.
             scratch: _, leans: _, steps: _,
             // Delivery starts afresh.
-            changes: _, cameras: _,
+            changes: _, cameras: _, lag: _, prompts: _,
         } = self;
         let ((frametime, gravity, motion, movevars), (waypoints, routes)) =
             (motion.image(), routes.image());

@@ -3,23 +3,23 @@
 
 string(entity e, string key) infokey = #80;
 
-.entity movechain;
-.vector cursor_screen;
-.float ping, ping_packetloss;
-float input_lightlevel, input_weapon;
+.float geomtype, erp, jointtype;
+.vector damp_linear;
+string serverid;
+float input_head_status;
 
-void() UserCmd = {};
+void() VersionChat = {};
 void() SV_AddDebugPolygons = {};
 
-void() chain_up = { self.movechain = self; };
-float() unsteadiness = { return self.ping + self.cursor_screen_y + input_lightlevel; };
+void() make_capsule = { self.geomtype = 3; };
+float() unsteadiness = { return self.erp + self.damp_linear_y + input_head_status + !serverid; };
 
 float(string line) ConsoleCmd =
 {
-	if (line == "hurry")
-		cvar_set("sv_gamespeed", "2");
+	if (line == "delay")
+		cvar_set("sv_minping", "2");
 	else if (line == "ask")
-		print(infokey(world, "needpass"), infokey(world, "motto"));
+		print(infokey(world, "login"), infokey(world, "motto"));
 	else if (line != "mute all")
 		return 0;
 	return 1;

@@ -169,7 +169,7 @@ fn a_bad_save_is_refused_with_its_cause_and_the_game_goes_on_as_it_was() {
     cannot load "short": it is cut short
     cannot load "flipped": it is damaged (bad checksum)
     cannot load "future": it has version 3, and this qs reads up to version 2
-    cannot load "text": it is not a saved game of qs
+    cannot load "text": it is a text save of version 515, and qs reads versions 5 and 6
     cannot load "program": progs.dat: the snapshot is of another program
     cannot load "map": it was saved with another maps/rooms.bsp
     cannot load "none": there is no such save

@@ -13,13 +13,13 @@ fn console(scene: &mut Scene, text: &str) -> String {
 #[test]
 fn a_program_is_warned_once_of_what_it_uses_and_not_of_what_it_declares() {
     let mut scene = Scene::boot(files("lacking"), "map rooms", 0);
-    assert_snapshot!(scene.step([]), @r#"
-    warning: the hook `UserCmd` is unsupported: a player's commands go only to `SV_ParseClientCommand`
-    warning: the field `movechain` is unsupported: an entity does not move those that are chained to it
-    warning: the field `cursor_screen` is unsupported: the cursor of a player's command is dropped
-    warning: the field `ping` is unsupported: the engine does not set it; `infokey` gives a player's `ping`
-    warning: the global `input_lightlevel` is unsupported: that part of a player's command is dropped
-    "#);
+    assert_snapshot!(scene.step([]), @r"
+    warning: the hook `VersionChat` is unsupported: qs adds no programs by itself; a mod can with `addprogs`
+    warning: the field `geomtype` is unsupported: qs has no rigid bodies or capsules
+    warning: the field `erp` is unsupported: qs has no rigid bodies or capsules
+    warning: the field `damp_linear` is unsupported: qs has no rigid bodies or capsules
+    warning: the global `serverid` is unsupported: qs has no sub-servers
+    ");
     console(&mut scene, "map annex");
     assert_eq!(scene.step([]), "");
     scene.clock.finish();
@@ -29,23 +29,25 @@ fn a_program_is_warned_once_of_what_it_uses_and_not_of_what_it_declares() {
 #[test]
 fn a_loaded_game_is_warned_of_too() {
     let mut scene = Scene::new("lacking", 0);
-    console(&mut scene, "sv_gamespeed 2; save one");
+    console(&mut scene, "sv_gameplayfix_spawnbeforethinks 2; save one");
     let save = scene.clock.finish().0.saved_game("one").unwrap().unwrap();
     let mut game = qs_server::Game::new(files("lacking"));
     game.set_saved_game("one", save).unwrap();
     let text = Scene::boot_game(game, "load one", 0).step([]);
-    assert!(text.contains("`UserCmd`") && text.contains("`sv_gamespeed`"), "{text}");
+    assert!(
+        text.contains("`VersionChat`") && text.contains("`sv_gameplayfix_spawnbeforethinks`"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_variable_warns_once_however_it_is_set() {
     let ways = [
-        ("sv_antilag 1", "sv_antilag"),
-        ("set SV_ANTILAG 1", "sv_antilag"),
+        ("sv_antilag 3", "sv_antilag"),
+        ("set SV_ANTILAG 3", "sv_antilag"),
         ("cl_warncmd 0; sv_minping 50", "sv_minping"),
-        ("slowmo 0.5", "sv_gamespeed"),
-        ("inc r_meshpitch 2", "r_meshpitch"),
-        ("sv hurry", "sv_gamespeed"),
+        ("inc com_parseutf8", "com_parseutf8"),
+        ("sv delay", "sv_minping"),
     ];
     for (text, name) in ways {
         let mut scene = Scene::new("lacking", 0);
@@ -61,7 +63,7 @@ fn a_variable_warns_once_however_it_is_set() {
 
 #[test]
 fn a_variable_that_asks_for_what_qs_does_anyway_is_no_cause_for_a_warning() {
-    let text = "sv_antilag 0; set sv_public 0.0; slowmo 1; com_parseutf8 0; cvarreset *; set own 1";
+    let text = "sv_antilag 2; set sv_public 0.0; com_parseutf8 0; cvarreset *; set own 1";
     assert_eq!(console(&mut Scene::new("lacking", 0), text), "");
 }
 
@@ -81,41 +83,41 @@ fn a_command_warns_unless_an_alias_or_the_program_takes_it() {
 fn an_info_key_and_a_client_command_warn_as_they_are_used() {
     let mut scene = Scene::new("lacking", 1);
     (0..5).for_each(|_| _ = scene.step([]));
-    let typed = ["setpos 1 2 3", "setpos", "nonsense", "setinfo rsnd 1"]
+    let typed = ["vote 1 2 3", "vote", "nonsense", "setinfo rsnd 1"]
         .map(|it| Input::ClientCommand(player(1), it.into()));
-    assert_snapshot!(scene.step(typed) + &console(&mut scene, "sv ask; sv ask"), @r#"
-    warning: the client command `setpos` is unsupported: qs has only id's cheats
+    assert_snapshot!(scene.step(typed) + &console(&mut scene, "sv ask; sv ask"), @r"
+    warning: the client command `vote` is unsupported: qs has no votes, bans or ranks of its own
     warning: the info key `rsnd` is unsupported: only `sv_reliable_sound` makes sounds reliable
-    warning: the info key `needpass` is unsupported: server browsers are not told of a password
-    "#);
+    warning: the info key `login` is unsupported: qs has no accounts or certificates
+    ");
 }
 
 #[test]
 fn check_finds_each_once_with_its_place() {
     let mut files = files("lacking");
-    files.add_memory([("server.cfg", b"sv_antilag 1\npoke_ssqc self.health\n".to_vec())]);
+    files.add_memory([("server.cfg", b"sv_antilag 3\nsv_impulse 9\n".to_vec())]);
     let mut check = Check::new(files);
     check.queue("map rooms");
-    assert_snapshot!(format!("{:#}", check.run()), @r#"
-    warning[unsupported]: the hook `UserCmd` is unsupported: a player's commands go only to `SV_ParseClientCommand`
+    assert_snapshot!(format!("{:#}", check.run()), @r"
+    warning[unsupported]: the hook `VersionChat` is unsupported: qs adds no programs by itself; a mod can with `addprogs`
       on rooms
-    warning[unsupported]: the field `cursor_screen` is unsupported: the cursor of a player's command is dropped
+    warning[unsupported]: the field `damp_linear` is unsupported: qs has no rigid bodies or capsules
       on rooms
       in unsteadiness (lacking.qc, statement 22)
-    warning[unsupported]: the global `input_lightlevel` is unsupported: that part of a player's command is dropped
-      on rooms
-      in unsteadiness (lacking.qc, statement 24)
-    warning[unsupported]: the field `movechain` is unsupported: an entity does not move those that are chained to it
-      on rooms
-      in chain_up (lacking.qc, statement 18)
-    warning[unsupported]: the field `ping` is unsupported: the engine does not set it; `infokey` gives a player's `ping`
+    warning[unsupported]: the field `erp` is unsupported: qs has no rigid bodies or capsules
       on rooms
       in unsteadiness (lacking.qc, statement 21)
-    warning[unsupported]: the command `poke_ssqc` is unsupported: the console cannot set a program's globals or fields
+    warning[unsupported]: the field `geomtype` is unsupported: qs has no rigid bodies or capsules
       on rooms
-    warning[unsupported]: the cvar `sv_antilag` is unsupported: traces do not make up for a player's lag
+      in make_capsule (lacking.qc, statement 18)
+    warning[unsupported]: the global `serverid` is unsupported: qs has no sub-servers
+      on rooms
+      in unsteadiness (lacking.qc, statement 25)
+    warning[unsupported]: the cvar `sv_antilag` is unsupported: a trace does not run its player's move again
+      on rooms
+    warning[unsupported]: the command `sv_impulse` is unsupported: qs lacks FTE's aids for testing a level
       on rooms
 
     Checked progs.dat and 1 map: 0 errors, 7 warnings.
-    "#);
+    ");
 }

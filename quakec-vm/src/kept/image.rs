@@ -11,7 +11,7 @@ impl Kept {
     pub(crate) fn image(&self) -> v1::Library {
         let Self { dialect, tokens, buffers, tables, game_state, axes: _, stored: _, scratch: _ } =
             self;
-        let &Dialect { darkplaces_quotes, utf8 } = dialect;
+        let &Dialect { darkplaces_quotes, utf8, .. } = dialect;
         v1::Library {
             darkplaces_quotes,
             utf8,
@@ -26,7 +26,7 @@ impl Kept {
     pub(crate) fn restore(&mut self, image: v1::Library) -> Result<()> {
         let v1::Library { darkplaces_quotes, utf8, tokens, buffers, tables, game_state } = image;
         let stored = &mut self.stored;
-        self.dialect = Dialect { darkplaces_quotes, utf8 };
+        self.dialect = Dialect { darkplaces_quotes, utf8, ..Dialect::default() };
         self.buffers = Handles::restore(buffers, |buffer| Buffer::restore(buffer, stored))?;
         self.tables = Handles::restore(tables, |table| Table::restore(table, stored))?;
         self.game_state = Table::restore(game_state, stored)?;

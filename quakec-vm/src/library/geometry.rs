@@ -28,6 +28,12 @@ pub fn angle_vectors(angles: Vec3) -> (Vec3, Vec3, Vec3) {
 #[inline(always)]
 #[doc(alias = "VectorAngles")]
 pub fn vector_angles(forward: Vec3, up: Option<Vec3>) -> Vec3 {
+    signed_angles(forward, up, [false; 2])
+}
+
+/// The same, with the pitch or the roll the other way.
+#[inline(always)]
+pub(super) fn signed_angles(forward: Vec3, up: Option<Vec3>, is_reversed: [bool; 2]) -> Vec3 {
     let heading = |v: Vec3| atan2(v.y.into(), v.x.into());
     let (pitch, yaw, roll);
     if forward.x == 0.0 && forward.y == 0.0 {
@@ -45,7 +51,12 @@ pub fn vector_angles(forward: Vec3, up: Option<Vec3>) -> Vec3 {
         let degrees = (f64::from(radians) * (180.0 / PI)) as f32;
         if degrees < 0.0 { degrees + 360.0 } else { degrees }
     };
-    vec3(degrees(pitch), degrees(yaw), degrees(roll))
+    let signed = |radians: f32, is_reversed| if is_reversed { 0.0 - radians } else { radians };
+    vec3(
+        degrees(signed(pitch, is_reversed[0])),
+        degrees(yaw),
+        degrees(signed(roll, is_reversed[1])),
+    )
 }
 
 /// All in radians.

@@ -40,11 +40,12 @@
 //! - FTE cuts a long result to the size of a fixed buffer. Here it is whole, or refused.
 //! - FTE's `ftos` writes `1.#INF` and `1.#NAN`. Here they are `inf` and `nan`, which `stof` reads.
 //! - FTE's `strtolower` and `strtoupper` replace bytes that are not UTF-8. Here only ASCII letters
-//!   change. There is no `utf8_enable`: lengths and offsets count bytes.
+//!   change.
 //! - FTE's `strncmp` ignores its second offset, its `getentityfieldstring` gives null for a vector
 //!   whose `x` is 0, its `memptradd` refuses a negative offset, and its JSON leaves `\u` undecoded.
 
 mod buffers;
+mod characters;
 mod conversion;
 #[cfg(feature = "digests")]
 mod digests;

@@ -3,10 +3,11 @@
 use bstr::ByteSlice;
 use glam::Vec3;
 
+use super::characters;
 use super::conversion::to_long;
 use super::limits::{check_width, with_scratch};
 use crate::text::check_size;
-use crate::text::{print, quoting, scan};
+use crate::text::{markup, print, quoting, scan};
 use crate::{Builtins, Double, Error, Machine, Rest, Result, Str, Value, Variant, to_int};
 
 pub(super) fn register<H>(table: &mut Builtins<H>) {
@@ -230,6 +231,11 @@ impl Formatter<'_> {
                 }
                 out.pop();
             }
+            b'c' | b's' | b'S'
+                if self.machine.kept.dialect.counts_characters && !directive.alternate =>
+            {
+                self.characters(directive, out)?;
+            }
             b'c' => {
                 out.push(self.signed(directive) as u8);
                 directive.pad(out, start, None);
@@ -252,6 +258,30 @@ impl Formatter<'_> {
             }
             _ => return Err(Stop::BadDirective),
         }
+        Ok(())
+    }
+
+    /// Text whose width and precision count characters.
+    #[cold]
+    fn characters(&mut self, directive: &Directive, out: &mut Vec<u8>) -> Result<()> {
+        let (start, dialect) = (out.len(), self.machine.kept.dialect);
+        if directive.letter == b'c' {
+            match self.signed(directive) as u32 {
+                0 => {}
+                code => markup::append_character(out, code, true),
+            }
+        } else {
+            let text = characters::read(self.machine, self.argument(directive.argument));
+            self.read += check_size(text.len())?;
+            match directive.letter {
+                b'S' => quoting::quote(out, text, dialect.darkplaces_quotes),
+                _ => out.extend_from_slice(text),
+            }
+            let kept = characters::start(&out[start..], directive.precision.unwrap_or(usize::MAX));
+            out.truncate(start + kept.len());
+        }
+        let beyond = out.len() - start - characters::count(&out[start..]);
+        Directive { width: directive.width + beyond, ..*directive }.pad(out, start, None);
         Ok(())
     }
 }

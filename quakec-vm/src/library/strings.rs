@@ -1,7 +1,8 @@
-//! Builtins that measure, join, cut, compare and change strings, byte by byte.
+//! Builtins that measure, join, cut, compare and change strings.
 
 use bstr::ByteSlice;
 
+use super::characters;
 use super::limits::{build, check_width, examine, rewrite, with_scratch};
 use crate::bytes::position;
 use crate::text::check_size;
@@ -41,11 +42,19 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(510, "uri_escape", uri_escape)
         .add(511, "uri_unescape", uri_unescape)
         .add(0, "strtrim", strtrim)
-        .add(0, "memstrsize", strlen);
+        .add(0, "memstrsize", memstrsize);
 }
 
 #[inline]
 fn strlen(machine: &mut Machine, string: Str) -> f32 {
+    if machine.kept.dialect.counts_characters {
+        return characters::length(machine, string) as f32;
+    }
+    memstrsize(machine, string)
+}
+
+#[inline]
+fn memstrsize(machine: &mut Machine, string: Str) -> f32 {
     machine.core.memory.unread_text(string).len() as u32 as f32
 }
 
@@ -66,14 +75,18 @@ fn copy(machine: &mut Machine, string: Str) -> Result<Str> {
 /// A negative start counts from the end. A length of -1 reaches the end, and -2 stops one short.
 #[inline]
 fn substring(machine: &mut Machine, string: Str, start: f32, length: f32) -> Result<Str> {
-    machine.core.memory.cut(string, |size| {
+    let part = move |size| {
         let (size, start, length) = (size as i64, to_int(start), to_int(length));
         let start = i64::from(start) + if start < 0 { size } else { 0 };
         let length = i64::from(length) + if length < 0 { size - start + 1 } else { 0 };
         let start = start.max(0).min(size);
         let length = check_size(length.max(0).min(size - start) as usize)?;
         Ok(start as usize..start as usize + length)
-    })
+    };
+    if machine.kept.dialect.counts_characters {
+        return characters::cut(machine, string, part);
+    }
+    machine.core.memory.cut(string, part)
 }
 
 /// Where `needle` first occurs. Most texts are too short to repay preparing a search.
@@ -96,6 +109,9 @@ fn find_several(text: &[u8], needle: &[u8]) -> Option<usize> {
 #[inline]
 fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>) -> f32 {
     let start = start.map_or(0, to_int) as usize;
+    if machine.kept.dialect.counts_characters {
+        return characters::find(machine, string, needle, start).map_or(-1.0, |it| it as f32);
+    }
     let Some(tail) = machine.core.memory.unread_text(string).get(start..) else { return -1.0 };
     let needle = machine.text(needle);
     let found = find(tail, needle);
@@ -107,7 +123,11 @@ fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>
 /// A negative index counts from the end.
 #[inline]
 fn str2chr(machine: &mut Machine, string: Str, index: Option<f32>) -> f32 {
-    let (text, index) = (machine.core.memory.unread_text(string), index.map_or(0, to_int) as isize);
+    let index = index.map_or(0, to_int) as isize;
+    if machine.kept.dialect.counts_characters {
+        return characters::code(machine, string, index).unwrap_or(0) as f32;
+    }
+    let text = machine.core.memory.unread_text(string);
     let place = (if index < 0 { text.len() } else { 0 }).wrapping_add_signed(index);
     text.get(place).map_or(0.0, |&byte| byte.into())
 }
@@ -116,7 +136,8 @@ fn chr2str(machine: &mut Machine, codes: Rest) -> Result<Str> {
     machine.build_string(|machine, out| {
         for code in codes.values(machine).map(to_int) {
             match code {
-                ..=0xff => out.push(code as u8),
+                ..0x80 => out.push(code as u8),
+                0x80..=0xff if !machine.kept.dialect.counts_characters => out.push(code as u8),
                 _ => markup::append_character(out, code as u32, machine.kept.dialect.utf8),
             }
         }
@@ -186,9 +207,14 @@ fn compare<const IGNORE_CASE: bool>(
     b_start: Option<f32>,
 ) -> f32 {
     let part = |string, start: Option<f32>| {
-        let text = machine.core.memory.unread_text(string);
-        let tail = text.get(start.map_or(0, to_int) as usize..).unwrap_or_default();
-        tail.get(..length.map_or(-1, to_int) as usize).unwrap_or(tail)
+        let (start, length) =
+            (start.map_or(0, to_int) as usize, length.map_or(-1, to_int) as usize);
+        if machine.kept.dialect.counts_characters {
+            let text = characters::read(machine, string);
+            return characters::start(&text[characters::start(text, start).len()..], length);
+        }
+        let tail = machine.core.memory.unread_text(string).get(start..).unwrap_or_default();
+        tail.get(..length).unwrap_or(tail)
     };
     let (a, b) = (part(a, a_start), part(b, b_start));
     let rank = |byte: &u8| match IGNORE_CASE {

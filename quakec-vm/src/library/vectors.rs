@@ -2,7 +2,7 @@
 
 use glam::{Vec3, vec3};
 
-use super::geometry::{angle_vectors, length, normalize, vector_angles};
+use super::geometry::{angle_vectors, length, normalize, signed_angles};
 use super::rounded::whole_degrees;
 use crate::{Builtins, Entity, Global, Machine, Result, to_int};
 
@@ -12,7 +12,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         .add(9, "normalize", normalize)
         .add(12, "vlen", length)
         .add(13, "vectoyaw", vectoyaw)
-        .add(51, "vectoangles", vector_angles)
+        .add(51, "vectoangles", vectoangles)
         .add(91, "randomvec", randomvec)
         .add(235, "rotatevectorsbyangle", rotatevectorsbyangle)
         .add(236, "rotatevectorsbyvectors", rotatevectorsbyvectors)
@@ -55,6 +55,12 @@ fn makevectors(machine: &mut Machine, angles: Vec3) -> Result<()> {
     Ok(())
 }
 
+#[inline]
+fn vectoangles(machine: &mut Machine, forward: Vec3, up: Option<Vec3>) -> Vec3 {
+    let dialect = machine.kept.dialect;
+    signed_angles(forward, up, [dialect.mesh_pitch_is_down, dialect.mesh_roll_is_reversed])
+}
+
 fn vectorvectors(machine: &mut Machine, direction: Vec3) -> Result<()> {
     let forward = normalize(direction);
     let right = if forward.x != 0.0 || forward.y != 0.0 {
@@ -74,10 +80,13 @@ fn compose(inner: [Vec3; 3], outer: [Vec3; 3]) -> [Vec3; 3] {
     [place(inner[0]), -place(-inner[1]), place(inner[2])]
 }
 
-/// Takes a model's angles, whose pitch is reversed.
+/// Takes a model's angles.
 fn rotatevectorsbyangle(machine: &mut Machine, angles: Vec3) -> Result<()> {
     let axes = Axes::of(machine)?;
-    let turn = angle_vectors(angles.with_x(-angles.x)).into();
+    let (dialect, Vec3 { x, y, z }) = (machine.kept.dialect, angles);
+    let pitch = if dialect.mesh_pitch_is_down { x } else { -x };
+    let turn =
+        angle_vectors(vec3(pitch, y, if dialect.mesh_roll_is_reversed { -z } else { z })).into();
     axes.store(machine, compose(turn, axes.load(machine)));
     Ok(())
 }

@@ -62,7 +62,7 @@ impl Census {
         let function = &progs.functions()[body.function];
         let mut note = |words: Range<u32>| {
             if words.start < function.locals.start || words.end > function.locals.end {
-                self.pinned.insert_range(indices(words));
+                indices(words).for_each(|word| self.pinned.insert(word));
             }
         };
         if !function.parameter_range().is_empty() {

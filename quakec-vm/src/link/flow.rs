@@ -59,16 +59,22 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
                     Role::Any3 => (1, 3),
                     _ => continue,
                 };
-                read_unset.extend(span(operand, certain).filter(|&word| !set[word]));
-                exposed.extend(span(operand, possible).filter(|&word| !set[word]));
+                for word in span(operand, possible).filter(|&word| !set[word]) {
+                    exposed.insert(word);
+                    if word < span(operand, certain).end {
+                        read_unset.insert(word);
+                    }
+                }
             }
             for (role, operand) in uses.filter(is_local) {
                 if let Role::Write(words) | Role::Modify(words) = role {
-                    set.extend(span(operand, words));
-                    written.extend(span(operand, words));
+                    for word in span(operand, words) {
+                        set.insert(word);
+                        written.insert(word);
+                    }
                 }
             }
-            if roles.contains(&Role::Jump)
+            if roles.iter().any(|role| matches!(role, Role::Jump))
                 && let Some(target) = statement.target(index)
             {
                 let arrival = arrivals.entry(target).or_insert_with(|| {

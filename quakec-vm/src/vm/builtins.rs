@@ -115,6 +115,16 @@ impl<H> Builtins<H> {
         self
     }
 
+    /// Has the builtin called `name`, if there is one, answer to another name too, and to `number`
+    /// unless that is 0.
+    pub fn alias(&mut self, number: u32, other_name: &'static str, name: &str) -> &mut Self {
+        if let Some(&index) = self.by_name.get(name) {
+            self.by_name.insert(other_name, index);
+            self.by_number.extend((number != 0).then_some((number, index)));
+        }
+        self
+    }
+
     /// Lets compiled code do the work of a builtin that was added, until another replaces it.
     pub(crate) fn inline(&mut self, name: &str, intrinsic: Intrinsic) {
         self.entries[self.by_name[name] as usize].intrinsic = Some(intrinsic);

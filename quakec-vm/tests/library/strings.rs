@@ -107,3 +107,24 @@ fn a_line_that_is_split_again_follows_the_rule_of_the_moment() {
         assert_eq!(split("tokenizebyseparator", " ", false), r#"a,b|"c\"d|e""#);
     }
 }
+
+#[test]
+fn counting_characters_takes_any_offset() {
+    let (mut program, word) = (Program::new(), "été€");
+    set_dialect(&mut program.vm, Dialect::default().counts_characters(true));
+    let cuts = [(-2.0, -1.0), (1.0, -2.0), (9.0, 1.0), (-9.0, 7.0)];
+    let cuts = cuts
+        .map(|(start, length): (f32, f32)| program.text("substring", &[&word, &start, &length]));
+    assert_eq!(cuts, ["é€", "té", "", "été€"]);
+    let codes = [-1.0_f32, 4.0, -5.0].map(|index| program.float("str2chr", &[&word, &index]));
+    assert_eq!(codes, [8364.0, 0.0, 0.0]);
+    let places =
+        [1.0_f32, 3.0, 9.0, -1.0].map(|start| program.float("strstrofs", &[&word, &"é", &start]));
+    assert_eq!(places, [2.0, -1.0, -1.0, -1.0]);
+    assert_eq!(program.float("strncmp", &[&word, &"é€", &2.0_f32, &2.0_f32]), 0.0);
+    assert_eq!(
+        program.text("sprintf", &[&"%4.2s|%-2c|%#4s", &word, &233.0_f32, &"é"]),
+        "  ét|é |  é"
+    );
+    assert_eq!(program.float("memstrsize", &[&word]), 8.0);
+}

@@ -17,7 +17,7 @@ use super::connectionless::Extensions;
 use super::datagrams::{CONNECTIONLESS, Datagrams};
 use super::limits::{MAX_BACKLOG, USUAL_TIMEOUT};
 use super::netchan::Netchan;
-use crate::protocol::{Clc, DecodeError, Dialect, Protocol, UserCommand};
+use crate::protocol::{Clc, Cursor, DecodeError, Dialect, Protocol, UserCommand};
 
 /// How long it waits for an answer in the handshake before it asks again.
 const RETRY: Duration = Duration::from_millis(500);
@@ -330,6 +330,9 @@ impl<H: Handler> Client<H> {
             self.commands[2].sequence = sequence;
             let [_, older, newest] = self.commands;
             let loss = (self.losses.count_ones() * 100 / u64::BITS) as u8;
+            if newest.cursor != Cursor::default() {
+                self.send_unreliable(newest.cursor.into());
+            }
             self.send_unreliable(Clc::Move { checksum: 0, loss, commands: self.commands });
             self.commands = [older, newest, UserCommand { impulse: 0, ..newest }];
         }

@@ -3,9 +3,11 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use glam::Vec2;
+
 use super::signon::stuffed;
 use super::{Connection, Stage};
-use crate::protocol::{Argument, Clc, Pext, Reader};
+use crate::protocol::{Argument, Clc, Cursor, Pext, Reader};
 use crate::wire::allowance::Limit;
 use crate::wire::connectionless::words;
 use crate::wire::event::{Action, DisconnectReason};
@@ -72,8 +74,11 @@ impl Connection {
         let mut input = Reader::new(self.dialect, payload);
         while !input.unread().is_empty() {
             match Clc::decode(&mut input).map_err(|_| DisconnectReason::Malformed)? {
-                // A client sends its cursor even to a server that did not ask for it.
-                Clc::Nop | Clc::PrydonCursor { .. } | Clc::Opaque { .. } => {}
+                Clc::Nop | Clc::Opaque { .. } => {}
+                Clc::PrydonCursor { x, y, start, impact, entity } => {
+                    let screen = Vec2::new(x.into(), y.into()) * (1.0 / Cursor::SCALE);
+                    self.moves.cursor = Cursor { screen, start, impact, entity };
+                }
                 Clc::Delta { .. } => holds_entities = true,
                 Clc::Move { loss, commands, .. } => {
                     self.loss = loss.min(100);
@@ -186,6 +191,7 @@ impl Connection {
             }
             (b"begin", Stage::Spawned) => {
                 (self.stage, self.held) = (Stage::Playing, Default::default());
+                self.moves.cursor = Cursor::default();
                 act(Action::Begin { level: signon.level, runs_csqc: self.runs_csqc });
             }
             _ => {}

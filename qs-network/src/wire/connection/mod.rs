@@ -161,6 +161,11 @@ impl Connection {
         self.loss
     }
 
+    /// Whether the client has said that it runs CSQC.
+    pub fn runs_csqc(&self) -> bool {
+        self.runs_csqc
+    }
+
     /// Whether it has begun on the current level.
     pub fn is_playing(&self) -> bool {
         self.stage == Stage::Playing

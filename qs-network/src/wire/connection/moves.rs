@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::protocol::UserCommand;
+use crate::protocol::{Cursor, UserCommand};
 
 /// A longer gap is not filled.
 const MAX_GAP: u32 = 19;
@@ -12,13 +12,15 @@ const MAX_SAVED: Duration = Duration::from_millis(500);
 #[derive(Debug)]
 pub(super) struct Moves {
     pub last: UserCommand,
+    /// It holds until the client tells of another, or comes into a level.
+    pub cursor: Cursor,
     /// The moment up to which its commands have used the time.
     used_until: Duration,
 }
 
 impl Moves {
     pub(super) fn new(now: Duration) -> Self {
-        Self { last: UserCommand::default(), used_until: now }
+        Self { last: UserCommand::default(), cursor: Cursor::default(), used_until: now }
     }
 
     /// Runs the newest of a packet's commands, after what stands in for the `gap` packets before it.
@@ -36,7 +38,8 @@ impl Moves {
             let saved = now.saturating_sub(self.used_until).as_millis();
             let msec = u128::from(command.msec).min(saved) as u8;
             self.used_until += Duration::from_millis(msec.into());
-            self.last = UserCommand { sequence: sequence - age, msec, ..command };
+            self.last =
+                UserCommand { sequence: sequence - age, msec, cursor: self.cursor, ..command };
             if msec > 0 || age == 0 {
                 run(self.last);
             }

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use super::extensions::Extensions;
 use super::rcon::Rcon;
 use super::words::{number, word, words};
-use crate::protocol::{Pext2, ServerData};
+use crate::protocol::{Dialect, Pext2, ServerData};
 use crate::wire::datagrams::CONNECTIONLESS;
 
 /// The longest word that a query has sent back to it.
@@ -32,6 +32,11 @@ impl ConnectRequest {
             Connectionless::Connect { request, .. } => Some(request),
             _ => None,
         }
+    }
+
+    /// The protocol, with the extensions that both ends have.
+    pub fn dialect(&self) -> Dialect {
+        self.extensions.dialect
     }
 
     /// How many player slots its client can tell apart.
@@ -72,12 +77,14 @@ pub(in crate::wire) enum Connectionless {
     Connect { protocol: u32, challenge: u32, request: ConnectRequest },
     Query(Query),
     Rcon(Rcon),
+    Unknown(Vec<u8>),
 }
 
 impl Connectionless {
     /// `text` is what follows the four bytes 255. Whatever is not understood gets no reply.
     pub(crate) fn parse(from: SocketAddr, text: &[u8]) -> Option<Self> {
-        let mut lines = text.split(|&byte| byte == 0).next()?.split(|&byte| byte == b'\n');
+        let text = text.split(|&byte| byte == 0).next()?;
+        let mut lines = text.split(|&byte| byte == b'\n');
         let (rest, name) = word(lines.next()?).ok()?;
         let mut arguments = words(rest);
         let mut first = || arguments.next().filter(|it| it.len() <= MAX_ECHO).unwrap_or_default();
@@ -101,7 +108,7 @@ impl Connectionless {
                 let request = ConnectRequest { address: from, userinfo, qport, extensions };
                 Some(Self::Connect { protocol, challenge, request })
             }
-            _ => None,
+            _ => Some(Self::Unknown(text.into())),
         }
     }
 }

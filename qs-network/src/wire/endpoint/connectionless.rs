@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Endpoint;
 use crate::protocol::Protocol;
-use crate::wire::allowance::{Allowances, Limit, keyed_hash};
+use crate::wire::allowance::{Allowance, Allowances, Limit, keyed_hash};
 use crate::wire::connectionless::{
     ConnectRequest, Connectionless, Extensions, Proof, Query, Rcon, Reply, Status, UsedSignatures,
 };
@@ -30,6 +30,9 @@ const REFUSAL_COST: usize = 20;
 const GUESSES: Limit = Limit { burst: 5, per_second: 1 };
 /// Commands with the right one.
 const ORDERS: Limit = Limit { burst: 50, per_second: 20 };
+/// Packets for the game. Each costs it a call.
+const UNKNOWN: Limit = Limit { burst: 100, per_second: 20 };
+const MAX_REASON: usize = 1024;
 const MAX_RCON_REPLY: usize = 16_384;
 const RCON_PART: usize = 1400;
 
@@ -42,6 +45,8 @@ pub(super) struct Throttle {
     guesses: Allowances,
     orders: Allowances,
     signatures: UsedSignatures,
+    /// `None` while unknown packets are ignored. One allowance, since addresses can be forged.
+    unknown: Option<Allowance>,
 }
 
 impl Throttle {
@@ -56,6 +61,7 @@ impl Throttle {
             guesses,
             orders,
             signatures: UsedSignatures::default(),
+            unknown: None,
         }
     }
 
@@ -77,12 +83,19 @@ impl Endpoint {
         }
     }
 
+    /// Whether a connectionless packet that is not the protocol's own is an [`Event::Unknown`]. By
+    /// default it is ignored. At most 20 a second are passed on.
+    pub fn pass_on_unknown(&mut self, is_wanted: bool) {
+        self.throttle.unknown = is_wanted.then(|| self.throttle.unknown.take().unwrap_or_default());
+    }
+
     /// Tells a client that asks why it gets no slot.
-    pub fn refuse(&mut self, now: Duration, request: &ConnectRequest, reason: &str) {
+    pub fn refuse(&mut self, now: Duration, request: &ConnectRequest, reason: impl AsRef<[u8]>) {
+        let reason = &reason.as_ref()[..reason.as_ref().len().min(MAX_REASON)];
         self.throttle.joins.try_spend(now, request.address.ip(), REFUSAL_COST);
         self.out.push(
             request.address,
-            &[&Reply::Print(format!("\n{reason}\n\0").as_bytes()).to_datagram()],
+            &[&Reply::Print(&[b"\n", reason, b"\n\0"].concat()).to_datagram()],
         );
     }
 
@@ -186,6 +199,12 @@ impl Endpoint {
             }
             Connectionless::Rcon(rcon) if self.throttle.guesses.has_any(now, from.ip()) => {
                 self.events.push_back(Event::Rcon(rcon));
+            }
+            Connectionless::Unknown(text) => {
+                if !self.throttle.unknown.as_mut().is_some_and(|it| it.try_spend(now, 1, UNKNOWN)) {
+                    return false;
+                }
+                self.events.push_back(Event::Unknown(from, text));
             }
             _ => return false,
         }

@@ -18,6 +18,8 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(339, "print", print);
     table.add(93, "registercvar", registercvar);
     table.add(101, "redirectcmd", redirectcmd);
+    table.add(0, "readcmd", readcmd);
+    table.add(0, "executecommand", |vm: &mut Vm, world: &mut World| flush(vm, world));
     table.add(176, "cvar_setf", |vm: &mut Vm, world: &mut World, name: Str, value: f32| {
         change(vm, world, name, |_, vars, id| vars.set_value(id, value))
     });
@@ -54,6 +56,24 @@ fn redirectcmd(vm: &mut Vm, world: &mut World, player: Entity, statement: Str) -
     }
     world.redirected.push((player, statement.to_owned()));
     Ok(())
+}
+
+fn flush(vm: &mut Vm, world: &mut World) -> Result<()> {
+    let (console, mut shell) = world.shared.console_and_shell();
+    vm.spend(cost::CHORE + cost::scanning(console.flush(&mut shell)));
+    world.follow_variables(vm)
+}
+
+/// Runs console text after what is queued, and gives what it printed. A command that needs the
+/// server, such as `map`, still waits for the frame to end.
+fn readcmd(vm: &mut Vm, world: &mut World, text: Str) -> Result<Str> {
+    let text = [vm.text(text).as_bytes(), b"\n"].concat();
+    flush(vm, world)?;
+    world.shared.console.append(Source::Game, text).map_err(Error::refused)?;
+    let outer = world.shared.log.start_capture();
+    let flushed = flush(vm, world);
+    let printed = world.shared.log.end_capture(outer);
+    flushed.and_then(|()| vm.new_string(printed))
 }
 
 fn print(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {

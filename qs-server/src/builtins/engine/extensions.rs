@@ -7,6 +7,10 @@ use crate::builtins::Builtins;
 use crate::surface::{Kind, Status};
 use crate::world::{Vm, World, cost};
 
+/// The re-release has other uses for their builtins' numbers or their bits of `effects`.
+const TAKEN_BY_RERELEASE: &str = "DP_EF_ADDITIVE DP_EF_BLUE DP_EF_NODRAW DP_EF_RED \
+    DP_QC_RANDOMVEC DP_QC_TRACEBOX FTE_QC_INFOKEY QW_ENGINE";
+
 pub(super) fn register(table: &mut Builtins) {
     table.add(99, "checkextension", checkextension);
 }
@@ -26,7 +30,9 @@ fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Ent
         let switch = vars.find([b"pr_ext_", wanted.as_bytes()].concat()).map(|id| &vars[id]);
         switch.is_some_and(|switch| !switch.text().is_empty() && !switch.is_on())
     };
-    offers(vm.builtins(), wanted) && !is_hidden()
+    let is_taken = world.compat.rerelease_builtins
+        && TAKEN_BY_RERELEASE.split(' ').any(|name| wanted.eq_ignore_ascii_case(name.as_bytes()));
+    offers(vm.builtins(), wanted) && !is_taken && !is_hidden()
 }
 
 #[test]

@@ -43,6 +43,8 @@ fn traceline(
     let mover = mover.unwrap_or_else(|| vm.load(world.globals.this));
     let [mins, maxs] =
         if vm.argument_count() == 6 { [vm.argument(4), vm.argument(5)] } else { [Vec3::ZERO; 2] };
+    let kind =
+        if world.always_lags() { (to_int(kind) | MoveKind::LAGGED.bits()) as f32 } else { kind };
     tracebox(vm, world, start, mins, maxs, end, kind, mover)
 }
 

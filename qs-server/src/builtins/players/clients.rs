@@ -8,7 +8,7 @@ use crate::builtins::Builtins;
 use crate::builtins::entities::can_change;
 use crate::console::Info;
 use crate::physics;
-use crate::world::{Audience, Compat, PrintLevel, Svc, Vm, World, cost, info_bytes};
+use crate::world::{Audience, Compat, PrintLevel, Svc, Vm, Watched, World, cost, info_bytes};
 
 pub(super) fn register(table: &mut Builtins, compat: Compat) {
     if compat.prints_take_level {
@@ -41,7 +41,7 @@ pub(super) fn register(table: &mut Builtins, compat: Compat) {
 }
 
 /// Whether an entity is a player slot's. If not, it warns.
-fn is_slot(vm: &mut Vm, world: &World, entity: Entity, builtin: &str) -> bool {
+pub(super) fn is_slot(vm: &mut Vm, world: &World, entity: Entity, builtin: &str) -> bool {
     let is_slot = world.entities.is_player_slot(entity);
     if !is_slot {
         vm.warn(format_args!("{builtin} on an entity that is not a client"));
@@ -49,7 +49,7 @@ fn is_slot(vm: &mut Vm, world: &World, entity: Entity, builtin: &str) -> bool {
     is_slot
 }
 
-fn require_slot(world: &World, entity: Entity) -> Result<()> {
+pub(super) fn require_slot(world: &World, entity: Entity) -> Result<()> {
     let is_slot = world.entities.is_player_slot(entity);
     if is_slot { Ok(()) } else { Err(Error::refused("the entity is not a client")) }
 }
@@ -70,14 +70,14 @@ fn bprint(vm: &mut Vm, world: &mut World, level: f32, text: Rest) -> Result<()> 
 
 fn sprint(vm: &mut Vm, world: &mut World, player: Entity, level: f32, text: Rest) -> Result<()> {
     if is_slot(vm, world, player, "sprint") {
-        world.print_to(player, PrintLevel(to_int(level) as u8), &for_one(vm, text)?);
+        world.print_watched(player, PrintLevel(to_int(level) as u8), &for_one(vm, text)?);
     }
     Ok(())
 }
 
 fn centerprint(vm: &mut Vm, world: &mut World, player: Entity, text: Rest) -> Result<()> {
     if is_slot(vm, world, player, "centerprint") {
-        world.centerprint(player, &for_one(vm, text)?);
+        world.centerprint_watched(player, &for_one(vm, text)?);
     }
     Ok(())
 }
@@ -100,7 +100,12 @@ fn stuffcmdflags(
                 (false, true) => {
                     world.multicast(vm, (Audience::One(player), !0), false, message, None)
                 }
-                (false, false) => world.send(player, message),
+                (false, false) => {
+                    world.send(player, message);
+                    for spectator in world.watchers(player, Watched::StuffCmd) {
+                        world.send(spectator, message);
+                    }
+                }
             }
         });
     }

@@ -57,6 +57,11 @@ fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
         (Some(ModelName), _) if entity.is_world() => world.map.file(),
         (Some(UserId), Some(client)) => &client.user_id.to_string().into_bytes(),
         (Some(Ping), Some(client)) => &client.ping.as_millis().to_string().into_bytes(),
+        (Some(CsqcActive), Some(client)) if client.runs_csqc && !client.is_bot => b"1",
+        (Some(CsqcActive), Some(_)) => b"0",
+        (Some(Protocol), Some(client)) if client.is_bot => b"",
+        (Some(Protocol), Some(_)) => b"quakeworld+",
+        (Some(Ip), Some(client)) if client.is_bot => b"bot",
         (Some(Ip), Some(client)) if let Some(address) = client.address => {
             &address.ip().to_string().into_bytes()
         }

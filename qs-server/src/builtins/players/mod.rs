@@ -3,9 +3,12 @@
 mod clients;
 mod effects;
 mod info;
+mod rerelease;
 mod sounds;
 mod stats;
 mod write;
+
+pub(super) use rerelease::take_numbers as take_rerelease_numbers;
 
 use super::Builtins;
 use crate::world::Compat;
@@ -14,6 +17,7 @@ pub(super) fn register(table: &mut Builtins, compat: Compat) {
     clients::register(table, compat);
     effects::register(table);
     info::register(table);
+    rerelease::register(table, compat);
     sounds::register(table);
     stats::register(table);
     write::register(table);

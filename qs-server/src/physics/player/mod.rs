@@ -9,6 +9,7 @@ pub(super) mod quakeworld;
 
 use glam::Vec3;
 use qs_collision::Bounds;
+use qs_network::protocol::Cursor;
 use qs_runner::Command;
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Function, Machine, to_int};
@@ -86,13 +87,49 @@ fn edge_probe(origin: Vec3, size: Bounds, velocity: Vec3, speed: f32) -> [Vec3; 
 
 pub(super) fn set_inputs(machine: &mut Machine, world: &World, command: &Command) {
     let globals = &world.globals;
-    machine.store(globals.input_timelength, command.timelength);
+    let speed = world.shared.console.vars.game_speed();
+    machine.store(globals.input_timelength, command.timelength * speed);
     machine.store(globals.input_angles, command.angles);
     machine.store(globals.input_movevalues, command.movement);
     machine.store(globals.input_buttons, command.buttons.bits() as f32);
     machine.store(globals.input_impulse, command.impulse as f32);
     machine.store(globals.input_sequence, command.sequence as f32);
     machine.store(globals.input_servertime, world.clock.time as f32);
+    let cursor = &command.cursor;
+    for (global, value) in [
+        (globals.input_cursor_screen, cursor.screen.extend(0.0)),
+        (globals.input_cursor_trace_start, cursor.start),
+        (globals.input_cursor_trace_endpos, cursor.impact),
+    ] {
+        global.into_iter().for_each(|global| machine.store(global, value));
+    }
+    if let Some(global) = globals.input_cursor_entitynumber {
+        machine.store(global, cursor.entity as f32);
+    }
+}
+
+/// Gives a player's fields the cursor of its command, which then names no entity that is not in use.
+#[cold]
+pub(super) fn set_cursor(
+    machine: &mut Machine,
+    world: &World,
+    player: Entity,
+    cursor: &mut Cursor,
+) {
+    if !world.entities.is_live(Entity::new(cursor.entity)) {
+        cursor.entity = 0;
+    }
+    let fields = &world.fields;
+    for (field, value) in [
+        (fields.cursor_screen, cursor.screen.extend(0.0)),
+        (fields.cursor_trace_start, cursor.start),
+        (fields.cursor_trace_endpos, cursor.impact),
+    ] {
+        field.into_iter().for_each(|field| machine.set(player, field, value));
+    }
+    if let Some(field) = fields.cursor_trace_ent {
+        machine.set(player, field, Entity::new(cursor.entity));
+    }
 }
 
 pub(super) fn set_view(machine: &mut Machine, world: &World, player: Entity, command: &Command) {

@@ -79,7 +79,7 @@ fn steer(machine: &mut Machine, world: &mut World, player: Entity, speeds: Vec3,
     let mut angles = machine.get(player, f.angles);
     angles.z = lean(world, angles, velocity);
     if machine.get(player, f.fixangle) == 0.0 {
-        (angles.x, angles.y) = (-view.x / 3.0, view.y);
+        (angles.x, angles.y) = (world.mesh_angles(view).x / 3.0, view.y);
     }
     world.lean_body(machine, player, angles);
 

@@ -111,6 +111,10 @@ fn is_first_touch(
     is_first
 }
 
+fn seconds(milliseconds: u32) -> f32 {
+    (f64::from(milliseconds) * 0.001) as f32
+}
+
 fn has_touch(vm: &Vm, world: &World, entity: Entity) -> bool {
     world.entities.is_live(entity) && !vm.get(entity, world.fields.touch).is_null()
 }
@@ -150,7 +154,7 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
         let milliseconds = left.min(LONGEST_MOVE);
         left -= milliseconds;
         let before = world.steps.taken();
-        let contacts = body.advance(wish, milliseconds, &movevars, &near, world);
+        let contacts = body.advance(wish, seconds(milliseconds), &movevars, &near, world);
         vm.spend(cost::TRACE + 2 * (world.steps.taken() - before) as usize);
         world.steps.check()?;
         store(vm, world, entity, &body);
@@ -204,7 +208,8 @@ pub(in crate::physics) fn run_move(
     let movevars = world.motion.movevars().with_info_keys(&world.shared.console.vars);
     let mut near = std::mem::take(&mut world.scratch.surroundings);
     near.gather(vm, world, player);
-    let contacts = body.advance(wish, command.milliseconds(), &movevars, &near, world);
+    let length = seconds(command.milliseconds()) * world.shared.console.vars.game_speed();
+    let contacts = body.advance(wish, length, &movevars, &near, world);
     world.scratch.surroundings = near;
 
     store(vm, world, player, &body);

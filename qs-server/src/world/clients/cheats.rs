@@ -1,31 +1,63 @@
 //! The commands that need `sv_cheats`, or a server with one slot.
 
 use bstr::ByteSlice;
-use quakec_vm::library::parse_int;
+use glam::Vec3;
+use quakec_vm::library::{parse_float, parse_int};
 use quakec_vm::{Entity, Machine, to_int};
 
 use crate::console::{Command, ENGINE};
 use crate::surface::Cheat;
-use crate::world::{Flags, MoveType, Solid, World};
+use crate::world::{Flags, MoveType, Solid, Vm, World};
 
-pub(super) fn run(
-    machine: &mut Machine,
-    world: &mut World,
-    player: Entity,
-    cheat: Cheat,
-    command: &Command,
-) {
-    if !world.var(ENGINE.sv_cheats).is_on() && world.entities.player_slots() > 1 {
-        return world.answer(player, "Cheats are not allowed on this server\n");
+impl World {
+    pub(crate) fn may_cheat(&self) -> bool {
+        self.var(ENGINE.sv_cheats).is_on() || self.entities.player_slots() <= 1
     }
-    let (what, is_on) = match cheat {
-        Cheat::God => ("godmode", toggle_flag(machine, world, player, Flags::GOD_MODE)),
-        Cheat::NoTarget => ("notarget", toggle_flag(machine, world, player, Flags::NO_TARGET)),
-        Cheat::NoClip => ("noclip", toggle_movement(machine, world, player, MoveType::NoClip)),
-        Cheat::Fly => ("flymode", toggle_movement(machine, world, player, MoveType::Fly)),
-        Cheat::Give => return give(machine, world, player, command),
-    };
-    world.answer(player, format!("{what} {}\n", if is_on { "ON" } else { "OFF" }));
+
+    /// The cheat's arguments are the words of `command` from `first` on.
+    pub(crate) fn cheat(
+        &mut self,
+        vm: &mut Vm,
+        player: Entity,
+        cheat: Cheat,
+        command: &Command,
+        first: usize,
+    ) {
+        if !self.may_cheat() {
+            return self.answer(player, "Cheats are not allowed on this server\n");
+        }
+        let words: Vec<_> =
+            (first..command.count()).map(|at| command.word(at).as_bytes()).collect();
+        let (what, is_on) = match cheat {
+            Cheat::God => ("godmode", toggle_flag(vm, self, player, Flags::GOD_MODE)),
+            Cheat::NoTarget => ("notarget", toggle_flag(vm, self, player, Flags::NO_TARGET)),
+            Cheat::NoClip => ("noclip", toggle_movement(vm, self, player, MoveType::NoClip)),
+            Cheat::Fly => ("flymode", toggle_movement(vm, self, player, MoveType::Fly)),
+            Cheat::SixDegrees => ("6dof", toggle_movement(vm, self, player, MoveType::SixDegrees)),
+            Cheat::WallWalk => ("spiderpig", toggle_movement(vm, self, player, MoveType::WallWalk)),
+            Cheat::Give => return give(vm, self, player, &words),
+            Cheat::SetPos => return setpos(vm, self, player, &words),
+        };
+        self.answer(player, format!("{what} {}\n", if is_on { "ON" } else { "OFF" }));
+    }
+}
+
+/// Takes a place and perhaps angles. With anything else it tells the player its own.
+fn setpos(vm: &mut Vm, world: &mut World, player: Entity, words: &[&[u8]]) {
+    let (fields, numbers): (_, Vec<_>) = (&world.fields, words.iter().map(parse_float).collect());
+    if !matches!(numbers.len(), 3 | 6) || numbers.iter().any(|number| !number.is_finite()) {
+        let own = [fields.origin, fields.v_angle].map(|field| vm.get(player, field).to_array());
+        let own: Vec<_> = own.as_flattened().iter().map(f32::to_string).collect();
+        return world.answer(player, format!("setpos {}\n", own.join(" ")));
+    }
+    vm.set(player, fields.movetype, MoveType::NoClip.into());
+    vm.set(player, fields.velocity, Vec3::ZERO);
+    vm.set(player, fields.origin, Vec3::from_slice(&numbers));
+    if numbers.len() == 6 {
+        vm.set(player, fields.angles, Vec3::from_slice(&numbers[3..]));
+        vm.set(player, fields.fixangle, 1.0);
+    }
+    world.link(vm, player);
 }
 
 fn toggle_flag(machine: &mut Machine, world: &World, player: Entity, flag: Flags) -> bool {
@@ -37,7 +69,7 @@ fn toggle_flag(machine: &mut Machine, world: &World, player: Entity, flag: Flags
 fn toggle_movement(machine: &mut Machine, world: &World, player: Entity, wanted: MoveType) -> bool {
     let is_on = world.movetype(machine, player) != wanted;
     let (movetype, solid) = match is_on {
-        true if wanted == MoveType::NoClip => (wanted, Solid::Trigger),
+        true if matches!(wanted, MoveType::NoClip | MoveType::WallWalk) => (wanted, Solid::Trigger),
         true => (wanted, world.solid(machine, player)),
         false if machine.get(player, world.fields.health) > 0.0 => {
             (MoveType::Walk, Solid::SlideBox)
@@ -50,8 +82,8 @@ fn toggle_movement(machine: &mut Machine, world: &World, player: Entity, wanted:
 }
 
 /// `give 2` to `give 9` is a weapon. A letter and a number is ammunition or health.
-fn give(machine: &mut Machine, world: &mut World, player: Entity, command: &Command) {
-    let (name, weapon) = match command.word(1).as_bytes() {
+fn give(machine: &mut Machine, world: &mut World, player: Entity, words: &[&[u8]]) {
+    let (name, weapon) = match words.first().copied().unwrap_or_default() {
         [digit @ b'2'..=b'9'] => ("items", Some(1 << (digit - b'2'))),
         b"s" => ("ammo_shells", None),
         b"n" => ("ammo_nails", None),
@@ -60,10 +92,10 @@ fn give(machine: &mut Machine, world: &mut World, player: Entity, command: &Comm
         b"h" => ("health", None),
         _ => return world.answer(player, "give: unknown item\n"),
     };
-    match machine.field::<f32>(name).filter(|_| weapon.is_some() || command.count() == 3) {
+    match machine.field::<f32>(name).filter(|_| weapon.is_some() || words.len() == 2) {
         Some(field) => {
             let old = to_int(machine.get(player, field));
-            let new = weapon.map_or_else(|| parse_int(command.word(2)), |weapon| old | weapon);
+            let new = weapon.map_or_else(|| parse_int(words[1]), |weapon| old | weapon);
             machine.set(player, field, new as f32);
         }
         None => world.answer(player, "usage: give 2 to 9, or give s|n|r|c|h AMOUNT\n"),

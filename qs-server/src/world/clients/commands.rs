@@ -1,14 +1,14 @@
 //! The commands that a player types. None of their text ever reaches the server's console.
 
-use bstr::ByteSlice;
-use quakec_vm::library::parse_int;
+use bstr::{BStr, ByteSlice};
+use quakec_vm::library::{parse_int, set_tokens};
 use quakec_vm::{Entity, Result};
 
 use super::chat::{self, Circle};
-use super::{cheats, info_bytes};
-use crate::console::{Command, ENGINE};
+use super::info_bytes;
+use crate::console::{Command, ENGINE, Info};
 use crate::surface::{Cheat, ClientCommand, Kind};
-use crate::world::{PrintLevel, Vm, World};
+use crate::world::{Hooks, PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
 
@@ -24,13 +24,33 @@ impl World {
         if line.len() > MAX_LINE {
             self.answer(player, format!("a command is limited to {MAX_LINE} bytes\n"));
             return Ok(());
-        } else if self.hooks.parse_client_command.is_null() || !client.in_game() {
-            return self.run_client_command(vm, player, line);
+        }
+        let is_heard = client.in_game() && !self.var(ENGINE.pr_no_parsecommand).is_on();
+        if self.hooks.parse_client_command.is_null() || !is_heard {
+            let is_taken = client.in_game() && self.offer_unknown(vm, player, line)?;
+            return if is_taken { Ok(()) } else { self.run_client_command(vm, player, line) };
         }
         let line = vm.new_string(line)?;
         self.set_time(vm, self.clock.time);
         vm.store(self.globals.this, player);
         vm.call(self, self.hooks.parse_client_command, (line,))
+    }
+
+    /// Gives a command that the engine lacks to the older hooks, and says whether one took it.
+    fn offer_unknown(&mut self, vm: &mut Vm, player: Entity, line: &[u8]) -> Result<bool> {
+        let (command, Hooks { zquake_command, user_cmd, .. }) =
+            (self.shared.console.split(line), &self.hooks);
+        let name = command.word(0).as_bytes();
+        let (hook, texts) = match *zquake_command {
+            _ if ClientCommand::named(name).is_some() || Cheat::named(name).is_some() => {
+                return Ok(false);
+            }
+            hook if !hook.is_null() => (hook, [name, command.rest(1)]),
+            _ if self.compat.has_user_cmd && !user_cmd.is_null() => (*user_cmd, [line, b""]),
+            _ => return Ok(false),
+        };
+        set_tokens(vm, line)?;
+        Ok(self.call_with_texts(vm, player, hook, texts)? && vm.returned::<f32>() != 0.0)
     }
 
     /// Runs one of the engine's own commands for a client.
@@ -51,14 +71,38 @@ impl World {
                 change_info(vm, self, player, b"name", command.word(1))?
             }
             (Some(ClientCommand::Msg), _) => msg(self, player, &command),
-            (Some(ClientCommand::Say), _) => chat::say(self, player, &command, Circle::Everybody),
-            (Some(ClientCommand::SayTeam), _) => chat::say(self, player, &command, Circle::Team),
+            (Some(ClientCommand::Say), _) => {
+                chat::say(vm, self, player, &command, Circle::Everybody)?
+            }
+            (Some(ClientCommand::SayTeam), _) => {
+                chat::say(vm, self, player, &command, Circle::Team)?
+            }
+            (Some(ClientCommand::SayOne), _) => chat::say_to_one(self, player, &command),
+            (Some(ClientCommand::Rate), _) if command.count() == 2 => {
+                change_info(vm, self, player, b"rate", command.word(1))?;
+            }
+            (Some(ClientCommand::Rate), _) => self.answer(player, "usage: rate BYTES_A_SECOND\n"),
+            (Some(ClientCommand::ServerInfo), _) => {
+                self.answer(player, listing(&self.shared.console.vars.serverinfo));
+            }
+            (Some(ClientCommand::Status), _) => status(vm, self, player),
+            (Some(ClientCommand::Join), _) if plays => self.change_sides(vm, player, false)?,
+            (Some(ClientCommand::Observe), _) if plays => self.change_sides(vm, player, true)?,
             (Some(ClientCommand::Drop), _) => self.drop_client(player),
             (Some(ClientCommand::Pause), _) if plays => self.request_pause(vm, player)?,
             (Some(ClientCommand::Kill), _) if plays => kill(vm, self, player)?,
-            (None, Some(cheat)) if plays => cheats::run(vm, self, player, cheat, &command),
+            (None, Some(cheat)) if plays => self.cheat(vm, player, cheat, &command, 1),
             (None, _) if name.is_empty() => {}
-            (None | Some(ClientCommand::Pause | ClientCommand::Kill), _) => {
+            (
+                None
+                | Some(
+                    ClientCommand::Pause
+                    | ClientCommand::Kill
+                    | ClientCommand::Join
+                    | ClientCommand::Observe,
+                ),
+                _,
+            ) => {
                 self.shared.log.warn_if_unsupported(Kind::ClientCommand, name);
                 self.answer(player, [b"Bad user command: ", name, b"\n"].concat());
             }
@@ -101,16 +145,35 @@ fn msg(world: &mut World, player: Entity, command: &Command) {
     world.answer(player, answer);
 }
 
+fn listing(info: &Info) -> Vec<u8> {
+    let row = |(key, value): (&BStr, &BStr)| {
+        let padding = b" ".repeat(20_usize.saturating_sub(key.len()).max(1));
+        [b"\t", key.as_bytes(), &padding, value, b"\n"].concat()
+    };
+    info.iter().flat_map(row).collect()
+}
+
+/// What a server browser could tell, so no addresses.
+fn status(vm: &Vm, world: &mut World, player: Entity) {
+    let mut text = format!(
+        "{} on {}\nuserid frags ping name\n",
+        world.var(ENGINE.hostname).text(),
+        world.name
+    )
+    .into_bytes();
+    for (entity, client) in world.shared.clients.iter() {
+        let (frags, ping) = (vm.get(entity, world.fields.frags), client.ping.as_millis());
+        text.extend(format!("{:6} {frags:5} {ping:4} ", client.user_id).bytes());
+        text.extend([&client.name[..], b"\n"].concat());
+    }
+    world.answer(player, text);
+}
+
 fn setinfo(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
     match (command.count(), world.shared.clients.get(player)) {
         (3, _) => return change_info(vm, world, player, command.word(1), command.word(2)),
         (1, Some(client)) => {
-            let mut list = b"User info settings:\n".to_vec();
-            for (key, value) in client.info.iter() {
-                let padding = b" ".repeat(20_usize.saturating_sub(key.len()).max(1));
-                list.extend([b"\t", key.as_bytes(), &padding, value, b"\n"].concat());
-            }
-            world.answer(player, list);
+            world.answer(player, [&b"User info settings:\n"[..], &listing(&client.info)].concat());
         }
         _ => world.answer(player, "usage: setinfo [ <key> <value> ]\n"),
     }
@@ -128,15 +191,24 @@ fn change_info(
         world.answer(player, [b"setinfo: ", key, b" ", reason.as_bytes(), b"\n"].concat());
         return Ok(());
     }
-    match key {
-        b"name" => return world.rename(vm, player, value),
-        b"bottomcolor" if world.compat.trousers_make_teams => {
-            vm.set(player, world.fields.team, parse_int(value) as f32 + 1.0);
-        }
-        _ => {}
+    let value_of =
+        |world: &World| world.shared.clients.get(player).map(|it| it.info.get(key).to_owned());
+    let old = value_of(world).unwrap_or_default();
+    if key == b"bottomcolor" && world.compat.trousers_make_teams {
+        vm.set(player, world.fields.team, parse_int(value) as f32 + 1.0);
     }
-    world.set_client_info(vm, player, key, value)?;
-    if matches!(key, b"model" | b"skin") { world.mirror_appearance(vm, player) } else { Ok(()) }
+    match key {
+        b"name" => world.rename(vm, player, value)?,
+        _ => world.set_client_info(vm, player, key, value)?,
+    }
+    if matches!(key, b"model" | b"skin") {
+        world.mirror_appearance(vm, player)?;
+    }
+    let new = value_of(world).unwrap_or_default();
+    if new != old && world.var(ENGINE.pr_imitatemvdsv).value() >= 0.0 {
+        world.call_with_texts(vm, player, world.hooks.userinfo_changed, [key, &old, &new])?;
+    }
+    Ok(())
 }
 
 /// Why a player may not set a key.

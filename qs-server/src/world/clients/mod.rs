@@ -6,8 +6,11 @@ mod commands;
 mod info;
 mod pause;
 mod presence;
+mod prompt;
+mod sides;
 mod stats;
 mod updates;
+mod vetting;
 mod view;
 
 use qs_runner::PlayerId;
@@ -15,6 +18,7 @@ use quakec_vm::{Entity, Error, Machine, Result, Str};
 
 pub(crate) use info::info_bytes;
 pub(crate) use pause::Pause;
+pub(crate) use prompt::Prompt;
 pub(crate) use stats::{StatSource, Stats};
 pub(crate) use view::Lean;
 

@@ -61,6 +61,7 @@ impl World {
 
     /// Brings a client who has a slot into the game.
     pub(crate) fn connect(&mut self, vm: &mut Vm, player: Entity, csqc: bool) -> Result<()> {
+        self.shared.clients.get_mut(player).into_iter().for_each(|it| it.runs_csqc = csqc);
         if self.shared.clients.get(player).is_some_and(|client| client.parms.is_none()) {
             self.set_time(vm, self.clock.time);
             self.call_as(vm, player, vm.load(self.globals.set_new_parms))?;
@@ -155,6 +156,7 @@ impl World {
             .into_iter()
             .for_each(|c| c.presence = Presence::Connected);
         self.call_as(vm, player, farewell)?;
+        self.set_prompt(player, None);
         if self.compat.clears_player_on_leaving {
             vm.clear_entity(player);
         }

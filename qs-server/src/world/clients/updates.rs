@@ -24,6 +24,12 @@ impl World {
     fn update_client(&mut self, machine: &mut Machine, player: Entity) -> Result<()> {
         self.read_limits(machine, player);
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
+        if self.compat.mirrors_client_fields && !client.is_bot {
+            let ping = (self.fields.ping, client.ping.as_millis() as f32);
+            for (field, value) in [ping, (self.fields.ping_packetloss, client.loss.into())] {
+                field.into_iter().for_each(|field| machine.set(player, field, value));
+            }
+        }
         let name = machine.text(machine.get(player, self.fields.netname));
         let colours = machine.get(player, self.fields.clientcolors);
         let frags = to_int(machine.get(player, self.fields.frags));

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use qs_network::protocol::{EntityState, PredInfo, RenderFlags, Solid as Shape, angle_to_short};
+use quakec_vm::library::vector_angles;
 use quakec_vm::{Edict, Entity, Field, Machine, Str, Value, Variant, Watch, to_int};
 
 use crate::world::{Flags, MoveType, Presence, Solid, World};
@@ -12,6 +13,10 @@ const NO_DRAW: u32 = 16;
 const CARRIED_FLAGS: u32 = 16 | 32;
 const BLUE: u32 = 64;
 const RED: u32 = 128;
+/// The re-release has these in place of the last four.
+const QUAD_LIGHT: u32 = 16;
+const PENT_LIGHT: u32 = 32;
+const CANDLE_LIGHT: u32 = 64;
 const LOW_PRECISION: u32 = 1 << 22;
 const INVULNERABILITY: i32 = 1 << 20;
 const QUAD_DAMAGE: i32 = 1 << 22;
@@ -48,7 +53,7 @@ macro_rules! optional_fields {
 optional_fields! {
     f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index;
     f32: light_lev, pflags, glow_size, glow_color, glow_trail, traileffectnum, emiteffectnum;
-    f32: dimension_ghost_alpha;
+    f32: dimension_ghost_alpha, abslight;
     Vec3: colormod, glowmod, color;
     Entity: exteriormodeltoclient;
 }
@@ -79,7 +84,7 @@ impl StateFields {
         watch!(
             origin, angles, mins, maxs, model, modelindex, frame, skin, colormap, effects, style
         );
-        watch!(movetype, solid, owner, viewmodelforclient, tag_entity, dimension_ghost);
+        watch!(movetype, solid, owner, viewmodelforclient, tag_entity, dimension_ghost, drawflags);
         self.watch_own(machine, watch);
     }
 }
@@ -175,13 +180,21 @@ impl<'a> Subject<'a> {
         flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
         flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
         state.effects = int(fields.effects) as u32 & !LOW_PRECISION;
+        state.draw_flags = int(fields.drawflags) as u8;
         state.tag_entity = self.get(fields.tag_entity).number() as u16;
         (state.solid, state.pred_info) = (self.shape(), self.pred_info());
+        if state.pred_info.movetype != 0 {
+            state.gravity_dir = self.gravity_dir();
+        }
         if self.extras.words.iter().any(|&word| self.get(word) != 0) {
             self.add_extras(&mut state);
         }
         if self.world.compat.netquake_effects {
             self.translate_effects(&mut state);
+        } else if self.world.compat.rerelease_effects {
+            let light = |bit, colour| if state.effects & bit != 0 { colour } else { 0 };
+            let lights = light(QUAD_LIGHT, BLUE) | light(PENT_LIGHT, RED);
+            state.effects = state.effects & !(QUAD_LIGHT | PENT_LIGHT | CANDLE_LIGHT) | lights;
         }
         if self.get(fields.dimension_ghost) != 0.0 {
             state.alpha = self.as_ghost(state.alpha);
@@ -231,6 +244,9 @@ impl<'a> Subject<'a> {
             state.light_style = to_int(self.get(self.world.fields.style)) as u8;
             state.light_flags = extra(extras.pflags) as u8;
         }
+        if state.has_abs_light() {
+            state.abs_light = to_int(self.extra(extras.abslight) * 255.0) as u8;
+        }
         state.trail_effect = extra(extras.traileffectnum) as u16;
         state.emit_effect = extra(extras.emiteffectnum) as u16;
     }
@@ -276,6 +292,19 @@ impl<'a> Subject<'a> {
         }
         let share = self.extra(self.extras.dimension_ghost_alpha);
         (f32::from(alpha) * if share == 0.0 { 0.5 } else { share }) as u8
+    }
+
+    /// A client needs it only to predict a player.
+    fn gravity_dir(&self) -> [u8; 2] {
+        let down = match self.get(self.world.fields.gravitydir) {
+            Vec3::ZERO => self.machine.load(self.world.globals.global_gravitydir),
+            own => own,
+        };
+        if down.z == -1.0 {
+            return [0; 2];
+        }
+        let steps = vector_angles(down.with_z(-down.z), None) / 360.0 * 256.0;
+        [steps.x - 192.0, steps.y].map(|steps| to_int(steps) as u8)
     }
 
     /// Only a player who moves command by command can be predicted.

@@ -13,6 +13,7 @@ mod sound;
 pub(crate) use cameras::Cameras;
 pub(crate) use client_data::ClientData;
 pub(crate) use packet_entities::PacketEntities;
+pub(crate) use prints::Watched;
 pub(crate) use qs_network::protocol::{PrintLevel, Svc};
 pub(crate) use routing::{Audience, Destination, Pending, slot_of};
 pub(crate) use signon::Signon;

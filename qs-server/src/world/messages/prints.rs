@@ -2,13 +2,54 @@
 
 use qs_runner::{Event, Text};
 use quakec_vm::Entity;
+use quakec_vm::library::parse_int;
 
+use crate::console::ENGINE;
 use crate::world::{PrintLevel, Svc, World};
 
 /// A longer print is cut, since each player gets a copy. FTE's own buffer is no larger.
 const MAX_PRINT: usize = 1 << 16;
 
+/// The bits of `sv_specprint`, and of a spectator's key `sp`.
+#[derive(Clone, Copy)]
+pub(crate) enum Watched {
+    CenterPrint = 1,
+    Print = 2,
+    StuffCmd = 4,
+}
+
 impl World {
+    /// Whether a player's `ClientConnect` is running, whose broadcasts it does not read.
+    pub(crate) fn is_arriving(&self, player: Entity) -> bool {
+        self.messages.arriving == Some(player)
+    }
+
+    /// The spectators who follow a player, and get this kind of its messages.
+    pub(crate) fn watchers(&self, player: Entity, kind: Watched) -> Vec<Entity> {
+        let wanted = self.var(ENGINE.sv_specprint).integer() & kind as i32;
+        let watchers = self.shared.clients.iter().filter(|&(entity, client)| {
+            let own = || Some(client.info.get("sp")).filter(|it| !it.is_empty());
+            client.is_spectator
+                && entity != player
+                && self.cameras.subject(entity) == player
+                && own().map_or(!0, parse_int) & wanted != 0
+        });
+        watchers.map(|(entity, _)| entity).collect()
+    }
+
+    /// Prints for a player, and for its watchers.
+    pub(crate) fn print_watched(&mut self, player: Entity, level: PrintLevel, text: &[u8]) {
+        for reader in [player].into_iter().chain(self.watchers(player, Watched::Print)) {
+            self.print_to(reader, level, text);
+        }
+    }
+
+    pub(crate) fn centerprint_watched(&mut self, player: Entity, text: &[u8]) {
+        for reader in [player].into_iter().chain(self.watchers(player, Watched::CenterPrint)) {
+            self.centerprint(reader, text);
+        }
+    }
+
     /// Prints in a player's notify area, unless it has asked for higher levels only.
     pub(crate) fn print_to(&mut self, player: Entity, PrintLevel(level): PrintLevel, text: &[u8]) {
         let wanted = self.shared.clients.get(player).is_some_and(|c| c.print_level <= level.into());
@@ -23,7 +64,7 @@ impl World {
     pub(crate) fn print_to_all(&mut self, level: PrintLevel, text: &[u8]) {
         self.shared.log.print(text);
         for player in self.shared.clients.slots() {
-            if self.messages.arriving != Some(player) {
+            if !self.is_arriving(player) {
                 self.print_to(player, level, text);
             }
         }

@@ -20,6 +20,8 @@ bitflags! {
         /// What the client acts on: loop, no direction, no reverb, follow, do not replace.
         const PLAYBACK = 2 | 4 | 32 | 64 | 128;
         /// Only `msg_entity` gets it.
+        /// Of those: it has no place and no echo.
+        const UNPLACED = 4 | 32;
         const UNICAST = 256;
         const SEND_VELOCITY = 512;
     }

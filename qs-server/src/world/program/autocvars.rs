@@ -69,10 +69,15 @@ impl World {
         Ok(())
     }
 
-    fn set_dialect(&self, machine: &mut Machine) {
+    pub(crate) fn set_dialect(&self, machine: &mut Machine) {
+        let is_utf8 = self.var(ENGINE.com_parseutf8).integer() > 0;
+        let signs = self.mesh_angles(Vec3::ONE);
         let dialect = Dialect::default()
             .darkplaces_quotes(self.var(ENGINE.dpcompat_console).is_on())
-            .utf8(self.var(ENGINE.com_parseutf8).integer() > 0);
+            .utf8(is_utf8)
+            .counts_characters(is_utf8 && self.var(ENGINE.utf8_enable).is_on())
+            .mesh_pitch_is_down(signs.x > 0.0)
+            .mesh_roll_is_reversed(signs.z < 0.0);
         set_dialect(machine, dialect);
     }
 }

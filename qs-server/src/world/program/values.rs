@@ -95,6 +95,10 @@ bitflags! {
         const WATER_JUMP = 2048;
         const JUMP_RELEASED = 4096;
         const FINDABLE_NONSOLID = 1 << 14;
+        /// In a `movechain`, it turns with the leader.
+        const MOVECHAIN_ANGLE = 1 << 15;
+        /// Its moves meet players where its owner saw them.
+        const LAGGED_MOVE = 1 << 16;
         const _ = !0;
     }
 }
@@ -102,7 +106,10 @@ bitflags! {
 impl World {
     #[inline]
     pub(crate) fn movetype(&self, machine: &Machine, entity: Entity) -> MoveType {
-        machine.get(entity, self.fields.movetype).into()
+        match machine.get(entity, self.fields.movetype).into() {
+            MoveType::BounceMissile if self.compat.has_gibs => MoveType::Bounce,
+            movetype => movetype,
+        }
     }
 
     #[inline]

@@ -21,7 +21,7 @@ pub(crate) struct Names {
 
 impl Names {
     /// A precache message has 14 bits for the number.
-    const MAX: usize = (1 << 14) - 1;
+    pub(crate) const MAX: usize = (1 << 14) - 1;
     const MAX_NAME: usize = 255;
 
     pub(crate) fn new(what: &'static str) -> Self {

@@ -67,6 +67,7 @@ impl World {
     }
 
     /// Angles as a mesh takes them: in Quake, its pitch is the opposite of a view's.
+    #[inline]
     pub(crate) fn mesh_angles(&self, angles: Vec3) -> Vec3 {
         let sign = |id: VarId| if self.var(id).value() > 0.0 { 1.0 } else { -1.0 };
         angles * vec3(sign(ENGINE.r_meshpitch), 1.0, sign(ENGINE.r_meshroll))

@@ -2,6 +2,7 @@
 
 mod loan;
 mod roster;
+mod shell;
 
 pub(crate) use loan::Loan;
 pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};

@@ -49,6 +49,13 @@ pub(crate) struct Client {
     /// Where it is, and its round trip, if it is across a network.
     pub address: Option<std::net::SocketAddr>,
     pub ping: std::time::Duration,
+    /// The percentage of packets that it loses.
+    pub loss: u8,
+    pub runs_csqc: bool,
+    /// Whether the program has had its say on letting it in.
+    pub is_vetted: bool,
+    /// The host clock when it last changed between playing and watching.
+    pub changed_sides_at: Option<f64>,
     /// A bot is the program's own, and has nobody to send messages to.
     pub is_bot: bool,
     /// Whether a bot is to leave when the frame ends.
@@ -76,7 +83,7 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn new(user_id: u32) -> Self {
-        Self { user_id, ..Self::default() }
+        Self { user_id, runs_csqc: true, ..Self::default() }
     }
 
     pub(crate) fn in_game(&self) -> bool {

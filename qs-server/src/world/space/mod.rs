@@ -1,6 +1,7 @@
 //! What a move meets: traces, contents and touches.
 
 mod contents;
+mod lag;
 mod motion;
 mod movevars;
 mod surroundings;
@@ -9,6 +10,7 @@ mod trace;
 mod trace_globals;
 
 pub(crate) use contents::quake_contents;
+pub(crate) use lag::Lag;
 pub(crate) use motion::{CheckClient, Motion, Place, Scratch};
 pub(crate) use movevars::{MoveVars, step_height};
 pub(crate) use surroundings::Surroundings;

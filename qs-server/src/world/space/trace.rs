@@ -26,6 +26,8 @@ bitflags! {
         const TRIGGERS = 16;
         /// Also whatever else has that flag, linked or not.
         const EVERYTHING = 32;
+        /// Players are met where the mover, or its owner, saw them.
+        const LAGGED = 64;
         /// Entities do not stop the move, and are listed through `chain`.
         const CHAIN = 128;
         /// Only the entity in the global `other`.
@@ -153,13 +155,39 @@ impl World {
             _ if kind.contains(MoveKind::TRIGGERS) => TRIGGERS,
             _ => BODIES,
         };
+        let lagged =
+            if kind.contains(MoveKind::LAGGED) { self.lagged(machine, mover) } else { Vec::new() };
         let near = self.find_near(machine, BRUSHES..=last, bounds, |world, entity| {
-            entity != mover && !world.is_out_of_the_way(machine, passage, entity)
+            entity != mover
+                && lagged.iter().all(|it| it.0 != entity)
+                && !world.is_out_of_the_way(machine, passage, entity)
         });
         for id in &near {
             self.meet(machine, passage, Entity::new(id.0), hit);
         }
         self.space.recycle(near);
+        for (player, since) in lagged {
+            self.meet_as_it_was(machine, passage, player, since, hit);
+        }
+    }
+
+    /// Meets an entity where it was before it moved by `since`, by moving the sweep instead.
+    #[cold]
+    fn meet_as_it_was(
+        &mut self,
+        machine: &Machine,
+        passage: &Passage,
+        entity: Entity,
+        since: Vec3,
+        hit: &mut Hit,
+    ) {
+        machine.spend(1);
+        let (mut sweep, before) = (*passage.sweep, hit.fraction);
+        (sweep.start, sweep.end) = (sweep.start + since, sweep.end + since);
+        self.meet(machine, &Passage { sweep: &sweep, ..*passage }, entity, hit);
+        if hit.fraction < before {
+            hit.trace.end = passage.sweep.start.lerp(passage.sweep.end, hit.fraction);
+        }
     }
 
     /// Traces against the world entity, which a program may have moved or changed like any other.

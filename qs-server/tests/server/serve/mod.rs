@@ -1,5 +1,6 @@
 //! The dedicated server, datagram by datagram.
 
+mod hooks;
 mod lossy;
 mod operators;
 mod players;

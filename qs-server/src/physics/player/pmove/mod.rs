@@ -111,7 +111,7 @@ impl Body {
     pub(crate) fn advance(
         &mut self,
         wish: Wish,
-        milliseconds: u32,
+        seconds: f32,
         movevars: &MoveVars,
         near: &Surroundings,
         world: &mut World,
@@ -120,7 +120,7 @@ impl Body {
         let mut step = Move {
             body: self,
             wish,
-            seconds: (f64::from(milliseconds) * 0.001) as f32,
+            seconds,
             movevars,
             near,
             world,

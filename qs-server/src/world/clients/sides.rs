@@ -1,0 +1,49 @@
+//! `join` and `observe`: a client changes between playing and watching.
+
+use quakec_vm::{Entity, Result};
+
+use crate::console::ENGINE;
+use crate::world::{Vm, World};
+
+/// Each change runs the program's farewell and greeting, which everybody reads.
+const SECONDS_BETWEEN: f64 = 2.0;
+
+impl World {
+    /// Whether there is a place for one more spectator, or else player.
+    pub(crate) fn has_room(&self, is_spectator: bool) -> bool {
+        let most = if is_spectator { ENGINE.maxspectators } else { ENGINE.maxclients };
+        let present = self.shared.clients.iter().filter(|(_, it)| it.is_spectator == is_spectator);
+        (present.count() as i32) < self.var(most).integer()
+    }
+
+    pub(super) fn change_sides(
+        &mut self,
+        vm: &mut Vm,
+        player: Entity,
+        watches: bool,
+    ) -> Result<()> {
+        let (now, has_room) = (self.shared.console.uptime(), self.has_room(watches));
+        let password = if watches { ENGINE.spectator_password } else { ENGINE.password };
+        let needs_password = self.var(password).is_password();
+        let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
+        let side = if watches { "spectator" } else { "player" };
+        let refusal = if client.is_spectator == watches {
+            format!("You are a {side} already.\n")
+        } else if client.changed_sides_at.is_some_and(|then| now - then < SECONDS_BETWEEN) {
+            "Wait a moment before you change again.\n".into()
+        } else if needs_password {
+            format!("This server requires a {side} password. Set it, and connect again.\n")
+        } else if !has_room {
+            format!("This server has no room for another {side}.\n")
+        } else {
+            (client.changed_sides_at, client.parms) = (Some(now), None);
+            let csqc = client.runs_csqc;
+            self.disconnect(vm, player)?;
+            self.cameras.track(player, Entity::WORLD);
+            self.set_client_info(vm, player, b"*spectator", if watches { b"1" } else { b"" })?;
+            return self.connect(vm, player, csqc);
+        };
+        self.answer(player, refusal);
+        Ok(())
+    }
+}
