@@ -50,6 +50,8 @@ pub enum Action {
     Line(Vec<u8>),
     /// It wants this file. [Offer](super::Connection::offer) it, or refuse.
     Download(Vec<u8>),
+    /// It will want this file, and asks [its size](super::Connection::tell_size).
+    FileSize(Vec<u8>),
     /// It wants to be at this point, as a spectator may.
     Teleport(Vec3),
     /// Its connection is over.

@@ -66,6 +66,15 @@ pub trait Policy<G: Levels> {
         connection.refuse_download(name, Refusal::Forbidden);
     }
 
+    /// The size of a file that a client may download.
+    ///
+    /// # Errors
+    ///
+    /// Why it would not get that file.
+    fn file_size(&self, level: &G::Level, name: &[u8]) -> Result<u64, Refusal> {
+        Err(Refusal::Forbidden)
+    }
+
     /// Whether nobody plays, so that physics may run seldom.
     fn is_idle(&self, level: &G::Level, endpoint: &Endpoint) -> bool {
         endpoint.connections().len() == 0

@@ -252,6 +252,10 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
                 let Some(connection) = self.endpoint.connection_mut(player) else { return };
                 return self.policy.download(now, level, connection, &name);
             }
+            Action::FileSize(name) => {
+                let Some(connection) = self.endpoint.connection_mut(player) else { return };
+                return connection.tell_size(&name, self.policy.file_size(level, &name));
+            }
             Action::Leave(reason) => {
                 info!(slot = player.get(), %reason, "player disconnected");
                 Input::Leave(player)

@@ -80,6 +80,11 @@ impl Downloads {
     }
 }
 
+pub(super) fn size(shared: &Shared, name: &[u8]) -> Result<u64, Refusal> {
+    let files: &Files = &shared.files;
+    files.size(offered(shared, name).ok_or(Refusal::Forbidden)?).ok_or(Refusal::Missing)
+}
+
 /// The file that a client gets for `name`, if it may have it.
 fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
     let (files, vars): (&Files, _) = (&shared.files, &shared.console.vars);

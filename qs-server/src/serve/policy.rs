@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_network::Terms;
+use qs_network::protocol::Refusal;
 use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rates, Rcon, Status};
 use qs_runner::serve::{Moment, Policy, Warning};
 use qs_runner::{Input, LevelId, Message, PlayerId, Runner, Text};
 use quakec_vm::library::parse_int;
 use tracing::{info, warn};
 
-use super::downloads::Downloads;
+use super::downloads::{self, Downloads};
 use super::{admission, horizon, queries};
 use crate::console::ENGINE;
 use crate::recording::Recorder;
@@ -92,6 +93,10 @@ impl Policy<Game> for GamePolicy {
 
     fn download(&mut self, now: Duration, level: &mut Level, to: &mut Connection, name: &[u8]) {
         self.downloads.answer(now, &mut level.world, to, name);
+    }
+
+    fn file_size(&self, level: &Level, name: &[u8]) -> Result<u64, Refusal> {
+        downloads::size(&level.world.shared, name)
     }
 
     /// Bots count as players.

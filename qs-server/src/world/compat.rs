@@ -113,6 +113,7 @@ impl Compat {
     pub(crate) fn defaults(manifest: &Manifest) -> Defaults {
         match manifest.engine() {
             Engine::DarkPlaces => DARKPLACES,
+            _ if manifest.game().eq_ignore_ascii_case(b"quake") => QUAKE,
             _ => Defaults::default(),
         }
     }
@@ -137,6 +138,10 @@ pub(crate) struct Defaults {
     before_configs: &'static str,
     after_configs: &'static str,
 }
+
+/// The high half of its characters are red letters, and not parts of UTF-8.
+const QUAKE: Defaults =
+    Defaults { rules: "\nset com_parseutf8 0\n", before_configs: "", after_configs: "" };
 
 const DARKPLACES: Defaults = Defaults {
     rules: "

@@ -142,8 +142,9 @@ impl Connection {
             step @ (b"prespawn" | b"spawn" | b"begin") => {
                 self.sign_on(now, step, number(1), act)?
             }
-            // The lists go unasked, and the other two are about files that it need not be told of.
-            b"soundlist" | b"modellist" | b"dlsize" | b"pext" => {}
+            // The lists go unasked, and the handshake has settled the extensions.
+            b"soundlist" | b"modellist" | b"pext" => {}
+            b"dlsize" => act(Action::FileSize(word(1).into())),
             b"enablecsqc" => self.runs_csqc = self.dialect.pext.contains(Pext::CSQC),
             b"disablecsqc" => self.runs_csqc = false,
             b"download" => self.download.ask(word(1)),

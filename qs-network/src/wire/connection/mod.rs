@@ -297,6 +297,20 @@ impl Connection {
         self.download.refuse(name, why, &mut self.netchan.queue);
     }
 
+    /// Tells it the size of a file that it asked about. A refusal spares it a round trip for that file.
+    pub fn tell_size(&mut self, name: &[u8], size: Result<u64, Refusal>) {
+        let answer = match size {
+            Ok(size) => size.to_string(),
+            Err(Refusal::Missing) => "e".into(),
+            Err(_) => "p".into(),
+        };
+        // The answer is a command for its console.
+        if name.iter().all(|byte| *byte >= b' ' && !b"\"$;\\".contains(byte)) {
+            let text = [b"dlsize \"", name, b"\" ", answer.as_bytes(), b"\n"].concat();
+            self.send_svc(Svc::StuffText { text: &text });
+        }
+    }
+
     /// Whether it has asked for [animation states](Self::set_animation).
     pub fn carries_animation(&self) -> bool {
         self.dialect.pext_qs.contains(PextQs::ANIMATION)

@@ -256,3 +256,18 @@ fn a_signed_command_is_not_taken_again_after_a_restart_whatever_its_clients_cloc
     std::fs::write(folder.path().join("rcon.date"), "damaged").unwrap();
     assert_eq!([true, false].map(|it| taken(it, &[slow, fast])), [[false, true]; 2]);
 }
+
+#[test]
+fn a_client_learns_at_once_which_files_it_can_download() {
+    let mut lan = Lan::new("");
+    lan.join(1, r"\name\a");
+    let names =
+        ["maps/rooms.bsp", "sound/none.wav", "progs.dat", "a.wav;quit", "$rcon_password.wav"];
+    let lines = names.map(|name| format!("dlsize \"{name}\""));
+    let answer = lan.say(1, &lines.each_ref().map(String::as_str));
+    let size = crate::scene::files("online").size(names[0]).unwrap();
+    for (name, size) in names.into_iter().zip([&size.to_string(), "e", "p"]) {
+        assert_has(&answer, format!("\x09dlsize \"{name}\" {size}\n"));
+    }
+    assert_eq!(answer.find_iter("dlsize").count(), 3);
+}
