@@ -30,7 +30,7 @@ pub(crate) struct Play {
     #[arg(long, value_name = "FILE", value_parser = script)]
     script: Option<(PathBuf, Script)>,
 
-    /// Stop after S seconds of game time, unless the game quits first
+    /// Stop after S seconds by the server's clock, unless the game quits first
     #[arg(long, value_name = "S", value_parser = seconds)]
     pub seconds: Option<Duration>,
 

@@ -171,14 +171,33 @@ impl Console {
             .or_else(|| self.run_queue(Source::Game, shell))
     }
 
-    /// Runs what the game has queued, up to a `wait`. The commands that are not the console's own
-    /// are kept for [`Self::next`]. Gives how many bytes it went through.
+    /// Runs what the game has queued, up to a `wait` or a command that is not the console's own.
+    /// That is kept for [`Self::next`]. Gives how many bytes it went through.
     pub(crate) fn flush(&mut self, shell: &mut dyn Shell) -> usize {
+        if self.postponed.is_empty() { self.run_up_to_command(shell) } else { 0 }
+    }
+
+    /// As [`Self::flush`], for text that goes ahead of the queue. What is left of it goes behind.
+    pub(crate) fn flush_text(
+        &mut self,
+        text: &[u8],
+        shell: &mut dyn Shell,
+    ) -> Result<usize, Error> {
+        let earlier = self.buffer(Source::Game).set_aside();
+        let work = self.append(Source::Game, text).map(|()| self.run_up_to_command(shell));
+        let rest = self.buffer(Source::Game).bring_back(earlier);
+        if !rest.is_empty() {
+            // The line break keeps it apart from a line that is still unfinished.
+            self.append(Source::Game, [b"\n", &rest[..]].concat())?;
+        }
+        work
+    }
+
+    fn run_up_to_command(&mut self, shell: &mut dyn Shell) -> usize {
         let before = self.buffer(Source::Game).work();
-        while self.postponed.len() < MAX_POSTPONED
-            && let Some(command) = self.run_queue(Source::Game, shell)
-        {
-            self.postponed.push_back(command);
+        if self.postponed.len() < MAX_POSTPONED {
+            let command = self.run_queue(Source::Game, shell);
+            self.postponed.extend(command);
         }
         self.buffer(Source::Game).work().saturating_sub(before)
     }

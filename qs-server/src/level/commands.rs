@@ -1,15 +1,12 @@
 //! The console commands that are the server's own, and those that it hands to the program.
 
-use std::collections::BTreeSet;
-
 use bstr::{BStr, ByteSlice};
 use qs_runner::{Change, Order};
-use quakec_vm::Entity;
 
 use super::admin::{self, offer};
 use super::open::{load_map, short_name};
 use crate::Result;
-use crate::console::{Command, ENGINE, Info, Source};
+use crate::console::{Command, ENGINE, Source};
 use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
 use crate::world::{PrintLevel, Shared, Vm, World};
 
@@ -139,11 +136,10 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
     }
     let mut slow = 0;
     while slow < MAX_SLOW {
-        let watches = !world.hooks.localinfo_changed.is_null();
-        let localinfo = watches.then(|| world.shared.console.localinfo.clone());
+        world.watch_localinfo();
         let command = next_command(&mut world.shared, world.clock.host + world.pause.total());
         world.follow_variables(vm)?;
-        localinfo.map_or(Ok(()), |old| tell_of_localinfo(vm, world, &old))?;
+        world.tell_of_localinfo(vm)?;
         let Some(command) = command else {
             world.shared.console.end_start_up()?;
             break;
@@ -154,21 +150,6 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
         slow += usize::from(is_slow_command(command.name()));
     }
     Ok(None)
-}
-
-/// Calls `localinfoChanged` for each key that is no longer as in `old`.
-fn tell_of_localinfo(vm: &mut Vm, world: &mut World, old: &Info) -> Result<()> {
-    let new = &world.shared.console.localinfo;
-    if new.revision() == old.revision() || world.var(ENGINE.pr_imitatemvdsv).value() < 0.0 {
-        return Ok(());
-    }
-    let new = new.clone();
-    let keys: BTreeSet<_> = old.iter().chain(new.iter()).map(|(key, _)| key).collect();
-    for key in keys.into_iter().filter(|&key| old.get(key) != new.get(key)) {
-        let texts = [key, old.get(key), new.get(key)].map(|text| text.as_bytes());
-        world.call_with_texts(vm, Entity::WORLD, world.hooks.localinfo_changed, texts)?;
-    }
-    Ok(())
 }
 
 fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<Order>> {

@@ -24,7 +24,8 @@ pub(crate) fn run_command(
 ) -> Result<()> {
     world.steps.reset();
     let mut command = *command;
-    if command.cursor != Default::default() {
+    let last = world.shared.clients.get(player).map(|client| client.command.cursor);
+    if [command.cursor, last.unwrap_or_default()] != <[_; 2]>::default() {
         set_cursor(vm, world, player, &mut command.cursor);
     }
     if !world.prompts.is_empty() {

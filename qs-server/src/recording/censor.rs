@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use bstr::ByteSlice;
-use qs_network::wire::ConnectRequest;
+use qs_network::wire::{CONNECTIONLESS, ConnectRequest};
 
 use super::format::{Entry, Value};
 use super::secrets::{Rank, Secrets};
@@ -214,6 +214,9 @@ impl Censor {
 
     /// It reads the bytes and not the messages, since a repeated or late datagram is never parsed.
     fn hide_in_datagram(&mut self, from: &str, datagram: &mut [u8]) {
+        if datagram.starts_with(CONNECTIONLESS) {
+            return self.secrets.hide_in_text(&mut datagram[CONNECTIONLESS.len()..]);
+        }
         let Some(&sequence) = datagram.first_chunk().filter(|_| datagram.len() > HEADER) else {
             return;
         };

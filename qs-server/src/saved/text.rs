@@ -30,6 +30,7 @@ pub(crate) struct TextSave {
     time: f64,
     styles: Vec<BString>,
     blocks: Vec<u8>,
+    entities: usize,
 }
 
 /// The number on a file's first line, if that is text.
@@ -77,22 +78,31 @@ impl TextSave {
             return Err(Problem::CutShort);
         }
         let (name, map, time) = (name.into(), middle[1].clone(), time.into());
-        Ok(Self { name, parms, skill, map, time, styles, blocks })
+        Ok(Self { name, parms, skill, map, time, styles, blocks, entities: count - 1 })
     }
 
-    /// Reads the map and the program, for a game of one player. If the map is refused, nothing changes.
+    /// Reads the map and the program, for a game of one player. If either is refused, the settings stay.
     pub(super) fn open(&self, shared: &mut Shared) -> Result<Level> {
+        let limit = parse_float(shared.console.vars[ENGINE.pr_maxedicts].text()) as usize;
+        if self.entities > limit {
+            return Err(Problem::Limit { what: "entities, by `pr_maxedicts`", limit });
+        }
         shared.next_map = Some((self.map.clone(), load_map(shared, &self.map)?));
-        for (id, value) in [
+        let settings = [
             (ENGINE.skill, self.skill.round()),
             (ENGINE.deathmatch, 0.0),
             (ENGINE.coop, 0.0),
             (ENGINE.teamplay, 0.0),
             (ENGINE.sv_playerslots, 1.0),
-        ] {
+        ];
+        let before = settings.map(|(id, _)| (id, shared.console.vars[id].text().to_owned()));
+        for (id, value) in settings {
             shared.console.vars.set(id, value.to_string())?;
         }
-        let mut level = Level::open_next(shared, &self.map)?;
+        let mut level = Level::open_next(shared, &self.map).inspect_err(|_| {
+            before.into_iter().for_each(|(id, text)| _ = shared.console.vars.set(id, text));
+            shared.console.vars.latch();
+        })?;
         level.world.course.set_saved_as(&self.name);
         Ok(level)
     }
@@ -159,7 +169,9 @@ impl TextSave {
             {
                 // It was precached during play.
                 let name = vm.text(vm.get(entity, world.fields.model));
-                let number = if name.is_empty() { 0 } else { world.models.add(name)?.get() };
+                let added = (!name.is_empty()).then(|| world.models.add(name)).transpose();
+                let warn = |error| world.shared.log.warn(format_args!("{}: {error}", self.name));
+                let number = added.map_err(warn).ok().flatten().map_or(0, |it| it.get());
                 vm.set(entity, world.fields.modelindex, number.into());
             }
             if block.pairs().len() == 0 && entity.number() > PLAYER.number() {

@@ -31,7 +31,11 @@ pub(super) fn admit(
         return Err("This server has more player slots than your client supports.".into());
     }
     let address = request.address.to_string();
-    if let Some(reason) = level.vet(&address, &request.userinfo, request.dialect()) {
+    let mut shown = info.clone();
+    for (key, value) in [("password", ""), ("spectator", ""), ("*spectator", flag(is_spectator))] {
+        shown.set(key, value).map_err(|_| BAD_INFO)?;
+    }
+    if let Some(reason) = level.vet(&address, &shown.to_bytes(), request.dialect()) {
         return Err(Text::new(reason));
     }
     let Level { vm, world, .. } = level;
@@ -58,12 +62,16 @@ pub(super) fn admit(
                 world.set_client_info(vm, entity, key, value)?;
             }
         }
-        world.set_client_info(vm, entity, b"*spectator", if is_spectator { b"1" } else { b"" })
+        world.set_client_info(vm, entity, b"*spectator", flag(is_spectator).as_bytes())
     };
     store().map(|()| player).map_err(|_| {
         world.vacate(entity);
         BAD_INFO.into()
     })
+}
+
+fn flag(is_set: bool) -> &'static str {
+    if is_set { "1" } else { "" }
 }
 
 fn check_password(world: &World, info: &Info, is_spectator: bool) -> Result<(), &'static str> {

@@ -222,12 +222,13 @@ impl Kind {
     }
 
     pub(crate) fn find(self, name: &[u8]) -> Option<Entry> {
+        if !self.is_caseless() {
+            return self.index().get(name).copied();
+        }
         let mut buffer = [0; MAX_NAME];
         let key = buffer.get_mut(..name.len())?;
         key.copy_from_slice(name);
-        if self.is_caseless() {
-            key.make_ascii_lowercase();
-        }
+        key.make_ascii_lowercase();
         self.index().get(&*key).copied()
     }
 

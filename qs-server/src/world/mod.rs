@@ -12,6 +12,7 @@ mod course;
 mod deferred;
 mod entities;
 pub(crate) mod files;
+mod localinfo;
 mod messages;
 mod program;
 mod resources;
@@ -97,6 +98,7 @@ pub struct World {
     pub(crate) watchpoint: Option<Watchpoint>,
     /// Console statements whose text is for a player, to run when the frame ends.
     pub(crate) redirected: Vec<(Entity, BString)>,
+    old_localinfo: Option<crate::console::Info>,
     pub(crate) scratch: Scratch,
 }
 
@@ -140,6 +142,7 @@ impl World {
             localization: Localization::default(),
             watchpoint: None,
             redirected: Vec::new(),
+            old_localinfo: None,
             entities: Entities::new(),
             space: Space::new(map.world().bounds()),
             motion: Motion::default(),

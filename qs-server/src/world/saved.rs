@@ -18,7 +18,7 @@ impl World {
             // These have images that take several parts.
             models: _, sounds: _, effects: _, held_weapons: _, outbox: _, signon: _, messages: _,
             // These belong to the game or to its console.
-            shared: _, redirected: _, watchpoint: _,
+            shared: _, redirected: _, old_localinfo: _, watchpoint: _,
             // These follow from the map and the programs.
             name: _, map: _, compat: _, fields: _, globals: _, trace_globals: _, hooks: _, watches: _,
             autocvars: _, known_vars: _, index: _, faces: _, localization: _,

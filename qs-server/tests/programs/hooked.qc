@@ -8,6 +8,7 @@ void(entity to, float level, string text) sprint = #24;
 void(entity to, string text) centerprint = #73;
 string(entity e, string key) infokey = #80;
 string(string info, string key) infoget = #227;
+void(entity e, string line) clientcommand = #440;
 string(float index) argv = #442;
 entity(float number) edict_num = #459;
 string(string text) readcmd = #0;
@@ -23,7 +24,13 @@ entity leader;
 
 void() SetNewParms = {};
 void() SetChangeParms = {};
-void() ClientConnect = { print("plays\n"); };
+void() ClientConnect =
+{
+	print("plays\n");
+	if (cvar("benched"))
+		clientcommand(self, "observe");
+};
+
 void() ClientDisconnect = { print("stops playing\n"); };
 void() SpectatorConnect = { print("watches\n"); };
 void() SpectatorDisconnect = { print("stops watching\n"); };
@@ -41,6 +48,8 @@ string(string address, string info, string features) SV_CheckRejectConnection =
 {
 	if (infoget(info, "name") == "faulty")
 		error("the hook fails");
+	if (cvar("nosy"))
+		return info;
 	if (infoget(info, "name") != "unwanted" && !cvar("closed"))
 		return "";
 	return sprintf("Not from %s with CSQC %s.", address, infoget(features, "PEXT_CSQC"));
@@ -90,9 +99,12 @@ float(string line) ConsoleCmd =
 		print(sprintf("%v %d %d\n", first.cursor_screen, num_for_edict(first.cursor_trace_ent), input_cursor_entitynumber));
 	} else if (line == "read") {
 		localcmd("set first 1\n");
-		print(sprintf("<%s>", readcmd("exec own.cfg; sv later; echo $first $second")), ftos(cvar("second")), "\n");
+		print(sprintf("<%s>", readcmd("exec own.cfg; echo $first $second; sv later; set first 3")), ftos(cvar("second")), "\n");
+	} else if (line == "note") {
+		localcmd("sv later; set first 4\n");
+		print(readcmd("localinfo a 1; echo $first"));
 	} else if (line == "later") {
-		print("later\n");
+		print("later ", ftos(cvar("first")), "\n");
 	} else if (line == "tell") {
 		sprint(first, 2, "a print\n");
 		centerprint(first, "a centerprint");

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use insta::assert_snapshot;
-use qs_network::protocol::Svc;
+use qs_network::protocol::{Cursor, Svc};
 use qs_runner::{Buttons, Input, Level as _};
 use qs_server::Files;
 
@@ -95,7 +95,12 @@ fn readcmd_runs_a_config_at_once_and_leaves_the_servers_commands_for_later() {
     assert_snapshot!(console(&mut scene, "sv read"), @r"
     <1 2
     >2
-    later
+    later 1
+    ");
+    assert_snapshot!(console(&mut scene, "sv note"), @r"
+    3
+    local a: <> to <1>
+    later 3
     ");
 }
 
@@ -146,11 +151,13 @@ fn the_operator_and_a_player_can_cheat_where_that_is_allowed() {
 #[test]
 fn a_cursor_reaches_the_fields_and_names_only_an_entity_in_use() {
     let mut scene = started("", &[], 2);
-    let texts = [2, 900, u32::MAX].map(|entity| {
-        scene.command(|it| (it.cursor.screen, it.cursor.entity) = (Vec2::new(0.5, -1.0), entity));
-        console(&mut scene, "sv cursor")
+    let pointing = |entity| Cursor { screen: Vec2::new(0.5, -1.0), entity, ..Cursor::default() };
+    let texts = [pointing(2), pointing(900), pointing(u32::MAX), Cursor::default()].map(|cursor| {
+        scene.command(|it| it.cursor = cursor);
+        scene.clock.step_with(|_, it| it.cursor = cursor, [Input::Console("sv cursor".into())]);
+        scene.transcript.take()
     });
-    assert_eq!(texts, ["0.5 -1 0 2 0\n", "0.5 -1 0 0 0\n", "0.5 -1 0 0 0\n"]);
+    assert_eq!(texts, ["0.5 -1 0 2 2\n", "0.5 -1 0 0 0\n", "0.5 -1 0 0 0\n", "0 0 0 0 0\n"]);
 }
 
 #[test]
@@ -182,6 +189,30 @@ fn a_player_can_watch_and_play_again_but_not_at_once() {
     assert_eq!(typed(&mut scene, 2, &["join"]), "");
     console(&mut scene, "password none");
     assert_eq!(typed(&mut scene, 2, &["join"]), "stops watching\nplays\n");
+}
+
+#[test]
+fn a_change_of_sides_does_not_end_a_silence() {
+    let mut scene = started("", &[], 1);
+    let text = typed(&mut scene, 1, &["say a"; 8]) + &typed(&mut scene, 1, &["observe", "say b"]);
+    assert!(text.contains(": a") && text.contains("watches") && !text.contains(": b"), "{text}");
+}
+
+#[test]
+fn a_player_whom_the_game_benches_on_arrival_gets_no_body() {
+    let mut scene = started("set benched 1; sv_cheats 1", &[], 1);
+    assert_eq!(console(&mut scene, "poke_ssqc 1.solid"), "Result: 0\n");
+}
+
+#[test]
+fn a_spectator_reads_nothing_that_is_for_another() {
+    for order in [[(1, "observe"), (2, "ptrack 0")], [(2, "ptrack 0"), (1, "observe")]] {
+        let mut scene = started("", &[], 2);
+        typed(&mut scene, 2, &["observe"]);
+        order.into_iter().for_each(|(from, line)| _ = typed(&mut scene, from, &[line]));
+        console(&mut scene, "sv tell");
+        assert_eq!([read(&scene, 1), read(&scene, 2)], ["a print\\n | a centerprint", ""]);
+    }
 }
 
 #[test]

@@ -125,3 +125,20 @@ fn a_bad_save_is_refused_by_name_and_the_game_goes_on() {
     warning: cannot load "s0": s0: line 106: the text ends before this entity's closing `}`
     "#);
 }
+
+#[test]
+fn a_save_that_the_settings_or_the_program_cannot_take_leaves_the_game_as_it_was() {
+    let crowded = save(5, "annex", &format!("{BLOCKS}{}", "{\n}\n".repeat(700)));
+    let texts = ["pr_maxedicts 600", "progs maps/rooms.bsp"].map(|setting| {
+        let mut scene = Scene::boot_game(game(crowded.as_bytes()), "map rooms", 1);
+        scene.step([]);
+        let text = scene.step([Input::Console(format!("{setting}; load s0").into())]);
+        let console = scene.clock.runner().level().unwrap().console();
+        assert_eq!(console.variable("deathmatch").unwrap().value(), 1.0);
+        text
+    });
+    assert_snapshot!(texts.concat(), @r#"
+    warning: cannot load "s0": a save can have 600 entities, by `pr_maxedicts`
+    warning: cannot load "s0": maps/rooms.bsp: not a QuakeC program of version 6 or 7: its version is 29
+    "#);
+}

@@ -188,8 +188,9 @@ fn place_operands(progs: &Progs, plan: &Plan, placement: &Placement, instrs: &mu
         for index in statements {
             let Some(opcode) = progs.verified(index) else { continue };
             let Instr { a, b, c, .. } = &mut instrs[index];
-            let uses = opcode.roles().iter().zip(progs.statements[index].operands);
-            for ((_, word), offset) in uses.zip([a, b, c]).filter(|((role, _), _)| role.is_global())
+            let uses = opcode.roles().iter().zip(&progs.statements[index].operands);
+            for ((_, &word), offset) in
+                uses.zip([a, b, c]).filter(|((role, _), _)| role.is_global())
             {
                 let word = if locals.contains(&word) { word - locals.start + home } else { word };
                 assert!(word + 3 <= plan.words, "the plan leaves room for every operand");

@@ -85,7 +85,7 @@ impl Census {
             if opcode.indexes_all_globals() || leads_to_case {
                 return None;
             }
-            for (&role, operand) in opcode.roles().iter().zip(statement.operands) {
+            for (&role, &operand) in opcode.roles().iter().zip(&statement.operands) {
                 if role == Role::Array {
                     let array =
                         operand.saturating_sub(opcode.reads_array_length().into())..operand + 1;

@@ -51,7 +51,7 @@ pub(super) fn usage(progs: &Progs, body: &Body) -> Option<Usage> {
             }
             let (opcode, statement) = (progs.verified(index), &progs.statements[index]);
             let roles = opcode.map_or(&[Role::No; 3], |opcode| opcode.roles());
-            let uses = roles.iter().copied().zip(statement.operands);
+            let uses = roles.iter().copied().zip(statement.operands.iter().copied());
             for (role, operand) in uses.clone().filter(is_local) {
                 let (certain, possible) = match role {
                     Role::Array => return None,

@@ -129,9 +129,10 @@ impl Statement {
     }
 
     /// Each operand with its role; nothing for an unknown opcode.
-    pub(crate) fn uses(&self) -> impl Iterator<Item = (Role, u32)> + use<> {
+    pub(crate) fn uses(&self) -> impl Iterator<Item = (Role, u32)> {
         let roles = self.opcode().map_or(&[Role::No; 3], Opcode::roles);
-        roles.iter().copied().zip(self.operands)
+        // By reference: a copy of the array stalls each time that it is read back.
+        roles.iter().copied().zip(self.operands.iter().copied())
     }
 
     /// Where the statement jumps to, if it is at `index`. The target may not exist.

@@ -274,9 +274,8 @@ fn statement(input: &[u8], layout: Layout) -> Parsed<'_, Statement> {
     };
     let number = if layout == Layout::Hexen2 { number >> 16 } else { number };
     let mut statement = Statement { number, operands: [a, b, c] };
-    if layout == Layout::Narrow
-        && let Some(jump) = statement.uses().position(|(role, _)| role == Role::Jump)
-    {
+    let jump = statement.uses().position(|(role, _)| role == Role::Jump);
+    if let (Layout::Narrow, Some(jump)) = (layout, jump) {
         statement.operands[jump] = i32::from(statement.operands[jump] as i16) as u32;
     }
     Ok((rest, statement))

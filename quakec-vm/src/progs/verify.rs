@@ -76,14 +76,14 @@ impl Progs {
         let mut written = read.clone();
         for (statement, opcode) in self.statements.iter().zip(&self.opcodes) {
             let roles = opcode.map_or(&[Role::No; 3], Opcode::roles);
-            for (&role, first) in roles.iter().zip(statement.operands.map(|word| word as usize)) {
+            for (&role, &first) in roles.iter().zip(&statement.operands) {
                 let (set, words) = match role {
                     Role::Read(words) => (&mut read, words),
                     Role::Any3 => (&mut read, 3),
                     Role::Write(words) | Role::Modify(words) => (&mut written, words),
                     _ => continue,
                 };
-                set.extend(first..first + words as usize);
+                (first..first + words).for_each(|word| set.insert(word as usize));
             }
         }
         for function in self.functions.iter().filter(|function| self.can_enter(function)) {

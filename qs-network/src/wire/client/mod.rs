@@ -330,7 +330,7 @@ impl<H: Handler> Client<H> {
             self.commands[2].sequence = sequence;
             let [_, older, newest] = self.commands;
             let loss = (self.losses.count_ones() * 100 / u64::BITS) as u8;
-            if newest.cursor != Cursor::default() {
+            if self.commands.iter().any(|it| it.cursor != Cursor::default()) {
                 self.send_unreliable(newest.cursor.into());
             }
             self.send_unreliable(Clc::Move { checksum: 0, loss, commands: self.commands });

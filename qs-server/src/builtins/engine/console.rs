@@ -59,21 +59,24 @@ fn redirectcmd(vm: &mut Vm, world: &mut World, player: Entity, statement: Str) -
 }
 
 fn flush(vm: &mut Vm, world: &mut World) -> Result<()> {
+    world.watch_localinfo();
     let (console, mut shell) = world.shared.console_and_shell();
     vm.spend(cost::CHORE + cost::scanning(console.flush(&mut shell)));
     world.follow_variables(vm)
 }
 
 /// Runs console text after what is queued, and gives what it printed. A command that needs the
-/// server, such as `map`, still waits for the frame to end.
+/// server, such as `map`, waits for the frame to end, with all that follows it.
 fn readcmd(vm: &mut Vm, world: &mut World, text: Str) -> Result<Str> {
     let text = [vm.text(text).as_bytes(), b"\n"].concat();
     flush(vm, world)?;
-    world.shared.console.append(Source::Game, text).map_err(Error::refused)?;
     let outer = world.shared.log.start_capture();
-    let flushed = flush(vm, world);
+    let (console, mut shell) = world.shared.console_and_shell();
+    let work = console.flush_text(&text, &mut shell);
     let printed = world.shared.log.end_capture(outer);
-    flushed.and_then(|()| vm.new_string(printed))
+    vm.spend(cost::CHORE + cost::scanning(work.map_err(Error::refused)?));
+    world.follow_variables(vm)?;
+    vm.new_string(printed)
 }
 
 fn print(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {

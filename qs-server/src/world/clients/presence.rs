@@ -81,6 +81,10 @@ impl World {
             self.messages.set_arriving(Some(player));
             self.greet(vm, player, vm.load(self.globals.client_connect), csqc)?;
             self.messages.set_arriving(None);
+            if self.shared.clients.is_spectator(player) {
+                // The program had it `observe`, which has greeted it anew.
+                return Ok(());
+            }
             self.set_time(vm, self.clock.time);
             self.call_as(vm, player, vm.load(self.globals.put_client_in_server))?;
         }
@@ -105,7 +109,6 @@ impl World {
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
         client.presence = Presence::InGame;
         client.command = Command::default();
-        client.flood = Default::default();
         (client.frags, client.jump_held, client.moved_until) = (0, false, now);
         let (name, colours, is_bot) =
             (machine.new_string(&client.name)?, client.colours, client.is_bot);

@@ -57,7 +57,9 @@ impl World {
         }
         let slot = words.next().and_then(|slot| u32::try_from(parse_int(slot)).ok());
         let player = slot.map(|slot| Entity::new(slot + 1));
-        let player = player.filter(|&it| self.entities.is_player_slot(it));
+        let player = player.filter(|&it| {
+            self.entities.is_player_slot(it) && !self.shared.clients.is_spectator(it)
+        });
         self.cameras.track(spectator, player.unwrap_or_default());
         true
     }

@@ -30,7 +30,7 @@ impl World {
         let watchers = self.shared.clients.iter().filter(|&(entity, client)| {
             let own = || Some(client.info.get("sp")).filter(|it| !it.is_empty());
             client.is_spectator
-                && entity != player
+                && !self.shared.clients.is_spectator(player)
                 && self.cameras.subject(entity) == player
                 && own().map_or(!0, parse_int) & wanted != 0
         });

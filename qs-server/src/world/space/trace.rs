@@ -93,22 +93,46 @@ impl World {
         size: Bounds,
         kind: MoveKind,
     ) -> Hit {
-        let sweep = Sweep::of_box(start, end, size)
-            .with_mask(self.stopping_contents(machine, mover, size))
-            .with_hull(self.chosen_hull(machine, mover, size, kind));
+        let sweep = self.sweep_of(machine, mover, [start, end], size, kind);
         self.trace(machine, mover, &sweep, kind)
     }
 
-    /// Whether an entity's box is inside something.
+    #[inline]
+    fn sweep_of(
+        &self,
+        machine: &Machine,
+        mover: Entity,
+        [start, end]: [Vec3; 2],
+        size: Bounds,
+        kind: MoveKind,
+    ) -> Sweep {
+        Sweep::of_box(start, end, size)
+            .with_mask(self.stopping_contents(machine, mover, size))
+            .with_hull(self.chosen_hull(machine, mover, size, kind))
+    }
+
+    /// Whether an entity's box is inside something. It stops at the first such thing, since an entity
+    /// that is stuck asks for some 160 places in every frame.
     #[doc(alias = "SV_TestEntityPosition")]
-    pub(crate) fn is_stuck(&mut self, machine: &Machine, entity: Entity) -> bool {
-        let kind = match self.solid(machine, entity) {
-            Solid::Not | Solid::Trigger | Solid::BspTrigger => MoveKind::NO_MONSTERS,
-            _ => MoveKind::NORMAL,
+    pub(crate) fn is_stuck(&mut self, machine: &Machine, mover: Entity) -> bool {
+        machine.spend(cost::TRACE);
+        let (kind, last) = match self.solid(machine, mover) {
+            Solid::Not | Solid::Trigger | Solid::BspTrigger => (MoveKind::NO_MONSTERS, BRUSHES),
+            _ => (MoveKind::NORMAL, BODIES),
         };
-        let origin = machine.get(entity, self.fields.origin);
-        let hit = self.trace_entity(machine, entity, [origin, origin], kind);
-        hit.start_solid || hit.all_solid
+        let origin = machine.get(mover, self.fields.origin);
+        let sweep = &self.sweep_of(machine, mover, [origin; 2], self.size(machine, mover), kind);
+        let passage = &Passage { sweep, kind, mover };
+        let is_inside = |trace: Trace| trace.start_solid || trace.all_solid;
+        let near = self.find_near(machine, BRUSHES..=last, sweep.bounds(), |world, entity| {
+            entity != mover && !world.is_out_of_the_way(machine, passage, entity)
+        });
+        let is_in_entity = near.iter().map(|id| Entity::new(id.0)).any(|entity| {
+            self.is_obstacle(machine, passage, entity)
+                && is_inside(self.clip(machine, entity, &sweep.with_hull(None), kind).trace)
+        });
+        self.space.recycle(near);
+        is_in_entity || is_inside(self.clip_to_map(machine, sweep))
     }
 
     /// Traces a sweep whose mask and hull are settled. `mover` passes through itself, its owner,

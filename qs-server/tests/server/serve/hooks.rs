@@ -5,9 +5,11 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use insta::assert_snapshot;
 use qs_network::protocol::{Clc, Cursor, Dialect, UserCommand};
+use qs_server::Game;
 
 use super::{Lan, address, assert_has};
 use crate::hooks::hooked_files;
+use crate::recordings::{Tape, unpacked};
 
 fn hooked(console: &str) -> Lan {
     Lan::with(hooked_files(), console)
@@ -28,6 +30,25 @@ fn a_refused_client_reads_the_games_reason_and_takes_no_slot() {
     assert_eq!(lan.connect(1, r"\name\unwanted"), "n\nNot from 192.0.2.1:27001 with CSQC 1.\n\0");
     assert_has(lan.console("status").as_bytes(), "players  : 0");
     assert_eq!(lan.connect(1, r"\name\wanted"), "j");
+}
+
+#[test]
+fn the_game_is_not_shown_the_password_of_a_client_that_it_vets() {
+    let mut lan = hooked("set nosy 1; password a; spectator_password b");
+    assert_eq!(lan.connect(1, r"\name\x\password\a\*spectator\1"), "n\n\\name\\x\n\0");
+    assert_eq!(lan.connect(2, r"\name\x\spectator\b"), "n\n\\*spectator\\1\\name\\x\n\0");
+}
+
+#[test]
+fn a_recording_holds_no_password_that_came_in_an_unknown_packet() {
+    let tape = Tape::default();
+    let game = Game::new(hooked_files());
+    let mut lan = Lan::with_recorder(game, "rcon_password sesame12", Some(tape.recorder()));
+    lan.step(0);
+    assert_eq!(["rcom sesame12 status", "sesame12 x"].map(|text| lan.ask(1, text)), [""; 2]);
+    lan.server.finish().unwrap();
+    let contents = unpacked(&tape.bytes());
+    assert!(contents.contains_str("rcom") && !contents.contains_str("sesame12"));
 }
 
 #[test]

@@ -88,13 +88,16 @@ impl std::ops::Deref for Store {
 
 /// Writes a name with single forward slashes.
 fn tidy(name: &[u8]) -> BString {
-    let parts = name.split(|byte| b"/\\".contains(byte)).enumerate();
-    let parts = parts.filter(|(place, part)| *place == 0 || !part.is_empty());
-    bstr::join("/", parts.map(|(_, part)| part)).into()
+    let mut name: Vec<_> = name.iter().map(|&it| if it == b'\\' { b'/' } else { it }).collect();
+    name.dedup_by(|later, first| (*first, *later) == (b'/', b'/'));
+    name.pop_if(|last| *last == b'/');
+    name.into()
 }
 
 fn key(name: &[u8]) -> BString {
-    tidy(name).to_ascii_lowercase().into()
+    let mut name = tidy(name);
+    name.make_ascii_lowercase();
+    name
 }
 
 impl Store {
