@@ -20,7 +20,8 @@ pub use files::{Link, LooseFolder};
 pub use files::{Lookup, part_matches};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{
-    AnimatedModel, Animation, Bone, Event, ModelFile, ModelFormat, Posed, Posture, Sprite,
+    AnimatedModel, Animation, Bone, Event, Mesh, MeshPart, ModelFile, ModelFormat, Posed, Posture,
+    Sprite,
 };
 pub use text::decode_text;
 pub use {bstr, glam, qs_collision, qs_visibility};

@@ -53,6 +53,10 @@ pub(crate) mod model {
     /// Tags other than bones.
     pub(crate) const MAX_TAGS: usize = 256;
 
+    pub(crate) const MAX_MESH_TRIANGLES: usize = 1 << 21;
+    /// Vertices times poses, or weights.
+    pub(crate) const MAX_MESH_POINTS: usize = 1 << 24;
+
     pub(crate) const MAX_MD3_SURFACES: usize = 4096;
     pub(crate) const MAX_IQM_EXTENSIONS: usize = 256;
     pub(crate) const MAX_IQM_ARRAYS: usize = 256;

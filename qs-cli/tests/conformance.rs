@@ -12,8 +12,8 @@ use libtest_mimic::{Arguments, Trial};
 use qs_server::bstr::ByteSlice;
 use regex_lite::Regex;
 
-/// The folders of `conformance` that hold no cases.
-const NOT_SUITES: [&str; 2] = ["lib", "maps"];
+/// The folders of `conformance` that hold no cases for a server alone.
+const NOT_SUITES: [&str; 3] = ["lib", "maps", "wire"];
 
 fn main() -> ExitCode {
     let mut suites = entries(&repository().join("conformance"));

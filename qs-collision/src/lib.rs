@@ -13,6 +13,7 @@ mod lanes;
 mod model;
 mod sweep;
 mod trace;
+mod triangles;
 
 pub use broad::{BoxId, BroadPhase, Group};
 pub use brush::{BrushError, Brushes, PartId, Partition, PartitionNode, Patch, Side};
@@ -23,4 +24,5 @@ pub use hull::{Child, ClipNode, Hull, HullError, HullTree};
 pub use model::Model;
 pub use sweep::Sweep;
 pub use trace::{HitboxHit, Surface, Trace};
+pub use triangles::TriangleHit;
 pub use {bitflags, glam};

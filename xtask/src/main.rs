@@ -15,6 +15,7 @@ mod server;
 mod sounds;
 #[cfg(test)]
 mod tidy;
+mod wire;
 mod workspace;
 
 use std::path::Path;
@@ -40,6 +41,8 @@ enum Chore {
     Bench(bench::Options),
     /// Give a release build damaged copies of the demo's files.
     Damage(damage::Options),
+    /// Have FTE's client join a release build, for each case of `conformance/wire`.
+    Wire(wire::Options),
     /// Run the fuzz targets (with cargo-fuzz).
     Fuzz(fuzz::Options),
     /// Type-check each crate from its package: alone, and with each feature.
@@ -73,6 +76,7 @@ fn main() -> Result<()> {
         }
         Chore::Bench(options) => bench::run(&options),
         Chore::Damage(options) => damage::run(&options),
+        Chore::Wire(options) => wire::run(&options),
         Chore::Fuzz(options) => fuzz::run(&options),
         Chore::Packages => packages::run(),
         Chore::Semver => release::semver::run(),

@@ -71,9 +71,10 @@ impl Files {
         self.add(Source { path: None, game: "".into(), archive: None, index, contents });
     }
 
-    pub(super) fn add(&mut self, source: Source) {
+    pub(super) fn add(&mut self, source: impl Into<Arc<Source>>) {
+        let source = source.into();
         Arc::make_mut(&mut self.catalogue).add(&source.index, self.sources.len());
-        self.sources.push(Arc::new(source));
+        self.sources.push(source);
     }
 
     /// What could not be used as the game folders were opened: an archive that is empty, cut short
@@ -175,9 +176,12 @@ impl Files {
         let name = name::clean(name.as_ref()).ok()?;
         let found = self.locate(&name).map(|(place, _)| place);
         self.witness.tell(Lookup::Presence, &name, || found.map(|_| []));
-        let place = found?;
-        let (depth, source) = (self.sources.len() - 1 - place, &self.sources[place]);
-        Some(Origin {
+        found.and_then(|place| self.places().nth(self.sources.len() - 1 - place))
+    }
+
+    /// Each folder and archive, in the order of search.
+    pub fn places(&self) -> impl Iterator<Item = Origin<'_>> {
+        self.sources.iter().rev().enumerate().map(|(depth, source)| Origin {
             game: source.game.as_bstr(),
             archive: source.archive.as_ref().map(|name| name.as_bstr()),
             path: source.path.as_deref(),

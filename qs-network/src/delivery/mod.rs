@@ -47,6 +47,7 @@ pub struct Network {
     changes: Changes,
     /// Whether the game reports no changes.
     polls: bool,
+    frames: u8,
     // Scratch space, kept so that a frame allocates nothing.
     spare_view: View,
     message: Vec<u8>,
@@ -68,6 +69,7 @@ impl Network {
             outbox: Outbox::default(),
             changes,
             polls: false,
+            frames: 0,
             spare_view: View::blind(ViewerId::MAX),
             message: Vec::new(),
         }
@@ -133,7 +135,11 @@ impl Network {
     ) -> Result<(), G::Error> {
         self.outbox.clear();
         self.viewers.iter_mut().for_each(|viewer| viewer.packet = None);
-        self.sync(game);
+        // With nobody to tell, changes are taken only so that the game's record stays short.
+        self.frames = self.frames.wrapping_add(1);
+        if !self.viewers.is_empty() || self.frames % 64 == 1 {
+            self.sync(game);
+        }
         if self.viewers.is_empty() {
             return Ok(());
         }

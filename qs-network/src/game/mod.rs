@@ -28,8 +28,8 @@ pub trait Program {
     /// [spawned](Changes::spawned). Keep a [`Changes`], write to it as the game goes, and
     /// [`append`](Changes::append) it here.
     ///
-    /// It is called as a frame starts and after every callback, so it should cost next to nothing
-    /// when there is nothing to report. Reporting too much only costs time.
+    /// It is called as a frame starts, though seldom if nobody watches, and after every callback. So it
+    /// should cost next to nothing when there is nothing to report. Reporting too much only costs time.
     ///
     /// By default nothing is reported, and every slot is read for each packet. Such a game must
     /// [flag](crate::Network::flag) a new entity with every bit if it takes a slot that has not

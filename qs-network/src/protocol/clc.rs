@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use super::forms::{DecodeError, Reader, Result, Writer, angle_to_short, short_to_angle};
 use super::show::{self, Show, show_fields};
 use super::table::{Layouts, QuakeWorld, layouts, messages};
-use super::{Arguments, Dialect, Protocol};
+use super::{Arguments, Dialect, Protocol, TimedCommands};
 
 messages! {
     /// A message from the client. Only QuakeWorld's dialects have them.
@@ -28,6 +28,10 @@ messages! {
         "clcfte_qcrequest" QcRequest { arguments: Arguments<'a>, name: &'a [u8] },
         /// Where the cursor is on the screen, × 32,767, and what it points at.
         "clcfte_prydoncursor" PrydonCursor { x: i16, y: i16, start: Vec3, impact: Vec3, entity: u32 },
+        /// A piece of speech. A client counts its utterances, and the pieces of each.
+        "clcfte_voicechat" VoiceChat { generation: u8, sequence: u8, data: &'a [u8] },
+        /// What stands for [`Move`](Self::Move) with [`Pext2::VRINPUTS`](super::Pext2::VRINPUTS).
+        "clcfte_move" TimedMove { loss: u8, commands: TimedCommands<'a> },
         /// Bytes that go as they are.
         "opaque" Opaque { bytes: &'a [u8] },
     }
@@ -42,6 +46,8 @@ layouts! {
     6 TMove { origin: point };
     81 QcRequest { arguments: arguments, name: string };
     82 PrydonCursor { x: signed_short, y: signed_short, start: vector, impact: vector, entity: entity };
+    83 VoiceChat { generation: byte, sequence: byte, data: counted } if data.len() <= 0xffff;
+    85 TimedMove { loss & commands: timed_move };
 }
 
 impl<'a> Clc<'a> {

@@ -41,6 +41,8 @@ bitflags! {
     pub struct Pext2: u32 {
         /// `clcfte_prydoncursor`.
         const PRYDONCURSOR = 0x1;
+        /// `clcfte_voicechat` and `svcfte_voicechat`.
+        const VOICECHAT = 0x2;
         /// `svcfte_setangledelta`.
         const SETANGLEDELTA = 0x4;
         /// `svcfte_updateentities`.
@@ -51,6 +53,10 @@ bitflags! {
         const PREDINFO = 0x20;
         /// Solid boxes go to the unit. It came with base frames.
         const NEWSIZEENCODING = 0x40;
+        /// `svcfte_setinfoblob`, and `setinfo` in pieces.
+        const INFOBLOBS = 0x80;
+        /// `clcfte_move`.
+        const VRINPUTS = 0x200;
     }
 
     /// qs's own extensions. A server does not offer them: a client asks, and is told in
@@ -60,6 +66,11 @@ bitflags! {
         /// `svcqs_animation`.
         const ANIMATION = 0x1;
     }
+}
+
+impl Pext2 {
+    /// Those that FTE's client and server use only when both are set to.
+    pub const OPTIONAL: Self = Self::INFOBLOBS.union(Self::VRINPUTS);
 }
 
 /// A protocol with its extensions: all that decides a message's bytes. Start from a constant.
@@ -91,7 +102,11 @@ impl Dialect {
         pext_qs: PextQs::empty(),
     };
     /// What qs speaks with FTE's client.
-    pub const FTE: Self = Self { pext: Pext::all(), pext2: Pext2::all(), ..Self::QUAKEWORLD };
+    pub const FTE: Self = Self {
+        pext: Pext::all(),
+        pext2: Pext2::all().difference(Pext2::OPTIONAL),
+        ..Self::QUAKEWORLD
+    };
     /// [`FTE`](Self::FTE) with qs's own extensions.
     pub const QS: Self = Self { pext_qs: PextQs::all(), ..Self::FTE };
     /// NetQuake with no extension.

@@ -9,6 +9,7 @@ use bitflags::bitflags;
 
 use super::entity_parts::has_exact_boxes;
 use super::forms::{DecodeError, Reader, Result, Writer};
+use super::pose::{BONE_BYTES, Pose, digest};
 use super::show::Show;
 use super::{Dialect, EntityState, PredInfo, RenderFlags, Solid};
 
@@ -70,7 +71,7 @@ fields! {
     FLAGS = 14: flags;
     ALPHA = 16: alpha;
     SCALE = 17: scale;
-    BONES = 18: base_bone, base_frame;
+    BONES = 18: base_bone, base_frame, pose;
     DRAW_FLAGS = 19: draw_flags, abs_light;
     TAG = 20: tag_entity, tag_index;
     LIGHT = 21: light_colour, light_radius, light_style, light_flags;
@@ -88,7 +89,8 @@ const MORE_FLAGS: u32 = 0x0080_8080;
 const WIDE: u32 = 1 << 9;
 /// Two bytes of effects, or with [`Fields::EFFECTS`] four.
 const MORE_EFFECTS: u32 = 1 << 29;
-/// Among the flags of bones: a base bone and its frame follow.
+/// The flags of bones: a pose follows, and then a base bone and its frame.
+const POSE: u8 = 0x80;
 const BASE_FRAME: u8 = 0x40;
 /// Above the effect of a trail: that of an emitter follows.
 const EMITTER: u16 = 0x8000;
@@ -97,13 +99,14 @@ const MAX_EFFECT: u16 = 0x3fff;
 /// Some of the fields of an entity's state.
 #[derive(Debug, Clone, Copy)]
 #[doc(alias = "SVFTE_WriteUpdate", alias = "CLFTE_ReadDelta")]
-pub struct EntityDelta {
+pub struct EntityDelta<'a> {
     fields: Fields,
     /// Its other fields mean nothing.
     state: EntityState,
+    bones: &'a [u8],
 }
 
-impl EntityDelta {
+impl<'a> EntityDelta<'a> {
     /// The delta that gives a client at least these fields, as far as its dialect has them. With
     /// [`Fields::RESET`] those are all that differ from the default.
     #[inline]
@@ -121,7 +124,17 @@ impl EntityDelta {
         if !has_exact_boxes(dialect) {
             fields -= Fields::BONES;
         }
-        Self { fields, state: *state }
+        Self { fields, state: EntityState { pose: 0, ..*state }, bones: &[] }
+    }
+
+    /// The same with the bones that the state's [`pose`](EntityState::pose) stands for.
+    #[must_use]
+    pub fn with_pose(self, pose: &'a Pose) -> Self {
+        Self {
+            state: EntityState { pose: pose.digest(), ..self.state },
+            bones: pose.bytes(),
+            ..self
+        }
     }
 
     /// Every client gets the same signon, so it has nothing whose layout an extension changes.
@@ -146,7 +159,7 @@ impl EntityDelta {
 
     #[inline]
     fn flags(&self) -> u32 {
-        let Self { fields, state } = self;
+        let Self { fields, state, .. } = self;
         let indices = [
             (Fields::FRAME, state.frame),
             (Fields::MODEL, state.model),
@@ -209,7 +222,11 @@ impl EntityDelta {
         bytes(out, Fields::ALPHA, &[state.alpha]);
         bytes(out, Fields::SCALE, &[state.scale]);
         if has(Fields::BONES) {
-            out.bytes(&[BASE_FRAME, state.base_bone]).short(state.base_frame);
+            match self.bones.len() / BONE_BYTES {
+                0 => out.byte(BASE_FRAME),
+                count => out.bytes(&[POSE | BASE_FRAME, count as u8]).bytes(self.bones),
+            };
+            out.byte(state.base_bone).short(state.base_frame);
         }
         bytes(
             out,
@@ -235,7 +252,7 @@ impl EntityDelta {
         bytes(out, Fields::GRAVITY_DIR, &state.gravity_dir);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
+    fn read(input: &mut Reader<'a>) -> Result<Self> {
         let mut flags = u32::from(input.byte()?);
         for shift in [8, 16, 24] {
             if flags >> (shift - 1) & 1 != 0 {
@@ -272,12 +289,12 @@ impl EntityDelta {
             ALPHA: state.alpha => input.byte()?;
             SCALE: state.scale => input.byte()?;
         }
-        match input.optional(fields.contains(Fields::BONES), Reader::byte)? {
-            None | Some(0) => {}
-            Some(BASE_FRAME) => {
-                (state.base_bone, state.base_frame) = (input.byte()?, input.short()?)
-            }
-            Some(_) => return Err(DecodeError::Unsupported("the poses of an entity's bones")),
+        let parts = input.optional(fields.contains(Fields::BONES), Reader::byte)?.unwrap_or(0);
+        let count = input.optional(parts & POSE != 0, Reader::byte)?.unwrap_or(0);
+        let bones = input.bytes(usize::from(count) * BONE_BYTES)?;
+        state.pose = digest(bones);
+        if parts & BASE_FRAME != 0 {
+            (state.base_bone, state.base_frame) = (input.byte()?, input.short()?);
         }
         read! {
             DRAW_FLAGS: state.draw_flags => input.byte()?;
@@ -302,17 +319,17 @@ impl EntityDelta {
             SECOND_MODEL: state.second_model => index(input)?;
             GRAVITY_DIR: state.gravity_dir => [input.byte()?, input.byte()?];
         }
-        Ok(Self { fields, state })
+        Ok(Self { fields, state, bones })
     }
 }
 
-impl PartialEq for EntityDelta {
+impl PartialEq for EntityDelta<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.fields == other.fields && !self.state.changes(&other.state).intersects(self.fields)
     }
 }
 
-impl Show for EntityDelta {
+impl Show for EntityDelta<'_> {
     fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.fields.contains(Fields::RESET) { " reset" } else { "" })?;
         self.state.show_some(self.fields, f)
@@ -338,14 +355,14 @@ fn little_endian(bytes: &[u8]) -> u32 {
 }
 
 impl Writer<'_> {
-    pub(super) fn entity_delta(&mut self, delta: EntityDelta) -> &mut Self {
+    pub(super) fn entity_delta(&mut self, delta: EntityDelta<'_>) -> &mut Self {
         delta.write(self);
         self
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn entity_delta(&mut self) -> Result<EntityDelta> {
+impl<'a> Reader<'a> {
+    pub(super) fn entity_delta(&mut self) -> Result<EntityDelta<'a>> {
         EntityDelta::read(self)
     }
 }

@@ -69,16 +69,16 @@ impl Reader<'_> {
 /// An entry of `svcfte_updateentities`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-pub enum EntityUpdate {
+pub enum EntityUpdate<'a> {
     /// The entity is new, or has changed.
-    Delta(EntityId, EntityDelta),
+    Delta(EntityId, EntityDelta<'a>),
     /// The client forgets the entity.
     Remove(EntityId),
     /// The client forgets every entity. A level starts so.
     Clear,
 }
 
-impl Item<'_> for EntityUpdate {
+impl<'a> Item<'a> for EntityUpdate<'a> {
     const END: &'static [u8] = Entry::END;
 
     #[inline]
@@ -90,7 +90,7 @@ impl Item<'_> for EntityUpdate {
         }
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
+    fn read(input: &mut Reader<'a>) -> Result<Self> {
         match input.entry()? {
             Entry::Update(entity) => Ok(Self::Delta(entity, input.entity_delta()?)),
             Entry::Remove(entity) => Ok(Self::Remove(entity)),
@@ -100,7 +100,7 @@ impl Item<'_> for EntityUpdate {
     }
 }
 
-impl Show for EntityUpdate {
+impl Show for EntityUpdate<'_> {
     fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Delta(entity, delta) => write!(f, "{entity}").and_then(|()| delta.show(f)),

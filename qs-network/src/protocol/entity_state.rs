@@ -22,6 +22,8 @@ pub struct EntityState {
     pub base_bone: u8,
     /// The frame of those bones.
     pub base_frame: u16,
+    /// The [digest](super::Pose::digest) of the bones that its game has posed, or 0 for none.
+    pub pose: u32,
     /// Its skin, or if negative its contents.
     pub skin: i16,
     /// The player whose colours it wears, unless it has [`RenderFlags::TWO_COLOURS`].
@@ -83,6 +85,7 @@ impl Default for EntityState {
             frame: 0,
             base_bone: 0,
             base_frame: 0,
+            pose: 0,
             skin: 0,
             colormap: 0,
             effects: 0,
@@ -142,7 +145,7 @@ impl EntityState {
             origin, angles, model, second_model, frame, base_bone, base_frame, skin, colormap,
             effects, flags, solid: Solid(solid), alpha, scale, fatness, colormod, glow_size,
             glow_colour, glowmod, tag_entity, tag_index, light_colour, light_radius, light_style,
-            light_flags, trail_effect, emit_effect, draw_flags, abs_light,
+            light_flags, trail_effect, emit_effect, draw_flags, abs_light, pose,
             gravity_dir: [gravity_pitch, gravity_yaw],
             pred_info: PredInfo { movetype, on_ground, jump_held, movement, velocity, msec },
         } = *self;
@@ -151,7 +154,7 @@ impl EntityState {
             model, second_model, frame, base_bone, base_frame, skin, colormap, effects, flags, solid,
             alpha, scale, fatness, glow_size, glow_colour, tag_entity, tag_index, light_radius,
             light_style, light_flags, trail_effect, emit_effect, movetype, on_ground, jump_held, msec,
-            draw_flags, abs_light, gravity_pitch, gravity_yaw;
+            draw_flags, abs_light, gravity_pitch, gravity_yaw, pose;
             colormod, glowmod, light_colour, movement;
             origin = FieldValue::Vector(origin),
             angles = FieldValue::Vector(angles.map(super::short_to_angle).into()),

@@ -249,6 +249,10 @@ forms! {
     pub(super) short_angle: u16 =
         |w, x| if has_floats(w.dialect) { w.short(x) } else { w.byte((x.wrapping_add(128) >> 8) as u8) },
         |r| if has_floats(r.dialect) { r.short() } else { Ok(r.low_byte()? << 8) };
+    /// Up to 65,535 bytes after their count.
+    pub(super) counted: &'a [u8] =
+        |w, x| w.short(x.len() as u16).bytes(x),
+        |r| r.short().and_then(|count| r.bytes(count.into()));
     /// Bytes whose end only their reader knows.
     pub(super) rest: &'a [u8] = |w, x| w.bytes(x), |r| r.bytes(r.bytes.len());
 }

@@ -59,6 +59,12 @@ messages! {
         "svc_updateuserinfo" UpdateUserInfo { slot: u8, user_id: u32, info: &'a [u8] },
         /// One of a slot's info keys.
         "svc_setinfo" SetInfo { slot: u8, key: &'a [u8], value: &'a [u8] },
+        /// A piece of one info key of a player's entity, or with 0 of the server. See [`Svc::info_blob`].
+        "svcfte_setinfoblob" SetInfoBlob {
+            owner: u8, key: &'a [u8], offset: u32, is_last: bool, data: &'a [u8]
+        },
+        /// A piece of a slot's speech, as its client sent it.
+        "svcfte_voicechat" VoiceChat { slot: u8, generation: u8, sequence: u8, data: &'a [u8] },
         /// NetQuake's name of a slot.
         "svc_updatename" UpdateName { slot: u8, name: &'a [u8] },
         /// NetQuake's shirt × 16 + trousers.
@@ -103,7 +109,7 @@ messages! {
         "svc_bigkick" BigKick,
 
         /// The ordinary entities that have changed, in rising order, at the level's `time`.
-        "svcfte_updateentities" UpdateEntities { time: f32, updates: List<'a, EntityUpdate> },
+        "svcfte_updateentities" UpdateEntities { time: f32, updates: List<'a, EntityUpdate<'a>> },
         /// NetQuake's update of one entity, whole. Its first byte is 128 and its flags.
         "fast update" FastUpdate { bytes: &'a [u8] },
         /// [Entries](super::Entry), each update followed by what `SendEntity` wrote. Only CSQC knows
@@ -122,7 +128,7 @@ messages! {
             model: u16, frame: u8, colormap: u8, skin: u8, origin: Vec3, angles: Vec3
         },
         /// An entity that stands for ever. See [`Svc::spawn_static`].
-        "svcfte_spawnstatic2" SpawnStatic2 { delta: EntityDelta },
+        "svcfte_spawnstatic2" SpawnStatic2 { delta: EntityDelta<'a> },
         /// A sound that loops for ever, with its volume × 255 and its attenuation × 64.
         "svc_spawnstaticsound" SpawnStaticSound {
             origin: Vec3, sample: u16, volume: u8, attenuation: u8
@@ -156,6 +162,14 @@ messages! {
             effect: u16, origin: Vec3, velocity: Vec3, count: u16
         },
 
+        /// A picture on the screen, at a place that counts from the corner or edge `zone`.
+        "svcfte_showpic" ShowPic { zone: u8, label: &'a [u8], picture: &'a [u8], x: i16, y: i16 },
+        /// Takes that picture away.
+        "svcfte_hidepic" HidePic { label: &'a [u8] },
+        /// Moves it.
+        "svcfte_movepic" MovePic { label: &'a [u8], zone: u8, x: i16, y: i16 },
+        /// Puts another in its place.
+        "svcfte_updatepic" UpdatePic { label: &'a [u8], picture: &'a [u8] },
         /// Nehahra's picture on the screen.
         "svc_showlmp" ShowLmp { label: &'a [u8], picture: &'a [u8], x: u8, y: u8 },
         /// Takes that picture away.
@@ -170,7 +184,32 @@ messages! {
     }
 }
 
-impl Svc<'_> {
+impl<'a> Svc<'a> {
+    /// Whether an info key is short, and is text that any client can keep.
+    pub fn is_plain_info(key: &[u8], value: &[u8]) -> bool {
+        [key, value].iter().all(|text| text.len() < 64 && Self::is_plain_text(text))
+    }
+
+    /// Whether text can stand in a quoted info string, which a client's console will read.
+    pub fn is_plain_text(text: &[u8]) -> bool {
+        !text.iter().any(|byte| b"\\\"\n\r\0$;\xff".contains(byte))
+    }
+
+    /// The messages that give any other key to a client with [`INFOBLOBS`](super::Pext2::INFOBLOBS).
+    pub fn info_blob(owner: u8, key: &'a [u8], value: &'a [u8]) -> impl Iterator<Item = Self> {
+        const PIECE: usize = 1000;
+        (0..value.len().max(1)).step_by(PIECE).map(move |start| {
+            let (offset, end) = (start as u32, value.len().min(start + PIECE));
+            Self::SetInfoBlob {
+                owner,
+                key,
+                offset,
+                is_last: end == value.len(),
+                data: &value[start..end],
+            }
+        })
+    }
+
     /// The signon message that makes this an entity that stands for ever.
     #[doc(alias = "makestatic")]
     pub fn spawn_static(state: &EntityState) -> Self {

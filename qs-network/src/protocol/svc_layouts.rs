@@ -65,6 +65,10 @@ layouts! {
     57 LightStyleColour { style & colour: coloured_style, pattern: string };
     60 ModelListShort { skip: short, names: list, next: byte };
     62 SetPortalState { portal & areas & open: portal };
+    69 ShowPic { zone: byte, label: string, picture: string, x: signed_short, y: signed_short };
+    70 HidePic { label: string };
+    71 MovePic { zone: byte, label: string, x: signed_short, y: signed_short };
+    72 UpdatePic { label: string, picture: string };
     74 Effect { origin: point, model: low_byte, first_frame: low_byte, frames: byte, rate: byte }
         if model < 256 && first_frame < 256;
     75 Effect { origin: point, model: short, first_frame: short, frames: byte, rate: byte };
@@ -76,8 +80,11 @@ layouts! {
     82 PointParticles { effect: short, origin: point; velocity = Vec3::ZERO, count = 1 }
         if velocity == Vec3::ZERO && count == 1;
     81 PointParticles { effect: short, origin: point, velocity: point, count: short };
+    84 VoiceChat { slot: byte, generation: byte, sequence: byte, data: sized } if data.len() <= MAX_SIZED;
     85 SetAngleDelta { angles: turn };
     86 UpdateEntities { time: float, updates: list };
+    89 SetInfoBlob { owner: byte, key: string, offset & is_last: blob_place, data: sized }
+        if data.len() <= MAX_SIZED;
     90 CgamePacketSized { data: sized } if data.len() <= MAX_SIZED;
     91 TempEntitySized { netquake & data: flagged } if data.len() <= MAX_SIZED;
     94 SpawnStaticSound { origin & sample: wide_static_sound, volume: byte, attenuation: byte };
@@ -177,6 +184,7 @@ fn skip_fast_update(flags: u8, input: &mut Reader<'_>) -> Result<()> {
     (0..(flags & 0x10 | more & 0x03).count_ones()).try_for_each(|_| input.angle().map(drop))
 }
 
+const LAST_PIECE: u32 = 1 << 31;
 const PRECACHES: [Precache; 3] = [Precache::Model, Precache::Particle, Precache::Sound];
 /// The flags of a coloured style: a bit for each colour, a high byte of the style, colours as shorts.
 const STYLE_RGB: u8 = 0x07;
@@ -194,6 +202,10 @@ impl Writer<'_> {
 
     fn precache(&mut self, kind: Precache, index: u16) -> &mut Self {
         self.short((kind as u16) << 14 | index)
+    }
+
+    fn blob_place(&mut self, offset: u32, is_last: bool) -> &mut Self {
+        self.long(offset & !LAST_PIECE | if is_last { LAST_PIECE } else { 0 })
     }
 
     fn sized(&mut self, data: &[u8]) -> &mut Self {
@@ -233,6 +245,10 @@ impl<'a> Reader<'a> {
         let code = self.short()?;
         let kind = PRECACHES.get(usize::from(code >> 14));
         Ok((*kind.ok_or(DecodeError::Unsupported("a fourth list"))?, code & Precache::MAX_INDEX))
+    }
+
+    fn blob_place(&mut self) -> Result<(u32, bool)> {
+        self.long().map(|place| (place & !LAST_PIECE, place & LAST_PIECE != 0))
     }
 
     fn sized(&mut self) -> Result<&'a [u8]> {

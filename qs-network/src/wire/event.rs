@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::connectionless::{ConnectRequest, Query, Rcon};
 use super::limits::{LINES, MAX_BACKLOG, MAX_MESSAGE, TOLD};
 use crate::ViewerId;
-use crate::protocol::{Argument, UserCommand};
+use crate::protocol::{Argument, Controls, UserCommand};
 
 /// Something for the server to act on.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +44,10 @@ pub enum Action {
     Acknowledge(u32),
     /// It has moved.
     Command(UserCommand),
+    /// Its next commands have these controls.
+    Controls(Box<Controls>),
+    /// It has spoken. [Pass that on](super::Connection::send_voice) to those who should hear it.
+    Voice(Speech),
     /// Its CSQC has made a request with this name.
     Request(Vec<u8>, Vec<Argument>),
     /// It has typed a line that is not the protocol's own.
@@ -56,6 +60,17 @@ pub enum Action {
     Teleport(Vec3),
     /// Its connection is over.
     Leave(DisconnectReason),
+}
+
+/// A piece of what a player says, in a codec of the clients' own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Speech {
+    /// Its codec, and which utterance it is of.
+    pub generation: u8,
+    /// Its place in that utterance.
+    pub sequence: u8,
+    /// The sound.
+    pub data: Vec<u8>,
 }
 
 /// Why an endpoint ended a connection.

@@ -14,3 +14,5 @@ pub(super) const MAX_MESSAGE: usize = 60_000;
 pub(super) const MAX_BACKLOG: usize = 4 << 20;
 /// How long the other end may be silent, unless another timeout is set.
 pub(super) const USUAL_TIMEOUT: Duration = Duration::from_secs(65);
+/// The bytes of speech that one packet carries.
+pub(super) const MAX_SPEECH: usize = 1024;

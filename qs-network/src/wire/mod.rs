@@ -39,7 +39,7 @@ pub use connection::{Connection, Frame, Rates, Signon};
 pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, Status};
 pub use datagrams::CONNECTIONLESS;
 pub use endpoint::{Counters, Endpoint};
-pub use event::{Action, DisconnectReason, Event};
+pub use event::{Action, DisconnectReason, Event, Speech};
 pub use harness::{Harness, Host, Link, Peer};
 
 pub use crate::protocol::Stat;

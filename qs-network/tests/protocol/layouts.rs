@@ -48,7 +48,7 @@ fn server_data_has_its_extensions_first_and_the_movevars_in_quakeworlds_order() 
         entity_gravity: 10.0,
     };
     let mut expected =
-        b"\x0bFTEX\x05\x84\0\x60FTE2\x7d\0\0\0\x1c\0\0\0\x03\0\0\0id1\0\x10\x01\x02Hub\0".to_vec();
+        b"\x0bFTEX\x05\x84\0\x60FTE2\x7f\0\0\0\x1c\0\0\0\x03\0\0\0id1\0\x10\x01\x02Hub\0".to_vec();
     expected.extend((1..=10_u8).flat_map(|it| f32::from(it).to_le_bytes()));
     assert_eq!(Svc::ServerData { data }.to_bytes(dialect), expected);
 }

@@ -120,7 +120,7 @@ impl Dice {
         it
     }
 
-    fn update(&mut self) -> EntityUpdate {
+    fn update(&mut self) -> EntityUpdate<'static> {
         let fields = Fields::from_bits_truncate(self.rng.next_u32());
         match self.byte() % 4 {
             0 => EntityUpdate::Delta(
@@ -312,6 +312,12 @@ impl Dice {
             Svc::PointParticles { effect: short, origin, velocity: end, count: other },
             Svc::ShowLmp { label: name, picture: text, x: index, y: count },
             Svc::HideLmp { label: name },
+            Svc::ShowPic { zone: index, label: name, picture: text, x: short as i16, y: -1 },
+            Svc::HidePic { label: name },
+            Svc::MovePic { label: name, zone: index, x: -1, y: other as i16 },
+            Svc::UpdatePic { label: name, picture: text },
+            Svc::VoiceChat { slot, generation: index, sequence: count, data: text },
+            Svc::SetInfoBlob { owner: slot, key: name, offset: entity, is_last: flag, data: text },
             Svc::Skybox { name },
             Svc::Achievement { name },
             Svc::Opaque { bytes: &[127, count] },
@@ -331,6 +337,16 @@ impl Dice {
         it
     }
 
+    fn timed_command(&mut self) -> TimedCommand {
+        let mut it =
+            TimedCommand { time: self.long(), command: self.command(), ..Default::default() };
+        (it.command.msec, it.command.cursor.impact) = (0, self.point());
+        (it.controls.weapon, it.controls.devices[1].angles) = (self.long(), self.angles());
+        let buffer = &mut Vec::new();
+        assert_eq!(TimedCommands::pack([it; 2], buffer).iter().collect::<Vec<_>>(), [it; 2]);
+        it
+    }
+
     /// Gives `visit` a client message of each kind that can be decoded.
     pub fn client_messages(&mut self, visit: impl FnMut(Clc<'_>)) {
         let (text, [start, impact, origin], entity) =
@@ -347,6 +363,7 @@ impl Dice {
         ];
         let (arguments, [x, y, _]) =
             (Arguments::new(&values[..usize::from(self.byte() % 9)]).unwrap(), self.shorts());
+        let (timed, buffer) = (self.three(Self::timed_command), &mut Vec::new());
         let messages = [
             Clc::Nop,
             Clc::Move {
@@ -359,6 +376,8 @@ impl Dice {
             Clc::TMove { origin },
             Clc::QcRequest { arguments, name: text },
             Clc::PrydonCursor { x, y, start, impact, entity },
+            Clc::VoiceChat { generation: self.byte(), sequence: self.byte(), data: text },
+            Clc::TimedMove { loss: self.byte(), commands: TimedCommands::pack(timed, buffer) },
         ];
         messages.into_iter().for_each(visit);
     }

@@ -146,9 +146,9 @@ fn the_handshake_is_ftes_to_the_byte_and_a_client_asks_for_animation_unoffered()
     let mut scene = Scene::new(1, 1);
     scene.send(&[]);
     let (now, offer) = (scene.now, scene.server.endpoint.poll_transmit().unwrap().1.to_vec());
-    assert!(offer.ends_with(b"\0FTEX\x05\x84\0\x60FTE2\x7d\0\0\0FRAG\xa0\x05\0\0"));
+    assert!(offer.ends_with(b"\0FTEX\x05\x84\0\x60FTE2\x7f\0\0\0FRAG\xa0\x05\0\0"));
     scene.client().handle(now, SERVER, &offer);
-    let lines = "\"\n0x58455446 0x60008405\n0x32455446 0x7d\n0x31585351 0x1\n0x47415246 0x5a0\n";
+    let lines = "\"\n0x58455446 0x60008405\n0x32455446 0x7f\n0x31585351 0x1\n0x47415246 0x5a0\n";
     assert!(scene.packet(&[]).ends_with(lines.as_bytes()));
     scene.join();
     assert_eq!([scene.client().dialect(), scene.connection().dialect()], [Dialect::QS; 2]);

@@ -141,6 +141,9 @@ pub trait Level: Program + Sight + Animated {
     #[doc(alias = "clc_tmove")]
     fn teleport(&mut self, _player: PlayerId, _point: Vec3) {}
 
+    /// Takes what goes with a player's commands from now on. By default it is passed over.
+    fn set_controls(&mut self, _player: PlayerId, _controls: &qs_network::protocol::Controls) {}
+
     /// Queues `text`, which is empty or ends in a newline, and runs the console's queue up to its
     /// end or the first command that is for the runner. What follows that command stays queued for
     /// the next level.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 use qs_network::EntityId;
-use qs_network::protocol::{Encoded, EntityState};
+use qs_network::protocol::{Encoded, EntityState, Pose};
 use tracing::warn;
 
 use super::lightstyles::LightStyles;
@@ -32,6 +32,7 @@ struct Queue {
     centerprint: Messages,
     datagram: Messages,
     entity_states: Vec<(EntityId, EntityState)>,
+    poses: Vec<(EntityId, Pose)>,
     events: Events,
 }
 
@@ -88,6 +89,21 @@ impl Outbox {
     pub fn show(&mut self, player: PlayerId, entity: EntityId, state: EntityState) {
         if let Some(queue) = self.queue(player) {
             queue.entity_states.push((entity, state));
+        }
+    }
+
+    /// As [`show`](Self::show), for an entity whose bones the game has posed.
+    pub fn show_posed(
+        &mut self,
+        player: PlayerId,
+        entity: EntityId,
+        mut state: EntityState,
+        pose: Pose,
+    ) {
+        state.pose = pose.digest();
+        self.show(player, entity, state);
+        if let Some(queue) = self.queue(player).filter(|_| state.pose != 0) {
+            queue.poses.push((entity, pose));
         }
     }
 
@@ -153,6 +169,7 @@ impl Outbox {
         packet.datagram.extend_from(&queue.datagram);
         queue.datagram.clear();
         std::mem::swap(&mut packet.entity_states, &mut queue.entity_states);
+        packet.poses.append(&mut queue.poses);
     }
 
     pub(crate) fn take_events(&mut self, player: PlayerId, out: &mut Events) {

@@ -313,6 +313,9 @@ impl<G: Levels> Runner<G> {
             (Input::Teleport(player, point), Some(stage)) if players.in_game(player) => {
                 stage.level.teleport(player, point);
             }
+            (Input::Controls(player, controls), Some(stage)) if players.in_game(player) => {
+                stage.level.set_controls(player, &controls);
+            }
             (Input::Leave(player), Some(stage)) => stage.level.outbox().drop_player(player),
             (Input::Leave(player), None) => players.remove(player),
             _ => {}

@@ -122,5 +122,6 @@ impl ClientSlot {
         });
         let events = damage.into_iter().chain(packet.datagram.encoded());
         Frame::new(time, &packet.entity_states, packet.entities.iter(), events)
+            .with_poses(&packet.poses)
     }
 }

@@ -75,6 +75,11 @@ pub trait Policy<G: Levels> {
         Err(Refusal::Forbidden)
     }
 
+    /// Whether one player's voice reaches another. By default nobody's does.
+    fn hears(&self, level: &G::Level, listener: PlayerId, speaker: PlayerId) -> bool {
+        false
+    }
+
     /// Whether nobody plays, so that physics may run seldom.
     fn is_idle(&self, level: &G::Level, endpoint: &Endpoint) -> bool {
         endpoint.connections().len() == 0

@@ -242,6 +242,13 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
             }
             Action::Acknowledge(sequence) => Input::Acknowledge(player, sequence),
             Action::Command(command) => Input::Command(player, inputs::command(command)),
+            Action::Controls(controls) => Input::Controls(player, controls),
+            Action::Voice(speech) => {
+                let listeners = self.endpoint.connections_mut();
+                let listeners =
+                    listeners.filter(|it| self.policy.hears(level, it.player(), player));
+                return listeners.for_each(|it| it.send_voice(player, &speech));
+            }
             Action::Request(name, arguments) => match inputs::request(name, arguments) {
                 Some(request) => Input::Request(player, request),
                 None => return self.policy.warn(level, Warning::UnsupportedRequest),

@@ -40,6 +40,8 @@ pub enum Input {
     /// Asks for a player to be put at this point, as a spectator's client does. Ignored unless the
     /// player is in the game.
     Teleport(PlayerId, Vec3),
+    /// What goes with the player's commands from now on. Ignored unless the player is in the game.
+    Controls(PlayerId, Box<qs_network::protocol::Controls>),
     /// Takes a player out of the game and frees its slot.
     Leave(PlayerId),
     /// Runs console commands at once: in the level, or while that is held [in the

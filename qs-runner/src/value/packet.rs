@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 use qs_animation::State;
-use qs_network::protocol::{EntityState, Svc};
+use qs_network::protocol::{EntityState, Pose, Svc};
 use qs_network::{EntityId, Network, Terms, Update, ViewerId};
 
 use super::{Messages, SetAngle, Stats};
@@ -29,6 +29,8 @@ pub struct Packet {
     pub stats: Stats,
     /// Every ordinary entity that the player sees, in order.
     pub entity_states: Vec<(EntityId, EntityState)>,
+    /// The bones of those that have a [pose](EntityState::pose), in order.
+    pub poses: Vec<(EntityId, Pose)>,
     /// The entities of CSQC that are sent and removed.
     pub entities: Updates,
     /// The animation states that the player lacked, in entity order.
@@ -53,6 +55,7 @@ impl Packet {
         self.datagram.clear();
         self.stats.clear();
         self.entity_states.clear();
+        self.poses.clear();
         (self.setangle, self.tallies, self.damage) = (None, None, None);
         (self.is_last, self.terms) = (false, None);
     }

@@ -13,6 +13,7 @@ pub(crate) use engine::{coredump, offers, print_entity, spare_field_words};
 pub(crate) use entities::makestatic;
 pub(crate) use resources::{precache_model, setmodel};
 
+use crate::console::ENGINE;
 use crate::world::{Builtins, Compat, Shared};
 
 /// The numbers and names that older engines had for these builtins.
@@ -44,15 +45,19 @@ pub(crate) fn table(compat: Compat) -> Builtins {
     for (number, obsolete, name) in OBSOLETE {
         table.alias(number, obsolete, name);
     }
+    engine::mvdsv::name(&mut table, false);
     if compat.rerelease_builtins {
         players::take_rerelease_numbers(&mut table);
     }
     table
 }
 
-/// The same, with the embedder's changes.
+/// The same, with the operator's and the embedder's changes.
 pub(crate) fn table_of_game(compat: Compat, shared: &Shared) -> Builtins {
     let mut table = table(compat);
+    if compat.has_user_cmd && shared.console.vars[ENGINE.pr_imitatemvdsv].value() > 0.0 {
+        engine::mvdsv::name(&mut table, true);
+    }
     shared.builtins.iter().for_each(|change| change(&mut table));
     table
 }

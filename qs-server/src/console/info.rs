@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bstr::{BStr, BString, ByteSlice};
+use qs_network::protocol::Svc;
 
 use super::Error;
 
 /// Starts a key or value that is written in base64, as FTE's clients expect.
 const ENCODED: u8 = 0xff;
-/// Bytes that would end a value, or mean something to a console that it passes through.
-const UNSAFE: &[u8] = b"\\\"\n\r\0$;\xff";
 
 /// Keys and values, sorted by key. Keys heed case, and an empty value is an absent one.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +27,7 @@ impl Info {
     /// Reads `\key\value…`. The first backslash is optional, and a key with no value is left out.
     pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut info = Self::default();
-        let mut parts = text.strip_prefix(b"\\").unwrap_or(text).split_str("\\").map(decode);
+        let mut parts = text.strip_prefix(b"\\").unwrap_or(text).split_str("\\").map(Self::decode);
         while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
             info.set(key, value)?;
         }
@@ -86,18 +85,21 @@ impl Info {
         let mut out = BString::default();
         for part in self.iter().flat_map(<[_; 2]>::from) {
             out.push(b'\\');
-            if part.find_byteset(UNSAFE).is_some() {
-                out.push(ENCODED);
-                out.extend(BASE64_STANDARD.encode(part).bytes());
-            } else {
-                out.extend_from_slice(part);
-            }
+            out.extend(Self::encode(part));
         }
         out
     }
-}
 
-fn decode(part: &[u8]) -> Vec<u8> {
-    let decoded = part.strip_prefix(&[ENCODED]).and_then(|rest| BASE64_STANDARD.decode(rest).ok());
-    decoded.unwrap_or_else(|| part.to_vec())
+    pub(crate) fn encode(part: &[u8]) -> Vec<u8> {
+        match Svc::is_plain_text(part) {
+            true => part.into(),
+            false => [&[ENCODED], BASE64_STANDARD.encode(part).as_bytes()].concat(),
+        }
+    }
+
+    pub(crate) fn decode(part: &[u8]) -> Vec<u8> {
+        let decoded =
+            part.strip_prefix(&[ENCODED]).and_then(|rest| BASE64_STANDARD.decode(rest).ok());
+        decoded.unwrap_or_else(|| part.to_vec())
+    }
 }

@@ -49,6 +49,12 @@ pub(super) fn run(vm: &mut Vm, world: &mut World, command: &Command) -> Result<b
                 world.tell(player, Svc::StuffText { text: &text });
             }
         }
+        Rename => {
+            for player in named(world, command.word(1)) {
+                world.rename(vm, player, command.word(2))?;
+            }
+        }
+        LightStyle => light_style(world, command),
         User => named(world, command.word(1)).into_iter().for_each(|e| user(world, e)),
         Kick if command.word(1) == "#" => kick_slot(world, number(command.word(2))),
         ClientKick => kick_slot(world, number(command.word(1)).and_then(|n| n.checked_add(1))),
@@ -70,6 +76,22 @@ pub(super) fn offer(vm: &mut Vm, world: &mut World, hook: Function, line: &[u8])
 fn cheat(vm: &mut Vm, world: &mut World, cheat: Cheat, command: &Command) {
     for player in named(world, command.word(1)) {
         world.cheat(vm, player, cheat, command, 2);
+    }
+}
+
+fn light_style(world: &mut World, command: &Command) {
+    let style = number(command.word(1)).and_then(|style| u8::try_from(style).ok());
+    match style.filter(|_| command.word(2).len() <= 64) {
+        Some(style) if command.count() > 2 => {
+            world.outbox.set_lightstyle(style.into(), command.word(2), None);
+        }
+        Some(style) => {
+            let pattern = world.outbox.lightstyle(style.into()).map(|it| it.pattern.as_bstr());
+            world.shared.log.print(format!("Style {style}: {}\n", pattern.unwrap_or_default()));
+        }
+        None => {
+            world.shared.log.warn("sv_lightstyle takes a style up to 255, and up to 64 letters")
+        }
     }
 }
 

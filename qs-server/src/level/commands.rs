@@ -5,10 +5,11 @@ use qs_runner::{Change, Order};
 
 use super::admin::{self, offer};
 use super::open::{load_map, short_name};
-use crate::Result;
+use super::search_path;
 use crate::console::{Command, ENGINE, Source};
 use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
 use crate::world::{PrintLevel, Shared, Vm, World};
+use crate::{ENGINE_NAME, Result};
 
 /// How many slow commands a frame runs.
 const MAX_SLOW: usize = 64;
@@ -80,8 +81,15 @@ pub(super) fn run_general(
         }
         (Map, _) => Change::new_game(short_name(&shared.files, map)),
         (ChangeLevel, _) => Change::next_level(short_name(&shared.files, map)),
-        (Maps, _) => {
-            list_maps(shared, command.word(1));
+        (Maps | Dir | FsRestart | Path | Version | Which, _) => {
+            match which {
+                Dir => search_path::dir(shared, command.word(1)),
+                FsRestart => search_path::restart(shared),
+                Path => search_path::path(shared),
+                Version => shared.log.print(format!("{ENGINE_NAME}\n")),
+                Which => search_path::which(shared, command.word(1)),
+                _ => list_maps(shared, command.word(1)),
+            }
             return Ok(Outcome::Done);
         }
         // The command line is queued from the start, where this would put it.

@@ -124,8 +124,13 @@ impl Program for Level {
     #[inline]
     fn show(&mut self, id: EntityId, viewer: ViewerId) {
         let Self { vm, world, sources: Some((entities, _)), .. } = self else { return };
-        if let Some(state) = entities.state(vm, world, entity_of(id), entity_of(viewer)) {
-            world.outbox.show(viewer, id, state);
+        match entities.state(vm, world, entity_of(id), entity_of(viewer)) {
+            Some(state) if state.pose != 0 => {
+                let pose = world.pose(vm, entity_of(id));
+                world.outbox.show_posed(viewer, id, state, pose);
+            }
+            Some(state) => world.outbox.show(viewer, id, state),
+            None => {}
         }
     }
 

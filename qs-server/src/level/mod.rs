@@ -1,5 +1,6 @@
 //! One level: a machine and its world, behind the runner's traits.
 
+mod addons;
 mod admin;
 mod boot;
 mod cache;
@@ -11,6 +12,7 @@ mod open;
 mod poke;
 mod probe;
 mod requests;
+mod search_path;
 mod spawn;
 mod start;
 #[cfg(test)]
@@ -20,7 +22,7 @@ use std::fmt;
 
 use bstr::BString;
 use glam::Vec3;
-use qs_network::protocol::Dialect;
+use qs_network::protocol::{Controls, Dialect};
 use qs_runner::{
     Body, Clock, Command, Messages, Order, Outbox, Packet, PlayerId, Precache, Request, ServerData,
     Tics,
@@ -220,6 +222,12 @@ impl qs_runner::Level for Level {
     fn teleport(&mut self, player: PlayerId, point: Vec3) {
         if point.is_finite() && self.world.shared.clients.is_spectator(entity_of(player)) {
             self.vm.set(entity_of(player), self.world.fields.origin, point);
+        }
+    }
+
+    fn set_controls(&mut self, player: PlayerId, controls: &Controls) {
+        if let Some(client) = self.world.shared.clients.get_mut(entity_of(player)) {
+            **client.controls.get_or_insert_default() = *controls;
         }
     }
 

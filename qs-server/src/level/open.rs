@@ -80,12 +80,15 @@ impl Level {
         let progs = shared.read_program(&file)?;
         let vars = &shared.console.vars;
         let entities = u32::try_from(vars[ENGINE.pr_maxedicts].integer()).unwrap_or(0);
+        let has_addons = !super::addons::names(shared).is_empty();
         let config = shared
             .machine
             .clone()
             .seed(shared.seed)
             .max_entities(entities.min(Entities::MAX))
-            .spare_field_words(Fields::missing_words(&progs) + builtins::spare_field_words(&progs));
+            .spare_field_words(
+                Fields::missing_words(&progs) + builtins::spare_field_words(&progs, has_addons),
+            );
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let table = builtins::table_of_game(Compat::of(&progs), shared);
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;

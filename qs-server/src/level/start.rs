@@ -11,6 +11,8 @@ use crate::console::{ENGINE, VarFlags, Vars};
 use crate::world::{MoveType, Pending, Shared, Solid, Vm, World};
 use crate::{Result, physics};
 
+/// How far 16-bit eighths reach.
+const SMALL_COORDS: f32 = 4096.0;
 const SETTLING_FRAME: f64 = 0.1;
 
 /// How many entities a level that starts now sets aside for players.
@@ -47,12 +49,15 @@ impl Level {
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
-        world.messages = Pending::new(world.var(ENGINE.sv_bigcoords).is_on());
+        let (bounds, big) = (world.map.world().bounds(), world.var(ENGINE.sv_bigcoords));
+        let is_large = bounds.mins.abs().max(bounds.maxs.abs()).max_element() > SMALL_COORDS;
+        world.messages = Pending::new(big.is_on() || big.text().is_empty() && is_large);
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
         world.apply_phs_policy();
 
         world.bind_autocvars(vm, Program::MAIN)?;
         world.call_as(vm, Entity::WORLD, world.hooks.init)?;
+        super::addons::add(vm, world)?;
         world.models.list_map(&world.map);
         make_world_and_slots(vm, world)?;
         let mapname = vm.intern(&world.name)?;

@@ -116,7 +116,7 @@ fn run_now(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) ->
 }
 
 fn run_in_program(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
-    set_inputs(vm, world, command);
+    set_inputs(vm, world, player, command);
     if !world.shared.clients.is_bot(player) {
         set_view(vm, world, player, command);
     }
@@ -152,7 +152,7 @@ fn run_in_engine(
     world.steps.check()?;
     let speed = world.shared.console.vars.game_speed();
     world.motion.set_frametime(f64::from(whole) * 0.001 * f64::from(speed));
-    set_inputs(vm, world, command);
+    set_inputs(vm, world, player, command);
     if !world.shared.clients.is_bot(player) {
         set_view(vm, world, player, command);
     } else if vm.get(player, world.fields.fixangle) == 0.0 {

@@ -8,6 +8,7 @@ mod forces;
 mod frame;
 mod monster;
 mod player;
+mod portal;
 mod push;
 mod slide;
 mod think;

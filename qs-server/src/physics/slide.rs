@@ -5,6 +5,7 @@ use qs_collision::Contents;
 use quakec_vm::library::{length, normalize};
 use quakec_vm::{Entity, Result};
 
+use super::portal::go_through;
 use crate::console::ENGINE;
 use crate::world::{Flags, Hit, MoveKind, MoveType, Solid, Vm, World};
 
@@ -47,6 +48,11 @@ pub(super) fn push_entity(
         world.flags(vm, entity).contains(Flags::LAGGED_MOVE) || world.always_lags() && is_thrown(),
     );
     let mut hit = world.trace_entity(vm, entity, [origin, origin + offset], kind);
+    if let Some(portal) = world.portal_of(vm, hit.entity) {
+        let before = hit.fraction;
+        hit = go_through(vm, world, (entity, portal), [hit.end, origin + offset], kind)?;
+        hit.trace.fraction = before + (1.0 - before) * hit.fraction;
+    }
     let liquid = Contents::FLUID - Contents::SKY;
     if movetype == MoveType::Swim && !world.map_contents(hit.end).intersects(liquid) {
         (hit.trace.end, hit.trace.fraction, hit.entity) = (origin, 0.0, Some(Entity::WORLD));
@@ -77,14 +83,20 @@ pub(super) fn fly_move(
 ) -> Result<Blocked> {
     const BUMPS: usize = 4;
     let (origin, velocity) = (world.fields.origin, world.fields.velocity);
-    let at_first = vm.get(entity, velocity);
+    let mut at_first = vm.get(entity, velocity);
     let mut since_last_progress = at_first;
     let (mut planes, mut count) = ([Vec3::ZERO; BUMPS], 0);
     let mut blocked = Blocked::default();
     for _ in 0..BUMPS {
         let start = vm.get(entity, origin);
         let end = start + vm.get(entity, velocity) * seconds;
-        let hit = world.trace_entity(vm, entity, [start, end], MoveKind::NORMAL);
+        let mut hit = world.trace_entity(vm, entity, [start, end], MoveKind::NORMAL);
+        if let Some(portal) = world.portal_of(vm, hit.entity) {
+            seconds -= seconds * hit.fraction;
+            hit = go_through(vm, world, (entity, portal), [hit.end, end], MoveKind::NORMAL)?;
+            at_first = vm.get(entity, velocity);
+            (since_last_progress, count) = (at_first, 0);
+        }
         if hit.all_solid {
             vm.set(entity, velocity, Vec3::ZERO);
             return Ok(Blocked { by_floor: true, by_wall: true, ..blocked });

@@ -173,6 +173,9 @@ fn client_image(client: &Client) -> format::Client {
         runs_csqc: _,
         is_vetted: _,
         changed_sides_at: _,
+        controls: _,
+        voice: _,
+        blobs: _,
     } = *client;
     format::Client {
         user_id,

@@ -1,6 +1,7 @@
 //! Who may join, and in which slot.
 
 use bstr::ByteSlice;
+use qs_network::protocol::Pext2;
 use qs_network::wire::{ConnectRequest, Endpoint};
 use qs_runner::{Level as _, PlayerId, Text};
 use subtle::ConstantTimeEq;
@@ -54,6 +55,7 @@ pub(super) fn admit(
     world.admit(entity);
     let client = world.shared.clients.occupy(entity);
     (client.address, client.is_vetted) = (Some(request.address), true);
+    client.blobs.are_on = request.dialect().pext2.contains(Pext2::INFOBLOBS);
     let mut store = || {
         world.set_client_info(vm, entity, b"name", info.get("name"))?;
         for (key, value) in info.iter() {

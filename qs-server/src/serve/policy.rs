@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_network::Terms;
-use qs_network::protocol::Refusal;
+use qs_network::protocol::{Pext2, Refusal};
 use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rates, Rcon, Status};
 use qs_runner::serve::{Moment, Policy, Warning};
 use qs_runner::{Input, LevelId, Message, PlayerId, Runner, Text};
@@ -99,6 +99,10 @@ impl Policy<Game> for GamePolicy {
         downloads::size(&level.world.shared, name)
     }
 
+    fn hears(&self, level: &Level, listener: PlayerId, speaker: PlayerId) -> bool {
+        level.world.hears_voice(entity_of(listener), entity_of(speaker))
+    }
+
     /// Bots count as players.
     fn is_idle(&self, level: &Level, _: &Endpoint) -> bool {
         level.world.shared.clients.iter().next().is_none()
@@ -153,6 +157,11 @@ impl GamePolicy {
         }
         let is_new = runner.level_id() != self.level;
         let Some(Level { world, .. }) = runner.level_mut() else { return };
+        let optional =
+            [(ENGINE._pext_infoblobs, Pext2::INFOBLOBS), (ENGINE._pext_vrinputs, Pext2::VRINPUTS)];
+        endpoint.offer(
+            optional.into_iter().filter(|it| world.var(it.0).is_on()).map(|it| it.1).collect(),
+        );
         endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
         endpoint.connections_mut().for_each(|connection| self.follow_client(world, connection));
         if is_new {
@@ -167,6 +176,7 @@ impl GamePolicy {
         let player = connection.player();
         let Some(client) = world.shared.clients.get_mut(entity_of(player)) else { return };
         (client.address, client.ping) = (Some(connection.address()), connection.ping());
+        client.blobs.are_on = connection.dialect().pext2.contains(Pext2::INFOBLOBS);
         (client.loss, client.runs_csqc) = (connection.loss(), connection.runs_csqc());
         let (known, revision) = (&mut self.rates[player.index()], client.info.revision());
         known.take_if(|known| known.1 != revision);

@@ -36,7 +36,17 @@ dispatched! {
     }
 }
 
-pub(super) const SETS: &[Row] = &[ClientCommand::ROW, Cheat::ROW];
+dispatched! {
+    /// They choose who hears a player's voice, and whom it hears.
+    VoiceCommand {
+        Ignore = "vignore";
+        MuteAll = "muteall";
+        Target = "voicetarg";
+        UnmuteAll = "unmuteall";
+    }
+}
+
+pub(super) const SETS: &[Row] = &[ClientCommand::ROW, Cheat::ROW, VoiceCommand::ROW];
 
 pub(super) const ROWS: &[Row] = rows! {
     Implemented "new pext modellist soundlist prespawn spawn begin enablecsqc disablecsqc": "A client signs on with them.";
@@ -47,6 +57,5 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "vote ban banip banrem topten": "qs has no votes, bans or ranks of its own";
     Unsupported "demolist dlist demoinfo dl": "qs writes no demos";
     Unsupported "addseat": "a client has one player";
-    Unsupported "voicetarg vignore muteall unmuteall": "qs carries no voice";
     Unsupported "ssvtransfer ssvsay ssvjoin": "qs has no sub-servers";
 };

@@ -33,16 +33,21 @@ dispatched! {
 }
 
 dispatched! {
-    /// They start, end, save and list levels.
+    /// They start, end, save and list levels, and show the game's files.
     ServerCommand {
         ChangeLevel = "changelevel" | "gamemap";
+        Dir = "dir" | "ls";
+        FsRestart = "fs_restart";
         Load = "load" | "loadgame";
         Map = "map" | "devmap" | "spmap" | "spdevmap";
         MapRestart = "map_restart";
         Maps = "maps" | "maplist" | "listmaps";
+        Path = "path";
         Quit = "quit" | "killserver";
         Save = "save" | "savegame";
         StuffCmds = "stuffcmds";
+        Version = "version";
+        Which = "which" | "flocate";
     }
 }
 
@@ -55,9 +60,11 @@ dispatched! {
         Give = "give";
         God = "god";
         Kick = "kick";
+        LightStyle = "sv_lightstyle";
         NoClip = "noclip";
         Poke = "poke_ssqc";
         Precaches = "precaches";
+        Rename = "renameclient";
         RouteReload = "route_reload";
         Say = "say";
         Status = "status";
@@ -87,14 +94,22 @@ pub(crate) fn is_reserved_command(name: &[u8]) -> bool {
             | b"god"
             | b"noclip"
             | b"poke_ssqc"
+            | b"dir"
+            | b"ls"
+            | b"path"
+            | b"version"
+            | b"which"
+            | b"flocate"
     )
 }
 
 /// Whether a command goes through a whole level, or reads files.
 pub(crate) fn is_slow_command(name: &[u8]) -> bool {
     use {LevelCommand::*, ServerCommand::*};
-    matches!(ServerCommand::named(name), Some(ChangeLevel | Map | MapRestart | Maps))
-        || matches!(LevelCommand::named(name), Some(Edicts | Precaches | Status))
+    matches!(
+        ServerCommand::named(name),
+        Some(ChangeLevel | Dir | FsRestart | Map | MapRestart | Maps)
+    ) || matches!(LevelCommand::named(name), Some(Edicts | Precaches | Status))
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -105,15 +120,15 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "download": "only a client downloads";
     Meaningless "flush fs_flush hunkprint sv_meminfo mod_memlist worker_status worker_test net_ice_show sys_select_timeout sv_speedcheck sv_enableprofile sv_downloadchunksperframe": "it tunes or shows the way in which FTE does its work";
 
-    Unsupported "fs_restart fs_changegame fs_changemod gamedir sv_gamedir": "the game's folders and archives are chosen as the server starts";
-    Unsupported "path dir ls which flocate fs_hash fs_showmanifest check_maps version version_modelformats skel_info mod_showent sv_saveentfile": "`qs-cli inspect` and `qs-cli check` tell of a game's files";
+    Unsupported "fs_changegame fs_changemod gamedir sv_gamedir": "the game's folders are chosen as the server starts";
+    Unsupported "fs_hash fs_showmanifest check_maps version_modelformats skel_info mod_showent sv_saveentfile": "`qs-cli inspect` and `qs-cli check` tell of a game's files";
     Unsupported "extensionlist_ssqc pr_dumpplatform": "the manual lists the extensions and declares the builtins";
     Unsupported "find macrolist showalias cvarwatch": "`apropos`, `cvarlist` and `aliaslist` tell of the console";
     Unsupported "set_tp cvar_purgedefaults resetcfg cfg_reset cfg_load cfg_save cfg_save_ifmodified saveconfig": "qs writes no configs of its own";
     Unsupported "restrict aliaslevel": "the console has no levels of access";
     Unsupported "sv_progtype sv_progsname download_map_url": "it is MVDSV's; `sv_progs` names the program";
     Unsupported "ban banname banlist unban addip removeip listip writeip": "qs keeps no list of bans; `kick` drops a player";
-    Unsupported "mute stealthmute cuff cripple renameclient": "qs has no penalty but `kick`";
+    Unsupported "mute stealthmute cuff cripple": "qs has no penalty but `kick`";
     Unsupported "floodprot com_reloadfilter": "the `sv_floodprotect` cvars are the only limits on chat";
     Unsupported "pin_add pin_delete pin_reload pin_save": "the engine prints no greeting";
     Unsupported "setpass adduser rankadd rankfind ranklist rankrconlevel rankrefresh rankremove ranktopten": "qs has no accounts or ranks";
@@ -124,7 +139,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "record easyrecord stop cancel demolist rmdemo rmdemonum mvdrecord mvdstop mvdcancel mvdlist qtvreverse sv_demorecord sv_demoeasyrecord sv_demostop sv_democancel sv_demolist sv_demoremove sv_demonumremove sv_demoinfo sv_demoinfoadd sv_demoinforemove": "qs writes no demos; `--record` makes a recording of its own kind";
     Unsupported "savegame_legacy unsavegame": "qs writes only its own saved games, and deletes none";
     Unsupported "serverinfoblob": "`serverinfo` takes only text from the console";
-    Unsupported "sv_impulse sv_lightstyle sv_settimer": "qs lacks FTE's aids for testing a level";
+    Unsupported "sv_impulse sv_settimer": "qs lacks FTE's aids for testing a level";
     Unsupported "breakpoint watchpoint watchpoint_ssqc": "qs has no debugger";
     Unsupported "coredump_ssqc profile_ssqc": "`edicts` and `qs-cli profile` do their work";
     Unsupported "compile decompile applycompile": "qs has no compiler";

@@ -87,7 +87,7 @@ fields! {
         f32: button1, ping, ping_packetloss;
         Vec3: cursor_screen, cursor_trace_start, cursor_trace_endpos;
         Entity: cursor_trace_ent, movechain;
-        Function: chainmoved;
+        Function: chainmoved, camera_transform;
     }
 }
 
@@ -103,6 +103,5 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "deadflag max_health armortype target targetname noise noise1 noise2 noise3": "only the game reads it";
     Meaningless "entnum drawmask predraw renderflags forceshader": "only CSQC's entities have it";
 
-    Unsupported "camera_transform": "a `SOLID_PORTAL` takes nothing through";
     Unsupported "geomtype erp jointtype jointgroup damp_linear damp_angular max_angular": "qs has no rigid bodies or capsules";
 };

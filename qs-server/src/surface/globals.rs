@@ -67,7 +67,7 @@ globals! {
     }
     optional {
         f32: coop, trace_dpstartcontents, trace_dphitcontents, trace_dphitq3surfaceflags;
-        i32: trace_brush_id, trace_brush_faceid, trace_surface_id, trace_bone_id;
+        i32: trace_brush_id, trace_brush_faceid, trace_surface_id, trace_bone_id, trace_triangle_id;
         Str: trace_surfacename, trace_dphittexturename;
         Vec3: input_cursor_screen, input_cursor_trace_start, input_cursor_trace_endpos;
         f32: input_cursor_entitynumber;
@@ -81,9 +81,11 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "__fullspawndata": "The text of the entity that is spawning.";
     Implemented "cycle_wrapped thisprogs": "The machine sets them.";
 
-    Meaningless "input_weapon input_lightlevel input_clienttime input_head_status input_head_weapon input_left_status input_left_weapon input_right_status input_right_weapon input_head_origin input_head_angles input_head_velocity input_head_avelocity input_left_origin input_left_angles input_left_velocity input_left_avelocity input_right_origin input_right_angles input_right_velocity input_right_avelocity": "they stay 0, as on FTE unless `_pext_vrinputs` is on";
 
-    Unsupported "trace_triangle_id": "traces do not try a model's triangles";
+    Implemented "input_weapon input_lightlevel input_head_status input_head_weapon input_left_status input_left_weapon input_right_status input_right_weapon input_head_origin input_head_angles input_head_velocity input_head_avelocity input_left_origin input_left_angles input_left_velocity input_left_avelocity input_right_origin input_right_angles input_right_velocity input_right_avelocity": "They are 0 unless `_pext_vrinputs` is on.";
+
+    Meaningless "input_clienttime": "no protocol carries it";
+
     Unsupported "serverid": "qs has no sub-servers";
 };
 

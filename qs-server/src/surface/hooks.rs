@@ -54,6 +54,7 @@ hooks! {
     // By then `addprogs` may have brought them.
     when_needed {
         INIT_ENTITIES = "initents": "Runs in each program, before the map's entities spawn.";
+        ADD_ADDON = "AddAddonProgs": "Gets the file of each `addon` cvar, which the engine then does not add.";
         CHECK_SPAWN = "CheckSpawn": "Gets each entity's spawn function, to call or not.";
         PRE_SPAWN = "SV_OnEntityPreSpawnFunction": "Runs before each spawn function.";
         NO_SPAWN = "SV_OnEntityNoSpawnFunction": "Stands in for a missing spawn function.";
@@ -70,7 +71,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "SV_AddDebugPolygons": "only a client has a screen";
 
     Unsupported "URI_Get_Callback": "qs makes no HTTP requests";
-    Unsupported "FTE_init VersionChat AddAddonProgs": "qs adds no programs by itself; a mod can with `addprogs`";
+    Unsupported "FTE_init VersionChat": "qs has no number among FTE's versions to give it";
     Unsupported "SV_ParseClusterEvent SetTransferParms": "qs has no sub-servers";
     Unsupported "ClassChangeWeapon": "qs does not run Hexen 2";
 };

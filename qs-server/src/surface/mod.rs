@@ -71,7 +71,7 @@ use std::sync::OnceLock;
 use quakec_vm::{Location, Progs};
 use rustc_hash::FxHashMap;
 
-pub(crate) use client_commands::{Cheat, ClientCommand};
+pub(crate) use client_commands::{Cheat, ClientCommand, VoiceCommand};
 pub(crate) use commands::{ConfigCommand, LevelCommand, ServerCommand};
 pub(crate) use commands::{is_reserved_command, is_slow_command};
 pub(crate) use fields::Fields;

@@ -178,7 +178,7 @@ engine_vars! {
     /// The seconds of silence after which a client is dropped.
     timeout = "65";
 
-    /// Whether messages hold 32-bit coordinates and 16-bit angles.
+    /// Whether messages hold 32-bit coordinates and 16-bit angles. Empty: if the map reaches past 4,096.
     sv_bigcoords = "1";
     /// When to work out the PHS: 0 never, 1 always, 2 unless it is large or there is one player.
     sv_calcphs = "2" [LATCHED];
@@ -348,8 +348,16 @@ engine_vars! {
     pr_allowbutton1 = "1" [LATCHED];
     /// Whether the game's `SV_ParseClientCommand` is ignored.
     pr_no_parsecommand = "0";
-    /// Below 0, the game gets `ChatMessage` and not `UserInfo_Changed` or `localinfoChanged`.
+    /// Above 0, a QuakeWorld game's builtins 83 to 103 are MVDSV's. Below 0, the game gets `ChatMessage` and not `UserInfo_Changed` or `localinfoChanged`.
     pr_imitatemvdsv = "0" [LATCHED];
+    /// Whether players' voices are passed on.
+    sv_voip = "1";
+    /// Whether a player hears its own voice.
+    sv_voip_echo = "0";
+    /// Whether clients that also have this on may send and get long and binary info keys.
+    _pext_infoblobs = "0";
+    /// Whether clients that also have this on send their weapon, light level, headset and hands.
+    _pext_vrinputs = "0";
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -375,16 +383,13 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "mod_md5_singleanimation": "a `.md5anim` is always one animation" unless "1";
     Unsupported "com_parseutf8": "text is read only as UTF-8 or as Quake's characters" unless "0 1";
     Unsupported "sv_antilag": "a trace does not run its player's move again" unless "0 1 2";
-    Unsupported "pr_imitatemvdsv": "builtins 83 to 103 are never MVDSV's" unless "0 -1";
     Unsupported "allow_splitscreen": "a client has one player" unless "0";
     Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";
     Unsupported "sv_cullplayers_trace sv_cullentities_trace": "no trace decides what a client is sent" unless "0";
     Unsupported "sv_chatfilter": "line breaks are always removed from chat" unless "1";
     Unsupported "sv_motd1 sv_motd2 sv_motd3 sv_motd4": "the engine prints no greeting";
-    Unsupported "sv_voip sv_voip_record sv_voip_echo": "qs carries no voice" unless "0";
     Unsupported "pr_enable_uriget": "qs makes no HTTP requests" unless "0";
     Unsupported "sv_sql_driver sv_sql_host sv_sql_username sv_sql_password sv_sql_defaultdb": "qs has no SQL";
-    Unsupported "_pext_vrinputs _pext_infoblobs": "qs offers clients neither extension" unless "0";
     Unsupported "map_autoopenportals map_noareas": "the areas of a Quake 3 map are always open" unless "1";
     Unsupported "map_noCurves q3bsp_surf_meshcollision_force": "a Quake 3 map's patches always collide, and its meshes never" unless "0";
     Unsupported "r_subdivisions q3bsp_surf_meshcollision_flag": "a Quake 3 map always collides as with FTE's defaults" unless "2 0x80000000";
@@ -405,7 +410,8 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "allow_download_maps allow_download_models allow_download_sounds allow_download_skins allow_download_textures allow_download_particles allow_download_wads allow_download_locs allow_download_logs allow_download_demos allow_download_packages allow_download_refpackages allow_download_pakcontents allow_download_pakmaps allow_download_root allow_download_configs allow_download_other": "only `allow_download` and `allow_download_copyrighted` decide what may be downloaded";
     Unsupported "sv_pure": "clients are not told which archives to use" unless "0";
     Unsupported "filterban sv_banproxies": "qs keeps no list of bans";
-    Unsupported "sv_crypt_rcon sv_rconlim": "the remote console takes a password or a signature, within fixed limits";
+    Unsupported "sv_crypt_rcon": "the remote console takes a password or a signature";
+    Unsupported "sv_rconlim": "an address may always try one wrong password a second" unless "4";
     Unsupported "rcon_level cmd_allowaccess cmd_gamecodelevel sv_cmdlikercon": "the console has no levels of access" unless "0";
     Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename rank_autoadd rank_parms_first rank_parms_last": "qs has no votes or ranks of its own" unless "0";
     Unsupported "sv_getrealip sv_realip_kick sv_realip_timeout sv_realiphostname_ipv4 sv_realiphostname_ipv6 sv_guidkey sv_use_dns": "a client is known only by the address that its packets come from" unless "0";
@@ -415,8 +421,8 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_listen_qw net_enabled": "`serve` always listens" unless "1";
     Unsupported "sv_port_ipv6 net_hybriddualstack net_dns_ipv4 net_dns_ipv6": "`-ip` and `-port` choose where `serve` listens" unless "1";
     Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc sv_port_natpmp tls_provider net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qizmo net_enable_rtcbroker net_ice_broker net_ice_servers net_ice_usewebrtc net_ice_relayonly net_ice_allowmdns net_ice_allowturn net_ice_allowstun net_ice_exchangeprivateips": "clients connect only by plain UDP" unless "0";
-    Unsupported "sv_demoAutoRecord sv_demoAutoPrefix sv_demoAutoCompress sv_demoDir sv_demoDirAlt sv_demofps sv_demoPings sv_demoPrefix sv_demoSuffix sv_demotxt sv_demoExtensions sv_demoExtraNames sv_demoClearOld sv_demoMaxDirAge sv_demoMaxDirCount sv_demoMaxDirSize sv_demoMaxSize sv_demoCacheSize sv_demoUseCache sv_demo_write_csqc qtv_streamport qtv_password qtv_maxstreams net_enable_qtv": "qs writes and streams no demos" unless "0";
+    Unsupported "sv_demoAutoRecord sv_demoAutoPrefix sv_demoAutoCompress sv_demoDir sv_demoDirAlt sv_demofps sv_demoPings sv_demoPrefix sv_demoSuffix sv_demotxt sv_demoExtensions sv_demoExtraNames sv_demoClearOld sv_demoMaxDirAge sv_demoMaxDirCount sv_demoMaxDirSize sv_demoMaxSize sv_demoCacheSize sv_demoUseCache sv_demo_write_csqc sv_voip_record qtv_streamport qtv_password qtv_maxstreams net_enable_qtv": "qs writes and streams no demos" unless "0";
     Unsupported "log_enable log_enable_players log_enable_rcon log_name log_name_players log_name_rcon log_dir log_developer log_readable log_timestamps log_dosformat log_rotate_files log_rotate_size ipautodump fraglog_public": "qs logs only to its standard streams" unless "0";
-    Unsupported "addon0 addon1 addon2 addon3 addon4 addon5 addon6 addon7 addon8 addon9 addon10 addon11 addon12 addon13 addon14 addon15": "qs adds no programs by itself; a mod can with `addprogs`";
+    Implemented "addon0 addon1 addon2 addon3 addon4 addon5 addon6 addon7 addon8 addon9 addon10 addon11 addon12 addon13 addon14 addon15": "Programs that are added to the game's own as a level starts, after `fteadd.dat`.";
     Unsupported "plug_loaddefault com_gamedirnativecode pkg_autoupdate": "qs loads no plug-ins, native games or packages" unless "0";
 };

@@ -29,7 +29,7 @@ use qs_network::{Changes, EntityId};
 use qs_runner::{Clock, Outbox};
 use quakec_vm::{Entity, Function, Host, Result, Str, Warning};
 
-pub(crate) use clients::{Lean, Pause, Prompt, StatSource, Stats, info_bytes};
+pub(crate) use clients::{Blobs, Lean, Pause, Prompt, StatSource, Stats, Voice, info_bytes};
 pub(crate) use compat::{Compat, Defaults};
 pub(crate) use course::Course;
 use deferred::*;
@@ -77,6 +77,7 @@ pub struct World {
     pub(crate) held_weapons: Names,
     pub(crate) skeletons: Skeletons,
     pub(crate) faces: FaceCache,
+    meshes: space::MeshCache,
     localization: Localization,
     pub(crate) files: files::OpenFiles,
     pub(crate) stats: Stats,
@@ -163,6 +164,7 @@ impl World {
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },
             faces: FaceCache::default(),
+            meshes: Default::default(),
             name: bare_map_name(map.file()).into(),
             course,
             map,

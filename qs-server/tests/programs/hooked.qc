@@ -11,6 +11,10 @@ string(string info, string key) infoget = #227;
 void(entity e, string line) clientcommand = #440;
 string(float index) argv = #442;
 entity(float number) edict_num = #459;
+float(float model) skel_create = #263;
+void(float skeleton, float bone, vector origin, vector forward, vector right, vector up) skel_set_bone = #271;
+void(string label, string picture, float x, float y, float zone) showpic = #104;
+void(string label, float x, float y, float zone, entity player) movepic = #106;
 string(string text) readcmd = #0;
 void(entity to, string heading, float choices) ex_prompt = #0;
 void(entity to, string text, float impulse) ex_promptchoice = #0;
@@ -20,7 +24,10 @@ void(entity to, float level, string format, ...) ex_sprint = #0;
 .void() chainmoved;
 .vector cursor_screen;
 float input_cursor_entitynumber;
-entity leader;
+float input_weapon, input_buttons, input_timelength;
+vector input_movevalues, input_head_origin;
+.float skeletonindex, basebone;
+entity leader, posed;
 
 void() SetNewParms = {};
 void() SetChangeParms = {};
@@ -85,6 +92,24 @@ void(string key, string old, string now) localinfoChanged =
 
 void() report_move = { print(sprintf("%v after %v\n", self.origin, other.origin)); };
 
+void() raise_bones =
+{
+	if (!posed) {
+		posed = spawn();
+		posed.basebone = -1;
+		setmodel(posed, precache_model("many.md5mesh"));
+		setorigin(posed, '64 64 64');
+		posed.skeletonindex = skel_create(posed.modelindex);
+		entity later = spawn();
+		later.skin = 9;
+		setmodel(later, "*1");
+	}
+	posed.health++;
+	float bone;
+	for (bone = 1; bone <= 200; bone++)
+		skel_set_bone(posed.skeletonindex, bone, '0 0 1' * posed.health * (bone == 1), '1 0 0', '0 -1 0', '0 0 1');
+};
+
 float(string line) ConsoleCmd =
 {
 	entity first = edict_num(1);
@@ -97,6 +122,13 @@ float(string line) ConsoleCmd =
 		setorigin(leader.movechain, '0 5 0');
 	} else if (line == "cursor") {
 		print(sprintf("%v %d %d\n", first.cursor_screen, num_for_edict(first.cursor_trace_ent), input_cursor_entitynumber));
+	} else if (line == "controls") {
+		print(sprintf("%g %g %v %v %.0f\n", input_weapon, input_buttons, input_movevalues, input_head_origin, input_timelength * 1000));
+	} else if (line == "pose") {
+		raise_bones();
+	} else if (line == "picture") {
+		showpic("a", "gfx/a.lmp", -1, 2, 4);
+		movepic("a", 3, 4, 5, first);
 	} else if (line == "read") {
 		localcmd("set first 1\n");
 		print(sprintf("<%s>", readcmd("exec own.cfg; echo $first $second; sv later; set first 3")), ftos(cvar("second")), "\n");

@@ -129,3 +129,29 @@ fn what_is_passed_over_or_cut_short_is_a_warning_and_a_finding() {
     Warning outside-link: game/server.cfg is a link out of the game's folders, to elsewhere/server.cfg
     ");
 }
+
+#[test]
+fn fs_restart_finds_the_archives_that_have_come_and_gone() {
+    let (site, pak) = (Site::new(), crate::inspecting::pak);
+    let old = site.put("game/pak0.pak", pak(&[("old.txt", "")]));
+    let mut files = site.files("hooked");
+    files.add_memory([("own.txt", Vec::new())]);
+    let mut scene = Scene::boot(files, "map rooms", 0);
+    scene.step([]);
+    site.put("game/new.pak", pak(&[("new.txt", ""), ("own.txt", "")]));
+    std::fs::remove_file(old).unwrap();
+    let text =
+        "dir *.txt; fs_restart; path; dir *.txt; which new.txt; which own.txt; which old.txt";
+    assert_snapshot!(scene.step([Input::Console(text.into())]), @r"
+    old.txt
+    own.txt
+    (memory)
+    game
+    game/new.pak
+    new.txt
+    own.txt
+    new.txt is in game/new.pak
+    own.txt is in (memory)
+    old.txt is not there
+    ");
+}

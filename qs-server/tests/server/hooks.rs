@@ -257,3 +257,28 @@ fn a_slow_game_takes_longer_and_its_players_cover_the_same_ground() {
     assert_eq!(slow, (400, usual.1, Some(b"50".to_vec())));
     assert_eq!(walk("0"), usual);
 }
+
+#[test]
+fn a_picture_goes_to_all_or_to_one_with_a_bias_from_the_middle() {
+    let mut scene = started("", &[], 2);
+    console(&mut scene, "sv picture");
+    let shown = [1, 2].map(|by| {
+        scene.packet(by).reliable.values().map(|it| format!("{by} {it}\n")).collect::<String>()
+    });
+    assert_snapshot!(shown.concat(), @r#"
+    1 svcfte_showpic zone=4 label="a" picture="gfx/a.lmp" x=7999 y=8002
+    1 svcfte_movepic label="a" zone=5 x=8003 y=4
+    2 svcfte_showpic zone=4 label="a" picture="gfx/a.lmp" x=7999 y=8002
+    "#);
+}
+
+#[test]
+fn the_operator_can_rename_a_player_and_set_a_light() {
+    let mut scene = started("", &[], 1);
+    let text = "renameclient 1 Quiet; sv_lightstyle 3 abc; sv_lightstyle 3; sv_lightstyle 256 a";
+    assert_snapshot!(console(&mut scene, text), @r"
+    Player changed their name to Quiet
+    Style 3: abc
+    warning: sv_lightstyle takes a style up to 255, and up to 64 letters
+    ");
+}

@@ -14,7 +14,7 @@ fn console(scene: &mut Scene, text: &str) -> String {
 fn a_program_is_warned_once_of_what_it_uses_and_not_of_what_it_declares() {
     let mut scene = Scene::boot(files("lacking"), "map rooms", 0);
     assert_snapshot!(scene.step([]), @r"
-    warning: the hook `VersionChat` is unsupported: qs adds no programs by itself; a mod can with `addprogs`
+    warning: the hook `VersionChat` is unsupported: qs has no number among FTE's versions to give it
     warning: the field `geomtype` is unsupported: qs has no rigid bodies or capsules
     warning: the field `erp` is unsupported: qs has no rigid bodies or capsules
     warning: the field `damp_linear` is unsupported: qs has no rigid bodies or capsules
@@ -69,11 +69,11 @@ fn a_variable_that_asks_for_what_qs_does_anyway_is_no_cause_for_a_warning() {
 
 #[test]
 fn a_command_warns_unless_an_alias_or_the_program_takes_it() {
-    let text = "alias ban echo banned; ban; mute all; fs_restart; FS_restart; bind x y; nonsense";
+    let text = "alias ban echo banned; ban; mute all; gamedir; GameDir; bind x y; nonsense";
     assert_snapshot!(console(&mut Scene::new("lacking", 0), text), @r#"
     banned
-    warning: the command `fs_restart` is unsupported: the game's folders and archives are chosen as the server starts
-    the command `fs_restart` is unsupported: the game's folders and archives are chosen as the server starts
+    warning: the command `gamedir` is unsupported: the game's folders are chosen as the server starts
+    the command `gamedir` is unsupported: the game's folders are chosen as the server starts
     the command `bind` has no meaning on a server: only a client has keys
     Unknown command "nonsense"
     "#);
@@ -99,7 +99,7 @@ fn check_finds_each_once_with_its_place() {
     let mut check = Check::new(files);
     check.queue("map rooms");
     assert_snapshot!(format!("{:#}", check.run()), @r"
-    warning[unsupported]: the hook `VersionChat` is unsupported: qs adds no programs by itself; a mod can with `addprogs`
+    warning[unsupported]: the hook `VersionChat` is unsupported: qs has no number among FTE's versions to give it
       on rooms
     warning[unsupported]: the field `damp_linear` is unsupported: qs has no rigid bodies or capsules
       on rooms

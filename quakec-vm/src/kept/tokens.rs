@@ -52,6 +52,10 @@ impl Tokens {
         list.get((if index < 0 { list.len() } else { 0 }).wrapping_add_signed(index))
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.recent[self.current].list.len()
+    }
+
     /// A token's length, and its text with whatever follows.
     #[inline]
     pub(crate) fn text(&self, index: f32) -> Option<(usize, &[u8])> {

@@ -19,6 +19,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
             tokenize(machine, line, Syntax::QuakeC)
         })
         .add(442, "argv", argv)
+        .add(0, "argc", |machine: &mut Machine| machine.kept.tokens.count() as f32)
         .add(479, "tokenizebyseparator", tokenizebyseparator)
         .add(514, "tokenize_console", |machine: &mut Machine, line: Str| {
             tokenize(machine, line, Syntax::Console)

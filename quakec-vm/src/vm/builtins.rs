@@ -125,6 +125,12 @@ impl<H> Builtins<H> {
         self
     }
 
+    /// Has `number` stand for no builtin. The one that had it keeps its name.
+    pub fn unbind(&mut self, number: u32) -> &mut Self {
+        self.by_number.remove(&number);
+        self
+    }
+
     /// Lets compiled code do the work of a builtin that was added, until another replaces it.
     pub(crate) fn inline(&mut self, name: &str, intrinsic: Intrinsic) {
         self.entries[self.by_name[name] as usize].intrinsic = Some(intrinsic);

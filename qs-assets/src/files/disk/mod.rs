@@ -114,6 +114,29 @@ impl Files {
         Ok(())
     }
 
+    /// Opens its folders and archives afresh, which finds the archives that have come or gone.
+    ///
+    /// # Errors
+    /// If one of them can no longer be read. Nothing has then changed.
+    pub fn reopen(&mut self) -> Result<()> {
+        let mut fresh = Self::default();
+        for (place, source) in self.sources.iter().enumerate() {
+            let is_in_folder = |path: &Path| {
+                let mut folders = self.sources[place..].iter().filter(|it| it.archive.is_none());
+                folders.any(|folder| folder.path.as_deref() == path.parent())
+            };
+            match (&source.path, &source.archive) {
+                (None, _) => fresh.add(Arc::clone(source)),
+                (Some(path), None) => fresh.add_folder(path)?,
+                (Some(path), Some(_)) if !is_in_folder(path) => fresh.add_archive(path)?,
+                _ => {}
+            }
+        }
+        (self.sources, self.folders) = (fresh.sources, fresh.folders);
+        (self.catalogue, self.passed_over) = (fresh.catalogue, fresh.passed_over);
+        Ok(())
+    }
+
     fn add_loose(&mut self, path: &Path, folder: Folder, game: BString, archive: Option<BString>) {
         let (path, contents) = (Some(path.to_owned()), Box::new(folder));
         self.folders.push(self.sources.len());

@@ -1,16 +1,18 @@
 //! DarkPlaces' models, big-endian: named frames, each a matrix for every bone.
 
+use nom::Parser;
 use nom::bytes::complete::take;
-use nom::number::complete::{be_i32, be_u32};
+use nom::number::complete::{be_f32, be_i32, be_u32};
 
 use super::parts::{
-    MATRIX_SIZE, Table, after_magic, array, big_endian_bounds, big_endian_matrices, expect_version,
-    name, skeleton,
+    MATRIX_SIZE, Table, after_magic, array, big_endian_bounds, big_endian_matrices,
+    big_endian_triangle, expect_version, name, next_records, skeleton,
 };
 use crate::binary::next;
 use crate::limits::model::MAX_ANIMATIONS;
+use crate::model::mesh::Weight;
 use crate::model::poses::Poses;
-use crate::{AnimatedModel, Animation, Cause, ModelFormat};
+use crate::{AnimatedModel, Animation, Cause, Mesh, ModelFormat};
 
 pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
     let header = &mut after_magic(file, b"DARKPLACESMODEL\0")?;
@@ -37,4 +39,30 @@ pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
     }
     let model = AnimatedModel::new(ModelFormat::Dpm, bounds, animations);
     Ok(model.with_bones(bones, Poses::Matrices(poses)))
+}
+
+pub(in crate::model) fn mesh(file: &[u8]) -> Result<Mesh, Cause> {
+    let header = &mut after_magic(file, b"DARKPLACESMODEL\0")?;
+    let (_, [_, part_count, _, _, parts_at]) =
+        next(header, "header", (take(40_usize), array(be_u32)))?;
+    let mut mesh = Mesh::default();
+    let parts = Table::new((part_count, parts_at));
+    for (name, [vertex_count, triangle_count, vertices_at, _, triangles_at]) in
+        parts.read(file, "meshes", 56, (name::<32>, array(be_u32)))?
+    {
+        let vertices = mesh.vertex_count..mesh.vertex_count.saturating_add(vertex_count);
+        let triangles = Table::new((triangle_count, triangles_at));
+        let triangles = triangles.read(file, "triangles", 12, big_endian_triangle)?;
+        mesh.add_part(Some(name), vertices.clone(), triangles)?;
+        let weights = &mut file.get(vertices_at as usize..).unwrap_or_default();
+        for vertex in vertices {
+            let count = next(weights, "vertices", be_u32)?;
+            let weight = (array(be_f32), be_f32, take(12_usize), be_u32).map(
+                |(point, share, _normal, bone)| Weight { vertex, bone, share, point: point.into() },
+            );
+            Mesh::has_room(mesh.weights.len().saturating_add(count as usize))?;
+            mesh.weights.extend(next_records(weights, "vertices", count, 32, weight)?);
+        }
+    }
+    Ok(mesh)
 }

@@ -1,9 +1,9 @@
 //! Inter-Quake Models, versions 1 and 2, with the events of FTE's extension.
 
-use glam::Vec3;
+use glam::{Affine3, Vec3};
 use nom::Parser;
-use nom::number::complete::{le_f32, le_i32, le_u32};
-use qs_collision::Bounds;
+use nom::number::complete::{le_f32, le_i32, le_u8, le_u16, le_u32};
+use qs_collision::Contents;
 
 use super::parts::{Table, after_magic, around, array, expect_version};
 use crate::binary::{Parsed, next, records, until_nul, vec3};
@@ -11,11 +11,18 @@ use crate::error::at_most;
 use crate::limits::model::{
     MAX_ANIMATIONS, MAX_BONES, MAX_EVENTS, MAX_IQM_ARRAYS, MAX_IQM_EXTENSIONS,
 };
+use crate::model::mesh::Weight;
 use crate::model::poses::{Channels, Joint, Poses};
-use crate::{AnimatedModel, Animation, Bone, Cause, Event, ModelFormat};
+use crate::{AnimatedModel, Animation, Bone, Cause, Event, Mesh, ModelFormat};
 
 const LOOPS: u32 = 1;
 const POSITIONS: u32 = 0;
+const BONE_NUMBERS: u32 = 4;
+const BONE_SHARES: u32 = 5;
+const BYTE: u32 = 1;
+const SHORT: u32 = 3;
+const INT: u32 = 4;
+const UNSIGNED: u32 = 5;
 const FLOAT: u32 = 7;
 /// Longer names and texts are cut.
 const MAX_NAME: usize = 127;
@@ -59,10 +66,63 @@ pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
         let boxes = Table::new((frame_count, bounds_at)).read(file, "bounds", 32, (vec3, vec3))?;
         around(boxes.into_iter().flat_map(<[Vec3; 2]>::from))
     } else {
-        reader.mesh_bounds(Table::new((array_count, arrays_at)), vertex_count)?
+        around(reader.positions(Table::new((array_count, arrays_at)), vertex_count)?)
     };
     let model = AnimatedModel::new(ModelFormat::Iqm, bounds, animations);
     Ok(model.with_bones(bones, Poses::Channels(channels)))
+}
+
+pub(in crate::model) fn mesh(file: &[u8], model: &AnimatedModel) -> Result<Mesh, Cause> {
+    let header: [u32; 27] =
+        next(&mut after_magic(file, b"INTERQUAKEMODEL\0")?, "header", array(le_u32))?;
+    let [strings, parts, extensions] =
+        [3, 5, 25].map(|at| Table::new((header[at], header[at + 1])));
+    let [array_count, vertex_count, arrays_at, triangle_count, triangles_at] =
+        [7, 8, 9, 10, 11].map(|at| header[at]);
+    let reader = Reader { file, strings: strings.bytes(file, "text", 1)?, implied_w: false };
+
+    let (mut mesh, triangles) = (Mesh::default(), Table::new((triangle_count, triangles_at)));
+    let triangles: Vec<[u32; 3]> = triangles.read(file, "triangles", 12, array(le_u32))?;
+    for [name, _, _, _, first, count] in parts.read(file, "meshes", 24, array(le_u32))? {
+        let own = triangles.get(first as usize..first.saturating_add(count) as usize);
+        let own = own.ok_or_else(|| Cause::damaged("meshes", "one goes past the last triangle"))?;
+        mesh.add_part(Some(reader.string(name, MAX_NAME)), 0..vertex_count, own.into())?;
+    }
+    let settings = reader.extension(extensions, b"FTE_MESH")?;
+    let settings = records(settings, "FTE_MESH", 28, array(le_u32))?;
+    for (part, [contents, flags, id]) in mesh.parts.iter_mut().zip(settings) {
+        (part.contents, part.flags, part.id) =
+            (Contents::from_bits_retain(contents), flags, id as i32);
+    }
+
+    let arrays = Table::new((array_count, arrays_at));
+    let points = reader.positions(arrays, vertex_count)?;
+    let [bones, shares] =
+        [BONE_NUMBERS, BONE_SHARES].map(|it| reader.fours(arrays, vertex_count, it));
+    let (bones, shares) = (bones?, shares?);
+    let Poses::Channels(channels) = &model.poses else { return Ok(mesh) };
+    let at_rest = |bone| channels.bone(None, bone);
+    let undo: Vec<_> = (0..model.bone_count)
+        .map_while(|bone| model.through_parents(Some(bone), Affine3::IDENTITY, at_rest))
+        .map(|bone| bone.inverse())
+        .collect();
+    for (vertex, ((&point, bones), shares)) in (0..).zip(points.iter().zip(bones).zip(shares)) {
+        let whole: f32 = shares.iter().sum();
+        for (bone, share) in bones.into_iter().zip(shares).filter(|it| it.1 > 0.0) {
+            let Some(undo) = undo.get(bone as usize) else { continue };
+            let (bone, share) = (bone as u32, share / whole);
+            mesh.weights.push(Weight {
+                vertex,
+                bone,
+                share,
+                point: undo.transform_point3(point) * share,
+            });
+        }
+    }
+    if mesh.weights.is_empty() {
+        mesh.points = points;
+    }
+    Ok(mesh)
 }
 
 impl<'a> Reader<'a> {
@@ -166,15 +226,40 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn mesh_bounds(&self, arrays: Table, vertex_count: u32) -> Result<Bounds, Cause> {
+    /// The format, the width and the place of the vertex array of this kind.
+    fn vertex_array(&self, arrays: Table, kind: u32) -> Result<Option<[u32; 3]>, Cause> {
         let arrays = arrays.at_most("vertex arrays", MAX_IQM_ARRAYS)?;
         let arrays: Vec<[u32; 5]> = arrays.read(self.file, "vertex arrays", 20, array(le_u32))?;
-        match arrays.iter().rfind(|array| array[0] == POSITIONS) {
-            None => Ok(Bounds::POINT),
-            Some(&[_, _, FLOAT, width @ 3..=4, offset]) => {
-                let table = Table::new((vertex_count, offset));
-                table.read(self.file, "vertices", 4 * width as usize, vec3).map(around)
-            }
+        Ok(arrays.iter().rfind(|array| array[0] == kind).map(|&[_, _, rest @ ..]| rest))
+    }
+
+    /// Up to four numbers for each vertex.
+    fn fours(&self, arrays: Table, vertex_count: u32, kind: u32) -> Result<Vec<[f32; 4]>, Cause> {
+        let Some([format, width, offset]) = self.vertex_array(arrays, kind)? else {
+            return Ok(Vec::new());
+        };
+        let (size, number): (usize, fn(&[u8]) -> Parsed<'_, f32>) = match (format, width) {
+            (BYTE, 1..=4) => (1, |it| le_u8.map(f32::from).parse(it)),
+            (SHORT, 1..=4) => (2, |it| le_u16.map(f32::from).parse(it)),
+            (INT | UNSIGNED, 1..=4) => (4, |it| le_u32.map(|it| it as f32).parse(it)),
+            (FLOAT, 1..=4) => (4, |it| le_f32(it)),
+            _ => return Err(Cause::Unsupported("unsupported IQM weights".into())),
+        };
+        let numbers = Table::new((vertex_count.saturating_mul(width), offset));
+        let numbers = numbers.read(self.file, "weights", size, number)?;
+        let four = |own: &[f32]| std::array::from_fn(|at| own.get(at).copied().unwrap_or(0.0));
+        Ok(numbers.chunks_exact(width as usize).map(four).collect())
+    }
+
+    fn positions(&self, arrays: Table, vertex_count: u32) -> Result<Vec<Vec3>, Cause> {
+        match self.vertex_array(arrays, POSITIONS)? {
+            None => Ok(Vec::new()),
+            Some([FLOAT, width @ 3..=4, offset]) => Table::new((vertex_count, offset)).read(
+                self.file,
+                "vertices",
+                4 * width as usize,
+                vec3,
+            ),
             Some(_) => {
                 Err(Cause::Unsupported("unsupported IQM positions: they must be floats".into()))
             }

@@ -10,7 +10,7 @@ use crate::binary::{next, vec3};
 use crate::error::{at_most, check_size};
 use crate::limits::model::{MAX_ANIMATIONS, MAX_MD3_SURFACES, MAX_SIZE, MAX_TAGS};
 use crate::model::poses::Poses;
-use crate::{AnimatedModel, Animation, Bone, Cause, Files, ModelFormat};
+use crate::{AnimatedModel, Animation, Bone, Cause, Files, Mesh, ModelFormat};
 
 const MAX_DETAIL_LEVELS: u32 = 8;
 const VERTEX_SIZE: usize = 8;
@@ -59,26 +59,68 @@ pub(in crate::model) fn parse(
     Ok(model)
 }
 
-/// Two corners for each surface, of the box around all its frames.
-fn corners(file: &[u8], surfaces: Table) -> Result<Vec<Vec3>, Cause> {
-    let mut corners = Vec::new();
-    let mut surface = file.get(surfaces.offset as usize..).unwrap_or_default();
-    let mut unread = file.len();
-    for _ in 0..surfaces.count {
-        let (_name, [frames, _, vertices, _, _, _, _, vertices_at, end]) =
-            next(&mut &*surface, "surfaces", (take(72_usize), array(le_u32)))?;
-        let table = Table::new((frames.saturating_mul(vertices), vertices_at));
-        let vertices = table.bytes(surface, "vertices", VERTEX_SIZE)?;
+/// A surface, with its vertices frame by frame.
+struct Surface<'a> {
+    bytes: &'a [u8],
+    name: &'a [u8],
+    vertex_count: u32,
+    vertices: &'a [[u8; VERTEX_SIZE]],
+    triangles: Table,
+}
+
+fn surfaces(file: &[u8], table: Table) -> Result<Vec<Surface<'_>>, Cause> {
+    let (mut bytes, mut unread) =
+        (file.get(table.offset as usize..).unwrap_or_default(), file.len());
+    let read = |_| {
+        let (_magic, name, [_, frames, _, vertex_count, triangles, triangles_at, _, _, at, end]) =
+            next(&mut &*bytes, "surfaces", (le_u32, name::<64>, array(le_u32)))?;
+        let vertices = Table::new((frames.saturating_mul(vertex_count), at));
+        let vertices = vertices.bytes(bytes, "vertices", VERTEX_SIZE)?;
         unread = (unread.checked_sub(vertices.len()))
             .ok_or_else(|| Cause::damaged("surfaces", "they overlap"))?;
-        let points = vertices.as_chunks::<VERTEX_SIZE>().0.iter().map(|v| {
-            I16Vec3::from([[v[0], v[1]], [v[2], v[3]], [v[4], v[5]]].map(i16::from_le_bytes))
-        });
-        let span = points.map(|point| [point; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        corners.extend(span.into_iter().flatten().map(|corner| corner.as_vec3() / 64.0));
-        surface = surface.get(end as usize..).unwrap_or_default();
+        let (vertices, triangles) = (vertices.as_chunks().0, Table::new((triangles, triangles_at)));
+        let surface = Surface { bytes, name, vertex_count, vertices, triangles };
+        bytes = bytes.get(end as usize..).unwrap_or_default();
+        Ok(surface)
+    };
+    (0..table.count).map(read).collect()
+}
+
+/// In 64ths of a unit.
+fn point(v: &[u8; VERTEX_SIZE]) -> I16Vec3 {
+    [[v[0], v[1]], [v[2], v[3]], [v[4], v[5]]].map(i16::from_le_bytes).into()
+}
+
+/// Two corners for each surface, of the box around all its frames.
+fn corners(file: &[u8], table: Table) -> Result<Vec<Vec3>, Cause> {
+    let spans = surfaces(file, table)?.into_iter().filter_map(|surface| {
+        let points = surface.vertices.iter().map(|vertex| [point(vertex); 2]);
+        points.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    });
+    Ok(spans.flatten().map(|corner| corner.as_vec3() / 64.0).collect())
+}
+
+pub(in crate::model) fn mesh(file: &[u8]) -> Result<Mesh, Cause> {
+    let (header, mut mesh) = (Header::parse(file)?, Mesh::default());
+    let surfaces = surfaces(file, header.surfaces)?;
+    for Surface { bytes, name, vertex_count, triangles, .. } in &surfaces {
+        let vertices = mesh.vertex_count..mesh.vertex_count.saturating_add(*vertex_count);
+        mesh.add_part(
+            Some(name),
+            vertices,
+            triangles.read(bytes, "triangles", 12, array(le_u32))?,
+        )?;
     }
-    Ok(corners)
+    Mesh::has_room((header.frame_count as usize).saturating_mul(mesh.vertex_count as usize))?;
+    let surfaces: Vec<_> = surfaces.iter().filter(|it| it.vertex_count > 0).collect();
+    for frame in 0..header.frame_count as usize {
+        for Surface { vertices, vertex_count, .. } in &surfaces {
+            let own = vertices.chunks_exact(*vertex_count as usize).nth(frame);
+            let own = own.ok_or_else(|| Cause::damaged("surfaces", "one lacks a frame"))?;
+            mesh.points.extend(own.iter().map(|vertex| point(vertex).as_vec3() / 64.0));
+        }
+    }
+    Ok(mesh)
 }
 
 /// The corners of `NAME_1.md3` and so on, which are drawn from further away.

@@ -3,7 +3,7 @@
 use glam::{Affine3, Mat3, Vec3};
 use nom::Parser;
 use nom::bytes::complete::take;
-use nom::number::complete::be_f32;
+use nom::number::complete::{be_f32, be_u32};
 use qs_collision::Bounds;
 
 use crate::Cause;
@@ -80,6 +80,21 @@ pub(super) fn big_endian_bounds(input: &[u8]) -> Parsed<'_, Bounds> {
     (array(be_f32), array(be_f32))
         .map(|(mins, maxs)| Bounds::new(Vec3::from_array(mins), Vec3::from_array(maxs)))
         .parse(input)
+}
+
+/// DarkPlaces' formats run the other way round.
+pub(super) fn big_endian_triangle(input: &[u8]) -> Parsed<'_, [u32; 3]> {
+    array(be_u32).map(|[a, b, c]| [c, b, a]).parse(input)
+}
+
+pub(super) fn next_records<'a, T>(
+    input: &mut &'a [u8],
+    part: &str,
+    count: u32,
+    size: usize,
+    parser: impl Parser<&'a [u8], Output = T, Error = ()>,
+) -> Result<Vec<T>, Cause> {
+    records(next_items(input, part, count, size)?, part, size, parser)
 }
 
 pub(super) const MATRIX_SIZE: usize = 48;

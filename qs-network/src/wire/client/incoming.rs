@@ -188,7 +188,7 @@ impl<H: Handler> Client<H> {
     }
 
     /// `CLFTE_ParseEntities`.
-    fn update_entities(&mut self, time: f32, updates: List<'_, EntityUpdate>) {
+    fn update_entities<'a>(&mut self, time: f32, updates: List<'a, EntityUpdate<'a>>) {
         let (entities, mut is_in_step) = (&mut self.state.entities, self.delta_sequence.is_some());
         for update in updates.iter() {
             match update {

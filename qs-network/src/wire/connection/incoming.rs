@@ -10,11 +10,13 @@ use super::{Connection, Stage};
 use crate::protocol::{Argument, Clc, Cursor, Pext, Reader};
 use crate::wire::allowance::Limit;
 use crate::wire::connectionless::words;
-use crate::wire::event::{Action, DisconnectReason};
-use crate::wire::limits::{LINES, TOLD};
+use crate::wire::event::{Action, DisconnectReason, Speech};
+use crate::wire::limits::{LINES, MAX_SPEECH, TOLD};
 
 /// Datagrams past this are ignored.
 const DATAGRAMS: Limit = Limit { burst: 500, per_second: 1000 };
+/// Bytes of speech past this are ignored. FTE's richest codec takes half of it.
+const SPEECH: Limit = Limit { burst: 16_000, per_second: 16_000 };
 /// What a line counts as when its answer is long.
 const COSTLY: usize = 100;
 /// About what a message adds to the line that it tells of.
@@ -85,6 +87,19 @@ impl Connection {
                     if !std::mem::replace(&mut has_moved, true) && self.is_playing() {
                         let place = (self.netchan.received, gap);
                         self.moves.take(now, place, commands, |it| act(Action::Command(it)));
+                    }
+                }
+                Clc::TimedMove { loss, commands } => {
+                    self.loss = loss.min(100);
+                    if !std::mem::replace(&mut has_moved, true) && self.is_playing() {
+                        self.moves.take_timed(now, self.netchan.received, commands, act);
+                    }
+                }
+                Clc::VoiceChat { generation, sequence, data } => {
+                    if data.len() <= MAX_SPEECH
+                        && self.speech.try_spend(now, data.len() + 32, SPEECH)
+                    {
+                        act(Action::Voice(Speech { generation, sequence, data: data.into() }));
                     }
                 }
                 Clc::StringCmd { text } => self.obey(now, text, act)?,
@@ -192,7 +207,7 @@ impl Connection {
             }
             (b"begin", Stage::Spawned) => {
                 (self.stage, self.held) = (Stage::Playing, Default::default());
-                self.moves.cursor = Cursor::default();
+                self.moves.start_level();
                 act(Action::Begin { level: signon.level, runs_csqc: self.runs_csqc });
             }
             _ => {}

@@ -20,7 +20,7 @@ pub use signon::Signon;
 
 use super::allowance::Allowance;
 use super::connectionless::ConnectRequest;
-use super::event::DisconnectReason;
+use super::event::{DisconnectReason, Speech};
 use super::limits;
 use super::netchan::{Netchan, Queue};
 use super::state::{Animations, Entities, Stats};
@@ -74,10 +74,13 @@ pub struct Connection {
     entities: Entities,
     stats: Stats,
     animations: Animations,
+    /// Messages of speech for its next frame.
+    voices: Vec<u8>,
 
     packets: Allowance,
     lines: Allowance,
     told: Allowance,
+    speech: Allowance,
     rates: Rates,
     bytes: Allowance,
     /// Whether its latest packet has yet to be answered.
@@ -118,9 +121,11 @@ impl Connection {
             entities: Entities::default(),
             stats: Stats::default(),
             animations: Animations::default(),
+            voices: Vec::new(),
             packets: Allowance::default(),
             lines: Allowance::default(),
             told: Allowance::default(),
+            speech: Allowance::default(),
             rates: Rates::default(),
             bytes: Allowance::default(),
             is_due: false,
@@ -194,7 +199,7 @@ impl Connection {
         self.signon = None;
         if self.stage != Stage::Connected {
             self.stage = Stage::Waiting;
-            let name = if signon::is_plain(next_map) { next_map } else { b"" };
+            let name = if Svc::is_plain_text(next_map) { next_map } else { b"" };
             self.netchan
                 .queue
                 .push(&signon::stuffed(self.dialect, &[b"changing \"", name, b"\""].concat()));
@@ -243,8 +248,20 @@ impl Connection {
 
     /// Changes one of the server's info keys. An empty value removes it.
     pub fn set_server_info(&mut self, key: &[u8], value: &[u8]) {
-        if let Some(message) = signon::info_message(key, value) {
-            self.send_svc(message);
+        signon::info_messages(self.dialect, key, value).for_each(|message| self.send_svc(message));
+    }
+
+    /// Passes a piece of speech on with its next [`Frame`], unless too much waits already.
+    pub fn send_voice(
+        &mut self,
+        speaker: ViewerId,
+        Speech { generation, sequence, data }: &Speech,
+    ) {
+        let is_able = self.dialect.pext2.contains(Pext2::VOICECHAT) && self.is_playing();
+        if is_able && self.voices.len() + data.len() <= limits::MAX_SPEECH {
+            let (slot, generation, sequence) = (speaker.slot(), *generation, *sequence);
+            Svc::VoiceChat { slot, generation, sequence, data }
+                .encode(self.dialect, &mut self.voices);
         }
     }
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::protocol::{Cursor, UserCommand};
+use crate::protocol::{Controls, Cursor, TimedCommand, TimedCommands, UserCommand};
+use crate::wire::event::Action;
 
 /// A longer gap is not filled.
 const MAX_GAP: u32 = 19;
@@ -16,11 +17,56 @@ pub(super) struct Moves {
     pub cursor: Cursor,
     /// The moment up to which its commands have used the time.
     used_until: Duration,
+    /// The time and the controls of its last timed command.
+    timed: Option<Box<(u32, Controls)>>,
 }
 
 impl Moves {
     pub(super) fn new(now: Duration) -> Self {
-        Self { last: UserCommand::default(), cursor: Cursor::default(), used_until: now }
+        Self {
+            last: UserCommand::default(),
+            cursor: Cursor::default(),
+            used_until: now,
+            timed: None,
+        }
+    }
+
+    pub(super) fn start_level(&mut self) {
+        (self.cursor, self.timed) = (Cursor::default(), None);
+    }
+
+    /// Runs those of a packet's commands that have not run, each for the time since the one before.
+    pub(super) fn take_timed(
+        &mut self,
+        now: Duration,
+        sequence: u32,
+        commands: TimedCommands<'_>,
+        act: &mut impl FnMut(Action),
+    ) {
+        let ages = (0..commands.iter().len() as u32).rev();
+        for (TimedCommand { time, command, controls }, age) in commands.iter().zip(ages) {
+            let sequence = sequence.saturating_sub(age);
+            if sequence <= self.last.sequence || age > MAX_GAP {
+                continue;
+            }
+            let last = self.timed.as_deref().copied();
+            **self.timed.get_or_insert_default() = (time, controls);
+            if last.is_none_or(|last| last.1 != controls) {
+                act(Action::Controls(Box::new(controls)));
+            }
+            let wanted = last.map_or(0, |last| time.saturating_sub(last.0));
+            let msec = self.spend(now, wanted.try_into().unwrap_or(u8::MAX));
+            self.last = UserCommand { sequence, msec, ..command };
+            act(Action::Command(self.last));
+        }
+    }
+
+    /// As much of a command's length as the clock allows.
+    fn spend(&mut self, now: Duration, msec: u8) -> u8 {
+        self.used_until = self.used_until.max(now.saturating_sub(MAX_SAVED));
+        let msec = u128::from(msec).min(now.saturating_sub(self.used_until).as_millis()) as u8;
+        self.used_until += Duration::from_millis(msec.into());
+        msec
     }
 
     /// Runs the newest of a packet's commands, after what stands in for the `gap` packets before it.
@@ -31,13 +77,10 @@ impl Moves {
         [oldest, older, newest]: [UserCommand; 3],
         mut run: impl FnMut(UserCommand),
     ) {
-        self.used_until = self.used_until.max(now.saturating_sub(MAX_SAVED));
         let repeated = UserCommand { impulse: 0, ..self.last };
         for age in (0..=if gap > MAX_GAP { 0 } else { gap }).rev() {
             let command = *[newest, older, oldest].get(age as usize).unwrap_or(&repeated);
-            let saved = now.saturating_sub(self.used_until).as_millis();
-            let msec = u128::from(command.msec).min(saved) as u8;
-            self.used_until += Duration::from_millis(msec.into());
+            let msec = self.spend(now, command.msec);
             self.last =
                 UserCommand { sequence: sequence - age, msec, cursor: self.cursor, ..command };
             if msec > 0 || age == 0 {

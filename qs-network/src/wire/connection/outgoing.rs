@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::{Connection, Stage};
-use crate::protocol::{Download, Encoded, EntityState, Entry, PrintLevel, Svc, Writer};
+use crate::protocol::{Download, Encoded, EntityState, Entry, Pose, PrintLevel, Svc, Writer};
 use crate::wire::connectionless::Reply;
 use crate::wire::datagrams::Datagrams;
 use crate::{EntityId, Terms, Update};
@@ -59,6 +59,7 @@ impl Default for Rates {
 pub struct Frame<'a, U, E> {
     time: f32,
     entities: &'a [(EntityId, EntityState)],
+    poses: &'a [(EntityId, Pose)],
     updates: U,
     events: E,
 }
@@ -67,7 +68,13 @@ impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = Encoded<'a>>> Frame<
     /// The level's time, every ordinary entity in sight in rising order, the updates that
     /// [`Network`](crate::Network) made under the connection's terms, and whole unreliable messages.
     pub fn new(time: f32, entities: &'a [(EntityId, EntityState)], updates: U, events: E) -> Self {
-        Self { time, entities, updates, events }
+        Self { time, entities, poses: &[], updates, events }
+    }
+
+    /// Adds the bones of the entities that have a [pose](EntityState::pose), in rising order.
+    #[must_use]
+    pub fn with_poses(self, poses: &'a [(EntityId, Pose)]) -> Self {
+        Self { poses, ..self }
     }
 }
 
@@ -106,6 +113,7 @@ impl Connection {
             let room = left.saturating_sub(self.entities.appetite.min(left / 2).max(MIN_ROOM));
             self.animations.write(self.dialect, sequence, room, tail);
         }
+        tail.append(&mut self.voices);
         let start = tail.len();
         for events in frame.events {
             if events.suits(self.dialect) {
@@ -118,7 +126,13 @@ impl Connection {
 
         let room = self.packet_size().saturating_sub(block + payload.len() + tail.len());
         self.entities.begin(sequence, frame.entities);
-        self.entities.write(self.dialect, frame.time, self.player, room.max(MIN_ROOM), payload);
+        self.entities.write(
+            self.dialect,
+            (frame.time, frame.poses),
+            self.player,
+            room.max(MIN_ROOM),
+            payload,
+        );
         payload.extend_from_slice(tail);
         self.transmit(now, block, payload, out);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ViewerId;
-use crate::protocol::{Dialect, Item, List, MoveVars, ServerData, Svc, Writer};
+use crate::protocol::{Dialect, Item, List, MoveVars, Pext2, ServerData, Svc, Writer};
 use crate::wire::connectionless::Pairs;
 use crate::wire::netchan::Queue;
 
@@ -60,10 +60,12 @@ impl Signon {
         // The client's console reads this one, so only harmless text goes in it.
         let (mut command, mut others) = (b"fullserverinfo \"".to_vec(), Queue::default());
         for (key, value) in &self.info {
-            if is_plain(key) && is_plain(value) && command.len() + key.len() + value.len() < PART {
+            let is_plain = Svc::is_plain_text(key) && Svc::is_plain_text(value);
+            if is_plain && command.len() + key.len() + value.len() < PART {
                 command.extend([b"\\", &key[..], b"\\", value].concat());
-            } else if let Some(message) = info_message(key, value) {
-                others.push(&message.to_bytes(dialect));
+            } else {
+                info_messages(dialect, key, value)
+                    .for_each(|it| others.push(&it.to_bytes(dialect)));
             }
         }
         command.push(b'"');
@@ -84,22 +86,23 @@ impl Signon {
     }
 }
 
-/// Whether text can stand in a quoted info string, which a client's console will read.
-pub(super) fn is_plain(text: &[u8]) -> bool {
-    !text.iter().any(|byte| b"\\\"\n\r\0$;\xff".contains(byte))
-}
-
 /// A line for the client's console.
 pub(super) fn stuffed(dialect: Dialect, line: &[u8]) -> Vec<u8> {
     Svc::StuffText { text: &[line, b"\n"].concat() }.to_bytes(dialect)
 }
 
 /// One of the server's info keys, unless it is longer than a client reads.
-pub(super) fn info_message<'a>(key: &'a [u8], value: &'a [u8]) -> Option<Svc<'a>> {
-    if key.len() > MAX_KEY || value.len() > MAX_VALUE {
-        return None;
-    }
-    Some(Svc::ServerInfo { key, value })
+pub(super) fn info_messages<'a>(
+    dialect: Dialect,
+    key: &'a [u8],
+    value: &'a [u8],
+) -> impl Iterator<Item = Svc<'a>> {
+    let is_blob = dialect.pext2.contains(Pext2::INFOBLOBS)
+        && Svc::is_plain_text(key)
+        && !Svc::is_plain_info(key, value);
+    let whole = (!is_blob && value.len() <= MAX_VALUE).then_some(Svc::ServerInfo { key, value });
+    let pieces = Svc::info_blob(0, key, value).take_while(move |_| is_blob);
+    whole.into_iter().chain(pieces).filter(|_| key.len() <= MAX_KEY)
 }
 
 fn list(

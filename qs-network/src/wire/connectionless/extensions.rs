@@ -26,7 +26,9 @@ impl Extensions {
                 fragment = Some((value as usize).clamp(Self::MIN_DATAGRAM, Self::MAX_DATAGRAM));
             }
         }
-        Self { dialect: dialect.shared_with(Dialect::QS), fragment }
+        let mut known = Dialect::QS;
+        known.pext2 |= Pext2::OPTIONAL;
+        Self { dialect: dialect.shared_with(known), fragment }
     }
 
     /// Reads the lines that follow a `connect`.

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Endpoint;
-use crate::protocol::Protocol;
+use crate::protocol::{Pext2, Protocol};
 use crate::wire::allowance::{Allowance, Allowances, Limit, keyed_hash};
 use crate::wire::connectionless::{
     ConnectRequest, Connectionless, Extensions, Proof, Query, Rcon, Reply, Status, UsedSignatures,
@@ -182,8 +182,9 @@ impl Endpoint {
                 if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
             {
                 let challenge = self.throttle.challenge(from, epoch(now));
-                self.out
-                    .push(from, &[&Reply::Challenge(challenge, Extensions::OFFER).to_datagram()]);
+                let mut offer = Extensions::OFFER;
+                offer.dialect.pext2 |= self.optional;
+                self.out.push(from, &[&Reply::Challenge(challenge, offer).to_datagram()]);
             }
             Connectionless::Connect { protocol, challenge, request } => {
                 let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
@@ -211,7 +212,13 @@ impl Endpoint {
         true
     }
 
-    fn handle_connect(&mut self, now: Duration, protocol: u32, request: ConnectRequest) -> bool {
+    fn handle_connect(
+        &mut self,
+        now: Duration,
+        protocol: u32,
+        mut request: ConnectRequest,
+    ) -> bool {
+        request.extensions.dialect.pext2 -= Pext2::OPTIONAL - self.optional;
         let from = request.address;
         // The address has proved to be real.
         self.throttle.challenges.refund(from.ip(), CHALLENGE_COST);

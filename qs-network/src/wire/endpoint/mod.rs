@@ -15,7 +15,7 @@ use super::datagrams::{CONNECTIONLESS, Datagrams};
 use super::event::{Action, DisconnectReason, Event};
 use super::limits::USUAL_TIMEOUT;
 use super::netchan::qport;
-use crate::protocol::{Encoded, Svc};
+use crate::protocol::{Encoded, Pext2, Svc};
 use crate::{Update, ViewerId};
 
 /// How long a client that was accepted may take to send its first packet.
@@ -49,6 +49,7 @@ pub struct Counters {
 /// 5. Come back with the next datagram, or at [`poll_timeout`](Self::poll_timeout).
 pub struct Endpoint {
     timeout: Duration,
+    optional: Pext2,
     connections: BTreeMap<ViewerId, Box<Connection>>,
     /// Whom each address last turned out to be, which may no longer hold.
     senders: HashMap<SocketAddr, ViewerId>,
@@ -64,6 +65,7 @@ impl Endpoint {
     pub fn new(secret: u128) -> Self {
         Self {
             timeout: USUAL_TIMEOUT,
+            optional: Pext2::empty(),
             connections: BTreeMap::new(),
             senders: HashMap::new(),
             throttle: Throttle::new(secret),
@@ -77,6 +79,11 @@ impl Endpoint {
     /// Sets how long a client may be silent. It starts as 65 seconds.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
+    }
+
+    /// Sets which of [`Pext2::OPTIONAL`] new clients are offered. It starts as none.
+    pub fn offer(&mut self, optional: Pext2) {
+        self.optional = optional & Pext2::OPTIONAL;
     }
 
     /// Takes a datagram, whatever it holds.

@@ -2,7 +2,7 @@
 
 use crate::history::History;
 use crate::protocol::{
-    Dialect, EntityDelta, EntityState, EntityUpdate, Fields, Item, List, Svc, Writer,
+    Dialect, EntityDelta, EntityState, EntityUpdate, Fields, Item, List, Pose, Svc, Writer,
 };
 use crate::{EntityId, ViewerId};
 
@@ -87,7 +87,7 @@ impl Entities {
     pub(crate) fn write(
         &mut self,
         dialect: Dialect,
-        time: f32,
+        (time, poses): (f32, &[(EntityId, Pose)]),
         viewer: ViewerId,
         room: usize,
         out: &mut Vec<u8>,
@@ -104,7 +104,8 @@ impl Entities {
         let first = self.put_off.take();
         let split = self.entries.partition_point(|entry| Some(entry.entity) < first);
         let (low, high) = self.entries.split_at_mut(split);
-        let mut left = room.saturating_sub(FRAMING + OWN_ENTITY);
+        let whole = room.saturating_sub(FRAMING + OWN_ENTITY);
+        let mut left = whole;
         for (entries, out) in [(high, &mut *high_bytes), (low, &mut *low_bytes)] {
             for entry in entries.iter_mut().filter(|it| !it.pending.is_empty()) {
                 let (entity, mark) = (entry.entity, out.len());
@@ -112,14 +113,19 @@ impl Entities {
                 if self.put_off.is_some() && !is_own {
                     continue;
                 }
+                let posed = poses.binary_search_by_key(&entity, |it| it.0).ok();
                 let update = match &entry.state {
                     Some(state) => {
-                        EntityUpdate::Delta(entity, EntityDelta::new(dialect, state, entry.pending))
+                        let delta = EntityDelta::new(dialect, state, entry.pending);
+                        let delta = posed.map_or(delta, |at| delta.with_pose(&poses[at].1));
+                        EntityUpdate::Delta(entity, delta)
                     }
                     None => EntityUpdate::Remove(entity),
                 };
                 update.write(&mut Writer::new(dialect, out));
                 match left.checked_sub(if is_own { 0 } else { out.len() - mark }) {
+                    // A pose may be longer than any packet's room.
+                    None if posed.is_some() && left == whole => left = 0,
                     Some(rest) => left = rest,
                     None => {
                         out.truncate(mark);

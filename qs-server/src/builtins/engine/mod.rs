@@ -3,6 +3,7 @@
 mod console;
 mod debug;
 mod extensions;
+pub(super) mod mvdsv;
 mod outside;
 mod programs;
 mod time;
@@ -18,6 +19,7 @@ pub(super) fn register(table: &mut Builtins) {
     console::register(table);
     debug::register(table);
     extensions::register(table);
+    mvdsv::register(table);
     outside::register(table);
     programs::register(table);
     time::register(table);

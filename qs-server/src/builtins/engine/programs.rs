@@ -3,11 +3,9 @@
 use quakec_vm::{Cause, Progs, Result, Str};
 
 use crate::builtins::Builtins;
-use crate::world::{Vm, World, cost};
+use crate::world::{Vm, World};
 
 const ADDPROGS: u32 = 202;
-/// The globals that all of a machine's programs have in common.
-const SHARED: [&str; 3] = ["self", "other", "time"];
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(ADDPROGS, "addprogs", addprogs);
@@ -20,14 +18,14 @@ pub(super) fn register(table: &mut Builtins) {
     });
 }
 
-/// The words that each entity keeps for the fields of programs that `progs` may add.
-pub(crate) fn spare_field_words(progs: &Progs) -> u32 {
+/// The words that each entity keeps for the fields of programs that may be added to `progs`.
+pub(crate) fn spare_field_words(progs: &Progs, has_addons: bool) -> u32 {
     const SPARE: u32 = 256;
     let adds = progs.functions().iter().any(|function| match function.builtin() {
         Some(0) => function.name == "addprogs",
         number => number == Some(ADDPROGS),
     });
-    if adds { SPARE } else { 0 }
+    if adds || has_addons { SPARE } else { 0 }
 }
 
 /// Gives the program's number, or -1 if it cannot be loaded. A file is loaded once.
@@ -35,20 +33,7 @@ fn addprogs(vm: &mut Vm, world: &mut World, name: Str) -> Result<f32> {
     let name = vm.text(name).to_owned();
     if let Some(number) = world.course.program_files().iter().position(|file| *file == name) {
         return Ok(number as f32);
-    } else if name.is_empty() {
-        return Ok(-1.0);
     }
-    vm.spend(cost::ERRAND);
-    let progs = world.shared.read_program(&name);
-    match progs.and_then(|progs| Ok(vm.add_progs(progs, &SHARED)?)) {
-        Ok(program) => {
-            world.course.add_program(name);
-            world.bind_autocvars(vm, program)?;
-            Ok(program.number().into())
-        }
-        Err(error) => {
-            world.shared.log.warn(format_args!("addprogs {name}: {error}"));
-            Ok(-1.0)
-        }
-    }
+    let program = if name.is_empty() { None } else { world.add_program(vm, name)? };
+    Ok(program.map_or(-1.0, |program| program.number().into()))
 }

@@ -11,6 +11,7 @@ use crate::physics::{self, Monster};
 use crate::world::{MoveKind, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
+    table.add(655, "walkmovedist", walkmovedist);
     table.add(32, "walkmove", walkmove);
     table.add(34, "droptofloor", |vm: &mut Vm, world: &mut World| {
         let this = vm.load(world.globals.this);
@@ -40,6 +41,14 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(540, "physics_enable", |_: Entity, _: f32| ());
     table.add(541, "physics_addforce", |_: Entity, _: Vec3, _: Vec3| ());
     table.add(542, "physics_addtorque", |_: Entity, _: Vec3| ());
+}
+
+/// As `walkmove`, but it gives how far that went.
+fn walkmovedist(vm: &mut Vm, world: &mut World, yaw: f32, distance: f32) -> Result<f32> {
+    let walker = vm.load(world.globals.this);
+    let start = vm.get(walker, world.fields.origin);
+    walkmove(vm, world, yaw, distance, None)?;
+    Ok(vm.get(walker, world.fields.origin).distance(start))
 }
 
 fn walkmove(

@@ -3,6 +3,7 @@
 mod clients;
 mod effects;
 mod info;
+mod pictures;
 mod rerelease;
 mod sounds;
 mod stats;
@@ -17,6 +18,7 @@ pub(super) fn register(table: &mut Builtins, compat: Compat) {
     clients::register(table, compat);
     effects::register(table);
     info::register(table);
+    pictures::register(table);
     rerelease::register(table, compat);
     sounds::register(table);
     stats::register(table);

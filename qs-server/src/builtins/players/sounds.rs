@@ -7,6 +7,10 @@ use crate::builtins::Builtins;
 use crate::world::{Sound, SoundFlags, Vm, World};
 
 pub(super) fn register(table: &mut Builtins) {
+    // These ask about the server's own loudspeaker. Like FTE's dedicated server, it has none.
+    table.add(177, "localsound", |_sample: Str, _channel: Option<f32>, _volume: Option<f32>| {});
+    table.add(533, "getsoundtime", |_entity: Entity, _channel: f32| 0.0_f32);
+    table.add(534, "soundlength", |_sample: Str| 0.0_f32);
     table.add(8, "sound", sound);
     table.add(483, "pointsound", pointsound);
     table.add(0, "stopsound", stopsound);

@@ -12,6 +12,14 @@ const MAX_PATTERN: usize = 1024;
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(35, "lightstyle", lightstyle);
+    table.add(
+        0,
+        "lightstylestatic",
+        |vm: &mut Vm, world: &mut World, style, level: f32, colour| {
+            let letter = vm.new_string([b'a' + to_int(level).clamp(0, 24) as u8])?;
+            lightstyle(vm, world, style, letter, colour)
+        },
+    );
     table.add(0, "getlightstyle", getlightstyle);
     table.add(0, "getlightstylergb", getlightstylergb);
 }

@@ -3,6 +3,7 @@
 //! NetQuake steers and moves every player in each physics frame. QuakeWorld moves a player once
 //! for each command, as it arrives. `sv_nqplayerphysics` chooses.
 
+mod controls;
 pub(super) mod netquake;
 mod pmove;
 pub(super) mod quakeworld;
@@ -85,8 +86,12 @@ fn edge_probe(origin: Vec3, size: Bounds, velocity: Vec3, speed: f32) -> [Vec3; 
     [start, start.with_z(start.z - 34.0)]
 }
 
-pub(super) fn set_inputs(machine: &mut Machine, world: &World, command: &Command) {
+pub(super) fn set_inputs(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
     let globals = &world.globals;
+    if world.var(ENGINE._pext_vrinputs).is_on() {
+        let own = world.shared.clients.get(player).and_then(|it| it.controls.as_deref());
+        controls::set_controls(machine, own.unwrap_or(&Default::default()));
+    }
     let speed = world.shared.console.vars.game_speed();
     machine.store(globals.input_timelength, command.timelength * speed);
     machine.store(globals.input_angles, command.angles);

@@ -26,7 +26,7 @@ pub(in crate::physics) fn run_frame(vm: &mut Vm, world: &mut World, player: Enti
     } else {
         set_view(vm, world, player, &command);
     }
-    set_inputs(vm, world, &command);
+    set_inputs(vm, world, player, &command);
     match physics_hook(world, player) {
         Some(hook) => {
             world.set_time(vm, world.clock.time);

@@ -74,6 +74,7 @@ fn load(machine: &Machine, world: &World, entity: Entity, gravity: f32, max_spee
         water_level: 0,
         fluid: Contents::empty(),
         jump_held: false,
+        view: None,
         water_jump: (f64::from(machine.get(entity, f.teleport_time)) - leap_epoch(world)) as f32,
     }
 }
@@ -128,7 +129,7 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
         return Err(Error::limit("milliseconds in input_timelength", MAX_MILLISECONDS as usize));
     }
     let view = vm.load(globals.input_angles);
-    let wish = Wish {
+    let mut wish = Wish {
         angles: view.map(|degrees| to_sixteen_bits(f64::from(degrees) * (65536.0 / 360.0))),
         speeds: vm
             .load(globals.input_movevalues)
@@ -154,7 +155,8 @@ pub(crate) fn run_standard_physics(vm: &mut Vm, world: &mut World, entity: Entit
         let milliseconds = left.min(LONGEST_MOVE);
         left -= milliseconds;
         let before = world.steps.taken();
-        let contacts = body.advance(wish, seconds(milliseconds), &movevars, &near, world);
+        let contacts = body.advance(wish, seconds(milliseconds), &movevars, &near, (vm, world))?;
+        wish.angles = body.view.take().unwrap_or(wish.angles);
         vm.spend(cost::TRACE + 2 * (world.steps.taken() - before) as usize);
         world.steps.check()?;
         store(vm, world, entity, &body);
@@ -209,7 +211,7 @@ pub(in crate::physics) fn run_move(
     let mut near = std::mem::take(&mut world.scratch.surroundings);
     near.gather(vm, world, player);
     let length = seconds(command.milliseconds()) * world.shared.console.vars.game_speed();
-    let contacts = body.advance(wish, length, &movevars, &near, world);
+    let contacts = body.advance(wish, length, &movevars, &near, (vm, world))?;
     world.scratch.surroundings = near;
 
     store(vm, world, player, &body);
@@ -223,6 +225,7 @@ pub(in crate::physics) fn run_move(
     if vm.get(player, world.fields.fixangle) == 0.0 {
         set_view(vm, world, player, &body, wish.angles);
     }
+    body.view.into_iter().for_each(|view| world.turn_view(vm, player, view));
     let contacts = (!is_spectator).then_some(&contacts);
     run_touches(vm, world, player, body.velocity, contacts, touched)
 }

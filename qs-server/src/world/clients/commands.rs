@@ -7,10 +7,12 @@ use quakec_vm::{Entity, Result};
 use super::chat::{self, Circle};
 use super::info_bytes;
 use crate::console::{Command, ENGINE, Info};
-use crate::surface::{Cheat, ClientCommand, Kind};
+use crate::surface::{Cheat, ClientCommand, Kind, VoiceCommand};
 use crate::world::{Hooks, PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
+/// Whatever the variables say, a player cannot fill an info, which would be the program's error.
+pub(super) const MOST_INFO: usize = 1 << 17;
 
 impl World {
     /// Runs a line that a player sent. A program with `SV_ParseClientCommand` gets it instead.
@@ -42,7 +44,10 @@ impl World {
             (self.shared.console.split(line), &self.hooks);
         let name = command.word(0).as_bytes();
         let (hook, texts) = match *zquake_command {
-            _ if ClientCommand::named(name).is_some() || Cheat::named(name).is_some() => {
+            _ if ClientCommand::named(name).is_some()
+                || Cheat::named(name).is_some()
+                || VoiceCommand::named(name).is_some() =>
+            {
                 return Ok(false);
             }
             hook if !hook.is_null() => (hook, [name, command.rest(1)]),
@@ -93,6 +98,9 @@ impl World {
             (Some(ClientCommand::Kill), _) if plays => kill(vm, self, player)?,
             (None, Some(cheat)) if plays => self.cheat(vm, player, cheat, &command, 1),
             (None, _) if name.is_empty() => {}
+            (None, _) if let Some(it) = VoiceCommand::named(name) => {
+                self.obey_voice(player, it, &command)
+            }
             (
                 None
                 | Some(
@@ -172,6 +180,12 @@ fn status(vm: &Vm, world: &mut World, player: Entity) {
 fn setinfo(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) -> Result<()> {
     match (command.count(), world.shared.clients.get(player)) {
         (3, _) => return change_info(vm, world, player, command.word(1), command.word(2)),
+        (4, Some(client)) if client.blobs.are_on => {
+            let client = world.shared.clients.get_mut(player);
+            if let Some((key, value)) = client.and_then(|it| it.blobs.receive(command)) {
+                return change_info(vm, world, player, &key, &value);
+            }
+        }
         (1, Some(client)) => {
             world.answer(player, [&b"User info settings:\n"[..], &listing(&client.info)].concat());
         }
@@ -213,19 +227,20 @@ fn change_info(
 
 /// Why a player may not set a key.
 fn refusal(world: &World, player: Entity, key: &[u8], value: &[u8]) -> Option<String> {
-    /// Whatever the variables say, a player cannot fill an info, which would be the program's error.
-    const MOST: usize = 1 << 16;
-    let info = &world.shared.clients.get(player)?.info;
-    let limit = |id| usize::try_from(world.var(id).integer()).map_or(MOST, |limit| limit.min(MOST));
+    let client = world.shared.clients.get(player)?;
+    let (info, is_text) = (&client.info, !client.blobs.are_on);
+    let limit = |id| usize::try_from(world.var(id).integer()).unwrap_or(usize::MAX).min(MOST_INFO);
     let (most_keys, most_bytes) =
         (limit(ENGINE.sv_userinfo_keylimit), limit(ENGINE.sv_userinfo_bytelimit));
     let bytes = info_bytes(info);
     let old = info.get(key);
     if key.starts_with(b"*") {
         Some("may not be changed mid-game".into())
-    } else if key.contains(&0) || value.contains(&0) {
+    } else if key.contains(&0)
+        || value.contains(&0) && (is_text || Kind::InfoKey.find(key).is_some())
+    {
         Some("may not hold a zero byte".into())
-    } else if key.contains(&b'\\') || value.contains(&b'\\') {
+    } else if key.contains(&b'\\') || value.contains(&b'\\') && is_text {
         Some("may not hold a backslash".into())
     } else if old.is_empty() && !value.is_empty() && info.iter().count() >= most_keys {
         Some(format!("is ignored: the limit is {most_keys} keys"))

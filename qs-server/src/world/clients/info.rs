@@ -72,7 +72,7 @@ impl World {
             _ => {}
         }
         if changed && !is_private(key) {
-            self.tell_all(Svc::SetInfo { slot: slot_of(player), key, value });
+            self.tell_of_key(player, key, value);
         }
         if key == b"bottomcolor" && self.compat.trousers_make_teams {
             let team = format!("t{}", parse_int(value));

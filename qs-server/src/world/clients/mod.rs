@@ -1,5 +1,6 @@
 //! What a level does with its players and bots.
 
+mod blobs;
 mod chat;
 mod cheats;
 mod commands;
@@ -12,15 +13,18 @@ mod stats;
 mod updates;
 mod vetting;
 mod view;
+mod voice;
 
 use qs_runner::PlayerId;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
+pub(crate) use blobs::Blobs;
 pub(crate) use info::info_bytes;
 pub(crate) use pause::Pause;
 pub(crate) use prompt::Prompt;
 pub(crate) use stats::{StatSource, Stats};
 pub(crate) use view::Lean;
+pub(crate) use voice::Voice;
 
 use super::{SpawnParms, World};
 

@@ -108,7 +108,8 @@ impl World {
         let now = self.host_milliseconds();
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
         client.presence = Presence::InGame;
-        client.command = Command::default();
+        (client.command, client.controls) = (Command::default(), None);
+        client.flood = Default::default();
         (client.frags, client.jump_held, client.moved_until) = (0, false, now);
         let (name, colours, is_bot) =
             (machine.new_string(&client.name)?, client.colours, client.is_bot);

@@ -37,11 +37,13 @@ impl World {
             format!("This server has no room for another {side}.\n")
         } else {
             (client.changed_sides_at, client.parms) = (Some(now), None);
-            let csqc = client.runs_csqc;
+            let (csqc, flood) = (client.runs_csqc, client.flood);
             self.disconnect(vm, player)?;
             self.cameras.track(player, Entity::WORLD);
             self.set_client_info(vm, player, b"*spectator", if watches { b"1" } else { b"" })?;
-            return self.connect(vm, player, csqc);
+            self.connect(vm, player, csqc)?;
+            self.shared.clients.get_mut(player).into_iter().for_each(|it| it.flood = flood);
+            return Ok(());
         };
         self.answer(player, refusal);
         Ok(())

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use quakec_vm::{Entity, Machine};
 
-use crate::world::World;
+use crate::world::{Svc, World};
 
 /// A body whose roll the engine replaced while its `fixangle` was set.
 pub(crate) struct Lean {
@@ -29,6 +29,14 @@ impl World {
     pub(crate) fn view_to_fix(&self, player: Entity, angles: Vec3) -> Vec3 {
         let lean = self.leans.iter().find(|lean| lean.player == player && lean.left == angles);
         lean.map_or(angles, |lean| angles.with_z(lean.replaced_roll))
+    }
+
+    /// Turns a player's view, and its client's by as much from wherever that has come to point.
+    pub(crate) fn turn_view(&mut self, machine: &mut Machine, player: Entity, view: Vec3) {
+        let Some(client) = self.shared.clients.get_mut(player) else { return };
+        let angles = view - std::mem::replace(&mut client.command.angles, view);
+        machine.set(player, self.fields.v_angle, view);
+        self.tell(player, Svc::SetAngleDelta { angles });
     }
 
     pub(crate) fn clear_fixangle(&mut self, machine: &mut Machine, player: Entity) {

@@ -253,7 +253,10 @@ impl World {
             index += 1;
             block = *blocks.get(index)?;
         }
-        Some(Entity::new((index * BITS) as u32 + block.trailing_zeros()))
+        let first_of = |block: usize| Entity::new((index * BITS) as u32 + block.trailing_zeros());
+        // The one after it is fetched while this one runs.
+        machine.prefetch(first_of(block & (block - 1)), self.fields.movetype);
+        Some(first_of(block))
     }
 
     /// Sets the fields that do not start as zero.

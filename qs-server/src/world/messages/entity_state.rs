@@ -220,6 +220,9 @@ impl<'a> Subject<'a> {
         if extra(extras.basebone) >= 0 {
             (state.base_bone, state.base_frame) =
                 (extra(extras.basebone) as u8, extra(extras.baseframe) as u16);
+        } else {
+            // A mark. Its skeleton is read for each packet, since that changes with no field.
+            state.pose = 1;
         }
         state.flags.set(RenderFlags::GLOW_TRAIL, self.extra(extras.glow_trail) != 0.0);
         state.flags.set(

@@ -1,5 +1,6 @@
 //! What the engine knows of the program: its fields, globals, hooks and variables.
 
+mod added;
 mod autocvars;
 mod known_vars;
 mod values;

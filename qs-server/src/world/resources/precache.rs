@@ -172,7 +172,7 @@ impl World {
 
     /// What `read` makes of a model's file. If that fails, or there is no room, it warns.
     #[cold]
-    pub(super) fn read_model<T>(
+    pub(crate) fn read_model<T>(
         &mut self,
         number: usize,
         read: impl FnOnce(&Files, &BStr) -> qs_assets::Result<T>,

@@ -1,9 +1,11 @@
 //! Skeleton objects: sets of bones that a program poses for itself.
 
-use glam::{Affine3, Mat3, Vec3};
-use quakec_vm::{Machine, Pointer, Result, to_int};
+use glam::{Affine3, Mat3, Quat, Vec3};
+use qs_network::protocol::Pose;
+use quakec_vm::{Entity, Machine, Pointer, Result, to_int};
 
 use crate::saved_form as format;
+use crate::world::World;
 
 /// A bone that nothing has been built into.
 pub(crate) const BLANK_BONE: Affine3 = Affine3 { matrix3: Mat3::ZERO, translation: Vec3::ZERO };
@@ -120,5 +122,15 @@ impl Skeletons {
         if let Some(block) = self.slot(number).and_then(|slot| slot.take()?.mapped) {
             machine.free(block);
         }
+    }
+}
+
+impl World {
+    /// The bones that clients are sent of an entity whose `basebone` is negative.
+    #[cold]
+    pub(crate) fn pose(&mut self, machine: &Machine, entity: Entity) -> Pose {
+        let skeleton = self.skeletons.get(machine, machine.get(entity, self.fields.skeletonindex));
+        let bones = skeleton.filter(|it| !it.is_absolute).map_or(&[][..], |it| &it.bones);
+        Pose::new(bones.iter().map(|bone| (bone.translation, Quat::from_mat3(&bone.matrix3))))
     }
 }

@@ -1,10 +1,9 @@
-//! Where an entity's bones, tags and hitboxes are, by its animation or by its skeleton.
+//! Where an entity's bones and tags are, by its animation or by its skeleton.
 
 use std::sync::Arc;
 
 use glam::{Affine3, Vec3, vec3};
 use qs_assets::{AnimatedModel, ModelFile, ModelFormat, Posture};
-use qs_collision::{Sweep, Trace};
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Machine, to_int};
 
@@ -26,21 +25,6 @@ pub(crate) fn bone_index(number: f32) -> Option<usize> {
 
 pub(crate) fn bone_number(index: Option<usize>) -> f32 {
     index.map_or(0.0, |index| (index + 1) as f32)
-}
-
-/// Turns a root bone for its hitboxes. FTE takes one term from the wrong row, which shears the
-/// boxes of a model that is turned, and so decides which shots hit.
-fn turn_root(angles: Vec3, root: Affine3) -> Affine3 {
-    if angles == Vec3::ZERO {
-        return root;
-    }
-    let turn = place(Vec3::ZERO, angle_vectors(angles));
-    let mut sheared = turn;
-    sheared.matrix3.y_axis.x = turn.matrix3.y_axis.y;
-    let (mut turned, sheared) = (turn * root, sheared * root);
-    turned.matrix3.z_axis = sheared.matrix3.z_axis;
-    turned.translation = sheared.translation;
-    turned
 }
 
 impl World {
@@ -134,41 +118,5 @@ impl World {
             tag = machine.get(entity, self.fields.tag_index);
         }
         found
-    }
-
-    /// Traces against an entity's hitboxes, if its model is of the format that has them.
-    pub(crate) fn clip_to_hitboxes(
-        &mut self,
-        machine: &Machine,
-        entity: Entity,
-        sweep: &Sweep,
-    ) -> Option<Trace> {
-        let model = self.animated_model(machine.get(entity, self.fields.modelindex))?;
-        if model.format() != ModelFormat::Studio {
-            return None;
-        }
-        let angles = machine.get(entity, self.fields.angles);
-        let work = cost::posing(model.bones().len()) + model.hitboxes().len();
-        machine.spend(work);
-        self.steps.add(work);
-        let posed = model.posed(&self.posture(machine, entity));
-        let mut placed = std::mem::take(&mut self.scratch.bones);
-        let skeleton = self.skeletons.get(machine, machine.get(entity, self.fields.skeletonindex));
-        let is_absolute = skeleton.as_ref().is_some_and(|skeleton| skeleton.is_absolute);
-        for (index, bone) in model.bones().iter().enumerate() {
-            let own = match &skeleton {
-                Some(skeleton) => skeleton.bones.get(index).copied(),
-                None => posed.bone(index),
-            };
-            let Some(own) = own else { break };
-            let parent = bone.parent.filter(|_| !is_absolute);
-            placed
-                .push(parent.map_or_else(|| turn_root(angles, own), |parent| placed[parent] * own));
-        }
-        let origin = machine.get(entity, self.fields.origin);
-        let trace = sweep.against_hitboxes(model.hitboxes(), &placed, origin);
-        placed.clear();
-        self.scratch.bones = placed;
-        Some(trace)
     }
 }

@@ -46,6 +46,10 @@ pub(crate) struct Client {
     pub parms: Option<SpawnParms>,
     /// Its last command.
     pub command: Command,
+    /// What goes with its commands, if its client tells of that.
+    pub controls: Option<Box<qs_network::protocol::Controls>>,
+    pub voice: crate::world::Voice,
+    pub blobs: crate::world::Blobs,
     /// Where it is, and its round trip, if it is across a network.
     pub address: Option<std::net::SocketAddr>,
     pub ping: std::time::Duration,

@@ -83,7 +83,7 @@ impl World {
     }
 
     /// What stops a box of this size that moves on behalf of `mover`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stopping_contents(
         &self,
         machine: &Machine,

@@ -5,10 +5,13 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine};
 
+use super::portal::Opening;
 use crate::world::{BRUSHES, Hit, Solid, TRIGGERS, World};
 
 /// How far from a player entities are gathered.
 const REACH: f32 = 256.0;
+/// A client does not know a portal's own.
+const PORTAL_WIDTH: f32 = 128.0;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -32,6 +35,7 @@ struct Obstacle {
 #[derive(Default)]
 pub(crate) struct Surroundings {
     obstacles: Vec<Obstacle>,
+    portals: Vec<(Obstacle, Opening)>,
 }
 
 impl Surroundings {
@@ -39,6 +43,7 @@ impl Surroundings {
         let map =
             Shape::Brush { modelindex: 1.0, placement: Placement::IDENTITY, is_turned: false };
         self.obstacles.clear();
+        self.portals.clear();
         self.obstacles.push(Obstacle {
             entity: Entity::WORLD,
             origin: Vec3::ZERO,
@@ -62,7 +67,14 @@ impl Surroundings {
         });
         for entity in near.iter().map(|id| Entity::new(id.0)) {
             if world.entities.is_live(entity) && world.can_hit(machine, player, entity) {
-                self.obstacles.push(Obstacle::of(machine, world, entity));
+                let obstacle = Obstacle::of(machine, world, entity);
+                match world.solid(machine, entity) {
+                    Solid::Portal => {
+                        self.portals
+                            .push((obstacle, Opening::of(machine, world, entity, PORTAL_WIDTH)));
+                    }
+                    _ => self.obstacles.push(obstacle),
+                }
             }
         }
         world.space.recycle(near);
@@ -80,6 +92,19 @@ impl Surroundings {
                 best = Hit { trace, entity: Some(obstacle.entity) };
             }
         }
+        for (portal, opening) in &self.portals {
+            if opening.cut(&sweep, 1.0 / 32.0, &mut best.trace) {
+                best.entity = Some(portal.entity);
+            }
+            best.entity = best.entity.filter(|_| best.fraction < 1.0 || best.start_solid);
+            let own = match portal.shape {
+                Shape::Box => portal.clip(world, &sweep),
+                Shape::Brush { .. } => portal.clip(world, &sweep.with_size(Bounds::POINT)),
+            };
+            if let Some(trace) = own.filter(|it| !it.start_solid && it.fraction < best.fraction) {
+                best = Hit { trace, entity: Some(portal.entity) };
+            }
+        }
         if best.start_solid {
             best.trace.fraction = 0.0;
         }
@@ -87,6 +112,9 @@ impl Surroundings {
     }
 
     pub(crate) fn has_room(&self, world: &mut World, at: Vec3, size: Bounds) -> bool {
+        if !self.portals.is_empty() {
+            return !self.trace(world, at, at, size).start_solid;
+        }
         world.steps.add(self.obstacles.len());
         let sweep = Sweep::of_box(at, at, size);
         let mut solids = self.obstacles.iter().filter(|obstacle| obstacle.is_solid);

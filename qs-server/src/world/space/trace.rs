@@ -7,6 +7,7 @@ use glam::Vec3;
 use qs_collision::{Bounds, Contents, Placement, Sweep, Trace};
 use quakec_vm::{Entity, Machine, to_int};
 
+use super::portal::Opening;
 use crate::console::ENGINE;
 use crate::world::{BODIES, BRUSHES, Flags, Solid, TRIGGERS, World, cost};
 
@@ -127,6 +128,10 @@ impl World {
         let near = self.find_near(machine, BRUSHES..=last, sweep.bounds(), |world, entity| {
             entity != mover && !world.is_out_of_the_way(machine, passage, entity)
         });
+        if near.iter().any(|id| self.solid(machine, Entity::new(id.0)) == Solid::Portal) {
+            self.space.recycle(near);
+            return is_inside(self.trace(machine, mover, sweep, kind).trace);
+        }
         let is_in_entity = near.iter().map(|id| Entity::new(id.0)).any(|entity| {
             self.is_obstacle(machine, passage, entity)
                 && is_inside(self.clip(machine, entity, &sweep.with_hull(None), kind).trace)
@@ -186,8 +191,25 @@ impl World {
                 && lagged.iter().all(|it| it.0 != entity)
                 && !world.is_out_of_the_way(machine, passage, entity)
         });
-        for id in &near {
-            self.meet(machine, passage, Entity::new(id.0), hit);
+        let entities = near.iter().map(|id| Entity::new(id.0));
+        let mut has_portal = false;
+        for entity in entities.clone() {
+            match self.solid(machine, entity) {
+                Solid::Portal => has_portal = true,
+                _ => self.meet(machine, passage, entity, hit),
+            }
+        }
+        // They come last, since they undo what the others have done.
+        for entity in entities.take_while(|_| has_portal) {
+            if self.solid(machine, entity) == Solid::Portal
+                && self.is_obstacle(machine, passage, entity)
+            {
+                let width = machine.get(entity, self.fields.impulse);
+                if Opening::of(machine, self, entity, width).cut(sweep, 0.0, &mut hit.trace) {
+                    hit.entity = Some(entity);
+                }
+                self.meet(machine, passage, entity, hit);
+            }
         }
         self.space.recycle(near);
         for (player, since) in lagged {
@@ -241,6 +263,7 @@ impl World {
 
     /// A quick test that passes over most of the entities whose linked boxes a move's own touches.
     /// It goes by where an entity is now, which may not be where it was linked.
+    #[inline(always)]
     fn is_out_of_the_way(&self, machine: &Machine, passage: &Passage, entity: Entity) -> bool {
         let (f, sweep) = (&self.fields, self.sweep_for(machine, passage, entity));
         let origin = machine.get(entity, f.origin);
@@ -351,7 +374,9 @@ impl World {
                 trace
             }
             None => {
-                if solid == Solid::Portal {
+                // A portal with a model meets only the mover's origin.
+                let modelindex = || machine.get(entity, self.fields.modelindex);
+                if solid == Solid::Portal && self.brush_model(modelindex()).is_some() {
                     sweep.size = Bounds::POINT;
                 }
                 let mut trace = self.clip_to_shape(machine, entity, solid, &sweep);
@@ -387,7 +412,7 @@ impl World {
 
     /// Traces against the model of an entity whose box was met. `None` leaves the box's result.
     fn clip_to_model(&mut self, machine: &Machine, entity: Entity, sweep: &Sweep) -> Option<Trace> {
-        if let Some(trace) = self.clip_to_hitboxes(machine, entity, sweep) {
+        if let Some(trace) = self.clip_to_pose(machine, entity, sweep) {
             return Some(trace);
         }
         let placement = self.placement(machine, entity);

@@ -4,6 +4,7 @@ use qs_assets::ModelFile;
 use quakec_vm::{Entity, Global, Machine, Result, Str, Value, to_int};
 
 use super::contents::to_darkplaces;
+use super::hitmodel::is_triangle;
 use crate::console::ENGINE;
 use crate::world::{Globals, Hit, World};
 
@@ -79,6 +80,7 @@ impl World {
         for (global, number) in hitbox.into_iter().zip(numbers) {
             store(machine, global, || number);
         }
+        store(machine, globals.trace_triangle_id, || 0);
         // FTE does not work out what a trace started in.
         store(machine, globals.trace_dpstartcontents, || 0.0);
         store(machine, globals.trace_dphitcontents, || to_darkplaces(hit.contents) as f32);
@@ -86,13 +88,31 @@ impl World {
         self.trace_globals.surface_flags.store(machine, flags);
         store(machine, globals.trace_dphitq3surfaceflags, || flags as i32 as f32);
         let texture = [globals.trace_surfacename, globals.trace_dphittexturename];
-        if texture.iter().any(Option::is_some) {
+        if is_triangle(hit) {
+            self.report_triangle(machine, hit)?;
+        } else if texture.iter().any(Option::is_some) {
             let name = self.texture_name(machine, hit)?.unwrap_or_default();
             texture.into_iter().for_each(|it| store(machine, it, || name));
         }
         self.settle_groups(machine);
         for (entity, next) in self.space.take_chain() {
             machine.set(entity, self.fields.chain, next);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn report_triangle(&mut self, machine: &mut Machine, hit: &Hit) -> Result<()> {
+        let Some(met) = self.triangle_met(machine, hit) else { return Ok(()) };
+        let globals = &self.globals;
+        store(machine, globals.trace_surface_id, || met.part);
+        store(machine, globals.trace_bone_id, || met.bone);
+        store(machine, globals.trace_triangle_id, || met.triangle);
+        for global in
+            [globals.trace_surfacename, globals.trace_dphittexturename].into_iter().flatten()
+        {
+            let name = machine.intern(&met.name)?;
+            machine.store(global, name);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The dedicated server, datagram by datagram.
 
+mod extensions;
 mod hooks;
 mod lossy;
 mod operators;
@@ -27,6 +28,8 @@ struct Lan {
     now: Duration,
     /// By client: its last sequence, and the second word of its next packet.
     channels: [(u32, u32); 4],
+    /// The second set of extensions that they ask for.
+    pext2: u32,
 }
 
 fn address(client: usize) -> SocketAddr {
@@ -55,7 +58,7 @@ impl Lan {
             None => Server::new(game, 7),
         };
         let server = server.unwrap().unwrap();
-        Self { server, transcript, now: Duration::ZERO, channels: Default::default() }
+        Self { server, transcript, now: Duration::ZERO, channels: Default::default(), pext2: 0x7c }
     }
 
     /// Runs a step, and gives the datagrams for `client`.
@@ -78,7 +81,7 @@ impl Lan {
     fn connect(&mut self, client: usize, info: &str) -> BString {
         let challenge = self.ask(client, "getchallenge");
         let challenge = challenge[1..].split_str("\0").next().unwrap().as_bstr();
-        let extensions = "0x58455446 0x60008405\n0x32455446 0x7c";
+        let extensions = format!("0x58455446 0x60008405\n0x32455446 {:#x}", self.pext2);
         self.channels[client] = (0, 0);
         self.ask(client, &format!("connect 28 1 {challenge} \"{info}\"\n{extensions}\n"))
     }

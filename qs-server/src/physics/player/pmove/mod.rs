@@ -1,16 +1,17 @@
 //! QuakeWorld's player movement. Clients run the same sums to predict their own players, so the
-//! order and the width of each operation matter. No QuakeC runs during a move.
+//! order and the width of each operation matter. No QuakeC runs during a move, but a portal's.
 
+mod portal;
 mod slide;
 mod stance;
 mod steer;
 
 use glam::Vec3;
 use qs_collision::{Bounds, Contents};
-use quakec_vm::Entity;
 use quakec_vm::library::angle_vectors;
+use quakec_vm::{Entity, Error, Result};
 
-use crate::world::{Hit, MoveVars, Surroundings, World};
+use crate::world::{Hit, MoveVars, Surroundings, Vm, World};
 
 const JUMP_SPEED: f32 = 270.0;
 
@@ -68,6 +69,8 @@ pub(super) struct Body {
     pub jump_held: bool,
     /// The seconds left of a leap out of water, during which the player has no say.
     pub water_jump: f32,
+    /// Where it looks, if it has come through a portal.
+    pub view: Option<Vec3>,
 }
 
 /// What a move ran into, each with the player's velocity at that moment.
@@ -99,7 +102,10 @@ struct Move<'a> {
     seconds: f32,
     movevars: &'a MoveVars,
     near: &'a Surroundings,
+    vm: &'a mut Vm,
     world: &'a mut World,
+    /// That of a portal's function.
+    failure: Option<Error>,
     forward: Vec3,
     right: Vec3,
     up: Vec3,
@@ -114,8 +120,8 @@ impl Body {
         seconds: f32,
         movevars: &MoveVars,
         near: &Surroundings,
-        world: &mut World,
-    ) -> Contacts {
+        (vm, world): (&mut Vm, &mut World),
+    ) -> Result<Contacts> {
         let (forward, right, up) = angle_vectors(wish.angles);
         let mut step = Move {
             body: self,
@@ -123,7 +129,9 @@ impl Body {
             seconds,
             movevars,
             near,
+            vm,
             world,
+            failure: None,
             forward,
             right,
             up,
@@ -135,7 +143,7 @@ impl Body {
             Mode::NoClip | Mode::OldNoClip => step.noclip(),
             _ => step.run(),
         }
-        step.contacts
+        step.failure.map_or(Ok(step.contacts), Err)
     }
 
     fn flies(&self) -> bool {

@@ -18,11 +18,22 @@ pub(super) struct Blocked {
 
 impl Move<'_> {
     pub(super) fn slide(&mut self) -> Blocked {
-        let wanted = self.body.velocity;
+        let mut wanted = self.body.velocity;
         let (mut planes, mut count) = ([Vec3::ZERO; BUMPS], 0);
         let (mut seconds, mut blocked) = (self.seconds, Blocked::default());
         for _ in 0..BUMPS {
-            let hit = self.trace(self.body.origin, self.body.origin + self.body.velocity * seconds);
+            let end = self.body.origin + self.body.velocity * seconds;
+            let mut hit = self.trace(self.body.origin, end);
+            if let Some(portal) = self.world.portal_of(self.vm, hit.entity) {
+                match self.go_through(portal, hit.end, end) {
+                    Ok(Some(beyond)) => {
+                        seconds -= seconds * hit.fraction;
+                        (hit, wanted, count) = (beyond, self.body.velocity, 0);
+                    }
+                    Ok(None) => {}
+                    Err(error) => self.failure = Some(error),
+                }
+            }
             if hit.start_solid {
                 self.body.velocity = Vec3::ZERO;
                 return Blocked { at_all: true, by_floor: true, by_wall: true };
@@ -102,12 +113,15 @@ impl Move<'_> {
             }
             _ => None,
         };
-        let Some(height) = height else { return blocked };
+        let Some(height) = height.filter(|_| self.body.view.is_none()) else { return blocked };
 
         let (low_end, low_velocity) = (self.body.origin, self.body.velocity);
         (self.body.origin, self.body.velocity) = (start, wanted);
         let lands = self.slide_raised(height, in_air);
         let body = &mut *self.body;
+        if body.view.is_some() {
+            return blocked;
+        }
         let progress = |end: Vec3| body.level(end - start).length_squared();
         if !lands
             || body.height(body.origin) < body.height(start)

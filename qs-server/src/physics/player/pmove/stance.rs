@@ -10,6 +10,8 @@ use crate::physics::slide::{clip_velocity, is_floor};
 
 /// How far ahead a ladder's wall or a pool's edge may be.
 const ARMS_LENGTH: f32 = 24.0;
+/// Quake 3's flag for a surface that can be climbed.
+const LADDER: u32 = 8;
 
 impl Move<'_> {
     /// Moves a body that is in a solid to the first place nearby that is not.
@@ -110,8 +112,12 @@ impl Move<'_> {
 
     fn faces_ladder(&mut self) -> bool {
         let origin = self.body.origin;
-        self.near.is_in_ladder(self.world, origin, self.body.size)
-            && self.trace(origin, origin + self.heading() * ARMS_LENGTH).fraction < 1.0
+        let is_inside = self.near.is_in_ladder(self.world, origin, self.body.size);
+        if !is_inside && !self.world.map.format().is_like_quake3() {
+            return false;
+        }
+        let wall = self.trace(origin, origin + self.heading() * ARMS_LENGTH);
+        is_inside && wall.fraction < 1.0 || wall.surface.is_some_and(|it| it.flags & LADDER != 0)
     }
 
     fn fall_towards_nearest_wall(&mut self) {

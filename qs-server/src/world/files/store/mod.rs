@@ -140,6 +140,13 @@ impl Store {
         &mut self.game
     }
 
+    /// Notices the archives that have come or gone.
+    pub(crate) fn reopen(&mut self) -> qs_assets::Result<()> {
+        self.game.reopen().and_then(|()| self.disk.game.reopen())?;
+        self.look_again();
+        Ok(())
+    }
+
     /// Notices all that has changed on disk.
     pub(crate) fn look_again(&mut self) {
         self.missing.clear();
