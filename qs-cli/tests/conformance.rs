@@ -1,9 +1,11 @@
-//! Plays the cases in `conformance/`, and compares what they print with what FTE printed. Each is
+//! Plays the cases in `conformance/`, and compares what they print with what FTE or DarkPlaces printed. Each is
 //! played by the interpreter and with every function compiled, and the two must agree in all.
 //!
 //! Each case is a test named `SUITE/CASE`. One that needs other people's files is reported as
 //! ignored, unless `QS_DATA` names the folder that holds them or its package is installed.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
 use std::{env, fs};
@@ -11,6 +13,7 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Trial};
 use qs_server::bstr::ByteSlice;
 use regex_lite::Regex;
+use zip::{ZipWriter, write::SimpleFileOptions};
 
 /// The folders of `conformance` that hold no cases for a server alone.
 const NOT_SUITES: [&str; 3] = ["lib", "maps", "wire"];
@@ -83,6 +86,9 @@ impl Case {
 
     /// Builds the game folder in `base`, and gives the command that plays it.
     fn lay_out(&self, base: &Path) -> Command {
+        if self.source.parent().is_some_and(|suite| suite.ends_with("darkplaces")) {
+            return self.lay_out_for_darkplaces(base);
+        }
         let game = base.join("probe");
         copy_folder(&repository().join("conformance/maps"), &game.join("maps"));
         let named = self.settings("data").map(|folder| match folder {
@@ -116,6 +122,32 @@ impl Case {
         ]);
         command.arg("-basedir").arg(base).args(["-game", "probe", "+set", "sv_public", "0"]);
         command.args(["+exec", "case.cfg", "+map", self.setting("map").unwrap_or("rooms")]);
+        command
+    }
+
+    /// It has no manifest, so the folder's name tells the dialect.
+    fn lay_out_for_darkplaces(&self, base: &Path) -> Command {
+        let game = base.join("data");
+        copy_folder(&repository().join("conformance/maps"), &game.join("maps"));
+        copy_folder(&self.source.with_file_name("data"), &game);
+        fs::copy(self.source.with_extension("dat"), game.join("progs.dat")).unwrap();
+        let (options, start) = (SimpleFileOptions::default(), |name| {
+            ZipWriter::new(File::create(game.join(name)).unwrap())
+        });
+        let [mut first, mut second] = ["a.pk3", "b.pk3"].map(start);
+        for (name, text) in [("target.txt", "the target\n"), ("gone.txt", "still here\n")] {
+            first.start_file(name, options).unwrap();
+            first.write_all(text.as_bytes()).unwrap();
+        }
+        first.add_symlink("linked.txt", "target.txt", options).unwrap();
+        second.start_file("gone.txt", options).unwrap();
+        [first, second].into_iter().for_each(|archive| drop(archive.finish().unwrap()));
+
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+        command
+            .args(["run", "--players", "0", "-basedir"])
+            .arg(base)
+            .args(["+map", "rooms", "+defer", "3", "quit"]);
         command
     }
 

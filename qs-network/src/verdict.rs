@@ -35,6 +35,8 @@ pub enum Reason {
     DrawOnlyTo(EntityId),
     /// It is in no dimension that the viewer sees.
     OtherDimension,
+    /// No trace reaches this entity: itself, or the end of its `tag_entity` chain.
+    BehindWall(EntityId),
 }
 
 impl fmt::Display for Reason {
@@ -51,6 +53,7 @@ impl fmt::Display for Reason {
             Self::NoDrawToClient => f.write_str("nodrawtoclient names the viewer"),
             Self::DrawOnlyTo(other) => write!(f, "drawonlytoclient names entity {other}"),
             Self::OtherDimension => f.write_str("in no dimension that the viewer sees"),
+            Self::BehindWall(it) => write!(f, "a wall hides entity {it} (sv_cullentities_trace)"),
         }
     }
 }

@@ -13,6 +13,7 @@ pub(crate) trait Scene {
     fn facts(&self, entity: EntityId) -> Facts;
     fn leaves(&self, entity: EntityId) -> Leaves<'_>;
     fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool;
+    fn has_line_of_sight(&mut self, viewer: ViewerId, entity: EntityId) -> bool;
 }
 
 /// Whether one entity's origin is in the PHS of another's.
@@ -42,6 +43,10 @@ impl<G: Program + Sight> Scene for LiveScene<'_, G> {
 
     fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool {
         can_hear(self.0, listener, source)
+    }
+
+    fn has_line_of_sight(&mut self, viewer: ViewerId, entity: EntityId) -> bool {
+        self.0.has_line_of_sight(viewer, entity)
     }
 }
 
@@ -146,7 +151,17 @@ impl View {
         if !is_camera && scene.facts(viewer).dimension_see & dimensions == 0 {
             return Err(Reason::OtherDimension);
         }
-        Ok(grounds)
+        // It comes last, since it costs most.
+        let traced = match grounds {
+            Grounds::InPvs if facts.is_traced => entity,
+            Grounds::AttachedInPvs(end)
+                if scene.facts(end).is_traced && Some(end) != self.view2 =>
+            {
+                end
+            }
+            _ => return Ok(grounds),
+        };
+        require(scene.has_line_of_sight(self.viewer, traced), grounds, Reason::BehindWall(traced))
     }
 
     #[inline]
@@ -236,7 +251,7 @@ pub(crate) fn sees_usual_dimensions(viewer: &Facts) -> bool {
 /// viewer's `dimension_see`. Such a verdict cannot be remembered from one packet to the next.
 #[inline]
 pub(crate) fn depends_on_others(facts: &Facts) -> bool {
-    facts.tag_entity.is_some() || facts.pvs_flags.mode() == PvsFlags::USE_PHS
+    facts.is_traced || facts.tag_entity.is_some() || facts.pvs_flags.mode() == PvsFlags::USE_PHS
 }
 
 #[inline]

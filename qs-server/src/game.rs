@@ -27,6 +27,7 @@ pub struct Game {
     pub(crate) probes: Probes,
     pub(crate) command_line: Vec<BString>,
     pub(crate) runaway_budget: Option<u32>,
+    pub(crate) engine: Option<qs_assets::Engine>,
     /// From a `load` until its level is entered.
     loaded: Option<Loaded>,
 }
@@ -36,7 +37,7 @@ impl Game {
     pub fn new(files: Files) -> Self {
         Self {
             shared: Shared {
-                defaults: Compat::defaults(files.manifest()),
+                defaults: Compat::defaults(files.manifest(), None),
                 files: Store::new(files),
                 ..Shared::default()
             }
@@ -44,8 +45,21 @@ impl Game {
             probes: Probes::new(),
             command_line: Vec::new(),
             runaway_budget: None,
+            engine: None,
             loaded: None,
         }
+    }
+
+    /// Runs the game as this engine would, whatever its folders suggest. A recording holds it.
+    #[must_use]
+    pub fn with_engine(mut self, engine: qs_assets::Engine) -> Self {
+        self.choose_engine(engine);
+        self
+    }
+
+    pub(crate) fn choose_engine(&mut self, engine: qs_assets::Engine) {
+        self.engine = Some(engine);
+        self.shared.defaults = Compat::defaults(self.shared.files.manifest(), self.engine);
     }
 
     /// Sends console text and warnings to `output`.

@@ -30,6 +30,21 @@ impl Output for () {
     fn warn(&mut self, _: &str) {}
 }
 
+/// Doubles each caret that starts none of DarkPlaces' codes. One at the end may start one in the next print.
+fn with_plain_carets(mut text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    while let Some(&byte) = text.split_off_first() {
+        out.push(byte);
+        match (byte, text) {
+            (b'^', [b'^', ..]) => out.extend(text.split_off_first()),
+            (b'^', [] | [b'0'..=b'9' | b'x', ..]) => {}
+            (b'^', _) => out.push(byte),
+            _ => {}
+        }
+    }
+    out
+}
+
 /// An [`Output`] that is told of each warning once.
 pub(crate) struct Log {
     output: Box<dyn Output>,
@@ -43,6 +58,8 @@ pub(crate) struct Log {
     capture: Option<Vec<u8>>,
     /// Text and warnings since `start_copy`, for the remote console. `output` still gets them.
     copy: Option<Vec<u8>>,
+    /// Whether the game has only DarkPlaces' colour codes, so that any other caret is itself.
+    pub has_plain_carets: bool,
 }
 
 impl Default for Log {
@@ -65,6 +82,7 @@ impl Log {
             unsupported: IndexSet::new(),
             capture: None,
             copy: None,
+            has_plain_carets: false,
         }
     }
 
@@ -72,6 +90,9 @@ impl Log {
         self.add_to_copy(text.as_ref());
         match &mut self.capture {
             Some(kept) => kept.extend(text.as_ref().iter().take(Self::MAX_CAPTURED - kept.len())),
+            None if self.has_plain_carets && text.as_ref().contains(&b'^') => {
+                self.output.print(&with_plain_carets(text.as_ref()));
+            }
             None => self.output.print(text.as_ref()),
         }
     }

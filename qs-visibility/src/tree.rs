@@ -136,6 +136,37 @@ impl Tree {
         LeafId(!child as u32)
     }
 
+    /// The share of a line that lies before the first leaf on it that `stops` it.
+    pub(crate) fn first_stop(
+        &self,
+        start: Vec3,
+        end: Vec3,
+        stops: impl Fn(LeafId) -> bool,
+    ) -> Option<f32> {
+        /// A line that has more planes than this ahead of it at once counts as clear.
+        const MAX_PENDING: usize = 128;
+        let ends = [start.to_array(), end.to_array()];
+        let (mut pending, mut count) = ([(0, 0.0); MAX_PENDING], 0);
+        let (mut child, mut from, mut to) = (0, 0.0, 1.0);
+        loop {
+            while child >= 0 {
+                let split = &self.splits[child as usize];
+                let [first, last] = ends.each_ref().map(|point| self.height(split, point));
+                let [near, far] = [from, to].map(|share| first + (last - first) * share < 0.0);
+                if near != far {
+                    *pending.get_mut(count)? = (split.children[usize::from(far)], to);
+                    (count, to) = (count + 1, (first / (first - last)).max(from).min(to));
+                }
+                child = split.children[usize::from(near)];
+            }
+            if to > from && stops(LeafId(!child as u32)) {
+                return Some(from);
+            }
+            count = count.checked_sub(1)?;
+            (from, (child, to)) = (to, pending[count]);
+        }
+    }
+
     /// Visits the leaves that a box reaches. Gives the boxes for which the walk would be the same.
     #[inline]
     pub(crate) fn walk_box(

@@ -162,6 +162,16 @@ impl Visibility {
         if self.rows.is_per_leaf() { leaf.0.checked_sub(1).map(ClusterId) } else { open }
     }
 
+    /// Where a line ends, or a hair before it first enters a solid leaf. Glass, grates and whatever
+    /// else the map's tree does not count as solid let it through.
+    #[doc(alias = "TraceLineOfSight")]
+    pub fn line_of_sight(&self, start: Vec3, end: Vec3) -> Vec3 {
+        match self.tree.first_stop(start, end, |leaf| self.cluster_of(leaf).is_none()) {
+            Some(share) => start.lerp(end, share).move_towards(start, 0.125),
+            None => end,
+        }
+    }
+
     /// Replaces `touched` with the leaves that the box from `min` to `max` reaches.
     pub fn link(&self, min: Vec3, max: Vec3, touched: &mut TouchedLeaves) {
         self.link_with_leeway(min, max, touched);

@@ -6,10 +6,12 @@ mod bench;
 mod damage;
 mod fuzz;
 mod generated;
+mod join;
 mod maps;
 mod packages;
 mod platforms;
 mod quakec;
+mod relay;
 mod release;
 mod server;
 mod sounds;
@@ -43,6 +45,8 @@ enum Chore {
     Damage(damage::Options),
     /// Have FTE's client join a release build, for each case of `conformance/wire`.
     Wire(wire::Options),
+    /// Have DarkPlaces' client play Nexuiz on a release build.
+    Join(join::Options),
     /// Run the fuzz targets (with cargo-fuzz).
     Fuzz(fuzz::Options),
     /// Type-check each crate from its package: alone, and with each feature.
@@ -77,6 +81,7 @@ fn main() -> Result<()> {
         Chore::Bench(options) => bench::run(&options),
         Chore::Damage(options) => damage::run(&options),
         Chore::Wire(options) => wire::run(&options),
+        Chore::Join(options) => join::run(&options),
         Chore::Fuzz(options) => fuzz::run(&options),
         Chore::Packages => packages::run(),
         Chore::Semver => release::semver::run(),

@@ -52,18 +52,30 @@ impl Handler for Csqc {
     }
 }
 
-fn options() -> ClientOptions {
-    ClientOptions::new(1, r"\name\fuzz")
+const DIALECTS: [Dialect; 2] = [Dialect::QS, Dialect::DARKPLACES];
+
+fn options(dialect: Dialect) -> ClientOptions {
+    let mut options = ClientOptions::new(1, r"\name\fuzz");
+    options.dialect = dialect;
+    options
 }
 
 fn run(input: &[u8]) {
-    let (mut client, mut now) = (Client::new(SERVER, options(), Csqc), Duration::ZERO);
+    DIALECTS.into_iter().for_each(|dialect| feed(dialect, input));
+}
+
+fn feed(dialect: Dialect, input: &[u8]) {
+    let (mut client, mut now) = (Client::new(SERVER, options(dialect), Csqc), Duration::ZERO);
+    let mut sequence = 1_u32 << 16;
     for (&kind, bytes) in input.split_str(DIVIDER).filter_map(<[u8]>::split_first) {
         now += TICK;
         client.send_packet(now);
         while client.poll_transmit().is_some() {}
         if kind == WHOLE {
             client.handle(now, SERVER, bytes);
+        } else if dialect == Dialect::DARKPLACES {
+            sequence += 1;
+            client.handle(now, SERVER, &unreliable(sequence, bytes));
         } else {
             let header = [client.received() + 1, client.sent()].map(u32::to_le_bytes);
             client.handle(now, SERVER, &[header.as_flattened(), &[0; 2], bytes].concat());
@@ -73,9 +85,15 @@ fn run(input: &[u8]) {
     }
 }
 
+/// A packet of NetQuake's channel.
+pub(super) fn unreliable(sequence: u32, payload: &[u8]) -> Vec<u8> {
+    let header = [1 << 20 | (payload.len() + 8) as u32 & 0xffff, sequence].map(u32::to_be_bytes);
+    [header.as_flattened(), payload].concat()
+}
+
 /// Compares bytes, in which NaN equals itself.
 fn decode(bytes: &[u8]) {
-    for dialect in [Dialect::QS, Dialect::QUAKEWORLD, Dialect::NETQUAKE] {
+    for dialect in [Dialect::QS, Dialect::QUAKEWORLD, Dialect::NETQUAKE, Dialect::DARKPLACES] {
         let mut input = Reader::new(dialect, bytes);
         while let (dialect, Ok(message)) = (input.dialect(), Svc::decode(&mut input)) {
             let first = message.to_bytes(dialect);
@@ -94,7 +112,7 @@ fn decode(bytes: &[u8]) {
 }
 
 /// A server that notes what it sends.
-struct Tap(Server, Vec<Vec<u8>>);
+struct Tap(Server, Vec<Vec<u8>>, Dialect);
 
 impl Host for Tap {
     fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
@@ -109,6 +127,8 @@ impl Host for Tap {
         self.0.poll_transmit().inspect(|(_, datagram)| {
             self.1.push(match datagram {
                 [255, 255, 255, 255, ..] => [&[WHOLE], *datagram].concat(),
+                [0, 16, _, _, _, _, _, _, rest @ ..] if self.2 == Dialect::DARKPLACES => [&[PAYLOAD], rest].concat(),
+                _ if self.2 == Dialect::DARKPLACES => [&[WHOLE], *datagram].concat(),
                 _ => [&[PAYLOAD], &datagram[10..]].concat(),
             });
         })
@@ -117,10 +137,14 @@ impl Host for Tap {
 
 /// The demo as a client gets it, up to each of its first frames.
 fn seeds() -> Vec<Vec<u8>> {
-    let game = play::game(demo::files(), "allow_download 1; map atrium");
-    let mut harness = Harness::new(Tap(Server::new(game, 7).unwrap().unwrap(), Vec::new()), 0);
+    DIALECTS.into_iter().flat_map(seeds_in).collect()
+}
+
+fn seeds_in(dialect: Dialect) -> Vec<Vec<u8>> {
+    let game = play::game(demo::files(), "allow_download 1; sv_listen_dp 1; map atrium");
+    let mut harness = Harness::new(Tap(Server::new(game, 7).unwrap().unwrap(), Vec::new(), dialect), 0);
     harness.tick = TICK;
-    harness.add(options(), Csqc);
+    harness.add(options(dialect), Csqc);
     harness.run(30);
     assert_eq!(harness.peers[0].client.phase(), Phase::Active);
     let datagrams = harness.server.1;

@@ -29,6 +29,7 @@ struct Client {
     acknowledgement: u32,
     challenge: Vec<u8>,
     answers: usize,
+    is_darkplaces: bool,
 }
 
 struct Lan {
@@ -48,14 +49,19 @@ impl Lan {
 
     /// Sends a packet whose header is right, but for any bits in `flags`.
     fn packet(&mut self, client: usize, flags: u32, payload: &[u8]) {
-        let Client { sequence, acknowledgement, .. } = &mut self.clients[client];
+        let Client { sequence, acknowledgement, is_darkplaces, .. } = &mut self.clients[client];
         *sequence += 1;
+        if *is_darkplaces {
+            let packet = super::client::unreliable(*sequence, payload);
+            return self.datagram(client, &[&packet]);
+        }
         let header = [*sequence | flags, *acknowledgement].map(u32::to_le_bytes).concat();
         self.datagram(client, &[&header, &[1, 0], payload]);
     }
 
     fn line(&mut self, client: usize, text: &[u8]) {
-        self.packet(client, 0, &[b"\x05\0\x04", text, b"\0"].concat());
+        let start = if self.clients[client].is_darkplaces { &b"\x04"[..] } else { b"\x05\0\x04" };
+        self.packet(client, 0, &[start, text, b"\0"].concat());
     }
 
     fn step(&mut self, is_heard: bool) {
@@ -66,9 +72,11 @@ impl Lan {
             match datagram {
                 _ if !is_heard && to != address(BYSTANDER) => {}
                 [255, 255, 255, 255, b'c', challenge @ ..] => {
+                    let challenge = challenge.strip_prefix(b"hallenge ").unwrap_or(challenge);
                     client.challenge = challenge.split_str("\0").next().unwrap().into();
                 }
                 [255, 255, 255, 255, ..] | [_] => {}
+                _ if client.is_darkplaces => {}
                 _ => {
                     let first = u32::from_le_bytes(*datagram.first_chunk().unwrap());
                     client.acknowledgement = client.acknowledgement & 1 << 31 ^ first;
@@ -78,17 +86,28 @@ impl Lan {
         }
     }
 
+    /// Info that starts with a backslash is DarkPlaces'.
     fn connect(&mut self, client: usize, rest: &[u8]) {
-        self.clients[client] = Client::default();
-        self.datagram(client, &[OUTSIDE, b"getchallenge"]);
+        let is_darkplaces = rest.starts_with(b"\\");
+        let [ask, connect, gap] = match is_darkplaces {
+            true => ["getchallenge", r"connect\protocol\darkplaces 3\protocols\DP7\challenge\", ""],
+            false => ["getchallenge\n", "connect 28 1 ", " "],
+        }
+        .map(str::as_bytes);
+        self.clients[client] = Client { is_darkplaces, ..Client::default() };
+        self.datagram(client, &[OUTSIDE, ask]);
         self.step(true);
         let challenge = self.clients[client].challenge.clone();
-        self.datagram(client, &[OUTSIDE, b"connect 28 1 ", &challenge, b" ", rest]);
+        self.datagram(client, &[OUTSIDE, connect, &challenge, gap, rest]);
         self.step(true);
     }
 
     fn enter(&mut self, client: usize) {
-        for line in ["new", "enablecsqc", "prespawn 1", "", "spawn 1", "", "begin 1"] {
+        let lines = match self.clients[client].is_darkplaces {
+            true => &["name a", "prespawn", "spawn", "begin"][..],
+            false => &["new", "enablecsqc", "prespawn 1", "", "spawn 1", "", "begin 1"],
+        };
+        for line in lines {
             self.line(client, line.as_bytes());
             self.step(true);
         }
@@ -96,7 +115,7 @@ impl Lan {
 }
 
 fn run(input: &[u8]) {
-    let console = "maxclients 3; rcon_password \"\"; allow_download 1; map atrium";
+    let console = "maxclients 3; rcon_password \"\"; allow_download 1; sv_listen_dp 1; map atrium";
     let tape = tempfile::NamedTempFile::new().unwrap();
     let recorder = Recorder::new("fuzz.qsr", tape.reopen().unwrap());
     let server = Server::recorded(play::game(demo::files(), console), 7, recorder).unwrap().unwrap();
@@ -136,13 +155,16 @@ fn run(input: &[u8]) {
 
 const LINES: &str = "say hi; say_team \"a b\"; setinfo name x; setinfo rate 1; kill; pings; pause; \
     serverinfo; god; noclip; give 1 1; download maps/atrium.bsp; nextdl 0; stopdownload; rate 9000; \
-    msg 1; new; soundlist 1 0; modellist 1 0; ptrack 1; join; observe; disablecsqc; drop";
+    msg 1; new; soundlist 1 0; modellist 1 0; ptrack 1; join; observe; disablecsqc; drop; \
+    color 1 2; playermodel a; rate_burstsize 1; sv_startdownload";
 const QUERIES: &str = "status 31; getinfo x; getstatus x; ping; getchallenge; rcon x status; k";
-const MESSAGES: [&[u8]; 4] = [
+const MESSAGES: [&[u8]; 6] = [
     b"\x03\0\0\xff\x01\0\x02\0\x03\0\x90\x01\0\0\0\0\x03\x01\x0d\0\x0d\0\x0d",
     b"\x51\x02\0\0\x80\x3f\x01text\0\x04\x01\0\x08\x02\0\0\0\x07ab\0whistle\0",
     b"\x06\0\0\0\x43\0\0\0\x43\0\0\0\x42",
     b"\x52abcd123456789012123456789012\x01\x80\x01",
+    b"\x03\x09\0\0\0\0\0\xa0\x3fangles\x90\x01\0\0\0\0\x01\0\0\0\x02abcd123456789012123456789012\x01\0",
+    b"\x32\x01\0\0\0\x33\0\0\0\0\x10\0",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -150,7 +172,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let deeds = tagged('l', LINES).chain(tagged('o', QUERIES)).chain([b"m".into()]);
     let deeds = deeds.chain(MESSAGES.map(|message| [b"p", message].concat()));
     let seeds = deeds.flat_map(|deed: Vec<u8>| {
-        [&b"c\"\\name\\a\\team\\b\""[..], b"c\"\\spectator\\1\""].map(|info| {
+        [&b"c\"\\name\\a\\team\\b\""[..], b"c\"\\spectator\\1\"", b"c\\name\\a"].map(|info| {
             [&[info, EXTENSIONS].concat()[..], b"e", &deed, b"lnextdl 0", b"w..", &deed].join(DIVIDER)
         })
     });

@@ -33,6 +33,7 @@ pub struct Files {
     pub(super) game: BString,
     pub(super) game_path: Option<PathBuf>,
     pub(super) witness: Witness,
+    pub(super) empty_files_delete: bool,
 }
 
 /// Where a file comes from.
@@ -97,6 +98,12 @@ impl Files {
         self.witness.is_hidden = Some(Arc::new(is_hidden));
     }
 
+    /// Whether an empty file in an archive hides that name, as with DarkPlaces'
+    /// `fs_empty_files_in_pack_mark_deletions`. By default it is a file like any other.
+    pub fn set_empty_files_delete(&mut self, is_on: bool) {
+        self.empty_files_delete = is_on;
+    }
+
     /// Makes it cheap to look for files that are missing, as games do in every frame: until the
     /// next call, each folder on disk is checked for changes only once, for this value and its
     /// clones. A file that appears meanwhile may be found only in its own case.
@@ -142,7 +149,7 @@ impl Files {
 
     fn find_and_read(&self, name: &[u8], limit: u64) -> Result<Option<Vec<u8>>> {
         let name = name::clean(name).map_err(|cause| cause.in_file(name))?;
-        let bytes = match self.locate(&name) {
+        let bytes = match self.locate(&name).map(|it| self.follow_links(it)).transpose()? {
             Some((place, spelling)) => Some(self.sources[place].contents.read(&spelling, limit)?),
             None => {
                 self.loose().find_map(|(_, folder)| folder.obstacle(&name)).map_or(Ok(None), Err)?
@@ -165,7 +172,7 @@ impl Files {
     /// How many bytes [`Files::read`] would give, without reading them.
     pub fn size(&self, name: impl AsRef<[u8]>) -> Option<u64> {
         let name = name::clean(name.as_ref()).ok()?;
-        let found = self.locate(&name);
+        let found = self.locate(&name).and_then(|it| self.follow_links(it).ok());
         let size = found.and_then(|(place, spelling)| self.sources[place].contents.size(&spelling));
         self.witness.tell(Lookup::Size, &name, || size.map(u64::to_le_bytes));
         size
@@ -203,6 +210,7 @@ impl Files {
         let mut found: Vec<_> = archived.chain(loose).collect();
         found.sort_by_cached_key(|(name, place)| (name.to_ascii_lowercase(), Reverse(*place)));
         found.dedup_by(|weaker, stronger| weaker.0.eq_ignore_ascii_case(&stronger.0));
+        found.retain(|(name, place)| !self.is_deleted(*place, name));
         let found: Vec<BString> = found.into_iter().map(|(name, _)| name.into()).collect();
         self.witness.tell(Lookup::List, &pattern, || Some(bstr::join("\0", &found)));
         found
@@ -223,6 +231,41 @@ impl Files {
         (self.loose().take_while(|&(place, _)| Some(place) > archived))
             .find_map(|(place, folder)| Some((place, folder.find(name)?)))
             .or_else(|| Some((archived?, name.to_vec())))
+            .filter(|(place, name)| !self.is_deleted(*place, name))
+    }
+
+    fn is_deleted(&self, place: usize, name: &[u8]) -> bool {
+        let source = &self.sources[place];
+        self.empty_files_delete && source.archive.is_some() && source.contents.size(name) == Some(0)
+    }
+
+    /// A link in a pk3 counts from its own folder. It leads only to an archive's file of its own
+    /// kind, so that no map pack can make a config pass for a picture.
+    fn follow_links(&self, (mut place, mut name): (usize, Vec<u8>)) -> Result<(usize, Vec<u8>)> {
+        const MAX_LINKS: usize = 16;
+        const MAX_TARGET: u64 = 1024;
+        let extension = |name: &[u8]| name.rsplit_str(".").next().map(<[u8]>::to_ascii_lowercase);
+        for _ in 0..MAX_LINKS {
+            if !self.sources[place].contents.is_link(&name) {
+                return Ok((place, name));
+            }
+            let target = self.sources[place].contents.read(&name, MAX_TARGET)?;
+            let mut parts: Vec<_> = name.split_str("/").collect();
+            parts.pop();
+            for part in target.split_str("/").filter(|part| *part != b".") {
+                if part != b".." || parts.pop_if(|last| *last != b"..").is_none() {
+                    parts.push(part);
+                }
+            }
+            let target = bstr::join("/", parts);
+            let found =
+                self.catalogue.find(&target).filter(|_| extension(&target) == extension(&name));
+            let problem =
+                format!("it leads to {}, which is no such file in an archive", target.as_bstr());
+            place = found.ok_or_else(|| Cause::damaged("link", problem).in_file(&name))?;
+            name = target;
+        }
+        Err(Cause::damaged("link", "it leads round in a circle").in_file(&name))
     }
 
     /// The folders on disk with their places, in the order of search.

@@ -20,13 +20,18 @@ pub(super) struct Source {
 
 /// The files of a folder, of an archive or in memory. Names and patterns are already clean.
 ///
-/// The methods that have a body are for folders.
+/// Of the methods that have a body, all but the first are for folders.
 pub(super) trait Contents: Debug + Send + Sync {
     /// `None` if it cannot be measured.
     fn size(&self, name: &[u8]) -> Option<u64>;
 
     /// One of more than `limit` bytes is refused unread.
     fn read(&self, name: &[u8], limit: u64) -> Result<Vec<u8>>;
+
+    /// Whether a file of an archive is a symbolic link, and so holds the name of another.
+    fn is_link(&self, _name: &[u8]) -> bool {
+        false
+    }
 
     /// The file's own spelling of a name, if it is here.
     fn find(&self, _name: &[u8]) -> Option<Vec<u8>> {

@@ -176,3 +176,34 @@ fn the_count_in_a_zip64_record_makes_no_room() {
     assert_eq!(error(START), format!("/id1/x.pk3: {TOO_MUCH_DIRECTORY}"));
     assert_snapshot!(error(0), @"/id1/x.pk3: directory: its ZIP64 record is not at its end");
 }
+
+#[test]
+fn a_link_in_a_pk3_leads_only_to_an_archived_file_of_its_own_kind() {
+    let (mut zip, base) = (zip::ZipWriter::new(Cursor::new(Vec::new())), Base::new());
+    let links = [
+        ("gfx/near.tga", "../real.tga"),
+        ("gfx/far.tga", "./near.tga"),
+        ("config.tga", "server.cfg"),
+        ("loose.tga", "own.tga"),
+        ("outside.tga", "../../real.tga"),
+        ("round.tga", "round.tga"),
+    ];
+    for (name, target) in links {
+        zip.add_symlink(name, target, SimpleFileOptions::default()).unwrap();
+    }
+    base.put("id1/links.pk3", zip.finish().unwrap().into_inner());
+    base.put("id1/data.pk3", pk3(&[("real.tga", "picture"), ("server.cfg", "secret")]));
+    base.put("id1/own.tga", "private");
+    let files = base.open(&[]);
+    let read =
+        |(name, _)| files.read(name).map_or_else(|it| base.shown(&it), |_| text(&files, name));
+    assert_snapshot!(links.map(read).join("\n"), @r"
+    picture
+    picture
+    config.tga: link: it leads to server.cfg, which is no such file in an archive
+    loose.tga: link: it leads to own.tga, which is no such file in an archive
+    outside.tga: link: it leads to ../../real.tga, which is no such file in an archive
+    round.tga: link: it leads round in a circle
+    ");
+    assert_eq!(links.map(|it| files.size(it.0)), [Some(7), Some(7), None, None, None, None]);
+}

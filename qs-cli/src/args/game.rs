@@ -4,7 +4,7 @@ use std::fs::create_dir_all;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use qs_server::qs_assets::Cause;
+use qs_server::qs_assets::{Cause, Engine};
 use qs_server::recording::{Folders, Recorder};
 use qs_server::{Files, Game, Jit, Output, demo};
 
@@ -21,9 +21,13 @@ pub(crate) struct Reach {
     #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
 
-    /// Let the game send packets to other machines and look up their names
+    /// Let the game send packets and HTTP requests to other machines, and look up their names
     #[arg(long)]
     allow_network: bool,
+
+    /// Run the game as this engine would [default: DarkPlaces for a game in `data`, else FTE]
+    #[arg(long, value_enum)]
+    dialect: Option<Dialect>,
 
     /// End a level when one call of QuakeC takes the runaway counter past N [default: 100000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -31,6 +35,12 @@ pub(crate) struct Reach {
 
     #[command(flatten)]
     pub compiler: Compiler,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Dialect {
+    Fte,
+    Darkplaces,
 }
 
 /// When QuakeC is compiled to machine code.
@@ -89,6 +99,11 @@ pub(crate) fn set_up(
         .with_output(Strict(output))
         .with_jit(reach.compiler.jit())
         .with_network_access(reach.allow_network);
+    game = match reach.dialect.or(quake.is_darkplaces.then_some(Dialect::Darkplaces)) {
+        Some(Dialect::Fte) => game.with_engine(Engine::Fte),
+        Some(Dialect::Darkplaces) => game.with_engine(Engine::DarkPlaces),
+        None => game,
+    };
     if let Some(limit) = reach.runaway_limit {
         game = game.with_runaway_budget(limit);
     }

@@ -6,6 +6,19 @@ use std::path::PathBuf;
 
 use qs_server::console::quote;
 
+/// DarkPlaces' switches, each with the variables that it sets.
+const DARKPLACES_GAMES: [(&str, &[&str]); 2] = [
+    (
+        "-nexuiz",
+        &[
+            "com_protocolname Nexuiz",
+            "sv_gameplayfix_q2airaccelerate 1",
+            "sv_gameplayfix_stepmultipletimes 1",
+        ],
+    ),
+    ("-xonotic", &["com_protocolname Xonotic", "sv_qcstats 1"]),
+];
+
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct QuakeArgs {
     pub basedir: Option<PathBuf>,
@@ -15,6 +28,8 @@ pub(crate) struct QuakeArgs {
     pub no_stdin: bool,
     /// What `-usehome` or `-nohome` said.
     pub uses_home: Option<bool>,
+    /// Whether a switch has named one of DarkPlaces' games.
+    pub is_darkplaces: bool,
     /// Console lines, in order.
     pub lines: Vec<Vec<u8>>,
 }
@@ -48,11 +63,27 @@ impl QuakeArgs {
                     let address = value()?.to_str().and_then(|address| address.parse().ok());
                     quake.addresses.push(address.ok_or("-ip needs an IPv4 or IPv6 address")?);
                 }
+                switch
+                    if let Some((_, settings)) =
+                        DARKPLACES_GAMES.iter().find(|it| it.0.as_bytes() == switch) =>
+                {
+                    quake.is_darkplaces = true;
+                    quake.games.insert(0, b"data".into());
+                    quake.lines.splice(..0, settings.iter().map(|it| format!("set {it}").into()));
+                }
                 b"-nostdin" => quake.no_stdin = true,
                 b"-nohome" => quake.uses_home = Some(false),
                 b"-usehome" => _ = quake.uses_home.get_or_insert(true),
                 // Start scripts have these, and they ask for what is always so.
-                b"-dedicated" | b"-noupdates" => {}
+                b"-noupdates" => {}
+                b"-dedicated" => {
+                    let slots = args
+                        .next_if(|next| next.to_str().is_some_and(|it| it.parse::<u8>().is_ok()));
+                    quake
+                        .lines
+                        .extend(slots.map(|it| format!("set maxplayers {}", it.display()).into()));
+                }
+                b"-sessionid" => _ = value()?,
                 [b'+', command @ ..] => {
                     // As in Quake, `"+set a 1"` in one argument is a whole line.
                     let mut line = command.to_vec();

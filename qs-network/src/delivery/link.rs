@@ -16,6 +16,8 @@ pub struct Terms {
     pub runs_csqc: bool,
     /// Whether the link carries animation states, and itself sends again those that are lost.
     pub carries_animation: bool,
+    /// Whether the client predicts from `svc_clientdata`, and not from its entity's state.
+    pub carries_client_data: bool,
 }
 
 impl Terms {
@@ -26,7 +28,13 @@ impl Terms {
 
     /// A packet for a client that runs CSQC.
     pub const fn new(sequence: u32, room: usize) -> Self {
-        Self { sequence, room, runs_csqc: true, carries_animation: false }
+        Self {
+            sequence,
+            room,
+            runs_csqc: true,
+            carries_animation: false,
+            carries_client_data: false,
+        }
     }
 }
 

@@ -197,4 +197,8 @@ impl<G: Program + Sight> Scene for PackedScene<'_, G> {
     fn can_hear(&mut self, listener: EntityId, source: EntityId) -> bool {
         view::can_hear(self.1, listener, source)
     }
+
+    fn has_line_of_sight(&mut self, viewer: crate::ViewerId, entity: EntityId) -> bool {
+        self.1.has_line_of_sight(viewer, entity)
+    }
 }

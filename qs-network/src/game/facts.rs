@@ -23,6 +23,9 @@ pub struct Facts {
     /// as triggers, have no model, and with this false they cost nothing. A viewer is shown its
     /// own entity either way.
     pub is_drawn: bool,
+    /// It is seen only where [no wall hides it](crate::Sight::has_line_of_sight), which is asked
+    /// for each packet.
+    pub is_traced: bool,
     /// `pvsflags`.
     pub pvs_flags: PvsFlags,
     /// `effects`.
@@ -56,6 +59,7 @@ impl Facts {
         sends: false,
         customizes: false,
         is_drawn: true,
+        is_traced: false,
         pvs_flags: PvsFlags::empty(),
         effects: Effects::empty(),
         view_model_for: None,

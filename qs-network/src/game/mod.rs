@@ -129,6 +129,12 @@ pub trait Sight {
     /// The leaves that may be seen from near `eye`. Leaves past the end of the row are not seen.
     fn fat_pvs(&mut self, eye: Vec3) -> &[u64];
 
+    /// Whether no wall hides an entity that [is traced](Facts::is_traced), and is in the viewer's PVS.
+    /// Asking again at the same time must give the same answer.
+    fn has_line_of_sight(&mut self, _viewer: ViewerId, _entity: EntityId) -> bool {
+        true
+    }
+
     /// Whether `source` is in the PHS of `listener`. It must be true when there is no PHS, when
     /// the map is not a Quake map, and when either point is in leaf 0.
     fn can_hear(&mut self, _listener: Vec3, _source: Vec3) -> bool {

@@ -6,11 +6,11 @@ use glam::{Vec2, Vec3};
 
 use super::forms::{DecodeError, Reader, Result, Writer, angle_to_short, short_to_angle};
 use super::show::{self, Show, show_fields};
-use super::table::{Layouts, QuakeWorld, layouts, messages};
+use super::table::{DarkPlaces, Layouts, QuakeWorld, layouts, messages};
 use super::{Arguments, Dialect, Protocol, TimedCommands};
 
 messages! {
-    /// A message from the client. Only QuakeWorld's dialects have them.
+    /// A message from the client. Only QuakeWorld's dialects and DarkPlaces' have them.
     #[allow(clippy::large_enum_variant, reason = "a message owns no memory")]
     pub enum Clc<'a> {
         /// Nothing.
@@ -32,6 +32,14 @@ messages! {
         "clcfte_voicechat" VoiceChat { generation: u8, sequence: u8, data: &'a [u8] },
         /// What stands for [`Move`](Self::Move) with [`Pext2::VRINPUTS`](super::Pext2::VRINPUTS).
         "clcfte_move" TimedMove { loss: u8, commands: TimedCommands<'a> },
+        /// DarkPlaces' command, which has a [time](UserCommand::time) and no length.
+        "clcdp_move" DarkPlacesMove { command: UserCommand },
+        /// The client has this frame of `svc_entities`.
+        "clc_ackframe" AckFrame { frame: u32 },
+        /// The client has this part of its download.
+        "clc_ackdownloaddata" AckDownloadData { offset: u32, length: u16 },
+        /// The client leaves.
+        "clc_disconnect" Disconnect,
         /// Bytes that go as they are.
         "opaque" Opaque { bytes: &'a [u8] },
     }
@@ -50,6 +58,16 @@ layouts! {
     85 TimedMove { loss & commands: timed_move };
 }
 
+layouts! {
+    DarkPlaces for Clc<'a> in dialect;
+    1 Nop {};
+    2 Disconnect {};
+    3 DarkPlacesMove { command: darkplaces_command };
+    4 StringCmd { text: string };
+    50 AckFrame { frame: long };
+    51 AckDownloadData { offset: long, length: short };
+}
+
 impl<'a> Clc<'a> {
     /// Appends the message, and gives whether the dialect has a form for it. If not, nothing is
     /// written. Values are rounded to that form, and text ends at its first NUL.
@@ -58,8 +76,11 @@ impl<'a> Clc<'a> {
             out.extend_from_slice(bytes);
             return true;
         }
-        dialect.protocol == Protocol::QuakeWorld
-            && QuakeWorld::write(self, &mut Writer::new(dialect, out))
+        match dialect.protocol {
+            Protocol::QuakeWorld => QuakeWorld::write(self, &mut Writer::new(dialect, out)),
+            Protocol::DarkPlaces => DarkPlaces::write(self, &mut Writer::new(dialect, out)),
+            Protocol::NetQuake => false,
+        }
     }
 
     /// Takes one message.
@@ -72,6 +93,7 @@ impl<'a> Clc<'a> {
         let number = input.byte()?;
         let message = match input.dialect.protocol {
             Protocol::QuakeWorld => QuakeWorld::read(number, input)?,
+            Protocol::DarkPlaces => DarkPlaces::read(number, input)?,
             Protocol::NetQuake => None,
         };
         message.ok_or(DecodeError::UnknownMessage(number))
@@ -83,13 +105,14 @@ impl<'a> Clc<'a> {
 #[non_exhaustive]
 #[doc(alias = "usercmd_t")]
 pub struct UserCommand {
-    /// The client's number for it. That is its packet's, and is not in the message.
+    /// The client's number for it. In QuakeWorld that is its packet's, and is not in the message.
+    /// In DarkPlaces it is 0 if the client does not predict.
     pub sequence: u32,
     /// Pitch, yaw and roll, from -180 up to 180.
     pub angles: Vec3,
     /// The wanted speeds: forward, sideways and up.
     pub movement: Vec3,
-    /// The buttons held. The first 8 are sent.
+    /// The buttons held. QuakeWorld sends the first 8.
     pub buttons: u32,
     /// An impulse up to 255, or 0 for none.
     pub impulse: u32,
@@ -97,6 +120,8 @@ pub struct UserCommand {
     pub msec: u8,
     /// The last that the client told of. It goes in [a message of its own](Clc::PrydonCursor).
     pub cursor: Cursor,
+    /// What a DarkPlaces client takes the level's time to be as the command ends.
+    pub time: Option<f32>,
 }
 
 /// A player's mouse cursor. Games also use it to carry values of their own.
@@ -114,7 +139,11 @@ pub struct Cursor {
 
 impl Cursor {
     /// What the message has for an edge of the screen.
-    pub(crate) const SCALE: f32 = 32767.0;
+    pub(super) const SCALE: f32 = 32767.0;
+
+    pub(crate) fn of_message([x, y]: [i16; 2], start: Vec3, impact: Vec3, entity: u32) -> Self {
+        Self { screen: Vec2::new(x.into(), y.into()) * (1.0 / Self::SCALE), start, impact, entity }
+    }
 }
 
 impl From<Cursor> for Clc<'_> {
@@ -124,7 +153,7 @@ impl From<Cursor> for Clc<'_> {
     }
 }
 
-show_fields!(UserCommand: angles, movement, buttons, impulse, msec);
+show_fields!(UserCommand: angles, movement, buttons, impulse, msec, time);
 
 impl Show for [UserCommand; 3] {
     fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -137,6 +166,18 @@ impl Show for [UserCommand; 3] {
 const COMMAND_FLAGS: [u8; 8] = [1, 128, 2, 4, 8, 16, 32, 64];
 
 impl Writer<'_> {
+    fn darkplaces_command(&mut self, command: UserCommand) -> &mut Self {
+        let Cursor { screen, start, impact, entity } = command.cursor;
+        self.long(command.sequence).float(command.time.unwrap_or(0.0)).turn(command.angles);
+        self.shorts(command.movement.to_array().map(|it| it as i16));
+        self.long(command.buttons).byte(command.impulse as u8);
+        (screen * Cursor::SCALE)
+            .to_array()
+            .into_iter()
+            .for_each(|it| _ = self.signed_short(it as i16));
+        self.vector(start).vector(impact).entity(entity)
+    }
+
     fn commands(&mut self, commands: [UserCommand; 3]) -> &mut Self {
         let mut last = [0; 8];
         for command in commands {
@@ -161,6 +202,24 @@ impl Writer<'_> {
 }
 
 impl Reader<'_> {
+    fn darkplaces_command(&mut self) -> Result<UserCommand> {
+        Ok(UserCommand {
+            sequence: self.long()?,
+            time: Some(self.float()?),
+            angles: self.turn()?,
+            movement: self.shorts()?.map(f32::from).into(),
+            buttons: self.long()?,
+            impulse: self.byte()?.into(),
+            msec: 0,
+            cursor: Cursor::of_message(
+                [self.signed_short()?, self.signed_short()?],
+                self.vector()?,
+                self.vector()?,
+                self.entity()?,
+            ),
+        })
+    }
+
     fn commands(&mut self) -> Result<[UserCommand; 3]> {
         let (mut commands, mut fields) = ([UserCommand::default(); 3], [0; 8]);
         for command in &mut commands {

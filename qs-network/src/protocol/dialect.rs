@@ -10,12 +10,18 @@ pub enum Protocol {
     QuakeWorld,
     /// NetQuake's, as far as QuakeC programs write it.
     NetQuake,
+    /// DarkPlaces' seventh, which descends from NetQuake's.
+    #[doc(alias = "DP7")]
+    DarkPlaces,
 }
 
 impl Protocol {
     /// The number that QuakeWorld's goes by.
     #[doc(alias = "PROTOCOL_VERSION")]
     pub const QUAKEWORLD_VERSION: u32 = 28;
+    /// The number that DarkPlaces' goes by.
+    #[doc(alias = "PROTOCOL_DARKPLACES7")]
+    pub const DARKPLACES_VERSION: u32 = 3504;
 }
 
 bitflags! {
@@ -111,11 +117,18 @@ impl Dialect {
     pub const QS: Self = Self { pext_qs: PextQs::all(), ..Self::FTE };
     /// NetQuake with no extension.
     pub const NETQUAKE: Self = Self { protocol: Protocol::NetQuake, ..Self::QUAKEWORLD };
+    /// What qs speaks with DarkPlaces' client. Its coordinates are always floats.
+    pub const DARKPLACES: Self = Self {
+        protocol: Protocol::DarkPlaces,
+        pext: Pext::FLOATCOORDS.union(Pext::CSQC),
+        ..Self::QUAKEWORLD
+    };
 
     /// The same with or without [`Pext::FLOATCOORDS`], which `sv_bigcoords` chooses.
     #[inline]
     #[must_use]
     pub const fn with_float_coords(self, is_on: bool) -> Self {
+        let is_on = is_on || matches!(self.protocol, Protocol::DarkPlaces);
         let others = self.pext.difference(Pext::FLOATCOORDS);
         Self { pext: if is_on { others.union(Pext::FLOATCOORDS) } else { others }, ..self }
     }

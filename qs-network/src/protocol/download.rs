@@ -50,6 +50,25 @@ pub enum Refusal {
     Forbidden,
 }
 
+/// A `csprogs.dat`, as a DarkPlaces client is told of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CsqcFile {
+    /// The name to download it by.
+    pub name: Vec<u8>,
+    /// Its length.
+    pub size: usize,
+    /// Its [checksum](crate::protocol::download_crc).
+    pub crc: u16,
+}
+
+/// The checksum by which a DarkPlaces client knows a file.
+#[doc(alias = "CRC_Block")]
+pub fn download_crc(file: &[u8]) -> u16 {
+    static CRC: crc::Crc<u16, crc::Table<16>> =
+        crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_IBM_3740);
+    CRC.checksum(file)
+}
+
 /// What stands for the index of a chunk when there is none.
 const NO_CHUNK: u32 = !0;
 /// What stands for the size of a file that is not sent.

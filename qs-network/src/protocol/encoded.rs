@@ -1,7 +1,7 @@
 //! [`Encoded`]: messages that wait as bytes, and their way into another dialect.
 
 use super::svc_layouts::MAX_SIZED;
-use super::{DecodeError, Dialect, Pext, Protocol, Reader, Svc, TempEntity};
+use super::{DecodeError, Dialect, Pext, Protocol, Reader, Sound, Svc, TempEntity, short_to_angle};
 
 /// Whole messages, with the dialect that they were written in. Plain bytes convert to this as
 /// [`Dialect::FTE`].
@@ -60,7 +60,11 @@ impl<'a> Encoded<'a> {
     #[inline]
     pub fn suits(self, dialect: Dialect) -> bool {
         let layout = |it: Dialect| (it.protocol, it.pext.contains(Pext::FLOATCOORDS));
-        layout(self.dialect) == layout(dialect)
+        match [self.dialect, dialect].map(layout) {
+            // DarkPlaces' own server passes on whatever a NetQuake game writes.
+            [(Protocol::NetQuake, true), (Protocol::DarkPlaces, _)] => true,
+            [from, to] => from == to,
+        }
     }
 
     /// Appends the messages in the dialect `to`, without those that it has nothing like.
@@ -80,9 +84,17 @@ impl<'a> Encoded<'a> {
     fn values_for(self, to: Dialect) -> impl Iterator<Item = Option<Svc<'a>>> {
         let is_foreign = self.dialect.protocol != to.protocol;
         let first = move |(message, bytes)| match message {
-            Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
-                for_quakeworld(message)
+            // QuakeWorld has these, but FTE does not pass a NetQuake game's on.
+            Ok(Svc::Sound { .. } | Svc::Print { .. } | Svc::UpdateStatByte { .. })
+                if (self.dialect.protocol, to.protocol)
+                    == (Protocol::NetQuake, Protocol::QuakeWorld) =>
+            {
+                None
             }
+            Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
+                Some(for_quakeworld(message))
+            }
+            Ok(message) if to.protocol == Protocol::DarkPlaces => Some(for_darkplaces(message)),
             Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
             message => message.ok(),
         };
@@ -107,7 +119,7 @@ impl<'a> Encoded<'a> {
     ) -> Result<Svc<'a>, DecodeError> {
         let is_own =
             matches!(decoded, Ok(Svc::CgamePacket { .. }) | Err(DecodeError::UnknownTempEntity(_)));
-        if !is_own || self.dialect.protocol != Protocol::NetQuake {
+        if !is_own || self.dialect.protocol == Protocol::QuakeWorld {
             return decoded;
         }
         match (decoded, &bytes[1..]) {
@@ -136,8 +148,8 @@ fn colour(slot: u8, key: &'static [u8], row: u8) -> Svc<'static> {
 }
 
 /// What a QuakeWorld client gets for one of NetQuake's messages.
-fn for_quakeworld(message: Svc<'_>) -> Option<Svc<'_>> {
-    Some(match message {
+fn for_quakeworld(message: Svc<'_>) -> Svc<'_> {
+    match message {
         Svc::Intermission { .. } => Svc::Finale { text: b"/FI" },
         Svc::Cutscene { .. } => Svc::Finale { text: b"/." },
         // By these a game lists the bots that live in its empty slots.
@@ -146,10 +158,44 @@ fn for_quakeworld(message: Svc<'_>) -> Option<Svc<'_>> {
         Svc::TempEntity { effect: TempEntity::Gunshot { origin } } => {
             Svc::TempEntity { effect: TempEntity::QwGunshot { count: 1, origin } }
         }
-        // QuakeWorld has these, but FTE does not pass them on.
-        Svc::Sound { .. } | Svc::Print { .. } | Svc::UpdateStatByte { .. } => return None,
         _ => message,
-    })
+    }
+}
+
+/// What a DarkPlaces client gets for one of FTE's messages.
+fn for_darkplaces(message: Svc<'_>) -> Svc<'_> {
+    let drops = |origin, colour, count| Svc::Particle { origin, direction: [0; 3], count, colour };
+    match message {
+        Svc::TempEntity { effect } => match effect {
+            TempEntity::QwGunshot { origin, .. } => {
+                Svc::TempEntity { effect: TempEntity::Gunshot { origin } }
+            }
+            TempEntity::QwExplosion { origin } => {
+                Svc::TempEntity { effect: TempEntity::Explosion { origin } }
+            }
+            // 255 drops would be an explosion.
+            TempEntity::Blood { count, origin } => drops(origin, 73, count.min(12) * 20),
+            TempEntity::LightningBlood { origin } => drops(origin, 225, 50),
+            _ => message,
+        },
+        Svc::Sound { sound } => {
+            Svc::Sound { sound: Sound { offset: None, velocity: None, flags: 0, ..sound } }
+        }
+        Svc::LightStyleColour { style: style @ 0..256, pattern, .. } => {
+            Svc::LightStyle { style: style as u8, pattern }
+        }
+        Svc::SpawnStatic2 { .. } => {
+            message.static_entity().map_or(message, |state| Svc::SpawnStatic {
+                model: state.model,
+                frame: state.frame as u8,
+                colormap: state.colormap,
+                skin: state.skin as u8,
+                origin: state.origin,
+                angles: state.angles.map(short_to_angle).into(),
+            })
+        }
+        _ => message,
+    }
 }
 
 #[test]

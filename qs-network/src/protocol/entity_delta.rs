@@ -7,11 +7,12 @@ use std::fmt;
 
 use bitflags::bitflags;
 
+use super::entity_frame::carried;
 use super::entity_parts::has_exact_boxes;
 use super::forms::{DecodeError, Reader, Result, Writer};
 use super::pose::{BONE_BYTES, Pose, digest};
 use super::show::Show;
-use super::{Dialect, EntityState, PredInfo, RenderFlags, Solid};
+use super::{Dialect, EntityState, PredInfo, Protocol, RenderFlags, Solid};
 
 /// Declares each flag with the fields of [`EntityState`] that it stands for.
 macro_rules! fields {
@@ -114,7 +115,9 @@ impl<'a> EntityDelta<'a> {
         if fields.contains(Fields::RESET) {
             fields = Fields::RESET | state.changes(&EntityState::default());
         }
-        if state.pred_info != PredInfo::default() {
+        if dialect.protocol == Protocol::DarkPlaces {
+            fields = carried(fields);
+        } else if state.pred_info != PredInfo::default() {
             // A client forgets the speeds at each update, and moves a predicted player's origin on.
             fields |= Fields::PRED_INFO;
             if state.pred_info.movetype != 0 {
@@ -140,6 +143,14 @@ impl<'a> EntityDelta<'a> {
     /// Every client gets the same signon, so it has nothing whose layout an extension changes.
     pub(super) fn of_static(state: &EntityState) -> Self {
         Self::new(Dialect::QUAKEWORLD, &EntityState { solid: Solid::NOT, ..*state }, Fields::RESET)
+    }
+
+    pub(super) fn of_read(fields: Fields, state: EntityState) -> Self {
+        Self { fields, state, bones: &[] }
+    }
+
+    pub(super) fn state(&self) -> &EntityState {
+        &self.state
     }
 
     /// The fields that it has.
@@ -253,12 +264,7 @@ impl<'a> EntityDelta<'a> {
     }
 
     fn read(input: &mut Reader<'a>) -> Result<Self> {
-        let mut flags = u32::from(input.byte()?);
-        for shift in [8, 16, 24] {
-            if flags >> (shift - 1) & 1 != 0 {
-                flags |= u32::from(input.byte()?) << shift;
-            }
-        }
+        let flags = input.flags()?;
         let mut fields = Fields::from_bits(flags & !(MORE_FLAGS | WIDE | MORE_EFFECTS))
             .ok_or(DecodeError::Unsupported("an unknown field of an entity"))?;
         fields.set(Fields::EFFECTS, effects_length(flags) > 0);
@@ -279,7 +285,7 @@ impl<'a> EntityDelta<'a> {
             PITCH_ROLL: state.angles[0] => input.short_angle()?;
             PITCH_ROLL: state.angles[2] => input.short_angle()?;
             YAW: state.angles[1] => input.short_angle()?;
-            EFFECTS: state.effects => little_endian(input.bytes(effects_length(flags))?);
+            EFFECTS: state.effects => input.little_endian(effects_length(flags))?;
             PRED_INFO: state.pred_info => PredInfo::read(input)?;
             MODEL: state.model => index(input)?;
             SKIN: state.skin => index(input)? as i16;
@@ -348,10 +354,6 @@ fn effects_length(flags: u32) -> usize {
         (false, true) => 2,
         (true, true) => 4,
     }
-}
-
-fn little_endian(bytes: &[u8]) -> u32 {
-    bytes.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte))
 }
 
 impl Writer<'_> {

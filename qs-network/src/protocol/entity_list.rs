@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::forms::{DecodeError, Reader, Result, Writer};
 use super::show::Show;
-use super::{EntityDelta, Item};
+use super::{EntityDelta, Item, Protocol};
 use crate::EntityId;
 
 /// What starts an entry in any list of entities.
@@ -20,7 +20,7 @@ pub enum Entry {
     End,
 }
 
-/// The number has 14 bits, and with `HIGH` another byte.
+/// The number has 14 bits, and with `HIGH` another byte. In DarkPlaces it has 15.
 const LOW: u16 = 0x3fff;
 const HIGH: u16 = 0x4000;
 const REMOVE: u16 = 0x8000;
@@ -39,6 +39,9 @@ impl Writer<'_> {
             Entry::Clear => (0, REMOVE),
             Entry::End => (0, 0),
         };
+        if self.dialect().protocol == Protocol::DarkPlaces {
+            return self.short(number as u16 | flag);
+        }
         let low = number as u16 & LOW | flag;
         match (number >> 14) as u8 {
             0 => self.short(low),
@@ -55,7 +58,11 @@ impl Reader<'_> {
     /// It is cut short, or its number is past [`EntityId::MAX`].
     pub fn entry(&mut self) -> Result<Entry> {
         let first = self.short()?;
-        let high = self.optional(first & HIGH != 0, Self::byte)?.unwrap_or(0);
+        let high = match first & HIGH {
+            0 => 0,
+            _ if self.dialect.protocol == Protocol::DarkPlaces => 1,
+            _ => self.byte()?,
+        };
         match (EntityId::new(u32::from(first & LOW) | u32::from(high) << 14), first) {
             (Some(entity), REMOVE..) => Ok(Entry::Remove(entity)),
             (Some(entity), _) => Ok(Entry::Update(entity)),

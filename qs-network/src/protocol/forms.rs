@@ -118,6 +118,21 @@ impl<'a> Reader<'a> {
         Ok([form(self)?, form(self)?, form(self)?])
     }
 
+    /// One to four bytes, of which each top bit announces another.
+    pub(super) fn flags(&mut self) -> Result<u32> {
+        let mut flags = u32::from(self.byte()?);
+        for shift in [8, 16, 24] {
+            if flags >> (shift - 1) & 1 != 0 {
+                flags |= u32::from(self.byte()?) << shift;
+            }
+        }
+        Ok(flags)
+    }
+
+    pub(super) fn little_endian(&mut self, length: usize) -> Result<u32> {
+        Ok(self.bytes(length)?.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte)))
+    }
+
     pub(super) fn optional<T>(
         &mut self,
         is_there: bool,
@@ -212,13 +227,13 @@ forms! {
 
     /// An entity's number: two bytes, or in QuakeWorld from 32,768 up three.
     pub entity: u32 =
-        |w, number| if number < 0x8000 || w.dialect.protocol == Protocol::NetQuake {
+        |w, number| if number < 0x8000 || w.dialect.protocol != Protocol::QuakeWorld {
             w.short(number as u16)
         } else {
             w.short((number >> 8) as u16 | 0x8000).byte(number as u8)
         },
         |r| match u32::from(r.short()?) {
-            first if first < 0x8000 || r.dialect.protocol == Protocol::NetQuake => Ok(first),
+            first if first < 0x8000 || r.dialect.protocol != Protocol::QuakeWorld => Ok(first),
             first => Ok((first & 0x7fff) << 8 | u32::from(r.byte()?)),
         };
 
@@ -227,6 +242,8 @@ forms! {
     pub(super) signed_long: i32 = |w, x| w.long(x as u32), |r| Ok(r.long()? as i32);
     /// An index that its row has found to fit in a byte.
     pub(super) low_byte: u16 = |w, x| w.byte(x as u8), |r| r.byte().map(u16::from);
+    /// A byte in the room of two.
+    pub(super) wide_byte: u8 = |w, x| w.short(x.into()), |r| Ok(r.short()? as u8);
     pub(super) colour: [u8; 3] = |w, x| w.bytes(&x), |r| r.array();
     pub(super) direction: [i8; 3] =
         |w, x| w.bytes(&x.map(i8::cast_unsigned)),

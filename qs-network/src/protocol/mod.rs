@@ -24,10 +24,12 @@
 // `Reader` with the same name, and the two stand together.
 mod animation;
 mod clc;
+mod client_data;
 mod dialect;
 mod download;
 mod encoded;
 mod entity_delta;
+mod entity_frame;
 mod entity_list;
 mod entity_parts;
 mod entity_state;
@@ -47,10 +49,12 @@ mod timed_move;
 
 pub use animation::AnimationState;
 pub use clc::{Clc, Cursor, UserCommand};
+pub use client_data::ClientData;
 pub use dialect::{Dialect, FRAG, Pext, Pext2, PextQs, Protocol};
-pub use download::{Download, Refusal};
+pub use download::{CsqcFile, Download, Refusal, download_crc};
 pub use encoded::Encoded;
 pub use entity_delta::{EntityDelta, Fields};
+pub use entity_frame::FrameEntry;
 pub use entity_list::{EntityUpdate, Entry};
 pub use entity_state::{EntityState, FieldValue, PredInfo, RenderFlags, Solid};
 pub use forms::{DecodeError, Reader, Writer, angle_to_short, short_to_angle};

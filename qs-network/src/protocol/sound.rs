@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use glam::Vec3;
 
 use super::Protocol;
-use super::forms::{DecodeError, Reader, Result, Writer};
+use super::forms::{Reader, Result, Writer};
 use super::show::show_fields;
 
 /// A sound that starts, in the protocol's own units. Start from the default.
@@ -55,6 +55,8 @@ bitflags! {
 
 const SHORT_PARTS: Parts = Parts::VOLUME.union(Parts::ATTENUATION);
 const NETQUAKE_PARTS: Parts = SHORT_PARTS.union(Parts::WIDE_ENTITY).union(Parts::WIDE_SAMPLE);
+/// DarkPlaces' speed is × 4,000.
+const WIDE_PITCH_SCALE: u16 = 40;
 /// The short layout has its two flags above the entity.
 const SHORT_VOLUME: u16 = 0x8000;
 const SHORT_ATTENUATION: u16 = 0x4000;
@@ -80,6 +82,10 @@ impl Sound {
     pub(super) fn is_netquake(&self) -> bool {
         NETQUAKE_PARTS.contains(self.parts())
     }
+
+    pub(super) fn is_darkplaces(&self) -> bool {
+        NETQUAKE_PARTS.union(Parts::PITCH).contains(self.parts())
+    }
 }
 
 impl Writer<'_> {
@@ -96,14 +102,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn long_sound(&mut self, sound: Sound) -> &mut Self {
-        let parts = sound.parts();
+        let mut parts = sound.parts();
+        let is_wide = self.dialect().protocol == Protocol::DarkPlaces && sound.pitch.is_some();
+        if is_wide {
+            parts ^= Parts::PITCH | Parts::WIDE_PITCH;
+        }
         self.low_byte(parts.bits());
         if parts.contains(Parts::SECOND_BYTE) {
             self.varint((parts.bits() >> 8).into());
         }
-        for byte in [sound.volume, sound.attenuation, sound.pitch] {
-            self.bytes(byte.as_slice());
-        }
+        self.bytes(sound.volume.as_slice()).bytes(sound.attenuation.as_slice());
+        match sound.pitch {
+            Some(pitch) if is_wide => self.short(u16::from(pitch) * WIDE_PITCH_SCALE),
+            pitch => self.bytes(pitch.as_slice()),
+        };
         sound.offset.into_iter().fold(&mut *self, Self::signed_short);
         sound.velocity.into_iter().fold(&mut *self, Self::shorts);
         if parts.contains(Parts::WIDE_ENTITY) {
@@ -143,8 +155,8 @@ impl Reader<'_> {
         let mut parts = Parts::from_bits_retain(self.low_byte()?);
         if self.dialect.protocol == Protocol::NetQuake {
             parts &= NETQUAKE_PARTS;
-        } else if parts.contains(Parts::WIDE_PITCH) {
-            return Err(DecodeError::Unsupported("DarkPlaces' speed of a sound"));
+        } else if self.dialect.protocol == Protocol::DarkPlaces {
+            parts &= NETQUAKE_PARTS | Parts::WIDE_PITCH;
         } else if parts.contains(Parts::SECOND_BYTE) {
             parts |= Parts::from_bits_retain((self.varint()? as u16) << 8);
         }
@@ -153,7 +165,10 @@ impl Reader<'_> {
             flags: ((parts - Parts::VELOCITY).bits() >> 8) as u8,
             volume: self.optional(has(Parts::VOLUME), Self::byte)?,
             attenuation: self.optional(has(Parts::ATTENUATION), Self::byte)?,
-            pitch: self.optional(has(Parts::PITCH), Self::byte)?,
+            pitch: match self.optional(has(Parts::WIDE_PITCH), Self::short)? {
+                Some(speed) => Some((speed / WIDE_PITCH_SCALE).min(255) as u8),
+                None => self.optional(has(Parts::PITCH), Self::byte)?,
+            },
             offset: self.optional(has(Parts::OFFSET), Self::signed_short)?,
             velocity: self.optional(has(Parts::VELOCITY), Self::shorts)?,
             ..Sound::default()

@@ -66,6 +66,8 @@ stats! {
     IDEAL_PITCH = 25;
     /// The first of three for `punchangle`.
     PUNCH_ANGLE = 26;
+    /// `sv_airaccel_qw_stretchfactor`, the first of DarkPlaces' variables of movement.
+    STRETCH_FACTOR = 220;
     /// Which rules of movement hold.
     MOVE_FLAGS = 225;
     /// `sv_friction`.

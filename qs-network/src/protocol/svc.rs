@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::show::Show;
 use super::table::messages;
 use super::{
-    AnimationState, Download, EntityDelta, EntityState, EntityUpdate, List, ServerData, Sound,
-    TempEntity, angle_to_short,
+    AnimationState, ClientData, Download, EntityDelta, EntityState, EntityUpdate, FrameEntry, List,
+    ServerData, Sound, TempEntity, angle_to_short,
 };
 use crate::EntityId;
 
@@ -19,6 +19,13 @@ messages! {
         "svc_disconnect" Disconnect,
         /// A new level. The client forgets all that it held.
         "svc_serverdata" ServerData { data: ServerData<'a> },
+        /// The same in DarkPlaces, with the models and the sounds from number 1.
+        "svcnq_serverinfo" LevelInfo {
+            slots: u8, is_deathmatch: bool, title: &'a [u8],
+            models: List<'a, &'a [u8]>, sounds: List<'a, &'a [u8]>
+        },
+        /// The end of a stage of DarkPlaces' signon, from 1 to 3.
+        "svc_signonnum" SignonNum { stage: u8 },
         /// The models after the first `skip`. `next` is 0 only in the last part of the list.
         "svc_modellist" ModelList { skip: u8, names: List<'a, &'a [u8]>, next: u8 },
         /// The same, for a list of any length.
@@ -31,6 +38,8 @@ messages! {
         "svcfte_precache" Precache { kind: Precache, index: u16, name: &'a [u8] },
         /// A step in sending a file.
         "svc_download" Download { step: Download<'a> },
+        /// A part of the file that a DarkPlaces client is downloading.
+        "svc_downloaddata" DownloadData { offset: u32, data: &'a [u8] },
         /// How many packets the client's rate held back just before this one.
         "svc_chokecount" ChokeCount { count: u8 },
         /// One of the server's info keys. An empty value removes it.
@@ -110,6 +119,13 @@ messages! {
 
         /// The ordinary entities that have changed, in rising order, at the level's `time`.
         "svcfte_updateentities" UpdateEntities { time: f32, updates: List<'a, EntityUpdate<'a>> },
+        /// The level's time, which starts a packet of DarkPlaces'.
+        "svc_time" Time { time: f32 },
+        /// How the player moves.
+        "svc_clientdata" ClientData { data: ClientData },
+        /// The ordinary entities that have changed, in any order. The client acknowledges `frame`.
+        /// `sequence` is that of its last move that has run, or 0 if it must not predict.
+        "svc_entities" Entities { frame: u32, sequence: u32, entries: List<'a, FrameEntry> },
         /// NetQuake's update of one entity, whole. Its first byte is 128 and its flags.
         "fast update" FastUpdate { bytes: &'a [u8] },
         /// [Entries](super::Entry), each update followed by what `SendEntity` wrote. Only CSQC knows

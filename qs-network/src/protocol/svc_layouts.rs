@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::forms::{DecodeError, Reader, Result, Writer};
-use super::table::{Common, Layouts, NetQuake, QuakeWorld, layouts};
+use super::table::{Common, DarkPlaces, Layouts, NetQuake, NetQuakeFamily, QuakeWorld, layouts};
 use super::{Dialect, Encoded, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
 
 const TEMP_ENTITY: u8 = 23;
@@ -31,7 +31,7 @@ layouts! {
         if sample < 256;
     31 Finale { text: string };
     33 SellScreen {};
-    83 CgamePacket { rest: rest };
+    83 CgamePacket { rest: rest } if dialect.protocol != Protocol::DarkPlaces;
 }
 
 layouts! {
@@ -92,20 +92,50 @@ layouts! {
 }
 
 layouts! {
-    NetQuake for Svc<'a> in dialect;
+    NetQuakeFamily for Svc<'a> in dialect;
     3 UpdateStatLong { index: byte, value: signed_long };
-    6 Sound { sound: long_sound } if sound.is_netquake();
     8 Print { text: string; level = PrintLevel::HIGH.0 };
     13 UpdateName { slot: byte, name: string };
     17 UpdateColors { slot: byte, colours: byte };
     30 Intermission { ; origin = Vec3::ZERO, angles = Vec3::ZERO };
     32 CdTrack { track: byte, loop_track: byte };
     34 Cutscene { text: string };
-    35 ShowLmp { label: string, picture: string, x: byte, y: byte };
     36 HideLmp { label: string };
     37 Skybox { name: string };
     51 UpdateStatByte { index: byte, value: byte };
+}
+
+layouts! {
+    NetQuake for Svc<'a> in dialect;
+    6 Sound { sound: long_sound } if sound.is_netquake();
+    35 ShowLmp { label: string, picture: string, x: byte, y: byte };
     52 Achievement { name: string };
+}
+
+layouts! {
+    DarkPlaces for Svc<'a> in dialect;
+    6 Sound { sound: long_sound } if sound.is_darkplaces();
+    7 Time { time: float };
+    11 LevelInfo { slots: versioned, is_deathmatch: flag, title: string, models: list, sounds: list };
+    15 ClientData { data: client_data };
+    20 SpawnStatic { model: low_byte, frame: byte, colormap: byte, skin: byte, origin & angles: place }
+        if model < 256;
+    25 SignonNum { stage: byte };
+    35 ShowLmp { label: string, picture: string, x: wide_byte, y: wide_byte };
+    50 DownloadData { offset: long, data: counted } if data.len() <= 0xffff;
+    52 Effect { origin: point, model: low_byte, first_frame: low_byte, frames: byte, rate: byte }
+        if model < 256 && first_frame < 256;
+    53 Effect { origin: point, model: short, first_frame: short, frames: byte, rate: byte };
+    54 Precache { kind & index: precache, name: string }
+        if index <= Precache::MAX_INDEX && kind != Precache::Particle;
+    56 SpawnStatic { model: short, frame: wide_byte, colormap: byte, skin: byte, origin & angles: place };
+    57 Entities { frame: long, sequence: long, entries: list };
+    58 CsqcEntities { rest: rest };
+    59 SpawnStaticSound { origin: point, sample: short, volume: byte, attenuation: byte };
+    60 TrailParticles { entity: entity, effect: short, start: point, end: point };
+    62 PointParticles { effect: short, origin: point; velocity = Vec3::ZERO, count = 1 }
+        if velocity == Vec3::ZERO && count == 1;
+    61 PointParticles { effect: short, origin: point, velocity: point, count: short };
 }
 
 impl<'a> Svc<'a> {
@@ -118,8 +148,11 @@ impl<'a> Svc<'a> {
                 out.bytes(bytes);
                 true
             }
-            (_, Protocol::QuakeWorld) => Common::write(self, out) || QuakeWorld::write(self, out),
-            (_, Protocol::NetQuake) => Common::write(self, out) || NetQuake::write(self, out),
+            _ if Common::write(self, out) => true,
+            (_, Protocol::QuakeWorld) => QuakeWorld::write(self, out),
+            _ if NetQuakeFamily::write(self, out) => true,
+            (_, Protocol::NetQuake) => NetQuake::write(self, out),
+            (_, Protocol::DarkPlaces) => DarkPlaces::write(self, out),
         }
     }
 
@@ -127,10 +160,11 @@ impl<'a> Svc<'a> {
     pub(super) fn is_in(&self, dialect: Dialect) -> bool {
         match (self, dialect.protocol) {
             (Self::Opaque { .. }, _) | (Self::FastUpdate { .. }, Protocol::NetQuake) => true,
-            (_, Protocol::QuakeWorld) => {
-                Common::has(self, dialect) || QuakeWorld::has(self, dialect)
-            }
-            (_, Protocol::NetQuake) => Common::has(self, dialect) || NetQuake::has(self, dialect),
+            _ if Common::has(self, dialect) => true,
+            (_, Protocol::QuakeWorld) => QuakeWorld::has(self, dialect),
+            _ if NetQuakeFamily::has(self, dialect) => true,
+            (_, Protocol::NetQuake) => NetQuake::has(self, dialect),
+            (_, Protocol::DarkPlaces) => DarkPlaces::has(self, dialect),
         }
     }
 
@@ -150,8 +184,8 @@ impl<'a> Svc<'a> {
     pub fn decode(input: &mut Reader<'a>) -> Result<Self> {
         let (all, number) = (input.unread(), input.byte()?);
         let message = match (Common::read(number, input)?, input.dialect.protocol) {
-            (Some(message), _) => Some(message),
             // A number whose extension is off may mean anything.
+            (Some(message), _) => Some(message).filter(|it| Common::has(it, input.dialect)),
             (None, Protocol::QuakeWorld) => {
                 QuakeWorld::read(number, input)?.filter(|it| QuakeWorld::has(it, input.dialect))
             }
@@ -159,7 +193,13 @@ impl<'a> Svc<'a> {
                 skip_fast_update(number, input)?;
                 Some(Self::FastUpdate { bytes: &all[..all.len() - input.unread().len()] })
             }
-            (None, Protocol::NetQuake) => NetQuake::read(number, input)?,
+            (None, protocol) => match NetQuakeFamily::read(number, input)? {
+                None if protocol == Protocol::NetQuake => NetQuake::read(number, input)?,
+                None => {
+                    DarkPlaces::read(number, input)?.filter(|it: &Self| it.is_in(input.dialect))
+                }
+                message => message,
+            },
         };
         message.ok_or(DecodeError::UnknownMessage(number))
     }
@@ -204,6 +244,10 @@ impl Writer<'_> {
         self.short((kind as u16) << 14 | index)
     }
 
+    fn versioned(&mut self, slots: u8) -> &mut Self {
+        self.long(Protocol::DARKPLACES_VERSION).byte(slots)
+    }
+
     fn blob_place(&mut self, offset: u32, is_last: bool) -> &mut Self {
         self.long(offset & !LAST_PIECE | if is_last { LAST_PIECE } else { 0 })
     }
@@ -245,6 +289,13 @@ impl<'a> Reader<'a> {
         let code = self.short()?;
         let kind = PRECACHES.get(usize::from(code >> 14));
         Ok((*kind.ok_or(DecodeError::Unsupported("a fourth list"))?, code & Precache::MAX_INDEX))
+    }
+
+    fn versioned(&mut self) -> Result<u8> {
+        match self.long()? {
+            Protocol::DARKPLACES_VERSION => self.byte(),
+            _ => Err(DecodeError::Unsupported("another protocol's number")),
+        }
     }
 
     fn blob_place(&mut self) -> Result<(u32, bool)> {

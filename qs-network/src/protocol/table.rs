@@ -62,6 +62,9 @@ pub(super) trait Layouts<'a, T> {
 pub(super) struct Common;
 pub(super) struct QuakeWorld;
 pub(super) struct NetQuake;
+/// What DarkPlaces kept of NetQuake's protocol, and QuakeWorld did not.
+pub(super) struct NetQuakeFamily;
+pub(super) struct DarkPlaces;
 
 /// Makes an encoder and a decoder of the same rows.
 ///

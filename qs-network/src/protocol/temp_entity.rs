@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::forms::{DecodeError, Reader, Result, Writer};
 use super::show::Show;
-use super::table::{Common, Layouts, NetQuake, QuakeWorld, layouts, messages};
+use super::table::{Common, DarkPlaces, Layouts, NetQuakeFamily, QuakeWorld, layouts, messages};
 use super::{Dialect, Protocol};
 
 messages! {
@@ -78,6 +78,16 @@ messages! {
         "TE_FLAMEJET" FlameJet { origin: Vec3, velocity: Vec3, count: u8 },
         /// A scorch.
         "TE_PLASMABURN" PlasmaBurn { origin: Vec3 },
+        /// DarkPlaces' blood, which flies.
+        "TEDP_BLOOD" FlyingBlood { origin: Vec3, velocity: [i8; 3], count: u8 },
+        /// A railgun's trail.
+        "TE_TEI_G3" Rail { start: Vec3, end: Vec3, angles: Vec3 },
+        /// Smoke.
+        "TE_TEI_SMOKE" Smoke { origin: Vec3, velocity: Vec3, count: u8 },
+        /// A large explosion.
+        "TE_TEI_BIGEXPLOSION" BigExplosion { origin: Vec3 },
+        /// Plasma hits a wall.
+        "TE_TEI_PLASMAHIT" PlasmaHit { origin: Vec3, velocity: Vec3, count: u8 },
     }
 }
 
@@ -105,6 +115,12 @@ layouts! {
     19 Explosion2 { origin: point, colour: byte, colours: byte };
     20 Explosion { origin: point };
     21 Gunshot { origin: point };
+}
+
+// FTE has taken these over.
+layouts! {
+    DarkPlaces for TempEntity in dialect;
+    50 FlyingBlood { origin: point, velocity: direction, count: byte };
     51 Spark { origin: point, velocity: direction, count: byte };
     52 BloodShower { mins: point, maxs: point, speed: coord, count: short };
     53 ExplosionRgb { origin: point, colour: colour };
@@ -122,10 +138,14 @@ layouts! {
     73 CustomFlash { origin: point, radius: byte, life: byte, colour: colour };
     74 FlameJet { origin: point, velocity: point, count: byte };
     75 PlasmaBurn { origin: point };
+    76 Rail { start: point, end: point, angles: point };
+    77 Smoke { origin: point, velocity: point, count: byte };
+    78 BigExplosion { origin: point };
+    79 PlasmaHit { origin: point, velocity: point, count: byte };
 }
 
 layouts! {
-    NetQuake for TempEntity in dialect;
+    NetQuakeFamily for TempEntity in dialect;
     2 Gunshot { origin: point };
     3 Explosion { origin: point };
     12 Explosion2 { origin: point, colour: byte, colours: byte };
@@ -135,19 +155,20 @@ layouts! {
 impl TempEntity {
     pub(super) fn is_in(&self, dialect: Dialect) -> bool {
         Common::has(self, dialect)
+            || dialect.protocol != Protocol::NetQuake && DarkPlaces::has(self, dialect)
             || match dialect.protocol {
                 Protocol::QuakeWorld => QuakeWorld::has(self, dialect),
-                Protocol::NetQuake => NetQuake::has(self, dialect),
+                _ => NetQuakeFamily::has(self, dialect),
             }
     }
 }
 
 impl Writer<'_> {
     pub(super) fn temp_entity(&mut self, effect: TempEntity) -> &mut Self {
-        if !Common::write(&effect, self) {
+        if !Common::write(&effect, self) && !DarkPlaces::write(&effect, self) {
             match self.dialect().protocol {
                 Protocol::QuakeWorld => QuakeWorld::write(&effect, self),
-                Protocol::NetQuake => NetQuake::write(&effect, self),
+                _ => NetQuakeFamily::write(&effect, self),
             };
         }
         self
@@ -156,12 +177,15 @@ impl Writer<'_> {
 
 impl Reader<'_> {
     pub(super) fn temp_entity(&mut self) -> Result<TempEntity> {
-        let number = self.byte()?;
-        let effect = match (Common::read(number, self)?, self.dialect.protocol) {
+        let (number, protocol) = (self.byte()?, self.dialect.protocol);
+        let mut effect = match (Common::read(number, self)?, protocol) {
             (Some(effect), _) => Some(effect),
             (None, Protocol::QuakeWorld) => QuakeWorld::read(number, self)?,
-            (None, Protocol::NetQuake) => NetQuake::read(number, self)?,
+            (None, _) => NetQuakeFamily::read(number, self)?,
         };
+        if effect.is_none() && protocol != Protocol::NetQuake {
+            effect = DarkPlaces::read(number, self)?;
+        }
         effect.ok_or(DecodeError::UnknownTempEntity(number))
     }
 }

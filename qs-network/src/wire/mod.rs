@@ -1,4 +1,4 @@
-//! Both ends of FTE's QuakeWorld protocol, with no socket and no clock.
+//! Both ends of FTE's QuakeWorld protocol and of DarkPlaces' DP7, with no socket and no clock.
 //!
 //! An [`Endpoint`] is the server's end. It takes datagrams, gives [`Event`]s, and queues datagrams to
 //! send. It runs the handshake, the netchan, the signon and downloads itself, and keeps each sender
@@ -20,7 +20,7 @@
 //! # Ok::<(), std::net::AddrParseError>(())
 //! ```
 
-// Each of these depends only on those after it: harness, client, endpoint, connection, event, netchan,
+// Each of these depends only on those after it: harness, client, endpoint, connection, event, nq_netchan, netchan,
 // connectionless, state, the rest.
 mod allowance;
 mod client;
@@ -32,6 +32,7 @@ mod event;
 mod harness;
 mod limits;
 mod netchan;
+mod nq_netchan;
 mod state;
 
 pub use client::{Client, ClientError, ClientOptions, ClientState, Handler, Phase, PlayerInfo};

@@ -41,13 +41,17 @@ impl Queue {
         self.bytes.len()
     }
 
+    pub(super) fn longest(&self) -> usize {
+        self.lengths.iter().copied().max().unwrap_or(0)
+    }
+
     /// Moves the first message to the end of `out`, and says whether there was one.
     pub(super) fn pop_into(&mut self, out: &mut Vec<u8>) -> bool {
         self.lengths.pop_front().map(|length| out.extend(self.bytes.drain(..length))).is_some()
     }
 
     /// The length of the first message, and of those that fit in `room` with it.
-    fn next_block(&self, room: usize) -> usize {
+    pub(super) fn next_block(&self, room: usize) -> usize {
         let mut block = 0;
         for &length in &self.lengths {
             if block > 0 && block + length > room {

@@ -10,7 +10,8 @@ use rand_pcg::Pcg32;
 
 use crate::samples::Dice;
 
-const DIALECTS: [Dialect; 6] = [
+const DIALECTS: [Dialect; 7] = [
+    Dialect::DARKPLACES,
     Dialect::QS,
     Dialect::FTE,
     Dialect::FTE.with_float_coords(false),
@@ -138,7 +139,7 @@ fn a_varint_comes_back_at_every_length() {
 
 #[test]
 fn neither_way_allocates() {
-    let (mut dice, mut bytes) = (dice(1).next().unwrap(), Vec::with_capacity(4096));
+    let (mut dice, mut bytes) = (dice(1).nth(1).unwrap(), Vec::with_capacity(4096));
     dice.server_messages(|message| {
         let counted = allocation_counter::measure(|| {
             bytes.clear();

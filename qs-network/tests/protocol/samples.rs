@@ -67,7 +67,7 @@ impl Dice {
     }
 
     fn is_netquake(&self) -> bool {
-        self.dialect.protocol == Protocol::NetQuake
+        self.dialect.protocol != Protocol::QuakeWorld
     }
 
     fn entity(&mut self) -> u32 {
@@ -132,6 +132,19 @@ impl Dice {
         }
     }
 
+    fn frame_entry(&mut self) -> FrameEntry {
+        let (entity, mut state) = (self.id().min(FrameEntry::LAST), self.state());
+        (state.skin, state.emit_effect) = (state.skin & 255, 0);
+        state.light_colour = state.light_colour.map(|part| part & !3);
+        let fields = Fields::from_bits_truncate(self.rng.next_u32());
+        match self.flag() {
+            true => {
+                FrameEntry::Delta(entity, EntityDelta::new(Dialect::DARKPLACES, &state, fields))
+            }
+            false => FrameEntry::Remove(entity),
+        }
+    }
+
     fn sound(&mut self) -> Sound {
         let mut it = Sound::default();
         (it.entity, it.channel, it.sample) = (self.entity(), self.byte(), self.short());
@@ -190,6 +203,11 @@ impl Dice {
             CustomFlash { origin, radius: count, life, colour: rgb },
             FlameJet { origin, velocity, count },
             PlasmaBurn { origin },
+            FlyingBlood { origin, velocity: rgb.map(u8::cast_signed), count },
+            Rail { start, end, angles: origin },
+            Smoke { origin, velocity, count },
+            BigExplosion { origin },
+            PlasmaHit { origin, velocity, count },
         ]
     }
 
@@ -237,7 +255,29 @@ impl Dice {
             },
         ];
         let kind = [Precache::Model, Precache::Particle, Precache::Sound][usize::from(count % 3)];
+        let (buffer, mut client_data) = (&mut Vec::new(), ClientData::default());
+        let entries = List::pack(
+            Dialect::DARKPLACES,
+            (0..self.byte() % 9).map(|_| self.frame_entry()),
+            buffer,
+        );
+        (client_data.velocity, client_data.punch_vector, client_data.punch_angle) =
+            (origin, end, angles);
+        (client_data.ideal_pitch, client_data.on_ground, client_data.in_water) =
+            (count as i8, flag, self.flag());
         let messages = [
+            Svc::LevelInfo {
+                slots: count,
+                is_deathmatch: flag,
+                title: text,
+                models: names,
+                sounds: names,
+            },
+            Svc::SignonNum { stage: count },
+            Svc::DownloadData { offset: entity, data: text },
+            Svc::Time { time },
+            Svc::ClientData { data: client_data },
+            Svc::Entities { frame: self.long(), sequence: self.long(), entries },
             Svc::Nop,
             Svc::Disconnect,
             Svc::ServerData { data },
@@ -364,7 +404,15 @@ impl Dice {
         let (arguments, [x, y, _]) =
             (Arguments::new(&values[..usize::from(self.byte() % 9)]).unwrap(), self.shorts());
         let (timed, buffer) = (self.three(Self::timed_command), &mut Vec::new());
+        let mut command = self.command();
+        (command.sequence, command.time, command.msec) = (self.long(), Some(self.float()), 0);
+        (command.buttons, command.cursor.impact, command.cursor.entity) =
+            (self.long(), impact, entity);
         let messages = [
+            Clc::DarkPlacesMove { command },
+            Clc::AckFrame { frame: self.long() },
+            Clc::AckDownloadData { offset: self.long(), length: self.short() },
+            Clc::Disconnect,
             Clc::Nop,
             Clc::Move {
                 checksum: self.byte(),

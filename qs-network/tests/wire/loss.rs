@@ -7,13 +7,13 @@ use crate::scene::{Scene, id, print};
 const ROOMS: u32 = 6;
 const FIRST: u32 = 256;
 
-fn populate(scene: &mut Scene, count: u32, rooms: u32) {
+pub fn populate(scene: &mut Scene, count: u32, rooms: u32) {
     (FIRST..FIRST + count)
         .for_each(|number| scene.server.game.spawn(number, number / 2 % rooms, number));
 }
 
 /// Changes, moves, frees and replaces entities, and moves a player.
-fn stir(scene: &mut Scene, count: u32, changes: u32) {
+pub fn stir(scene: &mut Scene, count: u32, changes: u32) {
     for _ in 0..changes {
         let (number, kind, room, value) =
             (FIRST + scene.roll(count), scene.roll(10), scene.roll(ROOMS), scene.roll(1 << 17));

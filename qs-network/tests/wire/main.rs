@@ -4,6 +4,7 @@ mod animation;
 mod client;
 mod connectionless;
 mod csqc;
+mod darkplaces;
 mod downloads;
 mod game;
 mod hostile;

@@ -60,6 +60,7 @@ impl Host for Server {
     }
 
     fn step(&mut self, now: Duration) {
+        self.endpoint.tick();
         let connections = self.endpoint.connections();
         let due: Vec<_> =
             connections.filter_map(|it| Some((it.player(), it.terms(now)?))).collect();

@@ -64,6 +64,9 @@ impl<L: Level> Stage<L> {
             movevars: Default::default(),
             cd_track: 0,
             has_small_coords: false,
+            csqc: None,
+            stuffed: Text::default(),
+            has_effect_info: false,
         };
         self.level.write_server_data(&mut serverdata);
         slot.lightstyles_known = 0;
@@ -110,6 +113,11 @@ impl<L: Level> Stage<L> {
             packet.tallies = self.level.tallies();
         }
         packet.setangle = slot.view.take();
+        if slot.terms.is_some_and(|terms| terms.carries_client_data) {
+            let (body, data) =
+                (self.level.body(player), packet.client_data.insert(Default::default()));
+            (data.velocity, data.on_ground) = (body.velocity, body.onground);
+        }
         self.level.write_client_data(player, packet);
         // First, since any message after them may use their numbers.
         slot.precaches.catch_up(&self.level, &mut packet.reliable);

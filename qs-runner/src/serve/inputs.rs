@@ -8,7 +8,7 @@ pub(super) fn command(sent: UserCommand) -> Command {
     let mut command = Command::new(sent.sequence, sent.msec.into());
     (command.angles, command.movement) = (sent.angles, sent.movement);
     command.buttons = Buttons::from_bits_retain(sent.buttons);
-    (command.impulse, command.cursor) = (sent.impulse, sent.cursor);
+    (command.impulse, command.cursor, command.time) = (sent.impulse, sent.cursor, sent.time);
     command
 }
 

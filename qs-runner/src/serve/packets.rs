@@ -36,7 +36,7 @@ impl ClientSlot {
         match message {
             Message::ServerData(data) if is_current(data.level) => {
                 (self.info, self.sounds) = (data.serverinfo.clone(), Some(data.sound_names.len()));
-                connection.start_level(signon(data));
+                connection.start_level(signon(data, connection.dialect()));
             }
             Message::ServerData(_) => {}
             Message::Snapshot(snapshot) => {
@@ -123,5 +123,6 @@ impl ClientSlot {
         let events = damage.into_iter().chain(packet.datagram.encoded());
         Frame::new(time, &packet.entity_states, packet.entities.iter(), events)
             .with_poses(&packet.poses)
+            .with_client_data(packet.client_data.unwrap_or_default(), packet.sequence)
     }
 }

@@ -103,6 +103,8 @@ impl<G: Levels> Policy<G> for () {}
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub enum Moment<'a> {
+    /// The server has just been made, and has taken no datagram.
+    Opening,
     /// A datagram has come that may bear on the game, at this time and from this address.
     Received(Duration, SocketAddr, &'a [u8]),
     /// The runner is about to take a step with these inputs. A step of the server has one for the

@@ -44,7 +44,7 @@ pub struct Server<G: Levels, P = ()> {
 impl<G: Levels, P: Policy<G>> Server<G, P> {
     /// Whoever knows `secret` can pass for another address, so it must be random.
     pub fn new(runner: Runner<G>, policy: P, secret: u128) -> Self {
-        Self {
+        let mut server = Self {
             runner,
             policy,
             endpoint: Endpoint::new(secret),
@@ -54,7 +54,9 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
             orders: Vec::new(),
             stepped_at: Duration::ZERO,
             has_news: true,
-        }
+        };
+        server.note(Moment::Opening);
+        server
     }
 
     /// Takes a datagram, whatever it holds.
@@ -155,6 +157,9 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
 
     fn advance(&mut self, now: Duration) {
         (self.stepped_at, self.has_news) = (now, false);
+        if self.runner.next_step().is_some_and(|physics| now >= physics) {
+            self.endpoint.tick();
+        }
         for connection in self.endpoint.connections() {
             self.inputs.push(Input::Reply(connection.player(), connection.terms(now)));
         }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use qs_network::protocol::{Dialect, Encoded, Svc};
+use qs_network::protocol::{Dialect, Encoded, Protocol, Svc};
 use qs_network::wire::Signon;
 
 use crate::value::{Names, ServerData};
 
-pub(super) fn signon(data: &ServerData) -> Signon {
+pub(super) fn signon(data: &ServerData, client: Dialect) -> Signon {
     let names = |names: &Names| names.iter().map(|name| name.to_vec()).collect();
     let mut signon = Signon::default();
     (signon.level, signon.slots) = (data.level.get(), data.player_slots);
@@ -17,6 +17,8 @@ pub(super) fn signon(data: &ServerData) -> Signon {
         data.serverinfo.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect();
     (signon.sounds, signon.models) = (names(&data.sound_names), names(&data.model_names));
     signon.has_small_coords = data.has_small_coords;
+    (signon.csqc, signon.stuffed) = (data.csqc.clone(), data.stuffed.to_vec());
+    signon.has_effect_info = data.has_effect_info;
 
     let dialect = Dialect::FTE.with_float_coords(!data.has_small_coords);
     let mut statics = data.static_entities.iter().copied();
@@ -27,6 +29,13 @@ pub(super) fn signon(data: &ServerData) -> Signon {
             (Some(part @ Svc::SpawnStatic { .. }), None) if !message.is_delimited => {
                 let state = statics.next().or(part.static_entity()).unwrap_or_default();
                 Svc::spawn_static(&state).encode(dialect, &mut bytes);
+            }
+            // The way through FTE's dialect would lose the game's own messages.
+            _ if client.protocol == Protocol::DarkPlaces
+                && message.dialect.protocol != dialect.protocol =>
+            {
+                message.translate(client, &mut bytes);
+                signon.written.push(std::mem::take(&mut bytes).into());
             }
             _ => message.translate(dialect, &mut bytes),
         }

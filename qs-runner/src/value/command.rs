@@ -27,6 +27,9 @@ pub struct Command {
     pub sequence: u32,
     /// The mouse cursor.
     pub cursor: Cursor,
+    /// What a DarkPlaces client takes the level's time to be as it ends. A level may measure it by
+    /// that, which is finer than `msec`.
+    pub time: Option<f32>,
 }
 
 impl Command {

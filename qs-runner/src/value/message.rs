@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
-use qs_network::protocol::{EntityState, MoveVars};
+use qs_network::protocol::{CsqcFile, EntityState, MoveVars};
 
 use super::{LevelId, Messages, Packet, Text};
 
@@ -63,6 +63,12 @@ pub struct ServerData {
     pub cd_track: u8,
     /// Whether coordinates are 16-bit eighths, as with `sv_bigcoords 0`, and not floats.
     pub has_small_coords: bool,
+    /// The CSQC that a DarkPlaces client must run.
+    pub csqc: Option<CsqcFile>,
+    /// Lines for such a client's console, to run before it loads anything.
+    pub stuffed: Text,
+    /// Whether particle effects are numbered by `effectinfo.txt`, as such a client numbers them.
+    pub has_effect_info: bool,
 }
 
 /// A packet, with what a client needs to read it.

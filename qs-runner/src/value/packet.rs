@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 use qs_animation::State;
-use qs_network::protocol::{EntityState, Pose, Svc};
+use qs_network::protocol::{ClientData, EntityState, Pose, Svc};
 use qs_network::{EntityId, Network, Terms, Update, ViewerId};
 
 use super::{Messages, SetAngle, Stats};
@@ -27,6 +27,8 @@ pub struct Packet {
     pub tallies: Option<[i32; 4]>,
     /// The player's other stats.
     pub stats: Stats,
+    /// How the player moves, if the link [carries that](Terms::carries_client_data).
+    pub client_data: Option<ClientData>,
     /// Every ordinary entity that the player sees, in order.
     pub entity_states: Vec<(EntityId, EntityState)>,
     /// The bones of those that have a [pose](EntityState::pose), in order.
@@ -57,7 +59,7 @@ impl Packet {
         self.entity_states.clear();
         self.poses.clear();
         (self.setangle, self.tallies, self.damage) = (None, None, None);
-        (self.is_last, self.terms) = (false, None);
+        (self.is_last, self.terms, self.client_data) = (false, None, None);
     }
 
     /// About how much memory its lists take.

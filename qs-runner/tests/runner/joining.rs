@@ -104,6 +104,9 @@ fn serverdata_has_the_level_its_lists_its_signon_and_every_info_key_but_mapname(
             },
             cd_track: 0,
             has_small_coords: false,
+            csqc: None,
+            stuffed: "",
+            has_effect_info: false,
         },
     )
     "#);

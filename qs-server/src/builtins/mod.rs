@@ -1,5 +1,6 @@
 //! The builtins that need a world. The rest come from the machine's library.
 
+mod darkplaces;
 mod engine;
 mod entities;
 mod files;
@@ -42,6 +43,10 @@ pub(crate) fn table(compat: Compat) -> Builtins {
     files::register(&mut table);
     players::register(&mut table, compat);
     resources::register(&mut table);
+    darkplaces::register_own(&mut table);
+    if compat.darkplaces_builtins {
+        darkplaces::replace(&mut table);
+    }
     for (number, obsolete, name) in OBSOLETE {
         table.alias(number, obsolete, name);
     }

@@ -181,6 +181,10 @@ impl Shell for Listening<'_> {
         self.0.hides_password(name)
     }
 
+    fn list(&mut self, pattern: &[u8]) -> Vec<bstr::BString> {
+        self.0.list(pattern)
+    }
+
     fn after_defaults(&self) -> Vec<u8> {
         self.0.after_defaults()
     }

@@ -53,8 +53,10 @@ use words::Dialect;
 pub(crate) use words::{Command, Source};
 pub use words::{quote, words};
 
+pub(crate) use crate::surface::darkplaces::DARKPLACES;
 use crate::surface::{ConfigCommand, is_reserved_command};
 pub(crate) use crate::surface::{ENGINE, VarFlags, VarId, is_engine_rule};
+pub(crate) use name::selects;
 
 const MAX_REGISTERED: usize = 1 << 16;
 const MAX_POSTPONED: usize = 256;
@@ -63,6 +65,11 @@ const MAX_POSTPONED: usize = 256;
 pub(crate) trait Shell {
     /// Reads a file for `exec`, or gives `None` if there is none.
     fn read(&mut self, name: &[u8], source: Source) -> std::io::Result<Option<Vec<u8>>>;
+
+    /// The files that fit a pattern, for `exec`.
+    fn list(&mut self, _pattern: &[u8]) -> Vec<bstr::BString> {
+        Vec::new()
+    }
 
     /// Whether a name that `exec` refuses is of a file that sets a password.
     fn hides_password(&self, _name: &[u8]) -> bool {

@@ -61,7 +61,7 @@ pub(super) fn fits(pattern: &[u8], name: &[u8]) -> bool {
 }
 
 /// As [`fits`], but a pattern with no wildcard is a prefix.
-pub(super) fn selects(pattern: &[u8], name: &[u8]) -> bool {
+pub(crate) fn selects(pattern: &[u8], name: &[u8]) -> bool {
     if pattern.iter().take(MAX_PATTERN).any(|byte| b"*?".contains(byte)) {
         fits(pattern, name)
     } else {

@@ -54,6 +54,16 @@ pub(super) fn leading_float(text: &[u8]) -> f64 {
         .unwrap_or(0.0)
 }
 
+/// A variable's value in DarkPlaces, which may be no number, or infinite.
+pub(super) fn darkplaces_value(text: &[u8]) -> f64 {
+    let (sign, unsigned) = split_sign(text.trim_ascii_start());
+    match unsigned.get(..3) {
+        Some(word) if word.eq_ignore_ascii_case(b"nan") => f64::NAN,
+        Some(word) if word.eq_ignore_ascii_case(b"inf") => sign * f64::INFINITY,
+        _ => leading_float(text),
+    }
+}
+
 /// The whole number that `text` starts with, or 0, as C's `atoi` reads it.
 pub(super) fn leading_integer(text: &[u8]) -> i32 {
     let number = nom::character::complete::i64::<_, ()>(text.trim_ascii_start());

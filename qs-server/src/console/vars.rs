@@ -7,7 +7,7 @@ use super::error::{Error, excerpt};
 use super::journal::{Journal, Texts};
 use super::name::{Caseless, Name, NameMap, selects};
 use super::{Cvars, Info, VarFlags, VarId, number};
-use crate::surface::{DEFINITIONS, ENGINE, Entry, Kind};
+use crate::surface::{DEFINITIONS, ENGINE, Entry, Kind, darkplaces};
 
 pub(super) const MAX_NAME: usize = 255;
 const MAX_BYTES: usize = 32 << 20;
@@ -97,8 +97,9 @@ impl Var {
         facts.into_iter().enumerate().map(|(bit, fact)| u8::from(fact) << bit).sum()
     }
 
-    fn read_number(&mut self) {
-        let number = number::variable_value(&self.text);
+    fn read_number(&mut self, is_darkplaces: bool) {
+        let read = if is_darkplaces { number::darkplaces_value } else { number::variable_value };
+        let number = read(&self.text);
         (self.value, self.integer) = (number as f32, number as i64 as i32);
     }
 
@@ -126,6 +127,7 @@ pub(crate) struct Vars {
     unsupported: Vec<VarId>,
     bytes: usize,
     latched: bool,
+    is_darkplaces: bool,
 }
 
 impl std::ops::Index<VarId> for Vars {
@@ -152,6 +154,7 @@ impl Default for Vars {
             unsupported: Vec::new(),
             bytes: 0,
             latched: false,
+            is_darkplaces: false,
         };
         for known in DEFINITIONS {
             let flags = known.flags | VarFlags::ENGINE;
@@ -160,11 +163,55 @@ impl Default for Vars {
                 .expect("the engine's variables are valid");
             vars.names.extend(known.other_name.map(|name| (Name(name.as_bytes().into()), id)));
         }
+        // These keep their defaults for the engine, and are not there for a game.
+        for known in darkplaces::DEFINITIONS {
+            let id =
+                vars.define(known.name, known.default, VarFlags::empty(), "").expect("it is valid");
+            vars.slots[id.index()].exists = false;
+            vars.publish(id);
+        }
         vars
     }
 }
 
 impl Vars {
+    /// Adds DarkPlaces' variables, and reads numbers as it does.
+    pub(crate) fn become_darkplaces(&mut self) -> Result<(), Error> {
+        self.is_darkplaces = true;
+        for known in darkplaces::DEFINITIONS {
+            self.define(
+                known.name,
+                known.default,
+                known.flags | VarFlags::ENGINE,
+                known.description.trim_start(),
+            )?;
+        }
+        self.names
+            .extend(darkplaces::OTHER_NAMES.map(|(name, id)| (Name(name.as_bytes().into()), id)));
+        Ok(())
+    }
+
+    pub(crate) fn is_darkplaces(&self) -> bool {
+        self.is_darkplaces
+    }
+
+    /// A handle on a name that no variable has yet, whose [public value](Self::public_value) is 0.
+    pub(crate) fn reserve(&mut self, name: &[u8]) -> Option<VarId> {
+        let id = match self.names.get(&Caseless(name)) {
+            Some(&id) => id,
+            None => {
+                let id = self.define(name, "", VarFlags::empty(), "").ok()?;
+                self.slots[id.index()].exists = false;
+                self.publish(id);
+                id
+            }
+        };
+        if !self[id].exists {
+            self.public_values[id.index()] = 0.0;
+        }
+        Some(id)
+    }
+
     /// Finds a variable by either of its names, in any case. It allocates nothing.
     #[inline]
     pub(crate) fn find(&self, name: impl AsRef<[u8]>) -> Option<VarId> {
@@ -240,7 +287,7 @@ impl Vars {
         (var.exists, var.flags) = (true, flags);
         (var.text, var.default) = (default.into(), default.into());
         var.description = description.into();
-        var.read_number();
+        var.read_number(self.is_darkplaces);
         self.publish(id);
         if old.is_some() {
             self.note_change(id);
@@ -272,7 +319,7 @@ impl Vars {
         self.latched = true;
         for id in self.ids() {
             if self[id].flags.contains(VarFlags::LATCHED) {
-                self.slots[id.index()].read_number();
+                self.slots[id.index()].read_number(self.is_darkplaces);
                 self.publish(id);
                 self.note_change(id);
             }
@@ -394,7 +441,7 @@ impl Vars {
             var.text.extend_from_slice(text);
         }
         if !keep_number {
-            var.read_number();
+            var.read_number(self.is_darkplaces);
         }
         if changed {
             self.note_change(id);
@@ -403,12 +450,17 @@ impl Vars {
         if changed { self.derive_info(id) } else { Ok(()) }
     }
 
-    /// Sets the key that tells clients what follows from a variable.
+    /// Sets what follows from a variable: a key for clients, or other variables.
     fn derive_info(&mut self, id: VarId) -> Result<(), Error> {
         let passwords = [ENGINE.password, ENGINE.spectator_password];
         if passwords.contains(&id) && !self.omits_needpass {
             let [play, watch] = passwords.map(|id| usize::from(self[id].is_password()));
             self.serverinfo.set("needpass", ["", "1", "2", "3"][play + 2 * watch])?;
+        } else if id == darkplaces::DARKPLACES.sys_ticrate && self.is_darkplaces {
+            let text = self[id].text.clone();
+            [ENGINE.sv_mintic, ENGINE.sv_maxtic]
+                .into_iter()
+                .try_for_each(|id| self.force(id, &text))?;
         } else if id == ENGINE.sv_gamespeed {
             let percent = Some(self.game_speed()).filter(|&speed| speed != 1.0);
             let percent = percent.map(|speed| number::general(speed * 100.0));

@@ -11,6 +11,9 @@ use crate::{Error, Result};
 
 /// A game may name its first map by one of these aliases. The first that starts a level counts.
 const STARTING_ALIASES: [&str; 3] = ["dedicated_start", "startmap_dm", "startmap_sp"];
+/// The server's commands that DarkPlaces has too. Its games make aliases of the others' names.
+const DARKPLACES_COMMANDS: [&str; 10] =
+    ["changelevel", "kick", "load", "map", "quit", "save", "say", "status", "stuffcmds", "tell"];
 /// The first maps of Quake, Quake 3 and Half-Life.
 const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 
@@ -55,10 +58,15 @@ fn check_folders(Shared { files, log, .. }: &mut Shared) -> Result<()> {
 
 /// Tells the console what the server and the game's files are.
 fn describe_game(shared: &mut Shared) -> Result<()> {
-    let Shared { console, files, .. } = shared;
+    let Shared { console, files, defaults, log, .. } = shared;
+    log.has_plain_carets = defaults.is_darkplaces;
+    if defaults.is_darkplaces {
+        console.vars.become_darkplaces()?;
+    }
     let names = ServerCommand::ROW.names().chain(LevelCommand::ROW.names());
     names
         .filter(|name| is_reserved_command(name.as_bytes()))
+        .filter(|name| !defaults.is_darkplaces || DARKPLACES_COMMANDS.contains(name))
         .try_for_each(|name| console.register(name))?;
     let vars = &mut console.vars;
     vars.force(ENGINE.fs_game, files.game())?;
@@ -77,9 +85,26 @@ fn startup_text(shared: &Shared, command_line: &[BString]) -> BString {
     let quietly = |text: &[u8]| [b"cl_warncmd 0\n", text, b"\ncl_warncmd 1\n"].concat();
 
     let mut text = BString::from("alias restart map_restart\n");
-    text.push_str(shared.defaults.rules);
     text.push_str(quietly(&shared.defaults.before(shared.files.manifest())));
     text.push_str(&sets);
+    if shared.defaults.is_darkplaces {
+        let [before, after] = darkplaces_script(shared);
+        text.push_str(quietly(&before));
+        let names = |word: &str| command_line.iter().any(|line| line.contains_str(word));
+        let is_loose = shared.files.origin("server.cfg").is_some_and(|it| it.archive.is_none());
+        let has_starter = shared.files.contains("quake.rc") && !names("map ");
+        if is_loose
+            && !names("server.cfg")
+            && !has_starter
+            && shared.defaults.always_runs_server_cfg
+        {
+            text.push_str("exec server.cfg\n");
+        }
+        text.push_str(&sets);
+        text.push_str(bstr::join("\n", command_line));
+        text.push_str([&b"\n"[..], &quietly(&after)].concat());
+        return text;
+    }
     match (exec("server.cfg"), exec("quake.rc").or_else(|| exec("default.cfg"))) {
         (Some(own), _) => text.push_str(own),
         (None, shared) => text.push_str(quietly(shared.unwrap_or_default().as_bytes())),
@@ -88,6 +113,16 @@ fn startup_text(shared: &Shared, command_line: &[BString]) -> BString {
     text.push_str(&sets);
     text.push_str(bstr::join("\n", command_line));
     text
+}
+
+/// What DarkPlaces runs before the command line and after it: `quake.rc`, around its `stuffcmds`.
+fn darkplaces_script(shared: &Shared) -> [Vec<u8>; 2] {
+    let file = shared.files.config(b"quake.rc", true).ok().flatten();
+    let script = console::plain_text(&file.unwrap_or(b"exec default.cfg".into()));
+    let before =
+        script.lines_with_terminator().take_while(|line| line.trim_ascii() != b"stuffcmds");
+    let (before, after) = script.split_at(before.map(<[u8]>::len).sum());
+    [before, after].map(Vec::from)
 }
 
 fn is_plain_set(console: &Console, line: &[u8]) -> bool {

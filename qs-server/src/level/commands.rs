@@ -6,7 +6,7 @@ use qs_runner::{Change, Order};
 use super::admin::{self, offer};
 use super::open::{load_map, short_name};
 use super::search_path;
-use crate::console::{Command, ENGINE, Source};
+use crate::console::{Command, DARKPLACES, ENGINE, Source};
 use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
 use crate::world::{PrintLevel, Shared, Vm, World};
 use crate::{ENGINE_NAME, Result};
@@ -19,6 +19,9 @@ pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
     let (console, mut shell) = shared.console_and_shell();
     let command = console.next(now, &mut shell);
     console.vars.take_unsupported().for_each(|it| _ = shell.log.warn_of_unsupported(it));
+    let deletes = console.vars.is_darkplaces()
+        && console.vars[DARKPLACES.fs_empty_files_in_pack_mark_deletions].is_on();
+    shared.files.set_empty_files_delete(deletes);
     command
 }
 

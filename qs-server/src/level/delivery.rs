@@ -56,6 +56,9 @@ impl Program for Level {
         facts.customizes = !vm.get(entity, fields.customize).is_null();
         facts.is_drawn = facts.sends
             || self.sources.as_ref().is_some_and(|(it, _)| it.may_show(vm, &self.world, entity));
+        // A door would be seen to vanish.
+        facts.is_traced = self.world.line_of_sight.is_on()
+            && self.world.inline_brush_model(vm.get(entity, fields.modelindex)).is_none();
         facts.pvs_flags = PvsFlags::from_bits_truncate(bits(fields.pvsflags) as u8);
         facts.effects = Effects::from_bits_truncate(bits(fields.effects));
         facts.view_model_for = other(fields.viewmodelforclient);
@@ -198,6 +201,10 @@ impl Sight for Level {
             Some(last) => visibility.fat_pvs_of(last, eye).words(),
             None => visibility.fat_pvs(eye).words(),
         }
+    }
+
+    fn has_line_of_sight(&mut self, viewer: ViewerId, id: EntityId) -> bool {
+        self.world.has_line_of_sight(&self.vm, entity_of(viewer), entity_of(id))
     }
 
     fn can_hear(&mut self, listener: Vec3, source: Vec3) -> bool {

@@ -75,7 +75,7 @@ impl Level {
 
     /// The stats that the program has defined, with their numbers, as they stand for a player.
     pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat<'_>)> {
-        self.world.stats.of(&self.vm, entity_of(player))
+        self.world.stats.of(&self.vm, entity_of(player), self.world.compat.darkplaces_networking)
     }
 
     /// The console, which the level holds while it is the current one.
@@ -136,6 +136,7 @@ impl qs_runner::Level for Level {
     }
 
     fn run_frame(&mut self, length: f64) -> Result<()> {
+        self.world.follow_trace_culling();
         physics::run_bots(&mut self.vm, &mut self.world)?;
         physics::run_frame(&mut self.vm, &mut self.world, length)?;
         Ok(self.world.update_clients(&mut self.vm)?)
@@ -188,6 +189,7 @@ impl qs_runner::Level for Level {
 
     fn restore(&mut self, player: PlayerId) -> Result<()> {
         let Self { vm, world, .. } = self;
+        world.stop_waiting();
         world.set_time(vm, world.clock.time);
         Ok(world.call_as(vm, entity_of(player), world.hooks.restore_game)?)
     }

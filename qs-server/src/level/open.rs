@@ -90,9 +90,10 @@ impl Level {
                 Fields::missing_words(&progs) + builtins::spare_field_words(&progs, has_addons),
             );
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let table = builtins::table_of_game(Compat::of(&progs), shared);
+        let compat = Compat::of(&progs, &shared.defaults);
+        let table = builtins::table_of_game(compat, shared);
         let mut vm = Vm::new(Arc::new(progs), table, &config)?;
-        let world = World::new(&mut vm, Course::new(name.into(), vec![file]), map)?;
+        let world = World::new(&mut vm, Course::new(name.into(), vec![file]), map, compat)?;
         Ok(Self {
             vm,
             world,

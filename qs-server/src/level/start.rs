@@ -3,12 +3,13 @@
 use glam::Vec3;
 use md4::{Digest, Md4};
 
+use qs_network::protocol::{CsqcFile, download_crc};
 use qs_runner::Clock;
 use quakec_vm::{Entity, Program};
 
 use super::{Level, spawn};
-use crate::console::{ENGINE, VarFlags, Vars};
-use crate::world::{MoveType, Pending, Shared, Solid, Vm, World};
+use crate::console::{DARKPLACES, ENGINE, VarFlags, Vars};
+use crate::world::{MoveType, Pending, Solid, Vm, World};
 use crate::{Result, physics};
 
 /// How far 16-bit eighths reach.
@@ -24,12 +25,17 @@ pub(crate) fn player_slots(vars: &Vars) -> u32 {
 }
 
 /// The info keys by which a client knows the program that it is to run.
-fn announce_csprogs(shared: &mut Shared) -> Result<()> {
+fn announce_csprogs(World { shared, csqc, compat, .. }: &mut World) -> Result<()> {
     let name = shared.console.vars[ENGINE.sv_csqc_progname].text().to_owned();
     let file = if name.is_empty() { Ok(None) } else { shared.files.read_if_present(&name) };
     let file = file.unwrap_or_else(|error| {
         shared.log.warn(error);
         None
+    });
+    *csqc = (file.as_ref().filter(|_| compat.darkplaces_networking)).map(|file| CsqcFile {
+        name: name.to_vec(),
+        size: file.len(),
+        crc: download_crc(file),
     });
     let checksum = |file: &Vec<u8>| {
         let digest = Md4::digest(file);
@@ -51,7 +57,11 @@ impl Level {
         let Self { vm, world, .. } = self;
         let (bounds, big) = (world.map.world().bounds(), world.var(ENGINE.sv_bigcoords));
         let is_large = bounds.mins.abs().max(bounds.maxs.abs()).max_element() > SMALL_COORDS;
-        world.messages = Pending::new(big.is_on() || big.text().is_empty() && is_large);
+        let is_big = big.is_on() || big.text().is_empty() && is_large;
+        world.messages = Pending::new(is_big || world.compat.writes_darkplaces);
+        if world.compat.darkplaces_builtins {
+            world.list_effects()?;
+        }
         let [coop, deathmatch] = [ENGINE.coop, ENGINE.deathmatch].map(|id| world.var(id).value());
         world.apply_phs_policy();
 
@@ -115,9 +125,9 @@ impl Level {
     /// Goes on with a saved game's level, whose info keys were saved with it.
     pub(crate) fn announce_loaded(&mut self) -> Result<()> {
         self.world.set_dialect(&mut self.vm);
+        announce_csprogs(&mut self.world)?;
         let World { shared, name, .. } = &mut self.world;
         shared.console.change_clock();
-        announce_csprogs(shared)?;
         Ok(shared.console.vars.force(ENGINE.mapname, name)?)
     }
 
@@ -132,13 +142,19 @@ impl Level {
 
     /// Sets the info keys that tell of a level before its program runs.
     fn announce(&mut self, landmark: &[u8]) -> Result<()> {
+        announce_csprogs(&mut self.world)?;
         let World { shared, name, map, .. } = &mut self.world;
         // A kept level has no use for the map that was read for it.
         shared.next_map = None;
         shared.console.change_clock();
-        announce_csprogs(shared)?;
         let vars = &mut shared.console.vars;
         vars.force(ENGINE.mapname, &name)?;
+        if vars.is_darkplaces() {
+            vars.force(
+                DARKPLACES.sv_mapformat_is_quake3,
+                if map.format().is_like_quake3() { "1" } else { "0" },
+            )?;
+        }
         let cheats = if vars[ENGINE.sv_cheats].is_on() { "ON" } else { "" };
         let version = match map.format() {
             qs_assets::MapFormat::Bsp30 => "30",

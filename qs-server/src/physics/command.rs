@@ -5,10 +5,12 @@ use quakec_vm::{Entity, Machine, Result};
 
 use super::forces::{bound_velocity, has_netquake_physics};
 use super::player::quakeworld::{LONGEST_MOVE, run_move};
-use super::player::{lean, netquake, physics_hook, set_cursor, set_inputs, set_view, steered};
+use super::player::{
+    darkplaces, lean, netquake, physics_hook, set_buttons, set_cursor, set_inputs, set_view,
+    steered,
+};
 use super::think::run_think;
 use super::turn::run_newmis;
-use crate::console::ENGINE;
 use crate::world::{MoveType, Presence, Vm, World};
 
 /// The engine makes up no command shorter than this, in milliseconds.
@@ -31,6 +33,9 @@ pub(crate) fn run_command(
     if !world.prompts.is_empty() {
         command = world.through_prompt(player, command);
     }
+    if has_darkplaces_players(world) {
+        return darkplaces::take_move(vm, world, player, command);
+    }
     let command = &command;
     let waits = world.hooks.run_client_command.is_null() && has_netquake_physics(world);
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
@@ -41,6 +46,13 @@ pub(crate) fn run_command(
         return Ok(());
     }
     run_now(vm, world, player, command)
+}
+
+#[inline]
+pub(super) fn has_darkplaces_players(world: &World) -> bool {
+    world.compat.darkplaces_physics
+        && world.hooks.run_client_command.is_null()
+        && has_netquake_physics(world)
 }
 
 /// A player slot's turn in a physics frame.
@@ -173,21 +185,6 @@ fn run_in_engine(
         return netquake::run_frame(vm, world, player);
     }
     run_move(vm, world, player, command, touched)
-}
-
-fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
-    for &(bit, field) in &world.globals.buttons {
-        machine.set(player, field, f32::from(command.buttons.bits() & bit != 0));
-    }
-    if let Some(field) = world.fields.button1
-        && world.compat.has_button1
-        && world.var(ENGINE.pr_allowbutton1).is_on()
-    {
-        machine.set(player, field, command.buttons.contains(Buttons::BUTTON3).into());
-    }
-    if command.impulse != 0 {
-        machine.set(player, world.fields.impulse, command.impulse as f32);
-    }
 }
 
 /// A living body shows a third of the view's pitch, and leans as it moves sideways.

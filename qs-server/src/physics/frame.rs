@@ -2,9 +2,10 @@
 
 use quakec_vm::{Entity, Result};
 
-use super::command::run_player;
+use super::command::{has_darkplaces_players, run_player};
+use super::player::darkplaces;
 use super::turn::{has_newmis, run_newmis, run_once};
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::world::{MoveType, Vm, World};
 
 pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
@@ -18,8 +19,13 @@ pub(crate) fn start_frame(vm: &mut Vm, world: &mut World) -> Result<()> {
 pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<()> {
     world.steps.reset();
     world.hand_over_routes(vm)?;
+    world.hand_over_answers(vm)?;
     world.motion.start_frame(length, world.var(ENGINE.sv_gravity).value());
     vm.store(world.globals.frametime, length as f32);
+    if world.compat.darkplaces_physics {
+        // What `StartFrame` spawns is new in this round.
+        world.motion.start_round();
+    }
     start_frame(vm, world)?;
     world.run_threads(vm)?;
 
@@ -27,15 +33,27 @@ pub(crate) fn run_frame(vm: &mut Vm, world: &mut World, length: f64) -> Result<(
 
     if !world.hooks.end_frame.is_null() {
         vm.store(world.globals.other, Entity::WORLD);
-        world.set_time(vm, world.clock.time + length);
+        world.set_time(
+            vm,
+            world.clock.time + if world.compat.darkplaces_physics { 0.0 } else { length },
+        );
         world.call_as(vm, Entity::WORLD, world.hooks.end_frame)?;
     }
     Ok(())
 }
 
 pub(crate) fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
-    world.motion.start_round();
+    if !world.compat.darkplaces_physics {
+        world.motion.start_round();
+    }
     let retouch = vm.load(world.globals.force_retouch) >= 1.0;
+    let run_together = has_darkplaces_players(world);
+    if run_together {
+        darkplaces::run_players(vm, world)?;
+        if world.var(DARKPLACES.sv_freezenonclients).is_on() {
+            return Ok(());
+        }
+    }
     let mut current = Some(Entity::WORLD);
     while let Some(entity) = current {
         world.steps.check()?;
@@ -43,7 +61,9 @@ pub(crate) fn run_entities(vm: &mut Vm, world: &mut World) -> Result<()> {
             world.link_and_touch(vm, entity)?;
         }
         if world.entities.is_player_slot(entity) {
-            run_player(vm, world, entity)?;
+            if !run_together {
+                run_player(vm, world, entity)?;
+            }
         } else if is_idle(vm, world, entity) {
             world.entities.put_to_sleep(entity);
         } else {

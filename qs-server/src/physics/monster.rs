@@ -303,7 +303,16 @@ fn footprint(machine: &Machine, world: &World, entity: Entity) -> Bounds {
 
 /// Lowers an entity on to what is beneath it. False if that is too far, or if it is stuck.
 pub(crate) fn drop_to_floor(machine: &mut Machine, world: &mut World, entity: Entity) -> bool {
-    let depth = Some(world.var(ENGINE.pr_droptofloorunits).value()).filter(|&units| units > 0.0);
+    let depth = match world.var(ENGINE.pr_droptofloorunits).value() {
+        256.0 if world.compat.darkplaces_physics && world.map.format().is_like_quake3() => {
+            Some(4096.0)
+        }
+        units => Some(units).filter(|&units| units > 0.0),
+    };
+    if world.has_fix(crate::console::DARKPLACES.sv_gameplayfix_droptofloorstartsolid_nudgetocorrect)
+    {
+        super::nudge_out_of_solid(machine, world, entity);
+    }
     let (start, down) = (machine.get(entity, world.fields.origin), down(machine, world, entity));
     let path = [start, start + down * depth.unwrap_or(256.0)];
     let mut hit = world.trace_entity(machine, entity, path, MoveKind::NORMAL);

@@ -5,8 +5,9 @@ use qs_collision::Contents;
 use quakec_vm::library::{length, normalize};
 use quakec_vm::{Entity, Result};
 
+use super::forces::step_height;
 use super::portal::go_through;
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::world::{Flags, Hit, MoveKind, MoveType, Solid, Vm, World};
 
 /// Whether a surface is level enough to stand on.
@@ -24,6 +25,17 @@ pub(super) fn clip_velocity(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
     Vec3::select(clipped.abs().cmplt(Vec3::splat(STOPPED)), Vec3::ZERO, clipped)
 }
 
+/// What an entity's own move meets.
+#[inline]
+pub(super) fn kind_of_move(vm: &Vm, world: &World, entity: Entity) -> MoveKind {
+    match (world.movetype(vm, entity), world.solid(vm, entity)) {
+        (MoveType::FlyMissile, _) => MoveKind::MISSILE,
+        (MoveType::FlyWorldOnly, _) if world.compat.darkplaces_physics => MoveKind::WORLD_ONLY,
+        (_, Solid::Trigger | Solid::Not) => MoveKind::NO_MONSTERS,
+        _ => MoveKind::NORMAL,
+    }
+}
+
 /// Moves an entity as far along `offset` as it can go, and runs the touches of that.
 #[inline]
 #[doc(alias = "SV_PushEntity")]
@@ -34,11 +46,7 @@ pub(super) fn push_entity(
     offset: Vec3,
 ) -> Result<Hit> {
     let (origin, movetype) = (vm.get(entity, world.fields.origin), world.movetype(vm, entity));
-    let mut kind = match (movetype, world.solid(vm, entity)) {
-        (MoveType::FlyMissile, _) => MoveKind::MISSILE,
-        (_, Solid::Trigger | Solid::Not) => MoveKind::NO_MONSTERS,
-        _ => MoveKind::NORMAL,
-    };
+    let mut kind = kind_of_move(vm, world, entity);
     let is_thrown = || {
         !matches!(movetype, MoveType::Walk | MoveType::Step)
             && !world.entities.is_player_slot(entity)
@@ -72,15 +80,35 @@ pub(super) struct Blocked {
     pub wall: Option<Vec3>,
 }
 
-/// Moves an entity at its velocity for `seconds`, along whatever it hits. It is not linked.
+/// Moves an entity at its velocity for a frame, along whatever it hits, and over each low wall if
+/// it `climbs`. It is not linked.
 #[doc(alias = "SV_FlyMove")]
 pub(super) fn fly_move(
     vm: &mut Vm,
     world: &mut World,
     entity: Entity,
     down: Vec3,
-    mut seconds: f32,
+    climbs: bool,
 ) -> Result<Blocked> {
+    let wanted = vm.get(entity, world.fields.velocity);
+    let blocked = slide(vm, world, entity, down, climbs)?;
+    if world.has_fix(DARKPLACES.sv_gameplayfix_easierwaterjump)
+        && world.flags(vm, entity).contains(Flags::WATER_JUMP)
+    {
+        vm.set(entity, world.fields.velocity, wanted);
+    }
+    Ok(blocked)
+}
+
+#[inline]
+fn slide(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    down: Vec3,
+    climbs: bool,
+) -> Result<Blocked> {
+    let mut seconds = world.motion.frametime() as f32;
     const BUMPS: usize = 4;
     let (origin, velocity) = (world.fields.origin, world.fields.velocity);
     let mut at_first = vm.get(entity, velocity);
@@ -90,7 +118,12 @@ pub(super) fn fly_move(
     for _ in 0..BUMPS {
         let start = vm.get(entity, origin);
         let end = start + vm.get(entity, velocity) * seconds;
-        let mut hit = world.trace_entity(vm, entity, [start, end], MoveKind::NORMAL);
+        let kind = if world.compat.darkplaces_physics {
+            kind_of_move(vm, world, entity)
+        } else {
+            MoveKind::NORMAL
+        };
+        let mut hit = world.trace_entity(vm, entity, [start, end], kind);
         if let Some(portal) = world.portal_of(vm, hit.entity) {
             seconds -= seconds * hit.fraction;
             hit = go_through(vm, world, (entity, portal), [hit.end, end], MoveKind::NORMAL)?;
@@ -110,7 +143,13 @@ pub(super) fn fly_move(
         }
         let normal = hit.plane.normal;
         blocked.by_floor |= is_floor(normal, down);
-        if down.dot(normal) == 0.0 {
+        if down.dot(normal) == 0.0 && climbs {
+            let rest = seconds - seconds * hit.fraction;
+            if let Some(share) = climb(vm, world, entity, down, rest) {
+                (seconds, count) = (rest - rest * share, 0);
+                continue;
+            }
+        } else if down.dot(normal) == 0.0 {
             (blocked.by_wall, blocked.wall) = (true, Some(normal));
         }
         bump(vm, world, entity, &hit, is_floor(normal, down))?;
@@ -137,6 +176,22 @@ pub(super) fn fly_move(
         }
     }
     Ok(blocked)
+}
+
+/// Goes on for `seconds` from a step higher, and comes down again. Gives the share of that time
+/// which it has used, unless it gets no further.
+fn climb(vm: &mut Vm, world: &mut World, entity: Entity, down: Vec3, seconds: f32) -> Option<f32> {
+    let (start, kind) = (vm.get(entity, world.fields.origin), kind_of_move(vm, world, entity));
+    let (rise, onward) =
+        (down * -step_height(world), vm.get(entity, world.fields.velocity) * seconds);
+    let mut go = |from: Vec3, offset| world.trace_entity(vm, entity, [from, from + offset], kind);
+    let raised = go(start, rise).end;
+    let across = go(raised, onward);
+    let end = go(across.end, down * down.dot(start - across.end)).end;
+    (end.reject_from_normalized(down) != start.reject_from_normalized(down)).then(|| {
+        vm.set(entity, world.fields.origin, end);
+        across.fraction
+    })
 }
 
 /// Runs the touches of a slide's hit, and lands on it if it is a floor.

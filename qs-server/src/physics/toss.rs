@@ -8,7 +8,7 @@ use super::forces::{add_gravity, advance, bound_velocity, down};
 use super::slide::{clip_velocity, fly_move, is_floor, push_entity};
 use super::think::run_think;
 use super::water::check_water_transition;
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES as DP, ENGINE};
 use crate::world::{Flags, Hit, MoveKind, MoveType, Solid, Vm, World};
 
 /// An entity that rises this fast has left the ground.
@@ -25,14 +25,15 @@ pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
     if world.flags(vm, entity).contains(Flags::ON_GROUND) {
         // Most such entities lie still, and `down` would fetch another line of their memory.
         let velocity = vm.get(entity, f.velocity);
-        if velocity != Vec3::ZERO && -down(vm, world, entity).dot(velocity) >= LIFT_OFF {
+        if velocity != Vec3::ZERO && lifts_off(world, -down(vm, world, entity).dot(velocity)) {
             world.set_flags(vm, entity, Flags::ON_GROUND, false);
         } else if !world.var(ENGINE.sv_gameplayfix_noairborncorpse).is_on()
-            || world.entities.is_live(vm.get(entity, f.groundentity))
+            || keeps_resting(vm, world, entity)
         {
             return Ok(());
         }
     }
+    let f = &world.fields;
     let down = down(vm, world, entity);
     use MoveType::{BounceMissile, Fly, FlyMissile, FlyWorldOnly, Swim};
     if !matches!(world.movetype(vm, entity), Fly | FlyWorldOnly | FlyMissile | BounceMissile | Swim)
@@ -42,28 +43,52 @@ pub(super) fn toss(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
     let spin = vm.get(entity, f.avelocity);
     advance(vm, entity, f.angles, spin, world.motion.frametime());
 
-    let offset = (vm.get(entity, f.velocity).as_dvec3() * world.motion.frametime()).as_vec3();
-    if offset.length_squared() == 0.0 {
+    let offset = |vm: &Vm, world: &World, seconds: f64| {
+        (vm.get(entity, world.fields.velocity).as_dvec3() * seconds).as_vec3()
+    };
+    let mut seconds = world.motion.frametime();
+    if offset(vm, world, seconds).length_squared() == 0.0 {
         // Some games move such an entity by writing its origin in a think.
         let thinks = vm.get(entity, f.solid) != 0.0 && vm.get(entity, f.nextthink) != 0.0;
         return if thinks { world.link_and_touch(vm, entity) } else { Ok(()) };
     }
-    let mut hit = push_entity(vm, world, entity, offset)?;
-    if hit.all_solid
-        && world.var(ENGINE.sv_gameplayfix_trappedwithin).is_on()
-        && !matches!(world.solid(vm, entity), Solid::Not | Solid::Trigger)
-    {
-        (hit.trace.fraction, hit.trace.plane.normal) = (0.0, -down);
+    let bumps = if world.has_fix(DP.sv_gameplayfix_slidemoveprojectiles) { 5 } else { 1 };
+    for _ in 0..bumps {
+        let offset = offset(vm, world, seconds);
+        let mut hit = push_entity(vm, world, entity, offset)?;
+        if hit.all_solid
+            && world.var(ENGINE.sv_gameplayfix_trappedwithin).is_on()
+            && !matches!(world.solid(vm, entity), Solid::Not | Solid::Trigger)
+        {
+            (hit.trace.fraction, hit.trace.plane.normal) = (0.0, -down);
+        }
+        if !world.entities.is_live(entity)
+            || hit.fraction == 1.0 && !world.compat.darkplaces_physics
+        {
+            return Ok(());
+        } else if hit.fraction == 1.0 || rebound(vm, world, entity, &hit, down) {
+            break;
+        }
+        seconds *= f64::from(1.0 - hit.fraction);
     }
-    if hit.fraction == 1.0 || !world.entities.is_live(entity) {
-        return Ok(());
-    }
-    rebound(vm, world, entity, &hit, down);
     check_water_transition(vm, world, entity)
 }
 
+fn lifts_off(world: &World, rising: f32) -> bool {
+    rising >= LIFT_OFF && !world.lacks_fix(DP.sv_gameplayfix_upwardvelocityclearsongroundflag)
+}
+
+/// Whether an entity stays where it has landed, whatever has become of its ground.
+fn keeps_resting(vm: &Vm, world: &World, entity: Entity) -> bool {
+    let ground = vm.get(entity, world.fields.groundentity);
+    let may_move_off = world.compat.darkplaces_physics && ground != Entity::WORLD;
+    world.entities.is_live(ground)
+        && (!may_move_off || world.reach(vm, entity).touches(world.reach(vm, ground)))
+}
+
 /// Turns an entity away from what it hit, and stops it if that is a floor and it is slow enough.
-fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down: Vec3) {
+/// Gives whether it has stopped.
+fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down: Vec3) -> bool {
     let (f, movetype, normal) = (&world.fields, world.movetype(machine, entity), hit.plane.normal);
     let bounce = match (movetype, machine.get(entity, f.bouncefactor)) {
         (MoveType::Bounce, 0.0) => 1.5,
@@ -81,6 +106,9 @@ fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down
         MoveType::Bounce => {
             let on_slopes = world.var(ENGINE.sv_gameplayfix_grenadebouncedownslopes).is_on();
             let least = match machine.get(entity, f.bouncestop) {
+                0.0 if world.compat.darkplaces_physics => {
+                    60.0 / 800.0 * world.motion.gravity() * gravity_scale(machine, world, entity)
+                }
                 0.0 => 60.0,
                 seconds => {
                     seconds * (world.motion.gravity() * gravity_scale(machine, world, entity))
@@ -90,11 +118,14 @@ fn rebound(machine: &mut Machine, world: &World, entity: Entity, hit: &Hit, down
         }
         _ => true,
     };
-    if stops {
-        world.land(machine, entity, hit.entity.unwrap_or(Entity::WORLD));
-        machine.set(entity, f.avelocity, Vec3::ZERO);
-    }
     machine.set(entity, f.velocity, if stops { Vec3::ZERO } else { velocity });
+    if stops {
+        machine.set(entity, f.avelocity, Vec3::ZERO);
+        world.land(machine, entity, hit.entity.unwrap_or(Entity::WORLD));
+    } else if world.compat.darkplaces_physics {
+        world.set_flags(machine, entity, Flags::ON_GROUND, false);
+    }
+    stops
 }
 
 fn gravity_scale(machine: &Machine, world: &World, entity: Entity) -> f32 {
@@ -138,7 +169,7 @@ pub(crate) fn trace_toss(
 pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     let (before, down) = (vm.get(entity, world.fields.origin), down(vm, world, entity));
     let rising = -down.dot(vm.get(entity, world.fields.velocity));
-    if rising >= LIFT_OFF && world.flags(vm, entity).contains(Flags::ON_GROUND) {
+    if lifts_off(world, rising) && world.flags(vm, entity).contains(Flags::ON_GROUND) {
         world.set_flags(vm, entity, Flags::ON_GROUND, false);
     }
     let falls = match world.flags(vm, entity) {
@@ -149,10 +180,18 @@ pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
         let is_hard_fall = f64::from(rising) < f64::from(world.motion.gravity()) * -0.1;
         add_gravity(vm, world, entity, down);
         bound_velocity(vm, world, entity);
-        fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
+        let impact = vm.get(entity, world.fields.velocity);
+        fly_move(vm, world, entity, down, false)?;
         world.link_and_touch(vm, entity)?;
         if is_hard_fall && world.flags(vm, entity).contains(Flags::ON_GROUND) {
-            world.play_sound_named_by(vm, entity, ENGINE.sv_sound_land);
+            let own = world.fields.movetypesteplandevent.map(|field| vm.get(entity, field));
+            match own.filter(|it| !it.is_null() && world.compat.darkplaces_physics) {
+                Some(event) => {
+                    vm.store(world.globals.this, entity);
+                    vm.call(world, event, (impact,))?;
+                }
+                None => world.play_sound_named_by(vm, entity, ENGINE.sv_sound_land),
+            }
         }
     }
     if run_think(vm, world, entity)? && vm.get(entity, world.fields.origin) != before {
@@ -164,14 +203,18 @@ pub(super) fn step(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
 /// Moves and turns through everything, and touches nothing.
 pub(super) fn noclip(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
     if run_think(vm, world, entity)? {
-        let f = &world.fields;
-        for (place, speed) in [(f.angles, f.avelocity), (f.origin, f.velocity)] {
-            let speed = vm.get(entity, speed);
-            advance(vm, entity, place, speed, world.motion.frametime());
-        }
-        world.link(vm, entity);
+        drift(vm, world, entity);
     }
     Ok(())
+}
+
+pub(super) fn drift(vm: &mut Vm, world: &mut World, entity: Entity) {
+    let f = &world.fields;
+    for (place, speed) in [(f.angles, f.avelocity), (f.origin, f.velocity)] {
+        let speed = vm.get(entity, speed);
+        advance(vm, entity, place, speed, world.motion.frametime());
+    }
+    world.link(vm, entity);
 }
 
 /// Keeps to `aiment`, at the offset `view_ofs` that it had when its angles were `punchangle`.

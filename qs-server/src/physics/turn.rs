@@ -100,6 +100,7 @@ fn run_alone(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
 #[inline]
 pub(super) fn has_newmis(vm: &Vm, world: &World) -> bool {
     !vm.load(world.globals.newmis).is_world()
+        && !world.compat.darkplaces_physics
         && world.var(ENGINE.sv_gameplayfix_multiplethinks).is_on()
 }
 

@@ -5,10 +5,10 @@ use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Machine, Result, to_int};
 
 use super::forces::{add_gravity, bound_velocity, down, heights_to_try, step_height};
-use super::slide::{fly_move, is_floor, push_entity};
+use super::slide::{fly_move, is_floor, kind_of_move, push_entity};
 use super::think::run_think;
 use super::water::{ON_LADDER, check_water};
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES as DP, ENGINE};
 use crate::world::{Flags, MoveType, Vm, World};
 
 /// A move of less than this gets nowhere.
@@ -20,18 +20,79 @@ pub(super) fn walk(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()>
     if !run_think(vm, world, entity)? {
         return Ok(());
     }
+    move_on(vm, world, entity, falls)?;
+    // A player's frame links it, whatever its move type.
+    if world.entities.is_player_slot(entity) { Ok(()) } else { world.link_and_touch(vm, entity) }
+}
+
+/// The move alone: the entity does not think, and is not linked.
+pub(super) fn walk_on(vm: &mut Vm, world: &mut World, entity: Entity) -> Result<()> {
+    move_on(vm, world, entity, world.movetype(vm, entity) == MoveType::Walk)
+}
+
+fn move_on(vm: &mut Vm, world: &mut World, entity: Entity, falls: bool) -> Result<()> {
     let down = down(vm, world, entity);
-    if falls
+    let falls = falls
         && !check_water(vm, world, entity)
         && !world.flags(vm, entity).contains(Flags::WATER_JUMP)
-        && to_int(vm.get(entity, world.fields.pmove_flags)) & ON_LADDER == 0
-    {
+        && to_int(vm.get(entity, world.fields.pmove_flags)) & ON_LADDER == 0;
+    if world.compat.darkplaces_physics {
+        return move_as_darkplaces(vm, world, entity, down, falls);
+    } else if falls {
         add_gravity(vm, world, entity, down);
     }
     unstick(vm, world, entity)?;
+    slide_or_step(vm, world, entity, down)
+}
+
+/// Its client predicts by the same switches.
+fn move_as_darkplaces(
+    vm: &mut Vm,
+    world: &mut World,
+    entity: Entity,
+    down: Vec3,
+    falls: bool,
+) -> Result<()> {
+    let is_split = world.has_fix(DP.sv_gameplayfix_gravityunaffectedbyticrate);
+    let pull = |vm: &mut Vm, world: &World| {
+        let stands = world.flags(vm, entity).contains(Flags::ON_GROUND);
+        if falls && !(stands && world.has_fix(DP.sv_gameplayfix_nogravityonground)) {
+            add_gravity(vm, world, entity, down * if is_split { 0.5 } else { 1.0 });
+        }
+    };
+    pull(vm, world);
+    let start = Outcome::of(vm, world, entity);
     slide_or_step(vm, world, entity, down)?;
-    // A player's frame links it, whatever its move type.
-    if world.entities.is_player_slot(entity) { Ok(()) } else { world.link_and_touch(vm, entity) }
+    // Only one that has got nowhere can be stuck.
+    if vm.get(entity, world.fields.origin) == start.origin
+        && vm.get(entity, world.fields.velocity) == Vec3::ZERO
+        && !world.flags(vm, entity).contains(Flags::ON_GROUND)
+        && world.has_fix(DP.sv_gameplayfix_unstickplayers)
+        && world.entities.is_live(entity)
+    {
+        unstick(vm, world, entity)?;
+        if vm.get(entity, world.fields.origin) != start.origin {
+            vm.set(entity, world.fields.velocity, start.velocity);
+        }
+    }
+    let origin = vm.get(entity, world.fields.origin);
+    if !world.flags(vm, entity).contains(Flags::ON_GROUND)
+        && world.has_fix(DP.sv_gameplayfix_downtracesupportsongroundflag)
+    {
+        let ground = world.trace_entity(
+            vm,
+            entity,
+            [origin - down, origin + down],
+            kind_of_move(vm, world, entity),
+        );
+        if ground.fraction < 1.0 && is_floor(ground.plane.normal, down) {
+            world.land(vm, entity, ground.entity.unwrap_or(Entity::WORLD));
+        }
+    }
+    if is_split {
+        pull(vm, world);
+    }
+    Ok(())
 }
 
 /// Moves an entity that is in a solid back to `oldorigin`, or to a free place just beside or above.
@@ -85,10 +146,14 @@ fn slide_or_step(vm: &mut Vm, world: &mut World, entity: Entity, down: Vec3) -> 
     bound_velocity(vm, world, entity);
     let start = Outcome::of(vm, world, entity);
     world.set_flags(vm, entity, Flags::ON_GROUND, false);
-    let blocked = fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
+    let climbs = world.has_fix(DP.sv_gameplayfix_stepmultipletimes);
+    let blocked = fly_move(vm, world, entity, down, climbs)?;
     bound_velocity(vm, world, entity);
     let slid = Outcome::of(vm, world, entity);
-    if slid.flags.contains(Flags::WATER_JUMP) || !world.entities.is_live(entity) {
+    if slid.flags.contains(Flags::WATER_JUMP)
+        || !world.entities.is_live(entity)
+        || world.has_fix(DP.sv_nostep)
+    {
         return Ok(());
     }
 
@@ -141,7 +206,7 @@ fn slide_raised(
     push_entity(vm, world, entity, down * -step_height(world))?;
     let raised = vm.get(entity, velocity);
     vm.set(entity, velocity, raised + down * -down.dot(raised));
-    let blocked = fly_move(vm, world, entity, down, world.motion.frametime() as f32)?;
+    let blocked = fly_move(vm, world, entity, down, false)?;
     let falling_again = vm.get(entity, velocity) + down * down.dot(start.velocity);
     vm.set(entity, velocity, falling_again);
     bound_velocity(vm, world, entity);

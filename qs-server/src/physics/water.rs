@@ -4,7 +4,7 @@ use glam::{Vec3, dvec3};
 use qs_collision::{Contents, Sweep};
 use quakec_vm::{Entity, Machine, Result, to_int};
 
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::world::{MoveKind, Vm, World, quake_contents};
 
 /// The bit of `pmove_flags` for an entity that is on a ladder.
@@ -71,6 +71,9 @@ pub(super) fn check_water_transition(vm: &mut Vm, world: &mut World, entity: Ent
         }
         // Quake has always left the contents number here, where 0 was meant.
         level = if now == AIR { AIR } else { level };
+    }
+    if world.has_fix(DARKPLACES.sv_gameplayfix_fixedcheckwatertransition) {
+        level = if now < AIR - 1.0 { 1.0 } else { 0.0 };
     }
     vm.set(entity, world.fields.watertype, now);
     vm.set(entity, world.fields.waterlevel, level);

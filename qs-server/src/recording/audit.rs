@@ -27,7 +27,8 @@ pub(crate) fn sum(bytes: &[u8]) -> Sum {
 
 /// Since version 2 a recording holds what the manifest's settings did, as it does for any config.
 pub(crate) fn manifest_sum(files: &Files, version: u32) -> Sum {
-    let (manifest, defaults) = (files.manifest(), crate::world::Compat::defaults(files.manifest()));
+    let (manifest, defaults) =
+        (files.manifest(), crate::world::Defaults::of_version_1(files.manifest()));
     let parts = [manifest.name().to_vec(), defaults.before(manifest), defaults.after(manifest)];
     sum(&bstr::join("\0", &parts[..if version == 1 { 3 } else { 1 }]))
 }

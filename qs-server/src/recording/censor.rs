@@ -20,6 +20,8 @@ const HARMLESS: usize = 3;
 /// A connection's datagram starts with two sequences, a port, and perhaps a fragment's offset.
 const HEADER: usize = 10;
 const FRAGMENT_HEADER: usize = 12;
+const DARKPLACES_HEADER: usize = 8;
+const DARKPLACES_PART: u8 = 1;
 /// How much of a fragment is kept, to see a password that runs on into the next.
 const OVERLAP: usize = 256;
 
@@ -217,11 +219,22 @@ impl Censor {
         if datagram.starts_with(CONNECTIONLESS) {
             return self.secrets.hide_in_text(&mut datagram[CONNECTIONLESS.len()..]);
         }
-        let Some(&sequence) = datagram.first_chunk().filter(|_| datagram.len() > HEADER) else {
+        let Some(&first) = datagram.first_chunk::<4>().filter(|_| datagram.len() > HEADER) else {
             return;
         };
+        // In DarkPlaces' protocol the flags and the length lead, and any datagram may follow a part.
+        let is_darkplaces = first[0] == 0
+            && usize::from(u16::from_be_bytes([first[2], first[3]])) == datagram.len();
+        if is_darkplaces && first[1] & DARKPLACES_PART == 0 {
+            return self.secrets.hide_in_text(&mut datagram[DARKPLACES_HEADER..]);
+        }
+        let sequence = if is_darkplaces { [0; 4] } else { first };
         let before = self.fragments.remove(from).filter(|(last, _)| *last == sequence);
-        let start = if before.is_some() { FRAGMENT_HEADER.min(datagram.len()) } else { HEADER };
+        let start = match before {
+            _ if is_darkplaces => DARKPLACES_HEADER,
+            Some(_) => FRAGMENT_HEADER.min(datagram.len()),
+            None => HEADER,
+        };
         let mut text = before.unwrap_or_default().1;
         let overlap = text.len();
         text.extend_from_slice(&datagram[start..]);

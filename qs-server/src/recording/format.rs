@@ -87,6 +87,10 @@ pub(crate) enum Entry {
     HasStandIns,
     /// The home whose game folders lay over those of `Start`.
     Home(Bytes),
+    /// The dialect that the operator chose.
+    Engine {
+        is_darkplaces: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

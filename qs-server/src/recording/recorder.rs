@@ -111,6 +111,9 @@ impl Recorder {
         self.write(|writer| writer.add(&start).and_then(|()| writer.flush()));
         home.into_iter()
             .for_each(|it| self.add(Entry::Home(it.into_os_string().into_encoded_bytes())));
+        if let Some(engine) = game.engine {
+            self.add(Entry::Engine { is_darkplaces: engine == qs_assets::Engine::DarkPlaces });
+        }
         game.runaway_budget.into_iter().for_each(|turns| self.add(Entry::RunawayBudget(turns)));
         for saved in shared.files.held_files()? {
             if let Saved::InMemory(file) = saved {

@@ -35,7 +35,8 @@ pub(crate) fn restore(
     }
     let mut vm = machine(&image, shared, known)?;
     let programs = image.program_files.iter().map(|file| file[..].into()).collect();
-    let mut world = World::new(&mut vm, Course::new(image.map[..].into(), programs), map)?;
+    let compat = Compat::of(vm.progs(), &shared.defaults);
+    let mut world = World::new(&mut vm, Course::new(image.map[..].into(), programs), map, compat)?;
     let title = image.title[..].into();
     world.shared = shared.lend();
     let filled = world.restore(image, &mut vm);
@@ -52,7 +53,7 @@ fn machine(image: &format::Level, shared: &mut Shared, known: &mut Programs) -> 
         }))
     });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;
-    let table = builtins::table_of_game(Compat::of(&programs[0]), shared);
+    let table = builtins::table_of_game(Compat::of(&programs[0], &shared.defaults), shared);
     Vm::restore(&image.machine, &programs, table, &shared.machine).map_err(|error| {
         Problem::Machine { files: bstr::join(", ", &image.program_files).into(), error }
     })

@@ -64,6 +64,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         game_state: _,
         // These are the server's, or last only from one command to the next.
         defaults: _,
+        requests: _,
         machine: _,
         builtins: _,
         log: _,
@@ -171,6 +172,7 @@ fn client_image(client: &Client) -> format::Client {
         ping: _,
         loss: _,
         runs_csqc: _,
+        moves: _,
         is_vetted: _,
         changed_sides_at: _,
         controls: _,

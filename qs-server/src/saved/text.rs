@@ -115,6 +115,7 @@ impl TextSave {
                 clients.vacate(entity);
             }
         }
+        let is_awaited = clients.get(PLAYER).is_none();
         clients.occupy(PLAYER).presence = Presence::Connected;
         level.start(b"")?;
 
@@ -130,8 +131,14 @@ impl TextSave {
         let client = world.shared.clients.occupy(PLAYER);
         (client.presence, client.moved_until) = (Presence::InGame, now);
         client.parms = Some(SpawnParms { numbers: self.parms, string: None });
-        let name = vm.new_string(&client.name)?;
-        vm.set(PLAYER, world.fields.netname, name);
+        if is_awaited {
+            let saved = vm.text(vm.get(PLAYER, world.fields.netname)).to_owned();
+            world.set_client_info(vm, PLAYER, b"name", &saved)?;
+        } else {
+            let name = vm.new_string(&client.name)?;
+            vm.set(PLAYER, world.fields.netname, name);
+        }
+        world.wait_for_player();
         Ok(world.update_clients(vm)?)
     }
 

@@ -41,6 +41,11 @@ pub(super) fn admit(
     }
     let Level { vm, world, .. } = level;
     if let Some(player) = saved.filter(|_| !is_spectator) {
+        if !info.get("name").is_empty() {
+            world
+                .set_client_info(vm, entity_of(player), b"name", info.get("name"))
+                .map_err(|_| BAD_INFO)?;
+        }
         return Ok(player);
     } else if !world.has_room(is_spectator) {
         let refusal =

@@ -11,7 +11,7 @@ use qs_network::protocol::Refusal;
 use qs_network::wire::Connection;
 use tracing::{debug, info, warn};
 
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::level::program_file;
 use crate::world::{Shared, World};
 
@@ -106,6 +106,12 @@ fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
     }
     // A file is judged by its own name, and by that of what a link leads to.
     let Some(origin) = files.origin(file) else { return Some(file.into()) };
+    let allows = |id| is_program || !vars.is_darkplaces() || vars[id].is_on();
+    if !allows(DARKPLACES.sv_allowdownloads)
+        || origin.archive.is_some() && !allows(DARKPLACES.sv_allowdownloads_inarchive)
+    {
+        return None;
+    }
     let real = files.real_path(file);
     let real_name = real.as_deref().and_then(Path::file_name).map(|it| it.as_encoded_bytes());
     let may_copy = |archive: &[u8]| {

@@ -14,7 +14,7 @@ use tracing::{info, warn};
 
 use super::downloads::{self, Downloads};
 use super::{admission, horizon, queries};
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::recording::Recorder;
 use crate::world::{World, entity_of};
 use crate::{Game, Level};
@@ -79,7 +79,11 @@ impl Policy<Game> for GamePolicy {
         if !password.is_empty() && !std::mem::replace(&mut self.knows_horizon, true) {
             horizon::recall(&mut shared.files, endpoint);
         }
-        let is_allowed = endpoint.authorize(now, order, &password, date);
+        let vars = &shared.console.vars;
+        let is_barred = vars.is_darkplaces()
+            && vars[DARKPLACES.rcon_secure].integer() > 0
+            && !order.is_secure();
+        let is_allowed = !is_barred && endpoint.authorize(now, order, &password, date);
         if is_allowed {
             horizon::keep(&mut shared.files, endpoint);
             // The rest of the line may set a password.
@@ -122,6 +126,9 @@ impl Policy<Game> for GamePolicy {
             record(recorder, moment, runner);
         }
         match moment {
+            Moment::Opening => {
+                runner.level().into_iter().for_each(|it| configure(endpoint, &it.world))
+            }
             Moment::Running(inputs) => {
                 self.level = runner.level_id();
                 let shared = Game::shared_of(runner);
@@ -157,12 +164,7 @@ impl GamePolicy {
         }
         let is_new = runner.level_id() != self.level;
         let Some(Level { world, .. }) = runner.level_mut() else { return };
-        let optional =
-            [(ENGINE._pext_infoblobs, Pext2::INFOBLOBS), (ENGINE._pext_vrinputs, Pext2::VRINPUTS)];
-        endpoint.offer(
-            optional.into_iter().filter(|it| world.var(it.0).is_on()).map(|it| it.1).collect(),
-        );
-        endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
+        configure(endpoint, world);
         endpoint.connections_mut().for_each(|connection| self.follow_client(world, connection));
         if is_new {
             self.downloads.forget();
@@ -188,6 +190,16 @@ impl GamePolicy {
             |at: usize| if most[at] > 0 { rates[at].min(most[at] as u32) } else { rates[at] };
         connection.set_rates(Rates::new(held(0), held(1)));
     }
+}
+
+/// Sets whom the endpoint takes, and what it offers.
+fn configure(endpoint: &mut Endpoint, world: &World) {
+    let optional =
+        [(ENGINE._pext_infoblobs, Pext2::INFOBLOBS), (ENGINE._pext_vrinputs, Pext2::VRINPUTS)];
+    endpoint
+        .offer(optional.into_iter().filter(|it| world.var(it.0).is_on()).map(|it| it.1).collect());
+    endpoint.take_darkplaces(world.var(ENGINE.sv_listen_dp).is_on());
+    endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
 }
 
 fn record(recorder: &mut Recorder, moment: Moment<'_>, runner: &mut Runner<Game>) {

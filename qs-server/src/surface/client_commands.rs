@@ -46,12 +46,25 @@ dispatched! {
     }
 }
 
-pub(super) const SETS: &[Row] = &[ClientCommand::ROW, Cheat::ROW, VoiceCommand::ROW];
+dispatched! {
+    /// DarkPlaces' own.
+    DarkPlacesCommand {
+        Color = "color";
+        Model = "playermodel";
+        Ping = "ping";
+        Skin = "playerskin";
+    }
+}
+
+pub(super) const SETS: &[Row] =
+    &[ClientCommand::ROW, Cheat::ROW, VoiceCommand::ROW, DarkPlacesCommand::ROW];
 
 pub(super) const ROWS: &[Row] = rows! {
     Implemented "new pext modellist soundlist prespawn spawn begin enablecsqc disablecsqc": "A client signs on with them.";
-    Implemented "download nextdl dlsize stopdownload stopdl": "A client downloads with them.";
+    Implemented "download nextdl dlsize stopdownload stopdl sv_startdownload": "A client downloads with them.";
     Implemented "pings ptrack": "They ask for the players' pings, and for a spectator to follow a player.";
+
+    Meaningless "rate_burstsize pmodel": "DarkPlaces' client sends it unasked, and gets no answer";
 
     Unsupported "efpslist snap": "qs keeps no frame rates or screenshots of clients";
     Unsupported "vote ban banip banrem topten": "qs has no votes, bans or ranks of its own";

@@ -37,7 +37,7 @@ dispatched! {
     ServerCommand {
         ChangeLevel = "changelevel" | "gamemap";
         Dir = "dir" | "ls";
-        FsRestart = "fs_restart";
+        FsRestart = "fs_restart" | "fs_rescan";
         Load = "load" | "loadgame";
         Map = "map" | "devmap" | "spmap" | "spdevmap";
         MapRestart = "map_restart";
@@ -147,5 +147,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "skel_generateragdoll": "qs has no rigid bodies";
     Unsupported "sqlstatus sqlkill sqlkillall": "qs has no SQL";
     Unsupported "ssv ssv_all mapcluster": "qs has no sub-servers";
+    Unsupported "crypto_keygen crypto_reload crypto_keys crypto_hostkeys crypto_hostkey_clear": "qs has no d0_blind_id";
+    Unsupported "prvm_edict prvm_edicts prvm_edictcount prvm_edictget prvm_edictset prvm_fields prvm_global prvm_globals prvm_globalget prvm_globalset prvm_profile prvm_childprofile prvm_callprofile prvm_printfunction": "`edict`, `edicts`, `poke_ssqc` and `qs-cli profile` do their work";
     Unsupported "mapedit mod_terrain_reload mod_terrain_save": "qs edits no maps";
 };

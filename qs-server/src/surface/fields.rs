@@ -84,10 +84,12 @@ fields! {
         Entity: view2, viewmodelforclient, tag_entity, nodrawtoclient, drawonlytoclient;
     }
     optional {
-        f32: button1, ping, ping_packetloss;
+        f32: button1, ping, ping_packetloss, ping_movementloss, clipgroup, disableclientprediction, light_lev;
+        Str: clientstatus;
+        Vec3: punchvector;
         Vec3: cursor_screen, cursor_trace_start, cursor_trace_endpos;
         Entity: cursor_trace_ent, movechain;
-        Function: chainmoved, camera_transform;
+        Function: chainmoved, camera_transform, movetypesteplandevent;
     }
 }
 
@@ -96,12 +98,16 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "playermodel playerskin netaddress": "They follow the client, in a NetQuake program.";
     Implemented "currentammo armorvalue weapon weaponframe weaponmodel ammo_shells ammo_nails ammo_rockets ammo_cells items items2 viewzoom": "A player is sent them as stats.";
     Implemented "dmg_take dmg_save dmg_inflictor clientcamera": "They change a player's view.";
-    Implemented "abslight alpha scale fatness modelflags vw_index colormod glowmod color light_lev pflags glow_size glow_color glow_trail traileffectnum emiteffectnum dimension_ghost_alpha exteriormodeltoclient": "They are sent with an entity that has no `SendEntity`.";
+    Implemented "abslight alpha scale fatness modelflags vw_index colormod glowmod color fullbright pflags glow_size glow_color glow_trail traileffectnum emiteffectnum dimension_ghost_alpha exteriormodeltoclient": "They are sent with an entity that has no `SendEntity`.";
     Implemented "sounds mdl": "The world's music track, and the model of scenery that has no spawn function.";
 
     Meaningless "light_level playerclass hasted": "as on FTE, the engine uses it only for Hexen 2";
     Meaningless "deadflag max_health armortype target targetname noise noise1 noise2 noise3": "only the game reads it";
     Meaningless "entnum drawmask predraw renderflags forceshader": "only CSQC's entities have it";
 
+    Meaningless "crypto_encryptmethod crypto_idfp crypto_idfp_signed crypto_keyfp crypto_mykeyfp crypto_signmethod": "they stay empty, as on DarkPlaces without d0_blind_id";
+    Meaningless "discardabledemo": "qs writes no demos";
+
+    Unsupported "sendcomplexanimation": "a DarkPlaces client is sent an ordinary entity's `frame` alone";
     Unsupported "geomtype erp jointtype jointgroup damp_linear damp_angular max_angular": "qs has no rigid bodies or capsules";
 };

@@ -71,10 +71,12 @@ globals! {
         Str: trace_surfacename, trace_dphittexturename;
         Vec3: input_cursor_screen, input_cursor_trace_start, input_cursor_trace_endpos;
         f32: input_cursor_entitynumber;
+        Str: worldstatus;
     }
 }
 
 pub(super) const ROWS: &[Row] = rows! {
+    Implemented "SV_InitCmd": "Console text for a DarkPlaces client, before it loads the level.";
     Implemented "trace_endcontents trace_endcontentsf trace_endcontentsi trace_surfaceflags trace_surfaceflagsf trace_surfaceflagsi": "Sets of bits, as a float or an integer.";
     Implemented "total_secrets total_monsters found_secrets killed_monsters": "A player is sent them as stats.";
     Implemented "parm1": "It and those up to `parm64` carry a player to the next level.";

@@ -49,6 +49,8 @@ hooks! {
         chat_message = "ChatMessage": "Gets what a player says, if `pr_imitatemvdsv` is below 0.";
         userinfo_changed = "UserInfo_Changed": "Gets a key that a player has changed, with its old and new values.";
         localinfo_changed = "localinfoChanged": "Likewise, for `localinfo`.";
+        change_team = "SV_ChangeTeam": "Gets the colours that a player asks for with `color`, in place of the engine.";
+        uri_get_callback = "URI_Get_Callback": "Gets the id, the status and the body of the answer to `uri_get`.";
         paused_tic = "SV_PausedTic": "Runs in each paused frame.";
     }
     // By then `addprogs` may have brought them.
@@ -70,7 +72,6 @@ pub(super) const ROWS: &[Row] = rows! {
 
     Meaningless "SV_AddDebugPolygons": "only a client has a screen";
 
-    Unsupported "URI_Get_Callback": "qs makes no HTTP requests";
     Unsupported "FTE_init VersionChat": "qs has no number among FTE's versions to give it";
     Unsupported "SV_ParseClusterEvent SetTransferParms": "qs has no sub-servers";
     Unsupported "ClassChangeWeapon": "qs does not run Hexen 2";

@@ -54,6 +54,7 @@ macro_rules! name {
 
 mod client_commands;
 mod commands;
+pub(crate) mod darkplaces;
 mod extensions;
 mod fields;
 mod globals;
@@ -71,7 +72,7 @@ use std::sync::OnceLock;
 use quakec_vm::{Location, Progs};
 use rustc_hash::FxHashMap;
 
-pub(crate) use client_commands::{Cheat, ClientCommand, VoiceCommand};
+pub(crate) use client_commands::{Cheat, ClientCommand, DarkPlacesCommand, VoiceCommand};
 pub(crate) use commands::{ConfigCommand, LevelCommand, ServerCommand};
 pub(crate) use commands::{is_reserved_command, is_slow_command};
 pub(crate) use fields::Fields;
@@ -125,7 +126,11 @@ impl Row {
     pub(crate) fn is_harmless(&self, text: &[u8]) -> bool {
         let number = |text: &[u8]| str::from_utf8(text).ok()?.parse::<f32>().ok();
         let mut harmless = self.harmless.split_ascii_whitespace();
-        text.is_empty() || harmless.any(|value| number(value.as_bytes()) == number(text))
+        text.is_empty()
+            || harmless.any(|value| {
+                value.as_bytes() == text
+                    || number(text).is_some() && number(value.as_bytes()) == number(text)
+            })
     }
 }
 
@@ -178,7 +183,10 @@ impl Kind {
 
     fn rows(self) -> Vec<&'static Row> {
         match self {
-            Self::Variable => DEFINITIONS.iter().map(|it| &it.row).chain(variables::ROWS).collect(),
+            Self::Variable => (DEFINITIONS.iter().chain(darkplaces::DEFINITIONS).map(|it| &it.row))
+                .chain(variables::ROWS)
+                .chain(darkplaces::ROWS)
+                .collect(),
             Self::Command => commands::SETS.iter().chain(commands::ROWS).collect(),
             Self::ClientCommand => {
                 client_commands::SETS.iter().chain(client_commands::ROWS).collect()

@@ -69,9 +69,17 @@ fn the_engine_reads_or_publishes_each_variable_that_is_not_the_games() {
     let code = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
     let words: Vec<_> =
         code.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it)).collect();
-    let read: Vec<_> =
-        words.iter().filter_map(|it| it.strip_prefix("ENGINE.")?.split('.').next()).collect();
-    let unread = DEFINITIONS.iter().filter(|it| {
+    let read: Vec<_> = words
+        .iter()
+        .filter_map(|it| {
+            ["ENGINE.", "DARKPLACES.", "DP."]
+                .iter()
+                .find_map(|start| it.strip_prefix(start))?
+                .split('.')
+                .next()
+        })
+        .collect();
+    let unread = DEFINITIONS.iter().chain(darkplaces::DEFINITIONS).filter(|it| {
         // The command line reads the port.
         it.name != "sv_port"
             && !read.contains(&it.name)

@@ -15,21 +15,21 @@ pub(crate) struct Definition {
 macro_rules! engine_vars {
     (@other) => { None };
     (@other $name:ident) => { Some(stringify!($name)) };
-    ($(
+    ($type:ident $handles:ident from $first:expr, $where:literal; $(
         #[doc = $description:literal]
         $name:ident $(| $other:ident)? = $default:literal $([$($flag:ident)+])?;
     )*) => {
-        /// A handle on each of the engine's variables. [`ENGINE`] is the one instance.
+        /// A handle on each variable. There is one instance.
         #[derive(Debug)]
         #[allow(dead_code, reason = "only games read some of the variables")]
-        pub(crate) struct EngineVars {
+        pub(crate) struct $type {
             $(#[doc = $description] pub $name: VarId,)*
         }
 
         /// The handles of the engine's variables, which are the same in every table.
-        pub(crate) const ENGINE: EngineVars = {
-            let mut count = 0;
-            EngineVars { $($name: { count += 1; VarId(count - 1) },)* }
+        pub(crate) const $handles: $type = {
+            let mut count = $first as u32;
+            $type { $($name: { count += 1; VarId(count - 1) },)* }
         };
 
         pub(crate) const DEFINITIONS: &[Definition] = &[$(Definition {
@@ -40,19 +40,26 @@ macro_rules! engine_vars {
             description: $description,
             row: Row::implemented(
                 stringify!($name $($other)?),
-                concat!($description, " Default: `\"", $default, "\"`."),
+                concat!($where, $description, " Default: `\"", $default, "\"`."),
             ),
         },)*];
     };
 }
 
+pub(super) use engine_vars;
+
 /// Whether the engine itself reads or publishes a variable of this name.
 pub(crate) fn is_engine_rule(name: &[u8]) -> bool {
-    let mut rules = DEFINITIONS.iter().filter(|it| it.description != " For the game's own use.");
+    let mut rules = DEFINITIONS
+        .iter()
+        .chain(super::darkplaces::DEFINITIONS)
+        .filter(|it| it.description != " For the game's own use.");
     rules.any(|it| it.name.as_bytes() == name)
 }
 
 engine_vars! {
+    EngineVars ENGINE from 0, "";
+
     /// Whether to report unknown commands and each file that is run.
     cl_warncmd = "1";
     /// Whether colour codes are read from UTF-8 rather than from Quake's characters.
@@ -358,11 +365,14 @@ engine_vars! {
     _pext_infoblobs = "0";
     /// Whether clients that also have this on send their weapon, light level, headset and hands.
     _pext_vrinputs = "0";
+    /// Whether DarkPlaces' client may join. In a game for DarkPlaces it may.
+    sv_listen_dp = "0";
+    /// Whether a player is sent only the entities that a trace from its eye can reach.
+    sv_cullentities_trace = "0";
 }
 
 pub(super) const ROWS: &[Row] = rows! {
     Implemented "sv_readonlyworld": "Whether the world entity is read-only once the map has spawned. The first level makes it, as 1.";
-    Implemented "sv_maxairspeed sv_jumpvelocity": "For games for DarkPlaces. A mod that reads them makes them, as 30 and 270.";
     Implemented "pr_ext_dp_qc_getsurface": "With 0, `pr_ext_` and an extension's name hides it from `checkextension`.";
     Implemented "pr_checkextension pr_builtin_find halflifebsp": "`cvar` answers them, though they are no cvars.";
 
@@ -385,10 +395,10 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_antilag": "a trace does not run its player's move again" unless "0 1 2";
     Unsupported "allow_splitscreen": "a client has one player" unless "0";
     Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";
-    Unsupported "sv_cullplayers_trace sv_cullentities_trace": "no trace decides what a client is sent" unless "0";
+    Unsupported "sv_cullplayers_trace": "`sv_cullentities_trace` hides players and all else together" unless "0";
     Unsupported "sv_chatfilter": "line breaks are always removed from chat" unless "1";
     Unsupported "sv_motd1 sv_motd2 sv_motd3 sv_motd4": "the engine prints no greeting";
-    Unsupported "pr_enable_uriget": "qs makes no HTTP requests" unless "0";
+    Unsupported "pr_enable_uriget": "`--allow-network` decides whether a mod makes HTTP requests" unless "1";
     Unsupported "sv_sql_driver sv_sql_host sv_sql_username sv_sql_password sv_sql_defaultdb": "qs has no SQL";
     Unsupported "map_autoopenportals map_noareas": "the areas of a Quake 3 map are always open" unless "1";
     Unsupported "map_noCurves q3bsp_surf_meshcollision_force": "a Quake 3 map's patches always collide, and its meshes never" unless "0";
@@ -416,8 +426,8 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename rank_autoadd rank_parms_first rank_parms_last": "qs has no votes or ranks of its own" unless "0";
     Unsupported "sv_getrealip sv_realip_kick sv_realip_timeout sv_realiphostname_ipv4 sv_realiphostname_ipv6 sv_guidkey sv_use_dns": "a client is known only by the address that its packets come from" unless "0";
     Unsupported "sv_fullredirect": "a client that finds the server full is sent nowhere else";
-    Unsupported "sv_public sv_master sv_reportheartbeats sv_heartbeat_checks sv_heartbeat_interval sv_serverip com_protocolname com_protocolversion net_master1 net_master2 net_master3 net_master4 net_master5 net_master6 net_master7 net_master8 net_masterextra1 net_masterextra2 net_masterextra3 net_masterextra4 net_masterextra5 net_masterextra6 net_masterextra7 net_masterextra8 net_qwmaster1 net_qwmaster2 net_qwmaster3 net_qwmaster4 net_qwmaster5 net_qwmaster6 net_qwmaster7 net_qwmaster8 net_qwmasterextra1 net_qwmasterextra2 net_qwmasterextra3 net_qwmasterextra4 net_qwmasterextra5": "qs contacts no master server" unless "0";
-    Unsupported "sv_listen_nq sv_listen_dp sv_listen_q3 sv_protocol sv_protocol_nq pext_ezquake_verfortrans pext_ezquake_nochunks net_enable_q2e": "qs speaks only FTE's QuakeWorld protocol" unless "0";
+    Unsupported "sv_public sv_master sv_reportheartbeats sv_heartbeat_checks sv_heartbeat_interval sv_serverip com_protocolversion net_master1 net_master2 net_master3 net_master4 net_master5 net_master6 net_master7 net_master8 net_masterextra1 net_masterextra2 net_masterextra3 net_masterextra4 net_masterextra5 net_masterextra6 net_masterextra7 net_masterextra8 net_qwmaster1 net_qwmaster2 net_qwmaster3 net_qwmaster4 net_qwmaster5 net_qwmaster6 net_qwmaster7 net_qwmaster8 net_qwmasterextra1 net_qwmasterextra2 net_qwmasterextra3 net_qwmasterextra4 net_qwmasterextra5": "qs contacts no master server" unless "0";
+    Unsupported "sv_listen_nq sv_listen_q3 sv_protocol sv_protocol_nq pext_ezquake_verfortrans pext_ezquake_nochunks net_enable_q2e": "qs speaks only FTE's QuakeWorld protocol and DP7" unless "0";
     Unsupported "sv_listen_qw net_enabled": "`serve` always listens" unless "1";
     Unsupported "sv_port_ipv6 net_hybriddualstack net_dns_ipv4 net_dns_ipv6": "`-ip` and `-port` choose where `serve` listens" unless "1";
     Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc sv_port_natpmp tls_provider net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qizmo net_enable_rtcbroker net_ice_broker net_ice_servers net_ice_usewebrtc net_ice_relayonly net_ice_allowmdns net_ice_allowturn net_ice_allowstun net_ice_exchangeprivateips": "clients connect only by plain UDP" unless "0";

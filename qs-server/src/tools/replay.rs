@@ -98,7 +98,8 @@ impl Replay {
             game.shared.console.keep_journal(journal.clone());
         } else {
             // Every game was then played by FTE's rules.
-            game.shared.defaults.rules = "";
+            game.shared.defaults =
+                crate::world::Defaults::of_version_1(game.shared.files.manifest());
             game.shared.console.vars.omits_needpass = true;
         }
         start.command_line.iter().for_each(|line| game.queue(line));
@@ -278,6 +279,14 @@ impl Replay {
                 if let Some(game) = self.unstarted() {
                     game.shared.machine = game.shared.machine.clone().runaway_budget(turns);
                 }
+            }
+            Entry::Engine { is_darkplaces } => {
+                let engine = if is_darkplaces {
+                    qs_assets::Engine::DarkPlaces
+                } else {
+                    qs_assets::Engine::Fte
+                };
+                self.unstarted().into_iter().for_each(|game| game.choose_engine(engine));
             }
             Entry::Written { name, bytes } => {
                 let file = Written { name: name.into(), bytes: bytes.into(), ..Written::default() };

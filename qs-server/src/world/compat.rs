@@ -79,6 +79,9 @@ facts! {
     /// A sound comes from the middle of its entity's box, even if that is no brush.
     centres_sounds: true, false;
 
+    /// `dprint` prints whatever `developer` says.
+    dprint_always_prints: false, true;
+
     /// A pusher that turns takes what rides on it round.
     pushers_turn_riders: true, true;
     /// `MOVETYPE_BOUNCEMISSILE`'s number means a gib, which moves as `MOVETYPE_BOUNCE`.
@@ -87,6 +90,17 @@ facts! {
     rerelease_effects: false, false;
     /// Builtins 79, 80 and 90 to 92 are the re-release's.
     rerelease_builtins: false, false;
+
+    /// What the program writes is in DarkPlaces' protocol, and a broadcast goes to everybody.
+    writes_darkplaces: false, false;
+    /// Builtins for text, variables, sounds, effects and searches answer as DarkPlaces' do.
+    darkplaces_builtins: false, false;
+    /// Players move as in DarkPlaces, and its `sv_gameplayfix_*` variables hold.
+    darkplaces_physics: false, false;
+    /// Entities' states, stats and the level's description are those that DarkPlaces sends.
+    darkplaces_networking: false, false;
+    /// Names may be long, an address has no port, and `ping` counts the client's whole lag.
+    darkplaces_clients: false, false;
 }
 
 impl Compat {
@@ -99,9 +113,21 @@ impl Compat {
         ..Self::NETQUAKE
     };
 
-    pub(crate) fn of(progs: &Progs) -> Self {
+    const DARKPLACES: Self = Self {
+        netquake_effects: false,
+        writes_darkplaces: true,
+        darkplaces_builtins: true,
+        darkplaces_physics: true,
+        darkplaces_networking: true,
+        darkplaces_clients: true,
+        ..Self::NETQUAKE
+    };
+
+    pub(crate) fn of(progs: &Progs, defaults: &Defaults) -> Self {
         if progs.crc() == QUAKEWORLD_CRC {
             Self::QUAKEWORLD
+        } else if defaults.is_darkplaces {
+            Self::DARKPLACES
         } else if is_for_rerelease(progs) {
             Self::RERELEASE
         } else {
@@ -110,9 +136,11 @@ impl Compat {
     }
 
     /// The differences that count before there is a program.
-    pub(crate) fn defaults(manifest: &Manifest) -> Defaults {
-        match manifest.engine() {
-            Engine::DarkPlaces => DARKPLACES,
+    pub(crate) fn defaults(manifest: &Manifest, chosen: Option<Engine>) -> Defaults {
+        match chosen.unwrap_or(manifest.engine()) {
+            Engine::DarkPlaces => {
+                Defaults { always_runs_server_cfg: chosen.is_none(), ..DARKPLACES }
+            }
             _ if manifest.game().eq_ignore_ascii_case(b"quake") => QUAKE,
             _ => Defaults::default(),
         }
@@ -132,24 +160,34 @@ fn is_for_rerelease(progs: &Progs) -> bool {
 /// Console text that gives a game the defaults of its own engine, where they are not FTE's.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Defaults {
-    /// The rules of play. A recording of version 1 was made without them.
-    pub rules: &'static str,
-    // Such a recording holds a sum of these two, so a new default goes in `rules`.
+    pub is_darkplaces: bool,
+    /// Whether a loose `server.cfg` runs even if the command line starts a map. It does not in
+    /// DarkPlaces, but may hold the passwords of an operator who has never asked for that engine.
+    pub always_runs_server_cfg: bool,
     before_configs: &'static str,
     after_configs: &'static str,
 }
 
 /// The high half of its characters are red letters, and not parts of UTF-8.
-const QUAKE: Defaults =
-    Defaults { rules: "\nset com_parseutf8 0\n", before_configs: "", after_configs: "" };
+const QUAKE: Defaults = Defaults { before_configs: "set com_parseutf8 0\n", ..Defaults::FTE };
 
 const DARKPLACES: Defaults = Defaults {
-    rules: "
-set sv_gameplayfix_blowupfallenzombies 1; set sv_gameplayfix_findradiusdistancetobox 1
-set sv_gameplayfix_setmodelrealbox 1; set sv_gameplayfix_noairborncorpse 1
-set sv_gameplayfix_grenadebouncedownslopes 1
+    is_darkplaces: true,
+    before_configs: "\
+dpcompat_set 1; dpcompat_console 1; dpcompat_noretouchground 1; com_parseutf8 0; pr_autocreatecvars 0
+sv_gameplayfix_blowupfallenzombies 1; sv_gameplayfix_findradiusdistancetobox 1
+sv_gameplayfix_setmodelrealbox 1; sv_gameplayfix_noairborncorpse 1
+sv_gameplayfix_grenadebouncedownslopes 1; sv_gameplayfix_droptofloorstartsolid 1
+sv_airaccelerate -1; sv_wateraccelerate -1; sv_waterfriction -1; edgefriction 1; sv_stepheight 18
+sv_maxvelocity 2000; sv_jumpstep 0; sv_mintic $sys_ticrate; sv_maxtic $sys_ticrate; sv_phs 0
+coop 0; skill 1; fraglimit 0; timelimit 0; teamplay 0; samelevel 0; gameversion 0
+sv_maxrate 1000000; sv_maxdrate 1000000; sv_port 26000; sv_listen_dp 1
 ",
-    // Its console, the variables that configs set by bare name, and those configs before `server.cfg`.
+    ..Defaults::FTE
+};
+
+/// A recording of version 1 played such a game by FTE's rules, and holds a sum of this text.
+const DARKPLACES_IN_VERSION_1: Defaults = Defaults {
     before_configs: "\
 set dpcompat_set 1; set dpcompat_console 1; set com_parseutf8 0; set sv_bigcoords 1
 set sys_ticrate 0.0138889; set sv_jumpvelocity 270; set sv_maxairspeed 30; set sv_doublejump 0
@@ -160,10 +198,23 @@ set sv_warsowbunny_topspeed 925; set sv_warsowbunny_backtosideratio 0.8
 exec default.cfg
 ",
     after_configs: "sv_mintic $sys_ticrate; sv_maxtic $sys_ticrate\n",
+    ..Defaults::FTE
 };
 
 impl Defaults {
-    /// All that runs before the game's configs, but for the rules.
+    const FTE: Self = Self {
+        is_darkplaces: false,
+        always_runs_server_cfg: false,
+        before_configs: "",
+        after_configs: "",
+    };
+
+    /// Those by which a recording of version 1 was made.
+    pub(crate) fn of_version_1(manifest: &Manifest) -> Self {
+        if manifest.engine() == Engine::DarkPlaces { DARKPLACES_IN_VERSION_1 } else { Self::FTE }
+    }
+
+    /// All that runs before the game's configs.
     pub(crate) fn before(&self, manifest: &Manifest) -> Vec<u8> {
         [self.before_configs.as_bytes(), manifest.before_configs()].concat()
     }
@@ -179,7 +230,11 @@ fn the_text_that_a_recording_of_version_1_has_summed_never_changes() {
     let (manifest, mut crc) = (Manifest::default(), flate2::Crc::new());
     crc.update(&bstr::join(
         "\0",
-        [vec![], DARKPLACES.before(&manifest), DARKPLACES.after(&manifest)],
+        [
+            vec![],
+            DARKPLACES_IN_VERSION_1.before(&manifest),
+            DARKPLACES_IN_VERSION_1.after(&manifest),
+        ],
     ));
     assert_eq!(crc.sum(), 0x4e21_f2dd);
 }

@@ -32,6 +32,7 @@ use quakec_vm::{Entity, Function, Host, Result, Str, Warning};
 pub(crate) use clients::{Blobs, Lean, Pause, Prompt, StatSource, Stats, Voice, info_bytes};
 pub(crate) use compat::{Compat, Defaults};
 pub(crate) use course::Course;
+pub(crate) use deferred::Request;
 use deferred::*;
 pub(crate) use entities::*;
 pub(crate) use messages::*;
@@ -88,12 +89,16 @@ pub struct World {
     /// What delivery has yet to hear of, beside the watched fields.
     pub(crate) changes: Changes,
     threads: Threads,
+    http: Http,
     pub(crate) routes: Routes,
     pub(crate) pause: Pause,
     leans: Vec<Lean>,
     /// By player.
     pub(crate) prompts: BTreeMap<u32, Prompt>,
     pub(crate) lag: Lag,
+    pub(crate) line_of_sight: space::LineOfSight,
+    /// What a DarkPlaces client is told to run.
+    pub(crate) csqc: Option<qs_network::protocol::CsqcFile>,
     autocvars: Autocvars,
     known_vars: KnownVars,
     pub(crate) watchpoint: Option<Watchpoint>,
@@ -117,7 +122,7 @@ impl Host for World {
 
 impl World {
     /// Binds to the program in `vm`. Nothing has run, and only the world entity exists.
-    pub(crate) fn new(vm: &mut Vm, course: Course, map: Map) -> Result<Self> {
+    pub(crate) fn new(vm: &mut Vm, course: Course, map: Map, compat: Compat) -> Result<Self> {
         let fields = Fields::declare(vm)?;
         let watches = Watches {
             facts: vm.watch()?,
@@ -130,11 +135,14 @@ impl World {
         fields.watch(vm, &watches);
         Ok(Self {
             shared: Loan::NONE,
-            compat: Compat::of(vm.progs()),
+            compat,
+            line_of_sight: Default::default(),
+            csqc: None,
             globals: Globals::declare(vm)?,
             hooks: Hooks::find(vm),
             autocvars: Default::default(),
             threads: Default::default(),
+            http: Http::default(),
             routes: Routes::default(),
             pause: Pause::default(),
             leans: Vec::new(),
@@ -178,6 +186,18 @@ impl World {
     #[inline]
     pub(crate) fn var(&self, id: VarId) -> &Var {
         &self.shared.console.vars[id]
+    }
+
+    /// Whether one of DarkPlaces' switches for physics is on, in a game that has them.
+    #[inline]
+    pub(crate) fn has_fix(&self, id: VarId) -> bool {
+        self.compat.darkplaces_physics && self.var(id).is_on()
+    }
+
+    /// Whether one of those is off, where FTE always does what it asks for.
+    #[inline]
+    pub(crate) fn lacks_fix(&self, id: VarId) -> bool {
+        self.compat.darkplaces_physics && !self.var(id).is_on()
     }
 
     /// Decides by the variables whether the map works out who can hear what.

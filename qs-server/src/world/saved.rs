@@ -20,7 +20,7 @@ impl World {
             // These belong to the game or to its console.
             shared: _, redirected: _, old_localinfo: _, watchpoint: _,
             // These follow from the map and the programs.
-            name: _, map: _, compat: _, fields: _, globals: _, trace_globals: _, hooks: _, watches: _,
+            line_of_sight: _, http: _, csqc: _, name: _, map: _, compat: _, fields: _, globals: _, trace_globals: _, hooks: _, watches: _,
             autocvars: _, known_vars: _, index: _, faces: _, meshes: _, localization: _,
             // These hold something only during a command or a frame.
             scratch: _, leans: _, steps: _,

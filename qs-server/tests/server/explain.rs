@@ -129,3 +129,30 @@ fn on_the_demo_every_outcome_agrees_with_the_packets() {
     }
     assert!(judged > 1500);
 }
+
+#[test]
+fn a_wall_hides_a_player_from_traces_after_a_moment_and_stepping_out_shows_it_at_once() {
+    let rules = |console: &str| {
+        let mut all = demo::files();
+        all.add_memory([("progs.dat", files("arena").read("progs.dat").unwrap())]);
+        let mut game = Game::new(all);
+        game.queue(format!("{console}; map atrium"));
+        // A pillar stands between the first two places.
+        let script = "0 server sv place 1 \"400 160 24\"; sv place 2 \"400 300 24\"\n\
+            0.5 server sv place 2 \"560 150 24\"\n1.5 server sv place 2 \"400 300 24\"\n";
+        let run = Run::new(game, 2).unwrap().unwrap();
+        let run = run.with_script(Script::parse("", script.as_bytes()).unwrap());
+        let (from, to) = (Duration::from_millis(100), Duration::from_secs(2));
+        let question = Question::new(player(1), number(2)).between(from, to);
+        question.answer(&mut Observer::new(run).until(to)).to_string()
+    };
+    assert_snapshot!(rules("sv_cullentities_trace 1"), @r"
+    Entity 2 (no class) on atrium, for player 1:
+          0.104 to 0.676 s  in the PVS: passed over (no SendFlags) x45
+                              origin '400.0 300.0 24.0', leaves [22], eye '400.0 160.0 24.0'
+          0.689 to 1.508 s  a wall hides entity 2 (sv_cullentities_trace): removed x1, hidden x63
+          1.521 to 2.002 s  in the PVS: sent x1, passed over (no SendFlags) x37
+                              origin '400.0 300.0 24.0', leaves [22], eye '400.0 160.0 24.0', SendFlags all, bytes 0
+    ");
+    assert!(!rules("sv_cullentities_trace 0").contains("wall"));
+}

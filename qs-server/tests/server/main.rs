@@ -14,6 +14,7 @@ mod folders;
 mod front_page;
 mod handover;
 mod hooks;
+mod http;
 mod inspecting;
 mod lifecycle;
 mod limits;

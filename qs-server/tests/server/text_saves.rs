@@ -142,3 +142,11 @@ fn a_save_that_the_settings_or_the_program_cannot_take_leaves_the_game_as_it_was
     warning: cannot load "s0": maps/rooms.bsp: not a QuakeC program of version 6 or 7: its version is 29
     "#);
 }
+
+#[test]
+fn a_served_save_keeps_its_players_name_and_waits_for_that_player() {
+    let mut scene = Scene::boot_game(game(save(5, "annex", BLOCKS).as_bytes()), "load s0", 0);
+    (0..50).for_each(|_| _ = scene.step([]));
+    assert_eq!(poke(&mut scene, "1.netname"), "Result: ranger\n");
+    assert!(scene.clock.runner().level().unwrap().clock().time < 50.3);
+}

@@ -147,7 +147,12 @@ impl Line {
     }
 
     /// Where two separators match, the first wins.
-    pub(crate) fn split_at(&mut self, line: &[u8], separators: &[&[u8]]) -> Result<usize> {
+    pub(crate) fn split_at(
+        &mut self,
+        line: &[u8],
+        separators: &[&[u8]],
+        darkplaces: bool,
+    ) -> Result<usize> {
         check_size(line.len())?;
         self.text.extend_from_slice(line);
         let (mut start, mut at) = (0, 0);
@@ -160,7 +165,7 @@ impl Line {
             }
             at = start.max(at + 1);
         }
-        if !line.is_empty() {
+        if if darkplaces { start < at || at == 0 } else { at > 0 } {
             self.push(start..at, start..at)?;
         }
         let comparing: usize = separators.iter().map(|it| it.len().div_ceil(16)).sum();

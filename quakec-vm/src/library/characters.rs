@@ -21,11 +21,14 @@ fn characters(text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
 }
 
 pub(super) fn count(text: &[u8]) -> usize {
-    characters(text).count()
+    if text.is_ascii() { text.len() } else { characters(text).count() }
 }
 
 /// Where character `index` starts. One just past the last starts at the end.
 pub(super) fn offset(text: &[u8], index: usize) -> Option<usize> {
+    if text.get(..index).is_some_and(<[u8]>::is_ascii) {
+        return Some(index);
+    }
     characters(text).map(|(offset, _)| offset).chain([text.len()]).nth(index)
 }
 
@@ -37,7 +40,7 @@ pub(super) fn start(text: &[u8], most: usize) -> &[u8] {
 /// A string's text, for work on each of its bytes.
 pub(super) fn read(machine: &Machine, string: Str) -> &[u8] {
     let text = machine.text(string);
-    machine.spend_bytes(8 * text.len());
+    machine.spend_bytes(if text.is_ascii() { text.len() / 4 } else { 8 * text.len() });
     text
 }
 
@@ -72,5 +75,5 @@ pub(super) fn find(machine: &Machine, string: Str, needle: Str, first: usize) ->
 pub(super) fn code(machine: &Machine, string: Str, index: isize) -> Option<u32> {
     let text = read(machine, string);
     let place = (if index < 0 { count(text) } else { 0 }).checked_add_signed(index)?;
-    characters(text).nth(place).map(|(_, code)| code)
+    characters(&text[offset(text, place)?..]).next().map(|(_, code)| code)
 }

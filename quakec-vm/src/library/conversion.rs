@@ -41,7 +41,7 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
 
 /// Most numbers are whole and short, and their digits fit in a register.
 #[inline]
-fn ftos(machine: &mut Machine, x: f32) -> Result<Str> {
+pub(super) fn ftos(machine: &mut Machine, x: f32) -> Result<Str> {
     let whole = to_int(x) as u32;
     if whole >= 100_000_000 || whole as f32 != x {
         return any_ftos(machine, x);

@@ -47,6 +47,7 @@
 mod buffers;
 mod characters;
 mod conversion;
+mod darkplaces;
 #[cfg(feature = "digests")]
 mod digests;
 mod fields;
@@ -72,6 +73,7 @@ pub use crate::text::markup::{escaped_character, skip_style};
 pub use crate::text::print::{append_float, append_vector};
 pub use crate::text::scan::{parse_float, parse_int};
 pub use buffers::StringBuffer;
+pub use darkplaces::register_darkplaces;
 pub use fields::entity_text;
 pub use geometry::{angle_vectors, anglemod, length, normalize, vector_angles};
 pub use maths::random;

@@ -39,14 +39,16 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         })
         .add(484, "strreplace", replace::<false>)
         .add(485, "strireplace", replace::<true>)
-        .add(510, "uri_escape", uri_escape)
+        .add(510, "uri_escape", |machine: &mut Machine, string: Str| {
+            uri_escape(machine, string, b"-._~")
+        })
         .add(511, "uri_unescape", uri_unescape)
         .add(0, "strtrim", strtrim)
         .add(0, "memstrsize", memstrsize);
 }
 
 #[inline]
-fn strlen(machine: &mut Machine, string: Str) -> f32 {
+pub(super) fn strlen(machine: &mut Machine, string: Str) -> f32 {
     if machine.kept.dialect.counts_characters {
         return characters::length(machine, string) as f32;
     }
@@ -122,7 +124,7 @@ fn strstrofs(machine: &mut Machine, string: Str, needle: Str, start: Option<f32>
 
 /// A negative index counts from the end.
 #[inline]
-fn str2chr(machine: &mut Machine, string: Str, index: Option<f32>) -> f32 {
+pub(super) fn str2chr(machine: &mut Machine, string: Str, index: Option<f32>) -> f32 {
     let index = index.map_or(0, to_int) as isize;
     if machine.kept.dialect.counts_characters {
         return characters::code(machine, string, index).unwrap_or(0) as f32;
@@ -271,10 +273,10 @@ fn replace<const IGNORE_CASE: bool>(
     })
 }
 
-fn uri_escape(machine: &mut Machine, string: Str) -> Result<Str> {
+pub(super) fn uri_escape(machine: &mut Machine, string: Str, plain: &[u8]) -> Result<Str> {
     rewrite(machine, string, |text, out| {
         for &byte in text {
-            if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            if byte.is_ascii_alphanumeric() || plain.contains(&byte) {
                 out.push(byte);
             } else {
                 print::formatted(out, format_args!("%{byte:02X}"));

@@ -20,7 +20,9 @@ pub(super) fn register<H>(table: &mut Builtins<H>) {
         })
         .add(442, "argv", argv)
         .add(0, "argc", |machine: &mut Machine| machine.kept.tokens.count() as f32)
-        .add(479, "tokenizebyseparator", tokenizebyseparator)
+        .add(479, "tokenizebyseparator", |machine: &mut Machine, line: Str, given: Rest| {
+            tokenizebyseparator(machine, line, given, false)
+        })
         .add(514, "tokenize_console", |machine: &mut Machine, line: Str| {
             tokenize(machine, line, Syntax::Console)
         })
@@ -56,11 +58,16 @@ fn tokenize(machine: &mut Machine, line: Str, syntax: Syntax) -> Result<f32> {
     Ok(count as f32)
 }
 
-/// An empty separator never matches.
-fn tokenizebyseparator(machine: &mut Machine, line: Str, given: Rest) -> Result<f32> {
+/// An empty separator never matches. In DarkPlaces a separator ends a token, and no line has none.
+pub(super) fn tokenizebyseparator(
+    machine: &mut Machine,
+    line: Str,
+    given: Rest,
+    darkplaces: bool,
+) -> Result<f32> {
     with_scratch(machine, |machine, rule| {
         let (memory, mut separators, mut count) = (&machine.core.memory, [&[][..]; 8], 0);
-        rule.push(1);
+        rule.push(1 + u8::from(darkplaces));
         for separator in given.values(machine).map(|string| memory.text(string)).take(8) {
             if separator.len() > MAX_SEPARATOR {
                 return Err(Error::limit("bytes in a separator", MAX_SEPARATOR));
@@ -70,7 +77,7 @@ fn tokenizebyseparator(machine: &mut Machine, line: Str, given: Rest) -> Result<
             rule.extend(separator.iter().chain(&[0]));
         }
         let source = memory.text(line);
-        let split = |line: &mut Line| line.split_at(source, &separators[..count]);
+        let split = |line: &mut Line| line.split_at(source, &separators[..count], darkplaces);
         let line = machine.kept.tokens.select(rule, source, split)?;
         let (count, work) = (line.list.len(), line.work);
         machine.spend_bytes(work);

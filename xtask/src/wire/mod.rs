@@ -1,10 +1,9 @@
 //! Has FTE's client join a server, and compares what it prints with what it printed on FTE's.
 
 mod case;
-mod relay;
 
 use std::fs::File;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -13,9 +12,9 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
 use xshell::Shell;
 
+use crate::relay::{Relay, loopback_socket};
 use crate::server::ServerChoice;
 use case::Case;
-use relay::Relay;
 
 /// The client draws with Mesa's software renderer, and needs no display.
 const CLIENT_ARGUMENTS: &str = "-noupdates -nohome -nosound -nostdin -nodumpstack \
@@ -74,7 +73,8 @@ fn play(case: &Case, server: &Path, options: &Options) -> Result<Vec<BString>> {
     while !answers(address)? {
         server.check(deadline)?;
     }
-    let relay = (options.loss > 0).then(|| Relay::start(address, options.loss, options.seed));
+    let relay = (options.loss > 0)
+        .then(|| Relay::start(address, options.loss, Duration::ZERO, options.seed));
     let relay = relay.transpose()?;
     address = relay.as_ref().map_or(address, Relay::address);
 
@@ -90,10 +90,6 @@ fn play(case: &Case, server: &Path, options: &Options) -> Result<Vec<BString>> {
         client.check(deadline)?;
         std::thread::sleep(POLL);
     }
-}
-
-fn loopback_socket() -> std::io::Result<UdpSocket> {
-    UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))
 }
 
 fn answers(server: SocketAddr) -> Result<bool> {
@@ -147,7 +143,7 @@ impl Drop for Process {
 }
 
 /// A line without a terminal's colours.
-fn plain(line: &[u8]) -> BString {
+pub fn plain(line: &[u8]) -> BString {
     let mut parts = line.split_str("\x1b[");
     let first = parts.next().unwrap_or_default();
     let rest = parts.map(|part| part.split_once_str("m").map_or(part, |(_, text)| text));

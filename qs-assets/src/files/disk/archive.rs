@@ -80,6 +80,11 @@ impl Contents for Archive {
         directory.members.size(directory.index.find(name)?)
     }
 
+    fn is_link(&self, name: &[u8]) -> bool {
+        let directory = self.directory.lock();
+        directory.index.find(name).is_some_and(|number| directory.members.is_link(number))
+    }
+
     fn read(&self, name: &[u8], limit: u64) -> Result<Vec<u8>> {
         self.read_member(name, limit).map_err(|cause| cause.at_path(&self.path))
     }

@@ -11,6 +11,10 @@ pub(super) type Problem = Box<dyn std::error::Error>;
 pub(super) trait Members: Send {
     fn size(&self, number: usize) -> Option<u64>;
 
+    fn is_link(&self, _number: usize) -> bool {
+        false
+    }
+
     fn read(&mut self, archive: &mut File, number: usize, limit: u64) -> Result<Vec<u8>, Problem>;
 }
 

@@ -90,6 +90,13 @@ impl Members for Pk3 {
         Some(self.directory.entry(number).ok()?.size())
     }
 
+    fn is_link(&self, number: usize) -> bool {
+        const KIND: u32 = 0o170_000;
+        const LINK: u32 = 0o120_000;
+        let mode = self.directory.entry(number).ok().and_then(|entry| entry.unix_mode());
+        mode.is_some_and(|mode| mode & KIND == LINK)
+    }
+
     fn read(&mut self, archive: &mut File, number: usize, limit: u64) -> Result<Vec<u8>, Problem> {
         if let Some(bytes) = self.small.get(&number) {
             return Ok(bytes.clone());

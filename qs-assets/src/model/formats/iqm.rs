@@ -238,7 +238,8 @@ impl<'a> Reader<'a> {
         let Some([format, width, offset]) = self.vertex_array(arrays, kind)? else {
             return Ok(Vec::new());
         };
-        let (size, number): (usize, fn(&[u8]) -> Parsed<'_, f32>) = match (format, width) {
+        type Number = fn(&[u8]) -> Parsed<'_, f32>;
+        let (size, number): (usize, Number) = match (format, width) {
             (BYTE, 1..=4) => (1, |it| le_u8.map(f32::from).parse(it)),
             (SHORT, 1..=4) => (2, |it| le_u16.map(f32::from).parse(it)),
             (INT | UNSIGNED, 1..=4) => (4, |it| le_u32.map(|it| it as f32).parse(it)),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Client, ClientError, ClientState, Handler, Phase};
 use crate::EntityId;
 use crate::protocol::{
-    Dialect, EntityUpdate, Entry, List, Pext, Reader, Svc, angle_to_short, short_to_angle,
+    Dialect, Download, EntityUpdate, Entry, List, Pext, Reader, Svc, angle_to_short, short_to_angle,
 };
 use crate::wire::connectionless::{Extensions, Reply, words};
 use crate::wire::datagrams::CONNECTIONLESS;
@@ -24,8 +24,9 @@ impl<H: Handler> Client<H> {
         }
         let outcome = match datagram.strip_prefix(CONNECTIONLESS) {
             Some(text) => Reply::parse(text).map_or(Ok(()), |it| self.handle_reply(now, it)),
-            None if self.phase >= Phase::Connected => self.handle_packet(now, datagram),
-            None => Ok(()),
+            None if self.phase < Phase::Connected => Ok(()),
+            None if self.is_darkplaces() => self.handle_darkplaces(now, datagram),
+            None => self.handle_packet(now, datagram),
         };
         if let Err(error) = outcome {
             self.fail(error);
@@ -35,6 +36,17 @@ impl<H: Handler> Client<H> {
     /// `CL_ConnectionlessPacket`.
     fn handle_reply(&mut self, now: Duration, reply: Reply<'_>) -> Result<(), ClientError> {
         match (self.phase, reply) {
+            (Phase::Challenging | Phase::Connecting, _) if self.is_darkplaces() => match reply {
+                Reply::DarkPlacesChallenge(text) => {
+                    self.darkplaces.challenge = text.into();
+                    if std::mem::replace(&mut self.phase, Phase::Connecting) != Phase::Connecting {
+                        self.asked_at = None;
+                    }
+                }
+                Reply::Accept => (self.phase, self.heard_at) = (Phase::Connected, Some(now)),
+                Reply::Reject(reason) => return Err(ClientError::Refused(reason.into())),
+                _ => {}
+            },
             (Phase::Challenging, Reply::Challenge(challenge, offer)) => {
                 let wanted = self.options.dialect;
                 // These are never offered.
@@ -76,12 +88,25 @@ impl<H: Handler> Client<H> {
             self.heard_at = Some(now);
             let gap = packet.gap.min(u64::BITS - 1);
             self.losses = (self.losses << gap | !(!0 << gap)) << 1;
-            let mut input = Reader::new(self.dialect(), packet.payload);
-            while !input.unread().is_empty() && self.phase != Phase::Disconnected {
-                self.read_message(&mut input)?;
-            }
+            self.read_messages(packet.payload)?;
         }
         self.fragments = fragments;
+        Ok(())
+    }
+
+    pub(super) fn read_messages(&mut self, payload: &[u8]) -> Result<(), ClientError> {
+        let mut input = Reader::new(self.dialect(), payload);
+        while !input.unread().is_empty() && self.phase != Phase::Disconnected {
+            self.read_message(&mut input)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_download(&mut self, step: Download<'_>) -> Result<(), ClientError> {
+        let is_chunked = self.dialect().pext.contains(Pext::CHUNKEDDOWNLOADS);
+        if let Some((name, file)) = self.downloads.receive(step, is_chunked)? {
+            self.handler.downloaded(&name, file);
+        }
         Ok(())
     }
 
@@ -131,12 +156,7 @@ impl<H: Handler> Client<H> {
                 }
             }
             Svc::StuffText { text } => self.stuff(text)?,
-            Svc::Download { step } => {
-                let is_chunked = self.dialect().pext.contains(Pext::CHUNKEDDOWNLOADS);
-                if let Some((name, file)) = self.downloads.receive(step, is_chunked)? {
-                    self.handler.downloaded(&name, file);
-                }
-            }
+            Svc::Download { step } => self.take_download(step)?,
             Svc::ChokeCount { count } => {
                 self.losses &= !0 << (u32::from(count) + 1).min(u64::BITS - 1)
             }
@@ -146,6 +166,7 @@ impl<H: Handler> Client<H> {
                 *view = (*view + angles).map(|degrees| short_to_angle(angle_to_short(degrees)));
             }
             Svc::UpdateEntities { time, updates } => self.update_entities(time, updates),
+            _ if self.is_darkplaces() && self.obey_darkplaces(message)? => {}
             _ => self.state.apply(message)?,
         }
         Ok(())
@@ -170,6 +191,11 @@ impl<H: Handler> Client<H> {
         match (words.next(), self.phase) {
             (None, _) | (_, Phase::Disconnected) => {}
             (Some(b"cmd"), _) if line.starts_with(b"cmd") => self.send_line(line[3..].trim_ascii()),
+            _ if self.is_darkplaces() => {
+                if !self.run_darkplaces_line(line)? {
+                    self.handler.stuffed(&self.state, line);
+                }
+            }
             (Some(b"fullserverinfo"), _) => {
                 self.state.set_server_info(words.next().unwrap_or_default())?;
             }
@@ -189,24 +215,16 @@ impl<H: Handler> Client<H> {
 
     /// `CLFTE_ParseEntities`.
     fn update_entities<'a>(&mut self, time: f32, updates: List<'a, EntityUpdate<'a>>) {
-        let (entities, mut is_in_step) = (&mut self.state.entities, self.delta_sequence.is_some());
+        let mut is_in_step = self.delta_sequence.is_some();
         for update in updates.iter() {
-            match update {
-                EntityUpdate::Delta(entity, delta) => {
-                    delta.apply(entities.entry(entity).or_default())
-                }
-                EntityUpdate::Remove(entity) => _ = entities.remove(&entity),
-                EntityUpdate::Clear => {
-                    entities.clear();
-                    is_in_step = true;
-                }
-            }
+            is_in_step |= update == EntityUpdate::Clear;
+            self.state.update_entity(update);
         }
         if is_in_step {
             self.delta_sequence = Some(self.netchan.received);
         } else {
             // Its next packet has no `clc_delta`, which asks for them all afresh.
-            entities.clear();
+            self.state.entities.clear();
         }
         self.state.time = time;
     }

@@ -1,5 +1,6 @@
 //! [`Client`]: the player's end of a connection.
 
+mod darkplaces;
 mod download;
 mod handler;
 mod incoming;
@@ -9,11 +10,12 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use darkplaces::DarkPlaces;
 use download::Downloads;
 pub use handler::Handler;
 pub use state::{ClientState, PlayerInfo};
 
-use super::connectionless::Extensions;
+use super::connectionless::{Connectionless, Extensions};
 use super::datagrams::{CONNECTIONLESS, Datagrams};
 use super::limits::{MAX_BACKLOG, USUAL_TIMEOUT};
 use super::netchan::Netchan;
@@ -34,7 +36,8 @@ pub struct ClientOptions {
     pub qport: u16,
     /// Its `\key\value…`. Quotes, line ends and NULs are left out.
     pub userinfo: Vec<u8>,
-    /// The extensions that it asks for: at first [all](Dialect::QS).
+    /// The extensions that it asks for: at first [all](Dialect::QS). Or [DarkPlaces'](Dialect::DARKPLACES)
+    /// protocol, in which the name, the colours, `rate`, `model` and `skin` also go as commands.
     pub dialect: Dialect,
     /// Whether it takes long packets in fragments: at first it does.
     pub fragments: bool,
@@ -55,6 +58,10 @@ impl ClientOptions {
             timeout: USUAL_TIMEOUT,
             max_download: 1 << 30,
         }
+    }
+
+    fn plain_userinfo(&self) -> Vec<u8> {
+        self.userinfo.iter().copied().filter(|byte| !b"\"\n\r\0".contains(byte)).collect()
     }
 }
 
@@ -124,13 +131,13 @@ impl fmt::Display for ClientError {
 
 impl std::error::Error for ClientError {}
 
-/// A player's end of FTE's protocol, with no socket and no clock. It connects, signs on to each level,
+/// A player's end of FTE's protocol or of DarkPlaces', with no socket and no clock. It connects, signs on to each level,
 /// and keeps a [`ClientState`]. Its [`Handler`] stands for CSQC. Time is a [`Duration`] from any fixed
 /// moment.
 ///
 /// 1. [`handle`](Self::handle) each datagram that has arrived.
 /// 2. Once a frame, set its [command](Self::command_mut) and [`send_packet`](Self::send_packet).
-///    A server speaks only in reply.
+///    In FTE's protocol a server speaks only in reply.
 /// 3. Send every [`poll_transmit`](Self::poll_transmit).
 pub struct Client<H = ()> {
     server: SocketAddr,
@@ -145,7 +152,9 @@ pub struct Client<H = ()> {
     asked_at: Option<Duration>,
     challenge: u32,
     extensions: Extensions,
+    /// In DarkPlaces' protocol it only holds the queue.
     netchan: Netchan,
+    darkplaces: DarkPlaces,
     fragments: Vec<u8>,
     /// A bit for each of the last packets, which is set if it was lost.
     losses: u64,
@@ -176,6 +185,7 @@ impl<H: Handler> Client<H> {
             asked_at: None,
             challenge: 0,
             netchan: Netchan::default(),
+            darkplaces: DarkPlaces::default(),
             fragments: Vec::new(),
             losses: 0,
             delta_sequence: None,
@@ -219,13 +229,18 @@ impl<H: Handler> Client<H> {
     /// The sequence of its last packet.
     #[doc(alias = "clientcommandframe")]
     pub fn sent(&self) -> u32 {
-        self.netchan.sent
+        if self.is_darkplaces() {
+            self.darkplaces.netchan.sent.saturating_sub(1)
+        } else {
+            self.netchan.sent
+        }
     }
 
-    /// The sequence of the last packet that it has read, which answers its own of that number.
+    /// The sequence of the last packet that it has read, which answers its own of that number. In
+    /// DarkPlaces' protocol that of its last move that has run, or 0 if it must not predict.
     #[doc(alias = "servercommandframe")]
     pub fn received(&self) -> u32 {
-        self.netchan.received
+        if self.is_darkplaces() { self.darkplaces.sequence } else { self.netchan.received }
     }
 
     /// The command for its next packet. Each packet clears the impulse, and leaves the rest. The
@@ -286,12 +301,27 @@ impl<H: Handler> Client<H> {
     #[doc(alias = "CL_Disconnect")]
     pub fn disconnect(&mut self) {
         if (Phase::Connected..Phase::Disconnected).contains(&self.phase) {
-            let mut goodbye = Vec::new();
-            Clc::StringCmd { text: b"drop" }.encode(self.dialect(), &mut goodbye);
+            let (mut goodbye, is_darkplaces) = (Vec::new(), self.is_darkplaces());
+            let message =
+                if is_darkplaces { Clc::Disconnect } else { Clc::StringCmd { text: b"drop" } };
+            message.encode(self.dialect(), &mut goodbye);
             // Nothing will be acknowledged, so it goes three times.
-            (0..3).for_each(|_| _ = self.netchan.transmit(self.server, 0, &goodbye, &mut self.out));
+            for _ in 0..3 {
+                match is_darkplaces {
+                    true => self.darkplaces.netchan.send_unreliable(
+                        self.server,
+                        &goodbye,
+                        &mut self.out,
+                    ),
+                    false => self.netchan.transmit(self.server, 0, &goodbye, &mut self.out),
+                };
+            }
         }
         self.phase = Phase::Disconnected;
+    }
+
+    fn is_darkplaces(&self) -> bool {
+        self.options.dialect.protocol == Protocol::DarkPlaces
     }
 
     fn fail(&mut self, error: ClientError) {
@@ -311,10 +341,20 @@ impl<H: Handler> Client<H> {
         }
         self.asked_at = Some(now);
         let mut text = b"getchallenge\n".to_vec();
-        if self.phase == Phase::Connecting {
+        if self.is_darkplaces() {
+            text.pop();
+            if self.phase == Phase::Connecting {
+                // A challenge that has grown old gets no answer.
+                self.out.push(self.server, &[CONNECTIONLESS, &text]);
+                text = Connectionless::darkplaces_request(
+                    &self.options.plain_userinfo(),
+                    &self.darkplaces.challenge,
+                );
+            }
+        } else if self.phase == Phase::Connecting {
             let (version, qport) = (Protocol::QUAKEWORLD_VERSION, self.options.qport);
             text = format!("connect {version} {qport} {} \"", self.challenge as i32).into();
-            text.extend(self.options.userinfo.iter().filter(|byte| !b"\"\n\r\0".contains(byte)));
+            text.extend(self.options.plain_userinfo());
             text.extend(b"\"\n");
             for (tag, value) in self.extensions.tags() {
                 text.extend(format!("{tag:#x} {value:#x}\n").bytes());
@@ -325,6 +365,9 @@ impl<H: Handler> Client<H> {
 
     fn transmit(&mut self, now: Duration) {
         self.ask_for_files(now);
+        if self.is_darkplaces() {
+            return self.transmit_darkplaces(now);
+        }
         let sequence = self.netchan.sent.wrapping_add(1);
         if self.phase == Phase::Active {
             self.commands[2].sequence = sequence;
@@ -356,7 +399,10 @@ impl<H: Handler> Client<H> {
         });
         if self.phase == Phase::Loading && self.state.has_lists && self.downloads.is_idle() {
             self.phase = Phase::Spawning;
-            if self.handler.start_csqc(&self.state) {
+            let runs_csqc = self.handler.start_csqc(&self.state);
+            if self.is_darkplaces() {
+                return self.send_line("prespawn");
+            } else if runs_csqc {
                 self.send_line("enablecsqc");
             }
             self.send_line(format!("prespawn {} 0 0", self.state.level));

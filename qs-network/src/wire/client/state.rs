@@ -6,7 +6,8 @@ use glam::Vec3;
 
 use super::ClientError;
 use crate::protocol::{
-    AnimationState, EntityState, List, MoveVars, Precache, ServerData, Svc, stat,
+    AnimationState, ClientData, EntityState, EntityUpdate, List, MoveVars, Precache, ServerData,
+    Svc, stat,
 };
 use crate::{EntityId, ViewerId};
 
@@ -47,6 +48,8 @@ pub struct ClientState {
     pub time: f32,
     /// The entity that the player was last told to look from.
     pub view_entity: Option<EntityId>,
+    /// How the player moves, in DarkPlaces' protocol.
+    pub client_data: ClientData,
 
     /// The models, from number 1, which is the map.
     pub models: BTreeMap<u16, Vec<u8>>,
@@ -122,6 +125,16 @@ impl ClientState {
         self.text.replace_info(&mut self.serverinfo, info)
     }
 
+    pub(super) fn update_entity(&mut self, update: EntityUpdate<'_>) {
+        match update {
+            EntityUpdate::Delta(entity, delta) => {
+                delta.apply(self.entities.entry(entity).or_default())
+            }
+            EntityUpdate::Remove(entity) => _ = self.entities.remove(&entity),
+            EntityUpdate::Clear => self.entities.clear(),
+        }
+    }
+
     /// Keeps what lasts of a message.
     pub(super) fn apply(&mut self, message: Svc<'_>) -> Result<(), ClientError> {
         let text = &mut self.text;
@@ -172,6 +185,16 @@ impl ClientState {
             Svc::SetInfo { slot, key, value } => {
                 text.set_key(&mut player(&mut self.players, slot)?.userinfo, key, value)?;
             }
+            Svc::UpdateName { slot, name } => {
+                text.set_key(&mut player(&mut self.players, slot)?.userinfo, b"name", name)?;
+            }
+            Svc::UpdateColors { slot, colours } => {
+                let info = &mut player(&mut self.players, slot)?.userinfo;
+                for (key, row) in [("topcolor", colours >> 4), ("bottomcolor", colours & 15)] {
+                    text.set_key(info, key.as_bytes(), row.to_string().as_bytes())?;
+                }
+            }
+            Svc::ClientData { data } => self.client_data = data,
             Svc::UpdateFrags { slot, frags } => player(&mut self.players, slot)?.frags = frags,
             Svc::UpdatePing { slot, milliseconds } => {
                 player(&mut self.players, slot)?.ping = milliseconds;
@@ -183,11 +206,11 @@ impl ClientState {
                 player(&mut self.players, slot)?.connected = seconds;
             }
 
-            Svc::SpawnStatic2 { .. } if self.static_entities.len() == MAX_STATICS => {
-                return Err(ClientError::Limit(MAX_STATICS, "static entities"));
-            }
-            Svc::SpawnStatic2 { delta } => {
-                delta.apply(self.static_entities.push_mut(EntityState::default()));
+            Svc::SpawnStatic { .. } | Svc::SpawnStatic2 { .. } => {
+                if self.static_entities.len() == MAX_STATICS {
+                    return Err(ClientError::Limit(MAX_STATICS, "static entities"));
+                }
+                self.static_entities.extend(message.static_entity());
             }
             Svc::Animation { states } => self.animation.extend(states.iter()),
             _ => {}

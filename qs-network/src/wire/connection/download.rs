@@ -58,11 +58,14 @@ impl Upload {
         self.asked.take_if(|_| self.reading.debt(now).is_zero())
     }
 
-    pub(super) fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>, queue: &mut Queue) {
+    pub(super) fn pay_for(&mut self, now: Duration, file: &[u8]) {
+        self.reading.spend(now, file.len(), READ_RATE);
+    }
+
+    pub(super) fn offer(&mut self, name: &[u8], file: Arc<[u8]>, queue: &mut Queue) {
         let Ok(size) = i32::try_from(file.len()) else {
             return self.refuse(name, Refusal::Forbidden, queue);
         };
-        self.reading.spend(now, file.len(), READ_RATE);
         (self.file, self.sent) = (Some(file), 0);
         // These were chunks of another file.
         self.wanted.clear();

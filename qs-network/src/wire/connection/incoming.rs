@@ -3,8 +3,6 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use glam::Vec2;
-
 use super::signon::stuffed;
 use super::{Connection, Stage};
 use crate::protocol::{Argument, Clc, Cursor, Pext, Reader};
@@ -36,20 +34,30 @@ impl Connection {
         if self.ending.is_some() || !self.packets.try_spend(now, 1, DATAGRAMS) {
             return false;
         }
-        let mut fragments = std::mem::take(&mut self.fragments);
-        if let Some(packet) = self.netchan.receive(datagram, &mut fragments) {
-            (self.address, self.heard_at, self.is_due) = (from, Some(now), true);
-            self.acknowledge(now, packet.acknowledged, act);
-            self.ending = self.read(now, packet.gap, packet.payload, act).err().or(self.ending);
-            if let Some(name) = self.download.take_request(now) {
-                act(Action::Download(name));
+        if let Some(mut own) = self.darkplaces.take() {
+            self.receive_darkplaces(&mut own, now, datagram, act);
+            self.darkplaces = Some(own);
+        } else {
+            let mut fragments = std::mem::take(&mut self.fragments);
+            if let Some(packet) = self.netchan.receive(datagram, &mut fragments) {
+                (self.address, self.heard_at, self.is_due) = (from, Some(now), true);
+                self.acknowledge(now, packet.acknowledged, act);
+                self.ending = self.read(now, packet.gap, packet.payload, act).err().or(self.ending);
             }
+            self.fragments = fragments;
         }
-        self.fragments = fragments;
+        if let Some(name) = self.download.take_request(now) {
+            act(Action::Download(name));
+        }
         true
     }
 
-    fn acknowledge(&mut self, now: Duration, sequence: u32, act: &mut impl FnMut(Action)) {
+    pub(super) fn acknowledge(
+        &mut self,
+        now: Duration,
+        sequence: u32,
+        act: &mut impl FnMut(Action),
+    ) {
         while let Some((sent, at)) = self.departures.pop_front_if(|(sent, _)| *sent <= sequence) {
             if sent == sequence {
                 let trip = now.saturating_sub(at).min(MAX_TRIP);
@@ -76,10 +84,8 @@ impl Connection {
         let mut input = Reader::new(self.dialect, payload);
         while !input.unread().is_empty() {
             match Clc::decode(&mut input).map_err(|_| DisconnectReason::Malformed)? {
-                Clc::Nop | Clc::Opaque { .. } => {}
                 Clc::PrydonCursor { x, y, start, impact, entity } => {
-                    let screen = Vec2::new(x.into(), y.into()) * (1.0 / Cursor::SCALE);
-                    self.moves.cursor = Cursor { screen, start, impact, entity };
+                    self.moves.cursor = Cursor::of_message([x, y], start, impact, entity);
                 }
                 Clc::Delta { .. } => holds_entities = true,
                 Clc::Move { loss, commands, .. } => {
@@ -96,9 +102,8 @@ impl Connection {
                     }
                 }
                 Clc::VoiceChat { generation, sequence, data } => {
-                    if data.len() <= MAX_SPEECH
-                        && self.speech.try_spend(now, data.len() + 32, SPEECH)
-                    {
+                    let cost = data.len() + 32;
+                    if data.len() <= MAX_SPEECH && self.speech.try_spend(now, cost, SPEECH) {
                         act(Action::Voice(Speech { generation, sequence, data: data.into() }));
                     }
                 }
@@ -114,6 +119,7 @@ impl Connection {
                         arguments.iter().map(Argument::into_owned).collect(),
                     ));
                 }
+                _ => {}
             }
             // A few short lines can each ask for the whole signon.
             if self.netchan.queue.bytes() > Self::MAX_BACKLOG {
@@ -126,7 +132,7 @@ impl Connection {
         Ok(())
     }
 
-    fn charge(&mut self, now: Duration, lines: usize) -> Result<(), DisconnectReason> {
+    pub(super) fn charge(&mut self, now: Duration, lines: usize) -> Result<(), DisconnectReason> {
         if self.lines.try_spend(now, lines, LINES) {
             Ok(())
         } else {
@@ -165,12 +171,29 @@ impl Connection {
             b"download" => self.download.ask(word(1)),
             b"stopdownload" | b"stopdl" => self.download.stop(),
             b"pings" => self.wants_pings = true,
-            _ if !self.told.try_spend(now, TOLD_OVERHEAD + line.len(), TOLD) => {
-                return Err(DisconnectReason::Flooded);
-            }
-            _ => act(Action::Line(line.into())),
+            _ => self.pass_on(now, line, act)?,
         }
         Ok(())
+    }
+
+    /// Gives the server a line that is not the protocol's own.
+    pub(super) fn pass_on(
+        &mut self,
+        now: Duration,
+        line: &[u8],
+        act: &mut impl FnMut(Action),
+    ) -> Result<(), DisconnectReason> {
+        if !self.told.try_spend(now, TOLD_OVERHEAD + line.len(), TOLD) {
+            return Err(DisconnectReason::Flooded);
+        }
+        act(Action::Line(line.into()));
+        Ok(())
+    }
+
+    pub(super) fn begin(&mut self, level: u32, act: &mut impl FnMut(Action)) {
+        (self.stage, self.held) = (Stage::Playing, Default::default());
+        self.moves.start_level();
+        act(Action::Begin { level, runs_csqc: self.runs_csqc });
     }
 
     fn sign_on(
@@ -205,11 +228,7 @@ impl Connection {
                 queue.push(&stuffed(self.dialect, b"skins"));
                 (self.stage, self.wants_pings, self.wants_times) = (Stage::Spawned, true, true);
             }
-            (b"begin", Stage::Spawned) => {
-                (self.stage, self.held) = (Stage::Playing, Default::default());
-                self.moves.start_level();
-                act(Action::Begin { level: signon.level, runs_csqc: self.runs_csqc });
-            }
+            (b"begin", Stage::Spawned) => self.begin(signon.level, act),
             _ => {}
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! One client's connection.
 
+mod darkplaces;
 mod download;
 mod incoming;
 mod moves;
@@ -12,6 +13,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use darkplaces::{Blocks, DarkPlaces};
 use download::Upload;
 use glam::Vec3;
 use moves::Moves;
@@ -25,8 +27,8 @@ use super::limits;
 use super::netchan::{Netchan, Queue};
 use super::state::{Animations, Entities, Stats};
 use crate::protocol::{
-    AnimationState, Dialect, Encoded, Pext2, PextQs, Refusal, Stat, Svc, angle_to_short,
-    short_to_angle,
+    AnimationState, Dialect, Encoded, Pext2, PextQs, PrintLevel, Protocol, Refusal, Stat, Svc,
+    angle_to_short, short_to_angle,
 };
 use crate::{EntityId, ViewerId};
 
@@ -53,7 +55,9 @@ pub struct Connection {
     pub(super) address: SocketAddr,
     pub(super) qport: u16,
     dialect: Dialect,
+    /// For a DarkPlaces client it only holds the queue.
     netchan: Netchan,
+    darkplaces: Option<Box<DarkPlaces>>,
     fragments: Vec<u8>,
     connected_at: Duration,
     pub(super) heard_at: Option<Duration>,
@@ -61,7 +65,7 @@ pub struct Connection {
     pub(super) ending: Option<DisconnectReason>,
     /// Whether it is to be told everybody's ping, and also how long they have been here.
     pub(super) wants_pings: bool,
-    pub(super) wants_times: bool,
+    wants_times: bool,
 
     stage: Stage,
     signon: Option<Signon>,
@@ -100,8 +104,10 @@ impl Connection {
     pub const MAX_BACKLOG: usize = limits::MAX_BACKLOG;
 
     pub(super) fn new(now: Duration, player: ViewerId, request: &ConnectRequest) -> Self {
+        let is_darkplaces = request.dialect().protocol == Protocol::DarkPlaces;
         Self {
             player,
+            darkplaces: is_darkplaces.then(Box::default),
             address: request.address,
             qport: request.qport,
             dialect: request.extensions.dialect,
@@ -112,7 +118,8 @@ impl Connection {
             ending: None,
             wants_pings: false,
             wants_times: false,
-            stage: Stage::Connected,
+            // DarkPlaces' client does not ask.
+            stage: if is_darkplaces { Stage::Waiting } else { Stage::Connected },
             signon: None,
             held: Queue::default(),
             runs_csqc: false,
@@ -161,7 +168,7 @@ impl Connection {
         self.ping.unwrap_or_default()
     }
 
-    /// The percentage of packets that it says it loses.
+    /// The percentage of packets that are lost: to it by its own word, or from a DarkPlaces client.
     pub fn loss(&self) -> u8 {
         self.loss
     }
@@ -197,7 +204,9 @@ impl Connection {
     /// Tells it that the level is over, and which map comes next.
     pub fn end_level(&mut self, next_map: &[u8]) {
         self.signon = None;
-        if self.stage != Stage::Connected {
+        if self.darkplaces.is_some() {
+            self.stage = Stage::Waiting;
+        } else if self.stage != Stage::Connected {
             self.stage = Stage::Waiting;
             let name = if Svc::is_plain_text(next_map) { next_map } else { b"" };
             self.netchan
@@ -216,7 +225,10 @@ impl Connection {
         let mut translated = Vec::new();
         for (_, bytes) in messages.parse() {
             translated.clear();
-            messages.with_bytes(bytes).translate(self.dialect, &mut translated);
+            match &mut self.darkplaces {
+                Some(own) => own.translator.translate(messages.with_bytes(bytes), &mut translated),
+                None => messages.with_bytes(bytes).translate(self.dialect, &mut translated),
+            }
             self.enqueue(&translated);
         }
     }
@@ -240,7 +252,7 @@ impl Connection {
         self.send_together(&[message]);
     }
 
-    pub(super) fn send_together(&mut self, messages: &[Svc<'_>]) {
+    fn send_together(&mut self, messages: &[Svc<'_>]) {
         let mut bytes = Vec::new();
         messages.iter().for_each(|message| _ = message.encode(self.dialect, &mut bytes));
         self.enqueue(&bytes);
@@ -269,6 +281,7 @@ impl Connection {
     pub fn set_light_style(&mut self, style: u16, pattern: &[u8], colour: Option<Vec3>) {
         self.send_svc(match (u8::try_from(style), colour.unwrap_or(Vec3::ONE)) {
             (Ok(style), Vec3::ONE) => Svc::LightStyle { style, pattern },
+            (Ok(style), _) if self.darkplaces.is_some() => Svc::LightStyle { style, pattern },
             (_, colour) => {
                 let colour = colour.to_array().map(|part| (part * 1024.0) as i16);
                 Svc::LightStyleColour { style, colour, pattern }
@@ -278,7 +291,11 @@ impl Connection {
 
     /// Makes it look along these angles.
     pub fn set_view(&mut self, angles: Vec3) {
-        self.send_svc(Svc::SetAngle { angles: rounded(angles) });
+        match &mut self.darkplaces {
+            // Its reliable messages may be several round trips behind its frames.
+            Some(own) => own.view = Some((rounded(angles), None)),
+            None => self.send_svc(Svc::SetAngle { angles: rounded(angles) }),
+        }
     }
 
     /// Turns its view by these angles, keeping whatever it has turned since its last command.
@@ -293,7 +310,11 @@ impl Connection {
     /// Sets a stat, which goes with its next [`Frame`] if it has changed. All start as 0 or empty.
     #[inline]
     pub fn set_stat(&mut self, index: u8, stat: Stat<'_>) {
-        self.stats.set(index, stat);
+        if self.darkplaces.is_none() {
+            return self.stats.set(index, stat);
+        }
+        darkplaces::as_integers(index, stat)
+            .for_each(|(at, it)| self.stats.set(at, Stat::Integer(it)));
     }
 
     /// Sets an entity's animation, if it [carries](Self::carries_animation) any. The state goes
@@ -306,12 +327,28 @@ impl Connection {
 
     /// Starts to send the file that it asked for by this name.
     pub fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>) {
-        self.download.offer(now, name, file, &mut self.netchan.queue);
+        self.download.pay_for(now, &file);
+        match &mut self.darkplaces {
+            None => self.download.offer(name, file, &mut self.netchan.queue),
+            // The name goes back as part of a command.
+            Some(own) if Svc::is_plain_text(name) && file.len() <= 1 << 30 => {
+                let line = own.download.insert(Blocks::new(name, file)).first_line();
+                self.netchan.queue.push(&signon::stuffed(self.dialect, &line));
+            }
+            Some(_) => self.refuse_download(name, Refusal::Forbidden),
+        }
     }
 
     /// Tells it why it does not get the file that it asked for.
     pub fn refuse_download(&mut self, name: &[u8], why: Refusal) {
-        self.download.refuse(name, why, &mut self.netchan.queue);
+        if self.darkplaces.is_none() {
+            return self.download.refuse(name, why, &mut self.netchan.queue);
+        }
+        let why: &[u8] =
+            if why == Refusal::Missing { b" is not here\n" } else { b" may not be downloaded\n" };
+        let print = Svc::Print { level: PrintLevel::HIGH.0, text: &[name, why].concat() };
+        self.netchan.queue.push(&print.to_bytes(self.dialect));
+        self.netchan.queue.push(&signon::stuffed(self.dialect, b"\nstopdownload"));
     }
 
     /// Tells it the size of a file that it asked about. A refusal spares it a round trip for that file.
@@ -333,12 +370,53 @@ impl Connection {
         self.dialect.pext_qs.contains(PextQs::ANIMATION)
     }
 
+    /// Tells it each slot's ping and loss, as its scoreboard asks.
+    pub(super) fn report_pings(&mut self, reports: &[(ViewerId, u16, u8, f32)]) {
+        if self.darkplaces.is_some() {
+            let slots = self.signon.as_ref().map_or(0, |signon| signon.slots);
+            let of = |slot| {
+                reports.iter().find(|it| it.0.slot() == slot).map_or((0, 0), |it| (it.1, it.2))
+            };
+            let pairs: String =
+                (0..slots).map(of).map(|(ping, loss)| format!(" {ping} {loss}")).collect();
+            self.send_svc(Svc::StuffText { text: format!("pingplreport{pairs}\n").as_bytes() });
+        }
+        for &(player, milliseconds, percent, seconds) in reports {
+            let slot = player.slot();
+            self.send_together(&[
+                Svc::UpdatePing { slot, milliseconds },
+                Svc::UpdatePacketLoss { slot, percent },
+            ]);
+            if self.wants_times {
+                self.send_svc(Svc::UpdateEnterTime { slot, seconds });
+            }
+        }
+        (self.wants_pings, self.wants_times) = (false, false);
+    }
+
+    /// Whether a datagram from this address, with this qport if it has one, can be its client's.
+    pub(super) fn is_from(&self, from: SocketAddr, qport: Option<u16>) -> bool {
+        match self.darkplaces {
+            Some(_) => self.address == from,
+            None => qport == Some(self.qport) && self.address.ip() == from.ip(),
+        }
+    }
+
     /// Sends the level from the start. The client forgets all that it held.
     fn describe_level(&mut self) {
         self.stage = Stage::Waiting;
         let Some(signon) = &self.signon else { return };
-        signon.describe(self.player, self.dialect, &mut self.netchan.queue);
-        (self.stage, self.runs_csqc) = (Stage::Loading, false);
+        let queue = &mut self.netchan.queue;
+        match &mut self.darkplaces {
+            Some(own) => own.describe(signon, self.player, queue),
+            None => signon.describe(self.player, self.dialect, queue),
+        }
+        // DarkPlaces' client runs what it is told of, or leaves.
+        (self.stage, self.runs_csqc) =
+            (Stage::Loading, self.darkplaces.is_some() && signon.csqc.is_some());
+        if queue.longest() > Self::MAX_MESSAGE {
+            self.ending.get_or_insert(DisconnectReason::Overflowed);
+        }
         (self.entities, self.stats, self.animations) = Default::default();
     }
 }

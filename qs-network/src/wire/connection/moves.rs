@@ -33,6 +33,7 @@ impl Moves {
 
     pub(super) fn start_level(&mut self) {
         (self.cursor, self.timed) = (Cursor::default(), None);
+        self.last.time = None;
     }
 
     /// Runs those of a packet's commands that have not run, each for the time since the one before.
@@ -57,6 +58,28 @@ impl Moves {
             let wanted = last.map_or(0, |last| time.saturating_sub(last.0));
             let msec = self.spend(now, wanted.try_into().unwrap_or(u8::MAX));
             self.last = UserCommand { sequence, msec, ..command };
+            act(Action::Command(self.last));
+        }
+    }
+
+    /// Runs one of DarkPlaces' moves, unless it has run. The newest in a packet that has no
+    /// sequence always does, since the level's time may stand still.
+    pub(super) fn take_dated(
+        &mut self,
+        now: Duration,
+        command: UserCommand,
+        is_newest: bool,
+        act: &mut impl FnMut(Action),
+    ) {
+        let Some(time) = command.time.filter(|time| time.is_finite()) else { return };
+        let is_new = match command.sequence {
+            0 => is_newest || self.last.time.is_none_or(|last| time > last),
+            sequence => sequence > self.last.sequence,
+        };
+        if is_new {
+            let [from, to] =
+                [self.last.time.unwrap_or(time), time].map(|it| (f64::from(it) * 1e3).floor());
+            self.last = UserCommand { msec: self.spend(now, (to - from) as u8), ..command };
             act(Action::Command(self.last));
         }
     }

@@ -6,7 +6,9 @@
 use std::time::Duration;
 
 use super::{Connection, Stage};
-use crate::protocol::{Download, Encoded, EntityState, Entry, Pose, PrintLevel, Svc, Writer};
+use crate::protocol::{
+    ClientData, Download, Encoded, EntityState, Entry, Pose, PrintLevel, Svc, Writer,
+};
 use crate::wire::connectionless::Reply;
 use crate::wire::datagrams::Datagrams;
 use crate::{EntityId, Terms, Update};
@@ -14,15 +16,15 @@ use crate::{EntityId, Terms, Update};
 /// How far the bytes sent may run ahead of the rate before answers are held back.
 const MAX_AHEAD: Duration = Duration::from_millis(250);
 /// What IP and UDP add to a datagram.
-const OVERHEAD: usize = 28;
+pub(super) const OVERHEAD: usize = 28;
 /// The room that each list of entities gets, however full the packet is.
-const MIN_ROOM: usize = 160;
+pub(super) const MIN_ROOM: usize = 160;
 /// What a packet sets aside for stats, events and framing before they are known.
 const RESERVE: usize = 128;
 /// A longer reliable block travels alone, so that no packet outgrows a client's buffer.
 const MAX_SHARED_BLOCK: usize = 8192;
 /// The bytes of unreliable events that one packet carries, if need be in fragments.
-const MAX_EVENTS: usize = 4096;
+pub(super) const MAX_EVENTS: usize = 4096;
 /// How many unacknowledged packets can still give a ping.
 const MAX_DEPARTURES: usize = 256;
 /// The bytes that a client is told of why its connection ends.
@@ -31,8 +33,8 @@ const MAX_REASON: usize = 400;
 /// How many bytes a second a client may be sent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rates {
-    playing: u32,
-    downloading: u32,
+    pub(super) playing: u32,
+    pub(super) downloading: u32,
 }
 
 impl Rates {
@@ -57,18 +59,35 @@ impl Default for Rates {
 /// The world, as one packet shows it.
 #[derive(Debug, Clone)]
 pub struct Frame<'a, U, E> {
-    time: f32,
-    entities: &'a [(EntityId, EntityState)],
+    pub(super) time: f32,
+    pub(super) entities: &'a [(EntityId, EntityState)],
     poses: &'a [(EntityId, Pose)],
-    updates: U,
-    events: E,
+    pub(super) updates: U,
+    pub(super) events: E,
+    pub(super) client_data: ClientData,
+    pub(super) sequence: u32,
 }
 
 impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = Encoded<'a>>> Frame<'a, U, E> {
     /// The level's time, every ordinary entity in sight in rising order, the updates that
     /// [`Network`](crate::Network) made under the connection's terms, and whole unreliable messages.
     pub fn new(time: f32, entities: &'a [(EntityId, EntityState)], updates: U, events: E) -> Self {
-        Self { time, entities, poses: &[], updates, events }
+        Self {
+            time,
+            entities,
+            poses: &[],
+            updates,
+            events,
+            client_data: ClientData::default(),
+            sequence: 0,
+        }
+    }
+
+    /// Adds what a client with [such terms](Terms::carries_client_data) predicts from: how its player
+    /// moves, and the sequence of its last command that has run, or 0 if it must not predict.
+    #[must_use]
+    pub fn with_client_data(self, client_data: ClientData, sequence: u32) -> Self {
+        Self { client_data, sequence, ..self }
     }
 
     /// Adds the bones of the entities that have a [pose](EntityState::pose), in rising order.
@@ -79,8 +98,9 @@ impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = Encoded<'a>>> Frame<
 }
 
 impl Connection {
-    /// The terms of the [`Frame`] that it is owed now. `None` if it is not playing, has sent nothing
-    /// since its last, or has used up its rate.
+    /// The terms of the [`Frame`] that it is owed now. `None` if it is not playing, has used up its
+    /// rate, or has had the last that it is due: one for each packet, or in DarkPlaces for each
+    /// [tick](crate::wire::Endpoint::tick).
     pub fn terms(&self, now: Duration) -> Option<Terms> {
         let block = self.next_block();
         if !self.is_playing() || !self.is_due || self.is_choked(now) || block > MAX_SHARED_BLOCK {
@@ -89,7 +109,9 @@ impl Connection {
         let shared = self.packet_size().saturating_sub(block + RESERVE);
         let shared = shared - self.animations.appetite.min(shared / 4);
         let room = (shared - self.entities.appetite.min(shared / 2)).max(MIN_ROOM);
-        let mut terms = Terms::new(self.netchan.received, room);
+        let own = self.darkplaces.as_ref().map(|own| own.frame.wrapping_add(1));
+        let mut terms = Terms::new(own.unwrap_or(self.netchan.received), room);
+        terms.carries_client_data = own.is_some();
         (terms.runs_csqc, terms.carries_animation) = (self.runs_csqc, self.carries_animation());
         Some(terms)
     }
@@ -98,13 +120,19 @@ impl Connection {
         &mut self,
         now: Duration,
         frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = Encoded<'a>>>,
-        [payload, tail]: &mut [Vec<u8>; 2],
+        scratch: &mut [Vec<u8>; 2],
         out: &mut Datagrams,
     ) {
+        if let Some(mut own) = self.darkplaces.take() {
+            self.send_darkplaces_frame(&mut own, now, frame, scratch, out);
+            self.darkplaces = Some(own);
+            return;
+        }
+        let [payload, tail] = scratch;
         let sequence = self.netchan.received;
         let block = Some(self.next_block()).filter(|&block| block <= MAX_SHARED_BLOCK).unwrap_or(0);
         self.start_payload(payload);
-        self.stats.write(self.dialect, sequence, MIN_ROOM, payload);
+        self.stats.write(self.dialect, sequence, [usize::MAX, MIN_ROOM], payload);
 
         tail.clear();
         self.write_updates(frame.updates, tail);
@@ -147,7 +175,11 @@ impl Connection {
     }
 
     /// `SV_EmitCSQCUpdate`.
-    fn write_updates<'a>(&mut self, updates: impl Iterator<Item = Update<'a>>, out: &mut Vec<u8>) {
+    pub(super) fn write_updates<'a>(
+        &mut self,
+        updates: impl Iterator<Item = Update<'a>>,
+        out: &mut Vec<u8>,
+    ) {
         let (mut updates, is_animated) = (updates.peekable(), self.carries_animation());
         if updates.peek().is_none() {
             return;
@@ -174,7 +206,10 @@ impl Connection {
         out: &mut Datagrams,
     ) -> bool {
         let is_choked = self.is_due && self.is_choked(now);
-        if is_choked {
+        if let Some(mut own) = self.darkplaces.take() {
+            self.flush_darkplaces(&mut own, now, payload, out);
+            (self.darkplaces, self.is_due) = (Some(own), false);
+        } else if is_choked {
             (self.is_due, self.choked) = (false, self.choked.saturating_add(1));
             self.download.forget_wanted();
         } else if self.is_due {
@@ -213,7 +248,12 @@ impl Connection {
             }
         }
         // Nothing will be acknowledged, so it goes three times.
-        (0..3).for_each(|_| _ = self.netchan.transmit(self.address, 0, &payload, out));
+        for _ in 0..3 {
+            match &mut self.darkplaces {
+                Some(own) => own.netchan.send_unreliable(self.address, &payload, out),
+                None => self.netchan.transmit(self.address, 0, &payload, out),
+            };
+        }
     }
 
     fn start_payload(&mut self, payload: &mut Vec<u8>) {
@@ -238,11 +278,7 @@ impl Connection {
         }
         let sent = self.netchan.transmit(self.address, block, payload, out);
         self.bytes.spend(now, sent + OVERHEAD, self.rate());
-        self.is_due = false;
-        if self.departures.len() == MAX_DEPARTURES {
-            self.departures.pop_front();
-        }
-        self.departures.push_back((self.netchan.received, now));
+        self.note_departure(now, self.netchan.received);
 
         // Further chunks go connectionless, and leave enough of the rate for its answers.
         while let Some(number @ 1..) = self.download.next_number()
@@ -256,20 +292,36 @@ impl Connection {
         self.download.forget_wanted();
     }
 
+    pub(super) fn note_departure(&mut self, now: Duration, sequence: u32) {
+        self.is_due = false;
+        if self.departures.len() == MAX_DEPARTURES {
+            self.departures.pop_front();
+        }
+        self.departures.push_back((sequence, now));
+    }
+
+    /// Makes a frame due, if its client does not ask for each.
+    pub(in crate::wire) fn tick(&mut self) {
+        self.is_due |= self.darkplaces.is_some() && self.is_playing();
+    }
+
     fn rate(&self) -> u32 {
         if self.download.is_active() { self.rates.downloading } else { self.rates.playing }
     }
 
-    fn is_choked(&self, now: Duration) -> bool {
+    pub(super) fn is_choked(&self, now: Duration) -> bool {
         self.bytes.debt(now) >= MAX_AHEAD
     }
 
     /// A slow client gets smaller packets, since a long silence makes it drop its entities.
-    fn packet_size(&self) -> usize {
+    pub(super) fn packet_size(&self) -> usize {
         self.netchan.capacity().min(self.rate() as usize / 5)
     }
 
     fn next_block(&self) -> usize {
+        if self.darkplaces.is_some() {
+            return 0;
+        }
         let others = if self.is_playing() { 2 * MIN_ROOM + RESERVE } else { 2 };
         self.netchan.next_block(self.packet_size().saturating_sub(others).max(MIN_ROOM))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ViewerId;
-use crate::protocol::{Dialect, Item, List, MoveVars, Pext2, ServerData, Svc, Writer};
+use crate::protocol::{CsqcFile, Dialect, Item, List, MoveVars, Pext2, ServerData, Svc, Writer};
 use crate::wire::connectionless::Pairs;
 use crate::wire::netchan::Queue;
 
@@ -40,6 +40,14 @@ pub struct Signon {
     /// The messages to send once the client has those, such as static entities. They are in
     /// [`Dialect::FTE`], with the level's coordinates.
     pub messages: Vec<Arc<[u8]>>,
+    /// For a DarkPlaces client alone: messages in its own dialect, which go before those.
+    pub written: Vec<Arc<[u8]>>,
+    /// For that client alone: lines for its console, to run before it loads anything.
+    pub stuffed: Vec<u8>,
+    /// For that client alone: the CSQC that it must run. Any other reads of that in `info`.
+    pub csqc: Option<CsqcFile>,
+    /// Whether particle effects are numbered by `effectinfo.txt`. If not, that client gets none.
+    pub has_effect_info: bool,
 }
 
 impl Signon {

@@ -14,4 +14,4 @@ pub(super) use reply::Reply;
 pub(super) use request::Connectionless;
 pub use request::{ConnectRequest, Query};
 pub use status::{Pairs, PlayerStatus, Status};
-pub(super) use words::words;
+pub(super) use words::{number, words};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use md4::Md4;
 use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 
@@ -73,13 +74,53 @@ pub struct Rcon {
     /// The command.
     pub command: Vec<u8>,
     pub(super) proof: Vec<u8>,
+    /// What a DarkPlaces client has signed: the date and the command.
+    pub(super) signed: Option<Vec<u8>>,
 }
 
 impl Rcon {
+    /// What follows `srcon HMAC-MD4 TIME `: 16 bytes, the date, and the command.
+    pub(super) fn of_darkplaces(address: SocketAddr, text: &[u8]) -> Option<Self> {
+        let (proof, signed) = text.split_at_checked(16)?;
+        let signed = signed.strip_prefix(b" ")?.split(|&byte| byte == 0).next()?;
+        let command = signed.splitn(2, |&byte| byte == b' ').nth(1)?.trim_ascii().into();
+        Some(Self { address, command, proof: proof.into(), signed: Some(signed.into()) })
+    }
+
+    /// Whether it is signed in DarkPlaces' way, and so does not hold the password itself.
+    pub fn is_secure(&self) -> bool {
+        self.signed.is_some()
+    }
+
+    fn darkplaces_signature(
+        &self,
+        signed: &[u8],
+        password: &[u8],
+        date: Duration,
+    ) -> Option<Signature> {
+        let seconds = signed.split(|byte| !byte.is_ascii_digit()).next()?;
+        let signed_at = Duration::from_secs(str::from_utf8(seconds).ok()?.parse().ok()?);
+        let mut key =
+            if password.len() > 64 { Md4::digest(password).to_vec() } else { password.into() };
+        key.resize(64, 0);
+        let keyed = |pad: u8, text: &[u8]| {
+            Md4::new_with_prefix(key.iter().map(|byte| byte ^ pad).collect::<Vec<_>>())
+                .chain_update(text)
+                .finalize()
+        };
+        let expected = keyed(0x5c, &keyed(0x36, signed));
+        let is_good =
+            bool::from(expected.ct_eq(&self.proof)) && date.abs_diff(signed_at) <= MAX_SKEW;
+        is_good
+            .then(|| Signature { date: signed_at.as_secs(), digest: Sha1::digest(expected).into() })
+    }
+
     /// It takes as long for a guess that is nearly right as for any other.
     pub(in crate::wire) fn prove(&self, password: &[u8], date: Duration) -> Option<Proof> {
         if password.is_empty() {
             None
+        } else if let Some(signed) = &self.signed {
+            self.darkplaces_signature(signed, password, date).map(Proof::Signature)
         } else if Sha1::digest(&self.proof).ct_eq(&Sha1::digest(password)).into() {
             Some(Proof::Password)
         } else {

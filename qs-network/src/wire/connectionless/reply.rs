@@ -1,8 +1,9 @@
 //! A server's connectionless packets, as it writes them and as a client reads them.
 
 use super::extensions::Extensions;
+use super::request::ConnectRequest;
 use super::words::number;
-use crate::protocol::{Dialect, Reader, Writer};
+use crate::protocol::{Dialect, Protocol, Reader, Writer};
 use crate::wire::datagrams::CONNECTIONLESS;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,13 +16,28 @@ pub(in crate::wire) enum Reply<'a> {
     Print(&'a [u8]),
     /// The client's number for a file, and an `svc_download` that had no room in the netchan.
     Chunk(u32, &'a [u8]),
+    /// DarkPlaces' three.
+    DarkPlacesChallenge(&'a [u8]),
+    Accept,
+    Reject(&'a [u8]),
 }
 
 const CHUNK: &[u8] = b"n\\chunk";
+const CHALLENGE: &[u8] = b"challenge ";
+const ACCEPT: &[u8] = b"accept";
+const REJECT: &[u8] = b"reject ";
 
 impl<'a> Reply<'a> {
     /// No longer than the shortest `connect`.
     pub(crate) const BAD_CHALLENGE: Self = Self::Print(b"Bad challenge.");
+
+    pub(crate) fn accepting(request: &ConnectRequest) -> Self {
+        if request.dialect().protocol == Protocol::DarkPlaces {
+            Self::Accept
+        } else {
+            Self::Accepted
+        }
+    }
 
     pub(crate) fn to_datagram(self) -> Vec<u8> {
         let mut datagram = CONNECTIONLESS.to_vec();
@@ -34,6 +50,9 @@ impl<'a> Reply<'a> {
             Self::Accepted => out.byte(b'j'),
             Self::Print(text) => out.byte(b'n').bytes(text),
             Self::Chunk(file, message) => out.bytes(CHUNK).long(file).bytes(message),
+            Self::DarkPlacesChallenge(text) => out.bytes(CHALLENGE).string(text),
+            Self::Accept => out.bytes(ACCEPT),
+            Self::Reject(reason) => out.bytes(REJECT).bytes(reason),
         };
         datagram
     }
@@ -43,6 +62,12 @@ impl<'a> Reply<'a> {
         if let Some(rest) = text.strip_prefix(CHUNK) {
             let (file, message) = rest.split_first_chunk()?;
             return Some(Self::Chunk(u32::from_le_bytes(*file), message));
+        } else if let Some(rest) = text.strip_prefix(CHALLENGE) {
+            return rest.split(|&byte| byte == 0).next().map(Self::DarkPlacesChallenge);
+        } else if let Some(reason) = text.strip_prefix(REJECT) {
+            return Some(Self::Reject(reason));
+        } else if text == ACCEPT {
+            return Some(Self::Accept);
         }
         let mut input = Reader::new(Dialect::QUAKEWORLD, text);
         match input.byte().ok()? {

@@ -6,11 +6,13 @@ use std::net::SocketAddr;
 use super::extensions::Extensions;
 use super::rcon::Rcon;
 use super::words::{number, word, words};
-use crate::protocol::{Dialect, Pext2, ServerData};
+use crate::protocol::{Dialect, Pext2, Protocol, ServerData};
 use crate::wire::datagrams::CONNECTIONLESS;
 
 /// The longest word that a query has sent back to it.
 const MAX_ECHO: usize = 64;
+const DARKPLACES_CONNECT: &[u8] = br"\protocol\darkplaces 3\protocols\";
+const CHALLENGE_KEY: &[u8] = br"\challenge\";
 
 /// A client that wants a slot.
 #[derive(Clone, PartialEq, Eq)]
@@ -41,7 +43,8 @@ impl ConnectRequest {
 
     /// How many player slots its client can tell apart.
     pub fn max_slots(&self) -> u32 {
-        let has_many = self.extensions.dialect.pext2.contains(Pext2::MAXPLAYERS);
+        let Dialect { protocol, pext2, .. } = self.extensions.dialect;
+        let has_many = pext2.contains(Pext2::MAXPLAYERS) || protocol == Protocol::DarkPlaces;
         if has_many { u8::MAX } else { ServerData::PLAIN_SLOTS }.into()
     }
 }
@@ -74,6 +77,7 @@ pub(super) enum Form {
 pub(in crate::wire) enum Connectionless {
     Ping,
     Challenge,
+    DarkPlacesChallenge,
     Connect { protocol: u32, challenge: u32, request: ConnectRequest },
     Query(Query),
     Rcon(Rcon),
@@ -83,7 +87,16 @@ pub(in crate::wire) enum Connectionless {
 impl Connectionless {
     /// `text` is what follows the four bytes 255. Whatever is not understood gets no reply.
     pub(crate) fn parse(from: SocketAddr, text: &[u8]) -> Option<Self> {
+        if let Some(signed) = text.strip_prefix(b"srcon HMAC-MD4 TIME ") {
+            return Rcon::of_darkplaces(from, signed).map(Self::Rcon);
+        }
         let text = text.split(|&byte| byte == 0).next()?;
+        // Every QuakeWorld client ends this line.
+        if text == b"getchallenge" {
+            return Some(Self::DarkPlacesChallenge);
+        } else if text.starts_with(b"connect\\") {
+            return Self::darkplaces_connect(from, &text[b"connect".len()..]);
+        }
         let mut lines = text.split(|&byte| byte == b'\n');
         let (rest, name) = word(lines.next()?).ok()?;
         let mut arguments = words(rest);
@@ -98,7 +111,7 @@ impl Connectionless {
             b"rcon" => {
                 let (command, proof) = word(rest).ok()?;
                 let (command, proof) = (command.trim_ascii().into(), proof.into());
-                Some(Self::Rcon(Rcon { address: from, command, proof }))
+                Some(Self::Rcon(Rcon { address: from, command, proof, signed: None }))
             }
             b"connect" => {
                 let mut next = || number(arguments.next()?);
@@ -110,5 +123,28 @@ impl Connectionless {
             }
             _ => Some(Self::Unknown(text.into())),
         }
+    }
+
+    /// The handshake's own keys stand first and last. Those between them are the player's.
+    fn darkplaces_connect(from: SocketAddr, info: &[u8]) -> Option<Self> {
+        let rest = info.strip_prefix(DARKPLACES_CONNECT)?;
+        let (protocols, rest) = rest.split_at(rest.iter().position(|&byte| byte == b'\\')?);
+        let at = rest.windows(CHALLENGE_KEY.len()).rposition(|it| it == CHALLENGE_KEY)?;
+        let challenge = number(&rest[at + CHALLENGE_KEY.len()..])?;
+        // The client of 2018 leaves out the space after it.
+        let is_known = words(protocols).any(|name| name.starts_with(b"DP7"));
+        let extensions = Extensions { dialect: Dialect::DARKPLACES, fragment: None };
+        let request =
+            ConnectRequest { address: from, userinfo: rest[..at].into(), qport: 0, extensions };
+        Some(Self::Connect {
+            protocol: if is_known { Protocol::DARKPLACES_VERSION } else { 0 },
+            challenge,
+            request,
+        })
+    }
+
+    /// What a DarkPlaces client sends for that.
+    pub(crate) fn darkplaces_request(userinfo: &[u8], challenge: &[u8]) -> Vec<u8> {
+        [b"connect", DARKPLACES_CONNECT, b"DP7", userinfo, CHALLENGE_KEY, challenge].concat()
     }
 }

@@ -41,6 +41,11 @@ pub struct PlayerStatus {
     pub colours: [u8; 2],
     /// Whether it only watches.
     pub is_spectator: bool,
+    /// What `getstatus` gives in place of its score, unless it is empty: DarkPlaces' `clientstatus`.
+    pub status: Vec<u8>,
+    /// Its team's number for `getstatus`. With none that gives `team`, unless the summary has
+    /// DarkPlaces' `protocol` of 3.
+    pub team_number: Option<u8>,
 }
 
 /// The bits of `status N`.
@@ -65,10 +70,20 @@ impl Query {
         out.extend(heading.as_bytes());
         write_info(&mut out, [&echo].into_iter().chain(&status.summary).chain(&status.info));
         if matches!(self.form, Form::GetStatus(_)) {
+            let is_darkplaces =
+                status.summary.iter().any(|(key, value)| key == b"protocol" && value == b"3");
             out.push(b'\n');
             for player in &status.players {
-                out.extend(format!("{} {}", player.frags, player.ping.as_millis()).as_bytes());
-                write_quoted(&mut out, "", &player.team);
+                match &player.status[..] {
+                    [] => out.extend(player.frags.to_string().bytes()),
+                    own => out.extend(tamed(own).filter(|byte| *byte > b' ').take(255)),
+                }
+                out.extend(format!(" {}", player.ping.as_millis()).bytes());
+                match player.team_number {
+                    Some(number) => out.extend(format!(" {number}").bytes()),
+                    None if is_darkplaces => {}
+                    None => write_quoted(&mut out, "", &player.team),
+                }
                 write_quoted(&mut out, "", &player.name);
                 out.push(b'\n');
             }

@@ -22,7 +22,7 @@ pub(in crate::wire) fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The low 32 bits of a signed decimal, or of `0x` and hexadecimal digits.
-pub(super) fn number(word: &[u8]) -> Option<u32> {
+pub(in crate::wire) fn number(word: &[u8]) -> Option<u32> {
     let text = str::from_utf8(word).ok()?;
     let parsed = text.strip_prefix("0x").map_or(text.parse(), |hex| i64::from_str_radix(hex, 16));
     parsed.ok().map(|number| number as u32)

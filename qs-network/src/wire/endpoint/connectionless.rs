@@ -93,10 +93,12 @@ impl Endpoint {
     pub fn refuse(&mut self, now: Duration, request: &ConnectRequest, reason: impl AsRef<[u8]>) {
         let reason = &reason.as_ref()[..reason.as_ref().len().min(MAX_REASON)];
         self.throttle.joins.try_spend(now, request.address.ip(), REFUSAL_COST);
-        self.out.push(
-            request.address,
-            &[&Reply::Print(&[b"\n", reason, b"\n\0"].concat()).to_datagram()],
-        );
+        let text = [b"\n", reason, b"\n\0"].concat();
+        let reply = match request.dialect().protocol {
+            Protocol::DarkPlaces => Reply::Reject(reason),
+            _ => Reply::Print(&text),
+        };
+        self.out.push(request.address, &[&reply.to_datagram()]);
     }
 
     /// Answers a query, unless its address has been sent enough for now.
@@ -177,6 +179,9 @@ impl Endpoint {
 
     fn handle_request(&mut self, now: Duration, from: SocketAddr, packet: Connectionless) -> bool {
         match packet {
+            Connectionless::DarkPlacesChallenge if !self.takes_darkplaces => {
+                return self.handle_request(now, from, Connectionless::Challenge);
+            }
             Connectionless::Ping => _ = self.out.push(from, &[b"l"]),
             Connectionless::Challenge
                 if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
@@ -186,12 +191,23 @@ impl Endpoint {
                 offer.dialect.pext2 |= self.optional;
                 self.out.push(from, &[&Reply::Challenge(challenge, offer).to_datagram()]);
             }
+            Connectionless::DarkPlacesChallenge
+                if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
+            {
+                let challenge = self.throttle.challenge(from, epoch(now)).to_string();
+                self.out
+                    .push(from, &[&Reply::DarkPlacesChallenge(challenge.as_bytes()).to_datagram()]);
+            }
             Connectionless::Connect { protocol, challenge, request } => {
                 let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
                 if epochs.into_iter().any(|epoch| self.throttle.challenge(from, epoch) == challenge)
                 {
                     return self.throttle.joins.try_spend(now, from.ip(), 1)
                         && self.handle_connect(now, protocol, request);
+                }
+                // DarkPlaces' client asks again by itself.
+                if request.dialect().protocol == Protocol::DarkPlaces {
+                    return false;
                 }
                 self.out.push(from, &[&Reply::BAD_CHALLENGE.to_datagram()]);
             }
@@ -225,7 +241,7 @@ impl Endpoint {
         let known = self.connections().find(|it| it.address == from);
         match known.map(|it| (it.player(), it.qport == request.qport, it.heard_at)) {
             Some((_, true, None)) => {
-                self.out.push(from, &[&Reply::Accepted.to_datagram()]);
+                self.out.push(from, &[&Reply::accepting(&request).to_datagram()]);
                 return true;
             }
             // A copy that the network held back must not end the connection that it made.
@@ -235,7 +251,15 @@ impl Endpoint {
             Some((player, ..)) => self.disconnect(player, DisconnectReason::Left),
             None => {}
         }
-        if protocol != Protocol::QUAKEWORLD_VERSION {
+        if request.dialect().protocol == Protocol::DarkPlaces {
+            match protocol {
+                _ if !self.takes_darkplaces => {
+                    self.refuse(now, &request, "This server is not open to DarkPlaces' client.");
+                }
+                Protocol::DARKPLACES_VERSION => self.events.push_back(Event::Join(request)),
+                _ => self.refuse(now, &request, "This server speaks DarkPlaces' protocol DP7."),
+            }
+        } else if protocol != Protocol::QUAKEWORLD_VERSION {
             self.refuse(now, &request, "This server speaks QuakeWorld protocol 28.");
         } else if !request.extensions.are_enough() {
             let reason =

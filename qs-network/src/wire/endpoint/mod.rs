@@ -42,7 +42,7 @@ pub struct Counters {
 /// The protocol for all of a server's clients. Time is a [`Duration`] from any fixed moment.
 ///
 /// 1. [`handle`](Self::handle) each datagram, and after each act on every [`poll_event`](Self::poll_event).
-/// 2. Run the game, and [`send_frame`](Self::send_frame) to each connection that has
+/// 2. [`tick`](Self::tick) if physics is due. Run the game, and [`send_frame`](Self::send_frame) to each connection that has
 ///    [terms](Connection::terms).
 /// 3. [`flush`](Self::flush), and act on the events again.
 /// 4. Send every [`poll_transmit`](Self::poll_transmit).
@@ -50,6 +50,7 @@ pub struct Counters {
 pub struct Endpoint {
     timeout: Duration,
     optional: Pext2,
+    takes_darkplaces: bool,
     connections: BTreeMap<ViewerId, Box<Connection>>,
     /// Whom each address last turned out to be, which may no longer hold.
     senders: HashMap<SocketAddr, ViewerId>,
@@ -66,6 +67,7 @@ impl Endpoint {
         Self {
             timeout: USUAL_TIMEOUT,
             optional: Pext2::empty(),
+            takes_darkplaces: false,
             connections: BTreeMap::new(),
             senders: HashMap::new(),
             throttle: Throttle::new(secret),
@@ -84,6 +86,13 @@ impl Endpoint {
     /// Sets which of [`Pext2::OPTIONAL`] new clients are offered. It starts as none.
     pub fn offer(&mut self, optional: Pext2) {
         self.optional = optional & Pext2::OPTIONAL;
+    }
+
+    /// Sets whether DarkPlaces' clients may join, in its protocol. At first they may not, and are
+    /// answered as QuakeWorld's are.
+    #[doc(alias = "sv_listen_dp")]
+    pub fn take_darkplaces(&mut self, takes: bool) {
+        self.takes_darkplaces = takes;
     }
 
     /// Takes a datagram, whatever it holds.
@@ -123,7 +132,7 @@ impl Endpoint {
         request: &ConnectRequest,
         player: ViewerId,
     ) -> &mut Connection {
-        self.out.push(request.address, &[&Reply::Accepted.to_datagram()]);
+        self.out.push(request.address, &[&Reply::accepting(request).to_datagram()]);
         let arrival = Svc::UpdateEnterTime { slot: player.slot(), seconds: 0.0 };
         self.connections_mut().for_each(|it| it.send_svc(arrival));
         let connection = Box::new(Connection::new(now, player, request));
@@ -148,6 +157,11 @@ impl Endpoint {
     /// Every connection, to give it something to send.
     pub fn connections_mut(&mut self) -> impl Iterator<Item = &mut Connection> {
         self.connections.values_mut().map(Box::as_mut)
+    }
+
+    /// Says that the game is about to run its physics. Each DarkPlaces client is then due a frame.
+    pub fn tick(&mut self) {
+        self.connections_mut().for_each(Connection::tick);
     }
 
     /// Answers a client's latest packet with the frame that was made under its
@@ -204,7 +218,7 @@ impl Endpoint {
     }
 
     fn handle_packet(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) -> bool {
-        let sender = qport(datagram).and_then(|qport| self.find_sender(from, qport));
+        let sender = self.find_sender(from, qport(datagram));
         let Some(connection) = sender.and_then(|it| self.connections.get_mut(&it)) else {
             return false;
         };
@@ -215,14 +229,13 @@ impl Endpoint {
         taken
     }
 
-    fn find_sender(&mut self, from: SocketAddr, qport: u16) -> Option<ViewerId> {
+    fn find_sender(&mut self, from: SocketAddr, qport: Option<u16>) -> Option<ViewerId> {
         let last = self.senders.get(&from).and_then(|&player| self.connection(player));
-        if let Some(connection) = last.filter(|it| it.address == from && it.qport == qport) {
+        if let Some(connection) = last.filter(|it| it.address == from && it.is_from(from, qport)) {
             return Some(connection.player());
         }
         // A router may give a client another port. One that still has its port goes first.
-        let candidates =
-            self.connections().filter(|it| it.qport == qport && it.address.ip() == from.ip());
+        let candidates = self.connections().filter(|it| it.is_from(from, qport));
         let player = candidates.min_by_key(|it| it.address != from)?.player();
         if self.senders.len() > 2 * ViewerId::MAX.index() {
             self.senders.clear();
@@ -235,27 +248,12 @@ impl Endpoint {
         if !self.connections().any(|it| it.wants_pings) {
             return;
         }
-        let reports: Vec<_> = (self.connections())
-            .map(|it| {
-                let (slot, milliseconds) =
-                    (it.player().slot(), it.ping().as_millis().min(9999) as u16);
-                let ping = [
-                    Svc::UpdatePing { slot, milliseconds },
-                    Svc::UpdatePacketLoss { slot, percent: it.loss() },
-                ];
-                let seconds = now.saturating_sub(it.connected_at()).as_secs_f32();
-                (ping, Svc::UpdateEnterTime { slot, seconds })
-            })
-            .collect();
-        for connection in self.connections_mut().filter(|it| it.wants_pings) {
-            for (ping, time) in &reports {
-                connection.send_together(ping);
-                if connection.wants_times {
-                    connection.send_svc(*time);
-                }
-            }
-            (connection.wants_pings, connection.wants_times) = (false, false);
-        }
+        let report = |it: &Connection| {
+            let seconds = now.saturating_sub(it.connected_at()).as_secs_f32();
+            (it.player(), it.ping().as_millis().min(9999) as u16, it.loss(), seconds)
+        };
+        let reports: Vec<_> = self.connections().map(report).collect();
+        self.connections_mut().filter(|it| it.wants_pings).for_each(|it| it.report_pings(&reports));
     }
 }
 

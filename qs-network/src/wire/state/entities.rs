@@ -1,8 +1,11 @@
 //! The ordinary entities that one client holds, and what it has yet to be told of them.
 
+use std::cmp::Reverse;
+
 use crate::history::History;
 use crate::protocol::{
-    Dialect, EntityDelta, EntityState, EntityUpdate, Fields, Item, List, Pose, Svc, Writer,
+    Dialect, EntityDelta, EntityState, EntityUpdate, Fields, FrameEntry, Item, List, Pose, Svc,
+    Writer,
 };
 use crate::{EntityId, ViewerId};
 
@@ -17,6 +20,8 @@ struct Entry {
     state: Option<EntityState>,
     /// What has yet to be sent, which is never nothing for a removal.
     pending: Fields,
+    /// It grows with each frame of DarkPlaces' that has no room for what is pending.
+    priority: u8,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,6 +47,7 @@ pub(in crate::wire) struct Entities {
     unremoved: Vec<EntityId>,
     spare_entries: Vec<Entry>,
     spare_bytes: [Vec<u8>; 2],
+    spare_order: Vec<(Reverse<u8>, u32)>,
 }
 
 impl Entities {
@@ -73,11 +79,13 @@ impl Entities {
             while let Some(entry) = old.next_if(|entry| entry.entity < *entity) {
                 self.entries.push(gone(entry));
             }
-            let pending = match old.next_if(|entry| entry.entity == *entity) {
-                Some(Entry { state: Some(was), pending, .. }) => pending | state.changes(&was),
-                _ => Fields::RESET,
+            let (pending, priority) = match old.next_if(|entry| entry.entity == *entity) {
+                Some(Entry { state: Some(was), pending, priority, .. }) => {
+                    (pending | state.changes(&was), priority)
+                }
+                _ => (Fields::RESET, 0),
             };
-            self.entries.push(Entry { entity: *entity, state: Some(*state), pending });
+            self.entries.push(Entry { entity: *entity, state: Some(*state), pending, priority });
         }
         self.entries.extend(old.map(gone));
     }
@@ -148,6 +156,66 @@ impl Entities {
         self.appetite = if self.put_off.is_some() { usize::MAX } else { out.len() - start };
     }
 
+    /// `EntityFrame5_WriteFrame`. Writes what fits in `room`, the most urgent first: the viewer's own
+    /// entity, and then those that have waited, sooner if they are near or look quite different.
+    pub(crate) fn write_frame(
+        &mut self,
+        [frame, sequence]: [u32; 2],
+        viewer: ViewerId,
+        room: usize,
+        out: &mut Vec<u8>,
+    ) {
+        const DIALECT: Dialect = Dialect::DARKPLACES;
+        const NEAR: f32 = 1024.0;
+        let striking =
+            Fields::RESET | Fields::MODEL | Fields::TAG | Fields::FLAGS | Fields::COLORMAP;
+        let own = self.entries.binary_search_by_key(&viewer.entity(), |entry| entry.entity).ok();
+        let eye = own.and_then(|at| self.entries[at].state).unwrap_or_default().origin;
+        let (order, bytes) = (&mut self.spare_order, &mut self.spare_bytes[0]);
+        order.clear();
+        for (at, entry) in (0..).zip(&mut self.entries).filter(|it| !it.1.pending.is_empty()) {
+            let is_near = entry
+                .state
+                .as_ref()
+                .is_some_and(|it| it.tag_entity != 0 || it.origin.distance(eye) < NEAR);
+            let gain = 1 + u8::from(is_near) + u8::from(entry.pending.intersects(striking));
+            entry.priority = entry.priority.saturating_add(gain).min(u8::MAX - 1);
+            order.push((
+                Reverse(if own == Some(at as usize) { u8::MAX } else { entry.priority }),
+                at,
+            ));
+        }
+        order.sort_unstable();
+
+        bytes.clear();
+        self.appetite = 0;
+        for &(_, at) in &*order {
+            let (entry, mark) = (&mut self.entries[at as usize], bytes.len());
+            let delta = entry.state.map(|state| EntityDelta::new(DIALECT, &state, entry.pending));
+            let (update, carried) = match delta {
+                Some(delta) => (
+                    FrameEntry::Delta(entry.entity, delta),
+                    Carried::Update(entry.entity, entry.pending),
+                ),
+                None => (FrameEntry::Remove(entry.entity), Carried::Removal(entry.entity)),
+            };
+            if delta.is_none_or(|delta| !delta.fields().is_empty()) {
+                update.write(&mut Writer::new(DIALECT, bytes));
+                if bytes.len() + FRAMING + 2 > room {
+                    bytes.truncate(mark);
+                    self.appetite = usize::MAX;
+                    break;
+                }
+                self.history.record(carried);
+            }
+            (entry.pending, entry.priority) = (Fields::empty(), 0);
+        }
+        self.appetite = self.appetite.max(bytes.len() + FRAMING + 2);
+        Svc::Entities { frame, sequence, entries: List::of_written(DIALECT, bytes) }
+            .encode(DIALECT, out);
+        self.entries.retain(|entry| entry.state.is_some() || !entry.pending.is_empty());
+    }
+
     fn make_up_for(&mut self, lost: Carried) {
         let find = |entity| self.entries.binary_search_by_key(&entity, |entry| entry.entity);
         match lost {
@@ -175,6 +243,6 @@ impl Entities {
 
 impl Entry {
     fn gone(entity: EntityId) -> Self {
-        Self { entity, state: None, pending: Fields::all() }
+        Self { entity, state: None, pending: Fields::all(), priority: u8::MAX / 2 }
     }
 }

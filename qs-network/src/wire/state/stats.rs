@@ -75,16 +75,19 @@ impl Stats {
         self.history.acknowledge(sequence, |key| self.values.forget(key));
     }
 
-    /// Writes every number that has changed, and texts until they have taken `room`.
+    /// Writes the numbers that have changed, and then the texts, each until they have taken their room.
     pub(crate) fn write(
         &mut self,
         dialect: Dialect,
         sequence: u32,
-        room: usize,
+        [number_room, room]: [usize; 2],
         out: &mut Vec<u8>,
     ) {
         self.history.begin(sequence, |key| self.values.forget(key));
-        while let Some(index) = self.values.next_suspect() {
+        let start = out.len();
+        while out.len() - start < number_room
+            && let Some(index) = self.values.next_suspect()
+        {
             let wanted = self.values.wanted[usize::from(index)];
             if self.values.sent[usize::from(index)].replace(wanted) != Some(wanted) {
                 let message = match wanted {

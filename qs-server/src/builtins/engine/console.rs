@@ -87,7 +87,7 @@ fn print(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
 }
 
 fn dprint(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
-    if world.var(ENGINE.developer).is_on() {
+    if world.var(ENGINE.developer).is_on() || world.compat.dprint_always_prints {
         print(vm, world, text)?;
     }
     Ok(())
@@ -123,6 +123,15 @@ fn value_by_name(vm: &Vm, world: &mut World, name: Str) -> f32 {
         b"pr_checkextension" => 99.0,
         b"pr_builtin_find" => 100.0,
         b"halflifebsp" => f32::from(world.map.format() == MapFormat::Bsp30),
+        // These games ask in every frame for some that nothing sets.
+        text if world.compat.darkplaces_builtins
+            && vm.is_constant(name)
+            && !world.var(ENGINE.pr_autocreatecvars).is_on() =>
+        {
+            let id = world.shared.console.vars.reserve(text);
+            id.into_iter().for_each(|id| world.remember_var(vm, name, id));
+            0.0
+        }
         _ => find_or_create(vm, world, name).map_or(0.0, |id| world.var(id).value()),
     }
 }

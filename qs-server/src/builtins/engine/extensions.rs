@@ -32,7 +32,11 @@ fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Ent
     };
     let is_taken = world.compat.rerelease_builtins
         && TAKEN_BY_RERELEASE.split(' ').any(|name| wanted.eq_ignore_ascii_case(name.as_bytes()));
-    offers(vm.builtins(), wanted) && !is_taken && !is_hidden()
+    let is_barred = !world.shared.may_reach_network
+        && ["DP_QC_URI_GET", "DP_QC_URI_POST"]
+            .iter()
+            .any(|name| wanted.eq_ignore_ascii_case(name.as_bytes()));
+    offers(vm.builtins(), wanted) && !is_barred && !is_taken && !is_hidden()
 }
 
 #[test]

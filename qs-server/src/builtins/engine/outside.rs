@@ -5,14 +5,16 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
 use bstr::ByteSlice;
+use quakec_vm::library::StringBuffer;
 use quakec_vm::{Machine, Rest, Str, to_int};
 
 use crate::builtins::Builtins;
-use crate::world::{Vm, World, cost};
+use crate::world::{Request, Vm, World, cost};
 
 /// FTE's `NETERR_SENT` and `NETERR_NOROUTE`.
 const SENT: f32 = 0.0;
 const NO_ROUTE: f32 = 1.0;
+const MAX_POST: usize = 16 << 20;
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(242, "sendpacket", sendpacket);
@@ -21,8 +23,45 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 /// False means that no request was made, so no callback follows.
-fn uri_get(machine: &mut Machine, url: Str, _id: f32, _post: Rest) -> bool {
-    machine.warn(format!("HTTP requests are not supported: {}", machine.text(url)));
+///
+/// With a content's type it posts: the strings of a buffer joined by `text`, or else `text` itself.
+fn uri_get(
+    vm: &mut Vm,
+    world: &mut World,
+    url: Str,
+    id: f32,
+    kind: Option<Str>,
+    text: Option<Str>,
+    buffer: Option<f32>,
+) -> bool {
+    let [url, kind, text] = [Some(url), kind, text].map(|it| vm.text(it.unwrap_or_default()));
+    let started = permit(vm, world).and_then(|()| {
+        if world.hooks.uri_get_callback.is_null() {
+            return Err(io::Error::other("the program has no URI_Get_Callback"));
+        }
+        let content = match buffer.filter(|&it| it >= 0.0).map(|it| StringBuffer::find(vm, it)) {
+            Some(None) => return Err(io::Error::other("its buffer is not open")),
+            Some(Some(buffer)) => {
+                let size: usize =
+                    buffer.slots(vm).map(|it| it.unwrap_or_default().len() + text.len()).sum();
+                if size > MAX_POST {
+                    return Err(io::Error::other(format!("a post is limited to {MAX_POST} bytes")));
+                }
+                bstr::join(text, buffer.slots(vm).map(Option::unwrap_or_default))
+            }
+            None => text.to_vec(),
+        };
+        vm.spend(cost::scanning(content.len()));
+        let post = (!kind.is_empty()).then(|| (kind.to_string(), content));
+        world.request(Request { id, url: url.to_string(), post })
+    });
+    let Err(error) = started else { return true };
+    // The rest of the address may hold a key.
+    let warning = format!(
+        "cannot request {}: {error}",
+        url.split_str("?").next().unwrap_or_default().as_bstr()
+    );
+    vm.warn(warning);
     false
 }
 

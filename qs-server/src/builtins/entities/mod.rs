@@ -7,6 +7,7 @@ mod search;
 
 pub(super) use life::can_change;
 pub(crate) use life::makestatic;
+pub(super) use search::chain_field;
 
 use super::Builtins;
 

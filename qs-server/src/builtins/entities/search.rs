@@ -24,6 +24,15 @@ fn checked<T>(machine: &Machine, field: Field<T>) -> Result<Field<T>> {
     exists.then_some(field).ok_or_else(|| Error::refused("there is no such field"))
 }
 
+/// The field that a program has named for a chain, or else `chain`.
+pub(crate) fn chain_field(
+    machine: &Machine,
+    world: &World,
+    link: Option<Field<Entity>>,
+) -> Result<Field<Entity>> {
+    checked(machine, link.unwrap_or(world.fields.chain))
+}
+
 /// Charges the runaway budget for a search that passed over `slots`, and read `tested` of them.
 #[inline]
 fn spend(machine: &Machine, slots: u32, tested: usize) {
@@ -106,7 +115,7 @@ fn chain(
     wanted: Wanted,
     test: impl Fn(&Machine, &World, Entity) -> bool,
 ) -> Result<Entity> {
-    let link = checked(machine, link.unwrap_or(world.fields.chain))?;
+    let link = chain_field(machine, world, link)?;
     let filter = world.index.prepare(machine, &world.fields, wanted);
     let (mut last, mut tested) = (Entity::WORLD, 0);
     world.index.candidates(&world.entities, filter, Entity::WORLD).for_each(|entity| {
@@ -182,7 +191,10 @@ fn findradius(
     radius: f32,
     link: Option<Field<Entity>>,
 ) -> Result<Entity> {
-    let finds_all = world.var(ENGINE.sv_gameplayfix_blowupfallenzombies).value() != 0.0;
+    // DarkPlaces looks only among those that are linked.
+    let finds_all = world.var(ENGINE.sv_gameplayfix_blowupfallenzombies).value() != 0.0
+        && (!world.compat.darkplaces_builtins
+            || world.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on());
     let to_box = world.var(ENGINE.sv_gameplayfix_findradiusdistancetobox).is_on();
     chain(vm, world, link, Wanted::Near(centre, radius), |machine, world, entity| {
         let offset = || match to_box {

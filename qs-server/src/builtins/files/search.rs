@@ -75,6 +75,9 @@ fn search_begin(
         vm.spend(cost::FILE_LOOKUP * names.len());
         names.retain(|name| store.package(name, full_packages).is_some_and(|it| it == wanted));
     }
+    if names.is_empty() && world.compat.darkplaces_builtins {
+        return Ok(-1.0);
+    }
     names.sort_by_cached_key(|name| name.to_ascii_lowercase());
     names.dedup_by(|one, other| one.eq_ignore_ascii_case(other));
     if flags & SORT_BY_BYTES != 0 {

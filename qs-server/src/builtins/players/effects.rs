@@ -119,7 +119,7 @@ fn show(
     }
 }
 
-fn temporary(vm: &Vm, world: &mut World, audience: Audience, effect: Te) {
+pub(crate) fn temporary(vm: &Vm, world: &mut World, audience: Audience, effect: Te) {
     show(vm, world, audience, |_| None, Svc::TempEntity { effect });
 }
 

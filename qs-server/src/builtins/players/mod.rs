@@ -9,6 +9,7 @@ mod sounds;
 mod stats;
 mod write;
 
+pub(super) use effects::temporary;
 pub(super) use rerelease::take_numbers as take_rerelease_numbers;
 
 use super::Builtins;

@@ -23,6 +23,13 @@ fn sound(vm: &mut Vm, world: &mut World, entity: Entity, channel: f32, name: Str
         [5, 6, 7].map(|index| rest.indices().contains(&index).then(|| vm.argument::<f32>(index)));
     let channel = to_int(channel);
     let (channel, flags) = match flags {
+        // Its channels below 0 never cut a sound short. They go as signed bytes.
+        Some(flags) if world.compat.darkplaces_builtins => {
+            (channel.max(-128) & 255, SoundFlags::from_bits_truncate(to_int(flags) as u32 & 3))
+        }
+        None if world.compat.darkplaces_builtins && channel < 0 => {
+            (channel.max(-128) & 255, SoundFlags::empty())
+        }
         Some(flags) => (channel.max(0), SoundFlags::from_bits_truncate(to_int(flags) as u32)),
         None if world.compat.channel_has_reliable_bit => (
             channel & 7 | (channel & !15) >> 1,

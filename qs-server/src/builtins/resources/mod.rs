@@ -7,7 +7,7 @@ mod precached;
 mod skeletons;
 mod surfaces;
 
-pub(crate) use precache::{precache_model, setmodel};
+pub(crate) use precache::{precache_model, precache_sound, setmodel};
 
 use super::Builtins;
 

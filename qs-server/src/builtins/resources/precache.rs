@@ -21,7 +21,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.add(74, "ambientsound", ambientsound);
 }
 
-pub(super) fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
+pub(crate) fn precache_sound(vm: &mut Vm, world: &mut World, name: Str) -> Result<Str> {
     match vm.text(name).as_bytes() {
         [] => {}
         [..=b' ', ..] => return Err(Error::refused("a sound's name cannot start with a space")),
@@ -84,7 +84,10 @@ pub(crate) fn setmodel(vm: &mut Vm, world: &mut World, entity: Entity, name: Str
     let known = is_inline || number == 1 || world.models.was_read(number) || number > 0 && real_box;
     let always_sizes = world.compat.setmodel_always_sizes
         || world.var(ENGINE.sv_gameplayfix_setmodelsize_qw).is_on();
+    let is_null = world.compat.darkplaces_builtins
+        && world.models.names().name(number).is_none_or(|it| it == "null");
     let size = match (known, always_sizes) {
+        _ if is_null => Some(Bounds::POINT),
         (false, true) => Some(Bounds::POINT.grown(16.0)),
         (false, false) => None,
         (true, _) => match world.model_file(number) {

@@ -149,7 +149,18 @@ pub(crate) fn exec(console: &mut Console, command: &Command, shell: &mut dyn She
         let is_vital = command.source() == Source::Operator && shell.hides_password(name);
         return if is_vital { unreadable(console, LEADS_UP) } else { Err(refuse(LEADS_UP)) };
     }
+    if console.vars.is_darkplaces() && name.find_byteset("*?").is_some() {
+        console.charge(LOOKUP_COST);
+        let lines = shell.list(name).into_iter().filter(|it| it.find_byteset("*?").is_none());
+        let lines =
+            lines.flat_map(|it| [b"exec ", &crate::console::quote(&it)[..], b"\n"].concat());
+        return console.buffer(command.source()).insert(name, lines.collect());
+    }
     let file = match read_config(console, name, command.source(), shell) {
+        // DarkPlaces' `quake.rc` tries several that need not exist.
+        Ok(None) if console.vars.is_darkplaces() && !console.vars[ENGINE.cl_warncmd].is_on() => {
+            return Ok(());
+        }
         Ok(file) => file.ok_or_else(|| refuse("no such file"))?,
         Err(problem) => return unreadable(console, &problem),
     };

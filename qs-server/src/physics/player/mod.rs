@@ -4,6 +4,7 @@
 //! for each command, as it arrives. `sv_nqplayerphysics` chooses.
 
 mod controls;
+pub(super) mod darkplaces;
 pub(super) mod netquake;
 mod pmove;
 pub(super) mod quakeworld;
@@ -11,7 +12,7 @@ pub(super) mod quakeworld;
 use glam::Vec3;
 use qs_collision::Bounds;
 use qs_network::protocol::Cursor;
-use qs_runner::Command;
+use qs_runner::{Buttons, Command};
 use quakec_vm::library::angle_vectors;
 use quakec_vm::{Entity, Function, Machine, to_int};
 
@@ -134,6 +135,21 @@ pub(super) fn set_cursor(
     }
     if let Some(field) = fields.cursor_trace_ent {
         machine.set(player, field, Entity::new(cursor.entity));
+    }
+}
+
+pub(super) fn set_buttons(machine: &mut Machine, world: &World, player: Entity, command: &Command) {
+    for &(bit, field) in &world.globals.buttons {
+        machine.set(player, field, f32::from(command.buttons.bits() & bit != 0));
+    }
+    if let Some(field) = world.fields.button1
+        && world.compat.has_button1
+        && world.var(ENGINE.pr_allowbutton1).is_on()
+    {
+        machine.set(player, field, command.buttons.contains(Buttons::BUTTON3).into());
+    }
+    if command.impulse != 0 {
+        machine.set(player, world.fields.impulse, command.impulse as f32);
     }
 }
 

@@ -65,7 +65,13 @@ fn pre_think(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
 
 /// Turns the body, and changes its velocity by the wished `speeds`.
 #[doc(alias = "SV_ClientThink")]
-fn steer(machine: &mut Machine, world: &mut World, player: Entity, speeds: Vec3, max_speed: f32) {
+pub(super) fn steer(
+    machine: &mut Machine,
+    world: &mut World,
+    player: Entity,
+    speeds: Vec3,
+    max_speed: f32,
+) {
     let movetype = world.movetype(machine, player);
     if movetype == MoveType::None {
         return;

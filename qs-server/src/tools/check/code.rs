@@ -134,7 +134,7 @@ impl Survey<'_> {
     pub(super) fn read_code(&mut self) {
         let programs: Vec<&Progs> = self.programs.values().map(|progs| &**progs).collect();
         let Some(main) = programs.first() else { return };
-        let code = Code::new(&programs, Compat::of(main));
+        let code = Code::new(&programs, Compat::of(main, &Default::default()));
         let is_root = |name| code.is_root(name) || self.classes.contains(name.as_bstr());
         let roots = code.functions().filter(|(_, it)| !it.name.is_empty() && is_root(&it.name[..]));
         let roots: Vec<_> = roots.map(|(node, _)| node).collect();

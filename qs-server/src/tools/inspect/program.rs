@@ -35,7 +35,7 @@ pub(super) fn describe(progs: &Progs) -> Sheet {
     let rows = bodies().map(|(it, &calls)| [text(&it.name), text(&it.file), calls.into()]);
     sheet.list("functions", ["name", "file", "calls"], rows);
 
-    let table = builtins::table(Compat::of(progs));
+    let table = builtins::table(Compat::of(progs, &Default::default()));
     let rows = all().filter_map(|(it, &calls)| {
         Some([
             text(&it.name),

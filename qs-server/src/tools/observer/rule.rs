@@ -77,6 +77,7 @@ impl Rule {
             Self::Hidden(Reason::NoDrawToClient) => "nodrawtoclient",
             Self::Hidden(Reason::DrawOnlyTo(_)) => "drawonlytoclient",
             Self::Hidden(Reason::OtherDimension) => "other_dimension",
+            Self::Hidden(Reason::BehindWall(_)) => "behind_wall",
             Self::Hidden(_) => "hidden",
             Self::Customized => "customizeentityforclient",
             Self::Newborn => "newborn",

@@ -7,7 +7,7 @@ use quakec_vm::{Entity, Result};
 use super::chat::{self, Circle};
 use super::info_bytes;
 use crate::console::{Command, ENGINE, Info};
-use crate::surface::{Cheat, ClientCommand, Kind, VoiceCommand};
+use crate::surface::{Cheat, ClientCommand, DarkPlacesCommand, Kind, Status, VoiceCommand};
 use crate::world::{Hooks, PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
@@ -27,7 +27,7 @@ impl World {
             self.answer(player, format!("a command is limited to {MAX_LINE} bytes\n"));
             return Ok(());
         }
-        let is_heard = client.in_game() && !self.var(ENGINE.pr_no_parsecommand).is_on();
+        let is_heard = !self.var(ENGINE.pr_no_parsecommand).is_on();
         if self.hooks.parse_client_command.is_null() || !is_heard {
             let is_taken = client.in_game() && self.offer_unknown(vm, player, line)?;
             return if is_taken { Ok(()) } else { self.run_client_command(vm, player, line) };
@@ -98,6 +98,13 @@ impl World {
             (Some(ClientCommand::Kill), _) if plays => kill(vm, self, player)?,
             (None, Some(cheat)) if plays => self.cheat(vm, player, cheat, &command, 1),
             (None, _) if name.is_empty() => {}
+            (None, _) if let Some(it) = DarkPlacesCommand::named(name) => {
+                self.obey_darkplaces(vm, player, it, &command)?
+            }
+            (None, _)
+                if Kind::ClientCommand
+                    .find(name)
+                    .is_some_and(|it| it.row.status == Status::Meaningless) => {}
             (None, _) if let Some(it) = VoiceCommand::named(name) => {
                 self.obey_voice(player, it, &command)
             }
@@ -194,7 +201,7 @@ fn setinfo(vm: &mut Vm, world: &mut World, player: Entity, command: &Command) ->
     Ok(())
 }
 
-fn change_info(
+pub(super) fn change_info(
     vm: &mut Vm,
     world: &mut World,
     player: Entity,

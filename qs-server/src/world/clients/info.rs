@@ -9,6 +9,8 @@ use crate::surface::Kind;
 use crate::world::{PrintLevel, Svc, World, cost, slot_of};
 
 const MAX_NAME: usize = 31;
+/// DarkPlaces leaves room for colour codes.
+const MAX_LONG_NAME: usize = 127;
 /// Every player is sent every other's info as it joins.
 const MAX_INFO: usize = 1 << 18;
 /// The palette's later rows are lit, and would make a player glow.
@@ -25,12 +27,12 @@ pub(crate) fn info_bytes(info: &Info) -> usize {
 }
 
 /// A name without what would pass for chat, a command, a variable or another key.
-fn tidy_name(wanted: &[u8]) -> BString {
+fn tidy_name(wanted: &[u8], most: usize) -> BString {
     let is_blank = |byte: &u8| matches!(byte, b' ' | 0x8a | 0x8d | 0xa0);
     let allowed = wanted.iter().copied().filter(|byte| !b":;\\$\"\r\n\0\xff".contains(byte));
     // A first byte of 1 or 2 colours a whole line as chat.
     let mut name: Vec<u8> =
-        allowed.skip_while(|byte| is_blank(byte) || *byte <= 2).take(MAX_NAME).collect();
+        allowed.skip_while(|byte| is_blank(byte) || *byte <= 2).take(most).collect();
     while name.pop_if(|byte| is_blank(byte)).is_some() {}
     name.into()
 }
@@ -63,7 +65,8 @@ impl World {
                 machine.set(player, self.fields.netname, netname);
             }
             b"topcolor" | b"bottomcolor" => {
-                let row = |key| (parse_int(client.info.get(key)) & 15).min(LAST_COLOUR) as u8;
+                let last = if self.compat.darkplaces_clients { 15 } else { LAST_COLOUR };
+                let row = |key| (parse_int(client.info.get(key)) & 15).min(last) as u8;
                 client.colours = row("topcolor") * 16 + row("bottomcolor");
                 machine.set(player, self.fields.clientcolors, client.colours.into());
             }
@@ -118,7 +121,8 @@ impl World {
 
     /// The nearest name to `wanted` that a client may have. A program may call its bots anything.
     fn fitting_name(&self, player: Entity, wanted: &[u8]) -> BString {
-        let (clients, name) = (&self.shared.clients, tidy_name(wanted));
+        let most = if self.compat.darkplaces_clients { MAX_LONG_NAME } else { MAX_NAME };
+        let (clients, name) = (&self.shared.clients, tidy_name(wanted, most));
         if clients.is_bot(player) {
             return name;
         }
@@ -128,7 +132,8 @@ impl World {
         let is_free = |name: &BString| {
             clients.iter().all(|(other, c)| other == player || !c.name.eq_ignore_ascii_case(name))
         };
-        let numbered = (1..).map(|n| tidy_name(&[format!("({n})").as_bytes(), &name].concat()));
+        let numbered =
+            (1..).map(|n| tidy_name(&[format!("({n})").as_bytes(), &name].concat(), most));
         [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
     }
 
@@ -136,7 +141,13 @@ impl World {
     pub(super) fn mirror_appearance(&self, machine: &mut Machine, player: Entity) -> Result<()> {
         let client = self.shared.clients.get(player).filter(|_| self.compat.mirrors_client_fields);
         let Some(client) = client else { return Ok(()) };
-        let address = client.address.map_or("local".into(), |address| address.to_string());
+        let address = match client.address {
+            Some(address) if self.compat.darkplaces_clients => {
+                address.ip().to_canonical().to_string()
+            }
+            Some(address) => address.to_string(),
+            None => if client.is_bot { "null/botclient" } else { "local" }.into(),
+        };
         for (field, text) in [
             ("playermodel", client.info.get("model").as_bytes()),
             ("playerskin", client.info.get("skin").as_bytes()),

@@ -4,6 +4,7 @@ mod blobs;
 mod chat;
 mod cheats;
 mod commands;
+mod darkplaces;
 mod info;
 mod pause;
 mod presence;

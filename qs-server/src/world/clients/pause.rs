@@ -11,6 +11,8 @@ pub(crate) struct Pause {
     lasted: Option<f64>,
     /// The seconds of all the level's pauses, which count for the console alone.
     total: f64,
+    /// Whether it ends as a player comes back to a loaded game.
+    is_waiting: bool,
 }
 
 impl Pause {
@@ -23,13 +25,25 @@ impl Pause {
     }
 
     pub(crate) fn restore(lasted: Option<f64>) -> Self {
-        Self { lasted, total: 0.0 }
+        Self { lasted, total: 0.0, is_waiting: false }
     }
 }
 
 impl World {
     pub(crate) fn is_paused(&self) -> bool {
         self.pause.lasted.is_some()
+    }
+
+    /// Pauses until a player comes, who would otherwise be attacked while it loads.
+    pub(crate) fn wait_for_player(&mut self) {
+        self.set_paused(true);
+        self.pause.is_waiting = true;
+    }
+
+    pub(crate) fn stop_waiting(&mut self) {
+        if std::mem::take(&mut self.pause.is_waiting) {
+            self.set_paused(false);
+        }
     }
 
     pub(crate) fn set_paused(&mut self, paused: bool) {

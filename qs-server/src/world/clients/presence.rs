@@ -46,6 +46,10 @@ impl World {
         let parms = Some(SpawnParms { numbers: [0.0; SpawnParms::COUNT], string: None });
         *client = Client { is_bot: true, parms, ..Client::new(client.user_id) };
         self.set_up(machine, bot)?;
+        if self.compat.darkplaces_clients {
+            let name = machine.intern("unconnected")?;
+            machine.set(bot, self.fields.netname, name);
+        }
         Ok(Some(bot))
     }
 
@@ -109,7 +113,7 @@ impl World {
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
         client.presence = Presence::InGame;
         (client.command, client.controls) = (Command::default(), None);
-        client.flood = Default::default();
+        (client.flood, client.moves) = Default::default();
         (client.frags, client.jump_held, client.moved_until) = (0, false, now);
         let (name, colours, is_bot) =
             (machine.new_string(&client.name)?, client.colours, client.is_bot);
@@ -126,10 +130,10 @@ impl World {
         machine.set(player, fields.maxspeed, self.var(ENGINE.sv_maxspeed).value());
         machine.set(player, fields.movetype, MoveType::NoClip.into());
         machine.set(player, fields.frags, 0.0);
-        if !is_bot {
-            if self.compat.trousers_make_teams {
-                machine.set(player, fields.team, (colours & 15).into());
-            }
+        if !is_bot && self.compat.trousers_make_teams {
+            machine.set(player, fields.team, (colours & 15).into());
+        }
+        if !is_bot || self.compat.darkplaces_clients {
             self.mirror_appearance(machine, player)?;
         }
         self.read_limits(machine, player);

@@ -11,9 +11,19 @@ const SECONDS_BETWEEN: f64 = 2.0;
 impl World {
     /// Whether there is a place for one more spectator, or else player.
     pub(crate) fn has_room(&self, is_spectator: bool) -> bool {
-        let most = if is_spectator { ENGINE.maxspectators } else { ENGINE.maxclients };
+        let most = match is_spectator {
+            true => ENGINE.maxspectators,
+            false => self.player_limit(),
+        };
         let present = self.shared.clients.iter().filter(|(_, it)| it.is_spectator == is_spectator);
         (present.count() as i32) < self.var(most).integer()
+    }
+
+    /// The variable that says how many may play. DarkPlaces has only `maxplayers`.
+    pub(crate) fn player_limit(&self) -> crate::console::VarId {
+        let has_slots =
+            self.compat.darkplaces_clients && self.var(ENGINE.sv_playerslots).integer() > 0;
+        if has_slots { ENGINE.sv_playerslots } else { ENGINE.maxclients }
     }
 
     pub(super) fn change_sides(

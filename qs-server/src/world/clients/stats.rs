@@ -65,11 +65,12 @@ impl Stats {
         Ok(stats)
     }
 
-    /// A vector is three floats with consecutive numbers.
+    /// A vector is three floats with consecutive numbers. In DarkPlaces floats `are_whole`.
     pub(crate) fn of<'a>(
         &self,
         machine: &'a Machine,
         player: Entity,
+        are_whole: bool,
     ) -> impl Iterator<Item = (u8, Stat<'a>)> {
         self.sources.iter().flat_map(move |(&(first, _), &(kind, source))| {
             let value = read(machine, player, kind, source).unwrap_or_default();
@@ -80,6 +81,9 @@ impl Stats {
                         Stat::Integer(machine.interpret::<Entity>(value).number() as i32)
                     }
                     Type::Int | Type::Uint => Stat::Integer(machine.interpret(value)),
+                    Type::Float if are_whole => {
+                        Stat::Integer(quakec_vm::to_int(machine.interpret(value)))
+                    }
                     _ => Stat::Float(machine.interpret::<Vec3>(value)[part.into()]),
                 };
                 (first + part, stat)

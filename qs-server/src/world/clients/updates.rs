@@ -25,8 +25,17 @@ impl World {
         self.read_limits(machine, player);
         let Some(client) = self.shared.clients.get_mut(player) else { return Ok(()) };
         if self.compat.mirrors_client_fields && !client.is_bot {
-            let ping = (self.fields.ping, client.ping.as_millis() as f32);
-            for (field, value) in [ping, (self.fields.ping_packetloss, client.loss.into())] {
+            let (mut ping, mut loss) = (client.ping.as_millis() as f32, f32::from(client.loss));
+            if self.compat.darkplaces_clients {
+                // A game may take 0 to mean that no move has come yet.
+                (ping, loss) = ((client.moves.lag * 1000.0).max(ping).max(1.0), loss / 100.0);
+            }
+            let fields = &self.fields;
+            // Each move goes in two packets.
+            let lost_moves =
+                (fields.ping_movementloss.filter(|_| self.compat.darkplaces_clients), loss * loss);
+            for (field, value) in [(fields.ping, ping), (fields.ping_packetloss, loss), lost_moves]
+            {
                 field.into_iter().for_each(|field| machine.set(player, field, value));
             }
         }

@@ -8,7 +8,7 @@ use qs_collision::{Bounds, BoxId, BroadPhase, Group};
 use qs_visibility::{Leeway, TouchedLeaves, Visibility};
 use quakec_vm::{Entity, Machine};
 
-use crate::console::ENGINE;
+use crate::console::{DARKPLACES, ENGINE};
 use crate::saved_form as format;
 use crate::world::{Flags, Solid, World, cost, network_id};
 
@@ -61,6 +61,7 @@ pub(crate) const BRUSHES: Group = Group(0);
 pub(crate) const BODIES: Group = Group(1);
 pub(crate) const TRIGGERS: Group = Group(2);
 const NOT_SOLID: Group = Group(3);
+pub(crate) const ALL_GROUPS: RangeInclusive<Group> = BRUSHES..=NOT_SOLID;
 
 fn group_of(solid: Solid) -> Group {
     match solid {
@@ -159,6 +160,10 @@ impl World {
         found
     }
 
+    pub(crate) fn recycle(&mut self, list: Vec<BoxId>) {
+        self.space.recycle(list);
+    }
+
     /// Counts entities that one search has looked at. The price of a search covers the first few.
     #[inline]
     pub(crate) fn count_tests(&mut self, machine: &Machine, tested: usize) {
@@ -203,7 +208,15 @@ impl World {
         }
         // A move stops just short of what it hits, and an item should be easy to pick up.
         let is_item = self.flags(machine, entity).contains(Flags::ITEM);
-        let margin = if is_item { Vec3::new(15.0, 15.0, 1.0) } else { Vec3::ONE };
+        let margin = match is_item {
+            _ if self.compat.darkplaces_physics
+                && !self.var(DARKPLACES.sv_legacy_bbox_expand).is_on() =>
+            {
+                Vec3::ZERO
+            }
+            true => Vec3::new(15.0, 15.0, 1.0),
+            false => Vec3::ONE,
+        };
         let placed = size.moved(machine.get(entity, self.fields.origin));
         Bounds::new(placed.mins - margin, placed.maxs + margin)
     }

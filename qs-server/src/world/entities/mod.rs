@@ -8,6 +8,6 @@ mod steps;
 
 pub(crate) use index::{Index, Wanted};
 pub(crate) use keys::Key;
-pub(crate) use link::{BODIES, BRUSHES, Space, TRIGGERS};
+pub(crate) use link::{ALL_GROUPS, BODIES, BRUSHES, Space, TRIGGERS};
 pub(crate) use slots::Entities;
 pub(crate) use steps::Steps;

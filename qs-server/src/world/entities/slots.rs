@@ -7,7 +7,9 @@ use glam::Vec3;
 use quakec_vm::{Entity, Function, Machine, Result, Str};
 
 use super::link::{Link, Space};
+use crate::console::DARKPLACES;
 use crate::saved_form::{self as format, Damaged};
+use crate::world::{MoveType, Solid};
 use crate::world::{World, cost, network_id};
 
 /// A freed slot rests this long, so that clients do not take its next entity for the last.
@@ -205,6 +207,10 @@ impl World {
             machine.protect(entity, false);
         }
         self.set_spawn_fields(machine, entity);
+        if self.compat.darkplaces_physics {
+            let waits = self.var(DARKPLACES.sv_gameplayfix_delayprojectiles).integer() > 0;
+            self.motion.set_turn_taken(entity, waits);
+        }
         network_id(entity).into_iter().for_each(|id| self.changes.spawned_unflagged(id));
         Ok(entity)
     }
@@ -281,7 +287,25 @@ impl World {
     /// Frees an entity, whose slot then rests. Most of its fields keep their values.
     #[doc(alias = "ED_Free")]
     pub(crate) fn free(&mut self, machine: &mut Machine, entity: Entity) {
+        if self.has_fix(DARKPLACES.sv_gameplayfix_noairborncorpse_allowsuspendeditems)
+            && self.solid(machine, entity) == Solid::Bsp
+        {
+            self.suspend_items_on(machine, entity);
+        }
         self.free_as_of(machine, entity, self.clock.time as f32);
+    }
+
+    /// A mapper hangs an item in the air by putting it on a brush that the game removes.
+    #[cold]
+    fn suspend_items_on(&self, machine: &mut Machine, brush: Entity) {
+        machine.spend(machine.entity_count() as usize / 4);
+        for item in self.entities.after(Entity::WORLD) {
+            if machine.get(item, self.fields.groundentity) == brush
+                && self.movetype(machine, item) == MoveType::Toss
+            {
+                machine.set(item, self.fields.groundentity, Entity::WORLD);
+            }
+        }
     }
 
     /// Frees an entity as if at `time`.

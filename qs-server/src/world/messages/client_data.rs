@@ -4,7 +4,7 @@ use qs_network::protocol::stat;
 use qs_runner::{Damage, Packet, Stats};
 use quakec_vm::{Entity, Field, Global, Machine, Str, to_int};
 
-use crate::console::{ENGINE, VarId};
+use crate::console::{DARKPLACES as DP, ENGINE, VarId};
 use crate::world::{Svc, World, step_height};
 
 const FIELDS: [(u8, &str); 10] = [
@@ -84,6 +84,14 @@ impl ClientData {
     #[doc(alias = "SV_WriteClientdataToMessage")]
     pub(crate) fn write(&self, vm: &mut Machine, world: &World, player: Entity, out: &mut Packet) {
         self.write_stats(vm, world, player, &mut out.stats);
+        if let Some(data) = &mut out.client_data {
+            let fields = &world.fields;
+            data.punch_angle = vm.get(player, fields.punchangle);
+            data.punch_vector = fields.punchvector.map(|it| vm.get(player, it)).unwrap_or_default();
+            data.ideal_pitch = vm.get(player, fields.idealpitch) as i8;
+            data.in_water = vm.get(player, fields.waterlevel) >= 2.0;
+            out.sequence = world.shared.clients.get(player).map_or(0, |it| it.moves.sequence);
+        }
         if let Some((amounts, inflictor)) = self.damage
             && amounts.iter().any(|&field| vm.get(player, field) != 0.0)
         {
@@ -133,6 +141,61 @@ impl ClientData {
             (stat::VIEW2, edict.get(world.fields.view2).number() as i32),
             (stat::MOVE_FLAGS, QUAKEWORLD_MOVES as i32),
         ]);
-        world.stats.of(vm, entity).for_each(|(index, stat)| out.push(index, stat));
+        if world.compat.darkplaces_networking && !vars[DP.sv_qcstats].is_on() {
+            write_darkplaces_movevars(vm, world, entity, out);
+        }
+        world
+            .stats
+            .of(vm, entity, world.compat.darkplaces_networking)
+            .for_each(|(index, stat)| out.push(index, stat));
     }
+}
+
+/// Those that FTE lacks or has otherwise, which replace what was listed before.
+fn write_darkplaces_movevars(vm: &Machine, world: &World, player: Entity, out: &mut Stats) {
+    const VALID: u32 = 1 << 31;
+    const FLAGS: [VarId; 3] = [
+        DP.sv_gameplayfix_q2airaccelerate,
+        DP.sv_gameplayfix_nogravityonground,
+        DP.sv_gameplayfix_gravityunaffectedbyticrate,
+    ];
+    const BEFORE_FLAGS: [VarId; 5] = [
+        DP.sv_airaccel_qw_stretchfactor,
+        DP.sv_aircontrol_penalty,
+        DP.sv_airspeedlimit_nonqw,
+        DP.sv_airstrafeaccel_qw,
+        DP.sv_aircontrol_power,
+    ];
+    const AFTER_FLAGS: [VarId; 11] = [
+        DP.sv_warsowbunny_airforwardaccel,
+        DP.sv_warsowbunny_accel,
+        DP.sv_warsowbunny_topspeed,
+        DP.sv_warsowbunny_turnaccel,
+        DP.sv_warsowbunny_backtosideratio,
+        DP.sv_airstopaccelerate,
+        DP.sv_airstrafeaccelerate,
+        DP.sv_maxairstrafespeed,
+        DP.sv_aircontrol,
+        ENGINE.fraglimit,
+        ENGINE.timelimit,
+    ];
+    let value = |id| world.var(id).value();
+    let or = |id, other| if value(id) >= 0.0 { value(id) } else { value(other) };
+    let gravity = Some(vm.get(player, world.fields.gravity)).filter(|&it| it != 0.0);
+    out.extend((stat::STRETCH_FACTOR..).zip(BEFORE_FLAGS.map(value)));
+    out.extend((stat::MOVE_FLAGS + 1..).zip(AFTER_FLAGS.map(value)));
+    out.extend([
+        (stat::WATER_FRICTION, or(ENGINE.sv_waterfriction, ENGINE.sv_friction)),
+        (stat::MAX_SPEED, value(ENGINE.sv_maxspeed)),
+        (stat::SPECTATOR_MAX_SPEED, value(ENGINE.sv_maxspeed)),
+        (stat::AIR_ACCELERATE, or(ENGINE.sv_airaccelerate, ENGINE.sv_accelerate)),
+        (stat::WATER_ACCELERATE, or(ENGINE.sv_wateraccelerate, ENGINE.sv_accelerate)),
+        (stat::ENTITY_GRAVITY, gravity.unwrap_or(1.0)),
+        (stat::JUMP_VELOCITY, value(DP.sv_jumpvelocity)),
+        (stat::MAX_AIR_SPEED, value(DP.sv_maxairspeed)),
+        (stat::AIR_ACCEL_QW, value(DP.sv_airaccel_qw)),
+        (stat::AIR_ACCEL_QW + 1, value(DP.sv_airaccel_sideways_friction)),
+    ]);
+    let flags = (0..).zip(FLAGS).map(|(bit, id)| u32::from(world.var(id).is_on()) << bit);
+    out.extend_integers([(stat::MOVE_FLAGS, (VALID | flags.sum::<u32>()) as i32)]);
 }

@@ -17,6 +17,11 @@ const RED: u32 = 128;
 const QUAD_LIGHT: u32 = 16;
 const PENT_LIGHT: u32 = 32;
 const CANDLE_LIGHT: u32 = 64;
+/// The effects that light DarkPlaces' world, and so are seen with no model.
+pub(crate) const LIGHT_EFFECTS: u32 = 1 | 2 | 4 | DIM_LIGHT | BLUE | RED | 1024 | 2048;
+const FULL_BRIGHT: u32 = 512;
+/// DarkPlaces' glow is white unless it is told otherwise.
+const WHITE: u8 = 254;
 const LOW_PRECISION: u32 = 1 << 22;
 const INVULNERABILITY: i32 = 1 << 20;
 const QUAD_DAMAGE: i32 = 1 << 22;
@@ -53,7 +58,7 @@ macro_rules! optional_fields {
 optional_fields! {
     f32: alpha, scale, fatness, modelflags, vw_index, basebone, baseframe, tag_index;
     f32: light_lev, pflags, glow_size, glow_color, glow_trail, traileffectnum, emiteffectnum;
-    f32: dimension_ghost_alpha, abslight;
+    f32: dimension_ghost_alpha, abslight, fullbright;
     Vec3: colormod, glowmod, color;
     Entity: exteriormodeltoclient;
 }
@@ -67,6 +72,8 @@ impl StateFields {
             || machine.get(entity, fields.skin) < 0.0
             || self.pflags.is_some_and(|it| to_int(machine.get(entity, it)) & FULL_DYNAMIC != 0)
             || !machine.get(entity, fields.viewmodelforclient).is_world()
+            || world.compat.darkplaces_networking
+                && to_int(machine.get(entity, fields.effects)) as u32 & LIGHT_EFFECTS != 0
     }
 
     pub(super) fn watch_drawing(&self, machine: &mut Machine, world: &World) {
@@ -139,6 +146,12 @@ impl<'a> Subject<'a> {
     #[inline]
     pub(crate) fn has_body(&self) -> bool {
         let (fields, name) = (&self.world.fields, self.model_name());
+        if self.world.compat.darkplaces_networking {
+            let effects = to_int(self.get(fields.effects)) as u32;
+            if effects & (NO_DRAW | LIGHT_EFFECTS) != 0 {
+                return effects & NO_DRAW == 0;
+            }
+        }
         !name.is_null() && !self.machine.text(name).is_empty()
             || self.get(fields.skin) < 0.0
             || to_int(self.extra(self.extras.pflags)) & FULL_DYNAMIC != 0
@@ -175,8 +188,12 @@ impl<'a> Subject<'a> {
         let colormap = int(fields.colormap);
         let is_named = colormap >= 1024 || colormap <= self.world.entities.player_slots() as i32;
         state.colormap = if is_named { colormap.max(0) as u8 } else { 0 };
-        let (movetype, flags) = (self.get(fields.movetype).into(), &mut state.flags);
-        flags.set(RenderFlags::STEP, matches!(movetype, MoveType::None | MoveType::Step));
+        let (movetype, flags) = (MoveType::from(self.get(fields.movetype)), &mut state.flags);
+        let is_darkplaces = self.world.compat.darkplaces_networking;
+        flags.set(
+            RenderFlags::STEP,
+            movetype == MoveType::Step || movetype == MoveType::None && !is_darkplaces,
+        );
         flags.set(RenderFlags::VIEW_MODEL, !self.get(fields.viewmodelforclient).is_world());
         flags.set(RenderFlags::TWO_COLOURS, colormap >= 1024);
         state.effects = int(fields.effects) as u32 & !LOW_PRECISION;
@@ -189,7 +206,9 @@ impl<'a> Subject<'a> {
         if self.extras.words.iter().any(|&word| self.get(word) != 0) {
             self.add_extras(&mut state);
         }
-        if self.world.compat.netquake_effects {
+        if is_darkplaces && self.machine.text(self.model_name()).is_empty() {
+            state.model = 0;
+        } else if self.world.compat.netquake_effects {
             self.translate_effects(&mut state);
         } else if self.world.compat.rerelease_effects {
             let light = |bit, colour| if state.effects & bit != 0 { colour } else { 0 };
@@ -240,6 +259,12 @@ impl<'a> Subject<'a> {
         state.colormod = tint(extras.colormod);
         state.glow_size = (self.extra(extras.glow_size) / 4.0) as u8;
         (state.glow_colour, state.glowmod) = (extra(extras.glow_color) as u8, tint(extras.glowmod));
+        if self.world.compat.darkplaces_networking {
+            let glows = state.glow_size != 0 || state.flags.contains(RenderFlags::GLOW_TRAIL);
+            state.glow_colour =
+                if glows && state.glow_colour == 0 { WHITE } else { state.glow_colour };
+            state.effects |= if self.extra(extras.fullbright) != 0.0 { FULL_BRIGHT } else { 0 };
+        }
         state.tag_index = extra(extras.tag_index) as u8;
         state.light_colour = (self.extra(extras.color) * 1024.0).to_array().map(|part| part as u16);
         state.light_radius = self.extra(extras.light_lev) as u16;

@@ -2,6 +2,7 @@
 
 mod cameras;
 mod client_data;
+mod curl;
 mod entity_state;
 mod netquake;
 mod packet_entities;
@@ -12,6 +13,7 @@ mod sound;
 
 pub(crate) use cameras::Cameras;
 pub(crate) use client_data::ClientData;
+pub(crate) use entity_state::LIGHT_EFFECTS;
 pub(crate) use packet_entities::PacketEntities;
 pub(crate) use prints::Watched;
 pub(crate) use qs_network::protocol::{PrintLevel, Svc};

@@ -25,7 +25,9 @@ impl World {
                     self.cameras.set(player, Entity::new(entity));
                     None
                 }
-                (Ok(message), Destination::Broadcast) => audience(message),
+                (Ok(message), Destination::Broadcast) if !self.compat.writes_darkplaces => {
+                    audience(message)
+                }
                 _ => None,
             };
             if let Some(audience) = own {
@@ -58,7 +60,7 @@ impl World {
         let start = format_args!("the program wrote message {kind}, which no client gets");
         match message {
             Err(problem) => log.warn(format_args!("{start}: {problem}")),
-            Ok(message) if !written.reaches(Dialect::FTE) => {
+            Ok(message) if !self.compat.writes_darkplaces && !written.reaches(Dialect::FTE) => {
                 log.warn(format_args!("{start}: as on FTE, {} is not passed on", message.name()));
             }
             Ok(_) => {}

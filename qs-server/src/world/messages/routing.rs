@@ -160,7 +160,11 @@ impl World {
     /// Bytes that the program has written, in the dialect that it writes.
     #[inline]
     pub(crate) fn written<'a>(&self, bytes: &'a [u8]) -> Encoded<'a> {
-        let dialect = if self.compat.writes_netquake { Dialect::NETQUAKE } else { Dialect::FTE };
+        let dialect = match self.compat.writes_netquake {
+            true if self.compat.writes_darkplaces => Dialect::DARKPLACES,
+            true => Dialect::NETQUAKE,
+            false => Dialect::FTE,
+        };
         Encoded::new(dialect.with_float_coords(self.messages.big_coords), bytes)
     }
 

@@ -131,6 +131,14 @@ impl World {
         data.static_entities.clone_from(&self.signon.entities);
         data.game = Text::new(self.shared.files.game());
         data.has_small_coords = !self.messages.big_coords;
+        if self.compat.darkplaces_networking {
+            let own = machine
+                .global("SV_InitCmd")
+                .map(|it| machine.text(machine.load::<quakec_vm::Str>(it)));
+            data.stuffed =
+                Text::new([own.unwrap_or_default(), &b"\n"[..], &self.curl_commands()].concat());
+            (data.csqc, data.has_effect_info) = (self.csqc.clone(), true);
+        }
         let track = machine.field("sounds").map(|field| machine.get(Entity::WORLD, field));
         data.cd_track = track.map_or(0, |track| to_int(track) as u8);
         let (movevars, value) = (&mut data.movevars, |id| self.var(id).value());

@@ -70,7 +70,9 @@ impl World {
     }
 
     pub(crate) fn set_dialect(&self, machine: &mut Machine) {
-        let is_utf8 = self.var(ENGINE.com_parseutf8).integer() > 0;
+        let switch =
+            if self.compat.darkplaces_builtins { ENGINE.utf8_enable } else { ENGINE.com_parseutf8 };
+        let is_utf8 = self.var(switch).integer() > 0;
         let signs = self.mesh_angles(Vec3::ONE);
         let dialect = Dialect::default()
             .darkplaces_quotes(self.var(ENGINE.dpcompat_console).is_on())

@@ -29,11 +29,15 @@ impl World {
             return Some(id);
         }
         let id = vars.find(machine.text(name))?;
+        self.remember_var(machine, name, id);
+        Some(id)
+    }
+
+    pub(crate) fn remember_var(&mut self, machine: &Machine, name: Str, id: VarId) {
         if machine.is_constant(name) {
             let (entries, place) = (&mut self.known_vars.0, (name.to_bits() / SPACING) as usize);
             entries.resize(entries.len().max(place + 1), (VACANT, id));
             entries[place] = (name, id);
         }
-        Some(id)
     }
 }

@@ -1,5 +1,6 @@
 //! Precached names, and what the models among them hold.
 
+mod effect_info;
 mod faces;
 mod localization;
 mod precache;

@@ -181,6 +181,10 @@ impl World {
             (&mut self.models, &mut *self.shared);
         // Games number other things by listing them as models whose names start with a star.
         let name = names.name(number).filter(|name| !name.starts_with(b"*"))?;
+        // DarkPlaces has this one built in, with nothing to draw.
+        if name == "null" && !Files::contains(files, name) {
+            return None;
+        }
         let room = Models::admit(bytes_read, Files::size(files, name).unwrap_or(0));
         room.map_err(|error| log.warn(format_args!("{name}: {error}"))).ok()?;
         read(files, name).map_err(|error| log.warn(error)).ok()

@@ -25,6 +25,8 @@ pub(crate) struct Shared {
     pub start_date: std::time::Duration,
     /// Whether the operator lets programs send packets and look names up.
     pub may_reach_network: bool,
+    /// Each HTTP request that is under way holds a clone.
+    pub requests: std::sync::Arc<()>,
     pub outside: Outside,
     /// What every level's machine starts from.
     pub machine: quakec_vm::Config,

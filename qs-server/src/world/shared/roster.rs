@@ -83,6 +83,22 @@ pub(crate) struct Client {
     pub jump_held: bool,
     /// The host clock, in milliseconds, when a command last moved it.
     pub moved_until: u64,
+    pub moves: Moves,
+}
+
+/// How far a player of a game for DarkPlaces has moved.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Moves {
+    /// The level's time up to which its moves have run, and the last of them that its client predicted.
+    pub until: f64,
+    pub sequence: u32,
+    /// The seconds for which frames still leave its moving to its moves.
+    pub patience: f32,
+    /// How many seconds its last move was behind the level.
+    pub lag: f32,
+    /// What it has pressed that the game has yet to see.
+    pub unseen_buttons: qs_runner::Buttons,
+    pub unseen_impulse: u32,
 }
 
 impl Client {

@@ -22,6 +22,10 @@ impl Shell for ServerShell<'_> {
         self.files.config(name, source == Source::Operator)
     }
 
+    fn list(&mut self, pattern: &[u8]) -> Vec<bstr::BString> {
+        self.files.list(pattern)
+    }
+
     fn hides_password(&self, name: &[u8]) -> bool {
         let paths = self.files.game_paths().map(|game| game.join(name.to_path_lossy()));
         let is_config =

@@ -3,6 +3,7 @@
 mod contents;
 mod hitmodel;
 mod lag;
+mod line_of_sight;
 mod motion;
 mod movevars;
 mod portal;
@@ -14,6 +15,7 @@ mod trace_globals;
 pub(crate) use contents::quake_contents;
 pub(crate) use hitmodel::MeshCache;
 pub(crate) use lag::Lag;
+pub(crate) use line_of_sight::LineOfSight;
 pub(crate) use motion::{CheckClient, Motion, Place, Scratch};
 pub(crate) use movevars::{MoveVars, step_height};
 pub(crate) use portal::Crossing;

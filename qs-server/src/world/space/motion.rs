@@ -72,6 +72,11 @@ impl Motion {
         std::mem::replace(&mut self.ran_in[entity.index()], self.frame) != self.frame
     }
 
+    pub(crate) fn set_turn_taken(&mut self, entity: Entity, is_taken: bool) {
+        self.take_turn(entity);
+        self.ran_in[entity.index()] = self.frame.wrapping_sub((!is_taken).into());
+    }
+
     #[inline]
     pub(crate) fn frametime(&self) -> f64 {
         self.frametime

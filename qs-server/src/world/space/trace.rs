@@ -164,10 +164,14 @@ impl World {
     #[inline]
     fn meet_all(&mut self, machine: &Machine, passage: &Passage, hit: &mut Hit) {
         let &Passage { sweep, kind, mover } = passage;
-        let bounds = match kind.contains(MoveKind::MISSILE) {
+        let mut bounds = match kind.contains(MoveKind::MISSILE) {
             true => sweep.with_size(MISSILE_SIZE).bounds(),
             false => sweep.bounds(),
         };
+        if self.compat.darkplaces_physics {
+            // Links may have no margin there, and a move stops short of what it hits.
+            bounds = bounds.grown(1.0);
+        }
         if kind.contains(MoveKind::EVERYTHING) {
             self.count_tests(machine, machine.entity_count() as usize / 4);
             for entity in (1..machine.entity_count()).map(Entity::new) {
@@ -247,6 +251,14 @@ impl World {
             && is_zero(machine.get(world, f.origin))
             && machine.get(world, f.angles) == Vec3::ZERO;
         match self.inline_brush_model(machine.get(world, f.modelindex)) {
+            Some(model) if is_as_loaded && self.compat.darkplaces_physics => {
+                // Its lines meet only faces, and a Quake map's tree goes on where it has none.
+                let trace = model.trace(sweep, &Placement::IDENTITY);
+                let is_outside =
+                    || !model.bounds().grown(1.0).touches(Bounds::POINT.moved(trace.end));
+                let is_void = trace.fraction < 1.0 && sweep.size == Bounds::POINT && is_outside();
+                if is_void { Trace::clear(sweep.end) } else { trace }
+            }
             Some(model) if is_as_loaded => model.trace(sweep, &Placement::IDENTITY),
             _ => self.clip(machine, world, sweep, MoveKind::NORMAL).trace,
         }
@@ -304,7 +316,14 @@ impl World {
                 (Solid::Corpse, Solid::SlideBox) | (Solid::Corpse | Solid::SlideBox, Solid::Corpse)
             )
         };
+        let shares_group = |field| {
+            let group = to_int(machine.get(mover, field));
+            self.compat.darkplaces_physics
+                && group != 0
+                && group == to_int(machine.get(entity, field))
+        };
         entity != mover
+            && !f.clipgroup.is_some_and(shares_group)
             && self.can_hit(machine, mover, entity)
             && (is_point(mover) || !is_point(entity))
             && machine.get(entity, f.owner) != mover

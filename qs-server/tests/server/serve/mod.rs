@@ -1,5 +1,6 @@
 //! The dedicated server, datagram by datagram.
 
+mod darkplaces;
 mod extensions;
 mod hooks;
 mod lossy;

@@ -78,6 +78,14 @@ pub(crate) struct Store {
     pub failures: Vec<String>,
 }
 
+impl Store {
+    pub(crate) fn set_empty_files_delete(&mut self, is_on: bool) {
+        [&mut self.game, &mut self.disk.game]
+            .into_iter()
+            .for_each(|it| it.set_empty_files_delete(is_on));
+    }
+}
+
 impl std::ops::Deref for Store {
     type Target = Files;
 
