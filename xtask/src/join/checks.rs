@@ -133,31 +133,44 @@ fn predict(client: &mut Console) -> Result<String> {
     Ok(format!("move {sent} was acknowledged, and both agree on the place"))
 }
 
-/// They stand at the ends of the path that the first has run, and the first still looks along it.
+/// They stand at the ends of the path that the first has run, and face each other.
 fn hit_another(game: &mut Match<'_>, first: &mut Console, path: [Vec3; 2]) -> Result<String> {
     let second = &mut game.add_player("second")?;
     connect(second)?;
     spawn(second)?;
-    choose(first, NEX, "h_nex")?;
-    let players = [first.number("player_localentnum")?, second.number("player_localentnum")?];
-    for (player, Vec3 { x, y, z }) in players.into_iter().zip(path) {
-        game.server.ask(&format!("poke_ssqc {player}.origin='{x} {y} {}'", z + 1.0))?;
+    let mut clients = [first, second];
+    let mut players = [0.0; 2];
+    for (own, client) in clients.iter_mut().enumerate() {
+        choose(client, NEX, "h_nex")?;
+        players[own] = client.number("player_localentnum")?;
     }
-    for (client, other) in [(&mut *first, 1), (&mut *second, 0)] {
-        client.wait_for("they do not see each other", |it| {
+    let mut losses = Vec::new();
+    for (own, other) in [(0, 1), (1, 0)] {
+        let before = clients[other].stat('h')?;
+        // A shot throws its target back, so each starts from the same places.
+        for (at, to) in [(own, other), (other, own)] {
+            let Vec3 { x, y, z } = path[at] + Vec3::Z;
+            let yaw = (path[to] - path[at]).truncate().to_angle().to_degrees();
+            let fields = [format!("origin='{x} {y} {z}'"), format!("angles='0 {yaw} 0'")];
+            for field in fields.iter().map(String::as_str).chain(["velocity='0 0 0'", "fixangle=1"])
+            {
+                game.server.ask(&format!("poke_ssqc {}.{field}", players[at]))?;
+            }
+        }
+        clients[own].wait_for("they do not see each other", |it| {
             Ok(it.body(players[other])?.0.origin.distance(path[other]) < 32.0)
         })?;
+        if game.options.keep.is_some() {
+            clients[own].ask("r_render 1; wait; wait; wait; screenshot; r_render 0")?;
+        }
+        let [shooter, target] = clients.get_disjoint_mut([own, other])?;
+        losses.push(target.until("the shot did not hurt", |it| {
+            shooter.press("attack", 200)?;
+            Ok(Some(before - it.stat('h')?).filter(|&loss| loss > 40))
+        })?);
     }
-    if game.options.keep.is_some() {
-        first.ask("r_render 1; wait; wait; screenshot; r_render 0")?;
-    }
-    let before = second.stat('h')?;
-    let after = second.until("the shot did not hurt", |it| {
-        first.press("attack", 200)?;
-        Ok(Some(it.stat('h')?).filter(|&after| after < before - 40))
-    })?;
-    second.ask("disconnect")?;
-    Ok(format!("the second's health went from {before} to {after}"))
+    clients[1].ask("disconnect")?;
+    Ok(format!("they took {losses:?} of each other's health"))
 }
 
 fn change_level(game: &mut Match<'_>, client: &mut Console) -> Result<String> {

@@ -20,14 +20,16 @@ use crate::server::ServerChoice;
 const LATENCY: Duration = Duration::from_millis(25);
 
 /// A player starts with the Nex, which uses cells and cannot hurt its owner. The bots hold their fire.
+/// Cheats let the console place a player, who has the health to outlive a shot.
 const SERVER_CONFIG: &str = "g_start_delay 0; bot_number 2; bot_nofire 1; g_spawnshieldtime 0
 g_start_weapon_nex 1; g_start_ammo_cells 100; g_chat_flood_spl 0; sv_curl_defaulturl \"\"
+sv_cheats 1; g_balance_health_start 500; g_balance_health_rot 0; g_balance_health_limit 999
 ";
 /// With `locs_enable` a client fills in its stats when it talks.
 const CLIENT_CONFIG: &str =
     "vid_fullscreen 0; vid_width 640; vid_height 480; r_render 0; gl_max_size 32
 cl_maxfps 60; cl_maxidlefps 60; cl_movement 1; cl_autoswitch 0; locs_enable 1; cl_curl_enabled 0
-sv_public -1; scr_screenshot_jpeg 1; con_notify 0
+sv_public -1; scr_screenshot_jpeg 0; scr_screenshot_png 1; con_notify 0
 ";
 
 #[derive(clap::Args)]
