@@ -151,15 +151,15 @@ fn hit_another(game: &mut Match<'_>, first: &mut Console, path: [Vec3; 2]) -> Re
         for (at, to) in [(own, other), (other, own)] {
             let Vec3 { x, y, z } = path[at] + Vec3::Z;
             let yaw = (path[to] - path[at]).truncate().to_angle().to_degrees();
-            let fields = [format!("origin='{x} {y} {z}'"), format!("angles='0 {yaw} 0'")];
-            for field in fields.iter().map(String::as_str).chain(["velocity='0 0 0'", "fixangle=1"])
-            {
-                game.server.ask(&format!("poke_ssqc {}.{field}", players[at]))?;
-            }
+            let place = format!("origin='{x} {y} {z}'");
+            let fields = ["fixangle=1", &format!("angles='0 {yaw} 0'"), &place, "velocity='0 0 0'"];
+            game.server
+                .ask(&fields.map(|it| format!("poke_ssqc {}.{it}", players[at])).join("; "))?;
         }
         clients[own].wait_for("they do not see each other", |it| {
             Ok(it.body(players[other])?.0.origin.distance(path[other]) < 32.0)
         })?;
+        ensure!(clients[other].stat('h')? == before, "its health changes with no shot");
         if game.options.keep.is_some() {
             clients[own].ask("r_render 1; wait; wait; wait; screenshot; r_render 0")?;
         }

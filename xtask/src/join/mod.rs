@@ -23,7 +23,7 @@ const LATENCY: Duration = Duration::from_millis(25);
 /// Cheats let the console place a player, who has the health to outlive a shot.
 const SERVER_CONFIG: &str = "g_start_delay 0; bot_number 2; bot_nofire 1; g_spawnshieldtime 0
 g_start_weapon_nex 1; g_start_ammo_cells 100; g_chat_flood_spl 0; sv_curl_defaulturl \"\"
-sv_cheats 1; g_balance_health_start 500; g_balance_health_rot 0; g_balance_health_limit 999
+sv_cheats 1; g_balance_health_start 500; g_balance_health_rotstable 500
 ";
 /// With `locs_enable` a client fills in its stats when it talks.
 const CLIENT_CONFIG: &str =
