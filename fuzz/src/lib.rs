@@ -61,3 +61,8 @@ macro_rules! target {
         }
     };
 }
+
+#[path = "../../qs-server/src/serve/udp/qtv_request.rs"]
+mod qtv_request;
+#[path = "../../qs-runner/src/serve/upgrade.rs"]
+mod upgrade;

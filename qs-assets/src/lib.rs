@@ -16,7 +16,7 @@ pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
 pub use files::{Engine, Files, Manifest, Origin};
 #[cfg(feature = "disk")]
-pub use files::{Link, LooseFolder};
+pub use files::{Link, LooseFolder, Switches};
 pub use files::{Lookup, part_matches};
 pub use map::{Face, Faces, Map, MapFormat, MapLoader, Vertex};
 pub use model::{

@@ -2,9 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: commands, args, output, signals.
+// Each of these depends only on those after it: commands, args, input, output, signals.
 mod args;
 mod commands;
+mod input;
 mod output;
 mod signals;
 

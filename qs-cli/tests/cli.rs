@@ -141,7 +141,7 @@ fn a_long_run_ends_with_its_game_time_wall_time_and_their_ratio() {
 #[test]
 fn a_wrong_command_line_is_status_2() {
     let first_lines =
-        ["--player 3", "--players 256", "--seconds -1", "-basedir", "-port x", "-nosound"]
+        ["--player 3", "--players 256", "--seconds -1", "-basedir", "-port x", "-nosuch"]
             .into_iter()
             .chain(["--players 5 +sv_playerslots 4"])
             .map(|args| run(args).failure().lines().take(2).collect::<Vec<_>>().join(": "));
@@ -151,7 +151,7 @@ fn a_wrong_command_line_is_status_2() {
     status 2: error: unexpected argument '-1' found
     status 2: error: -basedir needs a value
     status 2: error: -port needs a number from 0 to 65535
-    status 2: error: unknown option '-nosound'
+    status 2: error: unknown option '-nosuch'
     status 2: error: 5 players do not fit in 4 player slots (sv_playerslots)
     ");
 }
@@ -229,10 +229,10 @@ fn a_command_outside_any_game_says_how_to_name_one() {
         let output = command.args(args.split(' ')).current_dir(&empty).output().unwrap();
         String::from_utf8(output.stderr).unwrap()
     };
-    assert_snapshot!(["run +map vaults", "check", "serve -condebug"].map(failure).concat(), @"
+    assert_snapshot!(["run +map vaults", "check", "serve -window"].map(failure).concat(), @"
     error: in the demo (name a game with -basedir or -game): vaults: no such map; did you mean vault?
     error: ./id1: not found; name a game with -basedir or -game, or use --demo
-    error: unknown option '-condebug'
+    error: unknown option '-window'
 
     Usage: qs-cli serve [OPTIONS]
 

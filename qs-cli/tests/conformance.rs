@@ -16,7 +16,7 @@ use regex_lite::Regex;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 /// The folders of `conformance` that hold no cases for a server alone.
-const NOT_SUITES: [&str; 3] = ["lib", "maps", "wire"];
+const NOT_SUITES: [&str; 4] = ["hosting", "lib", "maps", "wire"];
 
 fn main() -> ExitCode {
     let mut suites = entries(&repository().join("conformance"));

@@ -144,7 +144,7 @@ fn a_port_in_use_and_a_bad_address_are_named() {
             format!("cannot listen on {address}"),
         ),
         (["+sv_port", "many"].map(String::from), 1, "sv_port is `many`".into()),
-        (["-ip", "nowhere"].map(String::from), 2, "-ip needs an IPv4 or IPv6 address".into()),
+        (["-ip", "no where"].map(String::from), 2, "-ip needs an address".into()),
     ];
     for (arguments, code, words) in cases {
         let output = command(&[]).args(arguments).output().unwrap();

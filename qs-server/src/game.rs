@@ -15,7 +15,7 @@ use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_
 use crate::output::Log;
 use crate::saved::{self, Loaded};
 use crate::world::files::Store;
-use crate::world::{Compat, Loan, Presence, Shared};
+use crate::world::{Compat, Loan, Presence, Shared, Sink};
 use crate::{Builtins, Cause, Output, Result};
 
 /// A QuakeC game, ready for a [`Runner`](qs_runner::Runner) or a [`Run`](crate::headless::Run).
@@ -144,6 +144,14 @@ impl Game {
         self
     }
 
+    /// Writes the whole game to `out` as a multi-view demo, which ezQuake plays. If `out` fails, the
+    /// demo ends there and the game goes on.
+    #[must_use]
+    pub fn with_mvd(mut self, out: impl std::io::Write + Send + 'static) -> Self {
+        self.shared.demos.sinks.push(Sink::new(out, None));
+        self
+    }
+
     /// Queues a line for [`boot`](Self::boot). [`quote`](crate::console::quote) keeps text as one word.
     pub fn queue(&mut self, line: impl AsRef<[u8]>) {
         self.command_line.push(line.as_ref().into());
@@ -165,6 +173,18 @@ impl Game {
     /// If no save can have the name, the data folder cannot be read, or a level is running.
     pub fn saved_game(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
         saved::get(name.as_ref(), self.shared.get())
+    }
+
+    /// The folder that it keeps files in, if it has one and no level is running.
+    pub fn data_folder(&self) -> Option<&Path> {
+        self.shared.get()?.files.data_folder()
+    }
+
+    /// The names that `map` takes. There are none while a level runs.
+    pub fn maps(&self) -> Vec<BString> {
+        let files =
+            self.shared.get().into_iter().flat_map(|it| it.files.unpinned().list("maps/*.bsp"));
+        files.map(|file| crate::world::bare_map_name(&file).into()).collect()
     }
 
     /// The console, before the first level and after the last. In between, the
@@ -341,6 +361,7 @@ impl Levels for Game {
         let is_over = !matches!(why, Departure::Kept | Departure::Failed);
         let shut_down = if is_over { level.shut_down() } else { Ok(()) };
         level.world.close_files(&mut level.vm);
+        level.leave_demos();
         level.detach(&self.probes);
         level.world.shared.game_state = GameState::of(&level.vm);
         self.shared = level.world.shared.lend();
@@ -348,6 +369,8 @@ impl Levels for Game {
     }
 
     fn stop(&mut self) {
+        let Shared { demos, log, .. } = &mut *self.shared;
+        demos.end(log, |_| true);
         self.shared.console.vars.unlatch();
         self.shared.console.vars.table.iter().for_each(|table| table.set_running(false));
         self.shared.log.report_repeats();

@@ -27,6 +27,12 @@ pub(crate) enum Question {
     Change,
     /// Whether there is a data folder.
     Lasts,
+    Bans,
+    /// The list of demos, the making of one, its removal, and its bytes.
+    Demos,
+    NewDemo,
+    NoDemo,
+    Demo,
 }
 
 /// What a game learnt of such a file.

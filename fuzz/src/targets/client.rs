@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_network::EntityId;
-use qs_network::protocol::{Clc, DecodeError, Dialect, Reader, Svc};
+use qs_network::protocol::{Clc, DecodeError, Dialect, Protocol, Reader, Svc};
 use qs_network::wire::{Client, ClientOptions, ClientState, Handler, Harness, Host, Phase};
 use qs_server::demo;
 use qs_server::serve::Server;
@@ -52,16 +52,18 @@ impl Handler for Csqc {
     }
 }
 
-const DIALECTS: [Dialect; 2] = [Dialect::QS, Dialect::DARKPLACES];
+const DIALECTS: [Dialect; 6] =
+    [Dialect::QS, Dialect::DARKPLACES, Dialect::QUAKEWORLD, Dialect::EZQUAKE, Dialect::NETQUAKE, Dialect::RMQ];
 
 fn options(dialect: Dialect) -> ClientOptions {
     let mut options = ClientOptions::new(1, r"\name\fuzz");
-    options.dialect = dialect;
+    (options.dialect, options.fragments) = (dialect, !dialect.is_classic());
     options
 }
 
 fn run(input: &[u8]) {
     DIALECTS.into_iter().for_each(|dialect| feed(dialect, input));
+    input.split_str(DIVIDER).filter_map(|it| it.get(1..)).for_each(decode);
 }
 
 fn feed(dialect: Dialect, input: &[u8]) {
@@ -73,13 +75,13 @@ fn feed(dialect: Dialect, input: &[u8]) {
         while client.poll_transmit().is_some() {}
         if kind == WHOLE {
             client.handle(now, SERVER, bytes);
-        } else if dialect == Dialect::DARKPLACES {
+        } else if dialect.protocol != Protocol::QuakeWorld {
             sequence += 1;
             client.handle(now, SERVER, &unreliable(sequence, bytes));
         } else {
             let header = [client.received() + 1, client.sent()].map(u32::to_le_bytes);
-            client.handle(now, SERVER, &[header.as_flattened(), &[0; 2], bytes].concat());
-            decode(bytes);
+            let offset = &[0; 2][..if dialect.is_classic() { 0 } else { 2 }];
+            client.handle(now, SERVER, &[header.as_flattened(), offset, bytes].concat());
         }
         assert_eq!(client.phase() == Phase::Disconnected, client.error().is_some());
     }
@@ -93,7 +95,7 @@ pub(super) fn unreliable(sequence: u32, payload: &[u8]) -> Vec<u8> {
 
 /// Compares bytes, in which NaN equals itself.
 fn decode(bytes: &[u8]) {
-    for dialect in [Dialect::QS, Dialect::QUAKEWORLD, Dialect::NETQUAKE, Dialect::DARKPLACES] {
+    for dialect in DIALECTS.into_iter().chain([Dialect::MVD, Dialect::FITZQUAKE]) {
         let mut input = Reader::new(dialect, bytes);
         while let (dialect, Ok(message)) = (input.dialect(), Svc::decode(&mut input)) {
             let first = message.to_bytes(dialect);
@@ -124,12 +126,13 @@ impl Host for Tap {
     }
 
     fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
+        let is_netquake = self.2.protocol != Protocol::QuakeWorld;
         self.0.poll_transmit().inspect(|(_, datagram)| {
             self.1.push(match datagram {
                 [255, 255, 255, 255, ..] => [&[WHOLE], *datagram].concat(),
-                [0, 16, _, _, _, _, _, _, rest @ ..] if self.2 == Dialect::DARKPLACES => [&[PAYLOAD], rest].concat(),
-                _ if self.2 == Dialect::DARKPLACES => [&[WHOLE], *datagram].concat(),
-                _ => [&[PAYLOAD], &datagram[10..]].concat(),
+                [0, 16, _, _, _, _, _, _, rest @ ..] if is_netquake => [&[PAYLOAD], rest].concat(),
+                _ if is_netquake => [&[WHOLE], *datagram].concat(),
+                _ => [&[PAYLOAD], &datagram[if self.2.is_classic() { 8 } else { 10 }..]].concat(),
             });
         })
     }
@@ -141,12 +144,12 @@ fn seeds() -> Vec<Vec<u8>> {
 }
 
 fn seeds_in(dialect: Dialect) -> Vec<Vec<u8>> {
-    let game = play::game(demo::files(), "allow_download 1; sv_listen_dp 1; map atrium");
+    let game = play::game(demo::files(), "allow_download 1; sv_listen_dp 1; sv_listen_nq 1; map atrium");
     let mut harness = Harness::new(Tap(Server::new(game, 7).unwrap().unwrap(), Vec::new(), dialect), 0);
     harness.tick = TICK;
     harness.add(options(dialect), Csqc);
-    harness.run(30);
+    harness.run(40);
     assert_eq!(harness.peers[0].client.phase(), Phase::Active);
     let datagrams = harness.server.1;
-    (3..datagrams.len()).map(|count| datagrams[..count].join(DIVIDER)).collect()
+    (3..datagrams.len()).step_by(3).map(|count| datagrams[..count].join(DIVIDER)).collect()
 }

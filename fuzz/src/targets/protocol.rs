@@ -29,7 +29,7 @@ struct Client {
     acknowledgement: u32,
     challenge: Vec<u8>,
     answers: usize,
-    is_darkplaces: bool,
+    is_netquake: bool,
 }
 
 struct Lan {
@@ -49,9 +49,9 @@ impl Lan {
 
     /// Sends a packet whose header is right, but for any bits in `flags`.
     fn packet(&mut self, client: usize, flags: u32, payload: &[u8]) {
-        let Client { sequence, acknowledgement, is_darkplaces, .. } = &mut self.clients[client];
+        let Client { sequence, acknowledgement, is_netquake, .. } = &mut self.clients[client];
         *sequence += 1;
-        if *is_darkplaces {
+        if *is_netquake {
             let packet = super::client::unreliable(*sequence, payload);
             return self.datagram(client, &[&packet]);
         }
@@ -60,7 +60,7 @@ impl Lan {
     }
 
     fn line(&mut self, client: usize, text: &[u8]) {
-        let start = if self.clients[client].is_darkplaces { &b"\x04"[..] } else { b"\x05\0\x04" };
+        let start = if self.clients[client].is_netquake { &b"\x04"[..] } else { b"\x05\0\x04" };
         self.packet(client, 0, &[start, text, b"\0"].concat());
     }
 
@@ -76,7 +76,10 @@ impl Lan {
                     client.challenge = challenge.split_str("\0").next().unwrap().into();
                 }
                 [255, 255, 255, 255, ..] | [_] => {}
-                _ if client.is_darkplaces => {}
+                _ if client.is_netquake => {
+                    let stuffed = datagram.split_once_str("cmd ").map(|it| it.1.lines().filter(|it| it.contains(&b' ')));
+                    client.challenge.extend(stuffed.into_iter().flatten().flat_map(|line| [b"\x04", line.strip_prefix(b"cmd ").unwrap_or(line), b"\0"].concat()));
+                }
                 _ => {
                     let first = u32::from_le_bytes(*datagram.first_chunk().unwrap());
                     client.acknowledgement = client.acknowledgement & 1 << 31 ^ first;
@@ -86,15 +89,26 @@ impl Lan {
         }
     }
 
+    /// NetQuake's handshake, with `rest` after the answer to its challenge.
+    fn knock(&mut self, client: usize, rest: &[u8]) {
+        self.clients[client] = Client { is_netquake: true, ..Client::default() };
+        self.datagram(client, &[b"\x80\0\0\x0c\x01QUAKE\0\x03"]);
+        self.step(true);
+        let answer = [&self.clients[client].challenge, rest].concat();
+        let header = [9 << 16 | (answer.len() + 8) as u32 & 0xffff, 0].map(u32::to_be_bytes);
+        self.datagram(client, &[header.as_flattened(), &answer]);
+        self.step(true);
+    }
+
     /// Info that starts with a backslash is DarkPlaces'.
     fn connect(&mut self, client: usize, rest: &[u8]) {
-        let is_darkplaces = rest.starts_with(b"\\");
-        let [ask, connect, gap] = match is_darkplaces {
+        let is_netquake = rest.starts_with(b"\\");
+        let [ask, connect, gap] = match is_netquake {
             true => ["getchallenge", r"connect\protocol\darkplaces 3\protocols\DP7\challenge\", ""],
             false => ["getchallenge\n", "connect 28 1 ", " "],
         }
         .map(str::as_bytes);
-        self.clients[client] = Client { is_darkplaces, ..Client::default() };
+        self.clients[client] = Client { is_netquake, ..Client::default() };
         self.datagram(client, &[OUTSIDE, ask]);
         self.step(true);
         let challenge = self.clients[client].challenge.clone();
@@ -103,7 +117,7 @@ impl Lan {
     }
 
     fn enter(&mut self, client: usize) {
-        let lines = match self.clients[client].is_darkplaces {
+        let lines = match self.clients[client].is_netquake {
             true => &["name a", "prespawn", "spawn", "begin"][..],
             false => &["new", "enablecsqc", "prespawn 1", "", "spawn 1", "", "begin 1"],
         };
@@ -115,7 +129,7 @@ impl Lan {
 }
 
 fn run(input: &[u8]) {
-    let console = "maxclients 3; rcon_password \"\"; allow_download 1; sv_listen_dp 1; map atrium";
+    let console = "maxclients 3; rcon_password \"\"; allow_download 1; sv_listen_dp 1; sv_listen_nq 1; map atrium";
     let tape = tempfile::NamedTempFile::new().unwrap();
     let recorder = Recorder::new("fuzz.qsr", tape.reopen().unwrap());
     let server = Server::recorded(play::game(demo::files(), console), 7, recorder).unwrap().unwrap();
@@ -127,6 +141,7 @@ fn run(input: &[u8]) {
         match deed.to_ascii_lowercase() {
             b'o' => lan.datagram(client, &[OUTSIDE, bytes]),
             b'c' => lan.connect(client, bytes),
+            b'k' => lan.knock(client, bytes),
             b'e' => lan.enter(client),
             b'l' => lan.line(client, bytes),
             b'p' => lan.packet(client, 0, bytes),
@@ -156,7 +171,7 @@ fn run(input: &[u8]) {
 const LINES: &str = "say hi; say_team \"a b\"; setinfo name x; setinfo rate 1; kill; pings; pause; \
     serverinfo; god; noclip; give 1 1; download maps/atrium.bsp; nextdl 0; stopdownload; rate 9000; \
     msg 1; new; soundlist 1 0; modellist 1 0; ptrack 1; join; observe; disablecsqc; drop; \
-    color 1 2; playermodel a; rate_burstsize 1; sv_startdownload";
+    color 1 2; playermodel a; rate_burstsize 1; sv_startdownload; demolist; download demos/a.mvd";
 const QUERIES: &str = "status 31; getinfo x; getstatus x; ping; getchallenge; rcon x status; k";
 const MESSAGES: [&[u8]; 6] = [
     b"\x03\0\0\xff\x01\0\x02\0\x03\0\x90\x01\0\0\0\0\x03\x01\x0d\0\x0d\0\x0d",
@@ -172,9 +187,10 @@ fn seeds() -> Vec<Vec<u8>> {
     let deeds = tagged('l', LINES).chain(tagged('o', QUERIES)).chain([b"m".into()]);
     let deeds = deeds.chain(MESSAGES.map(|message| [b"p", message].concat()));
     let seeds = deeds.flat_map(|deed: Vec<u8>| {
-        [&b"c\"\\name\\a\\team\\b\""[..], b"c\"\\spectator\\1\"", b"c\\name\\a"].map(|info| {
-            [&[info, EXTENSIONS].concat()[..], b"e", &deed, b"lnextdl 0", b"w..", &deed].join(DIVIDER)
-        })
+        let with_extensions = [&b"c\"\\name\\a\\team\\b\""[..], b"c\"\\spectator\\1\"", b"c\\name\\a"].map(|info| [info, EXTENSIONS].concat());
+        let classic = [&b"c\"\\name\\a\""[..], b"k", b"k\x04protocols 999\0"].map(Vec::from);
+        let seed = move |start: Vec<u8>| [&start[..], b"e", &deed, b"lnextdl 0", b"w..", &deed].join(DIVIDER);
+        with_extensions.into_iter().chain(classic).map(seed)
     });
     seeds.collect()
 }

@@ -12,7 +12,7 @@ mod source;
 mod witness;
 
 #[cfg(feature = "disk")]
-pub use disk::{Link, LooseFolder};
+pub use disk::{Link, LooseFolder, Switches};
 pub use manifest::{Engine, Manifest};
 pub use name::part_matches;
 pub use search_path::{Files, Origin};

@@ -84,22 +84,25 @@ pub(crate) fn set_up(
     let mut folders = Folders::default();
     folders.base = files.game_path().map(|_| quake.basedir.clone().unwrap_or(".".into()));
     (folders.games, folders.demo) = (quake.games.clone(), is_demo);
+    folders.switches = quake.switches.clone();
     // A run is the same on any machine, unless it is told otherwise.
-    if keeping == Keeping::OnDisk || quake.uses_home == Some(true) {
-        folders.home = home::home_in_use(&files, quake.uses_home);
+    if quake.switches.home.is_none()
+        && (keeping == Keeping::OnDisk || quake.uses_home == Some(true))
+    {
+        folders.switches.home = home::home_in_use(&files, quake);
     }
     let data = match (&reach.data, keeping) {
-        (None, Keeping::OnDisk) => usual_data_folder(&files, folders.home.as_deref()),
+        (None, Keeping::OnDisk) => usual_data_folder(&files, folders.switches.home.as_deref()),
         (data, _) => data.clone(),
     };
-    if folders.home.is_some() {
+    if folders.switches != quake.switches {
         files = folders.open()?;
     }
     let mut game = Game::new(files)
         .with_output(Strict(output))
         .with_jit(reach.compiler.jit())
         .with_network_access(reach.allow_network);
-    game = match reach.dialect.or(quake.is_darkplaces.then_some(Dialect::Darkplaces)) {
+    game = match reach.dialect.or(quake.darkplaces_game.map(|_| Dialect::Darkplaces)) {
         Some(Dialect::Fte) => game.with_engine(Engine::Fte),
         Some(Dialect::Darkplaces) => game.with_engine(Engine::DarkPlaces),
         None => game,
@@ -179,11 +182,15 @@ fn is_elsewhere(quake: &QuakeArgs, error: &qs_server::qs_assets::Error) -> bool 
 }
 
 fn open(quake: &QuakeArgs) -> Result<Files, qs_server::qs_assets::Error> {
-    Files::open(quake.basedir.as_deref().unwrap_or(".".as_ref()), &quake.games)
+    Files::open_with(
+        quake.basedir.as_deref().unwrap_or(".".as_ref()),
+        &quake.games,
+        &quake.switches,
+    )
 }
 
 /// Makes a save or a written file that cannot be stored fail the command.
-struct Strict<O>(O);
+pub(crate) struct Strict<O>(pub O);
 
 impl<O: Output> Output for Strict<O> {
     fn print(&mut self, text: &[u8]) {

@@ -7,9 +7,14 @@ use std::path::{Path, PathBuf};
 use qs_server::Files;
 use qs_server::bstr::ByteSlice;
 
-/// The game's home, if that exists or has to be used. `uses_home` is what `-usehome` or `-nohome` said.
-pub(crate) fn home_in_use(files: &Files, uses_home: Option<bool>) -> Option<PathBuf> {
-    let game = files.game_path()?;
+use super::QuakeArgs;
+
+/// The game's home, if that exists or has to be used.
+pub(crate) fn home_in_use(files: &Files, quake: &QuakeArgs) -> Option<PathBuf> {
+    let (game, uses_home) = (files.game_path()?, quake.uses_home);
+    if let Some(name) = quake.darkplaces_game {
+        return Some(home_dir()?.join(format!(".{name}"))).filter(|_| uses_home != Some(false));
+    }
     let base = std::path::absolute(game.parent()?).ok()?;
     let name = files.manifest().game().to_str().ok().filter(|name| is_one_folder(name));
     let home = name.or_else(|| base.file_name()?.to_str()).and_then(home)?;

@@ -3,6 +3,7 @@
 pub(crate) mod game;
 mod home;
 pub(crate) mod paths;
+pub(crate) mod places;
 mod quake;
 pub(crate) mod source;
 mod values;

@@ -1,10 +1,15 @@
 //! Quake's own arguments, which no GNU-style parser accepts.
 
 use std::ffi::{OsStr, OsString};
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use qs_server::console::quote;
+use qs_server::qs_assets::Switches;
+
+/// Start scripts have these, and they ask for what is always so, or tune what qs does not have.
+const IDLE: &str =
+    "-nocdaudio -noerrormsg -noipx -nojoy -nolan -nopriority -nosound -noupdates -quake";
+const IDLE_WITH_VALUE: &str = "-heapsize -mem -sessionid -zone";
 
 /// DarkPlaces' switches, each with the variables that it sets.
 const DARKPLACES_GAMES: [(&str, &[&str]); 2] = [
@@ -23,20 +28,25 @@ const DARKPLACES_GAMES: [(&str, &[&str]); 2] = [
 pub(crate) struct QuakeArgs {
     pub basedir: Option<PathBuf>,
     pub games: Vec<Vec<u8>>,
-    pub addresses: Vec<IpAddr>,
+    pub switches: Switches,
+    pub logs_console: bool,
+    pub addresses: Vec<String>,
     pub port: Option<u16>,
     pub no_stdin: bool,
     /// What `-usehome` or `-nohome` said.
     pub uses_home: Option<bool>,
-    /// Whether a switch has named one of DarkPlaces' games.
-    pub is_darkplaces: bool,
+    /// The one of DarkPlaces' games that a switch has named.
+    pub darkplaces_game: Option<&'static str>,
     /// Console lines, in order.
     pub lines: Vec<Vec<u8>>,
 }
 
 impl QuakeArgs {
     pub(crate) fn names_folder(&self) -> bool {
-        self.basedir.is_some() || !self.games.is_empty()
+        self.basedir.is_some()
+            || !self.games.is_empty()
+            || !self.switches.base_games.is_empty()
+            || self.switches.manifest.is_some()
     }
 
     /// Takes Quake's arguments out of a command line, and gives the rest.
@@ -53,37 +63,45 @@ impl QuakeArgs {
             match arg.as_encoded_bytes() {
                 b"-basedir" => quake.basedir = Some(value()?.into()),
                 b"-game" => quake.games.push(value()?.into_encoded_bytes()),
-                b"-port" => {
+                b"-basegame" => quake.switches.base_games.push(value()?.into_encoded_bytes()),
+                b"-manifest" => quake.switches.manifest = Some(value()?.into()),
+                b"-homedir" | b"-userdir" => quake.switches.home = Some(value()?.into()),
+                b"-hipnotic" | b"-rogue" => {
+                    quake.games.insert(0, arg.as_encoded_bytes()[1..].into())
+                }
+                b"-condebug" => quake.logs_console = true,
+                b"-cheats" => quake.lines.insert(0, b"set sv_cheats 1".into()),
+                b"-port" | b"-svport" => {
                     let port = value()?.to_str().and_then(|port| port.parse::<u16>().ok());
                     let port = port.ok_or("-port needs a number from 0 to 65535")?;
                     quake.lines.push(format!("sv_port {port}").into());
                     quake.port = Some(port);
                 }
-                b"-ip" => {
-                    let address = value()?.to_str().and_then(|address| address.parse().ok());
-                    quake.addresses.push(address.ok_or("-ip needs an IPv4 or IPv6 address")?);
-                }
+                b"-ip" => quake.addresses.push(value()?.to_string_lossy().into()),
                 switch
-                    if let Some((_, settings)) =
+                    if let Some((name, settings)) =
                         DARKPLACES_GAMES.iter().find(|it| it.0.as_bytes() == switch) =>
                 {
-                    quake.is_darkplaces = true;
+                    quake.darkplaces_game = Some(&name[1..]);
                     quake.games.insert(0, b"data".into());
                     quake.lines.splice(..0, settings.iter().map(|it| format!("set {it}").into()));
                 }
                 b"-nostdin" => quake.no_stdin = true,
                 b"-nohome" => quake.uses_home = Some(false),
                 b"-usehome" => _ = quake.uses_home.get_or_insert(true),
-                // Start scripts have these, and they ask for what is always so.
-                b"-noupdates" => {}
+                switch if IDLE.split(' ').any(|it| it.as_bytes() == switch) => {}
+                switch if IDLE_WITH_VALUE.split(' ').any(|it| it.as_bytes() == switch) => {
+                    _ = value()?
+                }
                 b"-dedicated" => {
                     let slots = args
                         .next_if(|next| next.to_str().is_some_and(|it| it.parse::<u8>().is_ok()));
-                    quake
-                        .lines
-                        .extend(slots.map(|it| format!("set maxplayers {}", it.display()).into()));
+                    let set = |slots: OsString| {
+                        ["maxplayers", "maxclients"]
+                            .map(|name| format!("set {name} {}", slots.display()).into())
+                    };
+                    quake.lines.extend(slots.into_iter().flat_map(set));
                 }
-                b"-sessionid" => _ = value()?,
                 [b'+', command @ ..] => {
                     // As in Quake, `"+set a 1"` in one argument is a whole line.
                     let mut line = command.to_vec();
@@ -99,6 +117,14 @@ impl QuakeArgs {
                 _ => rest.push(arg),
             }
         }
+        // A manifest is looked for in the base folder first.
+        let in_base = quake
+            .basedir
+            .as_ref()
+            .zip(quake.switches.manifest.as_ref())
+            .map(|(base, name)| base.join(name));
+        quake.switches.manifest =
+            in_base.filter(|it| it.exists()).or(quake.switches.manifest.take());
         Ok((quake, rest))
     }
 }

@@ -142,6 +142,9 @@ pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool)
         folders.games = quake.games.clone();
         folders.base.get_or_insert_with(|| ".".into());
     }
+    if quake.switches != Default::default() {
+        folders.switches = quake.switches.clone();
+    }
     let files = folders
         .open()
         .with_context(|| format!("{name}: cannot open its game, which -basedir can name"))?;

@@ -19,7 +19,7 @@ pub(crate) enum Command {
     /// Run a game headless, on a virtual clock, as fast as the machine allows
     #[command(after_help = run::HELP)]
     Run(run::Args),
-    /// Host a game for FTE clients, on UDP, in real time
+    /// Host a game in real time, for the clients of FTE, QuakeWorld, NetQuake and DarkPlaces
     #[command(after_help = serve::HELP)]
     Serve(serve::Args),
     /// Play a recording again, and check that it gives the same bytes

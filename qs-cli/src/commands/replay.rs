@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use qs_server::Cause;
 use qs_server::recording::{Problem, Recording};
 use qs_server::tools::Observer;
@@ -13,6 +13,7 @@ use super::reports::Reports;
 use crate::args::game::Compiler;
 use crate::args::paths::keep_apart;
 use crate::args::{QuakeArgs, seconds, source};
+use crate::output::file::{OutputFile, cannot_write};
 use crate::output::report;
 
 pub(crate) const HELP: &str = "\
@@ -25,6 +26,8 @@ Examples:
       Record the demo, and check that it plays the same again.
   qs-cli replay night.qsr -basedir ~/quake --packets night.jsonl
       See what a server's players were sent.
+  qs-cli replay night.qsr --mvd night.mvd
+      Make a demo of it.
   qs-cli replay crash.qsr --unchecked
       Give the inputs that broke a mod to its mended program.";
 
@@ -41,6 +44,10 @@ pub(crate) struct Args {
     #[arg(long)]
     unchecked: bool,
 
+    /// Write the game as a multi-view demo, which ezQuake plays
+    #[arg(long, value_name = "FILE")]
+    mvd: Option<PathBuf>,
+
     /// Print the verdict as JSON, and move console text to stderr
     #[arg(long)]
     json: bool,
@@ -54,10 +61,21 @@ pub(crate) struct Args {
 
 pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
     keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))])?;
+    let others = [("the recording", Some(args.file.as_path())), args.reports.packets_file()];
+    keep_apart(("--mvd", args.mvd.as_deref()), &others)?;
+    let Some(path) = &args.mvd else { return play(args, quake, None) };
+    let file = OutputFile::create(path)?;
+    let outcome = play(args, quake, Some(&file));
+    let loss = file.has_failed().then(|| anyhow!(cannot_write(path)));
+    file.close(outcome.and(loss.map_or(Ok(()), Err)))
+}
+
+fn play(args: &Args, quake: &QuakeArgs, mvd: Option<&OutputFile>) -> Result<()> {
     let recording = Recording::open(&args.file)?;
     let length = recording.length().min(args.seconds.unwrap_or(Duration::MAX));
     let mut terminal = args.reports.terminal(args.json, Some(length));
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
+    let replay = mvd.into_iter().fold(replay, |replay, file| replay.with_mvd(file.writer()));
     let replay = replay.with_jit(args.compiler.jit());
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
     // The verdict is worth waiting for, even if nobody reads the console's text.

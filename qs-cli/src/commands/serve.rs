@@ -1,8 +1,9 @@
 //! `qs-cli serve`.
 
-use std::io::{BufRead, Read, stdin};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -12,21 +13,28 @@ use tracing::level_filters::LevelFilter;
 
 use crate::args::QuakeArgs;
 use crate::args::game::{self, Keeping, Reach};
+use crate::args::places::{Places, port_number};
+use crate::input::{Input, Names};
 use crate::output::file::{OutputFile, Spare};
 use crate::output::streams::{self, Stream};
 use crate::output::terminal::Logged;
 use crate::signals::Stop;
 
-/// The most bytes in a line of standard input.
-const MAX_LINE: usize = 1 << 16;
+/// Agones sets this variable where its sidecar is present.
+const AGONES_PORT: &str = "AGONES_SDK_HTTP_PORT";
 
 pub(crate) const HELP: &str = "\
 Quake's arguments:
   -basedir DIR       The folder that holds the game folders [default: .]
   -game DIR          A game folder to search before the base game; repeatable
+  -basegame DIR      A base game, in place of the manifest's; repeatable
+  -manifest FILE     The game's manifest [default: default.fmf]
   -ip ADDRESS        Listen only here; repeatable [default: every IPv4 and IPv6 address]
   -port N            The UDP port [default: sv_port, 27500]
   -usehome, -nohome  Keep written files and saves in the game's home, or in its own folder
+  -homedir DIR       That home, whose game folders are searched first
+  -dedicated N       Make room for N players
+  -condebug          Add the console's text to qconsole.log in the data folder
   -nostdin           Read no console commands from standard input
   +COMMAND [WORD]... A console command; they run in order
 
@@ -77,7 +85,11 @@ pub(crate) fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
         LogFormat::Json => log.json().flatten_event(true).init(),
     }
     let stop = Stop::default();
-    stop.listen()?;
+    if std::env::var_os(AGONES_PORT).is_some() {
+        stop.listen_gently()?
+    } else {
+        stop.listen()?
+    }
     let Some(path) = &args.record else { return host(args, quake, None, &stop) };
     let file = OutputFile::recording(path, Spare::Any)?;
     tracing::info!(file = %file.path().display(), "recording");
@@ -86,75 +98,54 @@ pub(crate) fn serve(args: &Args, quake: &QuakeArgs) -> Result<()> {
 }
 
 fn host(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop) -> Result<()> {
-    let Some(server) = start(args, quake, record)? else { return Ok(()) };
-    let port = quake.port.map_or_else(|| configured_port(&server), Ok)?;
+    let Some((server, maps)) = start(args, quake, record)? else { return Ok(()) };
+    let console = server.runner().level().context("no level is running")?.console();
+    let (places, names) = (Places::of(quake, console)?, Names { words: console.names(), maps });
     let mut service = Service::new(server)?;
-    listen(&mut service, &quake.addresses, port)?;
+    places.listen(&mut service)?;
     args.metrics.map(|address| service.monitor(address)).transpose()?;
-    if !quake.no_stdin {
+    if let Some(port) = std::env::var_os(AGONES_PORT) {
+        report_to_agones(&mut service, port_number(AGONES_PORT, &port.to_string_lossy())?)?;
         let console = service.console();
-        // The end of the input is not the end of the server.
-        std::thread::spawn(move || lines(stdin().lock()).all(|line| console.send(line)));
+        stop.on_termination(move || _ = console.send("drain"));
     }
+    let _input = (!quake.no_stdin)
+        .then(|| Input::start(service.console(), names, Arc::clone(&stop.is_asked)));
     Ok(service.run(&stop.is_asked)?)
 }
 
-/// The lines up to the end or an error, without those that are too long.
-fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
-    std::iter::from_fn(move || {
-        loop {
-            let mut line = Vec::new();
-            let read = input.by_ref().take(MAX_LINE as u64 + 1).read_until(b'\n', &mut line);
-            read.ok().filter(|&bytes| bytes > 0)?;
-            line.pop_if(|last| *last == b'\n');
-            if line.len() <= MAX_LINE {
-                return Some(line);
-            }
-            tracing::warn!("a line of standard input can have {MAX_LINE} bytes");
-            input.skip_until(b'\n').ok()?;
-        }
-    })
+#[cfg(feature = "http")]
+fn report_to_agones(service: &mut Service, port: u16) -> Result<()> {
+    Ok(service.report_to_agones(port)?)
 }
 
-fn start(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>) -> Result<Option<Server>> {
-    let (game, folders) = game::set_up(quake, &args.reach, false, Keeping::OnDisk, Logged::new())?;
+#[cfg(not(feature = "http"))]
+fn report_to_agones(_: &mut Service, _: u16) -> Result<()> {
+    anyhow::bail!("{AGONES_PORT} is set, and this program was built without the feature `http`")
+}
+
+/// Gives the names of the game's maps too.
+fn start(
+    args: &Args,
+    quake: &QuakeArgs,
+    record: Option<&OutputFile>,
+) -> Result<Option<(Server, BTreeSet<String>)>> {
+    let (mut game, folders) =
+        game::set_up(quake, &args.reach, false, Keeping::OnDisk, Logged::new(None)?)?;
     if folders.demo {
         tracing::info!("this is the demo; {}", game::NAME_A_GAME);
     }
+    if quake.logs_console {
+        let log = game.data_folder().context("-condebug needs a data folder")?.join("qconsole.log");
+        game = game.with_output(game::Strict(Logged::new(Some(&log))?));
+    }
+    let maps = game.maps().iter().map(ToString::to_string).collect();
     let seed = args.seed.unwrap_or_else(|| random_secret() as u64);
     let game = game.with_seed(seed).with_start_date(SystemTime::now());
     let secret = random_secret();
-    Ok(match record {
+    let server = match record {
         Some(file) => Server::recorded(game, secret, game::recorder(file, folders))?,
         None => Server::new(game, secret)?,
-    })
-}
-
-fn configured_port(server: &Server) -> Result<u16> {
-    let level = server.runner().level().context("no level is running")?;
-    let text =
-        level.console().variable("sv_port").context("there is no sv_port")?.text().to_string();
-    text.trim()
-        .parse()
-        .ok()
-        .with_context(|| format!("sv_port is `{text}`, not a number from 0 to 65535"))
-}
-
-fn listen(service: &mut Service, addresses: &[IpAddr], mut port: u16) -> Result<()> {
-    for &address in addresses {
-        port = service.listen((address, port).into())?.port();
-    }
-    if addresses.is_empty() {
-        port = service.listen((Ipv4Addr::UNSPECIFIED, port).into())?.port();
-        if let Err(error) = service.listen((Ipv6Addr::UNSPECIFIED, port).into()) {
-            tracing::warn!("{error}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn a_line_that_is_too_long_is_passed_over() {
-    let input = format!("a\n\n{}\nb", "x".repeat(MAX_LINE + 1));
-    assert_eq!(Vec::from_iter(lines(input.as_bytes())), [&b"a"[..], b"", b"b"]);
+    };
+    Ok(server.map(|server| (server, maps)))
 }

@@ -142,10 +142,14 @@ impl OutputFile {
         self.writer.clone()
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.writer.has_failed.load(Ordering::Relaxed)
+    }
+
     /// Puts the file in its place if it holds the whole result of a game that ended with `outcome`.
     /// Gives that outcome, or else its own error.
     pub(crate) fn close(mut self, outcome: Result<()>) -> Result<()> {
-        if !has_result(&outcome) || self.writer.has_failed.load(Ordering::Relaxed) {
+        if !has_result(&outcome) || self.has_failed() {
             return outcome;
         }
         let replaced = self.old.iter().try_for_each(|(old, _)| {

@@ -1,10 +1,15 @@
 //! Shows a game's text, and how far a run has come.
 
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use qs_server::{ConsoleText, Output, printable};
 
+use super::file::cannot_write;
 use super::streams::{Stream, remark};
 
 /// Shows a game's warnings, and none of its text.
@@ -92,18 +97,27 @@ impl Drop for Terminal {
     }
 }
 
-/// A server's console text goes to stdout, and its warnings to the log.
-pub(crate) struct Logged(ConsoleText);
+/// A server's console text goes to stdout and perhaps to a file, and its warnings to the log.
+pub(crate) struct Logged(ConsoleText, Option<(ConsoleText, File)>);
 
 impl Logged {
-    pub(crate) fn new() -> Self {
-        Self(ConsoleText::new(Stream::Out.shows_colour()))
+    pub(crate) fn new(copy: Option<&Path>) -> Result<Self> {
+        let open =
+            |path| File::options().append(true).create(true).open(path).context(cannot_write(path));
+        let copy = copy.map(open).transpose()?.map(|file| (ConsoleText::new(false), file));
+        Ok(Self(ConsoleText::new(Stream::Out.shows_colour()), copy))
     }
 }
 
 impl Output for Logged {
     fn print(&mut self, text: &[u8]) {
         Stream::Out.print(&self.0.push(text));
+        if let Some(Err(error)) =
+            self.1.as_mut().map(|(lines, file)| file.write_all(lines.push(text).as_bytes()))
+        {
+            tracing::warn!(%error, "qconsole.log ends here");
+            self.1 = None;
+        }
     }
 
     fn warn(&mut self, warning: &str) {

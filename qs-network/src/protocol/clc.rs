@@ -6,11 +6,11 @@ use glam::{Vec2, Vec3};
 
 use super::forms::{DecodeError, Reader, Result, Writer, angle_to_short, short_to_angle};
 use super::show::{self, Show, show_fields};
-use super::table::{DarkPlaces, Layouts, QuakeWorld, layouts, messages};
+use super::table::{DarkPlaces, Layouts, NetQuake, QuakeWorld, layouts, messages};
 use super::{Arguments, Dialect, Protocol, TimedCommands};
 
 messages! {
-    /// A message from the client. Only QuakeWorld's dialects and DarkPlaces' have them.
+    /// A message from the client.
     #[allow(clippy::large_enum_variant, reason = "a message owns no memory")]
     pub enum Clc<'a> {
         /// Nothing.
@@ -34,6 +34,8 @@ messages! {
         "clcfte_move" TimedMove { loss: u8, commands: TimedCommands<'a> },
         /// DarkPlaces' command, which has a [time](UserCommand::time) and no length.
         "clcdp_move" DarkPlacesMove { command: UserCommand },
+        /// NetQuake's, whose time is that of the last packet that the client has had.
+        "clcnq_move" NetQuakeMove { command: UserCommand },
         /// The client has this frame of `svc_entities`.
         "clc_ackframe" AckFrame { frame: u32 },
         /// The client has this part of its download.
@@ -59,6 +61,14 @@ layouts! {
 }
 
 layouts! {
+    NetQuake for Clc<'a> in dialect;
+    1 Nop {};
+    2 Disconnect {};
+    3 NetQuakeMove { command: netquake_command };
+    4 StringCmd { text: string };
+}
+
+layouts! {
     DarkPlaces for Clc<'a> in dialect;
     1 Nop {};
     2 Disconnect {};
@@ -79,7 +89,7 @@ impl<'a> Clc<'a> {
         match dialect.protocol {
             Protocol::QuakeWorld => QuakeWorld::write(self, &mut Writer::new(dialect, out)),
             Protocol::DarkPlaces => DarkPlaces::write(self, &mut Writer::new(dialect, out)),
-            Protocol::NetQuake => false,
+            _ => NetQuake::write(self, &mut Writer::new(dialect, out)),
         }
     }
 
@@ -94,7 +104,7 @@ impl<'a> Clc<'a> {
         let message = match input.dialect.protocol {
             Protocol::QuakeWorld => QuakeWorld::read(number, input)?,
             Protocol::DarkPlaces => DarkPlaces::read(number, input)?,
-            Protocol::NetQuake => None,
+            _ => NetQuake::read(number, input)?,
         };
         message.ok_or(DecodeError::UnknownMessage(number))
     }
@@ -165,7 +175,18 @@ impl Show for [UserCommand; 3] {
 /// shorts. One that is left out keeps the value of the command before, and the first starts from 0.
 const COMMAND_FLAGS: [u8; 8] = [1, 128, 2, 4, 8, 16, 32, 64];
 
+fn has_fine_aim(dialect: Dialect) -> bool {
+    dialect.is_proquake || dialect.protocol == Protocol::FitzQuake
+}
+
 impl Writer<'_> {
+    fn netquake_command(&mut self, command: UserCommand) -> &mut Self {
+        let form = if has_fine_aim(self.dialect()) { Self::turn } else { Self::angles };
+        form(self.float(command.time.unwrap_or(0.0)), command.angles);
+        self.shorts(command.movement.to_array().map(|it| it as i16));
+        self.byte(command.buttons as u8).byte(command.impulse as u8)
+    }
+
     fn darkplaces_command(&mut self, command: UserCommand) -> &mut Self {
         let Cursor { screen, start, impact, entity } = command.cursor;
         self.long(command.sequence).float(command.time.unwrap_or(0.0)).turn(command.angles);
@@ -179,6 +200,10 @@ impl Writer<'_> {
     }
 
     fn commands(&mut self, commands: [UserCommand; 3]) -> &mut Self {
+        self.command_deltas(&commands)
+    }
+
+    pub(super) fn command_deltas(&mut self, commands: &[UserCommand]) -> &mut Self {
         let mut last = [0; 8];
         for command in commands {
             let [pitch, yaw, roll] = command.angles.to_array().map(angle_to_short);
@@ -202,6 +227,17 @@ impl Writer<'_> {
 }
 
 impl Reader<'_> {
+    fn netquake_command(&mut self) -> Result<UserCommand> {
+        Ok(UserCommand {
+            time: Some(self.float()?),
+            angles: if has_fine_aim(self.dialect) { self.turn()? } else { self.angles()? },
+            movement: self.shorts()?.map(f32::from).into(),
+            buttons: self.byte()?.into(),
+            impulse: self.byte()?.into(),
+            ..UserCommand::default()
+        })
+    }
+
     fn darkplaces_command(&mut self) -> Result<UserCommand> {
         Ok(UserCommand {
             sequence: self.long()?,
@@ -221,7 +257,11 @@ impl Reader<'_> {
     }
 
     fn commands(&mut self) -> Result<[UserCommand; 3]> {
-        let (mut commands, mut fields) = ([UserCommand::default(); 3], [0; 8]);
+        self.command_deltas()
+    }
+
+    pub(super) fn command_deltas<const N: usize>(&mut self) -> Result<[UserCommand; N]> {
+        let (mut commands, mut fields) = ([UserCommand::default(); N], [0; 8]);
         for command in &mut commands {
             let flags = self.byte()?;
             for at in (0..8).filter(|&at| flags & COMMAND_FLAGS[at] != 0) {

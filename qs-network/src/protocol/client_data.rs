@@ -26,12 +26,12 @@ pub struct ClientData {
 show_fields!(ClientData: velocity, punch_angle, punch_vector, ideal_pitch, on_ground, in_water);
 
 /// `SU_*`. A vector has a bit for each axis, from the one given.
-const IDEAL_PITCH: u32 = 1 << 1;
-const PUNCH_ANGLE: u32 = 1 << 2;
-const VELOCITY: u32 = 1 << 5;
-const ON_GROUND: u32 = 1 << 10;
-const IN_WATER: u32 = 1 << 11;
-const THIRD_BYTE: u32 = 1 << 15;
+pub(super) const IDEAL_PITCH: u32 = 1 << 1;
+pub(super) const PUNCH_ANGLE: u32 = 1 << 2;
+pub(super) const VELOCITY: u32 = 1 << 5;
+pub(super) const ON_GROUND: u32 = 1 << 10;
+pub(super) const IN_WATER: u32 = 1 << 11;
+pub(super) const THIRD_BYTE: u32 = 1 << 15;
 const PUNCH_VECTOR: u32 = 1 << 16;
 const KNOWN: u32 =
     IDEAL_PITCH | ON_GROUND | IN_WATER | THIRD_BYTE | ((PUNCH_ANGLE | VELOCITY | PUNCH_VECTOR) * 7);

@@ -8,8 +8,10 @@ use bitflags::bitflags;
 pub enum Protocol {
     /// QuakeWorld's, with FTE's additions.
     QuakeWorld,
-    /// NetQuake's, as far as QuakeC programs write it.
+    /// NetQuake's, number 15. It is also what most QuakeC programs write.
     NetQuake,
+    /// FitzQuake's, which lifts NetQuake's limits: 666, or with float coordinates RMQ's 999.
+    FitzQuake,
     /// DarkPlaces' seventh, which descends from NetQuake's.
     #[doc(alias = "DP7")]
     DarkPlaces,
@@ -19,6 +21,15 @@ impl Protocol {
     /// The number that QuakeWorld's goes by.
     #[doc(alias = "PROTOCOL_VERSION")]
     pub const QUAKEWORLD_VERSION: u32 = 28;
+    /// The number that NetQuake's goes by.
+    #[doc(alias = "PROTOCOL_NETQUAKE")]
+    pub const NETQUAKE_VERSION: u32 = 15;
+    /// The number that FitzQuake's goes by.
+    #[doc(alias = "PROTOCOL_FITZQUAKE")]
+    pub const FITZQUAKE_VERSION: u32 = 666;
+    /// The number that it goes by with float coordinates.
+    #[doc(alias = "PROTOCOL_RMQ")]
+    pub const RMQ_VERSION: u32 = 999;
     /// The number that DarkPlaces' goes by.
     #[doc(alias = "PROTOCOL_DARKPLACES7")]
     pub const DARKPLACES_VERSION: u32 = 3504;
@@ -32,10 +43,22 @@ bitflags! {
         const SETVIEW = 0x1;
         /// Coloured light styles.
         const LIGHTSTYLECOL = 0x4;
+        /// A classic client draws with alpha.
+        const TRANS = 0x8;
         /// More temporary entities.
         const TE_BULLET = 0x400;
+        /// A classic client has 512 models.
+        const MODELDBL = 0x1000;
+        /// It has 1,024 entities.
+        const ENTITYDBL = 0x2000;
+        /// With that, it has 2,048.
+        const ENTITYDBL2 = 0x4000;
         /// Coordinates are floats and angles have 16 bits, not 16-bit eighths and 8 bits.
         const FLOATCOORDS = 0x8000;
+        /// A classic client takes baselines and static entities as deltas.
+        const SPAWNSTATIC2 = 0x40_0000;
+        /// It takes 256 entities in a packet, not 64.
+        const PACKETENTITIES256 = 0x100_0000;
         /// A client asks for the parts of a file one by one.
         const CHUNKEDDOWNLOADS = 0x2000_0000;
         /// The client can run `csprogs.dat`.
@@ -65,6 +88,13 @@ bitflags! {
         const VRINPUTS = 0x200;
     }
 
+    /// MVDSV's extensions, `MVD_PEXT1_*`.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct PextMvd: u8 {
+        /// The origins of entities and players are floats, whatever other coordinates are.
+        const FLOATCOORDS = 0x1;
+    }
+
     /// qs's own extensions. A server does not offer them: a client asks, and is told in
     /// `svc_serverdata` which it has got.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -72,6 +102,16 @@ bitflags! {
         /// `svcqs_animation`.
         const ANIMATION = 0x1;
     }
+}
+
+impl Pext {
+    /// Those that lift the limits of the classic protocol.
+    const CLASSIC: Self = Self::TRANS
+        .union(Self::MODELDBL)
+        .union(Self::ENTITYDBL)
+        .union(Self::ENTITYDBL2)
+        .union(Self::SPAWNSTATIC2)
+        .union(Self::PACKETENTITIES256);
 }
 
 impl Pext2 {
@@ -91,12 +131,19 @@ pub struct Dialect {
     pub pext2: Pext2,
     /// Under the tag `QSX1`.
     pub pext_qs: PextQs,
+    /// Under the tag `MVD1`.
+    pub pext_mvd: PextMvd,
+    /// Whether a NetQuake client aims with 16 bits, as ProQuake does.
+    pub is_proquake: bool,
+    /// Whether it is that of a multi-view demo.
+    pub is_mvd: bool,
 }
 
 /// The tag under which a handshake gives the longest datagram, if longer packets go in fragments.
 pub const FRAG: u32 = u32::from_le_bytes(*b"FRAG");
 const FTEX: u32 = u32::from_le_bytes(*b"FTEX");
 const FTE2: u32 = u32::from_le_bytes(*b"FTE2");
+const MVD1: u32 = u32::from_le_bytes(*b"MVD1");
 const QSX1: u32 = u32::from_le_bytes(*b"QSX1");
 
 impl Dialect {
@@ -106,10 +153,23 @@ impl Dialect {
         pext: Pext::empty(),
         pext2: Pext2::empty(),
         pext_qs: PextQs::empty(),
+        pext_mvd: PextMvd::empty(),
+        is_proquake: false,
+        is_mvd: false,
     };
+    /// What qs speaks with ezQuake.
+    pub const EZQUAKE: Self = Self {
+        pext: Pext::CLASSIC.union(Pext::FLOATCOORDS).union(Pext::CHUNKEDDOWNLOADS),
+        pext2: Pext2::VOICECHAT,
+        pext_mvd: PextMvd::all(),
+        ..Self::QUAKEWORLD
+    };
+    /// What qs writes multi-view demos in.
+    pub const MVD: Self =
+        Self { pext: Pext::CLASSIC.union(Pext::FLOATCOORDS), is_mvd: true, ..Self::QUAKEWORLD };
     /// What qs speaks with FTE's client.
     pub const FTE: Self = Self {
-        pext: Pext::all(),
+        pext: Pext::all().difference(Pext::CLASSIC),
         pext2: Pext2::all().difference(Pext2::OPTIONAL),
         ..Self::QUAKEWORLD
     };
@@ -117,12 +177,39 @@ impl Dialect {
     pub const QS: Self = Self { pext_qs: PextQs::all(), ..Self::FTE };
     /// NetQuake with no extension.
     pub const NETQUAKE: Self = Self { protocol: Protocol::NetQuake, ..Self::QUAKEWORLD };
+    /// Protocol 666.
+    pub const FITZQUAKE: Self = Self { protocol: Protocol::FitzQuake, ..Self::QUAKEWORLD };
+    /// Protocol 999.
+    pub const RMQ: Self = Self::FITZQUAKE.with_float_coords(true);
     /// What qs speaks with DarkPlaces' client. Its coordinates are always floats.
     pub const DARKPLACES: Self = Self {
         protocol: Protocol::DarkPlaces,
         pext: Pext::FLOATCOORDS.union(Pext::CSQC),
         ..Self::QUAKEWORLD
     };
+
+    /// Whether it is NetQuake's, FitzQuake's, or QuakeWorld's without FTE's deltas. Such a client
+    /// has no CSQC, and narrow limits.
+    #[inline]
+    pub fn is_classic(self) -> bool {
+        self.protocol != Protocol::DarkPlaces && !self.pext2.contains(Pext2::REPLACEMENTDELTAS)
+    }
+
+    /// The number that it goes by.
+    pub fn version(self) -> u32 {
+        match self.protocol {
+            Protocol::QuakeWorld => Protocol::QUAKEWORLD_VERSION,
+            Protocol::NetQuake => Protocol::NETQUAKE_VERSION,
+            Protocol::FitzQuake if self.pext.contains(Pext::FLOATCOORDS) => Protocol::RMQ_VERSION,
+            Protocol::FitzQuake => Protocol::FITZQUAKE_VERSION,
+            Protocol::DarkPlaces => Protocol::DARKPLACES_VERSION,
+        }
+    }
+
+    /// The classic dialect of NetQuake's family that goes by this number.
+    pub fn of_netquake_version(version: u32) -> Option<Self> {
+        [Self::NETQUAKE, Self::FITZQUAKE, Self::RMQ].into_iter().find(|it| it.version() == version)
+    }
 
     /// The same with or without [`Pext::FLOATCOORDS`], which `sv_bigcoords` chooses.
     #[inline]
@@ -137,17 +224,22 @@ impl Dialect {
     #[must_use]
     pub fn shared_with(self, other: Self) -> Self {
         Self {
-            protocol: self.protocol,
             pext: self.pext & other.pext,
             pext2: self.pext2 & other.pext2,
             pext_qs: self.pext_qs & other.pext_qs,
+            pext_mvd: self.pext_mvd & other.pext_mvd,
+            ..self
         }
     }
 
     /// Each set of extensions that is not empty, as a handshake names it: a tag, and its bits.
     pub fn tags(self) -> impl Iterator<Item = (u32, u32)> {
-        let sets =
-            [(FTEX, self.pext.bits()), (FTE2, self.pext2.bits()), (QSX1, self.pext_qs.bits())];
+        let sets = [
+            (FTEX, self.pext.bits()),
+            (FTE2, self.pext2.bits()),
+            (MVD1, self.pext_mvd.bits().into()),
+            (QSX1, self.pext_qs.bits()),
+        ];
         sets.into_iter().filter(|&(_, bits)| bits != 0)
     }
 
@@ -156,6 +248,7 @@ impl Dialect {
         match tag {
             FTEX => self.pext = Pext::from_bits_retain(bits),
             FTE2 => self.pext2 = Pext2::from_bits_retain(bits),
+            MVD1 => self.pext_mvd = PextMvd::from_bits_retain(bits as u8),
             QSX1 => self.pext_qs = PextQs::from_bits_retain(bits),
             _ => return false,
         }

@@ -31,6 +31,11 @@ pub enum Download<'a> {
         /// Up to 32,767 bytes.
         data: &'a [u8],
     },
+    /// Chunked: the client is to ask for another file in its place.
+    Redirect {
+        /// That file.
+        name: &'a [u8],
+    },
     /// The client does not get a file. The plain layout tells neither which nor why.
     Refused {
         /// The name that it asked by.
@@ -74,6 +79,7 @@ const NO_CHUNK: u32 = !0;
 /// What stands for the size of a file that is not sent.
 const MISSING: i16 = -1;
 const FORBIDDEN: i16 = -2;
+const REDIRECT: i32 = -4;
 
 impl Download<'_> {
     /// The length of a chunk.
@@ -87,6 +93,7 @@ impl Download<'_> {
                 is_chunked && index != NO_CHUNK && data.len() <= Self::CHUNK
             }
             Self::Part { data, .. } => !is_chunked && i16::try_from(data.len()).is_ok(),
+            Self::Redirect { .. } => is_chunked,
             Self::Refused { .. } => true,
         }
     }
@@ -102,6 +109,7 @@ impl Writer<'_> {
             Download::Part { percent, data } => {
                 self.short(data.len() as u16).byte(percent).bytes(data)
             }
+            Download::Redirect { name } => self.long(NO_CHUNK).signed_long(REDIRECT).string(name),
             Download::Refused { .. } if !self.dialect().pext.contains(Pext::CHUNKEDDOWNLOADS) => {
                 self.signed_short(MISSING).byte(0)
             }
@@ -129,6 +137,7 @@ impl<'a> Reader<'a> {
         let why = if size == FORBIDDEN.into() { Refusal::Forbidden } else { Refusal::Missing };
         Ok(match u32::try_from(size) {
             Ok(size) => Download::Start { name, size },
+            Err(_) if size == REDIRECT => Download::Redirect { name },
             Err(_) => Download::Refused { name, why },
         })
     }
@@ -142,6 +151,7 @@ impl Show for Download<'_> {
             }
             Self::Chunk { index, .. } => write!(f, "chunk index={index}"),
             Self::Part { percent, data } => write!(f, "part percent={percent} size={}", data.len()),
+            Self::Redirect { name } => write!(f, "redirect \"{}\"", name.escape_ascii()),
             Self::Refused { name, why } => write!(f, "refused \"{}\" {why:?}", name.escape_ascii()),
         }
     }

@@ -63,6 +63,10 @@ impl<'a> Encoded<'a> {
         match [self.dialect, dialect].map(layout) {
             // DarkPlaces' own server passes on whatever a NetQuake game writes.
             [(Protocol::NetQuake, true), (Protocol::DarkPlaces, _)] => true,
+            // The same numbers stand for other messages, or for none.
+            [_, (Protocol::QuakeWorld, _)] if self.dialect.is_classic() != dialect.is_classic() => {
+                false
+            }
             [from, to] => from == to,
         }
     }
@@ -81,7 +85,8 @@ impl<'a> Encoded<'a> {
         self.suits(to) || self.values_for(to).all(|it| it.is_some_and(|it| it.is_in(to)))
     }
 
-    fn values_for(self, to: Dialect) -> impl Iterator<Item = Option<Svc<'a>>> {
+    /// Each message as near as `to` has it, or `None` for one that it must not get.
+    pub(crate) fn values_for(self, to: Dialect) -> impl Iterator<Item = Option<Svc<'a>>> {
         let is_foreign = self.dialect.protocol != to.protocol;
         let first = move |(message, bytes)| match message {
             // QuakeWorld has these, but FTE does not pass a NetQuake game's on.
@@ -91,10 +96,19 @@ impl<'a> Encoded<'a> {
             {
                 None
             }
+            Ok(message @ Svc::ClassicStatic { .. }) if !to.is_classic() => {
+                let message = Svc::spawn_static(&message.static_entity()?);
+                Some(if to.protocol == Protocol::DarkPlaces {
+                    for_darkplaces(message)
+                } else {
+                    message
+                })
+            }
             Ok(message) if is_foreign && to.protocol == Protocol::QuakeWorld => {
                 Some(for_quakeworld(message))
             }
             Ok(message) if to.protocol == Protocol::DarkPlaces => Some(for_darkplaces(message)),
+            Ok(message) if to.protocol != Protocol::QuakeWorld => Some(for_netquake(message)),
             Err(_) if !is_foreign => Some(Svc::Opaque { bytes }),
             message => message.ok(),
         };
@@ -162,8 +176,8 @@ fn for_quakeworld(message: Svc<'_>) -> Svc<'_> {
     }
 }
 
-/// What a DarkPlaces client gets for one of FTE's messages.
-fn for_darkplaces(message: Svc<'_>) -> Svc<'_> {
+/// What a client of NetQuake's family gets for one of QuakeWorld's effects.
+fn for_netquake(message: Svc<'_>) -> Svc<'_> {
     let drops = |origin, colour, count| Svc::Particle { origin, direction: [0; 3], count, colour };
     match message {
         Svc::TempEntity { effect } => match effect {
@@ -178,6 +192,13 @@ fn for_darkplaces(message: Svc<'_>) -> Svc<'_> {
             TempEntity::LightningBlood { origin } => drops(origin, 225, 50),
             _ => message,
         },
+        _ => message,
+    }
+}
+
+/// What a DarkPlaces client gets for one of FTE's messages.
+fn for_darkplaces(message: Svc<'_>) -> Svc<'_> {
+    match for_netquake(message) {
         Svc::Sound { sound } => {
             Svc::Sound { sound: Sound { offset: None, velocity: None, flags: 0, ..sound } }
         }
@@ -194,7 +215,7 @@ fn for_darkplaces(message: Svc<'_>) -> Svc<'_> {
                 angles: state.angles.map(short_to_angle).into(),
             })
         }
-        _ => message,
+        message => message,
     }
 }
 

@@ -281,7 +281,7 @@ fn has_floats(dialect: Dialect) -> bool {
 
 /// Half away from zero.
 #[inline]
-fn round(x: f32) -> i32 {
+pub(super) fn round(x: f32) -> i32 {
     truncate(if x >= 0.0 { x + 0.5 } else { x - 0.5 })
 }
 

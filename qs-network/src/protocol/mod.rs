@@ -23,6 +23,7 @@
 // A row of a `layouts!` table names a form for each field. A form is a method of `Writer` and one of
 // `Reader` with the same name, and the two stand together.
 mod animation;
+mod classic_entity;
 mod clc;
 mod client_data;
 mod dialect;
@@ -35,6 +36,8 @@ mod entity_parts;
 mod entity_state;
 mod forms;
 mod list;
+mod netquake_data;
+mod player_state;
 mod pose;
 mod request;
 mod server_data;
@@ -48,9 +51,10 @@ mod temp_entity;
 mod timed_move;
 
 pub use animation::AnimationState;
+pub use classic_entity::{ClassicDelta, ClassicState, PacketEntry};
 pub use clc::{Clc, Cursor, UserCommand};
 pub use client_data::ClientData;
-pub use dialect::{Dialect, FRAG, Pext, Pext2, PextQs, Protocol};
+pub use dialect::{Dialect, FRAG, Pext, Pext2, PextMvd, PextQs, Protocol};
 pub use download::{CsqcFile, Download, Refusal, download_crc};
 pub use encoded::Encoded;
 pub use entity_delta::{EntityDelta, Fields};
@@ -59,6 +63,8 @@ pub use entity_list::{EntityUpdate, Entry};
 pub use entity_state::{EntityState, FieldValue, PredInfo, RenderFlags, Solid};
 pub use forms::{DecodeError, Reader, Writer, angle_to_short, short_to_angle};
 pub use list::{Item, List};
+pub use netquake_data::BarStats;
+pub use player_state::{MvdPlayer, PlayerFlags, PlayerState};
 pub use pose::Pose;
 pub use request::{Argument, Arguments};
 pub use server_data::{MoveVars, ServerData};

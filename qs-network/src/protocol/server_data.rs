@@ -18,6 +18,10 @@ pub struct ServerData<'a> {
     pub slots: u8,
     /// The client's own slot, from 0.
     pub slot: u8,
+    /// Whether the client only watches. Only a classic client is told.
+    pub is_spectator: bool,
+    /// In a multi-view demo, and in place of those two: the level's time.
+    pub demo_time: f32,
     /// The level's title.
     pub title: &'a [u8],
     /// What the client predicts its player by.
@@ -74,6 +78,7 @@ movevars! {
 
 /// How many players share the client's screen.
 const SEATS: u8 = 1;
+const SPECTATOR: u8 = 128;
 
 impl Writer<'_> {
     pub(super) fn server_data(&mut self, data: ServerData<'_>) -> &mut Self {
@@ -82,13 +87,17 @@ impl Writer<'_> {
         if data.dialect.pext2.contains(Pext2::MAXPLAYERS) {
             self.byte(data.slots).byte(SEATS);
         }
-        self.byte(data.slot).string(data.title).movevars(data.movevars).float(data.entity_gravity)
+        match self.dialect().is_mvd {
+            true => self.float(data.demo_time),
+            false => self.byte(data.slot | if data.is_spectator { SPECTATOR } else { 0 }),
+        };
+        self.string(data.title).movevars(data.movevars).float(data.entity_gravity)
     }
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn server_data(&mut self) -> Result<ServerData<'a>> {
-        let mut dialect = Dialect::QUAKEWORLD;
+        let mut dialect = Dialect { is_mvd: self.dialect.is_mvd, ..Dialect::QUAKEWORLD };
         loop {
             match self.long()? {
                 Protocol::QUAKEWORLD_VERSION => break,
@@ -101,9 +110,23 @@ impl<'a> Reader<'a> {
         let [slots, SEATS] = counts.unwrap_or([ServerData::PLAIN_SLOTS, SEATS]) else {
             return Err(DecodeError::Unsupported("a split screen, or a spectator's flag"));
         };
-        let (slot, title, movevars) = (self.byte()?, self.string()?, self.movevars()?);
-        let entity_gravity = self.float()?;
+        let demo_time = self.optional(dialect.is_mvd, Self::float)?.unwrap_or(0.0);
+        let slot = self.optional(!dialect.is_mvd, Self::byte)?.unwrap_or(0);
+        let is_spectator = counts.is_none() && slot >= SPECTATOR;
+        let slot = if is_spectator { slot - SPECTATOR } else { slot };
+        let (title, movevars, entity_gravity) = (self.string()?, self.movevars()?, self.float()?);
         self.dialect = dialect;
-        Ok(ServerData { dialect, level, game, slots, slot, title, movevars, entity_gravity })
+        Ok(ServerData {
+            dialect,
+            level,
+            game,
+            slots,
+            slot,
+            is_spectator,
+            demo_time,
+            title,
+            movevars,
+            entity_gravity,
+        })
     }
 }

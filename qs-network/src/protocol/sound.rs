@@ -153,7 +153,7 @@ impl Reader<'_> {
 
     pub(super) fn long_sound(&mut self) -> Result<Sound> {
         let mut parts = Parts::from_bits_retain(self.low_byte()?);
-        if self.dialect.protocol == Protocol::NetQuake {
+        if matches!(self.dialect.protocol, Protocol::NetQuake | Protocol::FitzQuake) {
             parts &= NETQUAKE_PARTS;
         } else if self.dialect.protocol == Protocol::DarkPlaces {
             parts &= NETQUAKE_PARTS | Parts::WIDE_PITCH;

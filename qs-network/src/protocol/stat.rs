@@ -58,6 +58,8 @@ stats! {
     ITEMS = 15;
     /// `view_ofs_z`.
     VIEW_HEIGHT = 16;
+    /// The level's time in milliseconds, for a classic QuakeWorld client.
+    TIME = 17;
     /// `view2`.
     VIEW2 = 20;
     /// `viewzoom` × 255.

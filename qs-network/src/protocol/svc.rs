@@ -5,8 +5,9 @@ use glam::Vec3;
 use super::show::Show;
 use super::table::messages;
 use super::{
-    AnimationState, ClientData, Download, EntityDelta, EntityState, EntityUpdate, FrameEntry, List,
-    ServerData, Sound, TempEntity, angle_to_short,
+    AnimationState, BarStats, ClassicDelta, ClassicState, ClientData, Download, EntityDelta,
+    EntityState, EntityUpdate, FrameEntry, List, MvdPlayer, PacketEntry, PlayerState, ServerData,
+    Sound, TempEntity, angle_to_short,
 };
 use crate::EntityId;
 
@@ -19,12 +20,12 @@ messages! {
         "svc_disconnect" Disconnect,
         /// A new level. The client forgets all that it held.
         "svc_serverdata" ServerData { data: ServerData<'a> },
-        /// The same in DarkPlaces, with the models and the sounds from number 1.
+        /// The same in NetQuake's family, with the models and the sounds from number 1.
         "svcnq_serverinfo" LevelInfo {
             slots: u8, is_deathmatch: bool, title: &'a [u8],
             models: List<'a, &'a [u8]>, sounds: List<'a, &'a [u8]>
         },
-        /// The end of a stage of DarkPlaces' signon, from 1 to 3.
+        /// The end of a stage of NetQuake's signon, from 1 to 3.
         "svc_signonnum" SignonNum { stage: u8 },
         /// The models after the first `skip`. `next` is 0 only in the last part of the list.
         "svc_modellist" ModelList { skip: u8, names: List<'a, &'a [u8]>, next: u8 },
@@ -119,15 +120,29 @@ messages! {
 
         /// The ordinary entities that have changed, in rising order, at the level's `time`.
         "svcfte_updateentities" UpdateEntities { time: f32, updates: List<'a, EntityUpdate<'a>> },
-        /// The level's time, which starts a packet of DarkPlaces'.
+        /// The level's time, which starts a packet in NetQuake's family.
         "svc_time" Time { time: f32 },
         /// How the player moves.
         "svc_clientdata" ClientData { data: ClientData },
         /// The ordinary entities that have changed, in any order. The client acknowledges `frame`.
         /// `sequence` is that of its last move that has run, or 0 if it must not predict.
         "svc_entities" Entities { frame: u32, sequence: u32, entries: List<'a, FrameEntry> },
-        /// NetQuake's update of one entity, whole. Its first byte is 128 and its flags.
-        "fast update" FastUpdate { bytes: &'a [u8] },
+        /// How the player moves, and its status bar.
+        "svcnq_clientdata" NetQuakeData { data: ClientData, stats: BarStats },
+        /// How one entity differs from its baseline. One with no update in a packet is not drawn.
+        "fast update" FastUpdate { delta: ClassicDelta },
+        /// What an entity is taken to be until a classic client is told otherwise.
+        "svc_spawnbaseline" SpawnBaseline { entity: u16, state: ClassicState },
+        /// Every entity in sight but the players, in rising order, as it differs from its baseline.
+        "svc_packetentities" PacketEntities { entries: List<'a, PacketEntry> },
+        /// Those that differ from the packet whose sequence ends in the byte `from`.
+        "svc_deltapacketentities" DeltaPacketEntities { from: u8, entries: List<'a, PacketEntry> },
+        /// A player who is in sight.
+        "svc_playerinfo" PlayerInfo { player: PlayerState },
+        /// A player in a multi-view demo.
+        "svcmvd_playerinfo" MvdPlayerInfo { player: MvdPlayer },
+        /// There, a player's view has been set, and is not to be smoothed.
+        "svcmvd_setangle" MvdSetAngle { slot: u8, angles: Vec3 },
         /// [Entries](super::Entry), each update followed by what `SendEntity` wrote. Only CSQC knows
         /// how long that is, so `rest` runs to the end of the packet.
         "svcfte_csqcentities" CsqcEntities { rest: &'a [u8] },
@@ -143,6 +158,8 @@ messages! {
         "svc_spawnstatic" SpawnStatic {
             model: u16, frame: u8, colormap: u8, skin: u8, origin: Vec3, angles: Vec3
         },
+        /// An entity that stands for ever, for a classic client.
+        "svcclassic_spawnstatic" ClassicStatic { state: ClassicState },
         /// An entity that stands for ever. See [`Svc::spawn_static`].
         "svcfte_spawnstatic2" SpawnStatic2 { delta: EntityDelta<'a> },
         /// A sound that loops for ever, with its volume × 255 and its attenuation × 64.
@@ -232,11 +249,12 @@ impl<'a> Svc<'a> {
         Self::SpawnStatic2 { delta: EntityDelta::of_static(state) }
     }
 
-    /// The entity that stands for ever, if this is either message for one.
+    /// The entity that stands for ever, if this is a message for one.
     pub fn static_entity(&self) -> Option<EntityState> {
         let mut state = EntityState::default();
         match *self {
             Self::SpawnStatic2 { delta } => delta.apply(&mut state),
+            Self::ClassicStatic { state: classic } => state = classic.into(),
             Self::SpawnStatic { model, frame, colormap, skin, origin, angles } => {
                 (state.model, state.frame, state.skin) = (model, frame.into(), skin.into());
                 (state.colormap, state.origin) = (colormap, origin);

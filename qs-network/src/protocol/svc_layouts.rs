@@ -3,7 +3,10 @@
 use glam::Vec3;
 
 use super::forms::{DecodeError, Reader, Result, Writer};
-use super::table::{Common, DarkPlaces, Layouts, NetQuake, NetQuakeFamily, QuakeWorld, layouts};
+use super::table::{
+    Classic, Common, DarkPlaces, FitzQuake, Layouts, Mvd, NetQuake, NetQuakeFamily, QuakeWorld,
+    layouts,
+};
 use super::{Dialect, Encoded, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
 
 const TEMP_ENTITY: u8 = 23;
@@ -16,7 +19,7 @@ layouts! {
     2 Disconnect {};
     5 SetView { entity: entity };
     9 StuffText { text: string };
-    10 SetAngle { angles: angles };
+    10 SetAngle { angles: angles } if !dialect.is_mvd;
     12 LightStyle { style: byte, pattern: string };
     14 UpdateFrags { slot: byte, frags: signed_short };
     16 StopSound { entity & channel: source };
@@ -40,8 +43,9 @@ layouts! {
     6 Sound { sound: short_sound } if sound.is_short();
     8 Print { level: byte, text: string };
     11 ServerData { data: server_data };
-    20 SpawnStatic { model: short, frame: byte, colormap: byte, skin: byte, origin & angles: place };
-    21 SpawnStatic2 { delta: entity_delta };
+    20 SpawnStatic { model: short, frame: byte, colormap: byte, skin: byte, origin & angles: place }
+        if !dialect.is_classic();
+    21 SpawnStatic2 { delta: entity_delta } if !dialect.is_classic();
     30 Intermission { origin: point, angles: angles };
     32 CdTrack { track: byte; loop_track = track };
     34 SmallKick {};
@@ -92,11 +96,33 @@ layouts! {
 }
 
 layouts! {
+    Classic for Svc<'a> in dialect;
+    20 ClassicStatic { state: baseline } if state.is_short() && !dialect.pext.contains(Pext::SPAWNSTATIC2);
+    21 ClassicStatic { state: delta_static } if dialect.pext.contains(Pext::SPAWNSTATIC2);
+    22 SpawnBaseline { entity: short, state: baseline }
+        if state.is_short() && !dialect.pext.contains(Pext::SPAWNSTATIC2);
+    42 PlayerInfo { player: player_state } if !dialect.is_mvd;
+    47 PacketEntities { entries: list };
+    48 DeltaPacketEntities { from: byte, entries: list };
+    66 SpawnBaseline { entity & state: delta_baseline }
+        if entity < 2048 && dialect.pext.contains(Pext::SPAWNSTATIC2);
+}
+
+layouts! {
+    Mvd for Svc<'a> in dialect;
+    10 MvdSetAngle { slot: byte, angles: angles };
+    42 MvdPlayerInfo { player: mvd_player };
+}
+
+layouts! {
     NetQuakeFamily for Svc<'a> in dialect;
     3 UpdateStatLong { index: byte, value: signed_long };
+    7 Time { time: float };
     8 Print { text: string; level = PrintLevel::HIGH.0 };
+    11 LevelInfo { slots: versioned, is_deathmatch: flag, title: string, models: list, sounds: list };
     13 UpdateName { slot: byte, name: string };
     17 UpdateColors { slot: byte, colours: byte };
+    25 SignonNum { stage: byte };
     30 Intermission { ; origin = Vec3::ZERO, angles = Vec3::ZERO };
     32 CdTrack { track: byte, loop_track: byte };
     34 Cutscene { text: string };
@@ -108,19 +134,26 @@ layouts! {
 layouts! {
     NetQuake for Svc<'a> in dialect;
     6 Sound { sound: long_sound } if sound.is_netquake();
+    15 NetQuakeData { data & stats: netquake_data };
+    20 ClassicStatic { state: baseline } if state.is_short();
+    22 SpawnBaseline { entity: short, state: baseline } if state.is_short();
     35 ShowLmp { label: string, picture: string, x: byte, y: byte };
     52 Achievement { name: string };
 }
 
 layouts! {
+    FitzQuake for Svc<'a> in dialect;
+    42 SpawnBaseline { entity: short, state: fitz_baseline };
+    43 ClassicStatic { state: fitz_baseline };
+    44 SpawnStaticSound { origin: point, sample: short, volume: byte, attenuation: byte };
+}
+
+layouts! {
     DarkPlaces for Svc<'a> in dialect;
     6 Sound { sound: long_sound } if sound.is_darkplaces();
-    7 Time { time: float };
-    11 LevelInfo { slots: versioned, is_deathmatch: flag, title: string, models: list, sounds: list };
     15 ClientData { data: client_data };
     20 SpawnStatic { model: low_byte, frame: byte, colormap: byte, skin: byte, origin & angles: place }
         if model < 256;
-    25 SignonNum { stage: byte };
     35 ShowLmp { label: string, picture: string, x: wide_byte, y: wide_byte };
     50 DownloadData { offset: long, data: counted } if data.len() <= 0xffff;
     52 Effect { origin: point, model: low_byte, first_frame: low_byte, frames: byte, rate: byte }
@@ -138,33 +171,55 @@ layouts! {
     61 PointParticles { effect: short, origin: point, velocity: point, count: short };
 }
 
+/// The first thing that is found in a dialect's tables, each of which is `Table` in its turn.
+macro_rules! find {
+    ($dialect:expr, $found:expr) => {
+        match $dialect.protocol {
+            Protocol::QuakeWorld if !$dialect.is_classic() => find!($found; Common QuakeWorld),
+            Protocol::QuakeWorld if $dialect.is_mvd => find!($found; Mvd Common Classic QuakeWorld),
+            Protocol::QuakeWorld => find!($found; Common Classic QuakeWorld),
+            Protocol::NetQuake => find!($found; Common NetQuakeFamily NetQuake),
+            Protocol::FitzQuake => find!($found; Common NetQuakeFamily NetQuake FitzQuake),
+            Protocol::DarkPlaces => find!($found; Common NetQuakeFamily DarkPlaces),
+        }
+    };
+    ($found:expr; $($table:ident)+) => {
+        'found: {
+            $({
+                type Table = $table;
+                if let found @ Some(_) = $found {
+                    break 'found found;
+                }
+            })+
+            None
+        }
+    };
+}
+
+/// Whether a first byte of 128 or more starts an entity's update.
+fn has_fast_updates(dialect: Dialect) -> bool {
+    matches!(dialect.protocol, Protocol::NetQuake | Protocol::FitzQuake)
+}
+
 impl<'a> Svc<'a> {
     /// Appends the message, and gives whether the dialect has a form for it. If not, nothing is
     /// written. Values are rounded to that form, and text ends at its first NUL.
     pub fn encode(&self, dialect: Dialect, out: &mut Vec<u8>) -> bool {
         let out = &mut Writer::new(dialect, out);
-        match (self, dialect.protocol) {
-            (Self::Opaque { bytes }, _) | (Self::FastUpdate { bytes }, Protocol::NetQuake) => {
-                out.bytes(bytes);
-                true
-            }
-            _ if Common::write(self, out) => true,
-            (_, Protocol::QuakeWorld) => QuakeWorld::write(self, out),
-            _ if NetQuakeFamily::write(self, out) => true,
-            (_, Protocol::NetQuake) => NetQuake::write(self, out),
-            (_, Protocol::DarkPlaces) => DarkPlaces::write(self, out),
-        }
+        match self {
+            Self::Opaque { bytes } => out.bytes(bytes),
+            Self::FastUpdate { delta } if has_fast_updates(dialect) => out.fast_update(*delta),
+            _ => return find!(dialect, Table::write(self, out).then_some(())).is_some(),
+        };
+        true
     }
 
     /// Whether the dialect has a form for it.
     pub(super) fn is_in(&self, dialect: Dialect) -> bool {
-        match (self, dialect.protocol) {
-            (Self::Opaque { .. }, _) | (Self::FastUpdate { .. }, Protocol::NetQuake) => true,
-            _ if Common::has(self, dialect) => true,
-            (_, Protocol::QuakeWorld) => QuakeWorld::has(self, dialect),
-            _ if NetQuakeFamily::has(self, dialect) => true,
-            (_, Protocol::NetQuake) => NetQuake::has(self, dialect),
-            (_, Protocol::DarkPlaces) => DarkPlaces::has(self, dialect),
+        match self {
+            Self::Opaque { .. } => true,
+            Self::FastUpdate { .. } => has_fast_updates(dialect),
+            _ => find!(dialect, Table::has(self, dialect).then_some(())).is_some(),
         }
     }
 
@@ -182,25 +237,13 @@ impl<'a> Svc<'a> {
     /// The bytes are not one. A message has no length, so nothing after them can be read either.
     #[doc(alias = "CL_ParseServerMessage")]
     pub fn decode(input: &mut Reader<'a>) -> Result<Self> {
-        let (all, number) = (input.unread(), input.byte()?);
-        let message = match (Common::read(number, input)?, input.dialect.protocol) {
-            // A number whose extension is off may mean anything.
-            (Some(message), _) => Some(message).filter(|it| Common::has(it, input.dialect)),
-            (None, Protocol::QuakeWorld) => {
-                QuakeWorld::read(number, input)?.filter(|it| QuakeWorld::has(it, input.dialect))
-            }
-            (None, Protocol::NetQuake) if number >= 128 => {
-                skip_fast_update(number, input)?;
-                Some(Self::FastUpdate { bytes: &all[..all.len() - input.unread().len()] })
-            }
-            (None, protocol) => match NetQuakeFamily::read(number, input)? {
-                None if protocol == Protocol::NetQuake => NetQuake::read(number, input)?,
-                None => {
-                    DarkPlaces::read(number, input)?.filter(|it: &Self| it.is_in(input.dialect))
-                }
-                message => message,
-            },
-        };
+        let (number, dialect) = (input.byte()?, input.dialect);
+        if number >= 128 && has_fast_updates(dialect) {
+            return Ok(Self::FastUpdate { delta: input.fast_update(number)? });
+        }
+        // A number whose extension is off may mean anything.
+        let message =
+            find!(dialect, Table::read(number, input)?).filter(|it: &Self| it.is_in(dialect));
         message.ok_or(DecodeError::UnknownMessage(number))
     }
 
@@ -216,14 +259,9 @@ impl<'a> Svc<'a> {
     }
 }
 
-fn skip_fast_update(flags: u8, input: &mut Reader<'_>) -> Result<()> {
-    let more = input.optional(flags & 1 != 0, Reader::byte)?.unwrap_or(0);
-    // The number, perhaps its high byte, and frame, model, colormap, skin and effects.
-    input.bytes(1 + ((flags & 0x40).count_ones() + (more & 0x7c).count_ones()) as usize)?;
-    (0..(flags & 0x0e).count_ones()).try_for_each(|_| input.coord().map(drop))?;
-    (0..(flags & 0x10 | more & 0x03).count_ones()).try_for_each(|_| input.angle().map(drop))
-}
-
+/// `PRFL_*`: protocol 999 has 16-bit angles and float coordinates, and may scale an entity.
+const RMQ_FLAGS: u32 = 0x12;
+const RMQ_SCALE: u32 = 0x20;
 const LAST_PIECE: u32 = 1 << 31;
 const PRECACHES: [Precache; 3] = [Precache::Model, Precache::Particle, Precache::Sound];
 /// The flags of a coloured style: a bit for each colour, a high byte of the style, colours as shorts.
@@ -245,7 +283,12 @@ impl Writer<'_> {
     }
 
     fn versioned(&mut self, slots: u8) -> &mut Self {
-        self.long(Protocol::DARKPLACES_VERSION).byte(slots)
+        let version = self.dialect().version();
+        self.long(version);
+        if version == Protocol::RMQ_VERSION {
+            self.long(RMQ_FLAGS | RMQ_SCALE);
+        }
+        self.byte(slots)
     }
 
     fn blob_place(&mut self, offset: u32, is_last: bool) -> &mut Self {
@@ -292,10 +335,16 @@ impl<'a> Reader<'a> {
     }
 
     fn versioned(&mut self) -> Result<u8> {
-        match self.long()? {
-            Protocol::DARKPLACES_VERSION => self.byte(),
-            _ => Err(DecodeError::Unsupported("another protocol's number")),
+        let (version, is_proquake) = (self.long()?, self.dialect.is_proquake);
+        match Dialect::of_netquake_version(version) {
+            _ if version == Protocol::RMQ_VERSION && self.long()? & !RMQ_SCALE != RMQ_FLAGS => {
+                return Err(DecodeError::Unsupported("another form of coordinates or angles"));
+            }
+            Some(it) if self.dialect.is_classic() => self.dialect = Dialect { is_proquake, ..it },
+            _ if version == self.dialect.version() => {}
+            _ => return Err(DecodeError::Unsupported("another protocol's number")),
         }
+        self.byte()
     }
 
     fn blob_place(&mut self) -> Result<(u32, bool)> {

@@ -61,7 +61,12 @@ pub(super) trait Layouts<'a, T> {
 /// What QuakeWorld kept of NetQuake's protocol.
 pub(super) struct Common;
 pub(super) struct QuakeWorld;
+/// QuakeWorld's entities, without FTE's deltas.
+pub(super) struct Classic;
+pub(super) struct Mvd;
+/// NetQuake's, which FitzQuake has too.
 pub(super) struct NetQuake;
+pub(super) struct FitzQuake;
 /// What DarkPlaces kept of NetQuake's protocol, and QuakeWorld did not.
 pub(super) struct NetQuakeFamily;
 pub(super) struct DarkPlaces;

@@ -111,10 +111,10 @@ layouts! {
     3 QwExplosion { origin: point };
     12 Blood { count: byte, origin: point };
     13 LightningBlood { origin: point };
-    18 Beam { entity: entity, start: point, end: point };
-    19 Explosion2 { origin: point, colour: byte, colours: byte };
-    20 Explosion { origin: point };
-    21 Gunshot { origin: point };
+    18 Beam { entity: entity, start: point, end: point } if !dialect.is_classic();
+    19 Explosion2 { origin: point, colour: byte, colours: byte } if !dialect.is_classic();
+    20 Explosion { origin: point } if !dialect.is_classic();
+    21 Gunshot { origin: point } if !dialect.is_classic();
 }
 
 // FTE has taken these over.
@@ -155,7 +155,7 @@ layouts! {
 impl TempEntity {
     pub(super) fn is_in(&self, dialect: Dialect) -> bool {
         Common::has(self, dialect)
-            || dialect.protocol != Protocol::NetQuake && DarkPlaces::has(self, dialect)
+            || !dialect.is_classic() && DarkPlaces::has(self, dialect)
             || match dialect.protocol {
                 Protocol::QuakeWorld => QuakeWorld::has(self, dialect),
                 _ => NetQuakeFamily::has(self, dialect),
@@ -183,7 +183,7 @@ impl Reader<'_> {
             (None, Protocol::QuakeWorld) => QuakeWorld::read(number, self)?,
             (None, _) => NetQuakeFamily::read(number, self)?,
         };
-        if effect.is_none() && protocol != Protocol::NetQuake {
+        if effect.is_none() && !self.dialect.is_classic() {
             effect = DarkPlaces::read(number, self)?;
         }
         effect.ok_or(DecodeError::UnknownTempEntity(number))

@@ -25,6 +25,15 @@ impl Datagrams {
         self.bytes.len() - start
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Takes back those that were queued after the first `count`.
+    pub(super) fn take_after(&mut self, count: usize) -> impl Iterator<Item = (SocketAddr, &[u8])> {
+        self.waiting.drain(count..).map(|(to, part)| (to, &self.bytes[part]))
+    }
+
     pub(super) fn pop(&mut self) -> Option<(SocketAddr, &[u8])> {
         self.waiting.pop_front().map(|(to, part)| (to, &self.bytes[part]))
     }

@@ -88,6 +88,8 @@ pub enum DisconnectReason {
     Flooded,
     /// More reliable messages wait for it than can be kept, or one is too long to send.
     Overflowed,
+    /// Its map is not the server's.
+    WrongMap,
 }
 
 impl fmt::Display for DisconnectReason {
@@ -96,6 +98,7 @@ impl fmt::Display for DisconnectReason {
             Self::Left => f.write_str("left"),
             Self::TimedOut => f.write_str("timed out"),
             Self::Malformed => f.write_str("sent a malformed packet"),
+            Self::WrongMap => f.write_str("has another version of the map"),
             Self::Flooded => write!(
                 f,
                 "sent too many commands (the limit is {} a second, or {} bytes of them)",

@@ -1,4 +1,4 @@
-//! Both ends of FTE's QuakeWorld protocol and of DarkPlaces' DP7, with no socket and no clock.
+//! Both ends of the protocols of FTE, QuakeWorld, NetQuake and DarkPlaces, with no socket and no clock.
 //!
 //! An [`Endpoint`] is the server's end. It takes datagrams, gives [`Event`]s, and queues datagrams to
 //! send. It runs the handshake, the netchan, the signon and downloads itself, and keeps each sender
@@ -20,9 +20,10 @@
 //! # Ok::<(), std::net::AddrParseError>(())
 //! ```
 
-// Each of these depends only on those after it: harness, client, endpoint, connection, event, nq_netchan, netchan,
-// connectionless, state, the rest.
+// Each of these depends only on those after it: harness, client, endpoint, connection, mvd, translate and
+// signon, classic, event, connectionless, nq_netchan, netchan, state, the rest.
 mod allowance;
+mod classic;
 mod client;
 mod connection;
 mod connectionless;
@@ -31,16 +32,21 @@ mod endpoint;
 mod event;
 mod harness;
 mod limits;
+pub mod mvd;
 mod netchan;
 mod nq_netchan;
+mod signon;
 mod state;
+mod translate;
 
+pub use classic::classic_limits;
 pub use client::{Client, ClientError, ClientOptions, ClientState, Handler, Phase, PlayerInfo};
-pub use connection::{Connection, Frame, Rates, Signon};
-pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, Status};
+pub use connection::{Connection, Frame, Rates};
+pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, RconRules, Status};
 pub use datagrams::CONNECTIONLESS;
 pub use endpoint::{Counters, Endpoint};
 pub use event::{Action, DisconnectReason, Event, Speech};
 pub use harness::{Harness, Host, Link, Peer};
+pub use signon::Signon;
 
 pub use crate::protocol::Stat;

@@ -16,10 +16,12 @@ const ACK: u16 = 0x2;
 const END_OF_MESSAGE: u16 = 0x8;
 const UNRELIABLE: u16 = 0x10;
 
-const HEADER: usize = 8;
+pub(super) const HEADER: usize = 8;
 const PART: usize = 1024;
-/// Queued messages go together up to this length.
-const BLOCK: usize = 8 * PART;
+/// Queued messages go together up to this length. id's client takes 8,000 bytes.
+const BLOCK: usize = 7 * PART;
+/// The unreliable messages of a handshake have the sequences below this.
+const FIRST_SEQUENCE: u32 = 32;
 
 #[derive(Debug, Default)]
 pub(super) struct NqNetchan {
@@ -45,6 +47,16 @@ impl NqNetchan {
     /// The longest payload that should go in one datagram.
     pub(super) const CAPACITY: usize = 1400;
 
+    /// The server's end, once a handshake has ended with the client's reliable `part`.
+    pub(super) fn after(part: u32) -> Self {
+        Self {
+            wanted_part: part.wrapping_add(1),
+            owes_ack: true,
+            sent: FIRST_SEQUENCE,
+            ..Self::default()
+        }
+    }
+
     /// `Datagram_GetMessage`. Gives the message that a datagram completes, which may be empty, or
     /// `None` if it is not of this channel. `joined` keeps up to `most` bytes from call to call.
     pub(super) fn receive<'a>(
@@ -53,11 +65,7 @@ impl NqNetchan {
         joined: &mut Vec<u8>,
         most: usize,
     ) -> Option<std::borrow::Cow<'a, [u8]>> {
-        let (&[a, b, c, d, ref sequence @ ..], payload) = datagram.split_first_chunk::<HEADER>()?;
-        let (flags, sequence) = (u16::from_be_bytes([a, b]), u32::from_be_bytes(*sequence));
-        if usize::from(u16::from_be_bytes([c, d])) != datagram.len() {
-            return None;
-        }
+        let (flags, sequence, payload) = split(datagram)?;
         match flags & !END_OF_MESSAGE {
             UNRELIABLE => {
                 let gap = sequence.checked_sub(self.wanted)?.min(u64::BITS - 1);
@@ -142,6 +150,18 @@ impl NqNetchan {
         self.sent = self.sent.wrapping_add(1);
         send(to, UNRELIABLE, self.sent.wrapping_sub(1), payload, out)
     }
+}
+
+/// The flags, the sequence and the payload.
+fn split(datagram: &[u8]) -> Option<(u16, u32, &[u8])> {
+    let (&[a, b, c, d, ref sequence @ ..], payload) = datagram.split_first_chunk::<HEADER>()?;
+    let is_whole = usize::from(u16::from_be_bytes([c, d])) == datagram.len();
+    is_whole.then(|| (u16::from_be_bytes([a, b]), u32::from_be_bytes(*sequence), payload))
+}
+
+/// The sequence and the payload of a datagram that ends a reliable message.
+pub(super) fn whole_message(datagram: &[u8]) -> Option<(u32, &[u8])> {
+    split(datagram).filter(|it| it.0 == DATA | END_OF_MESSAGE).map(|it| (it.1, it.2))
 }
 
 fn send(to: SocketAddr, flags: u16, sequence: u32, payload: &[u8], out: &mut Datagrams) -> usize {

@@ -43,6 +43,8 @@ fn server_data_has_its_extensions_first_and_the_movevars_in_quakeworlds_order() 
         game,
         slots: 16,
         slot: 2,
+        is_spectator: false,
+        demo_time: 0.0,
         title,
         movevars: it,
         entity_gravity: 10.0,

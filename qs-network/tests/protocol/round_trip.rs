@@ -10,12 +10,17 @@ use rand_pcg::Pcg32;
 
 use crate::samples::Dice;
 
-const DIALECTS: [Dialect; 7] = [
+const DIALECTS: [Dialect; 12] = [
     Dialect::DARKPLACES,
     Dialect::QS,
     Dialect::FTE,
     Dialect::FTE.with_float_coords(false),
     Dialect::QUAKEWORLD,
+    Dialect::EZQUAKE,
+    Dialect::MVD,
+    Dialect::MVD.with_float_coords(false),
+    Dialect::FITZQUAKE,
+    Dialect::RMQ,
     Dialect::NETQUAKE,
     Dialect::NETQUAKE.with_float_coords(true),
 ];
@@ -107,7 +112,9 @@ fn whatever_damaged_bytes_decode_to_can_be_encoded_and_then_stays_the_same() {
 
 #[test]
 fn deltas_bring_a_client_from_each_state_to_the_next() {
-    for mut dice in dice(20).filter(|it| it.dialect.protocol == Dialect::FTE.protocol) {
+    for mut dice in dice(20)
+        .filter(|it| it.dialect.protocol == Dialect::FTE.protocol && !it.dialect.is_classic())
+    {
         let (dialect, mut held, mut last) = (dice.dialect, dice.state(), None::<EntityState>);
         for _ in 0..20 {
             let state = dice.state();

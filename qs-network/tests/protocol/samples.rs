@@ -120,6 +120,13 @@ impl Dice {
         it
     }
 
+    fn classic_state(&mut self) -> ClassicState {
+        let mut state = self.state();
+        (state.model, state.frame, state.skin) =
+            (state.model & 255, state.frame & 255, state.skin & 127);
+        ClassicState::of(&state, self.dialect)
+    }
+
     fn update(&mut self) -> EntityUpdate<'static> {
         let fields = Fields::from_bits_truncate(self.rng.next_u32());
         match self.byte() % 4 {
@@ -239,7 +246,15 @@ impl Dice {
             level: self.long(),
             game: name,
             slots,
-            slot,
+            slot: if dialect.is_mvd {
+                0
+            } else if dialect.is_classic() {
+                slot % 128
+            } else {
+                slot
+            },
+            is_spectator: flag && dialect.is_classic() && !dialect.is_mvd,
+            demo_time: if dialect.is_mvd { time } else { 0.0 },
             title: text,
             movevars,
             entity_gravity: time,
@@ -265,6 +280,22 @@ impl Dice {
             (origin, end, angles);
         (client_data.ideal_pitch, client_data.on_ground, client_data.in_water) =
             (count as i8, flag, self.flag());
+        let (state, packed) = (self.classic_state(), &mut Vec::new());
+        let delta = ClassicDelta::between(1 + short % 511, &ClassicState::default(), &state);
+        let changes = [PacketEntry::Delta(delta), PacketEntry::Remove(1 + other % 511)];
+        let changes = List::pack(dialect, changes.into_iter().filter(|_| !is_netquake), packed);
+        let mut base = state;
+        (base.effects, base.steps) = (0, false);
+        let (mut player, mut actor, mut stats) =
+            (PlayerState::default(), MvdPlayer::default(), BarStats::default());
+        (player.slot, player.origin, player.frame, player.velocity) =
+            (slot, origin, count, self.shorts());
+        (player.msec, player.model, player.move_code) =
+            (self.maybe(Self::byte), self.maybe(Self::byte), index % 8);
+        (actor.delta.entity, actor.delta.frame, actor.delta.origin) =
+            (slot.into(), Some(count.into()), delta.origin);
+        (actor.weapon_frame, stats[0], stats[3]) =
+            (self.maybe(Self::byte), self.shorts()[0].into(), count.into());
         let messages = [
             Svc::LevelInfo {
                 slots: count,
@@ -324,7 +355,15 @@ impl Dice {
             Svc::SmallKick,
             Svc::BigKick,
             Svc::UpdateEntities { time, updates },
-            Svc::FastUpdate { bytes: &[0x81, 0x04, slot, count] },
+            Svc::FastUpdate { delta },
+            Svc::SpawnBaseline { entity: delta.entity, state: base },
+            Svc::ClassicStatic { state: base },
+            Svc::PacketEntities { entries: changes },
+            Svc::DeltaPacketEntities { from: count, entries: changes },
+            Svc::PlayerInfo { player },
+            Svc::MvdPlayerInfo { player: actor },
+            Svc::MvdSetAngle { slot, angles },
+            Svc::NetQuakeData { data: ClientData::default(), stats },
             Svc::CsqcEntities { rest: text },
             Svc::Animation { states },
             Svc::CgamePacket { rest: text },
@@ -408,7 +447,10 @@ impl Dice {
         (command.sequence, command.time, command.msec) = (self.long(), Some(self.float()), 0);
         (command.buttons, command.cursor.impact, command.cursor.entity) =
             (self.long(), impact, entity);
+        let mut plain = self.command();
+        (plain.time, plain.msec) = (command.time, 0);
         let messages = [
+            Clc::NetQuakeMove { command: plain },
             Clc::DarkPlacesMove { command },
             Clc::AckFrame { frame: self.long() },
             Clc::AckDownloadData { offset: self.long(), length: self.short() },

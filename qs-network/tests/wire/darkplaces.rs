@@ -219,7 +219,7 @@ fn a_command_that_is_signed_by_its_date_is_good_once() {
     let mut offer = |password: &[u8]| {
         endpoint.handle(date, address(1), &datagram);
         let Some(Event::Rcon(order)) = endpoint.poll_event() else { panic!() };
-        assert!(order.is_secure() && order.command == b"status");
+        assert_eq!(order.command, b"status");
         endpoint.authorize(date, &order, password, date)
     };
     assert_eq!([offer(b"other"), offer(b"sesame"), offer(b"sesame")], [false, true, false]);

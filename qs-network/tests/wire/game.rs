@@ -54,6 +54,10 @@ impl Game {
         });
     }
 
+    pub fn state_of(&self, number: u32) -> EntityState {
+        self.things[number as usize].state()
+    }
+
     /// What a client should end up holding.
     pub fn seen_by(
         &self,

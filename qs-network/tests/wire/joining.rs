@@ -55,7 +55,7 @@ fn a_challenge_is_good_only_for_its_address_and_for_a_minute() {
 }
 
 #[test]
-fn a_client_without_the_needed_extensions_is_told_why() {
+fn a_client_without_ftes_deltas_or_floats_plays_the_classic_protocol() {
     for (pext, pext2) in [
         (Pext::all(), Pext2::all()),
         (Pext::FLOATCOORDS, Pext2::empty()),
@@ -65,10 +65,9 @@ fn a_client_without_the_needed_extensions_is_told_why() {
             options.dialect.pext -= pext;
             options.dialect.pext2 -= pext2;
         });
-        scene.run(2);
-        let why = "This server needs a client with FTE's replacement deltas and float coordinates.";
-        assert_eq!(scene.client().error(), Some(&ClientError::Refused(why.into())));
-        assert_eq!(scene.server.endpoint.connections().len(), 0);
+        scene.join();
+        assert!(scene.connection().dialect().is_classic());
+        assert_eq!(scene.client().dialect(), scene.connection().dialect());
     }
 }
 
@@ -146,7 +145,7 @@ fn the_handshake_is_ftes_to_the_byte_and_a_client_asks_for_animation_unoffered()
     let mut scene = Scene::new(1, 1);
     scene.send(&[]);
     let (now, offer) = (scene.now, scene.server.endpoint.poll_transmit().unwrap().1.to_vec());
-    assert!(offer.ends_with(b"\0FTEX\x05\x84\0\x60FTE2\x7f\0\0\0FRAG\xa0\x05\0\0"));
+    assert!(offer.ends_with(b"\0FTEX\x0d\xf4\x40\x61FTE2\x7f\0\0\0MVD1\x01\0\0\0FRAG\xa0\x05\0\0"));
     scene.client().handle(now, SERVER, &offer);
     let lines = "\"\n0x58455446 0x60008405\n0x32455446 0x7f\n0x31585351 0x1\n0x47415246 0x5a0\n";
     assert!(scene.packet(&[]).ends_with(lines.as_bytes()));

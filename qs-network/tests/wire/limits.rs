@@ -26,16 +26,16 @@ fn count(bytes: &[u8], letter: u8) -> usize {
 }
 
 #[test]
-fn a_querys_reply_has_1_kib_of_keys_and_32_bytes_of_a_name() {
+fn a_querys_reply_has_1_kib_of_keys_and_127_bytes_of_a_name() {
     let (mut endpoint, mut status, mut player) =
         (Endpoint::new(1), Status::default(), PlayerStatus::default());
     status.info = vec![("a".into(), vec![b'X'; 1021]), ("b".into(), "Y".into())];
-    player.name = vec![b'Z'; 33];
+    player.name = vec![b'Z'; 128];
     status.players.push(player);
     let Some(Event::Query(query)) = event_for(&mut endpoint, "status") else { panic!() };
     endpoint.answer(NOW, &query, &status);
     let reply = sent(&mut endpoint);
-    assert_eq!(b"XYZ".map(|letter| count(&reply, letter)), [1021, 0, 32]);
+    assert_eq!(b"XYZ".map(|letter| count(&reply, letter)), [1021, 0, 127]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The protocol, between an endpoint and its clients, with no sockets.
 
 mod animation;
+mod classic;
 mod client;
 mod connectionless;
 mod csqc;

@@ -6,9 +6,11 @@ mod level;
 mod levels;
 mod lightstyles;
 mod outbox;
+mod server_data;
 
 pub use change::{Change, ChangeKind};
 pub use clock::{Clock, Tics};
 pub use level::{Body, Level, Order, Precache};
 pub use levels::{Arrival, Departure, ErrorOf, Levels, LoadedGame, Origin, WholeGame};
 pub use outbox::Outbox;
+pub(crate) use server_data::server_data;

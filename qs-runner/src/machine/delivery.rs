@@ -8,8 +8,8 @@ use qs_network::{EntityId, Terms};
 use super::players::{ClientSlot, Players};
 use super::precache::Given;
 use super::stage::Stage;
-use crate::game::{Level, Precache};
-use crate::value::{Info, Message, Packet, PlayerId, ServerData, Snapshot, Text};
+use crate::game::{Level, Precache, server_data};
+use crate::value::{Message, Packet, PlayerId, Snapshot, Text};
 
 impl<L: Level> Stage<L> {
     /// Ends a server frame: delivery, animation, and a packet for each player who sent a command.
@@ -48,27 +48,8 @@ impl<L: Level> Stage<L> {
     pub(super) fn send_level(&mut self, players: &mut Players, player: PlayerId) {
         let Some(slot) = players.slot_mut(player).filter(|slot| slot.subscribed) else { return };
         self.refresh_shared();
-        let mut serverinfo = Info::clone(&self.serverinfo);
-        Arc::make_mut(&mut serverinfo).remove(&b"mapname"[..]);
-        let mut serverdata = ServerData {
-            level: self.id,
-            map: self.entered_by.map.clone(),
-            levelname: self.level.name().into(),
-            model_names: self.model_names.clone(),
-            sound_names: self.level.precached(Precache::Sounds).map(Text::new).collect(),
-            serverinfo,
-            signon: self.level.signon(),
-            static_entities: Vec::new(),
-            game: "id1".into(),
-            player_slots: self.level.player_slots(),
-            movevars: Default::default(),
-            cd_track: 0,
-            has_small_coords: false,
-            csqc: None,
-            stuffed: Text::default(),
-            has_effect_info: false,
-        };
-        self.level.write_server_data(&mut serverdata);
+        let mut serverdata = server_data(&self.level, self.id, self.entered_by.map.clone());
+        serverdata.model_names = self.model_names.clone();
         slot.lightstyles_known = 0;
         slot.precaches = Given::default();
         let styles = self.without_packets(&mut slot.lightstyles_known);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use qs_network::protocol::{AnimationState, Encoded, Precache, Svc, stat};
-use qs_network::wire::{Connection, Endpoint, Frame};
+use qs_network::wire::{Connection, Endpoint, Frame, Signon};
 use tracing::info;
 
 use super::signon::signon;
@@ -30,13 +30,16 @@ impl ClientSlot {
         now: Duration,
         (player, message): (PlayerId, &Message),
         is_current: impl Fn(crate::LevelId) -> bool,
+        describe: impl FnOnce(&Connection, &mut Signon),
         endpoint: &mut Endpoint,
     ) {
         let Some(connection) = endpoint.connection_mut(player) else { return };
         match message {
             Message::ServerData(data) if is_current(data.level) => {
                 (self.info, self.sounds) = (data.serverinfo.clone(), Some(data.sound_names.len()));
-                connection.start_level(signon(data, connection.dialect()));
+                let mut signon = signon(data, connection.dialect());
+                describe(connection, &mut signon);
+                connection.start_level(signon);
             }
             Message::ServerData(_) => {}
             Message::Snapshot(snapshot) => {

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use qs_network::protocol::Refusal;
-use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rcon, Status};
+use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rcon, Signon, Status};
 use qs_network::{EntityId, Terms};
 
 use crate::game::{Level, Levels};
@@ -29,19 +29,34 @@ pub trait Policy<G: Levels> {
         endpoint: &Endpoint,
         request: &ConnectRequest,
     ) -> Result<PlayerId, Text> {
-        let mut slots = (1..=level.player_slots().into()).filter_map(PlayerId::new);
+        let last = request.max_slots().min(level.player_slots().into());
+        let mut slots = (1..=last).filter_map(PlayerId::new);
         slots.find(|&slot| endpoint.connection(slot).is_none()).ok_or("This server is full.".into())
     }
+
+    /// Whether the queries, remote commands and other connectionless packets of an address are ignored.
+    fn is_barred(&self, level: &G::Level, address: SocketAddr) -> bool {
+        false
+    }
+
+    /// Adds to what a client is told of a level, such as baselines and the map's checksums.
+    fn describe(&mut self, level: &G::Level, to: &Connection, signon: &mut Signon) {}
 
     /// Takes a connectionless packet that is not the protocol's own, if the endpoint [passes those
     /// on](Endpoint::pass_on_unknown). Its address may be forged.
     fn connectionless(&mut self, level: &mut G::Level, from: SocketAddr, text: &[u8]) {}
 
-    /// What a server browser is told. By default, the level's info keys.
-    fn status(&self, now: Duration, level: &G::Level, endpoint: &Endpoint) -> Status {
+    /// What a server browser at `asker` is told, if anything. By default, the level's info keys.
+    fn status(
+        &self,
+        now: Duration,
+        level: &G::Level,
+        endpoint: &Endpoint,
+        asker: SocketAddr,
+    ) -> Option<Status> {
         let mut status = Status::default();
         status.info = level.serverinfo().map(|(key, value)| (key.into(), value.into())).collect();
-        status
+        Some(status)
     }
 
     /// Whether a remote command may run. See [`Endpoint::authorize`].
@@ -71,7 +86,7 @@ pub trait Policy<G: Levels> {
     /// # Errors
     ///
     /// Why it would not get that file.
-    fn file_size(&self, level: &G::Level, name: &[u8]) -> Result<u64, Refusal> {
+    fn file_size(&mut self, level: &G::Level, name: &[u8]) -> Result<u64, Refusal> {
         Err(Refusal::Forbidden)
     }
 
@@ -93,7 +108,7 @@ pub trait Policy<G: Levels> {
     /// Follows the server's work, to record it or to set the endpoint's limits.
     fn note(&mut self, moment: Moment<'_>, runner: &mut Runner<G>, endpoint: &mut Endpoint) {}
 
-    /// Sees each datagram that leaves.
+    /// Sees each datagram that leaves, but for [strays](Endpoint::is_next_stray).
     fn sent(&mut self, datagram: &[u8]) {}
 }
 
@@ -107,6 +122,12 @@ pub enum Moment<'a> {
     Opening,
     /// A datagram has come that may bear on the game, at this time and from this address.
     Received(Duration, SocketAddr, &'a [u8]),
+    /// Likewise, and it has proved its address and asked for a slot.
+    Joined(Duration, SocketAddr, &'a [u8]),
+    /// The connection at this address has been [hung up](super::Server::hang_up).
+    HungUp(Duration, SocketAddr),
+    /// A step of the server at this time begins.
+    Stepping(Duration),
     /// The runner is about to take a step with these inputs. A step of the server has one for the
     /// clients, and one for each console command.
     Running(&'a [Input]),

@@ -4,9 +4,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use qs_network::wire::{
-    Action, CONNECTIONLESS, ConnectRequest, Connection, Endpoint, Event, Host, Rcon,
-};
+use qs_network::wire::{Action, ConnectRequest, Connection, Endpoint, Event, Host, Query, Rcon};
 use tracing::info;
 
 use super::inputs;
@@ -41,6 +39,13 @@ pub struct Server<G: Levels, P = ()> {
     has_news: bool,
 }
 
+/// What the events of a datagram bear on.
+#[derive(Default)]
+struct Concern {
+    is_join: bool,
+    is_games: bool,
+}
+
 impl<G: Levels, P: Policy<G>> Server<G, P> {
     /// Whoever knows `secret` can pass for another address, so it must be random.
     pub fn new(runner: Runner<G>, policy: P, secret: u128) -> Self {
@@ -65,11 +70,23 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         self.endpoint.handle(now, from, datagram);
         let is_taken = self.endpoint.counters().ignored == ignored;
         self.has_news |= is_taken;
-        let concerns_game = self.take_events(now);
+        let Concern { is_join, is_games } = self.take_events(now);
         // Even a packet that is ignored can count against its connection.
         let is_known = || self.endpoint.connections().any(|it| it.address().ip() == from.ip());
-        if concerns_game || !datagram.starts_with(CONNECTIONLESS) && (is_taken || is_known()) {
+        if is_join {
+            self.note(Moment::Joined(now, from, datagram));
+        } else if is_games
+            || !Endpoint::is_connectionless(from, datagram) && (is_taken || is_known())
+        {
             self.note(Moment::Received(now, from, datagram));
+        }
+    }
+
+    /// Ends the connection at an address that is known to be gone, as when its WebSocket has closed.
+    pub fn hang_up(&mut self, now: Duration, address: SocketAddr) {
+        if self.endpoint.hang_up(address) {
+            self.take_events(now);
+            self.note(Moment::HungUp(now, address));
         }
     }
 
@@ -89,6 +106,7 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
     /// server still runs.
     #[doc(alias = "SV_Frame")]
     pub fn step(&mut self, now: Duration) -> bool {
+        self.note(Moment::Stepping(now));
         self.advance(now);
         self.note(Moment::Stepped(now));
         self.runner.status() == Status::Running
@@ -111,7 +129,12 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
 
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
-        self.endpoint.poll_transmit().inspect(|(_, datagram)| self.policy.sent(datagram))
+        let is_stray = self.endpoint.is_next_stray();
+        let (to, datagram) = self.endpoint.poll_transmit()?;
+        if !is_stray {
+            self.policy.sent(datagram);
+        }
+        Some((to, datagram))
     }
 
     /// Tells every client that the server stops, and ends its connection.
@@ -134,6 +157,11 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
     /// The protocol's end, with the connections and their counters.
     pub fn endpoint(&self) -> &Endpoint {
         &self.endpoint
+    }
+
+    /// The runner, the policy and the protocol's end, to change together between steps.
+    pub fn parts_mut(&mut self) -> (&mut Runner<G>, &mut P, &mut Endpoint) {
+        (&mut self.runner, &mut self.policy, &mut self.endpoint)
     }
 
     /// The policy.
@@ -187,7 +215,10 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         let mut oversized = Vec::new();
         for (player, message) in runner.messages() {
             let is_current = |level| Some(level) == runner.level_id();
-            slots[player.index()].pass_on(now, (player, message), is_current, endpoint);
+            let describe = |to: &Connection, signon: &mut _| {
+                runner.level().into_iter().for_each(|level| policy.describe(level, to, signon));
+            };
+            slots[player.index()].pass_on(now, (player, message), is_current, describe, endpoint);
             oversized.extend(runner.network().into_iter().flat_map(|it| it.oversized(player)));
         }
         if let Some(level) = runner.level_mut() {
@@ -196,28 +227,34 @@ impl<G: Levels, P: Policy<G>> Server<G, P> {
         runner.skip_animation(!endpoint.connections().any(Connection::carries_animation));
     }
 
-    /// Gives whether any may bear on the game.
-    fn take_events(&mut self, now: Duration) -> bool {
-        let mut concerns_game = false;
+    fn take_events(&mut self, now: Duration) -> Concern {
+        let mut concern = Concern::default();
         while let Some(event) = self.endpoint.poll_event() {
-            concerns_game |=
-                matches!(event, Event::Join(_) | Event::Player(..) | Event::Unknown(..));
+            concern.is_join |= matches!(event, Event::Join(_));
+            concern.is_games |= matches!(event, Event::Player(..));
             let Some(level) = self.runner.level_mut() else { continue };
             match event {
                 Event::Join(request) => self.admit(now, &request),
+                Event::Query(Query { address, .. })
+                | Event::Rcon(Rcon { address, .. })
+                | Event::Unknown(address, _)
+                    if self.policy.is_barred(level, address) => {}
                 Event::Query(query) => {
-                    let status = self.policy.status(now, level, &self.endpoint);
-                    self.endpoint.answer(now, &query, &status);
+                    let status = self.policy.status(now, level, &self.endpoint, query.address);
+                    status.into_iter().for_each(|it| self.endpoint.answer(now, &query, &it));
                 }
                 Event::Rcon(it) if self.policy.authorize(now, level, &mut self.endpoint, &it) => {
                     self.orders.push(it);
                 }
-                Event::Unknown(from, text) => self.policy.connectionless(level, from, &text),
+                Event::Unknown(from, text) => {
+                    concern.is_games = true;
+                    self.policy.connectionless(level, from, &text);
+                }
                 Event::Player(player, action) => self.act(now, player, action),
                 _ => {}
             }
         }
-        concerns_game
+        concern
     }
 
     fn admit(&mut self, now: Duration, request: &ConnectRequest) {

@@ -5,7 +5,13 @@ use std::sync::Arc;
 use qs_network::protocol::{Dialect, Encoded, Protocol, Svc};
 use qs_network::wire::Signon;
 
-use crate::value::{Names, ServerData};
+use crate::game::{Level, server_data};
+use crate::value::{LevelId, Names, ServerData, Text};
+
+/// A level as it stands, for one who is no player, such as an [`Mvd`](qs_network::wire::mvd::Mvd).
+pub fn signon_of(level: &impl Level, id: LevelId) -> Signon {
+    signon(&server_data(level, id, Text::default()), Dialect::MVD)
+}
 
 pub(super) fn signon(data: &ServerData, client: Dialect) -> Signon {
     let names = |names: &Names| names.iter().map(|name| name.to_vec()).collect();

@@ -1,4 +1,4 @@
-//! [`Sockets`]: a server on UDP, in real time.
+//! [`Sockets`]: a server on UDP and WebSocket, in real time.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -15,6 +15,7 @@ use tracing::{debug, info};
 
 use super::policy::Policy;
 use super::server::{SHORTEST_STEP, Server};
+use super::websocket::{Heard, WebSockets};
 use crate::game::Levels;
 
 /// The longest sleep, and so the longest that the console and the order to stop wait.
@@ -33,13 +34,35 @@ pub fn random_secret() -> u128 {
     half() << 64 | half()
 }
 
-/// UDP sockets and a clock for a [`Server`]. They send only to those who have sent to them.
+/// A listener that never blocks. One for IPv6 leaves its port free for IPv4.
+///
+/// # Errors
+///
+/// The address is in use, or cannot be bound.
+pub fn tcp_listener(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    let socket = socket(address, Type::STREAM)?;
+    socket.set_reuse_address(cfg!(unix))?;
+    socket.bind(&address.into())?;
+    socket.listen(128)?;
+    Ok(socket.into())
+}
+
+fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), kind, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(true)?;
+    }
+    socket.set_nonblocking(true).map(|()| socket)
+}
+
+/// Sockets and a clock for a [`Server`].
 #[derive(Debug)]
 pub struct Sockets {
     poll: Poll,
     listeners: Vec<Listener>,
     /// The socket that an address last spoke to, where that is not the first of its family.
     routes: HashMap<SocketAddr, usize>,
+    web: WebSockets,
 }
 
 #[derive(Debug)]
@@ -57,7 +80,8 @@ impl Sockets {
     ///
     /// The system cannot wait on sockets.
     pub fn new() -> io::Result<Self> {
-        Ok(Self { poll: Poll::new()?, listeners: Vec::new(), routes: HashMap::new() })
+        let (listeners, routes, web) = Default::default();
+        Ok(Self { poll: Poll::new()?, listeners, routes, web })
     }
 
     /// Takes players at `address`. Gives that with the port filled in, if it was 0.
@@ -66,11 +90,7 @@ impl Sockets {
     ///
     /// The address is in use, or cannot be bound.
     pub fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
-        let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-        if address.is_ipv6() {
-            socket.set_only_v6(true)?;
-        }
-        socket.set_nonblocking(true)?;
+        let socket = socket(address, Type::DGRAM)?;
         socket.set_recv_buffer_size(SOCKET_BUFFER)?;
         socket.set_send_buffer_size(SOCKET_BUFFER)?;
         socket.bind(&address.into())?;
@@ -79,6 +99,18 @@ impl Sockets {
         self.poll.registry().register(&mut socket, token, Interest::READABLE)?;
         self.listeners.push(Listener { socket, is_ipv6: bound.is_ipv6(), is_ready: true });
         info!(address = %bound, "listening");
+        Ok(bound)
+    }
+
+    /// Takes players by WebSocket at a TCP `address`, as FTE's client in a browser needs. Gives that
+    /// with the port filled in, if it was 0.
+    ///
+    /// # Errors
+    ///
+    /// The address is in use, or cannot be bound.
+    pub fn listen_for_websockets(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let bound = self.web.listen(self.poll.registry(), tcp_listener(address)?)?;
+        info!(address = %bound, "listening for WebSockets");
         Ok(bound)
     }
 
@@ -107,11 +139,12 @@ impl Sockets {
         stop: &AtomicBool,
         mut between: impl FnMut(&mut Server<G, P>, Option<Duration>),
     ) -> io::Result<()> {
-        let (start, mut events) = (Instant::now(), Events::with_capacity(8));
+        let (start, mut events) = (Instant::now(), Events::with_capacity(64));
         let (mut buffer, mut outcome) = (vec![0; 1 << 16], Ok(()));
         while outcome.is_ok() && !stop.load(Ordering::Relaxed) {
             let has_heard = self.is_ready();
             self.receive(server, start, &mut buffer);
+            self.receive_from_web(server, start);
             let now = start.elapsed();
             let is_running = (now >= server.next_step()).then(|| server.step(now));
             self.transmit(server);
@@ -129,7 +162,7 @@ impl Sockets {
     }
 
     fn is_ready(&self) -> bool {
-        self.listeners.iter().any(|it| it.is_ready)
+        self.listeners.iter().any(|it| it.is_ready) || self.web.is_ready()
     }
 
     fn wait(
@@ -146,7 +179,10 @@ impl Sockets {
         }
         match self.poll.poll(events, Some(sleep)) {
             Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
-            _ => events.iter().for_each(|it| self.listeners[it.token().0].is_ready = true),
+            _ => events.iter().for_each(|it| match self.listeners.get_mut(it.token().0) {
+                Some(listener) => listener.is_ready = true,
+                None => self.web.wake(it.token()),
+            }),
         }
         Ok(())
     }
@@ -163,6 +199,8 @@ impl Sockets {
             }
             let has_more =
                 (0..MAX_BATCH).all(|_| match self.listeners[index].socket.recv_from(buffer) {
+                    // The two transports number their ports apart, so this is somebody else.
+                    Ok((_, from)) if self.web.has(from) => true,
                     Ok((length, from)) => {
                         server.handle(start.elapsed(), from, &buffer[..length]);
                         self.note_route(from, index, server.endpoint());
@@ -173,6 +211,21 @@ impl Sockets {
                     Err(error) => error.kind() != ErrorKind::WouldBlock,
                 });
             self.listeners[index].is_ready = has_more;
+        }
+    }
+
+    fn receive_from_web<G: Levels, P: Policy<G>>(
+        &mut self,
+        server: &mut Server<G, P>,
+        start: Instant,
+    ) {
+        let is_taken = |address| server.endpoint().connections().any(|it| it.address() == address);
+        for heard in self.web.receive(self.poll.registry(), is_taken) {
+            match heard {
+                Heard::Datagram(from, datagram) => server.handle(start.elapsed(), from, &datagram),
+                Heard::Closed(from) => server.hang_up(start.elapsed(), from),
+            }
+            self.transmit(server);
         }
     }
 
@@ -195,6 +248,9 @@ impl Sockets {
 
     fn transmit(&mut self, server: &mut impl Host) {
         while let Some((to, datagram)) = server.poll_transmit() {
+            if self.web.send(to, datagram) {
+                continue;
+            }
             let first = || self.first_listener_for(to);
             let Some(index) = self.routes.get(&to).copied().or_else(first) else { continue };
             // The protocol makes up for a datagram that the system will not take.

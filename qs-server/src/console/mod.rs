@@ -54,7 +54,7 @@ pub(crate) use words::{Command, Source};
 pub use words::{quote, words};
 
 pub(crate) use crate::surface::darkplaces::DARKPLACES;
-use crate::surface::{ConfigCommand, is_reserved_command};
+use crate::surface::{ConfigCommand, Kind, Status, is_reserved_command};
 pub(crate) use crate::surface::{ENGINE, VarFlags, VarId, is_engine_rule};
 pub(crate) use name::selects;
 
@@ -133,6 +133,15 @@ impl Console {
     /// Every variable, in order of name.
     pub fn variables(&self) -> impl Iterator<Item = &Var> {
         self.vars.list(b"", b"").into_iter().map(|id| &self.vars[id])
+    }
+
+    /// Every word that can start a line, in order: commands, aliases and variables.
+    pub fn names(&self) -> BTreeSet<String> {
+        let engines =
+            Kind::Command.entries().into_iter().filter(|it| it.row.status == Status::Implemented);
+        let own =
+            self.commands().map(|(name, _)| BStr::new(name)).chain(self.variables().map(Var::name));
+        engines.map(|it| it.name.into()).chain(own.map(ToString::to_string)).collect()
     }
 
     /// The keys and values that describe the server to its clients, in order of key.
@@ -343,7 +352,11 @@ impl Console {
         source: Source,
         shell: &mut dyn Shell,
     ) -> Result<Option<Command>, Error> {
-        self.obey(self.parse(statement, source)?, shell)
+        let command = self.parse(statement, source)?;
+        self.vars.is_games_turn = source == Source::Game;
+        let outcome = self.obey(command, shell);
+        self.vars.is_games_turn = false;
+        outcome
     }
 
     fn parse(&self, statement: &[u8], source: Source) -> Result<Command, Error> {

@@ -38,6 +38,10 @@ impl Console {
         }
     }
 
+    pub(crate) fn is_starting(&self) -> bool {
+        !matches!(self.start_up, StartUp::Over)
+    }
+
     /// From here on such a config is only a warning.
     pub(crate) fn end_start_up(&mut self) -> Result<(), Error> {
         self.check_start_up().map(|()| self.start_up = StartUp::Over)

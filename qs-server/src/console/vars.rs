@@ -118,6 +118,8 @@ pub(crate) struct Vars {
     pub table: Option<Cvars>,
     /// For a recording of version 1, whose server published no `needpass`.
     pub omits_needpass: bool,
+    /// Whether what is set now is set by the game.
+    pub is_games_turn: bool,
     slots: Vec<Var>,
     /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
     public_values: Vec<f32>,
@@ -147,6 +149,7 @@ impl Default for Vars {
             journal: Journal::default(),
             table: None,
             omits_needpass: false,
+            is_games_turn: false,
             slots: Vec::new(),
             public_values: Vec::new(),
             names: NameMap::default(),
@@ -300,6 +303,12 @@ impl Vars {
     pub(crate) fn set(&mut self, id: VarId, text: impl AsRef<[u8]>) -> Result<(), Error> {
         if self[id].flags.contains(VarFlags::READ_ONLY) {
             return Err(Error::ReadOnly(self[id].name.clone()));
+        } else if self.is_games_turn
+            && self[id].flags.contains(VarFlags::OPERATORS)
+            && self[id].text != text.as_ref()
+        {
+            let cause = "only the operator may change it".into();
+            return Err(Error::Command { command: self[id].name.clone(), cause });
         }
         self.store(id, text.as_ref(), self.latched && self[id].flags.contains(VarFlags::LATCHED))
     }

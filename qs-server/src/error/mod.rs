@@ -83,6 +83,9 @@ pub enum Cause {
     /// The system cannot wait for datagrams.
     #[error("cannot wait for the network: {0}")]
     Network(std::io::Error),
+    /// A served game is told to keep somebody out in a way that qs cannot follow.
+    #[error("cannot start without a guard that is asked for: {0}")]
+    Unguarded(String),
     /// The console refused something that the server needs.
     #[error(transparent)]
     Console(#[from] crate::console::Error),

@@ -104,7 +104,7 @@ fn chat(command: &Command, first: usize) -> Vec<u8> {
 }
 
 /// The players with this user id or name, or for `*` all of them. It warns if there are none.
-fn named(world: &mut World, word: &BStr) -> Vec<Entity> {
+pub(super) fn named(world: &mut World, word: &BStr) -> Vec<Entity> {
     let players = world.shared.clients.iter().filter(|(_, client)| match number(word) {
         Some(id) => client.user_id == id,
         None => word == "*" || client.info.get("name").eq_ignore_ascii_case(word),

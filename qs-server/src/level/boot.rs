@@ -21,6 +21,7 @@ const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 pub(crate) fn boot(shared: &mut Shared, command_line: &[BString]) -> Result<Option<Order>> {
     check_folders(shared)?;
     describe_game(shared)?;
+    super::bans::recall(shared)?;
     shared.console.begin_start_up(command_line)?;
     let mut texts = vec![startup_text(shared, command_line)];
     texts.extend(STARTING_ALIASES.map(BString::from));

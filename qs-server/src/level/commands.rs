@@ -5,9 +5,9 @@ use qs_runner::{Change, Order};
 
 use super::admin::{self, offer};
 use super::open::{load_map, short_name};
-use super::search_path;
+use super::{hosting, search_path};
 use crate::console::{Command, DARKPLACES, ENGINE, Source};
-use crate::surface::{Kind, ServerCommand, Status, is_slow_command};
+use crate::surface::{HostCommand, Kind, ServerCommand, Status, is_slow_command};
 use crate::world::{PrintLevel, Shared, Vm, World};
 use crate::{ENGINE_NAME, Result};
 
@@ -31,12 +31,18 @@ pub(crate) fn take_hosts_changes(shared: &mut Shared) {
 }
 
 /// Reports a statement that nobody took: a command, or a variable that does not exist.
-fn report_unknown(Shared { console, log, .. }: &mut Shared, command: &Command) {
+fn report_unknown(Shared { console, log, hosting, .. }: &mut Shared, command: &Command) {
     let is_wanted = console.note_unknown(command);
     let known = Kind::Command.find(command.name()).or_else(|| Kind::Variable.find(command.name()));
     let known = known.filter(|it| it.row.status != Status::Implemented);
     if let Some(it) = known.filter(|it| it.row.status == Status::Unsupported) {
         let sets = it.kind == Kind::Variable && command.count() > 1;
+        if console.is_starting() && command.count() > 1 && command.source() == Source::Operator {
+            hosting.unguarded.retain(|(name, _)| name != it.name.as_bytes());
+            hosting
+                .unguarded
+                .extend(it.restricts(command.word(1)).then(|| (it.name.into(), it.to_string())));
+        }
         if sets && it.row.is_harmless(command.word(1)) || log.warn_of_unsupported(it) {
             return;
         }
@@ -63,7 +69,11 @@ pub(super) fn run_general(
 ) -> Result<Outcome> {
     use ServerCommand::*;
     let Some(which) = ServerCommand::named(command.name()) else {
-        return Ok(Outcome::NotOneOfThese);
+        return Ok(if hosting::run(shared, command) {
+            Outcome::Done
+        } else {
+            Outcome::NotOneOfThese
+        });
     };
     let (map, landmark) = (command.word(1), command.word(2));
     let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
@@ -128,7 +138,10 @@ pub(super) fn run_without_level(shared: &mut Shared, command: &Command) -> Resul
     match run_general(shared, command, None)? {
         Outcome::Order(order) => return Ok(Some(order)),
         Outcome::Done => {}
-        Outcome::NotOneOfThese if shared.console.meaning(command.name()).is_some() => {
+        Outcome::NotOneOfThese
+            if shared.console.meaning(command.name()).is_some()
+                || HostCommand::named(command.name()).is_some() =>
+        {
             shared.log.warn(format_args!("`{}` needs a running level", command.word(0)));
         }
         Outcome::NotOneOfThese => report_unknown(shared, command),
@@ -152,7 +165,10 @@ pub(super) fn run_in_level(vm: &mut Vm, world: &mut World, text: &[u8]) -> Resul
         world.follow_variables(vm)?;
         world.tell_of_localinfo(vm)?;
         let Some(command) = command else {
-            world.shared.console.end_start_up()?;
+            if world.shared.console.is_starting() {
+                hosting::check_guards(&world.shared)?;
+                world.shared.console.end_start_up()?;
+            }
             break;
         };
         if let Some(order) = run_one(vm, world, &command)? {
@@ -170,7 +186,8 @@ fn run_one(vm: &mut Vm, world: &mut World, command: &Command) -> Result<Option<O
             return Ok(Some(world.course.saved_as().map_or(Order::Restart, Order::Reload)));
         }
         Ok(Outcome::Order(order)) => return Ok(Some(order)),
-        Ok(Outcome::NotOneOfThese) if admin::run(vm, world, command)? => {}
+        Ok(Outcome::NotOneOfThese)
+            if admin::run(vm, world, command)? || hosting::run_in_level(world, command) => {}
         Ok(Outcome::NotOneOfThese) => run_in_program(vm, world, command)?,
         Err(error) => {
             world.shared.log.warn(error);

@@ -57,8 +57,9 @@ impl Program for Level {
         facts.is_drawn = facts.sends
             || self.sources.as_ref().is_some_and(|(it, _)| it.may_show(vm, &self.world, entity));
         // A door would be seen to vanish.
-        facts.is_traced = self.world.line_of_sight.is_on()
-            && self.world.inline_brush_model(vm.get(entity, fields.modelindex)).is_none();
+        facts.is_traced =
+            self.world.line_of_sight.is_on(self.world.entities.is_player_slot(entity))
+                && self.world.inline_brush_model(vm.get(entity, fields.modelindex)).is_none();
         facts.pvs_flags = PvsFlags::from_bits_truncate(bits(fields.pvsflags) as u8);
         facts.effects = Effects::from_bits_truncate(bits(fields.effects));
         facts.view_model_for = other(fields.viewmodelforclient);

@@ -2,12 +2,16 @@
 
 mod addons;
 mod admin;
+mod bans;
 mod boot;
 mod cache;
 mod commands;
 mod delivery;
+mod demo_files;
+mod demos;
 mod held;
 mod host;
+mod hosting;
 mod open;
 mod poke;
 mod probe;
@@ -33,13 +37,16 @@ pub(crate) use boot::{boot, passed_over};
 pub use cache::LevelSave;
 pub(crate) use commands::take_hosts_changes;
 pub(crate) use held::run_held;
+pub(crate) use hosting::check_guards;
 pub(crate) use open::{load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
-pub(crate) use start::player_slots;
+pub(crate) use start::{block_checksum, player_slots};
 
 use crate::console::{Console, ENGINE};
-use crate::world::{ClientData, Flags, PacketEntities, Vm, World, entity_of};
+use crate::world::{
+    Audience, ClientData, Flags, Onlooker, PacketEntities, Vm, World, entity_of, slot_of,
+};
 use crate::{Result, physics};
 
 /// A running QuakeC program and its map. A [`Game`](crate::Game) makes them for a runner.
@@ -48,6 +55,8 @@ pub struct Level {
     pub(crate) world: World,
     /// What packets are read from. It is made for the first, so that a level of bots pays nothing.
     pub(crate) sources: Option<(PacketEntities, ClientData)>,
+    /// What demos are read with, and when their next frame is due.
+    pub(crate) filming: Option<Box<(Onlooker, f64)>>,
     pub(crate) title: BString,
     /// Those of the game's that follow packets, while the level is current.
     pub(crate) probes: Probes,
@@ -139,7 +148,9 @@ impl qs_runner::Level for Level {
         self.world.follow_trace_culling();
         physics::run_bots(&mut self.vm, &mut self.world)?;
         physics::run_frame(&mut self.vm, &mut self.world, length)?;
-        Ok(self.world.update_clients(&mut self.vm)?)
+        self.world.update_clients(&mut self.vm)?;
+        self.follow_demos();
+        Ok(())
     }
 
     fn is_paused(&self) -> bool {
@@ -147,7 +158,9 @@ impl qs_runner::Level for Level {
     }
 
     fn run_paused(&mut self, length: f64) -> Result<()> {
-        Ok(self.world.run_paused(&mut self.vm, length)?)
+        self.world.run_paused(&mut self.vm, length)?;
+        self.follow_demos();
+        Ok(())
     }
 
     #[inline]
@@ -169,6 +182,10 @@ impl qs_runner::Level for Level {
 
     fn note_packet(&mut self, player: PlayerId, packet: &Packet) {
         self.world.note_seen(entity_of(player), packet);
+        packet
+            .damage
+            .into_iter()
+            .for_each(|it| self.world.film(Audience::One(entity_of(player)), it.into()));
     }
 
     fn acknowledge(&mut self, player: PlayerId, sequence: u32) {
@@ -184,6 +201,7 @@ impl qs_runner::Level for Level {
     }
 
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {
+        self.world.welcome(entity_of(player));
         Ok(self.world.connect(&mut self.vm, entity_of(player), csqc)?)
     }
 
@@ -237,7 +255,14 @@ impl qs_runner::Level for Level {
         self.failure.take().map_or(Ok(()), Err)?;
         self.world.steps.reset();
         self.world.check_watchpoint(&self.vm);
-        commands::run_in_level(&mut self.vm, &mut self.world, text)
+        let Self { vm, world, .. } = self;
+        let order = commands::run_in_level(vm, world, text);
+        bans::store(&mut world.shared);
+        let order = order?;
+        world.follow_filters(vm)?;
+        let is_drained = world.shared.hosting.is_draining
+            && world.shared.clients.iter().all(|(_, it)| it.is_bot);
+        Ok(order.or(is_drained.then_some(Order::Quit)))
     }
 
     #[inline]
@@ -254,6 +279,10 @@ impl qs_runner::Level for Level {
     }
 
     fn clear_fixangle(&mut self, player: PlayerId) {
+        if self.world.shared.demos.are_on() {
+            let angles = self.body(player).angles;
+            self.world.shared.demos.set_view(slot_of(entity_of(player)), angles);
+        }
         self.world.clear_fixangle(&mut self.vm, entity_of(player));
     }
 

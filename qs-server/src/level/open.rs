@@ -99,6 +99,7 @@ impl Level {
             world,
             title: BString::default(),
             sources: None,
+            filming: None,
             probes: Vec::new(),
             failure: None,
         })

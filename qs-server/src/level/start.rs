@@ -24,6 +24,17 @@ pub(crate) fn player_slots(vars: &Vars) -> u32 {
     slots.unwrap_or(wanted.max(32)).min(255) as u32
 }
 
+/// Whether a map reaches past small coordinates.
+pub(super) fn is_large(map: &qs_assets::Map) -> bool {
+    let bounds = map.world().bounds();
+    bounds.mins.abs().max(bounds.maxs.abs()).max_element() > SMALL_COORDS
+}
+
+#[doc(alias = "Com_BlockChecksum")]
+pub(crate) fn block_checksum(bytes: &[u8]) -> u32 {
+    Md4::digest(bytes).as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
+}
+
 /// The info keys by which a client knows the program that it is to run.
 fn announce_csprogs(World { shared, csqc, compat, .. }: &mut World) -> Result<()> {
     let name = shared.console.vars[ENGINE.sv_csqc_progname].text().to_owned();
@@ -37,13 +48,9 @@ fn announce_csprogs(World { shared, csqc, compat, .. }: &mut World) -> Result<()
         size: file.len(),
         crc: download_crc(file),
     });
-    let checksum = |file: &Vec<u8>| {
-        let digest = Md4::digest(file);
-        digest.as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
-    };
     let hexadecimal = |number: Option<u32>| number.map_or(String::new(), |n| format!("{n:#x}"));
     let info = &mut shared.console.vars.serverinfo;
-    info.set("*csprogs", hexadecimal(file.as_ref().map(checksum)))?;
+    info.set("*csprogs", hexadecimal(file.as_deref().map(block_checksum)))?;
     info.set("*csprogssize", hexadecimal(file.as_ref().map(|file| file.len() as u32)))?;
     let unusual = file.and(Some(name)).filter(|name| name != "csprogs.dat");
     Ok(info.set("*csprogsname", unusual.unwrap_or_default())?)
@@ -55,9 +62,8 @@ impl Level {
     pub(crate) fn start(&mut self, landmark: &[u8]) -> Result<()> {
         self.announce(landmark)?;
         let Self { vm, world, .. } = self;
-        let (bounds, big) = (world.map.world().bounds(), world.var(ENGINE.sv_bigcoords));
-        let is_large = bounds.mins.abs().max(bounds.maxs.abs()).max_element() > SMALL_COORDS;
-        let is_big = big.is_on() || big.text().is_empty() && is_large;
+        let big = world.var(ENGINE.sv_bigcoords);
+        let is_big = big.is_on() || big.text().is_empty() && is_large(&world.map);
         world.messages = Pending::new(is_big || world.compat.writes_darkplaces);
         if world.compat.darkplaces_builtins {
             world.list_effects()?;
@@ -97,6 +103,9 @@ impl Level {
         vm.set(Entity::WORLD, world.fields.angles, Vec3::ZERO);
         self.title = vm.text(vm.get(Entity::WORLD, world.fields.message)).into();
         let vars = &mut world.shared.console.vars;
+        if vars.is_darkplaces() {
+            vars.force(DARKPLACES.sv_worldmessage, &self.title)?;
+        }
         let read_only = vars.define("sv_readonlyworld", "1", VarFlags::empty(), "")?;
         vm.protect(Entity::WORLD, vars[read_only].is_on());
 
@@ -150,6 +159,11 @@ impl Level {
         let vars = &mut shared.console.vars;
         vars.force(ENGINE.mapname, &name)?;
         if vars.is_darkplaces() {
+            vars.force(DARKPLACES.sv_worldname, map.file())?;
+            vars.force(
+                DARKPLACES.sv_worldnamenoextension,
+                map.file().strip_suffix(b".bsp").unwrap_or(map.file()),
+            )?;
             vars.force(
                 DARKPLACES.sv_mapformat_is_quake3,
                 if map.format().is_like_quake3() { "1" } else { "0" },

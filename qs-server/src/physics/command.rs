@@ -26,6 +26,8 @@ pub(crate) fn run_command(
 ) -> Result<()> {
     world.steps.reset();
     let mut command = *command;
+    world.restrain(player, &mut command);
+    world.steer_camera(player, &command);
     let last = world.shared.clients.get(player).map(|client| client.command.cursor);
     if [command.cursor, last.unwrap_or_default()] != <[_; 2]>::default() {
         set_cursor(vm, world, player, &mut command.cursor);

@@ -182,7 +182,7 @@ impl Censor {
         let secrets = &mut self.secrets;
         match entry {
             Entry::Written { bytes, .. } => secrets.hide_known(bytes),
-            Entry::Answer(Ok(answer)) => hide_in_save(secrets, answer),
+            Entry::Answer(Ok(answer)) => hide_in_answer(secrets, answer),
             Entry::Disk(file) => {
                 if file.question == Question::Config
                     || file.name.to_ascii_lowercase().ends_with(b".cfg")
@@ -272,8 +272,11 @@ fn hide_in_connect(secrets: &mut Secrets, from: SocketAddr, datagram: &mut Vec<u
 }
 
 /// A saved game that was loaded has the variables, aliases and players of the server that made it.
-fn hide_in_save(secrets: &mut Secrets, answer: &mut [u8]) {
-    let Some(start) = answer[..answer.len().min(32)].find(saved::MAGIC) else { return };
+fn hide_in_answer(secrets: &mut Secrets, answer: &mut [u8]) {
+    let Some(start) = answer[..answer.len().min(32)].find(saved::MAGIC) else {
+        // Such as the body of an HTTP answer.
+        return secrets.hide_known(answer);
+    };
     let file = &mut answer[start..];
     let Ok(mut game) = saved::open(file) else { return secrets.hide_known(file) };
     let shared = &mut game.shared;

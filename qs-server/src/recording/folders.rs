@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use qs_assets::Files;
+use qs_assets::{Files, Switches};
 
 use crate::{Result, demo};
 
@@ -12,8 +12,8 @@ use crate::{Result, demo};
 pub struct Folders {
     /// `-basedir`, unless no folder is used.
     pub base: Option<PathBuf>,
-    /// The game's home, if its folders lay over those of `base`.
-    pub home: Option<PathBuf>,
+    /// What else made the search path: the game's home, its manifest and its base games.
+    pub switches: Switches,
     /// Each `-game`.
     pub games: Vec<Vec<u8>>,
     /// Whether the demo's files lie over them.
@@ -26,10 +26,8 @@ impl Folders {
     /// # Errors
     /// If a folder is missing, or it or the manifest cannot be read.
     pub fn open(&self) -> Result<Files> {
-        let opened = self
-            .base
-            .as_ref()
-            .map(|base| Files::open_with_home(base, self.home.as_deref(), &self.games));
+        let opened =
+            self.base.as_ref().map(|base| Files::open_with(base, &self.games, &self.switches));
         let mut files = opened.transpose()?.unwrap_or_default();
         if self.demo {
             demo::add_to(&mut files);

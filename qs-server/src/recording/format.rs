@@ -91,6 +91,14 @@ pub(crate) enum Entry {
     Engine {
         is_darkplaces: bool,
     },
+    /// `-manifest`, and one `-basegame`.
+    Manifest(Bytes),
+    BaseGame(Bytes),
+    /// The WebSocket at this address closed.
+    HungUp {
+        after: Interval,
+        from: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -159,6 +167,6 @@ fn layout_of_version_2() {
     use crate::console::journal::Subject;
     use crate::outside::Question;
     use crate::stored::layout;
-    let enums = [layout::<Subject>(0..7), layout::<Question>(0..7)];
-    insta::assert_snapshot!(layout::<Entry>(14..20) + &enums.concat());
+    let enums = [layout::<Subject>(0..7), layout::<Question>(0..12)];
+    insta::assert_snapshot!(layout::<Entry>(14..24) + &enums.concat());
 }

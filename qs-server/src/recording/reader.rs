@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_assets::Files;
+use qs_assets::Switches;
 
 use super::audit::manifest_sum;
 use super::blocks::{self, Entries};
@@ -32,7 +33,7 @@ pub struct Recording {
     frames: u64,
     veiled: u64,
     pub(crate) has_stand_ins: bool,
-    home: Option<PathBuf>,
+    switches: Switches,
     length: Duration,
     /// Unless it is cut short: the error that ended the game, if any.
     end: Option<Option<String>>,
@@ -75,7 +76,7 @@ impl Recording {
         };
         let (mut frames, mut now, mut length, mut end) = (0, 0_u64, 0, None);
         let (mut revealed, mut bytes, mut veiled) = (HashMap::new(), 0, 0);
-        let (mut has_stand_ins, mut home) = (false, None);
+        let (mut has_stand_ins, mut switches) = (false, Switches::default());
         while let Some(entry) = entries.try_next()? {
             now = now.wrapping_add_signed(entry.interval());
             match entry {
@@ -86,7 +87,14 @@ impl Recording {
                     veiled += u64::from(entities == VEILED || messages == VEILED);
                 }
                 Entry::HasStandIns => has_stand_ins = true,
-                Entry::Home(path) => home = Some(path.to_path_lossy().into_owned()),
+                Entry::Home(path) => switches.home = Some(path.to_path_lossy().into_owned()),
+                Entry::Manifest(path) => {
+                    switches.manifest = Some(path.to_path_lossy().into_owned())
+                }
+                Entry::BaseGame(name) => {
+                    bytes += size_of::<Texts>() + name.len();
+                    switches.base_games.push(name);
+                }
                 Entry::End(error) => end = Some(error),
                 Entry::Revealed(ticket, texts) => {
                     bytes += size_of::<Texts>() + texts.iter().map(Vec::len).sum::<usize>();
@@ -108,7 +116,7 @@ impl Recording {
             frames,
             veiled,
             has_stand_ins,
-            home,
+            switches,
             length,
             end,
         })
@@ -136,7 +144,7 @@ impl Recording {
     pub fn folders(&self) -> Folders {
         let Start { base, games, demo, .. } = &self.start;
         let base = base.as_ref().map(|base| base.to_path_lossy().into_owned());
-        Folders { base, home: self.home.clone(), games: games.clone(), demo: *demo }
+        Folders { base, switches: self.switches.clone(), games: games.clone(), demo: *demo }
     }
 
     /// How many frames it holds.
@@ -199,6 +207,7 @@ impl Entry {
         match self {
             Self::Connect { after, .. }
             | Self::Datagram { after, .. }
+            | Self::HungUp { after, .. }
             | Self::Frame { after, .. } => *after,
             _ => 0,
         }

@@ -93,7 +93,7 @@ impl Recorder {
 
     /// Starts on a game that has yet to boot.
     pub(crate) fn start(&mut self, game: &mut Game, mode: Mode) -> Result<()> {
-        let (Folders { base, home, games, demo }, shared) =
+        let (Folders { base, switches, games, demo }, shared) =
             (self.folders.clone(), &mut game.shared);
         let start = Entry::Start(Box::new(Start {
             engine: ENGINE_NAME.into(),
@@ -109,8 +109,13 @@ impl Recorder {
             command_line: Vec::new(),
         }));
         self.write(|writer| writer.add(&start).and_then(|()| writer.flush()));
-        home.into_iter()
-            .for_each(|it| self.add(Entry::Home(it.into_os_string().into_encoded_bytes())));
+        let bytes = |path: std::path::PathBuf| path.into_os_string().into_encoded_bytes();
+        let paths = [
+            switches.home.map(bytes).map(Entry::Home),
+            switches.manifest.map(bytes).map(Entry::Manifest),
+        ];
+        let base_games = switches.base_games.into_iter().map(Entry::BaseGame);
+        paths.into_iter().flatten().chain(base_games).for_each(|entry| self.add(entry));
         if let Some(engine) = game.engine {
             self.add(Entry::Engine { is_darkplaces: engine == qs_assets::Engine::DarkPlaces });
         }
@@ -148,14 +153,25 @@ impl Recorder {
     }
 
     /// Notes a datagram that the server has acted on.
-    pub(crate) fn received(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+    pub(crate) fn received(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        datagram: &[u8],
+        has_joined: bool,
+    ) {
         let after = self.advance(now);
-        let is_connect = ConnectRequest::parse(from, datagram).is_some();
+        let is_connect = has_joined || ConnectRequest::parse(from, datagram).is_some();
         let (from, bytes) = (from.to_string(), datagram.into());
         self.add(match is_connect {
             true => Entry::Connect { after, from, bytes },
             false => Entry::Datagram { after, from, bytes },
         });
+    }
+
+    pub(crate) fn hung_up(&mut self, now: Duration, from: SocketAddr) {
+        let after = self.advance(now);
+        self.add(Entry::HungUp { after, from: from.to_string() });
     }
 
     pub(crate) fn sent(&mut self, datagram: &[u8]) {

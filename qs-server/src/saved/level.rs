@@ -14,7 +14,7 @@ use crate::stored::Bytes;
 use crate::world::{Compat, Course, Loan, Shared, Vm, World};
 
 pub(crate) fn image(
-    Level { vm, world, title, sources: _, probes: _, failure: _ }: &Level,
+    Level { vm, world, title, sources: _, filming: _, probes: _, failure: _ }: &Level,
     shared: &Shared,
 ) -> Result<format::Level> {
     let map_checksum = checksum(&shared.files.read(world.map.file())?);
@@ -42,7 +42,7 @@ pub(crate) fn restore(
     let filled = world.restore(image, &mut vm);
     *shared = world.shared.lend();
     filled?;
-    Ok(Level { vm, world, title, sources: None, probes: Vec::new(), failure: None })
+    Ok(Level { vm, world, title, sources: None, filming: None, probes: Vec::new(), failure: None })
 }
 
 fn machine(image: &format::Level, shared: &mut Shared, known: &mut Programs) -> Result<Vm> {

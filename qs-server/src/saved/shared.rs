@@ -9,7 +9,7 @@ use crate::world::files::{Store, WrittenImage};
 use crate::world::{Client, Clients, Flood, Loan, Presence, Shared, SpawnParms};
 
 /// Variables and info keys that belong to whoever runs the server, and not to a game.
-const OPERATORS: [&str; 13] = [
+const OPERATORS: [&str; 14] = [
     "*version",
     "*z_ext",
     "allow_download",
@@ -21,6 +21,7 @@ const OPERATORS: [&str; 13] = [
     "developer",
     "hostname",
     "needpass",
+    "serverdemo",
     "sv_port",
     "sv_public",
 ];
@@ -48,7 +49,8 @@ fn is_operators(name: &[u8]) -> bool {
 }
 
 fn is_saved(var: &Var) -> bool {
-    !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY) && !is_operators(var.name())
+    !var.flags().intersects(VarFlags::PRIVATE | VarFlags::READ_ONLY | VarFlags::UNSAVED)
+        && !is_operators(var.name())
 }
 
 pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
@@ -64,6 +66,9 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         game_state: _,
         // These are the server's, or last only from one command to the next.
         defaults: _,
+        filters: _,
+        demos: _,
+        hosting: _,
         requests: _,
         machine: _,
         builtins: _,
@@ -172,6 +177,9 @@ fn client_image(client: &Client) -> format::Client {
         ping: _,
         loss: _,
         runs_csqc: _,
+        dialect: _,
+        penalties: _,
+        renamed_at: _,
         moves: _,
         is_vetted: _,
         changed_sides_at: _,

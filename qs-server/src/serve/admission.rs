@@ -1,5 +1,7 @@
 //! Who may join, and in which slot.
 
+use std::net::IpAddr;
+
 use bstr::ByteSlice;
 use qs_network::protocol::Pext2;
 use qs_network::wire::{ConnectRequest, Endpoint};
@@ -7,8 +9,8 @@ use qs_runner::{Level as _, PlayerId, Text};
 use subtle::ConstantTimeEq;
 
 use crate::Level;
-use crate::console::{ENGINE, Info};
-use crate::world::{World, entity_of};
+use crate::console::{DARKPLACES, ENGINE, Info};
+use crate::world::{Penalties, World, entity_of};
 
 /// Reserves a slot with the request's info, or says why it gets none.
 pub(super) fn admit(
@@ -19,16 +21,20 @@ pub(super) fn admit(
     const BAD_INFO: &str = "Your info keys cannot be stored.";
     const FULL: &str = "This server is full.";
     let info = Info::parse(&request.userinfo).map_err(|_| BAD_INFO)?;
-    let is_spectator = !matches!(info.get("spectator").as_bytes(), b"" | b"0");
+    let penalties = check_address(&level.world, request.address.ip())?;
+    let wants_to_watch = !matches!(info.get("spectator").as_bytes(), b"" | b"0");
+    let is_spectator = wants_to_watch || penalties.contains(Penalties::SPEC);
     // A loaded game keeps each of its players' slots, for whoever comes under the same name.
     // The slot of a game for one is anybody's.
     let is_solo = level.world.entities.player_slots() == 1;
     let saved =
         level.world.shared.clients.iter().filter(|(_, it)| is_solo || it.name == info.get("name"));
     let saved = (saved.filter_map(|(entity, _)| level.world.player_id(entity)))
+        .filter(|player| player.get() <= request.max_slots())
         .find(|&player| level.awaits(player) && endpoint.connection(player).is_none());
-    check_password(&level.world, &info, is_spectator)?;
-    if level.world.entities.player_slots() > request.max_slots() {
+    check_password(&level.world, &info, wants_to_watch)?;
+    if level.world.entities.player_slots() > request.max_slots() && !request.dialect().is_classic()
+    {
         return Err("This server has more player slots than your client supports.".into());
     }
     let address = request.address.to_string();
@@ -46,6 +52,7 @@ pub(super) fn admit(
                 .set_client_info(vm, entity_of(player), b"name", info.get("name"))
                 .map_err(|_| BAD_INFO)?;
         }
+        note_link(world, player, request, penalties);
         return Ok(player);
     } else if !world.has_room(is_spectator) {
         let refusal =
@@ -55,12 +62,16 @@ pub(super) fn admit(
     let mut slots = (1..=world.entities.player_slots()).filter_map(PlayerId::new);
     let player =
         (slots.find(|&slot| world.shared.clients.get(entity_of(slot)).is_none())).ok_or(FULL)?;
+    if player.get() > request.max_slots() {
+        return Err(Text::new(format!(
+            "Your client's protocol has {} player slots, and those are taken.",
+            request.max_slots()
+        )));
+    }
 
     let entity = entity_of(player);
     world.admit(entity);
-    let client = world.shared.clients.occupy(entity);
-    (client.address, client.is_vetted) = (Some(request.address), true);
-    client.blobs.are_on = request.dialect().pext2.contains(Pext2::INFOBLOBS);
+    note_link(world, player, request, penalties);
     let mut store = || {
         world.set_client_info(vm, entity, b"name", info.get("name"))?;
         for (key, value) in info.iter() {
@@ -75,6 +86,33 @@ pub(super) fn admit(
         world.vacate(entity);
         BAD_INFO.into()
     })
+}
+
+fn note_link(world: &mut World, player: PlayerId, request: &ConnectRequest, penalties: Penalties) {
+    let client = world.shared.clients.occupy(entity_of(player));
+    (client.address, client.dialect, client.is_vetted) =
+        (Some(request.address), Some(request.dialect()), true);
+    client.blobs.are_on = request.dialect().pext2.contains(Pext2::INFOBLOBS);
+    client.penalties = penalties;
+}
+
+/// Gives the penalties of an address that may come in.
+fn check_address(world: &World, address: IpAddr) -> Result<Penalties, Text> {
+    let (shared, is_darkplaces) = (&world.shared, world.compat.darkplaces_clients);
+    let refusal = match shared.filters.of(address).find(|it| it.penalties.contains(Penalties::BAN))
+    {
+        Some(ban) if shared.is_barred(address) => [b"You are banned. ", &ban.reason[..]].concat(),
+        _ if shared.is_barred(address) => {
+            "This server is only for the addresses that it lists.".into()
+        }
+        _ if shared.hosting.is_draining => "This server is about to stop.".into(),
+        _ if world.var(ENGINE.sv_public).integer() >= -i32::from(is_darkplaces) => {
+            return Ok(shared.filters.penalties(address));
+        }
+        _ if is_darkplaces => world.var(DARKPLACES.sv_public_rejectreason).text().to_vec(),
+        _ => "This server is closed.".into(),
+    };
+    Err(Text::new(refusal.trim_ascii_end()))
 }
 
 fn flag(is_set: bool) -> &'static str {

@@ -11,7 +11,8 @@ use qs_network::protocol::Refusal;
 use qs_network::wire::Connection;
 use tracing::{debug, info, warn};
 
-use crate::console::{DARKPLACES, ENGINE};
+use super::archives::{Archives, is_sold};
+use crate::console::{DARKPLACES, ENGINE, VarId};
 use crate::level::program_file;
 use crate::world::{Shared, World};
 
@@ -31,6 +32,7 @@ const MAX_OPEN_BYTES: usize = 256 << 20;
 pub(super) struct Downloads {
     /// The files that are being sent, so that clients share one copy.
     open: BTreeMap<BString, Weak<[u8]>>,
+    archives: Archives,
 }
 
 impl Downloads {
@@ -43,9 +45,14 @@ impl Downloads {
     ) {
         // The game's own files alone: those that its program wrote are private.
         let (files, slot): (&Files, _) = (&world.shared.files, connection.player().get());
-        let Some(file) = offered(&world.shared, name) else {
+        let demo = finished_demo(&world.shared, name);
+        let Some(file) = demo.map(|_| name.into()).or_else(|| self.offered(&world.shared, name))
+        else {
             debug!(slot, file = %name.escape_ascii(), "download refused");
-            return connection.refuse_download(name, Refusal::Forbidden);
+            return match self.archive_of(&world.shared, name) {
+                Some(archive) => connection.redirect_download(name, &archive),
+                None => connection.refuse_download(name, Refusal::Forbidden),
+            };
         };
         self.open.retain(|_, bytes| bytes.strong_count() > 0);
         let shared = self.open.get(&file).and_then(Weak::upgrade);
@@ -58,6 +65,12 @@ impl Downloads {
                 warn!(slot, "download refused: {limit} MiB of files are being sent, the limit");
                 Ok(None)
             }
+            None if let Some(demo) = demo => Ok(world
+                .shared
+                .files
+                .read_demo(world.shared.demo_folder(), demo)
+                .ok()
+                .map(Arc::from)),
             None => files.read_if_present(&file).map(|read| read.map(Arc::from)),
         };
         match read {
@@ -77,12 +90,70 @@ impl Downloads {
     /// A new level may have another `csprogs.dat` under the same name.
     pub(super) fn forget(&mut self) {
         self.open.clear();
+        self.archives.forget();
+    }
+
+    pub(super) fn size(&mut self, shared: &Shared, name: &[u8]) -> Result<u64, Refusal> {
+        let files: &Files = &shared.files;
+        if let Some(demo) = finished_demo(shared, name) {
+            let mut demos = shared.files.demos(shared.demo_folder()).into_iter();
+            return demos
+                .find(|it| it.0.eq_ignore_ascii_case(demo))
+                .map(|it| it.1)
+                .ok_or(Refusal::Missing);
+        }
+        files.size(self.offered(shared, name).ok_or(Refusal::Forbidden)?).ok_or(Refusal::Missing)
+    }
+
+    fn offered(&mut self, shared: &Shared, name: &[u8]) -> Option<BString> {
+        offered(shared, name).or_else(|| self.archives.offered(shared, name))
+    }
+
+    /// The archive to ask for in place of a file that may not be taken out of it.
+    fn archive_of(&mut self, shared: &Shared, name: &[u8]) -> Option<Vec<u8>> {
+        let origin = shared.files.unpinned().origin(name)?;
+        let package = bstr::join("/", [b"package".as_bstr(), origin.game, origin.archive?]);
+        let is_kept_in = !shared.console.vars[unpacking_switch(name)].is_on()
+            && shared.console.vars[switch(name)].is_on();
+        is_kept_in.then(|| self.archives.offered(shared, &package)).flatten().map(|_| package)
     }
 }
 
-pub(super) fn size(shared: &Shared, name: &[u8]) -> Result<u64, Refusal> {
-    let files: &Files = &shared.files;
-    files.size(offered(shared, name).ok_or(Refusal::Forbidden)?).ok_or(Refusal::Missing)
+/// The demo that `demos/NAME` asks for. One that is being recorded would show where everybody is.
+fn finished_demo<'a>(shared: &Shared, name: &'a [u8]) -> Option<&'a [u8]> {
+    let is_allowed = [ENGINE.allow_download, ENGINE.allow_download_demos]
+        .iter()
+        .all(|&id| shared.console.vars[id].is_on());
+    let is_over = |demo: &[u8]| {
+        shared.demos.recording.as_ref().is_none_or(|it| !it.eq_ignore_ascii_case(demo))
+    };
+    name.strip_prefix(b"demos/")
+        .filter(|demo| is_allowed && demo.ends_with(b".mvd") && is_over(demo))
+}
+
+/// The variable that allows a file, by its folder.
+fn switch(name: &[u8]) -> VarId {
+    let name = name.to_ascii_lowercase();
+    match name.split_once_str("/").map(|(folder, _)| folder) {
+        Some(b"maps" | b"levelshots" | b"overviews") => ENGINE.allow_download_maps,
+        Some(b"progs" | b"models" | b"sprites") => ENGINE.allow_download_models,
+        Some(b"sound") => ENGINE.allow_download_sounds,
+        Some(b"skins") => ENGINE.allow_download_skins,
+        Some(b"textures") => ENGINE.allow_download_textures,
+        Some(b"particles") => ENGINE.allow_download_particles,
+        Some(b"locs") => ENGINE.allow_download_locs,
+        Some(b"demos") => ENGINE.allow_download_demos,
+        Some(b"wads") => ENGINE.allow_download_wads,
+        Some(_) => ENGINE.allow_download_other,
+        None if name.ends_with(b".wad") => ENGINE.allow_download_wads,
+        None => ENGINE.allow_download_root,
+    }
+}
+
+/// The one that allows it out of an archive.
+fn unpacking_switch(name: &[u8]) -> VarId {
+    let is_map = switch(name) == ENGINE.allow_download_maps;
+    if is_map { ENGINE.allow_download_pakmaps } else { ENGINE.allow_download_pakcontents }
 }
 
 /// The file that a client gets for `name`, if it may have it.
@@ -101,21 +172,26 @@ fn offered(shared: &Shared, name: &[u8]) -> Option<BString> {
         !secrets.iter().any(|secret| name.eq_ignore_ascii_case(secret))
             && if is_program { is_kind("dat") } else { CONTENT.split(' ').any(is_kind) }
     };
-    if !(vars[ENGINE.allow_download].is_on() && is_plain && is_offered(file)) {
+    let is_on = |id| is_program || vars[id].is_on();
+    if !(vars[ENGINE.allow_download].is_on() && is_on(switch(file)) && is_plain && is_offered(file))
+    {
         return None;
     }
     // A file is judged by its own name, and by that of what a link leads to.
     let Some(origin) = files.origin(file) else { return Some(file.into()) };
     let allows = |id| is_program || !vars.is_darkplaces() || vars[id].is_on();
     if !allows(DARKPLACES.sv_allowdownloads)
-        || origin.archive.is_some() && !allows(DARKPLACES.sv_allowdownloads_inarchive)
+        || origin.archive.is_some()
+            && !(allows(DARKPLACES.sv_allowdownloads_inarchive) && is_on(unpacking_switch(file)))
     {
         return None;
     }
     let real = files.real_path(file);
     let real_name = real.as_deref().and_then(Path::file_name).map(|it| it.as_encoded_bytes());
     let may_copy = |archive: &[u8]| {
-        is_program || vars[ENGINE.allow_download_copyrighted].is_on() || !is_sold(archive)
+        is_on(ENGINE.allow_download_copyrighted)
+            || vars[unpacking_switch(file)].integer() > 1
+            || !is_sold(archive)
     };
     let is_target_allowed = match (&real, real_name) {
         (Some(real), Some(name)) if origin.path.is_some_and(Path::is_dir) => {
@@ -143,9 +219,4 @@ fn is_written(shared: &Shared, file: &[u8], real: &Path) -> bool {
             within(root).is_some_and(|name| is_private(name.as_os_str().as_encoded_bytes()))
                 || PRIVATE_FOLDERS.iter().any(|folder| within(&root.join(folder)).is_some())
         })
-}
-
-/// By custom, what comes in `pak0.pak` and its like is a commercial game's own.
-fn is_sold(archive: &[u8]) -> bool {
-    archive.to_ascii_lowercase().starts_with(b"pak") || archive.eq_ignore_ascii_case(b"QuakeEX.kpf")
 }

@@ -1,12 +1,16 @@
-//! A dedicated server that FTE's clients join.
+//! A dedicated server that Quake's clients join.
 //!
 //! [`Server`] is all of it but the sockets and the clock, so a test can drive it datagram by
 //! datagram. With the `udp` feature, `Service` runs one on UDP in real time.
 
 // Each of these depends only on those after it: udp, server, policy, the rest.
 mod admission;
+mod archives;
+mod checksums;
 mod downloads;
 mod horizon;
+#[cfg_attr(not(feature = "udp"), allow(dead_code, reason = "only a service sends heartbeats"))]
+mod masters;
 mod policy;
 mod queries;
 mod server;

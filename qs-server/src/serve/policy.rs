@@ -5,26 +5,35 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use qs_network::Terms;
-use qs_network::protocol::{Pext2, Refusal};
-use qs_network::wire::{ConnectRequest, Connection, Endpoint, Rates, Rcon, Status};
+use qs_network::protocol::{Dialect, Pext2, Protocol, Refusal};
+use qs_network::wire::{
+    ConnectRequest, Connection, Endpoint, Rates, Rcon, RconRules, Signon, Status,
+};
 use qs_runner::serve::{Moment, Policy, Warning};
 use qs_runner::{Input, LevelId, Message, PlayerId, Runner, Text};
 use quakec_vm::library::parse_int;
 use tracing::{info, warn};
 
-use super::downloads::{self, Downloads};
-use super::{admission, horizon, queries};
-use crate::console::{DARKPLACES, ENGINE};
+use super::downloads::Downloads;
+use super::masters::Masters;
+use super::{admission, checksums, horizon, queries};
+use crate::console::{DARKPLACES, ENGINE, Vars};
 use crate::recording::Recorder;
-use crate::world::{World, entity_of};
+use crate::world::{Penalties, World, entity_of};
 use crate::{Game, Level};
 
 /// The rate of a client that names none.
 const USUAL_RATE: u32 = 30_000;
+const PENALTY_LAG: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(super) struct GamePolicy {
     downloads: Downloads,
+    pub masters: Masters,
+    /// The UDP port, where that is not `sv_port`.
+    pub port: Option<u16>,
+    /// Of the current map, once a client has needed them.
+    checksums: Option<Vec<u32>>,
     /// By player: its `rate` and `drate`, and the revision of its info that they are from.
     rates: Vec<Option<([u32; 2], u64)>>,
     /// The level as the runner's step began.
@@ -62,8 +71,34 @@ impl Policy<Game> for GamePolicy {
         }
     }
 
-    fn status(&self, now: Duration, level: &Level, endpoint: &Endpoint) -> Status {
-        queries::status(now, level, endpoint)
+    fn is_barred(&self, level: &Level, address: SocketAddr) -> bool {
+        level.world.shared.is_barred(address.ip())
+    }
+
+    fn describe(&mut self, level: &Level, to: &Connection, signon: &mut Signon) {
+        let (world, dialect) = (&level.world, to.dialect());
+        if dialect.protocol == Protocol::QuakeWorld && world.var(ENGINE.sv_mapcheck).is_on() {
+            let find = || checksums::of_map(world.shared.files.unpinned(), &world.map);
+            signon.checksums.clone_from(self.checksums.get_or_insert_with(find));
+        }
+        signon.held_weapons = world.held_weapons.iter().map(Vec::from).collect();
+        if dialect.is_classic() {
+            level.describe_classic(signon);
+            signon.is_spectator = world.shared.clients.is_spectator(entity_of(to.player()));
+            signon.netquake_dialect =
+                Dialect::of_netquake_version(world.var(ENGINE.sv_protocol_nq).integer() as u32);
+        }
+    }
+
+    fn status(
+        &self,
+        now: Duration,
+        level: &Level,
+        endpoint: &Endpoint,
+        asker: SocketAddr,
+    ) -> Option<Status> {
+        let answers = level.world.var(ENGINE.sv_public).integer() >= 0;
+        answers.then(|| queries::status(now, level, endpoint, self.masters.is_dpmaster(asker)))
     }
 
     fn authorize(
@@ -79,11 +114,8 @@ impl Policy<Game> for GamePolicy {
         if !password.is_empty() && !std::mem::replace(&mut self.knows_horizon, true) {
             horizon::recall(&mut shared.files, endpoint);
         }
-        let vars = &shared.console.vars;
-        let is_barred = vars.is_darkplaces()
-            && vars[DARKPLACES.rcon_secure].integer() > 0
-            && !order.is_secure();
-        let is_allowed = !is_barred && endpoint.authorize(now, order, &password, date);
+        endpoint.set_rcon_rules(rcon_rules(&shared.console.vars));
+        let is_allowed = endpoint.authorize(now, order, &password, date);
         if is_allowed {
             horizon::keep(&mut shared.files, endpoint);
             // The rest of the line may set a password.
@@ -99,8 +131,8 @@ impl Policy<Game> for GamePolicy {
         self.downloads.answer(now, &mut level.world, to, name);
     }
 
-    fn file_size(&self, level: &Level, name: &[u8]) -> Result<u64, Refusal> {
-        downloads::size(&level.world.shared, name)
+    fn file_size(&mut self, level: &Level, name: &[u8]) -> Result<u64, Refusal> {
+        self.downloads.size(&level.world.shared, name)
     }
 
     fn hears(&self, level: &Level, listener: PlayerId, speaker: PlayerId) -> bool {
@@ -127,8 +159,10 @@ impl Policy<Game> for GamePolicy {
         }
         match moment {
             Moment::Opening => {
-                runner.level().into_iter().for_each(|it| configure(endpoint, &it.world))
+                runner.level().into_iter().for_each(|it| self.configure(endpoint, &it.world))
             }
+            Moment::Stepping(now) => Game::shared_of(runner).hosting.now = now,
+            Moment::Closing => self.masters.part(endpoint),
             Moment::Running(inputs) => {
                 self.level = runner.level_id();
                 let shared = Game::shared_of(runner);
@@ -164,10 +198,11 @@ impl GamePolicy {
         }
         let is_new = runner.level_id() != self.level;
         let Some(Level { world, .. }) = runner.level_mut() else { return };
-        configure(endpoint, world);
+        self.configure(endpoint, world);
         endpoint.connections_mut().for_each(|connection| self.follow_client(world, connection));
         if is_new {
             self.downloads.forget();
+            self.checksums = None;
             info!(map = %world.name.escape_ascii(), "level started");
         }
     }
@@ -179,6 +214,12 @@ impl GamePolicy {
         let Some(client) = world.shared.clients.get_mut(entity_of(player)) else { return };
         (client.address, client.ping) = (Some(connection.address()), connection.ping());
         client.blobs.are_on = connection.dialect().pext2.contains(Pext2::INFOBLOBS);
+        client.dialect = Some(connection.dialect());
+        connection.set_lag(if client.penalties.contains(Penalties::LAG) {
+            PENALTY_LAG
+        } else {
+            Duration::ZERO
+        });
         (client.loss, client.runs_csqc) = (connection.loss(), connection.runs_csqc());
         let (known, revision) = (&mut self.rates[player.index()], client.info.revision());
         known.take_if(|known| known.1 != revision);
@@ -190,21 +231,40 @@ impl GamePolicy {
             |at: usize| if most[at] > 0 { rates[at].min(most[at] as u32) } else { rates[at] };
         connection.set_rates(Rates::new(held(0), held(1)));
     }
+
+    /// Sets whom the endpoint takes, and what it offers.
+    fn configure(&self, endpoint: &mut Endpoint, world: &World) {
+        let optional =
+            [(ENGINE._pext_infoblobs, Pext2::INFOBLOBS), (ENGINE._pext_vrinputs, Pext2::VRINPUTS)];
+        endpoint.offer(
+            optional.into_iter().filter(|it| world.var(it.0).is_on()).map(|it| it.1).collect(),
+        );
+        endpoint.take_quakeworld(world.var(ENGINE.sv_listen_qw).is_on());
+        endpoint.take_darkplaces(world.var(ENGINE.sv_listen_dp).is_on());
+        let port = self.port.unwrap_or(world.var(ENGINE.sv_port).integer() as u16);
+        endpoint.take_netquake(world.var(ENGINE.sv_listen_nq).is_on().then_some(port));
+        endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
+    }
 }
 
-/// Sets whom the endpoint takes, and what it offers.
-fn configure(endpoint: &mut Endpoint, world: &World) {
-    let optional =
-        [(ENGINE._pext_infoblobs, Pext2::INFOBLOBS), (ENGINE._pext_vrinputs, Pext2::VRINPUTS)];
-    endpoint
-        .offer(optional.into_iter().filter(|it| world.var(it.0).is_on()).map(|it| it.1).collect());
-    endpoint.take_darkplaces(world.var(ENGINE.sv_listen_dp).is_on());
-    endpoint.pass_on_unknown(!world.hooks.parse_connectionless.is_null());
+fn rcon_rules(vars: &Vars) -> RconRules {
+    let (mut rules, crypt) = (RconRules::default(), &vars[ENGINE.sv_crypt_rcon]);
+    let secure = if vars.is_darkplaces() { vars[DARKPLACES.rcon_secure].integer() } else { 0 };
+    rules.takes_plain = !crypt.is_on() && secure < 1;
+    rules.takes_dated = (crypt.is_on() || crypt.text().is_empty()) && secure < 2;
+    let limits = [ENGINE.sv_timestamplen]
+        .into_iter()
+        .chain((secure > 0).then_some(DARKPLACES.rcon_secure_maxdiff));
+    let seconds = limits.map(|id| vars[id].value() as u64).filter(|&seconds| seconds > 0);
+    rules.max_skew = seconds.min().map_or(rules.max_skew, Duration::from_secs);
+    rules
 }
 
 fn record(recorder: &mut Recorder, moment: Moment<'_>, runner: &mut Runner<Game>) {
     match moment {
-        Moment::Received(now, from, datagram) => recorder.received(now, from, datagram),
+        Moment::Received(now, from, datagram) => recorder.received(now, from, datagram, false),
+        Moment::Joined(now, from, datagram) => recorder.received(now, from, datagram, true),
+        Moment::HungUp(now, from) => recorder.hung_up(now, from),
         // A replay works the other inputs out from the datagrams.
         Moment::Running(inputs) => {
             recorder.inputs(inputs.iter().filter(|it| matches!(it, Input::Console(_))));

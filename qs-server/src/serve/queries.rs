@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use qs_network::wire::{Endpoint, PlayerStatus, Status};
 use qs_runner::PlayerId;
 use quakec_vm::library::parse_int;
@@ -18,7 +19,12 @@ const MAIN_KEYS: [&str; 6] =
 const TEAM_COLOURS: [u8; 4] = [0x44, 0xdd, 0xcc, 0x99];
 const OBSERVING: i32 = -666;
 
-pub(super) fn status(now: Duration, level: &Level, endpoint: &Endpoint) -> Status {
+pub(super) fn status(
+    now: Duration,
+    level: &Level,
+    endpoint: &Endpoint,
+    is_for_master: bool,
+) -> Status {
     let Level { vm, world, .. } = level;
     let (mut status, is_darkplaces) = (Status::default(), world.compat.darkplaces_clients);
     for (entity, client) in world.shared.clients.iter() {
@@ -60,15 +66,23 @@ pub(super) fn status(now: Duration, level: &Level, endpoint: &Endpoint) -> Statu
     let playing = status.players.iter().filter(|player| !player.is_spectator).count().to_string();
     let bots = world.shared.clients.iter().filter(|(_, it)| it.is_bot).count().to_string();
     let own = world.globals.worldstatus.map(|it| vm.text(vm.load(it))).unwrap_or_default();
+    let version = world.var(ENGINE.com_protocolversion).text();
+    let named =
+        world.shared.files.manifest().protocol_name().fields_with(char::is_whitespace).next();
+    // FTE's browser reads which protocols are spoken after the number. A dpmaster takes only the number.
+    let spoken =
+        [(ENGINE.sv_listen_qw, b'w'), (ENGINE.sv_listen_nq, b'n'), (ENGINE.sv_listen_dp, b'd')];
+    let spoken = spoken.into_iter().filter(|it| world.var(it.0).is_on() && !is_for_master);
+    let versions: Vec<_> = version.iter().copied().chain(spoken.map(|it| it.1)).collect();
     let darkplaces: [(_, &[u8]); 4] = [
         ("gamename", world.var(DARKPLACES.com_protocolname).text()),
-        ("protocol", b"3"),
+        ("protocol", version),
         ("bots", bots.as_bytes()),
         ("qcstatus", &own[..own.len().min(255)]),
     ];
     let summary: [(_, &[u8]); 6] = [
-        ("gamename", b"FTE-Quake"),
-        ("protocol", b"3w"),
+        ("gamename", named.unwrap_or(b"FTE-Quake")),
+        ("protocol", &versions),
         ("modname", world.shared.files.game()),
         ("clients", playing.as_bytes()),
         ("sv_maxclients", world.var(world.player_limit()).text()),

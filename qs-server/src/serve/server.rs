@@ -7,6 +7,7 @@ use qs_network::wire::{Endpoint, Host};
 use qs_runner::{Message, PlayerId, Runner, Status};
 
 use super::policy::GamePolicy;
+use crate::level::check_guards;
 use crate::recording::{Recorder, format::Mode};
 use crate::{ENGINE_NAME, Game, Result};
 
@@ -31,8 +32,10 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// The game cannot boot, names no map, or fails as its first level starts.
-    pub fn new(game: Game, secret: u128) -> Result<Option<Self>> {
+    /// The game cannot boot, names no map, asks for a [guard that qs lacks](crate::Cause::Unguarded),
+    /// or fails as its first level starts.
+    pub fn new(mut game: Game, secret: u128) -> Result<Option<Self>> {
+        game.shared.hosting.is_guarded = true;
         Self::start(game, secret, ENGINE_NAME)
     }
 
@@ -51,6 +54,7 @@ impl Server {
         info.set("*version", engine)?;
         info.set("*z_ext", Z_EXTENSIONS)?;
         let Some(options) = game.boot(0)? else { return Ok(None) };
+        check_guards(&game.shared)?;
         let runner = Runner::new(game, options.pause_when_empty(false));
         if runner.status() != Status::Running {
             return runner.finish().1.map_or(Ok(None), Err);
@@ -66,6 +70,11 @@ impl Server {
     /// Takes a `connect` that a recorded server believed.
     pub(crate) fn handle_verified(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         self.0.handle_verified(now, from, datagram);
+    }
+
+    /// Ends the connection at an address that is known to be gone, as when its WebSocket has closed.
+    pub fn hang_up(&mut self, now: Duration, address: SocketAddr) {
+        self.0.hang_up(now, address);
     }
 
     /// Queues the operator's text for the console.
@@ -87,6 +96,14 @@ impl Server {
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
         self.0.poll_transmit()
+    }
+
+    /// The next datagram of those that a recording counts.
+    pub(crate) fn poll_recorded(&mut self) -> Option<(SocketAddr, &[u8])> {
+        while self.endpoint().is_next_stray() {
+            self.poll_transmit();
+        }
+        self.poll_transmit()
     }
 
     /// Tells every client that the server stops, and ends its connection.

@@ -5,6 +5,7 @@ use super::Row;
 dispatched! {
     /// A mod with `SV_ParseClientCommand` gets them first, and passes them on with `clientcommand`.
     ClientCommand {
+        DemoList = "demolist" | "dlist";
         Drop = "drop" | "disconnect";
         Join = "join";
         Kill = "kill";
@@ -14,7 +15,7 @@ dispatched! {
         Pause = "pause";
         Rate = "rate";
         Say = "say";
-        SayOne = "sayone";
+        SayOne = "sayone" | "tell";
         SayTeam = "say_team";
         ServerInfo = "serverinfo";
         SetInfo = "setinfo";
@@ -67,8 +68,9 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "rate_burstsize pmodel": "DarkPlaces' client sends it unasked, and gets no answer";
 
     Unsupported "efpslist snap": "qs keeps no frame rates or screenshots of clients";
-    Unsupported "vote ban banip banrem topten": "qs has no votes, bans or ranks of its own";
-    Unsupported "demolist dlist demoinfo dl": "qs writes no demos";
+    Unsupported "vote ban banip banrem topten": "qs has no votes or ranks, and only its console bans";
+    Unsupported "demoinfo dl": "`download demos/NAME` fetches a demo";
+    Unsupported "ent_create ent_remove ent_remove_all": "qs lacks these of DarkPlaces' cheats";
     Unsupported "addseat": "a client has one player";
     Unsupported "ssvtransfer ssvsay ssvjoin": "qs has no sub-servers";
 };

@@ -76,7 +76,35 @@ dispatched! {
     }
 }
 
-pub(super) const SETS: &[Row] = &[ConfigCommand::ROW, ServerCommand::ROW, LevelCommand::ROW];
+dispatched! {
+    /// They guard, list and record a public server. A game may use their names for its own.
+    HostCommand {
+        AddIp = "addip";
+        Ban = "ban" | "banname";
+        BanList = "banlist";
+        Cancel = "cancel" | "mvdcancel" | "sv_democancel";
+        Cripple = "cripple";
+        Cuff = "cuff";
+        DemoList = "demolist" | "mvdlist" | "sv_demolist";
+        Drain = "drain";
+        EasyRecord = "easyrecord" | "sv_demoeasyrecord";
+        FloodProt = "floodprot";
+        Heartbeat = "heartbeat";
+        ListIp = "listip";
+        Mute = "mute";
+        Record = "record" | "mvdrecord" | "sv_demorecord";
+        RemoveDemo = "rmdemo" | "sv_demoremove";
+        RemoveIp = "removeip";
+        SetMaster = "setmaster";
+        StealthMute = "stealthmute";
+        Stop = "stop" | "mvdstop" | "sv_demostop";
+        Unban = "unban";
+        WriteIp = "writeip";
+    }
+}
+
+pub(super) const SETS: &[Row] =
+    &[ConfigCommand::ROW, ServerCommand::ROW, LevelCommand::ROW, HostCommand::ROW];
 
 /// Whether no alias or variable can hide one of these commands. A game for FTE may use the others'
 /// names for its own.
@@ -110,6 +138,15 @@ pub(crate) fn is_slow_command(name: &[u8]) -> bool {
         ServerCommand::named(name),
         Some(ChangeLevel | Dir | FsRestart | Map | MapRestart | Maps)
     ) || matches!(LevelCommand::named(name), Some(Edicts | Precaches | Status))
+        || matches!(
+            HostCommand::named(name),
+            Some(
+                HostCommand::DemoList
+                    | HostCommand::EasyRecord
+                    | HostCommand::Record
+                    | HostCommand::WriteIp
+            )
+        )
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -127,16 +164,16 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "set_tp cvar_purgedefaults resetcfg cfg_reset cfg_load cfg_save cfg_save_ifmodified saveconfig": "qs writes no configs of its own";
     Unsupported "restrict aliaslevel": "the console has no levels of access";
     Unsupported "sv_progtype sv_progsname download_map_url": "it is MVDSV's; `sv_progs` names the program";
-    Unsupported "ban banname banlist unban addip removeip listip writeip": "qs keeps no list of bans; `kick` drops a player";
-    Unsupported "mute stealthmute cuff cripple": "qs has no penalty but `kick`";
-    Unsupported "floodprot com_reloadfilter": "the `sv_floodprotect` cvars are the only limits on chat";
-    Unsupported "pin_add pin_delete pin_reload pin_save": "the engine prints no greeting";
+    Unsupported "com_reloadfilter": "qs filters no words";
+    Unsupported "pin_add pin_delete pin_reload pin_save": "`sv_motd1` to `sv_motd4` are the only greeting";
     Unsupported "setpass adduser rankadd rankfind ranklist rankrconlevel rankrefresh rankremove ranktopten": "qs has no accounts or ranks";
     Unsupported "snap snapall": "clients are not asked for screenshots";
     Unsupported "logfile logplayers logrcon fraglogfile identify ipdump ipmerge": "qs logs only to its standard streams";
-    Unsupported "heartbeat setmaster": "qs contacts no master server";
-    Unsupported "sv_addport openroute": "`-ip` and `-port` choose where `serve` listens";
-    Unsupported "record easyrecord stop cancel demolist rmdemo rmdemonum mvdrecord mvdstop mvdcancel mvdlist qtvreverse sv_demorecord sv_demoeasyrecord sv_demostop sv_democancel sv_demolist sv_demoremove sv_demonumremove sv_demoinfo sv_demoinfoadd sv_demoinforemove": "qs writes no demos; `--record` makes a recording of its own kind";
+    Unsupported "sv_addport openroute": "`serve` chooses where it listens as it starts";
+    Unsupported "rmdemonum sv_demonumremove": "`rmdemo` removes a demo by its name";
+    Unsupported "sv_demoinfo sv_demoinfoadd sv_demoinforemove": "a demo has no text file beside it";
+    Unsupported "qtvreverse": "a QTV proxy calls the server, and is not called";
+    Unsupported "sendcvar net_stats sv_areastats": "qs lacks these of DarkPlaces' commands";
     Unsupported "savegame_legacy unsavegame": "qs writes only its own saved games, and deletes none";
     Unsupported "serverinfoblob": "`serverinfo` takes only text from the console";
     Unsupported "sv_impulse sv_settimer": "qs lacks FTE's aids for testing a level";

@@ -29,8 +29,20 @@ engine_vars! {
     com_protocolname = "DarkPlaces-Quake";
     /// Whether `getstatus` shows teams by the colours of Nexuiz and Xonotic, if `teamplay` is on.
     sv_status_show_teams = "1";
-    /// Above 0, the remote console takes only signed commands.
-    rcon_secure = "0";
+    /// With 1 the remote console takes only signed commands, and with 2 only those signed with a challenge.
+    rcon_secure = "0" [UNSAVED];
+    /// With that, how many seconds a signature's date may be from the server's.
+    rcon_secure_maxdiff = "5" [UNSAVED];
+    /// What a client is told when `sv_public` keeps it out.
+    sv_public_rejectreason = "The server is closing." [UNSAVED];
+    /// The seconds that a player must wait between two changes of name.
+    sv_namechangetimer = "5";
+    /// The map's file.
+    sv_worldname = "" [READ_ONLY];
+    /// The same without `.bsp`.
+    sv_worldnamenoextension = "" [READ_ONLY];
+    /// The map's title.
+    sv_worldmessage = "" [READ_ONLY];
     /// The name under which the console speaks. For the game's own use.
     sv_adminnick = "";
     /// Whether an empty file in an archive hides the file of that name.
@@ -40,6 +52,8 @@ engine_vars! {
     sv_allowdownloads = "1";
     /// Whether they may download those that lie in archives.
     sv_allowdownloads_inarchive = "0";
+    /// Whether they may download whole archives.
+    sv_allowdownloads_archive = "0";
     /// Where a client fetches the archives that `curl_urls.txt` does not place.
     sv_curl_defaulturl = "";
     /// Files whose archives a client fetches, beside those of the map and the CSQC.
@@ -161,12 +175,10 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "sys_specialcharactertranslation sys_colortranslation timestamps timeformat sv_echobprint sv_disablenotify sv_status_show_qcstatus": "it tunes DarkPlaces' terminal";
     Meaningless "rcon_restricted_commands": "it counts only with `rcon_restricted_password`";
     Meaningless "sv_status_privacy": "a player's `status` never shows an address";
-    Meaningless "net_connectfloodblockingtimeout net_challengefloodblockingtimeout net_getstatusfloodblockingtimeout net_connecttimeout rcon_secure_maxdiff": "qs has limits of its own for each address";
+    Meaningless "net_connectfloodblockingtimeout net_challengefloodblockingtimeout net_getstatusfloodblockingtimeout net_connecttimeout": "qs has limits of its own for each address";
     Meaningless "sv_allowdownloads_config sv_allowdownloads_dlcache": "only maps, models, sounds and pictures are ever offered";
 
-    Unsupported "rcon_secure": "a signature is good by its date, and not by a challenge" unless "0 1";
     Unsupported "rcon_restricted_password": "the remote console has one password, and refuses any other";
-    Unsupported "sv_allowdownloads_archive": "a whole archive is fetched only by `curl`" unless "0";
     Unsupported "sv_clmovement_minping": "a client with a low ping may predict too" unless "0";
     Unsupported "sv_cullentities_pvs": "what is outside the PVS is never sent" unless "1";
     Unsupported "sv_cullentities_trace_entityocclusion": "only the map stops such a trace" unless "0";
@@ -176,8 +188,12 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_init_frame_count": "a level settles in two frames" unless "2";
     Unsupported "sv_protocolname": "qs speaks only DP7 with DarkPlaces' client" unless "DP7";
     Unsupported "sv_random_seed": "`--seed` chooses the random numbers";
-    Unsupported "sv_autodemo_perclient": "qs writes and streams no demos" unless "0";
-    Unsupported "net_address net_address_ipv6": "`-ip` and `-port` choose where `serve` listens";
+    Unsupported "sv_autodemo_perclient": "a demo is of all players, and `sv_demoAutoRecord` makes one" unless "0";
+    Meaningless "sv_autodemo_perclient_discardable sv_autodemo_perclient_nameformat sv_clmovement_minping_disabletime": "it counts only with a variable that is unsupported";
+    Unsupported "sv_idealpitchscale sv_gameplayfix_nudgeoutofsolid_separation": "qs always does as with DarkPlaces' default" unless "0.8 0.03125";
+    Unsupported "sv_entfields_noescapes": "every key of a map has its escapes read" unless "wad";
+    Unsupported "host_framerate": "the clock sets the length of a frame" unless "0";
+    Unsupported "prvm_language": "no `.po` file is read";
     Unsupported "log_file log_dest_udp": "qs logs only to its standard streams";
     Unsupported "crypto_aeslevel": "no connection is encrypted" unless "0 1";
     Unsupported "physics_ode": "qs has no rigid bodies" unless "0";

@@ -29,5 +29,9 @@ bitflags! {
         const SERVERINFO = 1 << 4;
         /// Its number follows its text only at `Vars::latch`.
         const LATCHED = 1 << 5;
+        /// It belongs to whoever runs the server, so no saved game holds it.
+        const UNSAVED = 1 << 6;
+        /// The game may not change it.
+        const OPERATORS = 1 << 7;
     }
 }

@@ -22,6 +22,7 @@ macro_rules! engine_vars {
         /// A handle on each variable. There is one instance.
         #[derive(Debug)]
         #[allow(dead_code, reason = "only games read some of the variables")]
+        #[allow(non_snake_case, reason = "they have the names that configs use")]
         pub(crate) struct $type {
             $(#[doc = $description] pub $name: VarId,)*
         }
@@ -117,7 +118,7 @@ engine_vars! {
     sv_userinfo_keylimit = "128";
     /// The UDP port.
     sv_port = "27500";
-    /// Whether the server is to be listed publicly.
+    /// With 1, masters are told of the server. Below 0 it answers no browser, and lets nobody in (in a game for DarkPlaces, below -1).
     sv_public = "0";
     /// The system that games should assume. For the game's own use.
     sys_platform = "Linux";
@@ -366,9 +367,163 @@ engine_vars! {
     /// Whether clients that also have this on send their weapon, light level, headset and hands.
     _pext_vrinputs = "0";
     /// Whether DarkPlaces' client may join. In a game for DarkPlaces it may.
-    sv_listen_dp = "0";
+    sv_listen_dp = "0" [UNSAVED];
     /// Whether a player is sent only the entities that a trace from its eye can reach.
     sv_cullentities_trace = "0";
+    /// Whether that holds at least for other players.
+    sv_cullplayers_trace = "0";
+
+    /// Whether QuakeWorld's clients may join, FTE's among them.
+    sv_listen_qw | sv_listen = "1" [UNSAVED];
+    /// Whether NetQuake's clients may join.
+    sv_listen_nq = "0" [UNSAVED];
+    /// What they are spoken to in: 15, 666 or 999. Empty: the best that each names, or that the level needs.
+    sv_protocol_nq = "" [UNSAVED];
+    /// The TCP port for WebSockets, read as `serve` starts. Empty: none.
+    sv_port_tcp = "" [UNSAVED];
+    /// Whether that port is opened.
+    net_enable_websockets = "1" [UNSAVED];
+    /// The IPv4 address to listen on, unless `-ip` names one. Empty: all.
+    net_address = "" [UNSAVED];
+    /// The same for IPv6.
+    net_address_ipv6 = "" [UNSAVED];
+    /// Whether a QuakeWorld client must have the server's version of the map.
+    sv_mapcheck = "1" [UNSAVED];
+    /// With 0, only the addresses that `addip` permits may join.
+    filterban = "1" [UNSAVED];
+    /// With 1 the remote console takes only signed commands, and with 0 only the plain password.
+    sv_crypt_rcon = "" [UNSAVED];
+    /// How many seconds a signature's date may be from the server's, up to 1,800.
+    sv_timestamplen = "1800" [UNSAVED];
+    /// A line that greets each new player.
+    sv_motd1 = "" [UNSAVED];
+    /// Likewise.
+    sv_motd2 = "" [UNSAVED];
+    /// Likewise.
+    sv_motd3 = "" [UNSAVED];
+    /// Likewise.
+    sv_motd4 = "" [UNSAVED];
+
+    /// Whether clients may download what is in `maps`, `levelshots` and `overviews`.
+    allow_download_maps = "1" [UNSAVED];
+    /// Whether clients may download what is in `progs`, `models` and `sprites`.
+    allow_download_models = "1" [UNSAVED];
+    /// Whether clients may download what is in `sound`.
+    allow_download_sounds = "1" [UNSAVED];
+    /// Whether clients may download what is in `skins`.
+    allow_download_skins = "1" [UNSAVED];
+    /// Whether clients may download what is in `textures`.
+    allow_download_textures = "1" [UNSAVED];
+    /// Whether clients may download what is in `particles`.
+    allow_download_particles = "1" [UNSAVED];
+    /// Whether clients may download what is in `locs`.
+    allow_download_locs = "1" [UNSAVED];
+    /// Whether clients may download what is in `wads`, and loose wads.
+    allow_download_wads = "1" [UNSAVED];
+    /// Whether clients may download what is in no folder.
+    allow_download_root = "1" [UNSAVED];
+    /// Whether clients may download what is in any other folder.
+    allow_download_other = "1" [UNSAVED];
+    /// Whether they may download finished demos.
+    allow_download_demos = "1" [UNSAVED];
+    /// Whether they may download whole archives that hold nothing of the server's own.
+    allow_download_packages = "1" [UNSAVED];
+    /// Whether they may download a map out of an archive. With 2, out of `pak0.pak` and its like too.
+    allow_download_pakmaps = "1" [UNSAVED];
+    /// The same for any other file.
+    allow_download_pakcontents = "1" [UNSAVED];
+
+    /// The seconds between heartbeats, 30 to 270.
+    sv_heartbeat_interval | sv_heartbeatperiod = "110" [UNSAVED];
+    /// The version under which a dpmaster lists the server.
+    com_protocolversion = "3" [UNSAVED];
+    /// Names or addresses of dpmasters, for `sv_public 1`.
+    net_master1 | sv_master1 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master2 | sv_master2 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master3 | sv_master3 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master4 | sv_master4 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master5 | sv_master5 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master6 | sv_master6 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master7 | sv_master7 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_master8 | sv_master8 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra1 | sv_masterextra1 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra2 | sv_masterextra2 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra3 | sv_masterextra3 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra4 | sv_masterextra4 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra5 | sv_masterextra5 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra6 | sv_masterextra6 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra7 | sv_masterextra7 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_masterextra8 | sv_masterextra8 = "" [UNSAVED OPERATORS];
+    /// The same for QuakeWorld masters.
+    net_qwmaster1 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster2 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster3 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster4 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster5 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster6 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster7 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmaster8 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmasterextra1 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmasterextra2 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmasterextra3 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmasterextra4 = "" [UNSAVED OPERATORS];
+    /// Likewise.
+    net_qwmasterextra5 = "" [UNSAVED OPERATORS];
+
+    /// How many players make a match, which is then recorded. 0: none is.
+    sv_demoAutoRecord = "0" [UNSAVED];
+    /// What the name of such a demo starts with.
+    sv_demoAutoPrefix = "auto_" [UNSAVED];
+    /// What every demo's name starts with.
+    sv_demoPrefix = "" [UNSAVED];
+    /// What it ends with.
+    sv_demoSuffix = "" [UNSAVED];
+    /// The folder for demos, in the data folder.
+    sv_demoDir = "demos" [UNSAVED];
+    /// The most frames a second in a demo or stream.
+    sv_demofps = "30" [UNSAVED];
+    /// The seconds between the players' pings there.
+    sv_demoPings = "10" [UNSAVED];
+    /// The size at which a demo ends: in kilobytes, or with `mb` or `gb`. Empty: `sv_demoMaxDirSize`.
+    sv_demoMaxSize = "" [UNSAVED OPERATORS];
+    /// The size of their folder from which no demo starts. 0: no limit.
+    sv_demoMaxDirSize = "100mb" [UNSAVED OPERATORS];
+    /// The same for their number.
+    sv_demoMaxDirCount = "500" [UNSAVED OPERATORS];
+    /// Whether the oldest demos are then removed to make room.
+    sv_demoClearOld = "0" [UNSAVED OPERATORS];
+    /// The TCP port for QTV, read as `serve` starts. Empty: none.
+    qtv_streamport = "" [UNSAVED];
+    /// What a QTV viewer must give. Empty: only this machine may watch. `none`: anybody may.
+    qtv_password = "" [PRIVATE];
+    /// How many may watch. 0: 64.
+    qtv_maxstreams = "0" [UNSAVED];
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -386,7 +541,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Meaningless "sys_linebuffer sys_colorconsole sys_timestamps sys_nostdout fs_hidesyspaths": "it tunes FTE's terminal";
     Meaningless "pr_coreonerror pr_sourcedir pr_enable_profiling mod_warnmodels showpackets showdrop sv_showpredloss sv_showconnectionlessmessages net_ice_debug": "it is for FTE's own diagnostics";
     Meaningless "pr_overridebuiltins pr_fixbrokenqccarrays": "a program for today's compilers has no need of it";
-    Meaningless "sv_mapcheck sv_playermodelchecks secure": "a client that lies about its files can lie about their checksums";
+    Meaningless "sv_playermodelchecks secure": "a client that lies about its files can lie about their checksums";
     Meaningless "mod_lightpoint_distance": "as on FTE's dedicated server, `getlight` is constant";
     Meaningless "pr_engine qws_name qws_fullname qws_version qws_buildnum qws_builddate qws_platform qws_homepage": "it describes FTE; the serverinfo's `*version` describes qs";
 
@@ -395,9 +550,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_antilag": "a trace does not run its player's move again" unless "0 1 2";
     Unsupported "allow_splitscreen": "a client has one player" unless "0";
     Unsupported "sv_gameplayfix_spawnbeforethinks": "a player never thinks before it is put in the level" unless "0 1";
-    Unsupported "sv_cullplayers_trace": "`sv_cullentities_trace` hides players and all else together" unless "0";
     Unsupported "sv_chatfilter": "line breaks are always removed from chat" unless "1";
-    Unsupported "sv_motd1 sv_motd2 sv_motd3 sv_motd4": "the engine prints no greeting";
     Unsupported "pr_enable_uriget": "`--allow-network` decides whether a mod makes HTTP requests" unless "1";
     Unsupported "sv_sql_driver sv_sql_host sv_sql_username sv_sql_password sv_sql_defaultdb": "qs has no SQL";
     Unsupported "map_autoopenportals map_noareas": "the areas of a Quake 3 map are always open" unless "1";
@@ -417,21 +570,33 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "sv_minping net_fakeloss net_fakemtu": "qs delays and drops no packets on purpose" unless "0";
     Unsupported "net_mtu": "a datagram has at most 1,440 bytes, or what its client asks for" unless "1440";
     Unsupported "zombietime sv_reconnectlimit": "a slot is free as soon as its client has left" unless "0 2";
-    Unsupported "allow_download_maps allow_download_models allow_download_sounds allow_download_skins allow_download_textures allow_download_particles allow_download_wads allow_download_locs allow_download_logs allow_download_demos allow_download_packages allow_download_refpackages allow_download_pakcontents allow_download_pakmaps allow_download_root allow_download_configs allow_download_other": "only `allow_download` and `allow_download_copyrighted` decide what may be downloaded";
+    Unsupported "allow_download_logs allow_download_configs": "no log or config is ever downloaded" unless "0";
+    Unsupported "allow_download_refpackages": "a client is not told to fetch the archives that a level uses" unless "0";
     Unsupported "sv_pure": "clients are not told which archives to use" unless "0";
-    Unsupported "filterban sv_banproxies": "qs keeps no list of bans";
-    Unsupported "sv_crypt_rcon": "the remote console takes a password or a signature";
+    Unsupported "sv_banproxies": "qs does not tell a proxy from a client" unless "0";
+    Unsupported "sv_login": "qs has no accounts" unless "0";
     Unsupported "sv_rconlim": "an address may always try one wrong password a second" unless "4";
-    Unsupported "rcon_level cmd_allowaccess cmd_gamecodelevel sv_cmdlikercon": "the console has no levels of access" unless "0";
+    Unsupported "cmd_allowaccess sv_cmdlikercon": "the console has no levels of access" unless "0";
+    Unsupported "rcon_level": "the remote console may run every command" unless "20";
+    Unsupported "cmd_gamecodelevel": "the game may run every command that names no master" unless "29 50";
     Unsupported "votelevel voteminimum votepercent votetime rank_needlogin rank_filename rank_autoadd rank_parms_first rank_parms_last": "qs has no votes or ranks of its own" unless "0";
     Unsupported "sv_getrealip sv_realip_kick sv_realip_timeout sv_realiphostname_ipv4 sv_realiphostname_ipv6 sv_guidkey sv_use_dns": "a client is known only by the address that its packets come from" unless "0";
     Unsupported "sv_fullredirect": "a client that finds the server full is sent nowhere else";
-    Unsupported "sv_public sv_master sv_reportheartbeats sv_heartbeat_checks sv_heartbeat_interval sv_serverip com_protocolversion net_master1 net_master2 net_master3 net_master4 net_master5 net_master6 net_master7 net_master8 net_masterextra1 net_masterextra2 net_masterextra3 net_masterextra4 net_masterextra5 net_masterextra6 net_masterextra7 net_masterextra8 net_qwmaster1 net_qwmaster2 net_qwmaster3 net_qwmaster4 net_qwmaster5 net_qwmaster6 net_qwmaster7 net_qwmaster8 net_qwmasterextra1 net_qwmasterextra2 net_qwmasterextra3 net_qwmasterextra4 net_qwmasterextra5": "qs contacts no master server" unless "0";
-    Unsupported "sv_listen_nq sv_listen_q3 sv_protocol sv_protocol_nq pext_ezquake_verfortrans pext_ezquake_nochunks net_enable_q2e": "qs speaks only FTE's QuakeWorld protocol and DP7" unless "0";
-    Unsupported "sv_listen_qw net_enabled": "`serve` always listens" unless "1";
+    Unsupported "sv_public": "qs uses no broker to get through a router" unless "-3 -2 -1 0 1";
+    Unsupported "sv_master": "qs is no master server" unless "0";
+    Unsupported "sv_reportheartbeats sv_heartbeat_checks sv_serverip": "qs does not check that masters can reach it" unless "0";
+    Unsupported "sv_listen_q3 net_enable_q2e": "qs speaks no protocol of Quake 2 or 3" unless "0";
+    Unsupported "sv_protocol": "no client is refused for the extensions that it lacks" unless "0";
+    Meaningless "pext_ezquake_verfortrans pext_ezquake_nochunks": "it works around ezQuake before 3.6";
+    Unsupported "net_enabled": "`serve` always listens" unless "1";
     Unsupported "sv_port_ipv6 net_hybriddualstack net_dns_ipv4 net_dns_ipv6": "`-ip` and `-port` choose where `serve` listens" unless "1";
-    Unsupported "sv_port_tcp sv_port_tcp6 sv_port_rtc sv_port_natpmp tls_provider net_enable_dtls net_enable_tls net_enable_http net_enable_websockets net_enable_qizmo net_enable_rtcbroker net_ice_broker net_ice_servers net_ice_usewebrtc net_ice_relayonly net_ice_allowmdns net_ice_allowturn net_ice_allowstun net_ice_exchangeprivateips": "clients connect only by plain UDP" unless "0";
-    Unsupported "sv_demoAutoRecord sv_demoAutoPrefix sv_demoAutoCompress sv_demoDir sv_demoDirAlt sv_demofps sv_demoPings sv_demoPrefix sv_demoSuffix sv_demotxt sv_demoExtensions sv_demoExtraNames sv_demoClearOld sv_demoMaxDirAge sv_demoMaxDirCount sv_demoMaxDirSize sv_demoMaxSize sv_demoCacheSize sv_demoUseCache sv_demo_write_csqc sv_voip_record qtv_streamport qtv_password qtv_maxstreams net_enable_qtv": "qs writes and streams no demos" unless "0";
+    Unsupported "sv_port_tcp6": "`sv_port_tcp` is for both families" unless "0";
+    Unsupported "sv_port_rtc sv_port_natpmp tls_provider net_enable_dtls net_enable_tls net_enable_http net_enable_qizmo net_enable_rtcbroker net_ice_broker net_ice_servers net_ice_usewebrtc net_ice_relayonly net_ice_allowmdns net_ice_allowturn net_ice_allowstun net_ice_exchangeprivateips": "clients connect only by plain UDP and plain WebSocket" unless "0";
+    Meaningless "sv_demoCacheSize sv_demoUseCache": "each frame of a demo is written at once";
+    Unsupported "sv_demoAutoCompress sv_demotxt sv_demoExtraNames sv_demo_write_csqc sv_voip_record": "a demo is one plain file, with no CSQC and no voices" unless "0";
+    Unsupported "sv_demoDirAlt sv_demoMaxDirAge": "demos lie in one folder, and go only for its size or count" unless "0";
+    Unsupported "sv_demoExtensions": "a demo always has the extensions that ezQuake reads" unless "2";
+    Unsupported "net_enable_qtv": "QTV has only `qtv_streamport`" unless "0";
     Unsupported "log_enable log_enable_players log_enable_rcon log_name log_name_players log_name_rcon log_dir log_developer log_readable log_timestamps log_dosformat log_rotate_files log_rotate_size ipautodump fraglog_public": "qs logs only to its standard streams" unless "0";
     Implemented "addon0 addon1 addon2 addon3 addon4 addon5 addon6 addon7 addon8 addon9 addon10 addon11 addon12 addon13 addon14 addon15": "Programs that are added to the game's own as a level starts, after `fteadd.dat`.";
     Unsupported "plug_loaddefault com_gamedirnativecode pkg_autoupdate": "qs loads no plug-ins, native games or packages" unless "0";

@@ -96,6 +96,7 @@ impl Replay {
         if recording.version > 1 {
             game.shared.files.ask_through(outside.clone());
             game.shared.console.keep_journal(journal.clone());
+            game.shared.hosting.is_guarded = start.mode == Mode::Serve;
         } else {
             // Every game was then played by FTE's rules.
             game.shared.defaults =
@@ -139,6 +140,12 @@ impl Replay {
     #[must_use]
     pub fn with_builtins(self, change: impl Fn(&mut Builtins) + Send + Sync + 'static) -> Self {
         self.with_game(|game| game.with_builtins(change))
+    }
+
+    /// As [`Game::with_mvd`], if no step has run.
+    #[must_use]
+    pub fn with_mvd(self, out: impl std::io::Write + Send + 'static) -> Self {
+        self.with_game(|game| game.with_mvd(out))
     }
 
     /// Gives the text of a variable that the operator set, and that the recording lacks because the
@@ -255,7 +262,8 @@ impl Replay {
     fn apply(&mut self, entry: Entry) {
         self.now = self.now.wrapping_add_signed(entry.interval());
         match entry {
-            Entry::Start(_) | Entry::Revealed(..) | Entry::HasStandIns | Entry::Home(_) => {}
+            Entry::Start(_) | Entry::Revealed(..) | Entry::HasStandIns => {}
+            Entry::Home(_) | Entry::Manifest(_) | Entry::BaseGame(_) => {}
             Entry::File { lookup, name, answer } => {
                 let followed = self.pins.as_mut().map(|pins| pins.follow(lookup, name, answer));
                 self.failure = self.failure.take().or(followed.and_then(Result::err));
@@ -352,10 +360,13 @@ impl Replay {
             (Entry::Datagram { from, bytes, .. }, Engine::Served(server)) => {
                 from.parse().into_iter().for_each(|from| server.handle(now, from, &bytes));
             }
+            (Entry::HungUp { from, .. }, Engine::Served(server)) => {
+                from.parse().into_iter().for_each(|from| server.hang_up(now, from));
+            }
             (Entry::Close, Engine::Served(server)) => server.close(),
             (Entry::Sent { count, sum }, Engine::Served(server)) => {
                 let wanted = (self.sent.len() as u64).saturating_add(count);
-                while let Some((to, datagram)) = server.poll_transmit() {
+                while let Some((to, datagram)) = server.poll_recorded() {
                     if self.datagrams.add(datagram) {
                         self.sent.push((to, datagram.into()));
                     }

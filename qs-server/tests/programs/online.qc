@@ -51,7 +51,10 @@ float(string word) ConsoleCmd = {
 		gunshot(1920);
 	} else if (word == "precache")
 		precache_sound("late.wav");
-	else if (word == "fail")
+	else if (word == "masters") {
+		cvar_set("sv_master1", "192.0.2.8");
+		localcmd("net_master1 192.0.2.8; setmaster 192.0.2.8\n");
+	} else if (word == "fail")
 		error("boom");
 	return 1;
 };

@@ -69,9 +69,10 @@ fn a_variable_that_asks_for_what_qs_does_anyway_is_no_cause_for_a_warning() {
 
 #[test]
 fn a_command_warns_unless_an_alias_or_the_program_takes_it() {
-    let text = "alias ban echo banned; ban; mute all; gamedir; GameDir; bind x y; nonsense";
+    let text = "alias snap echo snapped; snap; snapall; gamedir; GameDir; bind x y; nonsense";
     assert_snapshot!(console(&mut Scene::new("lacking", 0), text), @r#"
-    banned
+    snapped
+    warning: the command `snapall` is unsupported: clients are not asked for screenshots
     warning: the command `gamedir` is unsupported: the game's folders are chosen as the server starts
     the command `gamedir` is unsupported: the game's folders are chosen as the server starts
     the command `bind` has no meaning on a server: only a client has keys
@@ -86,7 +87,7 @@ fn an_info_key_and_a_client_command_warn_as_they_are_used() {
     let typed = ["vote 1 2 3", "vote", "nonsense", "setinfo rsnd 1"]
         .map(|it| Input::ClientCommand(player(1), it.into()));
     assert_snapshot!(scene.step(typed) + &console(&mut scene, "sv ask; sv ask"), @r"
-    warning: the client command `vote` is unsupported: qs has no votes, bans or ranks of its own
+    warning: the client command `vote` is unsupported: qs has no votes or ranks, and only its console bans
     warning: the info key `rsnd` is unsupported: only `sv_reliable_sound` makes sounds reliable
     warning: the info key `login` is unsupported: qs has no accounts or certificates
     ");

@@ -1,7 +1,7 @@
 //! Which folders and archives make up a game, and in what order.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -28,12 +28,12 @@ pub(super) struct GameFolder {
     pub(super) is_private: bool,
 }
 
-pub(super) fn manifest(base: &Folder) -> Result<Parsed> {
-    let Some(name) = base.entry(b"default.fmf") else {
+pub(super) fn manifest(base: &Folder, chosen: Option<&Path>) -> Result<Parsed> {
+    let usual = || Some(base.shown(&base.entry(b"default.fmf")?));
+    let Some(path) = chosen.map(PathBuf::from).or_else(usual) else {
         let path = |folder: &str| Some(base.shown(&base.entry(folder.as_bytes())?));
         return Ok(known::manifest(|folder| Folder::open(&path(folder)?).ok()));
     };
-    let path = base.shown(&name);
     let read = || {
         let parsed = manifest::parse(&plain::read(&path, MAX_TEXT_SIZE)?);
         at_most("game folders", parsed.base_games.len() + parsed.games.len(), MAX_GAME_FOLDERS)?;

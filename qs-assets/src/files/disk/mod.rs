@@ -14,7 +14,7 @@ mod plain;
 mod spellings;
 mod stamp;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::BString;
@@ -28,6 +28,18 @@ pub(super) use folder::Folder;
 pub use links::Link;
 pub use loose::LooseFolder;
 
+/// What FTE's command line can say of the search path, beside `-basedir` and `-game`. Start from the default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Switches {
+    /// `-homedir`: each game folder has its namesake in here laid over it, if there is one.
+    pub home: Option<PathBuf>,
+    /// `-manifest`: the file that is read in place of `default.fmf`.
+    pub manifest: Option<PathBuf>,
+    /// Each `-basegame`. They replace the manifest's.
+    pub base_games: Vec<Vec<u8>>,
+}
+
 impl Files {
     /// The search path of `-basedir base -game ...`: the base games of `default.fmf`, or of the
     /// kind of game that the folders show, or else `id1`, `qw` and `fte`; and over them each of `games`.
@@ -37,23 +49,27 @@ impl Files {
     /// If `base` or one of `games` is missing, there is no game at all, or a game folder or the
     /// manifest cannot be read. An archive that cannot is [passed over](Self::passed_over).
     pub fn open(base: impl AsRef<Path>, games: &[impl AsRef<[u8]>]) -> Result<Self> {
-        Self::open_with_home(base, None, games)
+        Self::open_with(base, games, &Switches::default())
     }
 
-    /// As [`open`](Self::open). As in FTE, each game folder has its namesake in `home` laid over it,
-    /// if there is one.
+    /// As [`open`](Self::open), with FTE's other switches for the search path.
     ///
     /// # Errors
     /// As for `open`.
-    pub fn open_with_home(
+    pub fn open_with(
         base: impl AsRef<Path>,
-        home: Option<&Path>,
         games: &[impl AsRef<[u8]>],
+        Switches { home, manifest, base_games }: &Switches,
     ) -> Result<Self> {
         let path = base.as_ref();
         let base = Folder::open(path).map_err(|cause| cause.at_path(path))?;
-        let games: Vec<&[u8]> = games.iter().map(AsRef::as_ref).collect();
-        let parsed = layout::manifest(&base)?;
+        let mut parsed = layout::manifest(&base, manifest.as_deref())?;
+        let mut games: Vec<&[u8]> = games.iter().map(AsRef::as_ref).collect();
+        if let Some(first) = base_games.first() {
+            parsed.base_games = vec![first.clone().into()];
+            // Unlike a manifest's, they must exist.
+            games.splice(..0, base_games.iter().map(Vec::as_slice));
+        }
         let folders = layout::game_folders(&base, &parsed, &games)?;
         let mut files = Self { manifest: parsed.manifest, ..Self::default() };
         if let Some(name) = base.entry(layout::BASE_ARCHIVE) {
@@ -63,7 +79,8 @@ impl Files {
         for folder in folders {
             let public_game = files.game.clone();
             files.add_folder(&folder.path)?;
-            let namesake = home.zip(folder.path.file_name()).map(|(home, name)| home.join(name));
+            let namesake =
+                home.as_ref().zip(folder.path.file_name()).map(|(home, name)| home.join(name));
             if let Some(namesake) = namesake.filter(|it| it.symlink_metadata().is_ok()) {
                 files.add_folder(namesake)?;
             }

@@ -62,6 +62,10 @@ impl Downloads {
         self.wanted.retain(|(_, is_for_level)| !is_for_level);
     }
 
+    pub(super) fn give_up(&mut self) -> impl Iterator<Item = Vec<u8>> {
+        self.wanted.drain(..).map(|(name, _)| name)
+    }
+
     pub(super) fn is_idle(&self) -> bool {
         self.current.is_none() && self.wanted.is_empty()
     }
@@ -115,6 +119,11 @@ impl Downloads {
         match step {
             Download::Refused { why, .. } => {
                 return Ok(self.current.take().map(|it| (it.name, Err(why))));
+            }
+            Download::Redirect { name } => {
+                self.current = None;
+                self.wanted.push_front((name.into(), true));
+                return Ok(None);
             }
             Download::Start { size, .. } => _ = transfer.size.get_or_insert(size as usize),
             Download::Chunk { index, data } => transfer.add_chunk(index as usize, data),

@@ -26,6 +26,11 @@ pub trait Handler {
     /// Gets a file, under the name that it was asked for by.
     fn downloaded(&mut self, name: &[u8], file: Result<Vec<u8>, Refusal>) {}
 
+    /// The checksum of its map, for a QuakeWorld server to compare with its own. With 0 qs does not.
+    fn map_checksum(&mut self, state: &ClientState) -> u32 {
+        0
+    }
+
     /// Whether it runs CSQC on the level that has just loaded. It then holds none of its entities.
     /// Without CSQC every entity is an ordinary one.
     #[doc(alias = "CSQC_Init")]

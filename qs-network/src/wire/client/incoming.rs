@@ -24,8 +24,8 @@ impl<H: Handler> Client<H> {
         }
         let outcome = match datagram.strip_prefix(CONNECTIONLESS) {
             Some(text) => Reply::parse(text).map_or(Ok(()), |it| self.handle_reply(now, it)),
-            None if self.phase < Phase::Connected => Ok(()),
-            None if self.is_darkplaces() => self.handle_darkplaces(now, datagram),
+            None if self.phase < Phase::Connected => self.handle_control(now, datagram),
+            None if self.is_netquake() => self.handle_netquake(now, datagram),
             None => self.handle_packet(now, datagram),
         };
         if let Err(error) = outcome {
@@ -36,9 +36,9 @@ impl<H: Handler> Client<H> {
     /// `CL_ConnectionlessPacket`.
     fn handle_reply(&mut self, now: Duration, reply: Reply<'_>) -> Result<(), ClientError> {
         match (self.phase, reply) {
-            (Phase::Challenging | Phase::Connecting, _) if self.is_darkplaces() => match reply {
+            (Phase::Challenging | Phase::Connecting, _) if self.is_netquake() => match reply {
                 Reply::DarkPlacesChallenge(text) => {
-                    self.darkplaces.challenge = text.into();
+                    self.netquake.challenge = text.into();
                     if std::mem::replace(&mut self.phase, Phase::Connecting) != Phase::Connecting {
                         self.asked_at = None;
                     }
@@ -120,6 +120,7 @@ impl<H: Handler> Client<H> {
             }
         }
         let message = Svc::decode(input)?;
+        self.extensions.dialect = input.dialect();
         self.handler.message(&self.state, &message);
         match message {
             Svc::CsqcEntities { rest } => {
@@ -145,9 +146,14 @@ impl<H: Handler> Client<H> {
         match message {
             Svc::Disconnect => return Err(ClientError::Dropped),
             Svc::ServerData { data } => {
-                (self.state, self.extensions.dialect) = (ClientState::new(&data), data.dialect);
+                (self.state, self.classic) = (ClientState::new(&data), Default::default());
                 (self.phase, self.delta_sequence) = (Phase::Loading, None);
                 self.downloads.forget_level();
+                self.ask_for_list("soundlist");
+            }
+            Svc::SoundList { next: 0, .. } => {
+                self.state.apply(message)?;
+                self.ask_for_list("modellist");
             }
             Svc::ModelList { next: 0, .. } | Svc::ModelListShort { next: 0, .. } => {
                 self.state.apply(message)?;
@@ -166,10 +172,17 @@ impl<H: Handler> Client<H> {
                 *view = (*view + angles).map(|degrees| short_to_angle(angle_to_short(degrees)));
             }
             Svc::UpdateEntities { time, updates } => self.update_entities(time, updates),
-            _ if self.is_darkplaces() && self.obey_darkplaces(message)? => {}
+            _ if self.obey_classic(message) => {}
+            _ if self.is_netquake() && self.obey_netquake(message)? => {}
             _ => self.state.apply(message)?,
         }
         Ok(())
+    }
+
+    fn ask_for_list(&mut self, list: &str) {
+        if self.dialect().is_classic() {
+            self.send_line(format!("{list} {} 0", self.state.level));
+        }
     }
 
     fn stuff(&mut self, text: &[u8]) -> Result<(), ClientError> {
@@ -190,8 +203,12 @@ impl<H: Handler> Client<H> {
         let mut words = words(line);
         match (words.next(), self.phase) {
             (None, _) | (_, Phase::Disconnected) => {}
+            _ if line == b"cmd protocols" => {
+                self.send_line(format!("protocols {}", self.options.dialect.version()));
+            }
+            (Some(b"reconnect"), _) if self.is_netquake() => self.phase = Phase::Connected,
             (Some(b"cmd"), _) if line.starts_with(b"cmd") => self.send_line(line[3..].trim_ascii()),
-            _ if self.is_darkplaces() => {
+            _ if self.is_netquake() => {
                 if !self.run_darkplaces_line(line)? {
                     self.handler.stuffed(&self.state, line);
                 }

@@ -1,18 +1,20 @@
 //! [`Client`]: the player's end of a connection.
 
-mod darkplaces;
+mod classic;
 mod download;
 mod handler;
 mod incoming;
+mod netquake;
 mod state;
 
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use darkplaces::DarkPlaces;
+use classic::Classic;
 use download::Downloads;
 pub use handler::Handler;
+use netquake::NetQuake;
 pub use state::{ClientState, PlayerInfo};
 
 use super::connectionless::{Connectionless, Extensions};
@@ -36,8 +38,8 @@ pub struct ClientOptions {
     pub qport: u16,
     /// Its `\key\value…`. Quotes, line ends and NULs are left out.
     pub userinfo: Vec<u8>,
-    /// The extensions that it asks for: at first [all](Dialect::QS). Or [DarkPlaces'](Dialect::DARKPLACES)
-    /// protocol, in which the name, the colours, `rate`, `model` and `skin` also go as commands.
+    /// What it asks for: at first [FTE's protocol with every extension](Dialect::QS). In NetQuake's
+    /// family the name, the colours, `rate`, `model` and `skin` go as commands, and `password` is a number.
     pub dialect: Dialect,
     /// Whether it takes long packets in fragments: at first it does.
     pub fragments: bool,
@@ -131,13 +133,13 @@ impl fmt::Display for ClientError {
 
 impl std::error::Error for ClientError {}
 
-/// A player's end of FTE's protocol or of DarkPlaces', with no socket and no clock. It connects, signs on to each level,
+/// A player's end of any [dialect](Dialect), with no socket and no clock. It connects, signs on to each level,
 /// and keeps a [`ClientState`]. Its [`Handler`] stands for CSQC. Time is a [`Duration`] from any fixed
 /// moment.
 ///
 /// 1. [`handle`](Self::handle) each datagram that has arrived.
 /// 2. Once a frame, set its [command](Self::command_mut) and [`send_packet`](Self::send_packet).
-///    In FTE's protocol a server speaks only in reply.
+///    In QuakeWorld's protocol a server speaks only in reply.
 /// 3. Send every [`poll_transmit`](Self::poll_transmit).
 pub struct Client<H = ()> {
     server: SocketAddr,
@@ -152,9 +154,10 @@ pub struct Client<H = ()> {
     asked_at: Option<Duration>,
     challenge: u32,
     extensions: Extensions,
-    /// In DarkPlaces' protocol it only holds the queue.
+    /// In NetQuake's family it only holds the queue.
     netchan: Netchan,
-    darkplaces: DarkPlaces,
+    netquake: NetQuake,
+    classic: Classic,
     fragments: Vec<u8>,
     /// A bit for each of the last packets, which is set if it was lost.
     losses: u64,
@@ -185,7 +188,8 @@ impl<H: Handler> Client<H> {
             asked_at: None,
             challenge: 0,
             netchan: Netchan::default(),
-            darkplaces: DarkPlaces::default(),
+            netquake: NetQuake::default(),
+            classic: Classic::default(),
             fragments: Vec::new(),
             losses: 0,
             delta_sequence: None,
@@ -229,8 +233,8 @@ impl<H: Handler> Client<H> {
     /// The sequence of its last packet.
     #[doc(alias = "clientcommandframe")]
     pub fn sent(&self) -> u32 {
-        if self.is_darkplaces() {
-            self.darkplaces.netchan.sent.saturating_sub(1)
+        if self.is_netquake() {
+            self.netquake.netchan.sent.saturating_sub(1)
         } else {
             self.netchan.sent
         }
@@ -240,7 +244,7 @@ impl<H: Handler> Client<H> {
     /// DarkPlaces' protocol that of its last move that has run, or 0 if it must not predict.
     #[doc(alias = "servercommandframe")]
     pub fn received(&self) -> u32 {
-        if self.is_darkplaces() { self.darkplaces.sequence } else { self.netchan.received }
+        if self.is_netquake() { self.netquake.sequence } else { self.netchan.received }
     }
 
     /// The command for its next packet. Each packet clears the impulse, and leaves the rest. The
@@ -301,18 +305,16 @@ impl<H: Handler> Client<H> {
     #[doc(alias = "CL_Disconnect")]
     pub fn disconnect(&mut self) {
         if (Phase::Connected..Phase::Disconnected).contains(&self.phase) {
-            let (mut goodbye, is_darkplaces) = (Vec::new(), self.is_darkplaces());
+            let (mut goodbye, is_netquake) = (Vec::new(), self.is_netquake());
             let message =
-                if is_darkplaces { Clc::Disconnect } else { Clc::StringCmd { text: b"drop" } };
+                if is_netquake { Clc::Disconnect } else { Clc::StringCmd { text: b"drop" } };
             message.encode(self.dialect(), &mut goodbye);
             // Nothing will be acknowledged, so it goes three times.
             for _ in 0..3 {
-                match is_darkplaces {
-                    true => self.darkplaces.netchan.send_unreliable(
-                        self.server,
-                        &goodbye,
-                        &mut self.out,
-                    ),
+                match is_netquake {
+                    true => {
+                        self.netquake.netchan.send_unreliable(self.server, &goodbye, &mut self.out)
+                    }
                     false => self.netchan.transmit(self.server, 0, &goodbye, &mut self.out),
                 };
             }
@@ -320,8 +322,8 @@ impl<H: Handler> Client<H> {
         self.phase = Phase::Disconnected;
     }
 
-    fn is_darkplaces(&self) -> bool {
-        self.options.dialect.protocol == Protocol::DarkPlaces
+    fn is_netquake(&self) -> bool {
+        self.options.dialect.protocol != Protocol::QuakeWorld
     }
 
     fn fail(&mut self, error: ClientError) {
@@ -341,14 +343,16 @@ impl<H: Handler> Client<H> {
         }
         self.asked_at = Some(now);
         let mut text = b"getchallenge\n".to_vec();
-        if self.is_darkplaces() {
+        if self.is_netquake() && self.options.dialect.is_classic() {
+            return self.knock();
+        } else if self.is_netquake() {
             text.pop();
             if self.phase == Phase::Connecting {
                 // A challenge that has grown old gets no answer.
                 self.out.push(self.server, &[CONNECTIONLESS, &text]);
                 text = Connectionless::darkplaces_request(
                     &self.options.plain_userinfo(),
-                    &self.darkplaces.challenge,
+                    &self.netquake.challenge,
                 );
             }
         } else if self.phase == Phase::Connecting {
@@ -365,8 +369,8 @@ impl<H: Handler> Client<H> {
 
     fn transmit(&mut self, now: Duration) {
         self.ask_for_files(now);
-        if self.is_darkplaces() {
-            return self.transmit_darkplaces(now);
+        if self.is_netquake() {
+            return self.transmit_netquake(now);
         }
         let sequence = self.netchan.sent.wrapping_add(1);
         if self.phase == Phase::Active {
@@ -390,6 +394,12 @@ impl<H: Handler> Client<H> {
 
     /// Goes on with the downloads, and with the signon once it has what the level needs.
     fn ask_for_files(&mut self, now: Duration) {
+        if self.is_netquake() && self.dialect().is_classic() {
+            // That protocol has no downloads.
+            self.downloads.give_up().for_each(|name| {
+                self.handler.downloaded(&name, Err(crate::protocol::Refusal::Forbidden))
+            });
+        }
         while let Some(line) = self.downloads.next_line() {
             self.send_line(line);
         }
@@ -399,13 +409,14 @@ impl<H: Handler> Client<H> {
         });
         if self.phase == Phase::Loading && self.state.has_lists && self.downloads.is_idle() {
             self.phase = Phase::Spawning;
-            let runs_csqc = self.handler.start_csqc(&self.state);
-            if self.is_darkplaces() {
+            let runs_csqc = !dialect.is_classic() && self.handler.start_csqc(&self.state);
+            if self.is_netquake() {
                 return self.send_line("prespawn");
             } else if runs_csqc {
                 self.send_line("enablecsqc");
             }
-            self.send_line(format!("prespawn {} 0 0", self.state.level));
+            let checksum = self.handler.map_checksum(&self.state) as i32;
+            self.send_line(format!("prespawn {} 0 {checksum}", self.state.level));
         }
     }
 }

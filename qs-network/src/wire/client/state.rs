@@ -48,7 +48,7 @@ pub struct ClientState {
     pub time: f32,
     /// The entity that the player was last told to look from.
     pub view_entity: Option<EntityId>,
-    /// How the player moves, in DarkPlaces' protocol.
+    /// How the player moves, in NetQuake's family.
     pub client_data: ClientData,
 
     /// The models, from number 1, which is the map.
@@ -206,7 +206,7 @@ impl ClientState {
                 player(&mut self.players, slot)?.connected = seconds;
             }
 
-            Svc::SpawnStatic { .. } | Svc::SpawnStatic2 { .. } => {
+            Svc::SpawnStatic { .. } | Svc::SpawnStatic2 { .. } | Svc::ClassicStatic { .. } => {
                 if self.static_entities.len() == MAX_STATICS {
                     return Err(ClientError::Limit(MAX_STATICS, "static entities"));
                 }
@@ -218,7 +218,7 @@ impl ClientState {
         Ok(())
     }
 
-    fn set_stat(&mut self, index: u8, value: f64) {
+    pub(super) fn set_stat(&mut self, index: u8, value: f64) {
         if value == 0.0 {
             self.stats.remove(&index)
         } else {

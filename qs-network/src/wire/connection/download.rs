@@ -80,6 +80,11 @@ impl Upload {
         self.queue(Download::Refused { name, why }, queue);
     }
 
+    /// Gives whether the client can be told.
+    pub(super) fn redirect(&mut self, name: &[u8], queue: &mut Queue) -> bool {
+        self.is_chunked().then(|| self.queue(Download::Redirect { name }, queue)).is_some()
+    }
+
     /// `nextdl CHUNK PERCENT FILE`.
     pub(super) fn next(&mut self, chunk: Option<i64>, number: Option<i64>, queue: &mut Queue) {
         let Some(file) = &self.file else { return };

@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::signon::stuffed;
 use super::{Connection, Stage};
 use crate::protocol::{Argument, Clc, Cursor, Pext, Reader};
 use crate::wire::allowance::Limit;
 use crate::wire::connectionless::words;
 use crate::wire::event::{Action, DisconnectReason, Speech};
 use crate::wire::limits::{LINES, MAX_SPEECH, TOLD};
+use crate::wire::signon::{Signon, stuffed};
 
 /// Datagrams past this are ignored.
 const DATAGRAMS: Limit = Limit { burst: 500, per_second: 1000 };
@@ -34,9 +34,12 @@ impl Connection {
         if self.ending.is_some() || !self.packets.try_spend(now, 1, DATAGRAMS) {
             return false;
         }
-        if let Some(mut own) = self.darkplaces.take() {
-            self.receive_darkplaces(&mut own, now, datagram, act);
-            self.darkplaces = Some(own);
+        if let Some(mut own) = self.netquake.take() {
+            self.receive_netquake(&mut own, now, datagram, act);
+            self.netquake = Some(own);
+            if self.stage == Stage::Waiting {
+                self.describe_level();
+            }
         } else {
             let mut fragments = std::mem::take(&mut self.fragments);
             if let Some(packet) = self.netchan.receive(datagram, &mut fragments) {
@@ -80,14 +83,14 @@ impl Connection {
         payload: &[u8],
         act: &mut impl FnMut(Action),
     ) -> Result<(), DisconnectReason> {
-        let (mut has_moved, mut holds_entities) = (false, false);
+        let (mut has_moved, mut held_frame) = (false, None);
         let mut input = Reader::new(self.dialect, payload);
         while !input.unread().is_empty() {
             match Clc::decode(&mut input).map_err(|_| DisconnectReason::Malformed)? {
                 Clc::PrydonCursor { x, y, start, impact, entity } => {
                     self.moves.cursor = Cursor::of_message([x, y], start, impact, entity);
                 }
-                Clc::Delta { .. } => holds_entities = true,
+                Clc::Delta { sequence } => held_frame = Some(sequence),
                 Clc::Move { loss, commands, .. } => {
                     self.loss = loss.min(100);
                     if !std::mem::replace(&mut has_moved, true) && self.is_playing() {
@@ -126,7 +129,9 @@ impl Connection {
                 return Err(DisconnectReason::Overflowed);
             }
         }
-        if !holds_entities {
+        if let Some(classic) = &mut self.classic {
+            classic.held_frame = held_frame;
+        } else if held_frame.is_none() {
             self.entities.restart();
         }
         Ok(())
@@ -155,16 +160,23 @@ impl Connection {
         self.charge(now, 1)?;
         match word(0) {
             b"drop" | b"disconnect" => return Err(DisconnectReason::Left),
-            b"new" | b"prespawn" | b"spawn" | b"begin" if self.is_playing() => {}
+            b"new" | b"soundlist" | b"modellist" | b"prespawn" | b"spawn" | b"begin"
+                if self.is_playing() => {}
             b"new" => {
                 self.charge(now, COSTLY)?;
                 self.describe_level();
             }
-            step @ (b"prespawn" | b"spawn" | b"begin") => {
-                self.sign_on(now, step, number(1), act)?
+            // Any other client gets the lists unasked, and all their parts go together.
+            b"soundlist" | b"modellist" if self.classic.is_none() || number(2) != Some(0) => {}
+            step @ (b"soundlist" | b"modellist" | b"prespawn" | b"spawn" | b"begin") => {
+                self.sign_on(now, step, [number(1), number(3)], act)?
             }
-            // The lists go unasked, and the handshake has settled the extensions.
-            b"soundlist" | b"modellist" | b"pext" => {}
+            // The handshake has settled the extensions.
+            b"pext" => {}
+            b"ptrack" if let Some(classic) = &mut self.classic => {
+                classic.tracked = number(1).and_then(|slot| slot.try_into().ok());
+                self.pass_on(now, line, act)?;
+            }
             b"dlsize" => act(Action::FileSize(word(1).into())),
             b"enablecsqc" => self.runs_csqc = self.dialect.pext.contains(Pext::CSQC),
             b"disablecsqc" => self.runs_csqc = false,
@@ -200,7 +212,7 @@ impl Connection {
         &mut self,
         now: Duration,
         step: &[u8],
-        level: Option<i64>,
+        [level, checksum]: [Option<i64>; 2],
         act: &mut impl FnMut(Action),
     ) -> Result<(), DisconnectReason> {
         let Some(signon) = &self.signon else { return Ok(()) };
@@ -214,11 +226,27 @@ impl Connection {
                 self.charge(now, COSTLY)?;
                 self.describe_level();
             }
+            (b"soundlist" | b"modellist", Stage::Loading) => {
+                let list =
+                    if step == b"soundlist" { Signon::list_sounds } else { Signon::list_models };
+                list(signon, self.dialect, queue);
+                self.charge(now, COSTLY)?;
+            }
             (b"prespawn", Stage::Loading) => {
-                if signon.messages.iter().any(|message| message.len() > Self::MAX_MESSAGE) {
+                let checksum = checksum.map(|it| it as u32).filter(|&it| it != 0);
+                if checksum.is_some_and(|it| {
+                    !signon.checksums.is_empty() && !signon.checksums.contains(&it)
+                }) {
+                    return Err(DisconnectReason::WrongMap);
+                } else if let (Some(classic), Some(translator)) =
+                    (&mut self.classic, &mut self.translator)
+                {
+                    classic.baselines = signon.prespawn(translator, queue);
+                } else if signon.messages.iter().any(|message| message.len() > Self::MAX_MESSAGE) {
                     return Err(DisconnectReason::Overflowed);
+                } else {
+                    signon.messages.iter().for_each(|message| queue.push(message));
                 }
-                signon.messages.iter().for_each(|message| queue.push(message));
                 queue
                     .push(&stuffed(self.dialect, format!("cmd spawn {}", signon.level).as_bytes()));
                 self.stage = Stage::Prespawned;

@@ -1,11 +1,11 @@
 //! One client's connection.
 
-mod darkplaces;
+mod classic;
 mod download;
 mod incoming;
 mod moves;
+mod netquake;
 mod outgoing;
-mod signon;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -13,19 +13,21 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use darkplaces::{Blocks, DarkPlaces};
+use classic::Classic;
 use download::Upload;
 use glam::Vec3;
 use moves::Moves;
+use netquake::{Blocks, NetQuake};
 pub use outgoing::{Frame, Rates};
-pub use signon::Signon;
 
 use super::allowance::Allowance;
 use super::connectionless::ConnectRequest;
 use super::event::{DisconnectReason, Speech};
 use super::limits;
 use super::netchan::{Netchan, Queue};
+use super::signon::{self, Signon};
 use super::state::{Animations, Entities, Stats};
+use super::translate::Translator;
 use crate::protocol::{
     AnimationState, Dialect, Encoded, Pext2, PextQs, PrintLevel, Protocol, Refusal, Stat, Svc,
     angle_to_short, short_to_angle,
@@ -54,10 +56,16 @@ pub struct Connection {
     player: ViewerId,
     pub(super) address: SocketAddr,
     pub(super) qport: u16,
+    /// What it has asked for, and what it gets of that on this level.
+    wanted: Dialect,
     dialect: Dialect,
-    /// For a DarkPlaces client it only holds the queue.
+    /// In NetQuake's family it only holds the queue.
     netchan: Netchan,
-    darkplaces: Option<Box<DarkPlaces>>,
+    netquake: Option<Box<NetQuake>>,
+    /// For any client but FTE's.
+    translator: Option<Box<Translator>>,
+    classic: Option<Box<Classic>>,
+    pub(super) lag: Duration,
     fragments: Vec<u8>,
     connected_at: Duration,
     pub(super) heard_at: Option<Duration>,
@@ -104,13 +112,18 @@ impl Connection {
     pub const MAX_BACKLOG: usize = limits::MAX_BACKLOG;
 
     pub(super) fn new(now: Duration, player: ViewerId, request: &ConnectRequest) -> Self {
-        let is_darkplaces = request.dialect().protocol == Protocol::DarkPlaces;
+        let dialect = request.dialect();
+        let is_netquake = dialect.protocol != Protocol::QuakeWorld;
         Self {
             player,
-            darkplaces: is_darkplaces.then(Box::default),
+            netquake: is_netquake.then(|| Box::new(NetQuake::new(request))),
+            translator: translator(dialect, &Signon::default()),
+            classic: dialect.is_classic().then(Box::default),
+            lag: Duration::ZERO,
+            wanted: dialect,
             address: request.address,
             qport: request.qport,
-            dialect: request.extensions.dialect,
+            dialect,
             netchan: Netchan::new(request.extensions, None),
             fragments: Vec::new(),
             connected_at: now,
@@ -118,8 +131,8 @@ impl Connection {
             ending: None,
             wants_pings: false,
             wants_times: false,
-            // DarkPlaces' client does not ask.
-            stage: if is_darkplaces { Stage::Waiting } else { Stage::Connected },
+            // A client of NetQuake's family does not ask.
+            stage: if is_netquake { Stage::Waiting } else { Stage::Connected },
             signon: None,
             held: Queue::default(),
             runs_csqc: false,
@@ -168,7 +181,7 @@ impl Connection {
         self.ping.unwrap_or_default()
     }
 
-    /// The percentage of packets that are lost: to it by its own word, or from a DarkPlaces client.
+    /// The percentage of packets that are lost: to it by its own word, or from one of NetQuake's family.
     pub fn loss(&self) -> u8 {
         self.loss
     }
@@ -188,9 +201,15 @@ impl Connection {
         self.rates = rates;
     }
 
+    /// Holds back all that it is sent for this long, as a penalty.
+    pub fn set_lag(&mut self, lag: Duration) {
+        self.lag = lag;
+    }
+
     /// Gives it a level to load: at once, or as soon as it asks for its first.
     pub fn start_level(&mut self, signon: Signon) {
-        self.dialect = self.dialect.with_float_coords(!signon.has_small_coords);
+        self.dialect = signon.dialect_for(self.wanted);
+        self.translator = translator(self.dialect, &signon);
         self.signon = Some(signon);
         self.held = Queue::default();
         if self.stage != Stage::Connected {
@@ -204,9 +223,18 @@ impl Connection {
     /// Tells it that the level is over, and which map comes next.
     pub fn end_level(&mut self, next_map: &[u8]) {
         self.signon = None;
-        if self.darkplaces.is_some() {
+        if self.dialect.protocol == Protocol::DarkPlaces {
             self.stage = Stage::Waiting;
-        } else if self.stage != Stage::Connected {
+        } else if self.classic.is_some() && self.stage > Stage::Waiting {
+            // It must have run these before it reads of the level, and shows that by asking for it.
+            let lines: &[u8] = if self.netquake.is_some() {
+                b"reconnect\ncmd new"
+            } else {
+                b"changing\nreconnect"
+            };
+            self.netchan.queue.push(&signon::stuffed(self.dialect, lines));
+            self.stage = Stage::Connected;
+        } else if self.classic.is_none() && self.stage != Stage::Connected {
             self.stage = Stage::Waiting;
             let name = if Svc::is_plain_text(next_map) { next_map } else { b"" };
             self.netchan
@@ -218,17 +246,18 @@ impl Connection {
     /// Queues messages that must arrive. They wait until the client has loaded the level.
     pub fn send<'a>(&mut self, messages: impl Into<Encoded<'a>>) {
         let messages = messages.into();
-        if messages.suits(self.dialect) {
+        if let Some(mut translator) = self.translator.take() {
+            translator.translate(messages, &mut |bytes| self.enqueue(bytes));
+            self.translator = Some(translator);
+            return;
+        } else if messages.suits(self.dialect) {
             return self.enqueue(messages.bytes);
         }
         // One by one, since a run of them may be longer than any message can be.
         let mut translated = Vec::new();
         for (_, bytes) in messages.parse() {
             translated.clear();
-            match &mut self.darkplaces {
-                Some(own) => own.translator.translate(messages.with_bytes(bytes), &mut translated),
-                None => messages.with_bytes(bytes).translate(self.dialect, &mut translated),
-            }
+            messages.with_bytes(bytes).translate(self.dialect, &mut translated);
             self.enqueue(&translated);
         }
     }
@@ -254,6 +283,11 @@ impl Connection {
 
     fn send_together(&mut self, messages: &[Svc<'_>]) {
         let mut bytes = Vec::new();
+        if let Some(mut translator) = self.translator.take() {
+            messages.iter().for_each(|&it| translator.put(it, &mut |bytes| self.enqueue(bytes)));
+            self.translator = Some(translator);
+            return;
+        }
         messages.iter().for_each(|message| _ = message.encode(self.dialect, &mut bytes));
         self.enqueue(&bytes);
     }
@@ -270,7 +304,9 @@ impl Connection {
         Speech { generation, sequence, data }: &Speech,
     ) {
         let is_able = self.dialect.pext2.contains(Pext2::VOICECHAT) && self.is_playing();
-        if is_able && self.voices.len() + data.len() <= limits::MAX_SPEECH {
+        let is_known =
+            self.classic.is_none() || speaker.slot() < crate::protocol::ServerData::PLAIN_SLOTS;
+        if is_able && is_known && self.voices.len() + data.len() <= limits::MAX_SPEECH {
             let (slot, generation, sequence) = (speaker.slot(), *generation, *sequence);
             Svc::VoiceChat { slot, generation, sequence, data }
                 .encode(self.dialect, &mut self.voices);
@@ -281,7 +317,7 @@ impl Connection {
     pub fn set_light_style(&mut self, style: u16, pattern: &[u8], colour: Option<Vec3>) {
         self.send_svc(match (u8::try_from(style), colour.unwrap_or(Vec3::ONE)) {
             (Ok(style), Vec3::ONE) => Svc::LightStyle { style, pattern },
-            (Ok(style), _) if self.darkplaces.is_some() => Svc::LightStyle { style, pattern },
+            (Ok(style), _) if self.netquake.is_some() => Svc::LightStyle { style, pattern },
             (_, colour) => {
                 let colour = colour.to_array().map(|part| (part * 1024.0) as i16);
                 Svc::LightStyleColour { style, colour, pattern }
@@ -291,10 +327,10 @@ impl Connection {
 
     /// Makes it look along these angles.
     pub fn set_view(&mut self, angles: Vec3) {
-        match &mut self.darkplaces {
+        match &mut self.netquake {
             // Its reliable messages may be several round trips behind its frames.
-            Some(own) => own.view = Some((rounded(angles), None)),
-            None => self.send_svc(Svc::SetAngle { angles: rounded(angles) }),
+            Some(own) if self.classic.is_none() => own.view = Some((rounded(angles), None)),
+            _ => self.send_svc(Svc::SetAngle { angles: rounded(angles) }),
         }
     }
 
@@ -310,10 +346,12 @@ impl Connection {
     /// Sets a stat, which goes with its next [`Frame`] if it has changed. All start as 0 or empty.
     #[inline]
     pub fn set_stat(&mut self, index: u8, stat: Stat<'_>) {
-        if self.darkplaces.is_none() {
+        if self.translator.is_none() {
             return self.stats.set(index, stat);
+        } else if self.classic.is_some() {
+            return self.set_classic_stat(index, stat);
         }
-        darkplaces::as_integers(index, stat)
+        netquake::as_integers(index, stat)
             .for_each(|(at, it)| self.stats.set(at, Stat::Integer(it)));
     }
 
@@ -328,7 +366,7 @@ impl Connection {
     /// Starts to send the file that it asked for by this name.
     pub fn offer(&mut self, now: Duration, name: &[u8], file: Arc<[u8]>) {
         self.download.pay_for(now, &file);
-        match &mut self.darkplaces {
+        match &mut self.netquake {
             None => self.download.offer(name, file, &mut self.netchan.queue),
             // The name goes back as part of a command.
             Some(own) if Svc::is_plain_text(name) && file.len() <= 1 << 30 => {
@@ -339,9 +377,16 @@ impl Connection {
         }
     }
 
+    /// Has it ask for `other` in place of the file that it asked for, or refuses if it cannot.
+    pub fn redirect_download(&mut self, name: &[u8], other: &[u8]) {
+        if self.translator.is_some() || !self.download.redirect(other, &mut self.netchan.queue) {
+            self.refuse_download(name, Refusal::Forbidden);
+        }
+    }
+
     /// Tells it why it does not get the file that it asked for.
     pub fn refuse_download(&mut self, name: &[u8], why: Refusal) {
-        if self.darkplaces.is_none() {
+        if self.netquake.is_none() {
             return self.download.refuse(name, why, &mut self.netchan.queue);
         }
         let why: &[u8] =
@@ -372,7 +417,7 @@ impl Connection {
 
     /// Tells it each slot's ping and loss, as its scoreboard asks.
     pub(super) fn report_pings(&mut self, reports: &[(ViewerId, u16, u8, f32)]) {
-        if self.darkplaces.is_some() {
+        if self.dialect.protocol == Protocol::DarkPlaces {
             let slots = self.signon.as_ref().map_or(0, |signon| signon.slots);
             let of = |slot| {
                 reports.iter().find(|it| it.0.slot() == slot).map_or((0, 0), |it| (it.1, it.2))
@@ -396,7 +441,7 @@ impl Connection {
 
     /// Whether a datagram from this address, with this qport if it has one, can be its client's.
     pub(super) fn is_from(&self, from: SocketAddr, qport: Option<u16>) -> bool {
-        match self.darkplaces {
+        match self.netquake {
             Some(_) => self.address == from,
             None => qport == Some(self.qport) && self.address.ip() == from.ip(),
         }
@@ -407,18 +452,31 @@ impl Connection {
         self.stage = Stage::Waiting;
         let Some(signon) = &self.signon else { return };
         let queue = &mut self.netchan.queue;
-        match &mut self.darkplaces {
-            Some(own) => own.describe(signon, self.player, queue),
-            None => signon.describe(self.player, self.dialect, queue),
+        match &mut self.netquake {
+            Some(own) => own.describe(signon, self.dialect, self.player, queue),
+            None => signon.describe_to(self.dialect, (self.player.slot(), 0.0), queue),
         }
+        // A classic client asks for each list when it is ready for it.
+        if self.translator.is_none() {
+            signon.list_sounds(self.dialect, queue);
+            signon.list_models(self.dialect, queue);
+        }
+        self.classic.iter_mut().for_each(|it| **it = Classic::default());
         // DarkPlaces' client runs what it is told of, or leaves.
-        (self.stage, self.runs_csqc) =
-            (Stage::Loading, self.darkplaces.is_some() && signon.csqc.is_some());
+        (self.stage, self.runs_csqc) = (
+            Stage::Loading,
+            self.dialect.protocol == Protocol::DarkPlaces && signon.csqc.is_some(),
+        );
         if queue.longest() > Self::MAX_MESSAGE {
             self.ending.get_or_insert(DisconnectReason::Overflowed);
         }
         (self.entities, self.stats, self.animations) = Default::default();
     }
+}
+
+fn translator(dialect: Dialect, signon: &Signon) -> Option<Box<Translator>> {
+    let is_needed = dialect.is_classic() || dialect.protocol == Protocol::DarkPlaces;
+    is_needed.then(|| Box::new(Translator::new(dialect, signon)))
 }
 
 /// Within half a turn, so that a large angle loses nothing more as it is encoded.

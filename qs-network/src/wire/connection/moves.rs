@@ -84,6 +84,16 @@ impl Moves {
         }
     }
 
+    /// Runs one of NetQuake's moves, which lasts as long as it is since the last.
+    pub(super) fn take_timeless(&mut self, now: Duration, command: UserCommand) -> UserCommand {
+        let (sequence, msec) = (self.last.sequence.wrapping_add(1), self.spend(now, u8::MAX));
+        (self.used_until, self.last) = (
+            self.used_until.max(now.saturating_sub(Duration::from_millis(1))),
+            UserCommand { sequence, msec, time: None, ..command },
+        );
+        self.last
+    }
+
     /// As much of a command's length as the clock allows.
     fn spend(&mut self, now: Duration, msec: u8) -> u8 {
         self.used_until = self.used_until.max(now.saturating_sub(MAX_SAVED));

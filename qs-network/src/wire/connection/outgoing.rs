@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use super::{Connection, Stage};
 use crate::protocol::{
-    ClientData, Download, Encoded, EntityState, Entry, Pose, PrintLevel, Svc, Writer,
+    ClientData, Download, Encoded, EntityState, Entry, Pose, PrintLevel, Protocol, Svc, Writer,
 };
 use crate::wire::connectionless::Reply;
 use crate::wire::datagrams::Datagrams;
+use crate::wire::nq_netchan::NqNetchan;
 use crate::{EntityId, Terms, Update};
 
 /// How far the bytes sent may run ahead of the rate before answers are held back.
@@ -25,6 +26,7 @@ const RESERVE: usize = 128;
 const MAX_SHARED_BLOCK: usize = 8192;
 /// The bytes of unreliable events that one packet carries, if need be in fragments.
 pub(super) const MAX_EVENTS: usize = 4096;
+const MAX_NETQUAKE_PACKET: usize = 1024;
 /// How many unacknowledged packets can still give a ping.
 const MAX_DEPARTURES: usize = 256;
 /// The bytes that a client is told of why its connection ends.
@@ -99,7 +101,7 @@ impl<'a, U: Iterator<Item = Update<'a>>, E: Iterator<Item = Encoded<'a>>> Frame<
 
 impl Connection {
     /// The terms of the [`Frame`] that it is owed now. `None` if it is not playing, has used up its
-    /// rate, or has had the last that it is due: one for each packet, or in DarkPlaces for each
+    /// rate, or has had the last that it is due: one for each packet, or in NetQuake's family for each
     /// [tick](crate::wire::Endpoint::tick).
     pub fn terms(&self, now: Duration) -> Option<Terms> {
         let block = self.next_block();
@@ -109,7 +111,7 @@ impl Connection {
         let shared = self.packet_size().saturating_sub(block + RESERVE);
         let shared = shared - self.animations.appetite.min(shared / 4);
         let room = (shared - self.entities.appetite.min(shared / 2)).max(MIN_ROOM);
-        let own = self.darkplaces.as_ref().map(|own| own.frame.wrapping_add(1));
+        let own = self.netquake.as_ref().map(|own| own.frame.wrapping_add(1));
         let mut terms = Terms::new(own.unwrap_or(self.netchan.received), room);
         terms.carries_client_data = own.is_some();
         (terms.runs_csqc, terms.carries_animation) = (self.runs_csqc, self.carries_animation());
@@ -123,10 +125,19 @@ impl Connection {
         scratch: &mut [Vec<u8>; 2],
         out: &mut Datagrams,
     ) {
-        if let Some(mut own) = self.darkplaces.take() {
-            self.send_darkplaces_frame(&mut own, now, frame, scratch, out);
-            self.darkplaces = Some(own);
+        if let Some(mut own) = self.netquake.take() {
+            match self.classic {
+                Some(_) => self.send_netquake_frame(&mut own, now, frame, scratch, out),
+                None => self.send_darkplaces_frame(&mut own, now, frame, scratch, out),
+            }
+            self.netquake = Some(own);
             return;
+        } else if self.classic.is_some() {
+            let block = self.next_block();
+            let room = self.packet_size().max(block + 2 * MIN_ROOM).min(self.netchan.capacity());
+            self.start_payload(&mut scratch[0]);
+            self.write_classic_frame(frame, room.saturating_sub(block), scratch);
+            return self.transmit(now, block, &mut scratch[0], out);
         }
         let [payload, tail] = scratch;
         let sequence = self.netchan.received;
@@ -206,9 +217,9 @@ impl Connection {
         out: &mut Datagrams,
     ) -> bool {
         let is_choked = self.is_due && self.is_choked(now);
-        if let Some(mut own) = self.darkplaces.take() {
-            self.flush_darkplaces(&mut own, now, payload, out);
-            (self.darkplaces, self.is_due) = (Some(own), false);
+        if let Some(mut own) = self.netquake.take() {
+            self.flush_netquake(&mut own, now, payload, out);
+            (self.netquake, self.is_due) = (Some(own), false);
         } else if is_choked {
             (self.is_due, self.choked) = (false, self.choked.saturating_add(1));
             self.download.forget_wanted();
@@ -243,13 +254,13 @@ impl Connection {
         }
         let mut payload = Svc::Disconnect.to_bytes(self.dialect);
         for print in prints.iter().rev() {
-            if payload.len() + print.len() <= self.netchan.capacity() {
+            if payload.len() + print.len() <= self.capacity() {
                 payload.splice(..0, print.iter().copied());
             }
         }
         // Nothing will be acknowledged, so it goes three times.
         for _ in 0..3 {
-            match &mut self.darkplaces {
+            match &mut self.netquake {
                 Some(own) => own.netchan.send_unreliable(self.address, &payload, out),
                 None => self.netchan.transmit(self.address, 0, &payload, out),
             };
@@ -302,7 +313,7 @@ impl Connection {
 
     /// Makes a frame due, if its client does not ask for each.
     pub(in crate::wire) fn tick(&mut self) {
-        self.is_due |= self.darkplaces.is_some() && self.is_playing();
+        self.is_due |= self.netquake.is_some() && self.is_playing();
     }
 
     fn rate(&self) -> u32 {
@@ -315,14 +326,28 @@ impl Connection {
 
     /// A slow client gets smaller packets, since a long silence makes it drop its entities.
     pub(super) fn packet_size(&self) -> usize {
-        self.netchan.capacity().min(self.rate() as usize / 5)
+        self.capacity().min(self.rate() as usize / 5)
+    }
+
+    fn capacity(&self) -> usize {
+        match self.dialect.protocol {
+            Protocol::NetQuake => MAX_NETQUAKE_PACKET,
+            Protocol::FitzQuake => NqNetchan::CAPACITY,
+            _ => self.netchan.capacity(),
+        }
     }
 
     fn next_block(&self) -> usize {
-        if self.darkplaces.is_some() {
+        if self.netquake.is_some() {
             return 0;
         }
-        let others = if self.is_playing() { 2 * MIN_ROOM + RESERVE } else { 2 };
+        // A classic client's players are all in each packet, or they flicker.
+        let frame = if self.classic.is_some() {
+            self.packet_size() * 2 / 3
+        } else {
+            2 * MIN_ROOM + RESERVE
+        };
+        let others = if self.is_playing() { frame } else { 2 };
         self.netchan.next_block(self.packet_size().saturating_sub(others).max(MIN_ROOM))
     }
 }

@@ -1,5 +1,6 @@
 //! Connectionless packets: the handshake, queries and the remote console.
 
+mod control;
 mod extensions;
 mod rcon;
 mod reply;
@@ -7,9 +8,10 @@ mod request;
 mod status;
 mod words;
 
+pub(super) use control::{Control, Knock};
 pub(super) use extensions::Extensions;
-pub use rcon::Rcon;
 pub(super) use rcon::{Proof, UsedSignatures};
+pub use rcon::{Rcon, RconRules};
 pub(super) use reply::Reply;
 pub(super) use request::Connectionless;
 pub use request::{ConnectRequest, Query};

@@ -8,12 +8,31 @@ use md4::Md4;
 use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 
-use super::words::words;
+use super::words::{number, words};
 
 /// How far a signature's date may be from ours, and so how long a used one must be remembered.
 const MAX_SKEW: Duration = Duration::from_secs(1800);
 /// More than one address may use in twice that time.
 const MAX_USED: usize = 1 << 17;
+
+/// Which proofs of the password the remote console takes. The default takes all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "sv_crypt_rcon", alias = "rcon_secure")]
+pub struct RconRules {
+    /// The password itself.
+    pub takes_plain: bool,
+    /// A signature that covers a date.
+    pub takes_dated: bool,
+    /// How far that date may be from the server's. More than half an hour counts as that.
+    pub max_skew: Duration,
+}
+
+impl Default for RconRules {
+    fn default() -> Self {
+        Self { takes_plain: true, takes_dated: true, max_skew: MAX_SKEW }
+    }
+}
 
 /// What shows that a command's sender knows the password.
 pub(in crate::wire) enum Proof {
@@ -74,22 +93,22 @@ pub struct Rcon {
     /// The command.
     pub command: Vec<u8>,
     pub(super) proof: Vec<u8>,
-    /// What a DarkPlaces client has signed: the date and the command.
+    /// What a DarkPlaces client has signed: the date or a challenge, and the command.
     pub(super) signed: Option<Vec<u8>>,
+    /// That challenge.
+    pub(in crate::wire) challenge: Option<u32>,
 }
 
 impl Rcon {
-    /// What follows `srcon HMAC-MD4 TIME `: 16 bytes, the date, and the command.
+    /// What follows `srcon HMAC-MD4 `: its kind, 16 bytes, the date or a challenge, and the command.
     pub(super) fn of_darkplaces(address: SocketAddr, text: &[u8]) -> Option<Self> {
-        let (proof, signed) = text.split_at_checked(16)?;
+        let dated = text.strip_prefix(b"TIME ");
+        let (proof, signed) = dated.or(text.strip_prefix(b"CHALLENGE "))?.split_at_checked(16)?;
         let signed = signed.strip_prefix(b" ")?.split(|&byte| byte == 0).next()?;
         let command = signed.splitn(2, |&byte| byte == b' ').nth(1)?.trim_ascii().into();
-        Some(Self { address, command, proof: proof.into(), signed: Some(signed.into()) })
-    }
-
-    /// Whether it is signed in DarkPlaces' way, and so does not hold the password itself.
-    pub fn is_secure(&self) -> bool {
-        self.signed.is_some()
+        let challenge =
+            if dated.is_some() { None } else { Some(words(signed).next().and_then(number)?) };
+        Some(Self { address, command, proof: proof.into(), signed: Some(signed.into()), challenge })
     }
 
     fn darkplaces_signature(
@@ -99,7 +118,9 @@ impl Rcon {
         date: Duration,
     ) -> Option<Signature> {
         let seconds = signed.split(|byte| !byte.is_ascii_digit()).next()?;
-        let signed_at = Duration::from_secs(str::from_utf8(seconds).ok()?.parse().ok()?);
+        let seconds = self
+            .challenge
+            .map_or(str::from_utf8(seconds).ok()?.parse().ok(), |_| Some(date.as_secs()))?;
         let mut key =
             if password.len() > 64 { Md4::digest(password).to_vec() } else { password.into() };
         key.resize(64, 0);
@@ -109,27 +130,32 @@ impl Rcon {
                 .finalize()
         };
         let expected = keyed(0x5c, &keyed(0x36, signed));
-        let is_good =
-            bool::from(expected.ct_eq(&self.proof)) && date.abs_diff(signed_at) <= MAX_SKEW;
-        is_good
-            .then(|| Signature { date: signed_at.as_secs(), digest: Sha1::digest(expected).into() })
+        let signature = Signature { date: seconds, digest: Sha1::digest(expected).into() };
+        bool::from(expected.ct_eq(&self.proof)).then_some(signature)
     }
 
     /// It takes as long for a guess that is nearly right as for any other.
-    pub(in crate::wire) fn prove(&self, password: &[u8], date: Duration) -> Option<Proof> {
-        if password.is_empty() {
-            None
-        } else if let Some(signed) = &self.signed {
-            self.darkplaces_signature(signed, password, date).map(Proof::Signature)
-        } else if Sha1::digest(&self.proof).ct_eq(&Sha1::digest(password)).into() {
-            Some(Proof::Password)
-        } else {
-            self.signature(password, date).map(Proof::Signature)
-        }
+    pub(in crate::wire) fn prove(
+        &self,
+        password: &[u8],
+        date: Duration,
+        rules: RconRules,
+    ) -> Option<Proof> {
+        let signature = match &self.signed {
+            _ if password.is_empty() => return None,
+            Some(signed) => self.darkplaces_signature(signed, password, date)?,
+            None if Sha1::digest(&self.proof).ct_eq(&Sha1::digest(password)).into() => {
+                return rules.takes_plain.then_some(Proof::Password);
+            }
+            None => self.signature(password)?,
+        };
+        let skew = Duration::from_secs(date.as_secs().abs_diff(signature.date));
+        let is_timely = rules.takes_dated && skew <= rules.max_skew.min(MAX_SKEW);
+        (is_timely || self.challenge.is_some()).then_some(Proof::Signature(signature))
     }
 
     /// What FTE's client sends by default: in hexadecimal, a SHA-1 and then the date that it covers.
-    fn signature(&self, password: &[u8], date: Duration) -> Option<Signature> {
+    fn signature(&self, password: &[u8]) -> Option<Signature> {
         let (signature, stamp) = self.proof.split_at_checked(40)?;
         let padded = format!("{:0<16}", str::from_utf8(stamp).ok()?);
         let signed_at = Duration::from_secs(u64::from_str_radix(&padded, 16).ok()?.swap_bytes());
@@ -138,8 +164,7 @@ impl Rcon {
         let digest: [u8; 20] = hasher.finalize().into();
         let expected: String = digest.iter().map(|byte| format!("{byte:02X}")).collect();
         let matches = bool::from(expected.as_bytes().ct_eq(&signature.to_ascii_uppercase()));
-        let is_good = matches && date.abs_diff(signed_at) <= MAX_SKEW;
-        if is_good { Some(Signature { date: signed_at.as_secs(), digest }) } else { None }
+        if matches { Some(Signature { date: signed_at.as_secs(), digest }) } else { None }
     }
 }
 

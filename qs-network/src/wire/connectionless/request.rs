@@ -6,7 +6,8 @@ use std::net::SocketAddr;
 use super::extensions::Extensions;
 use super::rcon::Rcon;
 use super::words::{number, word, words};
-use crate::protocol::{Dialect, Pext2, Protocol, ServerData};
+use crate::protocol::{Dialect, Pext2, Protocol};
+use crate::wire::classic::Limits;
 use crate::wire::datagrams::CONNECTIONLESS;
 
 /// The longest word that a query has sent back to it.
@@ -25,6 +26,8 @@ pub struct ConnectRequest {
     pub userinfo: Vec<u8>,
     pub(in crate::wire) qport: u16,
     pub(in crate::wire) extensions: Extensions,
+    /// For a NetQuake client: the sequence of the reliable message that has proved its address.
+    pub(in crate::wire) part: u32,
 }
 
 impl ConnectRequest {
@@ -41,11 +44,12 @@ impl ConnectRequest {
         self.extensions.dialect
     }
 
-    /// How many player slots its client can tell apart.
+    /// How many player slots its client can tell apart. A [classic](Dialect::is_classic) one must have
+    /// one of those, and sees the players in any others as it sees monsters.
     pub fn max_slots(&self) -> u32 {
-        let Dialect { protocol, pext2, .. } = self.extensions.dialect;
+        let dialect @ Dialect { protocol, pext2, .. } = self.extensions.dialect;
         let has_many = pext2.contains(Pext2::MAXPLAYERS) || protocol == Protocol::DarkPlaces;
-        if has_many { u8::MAX } else { ServerData::PLAIN_SLOTS }.into()
+        if has_many { u8::MAX } else { Limits::of(dialect).slots }.into()
     }
 }
 
@@ -72,6 +76,10 @@ pub(super) enum Form {
     /// Quake III's two, with the word to send back.
     GetInfo(Vec<u8>),
     GetStatus(Vec<u8>),
+    /// NetQuake's three: of the server, of the player at an index, and of the key after this one.
+    NetQuakeServer,
+    NetQuakePlayer(u8),
+    NetQuakeRule(Vec<u8>),
 }
 
 pub(in crate::wire) enum Connectionless {
@@ -87,7 +95,7 @@ pub(in crate::wire) enum Connectionless {
 impl Connectionless {
     /// `text` is what follows the four bytes 255. Whatever is not understood gets no reply.
     pub(crate) fn parse(from: SocketAddr, text: &[u8]) -> Option<Self> {
-        if let Some(signed) = text.strip_prefix(b"srcon HMAC-MD4 TIME ") {
+        if let Some(signed) = text.strip_prefix(b"srcon HMAC-MD4 ") {
             return Rcon::of_darkplaces(from, signed).map(Self::Rcon);
         }
         let text = text.split(|&byte| byte == 0).next()?;
@@ -111,14 +119,22 @@ impl Connectionless {
             b"rcon" => {
                 let (command, proof) = word(rest).ok()?;
                 let (command, proof) = (command.trim_ascii().into(), proof.into());
-                Some(Self::Rcon(Rcon { address: from, command, proof, signed: None }))
+                Some(Self::Rcon(Rcon {
+                    address: from,
+                    command,
+                    proof,
+                    signed: None,
+                    challenge: None,
+                }))
             }
             b"connect" => {
                 let mut next = || number(arguments.next()?);
                 let (protocol, qport, challenge) = (next()?, next()? as u16, next()?);
-                let extensions = Extensions::of_lines(lines);
-                let userinfo = arguments.next()?.into();
-                let request = ConnectRequest { address: from, userinfo, qport, extensions };
+                let userinfo = arguments.next()?;
+                let (extensions, userinfo) =
+                    (Extensions::of_lines(lines, userinfo), userinfo.into());
+                let request =
+                    ConnectRequest { address: from, userinfo, qport, extensions, part: 0 };
                 Some(Self::Connect { protocol, challenge, request })
             }
             _ => Some(Self::Unknown(text.into())),
@@ -134,8 +150,13 @@ impl Connectionless {
         // The client of 2018 leaves out the space after it.
         let is_known = words(protocols).any(|name| name.starts_with(b"DP7"));
         let extensions = Extensions { dialect: Dialect::DARKPLACES, fragment: None };
-        let request =
-            ConnectRequest { address: from, userinfo: rest[..at].into(), qport: 0, extensions };
+        let request = ConnectRequest {
+            address: from,
+            userinfo: rest[..at].into(),
+            qport: 0,
+            extensions,
+            part: 0,
+        };
         Some(Self::Connect {
             protocol: if is_known { Protocol::DARKPLACES_VERSION } else { 0 },
             challenge,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::request::{Form, Query};
+use crate::wire::datagrams::CONNECTIONLESS;
 
 /// Info keys with their values.
 pub type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
@@ -56,15 +57,18 @@ const SPECTATORS_AS_PLAYERS: u32 = 8;
 const TEAMS: u32 = 16;
 
 const MAX_INFO: usize = 1024;
-const MAX_QUOTED: usize = 32;
+/// DarkPlaces' names are this long.
+const MAX_QUOTED: usize = 127;
 
 impl Query {
-    pub(in crate::wire) fn reply(&self, status: &Status) -> Vec<u8> {
-        let mut out = Vec::new();
+    /// The datagram that answers it.
+    pub(in crate::wire) fn reply(&self, status: &Status) -> Option<Vec<u8>> {
+        let mut out = CONNECTIONLESS.to_vec();
         let (heading, echo) = match &self.form {
-            Form::Status(parts) => return quakeworld(status, *parts),
+            Form::Status(parts) => return Some([out, quakeworld(status, *parts)].concat()),
             Form::GetInfo(echo) => ("infoResponse\n", echo),
             Form::GetStatus(echo) => ("statusResponse\n", echo),
+            form => return super::control::reply(form, status),
         };
         let echo = (b"challenge".into(), echo.clone());
         out.extend(heading.as_bytes());
@@ -88,7 +92,7 @@ impl Query {
                 out.push(b'\n');
             }
         }
-        out
+        Some(out)
     }
 }
 

@@ -7,7 +7,8 @@ use super::Endpoint;
 use crate::protocol::{Pext2, Protocol};
 use crate::wire::allowance::{Allowance, Allowances, Limit, keyed_hash};
 use crate::wire::connectionless::{
-    ConnectRequest, Connectionless, Extensions, Proof, Query, Rcon, Reply, Status, UsedSignatures,
+    ConnectRequest, Connectionless, Extensions, Knock, Proof, Query, Rcon, RconRules, Reply,
+    Status, UsedSignatures,
 };
 use crate::wire::datagrams::CONNECTIONLESS;
 use crate::wire::event::{DisconnectReason, Event};
@@ -22,7 +23,7 @@ const MAX_REQUEST: usize = 4096;
 /// The bytes sent to an address that may be forged: once for challenges, and once for queries.
 const REPLIES: Limit = Limit { burst: 2048, per_second: 512 };
 /// The longest challenge, with its offer of extensions.
-const CHALLENGE_COST: usize = 41;
+const CHALLENGE_COST: usize = 49;
 /// Attempts to join from a verified address. A refusal counts as many, which slows guessing.
 const JOINS: Limit = Limit { burst: 300, per_second: 20 };
 const REFUSAL_COST: usize = 20;
@@ -45,6 +46,9 @@ pub(super) struct Throttle {
     guesses: Allowances,
     orders: Allowances,
     signatures: UsedSignatures,
+    rcon_rules: RconRules,
+    /// How many commands have been signed with a challenge, each of which outdates DarkPlaces' challenges.
+    challenges_used: u64,
     /// `None` while unknown packets are ignored. One allowance, since addresses can be forged.
     unknown: Option<Allowance>,
 }
@@ -61,6 +65,8 @@ impl Throttle {
             guesses,
             orders,
             signatures: UsedSignatures::default(),
+            rcon_rules: RconRules::default(),
+            challenges_used: 0,
             unknown: None,
         }
     }
@@ -68,6 +74,34 @@ impl Throttle {
     fn challenge(&self, address: SocketAddr, epoch: u64) -> u32 {
         // A client takes 0 to mean that it has none.
         (keyed_hash(self.secret, (address.ip(), epoch)) as u32).max(1)
+    }
+
+    pub(super) fn challenge_for(&self, now: Duration, address: SocketAddr) -> u32 {
+        self.challenge(address, epoch(now))
+    }
+
+    pub(super) fn is_proof(&self, now: Duration, from: SocketAddr, challenge: u32) -> bool {
+        [epoch(now), epoch(now).wrapping_sub(1)]
+            .map(|it| self.challenge(from, it))
+            .contains(&challenge)
+    }
+
+    /// Whether an address that may be forged may be sent this much more of a handshake.
+    pub(super) fn may_answer(&mut self, now: Duration, to: SocketAddr, bytes: usize) -> bool {
+        self.challenges.try_spend(now, to.ip(), bytes)
+    }
+
+    pub(super) fn may_join(&mut self, now: Duration, from: SocketAddr) -> bool {
+        self.joins.try_spend(now, from.ip(), 1)
+    }
+
+    /// What DarkPlaces' challenges differ by from the others.
+    fn darkplaces_mask(&self) -> u32 {
+        if self.challenges_used == 0 {
+            0
+        } else {
+            keyed_hash(self.secret, self.challenges_used) as u32
+        }
     }
 }
 
@@ -80,7 +114,19 @@ impl Endpoint {
             .and_then(|text| Connectionless::parse(from, text));
         if let Some(Connectionless::Connect { protocol, request, .. }) = packet {
             self.handle_connect(now, protocol, request);
+        } else if let Some((_, request)) = Knock::answer(from, datagram) {
+            self.join_netquake(request);
         }
+    }
+
+    /// Sets which proofs of its password the remote console takes.
+    pub fn set_rcon_rules(&mut self, rules: RconRules) {
+        self.throttle.rcon_rules = rules;
+    }
+
+    /// Queues a datagram that is no part of a connection, such as a heartbeat for a master.
+    pub fn send_connectionless(&mut self, to: SocketAddr, datagram: &[u8]) {
+        self.strays.push(to, &[datagram]);
     }
 
     /// Whether a connectionless packet that is not the protocol's own is an [`Event::Unknown`]. By
@@ -96,20 +142,17 @@ impl Endpoint {
         let text = [b"\n", reason, b"\n\0"].concat();
         let reply = match request.dialect().protocol {
             Protocol::DarkPlaces => Reply::Reject(reason),
-            _ => Reply::Print(&text),
+            Protocol::QuakeWorld => Reply::Print(&text),
+            _ => return self.refuse_netquake(request, reason),
         };
         self.out.push(request.address, &[&reply.to_datagram()]);
     }
 
     /// Answers a query, unless its address has been sent enough for now.
     pub fn answer(&mut self, now: Duration, query: &Query, status: &Status) {
-        let reply = query.reply(status);
-        if self.throttle.queries.try_spend(
-            now,
-            query.address.ip(),
-            CONNECTIONLESS.len() + reply.len(),
-        ) {
-            self.out.push(query.address, &[CONNECTIONLESS, &reply]);
+        let Some(reply) = query.reply(status) else { return };
+        if self.throttle.queries.try_spend(now, query.address.ip(), reply.len()) {
+            self.strays.push(query.address, &[&reply]);
         }
     }
 
@@ -130,7 +173,15 @@ impl Endpoint {
         if !throttle.guesses.has_any(now, from) {
             return false;
         }
-        let is_fresh = match rcon.prove(password, date) {
+        let mask = throttle.darkplaces_mask();
+        if rcon.challenge.is_some_and(|it| !throttle.is_proof(now, rcon.address, it ^ mask)) {
+            return false;
+        }
+        let is_fresh = match rcon.prove(password, date, throttle.rcon_rules) {
+            Some(_) if rcon.challenge.is_some() => {
+                throttle.challenges_used += 1;
+                true
+            }
             Some(Proof::Password) => true,
             // A repeat counts against no limit, or it could shut the operator out.
             Some(Proof::Signature(it)) => {
@@ -183,37 +234,29 @@ impl Endpoint {
                 return self.handle_request(now, from, Connectionless::Challenge);
             }
             Connectionless::Ping => _ = self.out.push(from, &[b"l"]),
-            Connectionless::Challenge
-                if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
-            {
-                let challenge = self.throttle.challenge(from, epoch(now));
-                let mut offer = Extensions::OFFER;
-                offer.dialect.pext2 |= self.optional;
-                self.out.push(from, &[&Reply::Challenge(challenge, offer).to_datagram()]);
-            }
+            Connectionless::Challenge => return self.challenge_quakeworld(now, from),
             Connectionless::DarkPlacesChallenge
-                if self.throttle.challenges.try_spend(now, from.ip(), CHALLENGE_COST) =>
+                if self.throttle.may_answer(now, from, CHALLENGE_COST) =>
             {
-                let challenge = self.throttle.challenge(from, epoch(now)).to_string();
-                self.out
-                    .push(from, &[&Reply::DarkPlacesChallenge(challenge.as_bytes()).to_datagram()]);
+                let challenge =
+                    self.throttle.challenge_for(now, from) ^ self.throttle.darkplaces_mask();
+                let text = challenge.to_string();
+                self.lobby.note_challenge(now, from);
+                self.out.push(from, &[&Reply::DarkPlacesChallenge(text.as_bytes()).to_datagram()]);
             }
             Connectionless::Connect { protocol, challenge, request } => {
-                let epochs = [epoch(now), epoch(now).wrapping_sub(1)];
-                if epochs.into_iter().any(|epoch| self.throttle.challenge(from, epoch) == challenge)
-                {
-                    return self.throttle.joins.try_spend(now, from.ip(), 1)
+                let is_darkplaces = request.dialect().protocol == Protocol::DarkPlaces;
+                let mask = if is_darkplaces { self.throttle.darkplaces_mask() } else { 0 };
+                if self.throttle.is_proof(now, from, challenge ^ mask) {
+                    return self.throttle.may_join(now, from)
                         && self.handle_connect(now, protocol, request);
-                }
-                // DarkPlaces' client asks again by itself.
-                if request.dialect().protocol == Protocol::DarkPlaces {
+                } else if is_darkplaces {
+                    // That client asks again by itself.
                     return false;
                 }
                 self.out.push(from, &[&Reply::BAD_CHALLENGE.to_datagram()]);
             }
-            Connectionless::Query(query) if self.throttle.queries.has_any(now, from.ip()) => {
-                self.events.push_back(Event::Query(query));
-            }
+            Connectionless::Query(query) => return self.take_query(now, query),
             Connectionless::Rcon(rcon) if self.throttle.guesses.has_any(now, from.ip()) => {
                 self.events.push_back(Event::Rcon(rcon));
             }
@@ -226,6 +269,24 @@ impl Endpoint {
             _ => return false,
         }
         true
+    }
+
+    pub(super) fn challenge_quakeworld(&mut self, now: Duration, to: SocketAddr) -> bool {
+        let is_due = self.takes_quakeworld && self.throttle.may_answer(now, to, CHALLENGE_COST);
+        if is_due {
+            let mut offer = Extensions::OFFER;
+            offer.dialect.pext2 |= self.optional;
+            self.lobby.note_challenge(now, to);
+            let reply = Reply::Challenge(self.throttle.challenge_for(now, to), offer);
+            self.out.push(to, &[&reply.to_datagram()]);
+        }
+        is_due
+    }
+
+    pub(super) fn take_query(&mut self, now: Duration, query: Query) -> bool {
+        let is_taken = self.throttle.queries.has_any(now, query.address.ip());
+        self.events.extend(is_taken.then_some(Event::Query(query)));
+        is_taken
     }
 
     fn handle_connect(
@@ -261,10 +322,8 @@ impl Endpoint {
             }
         } else if protocol != Protocol::QUAKEWORLD_VERSION {
             self.refuse(now, &request, "This server speaks QuakeWorld protocol 28.");
-        } else if !request.extensions.are_enough() {
-            let reason =
-                "This server needs a client with FTE's replacement deltas and float coordinates.";
-            self.refuse(now, &request, reason);
+        } else if !self.takes_quakeworld {
+            self.refuse(now, &request, "This server is not open to QuakeWorld's clients.");
         } else {
             self.events.push_back(Event::Join(request));
         }

@@ -1,6 +1,7 @@
 //! [`Endpoint`]: every connection of one server.
 
 mod connectionless;
+mod netquake;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
@@ -8,14 +9,15 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use connectionless::Throttle;
+use netquake::Lobby;
 
 use super::connection::{Connection, Frame};
-use super::connectionless::{ConnectRequest, Reply};
+use super::connectionless::{ConnectRequest, Control, Reply};
 use super::datagrams::{CONNECTIONLESS, Datagrams};
 use super::event::{Action, DisconnectReason, Event};
 use super::limits::USUAL_TIMEOUT;
 use super::netchan::qport;
-use crate::protocol::{Encoded, Pext2, Svc};
+use crate::protocol::{Encoded, Pext2, Protocol, Svc};
 use crate::{Update, ViewerId};
 
 /// How long a client that was accepted may take to send its first packet.
@@ -51,12 +53,18 @@ pub struct Endpoint {
     timeout: Duration,
     optional: Pext2,
     takes_darkplaces: bool,
+    takes_quakeworld: bool,
+    lobby: Lobby,
     connections: BTreeMap<ViewerId, Box<Connection>>,
     /// Whom each address last turned out to be, which may no longer hold.
     senders: HashMap<SocketAddr, ViewerId>,
     throttle: Throttle,
     events: VecDeque<Event>,
     out: Datagrams,
+    /// What no connection has a part in.
+    strays: Datagrams,
+    /// What is held back from a [lagged](Connection::set_lag) client, and until when.
+    late: VecDeque<(Duration, SocketAddr, Vec<u8>)>,
     counters: Counters,
     scratch: [Vec<u8>; 2],
 }
@@ -68,6 +76,10 @@ impl Endpoint {
             timeout: USUAL_TIMEOUT,
             optional: Pext2::empty(),
             takes_darkplaces: false,
+            takes_quakeworld: true,
+            lobby: Lobby::default(),
+            strays: Datagrams::default(),
+            late: VecDeque::new(),
             connections: BTreeMap::new(),
             senders: HashMap::new(),
             throttle: Throttle::new(secret),
@@ -95,16 +107,37 @@ impl Endpoint {
         self.takes_darkplaces = takes;
     }
 
+    /// Sets whether QuakeWorld's clients may join, FTE's among them. At first they may.
+    #[doc(alias = "sv_listen_qw")]
+    pub fn take_quakeworld(&mut self, takes: bool) {
+        self.takes_quakeworld = takes;
+    }
+
     /// Takes a datagram, whatever it holds.
     #[doc(alias = "SV_ReadPackets", alias = "SV_ConnectionlessPacket")]
     pub fn handle(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
         let taken = match datagram.strip_prefix(CONNECTIONLESS) {
             Some(text) => self.handle_connectionless(now, from, text),
-            None => self.handle_packet(now, from, datagram),
+            None => {
+                self.handle_control(now, from, datagram)
+                    || self.acknowledge_early(from, datagram)
+                        | self.handle_packet(now, from, datagram)
+            }
         };
         self.counters.datagrams_in += 1;
         self.counters.bytes_in += datagram.len() as u64;
         self.counters.ignored += u64::from(!taken);
+    }
+
+    /// Whether a datagram is a query, a knock or a remote command, and so no part of a connection.
+    pub fn is_connectionless(from: SocketAddr, datagram: &[u8]) -> bool {
+        datagram.starts_with(CONNECTIONLESS) || Control::parse(from, datagram).is_some()
+    }
+
+    /// Ends the connection at an address that its transport knows to be gone. Gives whether there was one.
+    pub fn hang_up(&mut self, address: SocketAddr) -> bool {
+        let player = self.connections().find(|it| it.address == address).map(Connection::player);
+        player.map(|player| self.disconnect(player, DisconnectReason::Left)).is_some()
     }
 
     /// The next thing for the server to act on.
@@ -112,9 +145,15 @@ impl Endpoint {
         self.events.pop_front()
     }
 
+    /// Whether the next datagram is one that what players send has no bearing on, such as the answer to
+    /// a query. A replay does not make it again.
+    pub fn is_next_stray(&self) -> bool {
+        self.strays.len() > 0
+    }
+
     /// The next datagram to send, and where to.
     pub fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])> {
-        self.out.pop().inspect(|(_, datagram)| {
+        self.strays.pop().or_else(|| self.out.pop()).inspect(|(_, datagram)| {
             self.counters.datagrams_out += 1;
             self.counters.bytes_out += datagram.len() as u64;
         })
@@ -132,7 +171,9 @@ impl Endpoint {
         request: &ConnectRequest,
         player: ViewerId,
     ) -> &mut Connection {
-        self.out.push(request.address, &[&Reply::accepting(request).to_datagram()]);
+        if matches!(request.dialect().protocol, Protocol::QuakeWorld | Protocol::DarkPlaces) {
+            self.out.push(request.address, &[&Reply::accepting(request).to_datagram()]);
+        }
         let arrival = Svc::UpdateEnterTime { slot: player.slot(), seconds: 0.0 };
         self.connections_mut().for_each(|it| it.send_svc(arrival));
         let connection = Box::new(Connection::new(now, player, request));
@@ -159,7 +200,7 @@ impl Endpoint {
         self.connections.values_mut().map(Box::as_mut)
     }
 
-    /// Says that the game is about to run its physics. Each DarkPlaces client is then due a frame.
+    /// Says that the game is about to run its physics. Each client of NetQuake's family is then due a frame.
     pub fn tick(&mut self) {
         self.connections_mut().for_each(Connection::tick);
     }
@@ -174,13 +215,19 @@ impl Endpoint {
         frame: Frame<'a, impl Iterator<Item = Update<'a>>, impl Iterator<Item = Encoded<'a>>>,
     ) {
         if let Some(connection) = self.connections.get_mut(&player) {
+            let before = self.out.len();
             connection.send_frame(now, frame, &mut self.scratch, &mut self.out);
+            hold_back(now, connection, (&mut self.out, before), &mut self.late);
         }
     }
 
     /// Answers the packets that got no frame, and ends the connections that must end.
     pub fn flush(&mut self, now: Duration) {
         self.report_pings(now);
+        self.repeat_challenges(now);
+        while let Some((_, to, datagram)) = self.late.pop_front_if(|it| it.0 <= now) {
+            self.out.push(to, &[&datagram]);
+        }
         let mut ended = Vec::new();
         for connection in self.connections.values_mut() {
             let is_late = now >= deadline(connection, self.timeout);
@@ -188,7 +235,9 @@ impl Endpoint {
                 Some(reason) => ended.push((connection.player(), reason)),
                 None if is_late => ended.push((connection.player(), DisconnectReason::TimedOut)),
                 None => {
+                    let before = self.out.len();
                     let is_choked = connection.flush(now, &mut self.scratch[0], &mut self.out);
+                    hold_back(now, connection, (&mut self.out, before), &mut self.late);
                     self.counters.choked += u64::from(is_choked);
                 }
             }
@@ -254,6 +303,19 @@ impl Endpoint {
         };
         let reports: Vec<_> = self.connections().map(report).collect();
         self.connections_mut().filter(|it| it.wants_pings).for_each(|it| it.report_pings(&reports));
+    }
+}
+
+/// Moves the datagrams from `first` on to `late`, if their client is lagged.
+#[inline]
+fn hold_back(
+    now: Duration,
+    connection: &Connection,
+    (out, first): (&mut Datagrams, usize),
+    late: &mut VecDeque<(Duration, SocketAddr, Vec<u8>)>,
+) {
+    if !connection.lag.is_zero() {
+        late.extend(out.take_after(first).map(|(to, it)| (now + connection.lag, to, it.into())));
     }
 }
 

@@ -159,7 +159,11 @@ fn change(
     set: impl FnOnce(&Vm, &mut Vars, VarId) -> Result<(), crate::console::Error>,
 ) -> Result<()> {
     vm.spend(cost::LOOKUP);
-    match find_or_create(vm, world, name).map(|id| set(vm, &mut world.shared.console.vars, id)) {
+    world.shared.console.vars.is_games_turn = true;
+    let outcome =
+        find_or_create(vm, world, name).map(|id| set(vm, &mut world.shared.console.vars, id));
+    world.shared.console.vars.is_games_turn = false;
+    match outcome {
         Some(Ok(())) => {}
         Some(Err(error)) => vm.warn(error),
         None => {

@@ -56,11 +56,7 @@ fn uri_get(
         world.request(Request { id, url: url.to_string(), post })
     });
     let Err(error) = started else { return true };
-    // The rest of the address may hold a key.
-    let warning = format!(
-        "cannot request {}: {error}",
-        url.split_str("?").next().unwrap_or_default().as_bstr()
-    );
+    let warning = format!("cannot request from {}: {error}", Request::host(&url.to_str_lossy()));
     vm.warn(warning);
     false
 }

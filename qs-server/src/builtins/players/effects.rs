@@ -116,6 +116,8 @@ fn show(
         world.with_message(message, |world, message| {
             world.multicast(vm, (audience, dimensions), false, message, event.as_ref());
         });
+    } else {
+        world.film(audience, message);
     }
 }
 

@@ -1,12 +1,14 @@
 //! The server's, the operator's and the players' info keys.
 
 use bstr::BStr;
+use qs_network::protocol::Dialect;
 use quakec_vm::library::parse_float;
 use quakec_vm::{Entity, Error, Pointer, Result, Str};
 
 use crate::builtins::Builtins;
 use crate::console::Info;
 use crate::surface::{AnsweredKey, Kind};
+use crate::world::Penalties;
 use crate::world::{Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -60,7 +62,13 @@ fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
         (Some(CsqcActive), Some(client)) if client.runs_csqc && !client.is_bot => b"1",
         (Some(CsqcActive), Some(_)) => b"0",
         (Some(Protocol), Some(client)) if client.is_bot => b"",
-        (Some(Protocol), Some(_)) => b"quakeworld+",
+        (Some(Protocol), Some(client)) => protocol_name(client.dialect.unwrap_or(Dialect::FTE)),
+        (Some(Vip), Some(client)) => flag(client, Penalties::VIP),
+        (Some(Muted), Some(client)) => flag(client, Penalties::MUTE),
+        (Some(Deaf), Some(client)) => flag(client, Penalties::DEAF),
+        (Some(Crippled), Some(client)) => flag(client, Penalties::CRIPPLE),
+        (Some(Cuffed), Some(client)) => flag(client, Penalties::CUFF),
+        (Some(Lagged), Some(client)) => flag(client, Penalties::LAG),
         (Some(Ip), Some(client)) if client.is_bot => b"bot",
         (Some(Ip), Some(client)) if let Some(address) = client.address => {
             &address.ip().to_string().into_bytes()
@@ -71,6 +79,23 @@ fn append_value(world: &World, entity: Entity, key: &BStr, out: &mut Vec<u8>) {
         (None | Some(ModelName | Ip), _) | (_, None) => stored(world, entity, key),
     };
     out.extend_from_slice(text);
+}
+
+fn flag(client: &crate::world::Client, penalty: Penalties) -> &'static [u8] {
+    if client.penalties.contains(penalty) { b"1" } else { b"" }
+}
+
+/// As FTE names it.
+fn protocol_name(dialect: Dialect) -> &'static [u8] {
+    use qs_network::protocol::Protocol;
+    match dialect.version() {
+        Protocol::NETQUAKE_VERSION => b"quake",
+        Protocol::FITZQUAKE_VERSION => b"fitz666",
+        Protocol::RMQ_VERSION => b"rmq999",
+        Protocol::DARKPLACES_VERSION => b"dpp7",
+        _ if dialect.is_classic() => b"quakeworld",
+        _ => b"quakeworld+",
+    }
 }
 
 fn serverkey(vm: &mut Vm, world: &mut World, key: Str) -> Result<Str> {

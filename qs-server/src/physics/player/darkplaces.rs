@@ -125,9 +125,13 @@ fn in_move(vm: &mut Vm, world: &mut World, player: Entity, moves_itself: bool) -
     world.link_and_touch(vm, player)
 }
 
-fn after_move(vm: &mut Vm, world: &mut World, player: Entity, _: bool) -> Result<()> {
+fn after_move(vm: &mut Vm, world: &mut World, player: Entity, moves_itself: bool) -> Result<()> {
     call(vm, world, player, world.globals.player_post_think)?;
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
+    if !moves_itself {
+        // This frame has moved it, so no later move may claim the same time.
+        client.moves.until = client.moves.until.max(world.clock.time + world.motion.frametime());
+    }
     client.moves.patience = (client.moves.patience - world.motion.frametime() as f32).max(0.0);
     if client.is_bot {
         // It has no view to set, and nothing else would clear this.

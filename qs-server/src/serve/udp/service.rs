@@ -3,27 +3,34 @@
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender};
 use qs_runner::serve::Sockets;
 use tracing::info;
 
+use super::heartbeats::Heartbeats;
 use super::metrics::Monitor;
+use super::qtv::Qtv;
 use crate::serve::server::Server;
 use crate::{Cause, Result};
 
 /// How many lines may wait for the console before a sender has to wait too.
 const MAX_LINES: usize = 64;
 
-/// A [`Server`] with sockets and a clock. It sends only to those who have sent to it.
+/// A [`Server`] with sockets and a clock. It sends only to those who have sent to it, and with
+/// `sv_public 1` to the masters that the operator names.
 ///
 /// It needs the `udp` feature. Once it has [run](Self::run) or is dropped, no thread or socket of it
-/// is left.
+/// is left, but for a look-up of a master's name that has yet to end.
 pub struct Service {
     server: Server,
     sockets: Sockets,
     console: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
     monitor: Monitor,
+    qtv: Qtv,
+    #[cfg(feature = "http")]
+    agones: Option<super::agones::Agones>,
 }
 
 /// Lets any thread type at a [`Service`]'s console.
@@ -50,6 +57,9 @@ impl Service {
             sockets: Sockets::new().map_err(Cause::Network)?,
             console: crossbeam_channel::bounded(MAX_LINES),
             monitor: Monitor::default(),
+            qtv: Qtv::default(),
+            #[cfg(feature = "http")]
+            agones: None,
         })
     }
 
@@ -59,7 +69,46 @@ impl Service {
     ///
     /// The address is in use, or cannot be bound.
     pub fn listen(&mut self, address: SocketAddr) -> Result<SocketAddr> {
-        Ok(self.sockets.listen(address).map_err(|problem| Cause::Listen { address, problem })?)
+        let bound =
+            self.sockets.listen(address).map_err(|problem| Cause::Listen { address, problem })?;
+        self.server.0.policy_mut().port.get_or_insert(bound.port());
+        Ok(bound)
+    }
+
+    /// As [`listen`](Self::listen), for players who come by WebSocket, as FTE's in a browser do.
+    ///
+    /// # Errors
+    ///
+    /// The address is in use, or cannot be bound.
+    pub fn listen_for_websockets(&mut self, address: SocketAddr) -> Result<SocketAddr> {
+        Ok(self
+            .sockets
+            .listen_for_websockets(address)
+            .map_err(|problem| Cause::Listen { address, problem })?)
+    }
+
+    /// As [`listen`](Self::listen), for QTV's proxies and viewers.
+    ///
+    /// # Errors
+    ///
+    /// The address is in use, or cannot be bound.
+    pub fn listen_for_qtv(&mut self, address: SocketAddr) -> Result<SocketAddr> {
+        let bound =
+            self.qtv.listen(address).map_err(|problem| Cause::Listen { address, problem })?;
+        info!(address = %bound, "listening for QTV");
+        Ok(bound)
+    }
+
+    /// Reports readiness, health, players and the shutdown to Agones' sidecar, whose REST interface is
+    /// at this port of this machine. It needs the `http` feature.
+    ///
+    /// # Errors
+    ///
+    /// The system cannot make a thread.
+    #[cfg(feature = "http")]
+    pub fn report_to_agones(&mut self, port: u16) -> Result<()> {
+        self.agones = Some(super::agones::Agones::start(port).map_err(Cause::Network)?);
+        Ok(())
     }
 
     /// Answers HTTP at `address`, with Prometheus metrics at `/metrics` and a check at `/health`.
@@ -91,10 +140,27 @@ impl Service {
 
     /// As [`run`](Self::run), and gives the game back with its saves and its console.
     pub fn run_into_game(self, stop: &AtomicBool) -> (crate::Game, Result<()>) {
-        let Self { mut server, sockets, console: (_sender, lines), monitor } = self;
+        let Self {
+            mut server,
+            sockets,
+            console: (_sender, lines),
+            monitor,
+            mut qtv,
+            #[cfg(feature = "http")]
+            mut agones,
+        } = self;
+        let (start, mut heartbeats) = (Instant::now(), Heartbeats::default());
         let outcome = sockets.serve_with(&mut server.0, stop, |server, took| {
-            took.into_iter().for_each(|took| monitor.record(server, took));
             lines.try_iter().take(MAX_LINES).for_each(|line| server.console(line));
+            let Some(took) = took else { return };
+            let now = start.elapsed();
+            monitor.record(server, took);
+            heartbeats.attend(now, server);
+            qtv.attend(crate::Game::shared_of(server.runner_mut()));
+            #[cfg(feature = "http")]
+            if let (Some(agones), Some(level)) = (&mut agones, server.runner().level()) {
+                agones.report(now, &level.world);
+            }
         });
         let (game, ending) = server.into_game();
         (game, ending.and(outcome.map_err(|problem| Cause::Network(problem).into())))

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use quakec_vm::{Entity, Result};
 
 use crate::console::{Command, ENGINE};
-use crate::world::{Client, Flood, PrintLevel, Vm, World};
+use crate::world::{Audience, Client, Flood, Penalties, PrintLevel, Svc, Vm, World};
 
 const MAX_CHAT: usize = 1000;
 
@@ -110,7 +110,12 @@ pub(super) fn say(
             || other.is_spectator == client.is_spectator
                 && (client.is_spectator || other.info.get("team") == client.info.get("team"))
     };
-    let listeners: Vec<_> = clients.iter().filter(|(_, c)| hears(c)).map(|(e, _)| e).collect();
+    let listeners =
+        clients.iter().filter(|(_, it)| hears(it) && !it.penalties.contains(Penalties::DEAF));
+    let listeners: Vec<_> = listeners.map(|(entity, _)| entity).collect();
+    if circle == Circle::Everybody {
+        world.film(Audience::All, Svc::Print { level: PrintLevel::CHAT.0, text: &line });
+    }
     world.shared.log.print(&line);
     listeners.into_iter().for_each(|listener| world.print_to(listener, PrintLevel::CHAT, &line));
     Ok(())
@@ -121,8 +126,10 @@ pub(super) fn say_to_one(world: &mut World, speaker: Entity, command: &Command) 
     let Some(words) = allowed_words(world, speaker, command, 2) else { return };
     let (clients, name) = (&world.shared.clients, command.word(1));
     let Some(client) = clients.get(speaker) else { return };
-    let listeners =
-        clients.iter().filter(|(_, it)| it.is_spectator || !is_kept_apart(world, client));
+    let listeners = clients.iter().filter(|(_, it)| {
+        (it.is_spectator || !is_kept_apart(world, client))
+            && !it.penalties.contains(Penalties::DEAF)
+    });
     let is_named =
         |it: &Client| it.name.eq_ignore_ascii_case(name) || name == it.user_id.to_string().as_str();
     let listener = { listeners }.find(|(_, it)| is_named(it)).map(|(entity, _)| entity);

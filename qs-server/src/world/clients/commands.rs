@@ -6,11 +6,12 @@ use quakec_vm::{Entity, Result};
 
 use super::chat::{self, Circle};
 use super::info_bytes;
-use crate::console::{Command, ENGINE, Info};
+use crate::console::{Command, DARKPLACES, ENGINE, Info};
 use crate::surface::{Cheat, ClientCommand, DarkPlacesCommand, Kind, Status, VoiceCommand};
-use crate::world::{Hooks, PrintLevel, Vm, World};
+use crate::world::{Hooks, Penalties, PrintLevel, Vm, World};
 
 const MAX_LINE: usize = 8192;
+const MAX_DEMOS_LISTED: usize = 50;
 /// Whatever the variables say, a player cannot fill an info, which would be the program's error.
 pub(super) const MOST_INFO: usize = 1 << 17;
 
@@ -22,11 +23,13 @@ impl World {
         player: Entity,
         line: &[u8],
     ) -> Result<()> {
-        let Some(client) = self.shared.clients.get(player) else { return Ok(()) };
         if line.len() > MAX_LINE {
             self.answer(player, format!("a command is limited to {MAX_LINE} bytes\n"));
             return Ok(());
+        } else if self.silence(player, line) {
+            return Ok(());
         }
+        let Some(client) = self.shared.clients.get(player) else { return Ok(()) };
         let is_heard = !self.var(ENGINE.pr_no_parsecommand).is_on();
         if self.hooks.parse_client_command.is_null() || !is_heard {
             let is_taken = client.in_game() && self.offer_unknown(vm, player, line)?;
@@ -65,6 +68,9 @@ impl World {
         player: Entity,
         line: &[u8],
     ) -> Result<()> {
+        if self.silence(player, line) {
+            return Ok(());
+        }
         // Clients read up to a NUL, so nothing may hide behind one.
         let command =
             self.shared.console.split(line.split_once_str("\0").map_or(line, |(text, _)| text));
@@ -73,7 +79,12 @@ impl World {
         match (ClientCommand::named(name), Cheat::named(name)) {
             (Some(ClientCommand::SetInfo), _) => setinfo(vm, self, player, &command)?,
             (Some(ClientCommand::Name), _) => {
-                change_info(vm, self, player, b"name", command.word(1))?
+                let name = if self.compat.darkplaces_clients {
+                    command.word_or_rest(1)
+                } else {
+                    command.word(1)
+                };
+                change_info(vm, self, player, b"name", name)?
             }
             (Some(ClientCommand::Msg), _) => msg(self, player, &command),
             (Some(ClientCommand::Say), _) => {
@@ -90,6 +101,10 @@ impl World {
             (Some(ClientCommand::ServerInfo), _) => {
                 self.answer(player, listing(&self.shared.console.vars.serverinfo));
             }
+            (Some(ClientCommand::DemoList), _) if chat::must_wait(self, player).is_none() => {
+                self.answer(player, self.shared.demo_list(MAX_DEMOS_LISTED));
+            }
+            (Some(ClientCommand::DemoList), _) => self.answer(player, "Ask again in a while\n"),
             (Some(ClientCommand::Status), _) => status(vm, self, player),
             (Some(ClientCommand::Join), _) if plays => self.change_sides(vm, player, false)?,
             (Some(ClientCommand::Observe), _) if plays => self.change_sides(vm, player, true)?,
@@ -219,7 +234,17 @@ pub(super) fn change_info(
         vm.set(player, world.fields.team, parse_int(value) as f32 + 1.0);
     }
     match key {
-        b"name" => world.rename(vm, player, value)?,
+        b"name" => {
+            let now = world.shared.console.uptime();
+            world
+                .shared
+                .clients
+                .get_mut(player)
+                .into_iter()
+                .filter(|it| it.in_game() && old != value)
+                .for_each(|it| it.renamed_at = Some(now));
+            world.rename(vm, player, value)?;
+        }
         _ => world.set_client_info(vm, player, key, value)?,
     }
     if matches!(key, b"model" | b"skin") {
@@ -241,7 +266,15 @@ fn refusal(world: &World, player: Entity, key: &[u8], value: &[u8]) -> Option<St
         (limit(ENGINE.sv_userinfo_keylimit), limit(ENGINE.sv_userinfo_bytelimit));
     let bytes = info_bytes(info);
     let old = info.get(key);
-    if key.starts_with(b"*") {
+    let is_renaming = key == b"name" && client.in_game() && old != value;
+    let wait = f64::from(world.var(DARKPLACES.sv_namechangetimer).value());
+    let is_hasty = world.compat.darkplaces_clients
+        && client.renamed_at.is_some_and(|then| world.shared.console.uptime() - then < wait);
+    if is_renaming && client.penalties.contains(Penalties::MUTE) {
+        Some("may not be changed now".into())
+    } else if is_renaming && is_hasty {
+        Some(format!("may be changed once in {wait} seconds"))
+    } else if key.starts_with(b"*") {
         Some("may not be changed mid-game".into())
     } else if key.contains(&0)
         || value.contains(&0) && (is_text || Kind::InfoKey.find(key).is_some())

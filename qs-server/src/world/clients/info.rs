@@ -4,13 +4,11 @@ use bstr::{BString, ByteSlice};
 use quakec_vm::library::parse_int;
 use quakec_vm::{Entity, Error, Machine, Result, Str};
 
+use super::name::tidy_name;
 use crate::console::{Info, is_password};
 use crate::surface::Kind;
 use crate::world::{PrintLevel, Svc, World, cost, slot_of};
 
-const MAX_NAME: usize = 31;
-/// DarkPlaces leaves room for colour codes.
-const MAX_LONG_NAME: usize = 127;
 /// Every player is sent every other's info as it joins.
 const MAX_INFO: usize = 1 << 18;
 /// The palette's later rows are lit, and would make a player glow.
@@ -24,17 +22,6 @@ fn is_private(key: &[u8]) -> bool {
 /// The length of an info's keys and values, with their backslashes.
 pub(crate) fn info_bytes(info: &Info) -> usize {
     info.iter().map(|(key, value)| key.len() + value.len() + 2).sum()
-}
-
-/// A name without what would pass for chat, a command, a variable or another key.
-fn tidy_name(wanted: &[u8], most: usize) -> BString {
-    let is_blank = |byte: &u8| matches!(byte, b' ' | 0x8a | 0x8d | 0xa0);
-    let allowed = wanted.iter().copied().filter(|byte| !b":;\\$\"\r\n\0\xff".contains(byte));
-    // A first byte of 1 or 2 colours a whole line as chat.
-    let mut name: Vec<u8> =
-        allowed.skip_while(|byte| is_blank(byte) || *byte <= 2).take(most).collect();
-    while name.pop_if(|byte| is_blank(byte)).is_some() {}
-    name.into()
 }
 
 impl World {
@@ -121,8 +108,8 @@ impl World {
 
     /// The nearest name to `wanted` that a client may have. A program may call its bots anything.
     fn fitting_name(&self, player: Entity, wanted: &[u8]) -> BString {
-        let most = if self.compat.darkplaces_clients { MAX_LONG_NAME } else { MAX_NAME };
-        let (clients, name) = (&self.shared.clients, tidy_name(wanted, most));
+        let is_darkplaces = self.compat.darkplaces_clients;
+        let (clients, name) = (&self.shared.clients, tidy_name(wanted, is_darkplaces));
         if clients.is_bot(player) {
             return name;
         }
@@ -133,7 +120,7 @@ impl World {
             clients.iter().all(|(other, c)| other == player || !c.name.eq_ignore_ascii_case(name))
         };
         let numbered =
-            (1..).map(|n| tidy_name(&[format!("({n})").as_bytes(), &name].concat(), most));
+            (1..).map(|n| tidy_name(&[format!("({n})").as_bytes(), &name].concat(), is_darkplaces));
         [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
     }
 

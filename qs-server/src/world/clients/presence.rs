@@ -5,7 +5,7 @@ use qs_runner::Command;
 use quakec_vm::{Entity, Function, Machine, Result};
 
 use crate::console::ENGINE;
-use crate::world::{Client, MoveType, Presence, SpawnParms, Svc, Vm, World, slot_of};
+use crate::world::{Client, MoveType, Presence, PrintLevel, SpawnParms, Svc, Vm, World, slot_of};
 
 impl World {
     /// Reserves a slot for a player, and tells the others who has it. False if it cannot have it.
@@ -61,6 +61,17 @@ impl World {
             }
         }
         Ok(())
+    }
+
+    /// Prints `sv_motd` for a player who has not yet been in the game.
+    pub(crate) fn welcome(&mut self, player: Entity) {
+        let is_new = self.shared.clients.get(player).is_some_and(|client| client.parms.is_none());
+        for id in [ENGINE.sv_motd1, ENGINE.sv_motd2, ENGINE.sv_motd3, ENGINE.sv_motd4] {
+            let line = [self.var(id).text(), &b"\n"[..]].concat();
+            if is_new && line.len() > 1 {
+                self.print_to(player, PrintLevel::CHAT, &line);
+            }
+        }
     }
 
     /// Brings a client who has a slot into the game.

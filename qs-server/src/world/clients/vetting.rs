@@ -1,17 +1,24 @@
 //! Asks the program whether a client may come in.
 
 use bstr::BString;
-use qs_network::protocol::{Dialect, Pext, Pext2};
+use qs_network::protocol::{Dialect, Pext, Pext2, Protocol};
 use quakec_vm::{Entity, Result, Str};
 
 use crate::world::{Entities, Names, Vm, World};
 
 /// What a client can do, as `SV_CheckRejectConnection` is told it.
-fn features(Dialect { pext, pext2, .. }: Dialect) -> String {
+fn features(dialect: Dialect) -> String {
+    let Dialect { pext, pext2, .. } = dialect;
+    let protocol = match dialect.protocol {
+        Protocol::QuakeWorld => "qw",
+        Protocol::DarkPlaces => "dp7",
+        Protocol::FitzQuake => "fitz666",
+        _ => "nq",
+    };
+    let [sounds, models, entities, visible] = qs_network::wire::classic_limits(dialect)
+        .unwrap_or([Names::MAX, Names::MAX, Entities::MAX as usize, Entities::MAX as usize]);
     let mut text = format!(
-        "\\basicprotocol\\qw\\maxsounds\\{0}\\maxmodels\\{0}\\maxentities\\{1}\\maxvisentities\\{1}",
-        Names::MAX,
-        Entities::MAX
+        "\\basicprotocol\\{protocol}\\maxsounds\\{sounds}\\maxmodels\\{models}\\maxentities\\{entities}\\maxvisentities\\{visible}"
     );
     let named = [Pext::LIGHTSTYLECOL, Pext::CSQC, Pext::FLOATCOORDS].into_iter().collect::<Pext>();
     text.extend((pext & named).iter_names().map(|(name, _)| format!("\\PEXT_{name}\\1")));

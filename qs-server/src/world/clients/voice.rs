@@ -8,7 +8,7 @@ use quakec_vm::library::parse_int;
 
 use crate::console::{Command, ENGINE};
 use crate::surface::VoiceCommand;
-use crate::world::World;
+use crate::world::{Penalties, World};
 
 /// A client's wishes.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +80,8 @@ impl World {
         is_meant
             && is_on(ENGINE.sv_voip)
             && to.voice.listens
+            && !to.penalties.contains(Penalties::DEAF)
+            && !from.penalties.intersects(Penalties::MUTE | Penalties::VMUTE)
             && !to.voice.ignored.contains(&speaker)
             && (listener != speaker || is_on(ENGINE.sv_voip_echo))
             && (to.is_spectator || !from.is_spectator || is_on(ENGINE.sv_spectalk))

@@ -21,6 +21,14 @@ pub(crate) struct Request {
     pub post: Option<(String, Vec<u8>)>,
 }
 
+impl Request {
+    /// The part of an address that may be logged. Any other may hold a key.
+    pub(crate) fn host(url: &str) -> &str {
+        let authority = url.split_once("://").map_or(url, |it| it.1).split(['/', '?', '#']).next();
+        authority.and_then(|it| it.rsplit('@').next()).unwrap_or_default()
+    }
+}
+
 pub(crate) struct Http {
     waiting: usize,
     answers: (mpsc::Sender<Answer>, parking_lot::Mutex<mpsc::Receiver<Answer>>),
@@ -95,8 +103,7 @@ fn fetch(Request { url, post, .. }: &Request) -> (i32, Vec<u8>) {
         Ok((status.into(), response.body_mut().with_config().limit(MAX_BODY).read_to_vec()?))
     });
     read.unwrap_or_else(|error| {
-        // The rest of the address may hold a key.
-        tracing::warn!(url = url.split('?').next(), %error, "an HTTP request failed");
+        tracing::warn!(host = Request::host(url), %error, "an HTTP request failed");
         (FAILED, Vec::new())
     })
 }

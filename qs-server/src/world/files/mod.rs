@@ -19,7 +19,7 @@ pub(crate) use entity_table::{EntityTable, Scanner};
 pub(crate) use open::{Mode, OpenFile};
 pub(crate) use sandbox::{Sandboxed, is_private};
 pub(crate) use saved::WrittenImage;
-pub(crate) use store::{Saved, Store, Unreadable, Written};
+pub(crate) use store::{DemoLimits, Saved, Store, Unreadable, Written};
 
 /// Things that a program names by a number. The lowest free one is used first.
 #[derive(Clone, Debug)]

@@ -1,10 +1,12 @@
 //! The entities that players look from.
 
 use bstr::ByteSlice;
+use qs_network::protocol::Protocol;
+use qs_runner::{Buttons, Command};
 use quakec_vm::Entity;
 use quakec_vm::library::parse_int;
 
-use crate::world::World;
+use crate::world::{Client, Svc, World};
 
 #[derive(Clone, Copy, Default)]
 struct Camera {
@@ -49,6 +51,39 @@ impl Cameras {
 }
 
 impl World {
+    /// A NetQuake client has no camera of its own. Its attack starts and ends a chase, and its jump
+    /// goes on to the next player.
+    pub(crate) fn steer_camera(&mut self, spectator: Entity, command: &Command) {
+        let clients = &self.shared.clients;
+        let has_no_camera = |it: &&Client| {
+            it.is_spectator && it.dialect.is_some_and(|it| it.protocol != Protocol::QuakeWorld)
+        };
+        let Some(client) = clients.get(spectator).filter(has_no_camera) else { return };
+        let (pressed, old) =
+            (command.buttons - client.command.buttons, self.cameras.subject(spectator));
+        let players =
+            || clients.iter().filter(|(_, it)| it.in_game() && !it.is_spectator).map(|it| it.0);
+        let next = || {
+            players().find(|it| old != spectator && it.number() > old.number()).or(players().next())
+        };
+        let new = match old != spectator {
+            true if pressed.contains(Buttons::BUTTON0) => None,
+            true if pressed.contains(Buttons::BUTTON2) || players().all(|it| it != old) => next(),
+            true => Some(old),
+            false => next().filter(|_| pressed.contains(Buttons::BUTTON0)),
+        };
+        let view = new.and_then(|it| clients.get(it)).map(|it| it.command.angles);
+        if new.unwrap_or(spectator) != old {
+            self.cameras.track(spectator, new.unwrap_or_default());
+            self.tell(spectator, Svc::SetView { entity: new.unwrap_or(spectator).number() });
+        }
+        if let Some((angles, id)) = view.zip(self.player_id(spectator)) {
+            self.with_message(Svc::SetAngle { angles }, |world, message| {
+                world.outbox.datagram(id, message)
+            });
+        }
+    }
+
     /// Obeys a spectator's `ptrack SLOT`, and gives whether the line was that.
     pub(crate) fn obey_ptrack(&mut self, spectator: Entity, line: &[u8]) -> bool {
         let mut words = line.fields_with(char::is_whitespace);

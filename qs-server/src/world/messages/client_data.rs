@@ -104,7 +104,7 @@ impl ClientData {
     }
 
     /// Those of the player or of the one whom it watches, as `SV_CalcClientStats` gives them.
-    fn write_stats(&self, vm: &Machine, world: &World, player: Entity, out: &mut Stats) {
+    pub(super) fn write_stats(&self, vm: &Machine, world: &World, player: Entity, out: &mut Stats) {
         let entity = world.cameras.subject(player);
         let (edict, vars) = (vm.edict(entity), &world.shared.console.vars);
         let get = |field: Option<Field<f32>>| field.map_or(0.0, |field| edict.get(field));

@@ -3,6 +3,7 @@
 mod cameras;
 mod client_data;
 mod curl;
+mod demo_frame;
 mod entity_state;
 mod netquake;
 mod packet_entities;
@@ -13,6 +14,7 @@ mod sound;
 
 pub(crate) use cameras::Cameras;
 pub(crate) use client_data::ClientData;
+pub(crate) use demo_frame::Onlooker;
 pub(crate) use entity_state::LIGHT_EFFECTS;
 pub(crate) use packet_entities::PacketEntities;
 pub(crate) use prints::Watched;

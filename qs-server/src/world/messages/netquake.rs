@@ -33,11 +33,13 @@ impl World {
             if let Some(audience) = own {
                 self.send_written(written.with_bytes(&run[sent..end]), to);
                 sent = end + bytes.len();
-                let placed = &mut self.messages.placed;
                 if audience == Audience::All {
                     self.send_written(written.with_bytes(bytes), Destination::All);
-                } else if placed.len() < MAX_PLACED && self.shared.clients.any_listener() {
-                    placed.push((audience, bytes.into()));
+                } else {
+                    self.film_written(audience, written.with_bytes(bytes));
+                    let is_wanted = self.messages.placed.len() < MAX_PLACED
+                        && self.shared.clients.any_listener();
+                    self.messages.placed.extend(is_wanted.then(|| (audience, bytes.into())));
                 }
             }
             end += bytes.len();
@@ -76,7 +78,13 @@ impl World {
         }
         let dimensions = to_int(machine.load(self.globals.dimension_send));
         for (audience, bytes) in std::mem::take(&mut self.messages.placed) {
-            self.multicast(machine, (audience, dimensions), false, self.written(&bytes), None);
+            self.multicast_to_players(
+                machine,
+                (audience, dimensions),
+                false,
+                self.written(&bytes),
+                None,
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ use quakec_vm::{Entity, Machine, Str, to_int};
 use super::entity_state::{StateFields, Subject};
 use crate::world::{Audience, Svc, Vm, World, network_id};
 
-const MUZZLE_FLASH: u32 = 2;
+pub(super) const MUZZLE_FLASH: u32 = 2;
 
 /// Reads the states of ordinary entities. A level makes it for its first packet.
 #[doc(alias = "packet_entities_t")]

@@ -5,7 +5,7 @@ use quakec_vm::Entity;
 use quakec_vm::library::parse_int;
 
 use crate::console::ENGINE;
-use crate::world::{PrintLevel, Svc, World};
+use crate::world::{Audience, PrintLevel, Svc, World};
 
 /// A longer print is cut, since each player gets a copy. FTE's own buffer is no larger.
 const MAX_PRINT: usize = 1 << 16;
@@ -39,12 +39,17 @@ impl World {
 
     /// Prints for a player, and for its watchers.
     pub(crate) fn print_watched(&mut self, player: Entity, level: PrintLevel, text: &[u8]) {
+        // What a game prints as chat may be a whisper.
+        if level != PrintLevel::CHAT {
+            self.film(Audience::One(player), Svc::Print { level: level.0, text });
+        }
         for reader in [player].into_iter().chain(self.watchers(player, Watched::Print)) {
             self.print_to(reader, level, text);
         }
     }
 
     pub(crate) fn centerprint_watched(&mut self, player: Entity, text: &[u8]) {
+        self.film(Audience::One(player), Svc::CenterPrint { text });
         for reader in [player].into_iter().chain(self.watchers(player, Watched::CenterPrint)) {
             self.centerprint(reader, text);
         }
@@ -63,6 +68,7 @@ impl World {
     /// Prints on the console and for every player.
     pub(crate) fn print_to_all(&mut self, level: PrintLevel, text: &[u8]) {
         self.shared.log.print(text);
+        self.film(Audience::All, Svc::Print { level: level.0, text });
         for player in self.shared.clients.slots() {
             if !self.is_arriving(player) {
                 self.print_to(player, level, text);

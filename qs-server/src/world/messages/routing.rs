@@ -2,11 +2,12 @@
 
 use glam::Vec3;
 use qs_network::protocol::{Dialect, Encoded, Precache, Writer};
+use qs_network::wire::mvd;
 use qs_runner::{Event, PlayerId};
 use quakec_vm::{Entity, Error, Machine, Result, to_int};
 
 use crate::console::ENGINE;
-use crate::world::{Svc, World, cost};
+use crate::world::{Penalties, Svc, World, cost};
 
 /// Whoever is this near hears a thing, whatever the PHS says.
 const EARSHOT: f32 = 1024.0;
@@ -198,6 +199,9 @@ impl World {
     }
 
     pub(super) fn send_written(&mut self, messages: Encoded<'_>, to: Destination) {
+        let audience =
+            if let Destination::One(player) = to { Audience::One(player) } else { Audience::All };
+        self.film_written(audience, messages);
         for (entity, _) in self.shared.clients.iter() {
             let Some(player) = PlayerId::new(entity.number()) else { continue };
             match to {
@@ -237,6 +241,7 @@ impl World {
     /// Sends a reliable message to every player, in the game or not.
     pub(crate) fn tell_all(&mut self, message: Svc<'_>) {
         self.with_message(message, |world, message| {
+            world.film_written(Audience::All, message);
             world.shared.clients.slots().for_each(|player| world.send(player, message));
         });
     }
@@ -304,6 +309,19 @@ impl World {
         event: Option<&Event>,
     ) {
         self.flush_writes();
+        self.film_written(audience, message);
+        self.multicast_to_players(machine, (audience, dimensions), reliable, message, event);
+    }
+
+    /// As [`multicast`](Self::multicast), for what the demos have already.
+    pub(super) fn multicast_to_players(
+        &mut self,
+        machine: &Machine,
+        (audience, dimensions): (Audience, i32),
+        reliable: bool,
+        message: Encoded<'_>,
+        event: Option<&Event>,
+    ) {
         machine.spend(match audience {
             Audience::One(_) => cost::sending(1, message.bytes.len()),
             _ => self.cost_of_telling_all(message.bytes.len()),
@@ -323,6 +341,31 @@ impl World {
                 self.outbox.datagram(player, message);
             }
             event.into_iter().for_each(|event| self.outbox.event(player, event.clone()));
+        }
+    }
+
+    /// Gives the demos a message, and nobody else.
+    #[inline]
+    pub(crate) fn film(&mut self, audience: Audience, message: Svc<'_>) {
+        self.watcher_of(audience)
+            .into_iter()
+            .for_each(|to| self.shared.demos.send_svc(to, message));
+    }
+
+    #[inline]
+    pub(super) fn film_written(&mut self, audience: Audience, messages: Encoded<'_>) {
+        self.watcher_of(audience).into_iter().for_each(|to| self.shared.demos.send(to, messages));
+    }
+
+    #[inline]
+    fn watcher_of(&self, audience: Audience) -> Option<mvd::Audience> {
+        match audience {
+            _ if !self.shared.demos.are_on() => None,
+            Audience::One(player) => {
+                let plays = self.shared.clients.get(player).is_some_and(|it| !it.is_spectator);
+                plays.then(|| mvd::Audience::One(slot_of(player)))
+            }
+            _ => Some(mvd::Audience::All),
         }
     }
 
@@ -353,7 +396,10 @@ impl World {
     }
 
     pub(crate) fn dimension_see(&self, machine: &Machine, entity: Entity) -> i32 {
-        let declared = self.fields.has_dimension_see;
-        if declared { to_int(machine.get(entity, self.fields.dimension_see)) } else { 255 }
+        match self.fields.has_dimension_see {
+            _ if self.has_penalty(entity, Penalties::BLIND) => 0,
+            true => to_int(machine.get(entity, self.fields.dimension_see)),
+            false => 255,
+        }
     }
 }

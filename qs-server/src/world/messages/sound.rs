@@ -118,9 +118,6 @@ impl World {
     }
 
     pub(crate) fn send_sound(&mut self, machine: &Machine, sound: &Sound) {
-        if !self.shared.clients.any_listener() {
-            return;
-        }
         let reliable = sound.flags.contains(SoundFlags::RELIABLE);
         let audience = if sound.flags.contains(SoundFlags::UNICAST) {
             Audience::One(machine.load(self.globals.msg_entity))
@@ -129,6 +126,9 @@ impl World {
         } else {
             Audience::Earshot(sound.origin)
         };
+        if !self.shared.clients.any_listener() {
+            return self.film(audience, sound.message());
+        }
         let dimensions = match self.fields.has_dimension_seen {
             true => to_int(machine.get(sound.entity, self.fields.dimension_seen)),
             false => 255,

@@ -1,9 +1,15 @@
 //! What outlasts a level. It is moved into the current level, and back when that ends.
 
+mod demos;
+mod filters;
+mod hosting;
 mod loan;
 mod roster;
 mod shell;
 
+pub(crate) use demos::{Demos, Sink, Take};
+pub(crate) use filters::{Filter, FilterChange, Filters, Penalties, parse_range};
+use hosting::Hosting;
 pub(crate) use loan::Loan;
 pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};
 
@@ -34,6 +40,9 @@ pub(crate) struct Shared {
     pub builtins: Vec<BuiltinsChange>,
     pub log: Log,
     pub clients: Clients,
+    pub filters: Filters,
+    pub demos: Demos,
+    pub hosting: Hosting,
     pub serverflags: f32,
     /// Hash table 0, as the last level left it.
     pub game_state: quakec_vm::library::GameState,

@@ -56,6 +56,11 @@ pub(crate) struct Client {
     /// The percentage of packets that it loses.
     pub loss: u8,
     pub runs_csqc: bool,
+    /// What it speaks across that network.
+    pub dialect: Option<qs_network::protocol::Dialect>,
+    pub penalties: super::Penalties,
+    /// The console's uptime when it last changed its name.
+    pub renamed_at: Option<f64>,
     /// Whether the program has had its say on letting it in.
     pub is_vetted: bool,
     /// The host clock when it last changed between playing and watching.

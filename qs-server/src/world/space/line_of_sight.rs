@@ -20,14 +20,15 @@ const OBSERVING: f32 = -666.0;
 #[derive(Default)]
 pub(crate) struct LineOfSight {
     is_on: bool,
+    is_on_for_players: bool,
     /// By viewer and then by entity: the level's time when a trace last reached it, or 0.
     seen_at: Vec<Vec<f32>>,
 }
 
 impl LineOfSight {
     #[inline]
-    pub(crate) fn is_on(&self) -> bool {
-        self.is_on
+    pub(crate) fn is_on(&self, is_player: bool) -> bool {
+        self.is_on || is_player && self.is_on_for_players
     }
 }
 
@@ -35,8 +36,13 @@ impl World {
     /// Takes up a change of the variable.
     #[inline]
     pub(crate) fn follow_trace_culling(&mut self) {
-        let is_on = self.var(ENGINE.sv_cullentities_trace).is_on();
-        if std::mem::replace(&mut self.line_of_sight.is_on, is_on) != is_on {
+        let now = (
+            self.var(ENGINE.sv_cullentities_trace).is_on(),
+            self.var(ENGINE.sv_cullplayers_trace).is_on(),
+        );
+        let LineOfSight { is_on, is_on_for_players, .. } = &mut self.line_of_sight;
+        if (*is_on, *is_on_for_players) != now {
+            (*is_on, *is_on_for_players) = now;
             self.changes.everything();
         }
     }

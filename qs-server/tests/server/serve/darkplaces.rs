@@ -197,3 +197,20 @@ fn quake_rc_runs_around_the_command_line_and_server_cfg_only_if_no_map_has_start
         assert_eq!(words, format!("default a b line after {last}"));
     }
 }
+
+#[test]
+fn a_client_that_sends_its_moves_in_bursts_gains_no_speed() {
+    let mut lan = playing(files("arena"), "");
+    lan.peers[0].client.command_mut().movement.x = 100.0;
+    lan.run(20);
+    let (start, since) = (east(&lan, 0, 1), lan.now);
+    for _ in 0..6 {
+        // Frames move a silent player by its last move, and its next must not claim that time again.
+        lan.peers[0].up = Link::CUT;
+        lan.run(18);
+        lan.peers[0].up = Link::default();
+        lan.run(2);
+    }
+    let speed = (east(&lan, 0, 1) - start) / (lan.now - since).as_secs_f32();
+    assert!((50.0..103.0).contains(&speed), "{speed}");
+}

@@ -1,11 +1,16 @@
 //! The dedicated server, datagram by datagram.
 
+mod classic;
 mod darkplaces;
+mod demos;
 mod extensions;
+mod guards;
 mod hooks;
 mod lossy;
 mod operators;
+mod party;
 mod players;
+mod public;
 mod recorded;
 mod secrets;
 mod sockets;

@@ -11,7 +11,7 @@ use qs_server::serve::Service;
 use super::Lan;
 
 /// Long enough that only a hang reaches it.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A service that is yet to run, with the addresses of its game and of its metrics.
 fn service() -> (Service, SocketAddr, SocketAddr) {
@@ -21,7 +21,7 @@ fn service() -> (Service, SocketAddr, SocketAddr) {
     (service, game, metrics)
 }
 
-fn send(to: SocketAddr, text: &str) -> TcpStream {
+pub fn send(to: SocketAddr, text: &str) -> TcpStream {
     let mut stream = TcpStream::connect(to).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.set_write_timeout(Some(PATIENCE)).unwrap();
@@ -31,7 +31,7 @@ fn send(to: SocketAddr, text: &str) -> TcpStream {
 
 /// All that comes before the server closes the connection.
 #[track_caller]
-fn reply(mut stream: TcpStream) -> String {
+pub fn reply(mut stream: TcpStream) -> String {
     let mut reply = String::new();
     if let Err(error) = stream.read_to_string(&mut reply) {
         assert_eq!(error.kind(), ErrorKind::ConnectionReset);

@@ -4,6 +4,7 @@
 //! only what it refused. Without one, memory holds every change.
 
 mod change;
+mod demos;
 mod read;
 mod saved_games;
 mod saving;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use bstr::{BStr, BString};
 use qs_assets::Files;
 
+pub(crate) use demos::DemoLimits;
 pub(crate) use read::{Piece, Unreadable};
 pub(crate) use saving::Saved;
 

@@ -1,26 +1,24 @@
-//! What is different about the connection of a DarkPlaces client.
+//! What is different about the connection of a client of NetQuake's family, which DarkPlaces is of.
 //!
 //! It is not answered packet by packet: it gets a frame for each of the server's
-//! [ticks](crate::wire::Endpoint::tick), and acknowledges those by number.
+//! [ticks](crate::wire::Endpoint::tick). DarkPlaces acknowledges those by number, and the others by time.
 
 mod download;
 mod incoming;
 mod outgoing;
-mod translate;
 
 use std::time::Duration;
 
 pub(super) use download::Blocks;
 use glam::Vec3;
-use translate::Translator;
 
 use crate::protocol::{Stat, stat};
+use crate::wire::connectionless::ConnectRequest;
 use crate::wire::nq_netchan::NqNetchan;
 
 #[derive(Debug, Default)]
-pub(super) struct DarkPlaces {
+pub(super) struct NetQuake {
     pub netchan: NqNetchan,
-    pub translator: Translator,
     pub download: Option<Blocks>,
     /// The numbers of the last frame that was sent, and of the last that was acknowledged.
     pub frame: u32,
@@ -30,6 +28,15 @@ pub(super) struct DarkPlaces {
     /// The angles that its view is set to, with the frame that has carried them.
     pub view: Option<(Vec3, Option<u32>)>,
     spoke_at: Duration,
+}
+
+impl NetQuake {
+    pub(super) fn new(request: &ConnectRequest) -> Self {
+        let is_classic = request.dialect().is_classic();
+        let netchan =
+            if is_classic { NqNetchan::after(request.part) } else { NqNetchan::default() };
+        Self { netchan, ..Self::default() }
+    }
 }
 
 /// A stat as DarkPlaces has it, where each is one integer. Text takes four, and a variable of

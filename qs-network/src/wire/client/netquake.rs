@@ -1,10 +1,10 @@
-//! What a client does in DarkPlaces' protocol.
+//! What a client does in NetQuake's family of protocols, which DarkPlaces' is of.
 
 use std::time::Duration;
 
 use super::{Client, ClientError, Handler, Phase};
 use crate::protocol::{Clc, Download, Refusal, Svc, UserCommand, download_crc};
-use crate::wire::connectionless::{number, words};
+use crate::wire::connectionless::{Control, Knock, number, words};
 use crate::wire::nq_netchan::NqNetchan;
 
 /// The longest reliable message.
@@ -12,7 +12,7 @@ const MAX_MESSAGE: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
-pub(super) struct DarkPlaces {
+pub(super) struct NetQuake {
     pub netchan: NqNetchan,
     pub challenge: Vec<u8>,
     /// The frames that came since its last packet but one, and how many are older than the last.
@@ -26,12 +26,41 @@ pub(super) struct DarkPlaces {
 }
 
 impl<H: Handler> Client<H> {
-    pub(super) fn handle_darkplaces(
+    pub(super) fn knock(&mut self) {
+        let password = self.own_key("password").and_then(|it| number(&it)).unwrap_or(0);
+        let knock =
+            Knock { is_proquake: self.options.dialect.is_proquake, password, ..Knock::default() };
+        self.out.push(self.server, &[&knock.to_datagram()]);
+    }
+
+    pub(super) fn handle_control(
         &mut self,
         now: Duration,
         datagram: &[u8],
     ) -> Result<(), ClientError> {
-        let netchan = &mut self.darkplaces.netchan;
+        match Control::parse(self.server, datagram).filter(|_| self.is_netquake()) {
+            Some(Control::Accept { is_proquake }) => {
+                self.extensions.dialect.is_proquake = is_proquake;
+                (self.phase, self.heard_at) = (Phase::Connected, Some(now));
+            }
+            Some(Control::Reject(reason)) => return Err(ClientError::Refused(reason)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn own_key(&self, key: &str) -> Option<Vec<u8>> {
+        let info = self.options.plain_userinfo();
+        let parts: Vec<_> = info.split(|&byte| byte == b'\\').skip(1).collect();
+        parts.as_chunks().0.iter().find(|[it, _]| *it == key.as_bytes()).map(|it| it[1].into())
+    }
+
+    pub(super) fn handle_netquake(
+        &mut self,
+        now: Duration,
+        datagram: &[u8],
+    ) -> Result<(), ClientError> {
+        let netchan = &mut self.netquake.netchan;
         let Some(message) = netchan.receive(datagram, &mut self.fragments, MAX_MESSAGE) else {
             return Ok(());
         };
@@ -40,12 +69,12 @@ impl<H: Handler> Client<H> {
         self.read_messages(&message)
     }
 
-    /// Acts on a message that only DarkPlaces has, and gives whether this is one.
-    pub(super) fn obey_darkplaces(&mut self, message: Svc<'_>) -> Result<bool, ClientError> {
-        let own = &mut self.darkplaces;
+    /// Acts on a message that only this family has, and gives whether this is one.
+    pub(super) fn obey_netquake(&mut self, message: Svc<'_>) -> Result<bool, ClientError> {
+        let own = &mut self.netquake;
         match message {
             Svc::LevelInfo { slots, title, models, sounds, .. } => {
-                self.state = Default::default();
+                (self.state, self.classic) = Default::default();
                 (self.state.slots, self.state.title) = (slots, title.into());
                 self.state.apply(Svc::ModelList { skip: 0, names: models, next: 0 })?;
                 self.state.apply(Svc::SoundList { skip: 0, names: sounds, next: 0 })?;
@@ -86,7 +115,7 @@ impl<H: Handler> Client<H> {
 
     /// Acts on a stuffed line that is about a download, and gives whether this is one.
     pub(super) fn run_darkplaces_line(&mut self, line: &[u8]) -> Result<bool, ClientError> {
-        let (mut words, file) = (words(line), &mut self.darkplaces.file);
+        let (mut words, file) = (words(line), &mut self.netquake.file);
         let name = words.next().unwrap_or_default();
         let [size, crc] = [(); 2].map(|()| words.next().and_then(number).unwrap_or(0) as usize);
         let refused = Download::Refused { name: b"", why: Refusal::Missing };
@@ -114,37 +143,36 @@ impl<H: Handler> Client<H> {
 
     /// `CL_SendPlayerInfo`: these keys go as commands.
     fn introduce(&mut self) {
-        let info = self.options.plain_userinfo();
-        let parts: Vec<_> = info.split(|&byte| byte == b'\\').skip(1).collect();
-        let get = |key: &str| {
-            parts.as_chunks().0.iter().find(|[it, _]| *it == key.as_bytes()).map(|it| it[1])
-        };
         for (command, key) in
             [("name", "name"), ("rate", "rate"), ("playermodel", "model"), ("playerskin", "skin")]
         {
-            get(key).into_iter().for_each(|value| {
-                self.send_line([command.as_bytes(), b" \"", value, b"\""].concat())
+            self.own_key(key).into_iter().for_each(|value| {
+                self.send_line([command.as_bytes(), b" \"", &value, b"\""].concat())
             });
         }
-        let [top, bottom] =
-            ["topcolor", "bottomcolor"].map(|key| get(key).and_then(number).unwrap_or(0));
+        let [top, bottom] = ["topcolor", "bottomcolor"]
+            .map(|key| self.own_key(key).and_then(|it| number(&it)).unwrap_or(0));
         self.send_line(format!("color {top} {bottom}"));
     }
 
-    /// `CL_SendMove`. Each move and each acknowledgement goes in two packets.
-    pub(super) fn transmit_darkplaces(&mut self, now: Duration) {
-        if self.phase == Phase::Active {
-            let time = self.state.time + now.saturating_sub(self.darkplaces.timed_at).as_secs_f32();
+    /// `CL_SendMove`. In DarkPlaces each move and each acknowledgement goes in two packets.
+    pub(super) fn transmit_netquake(&mut self, now: Duration) {
+        if self.phase == Phase::Active && self.dialect().is_classic() {
+            let command = UserCommand { time: Some(self.state.time), ..self.commands[2] };
+            self.send_unreliable(Clc::NetQuakeMove { command });
+            self.commands[2].impulse = 0;
+        } else if self.phase == Phase::Active {
+            let time = self.state.time + now.saturating_sub(self.netquake.timed_at).as_secs_f32();
             let [_, older, newest] = self.commands;
             let time = Some(time.max(newest.time.unwrap_or(time)));
             let newest =
-                UserCommand { sequence: self.darkplaces.netchan.sent.max(1), time, ..newest };
+                UserCommand { sequence: self.netquake.netchan.sent.max(1), time, ..newest };
             for command in [older, newest].into_iter().filter(|it| it.time.is_some()) {
                 self.send_unreliable(Clc::DarkPlacesMove { command });
             }
             self.commands = [older, newest, UserCommand { impulse: 0, ..newest }];
         }
-        let DarkPlaces { netchan, frames: (frames, older), .. } = &mut self.darkplaces;
+        let NetQuake { netchan, frames: (frames, older), .. } = &mut self.netquake;
         for &frame in &*frames {
             Clc::AckFrame { frame }.encode(self.extensions.dialect, &mut self.unreliable);
         }

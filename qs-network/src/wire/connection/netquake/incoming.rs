@@ -1,13 +1,13 @@
-//! What a connection does with a DarkPlaces client's datagrams.
+//! What a connection does with the datagrams of a client of NetQuake's family.
 
 use std::time::Duration;
 
-use super::DarkPlaces;
-use crate::protocol::{Clc, Dialect, Encoded, Reader, Svc};
-use crate::wire::connection::signon::stuffed;
+use super::NetQuake;
+use crate::protocol::{Clc, Dialect, Reader, Svc};
 use crate::wire::connection::{Connection, Stage};
-use crate::wire::connectionless::words;
+use crate::wire::connectionless::{Knock, words};
 use crate::wire::event::{Action, DisconnectReason};
+use crate::wire::signon::stuffed;
 
 /// The longest reliable message. A client's own buffer is no longer.
 const MAX_MESSAGE: usize = 65_536;
@@ -17,9 +17,9 @@ const MAX_MOVES: usize = 8;
 type Outcome = Result<(), DisconnectReason>;
 
 impl Connection {
-    pub(in crate::wire::connection) fn receive_darkplaces(
+    pub(in crate::wire::connection) fn receive_netquake(
         &mut self,
-        own: &mut DarkPlaces,
+        own: &mut NetQuake,
         now: Duration,
         datagram: &[u8],
         act: &mut impl FnMut(Action),
@@ -28,7 +28,7 @@ impl Connection {
             return;
         };
         (self.heard_at, self.loss) = (Some(now), own.netchan.loss());
-        self.ending = self.read_darkplaces(own, now, &message, act).err().or(self.ending);
+        self.ending = self.read_netquake(own, now, &message, act).err().or(self.ending);
         if let Some(line) = own.download.as_ref().and_then(|it| it.last_line()) {
             self.netchan.queue.push(&stuffed(self.dialect, &line));
             own.download = None;
@@ -36,9 +36,9 @@ impl Connection {
     }
 
     /// `SV_ReadClientMessage`.
-    fn read_darkplaces(
+    fn read_netquake(
         &mut self,
-        own: &mut DarkPlaces,
+        own: &mut NetQuake,
         now: Duration,
         message: &[u8],
         act: &mut impl FnMut(Action),
@@ -47,12 +47,21 @@ impl Connection {
         while !input.unread().is_empty() {
             match Clc::decode(&mut input).map_err(|_| DisconnectReason::Malformed)? {
                 Clc::Disconnect => return Err(DisconnectReason::Left),
-                Clc::StringCmd { text } => self.obey_darkplaces(own, now, text, act)?,
+                Clc::StringCmd { text } => self.obey_netquake(own, now, text, act)?,
                 Clc::DarkPlacesMove { command } if self.is_playing() && moves < MAX_MOVES => {
                     moves += 1;
                     if let Some(older) = newest.replace(command) {
                         self.moves.take_dated(now, older, false, act);
                     }
+                }
+                Clc::NetQuakeMove { command } if self.is_playing() && moves < MAX_MOVES => {
+                    moves += 1;
+                    let times = &mut self.classic.get_or_insert_default().times;
+                    let named = times.iter().position(|it| Some(it.0) == command.time);
+                    if let Some((_, frame)) = named.and_then(|at| times.drain(..=at).next_back()) {
+                        self.acknowledge(now, frame, act);
+                    }
+                    act(Action::Command(self.moves.take_timeless(now, command)));
                 }
                 Clc::AckFrame { frame } if frame > own.acknowledged && frame <= own.frame => {
                     own.acknowledged = frame;
@@ -72,9 +81,9 @@ impl Connection {
         Ok(())
     }
 
-    fn obey_darkplaces(
+    fn obey_netquake(
         &mut self,
-        own: &mut DarkPlaces,
+        own: &mut NetQuake,
         now: Duration,
         line: &[u8],
         act: &mut impl FnMut(Action),
@@ -88,17 +97,10 @@ impl Connection {
             (b"prespawn", Stage::Loading, Some(signon))
                 if own.netchan.has_sent(own.described_until) =>
             {
-                let engines = Dialect::FTE.with_float_coords(!signon.has_small_coords);
-                let written = signon.written.iter().map(|it| Encoded::new(self.dialect, it));
-                for message in
-                    written.chain(signon.messages.iter().map(|it| Encoded::new(engines, it)))
-                {
-                    let mut bytes = Vec::new();
-                    own.translator.translate(message, &mut bytes);
-                    if bytes.len() > Self::MAX_MESSAGE {
-                        return Err(DisconnectReason::Overflowed);
-                    }
-                    queue.push(&bytes);
+                let baselines = self.translator.as_mut().map(|it| signon.prespawn(it, queue));
+                self.classic.iter_mut().zip(baselines).for_each(|(it, new)| it.baselines = new);
+                if queue.longest() > Self::MAX_MESSAGE {
+                    return Err(DisconnectReason::Overflowed);
                 }
                 queue.push(&end_stage(2));
                 self.stage = Stage::Prespawned;
@@ -110,7 +112,9 @@ impl Connection {
             }
             (b"begin", Stage::Spawned, Some(signon)) => self.begin(signon.level, act),
             (b"prespawn" | b"spawn" | b"begin", ..) => {}
-            (b"download", ..) => {
+            (b"new", Stage::Connected, _) => self.stage = Stage::Waiting,
+            (name, ..) if self.classic.is_some() && (name == b"new" || Knock::is_answer(name)) => {}
+            (b"download", ..) if self.classic.is_none() => {
                 own.download = None;
                 self.download.ask(words.next().unwrap_or_default());
             }
