@@ -184,6 +184,8 @@ impl WebSockets {
 impl Peer {
     fn new(stream: TcpStream, token: Token) -> Self {
         let config = WebSocketConfig::default()
+            // FTE masks nothing outside a browser.
+            .accept_unmasked_frames(true)
             .read_buffer_size(MAX_MESSAGE)
             .write_buffer_size(0)
             .max_write_buffer_size(MAX_UNSENT)
