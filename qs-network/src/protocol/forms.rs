@@ -225,15 +225,15 @@ forms! {
         },
         |r| r.short_angle().map(short_to_angle);
 
-    /// An entity's number: two bytes, or in QuakeWorld from 32,768 up three.
+    /// An entity's number: two bytes, or for FTE's client from 32,768 up three.
     pub entity: u32 =
-        |w, number| if number < 0x8000 || w.dialect.protocol != Protocol::QuakeWorld {
+        |w, number| if number < 0x8000 || w.dialect.protocol != Protocol::QuakeWorld || w.dialect.is_classic() {
             w.short(number as u16)
         } else {
             w.short((number >> 8) as u16 | 0x8000).byte(number as u8)
         },
         |r| match u32::from(r.short()?) {
-            first if first < 0x8000 || r.dialect.protocol != Protocol::QuakeWorld => Ok(first),
+            first if first < 0x8000 || r.dialect.protocol != Protocol::QuakeWorld || r.dialect.is_classic() => Ok(first),
             first => Ok((first & 0x7fff) << 8 | u32::from(r.byte()?)),
         };
 

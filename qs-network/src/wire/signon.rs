@@ -14,6 +14,9 @@ use crate::wire::netchan::Queue;
 
 /// The length at which a list goes on in another message.
 const PART: usize = 800;
+/// What id's clients hold of the server's keys, and in protocol 15 of the names of models and sounds.
+const CLASSIC_INFO: usize = 511;
+const NETQUAKE_LISTS: usize = 7800;
 /// The longest info key and value that a client reads.
 const MAX_KEY: usize = 255;
 const MAX_VALUE: usize = 2047;
@@ -68,6 +71,9 @@ pub struct Signon {
     /// For a NetQuake client: the dialect that it gets, whatever it has named.
     #[doc(alias = "sv_protocol_nq")]
     pub netquake_dialect: Option<Dialect>,
+    /// For that client: whether the weapon in use goes as the number of its bit, as in the mission packs.
+    #[doc(alias = "standard_quake")]
+    pub numbers_weapons: bool,
 }
 
 /// ZQuake's extensions, all of which a classic client gets.
@@ -82,9 +88,26 @@ impl Signon {
                 wanted.with_float_coords(has_floats)
             }
             (_, Some(chosen)) => Dialect { is_proquake: wanted.is_proquake, ..chosen },
-            _ if has_floats => Dialect { protocol: Protocol::FitzQuake, ..wanted },
-            _ => wanted.with_float_coords(false),
+            // It has named no protocol, so it may know only the first.
+            (Protocol::NetQuake, _) if wanted.pext.contains(Pext::FLOATCOORDS) => {
+                let plain = wanted.with_float_coords(false);
+                let is_far = has_floats && self.is_large;
+                match is_far || self.counts_past(plain).next().is_some() {
+                    true => Dialect {
+                        protocol: Protocol::FitzQuake,
+                        ..wanted.with_float_coords(is_far)
+                    },
+                    false => plain,
+                }
+            }
+            _ => wanted.with_float_coords(has_floats),
         }
+    }
+
+    fn statics(&self) -> usize {
+        let engines = Dialect::FTE.with_float_coords(!self.has_small_coords);
+        let messages = self.messages.iter().flat_map(|it| Encoded::new(engines, it).values());
+        messages.filter(|it| it.static_entity().is_some()).count()
     }
 
     /// How much of this level a classic client is told.
@@ -93,6 +116,17 @@ impl Signon {
         limits.slots = limits.slots.min(self.slots);
         limits.models = self.models.len().min(limits.models.into()) as u16;
         limits.sounds = self.sounds.len().min(limits.sounds.into()) as u16;
+        if dialect.protocol == Protocol::NetQuake {
+            // Both lists go in one message.
+            let mut room = NETQUAKE_LISTS;
+            let mut fits = |name: &&Vec<u8>| {
+                room.checked_sub(name.len() + 1).map(|left| room = left).is_some()
+            };
+            limits.models =
+                self.models.iter().take(limits.models.into()).take_while(&mut fits).count() as u16;
+            limits.sounds =
+                self.sounds.iter().take(limits.sounds.into()).take_while(&mut fits).count() as u16;
+        }
         let numbered = (1..=limits.models).zip(&self.models);
         limits.player_model = { numbered }.find(|it| it.1 == b"progs/player.mdl").map(|it| it.0);
         limits
@@ -110,12 +144,11 @@ impl Signon {
     /// Queues what a client with a translator gets once it has loaded the level.
     #[doc(alias = "SV_PreSpawn_f")]
     pub(super) fn prespawn(&self, translator: &mut Translator, queue: &mut Queue) -> Baselines {
-        let (mut baselines, mut statics) = (Baselines::default(), 0);
+        let mut baselines = Baselines::default();
         let written = self.written.iter().map(|it| Encoded::new(Dialect::DARKPLACES, it));
         let engines = Dialect::FTE.with_float_coords(!self.has_small_coords);
         translator.statics = 0;
         for message in written.chain(self.messages.iter().map(|it| Encoded::new(engines, it))) {
-            statics += message.values().filter(|it| it.static_entity().is_some()).count();
             translator.translate(message, &mut |bytes| queue.push(bytes));
         }
         let Some(limits) = translator.limits else { return baselines };
@@ -129,7 +162,7 @@ impl Signon {
                 queue.push(&message);
             }
         }
-        if let Some(text) = self.excess(limits.dialect, statics) {
+        if let Some(text) = self.excess(limits.dialect) {
             translator.put(
                 Svc::Print { level: PrintLevel::HIGH.0, text: text.as_bytes() },
                 &mut |bytes| queue.push(bytes),
@@ -138,9 +171,9 @@ impl Signon {
         baselines
     }
 
-    /// What a classic client is told of a level that exceeds its protocol.
-    fn excess(&self, dialect: Dialect, statics: usize) -> Option<String> {
-        let limits = Limits::of(dialect);
+    /// What the level has too many of for a classic client, how many, and how many it is told of.
+    fn counts_past(&self, dialect: Dialect) -> impl Iterator<Item = (&'static str, usize, usize)> {
+        let limits = self.limits(dialect);
         let counts = [
             ("models", self.models.len(), limits.models.into()),
             ("sounds", self.sounds.len(), limits.sounds.into()),
@@ -149,9 +182,14 @@ impl Signon {
                 self.baselines.last().map_or(0, |it| it.0.index()),
                 limits.entities.into(),
             ),
-            ("static entities", statics, limits.statics),
+            ("static entities", self.statics(), limits.statics),
         ];
-        let past = counts.into_iter().filter(|(_, count, most)| count > most);
+        counts.into_iter().filter(|(_, count, most)| count > most)
+    }
+
+    /// What that client is told of it.
+    fn excess(&self, dialect: Dialect) -> Option<String> {
+        let past = self.counts_past(dialect);
         let mut parts: Vec<_> = past
             .map(|(what, count, most)| format!("{count} {what} (the limit is {most})"))
             .collect();
@@ -190,12 +228,18 @@ impl Signon {
 
         // The client's console reads this one, so only harmless text goes in it.
         let (mut command, mut others) = (b"fullserverinfo \"".to_vec(), Queue::default());
-        for (key, value) in &self.info {
+        let most = if dialect.is_classic() { command.len() + CLASSIC_INFO } else { PART };
+        let mut keys: Vec<_> = self.info.iter().collect();
+        // A classic client has no room for more, so those that it acts on go first.
+        keys.sort_by_key(|(key, _)| dialect.is_classic() && !is_rule(key));
+        for (key, value) in keys {
             let value = if dialect.is_classic() && key == b"*z_ext" { Z_EXTENSIONS } else { value };
             let is_plain = Svc::is_plain_text(key) && Svc::is_plain_text(value);
-            if is_plain && command.len() + key.len() + value.len() < PART {
+            let length =
+                command.len() + key.len() + value.len() + usize::from(dialect.is_classic());
+            if is_plain && length < most {
                 command.extend([b"\\", &key[..], b"\\", value].concat());
-            } else if !dialect.is_classic() || key.len() + value.len() < PART {
+            } else if !dialect.is_classic() {
                 info_messages(dialect, key, value)
                     .for_each(|it| others.push(&it.to_bytes(dialect)));
             }
@@ -234,6 +278,14 @@ impl Signon {
             }
         });
     }
+}
+
+/// Whether a client moves, draws or keeps score by this key of the server's.
+fn is_rule(key: &[u8]) -> bool {
+    const RULES: &str = "allow_skybox deathmatch fbskins fpd fraglimit map maxclients maxfps maxpitch minpitch status teamplay timelimit watervis";
+    key.starts_with(b"*")
+        || key.starts_with(b"pm_")
+        || RULES.split(' ').any(|it| it.as_bytes() == key)
 }
 
 /// A line for the client's console.

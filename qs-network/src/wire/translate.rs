@@ -33,7 +33,7 @@ pub(super) struct Translator {
     /// The entity to look from.
     pub camera: Option<u32>,
     /// The point to look from.
-    pub viewpoint: Option<Vec3>,
+    pub viewpoint: Option<[Vec3; 2]>,
     /// The degrees of a weapon's recoil.
     pub kick: f32,
     wants_intermission: bool,
@@ -159,7 +159,7 @@ impl Translator {
             Svc::SmallKick => self.kick = -2.0,
             Svc::BigKick => self.kick = -4.0,
             Svc::Intermission { origin, angles } => {
-                self.viewpoint = Some(origin);
+                self.viewpoint = Some([origin, angles]);
                 [message, Svc::SetAngle { angles }].into_iter().for_each(|it| self.put(it, emit));
             }
             Svc::PointParticles { .. } | Svc::TrailParticles { .. } if !self.has_effect_info => {}

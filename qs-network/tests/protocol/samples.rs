@@ -71,7 +71,8 @@ impl Dice {
     }
 
     fn entity(&mut self) -> u32 {
-        self.long() % if self.is_netquake() { 1 << 16 } else { 1 << 23 }
+        self.long()
+            % if self.is_netquake() || self.dialect.is_classic() { 1 << 16 } else { 1 << 23 }
     }
 
     fn id(&mut self) -> EntityId {

@@ -140,3 +140,62 @@ fn a_forged_netquake_knock_takes_no_slot_and_earns_little() {
     assert!((100..2048 + 14 * 512).contains(&sent), "{sent}");
     assert_eq!(scene.server.endpoint.connections().len(), 0);
 }
+
+#[test]
+fn a_client_that_names_no_protocol_gets_the_oldest_that_holds_the_level() {
+    let spoken = |change: fn(&mut qs_network::wire::Signon)| {
+        let mut scene = scene([], 1);
+        change(&mut scene.server.signon);
+        scene.inject(address(1), b"\x80\0\0\x0c\x01QUAKE\0\x03");
+        let now = scene.now;
+        scene.server.step(now);
+        let challenge = std::iter::from_fn(|| scene.server.poll_transmit().map(|it| it.1.to_vec()))
+            .last()
+            .unwrap();
+        // As QuakeSpasm passes a `cmd` on: with nothing added.
+        let lines =
+            challenge[9..].split(|&byte| byte == b'\n').filter_map(|it| it.strip_prefix(b"cmd "));
+        let answer: Vec<_> = lines.flat_map(|line| [b"\x04", line, b"\0"].concat()).collect();
+        scene.inject(
+            address(1),
+            &[&[0, 9, 0, answer.len() as u8 + 8, 0, 0, 0, 0], &answer[..]].concat(),
+        );
+        scene.connection().dialect().version()
+    };
+    assert_eq!(spoken(|_| {}), 15);
+    assert_eq!(spoken(|it| it.models.push("one too many".into())), 666);
+    assert_eq!(spoken(|it| it.sounds = vec![vec![b's'; 60]; 200]), 666);
+    assert_eq!(spoken(|it| it.is_large = true), 999);
+}
+
+#[test]
+fn a_classic_client_gets_the_rules_among_too_many_keys_and_a_mission_packs_weapon() {
+    let mut scene = scene([Dialect::EZQUAKE, Dialect::NETQUAKE], 1);
+    let keys = (0..60).map(|at| format!("key{at}")).chain(["teamplay".into()]);
+    scene.server.signon.info = keys.map(|key| (key.into(), "value".into())).collect();
+    scene.server.signon.numbers_weapons = true;
+    scene.join();
+    let info = &scene.state().serverinfo;
+    let length: usize = info.iter().map(|(key, value)| key.len() + value.len() + 2).sum();
+    assert!((500..512).contains(&length) && info.contains_key(&b"teamplay"[..]), "{length}");
+    scene.server.endpoint.connections_mut().for_each(|it| it.set_stat(10, Stat::Float(4096.0)));
+    scene.run(3);
+    assert_eq!([0, 1].map(|at| scene.peers[at].client.state().stat(10)), [4096.0, 12.0]);
+}
+
+#[test]
+fn one_knock_earns_three_challenges_and_a_rail_of_no_entity_keeps_its_length() {
+    let mut scene = scene([], 1);
+    scene.inject(address(1), b"\x80\0\0\x0c\x01QUAKE\0\x03");
+    scene.run(1000);
+    assert_eq!(scene.server.sizes.len(), 4);
+
+    use qs_network::protocol::{Svc, TempEntity};
+    let (start, end) = Default::default();
+    let length = |entity| {
+        Svc::TempEntity { effect: TempEntity::Lightning1 { entity, start, end } }
+            .to_bytes(Dialect::EZQUAKE)
+            .len()
+    };
+    assert_eq!(length(0xfffd), length(1));
+}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use qs_network::Network;
 use qs_network::protocol::{Dialect, Pext, Pext2};
-use qs_network::wire::{Action, Client, ClientError, DisconnectReason, Link, Phase};
+use qs_network::wire::{Action, Client, DisconnectReason, Link, Phase};
 
 use crate::scene::CONNECTIONLESS;
 use crate::scene::address;

@@ -24,6 +24,8 @@ use crate::{Game, Level};
 
 /// The rate of a client that names none.
 const USUAL_RATE: u32 = 30_000;
+/// The folders for which NetQuake's clients read the weapon in use otherwise.
+const MISSION_PACKS: [&str; 3] = ["hipnotic", "quoth", "rogue"];
 const PENALTY_LAG: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
@@ -84,6 +86,10 @@ impl Policy<Game> for GamePolicy {
         signon.held_weapons = world.held_weapons.iter().map(Vec::from).collect();
         if dialect.is_classic() {
             level.describe_classic(signon);
+            let is_pack = |game: &[u8]| {
+                MISSION_PACKS.iter().any(|it| game.eq_ignore_ascii_case(it.as_bytes()))
+            };
+            signon.numbers_weapons = world.shared.files.places().any(|it| is_pack(it.game));
             signon.is_spectator = world.shared.clients.is_spectator(entity_of(to.player()));
             signon.netquake_dialect =
                 Dialect::of_netquake_version(world.var(ENGINE.sv_protocol_nq).integer() as u32);

@@ -54,6 +54,7 @@ pub(in crate::wire) fn whole_player(limits: &Limits, slot: u8, state: &EntitySta
     };
     let (model, skin) = split_model(short.model, short.skin);
     let is_usual = Some(short.model) == limits.player_model;
+    flags.set(PlayerFlags::GIB, flags.contains(PlayerFlags::DEAD) && !is_usual);
     PlayerState {
         slot,
         origin: short.origin,

@@ -65,7 +65,14 @@ impl Connection {
             Stat::Text(_) => return,
         };
         let is_unknown = index == stat::WEAPON_MODEL && integer > limits.models.into();
-        let integer = if is_unknown { 0 } else { integer };
+        let is_numbered = index == stat::ACTIVE_WEAPON
+            && !limits.is_quakeworld()
+            && self.signon.as_ref().is_some_and(|it| it.numbers_weapons);
+        let integer = match integer {
+            _ if is_unknown => 0,
+            bit if is_numbered => bit.trailing_zeros() as i32 % 32,
+            other => other,
+        };
         classic.stats.get_mut(usize::from(index)).into_iter().for_each(|it| *it = integer);
         let mut is_new = |at: usize| {
             classic.movevars[at].replace(float).map(f32::to_bits) != Some(float.to_bits())
@@ -196,8 +203,9 @@ impl Connection {
 
         let mut player =
             limits.reduce(&find(frame.entities, self.player.get()).copied().unwrap_or_default());
-        if let Some(origin) = translator.viewpoint {
+        if let Some([origin, angles]) = translator.viewpoint {
             (player.origin, player.model) = (origin, 0);
+            player.angles = angles.to_array().map(crate::protocol::angle_to_short);
         }
         // These two go even with nothing to draw.
         let camera =

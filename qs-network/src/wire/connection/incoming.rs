@@ -177,6 +177,11 @@ impl Connection {
                 classic.tracked = number(1).and_then(|slot| slot.try_into().ok());
                 self.pass_on(now, line, act)?;
             }
+            // It sends no `ptrack` as it stops watching.
+            b"join" if let Some(classic) = &mut self.classic => {
+                classic.tracked = None;
+                self.pass_on(now, line, act)?;
+            }
             b"dlsize" => act(Action::FileSize(word(1).into())),
             b"enablecsqc" => self.runs_csqc = self.dialect.pext.contains(Pext::CSQC),
             b"disablecsqc" => self.runs_csqc = false,

@@ -12,9 +12,11 @@ use crate::wire::nq_netchan::{self, NqNetchan};
 
 /// One more pushes out the oldest.
 const MAX_WAITING: usize = 512;
-/// How often a challenge goes again, and how many times in all.
+/// How often a challenge may go again, and for how many of those times a client is waited for.
 const REPEAT: Duration = Duration::from_millis(500);
 const CHALLENGES: u32 = 20;
+/// How many a knock earns. Any other datagram earns one.
+const PER_KNOCK: u32 = 3;
 /// A client that has just had another handshake's challenge is left to that.
 const RECENT: Duration = Duration::from_secs(2);
 const MAX_RECENT: usize = 32;
@@ -24,6 +26,7 @@ struct Waiting {
     address: SocketAddr,
     knock: Knock,
     challenges: u32,
+    earned: u32,
     due: Duration,
 }
 
@@ -79,13 +82,21 @@ impl Endpoint {
         let waiting = &mut self.lobby.waiting;
         waiting.retain(|it| it.address != from);
         waiting.drain(..waiting.len().saturating_sub(MAX_WAITING));
-        waiting.push_back(Waiting { address: from, knock, challenges: 0, due: now });
+        waiting.push_back(Waiting {
+            address: from,
+            knock,
+            challenges: 0,
+            earned: PER_KNOCK,
+            due: now,
+        });
         true
     }
 
     fn handle_answer(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) -> bool {
-        let Some((challenge, mut request)) = Knock::answer(from, datagram) else { return false };
         let at = self.lobby.waiting.iter().position(|it| it.address == from);
+        at.into_iter()
+            .for_each(|at| self.lobby.waiting[at].earned = self.lobby.waiting[at].earned.max(1));
+        let Some((challenge, mut request)) = Knock::answer(from, datagram) else { return false };
         let Some(at) = at.filter(|_| self.throttle.is_proof(now, from, challenge)) else {
             return false;
         };
@@ -123,7 +134,10 @@ impl Endpoint {
         lobby.waiting.retain(|it| it.challenges < CHALLENGES || now < it.due);
         for it in lobby.waiting.iter_mut().filter(|it| now >= it.due) {
             let message = it.knock.challenge(throttle.challenge_for(now, it.address));
-            if throttle.may_answer(now, it.address, nq_netchan::HEADER + message.len()) {
+            if it.earned > 0
+                && throttle.may_answer(now, it.address, nq_netchan::HEADER + message.len())
+            {
+                it.earned -= 1;
                 let mut netchan = NqNetchan::default();
                 netchan.sent = it.challenges;
                 netchan.send_unreliable(it.address, &message, strays);

@@ -46,7 +46,8 @@ impl NetQuake {
                     signon.slots
                 },
                 is_deathmatch,
-                title: &signon.title,
+                title: &signon.title
+                    [..signon.title.len().min(if dialect.is_classic() { 127 } else { usize::MAX })],
                 models: List::pack(dialect, model_names, models),
                 sounds: List::pack(dialect, sound_names, sounds),
             },
