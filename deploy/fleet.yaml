@@ -18,7 +18,8 @@ spec:
         failureThreshold: 3
       lists:
         players:
-          capacity: 32
+          # maxclients and maxspectators together.
+          capacity: 16
       template:
         spec:
           # How long a server that is told to stop may wait for its players to leave.

@@ -25,9 +25,12 @@ impl Input {
     pub(crate) fn start(console: ConsoleSender, names: Names, stop: Arc<AtomicBool>) -> Self {
         let input = Self {
             #[cfg(unix)]
-            modes: rustix::termios::tcgetattr(stdin()).ok(),
+            modes: rustix::termios::tcgetattr(stdin()).ok().filter(|_| !is_in_background()),
         };
         std::thread::spawn(move || {
+            while is_in_background() {
+                std::thread::sleep(std::time::Duration::from_millis(250));
+            }
             if !(stdin().is_terminal() && stdout().is_terminal()) {
                 lines(stdin().lock()).all(|line| console.send(line));
             } else if let Err(error) = edit(&console, names, &stop) {
@@ -41,10 +44,18 @@ impl Input {
 impl Drop for Input {
     fn drop(&mut self) {
         #[cfg(unix)]
-        if let Some(modes) = &self.modes {
+        if let Some(modes) = self.modes.as_ref().filter(|_| !is_in_background()) {
             _ = rustix::termios::tcsetattr(stdin(), rustix::termios::OptionalActions::Now, modes);
         }
     }
+}
+
+/// The system stops a process that touches its terminal from there.
+fn is_in_background() -> bool {
+    #[cfg(unix)]
+    return rustix::termios::tcgetpgrp(stdin()).is_ok_and(|it| it != rustix::process::getpgrp());
+    #[cfg(not(unix))]
+    false
 }
 
 /// The history is kept only in memory, since it may hold a password.

@@ -107,7 +107,7 @@ fn host(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop
     if let Some(port) = std::env::var_os(AGONES_PORT) {
         report_to_agones(&mut service, port_number(AGONES_PORT, &port.to_string_lossy())?)?;
         let console = service.console();
-        stop.on_termination(move || _ = console.send("drain"));
+        stop.on_termination(move || _ = console.send("sv_drain"));
     }
     let _input = (!quake.no_stdin)
         .then(|| Input::start(service.console(), names, Arc::clone(&stop.is_asked)));

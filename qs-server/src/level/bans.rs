@@ -18,6 +18,7 @@ const FILE: &str = "bans.txt";
 const HEADER: &str = "qs bans 1";
 /// A smaller number is no date that anybody means.
 const FIRST_DATE: u64 = 1_000_000_000;
+const UNITS: [(char, u64); 4] = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400)];
 
 type Outcome<T = ()> = std::result::Result<T, String>;
 
@@ -42,9 +43,7 @@ pub(super) fn remove(shared: &mut Shared, command: &Command, among: Penalties) -
 pub(super) fn list(shared: &mut Shared, among: Penalties) {
     let date = shared.date();
     let row = |it: &Filter| {
-        let left = it.until.saturating_sub(date);
-        let time =
-            if it.until == 0 { String::new() } else { format!(" +{}:{:02}", left / 60, left % 60) };
+        let time = time_left(it.until, date);
         format!("{} {}{time} {}", shown(it.range), it.penalties, it.reason.escape_ascii())
             .trim_end()
             .to_owned()
@@ -64,7 +63,7 @@ pub(super) fn write_config(shared: &mut Shared) -> Outcome {
 
 /// `ban RANGE [TIME] [REASON]`.
 pub(super) fn ban_range(shared: &mut Shared, command: &Command) -> Outcome {
-    let (range, (until, reason)) = (range(command.word(1))?, terms(command, 2, shared.date()));
+    let (range, (until, reason)) = (range(command.word(1))?, terms(command, 2, shared.date())?);
     change(shared, FilterChange::Add(Filter { range, penalties: Penalties::BAN, until, reason }))
 }
 
@@ -89,7 +88,7 @@ pub(super) fn toggle(
         done.push(range);
         let lifts = penalties != Penalties::BAN
             && shared.filters.of_range(range).any(|it| it.penalties.contains(penalties));
-        let (until, reason) = terms(command, 2, shared.date());
+        let (until, reason) = terms(command, 2, shared.date())?;
         let filter = Filter { range, penalties, until, reason };
         change(
             shared,
@@ -100,7 +99,8 @@ pub(super) fn toggle(
             },
         )?;
         let verb = if lifts { "no longer has" } else { "now has" };
-        shared.log.print(format!("{name} ({}) {verb}: {penalties}\n", shown(range)));
+        let time = time_left(until, shared.date());
+        shared.log.print(format!("{name} ({}) {verb}: {penalties}{time}\n", shown(range)));
     }
     Ok(())
 }
@@ -138,8 +138,20 @@ pub(super) fn store(shared: &mut Shared) {
     }
 }
 
-/// What a config adds as the server starts is not kept, so that it goes when its line does.
+/// What a config adds as the server starts is not kept, so that it goes when its line does. Nor is it
+/// when that config runs again.
 fn change(shared: &mut Shared, change: FilterChange) -> Outcome {
+    if let FilterChange::Add(new) = &change {
+        let is_barred = |it: &Filter| {
+            new.penalties.contains(Penalties::BAN) && it.penalties.contains(Penalties::SAFE)
+        };
+        if shared.filters.of_range(new.range).any(|it| it == new) {
+            return Ok(());
+        } else if shared.filters.of_range(new.range).any(is_barred) && !shared.console.is_starting()
+        {
+            return Err(format!("{0} is safe; `removeip {0} safe` ends that", shown(new.range)));
+        }
+    }
     let is_done = shared.filters.apply(&change);
     let problem = match change {
         FilterChange::Add(_) => format!("the limit is {} filters", Filters::MAX),
@@ -179,7 +191,7 @@ fn lines(filters: &Filters, start: &str) -> Vec<u8> {
 }
 
 fn filter(command: &Command, first: usize, date: u64) -> Outcome<Filter> {
-    let (until, reason) = terms(command, first + 2, date);
+    let (until, reason) = terms(command, first + 2, date)?;
     Ok(Filter {
         range: range(command.word(first))?,
         penalties: penalties(command.word(first + 1))?,
@@ -198,22 +210,33 @@ fn penalties(word: &[u8]) -> Outcome<Penalties> {
         .map_err(|it| format!("`{}` is not among {}", it.escape_ascii(), Penalties::all()))
 }
 
-/// When a penalty ends, and why it is given. The time is `+SECONDS`, `+MINUTES:SECONDS`, a date, or left out.
-fn terms(command: &Command, first: usize, date: u64) -> (u64, BString) {
+/// When a penalty ends, and why it is given. The time may be left out.
+fn terms(command: &Command, first: usize, date: u64) -> Outcome<(u64, BString)> {
     let word = command.word(first).to_str_lossy();
-    let mut parts = word.trim_start_matches('+').split(':').map(str::parse::<u64>);
-    let time =
-        parts.try_fold(0_u64, |sum, part| Some(sum.saturating_mul(60).saturating_add(part.ok()?)));
-    let until = match time {
-        Some(seconds @ 1..) if word.starts_with('+') || seconds < FIRST_DATE => {
-            date.saturating_add(seconds)
-        }
-        time => time.unwrap_or(0),
-    };
-    let mut reason = command.joined(first + usize::from(time.is_some()));
+    let has_time = word.starts_with(|it: char| it == '+' || it.is_ascii_digit());
+    let no_time = || format!("`{word}` is not a time such as +90, +1:30, 30m, 12h or 7d");
+    let until = if has_time { end(&word, date).ok_or_else(no_time)? } else { 0 };
+    let mut reason = command.joined(first + usize::from(has_time));
     reason.retain(|&byte| byte >= b' ');
     reason.truncate(256);
-    (until, reason)
+    Ok((until, reason))
+}
+
+fn end(time: &str, date: u64) -> Option<u64> {
+    let unit =
+        UNITS.into_iter().find_map(|(letter, seconds)| Some((time.strip_suffix(letter)?, seconds)));
+    let (number, seconds) = unit.unwrap_or((time, 1));
+    let mut parts = number.split(':').map(str::parse::<u64>);
+    let count = parts.try_fold(0_u64, |sum, part| sum.checked_mul(60)?.checked_add(part.ok()?))?;
+    match unit.is_some() || time.starts_with('+') {
+        true => Some(date.saturating_add(count.saturating_mul(seconds))),
+        false => Some(count).filter(|&it| it == 0 || it >= FIRST_DATE.min(date)),
+    }
+}
+
+fn time_left(until: u64, date: u64) -> String {
+    let left = until.saturating_sub(date);
+    if until == 0 { String::new() } else { format!(" +{}:{:02}", left / 60, left % 60) }
 }
 
 /// One IPv4 address, or the 64 bits within which an IPv6 machine chooses its own.
@@ -223,7 +246,9 @@ fn household(address: IpAddr) -> IpNet {
 }
 
 fn shown(range: IpNet) -> String {
-    if range.prefix_len() == range.max_prefix_len() {
+    if parse_range(range.addr().to_string().as_bytes()) == Some(range)
+        && range.prefix_len() == range.max_prefix_len()
+    {
         range.addr().to_string()
     } else {
         range.to_string()

@@ -11,9 +11,20 @@ use crate::{Error, Result};
 
 /// A game may name its first map by one of these aliases. The first that starts a level counts.
 const STARTING_ALIASES: [&str; 3] = ["dedicated_start", "startmap_dm", "startmap_sp"];
-/// The server's commands that DarkPlaces has too. Its games make aliases of the others' names.
-const DARKPLACES_COMMANDS: [&str; 10] =
-    ["changelevel", "kick", "load", "map", "quit", "save", "say", "status", "stuffcmds", "tell"];
+/// The server's commands that DarkPlaces has too, and one of ours. Its games make aliases of the others' names.
+const DARKPLACES_COMMANDS: [&str; 11] = [
+    "changelevel",
+    "kick",
+    "load",
+    "map",
+    "quit",
+    "save",
+    "say",
+    "status",
+    "stuffcmds",
+    "sv_drain",
+    "tell",
+];
 /// The first maps of Quake, Quake 3 and Half-Life.
 const STARTING_MAPS: [&str; 3] = ["start", "q3dm1", "c0a0"];
 

@@ -79,6 +79,11 @@ pub(super) fn run_general(
     let map = current.filter(|_| map == ".").unwrap_or(map).as_bytes();
     let change = match (which, current) {
         (Quit, _) => return Ok(Outcome::Order(Order::Quit)),
+        (Drain, _) => {
+            tracing::info!("draining: nobody may join, and the server stops when all have left");
+            shared.hosting.is_draining = true;
+            return Ok(Outcome::Done);
+        }
         (Save, Some(_)) => {
             return Ok(Outcome::Order(Order::Save(save_name(command))));
         }

@@ -1,7 +1,6 @@
 //! The commands of a public server, and the check that none of its guards is missing.
 
 use bstr::ByteSlice;
-use tracing::info;
 
 use super::{admin, bans, demo_files};
 use crate::console::{Command, ENGINE, Source, VarId};
@@ -34,16 +33,12 @@ pub(super) fn run(shared: &mut Shared, command: &Command) -> bool {
         SetMaster => set_masters(shared, command),
         RemoveDemo => demo_files::remove(shared, command.word(1)),
         Stop | Cancel => demo_files::stop(shared, which == Cancel),
-        ListIp | BanList | DemoList | Heartbeat | Drain => {
+        ListIp | BanList | DemoList | Heartbeat => {
             match which {
                 ListIp => bans::list(shared, Penalties::all()),
                 BanList => bans::list(shared, Penalties::BAN),
                 DemoList => shared.log.print(shared.demo_list(usize::MAX)),
-                Heartbeat => shared.hosting.wants_heartbeat = true,
-                _ => {
-                    info!("draining: nobody may join, and the server stops when all have left");
-                    shared.hosting.is_draining = true;
-                }
+                _ => shared.hosting.wants_heartbeat = true,
             }
             Ok(())
         }

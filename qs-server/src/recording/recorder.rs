@@ -174,10 +174,11 @@ impl Recorder {
         self.add(Entry::HungUp { after, from: from.to_string() });
     }
 
-    pub(crate) fn sent(&mut self, datagram: &[u8]) {
+    /// One that `is_unsummed` may hold bytes that a replay does not have.
+    pub(crate) fn sent(&mut self, datagram: &[u8], is_unsummed: bool) {
         if self.datagrams.add(datagram) {
             self.uncounted += 1;
-            self.are_secret |= self.censor.secrets.shows(datagram);
+            self.are_secret |= is_unsummed || self.censor.secrets.shows(datagram);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which files a client may download.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -9,9 +9,10 @@ use bstr::{BString, ByteSlice};
 use qs_assets::Files;
 use qs_network::protocol::Refusal;
 use qs_network::wire::Connection;
+use qs_runner::PlayerId;
 use tracing::{debug, info, warn};
 
-use super::archives::{Archives, is_sold};
+use super::archives::{Archives, is_sold, switch};
 use crate::console::{DARKPLACES, ENGINE, VarId};
 use crate::level::program_file;
 use crate::world::{Shared, World};
@@ -33,6 +34,8 @@ pub(super) struct Downloads {
     /// The files that are being sent, so that clients share one copy.
     open: BTreeMap<BString, Weak<[u8]>>,
     archives: Archives,
+    /// The clients that have been sent a demo, of which a recording holds only the size.
+    pub demo_readers: BTreeSet<PlayerId>,
 }
 
 impl Downloads {
@@ -76,6 +79,7 @@ impl Downloads {
         match read {
             Ok(Some(bytes)) => {
                 info!(slot, file = %file.escape_ascii(), bytes = bytes.len(), "download");
+                self.demo_readers.extend(demo.map(|_| connection.player()));
                 self.open.insert(file, Arc::downgrade(&bytes));
                 connection.offer(now, name, bytes);
             }
@@ -129,25 +133,6 @@ fn finished_demo<'a>(shared: &Shared, name: &'a [u8]) -> Option<&'a [u8]> {
     };
     name.strip_prefix(b"demos/")
         .filter(|demo| is_allowed && demo.ends_with(b".mvd") && is_over(demo))
-}
-
-/// The variable that allows a file, by its folder.
-fn switch(name: &[u8]) -> VarId {
-    let name = name.to_ascii_lowercase();
-    match name.split_once_str("/").map(|(folder, _)| folder) {
-        Some(b"maps" | b"levelshots" | b"overviews") => ENGINE.allow_download_maps,
-        Some(b"progs" | b"models" | b"sprites") => ENGINE.allow_download_models,
-        Some(b"sound") => ENGINE.allow_download_sounds,
-        Some(b"skins") => ENGINE.allow_download_skins,
-        Some(b"textures") => ENGINE.allow_download_textures,
-        Some(b"particles") => ENGINE.allow_download_particles,
-        Some(b"locs") => ENGINE.allow_download_locs,
-        Some(b"demos") => ENGINE.allow_download_demos,
-        Some(b"wads") => ENGINE.allow_download_wads,
-        Some(_) => ENGINE.allow_download_other,
-        None if name.ends_with(b".wad") => ENGINE.allow_download_wads,
-        None => ENGINE.allow_download_root,
-    }
 }
 
 /// The one that allows it out of an archive.

@@ -79,6 +79,12 @@ impl Masters {
         endpoint: &mut Endpoint,
     ) -> Vec<(Kind, String)> {
         if !is_public(shared) {
+            if std::mem::take(&mut shared.hosting.wants_heartbeat)
+                && !shared.hosting.is_draining
+                && !names(shared).is_empty()
+            {
+                shared.log.warn("no master is told of this server without `sv_public 1`");
+            }
             self.part(endpoint);
             return Vec::new();
         } else if self.checked_at.is_some_and(|then| now - then < SOONEST) {
@@ -95,6 +101,11 @@ impl Masters {
         });
         if !std::mem::take(&mut shared.hosting.wants_heartbeat) && is_fresh {
             return Vec::new();
+        }
+        if names.is_empty() && self.round.is_none() {
+            shared
+                .log
+                .warn("sv_public is on, and no master is named: see `setmaster` and `sv_master1`");
         }
         self.sequence += 1;
         self.round.insert((now, names, fullness)).1.clone()

@@ -19,7 +19,7 @@ use super::masters::Masters;
 use super::{admission, checksums, horizon, queries};
 use crate::console::{DARKPLACES, ENGINE, Vars};
 use crate::recording::Recorder;
-use crate::world::{Penalties, World, entity_of};
+use crate::world::{Penalties, Shared, World, entity_of};
 use crate::{Game, Level};
 
 /// The rate of a client that names none.
@@ -167,7 +167,10 @@ impl Policy<Game> for GamePolicy {
             Moment::Opening => {
                 runner.level().into_iter().for_each(|it| self.configure(endpoint, &it.world))
             }
-            Moment::Stepping(now) => Game::shared_of(runner).hosting.now = now,
+            Moment::Stepping(now) => {
+                Game::shared_of(runner).hosting.now = now;
+                self.downloads.demo_readers.retain(|&it| endpoint.connection(it).is_some());
+            }
             Moment::Closing => self.masters.part(endpoint),
             Moment::Running(inputs) => {
                 self.level = runner.level_id();
@@ -193,7 +196,8 @@ impl Policy<Game> for GamePolicy {
     }
 
     fn sent(&mut self, datagram: &[u8]) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.sent(datagram));
+        let is_unsummed = !self.downloads.demo_readers.is_empty();
+        self.recorder.iter_mut().for_each(|recorder| recorder.sent(datagram, is_unsummed));
     }
 }
 
@@ -217,7 +221,13 @@ impl GamePolicy {
     fn follow_client(&mut self, world: &mut World, connection: &mut Connection) {
         let most = [ENGINE.sv_maxrate, ENGINE.sv_maxdrate].map(|id| world.var(id).integer());
         let player = connection.player();
-        let Some(client) = world.shared.clients.get_mut(entity_of(player)) else { return };
+        let Shared { clients, filters, .. } = &mut *world.shared;
+        let Some(client) = clients.get_mut(entity_of(player)) else { return };
+        if client.address.is_none() {
+            // It has come out of a saved game.
+            (client.penalties, filters.has_changed) =
+                (filters.penalties(connection.address().ip()) - Penalties::BAN, true);
+        }
         (client.address, client.ping) = (Some(connection.address()), connection.ping());
         client.blobs.are_on = connection.dialect().pext2.contains(Pext2::INFOBLOBS);
         client.dialect = Some(connection.dialect());

@@ -37,6 +37,7 @@ dispatched! {
     ServerCommand {
         ChangeLevel = "changelevel" | "gamemap";
         Dir = "dir" | "ls";
+        Drain = "sv_drain";
         FsRestart = "fs_restart" | "fs_rescan";
         Load = "load" | "loadgame";
         Map = "map" | "devmap" | "spmap" | "spdevmap";
@@ -86,7 +87,6 @@ dispatched! {
         Cripple = "cripple";
         Cuff = "cuff";
         DemoList = "demolist" | "mvdlist" | "sv_demolist";
-        Drain = "drain";
         EasyRecord = "easyrecord" | "sv_demoeasyrecord";
         FloodProt = "floodprot";
         Heartbeat = "heartbeat";

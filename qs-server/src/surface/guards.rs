@@ -4,7 +4,7 @@
 use super::Entry;
 
 /// Each with the values that ask for no such thing, beside those that are harmless anyway.
-const GUARDS: [(&str, &[&str]); 15] = [
+const GUARDS: [(&str, &[&str]); 16] = [
     ("aliaslevel", &[]),
     ("cmd_gamecodelevel", &[]),
     ("crypto_aeslevel", &["2"]),
@@ -17,6 +17,7 @@ const GUARDS: [(&str, &[&str]); 15] = [
     ("sv_banproxies", &[]),
     ("sv_getrealip", &["1"]),
     ("sv_login", &[]),
+    ("sv_maxping", &[]),
     ("sv_protocol", &[]),
     ("sv_pure", &[]),
     ("sv_realip_kick", &[]),

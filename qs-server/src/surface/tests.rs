@@ -80,17 +80,7 @@ fn the_engine_reads_or_publishes_each_variable_that_is_not_the_games() {
         })
         .collect();
     let unread = DEFINITIONS.iter().chain(darkplaces::DEFINITIONS).filter(|it| {
-        // The command line reads where to listen.
-        ![
-            "sv_port",
-            "sv_port_tcp",
-            "net_enable_websockets",
-            "qtv_streamport",
-            "net_address",
-            "net_address_ipv6",
-        ]
-        .contains(&it.name)
-            && !read.contains(&it.name)
+        !read.contains(&it.name)
             && !it.flags.contains(VarFlags::SERVERINFO)
             && !it.description.ends_with("For the game's own use.")
             && Kind::Variable.unsupported(it.name.as_bytes()).is_none()

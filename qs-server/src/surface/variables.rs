@@ -383,7 +383,7 @@ engine_vars! {
     sv_port_tcp = "" [UNSAVED];
     /// Whether that port is opened.
     net_enable_websockets = "1" [UNSAVED];
-    /// The IPv4 address to listen on, unless `-ip` names one. Empty: all.
+    /// The IPv4 address to listen on, unless `-ip` names one. If this and the next are empty, all of both families.
     net_address = "" [UNSAVED];
     /// The same for IPv6.
     net_address_ipv6 = "" [UNSAVED];
@@ -522,8 +522,8 @@ engine_vars! {
     qtv_streamport = "" [UNSAVED];
     /// What a QTV viewer must give. Empty: only this machine may watch. `none`: anybody may.
     qtv_password = "" [PRIVATE];
-    /// How many may watch. 0: 64.
-    qtv_maxstreams = "0" [UNSAVED];
+    /// How many may watch. Empty: 64.
+    qtv_maxstreams = "" [UNSAVED];
 }
 
 pub(super) const ROWS: &[Row] = rows! {
@@ -574,6 +574,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Unsupported "allow_download_refpackages": "a client is not told to fetch the archives that a level uses" unless "0";
     Unsupported "sv_pure": "clients are not told which archives to use" unless "0";
     Unsupported "sv_banproxies": "qs does not tell a proxy from a client" unless "0";
+    Unsupported "sv_maxping": "no client is refused for its ping" unless "0";
     Unsupported "sv_login": "qs has no accounts" unless "0";
     Unsupported "sv_rconlim": "an address may always try one wrong password a second" unless "4";
     Unsupported "cmd_allowaccess sv_cmdlikercon": "the console has no levels of access" unless "0";

@@ -1,5 +1,6 @@
 //! Tells Agones' sidecar how the server is, by its REST interface, from a thread of its own.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -14,12 +15,9 @@ use crate::world::World;
 /// Agones expects a sign of health every five seconds, unless a Fleet says otherwise.
 const BEAT: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(2);
-/// A list of Agones holds no more.
-const MAX_CAPACITY: i32 = 1000;
 
-/// The user ids of the people who are connected, and how many there is room for.
-#[derive(Clone, PartialEq)]
-struct Players(Vec<String>, i32);
+/// The user ids of the people who are connected.
+type Players = BTreeSet<u32>;
 
 /// Dropping it reports the shutdown.
 pub(super) struct Agones {
@@ -47,8 +45,7 @@ impl Agones {
         }
         self.reported_at = Some(now);
         let people = world.shared.clients.iter().filter(|(_, it)| !it.is_bot);
-        let capacity = (world.entities.player_slots() as i32).min(MAX_CAPACITY);
-        let players = Players(people.map(|(_, it)| it.user_id.to_string()).collect(), capacity);
+        let players: Players = people.map(|(_, it)| it.user_id).collect();
         self.reports.iter().for_each(|it| _ = it.try_send(players.clone()));
     }
 }
@@ -70,36 +67,36 @@ struct Sidecar {
 impl Sidecar {
     /// A server with people on it is Allocated, so that no scaling down ends their game.
     fn follow(mut self, reports: &Receiver<Players>) {
-        let (mut state, mut listed) = (None, None);
+        let (mut state, mut listed) = (None, Players::new());
         for players in reports {
             // The sidecar may start after the server does.
             if !self.post("health") {
                 continue;
             }
-            let wanted = if players.0.is_empty() || state.is_none() { "ready" } else { "allocate" };
+            let wanted = if players.is_empty() || state.is_none() { "ready" } else { "allocate" };
             if state != Some(wanted) && self.post(wanted) {
                 info!(request = wanted, "told Agones");
                 state = Some(wanted);
             }
-            if listed.as_ref() != Some(&players) {
-                let list = json!({ "capacity": players.1, "values": players.0 });
-                listed = self.call("PATCH", "v1beta1/lists/players", &list).then_some(players);
+            listed.retain(|id| players.contains(id) || !self.change_list("removeValue", *id));
+            for id in &players - &listed {
+                listed.extend(self.change_list("addValue", id).then_some(id));
             }
         }
         self.post("shutdown");
     }
 
-    fn post(&mut self, path: &str) -> bool {
-        self.call("POST", path, &json!({}))
+    fn change_list(&mut self, how: &str, id: u32) -> bool {
+        self.call(&format!("v1beta1/lists/players:{how}"), &json!({ "value": id.to_string() }))
     }
 
-    fn call(&mut self, method: &str, path: &str, body: &Value) -> bool {
-        let request = ureq::http::Request::builder()
-            .method(method)
-            .uri(format!("http://127.0.0.1:{}/{path}", self.port));
-        let request = request.header("Content-Type", "application/json").body(body.to_string());
-        let Err(error) = request.map_err(ureq::Error::from).and_then(|it| self.agent.run(it))
-        else {
+    fn post(&mut self, path: &str) -> bool {
+        self.call(path, &json!({}))
+    }
+
+    fn call(&mut self, path: &str, body: &Value) -> bool {
+        let request = self.agent.post(format!("http://127.0.0.1:{}/{path}", self.port));
+        let Err(error) = request.content_type("application/json").send(body.to_string()) else {
             return true;
         };
         let problem = format!("/{path}: {error}");

@@ -21,7 +21,7 @@ const MAX_CALLERS: usize = 64;
 const MAX_NEIGHBOURS: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(5);
 const MAX_REQUEST: usize = 4096;
-/// With `qtv_maxstreams 0`.
+/// While `qtv_maxstreams` is empty.
 const MAX_STREAMS: usize = 64;
 /// A viewer that falls this many bytes behind is dropped.
 const MAX_UNSENT: usize = 2 << 20;
@@ -95,7 +95,9 @@ impl Caller {
         };
         let (request, vars): (Vec<_>, _) =
             (self.request.drain(..end + 2).collect(), &shared.console.vars);
-        let most = usize::try_from(vars[ENGINE.qtv_maxstreams].integer()).ok().filter(|&it| it > 0);
+        let most = Some(&vars[ENGINE.qtv_maxstreams])
+            .filter(|it| !it.text().is_empty())
+            .map(|it| it.value() as usize);
         let verdict = match Arc::strong_count(viewers) > most.unwrap_or(MAX_STREAMS) {
             true => Verdict::Refuse("This server has as many streams as qtv_maxstreams allows."),
             false => judge(

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+use bstr::BString;
 use crossbeam_channel::{Receiver, Sender};
 use qs_runner::serve::Sockets;
 use tracing::info;
@@ -12,11 +13,22 @@ use tracing::info;
 use super::heartbeats::Heartbeats;
 use super::metrics::Monitor;
 use super::qtv::Qtv;
+use crate::console::{ENGINE, VarId};
 use crate::serve::server::Server;
+use crate::world::Shared;
 use crate::{Cause, Result};
 
 /// How many lines may wait for the console before a sender has to wait too.
 const MAX_LINES: usize = 64;
+/// The variables that say where to listen.
+const PLACES: [VarId; 6] = [
+    ENGINE.sv_port,
+    ENGINE.sv_port_tcp,
+    ENGINE.net_enable_websockets,
+    ENGINE.qtv_streamport,
+    ENGINE.net_address,
+    ENGINE.net_address_ipv6,
+];
 
 /// A [`Server`] with sockets and a clock. It sends only to those who have sent to it, and with
 /// `sv_public 1` to the masters that the operator names.
@@ -150,12 +162,15 @@ impl Service {
             mut agones,
         } = self;
         let (start, mut heartbeats) = (Instant::now(), Heartbeats::default());
+        let vars = &crate::Game::shared_of(server.runner_mut()).console.vars;
+        let mut places = PLACES.map(|id| vars[id].text().to_owned());
         let outcome = sockets.serve_with(&mut server.0, stop, |server, took| {
             lines.try_iter().take(MAX_LINES).for_each(|line| server.console(line));
             let Some(took) = took else { return };
             let now = start.elapsed();
             monitor.record(server, took);
             heartbeats.attend(now, server);
+            warn_of_moves(&mut places, crate::Game::shared_of(server.runner_mut()));
             qtv.attend(crate::Game::shared_of(server.runner_mut()));
             #[cfg(feature = "http")]
             if let (Some(agones), Some(level)) = (&mut agones, server.runner().level()) {
@@ -164,6 +179,18 @@ impl Service {
         });
         let (game, ending) = server.into_game();
         (game, ending.and(outcome.map_err(|problem| Cause::Network(problem).into())))
+    }
+}
+
+fn warn_of_moves(places: &mut [BString], shared: &mut Shared) {
+    for (old, var) in places.iter_mut().zip(PLACES.map(|id| &shared.console.vars[id])) {
+        if var.text() != old {
+            *old = var.text().into();
+            shared.log.warn(format_args!(
+                "`{}` counts only if it is set before the first map",
+                var.name()
+            ));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use bitflags::bitflags;
 use bstr::{BString, ByteSlice};
@@ -13,7 +13,7 @@ bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
     pub(crate) struct Penalties: u16 {
         const BAN = 1;
-        /// No ban holds against it.
+        /// No wider ban holds against it.
         const SAFE = 1 << 1;
         /// It cannot attack, or give an impulse.
         const CUFF = 1 << 2;
@@ -54,17 +54,22 @@ impl fmt::Display for Penalties {
 }
 
 /// Reads an address, one with `/BITS` or `/MASK`, or the first numbers of one, such as `192.0.2`.
+/// As in id's server, zeros at the end count as left out.
 pub(crate) fn parse_range(text: &[u8]) -> Option<IpNet> {
     let text = text.to_str().ok()?;
     let (address, mask) = text.split_once('/').map_or((text, None), |it| (it.0, Some(it.1)));
     let address = address.trim_start_matches('[').trim_end_matches([']', '.']);
-    let whole = match address.parse::<IpAddr>() {
-        Ok(address) => IpNet::from(address.to_canonical()),
-        Err(_) => {
-            let count = address.split('.').count().min(4);
-            let padded: Ipv4Addr = format!("{address}{}", ".0".repeat(4 - count)).parse().ok()?;
-            IpNet::new(padded.into(), 8 * count as u8).ok()?
+    let padding = ".0".repeat(if address.contains(':') {
+        0
+    } else {
+        4_usize.saturating_sub(address.split('.').count())
+    });
+    let whole = match format!("{address}{padding}").parse::<IpAddr>().ok()?.to_canonical() {
+        IpAddr::V4(address) => {
+            IpNet::new(address.into(), 32 - address.to_bits().trailing_zeros() as u8 / 8 * 8)
+                .ok()?
         }
+        address => address.into(),
     };
     let range = match mask.map(|mask| (mask.parse(), mask.parse())) {
         None => whole,
@@ -158,17 +163,24 @@ impl Filters {
         std::iter::successors(narrowest, IpNet::supernet).flat_map(|range| self.of_range(range))
     }
 
-    /// All that holds for an address. It has no `BAN` if it is `SAFE`.
+    /// All that holds for an address. Of `BAN` and `SAFE` the narrower counts, and if neither is, `SAFE`.
     pub(crate) fn penalties(&self, address: IpAddr) -> Penalties {
         let all: Penalties = self.of(address).map(|it| it.penalties).collect();
-        if all.contains(Penalties::SAFE) { all - Penalties::BAN } else { all }
+        let bits = |kind| {
+            self.of(address).find(|it| it.penalties.contains(kind)).map(|it| it.range.prefix_len())
+        };
+        all - if bits(Penalties::BAN) > bits(Penalties::SAFE) {
+            Penalties::SAFE
+        } else {
+            Penalties::BAN
+        }
     }
 }
 
 #[test]
 fn a_range_can_be_written_in_each_of_the_usual_ways() {
     let read = |text: &str| parse_range(text.as_bytes()).map(|it| it.to_string());
-    for text in ["192.0.2.9/24", "192.0.2.0/255.255.255.0", "192.0.2", "192.0.2."] {
+    for text in ["192.0.2.9/24", "192.0.2.0/255.255.255.0", "192.0.2", "192.0.2.", "192.0.2.0"] {
         assert_eq!(read(text).as_deref(), Some("192.0.2.0/24"), "{text}");
     }
     assert_eq!(read("::ffff:192.0.2.9").as_deref(), Some("192.0.2.9/32"));

@@ -52,8 +52,15 @@ fn every_dialect_plays_either_kind_of_program_in_one_game_and_it_replays() {
 
         party.impulse(2, LEAVE);
         party.lan.set_links(Link::faulty(20));
-        party.lan.run(1000);
-        assert_eq!(party.transcript.take().matches("T entered annex").count(), 7);
+        let mut entered = 0;
+        for _ in 0..100 {
+            party.lan.run(10);
+            entered += party.transcript.take().matches("T entered annex").count();
+            if entered == 7 {
+                break;
+            }
+        }
+        assert_eq!(entered, 7);
         party.lan.server.finish().unwrap();
         let mut replay = Replay::new(tape.recording(), game_files(program)).unwrap();
         while replay.step() {}

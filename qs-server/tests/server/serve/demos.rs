@@ -106,3 +106,15 @@ fn a_full_folder_takes_no_demo_unless_the_oldest_may_go_and_a_demo_ends_at_its_s
     party.console("rmdemo b; rmdemo ../bans.txt");
     assert_eq!(party.console("demolist"), "c.mvd 2 kB\n1 in all\n");
 }
+
+#[test]
+fn another_server_of_the_folder_neither_sends_nor_removes_a_demo_that_is_under_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let [mut one, mut other] = [0; 2].map(|_| Party::of(game_in(folder.path()), "", None));
+    one.console("record live");
+    other.join(Dialect::FTE);
+    assert_eq!(other.download(0, "demos/live.mvd"), Err(Refusal::Missing));
+    assert!(other.console("rmdemo live").contains("it is being recorded"));
+    one.console("stop");
+    assert!(other.download(0, "demos/live.mvd").is_ok());
+}

@@ -42,7 +42,7 @@ fn a_ban_outlasts_a_restart_and_replays_but_one_of_a_config_goes_with_its_line()
     let mut party = Party::of(game_in(folder.path()), "addip 192.0.2.2", None);
     party.join(Dialect::EZQUAKE);
     assert_eq!(party.knock(Dialect::NETQUAKE, "").unwrap(), "You are banned.");
-    party.console("ban p1 +1:00 \"a;$b\"; addip 2001:db8::/32 mute,cuff");
+    party.console("addip 192.0.2.2; ban 192.0.2.8 2 accounts; ban p1 1m \"a;$b\"; addip 2001:db8::/32 mute,cuff");
     assert_eq!(party.client(0).phase(), Phase::Disconnected);
     insta::assert_snapshot!(fs::read_to_string(folder.path().join("bans.txt")).unwrap());
 
@@ -138,7 +138,7 @@ fn a_newcomer_is_greeted_once_and_a_server_that_drains_stops_with_its_last_playe
     party.console("changelevel annex");
     party.settle();
     assert_eq!(party.read(0), "Welcome\nBe nice\n");
-    party.console("drain");
+    party.console("sv_drain");
     assert_eq!(party.knock(Dialect::FTE, "").unwrap(), "This server is about to stop.");
     party.client(0).disconnect();
     party.lan.run(10);
@@ -166,7 +166,7 @@ fn each_kind_of_file_has_its_switch_and_an_archive_goes_whole_unless_it_has_secr
     for (archive, name, text) in [
         ("art.pk3", "skins/a.pcx", ""),
         ("own.pk3", "admin.cfg", "rcon_Password x"),
-        ("mod.pk3", "qwprogs.dat", ""),
+        ("mod.pk3", "fteadd.dat", ""),
         ("pak0.pk3", "sound/a.wav", ""),
     ] {
         let mut zip = zip::ZipWriter::new(fs::File::create(game.join(archive)).unwrap());
@@ -213,4 +213,24 @@ fn each_kind_of_file_has_its_switch_and_an_archive_goes_whole_unless_it_has_secr
     ] {
         assert_eq!(party.download(0, name), Err(Refusal::Forbidden), "{name}");
     }
+}
+
+#[test]
+fn a_ban_within_a_permitted_range_holds_and_one_that_cannot_says_so() {
+    let mut party = Party::new("filterban 0; addip 192.0.2.0; addip 192.0.2.2");
+    (0..2).for_each(|_| party.join(Dialect::FTE));
+    assert!(party.console("ban p2").contains("192.0.2.2 is safe"));
+    party.console("ban p1");
+    assert_eq!([0, 1].map(|at| party.client(at).phase()), [Phase::Disconnected, Phase::Active]);
+}
+
+#[test]
+fn a_penalty_outlasts_a_loaded_game() {
+    let mut party = two();
+    party.console("mute p1; save a");
+    party.console("load a");
+    party.lan.run(100);
+    party.read(0);
+    party.send(0, "say a");
+    assert_eq!(party.read(0), "You are muted\n");
 }

@@ -160,21 +160,20 @@ fn agones_hears_of_readiness_health_players_and_the_end() {
     };
     let news = || std::iter::repeat_with(next).find(|it| !it.contains("health")).unwrap();
     beside(service, || {
-        let mut told = vec![next(), news(), news()];
+        let mut told = vec![next(), news()];
         let socket = join_by_web(web);
         told.extend([news(), news()]);
         drop(socket);
         told.extend([news(), news()]);
-        console.send("drain");
+        console.send("sv_drain");
         told.push(news());
         insta::assert_snapshot!(told.join("\n"), @r#"
     POST /health {}
     POST /ready {}
-    PATCH /v1beta1/lists/players {"capacity":32,"values":[]}
     POST /allocate {}
-    PATCH /v1beta1/lists/players {"capacity":32,"values":["1"]}
+    POST /v1beta1/lists/players:addValue {"value":"1"}
     POST /ready {}
-    PATCH /v1beta1/lists/players {"capacity":32,"values":[]}
+    POST /v1beta1/lists/players:removeValue {"value":"1"}
     POST /shutdown {}
     "#);
     });

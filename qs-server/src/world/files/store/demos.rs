@@ -1,8 +1,8 @@
 //! The demos in the data folder. A replay is given each answer, and touches no file.
 
-use std::fs::{self, File};
-use std::io::{self, Error, ErrorKind, Write};
-use std::path::PathBuf;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Error, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 
@@ -63,6 +63,8 @@ impl Store {
                     Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
                     made => file = Some(DemoFile(made.map_err(at(&path))?, room)),
                 }
+                // It tells the other servers of this folder that the demo is under way.
+                file.iter().for_each(|it| _ = it.0.try_lock());
                 return Ok(name);
             }
             Err(ErrorKind::AlreadyExists.into())
@@ -71,20 +73,21 @@ impl Store {
     }
 
     pub(crate) fn remove_demo(&self, folder: &[u8], name: &[u8]) -> io::Result<()> {
-        let remove =
-            || self.demo_path(folder, name).and_then(|it| fs::remove_file(&it).map_err(at(&it)));
-        self.outside.look(Question::NoDemo, name, remove)
+        self.outside.look(Question::NoDemo, name, || remove(&self.demo_path(folder, name)?))
     }
 
+    /// A recording holds only its size, so a replay gets zeros.
     pub(crate) fn read_demo(&self, folder: &[u8], name: &[u8]) -> io::Result<Vec<u8>> {
-        let read = || {
-            let path = target(&self.demo_path(folder, name)?)?.ok_or(ErrorKind::NotFound)?;
-            match path.metadata()?.len() > Self::MAX_DEMO_DOWNLOAD {
+        let mut bytes = Vec::new();
+        let size = self.outside.look(Question::Demo, name, || {
+            let file = finished(&self.demo_path(folder, name)?)?;
+            match file.metadata()?.len() > Self::MAX_DEMO_DOWNLOAD {
                 true => Err(ErrorKind::FileTooLarge.into()),
-                false => Ok(((), fs::read(path)?)),
+                false => file.take(Self::MAX_DEMO_DOWNLOAD).read_to_end(&mut bytes),
             }
-        };
-        self.outside.read(Question::Demo, name, read).map(|(_, bytes)| bytes)
+        })?;
+        bytes.resize(size.min(Self::MAX_DEMO_DOWNLOAD as usize), 0);
+        Ok(bytes)
     }
 
     fn data(&self) -> io::Result<&DataFolder> {
@@ -118,18 +121,29 @@ impl Store {
             [limits.folder_bytes, limits.folder_files, limits.file_bytes]
                 .map(|limit| if limit == 0 { u64::MAX } else { limit });
         let demos = self.demos_on_disk(folder)?;
-        let mut bytes: u64 = demos.iter().map(|it| it.1).sum();
-        for (removed, (name, size)) in demos.iter().enumerate() {
-            if bytes < most_bytes && ((demos.len() - removed) as u64) < most_files {
-                break;
-            } else if !limits.clears_old {
-                return Err(Error::other(
-                    "the folder has reached sv_demoMaxDirSize or sv_demoMaxDirCount",
-                ));
-            }
-            fs::remove_file(self.demo_path(folder, name)?)?;
-            bytes -= size;
+        let (mut bytes, mut count) = (demos.iter().map(|it| it.1).sum::<u64>(), demos.len() as u64);
+        let mut oldest = demos.iter().filter(|_| limits.clears_old);
+        while bytes >= most_bytes || count >= most_files {
+            let is_removed = |it: &&(Vec<u8>, u64)| {
+                self.demo_path(folder, &it.0).and_then(|path| remove(&path)).is_ok()
+            };
+            let full =
+                || Error::other("the folder has reached sv_demoMaxDirSize or sv_demoMaxDirCount");
+            (bytes, count) = (bytes - oldest.find(is_removed).ok_or_else(full)?.1, count - 1);
         }
         Ok(file_bytes.min(most_bytes))
     }
+}
+
+/// Opens a demo that no server is writing.
+fn finished(path: &Path) -> io::Result<File> {
+    let file = File::open(target(path)?.ok_or(ErrorKind::NotFound)?)?;
+    match file.try_lock_shared() {
+        Err(TryLockError::WouldBlock) => Err(Error::other("it is being recorded")),
+        _ => Ok(file),
+    }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    finished(path).map(drop).and_then(|()| fs::remove_file(path)).map_err(at(path))
 }
