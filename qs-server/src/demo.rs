@@ -5,11 +5,14 @@ use qs_assets::Files;
 /// The demo's first map.
 pub const MAP: &str = "atrium";
 
-/// Adds the demo's program, maps and sounds to `files`, over whatever is there. The program runs
+pub(crate) const CSPROGS: &[u8] = include_bytes!("../demo/csprogs.dat");
+
+/// Adds the demo's programs, maps and sounds to `files`, over whatever is there. They run
 /// on any Quake map.
 pub fn add_to(files: &mut Files) {
     files.add_memory([
         ("progs.dat", &include_bytes!("../demo/progs.dat")[..]),
+        ("csprogs.dat", CSPROGS),
         ("maps/atrium.bsp", include_bytes!("../demo/maps/atrium.bsp")),
         ("maps/vault.bsp", include_bytes!("../demo/maps/vault.bsp")),
         ("sound/demo/ember.wav", include_bytes!("../demo/sound/demo/ember.wav")),

@@ -157,6 +157,31 @@ impl Game {
         self.command_line.push(line.as_ref().into());
     }
 
+    /// As [`queue`](Self::queue), but ahead of the other lines.
+    pub fn queue_first(&mut self, line: impl AsRef<[u8]>) {
+        self.command_line.insert(0, line.as_ref().into());
+    }
+
+    /// The seed of its next level's random numbers, or 0 while a level runs.
+    pub fn seed(&self) -> u64 {
+        self.shared.get().map_or(0, |it| it.seed)
+    }
+
+    /// What [`with_runaway_budget`](Self::with_runaway_budget) has set.
+    pub fn runaway_budget(&self) -> Option<u32> {
+        self.runaway_budget
+    }
+
+    /// Whether it is run as DarkPlaces would. While a level runs, that is not known.
+    pub fn is_darkplaces(&self) -> bool {
+        self.shared.get().is_some_and(|it| it.defaults.is_darkplaces)
+    }
+
+    /// The lines that are [queued](Self::queue).
+    pub fn queued(&self) -> &[BString] {
+        &self.command_line
+    }
+
     /// Stores a saved game's file for the console's `load NAME`, in the data folder if there is
     /// one. Its contents are first looked at by `load`.
     ///

@@ -6,10 +6,11 @@
 // The server's hooks for the tools have no other user.
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
-// Each of these depends only on those after it: tools, serve, headless, recording, game, saved,
+// Each of these depends only on those after it: tools, serve, headless, client, recording, game, saved,
 // level, builtins, physics, world, error, console, console_text, outside, output, surface,
 // saved_form, stored, text.
 mod builtins;
+pub mod client;
 pub mod console;
 mod console_text;
 pub mod demo;

@@ -11,10 +11,21 @@ use crate::root;
 pub const DEMO: &str = "qs-server/demo";
 pub const FIXTURES: &str = "qs-server/tests/programs";
 
-/// The demo's program, maps and sounds.
+/// Each is planted in the demo's CSQC.
+const CLIENT_BUGS: [(&str, (&str, &str)); 5] = [
+    ("short", ("self.embers = readshort();", "self.embers = 0;")),
+    ("long", ("self.embers = readshort();", "self.embers = readshort() + readbyte();")),
+    ("mistyped", ("self.angles_y = readangle();", "self.angles_y = readbyte();")),
+    ("hasty", ("wish * input_timelength;", "wish * input_timelength * 2;")),
+    ("crashing", ("if (self == player)", "if (player.embers) readbyte();\nif (self == player)")),
+];
+
+/// The demo's programs, maps and sounds.
 pub fn demo() -> Result<Files> {
     let mut files = [crate::maps::demo(), crate::sounds::demo()].concat();
-    files.push(("progs.dat".into(), compile(&[&root().join(DEMO).join("src")], None, &[])?));
+    let source = root().join(DEMO).join("src");
+    files.push(("progs.dat".into(), compile(&[&source], None, &[])?));
+    files.push(("csprogs.dat".into(), compile(&[&source], Some("client"), &[])?));
     Ok(files)
 }
 
@@ -27,15 +38,19 @@ pub fn fixtures() -> Result<Files> {
             files.push((format!("{name}.dat"), compile(&[&headers, &folder], Some(name), &[])?));
         }
     }
-    let forgotten = ["resend(self, SEND_ORIGIN);", "resend(self, SEND_EMBERS);"];
+    let forgotten = [("resend(self, SEND_ORIGIN);", ""), ("resend(self, SEND_EMBERS);", "")];
     let forgetful = compile(&[&root().join(DEMO).join("src")], None, &forgotten)?;
     files.push(("forgetful.dat".into(), forgetful));
+    for (name, bug) in CLIENT_BUGS {
+        let program = compile(&[&root().join(DEMO).join("src")], Some("client"), &[bug])?;
+        files.push((format!("{name}.csprogs.dat"), program));
+    }
     Ok(files)
 }
 
-/// Compiles one source file from `folders`, or with `None` their `progs.src`, after taking
-/// out the pieces of text in `without`.
-fn compile(folders: &[&Path], only: Option<&str>, without: &[&str]) -> Result<Vec<u8>> {
+/// Compiles one source file from `folders`, or with `None` their `progs.src`, after
+/// replacing pieces of text by `changes`.
+fn compile(folders: &[&Path], only: Option<&str>, changes: &[(&str, &str)]) -> Result<Vec<u8>> {
     let shell = Shell::new()?;
     // The compiler leaves files of its own beside the sources, so it gets a copy.
     let scratch = shell.create_temp_dir()?;
@@ -46,9 +61,12 @@ fn compile(folders: &[&Path], only: Option<&str>, without: &[&str]) -> Result<Ve
             .try_for_each(|file| shell.copy_file(file, scratch.path()))?;
     }
     shell.change_dir(scratch.path());
-    for file in shell.read_dir(".")?.iter().filter(|_| !without.is_empty()) {
+    for file in shell.read_dir(".")?.iter().filter(|_| !changes.is_empty()) {
         let text = shell.read_file(file)?;
-        shell.write_file(file, without.iter().fold(text, |text, piece| text.replace(piece, "")))?;
+        shell.write_file(
+            file,
+            changes.iter().fold(text, |text, (old, new)| text.replace(old, new)),
+        )?;
     }
     if let Some(name) = only {
         shell.write_file("progs.src", format!("progs.dat\n{name}.qc\n"))?;

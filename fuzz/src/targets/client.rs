@@ -1,5 +1,6 @@
 //! The protocol's decoders, and a client whose server sends what it likes.
 
+use std::sync::Arc;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -27,17 +28,17 @@ const TICK: Duration = Duration::from_millis(100);
 struct Csqc;
 
 impl Handler for Csqc {
-    fn missing_files(&mut self, _: &ClientState) -> Vec<Vec<u8>> {
+    fn missing_files(&mut self, _: &Arc<ClientState>) -> Vec<Vec<u8>> {
         vec!["sound/demo/ember.wav".into()]
     }
 
-    fn start_csqc(&mut self, _: &ClientState) -> bool {
+    fn start_csqc(&mut self, _: &Arc<ClientState>) -> bool {
         true
     }
 
     fn update_entity(
         &mut self,
-        _: &ClientState,
+        _: &Arc<ClientState>,
         _: EntityId,
         _: bool,
         input: &mut Reader<'_>,
@@ -47,7 +48,7 @@ impl Handler for Csqc {
         input.bytes(lengths.map(|(bit, length)| (flags >> bit & 1) * length).sum()).map(drop)
     }
 
-    fn event(&mut self, _: &ClientState, input: &mut Reader<'_>) -> Result<(), DecodeError> {
+    fn event(&mut self, _: &Arc<ClientState>, input: &mut Reader<'_>) -> Result<(), DecodeError> {
         input.string().map(drop)
     }
 }

@@ -5,6 +5,7 @@ mod catalogue;
 mod disk;
 mod index;
 mod manifest;
+mod media;
 mod memory;
 mod name;
 mod search_path;

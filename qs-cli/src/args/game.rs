@@ -25,6 +25,13 @@ pub(crate) struct Reach {
     #[arg(long)]
     allow_network: bool,
 
+    #[command(flatten)]
+    pub engines: Engines,
+}
+
+/// How QuakeC runs, on a server or on a client.
+#[derive(clap::Args)]
+pub(crate) struct Engines {
     /// Run the game as this engine would [default: DarkPlaces for a game in `data`, else FTE]
     #[arg(long, value_enum)]
     dialect: Option<Dialect>,
@@ -65,6 +72,23 @@ impl Compiler {
     }
 }
 
+impl Engines {
+    pub(crate) fn game(
+        &self,
+        files: Files,
+        quake: &QuakeArgs,
+        output: impl Output + 'static,
+    ) -> Game {
+        let game = Game::new(files).with_output(output).with_jit(self.compiler.jit());
+        let game = match self.dialect.or(quake.darkplaces_game.map(|_| Dialect::Darkplaces)) {
+            Some(Dialect::Fte) => game.with_engine(Engine::Fte),
+            Some(Dialect::Darkplaces) => game.with_engine(Engine::DarkPlaces),
+            None => game,
+        };
+        self.runaway_limit.into_iter().fold(game, Game::with_runaway_budget)
+    }
+}
+
 /// Where written files and saves go without `--data`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Keeping {
@@ -98,18 +122,8 @@ pub(crate) fn set_up(
     if folders.switches != quake.switches {
         files = folders.open()?;
     }
-    let mut game = Game::new(files)
-        .with_output(Strict(output))
-        .with_jit(reach.compiler.jit())
-        .with_network_access(reach.allow_network);
-    game = match reach.dialect.or(quake.darkplaces_game.map(|_| Dialect::Darkplaces)) {
-        Some(Dialect::Fte) => game.with_engine(Engine::Fte),
-        Some(Dialect::Darkplaces) => game.with_engine(Engine::DarkPlaces),
-        None => game,
-    };
-    if let Some(limit) = reach.runaway_limit {
-        game = game.with_runaway_budget(limit);
-    }
+    let mut game =
+        reach.engines.game(files, quake, Strict(output)).with_network_access(reach.allow_network);
     if let Some(folder) = data {
         game = game.with_data_folder(&folder)?;
         tracing::info!(folder = %std::path::absolute(folder)?.display(), "keeping files and saves");
@@ -120,6 +134,18 @@ pub(crate) fn set_up(
     }
     quake.lines.iter().for_each(|line| game.queue(line));
     Ok((game, folders))
+}
+
+/// A client needs no files of its own.
+pub(crate) fn files_of_client(quake: &QuakeArgs) -> Result<(Files, Folders)> {
+    let mut folders = Folders::default();
+    let files = match open(quake) {
+        Err(error) if is_elsewhere(quake, &error) => return Ok((Files::new(), folders)),
+        opened => opened?,
+    };
+    folders.base = Some(quake.basedir.clone().unwrap_or(".".into()));
+    (folders.games, folders.switches) = (quake.games.clone(), quake.switches.clone());
+    Ok((files, folders))
 }
 
 /// A server that has nowhere to write still starts.

@@ -11,6 +11,12 @@ const IDLE: &str =
     "-nocdaudio -noerrormsg -noipx -nojoy -nolan -nopriority -nosound -noupdates -quake";
 const IDLE_WITH_VALUE: &str = "-heapsize -mem -sessionid -zone";
 
+/// A client's, for its window, its devices and its crashes.
+const WINDOWS: &str = "-current -dinput -forceqmenu -fullscreen -nodumpstack -nogamma -nomouse \
+    -nomtex -noplugins -nosse -notriggers -safe -startwindowed -window";
+const WINDOWS_WITH_VALUE: &str = "-bpp -conheight -conwidth -density -height -particles -sndspeed \
+    -sspeed -width";
+
 /// DarkPlaces' switches, each with the variables that it sets.
 const DARKPLACES_GAMES: [(&str, &[&str]); 2] = [
     (
@@ -53,9 +59,11 @@ impl QuakeArgs {
     pub(crate) fn split(
         args: impl IntoIterator<Item = OsString>,
     ) -> Result<(Self, Vec<OsString>), String> {
-        let (mut quake, mut rest) = (Self::default(), Vec::new());
+        let (mut quake, mut rest) = (Self::default(), Vec::<OsString>::new());
         let mut args = args.into_iter().peekable();
         while let Some(arg) = args.next() {
+            let is_client = rest.get(1).is_some_and(|command| command == "client");
+            let is_in = |list: &str| list.split(' ').any(|it| arg == it);
             let mut value = || {
                 let value = args.next_if(|next| !starts_argument(next));
                 value.ok_or_else(|| format!("{} needs a value", arg.display()))
@@ -89,8 +97,8 @@ impl QuakeArgs {
                 b"-nostdin" => quake.no_stdin = true,
                 b"-nohome" => quake.uses_home = Some(false),
                 b"-usehome" => _ = quake.uses_home.get_or_insert(true),
-                switch if IDLE.split(' ').any(|it| it.as_bytes() == switch) => {}
-                switch if IDLE_WITH_VALUE.split(' ').any(|it| it.as_bytes() == switch) => {
+                _ if is_in(IDLE) || is_client && is_in(WINDOWS) => {}
+                _ if is_in(IDLE_WITH_VALUE) || is_client && is_in(WINDOWS_WITH_VALUE) => {
                     _ = value()?
                 }
                 b"-dedicated" => {

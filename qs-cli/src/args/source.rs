@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
-use qs_server::Cause;
-use qs_server::Output;
 use qs_server::bstr::BString;
 use qs_server::headless::{Run, Script};
-use qs_server::recording::Recording;
+use qs_server::recording::{Folders, Recording};
 use qs_server::tools::{Observer, Replay};
+use qs_server::{Cause, Game, Output};
 
 use super::game::{self, Keeping, Reach};
 use super::paths::Named;
@@ -36,7 +35,7 @@ pub(crate) struct Play {
 
     /// Seed the game's random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
 
     #[command(flatten)]
     pub reach: Reach,
@@ -58,13 +57,29 @@ pub(crate) struct Source {
     pub play: Play,
 }
 
-fn script(path: &str) -> Result<(PathBuf, Script)> {
+pub(crate) fn script(path: &str) -> Result<(PathBuf, Script)> {
     Ok((path.into(), Script::open(path)?))
 }
 
 impl Play {
     pub(crate) fn script_file(&self) -> Named<'_> {
         ("the script", self.script.as_ref().map(|(path, _)| path.as_path()))
+    }
+
+    /// The game before it boots, where its files are, its script, and how many players it has.
+    pub(crate) fn set_up(
+        &self,
+        quake: &QuakeArgs,
+        output: impl Output + 'static,
+        fewest: u8,
+    ) -> Result<(Game, Folders, Script, u8)> {
+        let (game, folders) =
+            game::set_up(quake, &self.reach, self.demo, Keeping::InMemory, output)?;
+        let script = self.script.clone().unwrap_or_default().1;
+        let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
+        let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
+        script.check_players(players)?;
+        Ok((game.with_seed(self.seed), folders, script, players))
     }
 
     /// Boots the game, with at least `fewest` players unless `--players` is given. `None` if its
@@ -76,13 +91,7 @@ impl Play {
         fewest: u8,
         record: Option<&OutputFile>,
     ) -> Result<Option<Run>> {
-        let (game, folders) =
-            game::set_up(quake, &self.reach, self.demo, Keeping::InMemory, output)?;
-        let script = self.script.clone().unwrap_or_default().1;
-        let usual = if folders.demo { DEMO_PLAYERS } else { 0 };
-        let players = self.players.unwrap_or(script.players().max(usual).max(fewest));
-        script.check_players(players)?;
-        let game = game.with_seed(self.seed);
+        let (game, folders, script, players) = self.set_up(quake, output, fewest)?;
         let is_stand_in = folders.demo && !self.demo;
         let run = match record {
             Some(file) => Run::recorded(game, players, game::recorder(file, folders)),
@@ -118,7 +127,7 @@ impl Source {
     ) -> Result<Observer> {
         if let Some(path) = &self.replay {
             let replay = replay(&Recording::open(path)?, quake, true)?.with_output(output);
-            let replay = replay.with_jit(self.play.reach.compiler.jit());
+            let replay = replay.with_jit(self.play.reach.engines.compiler.jit());
             return Ok(
                 Observer::replaying(replay).until(self.play.seconds.unwrap_or(Duration::MAX))
             );
@@ -136,18 +145,8 @@ pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool)
     let Some(variables) = variables.filter(|variables| variables.is_empty() || !is_checked) else {
         bail!(Usage::new("a recording takes no +COMMAND: it has its own"));
     };
-    let (name, mut folders) = (recording.name(), recording.folders());
-    folders.base = quake.basedir.clone().or(folders.base);
-    if !quake.games.is_empty() {
-        folders.games = quake.games.clone();
-        folders.base.get_or_insert_with(|| ".".into());
-    }
-    if quake.switches != Default::default() {
-        folders.switches = quake.switches.clone();
-    }
-    let files = folders
-        .open()
-        .with_context(|| format!("{name}: cannot open its game, which -basedir can name"))?;
+    let name = recording.name();
+    let files = recorded_files(name, recording.folders(), quake)?;
     let replay = match is_checked {
         true => Replay::new(recording.clone(), files)?,
         false => Replay::unchecked(recording.clone(), files),
@@ -159,6 +158,23 @@ pub(crate) fn replay(recording: &Recording, quake: &QuakeArgs, is_checked: bool)
         Warnings.warn(&format!("{name} is cut short after frame {frames} ({seconds:.3} s)"));
     }
     Ok(replay)
+}
+
+/// The files where a recording was made, unless Quake's arguments name others.
+pub(crate) fn recorded_files(
+    name: &str,
+    mut folders: Folders,
+    quake: &QuakeArgs,
+) -> Result<qs_server::Files> {
+    folders.base = quake.basedir.clone().or(folders.base);
+    if !quake.games.is_empty() {
+        folders.games = quake.games.clone();
+        folders.base.get_or_insert_with(|| ".".into());
+    }
+    if quake.switches != Default::default() {
+        folders.switches = quake.switches.clone();
+    }
+    folders.open().with_context(|| format!("{name}: cannot open its game, which -basedir can name"))
 }
 
 /// The name and the text of a `+set NAME TEXT`.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use qs_server::tools::{Check, FindingKind, Severity};
+use qs_server::tools::{FindingKind, Severity};
 
 use crate::args::{QuakeArgs, game, seconds};
 use crate::output::report;
@@ -64,7 +64,7 @@ fn allowance(text: &str) -> Result<(FindingKind, Option<String>)> {
 }
 
 pub(crate) fn check(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut check = Check::new(game::named_files(quake, args.demo)?);
+    let mut check = qs_client::check(game::named_files(quake, args.demo)?);
     if let Some(length) = args.seconds {
         check = check.with_length(length);
     }

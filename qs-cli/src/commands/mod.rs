@@ -1,9 +1,12 @@
 //! The subcommands, a file for each.
 
 mod check;
+mod client;
 mod completions;
 mod explain;
+mod findings;
 mod inspect;
+mod playtest;
 mod profile;
 mod replay;
 mod reports;
@@ -22,6 +25,9 @@ pub(crate) enum Command {
     /// Host a game in real time, for the clients of FTE, QuakeWorld, NetQuake and DarkPlaces
     #[command(after_help = serve::HELP)]
     Serve(serve::Args),
+    /// Join a server with no screen, as one player or as many, and run its CSQC
+    #[command(after_help = client::HELP)]
+    Client(client::Args),
     /// Play a recording again, and check that it gives the same bytes
     #[command(after_help = replay::HELP)]
     Replay(replay::Args),
@@ -54,6 +60,7 @@ impl Command {
         match self {
             Self::Run(args) => run::run(&args, quake),
             Self::Serve(args) => serve::serve(&args, quake),
+            Self::Client(args) => client::client(&args, quake),
             Self::Check(args) => check::check(&args, quake),
             Self::Inspect(args) => inspect::inspect(&args, quake),
             Self::View(args) => view::view(&args, quake),

@@ -1,18 +1,20 @@
 //! `qs-cli replay`.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use qs_server::Cause;
+use anyhow::{Context, Result, anyhow, bail};
 use qs_server::recording::{Problem, Recording};
 use qs_server::tools::Observer;
+use qs_server::{Cause, Game};
 use serde_json::json;
 
 use super::reports::Reports;
 use crate::args::game::Compiler;
 use crate::args::paths::keep_apart;
-use crate::args::{QuakeArgs, seconds, source};
+use crate::args::{QuakeArgs, Usage, seconds, source};
 use crate::output::file::{OutputFile, cannot_write};
 use crate::output::report;
 
@@ -33,7 +35,7 @@ Examples:
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A recording that `run --record` or `serve --record` made
+    /// A recording that `run`, `serve` or `client` made
     file: PathBuf,
 
     /// Stop after S seconds of it
@@ -60,6 +62,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let mut start = Vec::new();
+    let size = qs_client::Replay::START as u64;
+    let is_file = args.file.is_file();
+    _ = is_file
+        .then(|| File::open(&args.file).and_then(|it| it.take(size).read_to_end(&mut start)));
+    if qs_client::Replay::recognises(&start) {
+        return play_client(args, quake);
+    }
     keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))])?;
     let others = [("the recording", Some(args.file.as_path())), args.reports.packets_file()];
     keep_apart(("--mvd", args.mvd.as_deref()), &others)?;
@@ -117,4 +127,45 @@ fn play(args: &Args, quake: &QuakeArgs, mvd: Option<&OutputFile>) -> Result<()> 
         }
     }
     played.outcome
+}
+
+fn play_client(args: &Args, quake: &QuakeArgs) -> Result<()> {
+    let name = args.file.display().to_string();
+    if args.mvd.is_some() || args.reports.is_about_server() || !quake.lines.is_empty() {
+        bail!(Usage::new("a client's recording takes no --mvd, --packets, --stale or +COMMAND"));
+    }
+    let read = || Ok::<_, anyhow::Error>(qs_client::Replay::new(std::fs::read(&args.file)?)?);
+    let replay = read().context(name.clone())?;
+    let replay = if args.unchecked { replay.unchecked() } else { replay };
+    let (files, terminal) = (
+        source::recorded_files(&name, replay.folders(), quake)?,
+        args.reports.terminal(args.json, None),
+    );
+    let game = Game::new(files).with_output(terminal.clone()).with_jit(args.compiler.jit());
+    let played = replay.play(game, args.seconds.unwrap_or(Duration::MAX)).context(name.clone())?;
+
+    let (frames, seconds) = (played.frames, played.elapsed.as_secs_f64());
+    let error = played.client.error().map(ToString::to_string);
+    let what =
+        "the client sent something else; --unchecked plays on with a csprogs.dat that has changed";
+    if args.json {
+        let verdict = json!({
+            "frames": frames,
+            "seconds": seconds,
+            "is_identical": (!args.unchecked).then_some(played.difference.is_none()),
+            "is_cut_short": played.is_cut_short,
+            "difference": played.difference.map(|frame| json!({ "frame": frame, "what": what })),
+            "error": error,
+        });
+        report::print(true, &verdict, "")?;
+    } else if played.difference.is_none() {
+        let verdict = if args.unchecked { "unchecked" } else { "identical to the recording" };
+        let end = if played.is_cut_short { " The file is cut short there." } else { "" };
+        terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}.{end}"));
+    }
+    match (error, played.difference) {
+        (Some(error), _) => bail!("{error}"),
+        (_, Some(frame)) => bail!("{name}: frame {frame} differs: {what}"),
+        _ => Ok(()),
+    }
 }

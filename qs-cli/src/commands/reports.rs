@@ -54,6 +54,10 @@ impl Reports {
         Terminal::new(stdout_is_taken || self.packets.as_deref() == Some(Path::new("-")), length)
     }
 
+    pub(crate) fn is_about_server(&self) -> bool {
+        self.packets.is_some() || self.stale
+    }
+
     pub(crate) fn packets_file(&self) -> Named<'_> {
         ("--packets", self.packets.as_deref())
     }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use qs_server::tools::Observer;
 
+use super::playtest::Csqc;
 use super::reports::{Played, Reports};
-use crate::args::QuakeArgs;
 use crate::args::paths::keep_apart;
 use crate::args::source::Play;
+use crate::args::{QuakeArgs, Usage};
 use crate::output::file::{OutputFile, Spare};
 use crate::output::streams;
 use crate::signals::Stop;
@@ -31,6 +32,8 @@ Examples:
       Play a mod for a minute of game time.
   qs-cli run --packets - | head
       See what the demo's players are sent.
+  qs-cli run --csqc --delay 40 --loss 5
+      Run the demo's CSQC too, over a poor link.
   qs-cli run --record demo.qsr
       Keep the run, to replay it or to ask questions of it.";
 
@@ -45,14 +48,25 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     play: Play,
+
+    #[command(flatten)]
+    csqc: Csqc,
 }
 
 pub(crate) fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let (recording, script) = (args.record.as_deref(), args.play.script_file());
     keep_apart(("--record", recording), &[script])?;
     keep_apart(args.reports.packets_file(), &[("the recording", recording), script])?;
+    if args.csqc.reports.file().1.is_some() && !args.csqc.csqc {
+        bail!(Usage::new("--findings needs --csqc"));
+    }
+    let others = [("the recording", recording), script, args.reports.packets_file()];
+    keep_apart(args.csqc.reports.file(), &others)?;
     let stop = Stop::default();
-    if args.stores_game() || args.reports.packets_file().1.is_some_and(|path| path != "-") {
+    if args.stores_game()
+        || args.csqc.csqc
+        || args.reports.packets_file().1.is_some_and(|path| path != "-")
+    {
         stop.listen()?;
     }
     match recording.map(|path| OutputFile::recording(path, Spare::Failed)).transpose()? {
@@ -74,10 +88,16 @@ impl Args {
 
 fn play(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop) -> Result<()> {
     let (started, mut terminal) = (Instant::now(), args.reports.terminal(false, args.play.seconds));
-    let Some(run) = args.play.start(quake, terminal.clone(), 0, record)? else { return Ok(()) };
-    let observer = Observer::new(run).until(args.play.seconds.unwrap_or(Duration::MAX));
-    let goes_on = |is_read| (is_read || args.stores_game()) && !stop.is_asked();
+    let (observer, playtest) = match args.csqc.csqc {
+        true => args.csqc.start(&args.play, quake, &terminal, record)?.unzip(),
+        false => (args.play.start(quake, terminal.clone(), 0, record)?.map(Observer::new), None),
+    };
+    let Some(observer) = observer else { return Ok(()) };
+    let observer = observer.until(args.play.seconds.unwrap_or(Duration::MAX));
+    let goes_on = |is_read| (is_read || args.stores_game() || args.csqc.csqc) && !stop.is_asked();
     let Played { elapsed, outcome, .. } = args.reports.play(observer, &mut terminal, goes_on);
+    let told = playtest.map(|it| it.finish(&args.csqc, args.record.as_deref(), &terminal));
+    let outcome = outcome.and(told.unwrap_or(Ok(())));
     if outcome.is_ok() && elapsed >= LONG_RUN {
         let (game, wall) = (elapsed.as_secs_f64(), started.elapsed().as_secs_f64());
         let ratio = game / wall;

@@ -30,6 +30,8 @@ pub(crate) struct Terminal {
     stream: Stream,
     text: ConsoleText,
     progress: ProgressBar,
+    /// What begins each line, and each warning.
+    labels: [String; 2],
 }
 
 impl Terminal {
@@ -48,7 +50,22 @@ impl Terminal {
         progress
             .set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
         let stream = if stdout_is_taken { Stream::Err } else { Stream::Out };
-        Self { stream, text: ConsoleText::new(stream.shows_colour()), progress }
+        Self {
+            stream,
+            text: ConsoleText::new(stream.shows_colour()),
+            progress,
+            labels: Default::default(),
+        }
+    }
+
+    /// The same terminal, for a client's console.
+    pub(crate) fn of_player(&self, number: u8, is_labelled: bool) -> Self {
+        let (text, mut own) = (ConsoleText::new(self.stream.shows_colour()), self.clone());
+        own.text = text;
+        if is_labelled {
+            own.labels = [format!("[{number}] "), format!("player {number}: ")];
+        }
+        own
     }
 
     pub(crate) fn show_progress(&self, game_time: Duration) {
@@ -70,7 +87,8 @@ impl Terminal {
 
     fn write(&self, text: &str) {
         if !text.is_empty() {
-            self.above_progress(|| self.stream.print(text));
+            let lines = text.split_inclusive('\n').flat_map(|line| [&self.labels[0], line]);
+            self.above_progress(|| self.stream.print(&String::from_iter(lines)));
         }
     }
 
@@ -86,7 +104,7 @@ impl Output for Terminal {
     }
 
     fn warn(&mut self, warning: &str) {
-        self.remark(&format!("warning: {warning}"));
+        self.remark(&format!("warning: {}{warning}", self.labels[1]));
     }
 }
 

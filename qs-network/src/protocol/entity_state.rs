@@ -217,4 +217,13 @@ impl Solid {
             packed => Self(packed),
         }
     }
+
+    /// The corners of its box, if it is one.
+    #[doc(alias = "COM_DecodeSize")]
+    pub fn to_box(self) -> Option<[Vec3; 2]> {
+        let [radius, down] = [self.0 as u8, (self.0 >> 8) as u8].map(f32::from);
+        let up = (self.0 >> 16) as f32 - 32768.0;
+        (self != Self::NOT && self != Self::MODEL)
+            .then(|| [-Vec3::new(radius, radius, down), Vec3::new(radius, radius, up)])
+    }
 }

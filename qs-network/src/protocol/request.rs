@@ -25,6 +25,20 @@ pub enum Argument<B = Vec<u8>> {
     Other(u8, B),
 }
 
+impl Argument {
+    /// The same, with its bytes borrowed.
+    pub fn as_borrowed(&self) -> Argument<&[u8]> {
+        match *self {
+            Self::String(ref text) => Argument::String(text),
+            Self::Float(float) => Argument::Float(float),
+            Self::Vector(vector) => Argument::Vector(vector),
+            Self::Entity(number) => Argument::Entity(number),
+            Self::Integer(integer) => Argument::Integer(integer),
+            Self::Other(kind, ref bytes) => Argument::Other(kind, bytes),
+        }
+    }
+}
+
 impl Argument<&[u8]> {
     /// The same, with bytes of its own.
     pub fn into_owned(self) -> Argument {

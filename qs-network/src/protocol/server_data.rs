@@ -48,6 +48,13 @@ macro_rules! movevars {
             $(#[doc = concat!("`", $variable, "`.")] pub $field: f32,)+
         }
 
+        impl MoveVars {
+            /// Each value, with the name of the server's variable for it.
+            pub fn by_variable(&self) -> impl Iterator<Item = (&'static str, f32)> + use<> {
+                [$(($variable, self.$field)),+].into_iter()
+            }
+        }
+
         show_fields!(MoveVars: $($field),+);
 
         impl Writer<'_> {

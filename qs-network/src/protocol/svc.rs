@@ -146,6 +146,8 @@ messages! {
         /// [Entries](super::Entry), each update followed by what `SendEntity` wrote. Only CSQC knows
         /// how long that is, so `rest` runs to the end of the packet.
         "svcfte_csqcentities" CsqcEntities { rest: &'a [u8] },
+        /// The same with each update's length, as FTE sends them under `sv_csqcdebug`.
+        "svcfte_csqcentities_sized" CsqcEntitiesSized { rest: &'a [u8] },
         /// How entities that CSQC holds are animated. It needs [an extension](super::PextQs).
         "svcqs_animation" Animation { states: List<'a, (EntityId, AnimationState)> },
         /// Bytes for `CSQC_Parse_Event`, and whatever follows them in the packet.

@@ -10,6 +10,7 @@ use super::table::{
 use super::{Dialect, Encoded, Pext, PextQs, Precache, PrintLevel, Protocol, Svc};
 
 const TEMP_ENTITY: u8 = 23;
+const CGAME_PACKET: u8 = 83;
 /// The top bit of a length says whose numbers a temporary entity has.
 pub(super) const MAX_SIZED: usize = 0x7fff;
 
@@ -34,7 +35,7 @@ layouts! {
         if sample < 256;
     31 Finale { text: string };
     33 SellScreen {};
-    83 CgamePacket { rest: rest } if dialect.protocol != Protocol::DarkPlaces;
+    CGAME_PACKET CgamePacket { rest: rest } if dialect.protocol != Protocol::DarkPlaces;
 }
 
 layouts! {
@@ -89,6 +90,7 @@ layouts! {
     86 UpdateEntities { time: float, updates: list };
     89 SetInfoBlob { owner: byte, key: string, offset & is_last: blob_place, data: sized }
         if data.len() <= MAX_SIZED;
+    92 CsqcEntitiesSized { rest: rest };
     90 CgamePacketSized { data: sized } if data.len() <= MAX_SIZED;
     91 TempEntitySized { netquake & data: flagged } if data.len() <= MAX_SIZED;
     94 SpawnStaticSound { origin & sample: wide_static_sound, volume: byte, attenuation: byte };
@@ -256,6 +258,11 @@ impl<'a> Svc<'a> {
     /// of its own, so its CSQC reads these before [`decode`](Self::decode) does.
     pub fn after_temp_entity(bytes: &[u8]) -> Option<&[u8]> {
         bytes.strip_prefix(&[TEMP_ENTITY])
+    }
+
+    /// Likewise for an `svcfte_cgamepacket`.
+    pub fn after_event(bytes: &[u8]) -> Option<&[u8]> {
+        bytes.strip_prefix(&[CGAME_PACKET])
     }
 }
 

@@ -1,13 +1,10 @@
 //! [`Harness`]: a server and its clients on a pretend network, with a pretend clock.
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rand_pcg::Pcg32;
-use rand_pcg::rand_core::Rng;
-
 use super::client::{Client, ClientOptions, Handler};
+use super::links::{Flight, Link, Links};
 
 /// A whole server, as a [`Harness`] drives it.
 pub trait Host {
@@ -19,30 +16,6 @@ pub trait Host {
 
     /// The next datagram to send, and where to.
     fn poll_transmit(&mut self) -> Option<(SocketAddr, &[u8])>;
-}
-
-/// What becomes of the datagrams that go one way. The default is a perfect link.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Link {
-    /// The percentage that is lost.
-    pub loss: u32,
-    /// The percentage that arrives twice.
-    pub duplication: u32,
-    /// The percentage that is held back for one to six ticks.
-    pub reordering: u32,
-    /// How long each takes otherwise.
-    pub latency: Duration,
-}
-
-impl Link {
-    /// A link on which nothing arrives.
-    pub const CUT: Self = Self { loss: 100, ..Self::faulty(0) };
-
-    /// A link that loses, doubles and holds back this percentage each.
-    pub const fn faulty(percent: u32) -> Self {
-        Self { loss: percent, duplication: percent, reordering: percent, latency: Duration::ZERO }
-    }
 }
 
 /// A client of a [`Harness`], with its way to the server.
@@ -57,13 +30,6 @@ pub struct Peer<H = ()> {
     pub up: Link,
     /// The way back.
     pub down: Link,
-}
-
-#[derive(Debug)]
-struct Flight {
-    from: SocketAddr,
-    to: SocketAddr,
-    bytes: Vec<u8>,
 }
 
 /// A server and its clients, joined in memory by links that lose, double and reorder datagrams. The
@@ -111,16 +77,12 @@ pub struct Harness<S, H = ()> {
     pub now: Duration,
     /// How far each tick moves it: at first 13 milliseconds.
     pub tick: Duration,
-    dice: Pcg32,
-    /// By time of arrival, then by order of departure.
-    flights: BTreeMap<(Duration, u64), Flight>,
-    launched: u64,
+    links: Links,
 }
 
 impl<S: Host, H: Handler> Harness<S, H> {
     /// Where the clients see the server. No real host has such an address.
-    pub const SERVER: SocketAddr =
-        SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::new(198, 51, 100, 1)), 27500);
+    pub const SERVER: SocketAddr = Links::SERVER;
 
     /// A server with no clients.
     pub fn new(server: S, seed: u64) -> Self {
@@ -129,17 +91,14 @@ impl<S: Host, H: Handler> Harness<S, H> {
             peers: Vec::new(),
             now: Duration::ZERO,
             tick: Duration::from_millis(13),
-            dice: Pcg32::new(seed, 0),
-            flights: BTreeMap::new(),
-            launched: 0,
+            links: Links::new(seed),
         }
     }
 
     /// Adds a client on perfect links, whose commands last a tick. The `n`th is at
     /// `192.0.2.n:27000 + n`.
     pub fn add(&mut self, options: ClientOptions, handler: H) -> &mut Peer<H> {
-        let number = self.peers.len() as u16 + 1;
-        let address = SocketAddr::from(([192, 0, 2, number as u8], number.wrapping_add(27000)));
+        let address = Links::client(self.peers.len() as u16 + 1);
         let mut client = Client::new(Self::SERVER, options, handler);
         client.command_mut().msec = self.tick.as_millis().try_into().unwrap_or(u8::MAX);
         self.peers.push_mut(Peer { client, address, up: Link::default(), down: Link::default() })
@@ -189,26 +148,12 @@ impl<S: Host, H: Handler> Harness<S, H> {
         is_done(self)
     }
 
-    fn roll(&mut self, sides: u32) -> u32 {
-        self.dice.next_u32() % sides
-    }
-
-    fn launch(&mut self, link: Link, Flight { from, to, bytes }: Flight) {
-        if self.roll(100) < link.loss {
-            return;
-        }
-        let copies = if self.roll(100) < link.duplication { 2 } else { 1 };
-        for bytes in std::iter::repeat_n(bytes, copies) {
-            let ticks = if self.roll(100) < link.reordering { 1 + self.roll(6) } else { 0 };
-            self.launched += 1;
-            let arrival = self.now + link.latency + self.tick * ticks;
-            self.flights.insert((arrival, self.launched), Flight { from, to, bytes });
-        }
+    fn launch(&mut self, link: Link, flight: Flight) {
+        self.links.launch(link, (self.now, self.tick), flight);
     }
 
     fn land(&mut self) {
-        while let Some(entry) = self.flights.first_entry().filter(|it| it.key().0 <= self.now) {
-            let Flight { from, to, bytes } = entry.remove();
+        while let Some(Flight { from, to, bytes }) = self.links.land(self.now) {
             if to == Self::SERVER {
                 self.server.handle(self.now, from, &bytes);
             } else if let Some(peer) = self.peers.iter_mut().find(|peer| peer.address == to) {

@@ -32,6 +32,7 @@ mod endpoint;
 mod event;
 mod harness;
 mod limits;
+mod links;
 pub mod mvd;
 mod netchan;
 mod nq_netchan;
@@ -46,7 +47,8 @@ pub use connectionless::{ConnectRequest, Pairs, PlayerStatus, Query, Rcon, RconR
 pub use datagrams::CONNECTIONLESS;
 pub use endpoint::{Counters, Endpoint};
 pub use event::{Action, DisconnectReason, Event, Speech};
-pub use harness::{Harness, Host, Link, Peer};
+pub use harness::{Harness, Host, Peer};
+pub use links::{Flight, Link, Links};
 pub use signon::Signon;
 
 pub use crate::protocol::Stat;

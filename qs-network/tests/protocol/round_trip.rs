@@ -79,7 +79,10 @@ fn a_message_that_is_cut_short_says_so_unless_it_has_no_known_end() {
         dice.server_messages(|message| {
             if matches!(
                 message,
-                Svc::CsqcEntities { .. } | Svc::CgamePacket { .. } | Svc::Opaque { .. }
+                Svc::CsqcEntities { .. }
+                    | Svc::CsqcEntitiesSized { .. }
+                    | Svc::CgamePacket { .. }
+                    | Svc::Opaque { .. }
             ) {
                 return;
             }

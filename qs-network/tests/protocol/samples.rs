@@ -366,6 +366,7 @@ impl Dice {
             Svc::MvdSetAngle { slot, angles },
             Svc::NetQuakeData { data: ClientData::default(), stats },
             Svc::CsqcEntities { rest: text },
+            Svc::CsqcEntitiesSized { rest: text },
             Svc::Animation { states },
             Svc::CgamePacket { rest: text },
             Svc::CgamePacketSized { data: text },

@@ -1,6 +1,7 @@
 //! The test game's CSQC, which also keeps what its client is told.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use qs_network::EntityId;
 use qs_network::protocol::{DecodeError, Download, EntityUpdate, Reader, Refusal, Svc};
@@ -31,7 +32,7 @@ fn text(bytes: &[u8]) -> String {
 }
 
 impl Handler for Csqc {
-    fn message(&mut self, _: &ClientState, message: &Svc<'_>) {
+    fn message(&mut self, _: &Arc<ClientState>, message: &Svc<'_>) {
         match *message {
             Svc::Print { text: it, .. } => self.prints.push(text(it)),
             Svc::StuffText { text: it } => self.stuffed.push(text(it)),
@@ -48,11 +49,11 @@ impl Handler for Csqc {
         }
     }
 
-    fn stuffed(&mut self, _: &ClientState, line: &[u8]) {
+    fn stuffed(&mut self, _: &Arc<ClientState>, line: &[u8]) {
         self.lines.push(text(line));
     }
 
-    fn missing_files(&mut self, _: &ClientState) -> Vec<Vec<u8>> {
+    fn missing_files(&mut self, _: &Arc<ClientState>) -> Vec<Vec<u8>> {
         self.lacks.clone()
     }
 
@@ -60,14 +61,14 @@ impl Handler for Csqc {
         self.files.push(file);
     }
 
-    fn start_csqc(&mut self, _: &ClientState) -> bool {
+    fn start_csqc(&mut self, _: &Arc<ClientState>) -> bool {
         self.entities.clear();
         true
     }
 
     fn update_entity(
         &mut self,
-        _: &ClientState,
+        _: &Arc<ClientState>,
         entity: EntityId,
         is_new: bool,
         input: &mut Reader<'_>,
@@ -81,15 +82,15 @@ impl Handler for Csqc {
         input.bytes(padding.into()).map(drop)
     }
 
-    fn remove_entity(&mut self, _: &ClientState, entity: EntityId) {
+    fn remove_entity(&mut self, _: &Arc<ClientState>, entity: EntityId) {
         assert!(self.entities.remove(&entity.get()).is_some());
     }
 
-    fn event(&mut self, _: &ClientState, input: &mut Reader<'_>) -> Result<(), DecodeError> {
+    fn event(&mut self, _: &Arc<ClientState>, input: &mut Reader<'_>) -> Result<(), DecodeError> {
         input.byte().map(|byte| self.events.push(byte))
     }
 
-    fn temp_entity(&mut self, state: &ClientState, input: &mut Reader<'_>) -> bool {
+    fn temp_entity(&mut self, state: &Arc<ClientState>, input: &mut Reader<'_>) -> bool {
         input.byte() == Ok(SPARKLE) && self.event(state, input).is_ok()
     }
 }

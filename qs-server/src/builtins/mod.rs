@@ -1,5 +1,6 @@
 //! The builtins that need a world. The rest come from the machine's library.
 
+pub(crate) mod csqc;
 mod darkplaces;
 mod engine;
 mod entities;
@@ -10,7 +11,7 @@ mod resources;
 
 use quakec_vm::library;
 
-pub(crate) use engine::{coredump, offers, print_entity, spare_field_words};
+pub(crate) use engine::{coredump, has_extension, offers, print_entity, spare_field_words};
 pub(crate) use entities::makestatic;
 pub(crate) use resources::{precache_model, setmodel};
 

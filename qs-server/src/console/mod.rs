@@ -45,7 +45,7 @@ pub use error::Error;
 use expand::Scope;
 pub(crate) use info::Info;
 pub(crate) use number::general;
-pub(crate) use password::is_password;
+pub use password::is_password;
 pub use table::Cvars;
 pub use vars::Var;
 pub(crate) use vars::Vars;

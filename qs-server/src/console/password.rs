@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 /// Whether a variable, a command or an info key takes a password: the server's, a game's own, or a
 /// slip of the fingers for one of those.
-pub(crate) fn is_password(name: &[u8]) -> bool {
+pub fn is_password(name: &[u8]) -> bool {
     let last = name.rsplit_str("_").next().unwrap_or(name);
     let is = |word: &[u8], wanted: &str| word.eq_ignore_ascii_case(wanted.as_bytes());
     let ends_with = |end: &str| is(&name[name.len().saturating_sub(end.len())..], end);

@@ -2,25 +2,27 @@
 
 mod packets;
 mod playback;
+mod players;
 mod script;
 mod summary;
 
 use std::time::Duration;
 
 pub use packets::PacketLog;
-use playback::Playback;
+pub use playback::Playback;
+use players::Players;
 use qs_runner::{Message, PlayerId, Runner, VirtualClock};
-pub use script::{Script, ScriptError};
+pub use script::{Deed, Script, ScriptError};
 pub use summary::Summary;
 
 use crate::recording::{Recorder, format::Mode};
 use crate::{Game, Result};
 
-/// A game with scripted players, who each send one command a step.
+/// A game with scripted players, who each send one command a step, and obey stuffed text.
 pub struct Run {
     clock: VirtualClock<Game>,
     players: u8,
-    playback: Playback,
+    scripted: Players,
     recorder: Option<Box<Recorder>>,
 }
 
@@ -34,7 +36,7 @@ impl Run {
         Ok(options.map(|options| Self {
             clock: VirtualClock::new(game, options, players),
             players,
-            playback: Playback::new(Script::default(), players),
+            scripted: Players::new(Script::default(), players),
             recorder: None,
         }))
     }
@@ -53,20 +55,21 @@ impl Run {
     /// nothing; [`Script::check_players`] finds them.
     #[must_use]
     pub fn with_script(self, script: Script) -> Self {
-        Self { playback: Playback::new(script, self.players), ..self }
+        Self { scripted: Players::new(script, self.players), ..self }
     }
 
     /// Runs one command for each player and one physics frame. The first step loads the level.
     /// Returns whether the server still runs.
     pub fn step(&mut self) -> bool {
-        let inputs = self.playback.advance(self.clock.elapsed());
-        let Self { clock, playback, recorder, .. } = self;
+        let inputs = self.scripted.advance(self.clock.elapsed());
+        let Self { clock, scripted, recorder, .. } = self;
         recorder.iter_mut().for_each(|recorder| recorder.inputs(&inputs));
         let fill = |player, command: &mut _| {
-            playback.fill(player, command);
+            scripted.fill(player, command);
             recorder.iter_mut().for_each(|recorder| recorder.command(player, command));
         };
         let is_running = clock.step_with(fill, inputs);
+        clock.runner().messages().for_each(|(player, message)| scripted.receive(player, message));
         if let Some(recorder) = recorder {
             recorder.stepped(clock.runner());
             recorder.end_frame(clock.elapsed(), clock.runner_mut());

@@ -9,11 +9,12 @@ use bstr::{BStr, BString, ByteSlice};
 use glam::Vec3;
 use qs_runner::{Buttons, PlayerId, Request, Text, Value};
 
+use crate::client::{Action, ActionKind, button};
 use crate::console::{Command, plain_text};
 
 const MAX_BYTES: usize = 16 << 20;
 const MAX_LINE: usize = 1 << 16;
-const ACTIONS: &str = "look, turn, move, press, release, stop, impulse, request or cmd";
+const ACTIONS: &str = "look, turn, move, press, release, stop, impulse, request, cmd or console";
 
 /// Timed actions for the players of a [`Run`](super::Run), and lines for its console.
 ///
@@ -56,24 +57,27 @@ pub(super) struct Line {
     pub deed: Deed,
 }
 
+/// What a line of a script does.
 #[derive(Clone, Debug)]
-pub(super) enum Deed {
+#[non_exhaustive]
+pub enum Deed {
+    /// Text for the server's console.
     Console(Text),
-    /// With no number, every player's.
+    /// A player's action. With no number it is every player's.
     Player(Option<PlayerId>, Action),
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Action {
-    Look(Vec3),
-    Turn(f32),
-    Move(Vec3),
-    Press(Buttons),
-    Release(Buttons),
-    Stop,
-    Impulse(u32),
-    Request(Request),
-    Command(Text),
+impl Action {
+    /// Reads what follows the player in a script's line, such as `move 320`.
+    ///
+    /// # Errors
+    /// If it is no action.
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, ScriptError> {
+        let mut words = Words { line: Command::plain(text.as_ref()), next: 0 };
+        let action = words.action().and_then(|action| words.end().map(|()| action));
+        let file = text.as_ref().as_bstr().to_string();
+        action.map_err(|problem| ScriptError { file, line: None, problem })
+    }
 }
 
 impl Script {
@@ -126,6 +130,16 @@ impl Script {
             let problem = format!("there is no player `{}`: the run has {players}", line.players());
             Err(self.error(line.number, problem))
         })
+    }
+
+    /// Checks that it has no line for the server, whose console a client cannot reach.
+    ///
+    /// # Errors
+    /// At the first such line.
+    pub fn check_no_server(&self) -> Result<(), ScriptError> {
+        let found = self.lines.iter().find(|line| matches!(line.deed, Deed::Console(_)));
+        let problem = "a client cannot reach the server's console";
+        found.map_or(Ok(()), |line| Err(self.error(line.number, problem.into())))
     }
 
     fn error(&self, line: usize, problem: String) -> ScriptError {
@@ -219,22 +233,33 @@ impl Words {
     }
 
     fn action(&mut self) -> Parsed<Action> {
-        type Reader = fn(&mut Words) -> Parsed<Action>;
+        type Reader = fn(&mut Words) -> Parsed<ActionKind>;
+        let text = self.line.rest(self.next).into();
         let read = self.take(ACTIONS, |word| -> Option<Reader> {
             Some(match word {
-                "look" => |words| words.vector().map(Action::Look),
-                "turn" => |words| words.take("a number of degrees", number).map(Action::Turn),
-                "move" => |words| words.vector().map(Action::Move),
-                "press" => |words| words.buttons().map(Action::Press),
-                "release" => |words| words.buttons().map(Action::Release),
-                "stop" => |_| Ok(Action::Stop),
-                "impulse" => |w| w.take("a whole number", |n| n.parse().ok()).map(Action::Impulse),
-                "request" => |words| words.request().map(Action::Request),
-                "cmd" => |words| words.text().map(|text| Action::Command(Text::new(&text[..]))),
+                "look" => |words| words.vector().map(ActionKind::Look),
+                "turn" => |words| words.take("a number of degrees", number).map(ActionKind::Turn),
+                "move" => |words| words.vector().map(ActionKind::Move),
+                "press" => |words| words.buttons().map(ActionKind::Press),
+                "release" => |words| words.buttons().map(ActionKind::Release),
+                "stop" => |_| Ok(ActionKind::Stop),
+                "impulse" => {
+                    |w| w.take("a whole number", |n| n.parse().ok()).map(ActionKind::Impulse)
+                }
+                "request" => |words| words.request().map(ActionKind::Request),
+                "cmd" => |words| words.text().map(|text| ActionKind::Command(Text::new(&text[..]))),
+                "console" => {
+                    |words| words.text().map(|text| ActionKind::Console(Text::new(&text[..])))
+                }
                 _ => return None,
             })
         })?;
-        read(self)
+        Ok(Action { kind: read(self)?, text })
+    }
+
+    fn end(&self) -> Parsed<()> {
+        self.peek()
+            .map_or(Ok(()), |word| Err(format!("expected the end of the line, found `{word}`")))
     }
 
     fn line(&mut self, number: usize) -> Parsed<Line> {
@@ -257,23 +282,13 @@ impl Words {
             })?;
             Deed::Player(who, self.action()?)
         };
-        match self.peek() {
-            Some(word) => Err(format!("expected the end of the line, found `{word}`")),
-            None => Ok(Line { number, length: self.line.line().len(), time, repeat, deed }),
-        }
+        self.end()?;
+        Ok(Line { number, length: self.line.line().len(), time, repeat, deed })
     }
 }
 
 fn number(word: &str) -> Option<f32> {
     word.parse().ok().filter(|number: &f32| number.is_finite())
-}
-
-fn button(word: &str) -> Option<Buttons> {
-    match word {
-        "attack" => Some(Buttons::BUTTON0),
-        "jump" => Some(Buttons::BUTTON2),
-        _ => Buttons::from_name(&word.to_ascii_uppercase()),
-    }
 }
 
 fn value(word: &str) -> Option<Value> {

@@ -100,7 +100,7 @@ fn startup_text(shared: &Shared, command_line: &[BString]) -> BString {
     text.push_str(quietly(&shared.defaults.before(shared.files.manifest())));
     text.push_str(&sets);
     if shared.defaults.is_darkplaces {
-        let [before, after] = darkplaces_script(shared);
+        let [before, after] = start_up_script(shared);
         text.push_str(quietly(&before));
         let names = |word: &str| command_line.iter().any(|line| line.contains_str(word));
         let is_loose = shared.files.origin("server.cfg").is_some_and(|it| it.archive.is_none());
@@ -128,7 +128,7 @@ fn startup_text(shared: &Shared, command_line: &[BString]) -> BString {
 }
 
 /// What DarkPlaces runs before the command line and after it: `quake.rc`, around its `stuffcmds`.
-fn darkplaces_script(shared: &Shared) -> [Vec<u8>; 2] {
+pub(crate) fn start_up_script(shared: &Shared) -> [Vec<u8>; 2] {
     let file = shared.files.config(b"quake.rc", true).ok().flatten();
     let script = console::plain_text(&file.unwrap_or(b"exec default.cfg".into()));
     let before =

@@ -15,7 +15,7 @@ use crate::{ENGINE_NAME, Result};
 const MAX_SLOW: usize = 64;
 
 /// Runs queued text up to the next command that the console does not know.
-pub(super) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
+pub(crate) fn next_command(shared: &mut Shared, now: f64) -> Option<Command> {
     let (console, mut shell) = shared.console_and_shell();
     let command = console.next(now, &mut shell);
     console.vars.take_unsupported().for_each(|it| _ = shell.log.warn_of_unsupported(it));

@@ -5,6 +5,7 @@ mod admin;
 mod bans;
 mod boot;
 mod cache;
+pub(crate) mod checksums;
 mod commands;
 mod delivery;
 mod demo_files;
@@ -33,15 +34,16 @@ use qs_runner::{
 };
 use quakec_vm::{Entity, Machine, to_int};
 
-pub(crate) use boot::{boot, passed_over};
+pub(crate) use boot::{boot, passed_over, start_up_script};
 pub use cache::LevelSave;
-pub(crate) use commands::take_hosts_changes;
+pub(crate) use commands::{next_command, take_hosts_changes};
 pub(crate) use held::run_held;
 pub(crate) use hosting::check_guards;
 pub(crate) use open::{load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
-pub(crate) use start::{block_checksum, player_slots};
+pub use start::block_checksum;
+pub(crate) use start::{make_world, player_slots};
 
 use crate::console::{Console, ENGINE};
 use crate::world::{

@@ -30,8 +30,9 @@ pub(super) fn is_large(map: &qs_assets::Map) -> bool {
     bounds.mins.abs().max(bounds.maxs.abs()).max_element() > SMALL_COORDS
 }
 
+/// The sum by which FTE's protocol names a `csprogs.dat`.
 #[doc(alias = "Com_BlockChecksum")]
-pub(crate) fn block_checksum(bytes: &[u8]) -> u32 {
+pub fn block_checksum(bytes: &[u8]) -> u32 {
     Md4::digest(bytes).as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
 }
 
@@ -193,7 +194,7 @@ impl Level {
     }
 }
 
-fn make_world_and_slots(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()> {
+pub(crate) fn make_world(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()> {
     world.set_spawn_fields(vm, Entity::WORLD);
     let (fields, bounds, model) =
         (&world.fields, world.map.world().bounds(), vm.intern(world.map.file())?);
@@ -205,6 +206,11 @@ fn make_world_and_slots(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()>
         vm.set(Entity::WORLD, low, bounds.mins);
         vm.set(Entity::WORLD, high, bounds.maxs);
     }
+    Ok(())
+}
+
+fn make_world_and_slots(vm: &mut Vm, world: &mut World) -> quakec_vm::Result<()> {
+    make_world(vm, world)?;
     if vm.entity_count() > 1 {
         return Err(quakec_vm::Error::refused(
             "`init` spawned an entity; `initents` is the place for that",

@@ -24,6 +24,7 @@ pub(crate) use frame::run_entities;
 pub(crate) use frame::{run_frame, start_frame};
 pub(crate) use monster::{Monster, change_yaw, drop_to_floor, has_footing, turned};
 pub(crate) use nudge::nudge_out_of_solid;
+pub(crate) use player::predict::predict;
 pub(crate) use player::quakeworld::run_standard_physics;
 pub(crate) use push::push;
 pub(crate) use toss::trace_toss;

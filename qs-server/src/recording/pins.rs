@@ -12,7 +12,7 @@ use qs_assets::Files;
 use super::format::{Entry, Lookup};
 use super::witness::{Answer, witness};
 use super::{Problem, Recording};
-use crate::Result;
+use crate::{Result, demo};
 
 pub(crate) struct Pins {
     recording: String,
@@ -39,6 +39,7 @@ impl Pins {
     /// Checks the first copy of each file.
     pub(crate) fn new(recording: &Recording, files: &Files) -> Result<Self> {
         recording.check_game(files)?;
+        let files_before = files;
         let (mut files, latest) = (files.clone(), Arc::new(Mutex::new(None)));
         let report = Arc::clone(&latest);
         witness(&mut files, move |_, _, answer| *report.lock() = answer);
@@ -58,6 +59,12 @@ impl Pins {
         let mut missing = Vec::from_iter(missing);
         missing.sort_by(|one, other| one.0.cmp(&other.0));
         missing.retain(|(name, _)| !pins.present.contains(&name.to_ascii_lowercase()));
+        // The demo of an earlier release had no CSQC.
+        let is_demos = |name: &[u8]| {
+            name == b"csprogs.dat" && files_before.read(name).is_ok_and(|it| it == demo::CSPROGS)
+        };
+        let added = missing.extract_if(.., |(name, _)| is_demos(name));
+        pins.absent.lock().extend(added.map(|(name, _)| name));
         missing.into_iter().try_for_each(|(name, lookup)| pins.check(lookup, name, None))?;
         Ok(pins)
     }

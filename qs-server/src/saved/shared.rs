@@ -55,6 +55,7 @@ fn is_saved(var: &Var) -> bool {
 
 pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
     let Shared {
+        host: _,
         console,
         files,
         clients,

@@ -6,7 +6,6 @@
 // Each of these depends only on those after it: udp, server, policy, the rest.
 mod admission;
 mod archives;
-mod checksums;
 mod downloads;
 mod horizon;
 #[cfg_attr(not(feature = "udp"), allow(dead_code, reason = "only a service sends heartbeats"))]

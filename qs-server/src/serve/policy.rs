@@ -16,8 +16,9 @@ use tracing::{info, warn};
 
 use super::downloads::Downloads;
 use super::masters::Masters;
-use super::{admission, checksums, horizon, queries};
+use super::{admission, horizon, queries};
 use crate::console::{DARKPLACES, ENGINE, Vars};
+use crate::level::checksums;
 use crate::recording::Recorder;
 use crate::world::{Penalties, Shared, World, entity_of};
 use crate::{Game, Level};

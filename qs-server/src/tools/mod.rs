@@ -13,7 +13,7 @@ mod view;
 pub use check::{Check, CheckReport, Finding, FindingKind, Severity};
 pub use explain::{Explanation, Question, Span, Story, Subject};
 pub use inspect::{InspectError, Inspection};
-pub use observer::{Decision, Frame, Observer, Outcome, Reading, Rule};
+pub use observer::{Clients, Decision, Frame, Observer, Outcome, Reading, Rule};
 pub use profile::{ClassBytes, FunctionTime, PlayerBytes, Profile, Profiler};
 pub use replay::Replay;
 #[doc(no_inline)]

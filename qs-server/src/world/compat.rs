@@ -55,6 +55,8 @@ facts! {
 
     /// Players move as in NetQuake, unless `sv_nqplayerphysics` or a hook says otherwise.
     netquake_physics_by_default: true, false;
+    /// `runstandardplayerphysics` walks an entity that has no move type.
+    walks_without_movetype: false, false;
     /// The program leaves a jump's speed to the engine.
     engine_jumps: false, true;
     /// `teleport_time` is when a water jump ends, and not how long it has left.
@@ -132,6 +134,18 @@ impl Compat {
             Self::RERELEASE
         } else {
             Self::NETQUAKE
+        }
+    }
+
+    /// What CSQC expects of its client.
+    pub(crate) fn of_csqc(is_darkplaces: bool) -> Self {
+        Self {
+            walks_without_movetype: true,
+            dprint_always_prints: false,
+            sets_lastruntime: false,
+            darkplaces_builtins: is_darkplaces,
+            darkplaces_physics: is_darkplaces,
+            ..Self::QUAKEWORLD
         }
     }
 

@@ -35,6 +35,7 @@ pub(crate) use course::Course;
 pub(crate) use deferred::Request;
 use deferred::*;
 pub(crate) use entities::*;
+pub use messages::Datum;
 pub(crate) use messages::*;
 pub(crate) use program::*;
 pub(crate) use resources::*;
@@ -106,6 +107,8 @@ pub struct World {
     pub(crate) redirected: Vec<(Entity, BString)>,
     old_localinfo: Option<crate::console::Info>,
     pub(crate) scratch: Scratch,
+    pub(crate) network_solids: NetworkSolids,
+    pub(crate) write_log: Option<Box<dyn WriteLog>>,
 }
 
 impl std::fmt::Debug for World {
@@ -168,6 +171,8 @@ impl World {
             files: files::OpenFiles::default(),
             stats: Stats::default(),
             scratch: Scratch::default(),
+            network_solids: NetworkSolids::default(),
+            write_log: None,
             steps: Steps::default(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },

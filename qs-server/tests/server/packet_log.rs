@@ -1,6 +1,7 @@
 //! The packet log shows what a player sees, and a client across a network ends with the same.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use qs_network::EntityId;
@@ -167,13 +168,13 @@ impl Held {
 struct Csqc(BTreeMap<u64, String>);
 
 impl Handler for Csqc {
-    fn start_csqc(&mut self, _: &ClientState) -> bool {
+    fn start_csqc(&mut self, _: &Arc<ClientState>) -> bool {
         true
     }
 
     fn update_entity(
         &mut self,
-        _: &ClientState,
+        _: &Arc<ClientState>,
         entity: EntityId,
         _: bool,
         input: &mut Reader<'_>,
@@ -182,7 +183,7 @@ impl Handler for Csqc {
         Ok(())
     }
 
-    fn remove_entity(&mut self, _: &ClientState, entity: EntityId) {
+    fn remove_entity(&mut self, _: &Arc<ClientState>, entity: EntityId) {
         self.0.remove(&entity.get().into());
     }
 }

@@ -19,6 +19,14 @@ impl Core {
         })
     }
 
+    pub(crate) fn call_sites(&self) -> impl Iterator<Item = (crate::Program, u32)> {
+        self.calls().map(|(frame, at)| {
+            let (number, program, function) = self.owner(frame.routine);
+            let statement = program.code.statement(at).map(|it| it as u32);
+            (number.program(), statement.unwrap_or(function.first_statement as u32))
+        })
+    }
+
     /// Gives `error` the stack, unless an inner call already did. Abandoning is no error.
     #[cold]
     pub(crate) fn traced(&self, mut error: Error) -> Result<()> {

@@ -229,6 +229,11 @@ impl Machine {
         self.core.locations()
     }
 
+    /// As [`stack`](Self::stack), but only each call's program and statement, which is cheaper.
+    pub fn call_sites(&self) -> impl Iterator<Item = (crate::Program, u32)> {
+        self.core.call_sites()
+    }
+
     /// Copies the QuakeC calls that led to the running builtin, back to the innermost call from
     /// the host, with their locals. [`Vm::resume`](crate::Vm::resume) runs the copy.
     ///

@@ -131,6 +131,18 @@ impl<H> Builtins<H> {
         self
     }
 
+    /// Removes the builtins that `keep` refuses, with their numbers and all their names.
+    pub fn retain(&mut self, keep: impl Fn(&Builtin<H>) -> bool) -> &mut Self {
+        let mut kept = 0..;
+        let places: Vec<Option<u32>> =
+            self.entries.iter().map(|it| keep(it).then(|| kept.next()).flatten()).collect();
+        let moved = |index: &mut u32| places[*index as usize].map(|it| *index = it).is_some();
+        self.by_number.retain(|_, index| moved(index));
+        self.by_name.retain(|_, index| moved(index));
+        self.entries.retain(keep);
+        self
+    }
+
     /// Lets compiled code do the work of a builtin that was added, until another replaces it.
     pub(crate) fn inline(&mut self, name: &str, intrinsic: Intrinsic) {
         self.entries[self.by_name[name] as usize].intrinsic = Some(intrinsic);

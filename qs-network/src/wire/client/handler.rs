@@ -1,5 +1,7 @@
 //! [`Handler`]: what a client leaves to its user.
 
+use std::sync::Arc;
+
 use super::ClientState;
 use crate::EntityId;
 use crate::protocol::{DecodeError, Reader, Refusal, Svc};
@@ -9,17 +11,20 @@ use crate::protocol::{DecodeError, Reader, Refusal, Svc};
 ///
 /// A game's own messages have no length. A method that gets a [`Reader`] must take just what the game
 /// wrote, and its error ends the connection.
+///
+/// The state is shared so that a machine's builtins can hold it for a call. To keep it longer makes
+/// the client copy it.
 #[allow(unused_variables, clippy::missing_errors_doc, reason = "the defaults ignore all")]
 pub trait Handler {
     /// Sees each message before the client acts on it.
-    fn message(&mut self, state: &ClientState, message: &Svc<'_>) {}
+    fn message(&mut self, state: &Arc<ClientState>, message: &Svc<'_>) {}
 
     /// Gets each line of stuffed text that is not the protocol's own, without its end.
     #[doc(alias = "CSQC_Parse_StuffCmd")]
-    fn stuffed(&mut self, state: &ClientState, line: &[u8]) {}
+    fn stuffed(&mut self, state: &Arc<ClientState>, line: &[u8]) {}
 
     /// The files to download before it enters a level, whose lists and info keys it now has.
-    fn missing_files(&mut self, state: &ClientState) -> Vec<Vec<u8>> {
+    fn missing_files(&mut self, state: &Arc<ClientState>) -> Vec<Vec<u8>> {
         Vec::new()
     }
 
@@ -27,14 +32,14 @@ pub trait Handler {
     fn downloaded(&mut self, name: &[u8], file: Result<Vec<u8>, Refusal>) {}
 
     /// The checksum of its map, for a QuakeWorld server to compare with its own. With 0 qs does not.
-    fn map_checksum(&mut self, state: &ClientState) -> u32 {
+    fn map_checksum(&mut self, state: &Arc<ClientState>) -> u32 {
         0
     }
 
     /// Whether it runs CSQC on the level that has just loaded. It then holds none of its entities.
     /// Without CSQC every entity is an ordinary one.
     #[doc(alias = "CSQC_Init")]
-    fn start_csqc(&mut self, state: &ClientState) -> bool {
+    fn start_csqc(&mut self, state: &Arc<ClientState>) -> bool {
         false
     }
 
@@ -42,7 +47,7 @@ pub trait Handler {
     #[doc(alias = "CSQC_Ent_Update")]
     fn update_entity(
         &mut self,
-        state: &ClientState,
+        state: &Arc<ClientState>,
         entity: EntityId,
         is_new: bool,
         input: &mut Reader<'_>,
@@ -52,18 +57,22 @@ pub trait Handler {
 
     /// Forgets an entity that it holds.
     #[doc(alias = "CSQC_Ent_Remove")]
-    fn remove_entity(&mut self, state: &ClientState, entity: EntityId) {}
+    fn remove_entity(&mut self, state: &Arc<ClientState>, entity: EntityId) {}
 
     /// Reads one of the game's events.
     #[doc(alias = "CSQC_Parse_Event")]
-    fn event(&mut self, state: &ClientState, input: &mut Reader<'_>) -> Result<(), DecodeError> {
+    fn event(
+        &mut self,
+        state: &Arc<ClientState>,
+        input: &mut Reader<'_>,
+    ) -> Result<(), DecodeError> {
         Err(DecodeError::Unsupported("an event for CSQC"))
     }
 
     /// Reads a temporary entity from its number on, and gives whether it was one of the game's own.
     /// If not, what it has read is read again as the engine's.
     #[doc(alias = "CSQC_Parse_TempEntity")]
-    fn temp_entity(&mut self, state: &ClientState, input: &mut Reader<'_>) -> bool {
+    fn temp_entity(&mut self, state: &Arc<ClientState>, input: &mut Reader<'_>) -> bool {
         false
     }
 }

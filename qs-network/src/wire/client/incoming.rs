@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::{Client, ClientError, ClientState, Handler, Phase};
+use super::{Client, ClientError, ClientState, Handler, Phase, State};
 use crate::EntityId;
 use crate::protocol::{
     Dialect, Download, EntityUpdate, Entry, List, Pext, Reader, Svc, angle_to_short, short_to_angle,
@@ -73,7 +73,7 @@ impl<H: Handler> Client<H> {
             (_, Reply::Chunk(file, bytes)) if self.downloads.is_current(file) => {
                 let message = Svc::decode(&mut Reader::new(self.dialect(), bytes));
                 if let Ok(message @ Svc::Download { .. }) = message {
-                    self.handler.message(&self.state, &message);
+                    self.handler.message(&self.state.0, &message);
                     return self.obey(message);
                 }
             }
@@ -86,6 +86,7 @@ impl<H: Handler> Client<H> {
         let mut fragments = std::mem::take(&mut self.fragments);
         if let Some(packet) = self.netchan.receive(datagram, &mut fragments) {
             self.heard_at = Some(now);
+            self.state.acknowledged = self.netchan.received;
             let gap = packet.gap.min(u64::BITS - 1);
             self.losses = (self.losses << gap | !(!0 << gap)) << 1;
             self.read_messages(packet.payload)?;
@@ -114,28 +115,28 @@ impl<H: Handler> Client<H> {
         let dialect = input.dialect();
         if let Some(rest) = Svc::after_temp_entity(input.unread()) {
             let mut own = Reader::new(dialect, rest);
-            if self.handler.temp_entity(&self.state, &mut own) {
+            if self.handler.temp_entity(&self.state.0, &mut own) {
                 *input = own;
                 return Ok(());
             }
         }
         let message = Svc::decode(input)?;
         self.extensions.dialect = input.dialect();
-        self.handler.message(&self.state, &message);
+        self.handler.message(&self.state.0, &message);
         match message {
-            Svc::CsqcEntities { rest } => {
+            Svc::CsqcEntities { rest } | Svc::CsqcEntitiesSized { rest } => {
                 *input = Reader::new(dialect, rest);
-                self.read_csqc_entities(input)?;
+                self.read_csqc_entities(input, matches!(message, Svc::CsqcEntitiesSized { .. }))?;
             }
             Svc::CgamePacket { rest } => {
                 *input = Reader::new(dialect, rest);
-                self.handler.event(&self.state, input)?;
+                self.handler.event(&self.state.0, input)?;
             }
             Svc::CgamePacketSized { data } => {
-                self.handler.event(&self.state, &mut Reader::new(dialect, data))?;
+                self.handler.event(&self.state.0, &mut Reader::new(dialect, data))?;
             }
             Svc::TempEntitySized { data, .. } => {
-                self.handler.temp_entity(&self.state, &mut Reader::new(dialect, data));
+                self.handler.temp_entity(&self.state.0, &mut Reader::new(dialect, data));
             }
             _ => self.obey(message)?,
         }
@@ -146,7 +147,8 @@ impl<H: Handler> Client<H> {
         match message {
             Svc::Disconnect => return Err(ClientError::Dropped),
             Svc::ServerData { data } => {
-                (self.state, self.classic) = (ClientState::new(&data), Default::default());
+                (self.state, self.classic) =
+                    (State(ClientState::new(&data).into()), Default::default());
                 (self.phase, self.delta_sequence) = (Phase::Loading, None);
                 self.downloads.forget_level();
                 self.ask_for_list("soundlist");
@@ -158,7 +160,7 @@ impl<H: Handler> Client<H> {
             Svc::ModelList { next: 0, .. } | Svc::ModelListShort { next: 0, .. } => {
                 self.state.apply(message)?;
                 if !std::mem::replace(&mut self.state.has_lists, true) {
-                    self.downloads.want_for_level(self.handler.missing_files(&self.state));
+                    self.downloads.want_for_level(self.handler.missing_files(&self.state.0));
                 }
             }
             Svc::StuffText { text } => self.stuff(text)?,
@@ -210,7 +212,7 @@ impl<H: Handler> Client<H> {
             (Some(b"cmd"), _) if line.starts_with(b"cmd") => self.send_line(line[3..].trim_ascii()),
             _ if self.is_netquake() => {
                 if !self.run_darkplaces_line(line)? {
-                    self.handler.stuffed(&self.state, line);
+                    self.handler.stuffed(&self.state.0, line);
                 }
             }
             (Some(b"fullserverinfo"), _) => {
@@ -225,7 +227,7 @@ impl<H: Handler> Client<H> {
                 self.phase = Phase::Connected;
                 self.send_line("new");
             }
-            _ => self.handler.stuffed(&self.state, line),
+            _ => self.handler.stuffed(&self.state.0, line),
         }
         Ok(())
     }
@@ -247,12 +249,20 @@ impl<H: Handler> Client<H> {
     }
 
     /// `CSQC_ParseEntities`.
-    fn read_csqc_entities(&mut self, input: &mut Reader<'_>) -> Result<(), ClientError> {
+    fn read_csqc_entities(
+        &mut self,
+        input: &mut Reader<'_>,
+        is_sized: bool,
+    ) -> Result<(), ClientError> {
         loop {
             match input.entry()? {
                 Entry::Update(entity) => {
                     let is_new = self.state.csqc_entities.insert(entity);
-                    self.handler.update_entity(&self.state, entity, is_new, input)?;
+                    let length = is_sized.then(|| input.short()).transpose()?;
+                    let own = length.map(|it| input.bytes(it.into())).transpose()?;
+                    let mut own = own.map(|bytes| Reader::new(input.dialect(), bytes));
+                    let input = own.as_mut().unwrap_or(input);
+                    self.handler.update_entity(&self.state.0, entity, is_new, input)?;
                 }
                 Entry::Remove(entity) => self.remove_csqc_entity(entity),
                 Entry::Clear => {
@@ -268,7 +278,7 @@ impl<H: Handler> Client<H> {
     fn remove_csqc_entity(&mut self, entity: EntityId) {
         self.state.animation.remove(&entity);
         if self.state.csqc_entities.remove(&entity) {
-            self.handler.remove_entity(&self.state, entity);
+            self.handler.remove_entity(&self.state.0, entity);
         }
     }
 }

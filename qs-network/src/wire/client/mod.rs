@@ -9,12 +9,14 @@ mod state;
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use classic::Classic;
 use download::Downloads;
 pub use handler::Handler;
 use netquake::NetQuake;
+use state::State;
 pub use state::{ClientState, PlayerInfo};
 
 use super::connectionless::{Connectionless, Extensions};
@@ -145,7 +147,7 @@ pub struct Client<H = ()> {
     server: SocketAddr,
     options: ClientOptions,
     handler: H,
-    state: ClientState,
+    state: State,
     phase: Phase,
     error: Option<ClientError>,
     /// When the server last spoke, or the client first did.
@@ -181,7 +183,7 @@ impl<H: Handler> Client<H> {
             extensions: Extensions { dialect: options.dialect, fragment: None },
             options,
             handler,
-            state: ClientState::default(),
+            state: State::default(),
             phase: Phase::Challenging,
             error: None,
             heard_at: None,
@@ -215,6 +217,19 @@ impl<H: Handler> Client<H> {
         &self.state
     }
 
+    /// Its handler, with the state as that gets it.
+    pub fn handler_and_state(&mut self) -> (&mut H, &Arc<ClientState>) {
+        (&mut self.handler, &self.state.0)
+    }
+
+    /// Asks for another dialect, if the server has yet to answer.
+    pub fn try_dialect(&mut self, dialect: Dialect) {
+        if self.phase == Phase::Challenging {
+            (self.options.dialect, self.extensions.dialect, self.asked_at) =
+                (dialect, dialect, None);
+        }
+    }
+
     /// What its messages are in: what it asks for, until the server has said what it gets.
     pub fn dialect(&self) -> Dialect {
         self.extensions.dialect
@@ -244,13 +259,18 @@ impl<H: Handler> Client<H> {
     /// DarkPlaces' protocol that of its last move that has run, or 0 if it must not predict.
     #[doc(alias = "servercommandframe")]
     pub fn received(&self) -> u32 {
-        if self.is_netquake() { self.netquake.sequence } else { self.netchan.received }
+        if self.is_netquake() { self.state.acknowledged } else { self.netchan.received }
     }
 
     /// The command for its next packet. Each packet clears the impulse, and leaves the rest. The
     /// server may set or turn the angles.
     pub fn command_mut(&mut self) -> &mut UserCommand {
         &mut self.commands[2]
+    }
+
+    /// The command of its last packet, with its sequence and any time. id's NetQuake has neither.
+    pub fn last_command(&self) -> &UserCommand {
+        &self.commands[1]
     }
 
     /// Queues a message that must arrive. One past 8,000 bytes, or 4 MiB that wait, end the connection.
@@ -409,13 +429,13 @@ impl<H: Handler> Client<H> {
         });
         if self.phase == Phase::Loading && self.state.has_lists && self.downloads.is_idle() {
             self.phase = Phase::Spawning;
-            let runs_csqc = !dialect.is_classic() && self.handler.start_csqc(&self.state);
+            let runs_csqc = !dialect.is_classic() && self.handler.start_csqc(&self.state.0);
             if self.is_netquake() {
                 return self.send_line("prespawn");
             } else if runs_csqc {
                 self.send_line("enablecsqc");
             }
-            let checksum = self.handler.map_checksum(&self.state) as i32;
+            let checksum = self.handler.map_checksum(&self.state.0) as i32;
             self.send_line(format!("prespawn {} 0 {checksum}", self.state.level));
         }
     }

@@ -17,8 +17,6 @@ pub(super) struct NetQuake {
     pub challenge: Vec<u8>,
     /// The frames that came since its last packet but one, and how many are older than the last.
     frames: (Vec<u32>, usize),
-    /// The last move that has run.
-    pub sequence: u32,
     /// When the level's time was last told.
     timed_at: Duration,
     /// The file that is arriving, and its size. Blocks may come in any order.
@@ -78,14 +76,14 @@ impl<H: Handler> Client<H> {
                 (self.state.slots, self.state.title) = (slots, title.into());
                 self.state.apply(Svc::ModelList { skip: 0, names: models, next: 0 })?;
                 self.state.apply(Svc::SoundList { skip: 0, names: sounds, next: 0 })?;
-                (self.phase, own.sequence, self.commands[2].time) = (Phase::Loading, 0, None);
+                (self.phase, self.commands[2].time) = (Phase::Loading, None);
                 self.downloads.forget_level();
             }
             Svc::SignonNum { stage: 1 } => {
                 self.state.player = self.state.view_entity.and_then(|it| it.try_into().ok());
                 self.introduce();
                 self.state.has_lists = true;
-                self.downloads.want_for_level(self.handler.missing_files(&self.state));
+                self.downloads.want_for_level(self.handler.missing_files(&self.state.0));
             }
             Svc::SignonNum { stage: 2 } => self.send_line("spawn"),
             Svc::SignonNum { stage: 3 } => self.send_line("begin"),
@@ -93,7 +91,7 @@ impl<H: Handler> Client<H> {
                 (self.state.time, own.timed_at) = (time, self.heard_at.unwrap_or_default());
             }
             Svc::Entities { frame, sequence, entries } if self.phase >= Phase::Spawning => {
-                (self.phase, own.sequence) = (Phase::Active, sequence);
+                (self.phase, self.state.acknowledged) = (Phase::Active, sequence);
                 own.frames.0.extend(Some(frame).filter(|_| own.frames.0.len() < 64));
                 entries.iter().for_each(|entry| self.state.update_entity(entry.into()));
             }

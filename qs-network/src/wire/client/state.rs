@@ -1,6 +1,8 @@
 //! [`ClientState`]: what a client knows of a level.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use glam::Vec3;
 
@@ -46,6 +48,8 @@ pub struct ClientState {
     pub paused: bool,
     /// The level's time in the last packet.
     pub time: f32,
+    /// The sequence of the last command that the server has run.
+    pub acknowledged: u32,
     /// The entity that the player was last told to look from.
     pub view_entity: Option<EntityId>,
     /// How the player moves, in NetQuake's family.
@@ -80,6 +84,24 @@ pub struct ClientState {
 
     pub(super) has_lists: bool,
     text: TextBudget,
+}
+
+/// It is copied only if a handler has kept it.
+#[derive(Default)]
+pub(super) struct State(pub Arc<ClientState>);
+
+impl Deref for State {
+    type Target = ClientState;
+
+    fn deref(&self) -> &ClientState {
+        &self.0
+    }
+}
+
+impl DerefMut for State {
+    fn deref_mut(&mut self) -> &mut ClientState {
+        Arc::make_mut(&mut self.0)
+    }
 }
 
 /// What a client knows of a client slot.

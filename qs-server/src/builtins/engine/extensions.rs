@@ -1,6 +1,5 @@
 //! `checkextension`.
 
-use bstr::ByteSlice;
 use quakec_vm::{Entity, Str};
 
 use crate::builtins::Builtins;
@@ -24,10 +23,14 @@ pub(crate) fn offers(table: &Builtins, extension: &[u8]) -> bool {
 
 /// An operator can hide one by setting `pr_ext_` and its name to 0.
 fn checkextension(vm: &mut Vm, world: &mut World, name: Str, _player: Option<Entity>) -> bool {
+    has_extension(vm, world, vm.text(name))
+}
+
+pub(crate) fn has_extension(vm: &Vm, world: &World, wanted: &[u8]) -> bool {
     vm.spend(cost::CHORE);
-    let (wanted, vars) = (vm.text(name), &world.shared.console.vars);
+    let vars = &world.shared.console.vars;
     let is_hidden = || {
-        let switch = vars.find([b"pr_ext_", wanted.as_bytes()].concat()).map(|id| &vars[id]);
+        let switch = vars.find([b"pr_ext_", wanted].concat()).map(|id| &vars[id]);
         switch.is_some_and(|switch| !switch.text().is_empty() && !switch.is_on())
     };
     let is_taken = world.compat.rerelease_builtins

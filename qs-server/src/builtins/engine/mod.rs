@@ -10,7 +10,7 @@ mod time;
 
 pub(super) use debug::describe;
 pub(crate) use debug::{coredump, print_entity};
-pub(crate) use extensions::offers;
+pub(crate) use extensions::{has_extension, offers};
 pub(crate) use programs::spare_field_words;
 
 use super::Builtins;

@@ -7,6 +7,7 @@ mod precached;
 mod skeletons;
 mod surfaces;
 
+pub(super) use models::give_place;
 pub(crate) use precache::{precache_model, precache_sound, setmodel};
 
 use super::Builtins;

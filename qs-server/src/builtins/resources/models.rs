@@ -206,7 +206,7 @@ fn gettaginfo(vm: &mut Vm, world: &mut World, entity: Entity, tag: f32) -> Vec3 
 }
 
 /// Leaves a place's directions in `v_forward`, `v_right` and `v_up`, and gives its position.
-pub(super) fn give_place(vm: &mut Vm, world: &World, place: Affine3) -> Vec3 {
+pub(in crate::builtins) fn give_place(vm: &mut Vm, world: &World, place: Affine3) -> Vec3 {
     vm.store(world.globals.v_forward, place.matrix3.x_axis);
     vm.store(world.globals.v_right, -place.matrix3.y_axis);
     vm.store(world.globals.v_up, place.matrix3.z_axis);

@@ -14,12 +14,14 @@ pub(super) fn register(table: &mut Builtins) {
             if only_ask.unwrap_or(0.0) == 0.0 {
                 precache_model(vm, world, name)?;
             }
-            Result::Ok(number_of(world.models.names(), vm.text(name)))
+            Result::Ok(
+                world.models.modelindex(number_of(world.models.names(), vm.text(name)) as usize),
+            )
         },
     );
     table.add(286, "resourcestatus", resourcestatus);
     table.add(334, "modelnameforindex", |vm: &mut Vm, world: &mut World, number: f32| {
-        name_of(vm, world.models.names(), number)
+        world.model_name(number).map_or(Ok(Str::NULL), |name| vm.new_string(name))
     });
     table.add(0, "getsoundindex", |vm: &mut Vm, world: &mut World, name, only_ask: Option<f32>| {
         if only_ask.unwrap_or(0.0) == 0.0 {

@@ -7,6 +7,7 @@ mod controls;
 pub(super) mod darkplaces;
 pub(super) mod netquake;
 mod pmove;
+pub(super) mod predict;
 pub(super) mod quakeworld;
 
 use glam::Vec3;

@@ -37,7 +37,7 @@ fn mode(machine: &Machine, world: &World, entity: Entity) -> Mode {
         return Mode::Frozen;
     }
     match world.movetype(machine, entity) {
-        MoveType::None => Mode::Frozen,
+        MoveType::None if !world.compat.walks_without_movetype => Mode::Frozen,
         MoveType::NoClip => noclip,
         MoveType::Fly | MoveType::FlyWorldOnly => Mode::Fly,
         MoveType::SixDegrees => Mode::SixDegrees,

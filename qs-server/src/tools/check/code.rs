@@ -36,6 +36,10 @@ fn named_file(builtin: &str) -> Option<(Asset, usize)> {
         "precache_sound" | "precache_sound2" => (Asset::Sound, 0),
         "ambientsound" | "pointsound" => (Asset::Sound, 1),
         "sound" => (Asset::Sound, 2),
+        "localsound" => (Asset::Sound, 0),
+        "precache_pic" => (Asset::Picture, 0),
+        "drawpic" => (Asset::Picture, 1),
+        "drawsubpic" => (Asset::Picture, 2),
         "changelevel" => (Asset::Map, 0),
         _ => return None,
     })
@@ -62,10 +66,10 @@ struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    fn new(programs: &[&'a Progs], compat: Compat) -> Self {
+    fn new(programs: &[&'a Progs], table: Builtins<World>) -> Self {
         let mut code = Self {
             programs: programs.iter().map(|&progs| (progs, progs.references())).collect(),
-            table: builtins::table(compat),
+            table,
             edges: FxHashMap::default(),
             wary: BTreeSet::new(),
             asked: BTreeSet::new(),
@@ -132,10 +136,29 @@ impl<'a> Code<'a> {
 
 impl Survey<'_> {
     pub(super) fn read_code(&mut self) {
-        let programs: Vec<&Progs> = self.programs.values().map(|progs| &**progs).collect();
+        let programs: Vec<_> = self.programs.values().cloned().collect();
+        let programs: Vec<&Progs> = programs.iter().map(|progs| &**progs).collect();
         let Some(main) = programs.first() else { return };
-        let code = Code::new(&programs, Compat::of(main, &Default::default()));
-        let is_root = |name| code.is_root(name) || self.classes.contains(name.as_bstr());
+        let code = Code::new(&programs, builtins::table(Compat::of(main, &Default::default())));
+        let classes = self.classes.clone();
+        self.read(&code, |name| code.is_root(name) || classes.contains(name.as_bstr()), "");
+        for (entry, place) in programs.into_iter().flat_map(surface::unsupported_in) {
+            unsupported(&mut self.findings, entry).places.extend(place.map(|it| it.to_string()));
+        }
+    }
+
+    pub(super) fn read_csqc(
+        &mut self,
+        progs: &Progs,
+        table: Builtins<World>,
+        entry_points: &[&str],
+    ) {
+        let is_root = |name: &[u8]| entry_points.iter().any(|it| it.as_bytes() == name);
+        self.read(&Code::new(&[progs], table), is_root, "in CSQC, ");
+    }
+
+    /// `side` begins each message about the code.
+    fn read(&mut self, code: &Code<'_>, is_root: impl Fn(&[u8]) -> bool, side: &str) {
         let roots = code.functions().filter(|(_, it)| !it.name.is_empty() && is_root(&it.name[..]));
         let roots: Vec<_> = roots.map(|(node, _)| node).collect();
         let (reached, open) =
@@ -150,15 +173,9 @@ impl Survey<'_> {
             for defect in progs.defects() {
                 let is_reached = reached_names.contains(&defect.location.function);
                 let severity = if is_reached { Severity::Error } else { Severity::Warning };
-                let cause = defect.cause.to_string();
+                let cause = format!("{side}{}", defect.cause);
                 let finding = self.findings.add(severity, FindingKind::BadCode, &cause, &cause);
                 finding.places.insert(defect.location.to_string());
-            }
-
-            for (entry, place) in surface::unsupported_in(progs) {
-                unsupported(&mut self.findings, entry)
-                    .places
-                    .extend(place.map(|it| it.to_string()));
             }
 
             // The calls that matter most come first among a finding's places.
@@ -188,7 +205,7 @@ impl Survey<'_> {
                         let name = callee.name.clone();
                         let subject = builtin_subject(number, &name);
                         let cause = quakec_vm::Cause::MissingBuiltin { number, name };
-                        let message = format_args!("{cause}{excuse}");
+                        let message = format_args!("{side}{cause}{excuse}");
                         Some(self.findings.add(
                             severity,
                             FindingKind::MissingBuiltin,

@@ -1,6 +1,6 @@
 //! Whether the maps, models and sounds that a game names are there.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use indexmap::{IndexMap, IndexSet};
 use qs_assets::{Cause, Files, MapLoader, ModelFile};
 
@@ -14,6 +14,7 @@ pub(super) enum Asset {
     Map,
     Model,
     Sound,
+    Picture,
 }
 
 /// What is wrong with a file.
@@ -59,6 +60,7 @@ impl<'a> Assets<'a> {
                 Asset::Model if name == b"null" => None,
                 Asset::Model => self.model(name),
                 Asset::Sound => self.sound(name),
+                Asset::Picture => self.picture(name),
             };
             self.faults.insert(key.clone(), fault);
         }
@@ -105,18 +107,16 @@ impl<'a> Assets<'a> {
 
     /// A server reads no sound, so this looks where FTE's client would.
     fn sound(&self, name: &[u8]) -> Option<Fault> {
-        let paths = match name.strip_prefix(b"../") {
-            Some(path) => vec![path.to_vec()],
-            None => vec![[b"sound/", name].concat(), name.to_vec()],
-        };
-        let is_there = |path: &Vec<u8>| {
-            let dot = path.rfind_byteset("./").filter(|&at| path[at] == b'.');
-            let stem = &path[..dot.unwrap_or(path.len())];
-            let others = [".wav", ".opus", ".ogg"].map(|it| [stem, it.as_bytes()].concat());
-            [path].into_iter().chain(&others).any(|file| self.files.contains(file))
-        };
         let message = format!("there is no sound {}", decode(name));
         let fault = Fault { kind: FindingKind::MissingSound, message, severity: Severity::Error };
-        (!paths.iter().any(is_there)).then_some(fault)
+        self.files.find_sound(name).is_none().then_some(fault)
+    }
+
+    /// The name may be a shader's, which is in no file of its own.
+    fn picture(&self, name: &[u8]) -> Option<Fault> {
+        let message = format!("there is no picture {}", decode(name));
+        let fault =
+            Fault { kind: FindingKind::MissingPicture, message, severity: Severity::Warning };
+        self.files.find_picture(name).is_none().then_some(fault)
     }
 }

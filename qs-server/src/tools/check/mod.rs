@@ -19,10 +19,10 @@ use self::files::Assets;
 use self::report::Findings;
 pub use self::report::{CheckReport, Finding, FindingKind, Severity};
 use super::text::decode;
-use crate::console::{Command, quote};
+use crate::console::{Command, ENGINE, quote};
 use crate::level::program_file;
 use crate::surface::ServerCommand;
-use crate::{Game, Result};
+use crate::{Builtins, Game, Result};
 
 /// A check of a game's program, maps, models and sounds. It writes no file.
 ///
@@ -43,7 +43,11 @@ pub struct Check {
     maps: Vec<BString>,
     length: Duration,
     allowed: Vec<(FindingKind, Option<String>)>,
+    csqc: Option<Csqc>,
 }
+
+/// A client's builtins, by whether it is DarkPlaces, and the functions that it calls.
+type Csqc = (fn(bool) -> Builtins, &'static [&'static str]);
 
 /// What a check has learnt so far.
 struct Survey<'a> {
@@ -59,7 +63,15 @@ impl Check {
     /// A check of every map in the first game folder that has any, for two game seconds each.
     pub fn new(files: Files) -> Self {
         let (lines, maps, allowed) = Default::default();
-        Self { files, lines, start: None, maps, length: Duration::from_secs(2), allowed }
+        Self {
+            files,
+            lines,
+            start: None,
+            maps,
+            length: Duration::from_secs(2),
+            allowed,
+            csqc: None,
+        }
     }
 
     /// Queues a console line for every map, as [`Game::queue`] does. Lines such as `map e1m1` and
@@ -79,6 +91,17 @@ impl Check {
     #[must_use]
     pub fn with_length(self, length: Duration) -> Self {
         Self { length, ..self }
+    }
+
+    /// Reads the game's CSQC too. `builtins` gives a client's, by whether that is DarkPlaces, and
+    /// `entry_points` names the functions that it calls. `qs_client::check` has both.
+    #[must_use]
+    pub fn with_csqc(
+        self,
+        builtins: fn(bool) -> Builtins,
+        entry_points: &'static [&'static str],
+    ) -> Self {
+        Self { csqc: Some((builtins, entry_points)), ..self }
     }
 
     /// Leaves out findings of a kind: all of them, or those whose subject is `subject`. A `*` at
@@ -118,6 +141,16 @@ impl Check {
             }
         }
         survey.read_code();
+        if let Some((builtins, entry_points)) = self.csqc {
+            match self.csprogs() {
+                Ok(Some((file, progs, is_darkplaces))) => {
+                    survey.read_csqc(&progs, builtins(is_darkplaces), entry_points);
+                    survey.programs.insert(file, progs.into());
+                }
+                Ok(None) => {}
+                Err(error) => survey.failed(&error, None),
+            }
+        }
 
         let mut findings = survey.findings.sorted();
         let allowed = findings.extract_if(.., |finding| self.allows(finding)).count();
@@ -150,6 +183,15 @@ impl Check {
         _ = game.boot(0);
         let file = program_file(&self.files, &game.console().vars);
         game.shared.read_program(&file).map(|progs| (file, progs))
+    }
+
+    /// The CSQC that a level would have offered, and whether to DarkPlaces.
+    fn csprogs(&self) -> Result<Option<(BString, Progs, bool)>> {
+        let mut game = self.game(None);
+        _ = game.boot(0);
+        let file = game.console().vars[ENGINE.sv_csqc_progname].text().to_owned();
+        let progs = self.files.contains(&file).then(|| game.shared.read_program(&file));
+        Ok(progs.transpose()?.map(|progs| (file, progs, game.is_darkplaces())))
     }
 
     fn maps(&self) -> IndexSet<BString> {

@@ -78,6 +78,8 @@ pub enum FindingKind {
     OutsideLink,
     /// A config or the program uses a cvar, command, hook, field, global or info key that qs lacks.
     Unsupported,
+    /// CSQC names a picture that is not there.
+    MissingPicture,
 }
 
 impl FindingKind {
@@ -95,6 +97,7 @@ impl FindingKind {
         Self::ServerWarning,
         Self::OutsideLink,
         Self::Unsupported,
+        Self::MissingPicture,
     ];
 
     /// Its name in a report.
@@ -112,6 +115,7 @@ impl FindingKind {
             Self::ServerWarning => "server-warning",
             Self::OutsideLink => "outside-link",
             Self::Unsupported => "unsupported",
+            Self::MissingPicture => "missing-picture",
         }
     }
 }

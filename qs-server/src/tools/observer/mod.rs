@@ -13,6 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 use qs_network::{EntityId, Network};
 use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
 pub use rule::{Outcome, Rule};
+pub use source::Clients;
 use source::Source;
 use verdicts::Verdicts;
 
@@ -55,6 +56,11 @@ impl Observer {
     /// Observes a recorded game.
     pub fn replaying(replay: Replay) -> Self {
         Self::of(Source::Recorded(Box::new(replay)))
+    }
+
+    /// Observes a server, as `clients` drive it.
+    pub fn serving(server: crate::serve::Server, clients: Arc<Mutex<dyn Clients>>) -> Self {
+        Self::of(Source::Served(Box::new(server), clients))
     }
 
     fn of(source: Source) -> Self {
@@ -115,6 +121,7 @@ impl Observer {
         match self.source {
             Source::Live(run) => run.finish(),
             Source::Recorded(replay) => replay.finish(),
+            Source::Served(server, _) => server.finish(),
         }
     }
 }

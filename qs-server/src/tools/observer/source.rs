@@ -1,4 +1,4 @@
-//! What an observer plays: a run or a replay.
+//! What an observer plays: a run, a replay, or a server with its clients.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,11 +9,19 @@ use qs_runner::{Message, PlayerId, Runner};
 use crate::Game;
 use crate::headless::Run;
 use crate::level::Probe;
+use crate::serve::Server;
 use crate::tools::Replay;
+
+/// The clients of a [`Server`] that an [`Observer`](super::Observer) plays, and their clock.
+pub trait Clients: Send {
+    /// Plays a frame of both ends. Gives the time at its end, and whether it is the last.
+    fn tick(&mut self, server: &mut Server) -> (Duration, bool);
+}
 
 pub(super) enum Source {
     Live(Box<Run>),
     Recorded(Box<Replay>),
+    Served(Box<Server>, Arc<Mutex<dyn Clients>>),
 }
 
 impl Source {
@@ -25,15 +33,21 @@ impl Source {
                 Some((run.elapsed(), !is_running))
             }
             Self::Recorded(replay) => replay.step().then(|| (replay.elapsed(), false)),
+            Self::Served(server, clients) => {
+                server.keep_messages();
+                Some(clients.lock().tick(server))
+            }
         }
     }
 
     pub(crate) fn messages(&self) -> impl Iterator<Item = (PlayerId, &Message)> {
-        let (live, recorded) = match self {
-            Self::Live(run) => (Some(run.messages()), None),
-            Self::Recorded(replay) => (None, Some(replay.messages())),
+        let (live, recorded, kept) = match self {
+            Self::Live(run) => (Some(run.messages()), None, None),
+            Self::Recorded(replay) => (None, Some(replay.messages()), None),
+            Self::Served(server, _) => (None, None, server.kept_messages()),
         };
-        live.into_iter().flatten().chain(recorded.into_iter().flatten())
+        let kept = kept.into_iter().flatten().map(|(player, message)| (*player, message));
+        live.into_iter().flatten().chain(recorded.into_iter().flatten()).chain(kept)
     }
 
     /// Only after a frame.
@@ -41,6 +55,7 @@ impl Source {
         match self {
             Self::Live(run) => run.runner(),
             Self::Recorded(replay) => replay.runner().expect("it has played a frame"),
+            Self::Served(server, _) => server.runner(),
         }
     }
 
@@ -48,6 +63,7 @@ impl Source {
         match self {
             Self::Live(run) => Some(run.runner_mut()),
             Self::Recorded(replay) => replay.runner_mut(),
+            Self::Served(server, _) => Some(server.runner_mut()),
         }
     }
 

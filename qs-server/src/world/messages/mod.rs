@@ -11,6 +11,7 @@ mod prints;
 mod routing;
 mod signon;
 mod sound;
+mod write_log;
 
 pub(crate) use cameras::Cameras;
 pub(crate) use client_data::ClientData;
@@ -22,3 +23,5 @@ pub(crate) use qs_network::protocol::{PrintLevel, Svc};
 pub(crate) use routing::{Audience, Destination, Pending, slot_of};
 pub(crate) use signon::Signon;
 pub(crate) use sound::{Sound, SoundFlags};
+pub use write_log::Datum;
+pub(crate) use write_log::WriteLog;

@@ -1,7 +1,7 @@
 //! The drawn faces of brush models, read from their files when a program first asks.
 
 use qs_assets::{Faces, ModelFile};
-use quakec_vm::{Entity, Machine, to_int};
+use quakec_vm::{Entity, Machine};
 
 use crate::world::World;
 
@@ -12,7 +12,7 @@ pub(crate) struct FaceCache(Vec<Option<Option<Box<Faces>>>>);
 impl World {
     /// The faces in the file of an entity's brush model, and the model's number among them.
     pub(crate) fn faces(&mut self, machine: &Machine, entity: Entity) -> Option<(&Faces, usize)> {
-        let number = usize::try_from(to_int(machine.get(entity, self.fields.modelindex))).ok()?;
+        let number = self.models.number(machine.get(entity, self.fields.modelindex))?;
         let (file, model) = match number.checked_sub(1)? {
             inline if inline < self.map.models().len() => (1, inline),
             _ if matches!(self.model_file(number)?, ModelFile::Brush(_)) => (number, 0),

@@ -61,13 +61,51 @@ pub(crate) struct Models {
     /// By number. A file is read when the engine first needs it, and may be missing.
     files: Vec<Option<Option<ModelFile>>>,
     bytes_read: u64,
+    /// On a client: the number that each `modelindex` of the server's has here, and the reverse.
+    by_modelindex: Vec<u16>,
+    modelindices: Vec<u16>,
 }
 
 impl Models {
     const MAX_BYTES: u64 = 4 << 30;
 
     pub(crate) fn new() -> Self {
-        Self { names: Names::new("precached models"), in_map: 0, files: Vec::new(), bytes_read: 0 }
+        let (in_map, files, bytes_read, by_modelindex, modelindices) = Default::default();
+        let names = Names::new("precached models");
+        Self { names, in_map, files, bytes_read, by_modelindex, modelindices }
+    }
+
+    /// The number in this list that a `modelindex` stands for. On a server the two are the same. On a
+    /// client a positive one is the server's, and a negative one CSQC's own.
+    #[inline]
+    pub(crate) fn number(&self, modelindex: f32) -> Option<usize> {
+        match to_int(modelindex) {
+            index if self.by_modelindex.is_empty() => index.try_into().ok(),
+            index @ 0.. => self.by_modelindex.get(index as usize).map(|&number| number.into()),
+            own => Some(own.unsigned_abs() as usize),
+        }
+    }
+
+    /// The reverse of [`number`](Self::number).
+    pub(crate) fn modelindex(&self, number: usize) -> f32 {
+        match self.modelindices.get(number) {
+            _ if self.by_modelindex.is_empty() || number == 0 => number as f32,
+            Some(&index @ 1..) => index.into(),
+            _ => -(number as f32),
+        }
+    }
+
+    /// Notes a server's `modelindex` for a name.
+    pub(crate) fn number_as(&mut self, modelindex: u16, name: &[u8]) -> Result<()> {
+        let number = if modelindex == 1 { 1 } else { self.add(name)?.get() };
+        for (list, at, value) in [
+            (&mut self.by_modelindex, modelindex, number),
+            (&mut self.modelindices, number, modelindex),
+        ] {
+            list.resize(list.len().max(usize::from(at) + 1), 0);
+            list[usize::from(at)] = value;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -143,6 +181,11 @@ impl World {
         Ok(())
     }
 
+    /// The name of the model with this `modelindex`.
+    pub fn model_name(&self, modelindex: f32) -> Option<&BStr> {
+        self.models.names.name(self.models.number(modelindex)?)
+    }
+
     /// The map's own model with this number.
     #[inline]
     fn inline_model(&self, number: usize) -> Option<&Model> {
@@ -197,7 +240,7 @@ impl World {
 
     /// The solid shape of a `modelindex`, if it has one.
     pub(crate) fn brush_model(&mut self, modelindex: f32) -> Option<&Model> {
-        let number = usize::try_from(to_int(modelindex)).ok()?;
+        let number = self.models.number(modelindex)?;
         if self.inline_model(number).is_some() {
             return self.inline_model(number);
         }

@@ -30,7 +30,7 @@ pub(crate) fn bone_number(index: Option<usize>) -> f32 {
 impl World {
     /// The model with this `modelindex`, if it is a mesh that can be read.
     pub(crate) fn animated_model(&mut self, modelindex: f32) -> Option<Arc<AnimatedModel>> {
-        match self.model_file(usize::try_from(to_int(modelindex)).ok()?)? {
+        match self.model_file(self.models.number(modelindex)?)? {
             ModelFile::Animated(model) => Some(Arc::clone(model)),
             _ => None,
         }
@@ -38,8 +38,8 @@ impl World {
 
     /// Whether a `modelindex` has a model of any kind. As in FTE, 0 has an empty one.
     pub(crate) fn has_model(&mut self, modelindex: f32) -> bool {
-        let number = usize::try_from(to_int(modelindex));
-        number.is_ok_and(|number| number == 0 || self.model_bounds(number).is_some())
+        let number = self.models.number(modelindex);
+        number.is_some_and(|number| number == 0 || self.model_bounds(number).is_some())
     }
 
     pub(crate) fn posture(&self, machine: &Machine, entity: Entity) -> Posture {
@@ -92,7 +92,7 @@ impl World {
         }
     }
 
-    fn own_tag(&mut self, machine: &Machine, entity: Entity, number: f32) -> Affine3 {
+    pub(crate) fn own_tag(&mut self, machine: &Machine, entity: Entity, number: f32) -> Affine3 {
         let model = self.animated_model(machine.get(entity, self.fields.modelindex));
         let tag = model.zip(bone_index(number));
         tag.and_then(|(model, tag)| self.posed_tag(machine, entity, &model, tag))

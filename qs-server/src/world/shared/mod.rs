@@ -38,6 +38,8 @@ pub(crate) struct Shared {
     pub machine: quakec_vm::Config,
     /// The embedder's changes to every level's table.
     pub builtins: Vec<BuiltinsChange>,
+    /// What a client keeps for its builtins.
+    pub host: Option<Box<dyn std::any::Any + Send>>,
     pub log: Log,
     pub clients: Clients,
     pub filters: Filters,

@@ -6,7 +6,7 @@ use glam::{Affine3, Vec3};
 use qs_assets::{AnimatedModel, Mesh, ModelFormat};
 use qs_collision::{Plane, Surface, Sweep, Trace};
 use quakec_vm::library::angle_vectors;
-use quakec_vm::{Entity, Machine, to_int};
+use quakec_vm::{Entity, Machine};
 
 use crate::world::{Hit, World, cost, place};
 
@@ -108,7 +108,7 @@ impl World {
 
     fn mesh(&mut self, machine: &Machine, entity: Entity) -> Option<Arc<Mesh>> {
         let modelindex = machine.get(entity, self.fields.modelindex);
-        let (model, number) = (self.animated_model(modelindex)?, to_int(modelindex) as usize);
+        let (model, number) = (self.animated_model(modelindex)?, self.models.number(modelindex)?);
         if self.meshes.0.get(number).is_none_or(Option::is_none) {
             let mesh = self.read_model(number, |files, name| {
                 Mesh::parse(&model, name, &files.read(name)?).map(Arc::new)
@@ -124,7 +124,7 @@ impl World {
         let (entity, number) = (hit.entity?, (hit.surface?.texture & !TRIANGLE) as usize);
         let mesh = self.mesh(machine, entity)?;
         let part = mesh.parts().iter().find(|part| part.triangles.contains(&number))?;
-        let model = to_int(machine.get(entity, self.fields.modelindex)) as usize;
+        let model = self.models.number(machine.get(entity, self.fields.modelindex))?;
         let name = part.name.as_ref().map(AsRef::as_ref).or(self.models.names().name(model))?;
         Some(Met {
             name: name.rsplit(|byte| b"/\\".contains(byte)).next()?.into(),

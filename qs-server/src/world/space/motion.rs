@@ -54,6 +54,11 @@ impl Motion {
         self.movevars = MoveVars::read(vars);
     }
 
+    /// A client has the quirks of its server's info keys in every move.
+    pub(crate) fn follow_info_keys(&mut self, vars: &Vars) {
+        self.movevars = self.movevars.with_info_keys(vars);
+    }
+
     pub(crate) fn start_frame(&mut self, length: f64, gravity: f32) {
         (self.frametime, self.gravity) = (length, gravity);
     }

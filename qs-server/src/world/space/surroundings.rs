@@ -14,21 +14,21 @@ const REACH: f32 = 256.0;
 const PORTAL_WIDTH: f32 = 128.0;
 
 #[derive(Clone, Copy)]
-enum Shape {
+pub(super) enum Shape {
     Box,
     Brush { modelindex: f32, placement: Placement, is_turned: bool },
 }
 
 #[derive(Clone, Copy)]
-struct Obstacle {
-    entity: Entity,
-    origin: Vec3,
+pub(super) struct Obstacle {
+    pub entity: Entity,
+    pub origin: Vec3,
     /// Around the origin.
-    size: Bounds,
-    shape: Shape,
-    is_solid: bool,
+    pub size: Bounds,
+    pub shape: Shape,
+    pub is_solid: bool,
     /// What fills all of it, or else nothing.
-    filling: Contents,
+    pub filling: Contents,
 }
 
 /// The map, then the entities, as they stood when they were gathered.
@@ -39,7 +39,8 @@ pub(crate) struct Surroundings {
 }
 
 impl Surroundings {
-    pub(crate) fn gather(&mut self, machine: &Machine, world: &mut World, player: Entity) {
+    /// The map, and on a client the server's entities but for the one numbered `own`.
+    pub(crate) fn gather_known(&mut self, world: &World, own: u32) {
         let map =
             Shape::Brush { modelindex: 1.0, placement: Placement::IDENTITY, is_turned: false };
         self.obstacles.clear();
@@ -52,6 +53,11 @@ impl Surroundings {
             is_solid: true,
             filling: Contents::empty(),
         });
+        self.obstacles.extend(world.network_solids.others(own));
+    }
+
+    pub(crate) fn gather(&mut self, machine: &Machine, world: &mut World, player: Entity) {
+        self.gather_known(world, world.network_solids.number_of(machine, player));
         let around = Bounds::POINT.grown(REACH).moved(machine.get(player, world.fields.origin));
         let near = world.find_near(machine, BRUSHES..=TRIGGERS, around, |world, entity| {
             let f = &world.fields;
@@ -184,7 +190,7 @@ impl Obstacle {
 
     /// `None` if the move passes well clear.
     #[inline]
-    fn clip(&self, world: &mut World, sweep: &Sweep) -> Option<Trace> {
+    pub(super) fn clip(&self, world: &mut World, sweep: &Sweep) -> Option<Trace> {
         let (start, end) = (sweep.start - self.origin, sweep.end - self.origin);
         let path = Bounds::new(start.min(end) + sweep.size.mins, start.max(end) + sweep.size.maxs);
         match self.shape {

@@ -157,6 +157,9 @@ impl World {
         hit.entity = met_anything(&hit.trace).then_some(Entity::WORLD);
         if !kind.contains(MoveKind::WORLD_ONLY) {
             self.meet_all(machine, &Passage { sweep, kind, mover }, &mut hit);
+            if !self.network_solids.is_empty() {
+                self.meet_network_solids(machine, (mover, kind), sweep, &mut hit);
+            }
         }
         hit
     }

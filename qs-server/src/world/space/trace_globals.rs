@@ -1,7 +1,7 @@
 //! The globals in which a program reads how a trace ended.
 
 use qs_assets::ModelFile;
-use quakec_vm::{Entity, Global, Machine, Result, Str, Value, to_int};
+use quakec_vm::{Entity, Global, Machine, Result, Str, Value};
 
 use super::contents::to_darkplaces;
 use super::hitmodel::is_triangle;
@@ -94,6 +94,7 @@ impl World {
             let name = self.texture_name(machine, hit)?.unwrap_or_default();
             texture.into_iter().for_each(|it| store(machine, it, || name));
         }
+        self.network_solids.report(machine);
         self.settle_groups(machine);
         for (entity, next) in self.space.take_chain() {
             machine.set(entity, self.fields.chain, next);
@@ -122,7 +123,8 @@ impl World {
         let (Some(surface), Some(entity)) = (hit.surface, hit.entity) else { return Ok(None) };
         let modelindex = machine.get(entity, self.fields.modelindex);
         if self.inline_brush_model(modelindex).is_none()
-            && let Some(ModelFile::Brush(other)) = self.model_file(to_int(modelindex) as usize)
+            && let Some(number) = self.models.number(modelindex)
+            && let Some(ModelFile::Brush(other)) = self.model_file(number)
         {
             return other.texture_of(surface).map(|name| machine.intern(name)).transpose();
         }

@@ -1,6 +1,7 @@
 //! A game for DarkPlaces, with clients that speak its protocol.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -23,7 +24,7 @@ struct Console {
 }
 
 impl Handler for Console {
-    fn stuffed(&mut self, _: &ClientState, line: &[u8]) {
+    fn stuffed(&mut self, _: &Arc<ClientState>, line: &[u8]) {
         self.lines.push(line.to_str_lossy().into());
     }
 

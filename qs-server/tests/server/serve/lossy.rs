@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -26,7 +27,7 @@ struct Csqc {
 }
 
 impl Handler for Csqc {
-    fn missing_files(&mut self, state: &ClientState) -> Vec<Vec<u8>> {
+    fn missing_files(&mut self, state: &Arc<ClientState>) -> Vec<Vec<u8>> {
         vec![state.models[&1].clone()]
     }
 
@@ -34,14 +35,14 @@ impl Handler for Csqc {
         self.files.push(file.unwrap());
     }
 
-    fn start_csqc(&mut self, _: &ClientState) -> bool {
+    fn start_csqc(&mut self, _: &Arc<ClientState>) -> bool {
         self.origins.clear();
         true
     }
 
     fn update_entity(
         &mut self,
-        _: &ClientState,
+        _: &Arc<ClientState>,
         entity: EntityId,
         _: bool,
         input: &mut Reader<'_>,
@@ -54,7 +55,7 @@ impl Handler for Csqc {
         input.bytes(2 * (flags & 12).count_ones() as usize).map(drop)
     }
 
-    fn remove_entity(&mut self, _: &ClientState, entity: EntityId) {
+    fn remove_entity(&mut self, _: &Arc<ClientState>, entity: EntityId) {
         self.origins.remove(&entity);
     }
 }

@@ -1,5 +1,6 @@
 //! The game of `conformance/hosting`, with whole clients of any dialect.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -25,7 +26,7 @@ pub struct Screen {
 }
 
 impl Handler for Screen {
-    fn message(&mut self, _: &ClientState, message: &Svc<'_>) {
+    fn message(&mut self, _: &Arc<ClientState>, message: &Svc<'_>) {
         if let Svc::Print { text, .. } | Svc::CenterPrint { text } = message {
             self.text += &text.to_str_lossy();
         }
@@ -35,7 +36,7 @@ impl Handler for Screen {
         self.downloads.push(file);
     }
 
-    fn map_checksum(&mut self, _: &ClientState) -> u32 {
+    fn map_checksum(&mut self, _: &Arc<ClientState>) -> u32 {
         self.checksum
     }
 }

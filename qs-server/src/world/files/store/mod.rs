@@ -150,6 +150,13 @@ impl Store {
         &mut self.game
     }
 
+    /// Lays a file over the game's own.
+    pub(crate) fn add_memory(&mut self, name: &[u8], bytes: Vec<u8>) {
+        self.game.add_memory([(name, bytes)]);
+        self.disk.game = self.game.clone();
+        self.missing.clear();
+    }
+
     /// Notices the archives that have come or gone.
     pub(crate) fn reopen(&mut self) -> qs_assets::Result<()> {
         self.game.reopen().and_then(|()| self.disk.game.reopen())?;

@@ -22,9 +22,21 @@ const VIS_LUMPS: [usize; 3] = [4, 5, 10];
 
 /// Those that a client may give. There is none for a format on which clients do not agree.
 #[doc(alias = "checksum2")]
-pub(super) fn of_map(files: &Files, map: &Map) -> Vec<u32> {
+pub(crate) fn of_map(files: &Files, map: &Map) -> Vec<u32> {
     let is_quakes = matches!(map.format(), MapFormat::Bsp29 | MapFormat::Bsp2 | MapFormat::Bsp2Rmq);
     let file = is_quakes.then(|| files.read(map.file()).ok()).flatten().unwrap_or_default();
+    of_lumps(&file)
+}
+
+/// The one that FTE's client gives for a map's file.
+pub(crate) fn of_file(file: &[u8]) -> u32 {
+    match file {
+        [_, b'B', b'S', b'P', ..] => block_checksum(file),
+        _ => of_lumps(file).get(1).copied().unwrap_or(0),
+    }
+}
+
+fn of_lumps(file: &[u8]) -> Vec<u32> {
     let Some(table) = file.get(4..4 + 8 * LUMPS) else { return Vec::new() };
     let (mut whole, mut without_vis) = (0, 0);
     // The first is the entities.
