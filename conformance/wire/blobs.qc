@@ -1,5 +1,6 @@
 // With _pext_infoblobs long and binary info keys go both ways.
 // converges: yes
+// needs: a client with FTE's info blobs
 // cfg: set _pext_infoblobs 1
 // client: set _pext_infoblobs 1
 #define BEFORE_STEP before

@@ -1,4 +1,5 @@
 // With _pext_vrinputs a command carries a weapon, more buttons and a headset, and still moves its player.
+// needs: a client with FTE's VR inputs
 // cfg: set sv_nqplayerphysics 0
 // cfg: set _pext_vrinputs 1
 // client: set _pext_vrinputs 1

@@ -22,6 +22,9 @@ const KEPT_RESULTS: usize = 4;
 const FUNCTIONS: &str = "worldspawn StartFrame EndFrame PutClientInServer ClientConnect \
     ClientDisconnect SetNewParms SetChangeParms PlayerPreThink PlayerPostThink think touch blocked \
     SendEntity customizeentityforclient";
+/// What stands for each of the first of those in CSQC.
+const CSQC_FUNCTIONS: &str = "CSQC_Init StartFrame CSQC_UpdateView CSQC_Ent_Update CSQC_Input_Frame \
+    CSQC_Ent_Remove CSQC_Parse_Event CSQC_Parse_TempEntity CSQC_Parse_Print CSQC_Parse_StuffCmd";
 const GLOBALS: &str =
     "entity self; entity other; entity msg_entity; float time; float fuel; float spent
     vector v_forward; vector v_right; vector v_up; pointer address";
@@ -60,14 +63,24 @@ fn kind(declared: &str) -> &'static str {
     }
 }
 
-static BUILTINS: LazyLock<Vec<Shape>> = LazyLock::new(|| {
-    let shape = |line: &str| {
-        let (result, rest) = line.split_once(" = #")?.0.split_once('(')?;
-        let (parameters, name) = rest.split_once(") ")?;
-        let parameters = parameters.split_terminator(", ").map(kind).collect();
-        Some(Shape { name: name.into(), result: kind(result), parameters })
+fn shape(line: &str) -> Option<Shape> {
+    let (result, rest) = line.split_once(" = #")?.0.split_once('(')?;
+    let (parameters, name) = rest.split_once(") ")?;
+    let parameters = parameters.split_terminator(", ").map(kind).collect();
+    Some(Shape { name: name.into(), result: kind(result), parameters })
+}
+
+static BUILTINS: LazyLock<Vec<Shape>> =
+    LazyLock::new(|| include_str!("../../docs/builtins.qh").lines().filter_map(shape).collect());
+
+/// The client's own, and then the server's.
+static CSQC_BUILTINS: LazyLock<Vec<Shape>> = LazyLock::new(|| {
+    let row = |line: &str| match line.split('`').collect::<Vec<_>>()[..] {
+        ["| ", name, _, kind, _] => shape(&format!("{kind} {name} = #0")),
+        _ => None,
     };
-    include_str!("../../docs/builtins.qh").lines().filter_map(shape).collect()
+    let own = include_str!("../../docs/csqc-builtins.md").lines().filter_map(row);
+    own.chain(include_str!("../../docs/builtins.qh").lines().filter_map(shape)).collect()
 });
 
 static FIELD_SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
@@ -97,6 +110,7 @@ fn function(word: &[u8]) -> String {
 
 #[derive(Default)]
 struct Writer {
+    is_csqc: bool,
     declarations: String,
     /// How many results of each of `KINDS` there have been.
     results: [usize; KINDS.len()],
@@ -148,7 +162,8 @@ impl Writer {
     }
 
     fn call(&mut self, name: &[u8], words: &[&[u8]]) -> String {
-        let Shape { name, result, parameters } = choose(&BUILTINS, |it| &it.name, name);
+        let Shape { name, result, parameters } =
+            choose(if self.is_csqc { &CSQC_BUILTINS } else { &BUILTINS }, |it| &it.name, name);
         let declaration = format!("builtin {name} 0;");
         if !self.declarations.contains(&declaration) {
             self.declarations += &declaration;
@@ -170,7 +185,29 @@ impl Writer {
 
 /// With `apart`, each line is a function of its own, `line0` and so on.
 pub(crate) fn program(list: &[u8], apart: bool) -> Vec<u8> {
-    let mut writer = Writer::default();
+    assemble(&source(Writer::default(), list, apart)).file(Format::Version6)
+}
+
+/// The same for a client. Its functions may go by either side's names.
+pub(crate) fn csqc(list: &[u8]) -> Vec<u8> {
+    let names = || FUNCTIONS.split(' ').zip(CSQC_FUNCTIONS.split(' '));
+    let list = names().fold(list.to_vec(), |list, (server, client)| list.replace(client, server));
+    let source = source(Writer { is_csqc: true, ..Writer::default() }, &list, false);
+    let source = names().fold(source, |source, (server, client)| source.replace(server, client));
+    let fields = ".float entnum; .float drawmask; float input_timelength; vector input_movevalues;";
+    assemble(&format!("{fields}{source}")).file(Format::Version6)
+}
+
+/// A list for each of the client's own builtins, after `opening`.
+pub(crate) fn seeds_of_csqc(opening: &str) -> Vec<Vec<u8>> {
+    let call = |it: &Shape| {
+        let words = it.parameters.iter().map(|&kind| if kind == "entity" { "\t$0" } else { "\t1" });
+        format!("{opening}{}{}\n", it.name, words.collect::<String>()).into()
+    };
+    CSQC_BUILTINS[..CSQC_BUILTINS.len() - BUILTINS.len()].iter().map(call).collect()
+}
+
+fn source(mut writer: Writer, list: &[u8], apart: bool) -> String {
     let mut bodies: Vec<_> =
         FUNCTIONS.split(' ').map(|name| (function(name.as_bytes()), String::new())).collect();
     let mut current = 0;
@@ -203,7 +240,7 @@ pub(crate) fn program(list: &[u8], apart: bool) -> Vec<u8> {
         let guard = "ADD_F fuel 1 fuel; GT_F fuel 300 spent; IFNOT spent #2; RETURN 1";
         writeln!(source, "fn {name}; {guard}\n{code}RETURN 1").unwrap();
     }
-    assemble(&source).file(Format::Version6)
+    source
 }
 
 /// The calls and assignments in a line of QuakeC, with their literal arguments, innermost first.

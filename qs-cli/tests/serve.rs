@@ -152,3 +152,24 @@ fn a_port_in_use_and_a_bad_address_are_named() {
         assert!(String::from_utf8_lossy(&output.stderr).contains(&words), "{output:?}");
     }
 }
+
+#[test]
+fn clients_join_it_with_no_files_and_follow_a_script() {
+    let (mut serving, folder) = (Serving::start(&[]), tempfile::tempdir().unwrap());
+    let address = serving.address("listening").to_string();
+    let script = "0 2 request whistle\n0.5 1 console screenshot";
+    std::fs::write(folder.path().join("script"), script).unwrap();
+    let mut client = Command::new(env!("CARGO_BIN_EXE_qs-cli"));
+    client
+        .current_dir(&folder)
+        .args("client -window -width 320 -nosound --script script".split(' '));
+    let output = client.args(["--seconds", "2", "+connect", &address]).output().unwrap();
+    let [text, remarks] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{remarks}");
+    assert!(
+        text.contains("[1] player2 whistles.\n") && text.contains("[1] text \"Embers: "),
+        "{text}"
+    );
+    assert!(remarks.starts_with("2 clients ran "), "{remarks}");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1, "downloads stay in memory");
+}

@@ -4,7 +4,7 @@
 #![warn(unreachable_pub)]
 #![forbid(unsafe_code)]
 
-// Each of these depends only on those after it: check, crowd, party, players, replay, client, tape, session,
+// Each of these depends only on those after it: check, reference, crowd, party, players, replay, client, tape, session,
 // builtins, host, incoming, prediction, keys, screen, findings, error.
 mod builtins;
 #[cfg(feature = "tools")]
@@ -19,6 +19,7 @@ mod keys;
 mod party;
 mod players;
 mod prediction;
+mod reference;
 mod replay;
 mod screen;
 mod session;
@@ -31,6 +32,7 @@ pub use crowd::Crowd;
 pub use error::{Error, Result};
 pub use findings::{Call, Correction, FieldChange, Findings, Mismatch};
 pub use party::Party;
+pub use reference::builtins_page;
 pub use replay::{Replay, Replayed};
 pub use screen::{Picture, SceneEntity, Screen, Sound, Text, View};
 pub use tape::Tape;

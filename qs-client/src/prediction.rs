@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use bstr::ByteSlice;
 use glam::Vec3;
 use qs_network::protocol::{EntityState, UserCommand};
-use quakec_vm::{Entity, Machine, Type};
+use quakec_vm::{Definition, Entity, Machine, Type};
 
 use crate::findings::{Correction, FieldChange};
 
@@ -130,25 +131,36 @@ impl Follower {
             .map(|((&(word, _), &predicted), _)| (word, f32::from_bits(predicted)))
             .collect();
         let (mut changes, all) = (Vec::new(), machine.entity_words(self.player));
-        // A vector's parts have names too, so vectors go first.
-        for kind in [Type::Vector, Type::Float] {
-            for field in machine.fields().iter().filter(|it| it.kind == kind) {
-                if differing.is_empty() {
-                    break;
-                }
-                let span = field.offset..field.offset.saturating_add(kind.words());
-                let own: Vec<_> = differing.extract_if(.., |it| span.contains(&it.0)).collect();
-                let Some(actual) = all.get(span.start as usize..span.end as usize) else {
-                    continue;
-                };
-                if !own.is_empty() {
-                    let actual: Vec<_> = actual.iter().copied().map(f32::from_bits).collect();
-                    let mut predicted = actual.clone();
-                    own.iter().for_each(|&(word, it)| predicted[(word - span.start) as usize] = it);
-                    changes.extend(change(&field.name.to_string(), predicted, actual));
-                }
+        // A vector's parts have names too, and the members of FTEQCC's classes share their words.
+        let rank = |it: &&Definition| match it.name.split_once_str("::") {
+            None => (0, it.kind != Type::Vector),
+            Some((class, _)) if class.to_ascii_lowercase().contains_str("player") => {
+                (1, it.kind != Type::Vector)
+            }
+            Some((class, _)) => (2 + u8::from(class.is_empty()), it.kind == Type::Vector),
+        };
+        while let Some(&(word, _)) = differing.first() {
+            let span = |it: &Definition| it.offset..it.offset.saturating_add(it.kind.words());
+            let named = machine.fields().iter().filter(|it| {
+                matches!(it.kind, Type::Vector | Type::Float) && span(it).contains(&word)
+            });
+            let field = named.min_by_key(rank);
+            let span = field.map_or(word..word + 1, span);
+            let own: Vec<_> = differing.extract_if(.., |it| span.contains(&it.0)).collect();
+            if let Some((field, actual)) =
+                field.zip(all.get(span.start as usize..span.end as usize))
+            {
+                let actual: Vec<_> = actual.iter().copied().map(f32::from_bits).collect();
+                let mut predicted = actual.clone();
+                own.iter().for_each(|&(word, it)| predicted[(word - span.start) as usize] = it);
+                changes.extend(change(
+                    &field.name.to_string().replace("::__m", "::"),
+                    predicted,
+                    actual,
+                ));
             }
         }
+        changes.sort_by_key(|it| it.name != "origin");
         changes
     }
 }

@@ -87,7 +87,8 @@ impl Replay {
         let Start { seed, is_darkplaces, runaway_budget, lines, qport, protocol, .. } = &self.start;
         lines.iter().for_each(|line| game.queue(line));
         game = game.with_engine(if *is_darkplaces { Engine::DarkPlaces } else { Engine::Fte });
-        game = runaway_budget.iter().fold(game, |game, &it| game.with_runaway_budget(it));
+        let budget = runaway_budget.iter().copied().chain(game.runaway_budget()).min();
+        game = budget.into_iter().fold(game, Game::with_runaway_budget);
         let known = |name: &String| {
             let named = Options::PROTOCOLS.into_iter().find(|it| it.0 == name);
             named.map(|it| it.0).ok_or_else(|| Error::Protocol(name.clone()))

@@ -32,7 +32,7 @@ mod text;
 pub mod tools;
 mod world;
 
-pub use builtins::reference::{builtins_header, builtins_page};
+pub use builtins::reference::{builtin_type, builtins_header, builtins_page};
 pub use console_text::ConsoleText;
 pub use error::{Cause, Error, Result};
 pub use game::Game;

@@ -73,7 +73,8 @@ fn main() -> Result<()> {
             let page = ("builtins.md".into(), qs_server::builtins_page().into());
             let header = ("builtins.qh".into(), qs_server::builtins_header().into());
             let surface = ("engine.md".into(), qs_server::surface_page().into());
-            freshness.apply("builtins", &root().join("docs"), vec![page, header, surface])
+            let csqc = ("csqc-builtins.md".into(), qs_client::builtins_page().into());
+            freshness.apply("builtins", &root().join("docs"), vec![page, header, surface, csqc])
         }
         Chore::Maps(freshness) => {
             freshness.apply("maps", &root().join("conformance"), maps::grids())

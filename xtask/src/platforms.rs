@@ -14,7 +14,7 @@ const CHECKED: [(&str, &str); 3] = [
     // The machine needs 64 bits, and so does all that holds one.
     (
         "wasm32-unknown-unknown",
-        "--workspace --exclude=quakec-vm --exclude=qs-server --exclude=qs-cli --exclude=qs-fuzz \
+        "--workspace --exclude=quakec-vm --exclude=qs-server --exclude=qs-client --exclude=qs-cli --exclude=qs-fuzz \
          --exclude=xtask",
     ),
 ];

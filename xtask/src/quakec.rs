@@ -41,6 +41,11 @@ pub fn fixtures() -> Result<Files> {
     let forgotten = [("resend(self, SEND_ORIGIN);", ""), ("resend(self, SEND_EMBERS);", "")];
     let forgetful = compile(&[&root().join(DEMO).join("src")], None, &forgotten)?;
     files.push(("forgetful.dat".into(), forgetful));
+    for name in ["lacking", "probing"] {
+        let program =
+            compile(&[&root().join(DEMO).join("src"), &folder.join("csqc")], Some(name), &[])?;
+        files.push((format!("{name}.csprogs.dat"), program));
+    }
     for (name, bug) in CLIENT_BUGS {
         let program = compile(&[&root().join(DEMO).join("src")], Some("client"), &[bug])?;
         files.push((format!("{name}.csprogs.dat"), program));
@@ -58,6 +63,7 @@ fn compile(folders: &[&Path], only: Option<&str>, changes: &[(&str, &str)]) -> R
         shell
             .read_dir(folder)?
             .iter()
+            .filter(|file| file.is_file())
             .try_for_each(|file| shell.copy_file(file, scratch.path()))?;
     }
     shell.change_dir(scratch.path());

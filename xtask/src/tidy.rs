@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 use crate::root;
 
 /// Each crate that ships, and the others that it may use.
-const LAYERS: [(&str, &[&str]); 7] = [
+const LAYERS: [(&str, &[&str]); 8] = [
     ("quakec-vm", &[]),
     ("qs-visibility", &[]),
     ("qs-network", &[]),
@@ -17,6 +17,7 @@ const LAYERS: [(&str, &[&str]); 7] = [
     ("qs-collision", &[]),
     ("qs-assets", &["qs-collision", "qs-visibility"]),
     ("qs-runner", &["qs-animation", "qs-network"]),
+    ("qs-client", &["qs-client", "qs-network", "qs-server", "quakec-vm"]),
 ];
 
 fn cargo(arguments: &str) -> String {

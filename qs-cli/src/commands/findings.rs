@@ -1,9 +1,11 @@
 //! What `client`, `run --csqc` and `replay` tell of their clients.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use qs_client::{Client, Correction, Error};
+use qs_client::{Client, Correction, Error, Replay};
 use qs_server::printable;
 use qs_server::recording::Folders;
 use serde_json::json;
@@ -52,7 +54,11 @@ impl ClientReports {
                 say(format!(
                     "player {number}: the server corrected {corrected} of {predicted} predictions"
                 ));
-                let distance = |it: &Correction| it.fields[0].distance;
+                // A player sees a step aside, and the distance between two sets of flags means little.
+                let distance = |it: &Correction| match &it.fields[0] {
+                    first if first.name == "origin" => first.distance,
+                    _ => 0.0,
+                };
                 let mut largest: Vec<_> = findings.corrections.iter().collect();
                 largest.sort_by(|one, other| distance(other).total_cmp(&distance(one)));
                 let shown = if clients.len() > 4 { 0 } else { SHOWN_CORRECTIONS };
@@ -105,6 +111,8 @@ fn keep_tape(
     number: u32,
 ) -> Result<PathBuf> {
     let path = match record {
+        // `client` has written its first player's there.
+        Some(path) if number == 1 && is_clients(path) => return Ok(path.into()),
         Some(path) => path.with_added_extension(format!("player{number}")),
         None => {
             let file = tempfile::Builder::new().prefix("csqc-").suffix(".qsr").tempfile();
@@ -126,4 +134,12 @@ pub(crate) fn write_tape(client: &Client, folders: &Folders, path: &Path) -> Res
         );
     }
     Ok(())
+}
+
+/// Whether a file is a client's recording. A pipe is not read.
+pub(crate) fn is_clients(path: &Path) -> bool {
+    let (mut start, size) = (Vec::new(), Replay::START as u64);
+    path.is_file()
+        && File::open(path).and_then(|it| it.take(size).read_to_end(&mut start)).is_ok()
+        && Replay::recognises(&start)
 }

@@ -1,7 +1,5 @@
 //! `qs-cli replay`.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -62,12 +60,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    let mut start = Vec::new();
-    let size = qs_client::Replay::START as u64;
-    let is_file = args.file.is_file();
-    _ = is_file
-        .then(|| File::open(&args.file).and_then(|it| it.take(size).read_to_end(&mut start)));
-    if qs_client::Replay::recognises(&start) {
+    if super::findings::is_clients(&args.file) {
         return play_client(args, quake);
     }
     keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))])?;

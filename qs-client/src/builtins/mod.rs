@@ -30,7 +30,15 @@ const EXTENSIONS: &str = "EXT_CSQC EXT_CSQC_1 EXT_CSQC_SHARED DP_CSQC_BINDMAPS D
 
 /// Every builtin that CSQC can call.
 pub(crate) fn table(is_darkplaces: bool) -> Builtins {
-    let mut table = qs_server::client::builtins(is_darkplaces);
+    with_own(qs_server::client::builtins(is_darkplaces))
+}
+
+/// Whether the client has a builtin of its own by this name.
+pub(crate) fn is_own(name: &str) -> bool {
+    with_own(Builtins::new()).named(name).is_some()
+}
+
+fn with_own(mut table: Builtins) -> Builtins {
     absent::register(&mut table);
     drawing::register(&mut table);
     entities::register(&mut table);

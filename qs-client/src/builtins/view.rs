@@ -31,9 +31,13 @@ pub(super) fn register(table: &mut Builtins) {
         getproperty(world, to_int(which))
     });
     table.add(310, "unproject", unproject).add(311, "project", project);
-    table.add(608, "getresolution", |_: &mut Vm, world: &mut World, mode: f32, _: Rest| {
-        if mode <= 0.0 { size(world, "vid_width", "vid_height") } else { Vec3::ZERO }
-    });
+    table.add(
+        608,
+        "getresolution",
+        |_: &mut Vm, world: &mut World, mode: f32, _: Rest| {
+            if mode <= 0.0 { window_size(world) } else { Vec3::ZERO }
+        },
+    );
     table.add(
         640,
         "V_CalcRefdef",
@@ -46,14 +50,18 @@ pub(super) fn register(table: &mut Builtins) {
     );
 }
 
-fn size(world: &World, width: &str, height: &str) -> Vec3 {
-    let [x, y] =
-        [width, height].map(|it| world.console().variable(it).map_or(0.0, |it| it.value()));
-    Vec3::new(x, y, 0.0)
+/// A size that is left to the engine is `usual`.
+fn size(world: &World, names: [&str; 2], usual: Vec3) -> Vec3 {
+    let [x, y] = names.map(|it| world.console().variable(it).map_or(0.0, |it| it.value()));
+    if x >= 1.0 && y >= 1.0 { Vec3::new(x, y, 0.0) } else { usual }
+}
+
+fn window_size(world: &World) -> Vec3 {
+    size(world, ["vid_width", "vid_height"], Vec3::new(640.0, 480.0, 0.0))
 }
 
 pub(crate) fn screen_size(world: &World) -> Vec3 {
-    size(world, "vid_conwidth", "vid_conheight")
+    size(world, ["vid_conwidth", "vid_conheight"], window_size(world))
 }
 
 /// The property that this is a part of, and which part.
@@ -76,7 +84,7 @@ fn getproperty(world: &mut World, which: i32) -> Vec3 {
         (_, Some(value)) => value,
         (VIEW_ENTITY, _) => Vec3::X * own.state.player.map_or(0.0, |it| it.get() as f32),
         (SIZE | SCREEN_SIZE, _) => screen_size(world),
-        (SCREEN_PIXELS, _) => size(world, "vid_width", "vid_height"),
+        (SCREEN_PIXELS, _) => window_size(world),
         (AFOV, _) => Vec3::X * world.console().variable("fov").map_or(90.0, |it| it.value()),
         (FOV, _) => {
             let across = getproperty(world, AFOV).x;

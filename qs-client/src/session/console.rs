@@ -14,7 +14,7 @@ use crate::keys;
 const FOR_DEVICES: &str = "bf cd cl_particles_reloadeffects clear curl fog fov_restore in_bind \
     in_bindmap in_releaseall in_unbind loadfont loadsky menu_cmd menu_restart menu_sync \
     messagemode messagemode2 music pingplreport r_part r_partredirect r_reloadshaders r_restart \
-    saveconfig skins sky snd_restart startdemos stopdemo stopsound stopul stuffcmds togglemenu \
+    saveconfig skins sky snd_restart startdemos stopdemo stopsound stopul stuffcmds sv_cmd togglemenu \
     toggleconsole v_cshift vid_reload vid_restart vwep +mlook -mlook +showscores -showscores +speed \
     -speed +strafe -strafe";
 /// How the names of variables for a window, a renderer or a sound card begin.

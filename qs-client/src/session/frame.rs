@@ -106,19 +106,19 @@ impl Session {
         while let Some(slot) = self.level.changed_players.pop_first() {
             self.call(state, entry.player_info_changed, (f32::from(slot),));
         }
-        let is_darkplaces = self.host().level.is_darkplaces;
         if std::mem::take(&mut self.level.has_new_serverinfo) {
-            let level = self.engine.level_mut().filter(|_| !is_darkplaces);
-            level.into_iter().for_each(|it| it.set_movevars(&state.movevars, &state.serverinfo));
+            self.level.movevars = None;
             self.call(state, entry.server_info_changed, ());
         }
         if std::mem::take(&mut self.level.has_new_packet) {
-            let (follower, movevars) = (&mut self.host().level.follower, movevars_in_stats(state));
-            follower.base.get_or_insert(state.acknowledged);
-            let is_new = is_darkplaces && self.level.movevars.replace(movevars) != Some(movevars);
+            self.host().level.follower.base.get_or_insert(state.acknowledged);
+            let (movevars, _) = movevars(state, self.host().level.is_darkplaces);
+            let is_new = self.level.movevars.replace(movevars) != Some(movevars);
             if let Some(level) = self.engine.level_mut() {
                 level.set_solids(state.entities.iter().map(|(id, it)| (id.get(), it)));
-                is_new.then(|| level.set_movevars(&movevars, &state.serverinfo));
+                if is_new {
+                    level.set_movevars(&movevars, &state.serverinfo);
+                }
             }
             self.run_listeners(state);
             self.begin_prediction(state);
@@ -142,14 +142,16 @@ impl Session {
     #[doc(alias = "CL_PredictMove")]
     fn predict(&mut self, state: &Arc<ClientState>) -> Option<EntityState> {
         let (mut sequence, mut player) = *self.level.ordinary.states.back()?;
-        let number = state.player?.get();
+        let (number, (_, gravity)) = (state.player?.get(), movevars(state, false));
         while let Some(sent) = self.host().commands.get(sequence.wrapping_add(1))
             && sent.command.msec != 0
             && self.level.ordinary.states.len() < 64
             && !state.paused
         {
             sequence = sent.command.sequence;
-            self.enter(state, |level| level.predict((number, &mut player), &sent.command))?;
+            self.enter(state, |level| {
+                level.predict((number, &mut player), gravity, &sent.command)
+            })?;
             self.level.ordinary.states.push_back((sequence, player));
         }
         Some(player)
@@ -284,9 +286,16 @@ impl Session {
     }
 }
 
-/// DarkPlaces sends each as a stat with a float's bits.
-fn movevars_in_stats(state: &ClientState) -> MoveVars {
-    let mut movevars = MoveVars::default();
+/// With the player's share of gravity. A server that tells them as stats tells of each change that way.
+fn movevars(state: &ClientState, is_darkplaces: bool) -> (MoveVars, f32) {
+    let stat = |index| match state.stat(index) {
+        bits if is_darkplaces => f32::from_bits(bits as i32 as u32),
+        number => number as f32,
+    };
+    let mut movevars = state.movevars;
+    if stat(stat::FRICTION) == 0.0 && stat(stat::GRAVITY) == 0.0 {
+        return (movevars, state.entity_gravity);
+    }
     for (index, value) in [
         (stat::GRAVITY, &mut movevars.gravity),
         (stat::STOP_SPEED, &mut movevars.stop_speed),
@@ -297,7 +306,7 @@ fn movevars_in_stats(state: &ClientState) -> MoveVars {
         (stat::FRICTION, &mut movevars.friction),
         (stat::WATER_FRICTION, &mut movevars.water_friction),
     ] {
-        *value = f32::from_bits(state.stat(index) as i32 as u32);
+        *value = stat(index);
     }
-    movevars
+    (movevars, stat(stat::ENTITY_GRAVITY))
 }

@@ -65,7 +65,7 @@ impl Handler for Session {
             | Svc::UpdateName { slot, .. } => {
                 self.level.changed_players.insert(slot);
             }
-            Svc::ServerInfo { .. } | Svc::MaxSpeed { .. } => self.level.has_new_serverinfo = true,
+            Svc::ServerInfo { .. } => self.level.has_new_serverinfo = true,
             _ => {}
         }
     }

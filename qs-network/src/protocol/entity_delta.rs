@@ -160,8 +160,13 @@ impl<'a> EntityDelta<'a> {
 
     /// Brings a client's state of the entity up to date.
     pub fn apply(&self, state: &mut EntityState) {
+        self.apply_over(None, state);
+    }
+
+    /// As [`apply`](Self::apply), for an entity that may have a baseline to start from.
+    pub fn apply_over(&self, baseline: Option<&EntityState>, state: &mut EntityState) {
         if self.fields.contains(Fields::RESET) {
-            *state = EntityState::default();
+            *state = baseline.copied().unwrap_or_default();
         }
         let info = &mut state.pred_info;
         (info.movement, info.velocity, info.msec) = Default::default();

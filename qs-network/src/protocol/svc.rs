@@ -164,6 +164,8 @@ messages! {
         "svcclassic_spawnstatic" ClassicStatic { state: ClassicState },
         /// An entity that stands for ever. See [`Svc::spawn_static`].
         "svcfte_spawnstatic2" SpawnStatic2 { delta: EntityDelta<'a> },
+        /// What an entity's updates start from, as FTE's server tells it. qs starts from the default.
+        "svcfte_spawnbaseline2" SpawnBaseline2 { entity: u32, delta: EntityDelta<'a> },
         /// A sound that loops for ever, with its volume × 255 and its attenuation × 64.
         "svc_spawnstaticsound" SpawnStaticSound {
             origin: Vec3, sample: u16, volume: u8, attenuation: u8

@@ -70,6 +70,7 @@ layouts! {
     57 LightStyleColour { style & colour: coloured_style, pattern: string };
     60 ModelListShort { skip: short, names: list, next: byte };
     62 SetPortalState { portal & areas & open: portal };
+    66 SpawnBaseline2 { entity: entity, delta: entity_delta } if !dialect.is_classic();
     69 ShowPic { zone: byte, label: string, picture: string, x: signed_short, y: signed_short };
     70 HidePic { label: string };
     71 MovePic { zone: byte, label: string, x: signed_short, y: signed_short };

@@ -379,6 +379,14 @@ impl Dice {
                 angles,
             },
             Svc::spawn_static(&self.state()),
+            Svc::SpawnBaseline2 {
+                entity: short.into(),
+                delta: EntityDelta::new(
+                    Dialect::QUAKEWORLD,
+                    &EntityState::default(),
+                    Fields::RESET,
+                ),
+            },
             Svc::SpawnStaticSound { origin, sample: short, volume: index, attenuation: count },
             Svc::LightStyle { style: index, pattern: text },
             Svc::LightStyleColour { style: short, colour: self.shorts(), pattern: text },

@@ -66,6 +66,11 @@ fn type_of(builtin: &Builtin<World>, is_header: bool) -> String {
     format!("{result}({})", parameters.join(", "))
 }
 
+/// A builtin's type, as QuakeC declares it.
+pub fn builtin_type(builtin: &Builtin<World>) -> String {
+    type_of(builtin, false)
+}
+
 /// A Markdown page that lists every builtin.
 pub fn builtins_page() -> String {
     let table = table(Compat::NETQUAKE);

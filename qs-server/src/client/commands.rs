@@ -80,7 +80,10 @@ impl Engine {
             let text = self.console().variable(name).map(|it| it.text()).unwrap_or_default();
             if self.followed[index] != text {
                 let text = text.to_owned();
-                self.set_info(key.as_bytes(), &text);
+                // A game's config may leave the name for its menu to ask for.
+                if key != "name" || !text.is_empty() {
+                    self.set_info(key.as_bytes(), &text);
+                }
                 self.followed[index] = text;
             }
         }

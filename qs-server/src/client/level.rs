@@ -107,6 +107,10 @@ impl CsqcLevel {
         let [name, title] = [&world.name[..], &state.title].map(|text| vm.intern(text));
         vm.store(world.globals.mapname, name?);
         vm.set(Entity::WORLD, world.fields.message, title?);
+        // Physics plays these.
+        for id in [ENGINE.sv_sound_land, ENGINE.sv_sound_watersplash] {
+            world.sounds.add(world.shared.console.vars[id].text())?;
+        }
         world.course.begin_play();
         world.clock = Clock { time: 0.0, host: 0.0 };
         self.set_movevars(&state.movevars, &state.serverinfo);
@@ -193,7 +197,8 @@ impl CsqcLevel {
         Ok(())
     }
 
-    /// Moves a player who is an ordinary entity by one command, as the server will.
+    /// Moves a player who is an ordinary entity by one command, as the server will. `gravity` is its
+    /// share of the level's.
     ///
     /// # Errors
     /// If it takes too much work.
@@ -201,10 +206,11 @@ impl CsqcLevel {
     pub fn predict(
         &mut self,
         player: (u32, &mut EntityState),
+        gravity: f32,
         command: &UserCommand,
     ) -> Result<()> {
         self.world.steps.reset();
-        Ok(physics::predict(&mut self.vm, &mut self.world, player, command)?)
+        Ok(physics::predict(&mut self.vm, &mut self.world, player, gravity, command)?)
     }
 }
 

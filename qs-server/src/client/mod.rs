@@ -88,14 +88,16 @@ impl Engine {
         shared.console.begin_start_up(&command_line)?;
         let text = start_up_text(&shared, &command_line);
         shared.console.append(Source::Operator, text)?;
-        Ok(Self {
+        let mut engine = Self {
             shared: shared.into(),
             level: None,
             userinfo: Info::default(),
             followed: Vec::new(),
             for_server: Vec::new(),
             is_netquake: false,
-        })
+        };
+        engine.follow_variables();
+        Ok(engine)
     }
 
     fn shared(&self) -> &Shared {

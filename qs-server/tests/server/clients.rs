@@ -86,3 +86,27 @@ fn a_name_is_tidied_and_made_unique() {
     let printed = scene.step([typed(1, r#"name " $A:l ""#), typed(2, "name al")]);
     assert_eq!(printed, "Player changed their name to Al\nPlayer changed their name to (1)al\n");
 }
+
+#[test]
+fn a_scripted_player_obeys_stuffed_commands_and_its_own_console() {
+    use qs_server::headless::{Run, Script};
+
+    let script = "0.1 server stuffcmd player1 \"alias go cmd say gone; go; +forward; bf\"\n\
+        0.2 2 console name runner; say hello\n0.4 server stuffcmd player1 disconnect";
+    let transcript = crate::scene::Transcript::default();
+    let mut game = qs_server::Game::new(qs_server::demo::files()).with_output(transcript.clone());
+    game.queue("map atrium");
+    let script = Script::parse("script", script.as_bytes()).unwrap();
+    let mut run = Run::new(game, 2).unwrap().unwrap().with_script(script);
+    let mut east_after = |steps| {
+        (0..steps).for_each(|_| assert!(run.step()));
+        let machine = run.runner().level().unwrap().machine();
+        machine.get::<glam::Vec3>(quakec_vm::Entity::new(1), machine.field("origin").unwrap()).x
+    };
+    // Ten commands of 13 ms at `cl_forwardspeed`.
+    let (before, after) = (east_after(15), east_after(10));
+    assert!((after - before - 52.0).abs() < 0.01, "{before} to {after}");
+    east_after(15);
+    assert_eq!(run.runner().players().count(), 1);
+    insta::assert_snapshot!(transcript.take(), @"");
+}

@@ -1,6 +1,7 @@
 //! One run of a server in a game folder of its own, and what it costs.
 
 use std::fs::File;
+use std::net::UdpSocket;
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
 #[cfg(windows)]
@@ -19,12 +20,18 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Lets FTE start without id's game data.
 const MANIFEST: &str = "FTEManifestVer 1\ngame bench\nname bench\nbasegame bench\n";
 
+/// Each of a crowd of clients joins, runs about and fires.
+const SCRIPT: &str =
+    "0 all cmd join\n0 all move 320\n0 every 1 all turn 70\n0.5 all press attack\n";
+
 /// A way to run qs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     Run,
     Interpreter,
     Serve,
+    /// Its clients, beside a server that is not measured.
+    Client,
 }
 
 #[derive(Clone)]
@@ -41,6 +48,7 @@ impl Server {
             Mode::Run => "run",
             Mode::Interpreter => "run --no-jit",
             Mode::Serve => "serve -ip 127.0.0.1",
+            Mode::Client => "",
         };
         Self { command: format!("'{program}' {arguments}"), mode: Some(mode) }
     }
@@ -79,6 +87,9 @@ pub struct Scene {
     /// Console text to run before the map, and after it.
     pub before: String,
     pub after: String,
+    /// For a crowd of clients: how long they play, and whether their game is for DarkPlaces.
+    pub seconds: u32,
+    pub is_darkplaces: bool,
 }
 
 impl Scene {
@@ -95,8 +106,17 @@ impl Scene {
         let base = folder.path();
         self.lay_out(&shell, base)?;
 
-        let mut command = Command::new("sh");
-        command.args(["-c", &format!("exec {} \"$@\"", server.command), "sh"]);
+        let start = |arguments: &str| {
+            let mut command = Command::new("sh");
+            command.args(["-c", &format!("exec {} {arguments} \"$@\"", server.command), "sh"]);
+            command.arg("-basedir").arg(base).args(["-game", "bench"]);
+            command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
+            command
+        };
+        if server.mode == Some(Mode::Client) {
+            return self.play_clients(&shell, base, start);
+        }
+        let mut command = start("");
         let mut crowd = None;
         if self.players > 0 && matches!(server.mode, None | Some(Mode::Serve)) {
             let port = crowd.insert(Crowd::new(self.players)?).port().to_string();
@@ -105,11 +125,44 @@ impl Scene {
         } else if self.players > 0 {
             command.args(["--players", &self.players.to_string()]);
         }
-        command.arg("-basedir").arg(base).args(["-game", "bench"]);
         // Without the second setting FTE spends a random time on making a key.
         command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
         command.args(["+map", self.map, "+exec", "after.cfg"]);
-        command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
+        Self::measure(&shell, base, command, crowd, server.mode.is_none())
+    }
+
+    /// The clients' game is on loopback, with the same files.
+    fn play_clients(
+        &self,
+        shell: &Shell,
+        base: &Path,
+        start: impl Fn(&str) -> Command,
+    ) -> Result<Outcome> {
+        let Self { map, players, seconds, is_darkplaces, .. } = self;
+        let port = UdpSocket::bind("127.0.0.1:0")?.local_addr()?.port();
+        let dialect = if *is_darkplaces { "--dialect darkplaces" } else { "" };
+        let mut server = start(&format!("serve {dialect} -ip 127.0.0.1 -port {port}"));
+        server.args(["+exec", "before.cfg", "+map", map]);
+        let mut server =
+            server.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        shell.write_file(base.join("script"), SCRIPT)?;
+        let mut clients = start(&format!(
+            "client 127.0.0.1:{port} {dialect} --players {players} --seconds {seconds}"
+        ));
+        clients.arg("--script").arg(base.join("script"));
+        let outcome = Self::measure(shell, base, clients, None, false);
+        server.kill()?;
+        server.wait()?;
+        outcome
+    }
+
+    fn measure(
+        shell: &Shell,
+        base: &Path,
+        mut command: Command,
+        crowd: Option<Crowd>,
+        is_peer: bool,
+    ) -> Result<Outcome> {
         let log = File::create(base.join("log"))?;
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
 
@@ -123,7 +176,7 @@ impl Scene {
         let output = String::from_utf8_lossy(&bytes).into_owned();
         match end {
             // FTE now and then crashes as it exits. A peer is judged by what it has printed.
-            Ok(ResUse { status, rusage }) if status.success() || server.mode.is_none() => {
+            Ok(ResUse { status, rusage }) if status.success() || is_peer => {
                 let cost = Cost { cpu: rusage.utime + rusage.stime, peak_bytes: rusage.maxrss };
                 Ok(Outcome { cost, wall, output })
             }
@@ -146,7 +199,8 @@ impl Scene {
         shell.write_file(game.join("before.cfg"), &self.before)?;
         shell.write_file(game.join("after.cfg"), &self.after)?;
         // DarkPlaces reads its command line only when told to.
-        shell.write_file(game.join("quake.rc"), "stuffcmds\n")?;
+        let defaults = if self.is_darkplaces { "exec default.cfg\n" } else { "" };
+        shell.write_file(game.join("quake.rc"), format!("{defaults}stuffcmds\n"))?;
         Ok(shell.write_file(base.join("default.fmf"), MANIFEST)?)
     }
 }

@@ -26,7 +26,9 @@ impl Figure {
         match self {
             Self::Time => net,
             Self::Frame(frames) => net * 1e6 / f64::from(frames),
-            Self::GameSecond(seconds) => net * 1e3 / f64::from(seconds),
+            Self::GameSecond(seconds) | Self::ClientSecond(seconds) => {
+                net * 1e3 / f64::from(seconds)
+            }
             Self::Loading => measured.idle.cpu.as_secs_f64(),
             Self::Memory => measured.busy.peak_bytes as f64 / f64::from(1 << 20),
         }
@@ -36,7 +38,7 @@ impl Figure {
         match self {
             Self::Time | Self::Loading => format!("{value:.3} s"),
             Self::Frame(_) => format!("{value:.0} µs"),
-            Self::GameSecond(_) => format!("{value:.1} ms"),
+            Self::GameSecond(_) | Self::ClientSecond(_) => format!("{value:.1} ms"),
             Self::Memory => format!("{value:.0} MB"),
         }
     }
@@ -46,6 +48,7 @@ impl Figure {
             Self::Time => "",
             Self::Frame(_) => ", a frame",
             Self::GameSecond(_) => ", a game second",
+            Self::ClientSecond(_) => ", a second of each",
             Self::Loading => ", loading",
             Self::Memory => ", peak memory",
         }
@@ -55,7 +58,7 @@ impl Figure {
 impl Mode {
     fn suffix(self) -> &'static str {
         match self {
-            Self::Run => "",
+            Self::Run | Self::Client => "",
             Self::Interpreter => " `--no-jit`",
             Self::Serve => " `serve`",
         }

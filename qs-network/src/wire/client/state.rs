@@ -82,6 +82,7 @@ pub struct ClientState {
     /// How those are animated. After a loss, a state may come before its entity.
     pub animation: BTreeMap<EntityId, AnimationState>,
 
+    baselines: BTreeMap<EntityId, EntityState>,
     pub(super) has_lists: bool,
     text: TextBudget,
 }
@@ -149,9 +150,8 @@ impl ClientState {
 
     pub(super) fn update_entity(&mut self, update: EntityUpdate<'_>) {
         match update {
-            EntityUpdate::Delta(entity, delta) => {
-                delta.apply(self.entities.entry(entity).or_default())
-            }
+            EntityUpdate::Delta(entity, delta) => delta
+                .apply_over(self.baselines.get(&entity), self.entities.entry(entity).or_default()),
             EntityUpdate::Remove(entity) => _ = self.entities.remove(&entity),
             EntityUpdate::Clear => self.entities.clear(),
         }
@@ -233,6 +233,11 @@ impl ClientState {
                     return Err(ClientError::Limit(MAX_STATICS, "static entities"));
                 }
                 self.static_entities.extend(message.static_entity());
+            }
+            Svc::SpawnBaseline2 { entity, delta } => {
+                let mut baseline = EntityState::default();
+                delta.apply(&mut baseline);
+                self.baselines.extend(EntityId::new(entity).map(|entity| (entity, baseline)));
             }
             Svc::Animation { states } => self.animation.extend(states.iter()),
             _ => {}

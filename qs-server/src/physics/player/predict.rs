@@ -18,6 +18,7 @@ pub(crate) fn predict(
     vm: &mut Vm,
     world: &mut World,
     (number, state): (u32, &mut EntityState),
+    gravity: f32,
     command: &UserCommand,
 ) -> Result<()> {
     let mode = match MoveType::from(f32::from(state.pred_info.movetype)) {
@@ -40,7 +41,7 @@ pub(crate) fn predict(
             Rounding::ToEighths
         },
         down: Vec3::NEG_Z,
-        gravity: world.motion.gravity(),
+        gravity: gravity * world.motion.gravity(),
         max_speed: world.var(ENGINE.sv_maxspeed).value(),
         on_ground: state.pred_info.on_ground,
         ground: Entity::WORLD,

@@ -1,5 +1,6 @@
 //! What each suite runs, and how its results are checked.
 
+mod csqc;
 mod delivery;
 mod nexuiz;
 mod trace;
@@ -21,11 +22,13 @@ pub enum Suite {
     Trace,
     /// A deathmatch of bots, if Debian's nexuiz-data is installed.
     Nexuiz,
+    /// A crowd of clients that run CSQC. It takes no peer.
+    Csqc,
 }
 
 impl Suite {
     pub fn takes_a_peer(self) -> bool {
-        self != Self::Scaling
+        !matches!(self, Self::Scaling | Self::Csqc)
     }
 
     pub fn benchmarks(self) -> Result<Vec<Benchmark>> {
@@ -35,6 +38,7 @@ impl Suite {
             Self::Scaling => Ok(delivery::scaling()),
             Self::Trace => trace::benchmarks(),
             Self::Nexuiz => Ok(nexuiz::benchmarks()),
+            Self::Csqc => Ok(csqc::benchmarks()),
         }
     }
 }
@@ -48,6 +52,8 @@ pub enum Figure {
     Frame(u32),
     /// That, for one of so many seconds.
     GameSecond(u32),
+    /// That, for one of so many seconds of one client.
+    ClientSecond(u32),
     /// The CPU time of the idle run.
     Loading,
     /// The peak of the busy run.

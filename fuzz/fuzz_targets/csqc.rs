@@ -1,0 +1,4 @@
+//! Runs [`qs_fuzz::targets::csqc`].
+#![cfg_attr(fuzzing, no_main)]
+
+qs_fuzz::target!(csqc);

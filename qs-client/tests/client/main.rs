@@ -1,0 +1,8 @@
+//! The client, against a server in the same process.
+
+mod findings;
+mod playing;
+mod recordings;
+mod table;
+mod untrusted;
+mod wire;
