@@ -23,7 +23,7 @@ fn the_demo_is_clean_and_the_same_each_time_and_its_servers_recording_replays() 
     assert!(first.0 == 0 && first.2.ends_with(" messages as they were written.\n"), "{}", first.2);
     assert_eq!(first, desk.run(run));
     assert_ne!(first.1, desk.run(&format!("{run} --seed 1")).1);
-    assert_eq!(desk.json("replay run.qsr --json")["is_identical"], true);
+    assert_eq!(desk.json("replay run.qsr")["is_identical"], true);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_mismatch_fails_the_run_and_is_in_the_findings() {
 fn an_error_in_csqc_leaves_a_recording_that_replays_to_it() {
     let desk = with_csqc("crashing");
     insta::assert_snapshot!(desk.failure("run --csqc +map atrium --record run.qsr"), @"");
-    let verdict = desk.json_of_failure("replay run.qsr.player1 --json");
+    let verdict = desk.json_of_failure("replay run.qsr.player1");
     assert!(verdict["error"].as_str().unwrap().contains("in draw_thing"));
     assert_eq!(verdict["is_identical"], true);
 }

@@ -60,7 +60,7 @@ fn check_takes_a_mods_own_maps_if_it_has_any_and_writes_nothing() {
     fs::copy(base.path().join("id1/maps/vault.bsp"), base.path().join("mod/maps/own.bsp")).unwrap();
     assert_eq!(maps(), r#"["own"]"#);
     let count = |folder| fs::read_dir(base.path().join(folder)).unwrap().count();
-    assert_eq!([".", "id1", "mod"].map(count), [2, 3, 1]);
+    assert_eq!([".", "id1", "mod"].map(count), [2, 4, 1]);
 }
 
 #[test]

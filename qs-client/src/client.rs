@@ -23,6 +23,9 @@ use crate::{Error, Result};
 const PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_DOWNLOAD: usize = 256 << 20;
 /// The most frames of `wait` that the start may take.
+/// All of a frame's calls of CSQC may come to this many runaway budgets.
+const FRAME_BUDGETS: u64 = 4;
+const RUNAWAY_BUDGET: u32 = 100_000_000;
 const MAX_WAITS: u32 = 1000;
 static SUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
@@ -99,6 +102,7 @@ impl Client {
         };
 
         let (mut session, state) = (Session::new(engine, dialects[0]), Default::default());
+        session.max_work = FRAME_BUDGETS * u64::from(runaway_budget.unwrap_or(RUNAWAY_BUDGET));
         // Each step back is a new frame in which no time passes.
         (0..MAX_WAITS).for_each(|frame| session.run_console(&state, -f64::from(frame)));
         session.engine.end_start_up()?;
@@ -229,7 +233,7 @@ impl Client {
         self.has_played |= is_active;
 
         let (session, state) = self.wire.handler_and_state();
-        session.dialect = dialect;
+        (session.dialect, session.work) = (dialect, 0);
         session.engine.set_netquake(dialect.protocol != Protocol::QuakeWorld);
         session.set_clock(now.as_secs_f64(), state.paused);
         session.run_console(state, now.as_secs_f64());
@@ -248,6 +252,8 @@ impl Client {
         if is_active {
             session.note_sent(sent);
             session.draw(state, f32::from(msec) / 1000.0);
+        } else {
+            session.draw_loading(state);
         }
         self.finish_step();
         self.record(&Entry::Frame(now.as_nanos() as u64, self.sum));

@@ -13,6 +13,9 @@ pub enum Error {
     /// CSQC failed, or a file that it needs cannot be used. The former has the QuakeC stack.
     #[error(transparent)]
     Game(#[from] qs_server::Error),
+    /// CSQC's calls of one frame took more than this many runaway counts together.
+    #[error("runaway CSQC: more than {0} loops and calls in one frame")]
+    Runaway(u64),
     /// The connection ended.
     #[error("{problem}{}", after.as_ref().map(|it| format!(", after {it}")).unwrap_or_default())]
     #[non_exhaustive]

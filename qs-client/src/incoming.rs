@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qs_network::protocol::{DecodeError, Dialect, Encoded, Reader};
+use qs_network::protocol::{DecodeError, Dialect, Encoded, Reader, Svc};
 use qs_server::client::{Datum, Message, Subject, Write};
 use quakec_vm::{Location, Machine};
 
@@ -21,6 +21,8 @@ pub(crate) struct Incoming {
     agreeing: Vec<Arc<Message>>,
     /// The longest that a read has disagreed with: where, and that read.
     refuted: Option<(Arc<Message>, usize, Call)>,
+    /// The read that took the first byte of what looks like the next message, and where.
+    strayed: Option<(usize, Call)>,
     /// The read that passed the end.
     overrun: Option<Call>,
 }
@@ -43,6 +45,7 @@ impl Incoming {
             is_overrun: false,
             agreeing: written,
             refuted: None,
+            strayed: None,
             overrun: None,
         }
     }
@@ -65,6 +68,9 @@ impl Incoming {
         } else if !std::mem::replace(&mut self.is_overrun, true) {
             self.overrun = Some(call());
         }
+        if self.strayed.is_none() && self.agreeing.iter().any(|it| is_seam(it, start)) {
+            self.strayed = Some((start, call()));
+        }
         let end = if value.is_some() { self.at } else { usize::MAX };
         for message in self.agreeing.extract_if(.., |it| !agrees(it, datum, start..end)) {
             let is_longer =
@@ -85,8 +91,11 @@ impl Incoming {
             None => true,
             Some(write) => {
                 let rest = Encoded::new(dialect, &message.bytes[at..]);
-                let is_legible =
-                    |it: Result<_, _>| matches!(it, Ok(_) | Err(DecodeError::UnknownTempEntity(_)));
+                let is_legible = |it: Result<_, _>| match it {
+                    // These are a 1 and a 2, which no game sends as messages.
+                    Ok(Svc::Nop { .. } | Svc::Disconnect { .. }) => false,
+                    it => matches!(it, Ok(_) | Err(DecodeError::UnknownTempEntity(_))),
+                };
                 !is_entity
                     && !is_sized
                     && matches!(write.datum, Datum::Byte | Datum::Char)
@@ -110,7 +119,11 @@ impl Incoming {
         };
         let length = message.as_ref().map_or(self.bytes.len(), |it| it.bytes.len());
         let message = message.unwrap_or_default();
-        let write = next_write(&message, offset);
+        let strayed = self.strayed.filter(|it| !is_entity && !is_sized && is_seam(&message, it.0));
+        let (length, offset, write, read) = match strayed {
+            Some((seam, read)) => (seam, seam, None, Some(read)),
+            None => (length, offset, next_write(&message, offset), read),
+        };
         let outermost = |write: &Write| Some(write.stack.last()?.function.to_string());
         let innermost = |write: &Write| Some(write.stack.first()?.function.to_string());
         let mismatch = Mismatch {
@@ -135,6 +148,16 @@ impl Incoming {
         // A real client is lost from here on. This one knows where the message ends.
         Outcome { length: Some(length), mismatch: Some(mismatch), was_compared }
     }
+}
+
+/// Whether another function wrote the first byte of an event or a temporary entity at `offset`.
+fn is_seam(message: &Message, offset: usize) -> bool {
+    let Some(rest) = message.bytes.get(offset..) else { return false };
+    let writer = |offset| Some(&next_write(message, offset)?.stack.first()?.function);
+    offset > 0
+        && (Svc::after_temp_entity(rest).is_some() || Svc::after_event(rest).is_some())
+        && next_write(message, offset).is_some_and(|it| it.datum == Datum::Byte)
+        && writer(offset) != writer(offset - 1)
 }
 
 /// The write that has the byte at `offset`.

@@ -41,7 +41,7 @@ pub fn fixtures() -> Result<Files> {
     let forgotten = [("resend(self, SEND_ORIGIN);", ""), ("resend(self, SEND_EMBERS);", "")];
     let forgetful = compile(&[&root().join(DEMO).join("src")], None, &forgotten)?;
     files.push(("forgetful.dat".into(), forgetful));
-    for name in ["lacking", "probing"] {
+    for name in ["lacking", "probing", "skimming"] {
         let program =
             compile(&[&root().join(DEMO).join("src"), &folder.join("csqc")], Some(name), &[])?;
         files.push((format!("{name}.csprogs.dat"), program));

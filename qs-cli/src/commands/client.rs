@@ -2,9 +2,9 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::builder::PossibleValuesParser;
 use qs_client::{Client, Crowd, Options};
 use qs_server::headless::Script;
@@ -17,6 +17,9 @@ use crate::args::{QuakeArgs, Usage, seconds, source};
 use crate::output::streams;
 use crate::output::terminal::Terminal;
 use crate::signals::Stop;
+
+/// How long its clients may take to enter the game.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 pub(crate) const HELP: &str = "\
 Quake's arguments:
@@ -51,7 +54,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<Duration>,
 
-    /// Speak only this protocol [default: the game's own, and then each that the server may speak]
+    /// Speak only this protocol [default: fte, darkplaces and quakeworld in turn, the game's own first]
     #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(Options::PROTOCOLS.map(|it| it.0)))]
     protocol: Option<String>,
@@ -112,15 +115,19 @@ pub(crate) fn client(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let stop = Stop::default();
     stop.listen()?;
     let mut crowd = Crowd::new(clients, server)?.with_script(script);
+    let started = Instant::now();
     let is_over = |crowd: &Crowd| {
         let has_begun = crowd.work().0 > 0;
-        stop.is_asked() || args.seconds.is_some_and(|it| has_begun && crowd.elapsed() >= it)
+        stop.is_asked()
+            || !has_begun && started.elapsed() > PATIENCE
+            || args.seconds.is_some_and(|it| has_begun && crowd.elapsed() >= it)
     };
     let mut played = crowd.frame();
     while matches!(played, Ok(true)) && !is_over(&crowd) {
         played = crowd.frame();
     }
     let (elapsed, (frames, busy)) = (crowd.elapsed().as_secs_f64(), crowd.work());
+    let entered = super::findings::all_entered(crowd.clients());
     let left = crowd.disconnect();
     if count > 1 && frames > 0 {
         let (rate, share) = (frames as f64 / elapsed, busy.as_secs_f64() / elapsed * 100.0);
@@ -134,12 +141,10 @@ pub(crate) fn client(args: &Args, quake: &QuakeArgs) -> Result<()> {
         .map(|path| super::findings::write_tape(&crowd.clients()[0], &folders, path));
     let outcome = args.reports.tell(crowd.clients(), &folders, args.record.as_deref(), &terminal);
     outcome.and(recorded.transpose()).and(played.and(left).with_context(|| named.clone()))?;
-    let has_played = crowd.clients().iter().all(Client::has_played);
     drop((crowd, terminal));
     streams::finish()?;
     stop.obey()?;
-    ensure!(has_played, "{named}: not every client entered the game");
-    Ok(())
+    entered.context(named)
 }
 
 fn resolve(address: &str, port: u16) -> Result<SocketAddr> {

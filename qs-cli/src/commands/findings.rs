@@ -143,3 +143,14 @@ pub(crate) fn is_clients(path: &Path) -> bool {
         && File::open(path).and_then(|it| it.take(size).read_to_end(&mut start)).is_ok()
         && Replay::recognises(&start)
 }
+
+pub(super) fn all_entered(clients: &[Client]) -> Result<()> {
+    clients.iter().zip(1..).try_for_each(|(client, number): (_, u32)| {
+        let phase = format!("{:?}", client.phase()).to_lowercase();
+        anyhow::ensure!(
+            client.has_played(),
+            "player {number} did not enter the game: it was {phase}"
+        );
+        Ok(())
+    })
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use parking_lot::Mutex;
 use qs_client::{Client, Options, Party};
 use qs_server::qs_network::wire::Link;
@@ -97,12 +97,10 @@ impl Playtest {
         terminal: &Terminal,
     ) -> Result<()> {
         let mut party = self.party.lock();
+        let entered = super::findings::all_entered(party.clients());
         party.clients_mut().iter_mut().for_each(Client::disconnect);
         csqc.reports.tell(party.clients(), &self.folders, record, terminal)?;
-        ensure!(
-            party.clients().iter().all(Client::has_played),
-            "not every client entered the game"
-        );
+        entered?;
         let compared: u64 = party.clients().iter().map(|it| it.findings().compared).sum();
         terminal.remark(&match compared > 0 {
             true => format!("CSQC read {compared} messages as they were written."),

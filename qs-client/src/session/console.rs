@@ -11,14 +11,16 @@ use crate::builtins::note_sound;
 use crate::keys;
 
 /// A real client has these for its window, its sound card, its menu or its disk.
-const FOR_DEVICES: &str = "bf cd cl_particles_reloadeffects clear curl fog fov_restore in_bind \
+const FOR_DEVICES: &str = "bf cd cl_particles_reloadeffects clear fog fov_restore in_bind \
     in_bindmap in_releaseall in_unbind loadfont loadsky menu_cmd menu_restart menu_sync \
     messagemode messagemode2 music pingplreport r_part r_partredirect r_reloadshaders r_restart \
-    saveconfig skins sky snd_restart startdemos stopdemo stopsound stopul stuffcmds sv_cmd togglemenu \
-    toggleconsole v_cshift vid_reload vid_restart vwep +mlook -mlook +showscores -showscores +speed \
-    -speed +strafe -strafe";
+    saveconfig skins sky snd_restart startdemos stopdemo stopsound stopul stuffcmds togglemenu \
+    toggleconsole v_cshift vid_reload vid_restart vwep +mlook -mlook +showscores -showscores -speed \
+    -strafe";
 /// How the names of variables for a window, a renderer or a sound card begin.
-const DEVICE_PREFIXES: &str = "vid_ r_ gl_ snd_ s_ in_ m_ joy scr_ con_ cl_ v_ net_ sys_";
+const DEVICE_PREFIXES: &str = "vid_ r_ gl_ snd_ s_ in_ m_ joy scr_ con_";
+/// A real client has many of these too, but so has a game: its user is told of a name that is unknown.
+const CLIENT_PREFIXES: &str = "cl_ v_ net_ sys_";
 
 impl Session {
     /// `now` is in seconds.
@@ -37,7 +39,11 @@ impl Session {
             (b"connect" | b"connectqw", _) if statement.is_users() && state.slots == 0 => {
                 self.address = Some(statement.word(1).into());
             }
-            (b"connect" | b"connectqw" | b"connectnq" | b"qtvplay" | b"packet" | b"rcon", _) => {
+            (
+                b"connect" | b"connectqw" | b"connectnq" | b"qtvplay" | b"packet" | b"rcon"
+                | b"curl",
+                _,
+            ) => {
                 let name = statement.word(0);
                 self.engine
                     .warn(format_args!("`{name}` is refused: a client speaks to one server"));
@@ -62,6 +68,13 @@ impl Session {
                 self.call_with_text(state, self.level.entry.game_command, statement.rest(1));
             }
             (b"play" | b"play2" | b"playvol", _) => note_sound(self.host(), statement.word(1), 1.0),
+            (name @ (b"+showscores" | b"-showscores"), _) => {
+                self.shows_scores = name[0] == b'+';
+                return false;
+            }
+            (b"screenshot", _) if !statement.is_users() => {
+                self.engine.warn("`screenshot` is refused: only the client's user can take one");
+            }
             (b"screenshot", _) => {
                 let screen = self.screen.to_string();
                 self.engine.print(screen.replace('^', "^^"));
@@ -74,10 +87,12 @@ impl Session {
     fn offer(&mut self, state: &Arc<ClientState>, statement: &Statement) {
         let (name, function) = (statement.name(), self.level.entry.console_command);
         let answer = self.call_with_text(state, function, statement.rest(0));
+        let has_prefix = |list: &str| list.split(' ').any(|it| name.starts_with_str(it));
         let is_known = is_taken(answer)
             || answer.is_some() && self.engine.is_registered(name)
             || FOR_DEVICES.split(' ').any(|it| it.as_bytes() == name)
-            || DEVICE_PREFIXES.split(' ').any(|it| name.starts_with_str(it));
+            || has_prefix(DEVICE_PREFIXES)
+            || has_prefix(CLIENT_PREFIXES) && !statement.is_users();
         if !is_known && self.engine.warns_of_commands() {
             self.engine.warn(format_args!("unknown command `{}`", name.as_bstr()));
         }

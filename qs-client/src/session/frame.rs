@@ -101,6 +101,17 @@ impl Session {
         self.screen = std::mem::replace(&mut host.drawing, screen);
     }
 
+    /// What CSQC draws until the client has entered the game is not kept.
+    pub(crate) fn draw_loading(&mut self, state: &Arc<ClientState>) {
+        if let Some(size) = self.engine.level_mut().map(|it| screen_size(it.parts().1))
+            && self
+                .call(state, self.level.entry.update_view_loading, (size.x, size.y, 1.0_f32))
+                .is_some()
+        {
+            self.host().drawing.clear();
+        }
+    }
+
     fn tell_of_changes(&mut self, state: &Arc<ClientState>) {
         let entry = self.level.entry;
         while let Some(slot) = self.level.changed_players.pop_first() {
@@ -187,18 +198,19 @@ impl Session {
         let mode =
             self.machine().zip(globals.physics_mode).map_or(2.0, |(machine, it)| machine.load(it));
         self.enter(state, |level| level.advance(time.into(), mode != 0.0 && !is_darkplaces));
+        if mode == 0.0 && !is_darkplaces {
+            self.call(state, self.level.entry.start_frame, ());
+            self.call(state, self.level.entry.end_frame, ());
+        }
 
         let frametime = (time - std::mem::replace(&mut self.level.drawn_at, time)).clamp(0.0, 0.1);
-        let ([before, latest], view) = (self.level.server_times, self.input.view);
+        let view = self.input.view;
         let (intermission, since) = self.level.intermission.unwrap_or_default();
         let Some(machine) = self.machine() else { return };
         for (global, value) in [
             (globals.frametime, frametime),
             (globals.clframetime, seconds),
             (globals.gamespeed, f32::from(!state.paused)),
-            (globals.servertime, latest),
-            (globals.serverprevtime, before),
-            (globals.serverdeltatime, latest - before),
             (globals.intermission, intermission),
             (globals.intermission_time, since),
         ] {
@@ -222,7 +234,9 @@ impl Session {
         (level.view.origin, level.view.angles) = (level.eye, angles);
         let globals = level.globals;
         if self.call(state, entry.update_view, (size.x, size.y, 1.0_f32)).is_none() {
-            self.call(state, entry.draw_hud, (size, 0.0_f32));
+            let shows_scores = f32::from(self.shows_scores);
+            self.call(state, entry.draw_hud, (size, shows_scores));
+            self.call(state, entry.draw_scores, (size, shows_scores));
         }
         if let Some(machine) = self.machine() {
             [globals.dmg_take, globals.dmg_save].into_iter().for_each(|it| store(machine, it, 0.0));

@@ -70,6 +70,10 @@ impl Handler for Session {
         }
     }
 
+    fn has_console(&self) -> bool {
+        true
+    }
+
     fn stuffed(&mut self, state: &Arc<ClientState>, line: &[u8]) {
         let text = [line, b"\n"].concat();
         if !self.downloads.note_line(line)
@@ -113,6 +117,13 @@ impl Handler for Session {
         let subject = Subject::Entity(viewer, id);
         let (_, outcome) =
             self.read(state, input, subject, (entity, update), (f32::from(known.is_none()),))?;
+        // A game that makes its own entities may put another in this one's place.
+        let level = &self.host().level;
+        let this = level.globals.this.filter(|_| !level.is_darkplaces);
+        if let Some(this) = this.filter(|_| !self.level.entry.ent_spawn.is_null()) {
+            let entity = self.machine().ok_or(STOPPED)?.load(this);
+            self.level.entities.insert(id.get(), entity);
+        }
         if is_own {
             // DarkPlaces tells which command has run after it has sent the entities.
             let base = (!self.host().level.is_darkplaces).then_some(state.acknowledged);
@@ -181,6 +192,8 @@ impl Session {
     ) -> Result<(f32, Outcome), DecodeError> {
         let written = self.writes.iter().flat_map(|it| it.find(subject, input.unread())).collect();
         self.host().level.incoming = Some(Incoming::new(input, self.is_sized, written));
+        // That has copied the rest of the packet.
+        self.spend(input.unread().len() as u64 / 64);
         let answer = self.call_as(state, call, arguments);
         let entity = if let Subject::Entity(_, id) = subject { Some(id.get()) } else { None };
         self.last_read = Some((entity, call.1));
@@ -297,22 +310,23 @@ impl Session {
     fn sound(&mut self, state: &Arc<ClientState>, sound: Sound) {
         let name = state.sounds.get(&sound.sample).map_or(&[][..], Vec::as_slice);
         let volume = sound.volume.map_or(1.0, |it| f32::from(it) / 255.0);
-        let function = self.level.entry.sound;
-        let answer = (!function.is_null()).then(|| {
-            let this = self.level.entities.get(&sound.entity).copied().unwrap_or_default();
-            let arguments = (
-                sound.entity as f32,
-                f32::from(sound.channel),
-                self.string(name),
-                volume,
-                sound.attenuation.map_or(1.0, |it| f32::from(it) / 64.0),
-                sound.origin,
-                sound.pitch.map_or(100.0, f32::from),
-                f32::from(sound.flags),
-            );
-            self.call_as(state, (this, function), arguments)
-        });
-        if !is_taken(answer.flatten()) {
+        let attenuation = sound.attenuation.map_or(1.0, |it| f32::from(it) / 64.0);
+        let (channel, flags) = (f32::from(sound.channel), f32::from(sound.flags));
+        let (entry, this) = (self.level.entry, self.level.entities.get(&sound.entity).copied());
+        let answer = if !entry.sound.is_null() {
+            let (entity, pitch) = (sound.entity as f32, sound.pitch.map_or(100.0, f32::from));
+            let name = self.string(name);
+            let arguments =
+                (entity, channel, name, volume, attenuation, sound.origin, pitch, flags);
+            self.call_as(state, (this.unwrap_or_default(), entry.sound), arguments)
+        } else if let Some(this) = this.filter(|_| !entry.server_sound.is_null()) {
+            let arguments =
+                (channel, self.string(name), sound.origin, volume, attenuation, flags, 0.0_f32);
+            self.call_as(state, (this, entry.server_sound), arguments)
+        } else {
+            None
+        };
+        if !is_taken(answer) {
             note_sound(self.host(), name, volume);
         }
     }

@@ -36,12 +36,16 @@ pub(crate) struct Session {
     /// Whether the message that is being read came with its length.
     is_sized: bool,
     is_sized_effect: bool,
+    shows_scores: bool,
     /// How many messages CSQC has read.
     messages: u64,
     /// The real length of each that it misread: those that a recording has yet to note, and those that a
     /// replay has been told.
     pub mended: Vec<(u64, usize)>,
     pub lengths: std::collections::BTreeMap<u64, usize>,
+    /// The runaway counts of all calls since the last frame began, and the most that they may come to.
+    pub work: u64,
+    pub max_work: u64,
     level: Level,
 }
 
@@ -87,9 +91,12 @@ impl Session {
             last_read: None,
             is_sized: false,
             is_sized_effect: false,
+            shows_scores: false,
             messages: 0,
             mended: Vec::new(),
             lengths: Default::default(),
+            work: 0,
+            max_work: u64::MAX,
             level: Level::default(),
         }
     }
@@ -131,11 +138,14 @@ impl Session {
         let empty = std::mem::replace(&mut host.state, Arc::clone(state));
         host.view_angles = view;
         let (globals, time, clock) = (host.level.globals, host.time, host.clock);
-        let pending = host.commands.pending;
+        let (pending, [before, latest]) = (host.commands.pending, self.level.server_times);
         let (own, machine) = (state.player.map_or(0, |it| it.get()), self.machine()?);
         for (global, value) in [
             (globals.time, time),
             (globals.cltime, (clock - began) as f32),
+            (globals.servertime, latest),
+            (globals.serverprevtime, before),
+            (globals.serverdeltatime, latest - before),
             (globals.clientcommandframe, pending as f32),
             (globals.servercommandframe, state.acknowledged as f32),
             (globals.player_localnum, own as f32 - 1.0),
@@ -146,7 +156,16 @@ impl Session {
         let outcome = run(self.engine.level_mut()?);
         self.host().state = empty;
         self.input.view = self.host().view_angles;
-        self.or_fail(outcome)
+        let (outcome, counts) = (self.or_fail(outcome), self.machine()?.runaway_count());
+        self.spend(counts.into());
+        outcome
+    }
+
+    fn spend(&mut self, counts: u64) {
+        self.work += counts;
+        if self.work > self.max_work {
+            self.fail(Error::Runaway(self.max_work));
+        }
     }
 
     /// Calls one of CSQC's functions as `this`. Gives what it returned, if it has one and that ran.

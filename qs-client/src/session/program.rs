@@ -29,7 +29,7 @@ const UNSENT: [&str; 5] = [
 macro_rules! entry_points {
     ($($field:ident = $name:literal,)+) => {
         /// The functions that a client calls.
-        pub(crate) const ENTRY_POINTS: &[&str] = &["StartFrame", "EndFrame", $($name),+];
+        pub(crate) const ENTRY_POINTS: &[&str] = &[$($name),+];
 
         #[derive(Clone, Copy, Default)]
         pub(super) struct EntryPoints {
@@ -45,6 +45,8 @@ macro_rules! entry_points {
 }
 
 entry_points! {
+    start_frame = "StartFrame",
+    end_frame = "EndFrame",
     first = "init",
     first_with_entities = "initents",
     init = "CSQC_Init",
@@ -52,7 +54,9 @@ entry_points! {
     world_loaded = "CSQC_WorldLoaded",
     shutdown = "CSQC_Shutdown",
     update_view = "CSQC_UpdateView",
+    update_view_loading = "CSQC_UpdateViewLoading",
     draw_hud = "CSQC_DrawHud",
+    draw_scores = "CSQC_DrawScores",
     input_frame = "CSQC_Input_Frame",
     input_event = "CSQC_InputEvent",
     console_command = "CSQC_ConsoleCommand",
@@ -65,6 +69,7 @@ entry_points! {
     damage = "CSQC_Parse_Damage",
     set_angles = "CSQC_Parse_SetAngles",
     sound = "CSQC_Event_Sound",
+    server_sound = "CSQC_ServerSound",
     player_info_changed = "CSQC_PlayerInfoChanged",
     server_info_changed = "CSQC_ServerInfoChanged",
     ent_spawn = "CSQC_Ent_Spawn",

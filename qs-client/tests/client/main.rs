@@ -3,6 +3,7 @@
 mod findings;
 mod playing;
 mod recordings;
+mod skimming;
 mod table;
 mod untrusted;
 mod wire;

@@ -144,6 +144,11 @@ impl Engine {
         &self.shared().files
     }
 
+    /// Replaces them, and runs none of their configs.
+    pub(crate) fn set_files(&mut self, files: Files) {
+        self.shared_mut().files = crate::world::files::Store::new(files);
+    }
+
     /// Lays a file over the game's, in memory.
     pub fn add_file(&mut self, name: &[u8], bytes: Vec<u8>) {
         self.shared_mut().files.add_memory(name, bytes);

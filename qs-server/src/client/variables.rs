@@ -27,7 +27,7 @@ pub(super) const INFO_KEYS: [(&str, &str); 15] = [
 /// The rest are those that the client reads, and those that games expect of any.
 const DEFAULTS: &str = "name=player rate=30000 drate=3000000 msg=1 qport=1 \
     cl_forwardspeed=400 cl_backspeed= cl_sidespeed=400 cl_upspeed=400 cl_yawspeed=140 \
-    cl_pitchspeed=150 cl_nocsqc=0 cl_downloads=1 vid_conwidth=640 vid_conheight=480 vid_width=640 \
+    cl_pitchspeed=150 cl_maxfps=77 cl_nocsqc=0 cl_downloads=1 vid_conwidth=640 vid_conheight=480 vid_width=640 \
     vid_height=480 vid_pixelheight=1 fov=90 viewsize=100 sensitivity=10 volume=0.7 chase_active=0 \
     r_drawviewmodel=1 crosshair=1 scr_centertime=2 con_notifytime=3 m_pitch=0.022 m_yaw=0.022";
 

@@ -49,6 +49,12 @@ pub struct Message {
     pub is_sure: bool,
 }
 
+impl Message {
+    fn size(&self) -> usize {
+        size_of::<Self>() + self.bytes.len() + self.class.len() + size_of_val(&self.writes[..])
+    }
+}
+
 /// What a message is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -90,20 +96,35 @@ impl Writes {
         writes
     }
 
-    /// Those about `subject` that `input` starts with, newest first.
+    /// Those about `subject` that `input` may be, newest first. Ask once for each of an entity's updates,
+    /// as they come: those that were written before it are then forgotten.
     pub fn find(&self, subject: Subject, input: &[u8]) -> Vec<Arc<Message>> {
-        let mut ledger = self.0.lock();
+        /// So much does not match by chance.
+        const TELLING: usize = 3;
+        let ledger = &mut *self.0.lock();
         ledger.close_all();
-        let kept = ledger.kept.get(&subject).into_iter().flatten().rev();
+        let Some(kept) = ledger.kept.get_mut(&subject) else { return Vec::new() };
+        let fits = |it: &Arc<Message>| input.starts_with(&it.bytes);
+        let mut fitting: Vec<_> = kept.iter().rev().filter(|it| fits(it)).cloned().collect();
+        if let Subject::Entity(..) = subject {
+            let passed = kept.iter().position(fits).map_or(0, |oldest| oldest + 1);
+            ledger.kept_bytes -= kept.drain(..passed).map(|it| it.size()).sum::<usize>();
+            // CSQC cannot tell an update from a shorter one that it starts with.
+            let longest = fitting.iter().map(|it| it.bytes.len()).max();
+            fitting.retain(|it| Some(it.bytes.len()) == longest);
+        } else if !fitting.iter().any(|it| it.is_sure) {
+            let telling = fitting.iter_mut().filter(|it| it.bytes.len() >= TELLING);
+            telling.for_each(|it| Arc::make_mut(it).is_sure = true);
+        }
         let mut found: Vec<Arc<Message>> = Vec::new();
-        for message in kept.filter(|it| input.starts_with(&it.bytes)) {
+        for message in fitting {
             let shape = |it: &Write| (it.datum, it.end);
             let is_same = |other: &Arc<Message>| {
                 other.is_sure == message.is_sure
                     && other.writes.iter().map(shape).eq(message.writes.iter().map(shape))
             };
             if !found.iter().any(is_same) {
-                found.push(Arc::clone(message));
+                found.push(message);
             }
         }
         found
@@ -216,18 +237,15 @@ impl Ledger {
     }
 
     fn keep(&mut self, subject: Subject, message: Message, most: usize) {
-        let size = |it: &Message| {
-            size_of::<Message>() + it.bytes.len() + it.class.len() + size_of_val(&it.writes[..])
-        };
         if self.kept_bytes > MAX_KEPT_BYTES {
             // What is on its way now goes unchecked.
             (self.kept, self.kept_bytes) = Default::default();
         }
         let kept = self.kept.entry(subject).or_default();
-        self.kept_bytes += size(&message);
+        self.kept_bytes += message.size();
         kept.push_back(Arc::new(message));
         if kept.len() > most {
-            self.kept_bytes -= kept.pop_front().map_or(0, |it| size(&it));
+            self.kept_bytes -= kept.pop_front().map_or(0, |it| it.size());
         }
     }
 }

@@ -33,10 +33,11 @@ impl Run {
     /// As [`Game::boot`].
     pub fn new(mut game: Game, players: u8) -> Result<Option<Self>> {
         let options = game.boot(players)?;
+        let scripted = Players::new(Script::default(), players, game.shared.files.unpinned());
         Ok(options.map(|options| Self {
             clock: VirtualClock::new(game, options, players),
             players,
-            scripted: Players::new(Script::default(), players),
+            scripted,
             recorder: None,
         }))
     }
@@ -54,8 +55,9 @@ impl Run {
     /// Plays `script`. With none, the players stand still. Lines for players that the run lacks do
     /// nothing; [`Script::check_players`] finds them.
     #[must_use]
-    pub fn with_script(self, script: Script) -> Self {
-        Self { scripted: Players::new(script, self.players), ..self }
+    pub fn with_script(mut self, script: Script) -> Self {
+        self.scripted.set_script(script);
+        self
     }
 
     /// Runs one command for each player and one physics frame. The first step loads the level.

@@ -8,8 +8,8 @@ use qs_runner::{Command, Input, Message, PlayerId, Text};
 
 use super::playback::Playback;
 use super::script::{Deed, Script};
-use crate::Game;
 use crate::client::{self, Action, Engine};
+use crate::{Game, Output};
 
 pub(super) struct Players {
     playback: Playback,
@@ -17,17 +17,21 @@ pub(super) struct Players {
     players: Vec<Player>,
 }
 
-#[derive(Default)]
 struct Player {
+    files: Files,
     input: client::Input,
     /// It has a console from the first text for one.
     engine: Option<Box<Engine>>,
 }
 
 impl Players {
-    pub(crate) fn new(script: Script, count: u8) -> Self {
-        let players = (0..count).map(|_| Player::default()).collect();
-        Self { playback: Playback::new(script, count), players }
+    pub(crate) fn new(script: Script, count: u8, files: &Files) -> Self {
+        let player = |_| Player { files: files.clone(), input: Default::default(), engine: None };
+        Self { playback: Playback::new(script, count), players: (0..count).map(player).collect() }
+    }
+
+    pub(crate) fn set_script(&mut self, script: Script) {
+        self.playback = Playback::new(script, self.players.len() as u8);
     }
 
     /// Runs what is due at `now`, and gives what that asks the runner.
@@ -50,7 +54,8 @@ impl Players {
 
     /// Puts what a player holds in its command.
     pub(crate) fn fill(&mut self, player: PlayerId, command: &mut Command) {
-        if let Some(Player { input, engine }) = self.players.get_mut(player.get() as usize - 1) {
+        if let Some(Player { input, engine, .. }) = self.players.get_mut(player.get() as usize - 1)
+        {
             let seconds = command.milliseconds() as f32 / 1000.0;
             input.fill(engine.as_deref().map(Engine::console), seconds, command);
         }
@@ -70,14 +75,28 @@ impl Players {
     }
 }
 
+/// What a player's console says is no part of the server's output.
+struct Log;
+
+impl Output for Log {
+    fn print(&mut self, text: &[u8]) {
+        tracing::info!("a player's console: {}", text.trim_ascii_end().escape_ascii());
+    }
+
+    fn warn(&mut self, warning: &str) {
+        tracing::warn!("a player's console: {warning}");
+    }
+}
+
 impl Player {
     fn engine(&mut self) -> Option<&mut Engine> {
         if self.engine.is_none() {
-            let mut engine = Engine::new(Game::new(Files::new())).ok()?;
+            let mut engine = Engine::new(Game::new(Files::new()).with_output(Log)).ok()?;
             // The server already has the info keys that a player starts with.
             while engine.next_statement(0.0, &mut self.input).is_some() {}
             engine.end_start_up().ok()?;
             engine.forget_info_changes();
+            engine.set_files(std::mem::take(&mut self.files));
             self.engine = Some(Box::new(engine));
         }
         self.engine.as_deref_mut()
@@ -97,7 +116,16 @@ impl Player {
         let mut leaves = false;
         // The rest are for a screen, or for CSQC.
         while let Some(other) = engine.next_statement(now.as_secs_f64(), &mut self.input) {
-            leaves |= matches!(other.name(), b"disconnect" | b"quit");
+            match other.name() {
+                b"disconnect" | b"quit" => leaves = true,
+                _ if other.is_users() => {
+                    engine.warn(format_args!(
+                        "`{}` is unknown to a player with no CSQC",
+                        other.word(0)
+                    ));
+                }
+                _ => {}
+            }
         }
         let lines = engine.take_for_server();
         inputs.extend(lines.map(|line| Input::ClientCommand(id, Text::new(&line[..]))));
@@ -114,7 +142,8 @@ mod tests {
 
     /// Each tenth of a second for one second: both players' commands, and the other inputs.
     fn play(text: impl AsRef<[u8]>) -> Vec<([Command; 2], Vec<Input>)> {
-        let mut players = Players::new(Script::parse("s.txt", text.as_ref()).unwrap(), 2);
+        let mut players =
+            Players::new(Script::parse("s.txt", text.as_ref()).unwrap(), 2, &Files::new());
         let step = |tenth: u64| {
             let inputs = players.advance(Duration::from_millis(tenth * 100));
             let commands = [1, 2].map(|player| {

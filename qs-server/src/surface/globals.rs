@@ -80,6 +80,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Implemented "trace_endcontents trace_endcontentsf trace_endcontentsi trace_surfaceflags trace_surfaceflagsf trace_surfaceflagsi": "Sets of bits, as a float or an integer.";
     Implemented "total_secrets total_monsters found_secrets killed_monsters": "A player is sent them as stats.";
     Implemented "parm1": "It and those up to `parm64` carry a player to the next level.";
+    Implemented "trace_networkentity": "In CSQC, the number of the server's entity that a trace met.";
     Implemented "__fullspawndata": "The text of the entity that is spawning.";
     Implemented "cycle_wrapped thisprogs": "The machine sets them.";
 

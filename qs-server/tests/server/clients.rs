@@ -91,8 +91,8 @@ fn a_name_is_tidied_and_made_unique() {
 fn a_scripted_player_obeys_stuffed_commands_and_its_own_console() {
     use qs_server::headless::{Run, Script};
 
-    let script = "0.1 server stuffcmd player1 \"alias go cmd say gone; go; +forward; bf\"\n\
-        0.2 2 console name runner; say hello\n0.4 server stuffcmd player1 disconnect";
+    let script = "0.1 server stuffcmd 1 \"alias go cmd say gone; go; +forward; bf\"\n\
+        0.2 2 console name runner; say hello\n0.4 server stuffcmd 1 disconnect";
     let transcript = crate::scene::Transcript::default();
     let mut game = qs_server::Game::new(qs_server::demo::files()).with_output(transcript.clone());
     game.queue("map atrium");

@@ -19,6 +19,11 @@ pub trait Handler {
     /// Sees each message before the client acts on it.
     fn message(&mut self, state: &Arc<ClientState>, message: &Svc<'_>) {}
 
+    /// Whether it runs stuffed text. If not, the client answers a line that starts with `cmd` itself.
+    fn has_console(&self) -> bool {
+        false
+    }
+
     /// Gets each line of stuffed text that is not the protocol's own, without its end.
     #[doc(alias = "CSQC_Parse_StuffCmd")]
     fn stuffed(&mut self, state: &Arc<ClientState>, line: &[u8]) {}

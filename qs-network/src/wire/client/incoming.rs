@@ -209,7 +209,13 @@ impl<H: Handler> Client<H> {
                 self.send_line(format!("protocols {}", self.options.dialect.version()));
             }
             (Some(b"reconnect"), _) if self.is_netquake() => self.phase = Phase::Connected,
-            (Some(b"cmd"), _) if line.starts_with(b"cmd") => self.send_line(line[3..].trim_ascii()),
+            (Some(b"cmd"), phase)
+                if line.starts_with(b"cmd")
+                    && (!self.handler.has_console()
+                        || phase != Phase::Active && signs_on(line)) =>
+            {
+                self.send_line(line[3..].trim_ascii());
+            }
             _ if self.is_netquake() => {
                 if !self.run_darkplaces_line(line)? {
                     self.handler.stuffed(&self.state.0, line);
@@ -281,4 +287,10 @@ impl<H: Handler> Client<H> {
             self.handler.remove_entity(&self.state.0, entity);
         }
     }
+}
+
+/// Whether a stuffed `cmd` is a step of signing on, and not the game's.
+fn signs_on(line: &[u8]) -> bool {
+    const STEPS: &str = "challengeconnect pext new soundlist modellist prespawn spawn begin";
+    words(line).nth(1).is_some_and(|word| STEPS.split(' ').any(|it| it.as_bytes() == word))
 }

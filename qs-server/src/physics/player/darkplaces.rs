@@ -18,7 +18,7 @@ const LONGEST_STEP: f64 = 0.05;
 const LONGEST_MOVE: f32 = 0.1;
 
 /// Takes a command, and runs it now if its client predicts it. The lengths of those add up to no
-/// more than the level's time, whatever times the client claims.
+/// more than the level's time and one move, whatever times the client claims.
 #[doc(alias = "SV_ExecuteClientMoves")]
 pub(in crate::physics) fn take_move(
     vm: &mut Vm,
@@ -44,18 +44,25 @@ pub(in crate::physics) fn take_move(
     command.impulse = if command.impulse == 0 { moves.unseen_impulse } else { command.impulse };
     (moves.unseen_buttons, moves.unseen_impulse) = (command.buttons, command.impulse);
     (moves.lag, client.command) = ((now - time).clamp(0.0, 1.0) as f32, command);
+    let time = time.clamp(now - 1.0, now);
     if !is_predicted {
-        (moves.until, moves.sequence, moves.patience) = (now, 0, 0.0);
+        (moves.until, moves.sequence, moves.patience) = (time, 0, 0.0);
         return Ok(());
     }
-    let (until, patience) =
-        (time.clamp(now - 1.0, now).max(moves.until), timeout.min(LONGEST_MOVE));
+    let (until, patience) = (time.max(moves.until), timeout.min(LONGEST_MOVE));
     let longest = patience.max(world.motion.frametime() as f32).min(LONGEST_MOVE);
-    let length = (until - moves.until).min(longest.into());
-    if length < SHORTEST_MOVE {
+    let claimed = (until - moves.until).min(longest.into());
+    if claimed < SHORTEST_MOVE {
         return Ok(());
     }
     (moves.until, moves.sequence, moves.patience) = (until, command.sequence, patience);
+    // A client's times lag behind the level's, so what it has used is counted apart.
+    let used = moves.used.max(now - 1.0);
+    let length = claimed.min(now + f64::from(LONGEST_MOVE) - used);
+    if length < SHORTEST_MOVE {
+        return Ok(());
+    }
+    moves.used = used + length;
 
     let (frame, steps) = (world.motion.frametime(), if length > LONGEST_STEP { 2 } else { 1 });
     world.motion.set_frametime(length / f64::from(steps));
@@ -130,7 +137,7 @@ fn after_move(vm: &mut Vm, world: &mut World, player: Entity, moves_itself: bool
     let Some(client) = world.shared.clients.get_mut(player) else { return Ok(()) };
     if !moves_itself {
         // This frame has moved it, so no later move may claim the same time.
-        client.moves.until = client.moves.until.max(world.clock.time + world.motion.frametime());
+        client.moves.used = client.moves.used.max(world.clock.time) + world.motion.frametime();
     }
     client.moves.patience = (client.moves.patience - world.motion.frametime() as f32).max(0.0);
     if client.is_bot {

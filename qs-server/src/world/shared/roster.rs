@@ -94,9 +94,11 @@ pub(crate) struct Client {
 /// How far a player of a game for DarkPlaces has moved.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Moves {
-    /// The level's time up to which its moves have run, and the last of them that its client predicted.
+    /// The time that its last move claimed, and the last move that its client predicted.
     pub until: f64,
     pub sequence: u32,
+    /// The level's time up to which it has been moved, by its moves or by frames.
+    pub used: f64,
     /// The seconds for which frames still leave its moving to its moves.
     pub patience: f32,
     /// How many seconds its last move was behind the level.

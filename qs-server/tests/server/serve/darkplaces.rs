@@ -215,3 +215,19 @@ fn a_client_that_sends_its_moves_in_bursts_gains_no_speed() {
     let speed = (east(&lan, 0, 1) - start) / (lan.now - since).as_secs_f32();
     assert!((50.0..103.0).contains(&speed), "{speed}");
 }
+
+#[test]
+fn a_client_far_away_is_predicted_and_again_after_a_gap() {
+    let mut lan = playing(files("arena"), "");
+    let mut far = Link::default();
+    far.latency = Duration::from_millis(80);
+    for _ in 0..2 {
+        lan.set_links(Link::CUT);
+        lan.run(30);
+        lan.set_links(far);
+        lan.run(60);
+        let client = &lan.peers[0].client;
+        let behind = client.last_command().sequence - client.state().acknowledged;
+        assert!(behind < 20, "{behind}");
+    }
+}
