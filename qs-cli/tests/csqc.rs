@@ -1,6 +1,5 @@
 //! `run --csqc`, the recordings of its clients, and the arguments of `client`.
 
-#[allow(dead_code, reason = "each test program uses a part")]
 mod desk;
 
 use desk::Desk;
@@ -29,7 +28,7 @@ fn the_demo_is_clean_and_the_same_each_time_and_its_servers_recording_replays() 
 #[test]
 fn a_mismatch_fails_the_run_and_is_in_the_findings() {
     let desk = with_csqc("short");
-    insta::assert_snapshot!(desk.failure("run --csqc +map atrium --seconds 1 --findings found.json"), @"");
+    insta::assert_snapshot!(desk.failure("run --csqc +map atrium --seconds 1 --findings found.json"), @r"1 mismatch: player 1: entity 1 (`player`) at 1.352 s: `CSQC_Ent_Update` reads 16 of the 18 bytes that `send_entity` wrote (2 times)");
     let found: serde_json::Value = serde_json::from_slice(&desk.read("found.json")).unwrap();
     assert_eq!(found[0]["findings"]["mismatches"][0]["write"]["builtin"], "WriteShort");
 }
@@ -37,7 +36,7 @@ fn a_mismatch_fails_the_run_and_is_in_the_findings() {
 #[test]
 fn an_error_in_csqc_leaves_a_recording_that_replays_to_it() {
     let desk = with_csqc("crashing");
-    insta::assert_snapshot!(desk.failure("run --csqc +map atrium --record run.qsr"), @"");
+    insta::assert_snapshot!(desk.failure("run --csqc +map atrium --record run.qsr"), @r"1 error: player 1: readbyte: no message is being read");
     let verdict = desk.json_of_failure("replay run.qsr.player1");
     assert!(verdict["error"].as_str().unwrap().contains("in draw_thing"));
     assert_eq!(verdict["is_identical"], true);

@@ -152,7 +152,7 @@ fn player_key(Host { state, level, .. }: &Host, slot: f32, key: &[u8]) -> Vec<u8
         };
     };
     let info = |key: &[u8]| player.userinfo.get(key).cloned().unwrap_or_default();
-    let [top, bottom] = [&b"topcolor"[..], b"bottomcolor"].map(|it| parse_int(&info(it)) & 15);
+    let [top, bottom] = [&b"topcolor"[..], b"bottomcolor"].map(|it| parse_int(info(it)) & 15);
     let number = match key {
         b"viewentity" => id.get() as i32,
         b"frags" => player.frags.into(),

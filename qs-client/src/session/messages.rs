@@ -295,7 +295,7 @@ impl Session {
 
     fn centerprint(&mut self, state: &Arc<ClientState>, text: &[u8]) {
         let answer = self.call_with_text(state, self.level.entry.center_print, text);
-        if !is_taken(answer) && !(answer.is_some() && self.host().level.is_darkplaces) {
+        if !(is_taken(answer) || answer.is_some() && self.host().level.is_darkplaces) {
             self.host().centerprint(text);
         }
     }

@@ -224,7 +224,7 @@ impl Session {
             world.set_lightstyle(style, pattern, state.lightstyle_colours.get(&style).copied());
         }
         let (fields, globals) = (Fields::find(vm), Globals::find(vm));
-        let deathmatch = state.serverinfo.get(&b"deathmatch"[..]).map_or(1, |it| parse_int(it));
+        let deathmatch = state.serverinfo.get(&b"deathmatch"[..]).map_or(1, parse_int);
         for (global, value) in [
             (globals.maxclients, state.slots.into()),
             (globals.numclientseats, 1.0),

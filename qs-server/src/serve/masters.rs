@@ -60,10 +60,12 @@ impl Kind {
     }
 }
 
+/// The time of a round of heartbeats, whom it was for, and how full the server was.
+type Round = (Duration, Vec<(Kind, String)>, [bool; 2]);
+
 #[derive(Default)]
 pub(super) struct Masters {
-    /// As of the last round: its time, whom it was for, and how full the server was.
-    round: Option<(Duration, Vec<(Kind, String)>, [bool; 2])>,
+    round: Option<Round>,
     checked_at: Option<Duration>,
     /// Those that have had a heartbeat, and no last word.
     told: Vec<(Kind, SocketAddr)>,
@@ -94,8 +96,8 @@ impl Masters {
         let (names, vars, count) = (names(shared), &shared.console.vars, players(shared));
         // A dpmaster lists empty and full servers apart.
         let fullness = [count == 0, count as i32 >= vars[ENGINE.maxclients].integer()];
-        let interval =
-            vars[ENGINE.sv_heartbeat_interval].value().max(INTERVALS[0]).min(INTERVALS[1]);
+        let asked = vars[ENGINE.sv_heartbeat_interval].value();
+        let interval = if asked >= INTERVALS[0] { asked.min(INTERVALS[1]) } else { INTERVALS[0] };
         let is_fresh = self.round.as_ref().is_some_and(|last| {
             (now - last.0).as_secs_f32() < interval && (&last.1, last.2) == (&names, fullness)
         });

@@ -108,5 +108,12 @@ fn a_scripted_player_obeys_stuffed_commands_and_its_own_console() {
     assert!((after - before - 52.0).abs() < 0.01, "{before} to {after}");
     east_after(15);
     assert_eq!(run.runner().players().count(), 1);
-    insta::assert_snapshot!(transcript.take(), @"");
+    insta::assert_snapshot!(transcript.take(), @r#"
+    Player enters The Atrium.
+    Player enters The Atrium.
+    Player: gone
+    Player: hello
+    Player changed their name to runner
+    Client "Player" removed
+    "#);
 }
