@@ -23,6 +23,7 @@
 // A row of a `layouts!` table names a form for each field. A form is a method of `Writer` and one of
 // `Reader` with the same name, and the two stand together.
 mod animation;
+mod checksum;
 mod classic_entity;
 mod clc;
 mod client_data;
@@ -51,6 +52,7 @@ mod temp_entity;
 mod timed_move;
 
 pub use animation::AnimationState;
+pub(crate) use checksum::move_checksum;
 pub use classic_entity::{ClassicDelta, ClassicState, PacketEntry};
 pub use clc::{Clc, Cursor, UserCommand};
 pub use client_data::ClientData;

@@ -400,7 +400,11 @@ impl<H: Handler> Client<H> {
             if self.commands.iter().any(|it| it.cursor != Cursor::default()) {
                 self.send_unreliable(newest.cursor.into());
             }
+            let start = self.unreliable.len();
             self.send_unreliable(Clc::Move { checksum: 0, loss, commands: self.commands });
+            if let [_, checksum, body @ ..] = &mut self.unreliable[start..] {
+                *checksum = crate::protocol::move_checksum(body, sequence);
+            }
             self.commands = [older, newest, UserCommand { impulse: 0, ..newest }];
         }
         self.delta_sequence.take_if(|last| sequence.wrapping_sub(*last) > MAX_DELTA_AGE);
