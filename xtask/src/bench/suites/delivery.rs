@@ -32,7 +32,7 @@ pub fn benchmarks() -> Vec<Benchmark> {
     ];
     let benchmark = |(name, load): (_, Load)| Benchmark {
         modes: &[Mode::Serve, Mode::Run],
-        figures: &[Figure::Frame(FRAMES)],
+        figures: vec![Figure::Frame(FRAMES)],
         ..load.benchmark(format!("delivery {name}"))
     };
     loads.map(benchmark).into()
@@ -47,13 +47,13 @@ pub fn scaling() -> Vec<Benchmark> {
     ];
     let name = |it: Load| format!("scaling {}x{}, {} frames", it.players, it.entities, it.frames);
     let growth = |load: Load, base| Benchmark {
-        figures: &[Figure::Time, Figure::Memory],
+        figures: vec![Figure::Time, Figure::Memory],
         base,
         ..load.benchmark(name(load))
     };
     let largest = Benchmark {
         modes: &[Mode::Run, Mode::Serve],
-        figures: &[Figure::Frame(FEW_FRAMES), Figure::Memory],
+        figures: vec![Figure::Frame(FEW_FRAMES), Figure::Memory],
         ..Load { frames: FEW_FRAMES, ..full(255, 30_000) }.benchmark("scaling 255x30000".into())
     };
     let tenfold = tenfold.map(|load| growth(load, Some(name(first))));

@@ -71,7 +71,7 @@ pub struct Benchmark {
     pub verify: Verify,
     /// It has a row for each mode and figure.
     pub modes: &'static [Mode],
-    pub figures: &'static [Figure],
+    pub figures: Vec<Figure>,
     /// The name of its suite's geometric mean, if it counts towards that.
     pub mean: Option<&'static str>,
     /// The benchmark whose figures its own are given as multiples of.
@@ -85,7 +85,7 @@ impl Benchmark {
         idle: Scene,
         verify: impl Fn(&Outcome) -> Result<String> + 'static,
     ) -> Self {
-        let (verify, modes, figures) = (Box::new(verify), &[Mode::Run], &[Figure::Time]);
+        let (verify, modes, figures) = (Box::new(verify), &[Mode::Run], vec![Figure::Time]);
         Self { name, busy, idle, verify, modes, figures, mean: None, base: None }
     }
 }

@@ -35,7 +35,7 @@ pub fn benchmarks() -> Vec<Benchmark> {
             ..Scene::default()
         };
         Benchmark {
-            figures: &[Figure::GameSecond(SECONDS), Figure::Loading, Figure::Memory],
+            figures: vec![Figure::GameSecond(SECONDS), Figure::Loading, Figure::Memory],
             mean: Some("nexuiz"),
             ..Benchmark::new(format!("nexuiz {map}"), scene(BOTS, 2 * SECONDS), scene(0, 1), verify)
         }
