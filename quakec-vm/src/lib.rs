@@ -28,7 +28,7 @@ pub use {bstr, glam};
 
 pub use config::{Config, Jit};
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
-pub use exec::Thread;
+pub use exec::{Answer, Thread};
 pub use machine::{Change, Edict, Hook, Machine, Trace, Watchpoint};
 pub use memory::Watch;
 pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference, Uses};

@@ -2,6 +2,8 @@
 
 use bstr::{BStr, BString, ByteSlice};
 use glam::Vec3;
+use quakec_vm::Answer;
+use rustc_hash::FxHashMap;
 
 use super::error::{Error, excerpt};
 use super::journal::{Journal, Texts};
@@ -123,6 +125,7 @@ pub(crate) struct Vars {
     slots: Vec<Var>,
     /// Each number that a game may read, or else NaN. They are packed to stay in the cache.
     public_values: Vec<f32>,
+    answers: Answers,
     names: NameMap<VarId>,
     changed: Vec<VarId>,
     /// The unsupported ones that have been set since they were last taken.
@@ -130,6 +133,17 @@ pub(crate) struct Vars {
     bytes: usize,
     latched: bool,
     is_darkplaces: bool,
+}
+
+/// The public values that compiled code reads.
+#[derive(Debug, Default)]
+struct Answers(FxHashMap<VarId, Answer>);
+
+impl Clone for Answers {
+    /// A copy of the table must not change what the running program reads.
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl std::ops::Index<VarId> for Vars {
@@ -152,6 +166,7 @@ impl Default for Vars {
             is_games_turn: false,
             slots: Vec::new(),
             public_values: Vec::new(),
+            answers: Answers::default(),
             names: NameMap::default(),
             changed: Vec::new(),
             unsupported: Vec::new(),
@@ -210,7 +225,7 @@ impl Vars {
             }
         };
         if !self[id].exists {
-            self.public_values[id.index()] = 0.0;
+            self.set_public_value(id, 0.0);
         }
         Some(id)
     }
@@ -238,6 +253,12 @@ impl Vars {
     #[inline]
     pub(crate) fn public_value(&self, id: VarId) -> Option<f32> {
         self.public_values.get(id.index()).copied().filter(|value| !value.is_nan())
+    }
+
+    /// What follows a variable's [public value](Self::public_value) from now on.
+    pub(crate) fn answer(&mut self, id: VarId) -> Answer {
+        let value = self.public_values[id.index()];
+        self.answers.0.entry(id).or_insert_with(|| Answer::new(value)).clone()
     }
 
     /// Finds a variable or makes it, as QuakeC's `cvar` and `cvar_set` do.
@@ -492,7 +513,12 @@ impl Vars {
         self.journal.note_change(id, var);
         self.table.iter().for_each(|table| table.show(var, var.exists));
         let is_public = var.exists && !var.flags.contains(VarFlags::PRIVATE);
-        self.public_values[id.index()] = if is_public { var.value } else { f32::NAN };
+        self.set_public_value(id, if is_public { var.value } else { f32::NAN });
+    }
+
+    fn set_public_value(&mut self, id: VarId, value: f32) {
+        self.public_values[id.index()] = value;
+        self.answers.0.get(&id).inspect(|answer| answer.set(value));
     }
 
     fn note_change(&mut self, id: VarId) {
@@ -507,4 +533,20 @@ fn within_limit(name: &[u8], bytes: usize) -> Result<usize, Error> {
         return Err(Error::full(name, "the variable table", MAX_BYTES));
     }
     Ok(bytes)
+}
+
+#[test]
+fn an_answer_follows_its_variable_and_not_a_copy_of_the_table() {
+    let mut vars = Vars::default();
+    let id = vars.reserve(b"mine").unwrap();
+    let answer = vars.answer(id);
+    assert_eq!(answer.get(), 0.0);
+    vars.define("mine", "3", VarFlags::empty(), "").unwrap();
+    assert_eq!(answer.get(), 3.0);
+    vars.clone().set(id, "4").unwrap();
+    assert_eq!(answer.get(), 3.0);
+    vars.set(id, "5").unwrap();
+    assert_eq!(answer.get(), 5.0);
+    vars.adopt(id, VarFlags::PRIVATE);
+    assert!(answer.get().is_nan());
 }

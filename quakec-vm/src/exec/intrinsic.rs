@@ -1,6 +1,6 @@
-//! The library's builtins that compiled code works out for itself.
+//! The builtins that compiled code works out for itself.
 
-/// What such a builtin does. Each gives exactly what the library's function gives.
+/// What such a builtin does. Each gives exactly what its function gives.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "jit"), expect(dead_code))]
 pub(crate) enum Intrinsic {
@@ -13,6 +13,8 @@ pub(crate) enum Intrinsic {
     Bound,
     Length,
     Normalize,
+    /// Gives the host's [`Answer`](super::Answer) for a constant string.
+    Answer,
     /// Calls a function that has no effect but its result.
     Pure(extern "C" fn(f32) -> f32),
 }

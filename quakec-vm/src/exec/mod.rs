@@ -24,6 +24,7 @@
 //! With the `checked` feature, [`checks`] tests them at each access.
 #![allow(unsafe_code)]
 
+mod answer;
 mod checks;
 mod code;
 mod cursor;
@@ -56,10 +57,13 @@ use glam::Vec3;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
+use rustc_hash::FxHashMap;
+
 use crate::link::Plan;
 use crate::memory::{Generation, Memory};
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Error, Function, Program, Result, Warning};
+pub use answer::Answer;
 pub(crate) use float::{Float, dot};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use placement::Placement;
@@ -238,6 +242,8 @@ pub(crate) struct Core {
     clock_seen: u64,
     #[cfg(feature = "jit")]
     jit: jit::State,
+    /// By the bits of a constant string. None is ever dropped, since compiled code may read it.
+    pub answers: FxHashMap<u32, Answer>,
     optimise: bool,
     threads: Threads,
     random: Pcg32,
@@ -283,6 +289,7 @@ impl Core {
             clock_seen: 0,
             #[cfg(feature = "jit")]
             jit: jit::State::default(),
+            answers: FxHashMap::default(),
             optimise: config.optimise,
             threads: Threads::default(),
             tracing: Tracing::new(caller),

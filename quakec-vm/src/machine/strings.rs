@@ -3,7 +3,7 @@
 use bstr::{BStr, ByteSlice};
 
 use super::Machine;
-use crate::{Cause, Pointer, Result, Str, Variant};
+use crate::{Answer, Cause, Pointer, Result, Str, Variant};
 
 /// Strings and the heap.
 impl Machine {
@@ -34,6 +34,14 @@ impl Machine {
     #[inline]
     pub fn is_constant(&self, string: Str) -> bool {
         self.core.memory.is_constant(string)
+    }
+
+    /// Keeps an answer for a [constant](Self::is_constant) string that has none yet. See
+    /// [`Builtins::use_answers`](crate::Builtins::use_answers).
+    pub fn keep_answer(&mut self, string: Str, answer: Answer) {
+        if self.is_constant(string) {
+            self.core.answers.entry(string.to_bits()).or_insert(answer);
+        }
     }
 
     /// Whether two strings have the same text. Null is empty.

@@ -86,7 +86,7 @@ pub(crate) struct Memory {
     permanent: Arena,
     pub deferred: Cell<Option<DeferredFault>>,
     /// Whether a pointer has written to the string table.
-    table_changed: bool,
+    pub table_changed: bool,
 }
 
 /// A word of NULs ends an unterminated table, and keeps the globals off the null pointer.

@@ -148,6 +148,17 @@ impl<H> Builtins<H> {
         self.entries[self.by_name[name] as usize].intrinsic = Some(intrinsic);
     }
 
+    /// Lets compiled code take the result of the builtin called `name`, which has one string and gives
+    /// a float, from the [answers](crate::Machine::keep_answer) that a machine keeps. For a string with
+    /// an answer, the builtin must give that number and do nothing else. It holds until another
+    /// builtin replaces this one.
+    pub fn use_answers(&mut self, name: &str) -> &mut Self {
+        if self.by_name.contains_key(name) {
+            self.inline(name, Intrinsic::Answer);
+        }
+        self
+    }
+
     /// The builtin with this name.
     pub fn named(&self, name: impl AsRef<[u8]>) -> Option<&Builtin<H>> {
         self.at(*self.by_name.get(name.as_ref().to_str().ok()?)?)

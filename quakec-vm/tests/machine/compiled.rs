@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use quakec_vm::{Config, Function, Jit, Variant, Vm};
+use quakec_vm::{Answer, Config, Function, Jit, Str, Variant, Vm};
 
 use crate::assembler::{OPCODES, assemble};
 use crate::rig::{Rig, Witness, both, builtins, progs};
@@ -103,6 +103,39 @@ fn a_builtin_that_replaces_one_of_the_library_is_not_inlined() {
     let program = progs("fn main; CALL1H floor 1.5; CALL1H log ret");
     let vm = Vm::new(program, table, &Config::default().jit(Jit::Always)).unwrap();
     assert_eq!(Rig { vm, witness: Witness::default() }.run("main"), "101.5");
+}
+
+#[test]
+fn a_kept_answer_spares_a_call_while_it_is_a_number_for_that_text() {
+    let mut table = builtins();
+    table.add(0, "ask", || -1.0_f32).use_answers("ask");
+    let source = r#"builtin ask 0; string name = "kept"; string other = "other"
+        fn main; CALL1H ask name; CALL1H log ret; STORE_S name arg0; CALL1 ask; CALL1H log ret
+        fn swap; STORE_S other name
+        fn spoil; STOREP_C 65 name"#;
+    let answer = Answer::new(2.0);
+    let table = std::sync::Arc::new(table);
+    let start = || {
+        let mut vm =
+            Vm::new(progs(source), table.clone(), &Config::default().jit(Jit::Always)).unwrap();
+        let name = vm.load(vm.global::<Str>("name").unwrap());
+        vm.keep_answer(name, answer.clone());
+        Rig { vm, witness: Witness::default() }
+    };
+    let mut rig = start();
+    assert_eq!(rig.run("main"), "2 2");
+    for (value, seen) in [(3.0, "3 3"), (f32::NAN, "-1 -1"), (4.0, "4 4")] {
+        answer.set(value);
+        assert_eq!(rig.run("main"), seen);
+    }
+    for change in ["swap", "spoil"] {
+        let mut rig = start();
+        assert_eq!(
+            ["main", change, "main"].map(|name| rig.run(name)),
+            ["4 4", "", "-1 -1"],
+            "{change}"
+        );
+    }
 }
 
 const LOOP: &str = "float step = 1; float total; .float health; entity e

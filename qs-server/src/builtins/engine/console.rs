@@ -11,7 +11,7 @@ use crate::world::{Hooks, Vm, World, cost};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(25, "dprint", dprint);
-    table.add(45, "cvar", cvar);
+    table.add(45, "cvar", cvar).use_answers("cvar");
     table.add(46, "localcmd", localcmd);
     table.add(70, "changelevel", changelevel);
     table.add(72, "cvar_set", cvar_set);
@@ -94,7 +94,7 @@ fn dprint(vm: &mut Vm, world: &mut World, text: Rest) -> Result<()> {
 }
 
 /// An unknown variable is created, unless `pr_autocreatecvars` is off.
-fn find_or_create(vm: &Vm, world: &mut World, name: Str) -> Option<VarId> {
+fn find_or_create(vm: &mut Vm, world: &mut World, name: Str) -> Option<VarId> {
     world.find_var(vm, name).or_else(|| {
         let vars = &mut world.shared.console.vars;
         vars[ENGINE.pr_autocreatecvars].is_on().then(|| vars.find_or_create(vm.text(name)).ok())?
@@ -114,7 +114,7 @@ fn cvar(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
 
 /// A few names are no variables, but how a program asks about the engine.
 #[inline(never)]
-fn value_by_name(vm: &Vm, world: &mut World, name: Str) -> f32 {
+fn value_by_name(vm: &mut Vm, world: &mut World, name: Str) -> f32 {
     vm.spend(cost::LOOKUP);
     if let Some(id) = world.find_var(vm, name) {
         return readable(world, id).map_or(0.0, Var::value);

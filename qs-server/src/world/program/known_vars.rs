@@ -23,7 +23,7 @@ impl World {
     }
 
     /// The variable that a string names.
-    pub(crate) fn find_var(&mut self, machine: &Machine, name: Str) -> Option<VarId> {
+    pub(crate) fn find_var(&mut self, machine: &mut Machine, name: Str) -> Option<VarId> {
         let vars = &self.shared.console.vars;
         if let Some(id) = self.known_var(machine, name).filter(|&id| vars.exists(id)) {
             return Some(id);
@@ -33,11 +33,15 @@ impl World {
         Some(id)
     }
 
-    pub(crate) fn remember_var(&mut self, machine: &Machine, name: Str, id: VarId) {
+    /// No name loses its entry, so `cvar` costs the same of the budget whether compiled or not.
+    pub(crate) fn remember_var(&mut self, machine: &mut Machine, name: Str, id: VarId) {
         if machine.is_constant(name) {
             let (entries, place) = (&mut self.known_vars.0, (name.to_bits() / SPACING) as usize);
             entries.resize(entries.len().max(place + 1), (VACANT, id));
-            entries[place] = (name, id);
+            if entries[place].0 == VACANT {
+                entries[place] = (name, id);
+                machine.keep_answer(name, self.shared.console.vars.answer(id));
+            }
         }
     }
 }

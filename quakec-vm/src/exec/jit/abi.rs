@@ -53,6 +53,7 @@ pub(super) mod offsets {
     pub(crate) const ENTITY_COUNT: usize =
         offset_of!(Core, memory.entities) + Entities::COUNT_OFFSET;
     pub(crate) const TOP: usize = offset_of!(Core, memory) + Memory::TOP_OFFSET;
+    pub(crate) const TABLE_CHANGED: usize = offset_of!(Core, memory.table_changed);
     pub(crate) const DEPTH: usize = offset_of!(Core, depth);
     pub(crate) const STACK_TOP: usize = offset_of!(Core, stack_top);
     pub(crate) const SITE: usize = offset_of!(Core, site.at);

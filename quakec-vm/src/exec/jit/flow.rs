@@ -45,6 +45,7 @@ impl Op {
             | Self::Element { to, .. }
             | Self::Fetch { to, .. }
             | Self::SameText { to, .. }
+            | Self::Answer { to, .. }
             | Self::Pure { to, .. } => Some(to),
             _ => None,
         }

@@ -145,6 +145,12 @@ pub(super) enum Op {
         function: usize,
         argument: Expr,
     },
+    /// Reads the address of an [`Answer`](crate::Answer). Guard: it is a number, and the constant strings
+    /// are as they were.
+    Answer {
+        to: Slot,
+        address: usize,
+    },
     /// Sets [`Core::switch`](crate::exec::Core).
     Switch {
         opcode: u32,

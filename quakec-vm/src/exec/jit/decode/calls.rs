@@ -1,6 +1,6 @@
 //! Decodes a call: as an intrinsic, an inlined body or a real call.
 
-use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 
 use super::arithmetic::{ONE, dot};
 use super::{Body, Decoder};
@@ -54,7 +54,7 @@ impl Decoder<'_> {
             Expr::Const(function) if self.program.entry(function as usize).is_null() => {
                 let intrinsic = self.intrinsics.get(function as usize).copied().flatten();
                 if self.allowance.counts > 0
-                    && intrinsic.is_some_and(|it| self.intrinsic(body, it, arguments, ops))
+                    && intrinsic.is_some_and(|it| self.intrinsic(body, index, it, arguments, ops))
                 {
                     self.allowance.counts -= 1;
                     if self.core.is_sampling() {
@@ -123,8 +123,30 @@ impl Decoder<'_> {
         entry
     }
 
+    /// The string that a call seems to pass, and the address of the answer for it.
+    fn answer(&self, call: usize) -> Option<(u32, usize)> {
+        let progs = &self.program.progs;
+        let word = match progs.verified(call)?.roles()[1].is_global() {
+            true => self.operands(call)[1],
+            false => {
+                let before = call.checked_sub(1)?;
+                progs.verified(before)?.roles()[0].is_global().then(|| self.operands(before)[0])?
+            }
+        };
+        let name = self.core.memory.get(word);
+        let answer = self.core.answers.get(&name).filter(|_| !self.notes.is_irregular[call])?;
+        Some((name, answer.0.as_ptr().expose_provenance()))
+    }
+
     /// False if it cannot stand for the builtin with this many arguments.
-    fn intrinsic(&mut self, body: &Body, it: Intrinsic, arguments: u32, ops: &mut Vec<Op>) -> bool {
+    fn intrinsic(
+        &mut self,
+        body: &Body,
+        index: usize,
+        it: Intrinsic,
+        arguments: u32,
+        ops: &mut Vec<Op>,
+    ) -> bool {
         let globals = self.core.memory.globals.start;
         let [a, b, c] = [0, 3, 6].map(|word| self.read(body.scope, globals + PARAMETERS + word));
         let vector = self.vector(body, globals + PARAMETERS);
@@ -155,6 +177,12 @@ impl Decoder<'_> {
                     let value = Choose.of([is_zero, Expr::Const(0), scaled]);
                     ops.push(Op::Set { to: self.slot(body.scope, word), value });
                 }
+                return true;
+            }
+            Intrinsic::Answer => {
+                let Some((name, address)) = self.answer(index) else { return false };
+                ops.push(Op::Require(CompareI(IntCC::Equal).of([a, Expr::Const(name)])));
+                ops.push(Op::Answer { to, address });
                 return true;
             }
             Intrinsic::Pure(function) => {

@@ -9,8 +9,8 @@ mod cache;
 mod frames;
 mod values;
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, I32, I64};
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F32, I8, I32, I64};
 use cranelift_codegen::ir::{
     AbiParam, Block, BlockArg, InstBuilder, JumpTableData, MemFlagsData, SigRef, Signature, Type,
     Value,
@@ -396,6 +396,16 @@ impl<'f> Emitter<'_, 'f> {
                 self.cache.forget_clean();
                 let result = self.call(function, &[argument], Some(F32));
                 self.cache.set(to, Held::Float(result.expect("it has one")));
+            }
+            Op::Answer { to, address } => {
+                let address = self.address(address);
+                let bits = self.ins().atomic_load(I32, MemFlagsData::trusted(), address);
+                let value = self.ins().bitcast(F32, MemFlagsData::new(), bits);
+                let is_number = self.ins().fcmp(FloatCC::Ordered, value, value);
+                let has_changed = self.load_core(I8, offsets::TABLE_CHANGED);
+                let flag = self.ins().icmp(IntCC::UnsignedGreaterThan, is_number, has_changed);
+                self.guard(flag, Reason::Guard);
+                self.cache.set(to, Held::Float(value));
             }
             Op::Switch { opcode, word } => {
                 for (offset, bits) in offsets::SWITCH.into_iter().zip([opcode, word * 4]) {
