@@ -138,6 +138,16 @@ fn a_kept_answer_spares_a_call_while_it_is_a_number_for_that_text() {
     }
 }
 
+#[test]
+fn a_variable_that_held_an_inlined_builtin_may_come_to_hold_another() {
+    let source = "function round; fn down; STORE_FNC floor round; fn up; STORE_FNC ceil round
+        fn main; CALL1H round 1.5; CALL1H log ret";
+    let mut rig = Rig::with(progs(source), &Config::default().jit(Jit::Always));
+    for (setter, seen) in [("down", "1"), ("up", "2")].repeat(200) {
+        assert_eq!([setter, "main"].map(|name| rig.run(name)), ["", seen]);
+    }
+}
+
 const LOOP: &str = "float step = 1; float total; .float health; entity e
     fn twice x; ADD_F x x x; RETURN x
     fn main / i t; STORE_F 0 i; STORE_F 0 total

@@ -70,7 +70,8 @@ pub(super) extern "C" fn check(core: &Core, first: usize, bytes: usize) {
         core.clock.as_deref().map_or(0..0, addresses),
     ];
     let answers = core.answers.values().map(|answer| addresses(&*answer.0));
-    let holds = |table: Range<usize>| table.start <= first && first.saturating_add(bytes) <= table.end;
+    let holds =
+        |table: Range<usize>| table.start <= first && first.saturating_add(bytes) <= table.end;
     assert!(
         tables.into_iter().chain(answers).any(holds),
         "compiled code has reached outside memory and its tables: {bytes} bytes at {first:#x}",

@@ -50,18 +50,25 @@ impl Decoder<'_> {
         // The callee's return pays for coming back.
         let next = self.edge(body, index + 1, 0);
         let paid = Edge { counts: 1, ..next };
-        let callee = match self.read(body.scope, a) {
+        let callee = self.read(body.scope, a);
+        // A variable is taken to go on holding the builtin that it holds now.
+        let (function, before) = (self.core.memory.get::<u32>(a), ops.len());
+        let is_fixed = matches!(callee, Expr::Const(_));
+        if let Some(intrinsic) = self.intrinsics.get(function as usize).copied().flatten()
+            && self.allowance.counts > 0
+            && (is_fixed || !self.notes.is_irregular[index])
+        {
+            let is_same = CompareI(IntCC::Equal).of([callee.clone(), Expr::Const(function)]);
+            ops.extend((!is_fixed).then_some(Op::Require(is_same)));
+            if self.intrinsic(body, index, intrinsic, arguments, ops) {
+                self.allowance.counts -= 1;
+                ops.extend(self.core.is_sampling().then_some(Op::Count(function)));
+                return Some(End::Goto(paid));
+            }
+            ops.truncate(before);
+        }
+        let callee = match callee {
             Expr::Const(function) if self.program.entry(function as usize).is_null() => {
-                let intrinsic = self.intrinsics.get(function as usize).copied().flatten();
-                if self.allowance.counts > 0
-                    && intrinsic.is_some_and(|it| self.intrinsic(body, index, it, arguments, ops))
-                {
-                    self.allowance.counts -= 1;
-                    if self.core.is_sampling() {
-                        ops.push(Op::Count(function));
-                    }
-                    return Some(End::Goto(paid));
-                }
                 match function < self.unit.layout.functions {
                     true => Callee::Builtin { function, arguments },
                     false => Callee::Value(Expr::Const(function)),
