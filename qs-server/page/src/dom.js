@@ -36,6 +36,11 @@ export function svg(tag, attributes, text = "") {
   return made;
 }
 
+/** Only a change is written, because a screen reader says each. @param {HTMLElement} element @param {string} text */
+export function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** A colour of the style sheet. @param {string} name */
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

@@ -1,12 +1,15 @@
 // Holds what the reader has chosen, and ties the page's parts to it.
 
-import { Chart } from "./chart.js";
-import { byId, clamp, seconds } from "./dom.js";
-import { Game, unpack } from "./game.js";
+import { Address } from "./address.js";
+import { Chart, rateOf } from "./chart.js";
+import { byId, clamp, counted, say, seconds } from "./dom.js";
+import { Game, spanOf, unpack } from "./game.js";
+import { onKeys, onShortcuts } from "./keys.js";
 import { MapView } from "./map.js";
 import { EntityList, showDetails } from "./panel.js";
+import { TrafficTable } from "./traffic.js";
 
-/** @import { Level, Life } from "./types.d.ts" */
+/** @import { Life } from "./types.d.ts" */
 /** @import { Sighting } from "./game.js" */
 
 class Page {
@@ -16,21 +19,24 @@ class Page {
   #filter = byId("filter", HTMLInputElement);
   #which = byId("which", HTMLSelectElement);
   #cutAway = byId("cut-away", HTMLInputElement);
-  /** @type {{ level: Level, life: Life } | undefined} */
+  /** A slot, as with `explain --entity`: whatever is in it is chosen. @type {number | undefined} */
   #chosen;
   /** The browser's time at the last drawing, while the game plays. @type {number | undefined} */
   #playedAt;
+  /** The span that "Next peak" last went to. @type {number | undefined} */
+  #peak;
   #isDrawingDue = false;
 
   /** @param {Game} game */
   constructor(game) {
     const redraw = () => this.#redraw();
-    const choose = (/** @type {Life | undefined} */ life) => this.#choose(life);
+    const choose = (/** @type {Life | undefined} */ life) => this.#choose(life?.number);
     this.game = game;
     this.time = game.start;
     this.map = new MapView(redraw, choose);
     this.list = new EntityList(redraw, choose);
     this.chart = new Chart(game, redraw, (time) => this.#seek(time));
+    this.traffic = new TrafficTable(game, (life) => this.#goTo(life));
 
     const players = game
       .players()
@@ -47,13 +53,112 @@ class Page {
       fit: () => this.map.fit(),
       earlier: () => this.#skipToChange(-1),
       later: () => this.#skipToChange(1),
+      peak: () => this.#skipToPeak(),
     };
     for (const [id, act] of Object.entries(buttons))
       byId(id, HTMLButtonElement).addEventListener("click", act);
-    document.addEventListener("keydown", (event) => this.#onKey(event));
-    byId("notice", HTMLElement).textContent = game.timeline.is_full
-      ? "The rest of the game did not fit."
-      : "";
+    this.#listenToKeys();
+    this.address = new Address((values) => this.#restore(values));
+  }
+
+  #listenToKeys() {
+    const { game, map, list } = this;
+    const help = byId("keys", HTMLElement);
+    const step = (/** @type {number} */ way) => (/** @type {KeyboardEvent} */ event) =>
+      this.#seek(this.time + way * (event.shiftKey ? 1000 : game.timeline.interval));
+    onShortcuts({
+      " ": () => this.#togglePlay(),
+      ArrowLeft: step(-1),
+      ArrowRight: step(1),
+      PageUp: () => this.#seek(this.time - 10_000),
+      PageDown: () => this.#seek(this.time + 10_000),
+      Home: () => this.#seek(game.start),
+      End: () => this.#seek(game.end),
+      ",": () => this.#skipToChange(-1),
+      ".": () => this.#skipToChange(1),
+      p: () => this.#skipToPeak(),
+      "+": () => map.zoom(1.5),
+      "=": () => map.zoom(1.5),
+      "-": () => map.zoom(1 / 1.5),
+      0: () => map.fit(),
+      w: () => map.pan(0, -60),
+      a: () => map.pan(-60, 0),
+      s: () => map.pan(0, 60),
+      d: () => map.pan(60, 0),
+      "/": () => this.#filter.select(),
+      "?": () => help.togglePopover(),
+      Escape: () => {
+        if (help.matches(":popover-open")) return help.hidePopover();
+        if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+        this.#choose(undefined);
+      },
+    });
+    const enterList = () => {
+      // The list must have heard of the last letter.
+      this.#draw();
+      list.enter();
+    };
+    onKeys(this.#filter, {
+      Enter: enterList,
+      ArrowDown: enterList,
+      Escape: () => {
+        this.#filter.value = "";
+        this.#filter.blur();
+        this.#redraw();
+      },
+    });
+    onKeys(this.#slider, {
+      ArrowUp: () => this.#seek(this.#shownTime + 1),
+      ArrowDown: () => this.#seek(game.packetBy(this.#shownTime - 1, this.#playerNumber)),
+    });
+  }
+
+  /** @param {URLSearchParams} values */
+  #restore(values) {
+    const { game } = this;
+    /** @type {Set<string>} */
+    const unused = new Set(values.keys());
+    /** @param {string} name @param {(text: string) => boolean} fits */
+    const text = (name, fits) => {
+      const value = values.get(name);
+      return value !== null && fits(value) && unused.delete(name) ? value : undefined;
+    };
+    /** @param {string} name @param {(value: number) => boolean} fits */
+    const number = (name, fits) => {
+      const value = text(name, (it) => it.trim() !== "" && fits(Number(it)));
+      return value === undefined ? undefined : Number(value);
+    };
+    for (const [name, menu] of Object.entries({ player: this.#player, show: this.#which })) {
+      const choices = [...menu.options].map((it) => it.value);
+      menu.value = text(name, (it) => choices.includes(it)) ?? choices[0];
+    }
+    this.#filter.value = text("find", () => true) ?? "";
+    this.#cutAway.checked = text("cut", (it) => it === "1") !== undefined;
+    const time = number("t", (it) => it >= 0 && Math.round(it * 1000) <= game.end) ?? 0;
+    // The product of a decimal can be a hair over its whole number.
+    this.#seek(Math.ceil(time * 1000 - 1e-6));
+    this.#choose(number("entity", (it) => game.lives(it, 0).length > 0));
+    const [x, y] = ["x", "y"].map((name) => number(name, Number.isFinite));
+    const scale = number("zoom", (it) => it > 0);
+    const plan = game.timeline.plans[game.levelAt(this.time).plan];
+    this.map.restore(plan, { x, y, scale });
+
+    const notices = [
+      game.timeline.is_full && "The rest of the game did not fit.",
+      unused.size > 0 &&
+        `Not in this game, and left out of the address: ${[...unused].join(", ")}.`,
+    ];
+    say(byId("notice", HTMLElement), notices.filter(Boolean).join(" "));
+  }
+
+  get #playerNumber() {
+    return Number(this.#player.value);
+  }
+
+  /** At rest it is that of a packet: the one that `explain --at` would choose. */
+  get #shownTime() {
+    const time = Math.round(this.time);
+    return this.#playedAt === undefined ? this.game.packetAt(time, this.#playerNumber) : time;
   }
 
   /** @param {number} time */
@@ -62,24 +167,35 @@ class Page {
     this.#redraw();
   }
 
-  /** @param {Life | undefined} life */
-  #choose(life) {
-    const level = life && this.game.timeline.levels.find((it) => it.entities.includes(life));
-    this.#chosen = life && level && { level, life };
-    this.list.reveal(life);
+  /** @param {number | undefined} slot */
+  #choose(slot) {
+    this.#chosen = slot;
+    this.list.reveal();
     this.#redraw();
   }
 
-  /** Goes to the chosen entity's next change of state, or its last. @param {1 | -1} way */
+  /** Chooses an entity of this span, at a time at which it exists. @param {Life} life */
+  #goTo(life) {
+    const time = this.#shownTime;
+    if (!this.game.at(time, 0).entities.some((it) => it.life === life))
+      this.#seek(Math.max(life.start, spanOf(time)));
+    this.#choose(life.number);
+  }
+
+  /** Goes to the chosen slot's next change of state, or its last. @param {1 | -1} way */
   #skipToChange(way) {
-    if (!this.#chosen) return;
-    const story = this.game.story(
-      this.#chosen.level,
-      Number(this.#player.value),
-      this.#chosen.life,
-    );
-    const times = story?.changes.filter((time, at) => at % 2 === 0 && (time - this.time) * way > 0);
-    this.#seek(times?.at(way > 0 ? 0 : -1) ?? this.time);
+    if (this.#chosen === undefined) return;
+    const now = this.#shownTime;
+    const times = this.game
+      .lives(this.#chosen, this.#playerNumber)
+      .flatMap(({ life, story }) => story?.changes.filter((_, at) => at % 2 === 0) ?? [life.start])
+      .filter((time) => (this.game.packetAt(time, this.#playerNumber) - now) * way > 0);
+    this.#seek(times.at(way > 0 ? 0 : -1) ?? this.time);
+  }
+
+  #skipToPeak() {
+    this.#peak = this.chart.peakAfter(spanOf(this.time) === this.#peak ? this.#peak : undefined);
+    this.#seek(this.#peak ?? this.time);
   }
 
   #togglePlay() {
@@ -87,44 +203,6 @@ class Page {
     this.#seek(
       this.#playedAt !== undefined && this.time >= this.game.end ? this.game.start : this.time,
     );
-  }
-
-  /** @param {KeyboardEvent} event */
-  #onKey(event) {
-    const { target, key } = event;
-    const isTaken =
-      target === this.#filter ||
-      target instanceof HTMLSelectElement ||
-      (key === " " && (target instanceof HTMLButtonElement || target === this.#cutAway));
-    if (isTaken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const step = event.shiftKey ? 1000 : this.game.timeline.interval;
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      " ": () => this.#togglePlay(),
-      ArrowLeft: () => this.#seek(this.time - step),
-      ArrowRight: () => this.#seek(this.time + step),
-      PageUp: () => this.#seek(this.time - 10_000),
-      PageDown: () => this.#seek(this.time + 10_000),
-      Home: () => this.#seek(this.game.start),
-      End: () => this.#seek(this.game.end),
-      ",": () => this.#skipToChange(-1),
-      ".": () => this.#skipToChange(1),
-      "+": () => this.map.zoom(1.5),
-      "=": () => this.map.zoom(1.5),
-      "-": () => this.map.zoom(1 / 1.5),
-      0: () => this.map.fit(),
-      w: () => this.map.pan(0, -60),
-      a: () => this.map.pan(-60, 0),
-      s: () => this.map.pan(0, 60),
-      d: () => this.map.pan(60, 0),
-      "/": () => this.#filter.focus(),
-      "?": () => byId("keys", HTMLElement).togglePopover(),
-    };
-    if (key === "Escape") this.#choose(undefined);
-    const action = actions[key];
-    if (!action) return;
-    event.preventDefault();
-    action();
   }
 
   #redraw() {
@@ -141,41 +219,47 @@ class Page {
     });
   }
 
-  /** @param {Sighting} entity */
-  #isWanted({ life, looks, label, standing }) {
-    const [{ texts }, which] = [this.game.timeline, this.#which.value];
-    const wanted = this.#filter.value.trim().toLowerCase();
-    const isSent = life.is_player || looks.sends || texts[looks.model] !== "";
-    const fits = (/** @type {string} */ text) => text.toLowerCase().includes(wanted);
-    return (
-      (which === "all" || (isSent && (which === "sendable" || which === standing))) &&
-      (wanted === "" || wanted === String(life.number) || fits(label) || fits(texts[looks.class]))
+  /** The entities that the search and the menu leave. It says why, if there are none. @param {Sighting[]} entities */
+  #find(entities) {
+    const [{ texts }, which, typed] = [
+      this.game.timeline,
+      this.#which.value,
+      this.#filter.value.trim(),
+    ];
+    const wanted = typed.toLowerCase();
+    const fitting = entities.filter(
+      ({ life, looks, label }) =>
+        wanted === String(life.number) ||
+        [label, texts[looks.class], texts[looks.name]].some((it) =>
+          it.toLowerCase().includes(wanted),
+        ),
     );
+    const listed = fitting.filter(({ life, looks, standing }) => {
+      const isSent = life.is_player || looks.sends || texts[looks.model] !== "";
+      return which === "all" || (isSent && (which === "sendable" || which === standing));
+    });
+    const none = `No ${which === "all" ? "" : `${which} `}entity ${typed ? `matches “${typed}”` : "exists"}`;
+    const others = fitting.length > 0 ? ` “All” has ${counted(fitting.length, "other")}.` : "";
+    say(byId("no-match", HTMLElement), listed.length > 0 ? "" : `${none} at this time.${others}`);
+    return listed;
   }
 
   #draw() {
     const { game } = this;
-    const [time, player, life] = [
-      Math.round(this.time),
-      Number(this.#player.value),
-      this.#chosen?.life,
-    ];
+    const [time, player, slot] = [this.#shownTime, this.#playerNumber, this.#chosen];
     const moment = game.at(time, player);
     const { level, viewer, entities } = moment;
-    const listed = entities.filter((entity) => this.#isWanted(entity));
-    const always = entities.filter((it) => it.life === life || it.life.number === viewer?.number);
-    const plan = game.timeline.plans[level.plan];
-    this.map.draw(plan, moment, [...new Set([...listed, ...always])], life, this.#cutAway.checked);
-    this.list.draw(listed, life);
-    showDetails(
-      game,
-      time,
-      player,
-      life,
-      entities.find((it) => it.life === life),
-    );
-    const [updates, messages] = this.chart.draw(time, player, this.#chosen);
+    const chosen = entities.find((it) => it.life.number === slot);
+    const listed = this.#find(entities);
+    const always = entities.filter((it) => it === chosen || it.life.number === viewer?.number);
+    const [plan, shown] = [game.timeline.plans[level.plan], [...new Set([...listed, ...always])]];
+    this.map.draw(plan, moment, shown, chosen?.life, this.#cutAway.checked);
+    this.list.draw(listed, chosen?.life);
+    showDetails(game, time, player, slot, chosen);
+    this.chart.draw(time, player, slot);
+    this.traffic.draw(time, player);
 
+    const [updates, messages] = game.bytes(player).get(spanOf(time)) ?? [0, 0];
     const seen = entities.filter((it) => it.state?.is_seen).length;
     const held = entities.filter((it) => it.standing === "held").length;
     const texts = {
@@ -186,17 +270,29 @@ class Page {
         : "is not in the game",
       "phs-label": viewer && !moment.phs ? "no PHS: all is heard" : "PHS",
       clock: `${seconds(time)} s`,
-      "update-rate": `${Math.round(updates)} B/s of updates`,
-      "message-rate": `${Math.round(messages)} B/s of messages`,
+      "update-rate": `${rateOf(updates)} B/s of updates`,
+      "message-rate": `${rateOf(messages)} B/s of messages`,
       play: this.#playedAt === undefined ? "Play" : "Pause",
     };
-    for (const [id, text] of Object.entries(texts)) {
-      const element = byId(id, HTMLElement);
-      if (element.textContent !== text) element.textContent = text;
-    }
+    for (const [id, text] of Object.entries(texts)) say(byId(id, HTMLElement), text);
     document.title = `${level.map} · qs view`;
     Object.assign(this.#slider, { valueAsNumber: time, ariaValueText: `${seconds(time)} seconds` });
-    for (const id of ["earlier", "later"]) byId(id, HTMLButtonElement).disabled = !life;
+    // A button that is really disabled would take the keyboard's place with it.
+    for (const id of ["earlier", "later"])
+      byId(id, HTMLButtonElement).ariaDisabled = String(slot === undefined);
+
+    const { place } = this.map;
+    this.address.keep({
+      t: seconds(time),
+      player,
+      entity: slot,
+      x: place?.x.toFixed(1),
+      y: place?.y.toFixed(1),
+      zoom: place?.scale.toPrecision(5),
+      find: this.#filter.value,
+      show: this.#which.selectedIndex > 0 ? this.#which.value : "",
+      cut: this.#cutAway.checked ? 1 : "",
+    });
   }
 }
 

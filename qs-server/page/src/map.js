@@ -2,10 +2,18 @@
 
 import { byId, clamp, colour } from "./dom.js";
 import { Floors, boundsOf } from "./floors.js";
+import { drawLabels } from "./labels.js";
 
 /** @import { Life, Plan } from "./types.d.ts" */
 /** @import { Moment, Sighting } from "./game.js" */
 /** @import { Camera } from "./floors.js" */
+
+/**
+ * @typedef {object} Place What the map shows, whatever its size.
+ * @property {number} x The point at its middle.
+ * @property {number} y
+ * @property {number} scale The page's pixels for each unit.
+ */
 
 /** In the page's pixels: how near a click must be, and how far a press moves before it is a drag. */
 const [REACH, SLIP] = [12, 4];
@@ -13,6 +21,7 @@ const [REACH, SLIP] = [12, 4];
 const MARGIN = 44;
 /** In units: about how far over a player the floors are cut away. */
 const HEADROOM = 64;
+const [LEAST_SCALE, MOST_SCALE] = [0.001, 8];
 
 /** @param {HTMLCanvasElement} canvas */
 function contextOf(canvas) {
@@ -28,7 +37,9 @@ export class MapView {
   #colours = Object.fromEntries(
     ["held", "seen", "hidden", "text", "back", "accent"].map((name) => [name, colour(name)]),
   );
-  /** In the canvas's pixels. With none, the next drawing fits the plan. @type {Camera | undefined} */
+  /** Where the reader has gone on each plan. Any other is fitted. @type {Map<Plan, Place>} */
+  #places = new Map();
+  /** In the canvas's pixels. With none, the next drawing works it out. @type {Camera | undefined} */
   #camera;
   /** @type {Plan | undefined} */
   #plan;
@@ -57,7 +68,11 @@ export class MapView {
     canvas.addEventListener("click", (event) => moved <= SLIP && choose(this.#nearest(event)));
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
-      this.zoom(2 ** (-clamp(event.deltaY, -100, 100) / 300), event.offsetX, event.offsetY);
+      const [right, down] = [
+        event.offsetX - canvas.clientWidth / 2,
+        event.offsetY - canvas.clientHeight / 2,
+      ];
+      this.zoom(2 ** (-clamp(event.deltaY, -100, 100) / 300), right, down);
     });
   }
 
@@ -70,7 +85,8 @@ export class MapView {
     if (width === this.#canvas.width && height === this.#canvas.height) return;
     for (const canvas of [this.#canvas, this.#floors.context.canvas])
       Object.assign(canvas, { width, height });
-    this.fit();
+    this.#camera = undefined;
+    this.redraw();
   }
 
   /** @param {MouseEvent} event */
@@ -83,38 +99,65 @@ export class MapView {
     return nearest;
   }
 
-  fit() {
+  /** Where the reader has gone. There is none while the plan is fitted. */
+  get place() {
+    return this.#plan && this.#places.get(this.#plan);
+  }
+
+  /** Shows a plan at a place. What that leaves out is fitted. @param {Plan} plan @param {Partial<Place>} place */
+  restore(plan, { x, y, scale }) {
+    const fitted = this.#fitting(plan);
+    const isGiven = (x ?? y ?? scale) !== undefined;
+    const place = { x: x ?? fitted.x, y: y ?? fitted.y, scale: scale ?? fitted.scale };
+    this.#plan = plan;
+    this.#go(isGiven ? place : undefined);
+  }
+
+  /** @param {Place | undefined} place */
+  #go(place) {
+    if (!this.#plan) return;
+    if (!place) this.#places.delete(this.#plan);
+    else
+      this.#places.set(this.#plan, {
+        ...place,
+        scale: clamp(place.scale, LEAST_SCALE, MOST_SCALE),
+      });
     this.#camera = undefined;
     this.redraw();
   }
 
-  /** Moves by so many of the page's pixels. @param {number} right @param {number} down */
-  pan(right, down) {
-    if (!this.#camera) return;
-    const { x, y, scale } = this.#camera;
-    const units = this.#ratio / scale;
-    this.#camera = { x: x + right * units, y: y - down * units, scale };
-    this.redraw();
+  fit() {
+    this.#go(undefined);
   }
 
-  /** Zooms about a point of the canvas. @param {number} factor */
-  zoom(factor, right = this.#canvas.clientWidth / 2, down = this.#canvas.clientHeight / 2) {
-    if (!this.#camera) return;
+  /** Moves by so many of the page's pixels. @param {number} right @param {number} down */
+  pan(right, down) {
+    if (!this.#plan) return;
+    const { x, y, scale } = this.place ?? this.#fitting(this.#plan);
+    this.#go({ x: x + right / scale, y: y - down / scale, scale });
+  }
+
+  /** Zooms about a point, which counts from the canvas's middle. @param {number} factor */
+  zoom(factor, right = 0, down = 0) {
     this.pan(right, down);
-    this.#camera = { ...this.#camera, scale: clamp(this.#camera.scale * factor, 0.001, 8) };
+    const { place } = this;
+    this.#go(place && { ...place, scale: place.scale * factor });
     this.pan(-right, -down);
   }
 
-  /** @param {Plan} plan @returns {Camera} */
+  /** @param {Plan} plan @returns {Place} */
   #fitting(plan) {
-    const [{ low, high }, { width, height }] = [boundsOf(plan), this.#canvas];
-    const [across, down] = [width, height].map((it) => Math.max(it - 2 * MARGIN * this.#ratio, 1));
+    const [{ low, high }, { clientWidth, clientHeight }] = [boundsOf(plan), this.#canvas];
+    const [across, down] = [clientWidth, clientHeight].map((it) => Math.max(it - 2 * MARGIN, 1));
     const scale = Math.min(across / (high[0] - low[0] + 1), down / (high[1] - low[1] + 1));
-    return {
-      x: (low[0] + high[0] - width / scale) / 2,
-      y: (low[1] + high[1] + height / scale) / 2,
-      scale,
-    };
+    return { x: (low[0] + high[0]) / 2, y: (low[1] + high[1]) / 2, scale };
+  }
+
+  /** @param {Plan} plan @returns {Camera} */
+  #cameraFor(plan) {
+    const place = this.#places.get(plan) ?? this.#fitting(plan);
+    const [{ width, height }, scale] = [this.#canvas, place.scale * this.#ratio];
+    return { x: place.x - width / scale / 2, y: place.y + height / scale / 2, scale };
   }
 
   /**
@@ -125,7 +168,7 @@ export class MapView {
    * @param {boolean} cutsAway Whether to leave out the floors over the player's head.
    */
   draw(plan, { viewer, pvs, phs, yaw, entities }, shown, chosen, cutsAway) {
-    if (plan !== this.#plan || !this.#camera) this.#camera = this.#fitting(plan);
+    if (plan !== this.#plan || !this.#camera) this.#camera = this.#cameraFor(plan);
     this.#plan = plan;
     const own = entities.find((it) => it.life.number === viewer?.number);
     const ceiling =
@@ -139,19 +182,28 @@ export class MapView {
     context.lineJoin = "round";
     this.#marks = [];
     const rank = (/** @type {Sighting} */ { life, standing }) =>
-      life === chosen || life === own?.life
-        ? 4
-        : life.is_player
-          ? 3
-          : ["hidden", "seen", "held"].indexOf(standing);
+      [
+        standing === "hidden",
+        standing === "seen",
+        standing === "held",
+        life.is_player,
+        life === own?.life,
+        life === chosen,
+      ].lastIndexOf(true);
+    const names = [];
     for (const entity of shown.toSorted((a, b) => rank(a) - rank(b))) {
-      this.#drawEntity(
+      const isChosen = entity.life === chosen;
+      const mark = this.#drawEntity(
         entity,
         this.#camera,
         entity === own ? yaw : undefined,
-        entity.life === chosen,
+        isChosen,
       );
+      if (isChosen || entity.life.is_player) names.push({ ...mark, text: entity.label });
     }
+    const { back, text } = this.#colours;
+    Object.assign(context, { strokeStyle: back, fillStyle: text, lineWidth: 3 });
+    drawLabels(context, names.reverse());
   }
 
   /**
@@ -161,7 +213,7 @@ export class MapView {
    * @param {number | undefined} yaw Where it looks, if it is the chosen player.
    * @param {boolean} isChosen
    */
-  #drawEntity({ life, looks: { mins, maxs }, origin, label, standing }, camera, yaw, isChosen) {
+  #drawEntity({ life, looks: { mins, maxs }, origin, standing }, camera, yaw, isChosen) {
     const [context, colours, scale] = [this.#context, this.#colours, camera.scale / this.#ratio];
     // A door's origin is often the map's, so a mark stands in the middle of the box.
     const x = (origin[0] + (mins[0] + maxs[0]) / 2 - camera.x) * scale;
@@ -201,10 +253,6 @@ export class MapView {
       context.arc(x, y, radius + 5, 0, 2 * Math.PI);
       Object.assign(context, { strokeStyle: colours.accent, lineWidth: 2 }).stroke();
     }
-    if (isChosen || life.is_player) {
-      Object.assign(context, { strokeStyle: colours.back, fillStyle: colours.text, lineWidth: 3 });
-      context.strokeText(label, x + radius + 8, y + 4, 240);
-      context.fillText(label, x + radius + 8, y + 4, 240);
-    }
+    return { x, y, reach: radius + 8 };
   }
 }

@@ -1,6 +1,6 @@
 // The list of entities, and what is known of the chosen one.
 
-import { byId, clamp, counted, html, seconds } from "./dom.js";
+import { byId, clamp, counted, html, say, seconds } from "./dom.js";
 import { changeAt } from "./game.js";
 
 /** @import { Life } from "./types.d.ts" */
@@ -17,10 +17,12 @@ export class EntityList {
   #shown = [];
   /** @type {Life | undefined} */
   #chosen;
+  #isRevealDue = false;
 
   /** @param {() => void} redraw @param {(life: Life | undefined) => void} choose */
   constructor(redraw, choose) {
     const box = this.#box;
+    this.choose = choose;
     new ResizeObserver(redraw).observe(box);
     box.addEventListener("scroll", redraw);
     // By place, because a row may be replaced between the press and the release.
@@ -41,7 +43,7 @@ export class EntityList {
         End: all,
       };
       const step = steps[event.key];
-      if (step === undefined) return;
+      if (step === undefined || all === 0) return;
       event.preventDefault();
       const at = this.#shown.findIndex((it) => it.life === this.#chosen);
       this.#chosen = this.#shown[clamp(at + step, 0, all - 1)]?.life;
@@ -49,10 +51,16 @@ export class EntityList {
     });
   }
 
-  /** Scrolls an entity into sight. @param {Life | undefined} life */
-  reveal(life) {
-    const [box, at] = [this.#box, this.#shown.findIndex((it) => it.life === life)];
-    if (at >= 0) box.scrollTop = clamp(box.scrollTop, (at + 1) * ROW - box.clientHeight, at * ROW);
+  /** Has the next drawing scroll the chosen entity into sight. */
+  reveal() {
+    this.#isRevealDue = true;
+  }
+
+  /** Takes the focus, and chooses the first entity unless one of its own is chosen. */
+  enter() {
+    if (this.#shown.length === 0) return;
+    this.#box.focus();
+    this.choose((this.#shown.find((it) => it.life === this.#chosen) ?? this.#shown[0]).life);
   }
 
   /** @param {Sighting[]} shown @param {Life | undefined} chosen */
@@ -60,6 +68,9 @@ export class EntityList {
     [this.#shown, this.#chosen] = [shown, chosen];
     const box = this.#box;
     this.#rows.style.height = `${shown.length * ROW}px`;
+    const at = this.#isRevealDue ? shown.findIndex((it) => it.life === chosen) : -1;
+    if (at >= 0) box.scrollTop = clamp(box.scrollTop, (at + 1) * ROW - box.clientHeight, at * ROW);
+    this.#isRevealDue = false;
     const first = Math.floor(box.scrollTop / ROW);
     const inSight = shown.slice(first, first + Math.ceil(box.clientHeight / ROW) + 1);
     box.removeAttribute("aria-activedescendant");
@@ -91,39 +102,51 @@ export class EntityList {
   }
 }
 
+/** Says what a free slot held last, and holds next. @param {Game} game @param {number} time @param {number} slot */
+function whileFree(game, time, slot) {
+  const lives = game.lives(slot, 0);
+  const name = (/** @type {(typeof lives)[number]} */ { level, life }) =>
+    `${game.label(life, life.looks[0][1])} on ${level.map}`;
+  const last = lives.findLast((it) => it.life.start <= time);
+  const next = lives.find((it) => it.life.start > time);
+  return {
+    before: last && `${name(last)}, until ${seconds(last.life.end ?? last.level.end)} s`,
+    next: next && `${name(next)}, from ${seconds(next.life.start)} s`,
+  };
+}
+
 /**
  * @param {Game} game
  * @param {number} time
  * @param {number} player
- * @param {Life | undefined} chosen
- * @param {Sighting | undefined} entity The chosen one, if it exists at this time.
+ * @param {number | undefined} slot The chosen one.
+ * @param {Sighting | undefined} entity What it holds at this time.
  */
-export function showDetails(game, time, player, chosen, entity) {
-  const [title, verdict, facts] = ["chosen", "verdict", "facts"].map((id) => byId(id, HTMLElement));
-  /** Only a change is written, because a screen reader says each. @param {HTMLElement} element @param {string} text */
-  const say = (element, text) => element.textContent === text || (element.textContent = text);
+export function showDetails(game, time, player, slot, entity) {
+  const [title, verdict] = ["chosen", "verdict"].map((id) => byId(id, HTMLElement));
   verdict.className = entity?.standing ?? "";
-  if (!chosen || !entity) {
-    say(title, chosen ? `Entity ${chosen.number}` : "No entity is chosen");
-    say(
-      verdict,
-      chosen
-        ? "It does not exist at this time."
-        : "Click one, or pick it from the list, to see why it is sent or hidden.",
-    );
-    facts.replaceChildren();
-    return;
+  if (slot === undefined) {
+    say(title, "No entity is chosen");
+    say(verdict, "Click one, or pick it from the list, to see why it is sent or hidden.");
+    return showFacts({});
+  }
+  if (!entity) {
+    say(title, `Entity ${slot}`);
+    say(verdict, "Its slot is free at this time.");
+    return showFacts(whileFree(game, time, slot));
   }
 
   const { texts } = game.timeline;
-  const { looks, origin, label, story, state } = entity;
-  say(title, `Entity ${chosen.number}: ${label}`);
+  const { life, looks, origin, label, story, state } = entity;
+  say(title, `Entity ${slot}: ${label}`);
   say(
     verdict,
     state ? `${state.outcome}: ${state.reason}` : `Player ${player} has had no packet with it.`,
   );
   const change = story ? changeAt(story, time) : -1;
-  const rows = {
+  const lives = game.lives(slot, player);
+  const turn = lives.findIndex((it) => it.life === life) + 1;
+  showFacts({
     values: state?.values,
     since:
       story &&
@@ -136,9 +159,17 @@ export function showDetails(game, time, player, chosen, entity) {
     class: texts[looks.class] !== label && texts[looks.class],
     name: texts[looks.name] !== label && texts[looks.name],
     model: texts[looks.model],
-    origin: origin.map(Math.round).join(" "),
-    explain: `--player ${player} --entity ${chosen.number} --at ${seconds(time)}`,
-  };
+    attached: looks.attached_to !== null && `to entity ${looks.attached_to}`,
+    place: origin.map(Math.round).join(" "),
+    slot:
+      lives.length > 1 && `entity ${turn} of ${lives.length} in it, from ${seconds(life.start)} s`,
+    explain: state && `--player ${player} --entity ${slot} --at ${seconds(time)}`,
+  });
+}
+
+/** @param {Record<string, string | false | undefined>} rows Those with no text are left out. */
+function showFacts(rows) {
+  const facts = byId("facts", HTMLElement);
   const pairs = Object.entries(rows).flatMap(([name, value]) =>
     value ? [html("dt", "", name), html("dd", "", value)] : [],
   );

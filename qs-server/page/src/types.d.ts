@@ -53,7 +53,7 @@ export interface Life {
   end: number | null;
   is_player: boolean;
   looks: [time: number, looks: Looks][];
-  /** A time, x, y and z for each move, as differences from the last. */
+  /** A time, x, y and z in the world for each move, as differences from the last. */
   path: number[];
 }
 
@@ -64,6 +64,8 @@ export interface Looks {
   model: number;
   /** Whether it has a `SendEntity`. */
   sends: boolean;
+  /** The number of its `tag_entity`, or else of its `viewmodelforclient`. */
+  attached_to: number | null;
   mins: Vector;
   maxs: Vector;
 }
@@ -73,8 +75,12 @@ export interface Viewer {
   /** In `Level.rows`. With no PVS the player has left. With no PHS it hears everything. */
   sight: [time: number, pvs: number | null, phs: number | null][];
   yaw: [time: number, degrees: number][];
+  /** The time of each packet, as a difference from the last. */
+  packets: number[];
   /** The bytes of each tenth of a second in which it had a packet. */
   bytes: [time: number, updates: number, messages: number][];
+  /** The bytes of each kind of message, such as `svc_sound`, in each of those. */
+  messages: [time: number, name: string, bytes: number][];
   entities: Story[];
 }
 
@@ -86,4 +92,6 @@ export interface Story {
   bytes: number;
   /** A time, and a place in `Timeline.states`, for each change. */
   changes: number[];
+  /** For each tenth of a second with an update: its start, as a difference from the last, and the bytes. */
+  spans: number[];
 }

@@ -260,6 +260,8 @@ impl fmt::Display for Explanation {
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { from, to, reason, .. } = self;
+        // Rounded up, a time would name the next packet to `--at`.
+        let [from, to] = [from, to].map(|it| ((it * 1e9).round() / 1e6).floor() / 1e3);
         let is_lone = self.outcomes.values().sum::<u64>() == 1;
         let when = if is_lone { format!("{from:.3} s") } else { format!("{from:.3} to {to:.3} s") };
         let outcomes = self.outcomes.iter().map(|(outcome, count)| match is_lone {

@@ -156,3 +156,17 @@ fn a_wall_hides_a_player_from_traces_after_a_moment_and_stepping_out_shows_it_at
     ");
     assert!(!rules("sv_cullentities_trace 0").contains("wall"));
 }
+
+#[test]
+fn a_printed_time_names_its_own_packet() {
+    let ask = |at: Duration| {
+        let mut game = Game::new(files("sight"));
+        game.queue("sv_mintic 0.0127; map rooms");
+        let mut observer = Observer::new(Run::new(game, 1).unwrap().unwrap());
+        Question::new(player(1), number(33)).between(at, at).answer(&mut observer)
+    };
+    let first = ask(Duration::ZERO);
+    assert_eq!(first.entities[0].spans[0].from, 0.0127);
+    assert!(first.to_string().contains(" 0.012 s "), "{first}");
+    assert_eq!(ask(Duration::from_millis(12)), first);
+}

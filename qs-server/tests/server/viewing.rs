@@ -1,11 +1,11 @@
 //! `Timeline`: its data, held against the game that it was made from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use qs_server::headless::Run;
+use qs_server::headless::{Run, Script};
 use qs_server::tools::{Frame, Observer, Timeline};
 use qs_server::{Files, Game, demo};
 use serde_json::Value;
@@ -115,6 +115,24 @@ fn it_gives_back_what_was_held_in_every_frame_and_every_byte_and_place() {
     }
     let counted = list(&viewer["bytes"]).iter().map(|span| int(&span[1]) + int(&span[2]));
     assert_eq!(counted.sum::<i64>(), bytes as i64);
+    let messages = list(&viewer["messages"]);
+    assert!(messages.iter().any(|it| it[1] == "svc_sound"));
+    for span in list(&viewer["bytes"]) {
+        let kinds = messages.iter().filter(|it| it[0] == span[0]);
+        assert_eq!(kinds.map(|it| int(&it[2])).sum::<i64>(), int(&span[2]));
+    }
+
+    // Each span's updates are those of its entities.
+    let mut by_span = BTreeMap::new();
+    for story in list(&viewer["entities"]) {
+        let mut time = 0;
+        for span in list(&story["spans"]).chunks(2) {
+            time += int(&span[0]);
+            *by_span.entry(time).or_default() += int(&span[1]);
+        }
+    }
+    let spans = list(&viewer["bytes"]).iter().map(|span| (int(&span[0]), int(&span[1])));
+    assert_eq!(by_span, spans.collect());
 
     let mut place = [0; 4];
     let path = list(&level["entities"][0]["path"]);
@@ -152,4 +170,26 @@ fn a_games_text_is_whole_in_the_json_and_nowhere_in_the_markup() {
     let page = timeline.html();
     assert!(!page.contains("<evil>") && !page.contains("/* script */"));
     assert_eq!(page.matches("</script").count(), 2);
+}
+
+#[test]
+fn an_attached_entity_is_placed_from_what_it_hangs_on() {
+    let places = |lines: &str| {
+        let script: String = lines.split(';').map(|it| format!("0 server sv {it}\n")).collect();
+        let mut game = Game::new(files("sight"));
+        game.queue("map rooms");
+        let run = Run::new(game, 1).unwrap().unwrap();
+        let mut observer =
+            Observer::new(run.with_script(Script::parse("", script.as_bytes()).unwrap()));
+        let mut timeline = Timeline::new();
+        timeline.add(&mut observer.next_frame().unwrap());
+        let json = serde_json::to_value(timeline).unwrap();
+        let lamps =
+            list(&json["levels"][0]["entities"]).iter().filter(|it| int(&it["number"]) > 32);
+        Vec::from_iter(lamps.map(|it| [1, 2, 3].map(|axis| int(&it["path"][axis]))))
+    };
+    let chain = "33 tag_entity 34; 34 tag_entity 35; 35 cell 2";
+    assert_eq!(places(chain)[..3], [[896, 384, 72], [768, 256, 48], [640, 128, 24]]);
+    assert_eq!(places("33 viewmodelforclient 1")[0][..2], [256, 256]);
+    assert_eq!(places("33 tag_entity 33; 34 tag_entity 9999")[1], [128, 128, 24]);
 }

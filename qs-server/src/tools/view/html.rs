@@ -14,13 +14,17 @@ use super::Timeline;
 const PAGE: &str = include_str!("../../../page/src/index.html");
 const STYLE: &str = include_str!("../../../page/src/style.css");
 /// Each after those that it imports. They become one module, so an import must be one line.
-const MODULES: [&str; 7] = [
+const MODULES: [&str; 11] = [
     include_str!("../../../page/src/dom.js"),
     include_str!("../../../page/src/game.js"),
     include_str!("../../../page/src/floors.js"),
+    include_str!("../../../page/src/labels.js"),
     include_str!("../../../page/src/map.js"),
+    include_str!("../../../page/src/traffic.js"),
     include_str!("../../../page/src/chart.js"),
     include_str!("../../../page/src/panel.js"),
+    include_str!("../../../page/src/address.js"),
+    include_str!("../../../page/src/keys.js"),
     include_str!("../../../page/src/main.js"),
 ];
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use indexmap::IndexSet;
 use qs_runner::{LevelId, PlayerId};
 use quakec_vm::Entity;
@@ -56,12 +56,34 @@ struct Looks {
     name: usize,
     model: usize,
     sends: bool,
+    attached_to: Option<u32>,
     mins: [i32; 3],
     maxs: [i32; 3],
 }
 
 /// About how many numbers the JSON of a [`Life`] or of [`Looks`] is worth.
 const RECORD_SIZE: usize = 24;
+
+/// How many attachments are followed. A program can make a ring of them.
+const MAX_ATTACHMENTS: usize = 32;
+
+/// The entity that this one's `origin` counts from.
+fn parent(level: &Level, entity: Entity) -> Option<Entity> {
+    let fields = &level.world.fields;
+    let named = [fields.tag_entity, fields.viewmodelforclient].map(|it| level.vm.get(entity, it));
+    named.into_iter().find(|it| !it.is_world() && it.number() < level.vm.entity_count())
+}
+
+/// Where an entity is in the world. A tag's place within its model is left out, since reading a
+/// model would change what a recording sees.
+fn place(level: &Level, entity: Entity) -> Vec3 {
+    let (vm, fields) = (&level.vm, &level.world.fields);
+    let parents = std::iter::successors(parent(level, entity), |&it| parent(level, it));
+    parents.take(MAX_ATTACHMENTS).fold(vm.get(entity, fields.origin), |place, parent| {
+        let yaw = vm.get(parent, fields.angles).y.to_radians();
+        vm.get(parent, fields.origin) + Quat::from_rotation_z(yaw) * place
+    })
+}
 
 pub(super) fn whole(point: Vec3) -> [i32; 3] {
     point.round().as_ivec3().into()
@@ -179,10 +201,11 @@ impl Life {
         let (vm, fields, entity) = (&level.vm, &level.world.fields, Entity::new(self.number));
         let [class, name, model] = [fields.classname, fields.netname, fields.model]
             .map(|field| tables.text(vm.text(vm.get(entity, field))));
-        let [mins, maxs, origin] =
-            [fields.mins, fields.maxs, fields.origin].map(|field| whole(vm.get(entity, field)));
+        let [mins, maxs] = [fields.mins, fields.maxs].map(|field| whole(vm.get(entity, field)));
+        let origin = whole(place(level, entity));
+        let attached_to = parent(level, entity).map(Entity::number);
         let sends = !vm.get(entity, fields.send_entity).is_null();
-        let looks = Looks { class, name, model, sends, mins, maxs };
+        let looks = Looks { class, name, model, sends, attached_to, mins, maxs };
         if self.looks.last().is_none_or(|(_, last)| *last != looks) {
             self.looks.push((now, looks));
             tables.size += RECORD_SIZE;

@@ -22,8 +22,14 @@ pub(super) struct Viewer {
     /// From each time on: the rows of its PVS and of its PHS. With no PVS it has left.
     sight: Vec<(u64, Option<usize>, Option<usize>)>,
     yaw: Vec<(u64, i32)>,
+    /// The time of each packet, as a difference from the last.
+    packets: Vec<i64>,
+    #[serde(skip)]
+    last_packet: u64,
     /// For each span in which it had a packet: the start, and the bytes of updates and of messages.
     bytes: Vec<(u64, usize, usize)>,
+    /// For each span and each kind of message in it: the start, the name and the bytes.
+    messages: Vec<(u64, &'static str, usize)>,
     /// By the entity's place among its level's.
     #[serde(serialize_with = "stories")]
     entities: BTreeMap<usize, Story>,
@@ -41,6 +47,25 @@ struct Story {
     bytes: usize,
     /// A time and a state for each change.
     changes: Vec<u64>,
+    /// For each span with an update: its start, as a difference from the last, and the bytes.
+    spans: Vec<i64>,
+    #[serde(skip)]
+    last_span: u64,
+}
+
+impl Story {
+    fn add_update(&mut self, span: u64, bytes: usize, tables: &mut Tables) {
+        self.updates += 1;
+        self.bytes += bytes;
+        let step = span as i64 - std::mem::replace(&mut self.last_span, span) as i64;
+        match self.spans.last_mut() {
+            Some(sum) if step == 0 => *sum += bytes as i64,
+            _ => {
+                self.spans.extend([step, bytes as i64]);
+                tables.size += 2;
+            }
+        }
+    }
 }
 
 /// Where an entity stands with a player.
@@ -92,8 +117,20 @@ impl State {
 
 impl Viewer {
     pub(crate) fn new(player: PlayerId) -> Self {
-        let (sight, yaw, bytes, entities, noted) = Default::default();
-        Self { number: player.get(), sight, yaw, bytes, entities, player, noted }
+        let (sight, yaw, packets, last_packet, bytes, messages, entities, noted) =
+            Default::default();
+        Self {
+            number: player.get(),
+            sight,
+            yaw,
+            packets,
+            last_packet,
+            bytes,
+            messages,
+            entities,
+            player,
+            noted,
+        }
     }
 
     pub(crate) fn leave(&mut self, now: u64) {
@@ -128,6 +165,8 @@ impl Viewer {
             }
         }
 
+        self.packets.push(now as i64 - std::mem::replace(&mut self.last_packet, now) as i64);
+        tables.size += 1;
         let span = now - now % BYTES_INTERVAL;
         let total = match self.bytes.last_mut() {
             Some(last) if last.0 == span => last,
@@ -138,13 +177,25 @@ impl Viewer {
         };
         for (_, packet) in frame.packets().filter(|(player, _)| *player == self.player) {
             total.2 += packet.reliable.as_bytes().len() + packet.datagram.as_bytes().len();
+            for list in [&packet.reliable, &packet.datagram] {
+                for (message, bytes) in list.encoded().zip(list.iter()) {
+                    let name = message.values().next().map_or("", |it| it.name());
+                    let mut of_span = self.messages.iter_mut().rev().take_while(|it| it.0 == span);
+                    match of_span.find(|it| it.1 == name) {
+                        Some(sum) => sum.2 += bytes.len(),
+                        None => {
+                            self.messages.push((span, name, bytes.len()));
+                            tables.size += 5;
+                        }
+                    }
+                }
+            }
             for update in packet.entities.iter() {
                 let Update::Send { entity, data } = update else { continue };
                 total.1 += data.len();
                 let noted = self.noted.get(entity.index()).copied().flatten();
                 if let Some(story) = noted.and_then(|(life, ..)| self.entities.get_mut(&life)) {
-                    story.updates += 1;
-                    story.bytes += data.len();
+                    story.add_update(span, data.len(), tables);
                 }
             }
         }
