@@ -133,6 +133,9 @@ fn profile_counts_the_same_of_a_game_and_of_its_recording() {
     };
     assert!(calls(&live).contains("\"PutClientInServer\" 2") && calls(&live) == calls(&replayed));
     assert_eq!((&live["classes"], &live["players"]), (&replayed["classes"], &replayed["players"]));
+    let [counted, recounted] = ["--seconds 5", "--replay d.qsr"]
+        .map(|it| desk.json(&format!("profile --statements {it}")));
+    assert!(counted["statements"].as_u64() > Some(0) && counted == recounted);
 
     let folded = String::from_utf8(desk.read("f")).unwrap();
     let times = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap());

@@ -64,6 +64,31 @@ fn check_takes_a_mods_own_maps_if_it_has_any_and_writes_nothing() {
 }
 
 #[test]
+fn check_fails_only_on_what_its_baseline_lacks_wherever_the_game_is() {
+    let base = game();
+    let check = |args: &str| qs(base.path(), &format!("check --seconds 0 {args}"));
+    let (ember, pak) =
+        (base.path().join("id1/sound/demo/ember.wav"), base.path().join("id1/a.pak"));
+    fs::write(&pak, "no archive").unwrap();
+    assert_eq!([check("").0, check("--write-baseline known.txt").0], [1, 0]);
+    let written = fs::read_to_string(base.path().join("known.txt")).unwrap();
+    assert_eq!(written, "qs baseline 1\nerror bad-file \"id1/a.pak\"\n");
+    assert_eq!(check("--write-baseline -").1, written);
+    assert_eq!(check("--baseline known.txt --strict -basedir id1/..").0, 0);
+
+    fs::remove_file(pak).unwrap();
+    assert_eq!(check("--baseline known.txt").0, 0);
+    fs::remove_file(ember).unwrap();
+    let (status, json, _) = check("--baseline known.txt --json");
+    let json: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!((status, &json["findings"][0]["kind"]), (1, &"missing-sound".into()));
+    assert_eq!(json["baseline"]["gone"][0]["subject"], "id1/a.pak");
+
+    let (status, _, error) = check("--baseline absent.txt");
+    assert!(status == 1 && error.starts_with("error: absent.txt: "), "{error}");
+}
+
+#[test]
 fn check_does_not_pass_in_a_folder_with_no_game() {
     let empty = TempDir::new().unwrap();
     let (status, stdout, _) = qs(empty.path(), "check");

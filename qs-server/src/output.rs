@@ -54,6 +54,8 @@ pub(crate) struct Log {
     last_loss: Option<String>,
     /// What has been asked for, and is unsupported.
     pub unsupported: IndexSet<Entry>,
+    /// The QuakeC stack that first dropped a player.
+    pub first_drop: Vec<quakec_vm::Location>,
     /// Takes console text in place of `output`, while there is one.
     capture: Option<Vec<u8>>,
     /// Text and warnings since `start_copy`, for the remote console. `output` still gets them.
@@ -79,6 +81,7 @@ impl Log {
             counts: IndexMap::new(),
             unlisted: 0,
             last_loss: None,
+            first_drop: Vec::new(),
             unsupported: IndexSet::new(),
             capture: None,
             copy: None,

@@ -104,6 +104,7 @@ impl Program for Level {
 
     fn begin_packet(&mut self, viewer: ViewerId) -> Result<()> {
         let (Self { vm, world, sources, .. }, player) = (&mut *self, entity_of(viewer));
+        world.charge_to(Some((player, crate::world::Work::Packets)));
         let (entities, data) =
             sources.get_or_insert_with(|| (PacketEntities::new(vm, world), ClientData::find(vm)));
         world.send_placed_effects(vm);
@@ -115,6 +116,7 @@ impl Program for Level {
 
     fn end_packet(&mut self, _: ViewerId) {
         self.tell(Moment::PacketEnds);
+        self.world.charge_to(None);
     }
 
     #[inline]

@@ -47,9 +47,12 @@ pub(crate) use start::{make_world, player_slots};
 
 use crate::console::{Console, ENGINE};
 use crate::world::{
-    Audience, ClientData, Flags, Onlooker, PacketEntities, Vm, World, entity_of, slot_of,
+    Audience, ClientData, Flags, Onlooker, PacketEntities, Vm, Work, World, entity_of, slot_of,
 };
 use crate::{Result, physics};
+
+/// How the warning about a refused player starts.
+pub(crate) const REFUSAL: &str = "the game refused player";
 
 /// A running QuakeC program and its map. A [`Game`](crate::Game) makes them for a runner.
 pub struct Level {
@@ -111,6 +114,17 @@ impl Level {
         })
     }
 
+    /// Runs something that a player has asked for, which a profile charges to that player.
+    #[inline(always)]
+    fn obey(
+        &mut self,
+        player: PlayerId,
+        run: impl FnOnce(&mut Vm, &mut World, Entity) -> quakec_vm::Result<()>,
+    ) -> Result<()> {
+        let (Self { vm, world, .. }, player) = (self, entity_of(player));
+        Ok(world.on_behalf_of(player, Work::Commands, |world| run(vm, world, player))?)
+    }
+
     /// Whether a player who has a slot may keep it. One across a network was vetted before it got that.
     fn vet_local(&mut self, player: Entity) -> bool {
         let client = self.world.shared.clients.occupy(player);
@@ -119,10 +133,7 @@ impl Level {
         }
         let userinfo = client.info.to_bytes();
         let Some(reason) = self.vet("local", &userinfo, Dialect::FTE) else { return true };
-        self.world
-            .shared
-            .log
-            .warn(format_args!("the game refused player {}: {reason}", player.number()));
+        self.world.shared.log.warn(format_args!("{REFUSAL} {}: {reason}", player.number()));
         self.world.vacate(player);
         false
     }
@@ -204,18 +215,19 @@ impl qs_runner::Level for Level {
 
     fn connect(&mut self, player: PlayerId, csqc: bool) -> Result<()> {
         self.world.welcome(entity_of(player));
-        Ok(self.world.connect(&mut self.vm, entity_of(player), csqc)?)
+        self.obey(player, |vm, world, player| world.connect(vm, player, csqc))
     }
 
     fn restore(&mut self, player: PlayerId) -> Result<()> {
-        let Self { vm, world, .. } = self;
-        world.stop_waiting();
-        world.set_time(vm, world.clock.time);
-        Ok(world.call_as(vm, entity_of(player), world.hooks.restore_game)?)
+        self.obey(player, |vm, world, player| {
+            world.stop_waiting();
+            world.set_time(vm, world.clock.time);
+            world.call_as(vm, player, world.hooks.restore_game)
+        })
     }
 
     fn disconnect(&mut self, player: PlayerId) -> Result<()> {
-        Ok(self.world.disconnect(&mut self.vm, entity_of(player))?)
+        self.obey(player, |vm, world, player| world.disconnect(vm, player))
     }
 
     fn vacate(&mut self, player: PlayerId) {
@@ -227,18 +239,18 @@ impl qs_runner::Level for Level {
     }
 
     fn run_command(&mut self, player: PlayerId, command: &Command) -> Result<()> {
-        Ok(physics::run_command(&mut self.vm, &mut self.world, entity_of(player), command)?)
+        self.obey(player, |vm, world, player| physics::run_command(vm, world, player, command))
     }
 
     fn run_request(&mut self, player: PlayerId, request: &Request) -> Result<()> {
-        Ok(requests::run_request(&mut self.vm, &mut self.world, entity_of(player), request)?)
+        self.obey(player, |vm, world, player| requests::run_request(vm, world, player, request))
     }
 
     fn run_client_command(&mut self, player: PlayerId, line: &[u8]) -> Result<()> {
         if self.world.obey_ptrack(entity_of(player), line) {
             return Ok(());
         }
-        Ok(self.world.receive_client_command(&mut self.vm, entity_of(player), line)?)
+        self.obey(player, |vm, world, player| world.receive_client_command(vm, player, line))
     }
 
     fn teleport(&mut self, player: PlayerId, point: Vec3) {
@@ -290,7 +302,9 @@ impl qs_runner::Level for Level {
 
     fn write_client_data(&mut self, player: PlayerId, packet: &mut Packet) {
         if let Some((_, data)) = &self.sources {
-            data.write(&mut self.vm, &self.world, entity_of(player), packet);
+            self.world.on_behalf_of(entity_of(player), Work::Packets, |world| {
+                data.write(&mut self.vm, world, entity_of(player), packet);
+            });
         }
     }
 

@@ -11,7 +11,7 @@ use super::player::{
 };
 use super::think::run_think;
 use super::turn::run_newmis;
-use crate::world::{MoveType, Presence, Vm, World};
+use crate::world::{MoveType, Presence, Vm, Work, World};
 
 /// The engine makes up no command shorter than this, in milliseconds.
 const SHORTEST_OWN_COMMAND: u64 = 13;
@@ -60,7 +60,11 @@ pub(super) fn has_darkplaces_players(world: &World) -> bool {
 /// A player slot's turn in a physics frame.
 pub(super) fn run_player(vm: &mut Vm, world: &mut World, player: Entity) -> Result<()> {
     let client = world.shared.clients.get(player).filter(|c| c.presence == Presence::InGame);
-    let Some(mut command) = client.map(|client| client.command) else { return Ok(()) };
+    let Some(command) = client.map(|client| client.command) else { return Ok(()) };
+    world.on_behalf_of(player, Work::Physics, |world| run_turn(vm, world, player, command))
+}
+
+fn run_turn(vm: &mut Vm, world: &mut World, player: Entity, mut command: Command) -> Result<()> {
     if has_netquake_physics(world) || physics_hook(world, player).is_some() {
         return netquake::run_frame(vm, world, player);
     }
@@ -92,7 +96,7 @@ pub(crate) fn run_bots(vm: &mut Vm, world: &mut World) -> Result<()> {
         if let Some(client) = world.shared.clients.get_mut(bot) {
             (client.command, client.presence) = (command, Presence::SelfMoving);
         }
-        run_now(vm, world, bot, &command)?;
+        world.on_behalf_of(bot, Work::Commands, |world| run_now(vm, world, bot, &command))?;
     }
     Ok(())
 }

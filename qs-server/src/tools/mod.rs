@@ -10,11 +10,17 @@ mod stale;
 mod text;
 mod view;
 
-pub use check::{Check, CheckReport, Finding, FindingKind, Severity};
+pub use check::{
+    Baseline, BaselineEntry, BaselineError, BaselineMatch, Check, CheckReport, Finding,
+    FindingKind, Severity,
+};
 pub use explain::{Explanation, Question, Span, Story, Subject};
 pub use inspect::{InspectError, Inspection};
 pub use observer::{Clients, Decision, Frame, Observer, Outcome, Reading, Rule};
-pub use profile::{ClassBytes, FunctionTime, PlayerBytes, Profile, Profiler};
+pub use profile::{
+    ClassBytes, FunctionStatements, FunctionTime, PlayerBytes, PlayerStatements, PlayerTime,
+    Profile, Profiler, StatementCounts,
+};
 pub use replay::Replay;
 #[doc(no_inline)]
 pub use serde;

@@ -14,6 +14,7 @@ mod entities;
 pub(crate) mod files;
 mod localinfo;
 mod messages;
+mod meter;
 mod program;
 mod resources;
 mod saved;
@@ -37,6 +38,7 @@ use deferred::*;
 pub(crate) use entities::*;
 pub use messages::Datum;
 pub(crate) use messages::*;
+pub(crate) use meter::*;
 pub(crate) use program::*;
 pub(crate) use resources::*;
 pub(crate) use shared::*;
@@ -109,6 +111,7 @@ pub struct World {
     pub(crate) scratch: Scratch,
     pub(crate) network_solids: NetworkSolids,
     pub(crate) write_log: Option<Box<dyn WriteLog>>,
+    pub(crate) meter: Option<std::sync::Arc<parking_lot::Mutex<Meter>>>,
 }
 
 impl std::fmt::Debug for World {
@@ -173,6 +176,7 @@ impl World {
             scratch: Scratch::default(),
             network_solids: NetworkSolids::default(),
             write_log: None,
+            meter: None,
             steps: Steps::default(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },

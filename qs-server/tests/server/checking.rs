@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use qs_server::tools::{Check, CheckReport, FindingKind, Severity};
+use qs_server::tools::{Baseline, Check, CheckReport, FindingKind, Severity};
 use qs_server::{Files, demo};
 
 use crate::scene::files;
@@ -144,4 +144,76 @@ fn a_games_names_cannot_steer_the_terminal_and_are_whole_in_json() {
     let findings = json["findings"].as_array().unwrap();
     let finding = findings.iter().find(|it| it["kind"] == "no-spawn-function").unwrap();
     assert_eq!(finding["subject"], "\x1b[2J\nerror\"</b>");
+}
+
+#[test]
+fn a_trial_player_whom_the_game_drops_is_an_error_and_a_bot_is_not() {
+    let report = |way: u32| {
+        let report = checker(files("billed"), &[&format!("set drop {way}"), "map rooms"]).run();
+        report.to_string()
+    };
+    assert_snapshot!(Vec::from_iter((0..=5).map(report)).join("---\n"));
+}
+
+const FLAWS: &str = r#"{ "classname" "gone" } { "classname" "exit" "hue" "1" "a\"b" "2" }"#;
+
+fn baseline_of(check: &Check) -> Baseline {
+    Baseline::parse("known.txt", Baseline::of(&check.run()).to_string().as_bytes()).unwrap()
+}
+
+#[test]
+fn a_baseline_leaves_the_new_findings_and_names_its_lines_that_are_gone() {
+    let baseline = baseline_of(&rooms(FLAWS, &[]));
+    let stored = include_bytes!("../stored/v1/baseline.txt");
+    assert_eq!(Baseline::parse("", stored).unwrap(), baseline, "{baseline}");
+
+    let moved = format!("\n\n{{ classname exit }}\n{FLAWS}");
+    let report = rooms(&moved, &[]).with_baseline(baseline.clone()).run();
+    assert_eq!((report.findings.len(), report.baseline.as_ref().unwrap().gone.len()), (0, 0));
+    assert_eq!(Baseline::of(&report), baseline);
+
+    // The trap makes errors of two builtins that were warnings.
+    let mut check = rooms("{ classname trap } { classname exit hue 1 }", &[]);
+    check.allow(FindingKind::UnknownKey, None);
+    assert_snapshot!(check.with_baseline(baseline).run());
+}
+
+#[test]
+fn an_error_of_a_baseline_covers_the_same_finding_as_a_warning() {
+    let baseline = baseline_of(&rooms("{ classname trap }", &[]));
+    let report = rooms("", &[]).with_baseline(baseline).run();
+    assert_eq!((report.findings.len(), report.baseline.unwrap().gone.len()), (0, 0));
+}
+
+#[test]
+fn a_known_stop_is_new_on_another_map() {
+    let baseline = baseline_of(&checker(with(&[]), &["set fail 1", "map rooms"]));
+    let check = checker(with(&[]), &["set fail 1", "map rooms", "map annex"]);
+    let report = check.with_baseline(baseline).run();
+    assert_eq!(errors(&report), [("stopped", "told to fail")]);
+    assert_eq!(report.findings[0].maps, ["annex"]);
+    assert_eq!(report.baseline.unwrap().known[0].maps, ["rooms"]);
+}
+
+#[test]
+fn a_baseline_is_read_however_it_was_saved_and_a_wrong_one_says_where() {
+    let read = |text: &[u8]| match Baseline::parse("b.txt", text) {
+        Ok(baseline) => baseline.to_string(),
+        Err(error) => error.to_string(),
+    };
+    let clean = "qs baseline 1\nerror stopped \"é\\n\" \"e1m1\"\n";
+    let saved =
+        format!("\u{feff}// ours\n\n{}", clean.replace(" \"", "\t \"")).replace('\n', " \r\n");
+    let wide: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!([read(saved.as_bytes()), read(&wide)], [clean; 2]);
+
+    let wrong: [&[u8]; 6] = [
+        b"",
+        b"qs baseline 2",
+        b"qs baseline 1\n\n<<<<<<< HEAD",
+        b"qs baseline 1\nerror sounds \"a\"",
+        b"qs baseline 1\nerror bad-file \"a",
+        b"qs baseline 1\nerror bad-file \"\xe9\"",
+    ];
+    assert_snapshot!(wrong.map(read).join("\n"));
 }

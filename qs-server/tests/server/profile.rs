@@ -1,5 +1,6 @@
 //! Where a game's time and bytes go.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -7,6 +8,7 @@ use insta::assert_snapshot;
 use qs_server::headless::{Run, Script};
 use qs_server::tools::{Observer, Profiler};
 use qs_server::{Game, Output, demo};
+use quakec_vm::Jit;
 
 use crate::scene::files;
 
@@ -97,4 +99,61 @@ fn a_long_class_name_is_cut() {
     let (profile, ending) = Profiler::new().with_clock(Arc::default()).profile(Observer::new(run));
     ending.unwrap();
     assert_eq!(profile.tables(6).to_string().split(|it| it != 'a').map(str::len).max(), Some(255));
+}
+
+/// `programs/billed.qc` with two players for four frames, of which the second has a request.
+fn billed(game: impl FnOnce(Game) -> Game) -> Observer {
+    let mut game = game(Game::new(files("billed")));
+    game.queue("map rooms");
+    let script = Script::parse("", b"0.02 1 request ask").unwrap();
+    let run = Run::new(game, 2).unwrap().unwrap().with_script(script);
+    Observer::new(run).until(std::time::Duration::from_millis(50))
+}
+
+#[test]
+fn a_player_is_charged_for_its_own_commands_thinks_and_packets_and_for_nothing_else() {
+    let clock = Arc::<AtomicU64>::default();
+    let observer = billed(|game| game.with_output(Ticking(clock.clone())));
+    let (profile, ending) = Profiler::new().with_clock(clock).profile(observer);
+    ending.unwrap();
+    let times = profile.player_times.iter();
+    let times =
+        times.map(|it| (it.player, it.commands_us, it.physics_us, it.packets_us, it.quakec_us));
+    assert_eq!(Vec::from_iter(times), [(1, 2000, 0, 1000, 3000), (2, 1000, 4000, 1000, 6000)]);
+}
+
+#[test]
+fn each_round_of_a_loop_adds_its_statements_to_its_function_and_to_its_callers_total() {
+    let count = |rounds: u32| {
+        let (counts, ending) = Profiler::count_statements(billed(|mut game| {
+            game.queue(format!("set rounds {rounds}"));
+            game
+        }));
+        ending.unwrap();
+        let row = |name| counts.functions.iter().find(|it| it.name == name).unwrap();
+        assert!(counts.folded().to_string().contains("\nworldspawn;callfunction;count "));
+        [counts.statements, row("count").own, row("worldspawn").total, row("worldspawn").own]
+    };
+    let (few, many) = (count(1), count(100_001));
+    // A comparison, a branch, a copy of `n`, a subtraction and a jump.
+    assert_eq!([0, 1, 2, 3].map(|at| many[at] - few[at]), [500_000, 500_000, 500_000, 0]);
+}
+
+#[test]
+fn the_demos_statements_are_the_same_with_and_without_the_jit_and_add_up() {
+    let observe = |jit| {
+        let mut game = Game::new(demo::files()).with_jit(jit);
+        game.queue("map atrium");
+        Observer::new(Run::new(game, 2).unwrap().unwrap())
+    };
+    let [counts, compiled] =
+        [Jit::Off, Jit::Always].map(|it| Profiler::count_statements(observe(it)).0);
+    assert_eq!(counts, compiled);
+    assert_eq!(counts.functions.iter().map(|it| it.own).sum::<u64>(), counts.statements);
+
+    let (profile, _) = Profiler::new().with_clock(Arc::default()).profile(observe(Jit::Off));
+    let timed = profile.functions.iter().filter(|it| !it.is_builtin).map(|it| (&it.name, it.calls));
+    let counted = counts.functions.iter().map(|it| (&it.name, it.calls));
+    assert_eq!(BTreeSet::from_iter(timed), BTreeSet::from_iter(counted));
+    assert_snapshot!(counts.tables(6));
 }

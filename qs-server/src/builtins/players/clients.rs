@@ -35,9 +35,16 @@ pub(super) fn register(table: &mut Builtins, compat: Compat) {
     table.add(347, "runstandardplayerphysics", runstandardplayerphysics);
     table.add(401, "setcolor", setcolor);
     table.add(440, "clientcommand", clientcommand);
-    table.add(453, "dropclient", |_: &mut Vm, world: &mut World, e: Entity| world.drop_client(e));
+    table.add(453, "dropclient", dropclient);
     table.add(454, "spawnclient", |vm: &mut Vm, world: &mut World| world.spawn_bot(vm));
     table.add(455, "clienttype", clienttype);
+}
+
+fn dropclient(vm: &mut Vm, world: &mut World, client: Entity) {
+    if world.shared.log.first_drop.is_empty() && world.player_id(client).is_some() {
+        world.shared.log.first_drop = vm.stack().collect();
+    }
+    world.drop_client(client);
 }
 
 /// Whether an entity is a player slot's. If not, it warns.
@@ -92,7 +99,7 @@ fn stuffcmdflags(
     let [demo_only, broadcast, unreliable] = [2, 4, 8].map(|bit| to_int(flags) & bit != 0);
     let text = for_one(vm, text)?;
     if text == "disconnect\n" && !broadcast {
-        world.drop_client(player);
+        dropclient(vm, world, player);
     } else if !demo_only {
         world.with_message(Svc::StuffText { text: &text }, |world, message| {
             match (broadcast, unreliable) {

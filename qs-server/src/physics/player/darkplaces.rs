@@ -10,7 +10,7 @@ use crate::physics::forces::bound_velocity;
 use crate::physics::think::run_think;
 use crate::physics::turn::run_entity;
 use crate::physics::walk::walk_on;
-use crate::world::{Client, MoveType, Presence, Vm, World};
+use crate::world::{Client, MoveType, Presence, Vm, Work, World};
 
 /// A shorter move is dropped, and a longer one runs as two halves.
 const SHORTEST_MOVE: f64 = 0.0005;
@@ -103,14 +103,17 @@ pub(in crate::physics) fn run_players(vm: &mut Vm, world: &mut World) -> Result<
             for stage in stages {
                 let plays = |it: &&Client| it.presence == Presence::InGame && !it.is_spectator;
                 let Some(client) = world.shared.clients.get(player).filter(plays) else { break };
-                stage(vm, world, player, client.moves.patience > 0.0)?;
+                let moves_itself = client.moves.patience > 0.0;
+                let run = |world: &mut World| stage(vm, world, player, moves_itself);
+                world.on_behalf_of(player, Work::Physics, run)?;
             }
             world.steps.check()?;
         }
     }
     for player in world.shared.clients.slots() {
         if world.shared.clients.get(player).is_some_and(|it| it.in_game() && it.is_spectator) {
-            netquake::run_frame(vm, world, player)?;
+            let run = |world: &mut World| netquake::run_frame(vm, world, player);
+            world.on_behalf_of(player, Work::Physics, run)?;
         }
     }
     Ok(())

@@ -1,10 +1,12 @@
 //! Will this game run here? Plays the start of each map, and reads the code that did not run.
 
+mod baseline;
 mod code;
 mod entities;
 mod files;
 mod folders;
 mod report;
+mod stable;
 mod trial;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use indexmap::{IndexMap, IndexSet};
 use qs_assets::{Files, MapLoader};
 use quakec_vm::Progs;
 
+pub use self::baseline::{Baseline, BaselineEntry, BaselineError, BaselineMatch};
 use self::files::Assets;
 use self::report::Findings;
 pub use self::report::{CheckReport, Finding, FindingKind, Severity};
@@ -43,6 +46,7 @@ pub struct Check {
     maps: Vec<BString>,
     length: Duration,
     allowed: Vec<(FindingKind, Option<String>)>,
+    baseline: Option<Baseline>,
     csqc: Option<Csqc>,
 }
 
@@ -70,6 +74,7 @@ impl Check {
             maps,
             length: Duration::from_secs(2),
             allowed,
+            baseline: None,
             csqc: None,
         }
     }
@@ -102,6 +107,12 @@ impl Check {
         entry_points: &'static [&'static str],
     ) -> Self {
         Self { csqc: Some((builtins, entry_points)), ..self }
+    }
+
+    /// Sets apart the findings that `baseline` has, so that the report's own are the new ones.
+    #[must_use]
+    pub fn with_baseline(self, baseline: Baseline) -> Self {
+        Self { baseline: Some(baseline), ..self }
     }
 
     /// Leaves out findings of a kind: all of them, or those whose subject is `subject`. A `*` at
@@ -152,10 +163,20 @@ impl Check {
             }
         }
 
-        let mut findings = survey.findings.sorted();
+        let mut findings = survey.findings.sorted(&self.files);
+        // A finding that is allowed still occurs.
+        let gone = self.baseline.as_ref().map(|baseline| (baseline, baseline.gone(&findings)));
         let allowed = findings.extract_if(.., |finding| self.allows(finding)).count();
+        let baseline =
+            gone.map(|(it, gone)| BaselineMatch { known: it.take_known(&mut findings), gone });
         let programs = survey.programs.keys().map(decode).collect();
-        CheckReport { programs, maps: maps.iter().map(decode).collect(), findings, allowed }
+        CheckReport {
+            programs,
+            maps: maps.iter().map(decode).collect(),
+            findings,
+            allowed,
+            baseline,
+        }
     }
 
     fn allows(&self, finding: &Finding) -> bool {

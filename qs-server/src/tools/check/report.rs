@@ -3,8 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use indexmap::{IndexMap, IndexSet};
+use qs_assets::Files;
 use serde::{Serialize, Serializer};
 
+use super::{BaselineMatch, stable};
 use crate::tools::text::{count, printable};
 
 /// The outcome of a [`Check`](super::Check). It displays as text, and serialises as JSON.
@@ -15,10 +17,14 @@ pub struct CheckReport {
     pub programs: Vec<String>,
     /// The maps that were tried.
     pub maps: Vec<String>,
-    /// The errors and then the warnings, each in order of kind and subject.
+    /// The errors and then the warnings, each in order of kind and subject. With a baseline, only the
+    /// new ones.
     pub findings: Vec<Finding>,
     /// How many more were [allowed](super::Check::allow).
     pub allowed: usize,
+    /// How the findings stand to the [baseline](super::Check::with_baseline), if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BaselineMatch>,
 }
 
 /// One thing that is wrong, wherever it shows.
@@ -37,6 +43,9 @@ pub struct Finding {
     pub maps: Vec<String>,
     /// The functions or entities that it comes from. For a stop, the QuakeC stack.
     pub places: Vec<String>,
+    /// The subject as a baseline has it.
+    #[serde(skip)]
+    pub(super) stable_subject: String,
 }
 
 /// How much a [`Finding`] matters.
@@ -48,6 +57,15 @@ pub enum Severity {
     Error,
     /// The game runs as it is.
     Warning,
+}
+
+impl Severity {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
 }
 
 /// The kind of a [`Finding`].
@@ -80,6 +98,8 @@ pub enum FindingKind {
     Unsupported,
     /// CSQC names a picture that is not there.
     MissingPicture,
+    /// The game dropped or refused the trial player.
+    Dropped,
 }
 
 impl FindingKind {
@@ -98,6 +118,7 @@ impl FindingKind {
         Self::OutsideLink,
         Self::Unsupported,
         Self::MissingPicture,
+        Self::Dropped,
     ];
 
     /// Its name in a report.
@@ -116,6 +137,7 @@ impl FindingKind {
             Self::OutsideLink => "outside-link",
             Self::Unsupported => "unsupported",
             Self::MissingPicture => "missing-picture",
+            Self::Dropped => "dropped",
         }
     }
 }
@@ -139,8 +161,7 @@ impl Display for CheckReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [findings, maps, places] = if f.alternate() { [usize::MAX; 3] } else { [8, 5, 2] };
         for alike in self.findings.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)) {
-            let severity = if alike[0].severity == Severity::Error { "error" } else { "warning" };
-            let label = format!("{severity}[{}]", alike[0].kind.name());
+            let label = format!("{}[{}]", alike[0].severity.name(), alike[0].kind.name());
             for finding in alike.iter().take(findings) {
                 writeln!(f, "{label}: {}", printable(&finding.message))?;
                 if !finding.maps.is_empty() {
@@ -166,15 +187,31 @@ impl Display for CheckReport {
             }
             writeln!(f)?;
         }
+        if let Some(BaselineMatch { gone, .. }) =
+            self.baseline.as_ref().filter(|it| !it.gone.is_empty())
+        {
+            writeln!(f, "These lines of the baseline did not occur:")?;
+            gone.iter()
+                .take(findings)
+                .try_for_each(|it| writeln!(f, "  {}", printable(it.to_string())))?;
+            if gone.len() > findings {
+                writeln!(f, "  and {} more; --all shows them", gone.len() - findings)?;
+            }
+            writeln!(f)?;
+        }
+        let new = if self.baseline.is_some() { "new " } else { "" };
         let and = if self.programs.is_empty() { "" } else { " and " };
         write!(
             f,
             "Checked {}{and}{}: {}, {}",
             printable(self.programs.join(", ")),
             count(self.maps.len(), "map"),
-            count(self.count(Severity::Error), "error"),
-            count(self.count(Severity::Warning), "warning"),
+            count(self.count(Severity::Error), &format!("{new}error")),
+            count(self.count(Severity::Warning), &format!("{new}warning")),
         )?;
+        if let Some(baseline) = &self.baseline {
+            write!(f, ", {} in the baseline", baseline.known.len())?;
+        }
         match self.allowed {
             0 => writeln!(f, "."),
             allowed => writeln!(f, ", {allowed} allowed."),
@@ -212,11 +249,13 @@ impl Findings {
         draft
     }
 
-    pub(crate) fn sorted(self) -> Vec<Finding> {
-        let finding = |((kind, subject), Draft { severity, message, maps, places })| {
-            let [maps, places] = [maps, places].map(Vec::from_iter);
-            Finding { severity, kind, subject, message, maps, places }
-        };
+    pub(crate) fn sorted(self, files: &Files) -> Vec<Finding> {
+        let finding =
+            |((kind, subject), Draft { severity, message, maps, places }): ((_, String), _)| {
+                let stable_subject = stable::subject(kind, &subject, files);
+                let [maps, places] = [maps, places].map(Vec::from_iter);
+                Finding { severity, kind, subject, message, maps, places, stable_subject }
+            };
         let mut all: Vec<_> = self.0.into_iter().map(finding).collect();
         all.sort_by(|a, b| (a.severity, a.kind, &a.subject).cmp(&(b.severity, b.kind, &b.subject)));
         all

@@ -6,10 +6,13 @@ use std::time::Duration;
 use bstr::{BString, ByteSlice};
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use qs_runner::{Level as _, Precache, VirtualClock};
+use qs_runner::{Level as _, Message, Precache, VirtualClock};
+use quakec_vm::Location;
 
 use super::files::Asset;
+use super::report::Draft;
 use super::{FindingKind, Severity, Survey};
+use crate::level::REFUSAL;
 use crate::tools::text::decode;
 use crate::{Cause, Error, Game, Level, Output, console};
 
@@ -41,9 +44,10 @@ impl Survey<'_> {
         let mut clock = VirtualClock::new(game, options, 1);
         // What other findings say better.
         let mut told = None;
-        let mut seen = [0; 2];
+        let (mut seen, mut is_dropped) = ([0; 2], false);
         loop {
             let is_running = clock.step();
+            is_dropped |= clock.runner().messages().any(|(_, it)| matches!(it, Message::Dropped));
             // A config may start a map of its own first, and the game may go on to another.
             let is_it = |level: &&crate::Level| {
                 *level.world.course.opened_as()
@@ -82,6 +86,11 @@ impl Survey<'_> {
             super::code::unsupported(&mut self.findings, entry).maps.insert(shown.clone());
             told.insert(entry.to_string());
         }
+        if is_dropped {
+            let refusal = warnings.iter().find(|warning| warning.starts_with(REFUSAL));
+            self.dropped(refusal, &game.shared.log.first_drop).maps.insert(shown.clone());
+            told.extend(refusal.cloned());
+        }
         let is_count = |warning: &str| {
             let counted = warning.strip_suffix(" times)").and_then(|it| it.rsplit_once(" ("));
             counted.is_some_and(|(first, _)| warnings.contains(first))
@@ -112,6 +121,22 @@ impl Survey<'_> {
                 finding.into_iter().for_each(|it| _ = it.maps.insert(shown.to_owned()));
             }
         }
+    }
+
+    /// The subject is the function that did it.
+    fn dropped(&mut self, refusal: Option<&String>, stack: &[Location]) -> &mut Draft {
+        let (subject, what) = match (refusal, stack.first()) {
+            (Some(refusal), _) => {
+                let reason = refusal.split_once(": ").unwrap_or_default().1.trim();
+                ("SV_CheckRejectConnection".into(), format!("refused the trial player: {reason}"))
+            }
+            (None, Some(call)) => (decode(&call.function), "dropped the trial player".into()),
+            (None, None) => ("a command".into(), "dropped the trial player".into()),
+        };
+        let message = format_args!("{subject} {what}");
+        let finding = self.findings.add(Severity::Error, FindingKind::Dropped, &subject, message);
+        finding.places.extend(stack.iter().map(ToString::to_string));
+        finding
     }
 
     fn never_started(&mut self, shown: String) {

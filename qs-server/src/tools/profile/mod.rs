@@ -1,8 +1,10 @@
 //! [`Profiler`]: where a game's time and bytes go.
 
+mod counter;
 mod report;
 mod samples;
 mod stacks;
+mod statements;
 mod traffic;
 
 use std::sync::Arc;
@@ -12,11 +14,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-pub use report::{ClassBytes, FunctionTime, PlayerBytes, Profile};
-use stacks::Stacks;
+pub use report::{ClassBytes, FunctionTime, PlayerBytes, PlayerTime, Profile};
+use stacks::{Stacks, Unit};
+pub use statements::{FunctionStatements, PlayerStatements, StatementCounts};
 use traffic::Traffic;
 
-use super::Observer;
+use super::{Frame, Observer};
 use crate::Result;
 
 /// How often the clock moves. Each move is charged to whatever is running.
@@ -60,7 +63,7 @@ impl Profiler {
     /// If it is on the real clock, and the system cannot start a thread.
     pub fn profile(self, observer: Observer) -> (Profile, Result<()>) {
         if let Some(clock) = self.clock {
-            return play(observer, clock);
+            return sample(observer, clock);
         }
         let (clock, start) = (&Arc::<AtomicU64>::default(), Instant::now());
         thread::scope(|scope| {
@@ -73,21 +76,39 @@ impl Profiler {
             };
             let ticker = thread::Builder::new().name("qs-profiler".into());
             ticker.spawn_scoped(scope, tick).expect("the profiler needs a thread");
-            play(observer, Arc::clone(clock))
+            sample(observer, Arc::clone(clock))
         })
+    }
+
+    /// Plays a game as [`profile`](Self::profile) does, and counts its QuakeC statements. It takes no
+    /// times, since the program then runs a statement at a time, and so many times slower.
+    pub fn count_statements(observer: Observer) -> (StatementCounts, Result<()>) {
+        let stacks = Arc::new(Mutex::new(Stacks::new(Arc::default(), Unit::Statements)));
+        let (frames, elapsed, ending) = play(observer, &stacks, |_| {});
+        (StatementCounts::new(frames, elapsed, &stacks.lock()), ending)
     }
 }
 
-fn play(mut observer: Observer, clock: Arc<AtomicU64>) -> (Profile, Result<()>) {
-    let stacks = Arc::new(Mutex::new(Stacks::new(clock)));
-    observer.attach(stacks.clone());
-    observer.stop_comparing();
-    let (mut traffic, mut frames, mut elapsed) = (Traffic::default(), 0, Duration::ZERO);
-    while let Some(frame) = observer.next_frame() {
-        traffic.add(&frame);
-        (frames, elapsed) = (frame.number(), frame.elapsed());
-    }
-    let ending = observer.finish();
+fn sample(observer: Observer, clock: Arc<AtomicU64>) -> (Profile, Result<()>) {
+    let stacks = Arc::new(Mutex::new(Stacks::new(clock, Unit::Microseconds)));
+    let mut traffic = Traffic::default();
+    let (frames, elapsed, ending) = play(observer, &stacks, |frame| traffic.add(frame));
     let ((classes, players), stacks) = (traffic.finish(), stacks.lock());
     (Profile::new(frames, elapsed, &stacks, classes, players), ending)
+}
+
+/// Gives the count of frames, their length, and how the game ended.
+fn play(
+    mut observer: Observer,
+    stacks: &Arc<Mutex<Stacks>>,
+    mut look: impl FnMut(&Frame<'_>),
+) -> (u64, Duration, Result<()>) {
+    observer.attach(stacks.clone());
+    observer.stop_comparing();
+    let (mut frames, mut elapsed) = (0, Duration::ZERO);
+    while let Some(frame) = observer.next_frame() {
+        look(&frame);
+        (frames, elapsed) = (frame.number(), frame.elapsed());
+    }
+    (frames, elapsed, observer.finish())
 }

@@ -1,7 +1,7 @@
 //! [`Profile`]: what a profiler found, as tables and as folded stacks.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, from_fn};
 use std::time::Duration;
 
@@ -33,6 +33,8 @@ pub struct Profile {
     pub classes: Vec<ClassBytes>,
     /// In order of number.
     pub players: Vec<PlayerBytes>,
+    /// The players and bots, in order of number.
+    pub player_times: Vec<PlayerTime>,
     #[serde(skip)]
     stacks: BTreeMap<String, u64>,
 }
@@ -53,6 +55,25 @@ pub struct FunctionTime {
     pub own_us: u64,
     /// The time in it and in all that it called.
     pub total_us: u64,
+}
+
+/// The time spent on one player's behalf, in QuakeC and in the engine.
+///
+/// `PlayerPreThink` and `PlayerPostThink` count with whatever runs them: a command in QuakeWorld's
+/// physics or with `SV_RunClientCommand`, and a frame in NetQuake's.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PlayerTime {
+    /// Its number.
+    pub player: u32,
+    /// For its joining and leaving, and its commands and requests.
+    pub commands_us: u64,
+    /// For its turns in physics frames.
+    pub physics_us: u64,
+    /// For its packets: what it sees, `customizeentityforclient`, `SendEntity` and its stats.
+    pub packets_us: u64,
+    /// The part of those three that was in QuakeC and its builtins.
+    pub quakec_us: u64,
 }
 
 /// What the `SendEntity` functions of one class wrote.
@@ -93,23 +114,19 @@ impl Profile {
         classes: Vec<ClassBytes>,
         players: Vec<PlayerBytes>,
     ) -> Self {
-        let functions = stacks.calls.iter().map(|(name, &calls)| FunctionTime {
+        let functions = stacks.functions().map(|(name, [calls, own_us, total_us])| FunctionTime {
             name: name.function.clone(),
             file: name.file.clone(),
             is_builtin: name.is_builtin,
             calls,
-            own_us: 0,
-            total_us: 0,
+            own_us,
+            total_us,
         });
-        let (mut functions, mut folded) = (Vec::from_iter(functions), BTreeMap::new());
-        let is_separator = |it: char| it == ';' || it.is_whitespace() || it.is_control();
-        for (stack, &time) in &stacks.times {
-            stack.last().into_iter().for_each(|&at| functions[at].own_us += time);
-            // A recursion counts once.
-            BTreeSet::from_iter(stack).into_iter().for_each(|&at| functions[at].total_us += time);
-            let names = stack.iter().map(|&at| functions[at].name.replace(is_separator, "_"));
-            *folded.entry(Vec::from_iter(names).join(";")).or_default() += time;
-        }
+        let (mut functions, mut folded) = (Vec::from_iter(functions), stacks.folded());
+        let player_times = stacks.players().into_iter().map(|(player, charges)| {
+            let [commands_us, physics_us, packets_us] = charges.work;
+            PlayerTime { player, commands_us, physics_us, packets_us, quakec_us: charges.quakec }
+        });
         let [quakec_us, builtins_us] = [false, true].map(|is_builtin| {
             functions
                 .iter()
@@ -130,6 +147,7 @@ impl Profile {
             functions,
             classes,
             players,
+            player_times: player_times.collect(),
             stacks: folded,
         }
     }
@@ -137,8 +155,7 @@ impl Profile {
     /// A line for each stack with its microseconds, such as `think;fire;traceline 1200`: what
     /// flame-graph tools read.
     pub fn folded(&self) -> impl Display {
-        let stacks = self.stacks.iter().filter(|&(_, &time)| time > 0);
-        from_fn(move |f| stacks.clone().try_for_each(|(stack, time)| writeln!(f, "{stack} {time}")))
+        folded(&self.stacks)
     }
 
     /// The tables, with at most `rows` functions, builtins and classes each.
@@ -159,6 +176,7 @@ impl Profile {
             )?;
             self.write_times(f, "function", false, rows)?;
             self.write_times(f, "builtin", true, rows)?;
+            self.write_players(f)?;
             self.write_bytes(f, rows)
         })
     }
@@ -180,13 +198,20 @@ impl Profile {
     ) -> fmt::Result {
         let functions = self.functions.iter().filter(|it| it.is_builtin == is_builtin).take(rows);
         let rows = functions.map(|it| {
-            let name = match is_builtin || it.file.is_empty() {
-                true => it.name.clone(),
-                false => format!("{} ({})", it.name, it.file),
-            };
+            let name = with_file(&it.name, if is_builtin { "" } else { &it.file });
             [self.share(it.own_us), ms(it.own_us), ms(it.total_us), it.calls.to_string(), name]
         });
         table(f, ["own", "own ms", "total ms", "calls", kind], rows)
+    }
+
+    fn write_players(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let rows = self.player_times.iter().map(|it| {
+            let all = it.commands_us + it.physics_us + it.packets_us;
+            let [time, quakec, commands, physics, packets] =
+                [all, it.quakec_us, it.commands_us, it.physics_us, it.packets_us].map(ms);
+            [self.share(all), time, quakec, commands, physics, packets, it.player.to_string()]
+        });
+        table(f, ["share", "ms", "in QuakeC", "commands", "physics", "packets", "player"], rows)
     }
 
     fn write_bytes(&self, f: &mut Formatter<'_>, rows: usize) -> fmt::Result {
@@ -214,12 +239,21 @@ impl Profile {
     }
 }
 
+pub(super) fn folded(stacks: &BTreeMap<String, u64>) -> impl Display {
+    let stacks = stacks.iter().filter(|&(_, &time)| time > 0);
+    from_fn(move |f| stacks.clone().try_for_each(|(stack, time)| writeln!(f, "{stack} {time}")))
+}
+
+pub(super) fn with_file(function: &str, file: &str) -> String {
+    if file.is_empty() { function.into() } else { format!("{function} ({file})") }
+}
+
 fn ms(microseconds: u64) -> String {
     format!("{:.1}", microseconds as f64 / 1000.0)
 }
 
 /// All columns but the last are of numbers. With no rows it writes nothing.
-fn table<const N: usize>(
+pub(super) fn table<const N: usize>(
     f: &mut Formatter<'_>,
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,

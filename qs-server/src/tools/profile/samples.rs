@@ -1,10 +1,15 @@
 //! The hook that adds up one level's samples of time, by stack.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use quakec_vm::{Function, Hook, Machine, Trace};
 use rustc_hash::FxHashMap;
 
+use crate::world::Meter;
+
 /// Bounds the memory of a profile: the calls in all its stacks together. Past it, a new stack is cut
-/// to its outermost call.
+/// to its innermost call, which keeps each function's own figure right.
 const MAX_STORED_CALLS: usize = 1 << 22;
 
 #[derive(Default)]
@@ -14,15 +19,15 @@ pub(super) struct Samples {
 }
 
 impl Samples {
-    fn add(&mut self, mut stack: &[Function], time: u64) {
-        if !self.times.contains_key(stack) {
-            if self.stored_calls + stack.len() > MAX_STORED_CALLS {
-                stack = &stack[..1];
-            }
+    pub(super) fn add(&mut self, stack: &[Function], time: u64) {
+        if let Some(total) = self.times.get_mut(stack) {
+            *total = total.saturating_add(time);
+        } else if stack.len() > 1 && self.stored_calls + stack.len() > MAX_STORED_CALLS {
+            self.add(&stack[stack.len() - 1..], time);
+        } else {
             self.stored_calls += stack.len();
+            self.times.insert(stack.to_vec(), time);
         }
-        let total = self.times.entry(stack.to_vec()).or_default();
-        *total = total.saturating_add(time);
     }
 
     /// Each stack in order, outermost call first, with its time.
@@ -33,14 +38,20 @@ impl Samples {
     }
 }
 
-impl Hook for Samples {
+pub(super) struct Sampler {
+    pub samples: Samples,
+    pub meter: Arc<Mutex<Meter>>,
+}
+
+impl Hook for Sampler {
     fn trace(&self) -> Trace {
         Trace::Off
     }
 
     fn sample(&mut self, _: &mut Machine, stack: &[Function], time: u64) {
         if !stack.is_empty() {
-            self.add(stack, time);
+            self.samples.add(stack, time);
+            self.meter.lock().add_quakec(time);
         }
     }
 }
@@ -50,12 +61,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_full_profile_charges_new_stacks_to_their_outermost_call() {
+    fn a_full_profile_charges_new_stacks_to_their_innermost_call() {
         let mut samples = Samples { stored_calls: MAX_STORED_CALLS - 2, ..Samples::default() };
         let [main, first, second, third] = [1, 2, 3, 4].map(Function::from_bits);
         for callee in [first, second, first, third] {
             samples.add(&[main, callee], 1);
         }
-        assert_eq!(samples.into_sorted(), [(vec![main], 2), (vec![main, first], 2)]);
+        let kept = [(vec![main, first], 2), (vec![second], 1), (vec![third], 1)];
+        assert_eq!(samples.into_sorted(), kept);
     }
 }
