@@ -22,10 +22,10 @@ use crate::{Error, Result};
 /// How long it waits for an answer in one protocol before it tries the next.
 const PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_DOWNLOAD: usize = 256 << 20;
-/// The most frames of `wait` that the start may take.
 /// All of a frame's calls of CSQC may come to this many runaway budgets.
 const FRAME_BUDGETS: u64 = 4;
 const RUNAWAY_BUDGET: u32 = 100_000_000;
+/// The most frames of `wait` that the start may take.
 const MAX_WAITS: u32 = 1000;
 static SUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
@@ -163,6 +163,11 @@ impl Client {
         self.wire.state()
     }
 
+    /// Its number on the server, once it has played. That follows the order in which clients came in.
+    pub fn player(&self) -> Option<qs_server::qs_runner::PlayerId> {
+        self.state().player.filter(|_| self.has_played)
+    }
+
     /// What CSQC drew and played in the last frame.
     pub fn screen(&self) -> &Screen {
         &self.wire.handler().screen
@@ -171,6 +176,24 @@ impl Client {
     /// CSQC's globals and entities, while it runs and after its error.
     pub fn machine(&self) -> Option<&Machine> {
         Some(self.wire.handler().engine.level()?.machine())
+    }
+
+    /// The same, to set a hook.
+    pub fn machine_mut(&mut self) -> Option<&mut Machine> {
+        self.wire.handler_mut().machine()
+    }
+
+    /// As [`Engine::flip`]. The copy has no tape.
+    pub(crate) fn flip(&self) -> qs_server::Result<Self> {
+        Ok(Self {
+            wire: self.wire.with_handler(self.wire.handler().flip()?),
+            dialects: self.dialects.clone(),
+            error: None,
+            tape: None,
+            outgoing: self.outgoing.clone(),
+            polled: Vec::new(),
+            ..*self
+        })
     }
 
     /// Its variables.

@@ -90,8 +90,9 @@ impl Crowd {
         let period = Duration::from_secs_f32(1.0 / rate.min(USUAL_RATE));
         self.due = (self.due + period).max(now);
 
-        self.players.follow_script(now, |_| {});
-        for (client, socket) in self.players.clients.iter_mut().zip(&self.sockets) {
+        self.players.follow_script(now, None);
+        for (index, socket) in self.sockets.iter().enumerate() {
+            let Some(client) = self.players.present(index) else { continue };
             for _ in 0..MAX_DATAGRAMS {
                 let Some(length) = survive(socket.recv(&mut self.buffer))? else { break };
                 client.handle(now, &self.buffer[..length]);

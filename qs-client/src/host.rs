@@ -20,7 +20,7 @@ use crate::screen::{SceneEntity, Screen, View, cut, plain};
 pub(crate) type Vm = quakec_vm::Vm<World>;
 
 /// What outlasts a level.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Host {
     /// The client's own while CSQC runs, and otherwise an empty one.
     pub state: Arc<ClientState>,
@@ -39,7 +39,7 @@ pub(crate) struct Host {
 }
 
 /// What begins afresh with each level.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct LevelState {
     pub is_darkplaces: bool,
     pub fields: Fields,
@@ -78,7 +78,7 @@ pub(crate) struct LevelState {
 }
 
 /// Numbers names from 1.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Handles(IndexSet<BString>);
 
 pub(crate) const MAX_NAMES: usize = 16_384;

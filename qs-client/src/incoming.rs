@@ -10,6 +10,7 @@ use crate::findings::{Call, Mismatch};
 
 const MAX_CALLERS: usize = 8;
 
+#[derive(Clone)]
 pub(crate) struct Incoming {
     /// The rest of the packet, unless the message came with its length.
     bytes: Vec<u8>,

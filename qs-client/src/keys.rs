@@ -46,7 +46,7 @@ pub(crate) fn name(key: i32) -> String {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Bindings(BTreeMap<u16, BString>);
 
 impl Bindings {

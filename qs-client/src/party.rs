@@ -24,6 +24,8 @@ pub struct Party {
     links: Links,
     link: Link,
     now: Duration,
+    #[cfg_attr(not(feature = "tools"), expect(dead_code))]
+    writes: Writes,
 }
 
 impl Party {
@@ -38,7 +40,8 @@ impl Party {
         mut options: Options,
         seed: u64,
     ) -> Result<Self> {
-        options.writes = Some(Writes::of(server.runner_mut()));
+        let writes = Writes::of(server.runner_mut());
+        options.writes = Some(writes.clone());
         let console = server.runner().level().map(|level| level.console());
         let text =
             |name| Some(console?.variable(name)?.text().to_owned()).filter(|it| !it.is_empty());
@@ -58,7 +61,13 @@ impl Party {
             server.console(format!("maxclients {}", clients.len()));
         }
         let players = Players::new(clients);
-        Ok(Self { players, links: Links::new(seed), link: Link::default(), now: Duration::ZERO })
+        Ok(Self {
+            players,
+            links: Links::new(seed),
+            link: Link::default(),
+            now: Duration::ZERO,
+            writes,
+        })
     }
 
     /// Plays `script`, whose times count from when all have entered the game.
@@ -93,8 +102,10 @@ impl Party {
     /// on: the server runs, no client has an [error](Client::error), and none is taking for ever to enter.
     pub fn tick(&mut self, server: &mut Server) -> bool {
         self.now += TICK;
-        self.players.follow_script(self.now, |text| server.console(text));
-        self.players.clients.iter_mut().for_each(|client| client.frame(self.now));
+        self.players.follow_script(self.now, Some(server));
+        for index in 0..self.players.clients.len() {
+            self.players.present(index).into_iter().for_each(|client| client.frame(self.now));
+        }
         self.exchange(server);
         let is_running = server.step(self.now);
         self.exchange(server);
@@ -114,7 +125,7 @@ impl Party {
     }
 
     fn exchange(&mut self, server: &mut Server) {
-        let Self { players, links, link, now } = self;
+        let Self { players, links, link, now, .. } = self;
         let mut launch = |from, to, bytes: &[u8]| {
             links.launch(*link, (*now, TICK), Flight { from, to, bytes: bytes.into() });
         };
@@ -142,5 +153,17 @@ impl qs_server::tools::Clients for Party {
     fn tick(&mut self, server: &mut Server) -> (Duration, bool) {
         let goes_on = self.tick(server);
         (self.elapsed(), !goes_on)
+    }
+
+    fn checkpoint(&self) -> qs_server::Result<qs_server::tools::Rewind> {
+        let (players, links, now) = (self.players.flip()?, self.links.clone(), self.now);
+        let rewind_writes = self.writes.checkpoint();
+        Ok(Box::new(move |party| {
+            if let Some(party) = party.downcast_mut::<Self>() {
+                (party.players, party.links, party.now) = (players.flip()?, links.clone(), now);
+                rewind_writes();
+            }
+            Ok(())
+        }))
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Sent {
 }
 
 /// The latest commands, oldest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Commands {
     pub sent: VecDeque<Sent>,
     /// The sequence of the one that is yet to go.
@@ -59,7 +59,7 @@ impl Commands {
 /// After each update a game asks `getinputstate` for every later command in turn, and runs it. So as it
 /// asks for one, the player is as the command before left it: first by the server's word, then by the
 /// game's own. A field counts if updates have changed it, and commands too.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Follower {
     pub player: Entity,
     before_update: Vec<u32>,
@@ -182,7 +182,7 @@ fn change(name: &str, predicted: Vec<f32>, actual: Vec<f32>) -> Option<FieldChan
 }
 
 /// The engine's own prediction, of a player who is an ordinary entity.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ordinary {
     /// The player after each command that the server has yet to answer.
     pub states: VecDeque<(u32, EntityState)>,

@@ -1,5 +1,6 @@
 //! [`Replay`]: a client's recording, played again with no server.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use qs_server::Game;
@@ -14,7 +15,7 @@ use crate::{Client, Error, Options, Result};
 #[derive(Debug)]
 pub struct Replay {
     start: Start,
-    file: Vec<u8>,
+    file: Arc<[u8]>,
     /// Where the entries begin.
     at: usize,
     is_checked: bool,
@@ -34,6 +35,9 @@ pub struct Replayed {
     pub difference: Option<u64>,
     /// Whether the file ends in the middle of an entry, or has one that is damaged.
     pub is_cut_short: bool,
+    /// The file, and where its next entry is, if there is to be one.
+    rest: Option<(Arc<[u8]>, usize)>,
+    is_checked: bool,
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
@@ -64,7 +68,7 @@ impl Replay {
         }
         let (start, rest) =
             postcard::take_from_bytes(rest).map_err(|_| damaged("its start is damaged"))?;
-        Ok(Self { start, at: file.len() - rest.len(), file, is_checked: true })
+        Ok(Self { start, at: file.len() - rest.len(), file: file.into(), is_checked: true })
     }
 
     /// Runs the game's own `csprogs.dat` whatever the server asked for, and compares nothing: to give a
@@ -83,7 +87,17 @@ impl Replay {
     ///
     /// # Errors
     /// As [`Client::new`].
-    pub fn play(&self, mut game: Game, limit: Duration) -> Result<Replayed> {
+    pub fn play(&self, game: Game, limit: Duration) -> Result<Replayed> {
+        let mut replayed = self.start(game)?;
+        while replayed.step()? && replayed.elapsed < limit {}
+        Ok(replayed)
+    }
+
+    /// As [`play`](Self::play), but it plays nothing until it is told to [step](Replayed::step).
+    ///
+    /// # Errors
+    /// As [`Client::new`].
+    pub fn start(&self, mut game: Game) -> Result<Replayed> {
         let Start { seed, is_darkplaces, runaway_budget, lines, qport, protocol, .. } = &self.start;
         lines.iter().for_each(|line| game.queue(line));
         game = game.with_engine(if *is_darkplaces { Engine::DarkPlaces } else { Engine::Fte });
@@ -97,11 +111,29 @@ impl Replay {
         let options = Options { qport: *qport, protocol, ..Options::default() };
         let mut client = Client::new(game.with_seed(*seed), options)?;
         client.wire.handler_mut().downloads.takes_any_program = !self.is_checked;
+        Ok(Replayed {
+            client,
+            frames: 0,
+            elapsed: Duration::ZERO,
+            difference: None,
+            is_cut_short: false,
+            rest: Some((Arc::clone(&self.file), self.at)),
+            is_checked: self.is_checked,
+        })
+    }
+}
 
-        let (mut rest, mut frames, mut elapsed, mut difference) =
-            (&self.file[self.at..], 0, Duration::ZERO, None);
+impl Replayed {
+    /// Plays up to the end of the client's next frame. Gives whether there may be another.
+    ///
+    /// # Errors
+    /// If the recording has an action that cannot be read.
+    pub fn step(&mut self) -> Result<bool> {
+        let Some((file, at)) = self.rest.take() else { return Ok(false) };
+        let (client, mut rest) = (&mut self.client, &file[at..]);
         while let Ok((entry, after)) = postcard::take_from_bytes(rest) {
             rest = after;
+            let is_frame = matches!(entry, Entry::Frame(..));
             match entry {
                 Entry::Datagram(now, bytes) => client.handle(Duration::from_nanos(now), bytes),
                 Entry::Action(text) => client.act(&Action::parse(text).map_err(damaged)?),
@@ -110,16 +142,33 @@ impl Replay {
                     client.wire.handler_mut().lengths.insert(message, length);
                 }
                 Entry::Frame(now, sum) => {
-                    (frames, elapsed) = (frames + 1, Duration::from_nanos(now));
-                    client.frame(elapsed);
+                    (self.frames, self.elapsed) = (self.frames + 1, Duration::from_nanos(now));
+                    client.frame(self.elapsed);
                     while client.poll_transmit().is_some() {}
-                    difference = (self.is_checked && sum != client.sum).then_some(frames);
+                    self.difference = (self.is_checked && sum != client.sum).then_some(self.frames);
                 }
             }
-            if difference.is_some() || elapsed >= limit || client.error().is_some() {
-                rest = &[];
+            if self.difference.is_some() || client.error().is_some() {
+                return Ok(false);
+            } else if is_frame {
+                self.rest = Some((Arc::clone(&file), file.len() - rest.len()));
+                return Ok(true);
             }
         }
-        Ok(Replayed { client, frames, elapsed, difference, is_cut_short: !rest.is_empty() })
+        self.is_cut_short = !rest.is_empty();
+        Ok(false)
+    }
+
+    /// What makes a replay that has come just as far, as often as it is called.
+    ///
+    /// # Errors
+    /// If the system has no room for a copy.
+    pub fn checkpoint(&self) -> Result<impl Fn() -> Result<Self> + Send + use<>> {
+        let packed = self.flip()?;
+        Ok(move || packed.flip())
+    }
+
+    fn flip(&self) -> Result<Self> {
+        Ok(Self { client: self.client.flip()?, rest: self.rest.clone(), ..*self })
     }
 }

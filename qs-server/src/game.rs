@@ -102,6 +102,28 @@ impl Game {
         self
     }
 
+    /// Gives `prepare` each level's machine before its program runs, to set a [hook](quakec_vm::Hook).
+    /// It gets the machine again when a kept level is entered, and after a rewind.
+    #[must_use]
+    pub fn with_machines(
+        mut self,
+        prepare: impl Fn(&mut quakec_vm::Machine) + Send + Sync + 'static,
+    ) -> Self {
+        self.shared.preparations.push(std::sync::Arc::new(prepare));
+        self
+    }
+
+    /// Only between steps, when no `load` is under way.
+    pub(crate) fn copy(&self) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            probes: self.probes.clone(),
+            command_line: self.command_line.clone(),
+            loaded: None,
+            ..*self
+        }
+    }
+
     /// Has every level use the host's table of variables. What it holds is set before the configs run.
     #[must_use]
     pub fn with_cvars(mut self, cvars: &Cvars) -> Self {
@@ -292,6 +314,7 @@ impl Levels for Game {
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
         self.probes.iter().for_each(|probe| level.attach(probe));
+        self.shared.prepare(&mut level.vm);
         self.shared.console.vars.table.iter().for_each(|table| table.set_running(true));
         match self.loaded.take() {
             Some(Loaded::Whole(loaded)) => {

@@ -10,6 +10,7 @@
 // level, builtins, physics, world, error, console, console_text, outside, output, surface,
 // saved_form, stored, text.
 mod builtins;
+mod checkpoint;
 pub mod client;
 pub mod console;
 mod console_text;
@@ -36,7 +37,7 @@ pub use builtins::reference::{builtin_type, builtins_header, builtins_page};
 pub use console_text::ConsoleText;
 pub use error::{Cause, Error, Result};
 pub use game::Game;
-pub use level::{Level, LevelSave};
+pub use level::{Edit, Level, LevelSave};
 pub use output::Output;
 pub use qs_assets::Files;
 pub use qs_network::protocol::Stat;

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
+use parking_lot::Mutex;
 
 use crate::surface::{Entry, Kind};
 
@@ -46,8 +49,9 @@ fn with_plain_carets(mut text: &[u8]) -> Vec<u8> {
 }
 
 /// An [`Output`] that is told of each warning once.
+#[derive(Clone)]
 pub(crate) struct Log {
-    output: Box<dyn Output>,
+    output: Arc<Mutex<dyn Output>>,
     counts: IndexMap<String, u64>,
     /// How many came after `counts` was full.
     unlisted: u64,
@@ -77,7 +81,7 @@ impl Log {
 
     pub(crate) fn new(output: impl Output + 'static) -> Self {
         Self {
-            output: Box::new(output),
+            output: Arc::new(Mutex::new(output)),
             counts: IndexMap::new(),
             unlisted: 0,
             last_loss: None,
@@ -94,9 +98,9 @@ impl Log {
         match &mut self.capture {
             Some(kept) => kept.extend(text.as_ref().iter().take(Self::MAX_CAPTURED - kept.len())),
             None if self.has_plain_carets && text.as_ref().contains(&b'^') => {
-                self.output.print(&with_plain_carets(text.as_ref()));
+                self.output.lock().print(&with_plain_carets(text.as_ref()));
             }
-            None => self.output.print(text.as_ref()),
+            None => self.output.lock().print(text.as_ref()),
         }
     }
 
@@ -127,7 +131,7 @@ impl Log {
     pub(crate) fn warn_of_loss(&mut self, warning: impl Display) {
         let warning = self.copied(warning);
         if self.last_loss.as_ref() != Some(&warning) {
-            self.output.warn_of_loss(self.last_loss.insert(warning));
+            self.output.lock().warn_of_loss(self.last_loss.insert(warning));
         }
     }
 
@@ -144,7 +148,7 @@ impl Log {
         if let Some(count) = self.counts.get_mut(&warning) {
             *count += 1;
         } else if self.counts.len() < Self::MAX_KINDS {
-            self.output.warn(&warning);
+            self.output.lock().warn(&warning);
             self.counts.insert(warning, 1);
         } else {
             self.unlisted += 1;
@@ -156,7 +160,7 @@ impl Log {
         let is_first = self.unsupported.insert(entry);
         if is_first {
             let warning = self.copied(entry);
-            self.output.warn(&warning);
+            self.output.lock().warn(&warning);
         }
         is_first
     }
@@ -171,11 +175,11 @@ impl Log {
     pub(crate) fn report_repeats(&mut self) {
         self.last_loss = None;
         for (warning, count) in self.counts.drain(..).filter(|(_, count)| *count > 1) {
-            self.output.warn(&format!("{warning} ({count} times)"));
+            self.output.lock().warn(&format!("{warning} ({count} times)"));
         }
         match std::mem::take(&mut self.unlisted) {
             0 => {}
-            count => self.output.warn(&format!("{count} more warnings were not shown")),
+            count => self.output.lock().warn(&format!("{count} more warnings were not shown")),
         }
     }
 }

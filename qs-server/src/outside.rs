@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::{Undo, undo};
+
 /// How many bytes of answers a replay remembers beyond their frame.
 const MAX_REMEMBERED: usize = 256 << 20;
 
@@ -46,7 +48,7 @@ pub(crate) struct FileAnswer {
 }
 
 /// What a recorder has yet to take.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Heard {
     pub answers: VecDeque<Answer>,
     pub files: Vec<FileAnswer>,
@@ -55,7 +57,7 @@ pub(crate) struct Heard {
 }
 
 /// A replay's answers about files. They go by name, so that a mended program finds them too.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Supplied {
     of_frame: HashMap<(Question, Vec<u8>), VecDeque<FileAnswer>>,
     latest: HashMap<(Question, Vec<u8>), FileAnswer>,
@@ -80,6 +82,10 @@ fn decode<T: DeserializeOwned>(answer: Answer) -> io::Result<T> {
 impl Outside {
     pub(crate) fn recording() -> Self {
         Self { heard: Some(Arc::default()), replay: None }
+    }
+
+    pub(crate) fn undos(&self) -> impl Iterator<Item = Undo> {
+        self.heard.iter().map(undo).chain(self.replay.iter().map(undo))
     }
 
     pub(crate) fn replaying() -> Self {

@@ -213,7 +213,7 @@ pub(crate) enum Form {
     Untranslated,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Messages {
     pub signon: Bytes,
     pub static_entities: Vec<Bytes>,

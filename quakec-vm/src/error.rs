@@ -16,6 +16,7 @@ pub struct Error(pub(crate) Box<Fault>);
 pub(crate) struct Fault {
     pub cause: Cause,
     pub stack: StackTrace,
+    pub values: String,
 }
 
 impl Error {
@@ -41,12 +42,18 @@ impl Error {
     pub fn stack(&self) -> &[Location] {
         &self.0.stack.0
     }
+
+    /// Lines that show `self`, `other`, and the [variables](crate::Call::variables) of the innermost
+    /// calls. They are no part of the message, since they may hold anything that the game knew.
+    pub fn values(&self) -> &str {
+        &self.0.values
+    }
 }
 
 impl From<Cause> for Error {
     #[cold]
     fn from(cause: Cause) -> Self {
-        Self(Box::new(Fault { cause, stack: StackTrace::default() }))
+        Self(Box::new(Fault { cause, stack: StackTrace::default(), values: String::new() }))
     }
 }
 

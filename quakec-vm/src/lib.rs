@@ -7,6 +7,8 @@
 compile_error!("quakec-vm needs a 64-bit little-endian target");
 
 mod bytes;
+#[cfg(feature = "snapshots")]
+mod checkpoint;
 mod config;
 mod error;
 mod exec;
@@ -26,12 +28,16 @@ mod vm;
 
 pub use {bstr, glam};
 
+#[cfg(feature = "snapshots")]
+pub use checkpoint::Checkpoint;
 pub use config::{Config, Jit};
 pub use error::{Cause, Error, Location, Mistake, Result, Warning};
 pub use exec::{Answer, Thread};
-pub use machine::{Change, Edict, Hook, Machine, Trace, Watchpoint};
+pub use machine::{Call, Change, Edict, Hook, Machine, Trace, Variable, Watchpoint};
 pub use memory::Watch;
-pub use progs::{Defect, Definition, FunctionInfo, LoadError, Progs, Reference, Uses};
+pub use progs::{
+    Defect, Definition, FunctionInfo, LoadError, Outline, Progs, Reachable, Reference, Uses,
+};
 pub use value::{
     Double, Entity, Field, Function, Global, Pointer, Program, Str, Type, Value, Variant, to_int,
 };

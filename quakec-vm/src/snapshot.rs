@@ -39,8 +39,22 @@ impl Machine {
         if self.is_running() {
             return Err(Error::refused("a machine has no snapshot while QuakeC is running"));
         }
-        let Self { core, kept, fields, declared, interned, symbols: _, scratch: _, hooks: _ } =
-            self;
+        self.image()
+    }
+
+    /// It leaves out the calls in progress.
+    pub(crate) fn image(&self) -> Result<Vec<u8>> {
+        let Self {
+            core,
+            kept,
+            fields,
+            declared,
+            interned,
+            symbols: _,
+            scratch: _,
+            hooks: _,
+            config: _,
+        } = self;
         let mut interned: Vec<_> =
             interned.iter().map(|(text, at)| (text.to_vec(), at.0)).collect();
         interned.sort_unstable();

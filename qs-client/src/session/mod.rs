@@ -50,7 +50,7 @@ pub(crate) struct Session {
 }
 
 /// What begins afresh with each level.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Level {
     entry: EntryPoints,
     /// CSQC's entity for each of the server's, by `SendEntity` and by `deltalisten`.
@@ -101,11 +101,28 @@ impl Session {
         }
     }
 
+    /// As [`Engine::flip`], between frames.
+    pub(crate) fn flip(&self) -> qs_server::Result<Self> {
+        Ok(Self {
+            engine: self.engine.flip()?,
+            input: self.input.clone(),
+            screen: self.screen.clone(),
+            writes: self.writes.clone(),
+            failure: None,
+            address: self.address.clone(),
+            downloads: self.downloads.clone(),
+            mended: self.mended.clone(),
+            lengths: self.lengths.clone(),
+            level: self.level.clone(),
+            ..*self
+        })
+    }
+
     pub(crate) fn host(&mut self) -> &mut Host {
         self.engine.host_mut().expect("it was given one")
     }
 
-    fn machine(&mut self) -> Option<&mut Machine> {
+    pub(crate) fn machine(&mut self) -> Option<&mut Machine> {
         Some(self.engine.level_mut()?.parts().0)
     }
 

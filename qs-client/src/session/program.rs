@@ -85,7 +85,7 @@ struct Wanted {
     checksum: Option<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Downloads {
     /// Whether the game's own `csprogs.dat` will do, whatever the server asks for.
     pub takes_any_program: bool,

@@ -60,6 +60,7 @@ pub(super) trait Layouts<'a, T> {
 
 /// What QuakeWorld kept of NetQuake's protocol.
 pub(super) struct Common;
+#[derive(Clone)]
 pub(super) struct QuakeWorld;
 /// QuakeWorld's entities, without FTE's deltas.
 pub(super) struct Classic;

@@ -43,7 +43,7 @@ impl Allowance {
 
 /// An allowance for each address, in a table of fixed size. Addresses that collide share one, which
 /// also bounds what all of them get together.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Allowances {
     secret: u128,
     limit: Limit,

@@ -7,7 +7,7 @@ use std::ops::Range;
 /// Starts a datagram that belongs to no netchan.
 pub const CONNECTIONLESS: &[u8] = &[255; 4];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Datagrams {
     bytes: Vec<u8>,
     waiting: VecDeque<(SocketAddr, Range<usize>)>,

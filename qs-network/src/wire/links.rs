@@ -43,7 +43,7 @@ pub struct Flight {
 }
 
 /// The datagrams that are on their way. The same seed gives them the same fates.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Links {
     dice: Pcg32,
     /// By time of arrival, then by order of departure.

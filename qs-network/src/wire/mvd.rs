@@ -87,7 +87,7 @@ pub struct Actor {
 }
 
 /// Writes one level. Levels may follow one another in a demo, which [ends](Self::end) after the last.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Mvd {
     limits: Limits,
     translator: Translator,

@@ -70,7 +70,7 @@ pub(super) struct Incoming<'a> {
     pub payload: &'a [u8],
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Netchan {
     /// Only the client's end has one.
     qport: Option<u16>,

@@ -23,7 +23,7 @@ const BLOCK: usize = 7 * PART;
 /// The unreliable messages of a handshake have the sequences below this.
 const FIRST_SEQUENCE: u32 = 32;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct NqNetchan {
     /// The reliable message in flight, and how much of it has arrived.
     message: Vec<u8>,

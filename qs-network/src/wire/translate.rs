@@ -14,7 +14,7 @@ const LATE_PRECACHE: &[u8] =
     b"The game has loaded a model or a sound that your client gets only if it connects again.\n";
 
 /// One level's, for a DarkPlaces client or a classic one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Translator {
     dialect: Dialect,
     /// For a classic client.

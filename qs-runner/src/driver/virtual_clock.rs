@@ -15,6 +15,7 @@ use crate::value::{Command, Input, PlayerId};
 pub struct VirtualClock<G: Levels> {
     runner: Runner<G>,
     players: u8,
+    late: Vec<PlayerId>,
     elapsed: Duration,
     sequence: u32,
 }
@@ -23,7 +24,17 @@ impl<G: Levels> VirtualClock<G> {
     /// A clock with players 1 to `players`. Its first step loads the first level.
     pub fn new(levels: G, options: Options, players: u8) -> Self {
         let runner = Runner::new(levels, options.held(true).pause_when_empty(false));
-        Self { runner, players, elapsed: Duration::ZERO, sequence: 0 }
+        Self { runner, players, late: Vec::new(), elapsed: Duration::ZERO, sequence: 0 }
+    }
+
+    /// Keeps a player out of the first step. An [`Input::Subscribe`] brings it in.
+    pub fn hold_back(&mut self, player: PlayerId) {
+        self.late.push(player);
+    }
+
+    /// The same clock for a [copy](Runner::copy) of its runner.
+    pub fn with_runner(&self, runner: Runner<G>) -> Self {
+        Self { runner, late: self.late.clone(), ..*self }
     }
 
     /// Runs a step in which every player stands still. Returns whether the server still runs.
@@ -42,7 +53,8 @@ impl<G: Levels> VirtualClock<G> {
         let players = (1..=self.players.into()).filter_map(PlayerId::new);
         runner.clear_messages();
         if runner.status() == Status::Held {
-            players.clone().for_each(|player| runner.handle(Input::Subscribe(player)));
+            let present = players.clone().filter(|player| !self.late.contains(player));
+            present.for_each(|player| runner.handle(Input::Subscribe(player)));
             runner.handle(Input::Load);
         }
         let (Some(id), Some(level)) = (runner.level_id(), runner.level_mut()) else { return false };

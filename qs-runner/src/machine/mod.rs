@@ -333,3 +333,34 @@ impl<G: Levels> fmt::Debug for Runner<G> {
             .finish_non_exhaustive()
     }
 }
+
+impl<G: Levels<Save: Clone>> Runner<G> {
+    /// A runner in the same state, with `levels` and with what `copy` makes of each level. It lacks
+    /// the [error](Self::error).
+    ///
+    /// # Errors
+    /// The first that `copy` gives.
+    pub fn copy<E>(
+        &self,
+        levels: G,
+        mut copy: impl FnMut(&G::Level) -> Result<G::Level, E>,
+    ) -> Result<Self, E> {
+        let stage = self.stage.as_ref().map(|it| Ok(it.with_level(copy(&it.level)?)));
+        let stage = stage.transpose()?;
+        let kept = self.kept.iter().map(|(map, level)| Ok((map.clone(), copy(level)?)));
+        Ok(Self {
+            levels,
+            options: self.options.clone(),
+            status: self.status,
+            stage,
+            kept: kept.collect::<Result<_, E>>()?,
+            saves: self.saves.clone(),
+            players: self.players.clone(),
+            started: self.started,
+            typed: self.typed.clone(),
+            map: self.map.clone(),
+            ended: self.ended.clone(),
+            error: None,
+        })
+    }
+}

@@ -6,7 +6,7 @@ use super::precache::Given;
 use super::view::View;
 use crate::value::{Gathered, Message, PlayerId, Snapshot};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ClientSlot {
     pub player: PlayerId,
     pub subscribed: bool,
@@ -25,7 +25,7 @@ pub(super) struct ClientSlot {
     pub spare: Option<Snapshot>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Players {
     /// In order of number.
     pub slots: Vec<ClientSlot>,

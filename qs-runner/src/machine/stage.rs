@@ -210,3 +210,18 @@ impl<L: Level> Stage<L> {
         body
     }
 }
+
+impl<L> Stage<L> {
+    /// The same stage for a copy of its level.
+    pub(super) fn with_level(&self, level: L) -> Self {
+        Self {
+            level,
+            entered_by: self.entered_by.clone(),
+            network: self.network.clone(),
+            animation: self.animation.clone(),
+            model_names: self.model_names.clone(),
+            serverinfo: self.serverinfo.clone(),
+            ..*self
+        }
+    }
+}

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::value::SetAngle;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct View {
     /// The angles of the last command, or before any those that `begin` set.
     angles: Vec3,

@@ -14,7 +14,7 @@ use crate::value::{Info, Message, Packet, PlayerId, SetAngle, Snapshot};
 pub(super) const SHUTDOWN: &str = "The server has shut down.\n";
 
 /// What one connection has been told.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct ClientSlot {
     info: Info,
     /// How many sounds its signon listed, until its first packet in the game.

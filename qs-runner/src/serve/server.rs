@@ -338,3 +338,19 @@ impl<G: Levels, P> fmt::Debug for Server<G, P> {
             .finish_non_exhaustive()
     }
 }
+
+impl<G: Levels, P> Server<G, P> {
+    /// The same server, with its connections, for a [copy](Runner::copy) of its runner.
+    pub fn with_runner(&self, runner: Runner<G>, policy: P) -> Self {
+        Self {
+            runner,
+            policy,
+            endpoint: self.endpoint.clone(),
+            slots: self.slots.clone(),
+            inputs: self.inputs.clone(),
+            typed: self.typed.clone(),
+            orders: self.orders.clone(),
+            ..*self
+        }
+    }
+}

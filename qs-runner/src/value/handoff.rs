@@ -34,7 +34,7 @@ impl Handoff {
 }
 
 /// A handoff that is still being filled.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Gathered {
     pub events: Events,
     /// All but the events.

@@ -71,6 +71,7 @@ impl Engine {
             Pending::new(dialect.pext.contains(qs_network::protocol::Pext::FLOATCOORDS));
         world.models.list_map(&world.map);
         world.network_solids.bind(&vm);
+        shared.prepare(&mut vm);
         world.shared = self.shared.lend();
         let level = self.level.insert(Box::new(CsqcLevel { vm, world }));
         level.prepare(state).map(|()| &mut **level)
@@ -96,6 +97,10 @@ impl Engine {
 }
 
 impl CsqcLevel {
+    pub(super) fn flip(&self) -> Result<Self> {
+        self.world.flip(&self.vm).map(|(vm, world)| Self { vm, world })
+    }
+
     fn prepare(&mut self, state: &ClientState) -> Result<()> {
         for (&index, name) in &state.models {
             self.set_model(index, name)?;

@@ -100,6 +100,22 @@ impl Engine {
         Ok(engine)
     }
 
+    /// Copies it for a checkpoint, or from one. In a checkpoint its machine is packed, and it is fit only
+    /// to be copied again.
+    ///
+    /// # Errors
+    /// If the system has no room for the copy.
+    pub fn flip(&self) -> Result<Self> {
+        Ok(Self {
+            shared: self.shared.clone(),
+            level: self.level.as_ref().map(|it| it.flip().map(Box::new)).transpose()?,
+            userinfo: self.userinfo.clone(),
+            followed: self.followed.clone(),
+            for_server: self.for_server.clone(),
+            ..*self
+        })
+    }
+
     fn shared(&self) -> &Shared {
         match &self.level {
             Some(level) => &level.world.shared,
@@ -115,18 +131,18 @@ impl Engine {
     }
 
     /// Gives it a value that builtins reach by [`World::host`], and that outlasts levels.
-    pub fn set_host(&mut self, host: impl Any + Send) {
+    pub fn set_host(&mut self, host: impl Any + Send + Clone) {
         self.shared_mut().host = Some(Box::new(host));
     }
 
     /// That value, if it is a `T`.
     pub fn host<T: Any>(&self) -> Option<&T> {
-        self.shared().host.as_ref()?.downcast_ref()
+        (self.shared().host.as_deref()? as &dyn Any).downcast_ref()
     }
 
     /// The same, to change.
     pub fn host_mut<T: Any>(&mut self) -> Option<&mut T> {
-        self.shared_mut().host.as_mut()?.downcast_mut()
+        (self.shared_mut().host.as_deref_mut()? as &mut dyn Any).downcast_mut()
     }
 
     /// The variables.
@@ -247,7 +263,7 @@ impl std::fmt::Debug for Engine {
 impl World {
     /// What a client's [`Engine::set_host`] was given, if that is a `T`.
     pub fn host<T: Any>(&mut self) -> Option<&mut T> {
-        self.shared.host.as_mut()?.downcast_mut()
+        (self.shared.host.as_deref_mut()? as &mut dyn Any).downcast_mut()
     }
 }
 

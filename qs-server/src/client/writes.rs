@@ -73,7 +73,7 @@ pub struct Writes(Arc<Mutex<Ledger>>);
 
 type Site = Vec<(Program, u32)>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Ledger {
     kept: HashMap<Subject, VecDeque<Arc<Message>>>,
     kept_bytes: usize,
@@ -94,6 +94,11 @@ impl Writes {
         runner.levels_mut().probes.push(Arc::clone(&probe));
         runner.level_mut().into_iter().for_each(|level| level.attach(&probe));
         writes
+    }
+
+    /// What makes it know again just what it knows now.
+    pub fn checkpoint(&self) -> impl Fn() + Send + use<> {
+        crate::checkpoint::undo(&self.0)
     }
 
     /// Those about `subject` that `input` may be, newest first. Ask once for each of an entity's updates,
@@ -143,7 +148,7 @@ impl Probe for Writes {
         match moment {
             Moment::Entered => {
                 *ledger = Ledger::default();
-                level.world.write_log = Some(Box::new(self.clone()));
+                level.world.write_log = Some(Arc::new(self.clone()));
             }
             Moment::PacketBegins(viewer) => {
                 ledger.close_all();
@@ -164,7 +169,7 @@ impl Probe for Writes {
 }
 
 impl WriteLog for Writes {
-    fn write(&mut self, machine: &Machine, to: Destination, datum: Datum, bytes: &[u8]) {
+    fn write(&self, machine: &Machine, to: Destination, datum: Datum, bytes: &[u8]) {
         let ledger = &mut *self.0.lock();
         let mut site = std::mem::take(&mut ledger.site);
         site.clear();
@@ -192,7 +197,7 @@ impl WriteLog for Writes {
         ledger.site = site;
     }
 
-    fn end(&mut self, to: Destination) {
+    fn end(&self, to: Destination) {
         self.0.lock().close(to);
     }
 }

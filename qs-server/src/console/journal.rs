@@ -50,7 +50,7 @@ pub(crate) enum Setting {
     Alias(Vec<u8>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Event {
     Did {
         turn: u32,
@@ -69,7 +69,7 @@ pub(crate) enum Event {
     Unknown,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct State {
     turn: u32,
     events: Vec<Event>,
@@ -100,6 +100,10 @@ impl Journal {
             coming: Some(VecDeque::new()),
             ..State::default()
         }))))
+    }
+
+    pub(crate) fn undo(&self) -> Option<crate::checkpoint::Undo> {
+        self.0.as_ref().map(crate::checkpoint::undo)
     }
 
     #[inline]

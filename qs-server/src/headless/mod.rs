@@ -16,7 +16,7 @@ pub use script::{Deed, Script, ScriptError};
 pub use summary::Summary;
 
 use crate::recording::{Recorder, format::Mode};
-use crate::{Game, Result};
+use crate::{Edit, Game, Result};
 
 /// A game with scripted players, who each send one command a step, and obey stuffed text.
 pub struct Run {
@@ -56,14 +56,38 @@ impl Run {
     /// nothing; [`Script::check_players`] finds them.
     #[must_use]
     pub fn with_script(mut self, script: Script) -> Self {
+        for player in (1..=self.players.into()).filter_map(PlayerId::new) {
+            if script.is_late(player) {
+                self.clock.hold_back(player);
+                self.recorder.iter_mut().for_each(|recorder| recorder.late(player));
+            }
+        }
         self.scripted.set_script(script);
         self
+    }
+
+    /// Changes the current level at once, if there is one. A recording holds it.
+    pub fn edit(&mut self, edit: &Edit) {
+        if let Some(level) = self.clock.runner_mut().level_mut() {
+            self.recorder.iter_mut().for_each(|recorder| recorder.edit(edit));
+            level.edit(edit);
+        }
+    }
+
+    /// The copy is not recorded.
+    #[cfg(feature = "tools")]
+    pub(crate) fn flip(&self) -> Result<Self> {
+        let clock = self.clock.with_runner(crate::checkpoint::flip(self.runner())?);
+        Ok(Self { clock, players: self.players, scripted: self.scripted.flip()?, recorder: None })
     }
 
     /// Runs one command for each player and one physics frame. The first step loads the level.
     /// Returns whether the server still runs.
     pub fn step(&mut self) -> bool {
         let inputs = self.scripted.advance(self.clock.elapsed());
+        if !self.scripted.edits.is_empty() && self.runner().level().is_some() {
+            std::mem::take(&mut self.scripted.edits).iter().for_each(|edit| self.edit(edit));
+        }
         let Self { clock, scripted, recorder, .. } = self;
         recorder.iter_mut().for_each(|recorder| recorder.inputs(&inputs));
         let fill = |player, command: &mut _| {

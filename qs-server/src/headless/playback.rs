@@ -13,9 +13,9 @@ const MAX_WORK: usize = 4 << 20;
 const OVERHEAD: usize = 64;
 
 /// Gives the lines of a [`Script`] as they fall due.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Playback {
-    script: Script,
+    script: std::sync::Arc<Script>,
     /// The lines that have yet to run, by time and then by place.
     due: BinaryHeap<Reverse<(Duration, usize)>>,
     players: u8,
@@ -26,7 +26,7 @@ impl Playback {
     pub fn new(script: Script, players: u8) -> Self {
         let due =
             script.lines.iter().enumerate().map(|(at, line)| Reverse((line.time, at))).collect();
-        Self { script, due, players }
+        Self { script: script.into(), due, players }
     }
 
     /// Gives `run` the lines that are due at `now`, each at most once.
@@ -37,8 +37,8 @@ impl Playback {
         {
             self.due.pop();
             let line = &self.script.lines[at];
-            let times = if let Deed::Player(None, _) = line.deed { self.players } else { 1 };
-            work += usize::from(times.max(1)) * (line.length + OVERHEAD);
+            let times = line.deed.players(self.players).count();
+            work += times.max(1) * (line.length + OVERHEAD);
             run(&line.deed);
             if let Some((period, last)) = line.repeat {
                 let late =

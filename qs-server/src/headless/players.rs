@@ -9,12 +9,14 @@ use qs_runner::{Command, Input, Message, PlayerId, Text};
 use super::playback::Playback;
 use super::script::{Deed, Script};
 use crate::client::{self, Action, Engine};
-use crate::{Game, Output};
+use crate::{Edit, Game, Output};
 
 pub(super) struct Players {
     playback: Playback,
     /// From player 1.
     players: Vec<Player>,
+    /// What is to be done to the level, once there is one.
+    pub edits: Vec<Edit>,
 }
 
 struct Player {
@@ -27,7 +29,21 @@ struct Player {
 impl Players {
     pub(crate) fn new(script: Script, count: u8, files: &Files) -> Self {
         let player = |_| Player { files: files.clone(), input: Default::default(), engine: None };
-        Self { playback: Playback::new(script, count), players: (0..count).map(player).collect() }
+        Self {
+            playback: Playback::new(script, count),
+            players: (0..count).map(player).collect(),
+            edits: Vec::new(),
+        }
+    }
+
+    #[cfg(feature = "tools")]
+    pub(crate) fn flip(&self) -> crate::Result<Self> {
+        let flip = |Player { files, input, engine }: &Player| {
+            let engine = engine.as_ref().map(|it| it.flip().map(Box::new)).transpose()?;
+            Ok(Player { files: files.clone(), input: input.clone(), engine })
+        };
+        let players = self.players.iter().map(flip).collect::<crate::Result<_>>()?;
+        Ok(Self { playback: self.playback.clone(), players, edits: self.edits.clone() })
     }
 
     pub(crate) fn set_script(&mut self, script: Script) {
@@ -36,14 +52,18 @@ impl Players {
 
     /// Runs what is due at `now`, and gives what that asks the runner.
     pub(crate) fn advance(&mut self, now: Duration) -> Vec<Input> {
-        let (Self { playback, players }, mut inputs) = (self, Vec::new());
-        let ids = || (1..).filter_map(PlayerId::new);
-        playback.advance(now, |deed| match deed {
-            Deed::Console(text) => inputs.push(Input::Console(text.clone())),
-            Deed::Player(who, action) => {
-                let all = players.iter_mut().zip(ids());
-                let named = all.filter(|(_, id)| who.is_none_or(|who| who == *id));
-                inputs.extend(named.filter_map(|(player, id)| player.act(id, action)));
+        let (Self { playback, players, edits }, mut inputs) = (self, Vec::new());
+        let (ids, count) = (|| (1..).filter_map(PlayerId::new), players.len() as u8);
+        playback.advance(now, |deed| {
+            let named = deed.players(count);
+            match deed {
+                Deed::Console(text) => inputs.push(Input::Console(text.clone())),
+                Deed::Player(_, action) => {
+                    inputs.extend(named.filter_map(|id| players[id.index() - 1].act(id, action)));
+                }
+                Deed::Place(_, origin) => edits.extend(named.map(|id| Edit::place(id, *origin))),
+                Deed::Join(_) => inputs.extend(named.map(Input::Subscribe)),
+                Deed::Leave(_) => inputs.extend(named.map(Input::Leave)),
             }
         });
         for (player, id) in players.iter_mut().zip(ids()) {

@@ -14,7 +14,8 @@ use crate::console::{Command, plain_text};
 
 const MAX_BYTES: usize = 16 << 20;
 const MAX_LINE: usize = 1 << 16;
-const ACTIONS: &str = "look, turn, move, press, release, stop, impulse, request, cmd or console";
+const ACTIONS: &str =
+    "look, turn, move, press, release, stop, impulse, request, cmd, console, place, join or leave";
 
 /// Timed actions for the players of a [`Run`](super::Run), and lines for its console.
 ///
@@ -65,6 +66,30 @@ pub enum Deed {
     Console(Text),
     /// A player's action. With no number it is every player's.
     Player(Option<PlayerId>, Action),
+    /// A player, or every player, is put at a point.
+    Place(Option<PlayerId>, Vec3),
+    /// A player, or every player, comes into the game.
+    Join(Option<PlayerId>),
+    /// A player, or every player, leaves it.
+    Leave(Option<PlayerId>),
+}
+
+impl Deed {
+    /// The players of a game of `count` whom it is about.
+    pub fn players(&self, count: u8) -> impl Iterator<Item = PlayerId> + use<> {
+        let who = self.who();
+        let all = (1..=count.into()).filter_map(PlayerId::new);
+        all.filter(move |&player| who.is_some_and(|who| who.is_none_or(|it| it == player)))
+    }
+
+    fn who(&self) -> Option<Option<PlayerId>> {
+        match *self {
+            Self::Console(_) => None,
+            Self::Player(who, _) | Self::Place(who, _) | Self::Join(who) | Self::Leave(who) => {
+                Some(who)
+            }
+        }
+    }
 }
 
 impl Action {
@@ -86,9 +111,20 @@ impl Script {
     /// # Errors
     /// If it cannot be read, and as [`parse`](Self::parse).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ScriptError> {
+        Self::open_with(path, |_, _| Ok(false))
+    }
+
+    /// As [`open`](Self::open), with `claim` as for [`parse_with`](Self::parse_with).
+    ///
+    /// # Errors
+    /// As those.
+    pub fn open_with(
+        path: impl AsRef<Path>,
+        claim: impl FnMut(usize, &[u8]) -> Result<bool, String>,
+    ) -> Result<Self, ScriptError> {
         let (file, mut text) = (path.as_ref().display().to_string(), Vec::new());
         match File::open(path).and_then(|it| it.take(MAX_BYTES as u64 + 1).read_to_end(&mut text)) {
-            Ok(_) => Self::parse(file, &text),
+            Ok(_) => Self::parse_with(file, &text, claim),
             Err(error) => Err(ScriptError { file, line: None, problem: error.to_string() }),
         }
     }
@@ -98,6 +134,19 @@ impl Script {
     /// # Errors
     /// At the first line that is wrong, or if the text or a line is too long.
     pub fn parse(file: impl ToString, text: &[u8]) -> Result<Self, ScriptError> {
+        Self::parse_with(file, text, |_, _| Ok(false))
+    }
+
+    /// For a language that adds lines of its own. `claim` gets each line first, with its number, and
+    /// gives whether it is one of those, or what is wrong with it.
+    ///
+    /// # Errors
+    /// As [`parse`](Self::parse).
+    pub fn parse_with(
+        file: impl ToString,
+        text: &[u8],
+        mut claim: impl FnMut(usize, &[u8]) -> Result<bool, String>,
+    ) -> Result<Self, ScriptError> {
         let mut script = Self { file: file.to_string(), lines: Vec::new() };
         if text.len() > MAX_BYTES {
             let problem = format!("a script can have {MAX_BYTES} bytes");
@@ -108,12 +157,21 @@ impl Script {
                 return Err(script.error(number, format!("a line can have {MAX_LINE} bytes")));
             }
             let mut words = Words { line: Command::plain(text), next: 0 };
-            if words.peek().is_some() {
+            if words.peek().is_some()
+                && !claim(number, text).map_err(|problem| script.error(number, problem))?
+            {
                 let line = words.line(number).map_err(|problem| script.error(number, problem))?;
                 script.lines.push(line);
             }
         }
         Ok(script)
+    }
+
+    /// Adds the lines of another.
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        self.lines.extend(other.lines);
+        self
     }
 
     /// The fewest players that it needs.
@@ -137,9 +195,42 @@ impl Script {
     /// # Errors
     /// At the first such line.
     pub fn check_no_server(&self) -> Result<(), ScriptError> {
-        let found = self.lines.iter().find(|line| matches!(line.deed, Deed::Console(_)));
+        let found =
+            self.lines.iter().find(|line| matches!(line.deed, Deed::Console(_) | Deed::Place(..)));
         let problem = "a client cannot reach the server's console";
         found.map_or(Ok(()), |line| Err(self.error(line.number, problem.into())))
+    }
+
+    /// Checks that nobody joins after leaving, which a client cannot.
+    ///
+    /// # Errors
+    /// At the first line that has one do so.
+    pub fn check_no_return(&self, players: u8) -> Result<(), ScriptError> {
+        for player in (1..=players.into()).filter_map(PlayerId::new) {
+            let mut since = self.comings(player).skip_while(|it| matches!(it.deed, Deed::Join(_)));
+            if let Some(line) = since.find(|it| matches!(it.deed, Deed::Join(_))) {
+                return Err(
+                    self.error(line.number, "a client that has left cannot join again".into())
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a player is absent until a `join`.
+    pub fn is_late(&self, player: PlayerId) -> bool {
+        self.comings(player).next().is_some_and(|it| matches!(it.deed, Deed::Join(_)))
+    }
+
+    /// The lines by which a player joins and leaves, in order of time.
+    fn comings(&self, player: PlayerId) -> impl Iterator<Item = &Line> {
+        let is_own = |line: &&Line| match line.deed {
+            Deed::Join(who) | Deed::Leave(who) => who.is_none_or(|it| it == player),
+            _ => false,
+        };
+        let mut lines = Vec::from_iter(self.lines.iter().filter(is_own));
+        lines.sort_by_key(|line| line.time);
+        lines.into_iter()
     }
 
     fn error(&self, line: usize, problem: String) -> ScriptError {
@@ -149,10 +240,7 @@ impl Script {
 
 impl Line {
     fn players(&self) -> u8 {
-        match self.deed {
-            Deed::Console(_) => 0,
-            Deed::Player(player, _) => player.map_or(1, |player| player.get() as u8),
-        }
+        self.deed.who().map_or(0, |who| who.map_or(1, |player| player.get() as u8))
     }
 }
 
@@ -280,7 +368,16 @@ impl Words {
                 "all" => Some(None),
                 _ => PlayerId::new(word.parse::<u8>().ok()?.into()).map(Some),
             })?;
-            Deed::Player(who, self.action()?)
+            if self.keyword("place") {
+                let mut axis = || self.take("a number", self::number);
+                Deed::Place(who, Vec3::new(axis()?, axis()?, axis()?))
+            } else if self.keyword("join") {
+                Deed::Join(who)
+            } else if self.keyword("leave") {
+                Deed::Leave(who)
+            } else {
+                Deed::Player(who, self.action()?)
+            }
         };
         self.end()?;
         Ok(Line { number, length: self.line.line().len(), time, repeat, deed })

@@ -5,7 +5,6 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fixedbitset::FixedBitSet;
-use flate2::Crc;
 use qs_assets::Files;
 use qs_network::Update;
 use qs_network::wire::CONNECTIONLESS;
@@ -20,9 +19,9 @@ use crate::{Game, Level};
 const TEMPORARY: u32 = (-0.0_f32).to_bits();
 
 pub(crate) fn sum(bytes: &[u8]) -> Sum {
-    let mut crc = Crc::new();
-    crc.update(bytes);
-    crc.sum().to_le_bytes()
+    let mut crc = Crc::default();
+    crc.0.update(bytes);
+    crc.0.sum().to_le_bytes()
 }
 
 /// Since version 2 a recording holds what the manifest's settings did, as it does for any config.
@@ -35,9 +34,9 @@ pub(crate) fn manifest_sum(files: &Files, version: u32) -> Sum {
 
 /// The sum so far, unless it is to be veiled.
 fn veil(crc: &mut Crc, is_secret: bool) -> Sum {
-    let sum = if is_secret { VEILED } else { crc.sum().to_le_bytes() };
+    let sum = if is_secret { VEILED } else { crc.0.sum().to_le_bytes() };
     if sum == VEILED {
-        crc.reset();
+        crc.0.reset();
     }
     sum
 }
@@ -46,7 +45,7 @@ fn veil(crc: &mut Crc, is_secret: bool) -> Sum {
 pub(crate) type Shows<'a> = Option<&'a dyn Fn(&[u8]) -> bool>;
 
 /// Sums a game frame by frame. Only the entities that were written are read again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Auditor {
     level: Option<LevelId>,
     /// For each of the program's words of an entity, whether it is a string.
@@ -76,7 +75,7 @@ impl Auditor {
     pub(crate) fn end_frame(&mut self, runner: &mut Runner<Game>, shows: Shows<'_>) -> (Sum, Sum) {
         self.pending
             .extend([Status::Quit, Status::Failed].map(|it| u8::from(runner.status() == it)));
-        self.messages.update(&self.pending);
+        self.messages.0.update(&self.pending);
         let messages = veil(&mut self.messages, shows.is_some_and(|shows| shows(&self.pending)));
         self.pending.clear();
         let is_new = std::mem::replace(&mut self.level, runner.level_id()) != self.level;
@@ -87,7 +86,7 @@ impl Auditor {
 
     /// Follows a recording whose sum of the messages is veiled.
     pub(crate) fn restart_messages(&mut self) {
-        self.messages.reset();
+        self.messages.0.reset();
     }
 
     fn sum_entities(&mut self, level: &mut Level, is_new: bool, shows: Shows<'_>) -> u32 {
@@ -167,7 +166,7 @@ fn text_sum(machine: &Machine, temporary: u32) -> u32 {
 }
 
 /// Sums the datagrams that go to connections. The others answer what a recording leaves out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Datagrams(Crc);
 
 impl Datagrams {
@@ -176,7 +175,7 @@ impl Datagrams {
         // A connection's starts with its sequence. The answer to a ping is too short to have one.
         let counts =
             datagram.len() >= CONNECTIONLESS.len() && !datagram.starts_with(CONNECTIONLESS);
-        self.0.update(if counts { datagram } else { &[] });
+        self.0.0.update(if counts { datagram } else { &[] });
         counts
     }
 
@@ -263,6 +262,17 @@ impl Flat<'_> {
 
     fn numbers<const N: usize>(&mut self, numbers: [u32; N]) {
         self.0.extend_from_slice(cast_slice(&numbers));
+    }
+}
+
+#[derive(Default)]
+struct Crc(flate2::Crc);
+
+impl Clone for Crc {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.0.combine(&self.0);
+        copy
     }
 }
 

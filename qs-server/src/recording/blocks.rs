@@ -38,7 +38,7 @@ pub(crate) fn check_size(bytes: usize) -> Result<(), Problem> {
 }
 
 /// Counts the entries since the last frame, and their bytes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Backlog(usize, usize);
 
 impl Backlog {
@@ -143,6 +143,7 @@ impl Writer {
 }
 
 /// A file's entries, up to its end or to a block that is cut short.
+#[derive(Clone)]
 pub(crate) struct Entries {
     file: Arc<Vec<u8>>,
     pub version: u32,

@@ -17,7 +17,7 @@ pub(crate) type Sum = [u8; 4];
 /// Stands for a sum of what showed a password. It is not compared, and the sum starts afresh.
 pub(crate) const VEILED: Sum = *b"veil";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Entry {
     /// The first entry.
     Start(Box<Start>),
@@ -99,6 +99,14 @@ pub(crate) enum Entry {
         after: Interval,
         from: String,
     },
+    /// A run's player is not there at the start, comes in, or leaves.
+    Late(u8),
+    Join(u8),
+    Leave(u8),
+    /// A test set a global, set an entity's field, or called a function as an entity.
+    SetGlobal(Bytes, Value),
+    SetField(u32, Bytes, Value),
+    Call(u32, Bytes, #[serde(deserialize_with = "at_most::<8, _, _>")] Vec<Value>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,7 +153,7 @@ pub(crate) struct Command {
     pub impulse: u32,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Value {
     Float(f32),
     Vector([f32; 3]),
@@ -168,5 +176,5 @@ fn layout_of_version_2() {
     use crate::outside::Question;
     use crate::stored::layout;
     let enums = [layout::<Subject>(0..7), layout::<Question>(0..12)];
-    insta::assert_snapshot!(layout::<Entry>(14..24) + &enums.concat());
+    insta::assert_snapshot!(layout::<Entry>(14..30) + &enums.concat());
 }

@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 use qs_runner::{Buttons, Command, Input, Request, Text, Value};
+use quakec_vm::Entity;
 
 use super::format::{self, Entry};
+use crate::Edit;
 
 /// `None` for an input that neither a script nor an operator gives.
 pub(crate) fn entry(input: &Input) -> Option<Entry> {
@@ -17,6 +19,34 @@ pub(crate) fn entry(input: &Input) -> Option<Entry> {
             name: request.name.to_vec(),
             values: request.values.iter().map(stored_value).collect::<Option<_>>()?,
         },
+        Input::Subscribe(player) => Entry::Join(player.get() as u8),
+        Input::Leave(player) => Entry::Leave(player.get() as u8),
+        _ => return None,
+    })
+}
+
+pub(crate) fn stored_edit(edit: &Edit) -> Option<Entry> {
+    Some(match edit {
+        Edit::Global(name, value) => Entry::SetGlobal(name.to_vec(), stored_value(value)?),
+        Edit::Field(entity, name, value) => {
+            Entry::SetField(entity.number(), name.to_vec(), stored_value(value)?)
+        }
+        Edit::Call(this, name, values) => {
+            let values = values.iter().map(stored_value).collect::<Option<_>>()?;
+            Entry::Call(this.number(), name.to_vec(), values)
+        }
+    })
+}
+
+pub(crate) fn edit(entry: Entry) -> Option<Edit> {
+    Some(match entry {
+        Entry::SetGlobal(name, stored) => Edit::Global(name.into(), value(stored)),
+        Entry::SetField(entity, name, stored) => {
+            Edit::Field(Entity::new(entity), name.into(), value(stored))
+        }
+        Entry::Call(this, name, values) => {
+            Edit::Call(Entity::new(this), name.into(), values.into_iter().map(value).collect())
+        }
         _ => return None,
     })
 }
@@ -32,15 +62,18 @@ fn stored_value(value: &Value) -> Option<format::Value> {
     })
 }
 
-pub(crate) fn request(name: Vec<u8>, values: Vec<format::Value>) -> Request {
-    let values = values.into_iter().map(|value| match value {
+fn value(stored: format::Value) -> Value {
+    match stored {
         format::Value::Float(float) => Value::Float(float),
         format::Value::Vector(vector) => Value::Vector(vector.into()),
         format::Value::Integer(integer) => Value::Integer(integer),
         format::Value::String(text) => Value::String(Text::new(text)),
         format::Value::Entity(number) => Value::Entity(number),
-    });
-    Request::new(Text::new(name), values)
+    }
+}
+
+pub(crate) fn request(name: Vec<u8>, values: Vec<format::Value>) -> Request {
+    Request::new(Text::new(name), values.into_iter().map(value))
 }
 
 pub(crate) fn stored_command(command: &Command) -> format::Command {

@@ -21,7 +21,7 @@ mod witness;
 pub(crate) use audit::{Auditor, Datagrams};
 pub(crate) use blocks::Entries;
 pub use folders::Folders;
-pub(crate) use inputs::{command, request};
+pub(crate) use inputs::{command, edit, request};
 pub(crate) use pins::Pins;
 pub use reader::Recording;
 pub use recorder::Recorder;

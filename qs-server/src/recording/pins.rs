@@ -14,6 +14,7 @@ use super::witness::{Answer, witness};
 use super::{Problem, Recording};
 use crate::{Result, demo};
 
+#[derive(Clone)]
 pub(crate) struct Pins {
     recording: String,
     files: Files,
@@ -67,6 +68,10 @@ impl Pins {
         pins.absent.lock().extend(added.map(|(name, _)| name));
         missing.into_iter().try_for_each(|(name, lookup)| pins.check(lookup, name, None))?;
         Ok(pins)
+    }
+
+    pub(crate) fn undo(&self) -> crate::checkpoint::Undo {
+        crate::checkpoint::undo(&self.absent)
     }
 
     /// Has a replay's files lack what the recorded game lacked.

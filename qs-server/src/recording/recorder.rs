@@ -145,6 +145,14 @@ impl Recorder {
         inputs.into_iter().filter_map(inputs::entry).for_each(|entry| self.add(entry));
     }
 
+    pub(crate) fn edit(&mut self, edit: &crate::Edit) {
+        inputs::stored_edit(edit).into_iter().for_each(|entry| self.add(entry));
+    }
+
+    pub(crate) fn late(&mut self, player: PlayerId) {
+        self.add(Entry::Late(player.get() as u8));
+    }
+
     pub(crate) fn command(&mut self, player: PlayerId, command: &Command) {
         let command = inputs::stored_command(command);
         if std::mem::replace(&mut self.commands[player.index()], command) != command {

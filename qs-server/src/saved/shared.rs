@@ -73,6 +73,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         requests: _,
         machine: _,
         builtins: _,
+        preparations: _,
         log: _,
         start_date: _,
         may_reach_network: _,
@@ -112,7 +113,7 @@ pub(crate) fn restore(image: format::Shared, running: &Shared) -> Result<LoadedS
     let slots = image.clients.into_iter().map(|image| image.map(client).transpose());
     let shared = Shared {
         console,
-        files: Store::new(running.files.clone()),
+        files: Store::new(qs_assets::Files::clone(&running.files)),
         clients: Clients::restore(slots.collect::<Result<_>>()?, image.last_user_id),
         serverflags: image.serverflags,
         levels_started: image.levels_started,

@@ -13,7 +13,7 @@ use crate::world::Shared;
 /// What the server's program is made from.
 const SOURCES: [&str; 3] = [".qc", ".qh", ".src"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Archives {
     /// For each that has been asked for and holds only what is for clients: the variables that allow its files.
     verdicts: BTreeMap<PathBuf, Option<BTreeSet<VarId>>>,

@@ -29,7 +29,7 @@ const PRIVATE_FOLDERS: [&str; 2] = ["data", "saves"];
 /// not count, so that one large map holds up nothing else.
 const MAX_OPEN_BYTES: usize = 256 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Downloads {
     /// The files that are being sent, so that clients share one copy.
     open: BTreeMap<BString, Weak<[u8]>>,

@@ -63,7 +63,7 @@ impl Kind {
 /// The time of a round of heartbeats, whom it was for, and how full the server was.
 type Round = (Duration, Vec<(Kind, String)>, [bool; 2]);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Masters {
     round: Option<Round>,
     checked_at: Option<Duration>,

@@ -292,3 +292,18 @@ fn record(recorder: &mut Recorder, moment: Moment<'_>, runner: &mut Runner<Game>
         _ => {}
     }
 }
+
+#[cfg(feature = "tools")]
+impl GamePolicy {
+    pub(super) fn copy(&self) -> Self {
+        Self {
+            downloads: self.downloads.clone(),
+            masters: self.masters.clone(),
+            checksums: self.checksums.clone(),
+            rates: self.rates.clone(),
+            recorder: None,
+            kept: self.kept.clone(),
+            ..*self
+        }
+    }
+}

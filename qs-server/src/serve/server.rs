@@ -82,6 +82,19 @@ impl Server {
         self.0.console(text);
     }
 
+    /// Changes the current level at once, if there is one. A recording holds it.
+    pub fn edit(&mut self, edit: &crate::Edit) {
+        self.0.policy_mut().recorder.iter_mut().for_each(|recorder| recorder.edit(edit));
+        self.0.runner_mut().level_mut().into_iter().for_each(|level| level.edit(edit));
+    }
+
+    /// The copy is not recorded.
+    #[cfg(feature = "tools")]
+    pub(crate) fn flip(&self) -> Result<Self> {
+        let runner = crate::checkpoint::flip(self.0.runner())?;
+        Ok(Self(self.0.with_runner(runner, self.0.policy().copy())))
+    }
+
     /// Runs what has come in, lets physics catch up, and answers the clients. Returns whether the
     /// server still runs.
     pub fn step(&mut self, now: Duration) -> bool {

@@ -23,6 +23,7 @@ macro_rules! fields {
             "A program that lacks one has it added to its entities.",
         );
 
+        #[derive(Clone)]
         pub(crate) struct Fields {
             $($(pub $field: Field<$kind>,)+)+
             $($(pub $optional: Option<Field<$optional_kind>>,)+)+

@@ -19,6 +19,7 @@ macro_rules! globals {
         ];
 
         /// A declared one that the program lacks is memory that only the engine sees.
+        #[derive(Clone)]
         pub(crate) struct Globals {
             $($(pub $global: Global<$kind>,)+)+
             $($(pub $optional: Option<Global<$optional_kind>>,)+)+

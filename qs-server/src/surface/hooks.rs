@@ -10,6 +10,7 @@ macro_rules! hooks {
         when_needed { $($late:ident = $late_name:literal: $late_note:literal;)+ }
     ) => {
         /// Each is null if the program lacks it.
+        #[derive(Clone)]
         pub(crate) struct Hooks {
             $(pub $hook: Function,)+
         }

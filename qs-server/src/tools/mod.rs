@@ -16,7 +16,9 @@ pub use check::{
 };
 pub use explain::{Explanation, Question, Span, Story, Subject};
 pub use inspect::{InspectError, Inspection};
-pub use observer::{Clients, Decision, Frame, Observer, Outcome, Reading, Rule};
+pub use observer::{
+    Checkpoint, Clients, Decision, Frame, Observer, Outcome, Reading, Rewind, Rule,
+};
 pub use profile::{
     ClassBytes, FunctionStatements, FunctionTime, PlayerBytes, PlayerStatements, PlayerTime,
     Profile, Profiler, StatementCounts,

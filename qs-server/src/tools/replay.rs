@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use qs_assets::Files;
 use qs_runner::{Input, Message, PlayerId, Runner, Status, Text, VirtualClock};
 
+use crate::checkpoint::{self, Undo};
 use crate::console::journal::{Event, Journal, Setting, Subject};
 use crate::outside::Outside;
 use crate::recording::format::{self, Entry, Mode};
@@ -54,7 +55,7 @@ pub struct Replay {
     /// In nanoseconds.
     now: u64,
     /// What stopped it before its game ended.
-    failure: Option<Error>,
+    pub(super) failure: Option<Error>,
     difference: Option<(u64, String)>,
 }
 
@@ -140,6 +141,15 @@ impl Replay {
     #[must_use]
     pub fn with_builtins(self, change: impl Fn(&mut Builtins) + Send + Sync + 'static) -> Self {
         self.with_game(|game| game.with_builtins(change))
+    }
+
+    /// As [`Game::with_machines`], if no step has run.
+    #[must_use]
+    pub fn with_machines(
+        self,
+        prepare: impl Fn(&mut quakec_vm::Machine) + Send + Sync + 'static,
+    ) -> Self {
+        self.with_game(|game| game.with_machines(prepare))
     }
 
     /// As [`Game::with_mvd`], if no step has run.
@@ -254,6 +264,39 @@ impl Replay {
         self.engine.runner_mut()
     }
 
+    pub(super) fn flip(&self) -> Result<Self> {
+        let engine = match &self.engine {
+            Engine::Unstarted(game) => Engine::Unstarted(Box::new(game.copy())),
+            Engine::Run(clock, commands, inputs) => {
+                let clock = clock.with_runner(checkpoint::flip(clock.runner())?);
+                Engine::Run(Box::new(clock), commands.clone(), inputs.clone())
+            }
+            Engine::Served(server) => Engine::Served(Box::new(server.flip()?)),
+            Engine::Stillborn(_) => Engine::Stillborn(Ok(())),
+        };
+        Ok(Self {
+            recording: self.recording.clone(),
+            entries: self.entries.clone(),
+            engine,
+            outside: self.outside.clone(),
+            journal: self.journal.clone(),
+            pins: self.pins.clone(),
+            unknown: self.unknown.clone(),
+            given: self.given.clone(),
+            auditor: self.auditor.clone(),
+            datagrams: self.datagrams.clone(),
+            sent: self.sent.clone(),
+            failure: None,
+            difference: self.difference.clone(),
+            ..*self
+        })
+    }
+
+    pub(super) fn undos(&self) -> Vec<Undo> {
+        let others = self.journal.undo().into_iter().chain(self.pins.as_ref().map(Pins::undo));
+        self.outside.undos().chain(others).collect()
+    }
+
     /// The game, until the first step.
     pub(super) fn unstarted(&mut self) -> Option<&mut Game> {
         if let Engine::Unstarted(game) = &mut self.engine { Some(game) } else { None }
@@ -352,6 +395,20 @@ impl Replay {
             }
             (Entry::ClientCommand(number, line), Engine::Run(.., inputs)) => {
                 inputs.extend(player(number).map(|it| Input::ClientCommand(it, Text::new(line))));
+            }
+            (Entry::Late(number), Engine::Run(clock, ..)) => {
+                player(number).into_iter().for_each(|it| clock.hold_back(it));
+            }
+            (Entry::Join(number), Engine::Run(.., inputs)) => {
+                inputs.extend(player(number).map(Input::Subscribe));
+            }
+            (Entry::Leave(number), Engine::Run(.., inputs)) => {
+                inputs.extend(player(number).map(Input::Leave));
+            }
+            (entry @ (Entry::SetGlobal(..) | Entry::SetField(..) | Entry::Call(..)), engine) => {
+                let both =
+                    engine.runner_mut().and_then(Runner::level_mut).zip(recording::edit(entry));
+                both.into_iter().for_each(|(level, edit)| level.edit(&edit));
             }
             (Entry::Console(text), Engine::Served(server)) => server.console(text),
             (Entry::Connect { from, bytes, .. }, Engine::Served(server)) => {

@@ -4,6 +4,7 @@ use bstr::{BStr, BString, ByteSlice};
 use qs_runner::Text;
 
 /// What id's server keeps in `sv.name` and `sv.state`.
+#[derive(Clone)]
 pub(crate) struct Course {
     opened_as: BString,
     program_files: Vec<BString>,

@@ -51,6 +51,7 @@ pub(crate) type Vm = quakec_vm::Vm<World>;
 pub type Builtins = quakec_vm::Builtins<World>;
 
 /// The host of a level's machine: what a builtin gets beside it.
+#[derive(Clone)]
 pub struct World {
     // What the game lends the level while that is current.
     pub(crate) shared: Loan,
@@ -110,7 +111,9 @@ pub struct World {
     old_localinfo: Option<crate::console::Info>,
     pub(crate) scratch: Scratch,
     pub(crate) network_solids: NetworkSolids,
-    pub(crate) write_log: Option<Box<dyn WriteLog>>,
+    pub(crate) write_log: Option<std::sync::Arc<dyn WriteLog>>,
+    /// Its machine, while it lies in a checkpoint.
+    pub(crate) packed: Option<std::sync::Arc<quakec_vm::Checkpoint<World>>>,
     pub(crate) meter: Option<std::sync::Arc<parking_lot::Mutex<Meter>>>,
 }
 
@@ -177,6 +180,7 @@ impl World {
             network_solids: NetworkSolids::default(),
             write_log: None,
             meter: None,
+            packed: None,
             steps: Steps::default(),
             changes: Changes::new(),
             clock: Clock { time: 0.0, host: 0.0 },

@@ -18,7 +18,7 @@ impl World {
             // These have images that take several parts.
             models: _, sounds: _, effects: _, held_weapons: _, outbox: _, signon: _, messages: _,
             // These are a client's, and a tool's.
-            network_solids: _, write_log: _, meter: _,
+            network_solids: _, write_log: _, meter: _, packed: _,
             // These belong to the game or to its console.
             shared: _, redirected: _, old_localinfo: _, watchpoint: _,
             // These follow from the map and the programs.

@@ -25,6 +25,7 @@
 #![allow(unsafe_code)]
 
 mod answer;
+mod calls;
 mod checks;
 mod code;
 mod cursor;
@@ -64,6 +65,7 @@ use crate::memory::{Generation, Memory};
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Error, Function, Program, Result, Warning};
 pub use answer::Answer;
+pub(crate) use calls::Local;
 pub(crate) use float::{Float, dot};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use placement::Placement;

@@ -119,6 +119,7 @@ impl Core {
             return Err(self.overflow());
         }
         self.refund();
+        self.clear_private_locals();
         (self.site.at, self.tracing.next) = (first, first);
         Ok(Arrival::Entered(self.running()))
     }

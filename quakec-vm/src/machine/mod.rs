@@ -1,5 +1,6 @@
 //! A running program's state, as the host and its builtins read and write it.
 
+mod calls;
 mod entities;
 mod hooks;
 mod origins;
@@ -22,6 +23,7 @@ use crate::{
     Config, Definition, Field, Function, FunctionInfo, Global, Location, Mistake, Program, Progs,
     Result, Str, Thread, Type, Value, Variant,
 };
+pub use calls::{Call, Variable};
 pub use entities::Edict;
 use hooks::Hooks;
 pub use hooks::{Change, Hook, Trace, Watchpoint};
@@ -46,6 +48,8 @@ pub struct Machine {
     pub(crate) interned: FxHashMap<BString, Str>,
     pub(crate) scratch: Vec<u8>,
     pub(crate) hooks: Hooks,
+    #[cfg(feature = "snapshots")]
+    pub(crate) config: Config,
 }
 
 impl fmt::Debug for Machine {
@@ -71,6 +75,8 @@ impl Machine {
             interned: FxHashMap::default(),
             scratch: Vec::new(),
             hooks: Hooks::default(),
+            #[cfg(feature = "snapshots")]
+            config: config.clone(),
         };
         machine.introduce(Program::MAIN);
         Ok(machine)

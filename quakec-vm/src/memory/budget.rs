@@ -17,6 +17,10 @@ impl RunawayCounter {
         self.0.get_mut()
     }
 
+    pub(super) fn set(&self, left: u32) {
+        self.0.set(left);
+    }
+
     #[inline]
     pub(crate) fn remaining(&self) -> u32 {
         self.0.get()

@@ -238,6 +238,24 @@ impl Entities {
     }
 }
 
+/// The watches: those of each entity and of each field, what they have recorded, and the slow ones.
+#[cfg(feature = "snapshots")]
+pub(super) struct Masks([Vec<Mask>; 2], Vec<Vec<Entity>>, Mask);
+
+#[cfg(feature = "snapshots")]
+impl Entities {
+    pub(super) fn masks(&self) -> Masks {
+        let masks = [self.entity_masks.clone(), self.field_masks.clone()];
+        Masks(masks, self.written.clone(), self.slow_watches)
+    }
+
+    pub(super) fn set_masks(&mut self, Masks([entities, fields], written, slow): &Masks) {
+        self.entity_masks.copy_from_slice(entities);
+        self.field_masks.copy_from_slice(fields);
+        (self.written, self.slow_watches) = (written.clone(), *slow);
+    }
+}
+
 /// What compiled code reads.
 #[cfg(feature = "jit")]
 impl Entities {

@@ -6,7 +6,30 @@ use super::Memory;
 use crate::image::{ensure, v1};
 use crate::{Entity, Result};
 
+/// What the host has asked to hear of.
+pub(crate) struct Watches {
+    entities: super::entities::Masks,
+    table_changed: bool,
+    broken_promises: u64,
+}
+
 impl Memory {
+    pub(crate) fn watches(&self) -> Watches {
+        Watches {
+            entities: self.entities.masks(),
+            table_changed: self.table_changed,
+            // No text is relied on any more, which the host must hear of.
+            broken_promises: self.temporary.broken_promises + 1,
+        }
+    }
+
+    /// For memory that has just been restored.
+    pub(crate) fn set_watches(&mut self, watches: &Watches) {
+        self.entities.set_masks(&watches.entities);
+        (self.table_changed, self.temporary.broken_promises) =
+            (watches.table_changed, watches.broken_promises);
+    }
+
     pub(crate) fn layout(&self) -> v1::Layout {
         v1::Layout {
             globals: self.globals.start,

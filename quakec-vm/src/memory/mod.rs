@@ -28,6 +28,8 @@ use budget::RunawayCounter;
 pub(crate) use entities::Entities;
 pub use entities::Watch;
 use heap::Heap;
+#[cfg(feature = "snapshots")]
+pub(crate) use image::Watches;
 pub(crate) use marks::Marks;
 use strings::Arena;
 pub(crate) use strings::{Generation, SHORT};
@@ -239,6 +241,15 @@ impl Memory {
         // Compiled code takes a field's watches for a constant, under the world's word.
         let first = self.entities.locate(0, field, 1);
         self.marks.thawed.extend(first.into_iter().flat_map(|first| first..first + words));
+    }
+
+    /// Reads with no effect on the budget, and with no warning of a bad string.
+    pub(crate) fn unnoticed<T>(&self, read: impl FnOnce() -> T) -> T {
+        let (left, deferred) = (self.budget.remaining(), self.deferred.get());
+        let value = read();
+        self.budget.set(left);
+        self.deferred.set(deferred);
+        value
     }
 
     /// It costs nothing of the budget.

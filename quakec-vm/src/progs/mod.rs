@@ -2,6 +2,7 @@
 
 mod disassemble;
 mod opcode;
+mod outline;
 mod parse;
 mod references;
 mod uses;
@@ -14,6 +15,7 @@ use bstr::BString;
 use fixedbitset::FixedBitSet;
 
 pub(crate) use opcode::{Opcode, Role};
+pub use outline::{Outline, Reachable};
 pub use parse::LoadError;
 pub use references::Reference;
 pub use uses::Uses;
@@ -180,7 +182,8 @@ impl Progs {
         self.statements.len()
     }
 
-    fn line(&self, statement: usize) -> Option<u32> {
+    /// A statement's source line, if the program has line numbers.
+    pub fn line(&self, statement: usize) -> Option<u32> {
         self.lines.get(statement).copied()
     }
 

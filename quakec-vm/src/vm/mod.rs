@@ -37,7 +37,7 @@ impl Host for () {
 #[doc(alias("progfuncs_t", "prvm_prog_t"))]
 pub struct Vm<H> {
     machine: Machine,
-    builtins: Arc<Builtins<H>>,
+    pub(crate) builtins: Arc<Builtins<H>>,
     /// The same table, for a call to hold while builtins borrow the machine. Taking it is cheaper
     /// than counting a reference.
     spare: Option<Arc<Builtins<H>>>,
@@ -223,7 +223,7 @@ impl<H: Host> Vm<H> {
             }
             Err(error) => Err(error),
         };
-        let outcome = outcome.or_else(|error| self.core.traced(error));
+        let outcome = outcome.or_else(|error| self.machine.traced(error));
         if self.core.tracing.is_on {
             self.after_call(called, outcome.as_ref().err());
         }

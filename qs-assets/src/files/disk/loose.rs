@@ -11,7 +11,7 @@ use crate::files::source::Contents;
 use crate::files::{Files, name};
 
 /// Finds names in one folder as [`Files`] does, and never looks inside its archives.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LooseFolder(Folder);
 
 impl Files {

@@ -19,7 +19,7 @@ const FRAMING: usize = 4;
 type Frame = Vec<(u16, ClassicState)>;
 
 /// By entity.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct Baselines(Vec<ClassicState>);
 
 impl Baselines {
@@ -34,7 +34,7 @@ impl Baselines {
 }
 
 /// The entities in sight that a client can be told of.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct Sighted {
     pub entities: Frame,
     /// Whether any was left out for the protocol's limits.
@@ -78,7 +78,7 @@ impl Sighted {
 }
 
 /// The last frames of one end, oldest first, with their packets' sequences.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct PacketEntities {
     frames: VecDeque<(u32, Frame)>,
     /// The first entity that the last packet had no room for.

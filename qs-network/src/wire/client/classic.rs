@@ -9,7 +9,7 @@ use crate::protocol::{
 use crate::wire::classic::{Baselines, PacketEntities};
 
 /// One level's.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Classic {
     baselines: Baselines,
     frames: PacketEntities,

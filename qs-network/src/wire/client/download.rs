@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_millis(250);
 /// A name, and what came of it.
 type Outcome = (Vec<u8>, Result<Vec<u8>, Refusal>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Downloads {
     most: usize,
     /// Each name, with whether only the current level needs it.
@@ -29,7 +29,7 @@ pub(super) struct Downloads {
     line: Option<Vec<u8>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Transfer {
     name: Vec<u8>,
     /// Known once a chunked transfer has started.
@@ -40,6 +40,7 @@ struct Transfer {
     window: BTreeMap<usize, Chunk>,
 }
 
+#[derive(Clone)]
 enum Chunk {
     AskedAt(Duration),
     Here(Vec<u8>),

@@ -174,6 +174,27 @@ pub struct Client<H = ()> {
     out: Datagrams,
 }
 
+impl<H> Client<H> {
+    /// A client in the same state, for a copy of its handler.
+    pub fn with_handler(&self, handler: H) -> Self {
+        Self {
+            options: self.options.clone(),
+            handler,
+            state: self.state.clone(),
+            error: self.error.clone(),
+            netchan: self.netchan.clone(),
+            netquake: self.netquake.clone(),
+            classic: self.classic.clone(),
+            fragments: self.fragments.clone(),
+            stuffed: self.stuffed.clone(),
+            downloads: self.downloads.clone(),
+            unreliable: self.unreliable.clone(),
+            out: self.out.clone(),
+            ..*self
+        }
+    }
+}
+
 impl<H: Handler> Client<H> {
     /// A client that starts to connect with its first packet.
     pub fn new(server: SocketAddr, options: ClientOptions, handler: H) -> Self {

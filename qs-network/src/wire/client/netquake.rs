@@ -11,7 +11,7 @@ use crate::wire::nq_netchan::NqNetchan;
 const MAX_MESSAGE: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_millis(250);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct NetQuake {
     pub netchan: NqNetchan,
     pub challenge: Vec<u8>,

@@ -88,7 +88,7 @@ pub struct ClientState {
 }
 
 /// It is copied only if a handler has kept it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct State(pub Arc<ClientState>);
 
 impl Deref for State {

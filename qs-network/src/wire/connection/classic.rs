@@ -31,7 +31,7 @@ const MAX_TIMES: usize = 128;
 const CUT_SIGHT: &[u8] = b"There is more to see here than your client's protocol can show.\n";
 
 /// What one level keeps for such a client.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Classic {
     pub baselines: Baselines,
     sighted: Sighted,

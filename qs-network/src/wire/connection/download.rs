@@ -16,7 +16,7 @@ const MAX_NAME: usize = 255;
 /// How fast a client can make the server read files, in bytes a second.
 const READ_RATE: u32 = 8 << 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Upload {
     dialect: Dialect,
     /// The name that was last asked for, until the server is told of it.

@@ -52,6 +52,7 @@ enum Stage {
 
 /// A client with a slot. Its [`Endpoint`](super::Endpoint) feeds it, and sends its packets.
 #[doc(alias = "client_t")]
+#[derive(Clone)]
 pub struct Connection {
     player: ViewerId,
     pub(super) address: SocketAddr,

@@ -10,7 +10,7 @@ const MAX_GAP: u32 = 19;
 /// How far a client may fall behind the clock and still catch up.
 const MAX_SAVED: Duration = Duration::from_millis(500);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Moves {
     pub last: UserCommand,
     /// It holds until the client tells of another, or comes into a level.

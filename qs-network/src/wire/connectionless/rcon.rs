@@ -48,7 +48,7 @@ pub(in crate::wire) struct Signature {
 }
 
 /// The signatures that have been accepted.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::wire) struct UsedSignatures {
     used: BTreeSet<Signature>,
     /// Those dated earlier may have been used and forgotten.

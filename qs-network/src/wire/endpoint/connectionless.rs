@@ -38,6 +38,7 @@ const MAX_RCON_REPLY: usize = 16_384;
 const RCON_PART: usize = 1400;
 
 /// The secret behind challenges, and what each address has used up.
+#[derive(Clone)]
 pub(super) struct Throttle {
     secret: u128,
     challenges: Allowances,

@@ -49,6 +49,7 @@ pub struct Counters {
 /// 3. [`flush`](Self::flush), and act on the events again.
 /// 4. Send every [`poll_transmit`](Self::poll_transmit).
 /// 5. Come back with the next datagram, or at [`poll_timeout`](Self::poll_timeout).
+#[derive(Clone)]
 pub struct Endpoint {
     timeout: Duration,
     optional: Pext2,

@@ -22,6 +22,7 @@ const RECENT: Duration = Duration::from_secs(2);
 const MAX_RECENT: usize = 32;
 
 /// A client that has been accepted, and has yet to prove its address.
+#[derive(Clone)]
 struct Waiting {
     address: SocketAddr,
     knock: Knock,
@@ -30,7 +31,7 @@ struct Waiting {
     due: Duration,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Lobby {
     /// The port to tell them, while they may join.
     port: Option<u16>,

@@ -20,7 +20,7 @@ struct Slot {
     is_pending: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Slots {
     /// By entity.
     slots: Vec<Slot>,
@@ -28,7 +28,7 @@ struct Slots {
     pending: VecDeque<EntityId>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct Animations {
     slots: Slots,
     /// How many bytes the last packet took, or `usize::MAX` if it wanted more.

@@ -32,7 +32,7 @@ enum Carried {
     Removal(EntityId),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct Entities {
     /// In order of number.
     entries: Vec<Entry>,

@@ -20,7 +20,7 @@ enum Key {
     Text(u8),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Values {
     wanted: [Number; 256],
     /// A bit for each number that may differ from what was sent.
@@ -31,7 +31,7 @@ struct Values {
     texts: BTreeMap<u8, (Vec<u8>, bool)>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::wire) struct Stats {
     values: Values,
     /// The text at which the last packet ran out of room.

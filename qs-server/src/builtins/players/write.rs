@@ -117,7 +117,7 @@ fn log_write(
 ) -> Result<()> {
     let (to, mut bytes) = (destination(vm, world, to)?, Vec::new());
     write(&mut Writer::new(world.messages.dialect(), &mut bytes), vm);
-    world.write_log.iter_mut().for_each(|log| log.write(vm, to, datum, &bytes));
+    world.write_log.iter().for_each(|log| log.write(vm, to, datum, &bytes));
     Ok(())
 }
 
@@ -144,6 +144,6 @@ fn multicast(vm: &mut Vm, world: &mut World, origin: Vec3, to: f32) -> Result<()
         8 => (Audience::All, true),
         other => return Err(Error::refused(format_args!("there is no audience {other}"))),
     };
-    world.write_log.iter_mut().for_each(|log| log.end(Destination::Multicast));
+    world.write_log.iter().for_each(|log| log.end(Destination::Multicast));
     world.multicast_written(vm, audience, reliable, to_int(to) == 8)
 }

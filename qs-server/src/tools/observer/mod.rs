@@ -13,14 +13,15 @@ use parking_lot::{Mutex, MutexGuard};
 use qs_network::{EntityId, Network};
 use qs_runner::{Level as _, LevelId, Message, Packet, PlayerId, Runner};
 pub use rule::{Outcome, Rule};
-pub use source::Clients;
 use source::Source;
+pub use source::{Clients, Rewind};
 use verdicts::Verdicts;
 
 use super::Replay;
+use crate::checkpoint::Undo;
 use crate::headless::Run;
 use crate::level::Probe;
-use crate::{Game, Level, Result};
+use crate::{Edit, Game, Level, Result};
 
 /// Plays a game one [`Frame`] at a time. Looking changes nothing of it.
 ///
@@ -43,6 +44,7 @@ pub struct Observer {
     verdicts: Arc<Mutex<Verdicts>>,
     is_judging: bool,
     frames: u64,
+    elapsed: Duration,
     limit: Option<Duration>,
     is_over: bool,
 }
@@ -65,7 +67,15 @@ impl Observer {
 
     fn of(source: Source) -> Self {
         let verdicts = Arc::default();
-        Self { source, verdicts, is_judging: false, frames: 0, limit: None, is_over: false }
+        Self {
+            source,
+            verdicts,
+            is_judging: false,
+            frames: 0,
+            elapsed: Duration::ZERO,
+            limit: None,
+            is_over: false,
+        }
     }
 
     /// Stops at the first frame that ends at or after `limit`.
@@ -100,12 +110,68 @@ impl Observer {
         }
         let (elapsed, is_last) = self.source.step()?;
         self.is_over = is_last || self.limit.is_some_and(|limit| elapsed >= limit);
-        self.frames += 1;
+        (self.frames, self.elapsed) = (self.frames + 1, elapsed);
         let mut verdicts = self.verdicts.lock();
         if self.is_judging {
             verdicts.settle(self.source.runner(), packets(self.source.messages()));
         }
         Some(Frame { number: self.frames, elapsed, source: &mut self.source, verdicts })
+    }
+
+    /// The last frame again, with what has been [edited](Self::edit) since. `None` before the first.
+    pub fn frame(&mut self) -> Option<Frame<'_>> {
+        let (number, elapsed, verdicts) = (self.frames, self.elapsed, self.verdicts.lock());
+        (number > 0).then_some(Frame { number, elapsed, source: &mut self.source, verdicts })
+    }
+
+    /// Changes the current level at once, if there is one.
+    pub fn edit(&mut self, edit: &Edit) {
+        self.source.edit(edit);
+    }
+
+    /// The current level's machine, to set a hook.
+    pub fn machine_mut(&mut self) -> Option<&mut quakec_vm::Machine> {
+        Some(self.source.runner_mut()?.level_mut()?.machine_mut())
+    }
+
+    /// Copies the whole game, with its clients, to [rewind](Self::rewind) to.
+    ///
+    /// # Errors
+    /// If the system has no room for the copy.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        let (undos, clients) = match &self.source {
+            Source::Live(_) => (Vec::new(), None),
+            Source::Recorded(replay) => (replay.undos(), None),
+            Source::Served(_, clients) => (Vec::new(), Some(clients.lock().checkpoint()?)),
+        };
+        let Self { frames, elapsed, is_over, .. } = *self;
+        Ok(Checkpoint { source: self.source.flip()?, undos, clients, frames, elapsed, is_over })
+    }
+
+    /// Goes to one of its own checkpoints, earlier or later, and plays on from there just as it did.
+    /// That ends a recording. It takes back nothing that was written to a data folder or sent to another
+    /// host, nor what other tools have noted.
+    ///
+    /// # Errors
+    /// If the system has no room for the copy.
+    pub fn rewind(&mut self, to: &Checkpoint) -> Result<()> {
+        self.source = to.source.flip()?;
+        (self.frames, self.elapsed, self.is_over) = (to.frames, to.elapsed, to.is_over);
+        to.undos.iter().for_each(|undo| undo());
+        match (&self.source, &to.clients) {
+            (Source::Served(_, clients), Some(rewind)) => rewind(&mut *clients.lock()),
+            _ => Ok(()),
+        }
+    }
+
+    /// What has stopped the game or its replay, if anything has.
+    pub fn error(&self) -> Option<&crate::Error> {
+        match &self.source {
+            Source::Recorded(replay) => {
+                replay.failure.as_ref().or_else(|| replay.runner()?.error())
+            }
+            source => source.runner().error(),
+        }
     }
 
     /// As [`Replay::difference`]. A run has none.
@@ -129,6 +195,22 @@ impl Observer {
 impl std::fmt::Debug for Observer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Observer").field("frames", &self.frames).finish_non_exhaustive()
+    }
+}
+
+/// A game as it was between two frames. Its machines are packed.
+pub struct Checkpoint {
+    source: Source,
+    undos: Vec<Undo>,
+    clients: Option<Rewind>,
+    frames: u64,
+    elapsed: Duration,
+    is_over: bool,
+}
+
+impl std::fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Checkpoint").field("frames", &self.frames).finish_non_exhaustive()
     }
 }
 

@@ -1,22 +1,32 @@
 //! What an observer plays: a run, a replay, or a server with its clients.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use qs_runner::{Message, PlayerId, Runner};
 
-use crate::Game;
 use crate::headless::Run;
 use crate::level::Probe;
 use crate::serve::Server;
 use crate::tools::Replay;
+use crate::{Edit, Game, Result};
 
 /// The clients of a [`Server`] that an [`Observer`](super::Observer) plays, and their clock.
-pub trait Clients: Send {
+pub trait Clients: Any + Send {
     /// Plays a frame of both ends. Gives the time at its end, and whether it is the last.
     fn tick(&mut self, server: &mut Server) -> (Duration, bool);
+
+    /// What makes them again as they are now.
+    ///
+    /// # Errors
+    /// If the system has no room for a copy.
+    fn checkpoint(&self) -> Result<Rewind>;
 }
+
+/// Given the same [`Clients`] that made it, it takes them back.
+pub type Rewind = Box<dyn Fn(&mut dyn Any) -> Result<()> + Send>;
 
 pub(super) enum Source {
     Live(Box<Run>),
@@ -64,6 +74,30 @@ impl Source {
             Self::Live(run) => Some(run.runner_mut()),
             Self::Recorded(replay) => replay.runner_mut(),
             Self::Served(server, _) => Some(server.runner_mut()),
+        }
+    }
+
+    pub(crate) fn flip(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Live(run) => Self::Live(Box::new(run.flip()?)),
+            Self::Recorded(replay) => Self::Recorded(Box::new(replay.flip()?)),
+            Self::Served(server, clients) => {
+                Self::Served(Box::new(server.flip()?), clients.clone())
+            }
+        })
+    }
+
+    pub(crate) fn edit(&mut self, edit: &Edit) {
+        match self {
+            Self::Live(run) => run.edit(edit),
+            Self::Recorded(replay) => {
+                replay
+                    .runner_mut()
+                    .and_then(Runner::level_mut)
+                    .into_iter()
+                    .for_each(|it| it.edit(edit));
+            }
+            Self::Served(server, _) => server.edit(edit),
         }
     }
 

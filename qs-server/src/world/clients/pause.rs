@@ -5,7 +5,7 @@ use quakec_vm::{Entity, Result};
 use crate::console::ENGINE;
 use crate::world::{PrintLevel, Svc, Vm, World};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Pause {
     /// The seconds that it has lasted, while it does.
     lasted: Option<f64>,

@@ -12,7 +12,7 @@ const REPEAT_SECONDS: f64 = 1.0;
 /// Quake's arrow.
 const MARK: u8 = 0x8d;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Prompt {
     heading: BString,
     /// Each with its impulse.

@@ -15,7 +15,7 @@ pub(crate) enum StatSource {
     Memory(Pointer),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Stats {
     /// By number, and by whether it is text.
     sources: BTreeMap<(u8, bool), (Type, StatSource)>,

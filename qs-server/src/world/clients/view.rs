@@ -6,6 +6,7 @@ use quakec_vm::{Entity, Machine};
 use crate::world::{Svc, World};
 
 /// A body whose roll the engine replaced while its `fixangle` was set.
+#[derive(Clone)]
 pub(crate) struct Lean {
     player: Entity,
     /// `angles` as the engine left it.

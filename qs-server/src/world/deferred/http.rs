@@ -29,15 +29,16 @@ impl Request {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Http {
     waiting: usize,
-    answers: (mpsc::Sender<Answer>, parking_lot::Mutex<mpsc::Receiver<Answer>>),
+    answers: (mpsc::Sender<Answer>, std::sync::Arc<parking_lot::Mutex<mpsc::Receiver<Answer>>>),
 }
 
 impl Default for Http {
     fn default() -> Self {
         let (sender, receiver) = mpsc::channel();
-        Self { waiting: 0, answers: (sender, receiver.into()) }
+        Self { waiting: 0, answers: (sender, std::sync::Arc::new(receiver.into())) }
     }
 }
 

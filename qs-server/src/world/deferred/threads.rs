@@ -5,6 +5,7 @@ use quakec_vm::{Entity, Result, Thread};
 use crate::saved_form::{self as format, Damaged};
 use crate::world::{Entities, Vm, World};
 
+#[derive(Clone)]
 struct Sleeper {
     thread: Thread,
     wakes_at: f32,
@@ -12,7 +13,7 @@ struct Sleeper {
     entities: [(Entity, Option<f32>); 2],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Threads {
     /// The last is looked at first.
     waiting: Vec<Sleeper>,

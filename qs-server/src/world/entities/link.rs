@@ -16,6 +16,7 @@ use crate::world::{Flags, Solid, World, cost, network_id};
 /// for, since nobody asks about most entities between one move and the next.
 #[derive(Default)]
 #[repr(C)] // Most moves touch only the first two.
+#[derive(Clone)]
 pub(crate) struct Link {
     bounds: Option<Bounds>,
     /// Holds no box until `leaves` is filled.
@@ -73,6 +74,7 @@ fn group_of(solid: Solid) -> Group {
 }
 
 /// Where the linked entities are.
+#[derive(Clone)]
 pub(crate) struct Space {
     boxes: BroadPhase,
     /// Lists for [`World::find_near`] to fill. A touch can start a search while another's list is in use.

@@ -27,6 +27,7 @@ struct Slot {
     generation: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Entities {
     /// One for each of the machine's entities.
     slots: Vec<Slot>,

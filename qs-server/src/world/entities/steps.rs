@@ -4,7 +4,7 @@
 use quakec_vm::{Error, Machine, Result};
 
 /// How many entities have been tested, and how much QuakeC has run, since the frame or the command began.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Steps(u64);
 
 impl Steps {

@@ -37,7 +37,7 @@ pub(super) enum Extent {
 /// A file that is being read piece by piece. It stays that file, whatever takes its name.
 pub(crate) type Source = Option<Arc<File>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Disk {
     pub game: Files,
     pub folder: Option<DataFolder>,

@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 use qs_assets::{Files, LooseFolder};
 
 /// Names in it ignore case. A link is the operator's doing, and is followed.
+#[derive(Clone)]
 pub(crate) struct DataFolder {
     folder: LooseFolder,
     /// The files that the game has been unable to read, by lower-case name.
-    unread: Mutex<HashSet<Vec<u8>>>,
+    unread: std::sync::Arc<Mutex<HashSet<Vec<u8>>>>,
 }
 
 const MAX_UNREAD: usize = 1 << 16;
@@ -43,7 +44,7 @@ impl DataFolder {
         fs::create_dir_all(path)?;
         let folder = Self {
             folder: game.loose_folder(path).map_err(Error::other)?,
-            unread: Mutex::default(),
+            unread: Default::default(),
         };
         folder.look_again();
         Ok(folder)

@@ -22,7 +22,7 @@ struct Record {
 }
 
 /// By lower-case name, oldest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tables(IndexMap<Vec<u8>, Record>);
 
 /// FNV-1a, which can go on from where it stopped.

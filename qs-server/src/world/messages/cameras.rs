@@ -17,7 +17,7 @@ struct Camera {
 }
 
 /// By player.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Cameras(Vec<Camera>);
 
 impl Cameras {

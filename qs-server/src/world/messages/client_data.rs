@@ -38,6 +38,7 @@ const VARIABLES: [(u8, VarId); 11] = [
 const QUAKEWORLD_MOVES: u32 = 0x8001_0002;
 
 /// Where one level's program keeps those. It need not have any of them.
+#[derive(Clone)]
 pub(crate) struct ClientData {
     fields: Vec<(u8, Field<f32>)>,
     tallies: [Option<Global<f32>>; TALLIES.len()],

@@ -16,6 +16,7 @@ const LIGHT_STYLES: u8 = 64;
 const GIB_FLOOR: f32 = -24.0;
 
 /// Reads a level for demos and baselines. It changes nothing of the game.
+#[derive(Clone)]
 pub(crate) struct Onlooker {
     extras: StateFields,
     data: ClientData,

@@ -31,6 +31,7 @@ const FULL_DYNAMIC: i32 = 128;
 macro_rules! optional_fields {
     ($($kind:ty: $($field:ident),+;)+) => {
         /// The fields that matter only to an entity's state. One that a program lacks reads as 0.
+        #[derive(Clone)]
         pub(super) struct StateFields {
             $($($field: Option<Field<$kind>>,)+)+
             /// The words of all of those. In most entities they are 0.

@@ -12,6 +12,7 @@ pub(super) const MUZZLE_FLASH: u32 = 2;
 
 /// Reads the states of ordinary entities. A level makes it for its first packet.
 #[doc(alias = "packet_entities_t")]
+#[derive(Clone)]
 pub(crate) struct PacketEntities {
     extras: StateFields,
     cache: StateCache,
@@ -117,7 +118,7 @@ struct CachedState {
 }
 
 /// Entities' states, kept for every viewer until a field that they are read from is written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct StateCache {
     /// Watching slows every write, so it starts with the first state.
     is_watching: bool,

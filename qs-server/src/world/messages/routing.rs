@@ -48,7 +48,7 @@ pub(crate) enum Audience {
 type Writes = Vec<(Entity, Vec<quakec_vm::Location>)>;
 
 /// Messages that are still being written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Pending {
     /// `sv_bigcoords`: floats and 16-bit turns, rather than 16-bit eighths and 8-bit turns.
     pub(super) big_coords: bool,

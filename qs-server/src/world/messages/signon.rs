@@ -12,7 +12,7 @@ use crate::world::{Svc, World};
 
 const MAX_STATICS: usize = 1 << 16;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Signon {
     /// What the program wrote to `MSG_INIT`.
     written: Vec<u8>,

@@ -27,9 +27,9 @@ pub enum Datum {
     Picture,
 }
 
-pub(crate) trait WriteLog: Send {
-    fn write(&mut self, machine: &Machine, to: Destination, datum: Datum, bytes: &[u8]);
+pub(crate) trait WriteLog: Send + Sync {
+    fn write(&self, machine: &Machine, to: Destination, datum: Datum, bytes: &[u8]);
 
     /// What was written there has been sent.
-    fn end(&mut self, to: Destination);
+    fn end(&self, to: Destination);
 }

@@ -9,7 +9,7 @@ use crate::console::{ENGINE, Var, VarFlags, VarId, general};
 use crate::world::World;
 
 /// The globals that follow variables, sorted by variable.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Autocvars(Vec<(VarId, Type, Global<Variant>)>);
 
 impl World {

@@ -11,7 +11,7 @@ const SPACING: u32 = 8;
 const VACANT: Str = Str::from_bits(u32::MAX);
 
 /// Indexed by a string's address. The names in one function lie together, and so do their entries.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct KnownVars(Vec<(Str, VarId)>);
 
 impl World {

@@ -4,6 +4,7 @@ use quakec_vm::{Machine, Watch};
 
 use crate::surface::Fields;
 
+#[derive(Clone)]
 pub(crate) struct Watches {
     /// What the rules of sight read.
     pub facts: Watch,

@@ -5,6 +5,7 @@ use quakec_vm::{Machine, Pointer, Result, Str, Type};
 
 use crate::world::World;
 
+#[derive(Clone)]
 pub(crate) struct Watchpoint {
     name: BString,
     kind: Type,

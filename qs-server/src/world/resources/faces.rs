@@ -6,7 +6,7 @@ use quakec_vm::{Entity, Machine};
 use crate::world::World;
 
 /// By model number, with the map's own models under the map's. A file that failed is not read again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct FaceCache(Vec<Option<Option<Box<Faces>>>>);
 
 impl World {

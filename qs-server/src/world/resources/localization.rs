@@ -22,7 +22,7 @@ const LANGUAGES: [(&str, &str); 6] = [
 type Texts = FxHashMap<BString, BString>;
 
 /// Each language's texts, read when they are first needed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Localization([Option<Texts>; LANGUAGES.len()]);
 
 /// Each line is `key = "text"`. Any other is a comment.

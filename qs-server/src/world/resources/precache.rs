@@ -14,6 +14,7 @@ use crate::stored::Bytes;
 use crate::world::{Shared, World};
 
 /// A precache list. Its numbers start at 1.
+#[derive(Clone)]
 pub(crate) struct Names {
     names: IndexSet<BString, FxBuildHasher>,
     what: &'static str,
@@ -54,6 +55,7 @@ impl Names {
 }
 
 /// The model list: the map, its own models, then the files that the program names.
+#[derive(Clone)]
 pub(crate) struct Models {
     names: Names,
     /// How many are the map's, which is none while `init` runs.

@@ -64,7 +64,7 @@ impl Skeleton {
 }
 
 /// A level's skeletons. Programs number them from 1.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Skeletons {
     slots: Vec<Option<Skeleton>>,
 }

@@ -1,16 +1,18 @@
 //! The demos and streams that are being written. Nothing of them bears on the game.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use bstr::BString;
 use glam::Vec3;
+use parking_lot::Mutex;
 use qs_network::protocol::{Dialect, Encoded, Svc};
 use qs_network::wire::mvd::{Audience, Mvd};
 
 use crate::console::Info;
 use crate::output::Log;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Demos {
     pub sinks: Vec<Sink>,
     /// The file that the game knows to be under way, which a replay does not write.
@@ -21,8 +23,9 @@ pub(crate) struct Demos {
 }
 
 /// One demo or stream.
+#[derive(Clone)]
 pub(crate) struct Sink {
-    out: Box<dyn Write + Send>,
+    out: Arc<Mutex<dyn Write + Send>>,
     /// A file ends with its level. Any other goes on into the next.
     pub file: Option<BString>,
     /// `None` until its first frame of a level.
@@ -30,6 +33,7 @@ pub(crate) struct Sink {
 }
 
 /// What a sink has been told of the current level.
+#[derive(Clone)]
 pub(crate) struct Take {
     pub mvd: Mvd,
     /// By slot: the user id, the revision of its info, and its score.
@@ -41,12 +45,13 @@ pub(crate) struct Take {
 
 impl Sink {
     pub(crate) fn new(out: impl Write + Send + 'static, file: Option<BString>) -> Self {
-        Self { out: Box::new(out), file, take: None }
+        Self { out: Arc::new(Mutex::new(out)), file, take: None }
     }
 
     /// Gives whether it can go on. A stream that fails has lost its viewer, which is no loss.
     pub(crate) fn write(&mut self, bytes: &[u8], log: &mut Log) -> bool {
-        let outcome: io::Result<()> = self.out.write_all(bytes).and_then(|()| self.out.flush());
+        let mut out = self.out.lock();
+        let outcome: io::Result<()> = out.write_all(bytes).and_then(|()| out.flush());
         if let (Err(error), Some(file)) = (&outcome, &self.file) {
             log.warn_of_loss(format_args!("the demo {file} ends here: {error}"));
         }

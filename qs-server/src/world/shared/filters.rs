@@ -95,7 +95,7 @@ pub(crate) enum FilterChange {
     Lift(Option<IpNet>, Penalties),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Filters {
     entries: BTreeMap<(IpNet, Penalties), Filter>,
     /// None ends before this date.

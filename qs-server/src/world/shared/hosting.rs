@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::{Penalties, Shared};
 use crate::console::ENGINE;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Hosting {
     /// The server's own clock, which no pause or `sv_gamespeed` changes.
     pub now: Duration,

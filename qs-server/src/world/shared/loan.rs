@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::Shared;
 
 /// The game holds it between levels, and lends it to the current one. The other has none.
+#[derive(Clone)]
 pub(crate) struct Loan(Option<Shared>);
 
 const LENT: &str = "only the current level, or between levels its game, has the console";

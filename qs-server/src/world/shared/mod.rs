@@ -20,7 +20,26 @@ use crate::outside::Outside;
 
 pub(crate) type BuiltinsChange = std::sync::Arc<dyn Fn(&mut super::Builtins) + Send + Sync>;
 
-#[derive(Default)]
+pub(crate) type Preparation = std::sync::Arc<dyn Fn(&mut quakec_vm::Machine) + Send + Sync>;
+
+/// A value of any type that can be cloned.
+pub(crate) trait Cloneable: std::any::Any + Send {
+    fn boxed(&self) -> Box<dyn Cloneable>;
+}
+
+impl<T: std::any::Any + Send + Clone> Cloneable for T {
+    fn boxed(&self) -> Box<dyn Cloneable> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn Cloneable> {
+    fn clone(&self) -> Self {
+        (**self).boxed()
+    }
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct Shared {
     pub console: Console,
     pub files: Store,
@@ -39,7 +58,9 @@ pub(crate) struct Shared {
     /// The embedder's changes to every level's table.
     pub builtins: Vec<BuiltinsChange>,
     /// What a client keeps for its builtins.
-    pub host: Option<Box<dyn std::any::Any + Send>>,
+    pub host: Option<Box<dyn Cloneable>>,
+    /// What the embedder does to each machine.
+    pub preparations: Vec<Preparation>,
     pub log: Log,
     pub clients: Clients,
     pub filters: Filters,
@@ -55,6 +76,10 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn prepare(&self, machine: &mut quakec_vm::Machine) {
+        self.preparations.iter().for_each(|prepare| prepare(machine));
+    }
+
     /// Warns of what the data folder has refused.
     pub(crate) fn report_file_failures(&mut self) {
         self.files.failures.drain(..).for_each(|failure| self.log.warn_of_loss(failure));

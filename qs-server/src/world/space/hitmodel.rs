@@ -14,7 +14,7 @@ use crate::world::{Hit, World, cost, place};
 const TRIANGLE: u32 = 1 << 31;
 
 /// By model number. A file that failed is not read again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct MeshCache(Vec<Option<Option<Arc<Mesh>>>>);
 
 /// What a program is told of the triangle that a trace met.

@@ -12,7 +12,7 @@ use crate::world::{World, entity_of};
 /// A packet that is this far behind the newest makes up for no lag.
 const MAX_AGE: u32 = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Sightings {
     /// Each with the sequence of its packet, oldest first.
     under_way: VecDeque<(u32, Entity, Vec3)>,
@@ -21,7 +21,7 @@ struct Sightings {
 }
 
 /// By player.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Lag(Vec<Sightings>);
 
 impl Lag {

@@ -17,7 +17,7 @@ const LIGHT_RADIUS: f32 = 400.0;
 /// The score by which these games mark an observer.
 const OBSERVING: f32 = -666.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct LineOfSight {
     is_on: bool,
     is_on_for_players: bool,

@@ -24,7 +24,7 @@ pub(crate) struct CheckClient {
     pub since: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Motion {
     /// How many physics frames have begun.
     frame: u64,
@@ -39,7 +39,7 @@ pub(crate) struct Motion {
 }
 
 /// Lists that a move borrows, so that it allocates nothing. They mean nothing between moves.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scratch {
     /// What a pusher has moved.
     pub pushed: Vec<Place>,

@@ -9,7 +9,7 @@ use super::surroundings::{Obstacle, Shape};
 use crate::world::{Hit, MoveKind, World};
 
 /// A server has none.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct NetworkSolids {
     /// Each with its number on the server.
     all: Vec<(u32, Obstacle)>,

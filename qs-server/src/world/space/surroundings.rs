@@ -32,7 +32,7 @@ pub(super) struct Obstacle {
 }
 
 /// The map, then the entities, as they stood when they were gathered.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Surroundings {
     obstacles: Vec<Obstacle>,
     portals: Vec<(Obstacle, Opening)>,

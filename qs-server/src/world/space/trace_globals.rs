@@ -9,6 +9,7 @@ use crate::console::ENGINE;
 use crate::world::{Globals, Hit, World};
 
 /// What they need beside the plain ones among the [`Globals`].
+#[derive(Clone)]
 pub(crate) struct TraceGlobals {
     contents: Bits,
     surface_flags: Bits,
@@ -17,6 +18,7 @@ pub(crate) struct TraceGlobals {
 }
 
 /// A set of bits, which a program may read as a float, as an integer or as both.
+#[derive(Clone)]
 struct Bits {
     float: Option<Global<f32>>,
     integer: Option<Global<i32>>,

@@ -19,7 +19,7 @@ pub(crate) struct Hooks {
     /// others while the machine goes through them.
     slots: Vec<Slot>,
     /// The watch that all watchpoints on fields share, once there has been one.
-    watch: Option<Watch>,
+    pub watch: Option<Watch>,
 }
 
 struct Slot {

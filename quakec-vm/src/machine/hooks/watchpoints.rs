@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Change, Hook, Watchpoint};
 use crate::memory::Memory;
-use crate::{Entity, Error, Machine, Result, Variant};
+use crate::{Entity, Error, Field, Machine, Result, Value, Variant};
 
 /// One hook's, each with its last value.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(super) struct Watchpoints {
     globals: Vec<(Watchpoint, Variant)>,
     /// No list is empty.
     fields: FxHashMap<Entity, Vec<(Watchpoint, Variant)>>,
+    /// Those that an entity gets when it comes to exist.
+    of_all: Vec<Watchpoint>,
 }
 
 impl Watchpoints {
@@ -26,6 +28,16 @@ impl Watchpoints {
 
     pub(super) fn has_fields(&self) -> bool {
         !self.fields.is_empty()
+    }
+
+    fn adopt(&mut self, entity: Entity) {
+        for &pattern in &self.of_all {
+            let own = Watchpoint { entity: Some(entity), ..pattern };
+            let list = self.fields.entry(entity).or_default();
+            if list.iter().all(|(known, _)| *known != own) {
+                list.push((own, Variant::default()));
+            }
+        }
     }
 
     fn list(&mut self, entity: Option<Entity>) -> &mut Vec<(Watchpoint, Variant)> {
@@ -93,6 +105,19 @@ impl Machine {
         Ok(())
     }
 
+    /// Adds a watchpoint on this field of every entity, and of each that comes to exist.
+    ///
+    /// # Errors
+    ///
+    /// As [`add_watchpoint`](Self::add_watchpoint).
+    pub fn add_watchpoints<T: Hook, V: Value>(&mut self, field: Field<V>) -> Result<()> {
+        let of = |number| Watchpoint::field(Entity::new(number), field);
+        (0..self.entity_count()).try_for_each(|number| self.add_watchpoint::<T>(of(number)))?;
+        let slot = self.hooks.find::<T>();
+        slot.into_iter().for_each(|slot| self.hooks.slots[slot].watchpoints.of_all.push(of(0)));
+        Ok(())
+    }
+
     /// Removes a watchpoint of the hook of type `T`, and gives whether it had that one.
     pub fn remove_watchpoint<T: Hook>(&mut self, watchpoint: Watchpoint) -> bool {
         let Some(slot) = self.hooks.find::<T>() else { return false };
@@ -125,6 +150,7 @@ impl Machine {
             self.core.tracing.watch.and_then(|watch| memory.entities.take_written(watch))
         {
             for (index, slot) in self.hooks.slots.iter_mut().enumerate() {
+                slot.watchpoints.adopt(entity);
                 if let Some(list) = slot.watchpoints.fields.get_mut(&entity) {
                     compare(memory, list, index, &mut changes);
                 }

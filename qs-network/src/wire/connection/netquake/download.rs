@@ -13,7 +13,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 /// How long acknowledgements may take before the blocks that have none go again.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::wire::connection) struct Blocks {
     name: Vec<u8>,
     file: Arc<[u8]>,

@@ -16,7 +16,7 @@ use crate::protocol::{Stat, stat};
 use crate::wire::connectionless::ConnectRequest;
 use crate::wire::nq_netchan::NqNetchan;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct NetQuake {
     pub netchan: NqNetchan,
     pub download: Option<Blocks>,

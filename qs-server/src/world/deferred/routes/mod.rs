@@ -21,6 +21,7 @@ const END_RADIUS: f32 = 32.0;
 const NODE_BYTES: usize = 20;
 const MAX_WAITING_BYTES: usize = 16 << 20;
 
+#[derive(Clone)]
 struct Route {
     entity: Entity,
     goal: Vec3,
@@ -29,7 +30,7 @@ struct Route {
     nodes: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Routes {
     /// Read for the first route, and again after `route_reload`.
     waypoints: Option<Waypoints>,

@@ -12,19 +12,21 @@ use quakec_vm::{Error, Result};
 
 use crate::console::Command;
 
+#[derive(Clone)]
 pub(crate) struct Waypoint {
     pub origin: Vec3,
     pub radius: f32,
     links: Vec<Link>,
 }
 
+#[derive(Clone)]
 struct Link {
     to: usize,
     cost: f32,
     flags: i32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Waypoints {
     /// The file, which a saved game needs: the program may since have rewritten it.
     pub text: Vec<u8>,

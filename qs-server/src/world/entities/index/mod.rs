@@ -38,6 +38,7 @@ pub(crate) struct Filter {
 }
 
 /// The sieves for one kind of search.
+#[derive(Clone)]
 struct Family {
     watch: Watch,
     fields: Vec<Field<u32>>,
@@ -46,6 +47,7 @@ struct Family {
     searches: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Index {
     families: [Family; 4],
     text_epoch: u64,

@@ -9,7 +9,7 @@ pub(super) struct Mesh(pub [u64; 2]);
 /// How many words of a bit's plane lie together, in one cache line.
 const LINE: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sieve {
     signatures: Vec<u64>,
     /// For each 512 entities and each bit of a signature, the entities that have it.

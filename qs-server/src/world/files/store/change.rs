@@ -19,7 +19,7 @@ const MAX_HELD_FILES: usize = 1 << 20;
 const MAX_HELD_BYTES: usize = 1 << 30;
 
 /// What programs have done in one frame.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Counts {
     writes: usize,
     appends: usize,

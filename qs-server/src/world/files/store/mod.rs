@@ -60,7 +60,7 @@ enum Kind {
 }
 
 /// It dereferences to the game's own files, for those that no program writes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Store {
     /// A recording pins what is read through this, and holds what is read through `disk`.
     game: Files,
