@@ -56,6 +56,14 @@ impl Machine {
         })
     }
 
+    /// The type of each of a function's parameters, where the compiler has left that in.
+    pub fn parameter_types(&self, function: Function) -> Vec<Option<Type>> {
+        let declared =
+            self.core.program(function.program()).map(|it| it.progs.variables(function.index()));
+        let parameters = declared.into_iter().flatten().filter(|it| it.is_parameter);
+        parameters.map(|it| Some(it.kind).filter(|it| *it != Type::Variant)).collect()
+    }
+
     /// The global with this name in the first program that has one, and its type.
     pub fn typed_global(&self, name: impl AsRef<[u8]>) -> Option<(Type, Global<Variant>)> {
         let found = self.programs().find_map(|(it, _)| self.find_global(it, name.as_ref()));
@@ -135,6 +143,14 @@ impl Machine {
     }
 }
 
+impl Progs {
+    /// The parameters and named locals of one of its [functions](Self::functions), with no values.
+    pub fn variables(&self, function: usize) -> Vec<Variable> {
+        let Some(info) = self.functions().get(function) else { return Vec::new() };
+        variables(self, info, &vec![Local::Dropped; info.locals.len().min(1 << 16)])
+    }
+}
+
 fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variable> {
     let is_named = |it: &&Definition| {
         info.locals.contains(&it.offset) && !it.name.is_empty() && it.name != "IMMEDIATE"
@@ -180,6 +196,7 @@ fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variab
 fn guess(words: usize, value: Option<Variant>) -> Type {
     match value.map(|it| f32::from_bits(it.0[0])) {
         _ if words == 3 => Type::Vector,
+        None => Type::Variant,
         Some(float) if float == 0.0 || (1e-12..1e12).contains(&float.abs()) => Type::Float,
         _ => Type::Int,
     }

@@ -106,6 +106,11 @@ impl FunctionInfo {
         (self.first_statement <= 0).then_some(self.first_statement.unsigned_abs())
     }
 
+    /// How many parameters it declares, up to the eight that have slots.
+    pub fn parameter_count(&self) -> usize {
+        self.parameters.into()
+    }
+
     /// The size of each parameter, in words.
     pub(crate) fn parameter_sizes(&self) -> &[u8] {
         &self.parameter_words[..usize::from(self.parameters)]

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Change, Hook, Watchpoint};
 use crate::memory::Memory;
-use crate::{Entity, Error, Field, Machine, Result, Value, Variant};
+use crate::{Entity, Error, Machine, Result, Variant};
 
 /// One hook's, each with its last value.
 #[derive(Default)]
@@ -105,16 +105,20 @@ impl Machine {
         Ok(())
     }
 
-    /// Adds a watchpoint on this field of every entity, and of each that comes to exist.
+    /// As [`add_watchpoint`](Self::add_watchpoint), but a field is watched in every entity, and in each
+    /// that comes to exist.
     ///
     /// # Errors
     ///
-    /// As [`add_watchpoint`](Self::add_watchpoint).
-    pub fn add_watchpoints<T: Hook, V: Value>(&mut self, field: Field<V>) -> Result<()> {
-        let of = |number| Watchpoint::field(Entity::new(number), field);
+    /// As that.
+    pub fn add_watchpoints<T: Hook>(&mut self, like: Watchpoint) -> Result<()> {
+        if like.entity.is_none() {
+            return self.add_watchpoint::<T>(like);
+        }
+        let of = |number| Watchpoint { entity: Some(Entity::new(number)), ..like };
         (0..self.entity_count()).try_for_each(|number| self.add_watchpoint::<T>(of(number)))?;
         let slot = self.hooks.find::<T>();
-        slot.into_iter().for_each(|slot| self.hooks.slots[slot].watchpoints.of_all.push(of(0)));
+        slot.into_iter().for_each(|slot| self.hooks.slots[slot].watchpoints.of_all.push(like));
         Ok(())
     }
 
