@@ -1,4 +1,4 @@
-//! The operator's lines: from a terminal, with history and completion, or from anything else.
+//! A user's lines: from a terminal, with history and completion, or from anything else.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
@@ -59,7 +59,7 @@ fn is_in_background() -> bool {
 }
 
 /// The history is kept only in memory, since it may hold a password.
-fn edit(console: &ConsoleSender, names: Names, stop: &AtomicBool) -> rustyline::Result<()> {
+fn editor(names: Names) -> rustyline::Result<Editor<Names, MemHistory>> {
     let config = Config::builder()
         .auto_add_history(true)
         .bracketed_paste(false)
@@ -67,6 +67,29 @@ fn edit(console: &ConsoleSender, names: Names, stop: &AtomicBool) -> rustyline::
         .build();
     let mut editor = Editor::with_history(config, MemHistory::new())?;
     editor.set_helper(Some(names));
+    Ok(editor)
+}
+
+/// A terminal's lines up to its end, each after a prompt. An empty one stands for the last.
+pub(crate) fn prompted(
+    prompt: &'static str,
+    names: Names,
+) -> rustyline::Result<impl Iterator<Item = String>> {
+    let (mut editor, mut last) = (editor(names)?, String::new());
+    Ok(std::iter::from_fn(move || match editor.readline(prompt) {
+        Ok(line) => {
+            if !line.trim().is_empty() {
+                last = line;
+            }
+            Some(last.clone())
+        }
+        Err(ReadlineError::Interrupted) => Some(String::new()),
+        Err(_) => None,
+    }))
+}
+
+fn edit(console: &ConsoleSender, names: Names, stop: &AtomicBool) -> rustyline::Result<()> {
+    let mut editor = editor(names)?;
     loop {
         match editor.readline("") {
             Ok(line) => _ = console.send(line),
@@ -126,7 +149,7 @@ impl rustyline::validate::Validator for Names {}
 impl rustyline::Helper for Names {}
 
 /// The lines up to the end or an error, without those that are too long.
-fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
+pub(crate) fn lines(mut input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
     std::iter::from_fn(move || {
         loop {
             let mut line = Vec::new();

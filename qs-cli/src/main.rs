@@ -27,6 +27,8 @@ Examples:
       Play the built-in demo.
   qs-cli check -basedir ~/quake -game mymod
       See whether a mod will run.
+  qs-cli test -basedir ~/quake -game mymod +map start tests/*.test
+      Run its tests.
   qs-cli serve -basedir ~/quake -game mymod +map start
       Host it.
 
@@ -72,7 +74,13 @@ fn report(error: anyhow::Error) -> ExitCode {
         command_as_typed().error(ErrorKind::InvalidValue, error).exit();
     }
     output::streams::remark(format_args!("error: {error:#}"));
-    match error.downcast_ref().map(qs_server::Error::cause) {
+    let game = match error.downcast_ref() {
+        Some(qs_debug::Error::Game(inner)) => inner.downcast_ref(),
+        _ => error.downcast_ref(),
+    };
+    game.into_iter().for_each(output::report::tell_values);
+    match game.map(qs_server::Error::cause) {
+        _ if matches!(error.downcast_ref(), Some(qs_debug::Error::Mistake(_))) => ExitCode::from(2),
         Some(Cause::TooManyPlayers { .. } | Cause::NoMap) => ExitCode::from(2),
         _ if error.is::<ScriptError>() => ExitCode::from(2),
         _ if matches!(error.downcast_ref(), Some(InspectError::NoList { .. })) => ExitCode::from(2),

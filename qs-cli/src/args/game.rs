@@ -15,7 +15,7 @@ use crate::output::streams::note_loss;
 pub(crate) const NAME_A_GAME: &str = "name a game with -basedir or -game";
 
 /// How a game runs, and what it may reach outside its own files.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Reach {
     /// Keep the files that the game writes, and its saves, in DIR [default: for `serve`, where FTE keeps them; else in memory]
     #[arg(long, value_name = "DIR")]
@@ -23,14 +23,14 @@ pub(crate) struct Reach {
 
     /// Let the game send packets and HTTP requests to other machines, and look up their names
     #[arg(long)]
-    allow_network: bool,
+    pub allow_network: bool,
 
     #[command(flatten)]
     pub engines: Engines,
 }
 
 /// How QuakeC runs, on a server or on a client.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Engines {
     /// Run the game as this engine would [default: DarkPlaces for a game in `data`, else FTE]
     #[arg(long, value_enum)]
@@ -51,7 +51,7 @@ enum Dialect {
 }
 
 /// When QuakeC is compiled to machine code.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Compiler {
     /// Interpret all QuakeC; the results are the same, but come more slowly
     #[arg(long)]

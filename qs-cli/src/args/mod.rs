@@ -1,5 +1,6 @@
 //! The arguments that several commands share, and what they set up.
 
+pub(crate) mod debugged;
 pub(crate) mod game;
 mod home;
 pub(crate) mod paths;

@@ -30,7 +30,7 @@ const DARKPLACES_GAMES: [(&str, &[&str]); 2] = [
     ("-xonotic", &["com_protocolname Xonotic", "sv_qcstats 1"]),
 ];
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct QuakeArgs {
     pub basedir: Option<PathBuf>,
     pub games: Vec<Vec<u8>>,
@@ -113,7 +113,11 @@ impl QuakeArgs {
                 [b'+', command @ ..] => {
                     // As in Quake, `"+set a 1"` in one argument is a whole line.
                     let mut line = command.to_vec();
-                    while let Some(word) = args.next_if(|next| !starts_argument(next)) {
+                    let has_operands = rest.get(1).is_some_and(|it| it == "test" || it == "watch");
+                    let most = if has_operands { words_of(command) } else { usize::MAX };
+                    for word in std::iter::from_fn(|| args.next_if(|next| !starts_argument(next)))
+                        .take(most)
+                    {
                         line.push(b' ');
                         line.extend_from_slice(&quote(word.as_encoded_bytes()));
                     }
@@ -134,6 +138,15 @@ impl QuakeArgs {
         quake.switches.manifest =
             in_base.filter(|it| it.exists()).or(quake.switches.manifest.take());
         Ok((quake, rest))
+    }
+}
+
+/// How many words a `+COMMAND` takes, where files or expressions may follow it.
+fn words_of(command: &[u8]) -> usize {
+    match command {
+        _ if command.contains(&b' ') => 0,
+        b"set" | b"seta" | b"alias" | b"serverinfo" | b"localinfo" | b"defer" => 2,
+        _ => 1,
     }
 }
 

@@ -1,6 +1,8 @@
 //! The arguments that say which game to play on the virtual clock, for `run` and for the tools.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
@@ -18,7 +20,7 @@ use crate::output::terminal::Warnings;
 
 const DEMO_PLAYERS: u8 = 2;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The game")]
 pub(crate) struct Play {
     /// Join N players, who each send a command every frame [default: 2 for the demo, else those that the script or the tool needs]
@@ -46,12 +48,12 @@ pub(crate) struct Play {
 }
 
 /// A game or a recording, for a tool to observe.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Source {
     /// Play a recording instead of a game; -basedir and -game say where its files are now
     #[arg(long, value_name = "FILE", alias = "recording")]
     #[arg(conflicts_with_all = ["players", "script", "seed", "data", "allow_network", "runaway_limit", "demo"])]
-    replay: Option<PathBuf>,
+    pub replay: Option<PathBuf>,
 
     #[command(flatten)]
     pub play: Play,
@@ -90,8 +92,10 @@ impl Play {
         output: impl Output + 'static,
         fewest: u8,
         record: Option<&OutputFile>,
+        prepare: impl FnOnce(Game) -> Game,
     ) -> Result<Option<Run>> {
         let (game, folders, script, players) = self.set_up(quake, output, fewest)?;
+        let game = prepare(game);
         let is_stand_in = folders.demo && !self.demo;
         let run = match record {
             Some(file) => Run::recorded(game, players, game::recorder(file, folders)),
@@ -132,7 +136,7 @@ impl Source {
                 Observer::replaying(replay).until(self.play.seconds.unwrap_or(Duration::MAX))
             );
         }
-        let Some(run) = self.play.start(quake, output, fewest, None)? else {
+        let Some(run) = self.play.start(quake, output, fewest, None, |game| game)? else {
             bail!("the game quit before its first level");
         };
         Ok(Observer::new(run).until(self.play.seconds.unwrap_or(length)))
@@ -181,4 +185,12 @@ pub(crate) fn recorded_files(
 fn set_variable(line: &[u8]) -> Option<(BString, BString)> {
     let [command, name, text] = qs_server::console::words(line).try_into().ok()?;
     (command == "set").then_some((name, text))
+}
+
+/// Whether a file is a client's recording. A pipe is not read.
+pub(crate) fn is_clients(path: &Path) -> bool {
+    let (mut start, size) = (Vec::new(), qs_client::Replay::START as u64);
+    path.is_file()
+        && File::open(path).and_then(|it| it.take(size).read_to_end(&mut start)).is_ok()
+        && qs_client::Replay::recognises(&start)
 }

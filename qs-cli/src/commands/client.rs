@@ -81,7 +81,7 @@ pub(crate) fn client(args: &Args, quake: &QuakeArgs) -> Result<()> {
     keep_apart(("--record", args.record.as_deref()), &[script_file])?;
     keep_apart(args.reports.file(), &[script_file, ("the recording", args.record.as_deref())])?;
     let count = args.players.unwrap_or(script.players().max(1));
-    script.check_players(count).and(script.check_no_server())?;
+    script.check_players(count).and(script.check_no_server()).and(script.check_no_return(count))?;
 
     let (files, folders) = game::files_of_client(quake)?;
     let terminal = Terminal::new(false, None);

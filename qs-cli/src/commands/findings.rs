@@ -1,16 +1,15 @@
 //! What `client`, `run --csqc` and `replay` tell of their clients.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use qs_client::{Client, Correction, Error, Replay};
+use qs_client::{Client, Correction, Error};
 use qs_server::printable;
 use qs_server::recording::Folders;
 use serde_json::json;
 
 use crate::args::paths::Named;
+use crate::args::source::is_clients;
 use crate::output::file::OutputFile;
 use crate::output::terminal::Terminal;
 
@@ -71,6 +70,9 @@ impl ClientReports {
                 continue;
             };
             say(format!("error: player {number}: {error}"));
+            if let Error::Game(error) = error {
+                crate::output::report::tell_values(error);
+            }
             let is_games = matches!(
                 error,
                 Error::Game(_)
@@ -134,14 +136,6 @@ pub(crate) fn write_tape(client: &Client, folders: &Folders, path: &Path) -> Res
         );
     }
     Ok(())
-}
-
-/// Whether a file is a client's recording. A pipe is not read.
-pub(crate) fn is_clients(path: &Path) -> bool {
-    let (mut start, size) = (Vec::new(), Replay::START as u64);
-    path.is_file()
-        && File::open(path).and_then(|it| it.take(size).read_to_end(&mut start)).is_ok()
-        && Replay::recognises(&start)
 }
 
 pub(super) fn all_entered(clients: &[Client]) -> Result<()> {

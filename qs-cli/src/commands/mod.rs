@@ -3,6 +3,7 @@
 mod check;
 mod client;
 mod completions;
+mod debug;
 mod explain;
 mod findings;
 mod inspect;
@@ -13,7 +14,9 @@ mod reports;
 mod run;
 mod serve;
 mod stale;
+mod test;
 mod view;
+mod watch;
 
 use crate::args::QuakeArgs;
 
@@ -31,6 +34,18 @@ pub(crate) enum Command {
     /// Play a recording again, and check that it gives the same bytes
     #[command(after_help = replay::HELP)]
     Replay(replay::Args),
+    /// Run scripts with expectations, side by side, and say which fail
+    #[command(after_help = test::HELP)]
+    Test(test::Args),
+    /// Show each change of a field or a global, and the line that made it
+    #[command(after_help = watch::HELP)]
+    Watch(watch::Args),
+    /// Stop a game or a recording anywhere, and step through it forwards and backwards
+    #[command(after_help = debug::HELP)]
+    Debug(debug::Args),
+    /// Be that debugger for an editor, by the Debug Adapter Protocol on standard streams
+    #[command(after_help = debug::DAP_HELP)]
+    Dap(debug::Target),
     /// Say which rule sent an entity to a player, hid it or passed it over
     #[command(after_help = explain::HELP)]
     Explain(explain::Args),
@@ -66,6 +81,10 @@ impl Command {
             Self::View(args) => view::view(&args, quake),
             Self::Completions(args) => completions::completions(&args, whole),
             Self::Replay(args) => replay::replay(&args, quake),
+            Self::Test(args) => test::test(&args, quake),
+            Self::Watch(args) => watch::watch(&args, quake),
+            Self::Debug(args) => debug::debug(&args, quake),
+            Self::Dap(_) => debug::dap(),
             Self::Stale(args) => stale::stale(&args, quake),
             Self::Profile(args) => profile::profile(&args, quake),
             Self::Explain(args) => explain::explain(&args, quake),

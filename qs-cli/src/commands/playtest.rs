@@ -2,17 +2,17 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 use qs_client::{Client, Options, Party};
-use qs_server::qs_network::wire::Link;
+use qs_server::Game;
 use qs_server::recording::Folders;
 use qs_server::serve::Server;
 use qs_server::tools::Observer;
 
 use super::findings::{ClientReports, TAPE_BYTES};
+use crate::args::debugged::Clients;
 use crate::args::source::Play;
 use crate::args::{QuakeArgs, game};
 use crate::output::file::OutputFile;
@@ -22,25 +22,9 @@ use crate::output::terminal::Terminal;
 const USUAL_SLOTS: u8 = 32;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "CSQC")]
 pub(crate) struct Csqc {
-    /// Give each player a client that runs the game's CSQC, and compares what that reads with what the server wrote
-    #[arg(long)]
-    pub csqc: bool,
-
-    /// Have each datagram take MS milliseconds, either way
-    #[arg(long, value_name = "MS", default_value_t = 0, requires = "csqc")]
-    #[arg(value_parser = clap::value_parser!(u16).range(..=1000))]
-    delay: u16,
-
-    /// Lose this percentage of the datagrams
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, requires = "csqc")]
-    #[arg(value_parser = clap::value_parser!(u8).range(..=90))]
-    loss: u8,
-
-    /// A command for each client's console, such as `exec bots.cfg`; repeatable
-    #[arg(long, value_name = "LINE", requires = "csqc")]
-    client_command: Vec<String>,
+    #[command(flatten)]
+    pub clients: Clients,
 
     #[command(flatten)]
     pub reports: ClientReports,
@@ -60,8 +44,11 @@ impl Csqc {
         quake: &QuakeArgs,
         terminal: &Terminal,
         record: Option<&OutputFile>,
+        prepare: impl Fn(Game) -> Game,
     ) -> Result<Option<(Observer, Playtest)>> {
-        let (mut game, folders, script, count) = play.set_up(quake, terminal.clone(), 1)?;
+        let (game, folders, script, count) = play.set_up(quake, terminal.clone(), 1)?;
+        script.check_no_return(count)?;
+        let mut game = prepare(game);
         if count > USUAL_SLOTS {
             game.queue_first(format!("set maxclients {count}"));
         }
@@ -72,17 +59,11 @@ impl Csqc {
         };
         let Some(mut server) = server? else { return Ok(None) };
 
-        let files = folders.open()?;
-        let games = (1..=count).map(|number| {
-            let game =
-                play.reach.engines.game(files.clone(), quake, terminal.of_player(number, true));
-            let mut game = game.with_seed(play.seed.wrapping_add(number.into()));
-            self.client_command.iter().for_each(|line| game.queue(line));
-            game
-        });
-        let (mut options, mut link) = (Options::default(), Link::default());
+        let output = |number| terminal.of_player(number, true);
+        let games =
+            self.clients.games(play, quake, (&folders, count), output)?.into_iter().map(prepare);
+        let (mut options, link) = (Options::default(), self.clients.link());
         options.tape_bytes = TAPE_BYTES / usize::from(count.max(1));
-        (link.latency, link.loss) = (Duration::from_millis(self.delay.into()), self.loss.into());
         let party = Party::new(&mut server, games, options, play.seed)?;
         let party = Arc::new(Mutex::new(party.with_script(script).with_link(link)));
         Ok(Some((Observer::serving(server, party.clone()), Playtest { party, folders })))

@@ -10,6 +10,7 @@ use qs_server::{Cause, Game};
 use serde_json::json;
 
 use super::reports::Reports;
+use crate::args::debugged::Covering;
 use crate::args::game::Compiler;
 use crate::args::paths::keep_apart;
 use crate::args::{QuakeArgs, Usage, seconds, source};
@@ -56,16 +57,25 @@ pub(crate) struct Args {
     reports: Reports,
 
     #[command(flatten)]
+    covering: Covering,
+
+    #[command(flatten)]
     compiler: Compiler,
 }
 
 pub(crate) fn replay(args: &Args, quake: &QuakeArgs) -> Result<()> {
-    if super::findings::is_clients(&args.file) {
-        return play_client(args, quake);
+    let others = [
+        ("the recording", Some(args.file.as_path())),
+        args.reports.packets_file(),
+        ("--mvd", args.mvd.as_deref()),
+    ];
+    keep_apart(args.covering.file(), &others)?;
+    if source::is_clients(&args.file) {
+        let outcome = play_client(args, quake);
+        return outcome.and(args.covering.write(quake, None));
     }
     keep_apart(args.reports.packets_file(), &[("the recording", Some(&args.file))])?;
-    let others = [("the recording", Some(args.file.as_path())), args.reports.packets_file()];
-    keep_apart(("--mvd", args.mvd.as_deref()), &others)?;
+    keep_apart(others[2], &others[..2])?;
     let Some(path) = &args.mvd else { return play(args, quake, None) };
     let file = OutputFile::create(path)?;
     let outcome = play(args, quake, Some(&file));
@@ -80,6 +90,11 @@ fn play(args: &Args, quake: &QuakeArgs, mvd: Option<&OutputFile>) -> Result<()> 
     let replay = source::replay(&recording, quake, !args.unchecked)?.with_output(terminal.clone());
     let replay = mvd.into_iter().fold(replay, |replay, file| replay.with_mvd(file.writer()));
     let replay = replay.with_jit(args.compiler.jit());
+    let replay = args
+        .covering
+        .counts()
+        .into_iter()
+        .fold(replay, |replay, it| replay.with_machines(it.counter()));
     let observer = Observer::replaying(replay).until(args.seconds.unwrap_or(Duration::MAX));
     // The verdict is worth waiting for, even if nobody reads the console's text.
     let wants_packets = args.reports.packets_file().1.is_some();
@@ -119,7 +134,7 @@ fn play(args: &Args, quake: &QuakeArgs, mvd: Option<&OutputFile>) -> Result<()> 
             terminal.remark(&format!("A password hides part of {count} of its frames."));
         }
     }
-    played.outcome
+    played.outcome.and(args.covering.write(quake, Some(&args.file)))
 }
 
 fn play_client(args: &Args, quake: &QuakeArgs) -> Result<()> {
@@ -135,7 +150,9 @@ fn play_client(args: &Args, quake: &QuakeArgs) -> Result<()> {
         args.reports.terminal(args.json, None),
     );
     let game = Game::new(files).with_output(terminal.clone()).with_jit(args.compiler.jit());
-    let played = replay.play(game, args.seconds.unwrap_or(Duration::MAX)).context(name.clone())?;
+    let played = replay
+        .play(args.covering.count(game), args.seconds.unwrap_or(Duration::MAX))
+        .context(name.clone())?;
 
     let (frames, seconds) = (played.frames, played.elapsed.as_secs_f64());
     let error = played.client.error().map(ToString::to_string);
@@ -157,7 +174,12 @@ fn play_client(args: &Args, quake: &QuakeArgs) -> Result<()> {
         terminal.remark(&format!("Replayed {frames} frames, {seconds:.3} s: {verdict}.{end}"));
     }
     match (error, played.difference) {
-        (Some(error), _) => bail!("{error}"),
+        (Some(error), _) => match played.client.error() {
+            Some(qs_client::Error::Game(own)) if let Cause::Program(fault) = own.cause() => {
+                Err(qs_server::Error::from(fault.clone()).into())
+            }
+            _ => bail!("{error}"),
+        },
         (_, Some(frame)) => bail!("{name}: frame {frame} differs: {what}"),
         _ => Ok(()),
     }

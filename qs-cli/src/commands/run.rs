@@ -8,6 +8,7 @@ use qs_server::tools::Observer;
 
 use super::playtest::Csqc;
 use super::reports::{Played, Reports};
+use crate::args::debugged::Covering;
 use crate::args::paths::keep_apart;
 use crate::args::source::Play;
 use crate::args::{QuakeArgs, Usage};
@@ -47,6 +48,9 @@ pub(crate) struct Args {
     reports: Reports,
 
     #[command(flatten)]
+    covering: Covering,
+
+    #[command(flatten)]
     play: Play,
 
     #[command(flatten)]
@@ -57,14 +61,16 @@ pub(crate) fn run(args: &Args, quake: &QuakeArgs) -> Result<()> {
     let (recording, script) = (args.record.as_deref(), args.play.script_file());
     keep_apart(("--record", recording), &[script])?;
     keep_apart(args.reports.packets_file(), &[("the recording", recording), script])?;
-    if args.csqc.reports.file().1.is_some() && !args.csqc.csqc {
+    if args.csqc.reports.file().1.is_some() && !args.csqc.clients.csqc {
         bail!(Usage::new("--findings needs --csqc"));
     }
     let others = [("the recording", recording), script, args.reports.packets_file()];
     keep_apart(args.csqc.reports.file(), &others)?;
+    keep_apart(args.covering.file(), &[&others[..], &[args.csqc.reports.file()]].concat())?;
     let stop = Stop::default();
     if args.stores_game()
-        || args.csqc.csqc
+        || args.covering.counts().is_some()
+        || args.csqc.clients.csqc
         || args.reports.packets_file().1.is_some_and(|path| path != "-")
     {
         stop.listen()?;
@@ -88,16 +94,20 @@ impl Args {
 
 fn play(args: &Args, quake: &QuakeArgs, record: Option<&OutputFile>, stop: &Stop) -> Result<()> {
     let (started, mut terminal) = (Instant::now(), args.reports.terminal(false, args.play.seconds));
-    let (observer, playtest) = match args.csqc.csqc {
-        true => args.csqc.start(&args.play, quake, &terminal, record)?.unzip(),
-        false => (args.play.start(quake, terminal.clone(), 0, record)?.map(Observer::new), None),
+    let count = |game| args.covering.count(game);
+    let (observer, playtest) = match args.csqc.clients.csqc {
+        true => args.csqc.start(&args.play, quake, &terminal, record, count)?.unzip(),
+        false => {
+            (args.play.start(quake, terminal.clone(), 0, record, count)?.map(Observer::new), None)
+        }
     };
     let Some(observer) = observer else { return Ok(()) };
     let observer = observer.until(args.play.seconds.unwrap_or(Duration::MAX));
-    let goes_on = |is_read| (is_read || args.stores_game() || args.csqc.csqc) && !stop.is_asked();
+    let goes_on =
+        |is_read| (is_read || args.stores_game() || args.csqc.clients.csqc) && !stop.is_asked();
     let Played { elapsed, outcome, .. } = args.reports.play(observer, &mut terminal, goes_on);
     let told = playtest.map(|it| it.finish(&args.csqc, args.record.as_deref(), &terminal));
-    let outcome = outcome.and(told.unwrap_or(Ok(())));
+    let outcome = outcome.and(told.unwrap_or(Ok(()))).and(args.covering.write(quake, None));
     if outcome.is_ok() && elapsed >= LONG_RUN {
         let (game, wall) = (elapsed.as_secs_f64(), started.elapsed().as_secs_f64());
         let ratio = game / wall;

@@ -24,3 +24,10 @@ pub(crate) fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
         written => written.context("cannot write to standard output"),
     }
 }
+
+/// Follows a QuakeC error with the values of its calls.
+pub(crate) fn tell_values(error: &qs_server::Error) {
+    if let qs_server::Cause::Program(fault) = error.cause() {
+        fault.values().lines().for_each(|line| super::streams::remark(qs_server::printable(line)));
+    }
+}

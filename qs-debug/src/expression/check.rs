@@ -70,7 +70,8 @@ impl Names {
                 let typed = named.filter_map(|it| {
                     Some((it.name.to_string(), machine.typed_global(&it.name)?.0))
                 });
-                globals.extend(typed);
+                // A compiler keeps each field's offset in a global of its name.
+                globals.extend(typed.filter(|it| it.1 != Type::Field));
             }
         }
         let named = machine.fields().iter().rev().filter(|it| !it.name.is_empty());
@@ -119,7 +120,10 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn global(&self, name: &str) -> Checked<Type> {
-        let globals = &self.names.of_side(self.side)?.globals;
+        let Defined { globals, fields, .. } = self.names.of_side(self.side)?;
+        if !globals.contains_key(name) && fields.contains_key(name) {
+            return Err(format!("`{name}` is a field, and needs an entity, as in `player(1).{name}`"));
+        }
         let known = self.locals.iter().map(|it| it.name.to_string()).chain(globals.keys().cloned());
         globals.get(name).copied().ok_or_else(|| unknown("global", name, known))
     }
