@@ -5,12 +5,19 @@ use crate::input::ClusterId;
 /// Enough for every row of a map with 8,192 clusters. On a larger one, rows take turns.
 const MAX_WORDS: usize = (8 << 20) / size_of::<u64>();
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct RowCache {
     /// The cluster whose row each slot holds.
     owners: Vec<Option<ClusterId>>,
     words: Vec<u64>,
     row_words: usize,
+}
+
+impl Clone for RowCache {
+    /// An empty one, which takes no memory until it is used.
+    fn clone(&self) -> Self {
+        Self::new(self.owners.len(), self.row_words)
+    }
 }
 
 impl RowCache {

@@ -6,6 +6,7 @@ mod bench;
 mod damage;
 mod fuzz;
 mod generated;
+mod guide;
 mod join;
 mod maps;
 mod packages;
@@ -49,6 +50,8 @@ enum Chore {
     Join(join::Options),
     /// Run the fuzz targets (with cargo-fuzz).
     Fuzz(fuzz::Options),
+    /// Run the commands of the guide (with Debian's fteqcc and lcov).
+    Guide(guide::Options),
     /// Type-check each crate from its package: alone, and with each feature.
     Packages,
     /// Check that the changelog lists each break of the last release's API (with cargo-semver-checks).
@@ -84,6 +87,7 @@ fn main() -> Result<()> {
         Chore::Wire(options) => wire::run(&options),
         Chore::Join(options) => join::run(&options),
         Chore::Fuzz(options) => fuzz::run(&options),
+        Chore::Guide(options) => guide::run(&options),
         Chore::Packages => packages::run(),
         Chore::Semver => release::semver::run(),
         Chore::OldPrograms => release::programs::run(),

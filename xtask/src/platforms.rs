@@ -15,7 +15,7 @@ const CHECKED: [(&str, &str); 3] = [
     (
         "wasm32-unknown-unknown",
         "--workspace --exclude=quakec-vm --exclude=qs-server --exclude=qs-client --exclude=qs-cli --exclude=qs-fuzz \
-         --exclude=xtask",
+         --exclude=qs-debug --exclude=xtask",
     ),
 ];
 

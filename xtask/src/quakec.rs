@@ -41,6 +41,11 @@ pub fn fixtures() -> Result<Files> {
     let forgotten = [("resend(self, SEND_ORIGIN);", ""), ("resend(self, SEND_EMBERS);", "")];
     let forgetful = compile(&[&root().join(DEMO).join("src")], None, &forgotten)?;
     files.push(("forgetful.dat".into(), forgetful));
+    let source = root().join(DEMO).join("src");
+    let burn = ("resend(self, SEND_EMBERS);", "if (self.embers == 2) self.think();");
+    let [program, lines] = compile_with_lines(&[&source], None, &[burn])?;
+    files.extend([("burning.dat".into(), program), ("burning.lno".into(), lines)]);
+    files.push(("demo.lno".into(), compile_with_lines(&[&source], None, &[])?[1].clone()));
     for name in ["lacking", "probing", "skimming"] {
         let program =
             compile(&[&root().join(DEMO).join("src"), &folder.join("csqc")], Some(name), &[])?;
@@ -56,6 +61,15 @@ pub fn fixtures() -> Result<Files> {
 /// Compiles one source file from `folders`, or with `None` their `progs.src`, after
 /// replacing pieces of text by `changes`.
 fn compile(folders: &[&Path], only: Option<&str>, changes: &[(&str, &str)]) -> Result<Vec<u8>> {
+    compile_with_lines(folders, only, changes).map(|[program, _]| program)
+}
+
+/// As [`compile`], and gives the line numbers too.
+fn compile_with_lines(
+    folders: &[&Path],
+    only: Option<&str>,
+    changes: &[(&str, &str)],
+) -> Result<[Vec<u8>; 2]> {
     let shell = Shell::new()?;
     // The compiler leaves files of its own beside the sources, so it gets a copy.
     let scratch = shell.create_temp_dir()?;
@@ -85,5 +99,7 @@ fn compile(folders: &[&Path], only: Option<&str>, changes: &[(&str, &str)]) -> R
     // A test declares globals and fields that only the server uses.
     let objects = |line: &str| line.contains("warning:") && !line.contains("no references");
     ensure!(output.status.success() && !log.lines().any(objects), "fteqcc objects:\n{log}");
-    shell.read_binary_file("progs.dat").with_context(|| format!("fteqcc wrote nothing:\n{log}"))
+    let program = shell.read_binary_file("progs.dat");
+    let program = program.with_context(|| format!("fteqcc wrote nothing:\n{log}"))?;
+    Ok([program, shell.read_binary_file("progs.lno").unwrap_or_default()])
 }

@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 use crate::root;
 
 /// Each crate that ships, and the others that it may use.
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 9] = [
     ("quakec-vm", &[]),
     ("qs-visibility", &[]),
     ("qs-network", &[]),
@@ -18,6 +18,7 @@ const LAYERS: [(&str, &[&str]); 8] = [
     ("qs-assets", &["qs-collision", "qs-visibility"]),
     ("qs-runner", &["qs-animation", "qs-network"]),
     ("qs-client", &["qs-client", "qs-network", "qs-server", "quakec-vm"]),
+    ("qs-debug", &["qs-client", "qs-server", "quakec-vm"]),
 ];
 
 fn cargo(arguments: &str) -> String {

@@ -17,4 +17,4 @@ macro_rules! targets {
     };
 }
 
-targets!(builtins client console csqc differential files hosting library map model program protocol recording save);
+targets!(builtins client console csqc debugger differential files hosting library map model program protocol recording save);

@@ -247,13 +247,10 @@ impl Debugger {
     fn place(&mut self, text: &str, level: usize) -> Checked<Place> {
         let mut place = Place::watched(&Expression::parse(text)?, self.scope(level))?;
         if let Some(owner) = place.owner.as_ref().filter(|it| it.uses_names()) {
-            let owner = if place.side == self.stop.side {
-                owner.text().into()
-            } else {
-                text_in(place.side, owner.text())
-            };
-            let entity = self.evaluate(&owner, level).map_err(|it| it.to_string())?.entity;
-            place.owner = Some(Expression::parse(&format!("entity({})", entity.unwrap_or(0)))?);
+            let owner = text_in(place.side, owner.text());
+            if let Ok(Shown { entity: Some(number @ 1..), .. }) = self.evaluate(&owner, level) {
+                place.owner = Some(Expression::parse(&format!("entity({number})"))?);
+            }
         }
         Ok(place)
     }
@@ -296,7 +293,7 @@ impl Debugger {
 
 fn text_in(side: Side, text: &str) -> String {
     match side {
-        Side::Server => text.into(),
+        Side::Server => format!("server({text})"),
         Side::Client(player) => format!("csqc({player}, {text})"),
     }
 }

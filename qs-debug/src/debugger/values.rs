@@ -99,7 +99,9 @@ impl Debugger {
             let machine = scene.machine()?;
             let all = machine.programs().flat_map(|(_, progs)| whole(progs.globals()));
             let variables = all.filter(|it| {
-                it.saved && it.name != "IMMEDIATE" && !matches!(it.kind, Type::Field | Type::Void)
+                it.saved
+                    && it.name != "IMMEDIATE"
+                    && !matches!(it.kind, Type::Field | Type::Function | Type::Void)
             });
             let shown = variables.filter_map(|it| {
                 let (kind, global) = machine.typed_global(&it.name)?;

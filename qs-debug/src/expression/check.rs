@@ -122,7 +122,9 @@ impl<'a> Scope<'a> {
     pub(crate) fn global(&self, name: &str) -> Checked<Type> {
         let Defined { globals, fields, .. } = self.names.of_side(self.side)?;
         if !globals.contains_key(name) && fields.contains_key(name) {
-            return Err(format!("`{name}` is a field, and needs an entity, as in `player(1).{name}`"));
+            return Err(format!(
+                "`{name}` is a field, and needs an entity, as in `player(1).{name}`"
+            ));
         }
         let known = self.locals.iter().map(|it| it.name.to_string()).chain(globals.keys().cloned());
         globals.get(name).copied().ok_or_else(|| unknown("global", name, known))
@@ -135,7 +137,7 @@ impl<'a> Scope<'a> {
 
     /// The scope in which an expression's value belongs, and the part of it that is for that scope.
     pub(crate) fn entered<'e>(&self, expression: &'e Expression) -> (Self, &'e Expression) {
-        match expression.in_csqc() {
+        match expression.elsewhere() {
             Some((side, inner)) if side != self.side => {
                 (Self { side, locals: &[], ..*self }, inner)
             }
@@ -153,8 +155,8 @@ impl<'a> Scope<'a> {
             },
             Form::Member(whole, name) => match self.check(whole)? {
                 Kind::Vector if axis(name).is_some() => Kind::Number,
-                Kind::Entity if whole.in_csqc().is_some() => {
-                    return Err(format!("put `.{name}` within the brackets of `csqc`"));
+                Kind::Entity if whole.elsewhere().is_some() => {
+                    return Err(format!("put `.{name}` within the brackets"));
                 }
                 Kind::Entity => Kind::of(self.field(name)?),
                 kind => return Err(format!("`{}` is {kind}, which has no `{name}`", whole.text())),
@@ -164,9 +166,9 @@ impl<'a> Scope<'a> {
             Form::Binary(operator, parts) => {
                 binary(operator, [self.check(&parts[0])?, self.check(&parts[1])?])?
             }
-            Form::Call(Builtin::Csqc, _) => match self.entered(expression) {
+            Form::Call(Builtin::Csqc | Builtin::Server, _) => match self.entered(expression) {
                 (_, inner) if std::ptr::eq(inner, expression) => {
-                    return Err("`csqc` takes a player's number and an expression".into());
+                    return Err("write `csqc(PLAYER, EXPRESSION)` or `server(EXPRESSION)`".into());
                 }
                 (scope, inner) => scope.check(inner)?,
             },

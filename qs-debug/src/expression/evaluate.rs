@@ -112,7 +112,7 @@ impl<'a> Scene<'a> {
 
     /// The scene in which an expression's value belongs, and the part of it that is for that scene.
     pub(crate) fn entered<'e>(&self, expression: &'e Expression) -> (Self, &'e Expression) {
-        match expression.in_csqc() {
+        match expression.elsewhere() {
             Some((side, inner)) if side != self.side => {
                 (Self { side, stopped: None, locals: &[], ..*self }, inner)
             }
@@ -156,9 +156,9 @@ impl<'a> Scene<'a> {
                 ("||", left) if left.is_true() => true.into(),
                 (_, left) => apply(operator, left, self.evaluate(&parts[1])?)?,
             },
-            Form::Call(Builtin::Csqc, _) => match self.entered(expression) {
+            Form::Call(Builtin::Csqc | Builtin::Server, _) => match self.entered(expression) {
                 (_, inner) if std::ptr::eq(inner, expression) => {
-                    return Err("`csqc` takes a player's number and an expression".into());
+                    return Err("write `csqc(PLAYER, EXPRESSION)` or `server(EXPRESSION)`".into());
                 }
                 (scene, inner) => scene.evaluate(inner)?,
             },

@@ -36,6 +36,7 @@ builtins! {
     Printed "printed": [Text] | [Text, Number] -> Number;
     Drawn "drawn": [Text, Number] -> Number;
     Csqc "csqc": [Number, Unknown] -> Unknown;
+    Server "server": [Unknown] -> Unknown;
     Statements "statements": [] | [Text] -> Number;
     Calls "calls": [Text] -> Number;
     Vlen "vlen": [Vector] -> Number;
@@ -54,7 +55,7 @@ impl Builtin {
     /// Those that need more than a machine, which is all that there is within a frame.
     pub(crate) const BETWEEN_FRAMES: &[Self] = {
         use Builtin::*;
-        &[Cvar, CvarString, Stat, Holds, Printed, Drawn, Csqc, Statements, Calls]
+        &[Cvar, CvarString, Stat, Holds, Printed, Drawn, Csqc, Server, Statements, Calls]
     };
 
     pub(super) fn named(name: &str) -> Checked<Self> {

@@ -88,11 +88,16 @@ impl Expression {
         if let Form::Literal(value) = &self.form { value.player().ok() } else { None }
     }
 
-    /// The two parts of a `csqc(…)`.
-    fn in_csqc(&self) -> Option<(crate::Side, &Self)> {
-        let Form::Call(Builtin::Csqc, arguments) = &self.form else { return None };
-        let [player, inner] = &arguments[..] else { return None };
-        Some((crate::Side::Client(player.player()?), inner))
+    /// The program that a `csqc(…)` or a `server(…)` names, and the expression for that.
+    fn elsewhere(&self) -> Option<(crate::Side, &Self)> {
+        let Form::Call(builtin, arguments) = &self.form else { return None };
+        match (builtin, &arguments[..]) {
+            (Builtin::Csqc, [player, inner]) => {
+                Some((crate::Side::Client(player.player()?), inner))
+            }
+            (Builtin::Server, [inner]) => Some((crate::Side::Server, inner)),
+            _ => None,
+        }
     }
 
     /// Whether it reads a global or a local.

@@ -141,7 +141,7 @@ impl Line {
                 };
                 if arguments.len() != wanted {
                     return Err(format!(
-                        "`{name}` takes {wanted} arguments, and is given {}",
+                        "the number of arguments of `{name}` is {wanted}, and not {}",
                         arguments.len()
                     ));
                 }

@@ -347,3 +347,26 @@ fn a_vector_stored_at_the_last_global_is_no_constant() {
     let source = "fn main; STORE_V '1,2,3' ret; CALL1H log 0; STORE_V ret 0; CALL1H log 0";
     assert_eq!(both(source, Config::default(), |rig| rig.run("main")), "0 1");
 }
+
+#[test]
+fn an_error_shows_the_values_of_its_calls_and_never_a_stale_one() {
+    let source = "entity self; float depth
+        fn main; CALL1H inner 1
+        fn inner n / maybe twice; ADD_F n n twice; IFNOT n >fail; STORE_F 9 maybe
+        SUB_F n 1 depth; CALL1H inner depth; CALL1H log n; RETURN n
+        fail:; CALL0 refuse";
+    let values = |jit| {
+        let mut program = assemble(&format!("builtin log 0; builtin refuse 0; {source}"));
+        ["n", "maybe", "twice"].into_iter().for_each(|name| program.name_local(name));
+        let mut rig = Rig::with(program.progs(), &Config::default().jit(jit));
+        rig.call("main", &[]).unwrap_err().values().to_owned()
+    };
+    let whole =
+        "self = world\ninner:\n  n = 0\n  twice = 0\ninner:\n  n = 1\n  maybe = 9\n  twice = 2\n";
+    assert_eq!(values(Jit::Off), whole);
+    let compiled = values(Jit::Always);
+    assert!(compiled.contains("n = 1\n") && compiled.lines().count() == whole.lines().count());
+    assert!(
+        compiled.lines().zip(whole.lines()).all(|(it, right)| it == right || it.ends_with("JIT>"))
+    );
+}

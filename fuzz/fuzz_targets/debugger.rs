@@ -1,0 +1,4 @@
+//! Runs [`qs_fuzz::targets::debugger`].
+#![cfg_attr(fuzzing, no_main)]
+
+qs_fuzz::target!(debugger);
