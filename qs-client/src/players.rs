@@ -75,7 +75,7 @@ impl Players {
                         client
                             .player()
                             .into_iter()
-                            .for_each(|it| server.edit(&Edit::place(it, *origin)));
+                            .for_each(|it| _ = server.edit(&Edit::place(it, *origin)));
                     }
                     _ => {}
                 }

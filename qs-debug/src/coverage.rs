@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -173,14 +174,18 @@ impl Coverage {
         sums
     }
 
-    fn files(&self) -> BTreeMap<String, File> {
-        let mut files: BTreeMap<String, File> = BTreeMap::new();
+    fn files(&self, sources: &Sources) -> BTreeMap<PathBuf, File> {
+        let mut files: BTreeMap<PathBuf, File> = BTreeMap::new();
         for Counts { progs, calls, runs, jumps, .. } in self.0.lock().iter() {
+            let mut paths = BTreeMap::new();
             for outline in progs.outline() {
                 let info = &progs.functions()[outline.function];
                 let name =
                     if info.file.is_empty() { "unnamed.qc".into() } else { one_line(&info.file) };
-                let file = files.entry(name).or_default();
+                let path = paths
+                    .entry(&info.file)
+                    .or_insert_with(|| sources.find(progs, &info.file).unwrap_or(name.into()));
+                let file = files.entry(path.clone()).or_default();
                 let lined = outline.statements.iter().filter_map(|it| Some((it.line?.max(1), it)));
                 let mut lines: BTreeMap<u32, Vec<&Reachable>> = BTreeMap::new();
                 lined.for_each(|(line, statement)| lines.entry(line).or_default().push(statement));
@@ -204,9 +209,9 @@ impl Coverage {
     }
 
     /// The totals of the levels that have ended.
-    pub fn totals(&self) -> Totals {
+    pub fn totals(&self, sources: &Sources) -> Totals {
         let add = |sum: (u32, u32), more: (u32, u32)| (sum.0 + more.0, sum.1 + more.1);
-        self.files().values().map(File::totals).fold(Totals::default(), |sum, it| Totals {
+        self.files(sources).values().map(File::totals).fold(Totals::default(), |sum, it| Totals {
             functions: add(sum.functions, it.functions),
             lines: add(sum.lines, it.lines),
             branches: add(sum.branches, it.branches),
@@ -216,8 +221,7 @@ impl Coverage {
     /// Their counts in lcov's format. A file that `sources` lacks is named as the program names it.
     pub fn lcov(&self, sources: &Sources) -> String {
         let mut text = String::new();
-        for (name, file) in self.files() {
-            let path = sources.find(&name).unwrap_or(name.into());
+        for (path, file) in self.files(sources) {
             let records = [Record::SourceFile { path }].into_iter().chain(file.records());
             records.for_each(|record| _ = writeln!(text, "{record}"));
         }
@@ -272,7 +276,7 @@ impl std::fmt::Display for Totals {
         if lines.1 == 0 {
             return write!(
                 f,
-                ". For lines and branches, put the compiler's .lno file beside the program."
+                ". For lines and branches, put the .lno file of the same build beside the program."
             );
         }
         write!(

@@ -40,7 +40,11 @@ pub(crate) fn unknown<T: AsRef<str>>(
     known: impl IntoIterator<Item = T>,
 ) -> String {
     let start = name.chars().take(64).collect::<String>().to_lowercase();
-    let distance = |it: &T| strsim::osa_distance(&start, &it.as_ref().to_lowercase());
+    // A class's member has a long name, such as `Player::__marmor`.
+    let distance = |it: &T| match it.as_ref().to_lowercase() {
+        member if member.contains("::") && member.ends_with(&start) => 1,
+        other => strsim::osa_distance(&start, &other),
+    };
     match known.into_iter().filter(|it| it.as_ref().len() <= 256).min_by_key(distance) {
         Some(nearest) => {
             format!("there is no {what} `{name}`; the nearest is `{}`", nearest.as_ref())

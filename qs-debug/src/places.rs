@@ -31,6 +31,7 @@ pub(crate) struct Seen {
 impl Place {
     pub(crate) fn of(expression: &Expression, scope: Scope<'_>) -> Checked<Self> {
         let (scope, expression) = scope.entered(expression);
+        scope.check_side()?;
         let place = |owner, name: &str, kind| Self {
             side: scope.side,
             owner,
@@ -42,7 +43,11 @@ impl Place {
             Form::Name(name) if scope.locals.iter().all(|it| it.name != name.as_str()) => {
                 Ok(place(None, name, scope.global(name)?))
             }
-            Form::Member(owner, name) if every(owner).is_some() => {
+            Form::Member(owner, name) if let Some(class) = every(owner) => {
+                class
+                    .filter(|_| !owner.text().contains("(("))
+                    .into_iter()
+                    .try_for_each(|it| scope.names.check_class(it))?;
                 Ok(place(Some(*owner.clone()), name, scope.field(name)?))
             }
             Form::Member(whole, name) => match Self::of(whole, scope) {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use qs_server::printable;
-use quakec_vm::Location;
+use quakec_vm::{Call, Location};
 use serde_json::{Value, json};
 
 use crate::Direction::{Backward, Forward};
@@ -201,17 +201,18 @@ impl Prompt {
             .get(level)
             .ok_or(Error::Mistake("there is no such call".into()))?;
         self.level = level;
-        let source = self.source(&call.location, around);
+        let source = self.source(call, around);
         Ok(reply(
             format!("#{level} {}\n{source}", call.location),
             json!({ "call": location(&call.location), "source": source }),
         ))
     }
 
-    fn source(&self, at: &Location, around: u32) -> String {
-        let lines = at.line.zip(self.debugger.sources().lines(&at.file.to_string()));
-        let Some((own, lines)) = lines else { return String::new() };
-        let near = lines.iter().zip(1..).filter(|(_, number)| own.abs_diff(*number) <= around);
+    fn source(&self, call: &Call, around: u32) -> String {
+        let text = self.debugger.source_of(call).and_then(|path| std::fs::read(path).ok());
+        let Some((own, text)) = call.location.line.zip(text) else { return String::new() };
+        let text = String::from_utf8_lossy(&text);
+        let near = text.lines().zip(1..).filter(|(_, number)| own.abs_diff(*number) <= around);
         near.map(|(text, number)| {
             format!("{number:5} {} {text}\n", if number == own { '>' } else { ' ' })
         })
@@ -245,7 +246,9 @@ impl Prompt {
             Reason::Error { message } => write!(text, "error: {message} "),
         };
         let at = stop.calls.first().map(|it| &it.location);
-        text.extend(at.map(|at| format!("in {at}\n{}", self.source(at, 0))));
+        text.extend(
+            stop.calls.first().map(|it| format!("in {}\n{}", it.location, self.source(it, 0))),
+        );
         let json = json!({
             "output": output,
             "reason": stop.reason,

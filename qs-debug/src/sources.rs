@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+use quakec_vm::Progs;
+
 /// The folders to look in for a program's source files.
 #[derive(Clone, Debug, Default)]
 pub struct Sources(Vec<PathBuf>);
@@ -13,37 +16,39 @@ impl Sources {
         Self(folders.into_iter().map(Into::into).collect())
     }
 
-    /// The whole path of a file that a program names, if it is in one of the folders.
-    pub fn find(&self, name: &str) -> Option<PathBuf> {
-        let name = name.replace('\\', "/");
-        let mut paths = self.0.iter().map(|folder| folder.join(&name));
-        paths.find(|path| path.is_file())?.canonicalize().ok()
+    /// The whole path of a file that a program names, if it is in one of the folders. Server and CSQC often
+    /// have files of one name, so of several it is the one with most of the program's functions.
+    pub fn find(&self, progs: &Progs, name: &[u8]) -> Option<PathBuf> {
+        let relative = name.to_str_lossy().replace('\\', "/");
+        let paths = self.0.iter().filter_map(|folder| folder.join(&relative).canonicalize().ok());
+        let mut paths = Vec::from_iter(paths.filter(|path| path.is_file() && is_source(path)));
+        paths.dedup();
+        let missing = |path: &PathBuf| {
+            let text = std::fs::read(path).unwrap_or_default();
+            let own = progs.functions().iter().filter(|it| it.file == name);
+            own.filter(|it| !text.contains_str(it.name.rsplit_str("::").next().unwrap_or_default()))
+                .count()
+        };
+        if paths.len() > 1 { paths.into_iter().min_by_key(missing) } else { paths.pop() }
     }
 
-    /// The lines of such a file. A program is not trusted, so it must be named as source is.
-    pub(crate) fn lines(&self, name: &str) -> Option<Vec<String>> {
-        let is_source = |path: &PathBuf| {
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            ["qc", "qh", "h", "c", "hc", "inc", "src", "q"].iter().any(|it| extension == *it)
+    /// How well a user's `path` means a program's file: by how many of their last parts agree.
+    pub(crate) fn likeness(&self, path: &str, progs: &Progs, name: &[u8]) -> usize {
+        let parts = |it: &str| Vec::from_iter(it.rsplit(['/', '\\']).map(str::to_lowercase));
+        let common = |other: &str| {
+            parts(path).into_iter().zip(parts(other)).take_while(|(a, b)| a == b).count()
         };
-        let bytes = std::fs::read(self.find(name).filter(is_source)?).ok()?;
-        Some(String::from_utf8_lossy(&bytes).lines().map(String::from).collect())
+        match common(&name.to_str_lossy()) {
+            0 => 0,
+            own => self
+                .find(progs, name)
+                .map_or(own, |found| own.max(common(&found.to_string_lossy()))),
+        }
     }
+}
 
-    /// Those of a program's `names` that a user's `path` means: the ones that end most like it.
-    pub(crate) fn meant<'a>(&self, path: &str, names: &[&'a str]) -> Vec<&'a str> {
-        let whole = Path::new(path).canonicalize().ok();
-        let likeness = |name: &str| {
-            let parts = |it: &str| Vec::from_iter(it.rsplit(['/', '\\']).map(str::to_lowercase));
-            let common =
-                parts(path).into_iter().zip(parts(name)).take_while(|(a, b)| a == b).count();
-            if common > 0 && whole.is_some() && self.find(name) == whole {
-                usize::MAX
-            } else {
-                common
-            }
-        };
-        let best = names.iter().map(|it| likeness(it)).max().filter(|&it| it > 0);
-        names.iter().copied().filter(|it| Some(likeness(it)) == best).collect()
-    }
+/// A program is not trusted, and must not have any other file shown.
+fn is_source(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    ["qc", "qh", "h", "c", "hc", "inc", "src", "q"].iter().any(|it| extension == *it)
 }

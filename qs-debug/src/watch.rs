@@ -64,7 +64,8 @@ impl Hook for Watcher {
         if writes.len() == MAX_WRITES {
             return *left_out += 1;
         }
-        let at = machine.stack().next();
+        // A compiler's own helpers, as for arrays, have a `*` in their names.
+        let at = machine.stack().find(|it| !it.function.contains(&b'*'));
         writes.push(Write {
             seconds: 0.0,
             side: self.side,

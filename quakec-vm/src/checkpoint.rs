@@ -26,6 +26,7 @@ struct Rest {
     dialect: Dialect,
     watches: Watches,
     watch_of_hooks: Option<Watch>,
+    free: fixedbitset::FixedBitSet,
 }
 
 impl Rest {
@@ -36,12 +37,13 @@ impl Rest {
             dialect: machine.kept.dialect,
             watches: machine.core.memory.watches(),
             watch_of_hooks: machine.hooks.watch,
+            free: machine.free.clone(),
         }
     }
 
     fn restore<H: Host>(&self, snapshot: &[u8], builtins: Arc<Builtins<H>>) -> Result<Vm<H>> {
         let mut vm = Vm::restore(snapshot, &self.programs, builtins, &self.config)?;
-        vm.kept.dialect = self.dialect;
+        (vm.kept.dialect, vm.free) = (self.dialect, self.free.clone());
         vm.core.memory.set_watches(&self.watches);
         vm.hooks.watch = self.watch_of_hooks;
         self.watch_of_hooks.into_iter().for_each(|it| vm.core.memory.entities.empty_watch(it));

@@ -53,6 +53,7 @@ impl Machine {
             symbols: _,
             scratch: _,
             hooks: _,
+            free: _,
             config: _,
         } = self;
         let mut interned: Vec<_> =

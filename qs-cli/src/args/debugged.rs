@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use qs_debug::{Coverage, Need, Sources};
+use qs_debug::{Coverage, Need, Sources, Totals};
 use qs_server::headless::ScriptError;
 use qs_server::qs_network::wire::Link;
 use qs_server::recording::{Folders, Recording};
@@ -124,8 +124,12 @@ impl Clients {
 #[derive(Clone, clap::Args)]
 pub(crate) struct SourceFolders {
     /// A folder in which the compiler ran; repeatable [default: this one, the game's, and their src, qc and qcsrc]
-    #[arg(long = "source", value_name = "DIR")]
+    #[arg(long = "source", value_name = "DIR", value_parser = folder)]
     folders: Vec<PathBuf>,
+}
+
+fn folder(path: &str) -> Result<PathBuf> {
+    Ok(std::fs::read_dir(path).map(|_| path.into())?)
 }
 
 impl SourceFolders {
@@ -179,9 +183,13 @@ impl Covering {
         self.counts().into_iter().fold(game, |game, it| game.with_machines(it.counter()))
     }
 
+    pub(crate) fn totals(&self, quake: &QuakeArgs, recording: Option<&Path>) -> Option<Totals> {
+        self.counts().map(|it| it.totals(&self.folders.sources(quake, recording)))
+    }
+
     /// Once the game and its clients are gone.
     pub(crate) fn write(&self, quake: &QuakeArgs, recording: Option<&Path>) -> Result<()> {
-        let totals = self.counts().map(Coverage::totals).filter(|it| it.functions.1 > 0);
+        let totals = self.totals(quake, recording).filter(|it| it.functions.1 > 0);
         let Some((path, totals)) = self.coverage.as_ref().zip(totals) else { return Ok(()) };
         let text = self.counts.lcov(&self.folders.sources(quake, recording));
         OutputFile::write_whole(path, text.as_bytes(), Ok(())).map(|()| remark(totals))

@@ -48,7 +48,7 @@ pub(crate) struct Args {
     seeds: u32,
 
     /// Run at most N at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
     /// Write the outcomes as JUnit's XML
@@ -106,7 +106,7 @@ pub(crate) fn test(args: &Args, quake: &QuakeArgs) -> Result<()> {
             json!(kept.as_ref().ok().and_then(|it| Some(it.as_ref()?.to_string_lossy())));
         data
     });
-    let coverage = args.covering.counts().map(|it| it.totals());
+    let coverage = args.covering.totals(quake, None);
     let data = json!({ "passed": passed, "failed": failed, "tests": Vec::from_iter(each), "coverage": coverage });
     let seeds =
         if args.seeds > 1 { format!(", with {} seeds each", args.seeds) } else { String::new() };

@@ -275,7 +275,7 @@ fn stack_frames(debugger: &Debugger, first_line: u32) -> Vec<Value> {
     let stop = debugger.stop();
     let frames = stop.calls.iter().zip(1..).map(|(call, id): (_, u32)| {
         let (at, file) = (&call.location, call.location.file.to_string());
-        let path = debugger.sources().find(&file).map(|it| it.display().to_string());
+        let path = debugger.source_of(call).map(|it| it.display().to_string());
         let source = at.line.map(|_| json!({ "name": file, "path": path }));
         let line = at.line.map_or(0, |it| (it + first_line).saturating_sub(1));
         json!({ "id": id, "name": at.function.to_string(), "source": source, "line": line, "column": 1 })

@@ -1,7 +1,10 @@
 //! Breakpoints and watchpoints.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use bstr::ByteSlice;
-use quakec_vm::{FunctionInfo, Variable};
+use quakec_vm::{FunctionInfo, Progs, Variable};
 use serde::Serialize;
 
 use crate::Sources;
@@ -26,41 +29,44 @@ pub struct Breakpoint {
 
 #[derive(Clone, Debug)]
 pub(super) enum Target {
-    /// The file under each name that the programs have for it.
-    Line(Vec<String>, u32),
+    /// The file under its name in each program that has it.
+    Line(Vec<(Arc<Progs>, String)>, u32),
     Function(String),
     Change(Place),
 }
 
 impl Target {
     pub(super) fn line(names: &Names, sources: &Sources, path: &str, line: u32) -> Checked<Self> {
-        let programs = || names.sides().flat_map(|(_, it)| &it.programs);
-        let mut known = Vec::from_iter(
-            programs().flat_map(|it| it.functions()).filter_map(|it| it.file.to_str().ok()),
-        );
-        known.sort_unstable();
-        known.dedup();
-        known.retain(|it| !it.is_empty());
-        let files = sources.meant(path, &known);
-        if files.is_empty() {
-            return Err(unknown("source file", path, known));
+        let mut known = Vec::new();
+        for progs in names.sides().flat_map(|(_, it)| &it.programs) {
+            let own = BTreeSet::from_iter(
+                progs.functions().iter().filter_map(|it| it.file.to_str().ok()),
+            );
+            let own = own.into_iter().filter(|it| !it.is_empty());
+            known.extend(
+                own.map(|name| (sources.likeness(path, progs, name.as_bytes()), progs, name)),
+            );
         }
-        let lines = programs().flat_map(|progs| {
-            let is_there =
-                |function: usize| files.iter().any(|it| progs.functions()[function].file == *it);
-            let there =
-                Vec::from_iter(progs.outline().into_iter().filter(|it| is_there(it.function)));
-            there.into_iter().flat_map(|it| it.statements).map(|it| it.line)
+        let best = known.iter().map(|it| it.0).max().filter(|it| *it > 0);
+        let best = best.ok_or_else(|| unknown("source file", path, known.iter().map(|it| it.2)))?;
+        known.retain(|it| it.0 == best);
+        let lines = known.iter().flat_map(|&(_, progs, name)| {
+            let there = progs
+                .outline()
+                .into_iter()
+                .filter(move |it| progs.functions()[it.function].file == name);
+            there.flat_map(|it| it.statements).map(|it| it.line)
         });
         let lines = Vec::from_iter(lines);
         if lines.iter().all(Option::is_none) {
             return Err(
-                "the program has no line numbers: put the compiler's .lno file beside it".into()
+                "the program has no line numbers: put the .lno file of the same build beside it"
+                    .into(),
             );
         }
         let first = lines.into_iter().flatten().filter(|it| *it >= line).min();
         let first = first.ok_or(format!("`{path}` has no code from line {line} on"))?;
-        Ok(Self::Line(files.into_iter().map(String::from).collect(), first))
+        Ok(Self::Line(known.into_iter().map(|it| (Arc::clone(it.1), it.2.into())).collect(), first))
     }
 
     /// Checks that a condition makes sense in some function that it can be in.
@@ -85,7 +91,7 @@ impl Target {
                 };
                 for function in among {
                     let info = &progs.functions()[function];
-                    if self.is_start_of(info) || self.is_on(info, line) {
+                    if self.is_start_of(info) || self.is_on(progs, info, line) {
                         let locals: &[Variable] = &progs.variables(function);
                         outcome = Scope { names, side, locals }.check(condition).map(drop);
                         if outcome.is_ok() {
@@ -102,7 +108,11 @@ impl Target {
         matches!(self, Self::Function(name) if function.name == name.as_str())
     }
 
-    pub(super) fn is_on(&self, function: &FunctionInfo, line: Option<u32>) -> bool {
-        matches!(self, Self::Line(files, own) if line == Some(*own) && files.iter().any(|it| function.file == it.as_str()))
+    /// Each level reads its programs anew, so one is known by its size.
+    pub(super) fn is_on(&self, progs: &Progs, function: &FunctionInfo, line: Option<u32>) -> bool {
+        let is_it = |(own, name): &(Arc<Progs>, String)| {
+            own.statement_count() == progs.statement_count() && function.file == name.as_str()
+        };
+        matches!(self, Self::Line(files, own) if line == Some(*own) && files.iter().any(is_it))
     }
 }

@@ -197,7 +197,8 @@ impl Hook for Follower {
             return Ok(());
         }
         let info = &progs.functions()[function.index()];
-        let is_here = |it: &Target| last.is_none() && it.is_start_of(info) || it.is_on(info, line);
+        let is_here =
+            |it: &Target| last.is_none() && it.is_start_of(info) || it.is_on(progs, info, line);
         let hit =
             hunt.active().find(|it| starts_line && is_here(&it.target) && self.holds(it, machine));
         let is_reached =

@@ -131,7 +131,8 @@ impl Debugger {
         launch: impl Fn(Need) -> Result<Play> + Send + Sync + 'static,
         sources: Sources,
     ) -> Result<Self> {
-        let (names, hunt) = (Names::of(&launch, 0)?, Arc::<Mutex<Hunt>>::default());
+        let (names, hunt) =
+            (Names::of(&launch, timeline::NEED.players)?, Arc::<Mutex<Hunt>>::default());
         let shared = Arc::clone(&hunt);
         let mut rig = Rig::new(move |side, machine| Follower::attach(&shared, side, machine));
         (rig.interprets, hunt.lock().statements) = (true, Arc::clone(&rig.clock));
@@ -196,9 +197,11 @@ impl Debugger {
         self.timeline.played
     }
 
-    /// Where it looks for source files.
-    pub fn sources(&self) -> &Sources {
-        &self.sources
+    /// The source file of one of the stop's calls, if that can be found.
+    pub fn source_of(&self, call: &Call) -> Option<std::path::PathBuf> {
+        let (_, progs) =
+            self.machine.as_ref()?.programs().nth(call.function.program().number().into())?;
+        self.sources.find(progs, &call.location.file)
     }
 
     /// Stops at a line of a file, of which the end of the path is enough.
@@ -264,7 +267,7 @@ impl Debugger {
         });
         let (target, condition) = checked.map_err(Error::Mistake)?;
         let (mut text, line) = match &target {
-            Target::Line(files, line) => (format!("{}:{line}", files.join(", ")), Some(*line)),
+            Target::Line(files, line) => (format!("{}:{line}", files[0].1), Some(*line)),
             Target::Function(name) => (name.clone(), None),
             Target::Change(place) => (format!("changes of {place}"), None),
         };

@@ -11,6 +11,7 @@ const INTERVAL: Duration = Duration::from_secs(3);
 /// While clients sign on, the clock stands still.
 const MAX_FRAMES_APART: u64 = 1024;
 const MAX_CHECKPOINTS: usize = 256;
+pub(super) const NEED: Need = Need { players: 1, is_trial: false };
 
 pub(super) struct Timeline {
     launch: Box<Launch>,
@@ -51,11 +52,8 @@ impl Timeline {
         let session = match &mut self.session {
             Some(session) => session,
             None if self.refusal.is_some() => return Ok(false),
-            None => match Session::start(
-                (self.launch)(Need::default())?,
-                self.rig.clone(),
-                Extras::default(),
-            ) {
+            None => match Session::start((self.launch)(NEED)?, self.rig.clone(), Extras::default())
+            {
                 Ok(session) => self.session.insert(session),
                 Err(crate::Error::Game(error)) => {
                     self.refusal = Some(error.to_string());
@@ -111,11 +109,8 @@ impl Timeline {
             (None, session) => *session = None,
             (Some(best), Some(session)) => session.rewind(best)?,
             (Some(best), None) => {
-                let session = Session::start(
-                    (self.launch)(Need::default())?,
-                    self.rig.clone(),
-                    Extras::default(),
-                )?;
+                let session =
+                    Session::start((self.launch)(NEED)?, self.rig.clone(), Extras::default())?;
                 self.session.insert(session).rewind(best)?;
             }
         }

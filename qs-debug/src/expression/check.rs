@@ -1,6 +1,6 @@
 //! Finds the mistakes in an expression before a game is played.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -20,6 +20,9 @@ pub(crate) struct Names {
     pub csqc: Option<Defined>,
     /// How many players the game had.
     pub players: u8,
+    /// The classes of its entities, and its variables in lower case.
+    classes: BTreeSet<String>,
+    variables: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +49,15 @@ impl Names {
             && session.step()?
             && session.look(None, |world| {
                 world.machines().for_each(|(side, machine)| names.lock().note(side, machine));
+                let level = world.frame.as_ref().and_then(|it| it.level());
+                let consoles = level
+                    .map(|it| it.console())
+                    .into_iter()
+                    .chain(world.clients.iter().map(|it| it.console()));
+                let variables = consoles
+                    .flat_map(|it| it.variables())
+                    .map(|it| it.name().to_string().to_lowercase());
+                names.lock().variables.extend(variables);
                 world.clients.iter().any(|it| !it.has_played())
             })
         {}
@@ -58,6 +70,11 @@ impl Names {
     }
 
     pub(crate) fn note(&mut self, side: Side, machine: &Machine) {
+        if let Some(field) = machine.field("classname") {
+            let all = (0..machine.entity_count())
+                .map(|it| machine.get(quakec_vm::Entity::new(it), field));
+            self.classes.extend(all.filter_map(|it| Some(machine.try_text(it).ok()?.to_string())));
+        }
         let defined = if side == Side::Server { &mut self.server } else { &mut self.csqc };
         let Defined { programs, globals, fields } = defined.get_or_insert_default();
         for (_, progs) in machine.programs() {
@@ -99,6 +116,44 @@ impl Names {
         }
     }
 
+    fn check_player(&self, player: u8) -> Checked<()> {
+        let count = self.players;
+        (player <= count)
+            .then_some(())
+            .ok_or(format!("there is no player `{player}`: the run has {count}"))
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.sides().flat_map(|(_, it)| &it.programs).flat_map(|it| it.texts())
+    }
+
+    /// A later level may bring any class, so only one that looks like a slip of the pen is refused.
+    pub(crate) fn check_class(&self, class: &[u8]) -> Checked<()> {
+        let own =
+            self.texts().map(|it| it.strip_prefix(b"spawnfunc_").unwrap_or(it).to_str_lossy());
+        let (class, known) = (class.to_str_lossy(), own.chain(self.classes.iter().map(Into::into)));
+        let near = Vec::from_iter(known.filter(|it| {
+            it.len().abs_diff(class.len()) <= 1
+                && class.len() <= 64
+                && strsim::osa_distance(it, &class) <= 1
+        }));
+        if near.is_empty() || near.contains(&class) || class.len() < 4 {
+            return Ok(());
+        }
+        Err(unknown("class", &class, near) + ". If you mean it, put it in brackets")
+    }
+
+    fn check_variable(&self, name: &[u8]) -> Checked<()> {
+        let name = name.to_str_lossy().to_lowercase();
+        if self.variables.contains(&name)
+            || self.texts().any(|it| it.to_ascii_lowercase().ends_with(name.as_bytes()))
+        {
+            return Ok(());
+        }
+        Err(unknown("variable", &name, &self.variables)
+            + ". If it is made later, put its name in brackets")
+    }
+
     pub(crate) fn check_function(&self, name: &str) -> Checked<()> {
         let programs = || self.sides().flat_map(|(_, it)| &it.programs);
         let all = || programs().flat_map(|it| it.functions()).map(|it| it.name.to_str_lossy());
@@ -117,6 +172,10 @@ pub(crate) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub(crate) fn of_server(names: &'a Names) -> Self {
         Self { names, side: Side::Server, locals: &[] }
+    }
+
+    pub(crate) fn check_side(&self) -> Checked<()> {
+        if let Side::Client(player) = self.side { self.names.check_player(player) } else { Ok(()) }
     }
 
     pub(crate) fn global(&self, name: &str) -> Checked<Type> {
@@ -170,7 +229,7 @@ impl<'a> Scope<'a> {
                 (_, inner) if std::ptr::eq(inner, expression) => {
                     return Err("write `csqc(PLAYER, EXPRESSION)` or `server(EXPRESSION)`".into());
                 }
-                (scope, inner) => scope.check(inner)?,
+                (scope, inner) => scope.check_side().and_then(|()| scope.check(inner))?,
             },
             Form::Call(builtin, arguments) => self.check_call(*builtin, arguments)?,
         })
@@ -183,10 +242,19 @@ impl<'a> Scope<'a> {
             Form::Literal(value) => Some(value),
             _ => None,
         };
-        builtin.player_argument().and_then(literal).map(Value::player).transpose()?;
+        let player = builtin.player_argument().and_then(literal).map(Value::player).transpose()?;
+        player.into_iter().try_for_each(|it| self.names.check_player(it))?;
         match (builtin, literal(0), literal(1)) {
             (Builtin::Statements | Builtin::Calls, Some(Value::Text(name)), _) => {
                 self.names.check_function(&name.to_str_lossy())?;
+            }
+            // In brackets, it is taken as it is.
+            _ if arguments.first().is_some_and(|it| it.text().starts_with('(')) => {}
+            (Builtin::Entity | Builtin::Count, Some(Value::Text(class)), _) => {
+                self.names.check_class(class)?
+            }
+            (Builtin::Cvar | Builtin::CvarString, Some(Value::Text(name)), _) => {
+                self.names.check_variable(name)?
             }
             (Builtin::Stat, _, Some(Value::Text(name))) => _ = stat_named(name)?,
             (Builtin::Drawn, ..) => _ = self.names.of_side(Side::Client(1))?,

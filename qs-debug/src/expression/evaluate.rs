@@ -1,7 +1,6 @@
 //! Works out an expression's value.
 
 use bstr::ByteSlice;
-use glam::Vec3;
 use qs_client::Client;
 use qs_server::tools::Frame;
 use quakec_vm::{Definition, Entity, Machine, Str, Variable, Variant};
@@ -55,7 +54,9 @@ impl<'a> Scene<'a> {
     pub(super) fn player(&self, player: u8) -> Checked<Entity> {
         let slot = self.slot(player);
         if self.side == Side::Server {
-            return Ok(Entity::new(slot));
+            return self
+                .require(Entity::new(slot))
+                .or(Err(format!("player {player} is not in the game")));
         }
         let machine = self.machine()?;
         let is_it = |it: &Entity| {
@@ -71,21 +72,39 @@ impl<'a> Scene<'a> {
 
     /// Those in use.
     pub(crate) fn entities(&self) -> Checked<Vec<Entity>> {
-        if self.stopped.is_none() && self.side == Side::Server {
-            return Ok(self.frame()?.level().ok_or("no level is running")?.entities().collect());
-        }
-        // A machine alone does not know, but `remove` leaves these.
-        let machine = self.machine()?;
-        let marks = [("nextthink", -1.0), ("modelindex", 0.0), ("solid", 0.0)]
-            .map(|(name, mark)| (machine.field::<f32>(name), mark));
-        let origin = machine.field::<Vec3>("origin");
-        let is_free = |&entity: &Entity| {
-            marks
-                .iter()
-                .all(|(field, mark)| field.is_some_and(|it| machine.get(entity, it) == *mark))
-                && origin.is_some_and(|it| machine.get(entity, it) == Vec3::ZERO)
+        let all = (0..self.machine()?.entity_count()).map(Entity::new);
+        Ok(all.filter(|it| self.is_there(*it)).collect())
+    }
+
+    /// Within a frame, every player's slot is.
+    fn is_there(&self, entity: Entity) -> bool {
+        let level = self.frame().ok().and_then(Frame::level);
+        let level = level.filter(|_| self.stopped.is_none() && self.side == Side::Server);
+        self.machine().is_ok_and(|it| it.is_in_use(entity))
+            && !level.is_some_and(|it| it.is_vacant(entity))
+    }
+
+    /// A debugger may still look at what is left of one.
+    pub(crate) fn require(&self, entity: Entity) -> Checked<Entity> {
+        let exists = entity.number() < self.machine()?.entity_count();
+        let is_fit = self.is_there(entity) || exists && self.stopped.is_some();
+        is_fit.then_some(entity).ok_or(format!("entity {} is not in the game", entity.number()))
+    }
+
+    /// That nothing is found is an answer here.
+    fn exists(&self, entity: &Expression) -> Checked<bool> {
+        self.machine()?;
+        let found = match &entity.form {
+            Form::Call(search @ (Builtin::Player | Builtin::Entity | Builtin::Named), parts) => {
+                search.call(self, &self.evaluate_all(parts)?).ok()
+            }
+            _ => Some(self.evaluate(entity)?),
         };
-        Ok((0..machine.entity_count()).map(Entity::new).filter(|it| !is_free(it)).collect())
+        Ok(matches!(found, Some(Value::Entity(it)) if self.is_there(it)))
+    }
+
+    fn evaluate_all(&self, parts: &[Expression]) -> Checked<Vec<Value>> {
+        parts.iter().map(|it| self.evaluate(it)).collect()
     }
 
     pub(super) fn having(&self, field: &str, text: &[u8]) -> Checked<Vec<Entity>> {
@@ -135,9 +154,7 @@ impl<'a> Scene<'a> {
                     let machine = self.machine()?;
                     let field =
                         machine.field_index(name).ok_or(format!("there is no field `{name}`"))?;
-                    if entity.number() >= machine.entity_count() {
-                        return Err(format!("there is no entity {}", entity.number()));
-                    }
+                    self.require(entity)?;
                     let field = &machine.fields()[field];
                     Value::read(machine, field.kind, Self::field(machine, entity, field))
                 }
@@ -162,14 +179,10 @@ impl<'a> Scene<'a> {
                 }
                 (scene, inner) => scene.evaluate(inner)?,
             },
-            // That nothing is found is an answer here.
-            Form::Call(Builtin::Exists, parts) if matches!(&parts[..], [it] if self.machine().is_ok() && self.evaluate(it).is_err()) => {
-                false.into()
+            Form::Call(Builtin::Exists, parts) if parts.len() == 1 => {
+                self.exists(&parts[0])?.into()
             }
-            Form::Call(builtin, parts) => builtin.call(
-                self,
-                &parts.iter().map(|it| self.evaluate(it)).collect::<Checked<Vec<_>>>()?,
-            )?,
+            Form::Call(builtin, parts) => builtin.call(self, &self.evaluate_all(parts)?)?,
         })
     }
 

@@ -109,6 +109,9 @@ impl Builtin {
         };
         Ok(match (self, arguments) {
             (Self::Player, [player]) => Value::Entity(scene.player(player.player()?)?),
+            (Self::Entity, &[Number(number)]) if f64::from(number as u32) != number => {
+                return Err(format!("{number} is no entity's number"));
+            }
             (Self::Entity, &[Number(number)]) => Value::Entity(Entity::new(number as u32)),
             (Self::Entity, [Text(class)]) => {
                 first(scene.having("classname", class)?, 0, format!("entity of class {class:?}"))?
@@ -122,10 +125,11 @@ impl Builtin {
                 first(found.concat(), 0, format!("entity named {name:?}"))?
             }
             (Self::Count, [Text(class)]) => Number(scene.having("classname", class)?.len() as f64),
-            (Self::Exists, &[Value::Entity(entity)]) => scene.entities()?.contains(&entity).into(),
+
             (Self::Cvar, [Text(name)]) => Number(variable(name)?.value().into()),
             (Self::CvarString, [Text(name)]) => Text(variable(name)?.text().into()),
             (Self::Stat, [player, which]) => {
+                Scene { side: Side::Server, stopped: None, ..*scene }.player(player.player()?)?;
                 let index = match which {
                     Text(name) => stat_named(name)?,
                     &Number(index) if (0.0..256.0).contains(&index) => index as u8,

@@ -112,6 +112,10 @@ impl Parser {
         let Some(operators) = OPERATORS.get(level) else { return self.unary() };
         let (first, mut left) = (self.next, self.binary(level + 1)?);
         while let Some(operator) = operators.iter().find(|it| self.take(it)) {
+            // Compilers disagree on this.
+            if level > 1 && matches!(left.form, Form::Not(_)) && !left.text().starts_with('(') {
+                return Err(format!("write `!(a {operator} b)` or `(!a) {operator} b`"));
+            }
             let right = self.binary(level + 1)?;
             left = self.made(first, Form::Binary(operator, Box::new([left, right])));
         }
@@ -157,7 +161,8 @@ impl Parser {
                 } else if is_text {
                     Form::Call(Builtin::named(&name)?, vec![self.primary()?])
                 } else {
-                    Form::Name(name)
+                    // An array's first element has only the array's name.
+                    Form::Name(name.strip_suffix("[0]").unwrap_or(&name).into())
                 }
             }
             _ => return self.expected("a value"),
@@ -182,7 +187,14 @@ fn token(text: &str) -> Checked<(Token, usize)> {
             (Token::Literal(Value::Vector(Vec3::from(numbers))), inner.len() + 2)
         }
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
-            let word = &text[..length(|it| it.is_ascii_alphanumeric() || it == '.')];
+            let mut word = &text[..length(|it| it.is_ascii_alphanumeric() || it == '.')];
+            if let Some(rest) = text[word.len()..]
+                .strip_prefix(['-', '+'])
+                .filter(|_| word.ends_with('e') && !word.contains('x'))
+            {
+                word = &text
+                    [..text.len() - rest.trim_start_matches(|it: char| it.is_ascii_digit()).len()];
+            }
             let number = match word.strip_prefix("0x") {
                 Some(digits) => u32::from_str_radix(digits, 16).ok().map(f64::from),
                 None => word.parse().ok(),

@@ -216,10 +216,13 @@ impl Session {
         }
     }
 
-    pub(crate) fn edit(&mut self, edit: &Edit) {
-        if let Engine::Server(observer, _) = &mut self.engine {
-            observer.edit(edit);
-        }
+    pub(crate) fn edit(&mut self, edit: &Edit) -> Result<(), String> {
+        let Engine::Server(observer, _) = &mut self.engine else { return Ok(()) };
+        observer.edit(edit).map_err(|error| {
+            // A recording holds only whole frames.
+            observer.next_frame();
+            describe(&error)
+        })
     }
 
     /// What has gone wrong in the game or in a client, with the values of the calls.

@@ -64,6 +64,13 @@ impl Test {
                 "{file}: it has no `expect`, so it could not fail"
             )));
         }
+        let end = lines.iter().map(Line::end).fold(script.end(), Ord::max);
+        let runs_once = |it: &&Line| matches!(it.repeat, Some((period, None)) if it.time.saturating_add(period) > end);
+        if let Some(Line { number, .. }) = lines.iter().find(runs_once) {
+            return Err(Error::Mistake(format!(
+                "{file}:{number}: the test would end before it repeats; give an `until`"
+            )));
+        }
         Ok(Self { file, script, lines })
     }
 
@@ -75,14 +82,10 @@ impl Test {
         self.expressions().map(Expression::players).fold(self.script.players(), u8::max)
     }
 
-    fn check(&self, names: &Names, players: u8) -> Result<()> {
-        self.script.check_players(players)?;
+    fn check(&self, names: &Names) -> Result<()> {
+        self.script.check_players(names.players)?;
         self.lines.iter().try_for_each(|line| {
-            let absent =
-                line.expressions().into_iter().map(Expression::players).find(|it| *it > players);
-            let problem =
-                absent.map(|it| format!("there is no player `{it}`: the run has {players}"));
-            let checked = problem.map_or_else(|| line.check(names), Err);
+            let checked = line.check(names);
             checked.map_err(|problem| {
                 Error::Mistake(format!("{}:{}: {problem}", self.file, line.number))
             })
@@ -132,7 +135,7 @@ impl Suite {
     pub fn run(&self, launch: &Launch, mut report: impl FnMut(&Outcome)) -> Result<Vec<Outcome>> {
         let players = self.tests.iter().map(Test::players).max().unwrap_or(0);
         let names = Names::of(launch, players)?;
-        self.tests.iter().try_for_each(|test| test.check(&names, names.players))?;
+        self.tests.iter().try_for_each(|test| test.check(&names))?;
 
         let (next, jobs) = (AtomicU64::new(0), self.tests.len() as u64 * self.seeds);
         let failed = Mutex::new(vec![u64::MAX; self.tests.len()]);

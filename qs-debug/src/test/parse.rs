@@ -100,6 +100,17 @@ impl Line {
         Ok(Some(Self { number, time, repeat, deed }))
     }
 
+    /// The latest time at which it is sure to be decided.
+    pub(super) fn end(&self) -> Duration {
+        let last = self.repeat.and_then(|it| it.1).unwrap_or(self.time);
+        match self.deed {
+            Deed::Expect(_, Span::Within(length) | Span::For(length)) => {
+                last.saturating_add(length)
+            }
+            _ => last,
+        }
+    }
+
     pub(super) fn expressions(&self) -> Vec<&Expression> {
         match &self.deed {
             Deed::Expect(expression, _) => vec![expression],

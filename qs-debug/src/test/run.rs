@@ -135,10 +135,9 @@ impl Player<'_> {
             Vec::from_iter(test.lines.iter().map(|line| Pending { line, due: line.time }));
         let is_endless =
             |it: &Pending<'_>| matches!(it.line.repeat, Some((_, None))) && it.due > it.line.time;
-        let mut has_edited = false;
-        // An error in a `call` shows in the next frame.
-        while std::mem::take(&mut has_edited) || !pending.iter().all(is_endless) {
-            let began = self.session.elapsed;
+        let mut began = None;
+        while began < Some(test.script.end()) || !pending.iter().all(is_endless) {
+            let began = *began.insert(self.session.elapsed);
             let has_played = self.session.step().map_err(|it| stopped(it.to_string()))?;
             keep_end(&mut self.outcome.output, &mut self.session.rig.shown.lock());
             let (mismatch, has_clients) = self.session.look(None, |world| {
@@ -163,7 +162,6 @@ impl Player<'_> {
                 continue;
             }
             for next in std::mem::take(&mut pending) {
-                has_edited |= next.due <= began && !matches!(next.line.deed, Deed::Expect(..));
                 let is_done = next.due <= began && self.run_line(&next, began)?;
                 pending.extend(if is_done { next.again(began) } else { Some(next) });
             }
@@ -189,8 +187,8 @@ impl Player<'_> {
             let edit = self
                 .session
                 .look(self.coverage, |world| edit(&line.deed, names, Scene::between_frames(world)));
-            self.session.edit(&edit.map_err(|it| failure(it, Vec::new()))?);
-            return Ok(true);
+            let edited = edit.and_then(|edit| self.session.edit(&edit));
+            return edited.map(|()| true).map_err(|it| failure(it, Vec::new()));
         };
         let is_done = self.session.look(self.coverage, |world| {
             let scene = Scene::between_frames(world);
@@ -218,7 +216,7 @@ impl Player<'_> {
 
 fn edit(deed: &Deed, names: &Names, scene: Scene<'_>) -> Checked<Edit> {
     let entity = |expression: &Expression| match scene.evaluate(expression)? {
-        Value::Entity(entity) if entity.number() < scene.machine()?.entity_count() => Ok(entity),
+        Value::Entity(entity) => scene.require(entity),
         _ => Err(format!("`{}` is no entity", expression.text())),
     };
     match deed {

@@ -28,7 +28,7 @@ fn the_functions_lines_and_branches_of_all_tests_add_up() {
         count("FNDA:4,").contains(&"CSEv_pace_f") && count("FNDA:0,").contains(&"CSEv_whistle")
     );
     assert_eq!(count("DA:81,"), ["0"]);
-    assert_eq!(coverage.totals().lines.1 as usize, text.matches("\nDA:").count());
+    assert_eq!(coverage.totals(&sources()).lines.1 as usize, text.matches("\nDA:").count());
 }
 
 #[test]
@@ -49,5 +49,38 @@ fn without_line_numbers_there_are_only_functions() {
             && text.contains("FNDA:2,CSEv_pace_f\n")
             && !text.contains("\nDA:")
     );
-    assert!(coverage.totals().to_string().ends_with(".lno file beside the program."));
+    assert!(coverage.totals(&sources()).to_string().ends_with(" beside the program."));
+}
+
+#[test]
+fn a_return_counts_for_its_own_line() {
+    let (coverage, test) = (Coverage::new(), Test::parse("a.test", "1 expect 1").unwrap());
+    Suite::new([test]).with_coverage(&coverage).run(&run("demo"), |_| {}).unwrap();
+    let text = coverage.lcov(&sources());
+    let record = text.split_once("player.qc\n").unwrap().1;
+    let count = |line| -> u32 {
+        record
+            .split_once(&format!("\nDA:{line},"))
+            .unwrap()
+            .1
+            .lines()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    // A test, its `return`, and the two lines after that.
+    let [test, returned, first, second] = [72, 73, 74, 75].map(count);
+    assert_eq!((returned + first, first), (test, second));
+    assert!(returned > first);
+}
+
+#[test]
+fn of_two_files_with_one_name_a_program_has_the_one_with_its_functions() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("player.qc"), "void() draw_player = {};").unwrap();
+    let progs =
+        qs_debug::quakec_vm::Progs::parse(&demo::files().read("progs.dat").unwrap()).unwrap();
+    let found = Sources::new([folder.path().into(), source_folder()]).find(&progs, b"player.qc");
+    assert_eq!(found, Some(source_folder().join("player.qc")));
 }

@@ -21,7 +21,7 @@ fn operators_work_as_in_quakec() {
         &run("demo"),
         r#"
         0 expect 1 + 2 * 3 == 7 and (1 + 2) * 3 == 9 and 7 % 4 == 3 and -2 - -3 == 1 and 1 / 4 == .25
-        0 expect 6 & 2 == 2 && 0x10 | 1 == 17 && 16777217 != 16777216 && not 0 && !""  # a comment
+        0 expect 6 & 2 == 2 && 0x10 | 1 == 17 && 16777217 != 16777216 && not 0 && !"" && 1e-3 == 0.001  # a comment
         0 expect '1 2 3' * '1 0 1' == 4 && 2 * '1 2 3' - '1 1 1' == '1 3 5' && '0 0 8'.z / 2 == 4 // another
         0 expect vlen('3 4 0') == 5 && fabs(-2) == 2 && floor(1.9) == 1 && contains("a\"b#", "\"b#")
         0 expect 1 or entity("nothing").health
@@ -59,11 +59,11 @@ const BUSY: &str = r#"
     0.3  1 place 10 20 30
     0.3  set player(1).origin.y = 25
     0.3  for 0.2 expect player(1).origin == '10 25 30' && player(1).absmin.y == 8
-    0.9  expect player(2).classname == ""
+    0.9  expect !exists(player(2))
     1    2 join
     1.2  expect player(2).classname == "player" && players_placed == 12
     1.3  2 leave
-    1.4  expect player(2).classname == ""
+    1.4  expect !exists(player(2))
     1.5  2 join
     1.5  within 1 expect player(2).classname == "player"
 "#;
@@ -106,7 +106,14 @@ fn a_failure_has_its_line_and_its_values() {
         shown("demo", "1 server quit\n2 expect 1"),
         shown("demo", "0 set entity(\"x\").health = 1\n1 expect 1"),
         shown("demo", "0 call CSEv_pace_f(\"fast\")\n1 expect 1"),
-        shown("burning", "9 expect 1"),
+        shown("demo", "0 every 1 expect time < 3\n5 1 stop"),
+        shown(
+            "demo",
+            "0.1 call remove(all_hearths)\n0.1 expect !exists(all_hearths)\n0.1 expect all_hearths.think",
+        ),
+        shown("demo", "0 1 stop\n0.1 1 leave\n0.2 expect stat(1, 0) == 100"),
+        shown("demo", "0 expect !exists(entity(cvar((\"later\"))))"),
+        shown("burning", "0 expect 1\n9 1 stop"),
         shown(
             "burning",
             "0 set player(1).embers = 1\n0 expect 1\n0 call take_ember(all_hearths) as player(1)",
@@ -136,6 +143,10 @@ fn a_mistake_is_found_before_the_game_is_played() {
         "1 expect printed \"hello",
         "1 expect (1",
         "1 expect 1,5",
+        "1 expect !time & 1",
+        "1 expect count(\"embre\") == 0",
+        "1 expect cvar(\"sv_gravty\")",
+        "1 every 1 expect 1",
         "1 expect every().health",
         "1 expect",
         "1 set 1 = 2",

@@ -67,11 +67,13 @@ impl Run {
     }
 
     /// Changes the current level at once, if there is one. A recording holds it.
-    pub fn edit(&mut self, edit: &Edit) {
-        if let Some(level) = self.clock.runner_mut().level_mut() {
-            self.recorder.iter_mut().for_each(|recorder| recorder.edit(edit));
-            level.edit(edit);
-        }
+    ///
+    /// # Errors
+    /// Whatever stopped a function that it called. The next frame then ends the game.
+    pub fn edit(&mut self, edit: &Edit) -> Result<()> {
+        let Some(level) = self.clock.runner_mut().level_mut() else { return Ok(()) };
+        self.recorder.iter_mut().for_each(|recorder| recorder.edit(edit));
+        level.edit(edit)
     }
 
     /// The copy is not recorded.
@@ -86,7 +88,7 @@ impl Run {
     pub fn step(&mut self) -> bool {
         let inputs = self.scripted.advance(self.clock.elapsed());
         if !self.scripted.edits.is_empty() && self.runner().level().is_some() {
-            std::mem::take(&mut self.scripted.edits).iter().for_each(|edit| self.edit(edit));
+            std::mem::take(&mut self.scripted.edits).iter().for_each(|edit| _ = self.edit(edit));
         }
         let Self { clock, scripted, recorder, .. } = self;
         recorder.iter_mut().for_each(|recorder| recorder.inputs(&inputs));

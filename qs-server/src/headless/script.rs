@@ -174,6 +174,14 @@ impl Script {
         self
     }
 
+    /// The time of its last line. One that repeats for ever counts by its first.
+    pub fn end(&self) -> Duration {
+        let last = |line: &Line| {
+            line.repeat.map(|it| it.1).filter(|it| *it < Duration::MAX).unwrap_or(line.time)
+        };
+        self.lines.iter().map(last).max().unwrap_or_default()
+    }
+
     /// The fewest players that it needs.
     pub fn players(&self) -> u8 {
         self.lines.iter().map(Line::players).max().unwrap_or(0)

@@ -38,7 +38,7 @@ fn words(machine: &mut Machine, value: &Value) -> quakec_vm::Result<Vec<u32>> {
 }
 
 impl Level {
-    pub(crate) fn edit(&mut self, edit: &Edit) {
+    pub(crate) fn edit(&mut self, edit: &Edit) -> crate::Result<()> {
         let (Edit::Global(name, _) | Edit::Field(_, name, _) | Edit::Call(_, name, _)) = edit;
         match self.try_edit(edit) {
             Ok(true) => {}
@@ -48,8 +48,9 @@ impl Level {
                     .log
                     .warn(format_args!("the program has no such `{name}` to set or call"));
             }
-            Err(error) => _ = self.failure.get_or_insert(error),
+            Err(error) => return Err(self.failure.get_or_insert(error).clone().into()),
         }
+        Ok(())
     }
 
     fn try_edit(&mut self, edit: &Edit) -> quakec_vm::Result<bool> {

@@ -89,6 +89,12 @@ impl Level {
         [Entity::WORLD].into_iter().chain(self.world.entities.after(Entity::WORLD))
     }
 
+    /// Whether an entity is a player's slot that no player or bot is in the game in.
+    pub fn is_vacant(&self, entity: Entity) -> bool {
+        let client = self.world.shared.get().and_then(|it| it.clients.get(entity));
+        self.world.entities.is_player_slot(entity) && !client.is_some_and(|it| it.in_game())
+    }
+
     /// The stats that the program has defined, with their numbers, as they stand for a player.
     pub fn stats(&self, player: PlayerId) -> impl Iterator<Item = (u8, crate::Stat<'_>)> {
         self.world.stats.of(&self.vm, entity_of(player), self.world.compat.darkplaces_networking)

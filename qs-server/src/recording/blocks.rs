@@ -150,7 +150,7 @@ pub(crate) struct Entries {
     /// Where the current block and the next start in `file`.
     start: usize,
     next: usize,
-    block: Vec<u8>,
+    block: Arc<Vec<u8>>,
     taken: usize,
     unpacked: u64,
     backlog: Backlog,
@@ -211,12 +211,12 @@ impl Entries {
             return Err(self.damaged());
         }
         let Some(packed) = rest[8..].get(..length as usize) else { return Ok(false) };
-        self.block.clear();
-        self.taken = 0;
+        (self.block, self.taken) = Default::default();
         self.next += 8 + packed.len();
         let allowed = most_unpacked(self.next) - self.unpacked;
         let most = allowed.min((MAX_ENTRY + FULL_BLOCK) as u64);
-        let unpacked = ZlibDecoder::new(packed).take(most + 1).read_to_end(&mut self.block);
+        let unpacked =
+            ZlibDecoder::new(packed).take(most + 1).read_to_end(Arc::make_mut(&mut self.block));
         let unpacked = unpacked.map_err(|_| self.damaged())? as u64;
         if unpacked > allowed {
             let what = "bytes of entries for each of its own";

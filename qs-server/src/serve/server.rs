@@ -83,9 +83,12 @@ impl Server {
     }
 
     /// Changes the current level at once, if there is one. A recording holds it.
-    pub fn edit(&mut self, edit: &crate::Edit) {
+    ///
+    /// # Errors
+    /// Whatever stopped a function that it called. The next frame then ends the game.
+    pub fn edit(&mut self, edit: &crate::Edit) -> Result<()> {
         self.0.policy_mut().recorder.iter_mut().for_each(|recorder| recorder.edit(edit));
-        self.0.runner_mut().level_mut().into_iter().for_each(|level| level.edit(edit));
+        self.0.runner_mut().level_mut().map_or(Ok(()), |level| level.edit(edit))
     }
 
     /// The copy is not recorded.

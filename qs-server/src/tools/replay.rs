@@ -408,7 +408,7 @@ impl Replay {
             (entry @ (Entry::SetGlobal(..) | Entry::SetField(..) | Entry::Call(..)), engine) => {
                 let both =
                     engine.runner_mut().and_then(Runner::level_mut).zip(recording::edit(entry));
-                both.into_iter().for_each(|(level, edit)| level.edit(&edit));
+                both.into_iter().for_each(|(level, edit)| _ = level.edit(&edit));
             }
             (Entry::Console(text), Engine::Served(server)) => server.console(text),
             (Entry::Connect { from, bytes, .. }, Engine::Served(server)) => {

@@ -76,6 +76,9 @@ impl World {
         self.skeletons = Skeletons::restore(image.skeletons);
         self.files = OpenFiles::restore(image.files);
         self.await_block(vm);
+        for entity in (1..vm.entity_count()).map(Entity::new) {
+            vm.set_free(entity, !self.entities.is_live(entity));
+        }
         // A copy onto itself tells each watch of the entity.
         (0..vm.entity_count()).map(Entity::new).for_each(|entity| vm.copy_entity(entity, entity));
         Ok(())

@@ -64,6 +64,20 @@ impl Machine {
         parameters.map(|it| Some(it.kind).filter(|it| *it != Type::Variant)).collect()
     }
 
+    /// Notes whether the host has freed an entity, for errors and tools to show. It changes nothing
+    /// for a program, and a snapshot leaves it out.
+    pub fn set_free(&mut self, entity: Entity, is_free: bool) {
+        if entity.number() < self.entity_count() {
+            self.free.grow(entity.index() + 1);
+            self.free.set(entity.index(), is_free);
+        }
+    }
+
+    /// Whether an entity exists, and is not [free](Self::set_free).
+    pub fn is_in_use(&self, entity: Entity) -> bool {
+        entity.number() < self.entity_count() && !self.free.contains(entity.index())
+    }
+
     /// The global with this name in the first program that has one, and its type.
     pub fn typed_global(&self, name: impl AsRef<[u8]>) -> Option<(Type, Global<Variant>)> {
         let found = self.programs().find_map(|(it, _)| self.find_global(it, name.as_ref()));
@@ -87,6 +101,7 @@ impl Machine {
                 Err(_) => format!("bad string {word:#x}"),
             },
             Type::Entity if word == 0 => "world".into(),
+            Type::Entity if self.free.contains(word as usize) => format!("entity {word} (removed)"),
             Type::Entity => {
                 let class = self.field("classname").map(|it| self.get(Entity::new(word), it));
                 match class.and_then(|it| self.try_text(it).ok()).filter(|it| !it.is_empty()) {
@@ -153,7 +168,10 @@ impl Progs {
 
 fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variable> {
     let is_named = |it: &&Definition| {
-        info.locals.contains(&it.offset) && !it.name.is_empty() && it.name != "IMMEDIATE"
+        info.locals.contains(&it.offset)
+            && !it.name.is_empty()
+            && it.name != "IMMEDIATE"
+            && !it.name.contains(&b'*')
     };
     let mut named = Vec::from_iter(progs.globals().iter().filter(is_named));
     named.sort_by_key(|it| (it.offset, it.kind != Type::Vector));

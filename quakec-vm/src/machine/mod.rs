@@ -48,6 +48,7 @@ pub struct Machine {
     pub(crate) interned: FxHashMap<BString, Str>,
     pub(crate) scratch: Vec<u8>,
     pub(crate) hooks: Hooks,
+    pub(crate) free: fixedbitset::FixedBitSet,
     #[cfg(feature = "snapshots")]
     pub(crate) config: Config,
 }
@@ -75,6 +76,7 @@ impl Machine {
             interned: FxHashMap::default(),
             scratch: Vec::new(),
             hooks: Hooks::default(),
+            free: Default::default(),
             #[cfg(feature = "snapshots")]
             config: config.clone(),
         };

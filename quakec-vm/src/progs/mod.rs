@@ -182,6 +182,11 @@ impl Progs {
         &self.functions
     }
 
+    /// Its constant strings and its names.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.strings.split(|&byte| byte == 0)
+    }
+
     /// How many statements there are.
     pub fn statement_count(&self) -> usize {
         self.statements.len()

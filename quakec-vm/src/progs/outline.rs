@@ -1,8 +1,8 @@
-//! The statements of each function that can run, for coverage and for breakpoints.
+//! The statements of each function that can run, and their lines, for coverage and for breakpoints.
 
 use fixedbitset::FixedBitSet;
 
-use super::{Body, Opcode, Progs};
+use super::{Body, Opcode, Progs, RETURN, Role, Statement};
 
 /// A function that has a body.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +30,34 @@ impl Progs {
     /// Every function that has a body, in the order of their statements.
     pub fn outline(&self) -> Vec<Outline> {
         self.bodies().into_iter().map(|body| self.outline_of(body)).collect()
+    }
+
+    /// FTEQCC has read on when it writes a jump or a return, and gives it the line of what follows.
+    pub(super) fn mend_lines(&mut self) {
+        let bodies = if self.lines.is_empty() { Vec::new() } else { self.bodies() };
+        for at in bodies
+            .iter()
+            .flat_map(|it| (it.statements.start + 1..it.statements.end.saturating_sub(1)).rev())
+        {
+            let [before, own, after] = [at - 1, at, at + 1].map(|it| self.lines[it]);
+            let jumps = |at: usize| self.statements[at].target(at).is_some();
+            let is_return = self.verified(at) == Some(Opcode::RETURN);
+            if (is_return || jumps(at)) && before < own && own == after {
+                let Statement { operands: [operand, ..], .. } = self.statements[at];
+                let is_call = self.verified(at - 1).and_then(Opcode::arguments).is_some();
+                let feeds = self.statements[at - 1]
+                    .uses()
+                    .any(|it| matches!(it, (Role::Write(_), word) if word == operand));
+                let is_goto = self.verified(at) == Some(Opcode::GOTO);
+                let is_joined =
+                    if is_goto { !jumps(at - 1) } else { feeds || is_call && operand == RETURN };
+                if is_joined {
+                    self.lines[at] = before;
+                } else if is_return || is_goto {
+                    self.lines[at] = (before + 1).min(own - 1);
+                }
+            }
+        }
     }
 
     fn outline_of(&self, Body { function, statements }: Body) -> Outline {

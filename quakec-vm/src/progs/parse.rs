@@ -183,6 +183,7 @@ impl Progs {
         }
         adopt_hexen2_calls(&mut progs.statements, layout);
         progs.opcodes = progs.check_statements();
+        progs.mend_lines();
         (progs.read, progs.written) = progs.find_accesses();
         Ok(progs)
     }
@@ -200,6 +201,7 @@ impl Progs {
             && self.lines.is_empty()
         {
             self.lines = words[6..].to_vec();
+            self.mend_lines();
         }
         self
     }

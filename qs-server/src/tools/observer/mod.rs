@@ -125,8 +125,11 @@ impl Observer {
     }
 
     /// Changes the current level at once, if there is one.
-    pub fn edit(&mut self, edit: &Edit) {
-        self.source.edit(edit);
+    ///
+    /// # Errors
+    /// Whatever stopped a function that it called. The next frame then ends the game.
+    pub fn edit(&mut self, edit: &Edit) -> Result<()> {
+        self.source.edit(edit)
     }
 
     /// The current level's machine, to set a hook.

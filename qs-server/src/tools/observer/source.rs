@@ -87,15 +87,11 @@ impl Source {
         })
     }
 
-    pub(crate) fn edit(&mut self, edit: &Edit) {
+    pub(crate) fn edit(&mut self, edit: &Edit) -> Result<()> {
         match self {
             Self::Live(run) => run.edit(edit),
             Self::Recorded(replay) => {
-                replay
-                    .runner_mut()
-                    .and_then(Runner::level_mut)
-                    .into_iter()
-                    .for_each(|it| it.edit(edit));
+                replay.runner_mut().and_then(Runner::level_mut).map_or(Ok(()), |it| it.edit(edit))
             }
             Self::Served(server, _) => server.edit(edit),
         }

@@ -204,6 +204,7 @@ impl World {
         } else {
             entities.slots[entity.index()].live = true;
             entities.links[entity.index()] = Link::default();
+            machine.set_free(entity, false);
             machine.clear_entity(entity);
             machine.protect(entity, false);
         }
@@ -336,6 +337,7 @@ impl World {
 
         let slot = &mut self.entities.slots[entity.index()];
         slot.live = false;
+        machine.set_free(entity, true);
         slot.version = slot.version.wrapping_add(1);
         slot.generation = slot.generation.wrapping_add(1);
         if time < SETTLED {
