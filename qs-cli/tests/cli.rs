@@ -213,11 +213,39 @@ fn a_program_error_is_status_1_with_its_stack() {
     error: builtin #987 `no_such_thing` is not implemented
       in run (statement 184)
       in worldspawn (statement 103)
+    self = world
+    other = world
     status 1
     error: stack overflow: calls are nested more than 1024 deep
       in descend (statement 178), 1022 times
       in run (statement 185)
       in worldspawn (statement 103)
+    self = world
+    other = world
+    descend:
+      n = 1021
+    descend:
+      n = 1020
+    descend:
+      n = 1019
+    descend:
+      n = 1018
+    descend:
+      n = 1017
+    descend:
+      n = 1016
+    descend:
+      n = 1015
+    descend:
+      n = 1014
+    descend:
+      n = 1013
+    descend:
+      n = 1012
+    descend:
+      n = 1011
+    descend:
+      n = 1010
     ");
 }
 

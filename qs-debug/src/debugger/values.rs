@@ -83,9 +83,7 @@ impl Debugger {
     pub fn locals(&self, level: usize) -> Vec<Shown> {
         let both = self.machine.iter().zip(self.stop.calls.get(level));
         let each = both.flat_map(|(machine, call)| {
-            call.variables
-                .iter()
-                .filter_map(|it| Some(Shown::of(machine, &it.name, it.kind, it.value?)))
+            call.variables.iter().map(|it| Shown::of(machine, &it.name, it.kind, it.value))
         });
         each.collect()
     }

@@ -189,8 +189,7 @@ impl<'a> Scene<'a> {
     fn named(&self, name: &str) -> Checked<Value> {
         let machine = self.machine()?;
         if let Some(local) = self.locals.iter().find(|it| it.name.as_bstr() == name) {
-            let value = local.value.ok_or(format!("the JIT has dropped `{name}`"))?;
-            return Ok(Value::read(machine, local.kind, value));
+            return Ok(Value::read(machine, local.kind, local.value));
         }
         match machine.typed_global(name) {
             Some((kind, global)) => Ok(Value::read(machine, kind, machine.load(global))),

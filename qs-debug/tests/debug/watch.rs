@@ -52,7 +52,7 @@ fn a_players_csqc_is_watched() {
 fn a_wrong_place_is_refused() {
     let problem = |place| Watch::new(&run("demo"), &[place]).unwrap_err().to_string() + "\n";
     insta::assert_snapshot!(
-        ["player(1).ember_s", "1 + 2", "entity(cvar(\"a\")).health", "csqc(1, a)"]
+        ["player(1).ember_s", "1 + 2", "entity(cvar(\"skill\")).health", "csqc(1, a)"]
             .map(problem)
             .concat()
     );

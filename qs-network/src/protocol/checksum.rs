@@ -41,9 +41,8 @@ mod tests {
     fn it_is_what_ftes_server_expects() {
         let idle =
             |[a, b, c]: [u8; 3], sequence| super::move_checksum(&[0, 0, a, 0, b, 0, c], sequence);
-        assert_eq!(
-            [idle([17, 16, 17], 90), idle([16, 17, 17], 91), idle([16, 17, 17], 92)],
-            [86, 44, 146]
-        );
+        assert_eq!(idle([17, 16, 17], 90), 102);
+        let later = [91, 92, 1019, 70_000].map(|sequence| idle([16, 17, 17], sequence));
+        assert_eq!(later, [110, 146, 225, 215]);
     }
 }

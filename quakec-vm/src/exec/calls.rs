@@ -11,39 +11,26 @@ use crate::{Function, FunctionInfo, Location};
 const MAX_SEARCHED: usize = 4096;
 const MAX_LOCALS: u32 = 1024;
 
-/// What a word among a call's locals holds.
-#[derive(Clone, Copy)]
-pub(crate) enum Local {
-    Known(u32),
-    /// It may still hold what an earlier call left.
-    Unset,
-    /// Compiled code had no more use for it.
-    Dropped,
-}
-
 impl Core {
-    /// The calls in progress, innermost first, each with its locals.
+    /// The calls in progress, innermost first, each with the words of its locals. One is `None` if it may
+    /// hold what an earlier call left, or if compiled code would not have kept it.
     pub(crate) fn calls_with_locals(
         &self,
-    ) -> impl Iterator<Item = (Function, Location, Vec<Local>)> {
+    ) -> impl Iterator<Item = (Function, Location, Vec<Option<u32>>)> {
         // A caller's locals show only once its callee's are restored.
         let mut restored: FxHashMap<u32, u32> = FxHashMap::default();
         self.calls().zip(self.locations()).map(move |((frame, _), location)| {
             let (function, program, info) = self.owner(frame.routine);
             let (home, at) = (&program.homes[function.index()], location.statement as usize);
-            let is_compiled = self.was_compiled(frame.routine);
             let words = self.routines[frame.routine as usize].locals.range();
             let local = |(local, word): (usize, u32)| {
                 let bits = restored.get(&word).copied().unwrap_or_else(|| self.memory.get(word));
-                if !home.private.contains(local) || is_live(program, function, at, local) {
-                    Local::Known(bits)
-                } else if !self.tracing.steps && !is_set(program, info, at, local as u32) {
-                    Local::Unset
-                } else if is_compiled {
-                    Local::Dropped
-                } else {
-                    Local::Known(bits)
-                }
+                let own = info.locals.start + local as u32;
+                let is_known = self.tracing.steps
+                    || !home.private.contains(local)
+                    || is_live(program, function, at, local)
+                    || program.progs.is_named(own) && is_set(program, info, at, own);
+                is_known.then_some(bits)
             };
             let locals = words.take(MAX_LOCALS as usize).enumerate().map(local).collect();
             let saved = frame.saved.range().zip(frame.stack / 4..);
@@ -78,11 +65,14 @@ fn is_live(program: &Loaded, function: Function, at: usize, local: usize) -> boo
     after.is_some_and(|it| program.homes[function.index()].is_live_after(progs, it, local))
 }
 
-/// Whether every way to a statement sets a local.
-fn is_set(program: &Loaded, info: &FunctionInfo, at: usize, local: u32) -> bool {
-    let (progs, first, word) =
-        (&program.progs, info.first_statement as usize, info.locals.start + local);
-    if info.parameter_range().contains(&word) {
+/// Whether every way to a statement sets a local, and the statement neither sets it anew nor returns.
+fn is_set(program: &Loaded, info: &FunctionInfo, at: usize, word: u32) -> bool {
+    let (progs, first) = (&program.progs, info.first_statement as usize);
+    let sets = |(role, start): (Role, u32)| matches!(role, Role::Write(words) if word.wrapping_sub(start) < words);
+    let is_leaving = matches!(progs.verified(at), Some(Opcode::RETURN | Opcode::DONE));
+    if is_leaving || progs.statements.get(at).is_some_and(|it| it.uses().any(sets)) {
+        return false;
+    } else if info.parameter_range().contains(&word) {
         return true;
     }
     let (mut seen, mut open) = (FixedBitSet::with_capacity(MAX_SEARCHED), vec![first]);
@@ -93,7 +83,6 @@ fn is_set(program: &Loaded, info: &FunctionInfo, at: usize, local: u32) -> bool 
         };
         let Some(opcode) = progs.verified(index).filter(|_| !seen.put(place)) else { continue };
         let statement = progs.statements[index];
-        let sets = |(role, start): (Role, u32)| matches!(role, Role::Write(words) if (start..start + words).contains(&word));
         if !statement.uses().any(sets) {
             open.extend(statement.target(index));
             open.extend(opcode.falls_through().then_some(index + 1));

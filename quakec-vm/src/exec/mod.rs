@@ -65,7 +65,6 @@ use crate::memory::{Generation, Memory};
 use crate::progs::{Opcode, Progs};
 use crate::{Cause, Config, Error, Function, Program, Result, Warning};
 pub use answer::Answer;
-pub(crate) use calls::Local;
 pub(crate) use float::{Float, dot};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use placement::Placement;

@@ -19,10 +19,6 @@ impl Core {
         0
     }
 
-    pub(super) fn was_compiled(&self, _: u32) -> bool {
-        false
-    }
-
     pub(super) fn sample_period(&self) -> Option<u32> {
         None
     }

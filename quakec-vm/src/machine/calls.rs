@@ -6,7 +6,6 @@ use bstr::{BString, ByteSlice};
 use glam::Vec3;
 
 use super::Machine;
-use crate::exec::Local;
 use crate::{
     Definition, Double, Entity, Error, Function, FunctionInfo, Global, Location, Progs, Result,
     Str, Type, Variant,
@@ -25,8 +24,9 @@ pub struct Call {
     pub function: Function,
     /// How far it has come.
     pub location: Location,
-    /// Its parameters, and then the locals that have names. One that may not have been set is left
-    /// out, unless the machine runs [a statement at a time](crate::Hook): then it is 0.
+    /// Its parameters, and then the locals that have names. Unless the machine runs [a statement at a
+    /// time](crate::Hook), it lacks one that may not have been set, and a parameter with no name that
+    /// is no longer needed.
     pub variables: Vec<Variable>,
 }
 
@@ -38,8 +38,8 @@ pub struct Variable {
     pub name: BString,
     /// Its type. That of a parameter with no name is a guess.
     pub kind: Type,
-    /// `None` if compiled code had no more use for it.
-    pub value: Option<Variant>,
+    /// What it holds.
+    pub value: Variant,
     /// Whether it is a parameter.
     pub is_parameter: bool,
 }
@@ -120,6 +120,7 @@ impl Machine {
                 Some(field) => format!(".{}", field.name.escape_bytes()),
                 None => format!("field {word}"),
             },
+            Type::Variant if word == 0 => "0".into(),
             Type::Int => (word as i32).to_string(),
             Type::Uint => word.to_string(),
             Type::Int64 => self.interpret::<i64>(value).to_string(),
@@ -150,7 +151,7 @@ impl Machine {
         for call in self.calls().take(SHOWN_CALLS).filter(|it| !it.variables.is_empty()) {
             _ = writeln!(text, "{}:", call.location.function.escape_bytes());
             for Variable { name, kind, value, .. } in call.variables.iter().take(SHOWN_VARIABLES) {
-                let value = value.map_or("<dropped by the JIT>".into(), |it| self.show(*kind, it));
+                let value = self.show(*kind, *value);
                 _ = writeln!(text, "  {} = {value}", name.escape_bytes());
             }
         }
@@ -159,20 +160,15 @@ impl Machine {
 }
 
 impl Progs {
-    /// The parameters and named locals of one of its [functions](Self::functions), with no values.
+    /// The parameters and named locals of one of its [functions](Self::functions), each with 0 for its value.
     pub fn variables(&self, function: usize) -> Vec<Variable> {
         let Some(info) = self.functions().get(function) else { return Vec::new() };
-        variables(self, info, &vec![Local::Dropped; info.locals.len().min(1 << 16)])
+        variables(self, info, &vec![Some(0); info.locals.len().min(1 << 16)])
     }
 }
 
-fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variable> {
-    let is_named = |it: &&Definition| {
-        info.locals.contains(&it.offset)
-            && !it.name.is_empty()
-            && it.name != "IMMEDIATE"
-            && !it.name.contains(&b'*')
-    };
+fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Option<u32>]) -> Vec<Variable> {
+    let is_named = |it: &&Definition| info.locals.contains(&it.offset) && it.is_named();
     let mut named = Vec::from_iter(progs.globals().iter().filter(is_named));
     named.sort_by_key(|it| (it.offset, it.kind != Type::Vector));
     // Functions that share their locals have several names for one word, and nothing tells whose.
@@ -191,15 +187,9 @@ fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variab
         let size = size.or(definition.map(|it| it.kind.words() as usize)).unwrap_or(1);
         let words = &locals[word..(word + size).min(locals.len())];
         word += if parameter.is_some() { size } else { size.max(1) };
-        if words.iter().any(|it| matches!(it, Local::Unset)) {
-            continue;
-        }
-        let bits = |index| match words.get(index) {
-            Some(Local::Known(bits)) => Some(*bits),
-            Some(_) => None,
-            None => Some(0),
-        };
-        let value = (|| Some(Variant([bits(0)?, bits(1)?, bits(2)?])))();
+        let bits = |index| words.get(index).copied().unwrap_or(Some(0));
+        let (Some(x), Some(y), Some(z)) = (bits(0), bits(1), bits(2)) else { continue };
+        let value = Variant([x, y, z]);
         let (name, kind) = match (definition, parameter) {
             (Some(it), _) => (it.name.clone(), it.kind),
             (None, Some((_, number))) => (format!("arg{number}").into(), guess(size, value)),
@@ -211,11 +201,12 @@ fn variables(progs: &Progs, info: &FunctionInfo, locals: &[Local]) -> Vec<Variab
 }
 
 /// Entities, functions and most strings are small integers, which no game uses as floats.
-fn guess(words: usize, value: Option<Variant>) -> Type {
-    match value.map(|it| f32::from_bits(it.0[0])) {
+fn guess(words: usize, value: Variant) -> Type {
+    match f32::from_bits(value.0[0]).abs() {
         _ if words == 3 => Type::Vector,
-        None => Type::Variant,
-        Some(float) if float == 0.0 || (1e-12..1e12).contains(&float.abs()) => Type::Float,
+        // It may be anything.
+        0.0 => Type::Variant,
+        1e-12..1e12 => Type::Float,
         _ => Type::Int,
     }
 }

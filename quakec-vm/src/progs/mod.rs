@@ -66,6 +66,7 @@ pub struct Progs {
     pub(crate) written: FixedBitSet,
     /// What it counts for against [`MAX_TABLE_BYTES`].
     pub(crate) table_bytes: usize,
+    named: std::sync::OnceLock<FixedBitSet>,
 }
 
 /// A named global or field.
@@ -83,6 +84,13 @@ pub struct Definition {
     pub saved: bool,
     /// Whether the programs in one machine share it.
     pub shared: bool,
+}
+
+impl Definition {
+    /// Whether its author named it. A compiler's own names have a `*`.
+    pub(crate) fn is_named(&self) -> bool {
+        !self.name.is_empty() && self.name != "IMMEDIATE" && !self.name.contains(&b'*')
+    }
 }
 
 /// A function's entry in the file.
@@ -180,6 +188,16 @@ impl Progs {
     /// The functions and builtins, by index. The first is the null function.
     pub fn functions(&self) -> &[FunctionInfo] {
         &self.functions
+    }
+
+    /// Whether a word of the globals is part of one that has a name.
+    pub(crate) fn is_named(&self, word: u32) -> bool {
+        let find = || {
+            let named = self.definitions.iter().filter(|it| it.is_named());
+            let words = named.flat_map(|it| (it.offset as usize..).take(it.kind.words() as usize));
+            words.filter(|&word| word < self.globals.len()).collect()
+        };
+        self.named.get_or_init(find).contains(word as usize)
     }
 
     /// Its constant strings and its names.

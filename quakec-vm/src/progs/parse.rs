@@ -171,6 +171,7 @@ impl Progs {
             read: FixedBitSet::new(),
             written: FixedBitSet::new(),
             table_bytes: tally.0.get(),
+            named: Default::default(),
         };
         within(TABLE_BYTES, progs.table_bytes, MAX_TABLE_BYTES)?;
         progs.globals.resize(progs.globals.len().max(RESERVED as usize), 0);

@@ -156,6 +156,15 @@ impl Assembly {
         definition[1]
     }
 
+    /// Gives each word of every function's locals a definition, as an int.
+    pub(crate) fn name_locals(&mut self) {
+        let words = self.functions.iter().flat_map(|it| it[1]..it[1] + it[2]);
+        for word in std::collections::BTreeSet::from_iter(words) {
+            let definition = [Type::Int.number(), word, self.string(&format!("local{word}"))];
+            self.definitions.push(definition);
+        }
+    }
+
     /// Gives the latest local of this name a definition, as a float.
     pub(crate) fn name_local(&mut self, name: &str) {
         let definition = [Type::Float.number(), self.names[name], self.string(name)];

@@ -349,10 +349,10 @@ fn a_vector_stored_at_the_last_global_is_no_constant() {
 }
 
 #[test]
-fn an_error_shows_the_values_of_its_calls_and_never_a_stale_one() {
+fn an_error_shows_the_values_of_its_calls_as_the_interpreter_has_them() {
     let source = "entity self; float depth
         fn main; CALL1H inner 1
-        fn inner n / maybe twice; ADD_F n n twice; IFNOT n >fail; STORE_F 9 maybe
+        fn inner n / twice pad:2 maybe; ADD_F n n twice; IFNOT n >fail; STORE_F 9 maybe
         SUB_F n 1 depth; CALL1H inner depth; CALL1H log n; RETURN n
         fail:; CALL0 refuse";
     let values = |jit| {
@@ -362,11 +362,6 @@ fn an_error_shows_the_values_of_its_calls_and_never_a_stale_one() {
         rig.call("main", &[]).unwrap_err().values().to_owned()
     };
     let whole =
-        "self = world\ninner:\n  n = 0\n  twice = 0\ninner:\n  n = 1\n  maybe = 9\n  twice = 2\n";
-    assert_eq!(values(Jit::Off), whole);
-    let compiled = values(Jit::Always);
-    assert!(compiled.contains("n = 1\n") && compiled.lines().count() == whole.lines().count());
-    assert!(
-        compiled.lines().zip(whole.lines()).all(|(it, right)| it == right || it.ends_with("JIT>"))
-    );
+        "self = world\ninner:\n  n = 0\n  twice = 0\ninner:\n  n = 1\n  twice = 2\n  maybe = 9\n";
+    assert_eq!([Jit::Off, Jit::Always].map(values), [whole; 2]);
 }

@@ -212,3 +212,23 @@ pub(crate) fn compare(bytes: &[u8]) {
         false => both(&source(&mut dice), config, play),
     };
 }
+
+/// Panics unless the errors of the program that `bytes` choose show the same values, compiled or not.
+#[allow(dead_code, reason = "the fuzzer has this file too")]
+pub(crate) fn compare_values(bytes: &[u8]) {
+    use quakec_vm::Jit;
+    let source = source(&mut Dice { bytes, strays: false });
+    let values = |jit| {
+        let mut program = crate::assembler::assemble(&format!("{}{source}", crate::rig::PRELUDE));
+        program.name_locals();
+        let config = Config::default().runaway_budget(900).max_entities(2).jit(jit);
+        let mut rig = Rig::with(program.progs(), &config);
+        let own = rig.vm.progs().functions().iter().filter(|it| it.builtin().is_none());
+        let names = Vec::from_iter(own.map(|it| it.name.to_string()));
+        let errors =
+            names.iter().cycle().take(3 * names.len()).filter_map(|it| rig.call(it, &[]).err());
+        String::from_iter(errors.map(|it| format!("{it}\n{}", it.values())))
+    };
+    let expected = values(Jit::Off);
+    assert_eq!([values(Jit::Always), values(Jit::Early)], [&expected[..]; 2], "{source}");
+}

@@ -9,7 +9,7 @@ use quakec_vm::{
 use crate::assembler::assemble;
 
 /// Declares the rig's builtins, on the first line of a source.
-const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin logs 0; \
+pub(crate) const PRELUDE: &str = "builtin log 0; builtin logv 0; builtin logi 0; builtin logs 0; \
     builtin spawn 0; builtin invoke 0; builtin attempt 0; builtin refuse 0; builtin count 0; \
     builtin fork 0; builtin sleep 0; builtin strcat 0; builtin abort 0; \
     builtin floor 0; builtin ceil 0; builtin fabs 0; builtin sqrt 0; builtin min 0; \

@@ -23,7 +23,8 @@ const MAX_BYTES: usize = 64 << 20;
 /// use qs_server::tools::{Baseline, Check};
 ///
 /// let mut files = qs_server::demo::files();
-/// files.add_memory([("maps/vault.ent", &b"{ classname worldspawn colour red }"[..])]);
+/// let entities = b"{ classname worldspawn colour red } { classname demo_stop }";
+/// files.add_memory([("maps/vault.ent", &entities[..])]);
 /// let file = Baseline::of(&Check::new(files.clone()).run()).to_string();
 /// assert_eq!(file, "qs baseline 1\nwarning unknown-key \"colour\"\n");
 ///

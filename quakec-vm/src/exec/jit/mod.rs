@@ -10,7 +10,7 @@
 //!
 //! Compiled code is only a faster way between two states that the interpreter could be in. At each
 //! call that is not inlined, memory, the frames and the budget are what the interpreter would have
-//! made them, but for private locals that are dead and what
+//! made them, but for private locals that are dead and have no name, and what
 //! calls have saved, which nothing can see. So whatever is rare or can fail is an *exit*:
 //! the code stores what is in its registers, and the interpreter goes on from that statement.
 //!

@@ -45,11 +45,6 @@ impl Core {
         }
     }
 
-    /// Whether compiled code may have run a routine, by itself or inlined.
-    pub(in crate::exec) fn was_compiled(&self, routine: u32) -> bool {
-        self.jit.tiers.as_ref().is_some_and(|tiers| tiers.tiers[routine as usize].was_compiled)
-    }
-
     /// Tells the JIT of the program that was loaded last.
     pub(in crate::exec) fn introduce_to_jit(&mut self) {
         let Some(tiers) = &mut self.jit.tiers else { return };

@@ -45,8 +45,6 @@ pub(super) enum Stage {
 
 #[derive(Clone, Default)]
 pub(super) struct Tier {
-    /// Whether any unit has held its statements.
-    pub was_compiled: bool,
     pub stage: Stage,
     heat: u32,
     /// How many units it has had. Each makes the next wait twice as long.
@@ -189,7 +187,6 @@ impl Tiers {
         let Some((unit, constants)) = decoded.flatten() else { return };
 
         tier.asked = serial;
-        unit.scopes.iter().for_each(|it| self.tiers[it.routine as usize].was_compiled = true);
         self.steps += unit.steps.len();
         let points = unit.points.iter().map(|&point| unit.steps[point].statement).collect();
         let (routine, exits) = (place.routine, Vec::new());

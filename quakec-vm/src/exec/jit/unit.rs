@@ -232,7 +232,7 @@ pub(super) struct Step {
     pub carries: bool,
     pub ops: Vec<Op>,
     pub end: End,
-    /// For a call, the locals that a thread or the collector would take from the calls under way.
+    /// The locals that an error would show and, for a call, that a thread or the collector would take.
     /// They are live at its end even if the unit has no use for them.
     pub kept: Vec<Slot>,
 }

@@ -89,7 +89,7 @@ struct Body {
     is_framed: bool,
     /// Whether a pointer could tell that its locals are not in memory.
     hides_pointees: bool,
-    /// What the calls that it is inlined into [keep](Step::kept).
+    /// Its named locals, and what the calls that it is inlined into [keep](Step::kept).
     kept: Vec<Slot>,
     /// For each statement: whether a jump leads to it, and whether one leads back to it.
     landings: Vec<bool>,
@@ -168,6 +168,15 @@ impl Decoder<'_> {
             statements,
         };
         self.survey(&mut body)?;
+        // An error shows those that have names.
+        let named = home
+            .private
+            .ones()
+            .filter(|&it| self.program.progs.is_named(info.locals.start + it as u32));
+        let first = self.program.placement.globals.start + home.start;
+        for local in Vec::from_iter(named) {
+            body.kept.push(self.slot(scope, first + local as u32));
+        }
         let step = |statement, ops, end| Step {
             statement,
             scope,
@@ -197,8 +206,11 @@ impl Decoder<'_> {
                 }
                 _ => self.cold(&body, index),
             };
-            let calls = self.program.progs.verified(index).and_then(Opcode::arguments).is_some();
-            let kept = if calls { self.kept(&body, index) } else { Vec::new() };
+            let kept = match self.program.progs.verified(index) {
+                Some(opcode) if opcode.arguments().is_some() => self.kept(&body, index),
+                Some(Opcode::RETURN | Opcode::DONE) => Vec::new(),
+                _ => body.kept.clone(),
+            };
             let step = &mut self.unit.steps[id];
             (step.ops, step.end, step.kept) = (ops, end, kept);
             step.carries |= body.looped[offset] || !is_framed;
