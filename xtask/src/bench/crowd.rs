@@ -28,23 +28,40 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// Players for a server that is yet to start on their [`port`](Self::port).
-    pub fn new(count: u8) -> Result<Self> {
-        let bind = || UdpSocket::bind((Ipv4Addr::LOCALHOST, 0).into());
-        let (spare, poll, now) = (bind()?, Poll::new()?, Instant::now());
+    /// Players for a server that is yet to start on this port.
+    pub fn new(count: u8, port: u16) -> Result<Self> {
+        let (server, any) = ((Ipv4Addr::LOCALHOST, port).into(), (Ipv4Addr::LOCALHOST, 0).into());
+        // Held so that no player gets the server's port.
+        let (_held, poll, now) = (UdpSocket::bind(server)?, Poll::new()?, Instant::now());
         let mut players = Vec::new();
         for number in 1..=count {
-            let mut socket = bind()?;
+            let mut socket = UdpSocket::bind(any)?;
             poll.registry().register(&mut socket, Token(players.len()), Interest::READABLE)?;
             let mut channel = Channel::new(number.into());
             channel.info += &format!("\\rate\\{RATE}");
-            players.push(Player { socket, channel, stage: Stage::New, level: 0, due: now });
+            players.push(Player {
+                socket,
+                channel,
+                stage: Stage::New,
+                level: 0,
+                due: now,
+                patience: PATIENCE,
+                heard: None,
+                gap: Duration::ZERO,
+            });
         }
-        Ok(Self { server: spare.local_addr()?, players, poll, last_joined: now })
+        Ok(Self { server, players, poll, last_joined: now })
     }
 
-    pub fn port(&self) -> u16 {
-        self.server.port()
+    /// Has each send in every round, as a real client does.
+    pub fn impatient(mut self) -> Self {
+        self.players.iter_mut().for_each(|it| it.patience = Duration::from_millis(10));
+        self
+    }
+
+    /// The longest that any has waited for a packet, since it first entered the game.
+    pub fn gap(&self) -> Duration {
+        self.players.iter().map(|player| player.gap).max().unwrap_or_default()
     }
 
     /// Sends a command for each player whose last was answered, and reads until the next are due.
@@ -71,7 +88,7 @@ impl Crowd {
                 }
             }
         }
-        if self.players.get(playing).is_some_and(|it| it.stage == Stage::Playing) {
+        if self.players.get(playing).is_none_or(|it| it.stage == Stage::Playing) {
             self.last_joined = end;
         }
         Ok(())
@@ -94,6 +111,9 @@ struct Player {
     stage: Stage,
     level: u32,
     due: Instant,
+    patience: Duration,
+    heard: Option<Instant>,
+    gap: Duration,
 }
 
 impl Player {
@@ -102,7 +122,7 @@ impl Player {
         if now < self.due {
             return Ok(());
         }
-        self.due = now + if channel.is_accepted { PATIENCE } else { KNOCK_EVERY };
+        self.due = now + if channel.is_accepted { self.patience } else { KNOCK_EVERY };
         // A move's checksum is salted from a table, whose second half is zeros. To the server, the
         // sequences of the first half are commands that never came.
         let last = channel.sent.max(channel.received);
@@ -121,7 +141,15 @@ impl Player {
         if self.channel.received >= self.channel.sent {
             self.due = Instant::now();
         }
+        if self.stage == Stage::Playing || self.heard.is_some() {
+            let last = self.heard.replace(Instant::now());
+            self.gap = self.gap.max(last.map_or(Duration::ZERO, |last| last.elapsed()));
+        }
         match self.stage {
+            Stage::Playing if has_reliable && payload.contains_str("\tchanging") => {
+                self.stage = Stage::New;
+                self.sign_on(&payload);
+            }
             Stage::Playing => {}
             Stage::Begun if self.channel.is_settled() => self.stage = Stage::Playing,
             _ => self.sign_on(if has_reliable { &payload } else { &[] }),

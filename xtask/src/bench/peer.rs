@@ -27,7 +27,7 @@ impl FromStr for Peer {
         };
         if name.is_empty() || command.trim().is_empty() {
             return Err("a peer needs a name and a command".into());
-        } else if suite.is_some_and(|suite| !suite.takes_a_peer()) {
+        } else if suite == Some(Suite::Csqc) {
             return Err("that suite takes no peer".into());
         }
         // With no name, each command is a peer of its own.
@@ -45,7 +45,7 @@ pub fn names(peers: &[Peer]) -> Vec<String> {
 /// The command with which a peer takes part in a suite, if it does.
 pub fn command<'a>(peers: &'a [Peer], name: &str, suite: Suite) -> Option<&'a str> {
     let given_for = |suite| peers.iter().rfind(|peer| peer.name == name && peer.suite == suite);
-    let general = given_for(None).filter(|_| suite.takes_a_peer());
+    let general = given_for(None).filter(|_| suite.takes_any_peer());
     given_for(Some(suite)).or(general).map(|peer| peer.command.as_str())
 }
 
@@ -62,7 +62,7 @@ mod tests {
         assert_eq!(commands(Suite::Vm), [Some("a"), Some("env D=e f"), Some("g")]);
         assert_eq!(commands(Suite::Nexuiz), [Some("env B=c a"), Some("env D=e f"), None]);
         assert_eq!(commands(Suite::Scaling), [None; 3]);
-        for bad in ["A=", "=a", "A@nothing=a", "A@scaling=a"] {
+        for bad in ["A=", "=a", "A@nothing=a", "A@csqc=a"] {
             assert!(bad.parse::<Peer>().is_err(), "{bad}");
         }
     }

@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 #[cfg(windows)]
 use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -15,6 +15,8 @@ use wait4::{ResUse, Wait4};
 use xshell::Shell;
 
 use super::crowd::{self, Crowd};
+use super::hosting::{Background, Hosting, fill_a_core};
+use super::meter::Frames;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Lets FTE start without id's game data.
@@ -40,6 +42,8 @@ pub struct Server {
     pub command: String,
     /// `None` for a peer.
     mode: Option<Mode>,
+    /// The command of qs's client.
+    client: String,
 }
 
 impl Server {
@@ -50,24 +54,32 @@ impl Server {
             Mode::Serve => "serve -ip 127.0.0.1",
             Mode::Client => "",
         };
-        Self { command: format!("'{program}' {arguments}"), mode: Some(mode) }
+        Self { mode: Some(mode), ..Self::peer(program, &format!("'{program}' {arguments}")) }
     }
 
-    pub fn peer(command: &str) -> Self {
-        Self { command: command.into(), mode: None }
+    pub fn peer(program: &str, command: &str) -> Self {
+        Self { command: command.into(), mode: None, client: format!("'{program}' client") }
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Cost {
     /// User and system.
     pub cpu: Duration,
     pub peak_bytes: u64,
+    /// A served frame's 99th percentile, and the longest.
+    pub frames: [Duration; 2],
+    /// The longest that a player went without a packet.
+    pub gap: Duration,
 }
 
 impl Cost {
     pub fn min(self, other: Self) -> Self {
-        Self { cpu: self.cpu.min(other.cpu), peak_bytes: self.peak_bytes.min(other.peak_bytes) }
+        Self {
+            cpu: self.cpu.min(other.cpu),
+            peak_bytes: self.peak_bytes.min(other.peak_bytes),
+            ..self
+        }
     }
 }
 
@@ -84,6 +96,9 @@ pub struct Scene {
     /// Each with its name in the game folder.
     pub files: Vec<(PathBuf, String)>,
     pub players: u8,
+    pub hosting: Option<Hosting>,
+    /// What tells DarkPlaces and qs which game it is.
+    pub switch: Option<&'static str>,
     /// Console text to run before the map, and after it.
     pub before: String,
     pub after: String,
@@ -106,89 +121,74 @@ impl Scene {
         let base = folder.path();
         self.lay_out(&shell, base)?;
 
-        let start = |arguments: &str| {
+        let start = |program: &str| {
             let mut command = Command::new("sh");
-            command.args(["-c", &format!("exec {} {arguments} \"$@\"", server.command), "sh"]);
+            command.args(["-c", &format!("exec {program} \"$@\""), "sh"]).args(self.switch);
             command.arg("-basedir").arg(base).args(["-game", "bench"]);
             command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
             command
         };
+        let clients = |port: u16, arguments: &str| {
+            let mut command = start(&format!("{} 127.0.0.1:{port} {arguments}", server.client));
+            command.arg("--script").arg(base.join("script"));
+            command
+        };
+        let port = free_port()?;
         if server.mode == Some(Mode::Client) {
-            return self.play_clients(&shell, base, start);
+            let Self { map, players, seconds, .. } = self;
+            let dialect = if self.is_darkplaces { "--dialect darkplaces" } else { "" };
+            let serve = format!("{} serve {dialect} -ip 127.0.0.1 -port {port}", server.command);
+            let _game =
+                Background::start(start(&serve).args(["+exec", "before.cfg", "+map", map]))?;
+            let arguments = format!("{dialect} --players {players} --seconds {seconds}");
+            return measure(&shell, base, clients(port, &arguments), Company::None, false);
         }
-        let mut command = start("");
-        let mut crowd = None;
-        if self.players > 0 && matches!(server.mode, None | Some(Mode::Serve)) {
-            let port = crowd.insert(Crowd::new(self.players)?).port().to_string();
-            command.args(["-port", &port, "+set", "sv_mapcheck", "0"]);
-            command.args(["+set", "sv_maxrate", crowd::RATE]);
-        } else if self.players > 0 {
-            command.args(["--players", &self.players.to_string()]);
-        }
-        // Without the second setting FTE spends a random time on making a key.
-        command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
-        command.args(["+map", self.map, "+exec", "after.cfg"]);
-        Self::measure(&shell, base, command, crowd, server.mode.is_none())
-    }
 
-    /// The clients' game is on loopback, with the same files.
-    fn play_clients(
-        &self,
-        shell: &Shell,
-        base: &Path,
-        start: impl Fn(&str) -> Command,
-    ) -> Result<Outcome> {
-        let Self { map, players, seconds, is_darkplaces, .. } = self;
-        let port = UdpSocket::bind("127.0.0.1:0")?.local_addr()?.port();
-        let dialect = if *is_darkplaces { "--dialect darkplaces" } else { "" };
-        let mut server = start(&format!("serve {dialect} -ip 127.0.0.1 -port {port}"));
-        server.args(["+exec", "before.cfg", "+map", map]);
-        let mut server =
-            server.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        shell.write_file(base.join("script"), SCRIPT)?;
-        let mut clients = start(&format!(
-            "client 127.0.0.1:{port} {dialect} --players {players} --seconds {seconds}"
-        ));
-        clients.arg("--script").arg(base.join("script"));
-        let outcome = Self::measure(shell, base, clients, None, false);
-        server.kill()?;
-        server.wait()?;
-        outcome
-    }
-
-    fn measure(
-        shell: &Shell,
-        base: &Path,
-        mut command: Command,
-        crowd: Option<Crowd>,
-        is_peer: bool,
-    ) -> Result<Outcome> {
-        let log = File::create(base.join("log"))?;
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-
-        let (started, mut child) = (Instant::now(), command.spawn()?);
-        let end = attend(&mut child, crowd);
-        if end.is_err() {
-            child.kill()?;
-            child.wait()?;
-        }
-        let (wall, bytes) = (started.elapsed(), shell.read_binary_file(base.join("log"))?);
-        let output = String::from_utf8_lossy(&bytes).into_owned();
-        match end {
-            // FTE now and then crashes as it exits. A peer is judged by what it has printed.
-            Ok(ResUse { status, rusage }) if status.success() || is_peer => {
-                let cost = Cost { cpu: rusage.utime + rusage.stime, peak_bytes: rusage.maxrss };
-                Ok(Outcome { cost, wall, output })
+        let is_served = self.hosting.is_some()
+            || self.players > 0 && matches!(server.mode, None | Some(Mode::Serve));
+        let level = |program: &str, port: u16| {
+            let mut command = start(program);
+            if is_served {
+                command.args(["-port", &port.to_string(), "+set", "sv_mapcheck", "0"]);
+            } else if self.players > 0 {
+                command.args(["--players", &self.players.to_string()]);
             }
-            Ok(end) => bail!("the server ended with {}:\n{output}", end.status),
-            Err(error) => bail!("{error}:\n{output}"),
-        }
+            if is_served && self.players > 0 {
+                command.args(["+set", "sv_maxrate", crowd::RATE]);
+            }
+            // Without the second setting FTE spends a random time on making a key.
+            command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
+            command.args(["+map", self.map, "+exec", "after.cfg"]);
+            command
+        };
+        let company = match self.hosting {
+            Some(Hosting::FullCore) => {
+                let pinned = format!("taskset --cpu-list 0 {}", server.command);
+                let (count, share) = fill_a_core(|| Ok(level(&pinned, free_port()?)))?;
+                let cpu = Duration::from_secs_f64(share / count as f64);
+                let output = format!("{count} took {:.0}% of it", share * 100.0);
+                return Ok(Outcome { cost: Cost { cpu, ..Cost::default() }, wall: cpu, output });
+            }
+            Some(Hosting::Match { clients: 0 }) => Company::Meter(None),
+            Some(Hosting::Match { clients: count }) => {
+                let arguments = format!("--protocol darkplaces --players {count}");
+                Company::Meter(Some(clients(port, &arguments)))
+            }
+            Some(Hosting::LevelChanges) => Company::Crowd(Crowd::new(1, port)?.impatient()),
+            None if is_served => Company::Crowd(Crowd::new(self.players, port)?),
+            None => Company::None,
+        };
+        measure(&shell, base, level(&server.command, port), company, server.mode.is_none())
     }
 
     fn lay_out(&self, shell: &Shell, base: &Path) -> Result<()> {
         let game = base.join("bench");
-        shell.create_dir(game.join("maps"))?;
+        shell.write_file(base.join("script"), SCRIPT)?;
+        if self.switch.is_some() {
+            shell.create_dir(base.join("data"))?;
+        }
         for (file, name) in &self.files {
+            shell.create_dir(game.join(name).parent().unwrap_or(&game))?;
             // An archive is too large to copy for each run, and only an archive may be a link out.
             if name.ends_with(".pk3") {
                 symlink(file, game.join(name))?;
@@ -205,17 +205,62 @@ impl Scene {
     }
 }
 
+fn free_port() -> Result<u16> {
+    Ok(UdpSocket::bind("127.0.0.1:0")?.local_addr()?.port())
+}
+
+/// What goes on while a server runs.
+enum Company {
+    None,
+    Crowd(Crowd),
+    /// Its frames are timed, and this command's clients play.
+    Meter(Option<Command>),
+}
+
+fn measure(
+    shell: &Shell,
+    base: &Path,
+    mut command: Command,
+    company: Company,
+    is_peer: bool,
+) -> Result<Outcome> {
+    let log = File::create(base.join("log"))?;
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+
+    let (started, mut child) = (Instant::now(), command.spawn()?);
+    let end = attend(&mut child, company);
+    if end.is_err() {
+        child.kill()?;
+        child.wait()?;
+    }
+    let (wall, bytes) = (started.elapsed(), shell.read_binary_file(base.join("log"))?);
+    let output = String::from_utf8_lossy(&bytes).into_owned();
+    match end {
+        // FTE now and then crashes as it exits. A peer is judged by what it has printed.
+        Ok((status, cost)) if status.success() || is_peer => Ok(Outcome { cost, wall, output }),
+        Ok((status, _)) => bail!("the server ended with {status}:\n{output}"),
+        Err(error) => bail!("{error}:\n{output}"),
+    }
+}
+
 /// Waits for a server to end, and meanwhile plays on it.
-fn attend(server: &mut Child, mut crowd: Option<Crowd>) -> Result<ResUse> {
-    let started = Instant::now();
+fn attend(server: &mut Child, mut company: Company) -> Result<(ExitStatus, Cost)> {
+    let (started, mut frames) = (Instant::now(), Frames::of(server.id()));
+    let _clients = match &mut company {
+        Company::Meter(Some(clients)) => Some(Background::start(clients)?),
+        _ => None,
+    };
     loop {
-        if let Some(end) = server.try_wait4()? {
-            return Ok(end);
+        if let Some(ResUse { status, rusage }) = server.try_wait4()? {
+            let (cpu, peak_bytes) = (rusage.utime + rusage.stime, rusage.maxrss);
+            let gap = if let Company::Crowd(it) = company { it.gap() } else { Duration::ZERO };
+            return Ok((status, Cost { cpu, peak_bytes, frames: frames.slowest(), gap }));
         }
         ensure!(started.elapsed() < TIME_LIMIT, "the server still ran after {TIME_LIMIT:?}");
-        match &mut crowd {
-            Some(crowd) => crowd.play_a_round()?,
-            None => std::thread::sleep(Duration::from_millis(20)),
+        match &mut company {
+            Company::None => std::thread::sleep(Duration::from_millis(20)),
+            Company::Crowd(crowd) => crowd.play_a_round()?,
+            Company::Meter(_) => frames.sample(),
         }
     }
 }

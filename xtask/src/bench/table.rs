@@ -30,15 +30,21 @@ impl Figure {
                 net * 1e3 / f64::from(seconds)
             }
             Self::Loading => measured.idle.cpu.as_secs_f64(),
+            Self::Total | Self::PerCore => measured.busy.cpu.as_secs_f64(),
+            Self::SlowFrame => measured.busy.frames[0].as_secs_f64() * 1e3,
+            Self::LongestFrame => measured.busy.frames[1].as_secs_f64() * 1e3,
+            Self::Gap => measured.busy.gap.as_secs_f64() * 1e3,
             Self::Memory => measured.busy.peak_bytes as f64 / f64::from(1 << 20),
         }
     }
 
     fn show(self, value: f64) -> String {
         match self {
-            Self::Time | Self::Loading => format!("{value:.3} s"),
+            Self::Time | Self::Loading | Self::Total => format!("{value:.3} s"),
             Self::Frame(_) => format!("{value:.0} µs"),
             Self::GameSecond(_) | Self::ClientSecond(_) => format!("{value:.1} ms"),
+            Self::SlowFrame | Self::LongestFrame | Self::Gap => format!("{value:.1} ms"),
+            Self::PerCore => format!("{:.0}", 1.0 / value),
             Self::Memory => format!("{value:.0} MB"),
         }
     }
@@ -51,6 +57,11 @@ impl Figure {
             Self::ClientSecond(_) => ", a second of each",
             Self::Loading => ", loading",
             Self::Memory => ", peak memory",
+            Self::Total => ", with loading",
+            Self::SlowFrame => ", a frame's 99th percentile",
+            Self::LongestFrame => ", the longest frame",
+            Self::Gap => ", the longest gap",
+            Self::PerCore => ", servers that a core holds",
         }
     }
 }
@@ -150,7 +161,7 @@ mod tests {
     #[test]
     fn a_ratio_is_the_peers_net_time_over_ours() {
         let took = |milliseconds: u64| {
-            let cost = |it| Cost { cpu: Duration::from_millis(it), peak_bytes: 0 };
+            let cost = |it| Cost { cpu: Duration::from_millis(it), ..Cost::default() };
             Some(Measured { busy: cost(milliseconds + 50), idle: cost(50), work: "done".into() })
         };
         let benchmark = |name: &str, base: Option<&str>| Benchmark {

@@ -3,8 +3,12 @@
 mod csqc;
 mod delivery;
 mod nexuiz;
+mod served;
 mod trace;
 mod vm;
+mod xonotic;
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -12,27 +16,49 @@ use super::scene::{Mode, Outcome, Scene};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Suite {
+    /// Nexuiz with bots, served in real time.
+    Served,
+    /// The same with DarkPlaces' clients in place of bots. A peer must be given for it by name.
+    Online,
+    /// How many such servers with bots one core holds.
+    Core,
+    /// How long a level change leaves a client without packets. A peer must be given by name.
+    Change,
     /// QuakeC that is shaped like a game's.
     Vm,
     /// Sending entities to players.
     Delivery,
-    /// How the cost of delivery grows with entities, players and time. It takes no peer.
+    /// How the cost of delivery grows with entities, players and time. A peer must be given by name.
     Scaling,
     /// Traces and bouncing entities, on whichever of two real maps are at hand.
     Trace,
     /// A deathmatch of bots, if Debian's nexuiz-data is installed.
     Nexuiz,
+    /// The same in Xonotic, if its folder is given. A peer must be given by name.
+    Xonotic,
     /// A crowd of clients that run CSQC. It takes no peer.
     Csqc,
 }
 
 impl Suite {
-    pub fn takes_a_peer(self) -> bool {
-        !matches!(self, Self::Scaling | Self::Csqc)
+    /// Whether it is for a peer whose command names no suite.
+    pub fn takes_any_peer(self) -> bool {
+        matches!(self, Self::Served | Self::Core | Self::Vm | Self::Delivery)
+            || matches!(self, Self::Trace | Self::Nexuiz)
     }
 
-    pub fn benchmarks(self) -> Result<Vec<Benchmark>> {
+    pub fn benchmarks(self, xonotic: Option<&Path>) -> Result<Vec<Benchmark>> {
+        let needs_nexuiz = matches!(self, Self::Served | Self::Online | Self::Core | Self::Change);
+        if (needs_nexuiz || self == Self::Nexuiz) && !nexuiz::archive().0.exists() {
+            eprintln!("leaving out a Nexuiz match: {}", nexuiz::REMEDY);
+            return Ok(Vec::new());
+        }
         match self {
+            Self::Served => Ok(vec![served::bots()]),
+            Self::Online => Ok(vec![served::clients()]),
+            Self::Core => Ok(vec![served::full_core()]),
+            Self::Change => Ok([0, nexuiz::BOTS].map(served::level_changes).into()),
+            Self::Xonotic => xonotic::benchmarks(xonotic),
             Self::Vm => vm::benchmarks(),
             Self::Delivery => Ok(delivery::benchmarks()),
             Self::Scaling => Ok(delivery::scaling()),
@@ -58,10 +84,19 @@ pub enum Figure {
     Loading,
     /// The peak of the busy run.
     Memory,
+    /// The CPU time of the busy run, whole.
+    Total,
+    /// The CPU time that all but one in a hundred served frames stay within.
+    SlowFrame,
+    LongestFrame,
+    /// The longest time for which a client heard nothing.
+    Gap,
+    /// How many such servers would fill a core.
+    PerCore,
 }
 
 /// Checks a busy run, and describes the work that was done.
-type Verify = Box<dyn Fn(&Outcome) -> Result<String>>;
+type Verify = Box<dyn Fn(&Outcome) -> Result<String> + Sync>;
 
 pub struct Benchmark {
     pub name: String,
@@ -83,7 +118,7 @@ impl Benchmark {
         name: String,
         busy: Scene,
         idle: Scene,
-        verify: impl Fn(&Outcome) -> Result<String> + 'static,
+        verify: impl Fn(&Outcome) -> Result<String> + Sync + 'static,
     ) -> Self {
         let (verify, modes, figures) = (Box::new(verify), &[Mode::Run], vec![Figure::Time]);
         Self { name, busy, idle, verify, modes, figures, mean: None, base: None }
@@ -98,6 +133,5 @@ fn number_after(label: &str, text: &str) -> Result<f64> {
 
 #[cfg(test)]
 fn printing(output: &str) -> Outcome {
-    let cost = super::scene::Cost { cpu: Default::default(), peak_bytes: 0 };
-    Outcome { cost, wall: Default::default(), output: output.into() }
+    Outcome { cost: Default::default(), wall: Default::default(), output: output.into() }
 }
