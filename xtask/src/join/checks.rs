@@ -93,7 +93,9 @@ fn ping(game: &Match<'_>, client: &mut Console) -> Result<String> {
         let demo = files.into_iter().find(|it| it.file_name() == "join.dem").context("no demo")?;
         let demo = std::fs::read(demo.path())?;
         let line = demo.rsplit_once_str("pingplreport").and_then(|it| it.1.lines().next());
-        Ok(line.and_then(|line| numbers(&line.to_str_lossy()).nth(2 * slot)))
+        // It is 0 until a move has arrived.
+        let ping = line.and_then(|line| numbers(&line.to_str_lossy()).nth(2 * slot));
+        Ok(ping.filter(|&ping| ping > 0.0))
     })?;
     let least = 2.0 * LATENCY.as_millis() as f32;
     ensure!((0.8 * least..1000.0).contains(&ping), "{ping} ms, on a link that takes {least}");
