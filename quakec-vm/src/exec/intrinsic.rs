@@ -1,8 +1,8 @@
 //! The builtins that compiled code works out for itself.
+#![expect(unpredictable_function_pointer_comparisons, reason = "a false difference costs time")]
 
 /// What such a builtin does. Each gives exactly what its function gives.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "jit"), expect(dead_code))]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Intrinsic {
     Floor,
     Ceil,

@@ -258,13 +258,32 @@ unsafe impl Send for Core {}
 impl Core {
     pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
         let plan = Plan::new(&progs, config.optimise);
-        let mut memory = Memory::new(&progs, &plan, config)?;
+        let mut memory = Memory::new(&progs, plan.words, plan.hidden.ones(), config)?;
         let placement = Placement { globals: memory.globals.clone(), links: Default::default() };
         let mut routines = Vec::new();
         let main = Loaded::new(progs, plan, placement, &mut memory, config.optimise, &mut routines);
+        Ok(Self::of(main, routines, memory, config))
+    }
+
+    /// A new core with this one's code. It is idle, and `config` gives the same layout.
+    pub(crate) fn renew(mut self, config: &Config) -> Result<Self> {
+        self.stop_sampling();
+        self.discard_compiled();
+        let Self { main, mut routines, .. } = self;
+        let mut memory = Memory::new(&main.progs, main.words, std::iter::empty(), config)?;
+        memory.inherit(self.memory);
+        routines.truncate(main.progs.functions().len());
+        let mut core = Self { frames: self.frames, ..Self::of(main, routines, memory, config) };
+        #[cfg(feature = "jit")]
+        core.inherit_jit(self.jit);
+        core.set_pause_mask();
+        Ok(core)
+    }
+
+    fn of(main: Loaded, routines: Vec<Routine>, memory: Memory, config: &Config) -> Self {
         let caller = main.code.host();
         let frame = Frame { caller, saved: Span::default(), routine: 0, stack: 0 };
-        Ok(Self {
+        Self {
             added: Vec::new(),
             warnings: Vec::new(),
             warned: Vec::new(),
@@ -296,7 +315,7 @@ impl Core {
             tracing: Tracing::new(caller),
             memory,
             main,
-        })
+        }
     }
 
     /// The builtin that is to run, or is running.

@@ -13,7 +13,11 @@ impl Native {
 }
 
 impl Core {
-    pub(crate) fn start_jit(&mut self, _: &Config, _: impl Iterator<Item = Option<Intrinsic>>) {}
+    pub(crate) fn start_jit(&mut self, _: &Config, _: Vec<Option<Intrinsic>>) {}
+
+    pub(crate) fn can_keep_code(&self, _: &[Option<Intrinsic>]) -> bool {
+        true
+    }
 
     pub(crate) fn compiled_functions(&self) -> usize {
         0

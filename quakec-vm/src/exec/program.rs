@@ -19,6 +19,8 @@ pub(crate) struct Loaded {
     /// The index of its null function among the machine's routines.
     pub(super) first_routine: u32,
     pub(super) homes: Vec<Home>,
+    /// How many words its globals and locals take.
+    pub(super) words: u32,
 }
 
 impl Loaded {
@@ -44,7 +46,15 @@ impl Loaded {
         }
         // Compiled code would not see a write from this program.
         placement.links.values().for_each(|&word| memory.marks.thaw(word..word + 3));
-        Self { progs, placement, code, entries, first_routine, homes: plan.homes }
+        Self {
+            progs,
+            placement,
+            code,
+            entries,
+            first_routine,
+            homes: plan.homes,
+            words: plan.words,
+        }
     }
 
     #[inline(always)]

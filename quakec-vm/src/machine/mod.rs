@@ -49,7 +49,6 @@ pub struct Machine {
     pub(crate) scratch: Vec<u8>,
     pub(crate) hooks: Hooks,
     pub(crate) free: fixedbitset::FixedBitSet,
-    #[cfg(feature = "snapshots")]
     pub(crate) config: Config,
 }
 
@@ -66,10 +65,19 @@ impl fmt::Debug for Machine {
 /// Names. Look each up once, and keep the handle.
 impl Machine {
     pub(crate) fn new(progs: Arc<Progs>, config: &Config) -> Result<Self> {
-        let core = Core::new(Arc::clone(&progs), config)?;
+        let symbols = Symbols::new(&progs);
+        Ok(Self::of(Core::new(progs, config)?, symbols, config))
+    }
+
+    /// A new machine with this one's code. It is idle, and `config` gives the same layout.
+    pub(crate) fn renew(mut self, config: &Config) -> Result<Self> {
+        Ok(Self::of(self.core.renew(config)?, self.symbols.swap_remove(0), config))
+    }
+
+    fn of(core: Core, symbols: Symbols, config: &Config) -> Self {
         let mut machine = Self {
-            symbols: vec![Symbols::new(&progs)],
-            fields: Fields::new(&progs, core.memory.entities.words_each()),
+            symbols: vec![symbols],
+            fields: Fields::new(&core.main.progs, core.memory.entities.words_each()),
             core,
             kept: Kept::default(),
             declared: BTreeMap::new(),
@@ -77,11 +85,10 @@ impl Machine {
             scratch: Vec::new(),
             hooks: Hooks::default(),
             free: Default::default(),
-            #[cfg(feature = "snapshots")]
             config: config.clone(),
         };
         machine.introduce(Program::MAIN);
-        Ok(machine)
+        machine
     }
 
     /// The main program.

@@ -60,6 +60,14 @@ impl Entities {
         }
     }
 
+    /// Moves the masks to where an earlier table of the same size had its own.
+    pub(super) fn inherit(&mut self, mut earlier: Self) {
+        earlier.entity_masks.clear();
+        earlier.entity_masks.extend(&self.entity_masks);
+        earlier.field_masks.copy_from_slice(&self.field_masks);
+        (self.entity_masks, self.field_masks) = (earlier.entity_masks, earlier.field_masks);
+    }
+
     #[inline]
     pub(crate) fn count(&self) -> u32 {
         self.count
@@ -121,6 +129,12 @@ impl Entities {
         self.locate(entity, field, words)
     }
 
+    /// The entity that a word lies in, counted from the world's first.
+    #[inline(always)]
+    fn entity_at(&self, word: u32) -> u32 {
+        ((u128::from(self.reciprocal) * u128::from(word)) >> 64) as u32
+    }
+
     /// Whether a store of `words` at a byte address surely needs no recording.
     #[inline(always)]
     pub(crate) fn is_unwatched_address(&self, address: u32, words: u32) -> bool {
@@ -129,7 +143,7 @@ impl Entities {
             return address + words * 4 <= first;
         }
         let word = (address - first) / 4;
-        let entity = ((u128::from(self.reciprocal) * u128::from(word)) >> 64) as u32;
+        let entity = self.entity_at(word);
         entity >= self.count()
             || address.is_multiple_of(4)
                 && self.hits(entity, word - entity * self.stride, words) == Some(0)
@@ -164,9 +178,10 @@ impl Entities {
         let end = words.end.min(self.used().end as u32).saturating_sub(self.first_word);
         let mut word = words.start.saturating_sub(self.first_word);
         while word < end {
-            let field = word % self.stride;
+            let entity = self.entity_at(word);
+            let field = word - entity * self.stride;
             let count = (self.stride - field).min(end - word);
-            self.note(word / self.stride, field, count);
+            self.note(entity, field, count);
             word += count;
         }
     }

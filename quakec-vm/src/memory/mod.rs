@@ -34,7 +34,6 @@ pub(crate) use marks::Marks;
 use strings::Arena;
 pub(crate) use strings::{Generation, SHORT};
 
-use crate::link::Plan;
 use crate::progs::{PADDING, Progs};
 use crate::value::sealed::Moment;
 use crate::{Cause, Config, Entity, Error, Pointer, Result, Value};
@@ -101,9 +100,15 @@ impl Memory {
     #[cfg(feature = "jit")]
     pub(crate) const TOP_OFFSET: usize = std::mem::offset_of!(Self, heap) + Heap::TOP_OFFSET;
 
-    pub(crate) fn new(progs: &Progs, plan: &Plan, config: &Config) -> Result<Self> {
+    /// For a program that takes so many words, of which some are hidden.
+    pub(crate) fn new(
+        progs: &Progs,
+        words: u32,
+        hidden: impl Iterator<Item = usize>,
+        config: &Config,
+    ) -> Result<Self> {
         let globals = string_words(progs);
-        let pushed = (globals + u64::from(plan.words)).next_multiple_of(16);
+        let pushed = (globals + u64::from(words)).next_multiple_of(16);
         let entities = (config.first_entity_word.map(u64::from))
             .filter(|&word| RESTORED_STACK_WORDS.contains(&word.saturating_sub(pushed)))
             .unwrap_or(pushed + u64::from(STACK_WORDS));
@@ -134,7 +139,7 @@ impl Memory {
             stack: stack * 4..size * 4,
             first_pushed: pushed * 4,
             entities: Entities::new(entities, stride as u32, config),
-            marks: Marks::new(entities, plan.hidden.ones().map(|word| globals + word as u32)),
+            marks: Marks::new(entities, hidden.map(|word| globals + word as u32)),
             leftovers: Vec::new(),
             heap: Heap::new(heap * 4..end * 4),
             temporary: Arena::new(config.string_bytes),
@@ -147,6 +152,13 @@ impl Memory {
             memory.set(globals + global, offset.wrapping_add(globals * 4));
         }
         Ok(memory)
+    }
+
+    /// Takes the tables that compiled code reads from earlier memory of the same layout. A word
+    /// that stopped being a constant there is none here, and the others have their first values.
+    pub(crate) fn inherit(&mut self, earlier: Self) {
+        (self.marks, self.leftovers) = (earlier.marks, earlier.leftovers);
+        self.entities.inherit(earlier.entities);
     }
 
     /// Copies another program into the heap. Gives the address of its strings and the words of its

@@ -185,6 +185,11 @@ impl<H> Builtins<H> {
         functions.map(|(index, function)| self.find(function).filter(|_| index > 0)).collect()
     }
 
+    /// What compiled code may do in place of calling each bound function.
+    pub(crate) fn intrinsics(&self, bindings: &[Option<u32>]) -> Vec<Option<Intrinsic>> {
+        bindings.iter().map(|&index| self.at(index?)?.intrinsic).collect()
+    }
+
     fn find(&self, function: &FunctionInfo) -> Option<u32> {
         let number = function.builtin()?;
         let named = function.name.to_str().ok().and_then(|name| self.by_name.get(name));

@@ -84,13 +84,53 @@ impl<H: Host> Vm<H> {
         config: &Config,
     ) -> Result<Self> {
         let (mut machine, builtins) = (Machine::new(progs.into(), config)?, builtins.into());
-        let bindings = vec![builtins.bind(machine.progs())];
-        let intrinsics = bindings[0].iter().map(|&index| builtins.at(index?)?.intrinsic);
-        machine.core.start_jit(config, intrinsics);
-        let mut vm = Self { machine, builtins, spare: None, bindings, parameter_counts: [].into() };
-        let functions = (0..vm.bindings[0].len() as u32).map(Function::from_bits);
-        vm.parameter_counts = functions.map(|it| vm.parameter_count(it) as u8).collect();
+        let bindings = builtins.bind(machine.progs());
+        machine.core.start_jit(config, builtins.intrinsics(&bindings));
+        Ok(Self::of(machine, builtins, bindings))
+    }
+
+    /// Gives what [`new`](Self::new) would, and sooner if `progs` is the very `Arc` that this
+    /// machine has and `config` differs only in its seed. The new one then starts with this one's
+    /// translated and compiled code, as a game's next level should.
+    ///
+    /// With the same `progs` it also has the [answers](Machine::keep_answer), which the host must
+    /// go on keeping up to date.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn renew(
+        self,
+        progs: impl Into<Arc<Progs>>,
+        builtins: impl Into<Arc<Builtins<H>>>,
+        config: &Config,
+    ) -> Result<Self> {
+        let (progs, builtins, mut machine) = (progs.into(), builtins.into(), self.machine);
+        let is_same = Arc::ptr_eq(&progs, machine.progs());
+        let bindings = builtins.bind(&progs);
+        let answers = std::mem::take(&mut machine.core.answers);
+        let mut vm = if is_same
+            && !machine.is_running()
+            && machine.config.clone().seed(config.seed) == *config
+            && machine.core.can_keep_code(&builtins.intrinsics(&bindings))
+        {
+            Self::of(machine.renew(config)?, builtins, bindings)
+        } else {
+            drop(machine);
+            Self::new(progs, builtins, config)?
+        };
+        if is_same {
+            vm.core.answers = answers;
+        }
         Ok(vm)
+    }
+
+    fn of(machine: Machine, builtins: Arc<Builtins<H>>, bindings: Box<[Option<u32>]>) -> Self {
+        let functions = (0..bindings.len() as u32).map(Function::from_bits);
+        let bindings = vec![bindings];
+        let mut vm = Self { machine, builtins, spare: None, bindings, parameter_counts: [].into() };
+        vm.parameter_counts = functions.map(|it| vm.parameter_count(it) as u8).collect();
+        vm
     }
 
     /// Loads another program, which may be done from a builtin.

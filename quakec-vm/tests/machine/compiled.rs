@@ -168,6 +168,50 @@ fn a_hot_function_comes_to_be_compiled_and_none_is_without_the_jit() {
     }
 }
 
+fn renewed(rig: Rig, config: &Config) -> Rig {
+    let program = rig.vm.progs().clone();
+    Rig { vm: rig.vm.renew(program, builtins(), config).unwrap(), ..rig }
+}
+
+#[test]
+fn a_renewed_machine_starts_afresh_but_for_its_compiled_code() {
+    let mut rig = Rig::new(LOOP);
+    while rig.vm.compiled_functions() == 0 {
+        rig.run("main");
+    }
+    // One call is far too short to start the compiler.
+    let mut rig = renewed(rig, &Config::default().seed(7));
+    assert_eq!(rig.global::<f32>("total"), 0.0);
+    assert_eq!((rig.run("main").as_str(), rig.vm.compiled_functions() > 0), ("2000", true));
+
+    let mut rig = renewed(rig, &Config::default().max_entities(9));
+    assert_eq!((rig.run("main").as_str(), rig.vm.compiled_functions()), ("2000", 0));
+}
+
+#[test]
+fn a_renewed_machine_has_its_own_watches_and_constants() {
+    let source = ".float health; float step = 1; entity e
+        fn make; CALL0 spawn; STORE_ENT ret e
+        fn main; STOREF_F e health step; CALL1H log step";
+    let config = Config::default().jit(Jit::Always);
+    let mut rig = Rig::with(progs(source), &config);
+    for (is_watched, step) in [(false, 1), (true, 1), (false, 1), (true, 5), (true, 1), (false, 1)]
+    {
+        rig.run("make");
+        let (health, watch) = (rig.vm.field::<f32>("health").unwrap(), rig.vm.watch().unwrap());
+        if is_watched {
+            rig.vm.watch_field(watch, health);
+        }
+        if step != 1 {
+            let global = rig.vm.global("step").unwrap();
+            rig.vm.store(global, step as f32);
+        }
+        assert_eq!(rig.run("main"), step.to_string());
+        assert_eq!(rig.vm.take_written(watch).is_some(), is_watched);
+        rig = renewed(rig, &config);
+    }
+}
+
 #[test]
 fn a_function_that_only_the_host_calls_and_that_calls_nothing_gets_hot() {
     let config = Config::default().jit(Jit::Early);

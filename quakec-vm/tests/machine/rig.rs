@@ -1,5 +1,7 @@
 //! A machine with a few builtins that write down what its program does.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use quakec_vm::{
     Builtins, Cause, Change, Config, Entity, Error, Function, Hook, Host, Jit, Machine, Progs,
@@ -141,8 +143,9 @@ impl Hook for Tracer {
 /// Runs `scenario` in every way that a machine can. All must give the same, and the same snapshots.
 #[track_caller]
 pub(crate) fn alike(source: &str, config: Config, scenario: impl Fn(&mut Rig) -> String) -> String {
-    let run = |config: Config, period: Option<u32>| {
-        let mut rig = Rig::with(progs(source), &config);
+    let program = Arc::new(progs(source));
+    let play = |vm: Result<TestVm>, period: Option<u32>| {
+        let mut rig = Rig { vm: vm.unwrap(), witness: Witness::default() };
         if let Some(period) = period {
             rig.vm.set_hook(Tracer { period, statements: 0, is_resting: false });
             if let Some(health) = rig.vm.field::<Variant>("health") {
@@ -151,14 +154,19 @@ pub(crate) fn alike(source: &str, config: Config, scenario: impl Fn(&mut Rig) ->
         }
         let seen = scenario(&mut rig);
         rig.save();
-        (seen, rig.witness.snapshots)
+        (seen, rig.witness.snapshots, rig.vm)
     };
-    let (plain, snapshots) = run(config.clone().optimise(false), None);
+    let run = |config, period| play(Vm::new(Arc::clone(&program), builtins(), &config), period);
+    let (plain, snapshots, _) = run(config.clone().optimise(false), None);
     for jit in [Jit::Off, Jit::Early, Jit::Always] {
         if jit == Jit::Off || cfg!(feature = "jit") {
-            let other = run(config.clone().jit(jit), None);
-            assert_eq!(plain, other.0, "{jit:?} changed the result of\n{source}");
-            assert!(snapshots == other.1, "{jit:?} changed a snapshot of\n{source}");
+            let config = config.clone().jit(jit);
+            let (seen, saved, vm) = run(config.clone(), None);
+            assert_eq!(plain, seen, "{jit:?} changed the result of\n{source}");
+            assert!(snapshots == saved, "{jit:?} changed a snapshot of\n{source}");
+            let (seen, saved, _) = play(vm.renew(Arc::clone(&program), builtins(), &config), None);
+            assert_eq!(plain, seen, "{jit:?} and renewing changed the result of\n{source}");
+            assert!(snapshots == saved, "{jit:?} and renewing changed a snapshot of\n{source}");
         }
     }
     for period in [7, 100_000] {

@@ -4,26 +4,33 @@ use fixedbitset::FixedBitSet;
 
 use super::decode::MAX_STATEMENTS;
 use super::tiers::{Stage, Tier, Tiers};
-use super::{Notes, compiler};
+use super::{Notes, State, compiler};
 use crate::exec::{Core, Intrinsic, Loaded};
 use crate::progs::RESERVED;
 use crate::{Config, Jit};
 
 impl Core {
-    pub(crate) fn start_jit(
-        &mut self,
-        config: &Config,
-        intrinsics: impl Iterator<Item = Option<Intrinsic>>,
-    ) {
+    pub(crate) fn start_jit(&mut self, config: &Config, intrinsics: Vec<Option<Intrinsic>>) {
         let is_wanted = config.optimise && config.jit != Jit::Off;
         let Some(target) = is_wanted.then(|| compiler::target(config.jit == Jit::Early)).flatten()
         else {
             return;
         };
         self.mark_constants();
-        self.jit.tiers = Some(Box::new(Tiers::new(config.jit, target, intrinsics.collect())));
+        self.jit.tiers = Some(Box::new(Tiers::new(config.jit, target, intrinsics)));
         self.introduce_to_jit();
         self.set_pause_mask();
+    }
+
+    /// Takes over what was compiled for the main program, none of which is in use.
+    pub(in crate::exec) fn inherit_jit(&mut self, mut earlier: State) {
+        self.jit.tiers = earlier.tiers.take();
+        self.jit.tiers.iter_mut().for_each(|tiers| tiers.keep_main(self.routines.len()));
+    }
+
+    /// Whether its compiled code suits these builtins, and there is room for more.
+    pub(crate) fn can_keep_code(&self, intrinsics: &[Option<Intrinsic>]) -> bool {
+        self.jit.tiers.as_ref().is_none_or(|it| it.intrinsics == intrinsics && !it.is_half_full())
     }
 
     /// The main program's words that some statement reads and none writes. The string table counts

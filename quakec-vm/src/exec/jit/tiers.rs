@@ -2,7 +2,8 @@
 //!
 //! Samples of the interpreter warm a function. A warm one is *probed*: each statement stops once,
 //! to show that it has run. A hot one is compiled, and its entry and points then stop for good.
-//! Exits to statements that had not run warm it again.
+//! Exits to statements that had not run warm it again. A unit that is given up is kept, and taken
+//! up again if what it assumes holds once more, as it does in the next level.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -52,18 +53,42 @@ pub(super) struct Tier {
     /// The unit that was last asked for, and the one that is in use; 0 for none.
     pub asked: u16,
     pub installed: u16,
+    /// Its units that have been compiled, oldest first.
+    compiled: Vec<u16>,
+    /// Whether it has lost its unit, and those have not been looked through since.
+    may_revive: bool,
 }
 
 /// What outlasts a unit's compiling.
 pub(super) struct Record {
     pub routine: u32,
     code: Code,
-    /// The words that it takes for constants, sorted.
+    layout: Layout,
+    /// The words that it takes for constants, sorted. One of the world's stands for that field's
+    /// watches.
     constants: Vec<u32>,
+    /// Those watches, in the same order.
+    field_masks: Vec<Option<u16>>,
     /// The statement of each point.
     points: Vec<usize>,
     /// Each with how often it was taken.
     pub exits: Vec<(Exit, u8)>,
+}
+
+/// The watches of each field among some sorted constants.
+fn field_masks<'a>(core: &'a Core, constants: &'a [u32]) -> impl Iterator<Item = Option<u16>> + 'a {
+    let (entities, world) = (&core.memory.entities, core.memory.entities.used().start as u32);
+    constants.iter().filter_map(move |it| Some(entities.field_mask(it.checked_sub(world)?, 1)))
+}
+
+impl Record {
+    /// Whether all that it assumes is so.
+    fn holds(&self, core: &Core, layout: Layout) -> bool {
+        let mut globals = self.constants.iter().take_while(|&&word| word < layout.entities[0]);
+        self.layout == layout
+            && globals.all(|&word| core.memory.marks.any_constant(word, 1))
+            && field_masks(core, &self.constants).eq(self.field_masks.iter().copied())
+    }
 }
 
 pub(super) struct Tiers {
@@ -114,6 +139,18 @@ impl Tiers {
         }
     }
 
+    /// Forgets the added programs, and starts each function's count of mishaps afresh.
+    pub(super) fn keep_main(&mut self, routines: usize) {
+        self.notes.truncate(1);
+        self.tiers.truncate(routines);
+        self.tiers.iter_mut().for_each(|tier| tier.versions = 0);
+        self.records.iter_mut().flat_map(|it| &mut it.exits).for_each(|exit| exit.1 = 0);
+    }
+
+    pub(super) fn is_half_full(&self) -> bool {
+        self.steps > MAX_COMPILED_STEPS / 2 || self.records.len() > usize::from(u16::MAX / 2)
+    }
+
     fn price(&self) -> Price {
         match self.mode {
             Jit::Hot => Price { function: 2000, statement: 130 },
@@ -128,6 +165,9 @@ impl Tiers {
             return;
         }
         let (place, price) = (core.place(routine), self.price());
+        if std::mem::take(&mut self.tiers[routine as usize].may_revive) {
+            self.revive(core, place);
+        }
         let (notes, tier) = (&self.notes[place.program], &mut self.tiers[routine as usize]);
         let body = notes.bodies[place.function].clone();
         let cost =
@@ -139,6 +179,7 @@ impl Tiers {
                 self.probe(core, place);
             } else if tier.stage == Stage::Warm
                 && heat >> tier.versions.min(32) >= cost(notes.has_run.count_ones(body))
+                && !self.revive(core, place)
             {
                 self.ask(core, place);
             }
@@ -173,6 +214,19 @@ impl Tiers {
         }
     }
 
+    /// Gives a function that has no unit the newest of its old ones that is right, if any is.
+    fn revive(&mut self, core: &mut Core, place: Place) -> bool {
+        let tier = &mut self.tiers[place.routine as usize];
+        let Some((_, program)) = core.programs().nth(place.program) else { return false };
+        let layout = Self::layout(core, program, &self.targets);
+        let holds = |serial: &u16| self.records[usize::from(*serial) - 1].holds(core, layout);
+        let mut spares = tier.compiled.iter().copied().filter(|_| tier.installed == 0);
+        let Some(serial) = spares.rfind(holds) else { return false };
+        (tier.stage, tier.heat, tier.asked) = (Stage::Hot, 0, serial);
+        self.lead_to(core, place, serial);
+        true
+    }
+
     fn ask(&mut self, core: &mut Core, place: Place) {
         let notes = &self.notes[place.program];
         let tier = &mut self.tiers[place.routine as usize];
@@ -190,7 +244,8 @@ impl Tiers {
         self.steps += unit.steps.len();
         let points = unit.points.iter().map(|&point| unit.steps[point].statement).collect();
         let (routine, exits) = (place.routine, Vec::new());
-        self.records.push(Record { routine, code: uncompiled, constants, points, exits });
+        let (code, field_masks) = (uncompiled, field_masks(core, &constants).collect());
+        self.records.push(Record { routine, code, layout, constants, field_masks, points, exits });
         if self.worker.is_none() {
             let start = if self.mode == Jit::Hot { Worker::spawn } else { Worker::inline };
             self.worker = start(Arc::clone(&self.target));
@@ -220,17 +275,26 @@ impl Tiers {
     }
 
     fn install(&mut self, core: &mut Core, Compiled { serial, address, exits }: Compiled) {
-        let place = core.place(self.records[usize::from(serial) - 1].routine);
-        if self.tiers[place.routine as usize].asked != serial {
-            return;
-        }
-        self.uninstall(core, place);
-        self.tiers[place.routine as usize].installed = serial;
         let record = &mut self.records[usize::from(serial) - 1];
         let address = std::ptr::with_exposed_provenance::<()>(address);
         // SAFETY: the compiler gave the function this signature.
         record.code = unsafe { std::mem::transmute::<*const (), Code>(address) };
         record.exits = exits.into_iter().map(|exit| (exit, 0)).collect();
+        // An added program's routine may be another's by now.
+        let (routine, is_main) = (record.routine, record.routine < record.layout.functions);
+        let Some(tier) = self.tiers.get_mut(routine as usize) else { return };
+        if is_main || tier.asked == serial {
+            tier.compiled.push(serial);
+        }
+        if tier.asked == serial {
+            self.lead_to(core, core.place(routine), serial);
+        }
+    }
+
+    fn lead_to(&mut self, core: &mut Core, place: Place, serial: u16) {
+        self.uninstall(core, place);
+        self.tiers[place.routine as usize].installed = serial;
+        let record = &self.records[usize::from(serial) - 1];
         if place.program == 0 {
             self.targets[place.function] = record.code;
         }
@@ -262,9 +326,10 @@ impl Tiers {
         core.jit.epoch += 1;
         for index in 0..self.records.len() {
             let (record, serial) = (&self.records[index], index as u16 + 1);
-            let (routine, tier) = (record.routine, &mut self.tiers[record.routine as usize]);
+            let routine = record.routine;
+            let Some(tier) = self.tiers.get_mut(routine as usize) else { continue };
             if (tier.asked == serial || tier.installed == serial) && is_wrong(record) {
-                (tier.stage, tier.asked) = (Stage::Warm, 0);
+                (tier.stage, tier.asked, tier.may_revive) = (Stage::Warm, 0, true);
                 self.uninstall(core, core.place(routine));
             }
         }

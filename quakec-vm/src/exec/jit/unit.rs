@@ -301,7 +301,7 @@ impl Unit {
 }
 
 /// What does not move or change while a unit is in use. A `usize` is a native address.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Layout {
     /// The first instruction of the unit's program.
     pub instrs: usize,
