@@ -14,7 +14,7 @@ mod text;
 
 pub use entities::{Entities, Entity};
 pub use error::{Cause, Error, Result};
-pub use files::{Engine, Files, Manifest, Origin};
+pub use files::{Cache, Engine, Files, Manifest, Origin};
 #[cfg(feature = "disk")]
 pub use files::{Link, LooseFolder, Switches};
 pub use files::{Lookup, part_matches};

@@ -1,5 +1,6 @@
 //! A game's files: folders, archives and memory, seen as one tree.
 
+mod cache;
 mod catalogue;
 #[cfg(feature = "disk")]
 mod disk;
@@ -12,6 +13,7 @@ mod search_path;
 mod source;
 mod witness;
 
+pub use cache::Cache;
 #[cfg(feature = "disk")]
 pub use disk::{Link, LooseFolder, Switches};
 pub use manifest::{Engine, Manifest};

@@ -47,6 +47,11 @@ pub(super) trait Contents: Debug + Send + Sync {
         Vec::new()
     }
 
+    /// A number that changes whenever any of its files may have. `None` if there is no telling.
+    fn edition(&self) -> Option<u64> {
+        None
+    }
+
     fn remember_listings(&self) {}
 
     #[cfg(feature = "disk")]

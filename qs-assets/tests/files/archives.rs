@@ -207,3 +207,39 @@ fn a_link_in_a_pk3_leads_only_to_an_archived_file_of_its_own_kind() {
     ");
     assert_eq!(links.map(|it| files.size(it.0)), [Some(7), Some(7), None, None, None, None]);
 }
+
+#[test]
+fn a_cache_reads_again_only_when_something_that_it_looked_at_may_have_changed() {
+    let base = Base::new();
+    let settled = |name, bytes| {
+        base.put(name, bytes);
+        std::thread::sleep(std::time::Duration::from_millis(30));
+    };
+    settled("id1/x.pk3", pk3(&[("a", "one")]));
+    let (mut files, mut cache) = (base.open(&[]), qs_assets::Cache::default());
+    let get = |cache: &mut qs_assets::Cache<String>, files: &qs_assets::Files| {
+        let mut how = "kept";
+        let value = cache.get(files, b"a", |files| {
+            how = "read";
+            let beside = files.read_if_present("a.skin")?.unwrap_or_default();
+            Ok::<_, qs_assets::Error>(text(files, "a") + &String::from_utf8_lossy(&beside))
+        });
+        format!("{how} {}", value.unwrap())
+    };
+    assert_eq!([(); 2].map(|()| get(&mut cache, &files)), ["read one", "kept one"]);
+    settled("id1/x.pk3", pk3(&[("a", "two")]));
+    assert_eq!([(); 2].map(|()| get(&mut cache, &files)), ["read two", "kept two"]);
+
+    let loose = base.put("id1/a.skin", "!");
+    assert_eq!([(); 2].map(|()| get(&mut cache, &files)), ["read two!", "read two!"]);
+    std::fs::remove_file(loose).unwrap();
+    assert_eq!(get(&mut cache, &files), "read two");
+
+    cache.forget_unused();
+    assert_eq!(get(&mut cache, &files), "kept two");
+    cache.forget_unused();
+    cache.forget_unused();
+    assert_eq!(get(&mut cache, &files), "read two");
+    files.set_witness(|_, _, _| {});
+    assert_eq!(get(&mut cache, &files), "read two");
+}

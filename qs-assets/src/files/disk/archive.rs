@@ -25,6 +25,8 @@ pub(super) struct Archive {
 
 struct Directory {
     stamp: Stamp,
+    /// How often it has been read again.
+    edition: u64,
     index: Index,
     members: Box<dyn Members>,
 }
@@ -40,7 +42,7 @@ impl Directory {
             header if header.starts_with(pak::MAGIC) => pak::directory(file, header)?,
             _ => pk3::directory(file)?,
         };
-        Ok(Self { stamp, index, members })
+        Ok(Self { stamp, edition: 0, index, members })
     }
 }
 
@@ -55,7 +57,8 @@ impl Archive {
     fn current(&self) -> Result<(File, MutexGuard<'_, Directory>), Cause> {
         let (mut file, mut directory) = (plain::open(&self.absolute)?, self.directory.lock());
         if !directory.stamp.holds(&file.metadata()?) {
-            *directory = Directory::read(&mut file)?;
+            *directory =
+                Directory { edition: directory.edition + 1, ..Directory::read(&mut file)? };
         }
         Ok((file, directory))
     }
@@ -78,6 +81,10 @@ impl Contents for Archive {
     fn size(&self, name: &[u8]) -> Option<u64> {
         let (_, directory) = self.current().ok()?;
         directory.members.size(directory.index.find(name)?)
+    }
+
+    fn edition(&self) -> Option<u64> {
+        Some(self.current().ok()?.1.edition)
     }
 
     fn is_link(&self, name: &[u8]) -> bool {
