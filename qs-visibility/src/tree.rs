@@ -2,12 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use crate::error::{Error, Item, check_count};
 use crate::input::{Child, LeafId, Node, Plane};
 use crate::leeway::Leeway;
 use crate::limits::MAX_NODES;
+use crate::occluder::Occluder;
 
 /// A walk that must go both ways takes the smaller side first. Each side that it puts off then
 /// halves what is left, so this many suffice however deep the tree is.
@@ -134,6 +135,32 @@ impl Tree {
             child = split.children[usize::from(!in_front)];
         }
         LeafId(!child as u32)
+    }
+
+    /// The leaf at a point, and as much of its space as an occluder can stand for.
+    pub(crate) fn cell_at(&self, point: Vec3) -> Option<(LeafId, Occluder)> {
+        const MAX_SLANTED: usize = 16;
+        /// Keeps the box finite, and holds all that a line can meet nearby.
+        const REACH: f32 = 1024.0;
+        let (mut mins, mut maxs) = ((point - REACH).to_array(), (point + REACH).to_array());
+        let (mut slanted, mut count) = ([Vec4::ZERO; MAX_SLANTED], 0);
+        let (point, mut child) = (point.to_array(), 0);
+        while child >= 0 {
+            let split = &self.splits[child as usize];
+            let is_behind = self.height(split, &point) < 0.0;
+            match split.direction() as usize {
+                axis @ ..3 if is_behind => maxs[axis] = maxs[axis].min(split.dist),
+                axis @ ..3 => mins[axis] = mins[axis].max(split.dist),
+                index => {
+                    let plane = self.normals[index - AXES as usize].extend(-split.dist);
+                    *slanted.get_mut(count)? = if is_behind { -plane } else { plane };
+                    count += 1;
+                }
+            }
+            child = split.children[usize::from(is_behind)];
+        }
+        let planes = slanted[..count].iter().copied();
+        Some((LeafId(!child as u32), Occluder::new(mins.into(), maxs.into(), planes)?))
     }
 
     /// The share of a line that lies before the first leaf on it that `stops` it.

@@ -10,6 +10,7 @@ use crate::error::{Error, Item, check_count};
 use crate::input::{ClusterId, ClusterRows, Leaf, LeafId, LeafRows, Node, Plane};
 use crate::leeway::Leeway;
 use crate::limits::{MAX_JOINED_BYTES, MAX_LEAVES};
+use crate::occluder::Occluder;
 use crate::rows::Rows;
 use crate::sets::{Row, TouchedLeaves};
 use crate::tree::Tree;
@@ -170,6 +171,13 @@ impl Visibility {
             Some(share) => start.lerp(end, share).move_towards(start, 0.125),
             None => end,
         }
+    }
+
+    /// The solid around a point. `None` if the point is in the open, or that solid has no simple
+    /// shape.
+    pub fn occluder_at(&self, point: Vec3) -> Option<Occluder> {
+        let (leaf, cell) = self.tree.cell_at(point)?;
+        self.cluster_of(leaf).is_none().then_some(cell)
     }
 
     /// Replaces `touched` with the leaves that the box from `min` to `max` reaches.

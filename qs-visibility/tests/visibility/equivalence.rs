@@ -86,6 +86,25 @@ proptest! {
     }
 
     #[test]
+    fn an_occluder_meets_only_lines_that_the_map_stops_by_then(
+        map in map(),
+        within in vec(point(), 16),
+        lines in vec((point(), point()), 16),
+    ) {
+        let loaded = map.load().unwrap();
+        for within in within.into_iter().map(|point| point + Vec3::new(1.3, 1.1, 1.7)) {
+            let Some(occluder) = loaded.occluder_at(within) else { continue };
+            prop_assert_eq!(loaded.cluster_of(loaded.leaf_at(within)), None);
+            for &(start, end) in &lines {
+                let Some(met) = occluder.meets(start, end) else { continue };
+                prop_assert_eq!(loaded.cluster_of(loaded.leaf_at(met)), None);
+                let stop = loaded.line_of_sight(start, end);
+                prop_assert!(start.distance(stop) <= start.distance(met));
+            }
+        }
+    }
+
+    #[test]
     fn points_find_the_plain_leaf_and_rows(map in map(), points in vec(point(), 4)) {
         let mut loaded = map.load().unwrap();
         loaded.apply_phs_policy(PhsPolicy::Always, false);
@@ -156,4 +175,22 @@ proptest! {
             prop_assert!(named.iter().all(|&cluster| (cluster as usize) < loaded.cluster_count()));
         }
     }
+}
+
+#[test]
+fn an_occluder_fills_its_leaf() {
+    let mut map = Map::new();
+    map.visible_leaves = 1;
+    map.add_leaf(false, []);
+    map.planes.push(Plane { normal: Vec3::new(0.6, 0.8, 0.0), dist: 0.0 });
+    map.nodes.push(Node { plane: 0, children: [Child::Leaf(LeafId(1)), SOLID] });
+    let (loaded, open) = (map.load().unwrap(), Vec3::splat(50.0));
+    let wall = loaded.occluder_at(-Vec3::ONE).unwrap();
+    let meets = |end| wall.meets(open, end).is_some();
+    assert_eq!(
+        [Vec3::new(-300.0, 50.0, 50.0), Vec3::new(-60.0, 50.0, 0.0)].map(meets),
+        [true, false]
+    );
+    assert!(loaded.occluder_at(open).is_none());
+    assert_eq!(qs_visibility::Occluder::default().meets(-open, open), None);
 }

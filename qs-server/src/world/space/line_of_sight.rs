@@ -1,10 +1,11 @@
 //! `sv_cullentities_trace`: a player is sent no entity that a wall hides, so that no client can
 //! show it through that wall.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use glam::{Vec3, vec3};
 use qs_collision::Bounds;
+use qs_visibility::{Occluder, Visibility};
 use quakec_vm::{Entity, Machine, to_int};
 use rustc_hash::FxBuildHasher;
 
@@ -12,6 +13,7 @@ use crate::console::{DARKPLACES as DP, ENGINE};
 use crate::world::{LIGHT_EFFECTS, World};
 
 const MAX_SAMPLES: i32 = 64;
+const OCCLUDERS: usize = 4096;
 /// How far the brightest effect lights.
 const LIGHT_RADIUS: f32 = 400.0;
 /// The score by which these games mark an observer.
@@ -23,6 +25,48 @@ pub(crate) struct LineOfSight {
     is_on_for_players: bool,
     /// By viewer and then by entity: the level's time when a trace last reached it, or 0.
     seen_at: Vec<Vec<f32>>,
+    /// What last hid an entity from a viewer, two for each hash of the pair.
+    occluders: Vec<Occluder>,
+    vantage: Vantage,
+}
+
+/// Where the traces of the last viewer start. They are the same for every entity.
+#[derive(Clone, Default)]
+struct Vantage {
+    /// The time, the jitter, the eye, where that is heading, and any camera.
+    of: (u64, f32, [Option<Vec3>; 3]),
+    eyes: [Option<Vec3>; 3],
+    /// For each sample, the start by each eye.
+    starts: Vec<[Option<Vec3>; 3]>,
+}
+
+/// A point of the unit cube for each sample: the middle, and then others that follow from a seed.
+fn samples_of(seed: impl Hash) -> impl Iterator<Item = Vec3> {
+    let random = (0..).scan(FxBuildHasher.hash_one(seed), |seed, _| {
+        *seed = seed.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+        Some(Vec3::from([16, 32, 48].map(|shift| f32::from((*seed >> shift) as u16) / 65535.0)))
+    });
+    [Vec3::splat(0.5)].into_iter().chain(random)
+}
+
+impl Vantage {
+    fn starts(
+        &mut self,
+        map: &Visibility,
+        of @ (time, jitter, [eye, soon, camera]): (u64, f32, [Option<Vec3>; 3]),
+        samples: usize,
+    ) -> &[[Option<Vec3>; 3]] {
+        if std::mem::replace(&mut self.of, of) != of {
+            self.eyes = [eye, eye.zip(soon).map(|(eye, it)| map.line_of_sight(eye, it)), camera];
+            self.starts.clear();
+        }
+        for from in samples_of(time).take(samples).skip(self.starts.len()) {
+            // A jitter must not take the eye through a wall.
+            let jittered = |eye| map.line_of_sight(eye, eye + (from * 2.0 - 1.0) * jitter);
+            self.starts.push(self.eyes.map(|eye| eye.map(jittered)));
+        }
+        &self.starts[..samples]
+    }
 }
 
 impl LineOfSight {
@@ -111,7 +155,7 @@ impl World {
     }
 
     fn any_trace_reaches(
-        &self,
+        &mut self,
         machine: &Machine,
         [viewer, entity]: [Entity; 2],
         target: Bounds,
@@ -127,28 +171,32 @@ impl World {
         let soon = eye + machine.get(viewer, fields.velocity) * ahead;
         let soon = Some(soon)
             .filter(|&it| it != eye && self.var(DP.sv_cullentities_trace_prediction).is_on());
-        let eyes = [
-            Some(eye),
-            soon.map(|it| map.line_of_sight(eye, it)),
-            camera.map(|it| self.eye(machine, it)),
-        ];
-
-        let mut seed =
-            FxBuildHasher.hash_one((self.clock.time.to_bits(), viewer.number(), entity.number()));
-        let mut random = || {
-            seed = seed.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
-            Vec3::from([16, 32, 48].map(|shift| f32::from((seed >> shift) as u16) / 65535.0))
-        };
+        let time = self.clock.time.to_bits();
         let jitter = self.var(DP.sv_cullentities_trace_eyejitter).value();
-        eyes.into_iter().flatten().any(|eye| {
-            (0..samples).any(|sample| {
-                let [from, to] =
-                    if sample == 0 { [Vec3::splat(0.5); 2] } else { [random(), random()] };
-                // A jitter must not take the eye through a wall.
-                let start = map.line_of_sight(eye, eye + (from * 2.0 - 1.0) * jitter);
-                let end = map.line_of_sight(start, target.mins + target.size() * to);
-                target.grown(1.0).touches(Bounds::POINT.moved(end))
-            })
+        let of = (time, jitter, [Some(eye), soon, camera.map(|it| self.eye(machine, it))]);
+
+        let LineOfSight { occluders, vantage, .. } = &mut self.line_of_sight;
+        occluders.resize(OCCLUDERS, Occluder::default());
+        let place = (viewer.index() * 509 + entity.index()) * 2 % OCCLUDERS;
+        let occluders = &mut occluders[place..place + 2];
+        let is_at_target = |point, margin| target.grown(margin).touches(Bounds::POINT.moved(point));
+        let mut reaches = |start, end| {
+            // A box is convex, so a line that is outside it at some point was so all the way there.
+            let stops =
+                |it: &Occluder| it.meets(start, end).is_some_and(|at| !is_at_target(at, 2.0));
+            if occluders.iter().any(stops) {
+                return false;
+            }
+            let stop = map.line_of_sight(start, end);
+            let reaches = is_at_target(stop, 1.0);
+            if !reaches && let Some(wall) = map.occluder_at(stop.move_towards(end, 0.5)) {
+                occluders[1] = std::mem::replace(&mut occluders[0], wall);
+            }
+            reaches
+        };
+        let ends = samples_of((time, viewer.number(), entity.number()));
+        vantage.starts(map, of, samples as usize).iter().zip(ends).any(|(starts, to)| {
+            starts.iter().flatten().any(|&start| reaches(start, target.mins + target.size() * to))
         })
     }
 }
