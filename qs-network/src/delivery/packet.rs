@@ -63,7 +63,11 @@ impl Network {
         loop {
             let viewer = &self.viewers[index];
             let due = |at| self.due(viewer, at) | if POLLS { viewer.held.block(at) } else { 0 };
-            let Some(entity) = walk.next(due).filter(|&it| it <= last) else { return Ok(()) };
+            let next = match !POLLS && !self.any_newborn && viewer.is_full() {
+                true => walk.next(|at| due(at) & !self.only_waiting(viewer, at)),
+                false => walk.next(due),
+            };
+            let Some(entity) = next.filter(|&it| it <= last) else { return Ok(()) };
             if POLLS {
                 self.poll(game, entity);
                 let (at, bit) = set::place(entity);
@@ -97,6 +101,15 @@ impl Network {
         entering_or_owed | leaving | flagged | viewer.owed_removal.block(at)
     }
 
+    /// Those among them for which a full packet changes nothing. In a crowd that is most.
+    #[inline(always)]
+    fn only_waiting(&self, viewer: &Viewer, at: usize) -> Block {
+        let (own_at, own) = set::place(viewer.id.entity());
+        let wanted = viewer.seen.block(at) & self.table.sending.block(at) & !self.absent.block(at);
+        let has_news = viewer.held.block(at) & self.flags.flagged.block(at);
+        wanted & !has_news & !viewer.owed_removal.block(at) & if at == own_at { !own } else { !0 }
+    }
+
     #[inline]
     fn send<G, const POLLS: bool>(
         &mut self,
@@ -108,7 +121,7 @@ impl Network {
         G: Program + Sight,
     {
         let viewer = &mut self.viewers[index];
-        if viewer.is_full_for(entity) || self.outbox.is_full() {
+        if viewer.is_full() && entity != viewer.id.entity() || self.outbox.is_full() {
             viewer.owe(entity, self.flags.of(entity));
             return Ok(());
         }

@@ -89,10 +89,10 @@ impl Viewer {
         self.link.insert(link).put_off.take()
     }
 
-    /// Whether the packet takes nothing more of this entity, however short.
+    /// Whether the packet takes nothing more, however short, but of the viewer's own entity.
     #[inline]
-    pub(super) fn is_full_for(&self, entity: EntityId) -> bool {
-        self.link.as_ref().is_some_and(|link| link.put_off.is_some() && entity != self.id.entity())
+    pub(super) fn is_full(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.put_off.is_some())
     }
 
     /// Whether an update can never be sent, which is then noted.
