@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
-use qs_network::wire::{Endpoint, Host};
+use qs_network::wire::{Connection, Endpoint, Host};
 use socket2::{Domain, Socket, Type};
 use tracing::{debug, info};
 
@@ -20,6 +20,9 @@ use crate::game::Levels;
 
 /// The longest sleep, and so the longest that the console and the order to stop wait.
 const MAX_SLEEP: Duration = Duration::from_millis(100);
+/// Waking costs more than reading, so while no player gains by it, datagrams wait this long for
+/// the next frame. A browser's ping grows by as much.
+const MAX_UNHEARD: Duration = Duration::from_millis(20);
 /// How many datagrams are read from a socket before the game gets its turn.
 const MAX_BATCH: usize = 512;
 /// Room for a burst from every player while a level loads. The system may give less.
@@ -45,6 +48,11 @@ pub fn tcp_listener(address: SocketAddr) -> io::Result<std::net::TcpListener> {
     socket.bind(&address.into())?;
     socket.listen(128)?;
     Ok(socket.into())
+}
+
+fn waits_for_ticks(endpoint: &Endpoint) -> bool {
+    let mut connections = endpoint.connections().peekable();
+    connections.peek().is_some() && connections.all(Connection::waits_for_ticks)
 }
 
 fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
@@ -153,7 +161,13 @@ impl Sockets {
                 break;
             }
             let sleep = server.next_step().saturating_sub(start.elapsed());
-            outcome = self.wait(sleep.min(MAX_SLEEP), has_heard, &mut events);
+            let deaf_for = match has_heard {
+                _ if waits_for_ticks(server.endpoint()) => MAX_UNHEARD,
+                // No datagram can be answered any sooner.
+                true => SHORTEST_STEP,
+                false => Duration::ZERO,
+            };
+            outcome = self.wait(sleep.min(MAX_SLEEP), deaf_for, &mut events);
         }
         info!("stopping");
         server.close();
@@ -165,16 +179,16 @@ impl Sockets {
         self.listeners.iter().any(|it| it.is_ready) || self.web.is_ready()
     }
 
+    /// Sleeps until a datagram comes. None cuts short a sleep of `deaf_for` or less.
     fn wait(
         &mut self,
         mut sleep: Duration,
-        has_heard: bool,
+        deaf_for: Duration,
         events: &mut Events,
     ) -> io::Result<()> {
         if self.is_ready() {
             sleep = Duration::ZERO;
-        } else if has_heard && sleep <= SHORTEST_STEP {
-            // No datagram can be answered any sooner, so none need wake the thread.
+        } else if sleep <= deaf_for {
             std::thread::sleep(std::mem::take(&mut sleep));
         }
         match self.poll.poll(events, Some(sleep)) {

@@ -313,7 +313,13 @@ impl Connection {
 
     /// Makes a frame due, if its client does not ask for each.
     pub(in crate::wire) fn tick(&mut self) {
-        self.is_due |= self.netquake.is_some() && self.is_playing();
+        self.is_due |= self.waits_for_ticks();
+    }
+
+    /// Whether its client is sent a frame only at each [tick](crate::wire::Endpoint::tick), and so
+    /// gains nothing if its packets are read sooner. That is so in NetQuake's family, once it plays.
+    pub fn waits_for_ticks(&self) -> bool {
+        self.netquake.is_some() && self.is_playing()
     }
 
     fn rate(&self) -> u32 {
