@@ -11,7 +11,9 @@ use quakec_vm::Entity;
 use quakec_vm::library::GameState;
 
 use crate::console::{Console, Cvars, ENGINE};
-use crate::level::{Level, LevelSave, Probes, boot, player_slots, run_held, take_hosts_changes};
+use crate::level::{
+    Level, LevelSave, Probes, Retired, boot, player_slots, run_held, take_hosts_changes,
+};
 use crate::output::Log;
 use crate::saved::{self, Loaded};
 use crate::world::files::Store;
@@ -30,6 +32,8 @@ pub struct Game {
     pub(crate) engine: Option<qs_assets::Engine>,
     /// From a `load` until its level is entered.
     loaded: Option<Loaded>,
+    /// From the end of a level until the next is opened.
+    retired: Option<Retired>,
 }
 
 impl Game {
@@ -47,6 +51,7 @@ impl Game {
             runaway_budget: None,
             engine: None,
             loaded: None,
+            retired: None,
         }
     }
 
@@ -120,6 +125,7 @@ impl Game {
             probes: self.probes.clone(),
             command_line: self.command_line.clone(),
             loaded: None,
+            retired: None,
             ..*self
         }
     }
@@ -309,10 +315,11 @@ impl Levels for Game {
         if let Origin::Saved(save) = arrival.origin {
             save.set_variables(&mut self.shared.console.vars)?;
         }
-        Level::open_next(&mut self.shared, &arrival.change.map)
+        Level::open_next(&mut self.shared, &arrival.change.map, self.retired.take())
     }
 
     fn enter(&mut self, level: &mut Level, arrival: Arrival<'_, Self>) -> Result<()> {
+        self.retired = None;
         self.probes.iter().for_each(|probe| level.attach(probe));
         self.shared.prepare(&mut level.vm);
         self.shared.console.vars.table.iter().for_each(|table| table.set_running(true));
@@ -416,7 +423,12 @@ impl Levels for Game {
         shut_down
     }
 
+    fn release(&mut self, level: Level) {
+        self.retired.get_or_insert(level.retire());
+    }
+
     fn stop(&mut self) {
+        self.retired = None;
         let Shared { demos, log, .. } = &mut *self.shared;
         demos.end(log, |_| true);
         self.shared.console.vars.unlatch();

@@ -6,7 +6,7 @@ use qs_network::{
     Changes, Effects, EntityId, Facts, Leaves, Program, PvsFlags, SendFlags, Sight, ViewerId,
     Viewpoint,
 };
-use quakec_vm::{Entity, to_int};
+use quakec_vm::to_int;
 
 use super::{Call, Level, Moment};
 use crate::world::{ClientData, PacketEntities, entity_of, network_id};
@@ -219,15 +219,10 @@ impl Animated for Level {
     fn poses(&self, mut visit: impl FnMut(qs_animation::EntityId, Pose)) {
         let Self { vm, world, .. } = self;
         let Some(time) = world.fields.animation_time else { return };
-        for entity in world.entities.after(Entity::WORLD) {
-            if !vm.get(entity, world.fields.send_entity).is_null() {
-                let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));
-                let generation = world.entities.generation(entity);
-                visit(
-                    qs_animation::EntityId::new(entity.number() as u16),
-                    pose.with_generation(generation),
-                );
-            }
+        for entity in world.senders(vm) {
+            let pose = Pose::new(vm.get(entity, world.fields.frame), vm.get(entity, time));
+            let id = qs_animation::EntityId::new(entity.number() as u16);
+            visit(id, pose.with_generation(world.entities.generation(entity)));
         }
     }
 }

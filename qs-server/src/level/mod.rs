@@ -41,7 +41,7 @@ pub(crate) use commands::{next_command, take_hosts_changes};
 pub use edit::Edit;
 pub(crate) use held::run_held;
 pub(crate) use hosting::check_guards;
-pub(crate) use open::{load_map, program_file, short_name};
+pub(crate) use open::{Retired, load_map, program_file, short_name};
 pub(crate) use probe::{Call, Moment, Probe, Probes};
 pub(crate) use spawn::{NO_CLASS, Spawner, is_cut_short, no_spawn_function};
 pub use start::block_checksum;
@@ -170,6 +170,7 @@ impl qs_runner::Level for Level {
         physics::run_bots(&mut self.vm, &mut self.world)?;
         physics::run_frame(&mut self.vm, &mut self.world, length)?;
         self.world.update_clients(&mut self.vm)?;
+        self.world.note_senders(&mut self.vm);
         self.follow_demos();
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::Level;
 use super::spawn::is_cut_short;
 use crate::console::{ENGINE, Vars};
 use crate::world::files::OpenFiles;
-use crate::world::{Compat, Course, Entities, Fields, Shared, Vm, World, bare_map_name};
+use crate::world::{Compat, Course, Entities, Fields, KnownVars, Shared, Vm, World, bare_map_name};
 use crate::{Cause, Result, builtins};
 
 /// The program that `sv_progs` names, or else the game's own.
@@ -61,18 +61,33 @@ pub(crate) fn load_map(shared: &mut Shared, name: &[u8]) -> Result<Map> {
     }
 }
 
+/// What the next level can use of one that is over, if the console is still the same.
+pub(crate) struct Retired {
+    vm: Vm,
+    known_vars: KnownVars,
+}
+
 impl Level {
+    pub(crate) fn retire(self) -> Retired {
+        Retired { vm: self.vm, known_vars: self.world.known_vars }
+    }
+
     /// As [`open`](Self::open), for a level that follows the game's last.
-    pub(crate) fn open_next(shared: &mut Shared, name: &[u8]) -> Result<Self> {
-        let mut level = Self::open(shared, name)?;
+    pub(crate) fn open_next(
+        shared: &mut Shared,
+        name: &[u8],
+        last: Option<Retired>,
+    ) -> Result<Self> {
+        let mut level = Self::open(shared, name, last)?;
         shared.levels_started += 1;
+        shared.kept.forget_unused();
         level.world.files = OpenFiles::new(shared.levels_started);
         shared.game_state.clone().restore(&mut level.vm)?;
         Ok(level)
     }
 
     /// Reads the map and the program. None of the program runs.
-    pub(crate) fn open(shared: &mut Shared, name: &[u8]) -> Result<Self> {
+    pub(crate) fn open(shared: &mut Shared, name: &[u8], last: Option<Retired>) -> Result<Self> {
         shared.console.vars.latch();
         let prepared = shared.next_map.take().filter(|(prepared, _)| prepared == name);
         let map = prepared.map_or_else(|| load_map(shared, name), |(_, map)| Ok(map))?;
@@ -92,8 +107,12 @@ impl Level {
         shared.seed = shared.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let compat = Compat::of(&progs, &shared.defaults);
         let table = builtins::table_of_game(compat, shared);
-        let mut vm = Vm::new(Arc::new(progs), table, &config)?;
-        let world = World::new(&mut vm, Course::new(name.into(), vec![file]), map, compat)?;
+        let (mut vm, known_vars) = match last.filter(|it| Arc::ptr_eq(it.vm.progs(), &progs)) {
+            Some(Retired { vm, known_vars }) => (vm.renew(progs, table, &config)?, known_vars),
+            None => (Vm::new(progs, table, &config)?, KnownVars::default()),
+        };
+        let mut world = World::new(&mut vm, Course::new(name.into(), vec![file]), map, compat)?;
+        world.known_vars = known_vars;
         Ok(Self {
             vm,
             world,

@@ -3,13 +3,14 @@
 use glam::Vec3;
 use md4::{Digest, Md4};
 
+use qs_assets::Files;
 use qs_network::protocol::{CsqcFile, download_crc};
 use qs_runner::Clock;
 use quakec_vm::{Entity, Program};
 
 use super::{Level, spawn};
 use crate::console::{DARKPLACES, ENGINE, VarFlags, Vars};
-use crate::world::{MoveType, Pending, Solid, Vm, World};
+use crate::world::{MoveType, Pending, Shared, Solid, Vm, World};
 use crate::{Result, physics};
 
 /// How far 16-bit eighths reach.
@@ -39,20 +40,19 @@ pub fn block_checksum(bytes: &[u8]) -> u32 {
 /// The info keys by which a client knows the program that it is to run.
 fn announce_csprogs(World { shared, csqc, compat, .. }: &mut World) -> Result<()> {
     let name = shared.console.vars[ENGINE.sv_csqc_progname].text().to_owned();
-    let file = if name.is_empty() { Ok(None) } else { shared.files.read_if_present(&name) };
-    let file = file.unwrap_or_else(|error| {
-        shared.log.warn(error);
-        None
-    });
-    *csqc = (file.as_ref().filter(|_| compat.darkplaces_networking)).map(|file| CsqcFile {
-        name: name.to_vec(),
-        size: file.len(),
-        crc: download_crc(file),
-    });
+    let Shared { files, kept, log, .. } = &mut **shared;
+    let sums = |files: &Files| {
+        let sums = |file: Vec<u8>| (file.len(), download_crc(&file), block_checksum(&file));
+        files.read_if_present(&name).map(|file| file.map(sums))
+    };
+    let file = if name.is_empty() { Ok(None) } else { kept.csprogs.get(files, &name, sums) };
+    let file = file.map_err(|error| log.warn(error)).unwrap_or_default();
+    let offered = file.filter(|_| compat.darkplaces_networking);
+    *csqc = offered.map(|(size, crc, _)| CsqcFile { name: name.to_vec(), size, crc });
     let hexadecimal = |number: Option<u32>| number.map_or(String::new(), |n| format!("{n:#x}"));
     let info = &mut shared.console.vars.serverinfo;
-    info.set("*csprogs", hexadecimal(file.as_deref().map(block_checksum)))?;
-    info.set("*csprogssize", hexadecimal(file.as_ref().map(|file| file.len() as u32)))?;
+    info.set("*csprogs", hexadecimal(file.map(|(.., checksum)| checksum)))?;
+    info.set("*csprogssize", hexadecimal(file.map(|(size, ..)| size as u32)))?;
     let unusual = file.and(Some(name)).filter(|name| name != "csprogs.dat");
     Ok(info.set("*csprogsname", unusual.unwrap_or_default())?)
 }

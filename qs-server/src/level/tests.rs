@@ -21,7 +21,7 @@ fn level() -> Level {
     ]);
     let machine = Config::default().runaway_budget(BUDGET);
     let mut shared = Shared { files: Store::new(files), machine, ..Shared::default() };
-    let mut level = Level::open(&mut shared, b"rooms").unwrap();
+    let mut level = Level::open(&mut shared, b"rooms", None).unwrap();
     level.world.shared = shared.into();
     level.start(b"").unwrap();
     level

@@ -49,7 +49,7 @@ fn machine(image: &format::Level, shared: &mut Shared, known: &mut Programs) -> 
     let programs = image.program_files.iter().map(|file| {
         Ok(Arc::clone(match known.entry(file.to_ascii_lowercase()) {
             Entry::Occupied(progs) => progs.into_mut(),
-            Entry::Vacant(place) => place.insert(shared.read_program(file)?.into()),
+            Entry::Vacant(place) => place.insert(shared.read_program(file)?),
         }))
     });
     let programs = programs.collect::<crate::Result<Vec<_>>>()?;

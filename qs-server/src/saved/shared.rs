@@ -32,8 +32,9 @@ pub(crate) struct LoadedShared(pub(super) Loan, WrittenImage);
 impl LoadedShared {
     /// Replaces the running game's state. Console text that is queued stays so.
     pub(crate) fn install(self, shared: &mut Shared) {
-        let Shared { console, clients, serverflags, levels_started, seed, log, .. } =
+        let Shared { console, clients, serverflags, levels_started, seed, log, kept, .. } =
             self.0.into_inner();
+        shared.kept.parsed.0.extend(kept.parsed.0);
         log.unsupported.into_iter().for_each(|it| _ = shared.log.warn_of_unsupported(it));
         shared.console.take_settings(console);
         if let Err(error) = shared.files.restore_image(self.1) {
@@ -78,6 +79,7 @@ pub(crate) fn image(shared: &Shared) -> Result<format::Shared> {
         start_date: _,
         may_reach_network: _,
         next_map: _,
+        kept: _,
     } = shared;
     let (slots, last_user_id) = clients.image();
     let variable = |var: &Var| (Bytes::of(var.name()), Bytes::of(var.text()), var.value());

@@ -99,7 +99,7 @@ impl TextSave {
         for (id, value) in settings {
             shared.console.vars.set(id, value.to_string())?;
         }
-        let mut level = Level::open_next(shared, &self.map).inspect_err(|_| {
+        let mut level = Level::open_next(shared, &self.map, None).inspect_err(|_| {
             before.into_iter().for_each(|(id, text)| _ = shared.console.vars.set(id, text));
             shared.console.vars.latch();
         })?;

@@ -104,7 +104,7 @@ pub struct World {
     /// What a DarkPlaces client is told to run.
     pub(crate) csqc: Option<qs_network::protocol::CsqcFile>,
     autocvars: Autocvars,
-    known_vars: KnownVars,
+    pub(crate) known_vars: KnownVars,
     pub(crate) watchpoint: Option<Watchpoint>,
     /// Console statements whose text is for a player, to run when the frame ends.
     pub(crate) redirected: Vec<(Entity, BString)>,
@@ -137,6 +137,7 @@ impl World {
             facts: vm.watch()?,
             send_flags: vm.watch()?,
             wakers: vm.watch()?,
+            senders: vm.watch()?,
             solid: vm.watch()?,
             entity_state: vm.watch()?,
             audit: vm.watch()?,

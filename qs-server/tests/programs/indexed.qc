@@ -20,6 +20,8 @@ entity(.float field, float bits) findchainflags = #450;
 float(entity e) wasfreed = #353;
 entity(float number) edict_num = #459;
 
+#define FINDABLE_NONSOLID 16384
+
 .string label;
 .float amount;
 string buffer;
@@ -75,7 +77,7 @@ vector(float most) any_vector = {
 };
 
 void(float writes_constants) change = {
-	local float n = pick(16);
+	local float n = pick(18);
 	local entity e = edict_num(40 + pick(600)), from;
 	local float *number;
 	local string *text;
@@ -101,6 +103,8 @@ void(float writes_constants) change = {
 	else if (n == 14 && e.label == strcat("do", "or") && (writes_constants || address_of(e.label) < 0i))
 		memcpy(e.label, "dove", 4i);
 	else if (n == 15) e.label = strcat("do", "or");
+	else if (n == 16) e.solid = pick(2);
+	else if (n == 17) e.flags = pick(2) * FINDABLE_NONSOLID;
 };
 
 enum { TEXT, CHAINED_TEXT, BITS, NUMBER, FLAGS, TO_BOX, TO_CENTRE };
@@ -131,7 +135,7 @@ float(float kind, entity e) is_wanted = {
 		gap_z = beyond(gap_z, e.mins_z, e.maxs_z);
 	} else
 		gap = centre - (e.origin + (e.mins + e.maxs) * 0.5);
-	return e.solid && !(gap * gap > wanted_number * wanted_number);
+	return (e.solid || (e.flags & FINDABLE_NONSOLID)) && !(gap * gap > wanted_number * wanted_number);
 };
 
 entity(float kind, entity e) next_wanted = {

@@ -71,3 +71,20 @@ fn restart_loads_what_the_level_was_last_saved_as_or_loaded_from() {
     let afresh = ["save no/such", "save s; map rooms", "save s; map_restart initial", returned];
     assert_eq!(afresh.map(spawns), [true; 4]);
 }
+
+#[test]
+fn the_next_level_keeps_the_program_and_reads_variables_as_they_now_are() {
+    let game = qs_server::Game::new(files("console")).with_jit(quakec_vm::Jit::Always);
+    let mut scene = Scene::boot_game(game, "skill 1; map rooms", 0);
+    scene.step([]);
+    let program = |scene: &Scene| scene.clock.runner().level().unwrap().machine().progs().clone();
+    let steps =
+        ["map rooms", "skill 2; save s; map annex", "load s", "skill 3; map annex", "restart"];
+    let spawned = steps.map(|text| {
+        let before = program(&scene);
+        let printed = run(&mut scene, text) + &scene.step([]);
+        assert!(text == "load s" || std::sync::Arc::ptr_eq(&before, &program(&scene)), "{text}");
+        printed.split_once("skill ").map(|(_, rest)| rest[..1].to_owned()).unwrap_or_default()
+    });
+    assert_eq!(spawned, ["1", "2", "", "3", "3"]);
+}

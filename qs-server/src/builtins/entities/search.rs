@@ -5,7 +5,7 @@ use quakec_vm::{Entity, Error, Field, Machine, Pointer, Result, Str, Type, Varia
 
 use crate::builtins::Builtins;
 use crate::console::ENGINE;
-use crate::world::{Flags, Solid, Vm, Wanted, World};
+use crate::world::{Vm, Wanted, World, is_findable};
 
 pub(super) fn register(table: &mut Builtins) {
     table.add(18, "find", find);
@@ -161,11 +161,6 @@ fn findchainflags(
     chain(vm, world, link, wanted, |machine, _, entity| has_flags(machine, entity, field, bits))
 }
 
-fn is_findable(machine: &Machine, world: &World, entity: Entity) -> bool {
-    machine.get(entity, world.fields.solid) != f32::from(Solid::Not)
-        || world.flags(machine, entity).contains(Flags::FINDABLE_NONSOLID)
-}
-
 /// From the nearest point of an entity's box to `point`.
 fn offset_from_box(machine: &Machine, world: &World, entity: Entity, point: Vec3) -> Vec3 {
     let offset = point - machine.get(entity, world.fields.origin);
@@ -196,12 +191,13 @@ fn findradius(
         && (!world.compat.darkplaces_builtins
             || world.var(ENGINE.sv_gameplayfix_nolinknonsolid).is_on());
     let to_box = world.var(ENGINE.sv_gameplayfix_findradiusdistancetobox).is_on();
-    chain(vm, world, link, Wanted::Near(centre, radius), |machine, world, entity| {
+    let wanted = if finds_all { Wanted::Near } else { Wanted::FindableNear };
+    chain(vm, world, link, wanted(centre, radius), |machine, world, entity| {
         let offset = || match to_box {
             true => offset_from_box(machine, world, entity, centre),
             false => offset_from_centre(machine, world, entity, centre),
         };
-        (finds_all || is_findable(machine, world, entity)) && !is_beyond(offset(), radius)
+        (finds_all || is_findable(machine, &world.fields, entity)) && !is_beyond(offset(), radius)
     })
 }
 
@@ -273,8 +269,8 @@ fn findradius_list(
     _count: i32,
     _sort: Option<i32>,
 ) -> Result<Pointer> {
-    list(vm, world, 2, Wanted::Near(centre, radius), |machine, world, entity| {
-        is_findable(machine, world, entity)
+    list(vm, world, 2, Wanted::FindableNear(centre, radius), |machine, world, entity| {
+        is_findable(machine, &world.fields, entity)
             && !is_beyond(offset_from_box(machine, world, entity, centre), radius)
     })
 }

@@ -147,7 +147,7 @@ impl Check {
         }
         if survey.programs.is_empty() {
             match self.program() {
-                Ok((file, progs)) => _ = survey.programs.insert(file, progs.into()),
+                Ok((file, progs)) => _ = survey.programs.insert(file, progs),
                 Err(error) => survey.failed(&error, None),
             }
         }
@@ -156,7 +156,7 @@ impl Check {
             match self.csprogs() {
                 Ok(Some((file, progs, is_darkplaces))) => {
                     survey.read_csqc(&progs, builtins(is_darkplaces), entry_points);
-                    survey.programs.insert(file, progs.into());
+                    survey.programs.insert(file, progs);
                 }
                 Ok(None) => {}
                 Err(error) => survey.failed(&error, None),
@@ -198,7 +198,7 @@ impl Check {
     }
 
     /// The program that a level would have had.
-    fn program(&self) -> Result<(BString, Progs)> {
+    fn program(&self) -> Result<(BString, Arc<Progs>)> {
         let mut game = self.game(None);
         // Only the variables that the configs set matter here.
         _ = game.boot(0);
@@ -207,7 +207,7 @@ impl Check {
     }
 
     /// The CSQC that a level would have offered, and whether to DarkPlaces.
-    fn csprogs(&self) -> Result<Option<(BString, Progs, bool)>> {
+    fn csprogs(&self) -> Result<Option<(BString, Arc<Progs>, bool)>> {
         let mut game = self.game(None);
         _ = game.boot(0);
         let file = game.console().vars[ENGINE.sv_csqc_progname].text().to_owned();

@@ -75,7 +75,7 @@ impl Survey<'_> {
         }
         // A level that fails as it starts is gone, but its entities can still be read.
         let told = told.or_else(|| {
-            let mut level = Level::open(&mut game.shared, map).ok()?;
+            let mut level = Level::open(&mut game.shared, map, None).ok()?;
             level.world.shared = game.shared.lend();
             let told = self.read_level(&level);
             game.shared = level.world.shared.lend();

@@ -6,7 +6,7 @@ mod link;
 mod slots;
 mod steps;
 
-pub(crate) use index::{Index, Wanted};
+pub(crate) use index::{Index, Wanted, is_findable};
 pub(crate) use keys::Key;
 pub(crate) use link::{ALL_GROUPS, BODIES, BRUSHES, Space, TRIGGERS};
 pub(crate) use slots::Entities;

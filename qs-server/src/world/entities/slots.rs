@@ -36,6 +36,8 @@ pub(crate) struct Entities {
     player_slots: u32,
     /// Holds every entity that a physics frame has work for, once the watch is drained.
     awake: FixedBitSet,
+    /// Those that had a `SendEntity` when that watch was last drained.
+    senders: FixedBitSet,
     reusable: FixedBitSet,
     /// Freed slots with their times, oldest first.
     resting: VecDeque<(f32, Entity)>,
@@ -51,6 +53,7 @@ impl Entities {
             links: vec![Link::default()],
             player_slots: 0,
             awake: FixedBitSet::with_capacity(Self::MAX as usize),
+            senders: FixedBitSet::with_capacity(Self::MAX as usize),
             reusable: FixedBitSet::with_capacity(Self::MAX as usize),
             resting: VecDeque::new(),
         }
@@ -133,7 +136,7 @@ impl Entities {
     }
 
     pub(crate) fn image(&self, space: &Space) -> format::Entities {
-        let Self { slots, links, player_slots, reusable, resting, awake: _ } = self;
+        let Self { slots, links, player_slots, reusable, resting, awake: _, senders: _ } = self;
         let slot = |(&Slot { live, version, generation }, link): (_, &Link)| {
             let foothold = link.bounds().map(format::bounds_image);
             format::Slot { live, version, generation, foothold }
@@ -265,6 +268,26 @@ impl World {
         // The one after it is fetched while this one runs.
         machine.prefetch(first_of(block & (block - 1)), self.fields.movetype);
         Some(first_of(block))
+    }
+
+    /// Keeps [`senders`](Self::senders) quick.
+    pub(crate) fn note_senders(&mut self, machine: &mut Machine) {
+        while let Some(entity) = machine.take_written(self.watches.senders) {
+            let sends = !machine.get(entity, self.fields.send_entity).is_null();
+            self.entities.senders.set(entity.index(), sends);
+        }
+    }
+
+    /// The live entities that have a `SendEntity`, but for the world, in no order.
+    pub(crate) fn senders(&self, machine: &Machine) -> impl Iterator<Item = Entity> {
+        let known = &self.entities.senders;
+        let written = machine.written(self.watches.senders).iter().copied();
+        let new = written.filter(|entity| !known.contains(entity.index()));
+        known.ones().map(|index| Entity::new(index as u32)).chain(new).filter(move |&entity| {
+            !entity.is_world()
+                && self.entities.is_live(entity)
+                && !machine.get(entity, self.fields.send_entity).is_null()
+        })
     }
 
     /// Sets the fields that do not start as zero.

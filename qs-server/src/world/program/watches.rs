@@ -12,6 +12,7 @@ pub(crate) struct Watches {
     /// What can give an idle entity something to do in a physics frame.
     pub wakers: Watch,
     pub solid: Watch,
+    pub senders: Watch,
     /// Every field, once a client across the network has been shown anything.
     pub entity_state: Watch,
     /// Has no fields until a recording needs checksums.
@@ -28,6 +29,7 @@ impl Fields {
         watch!(facts: dimension_see, dimension_seen, dimension_ghost);
         watch!(send_flags: send_flags, version);
         watch!(solid: solid);
+        watch!(senders: send_entity);
         watch!(wakers: movetype, nextthink, customphysics);
     }
 }

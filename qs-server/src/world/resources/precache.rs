@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::saved_form as format;
 use crate::stored::Bytes;
-use crate::world::{Shared, World};
+use crate::world::{Kept, Shared, World};
 
 /// A precache list. Its numbers start at 1.
 #[derive(Clone)]
@@ -54,14 +54,23 @@ impl Names {
     }
 }
 
+/// What the engine has of a model's file.
+#[derive(Clone)]
+enum Read {
+    Failed,
+    /// Of most models it needs no more.
+    Bounds(Bounds),
+    Whole(ModelFile),
+}
+
 /// The model list: the map, its own models, then the files that the program names.
 #[derive(Clone)]
 pub(crate) struct Models {
     names: Names,
     /// How many are the map's, which is none while `init` runs.
     in_map: usize,
-    /// By number. A file is read when the engine first needs it, and may be missing.
-    files: Vec<Option<Option<ModelFile>>>,
+    /// By number. A file is read when the engine first needs it.
+    files: Vec<Option<Read>>,
     bytes_read: u64,
     /// On a client: the number that each `modelindex` of the server's has here, and the reverse.
     by_modelindex: Vec<u16>,
@@ -171,7 +180,7 @@ impl World {
         for (name, was_read) in image.models {
             let number = self.models.add(&name)?;
             if was_read {
-                self.model_file(number.get().into());
+                self.model_bounds(number.get().into());
             }
         }
         image.sounds.iter().try_for_each(|name| self.sounds.add(name).map(drop))?;
@@ -206,13 +215,29 @@ impl World {
             return None;
         }
         self.models.names.name(number)?;
-        if !self.models.was_read(number) {
-            let file = self.read_model(number, |files, name| ModelFile::load(files, name));
-            let files = &mut self.models.files;
-            files.resize_with(files.len().max(number + 1), || None);
-            files[number] = Some(file);
+        if let None | Some(Some(Read::Bounds(_)) | None) = self.models.files.get(number) {
+            self.read_cached(number, |kept, files, name| {
+                kept.models.get(files, name, |files| ModelFile::load(files, name)).map(Read::Whole)
+            });
         }
-        self.models.files[number].as_ref()?.as_ref()
+        match &self.models.files[number] {
+            Some(Read::Whole(file)) => Some(file),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn read_cached(
+        &mut self,
+        number: usize,
+        read: impl FnOnce(&mut Kept, &Files, &BStr) -> qs_assets::Result<Read>,
+    ) {
+        let mut kept = std::mem::take(&mut self.shared.kept);
+        let read = self.read_model(number, |files, name| read(&mut kept, files, name));
+        self.shared.kept = kept;
+        let files = &mut self.models.files;
+        files.resize_with(files.len().max(number + 1), || None);
+        files[number] = Some(read.unwrap_or(Read::Failed));
     }
 
     /// What `read` makes of a model's file. If that fails, or there is no room, it warns.
@@ -236,8 +261,21 @@ impl World {
     }
 
     pub(crate) fn model_bounds(&mut self, number: usize) -> Option<Bounds> {
-        let inline = self.inline_model(number).map(Model::bounds);
-        inline.or_else(|| self.model_file(number).map(ModelFile::bounds))
+        if let Some(model) = self.inline_model(number) {
+            return Some(model.bounds());
+        }
+        self.models.names.name(number)?;
+        if !self.models.was_read(number) {
+            self.read_cached(number, |kept, files, name| {
+                let read = |files: &Files| ModelFile::load(files, name).map(|it| it.bounds());
+                kept.model_bounds.get(files, name, read).map(Read::Bounds)
+            });
+        }
+        match self.models.files[number].as_ref()? {
+            Read::Failed => None,
+            Read::Bounds(bounds) => Some(*bounds),
+            Read::Whole(file) => Some(file.bounds()),
+        }
     }
 
     /// The solid shape of a `modelindex`, if it has one.

@@ -3,13 +3,19 @@
 mod demos;
 mod filters;
 mod hosting;
+mod kept;
 mod loan;
 mod roster;
 mod shell;
 
+use std::sync::Arc;
+
+use quakec_vm::Progs;
+
 pub(crate) use demos::{Demos, Sink, Take};
 pub(crate) use filters::{Filter, FilterChange, Filters, Penalties, parse_range};
 use hosting::Hosting;
+pub(crate) use kept::Kept;
 pub(crate) use loan::Loan;
 pub(crate) use roster::{Client, Clients, Flood, Presence, SpawnParms};
 
@@ -18,9 +24,9 @@ use crate::console::Console;
 use crate::output::Log;
 use crate::outside::Outside;
 
-pub(crate) type BuiltinsChange = std::sync::Arc<dyn Fn(&mut super::Builtins) + Send + Sync>;
+pub(crate) type BuiltinsChange = Arc<dyn Fn(&mut super::Builtins) + Send + Sync>;
 
-pub(crate) type Preparation = std::sync::Arc<dyn Fn(&mut quakec_vm::Machine) + Send + Sync>;
+pub(crate) type Preparation = Arc<dyn Fn(&mut quakec_vm::Machine) + Send + Sync>;
 
 /// A value of any type that can be cloned.
 pub(crate) trait Cloneable: std::any::Any + Send {
@@ -51,8 +57,9 @@ pub(crate) struct Shared {
     /// Whether the operator lets programs send packets and look names up.
     pub may_reach_network: bool,
     /// Each HTTP request that is under way holds a clone.
-    pub requests: std::sync::Arc<()>,
+    pub requests: Arc<()>,
     pub outside: Outside,
+    pub kept: Kept,
     /// What every level's machine starts from.
     pub machine: quakec_vm::Config,
     /// The embedder's changes to every level's table.
@@ -87,16 +94,20 @@ impl Shared {
 
     /// Reads a program, with its line numbers if they are beside it, and warns of what it needs
     /// that is unsupported.
-    pub(crate) fn read_program(&mut self, file: &[u8]) -> crate::Result<quakec_vm::Progs> {
-        let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
-        let bytes = self.files.read(file)?;
-        self.outside.note_program(file, &bytes);
-        let progs = quakec_vm::Progs::parse(&bytes)
-            .map_err(|problem| crate::Cause::BadProgram { file: file.into(), problem })?;
-        let lines = self.files.read_if_present([stem, b".lno"].concat())?;
+    pub(crate) fn read_program(&mut self, file: &[u8]) -> crate::Result<Arc<Progs>> {
+        let Self { files, outside, kept: Kept { programs, parsed, .. }, .. } = self;
+        let progs = programs.get(files, file, |files| {
+            let stem = bstr::ByteSlice::rsplit_once_str(file, ".").map_or(file, |(stem, _)| stem);
+            let bytes = files.read(file)?;
+            outside.note_program(file, &bytes);
+            let lines = files.read_if_present([stem, b".lno"].concat())?.unwrap_or_default();
+            let parse = || Progs::parse(&bytes).map(|it| it.with_line_numbers(&lines));
+            let bad = |problem| crate::Cause::BadProgram { file: file.into(), problem };
+            crate::Result::<_>::Ok(parsed.get([&bytes, &lines], parse).map_err(bad)?)
+        })?;
         for (entry, _) in crate::surface::unsupported_in(&progs) {
             self.log.warn_of_unsupported(entry);
         }
-        Ok(progs.with_line_numbers(&lines.unwrap_or_default()))
+        Ok(progs)
     }
 }

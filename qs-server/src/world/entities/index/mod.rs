@@ -9,7 +9,7 @@ mod signature;
 use glam::Vec3;
 use quakec_vm::{Entity, Field, Machine, Result, Str, Watch, to_int};
 
-use crate::world::{Entities, Fields};
+use crate::world::{Entities, Fields, Flags, Solid};
 use sieve::{Mesh, Sieve, ones};
 
 /// A field gets a sieve at this search of it.
@@ -27,6 +27,14 @@ pub(crate) enum Wanted {
     Flags(Field<f32>, i32),
     /// A box that comes within a radius of a point.
     Near(Vec3, f32),
+    /// The same, if it [can be found](is_findable). Most of a large game's entities are only data,
+    /// and lie at the origin.
+    FindableNear(Vec3, f32),
+}
+
+pub(crate) fn is_findable(machine: &Machine, fields: &Fields, entity: Entity) -> bool {
+    machine.get(entity, fields.solid) != f32::from(Solid::Not)
+        || to_int(machine.get(entity, fields.flags)) & Flags::FINDABLE_NONSOLID.bits() != 0
 }
 
 /// What is [`Wanted`], in the terms of an index that is up to date.
@@ -80,28 +88,46 @@ impl Index {
                 {
                     texts.read_all(machine, 0, sign);
                 }
-                let sieve = texts.prepare(machine, field.cast(), &[], sign);
+                let sieve = texts.prepare(machine, field.cast(), |_, _| {}, sign);
                 (0, sieve, signature::halves(signature::of_text(machine.text(string))))
             }
             Wanted::Word(field, word) => {
-                let sieve = words.prepare(machine, field, &[], |machine, entity, field| {
-                    signature::of_word(machine.get(entity, field))
-                });
+                let sieve = words.prepare(
+                    machine,
+                    field,
+                    |_, _| {},
+                    |machine, entity, field| signature::of_word(machine.get(entity, field)),
+                );
                 (1, sieve, signature::halves(signature::of_word(word)))
             }
             Wanted::Flags(field, bits) => {
-                let sieve = flags.prepare(machine, field.cast(), &[], |machine, entity, field| {
-                    (to_int(machine.get(entity, field.cast())) as u32).into()
-                });
+                let sieve = flags.prepare(
+                    machine,
+                    field.cast(),
+                    |_, _| {},
+                    |machine, entity, field| {
+                        (to_int(machine.get(entity, field.cast())) as u32).into()
+                    },
+                );
                 (2, sieve, Mesh([(bits as u32).into(); 2]))
             }
-            Wanted::Near(point, radius) => {
-                let shape = [fields.origin, fields.mins, fields.maxs];
-                let sieve =
-                    places.prepare(machine, shape[0].cast(), &shape, |machine, entity, _| {
-                        let [origin, mins, maxs] = shape.map(|field| machine.get(entity, field));
-                        signature::of_box(origin, mins, maxs)
-                    });
+            Wanted::Near(point, radius) | Wanted::FindableNear(point, radius) => {
+                let (shape, solid) = ([fields.origin, fields.mins, fields.maxs], fields.solid);
+                let watch = |machine: &mut Machine, watch| {
+                    shape.into_iter().for_each(|field| machine.watch_field(watch, field));
+                    if let Wanted::FindableNear(..) = wanted {
+                        machine.watch_field(watch, fields.flags);
+                    }
+                };
+                let key =
+                    if let Wanted::Near(..) = wanted { shape[0].cast() } else { solid.cast() };
+                let sieve = places.prepare(machine, key, watch, |machine, entity, key| {
+                    if key.offset() == solid.offset() && !is_findable(machine, fields, entity) {
+                        return 0;
+                    }
+                    let [origin, mins, maxs] = shape.map(|field| machine.get(entity, field));
+                    signature::of_box(origin, mins, maxs)
+                });
                 let reach = Vec3::splat(radius);
                 (3, sieve, signature::halves(signature::of_box(point, -reach, reach)))
             }
@@ -130,13 +156,13 @@ impl Index {
 
 impl Family {
     /// Gives the place of the field's sieve, if it has earned one. `sign` reads the field, and
-    /// any in `also`.
+    /// any that `also` adds to the watch.
     #[inline]
     fn prepare(
         &mut self,
         machine: &mut Machine,
         field: Field<u32>,
-        also: &[Field<Vec3>],
+        also: impl FnOnce(&mut Machine, Watch),
         sign: impl Fn(&mut Machine, Entity, Field<u32>) -> u64,
     ) -> Option<usize> {
         let known = self.fields.iter().position(|known| known.offset() == field.offset());
@@ -155,7 +181,7 @@ impl Family {
         &mut self,
         machine: &mut Machine,
         field: Field<u32>,
-        also: &[Field<Vec3>],
+        also: impl FnOnce(&mut Machine, Watch),
         sign: impl Fn(&mut Machine, Entity, Field<u32>) -> u64,
     ) -> Option<usize> {
         let (offset, place) = (field.offset() as usize, self.fields.len());
@@ -165,7 +191,7 @@ impl Family {
             return None;
         }
         machine.watch_field(self.watch, field);
-        also.iter().for_each(|&field| machine.watch_field(self.watch, field));
+        also(machine, self.watch);
         self.fields.push(field);
         self.sieves.push(Sieve::default());
         self.read_all(machine, place, sign);
