@@ -47,7 +47,7 @@ struct Entry<T> {
 /// Keeps what was made of a game's files, such as a model, so that the next level need not inflate
 /// and parse them again.
 ///
-/// It never gives what a fresh read would not. So it keeps only what came wholly from archives,
+/// It never gives what a fresh read would not. So it keeps only what came from one archive,
 /// notices a file that has been replaced or added, and does nothing while the files have a
 /// [witness](Files::set_witness).
 #[derive(Clone, Debug)]
@@ -84,14 +84,17 @@ impl<T: Clone> Cache<T> {
 
         let (before, mut watched) = (Edition::of(files, name), files.clone());
         let (looked_up, lookups) = mpsc::channel();
-        watched.set_witness(move |lookup, name, _| _ = looked_up.send((lookup, name.into())));
+        watched.set_witness(move |lookup, name, answer| {
+            _ = looked_up.send((lookup, name.into(), answer.is_some()));
+        });
         let value = read(&watched)?;
-        let source = |(lookup, name): (Lookup, BString)| {
-            Edition::of(files, &name).filter(|_| lookup != Lookup::List).map(|it| (name, it))
+        // Only the main file's archive is known not to have changed while it was read.
+        let source = |(lookup, name, was_found): (Lookup, BString, bool)| {
+            let edition = if was_found { before.clone()? } else { Edition::Missing };
+            let holds = lookup != Lookup::List && Edition::of(files, &name)? == edition;
+            holds.then_some((name, edition))
         };
-        if let Some(mut sources) = lookups.try_iter().map(source).collect::<Option<Vec<_>>>()
-            && before == Edition::of(files, name)
-        {
+        if let Some(mut sources) = lookups.try_iter().map(source).collect::<Option<Vec<_>>>() {
             sources.dedup();
             self.0.insert(name.into(), Entry { value: value.clone(), sources, is_used: true });
         }

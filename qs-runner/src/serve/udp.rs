@@ -20,8 +20,8 @@ use crate::game::Levels;
 
 /// The longest sleep, and so the longest that the console and the order to stop wait.
 const MAX_SLEEP: Duration = Duration::from_millis(100);
-/// Waking costs more than reading, so while no player gains by it, datagrams wait this long for
-/// the next frame. A browser's ping grows by as much.
+/// Waking costs more than reading. So while every client waits for ticks, datagrams wait up to
+/// this long for the next frame, as in those clients' own engines. Pings grow by as much.
 const MAX_UNHEARD: Duration = Duration::from_millis(20);
 /// How many datagrams are read from a socket before the game gets its turn.
 const MAX_BATCH: usize = 512;

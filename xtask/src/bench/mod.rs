@@ -68,7 +68,9 @@ pub fn run(options: &Options) -> Result<()> {
         let mut results = Vec::new();
         for benchmark in &benchmarks {
             let own = benchmark.modes.iter().map(|&mode| Some(Server::own(&program, mode)));
-            let servers: Vec<_> = own.chain(peers.iter().cloned()).collect();
+            let servers: Vec<_> = own
+                .chain(peers.iter().map(|it| it.clone().filter(|_| benchmark.takes_peers)))
+                .collect();
             results.push((benchmark, measure(benchmark, &servers, options.runs)?));
         }
         print!("{}", table.rows(&results));

@@ -316,8 +316,8 @@ impl Connection {
         self.is_due |= self.waits_for_ticks();
     }
 
-    /// Whether its client is sent a frame only at each [tick](crate::wire::Endpoint::tick), and so
-    /// gains nothing if its packets are read sooner. That is so in NetQuake's family, once it plays.
+    /// Whether its client is sent a frame only at each [tick](crate::wire::Endpoint::tick), and not
+    /// in answer to a packet. That is so in NetQuake's family, once it plays.
     pub fn waits_for_ticks(&self) -> bool {
         self.netquake.is_some() && self.is_playing()
     }

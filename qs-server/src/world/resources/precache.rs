@@ -56,11 +56,11 @@ impl Names {
 
 /// What the engine has of a model's file.
 #[derive(Clone)]
-enum Read {
-    Failed,
-    /// Of most models it needs no more.
-    Bounds(Bounds),
-    Whole(ModelFile),
+struct Read {
+    /// As first read. Of most models it needs no more.
+    bounds: Option<Bounds>,
+    /// `None` until it is needed.
+    whole: Option<Option<ModelFile>>,
 }
 
 /// The model list: the map, its own models, then the files that the program names.
@@ -215,15 +215,23 @@ impl World {
             return None;
         }
         self.models.names.name(number)?;
-        if let None | Some(Some(Read::Bounds(_)) | None) = self.models.files.get(number) {
-            self.read_cached(number, |kept, files, name| {
-                kept.models.get(files, name, |files| ModelFile::load(files, name)).map(Read::Whole)
-            });
+        if !matches!(self.models.files.get(number), Some(Some(Read { whole: Some(_), .. }))) {
+            self.read_whole(number);
         }
-        match &self.models.files[number] {
-            Some(Read::Whole(file)) => Some(file),
-            _ => None,
-        }
+        self.models.files[number].as_ref()?.whole.as_ref()?.as_ref()
+    }
+
+    #[cold]
+    fn read_whole(&mut self, number: usize) {
+        let first = self.models.files.get(number).and_then(|it| it.as_ref()?.bounds);
+        // A file counts towards the limit once.
+        let counted = first.map(|_| std::mem::take(&mut self.models.bytes_read));
+        self.read_cached(number, |kept, files, name| {
+            let file = kept.models.get(files, name, |files| ModelFile::load(files, name))?;
+            Ok(Read { bounds: Some(file.bounds()), whole: Some(Some(file)) })
+        });
+        self.models.bytes_read = counted.unwrap_or(self.models.bytes_read);
+        self.models.files[number].iter_mut().for_each(|read| read.bounds = first.or(read.bounds));
     }
 
     #[cold]
@@ -237,7 +245,7 @@ impl World {
         self.shared.kept = kept;
         let files = &mut self.models.files;
         files.resize_with(files.len().max(number + 1), || None);
-        files[number] = Some(read.unwrap_or(Read::Failed));
+        files[number] = Some(read.unwrap_or(Read { bounds: None, whole: Some(None) }));
     }
 
     /// What `read` makes of a model's file. If that fails, or there is no room, it warns.
@@ -268,14 +276,10 @@ impl World {
         if !self.models.was_read(number) {
             self.read_cached(number, |kept, files, name| {
                 let read = |files: &Files| ModelFile::load(files, name).map(|it| it.bounds());
-                kept.model_bounds.get(files, name, read).map(Read::Bounds)
+                Ok(Read { bounds: Some(kept.model_bounds.get(files, name, read)?), whole: None })
             });
         }
-        match self.models.files[number].as_ref()? {
-            Read::Failed => None,
-            Read::Bounds(bounds) => Some(*bounds),
-            Read::Whole(file) => Some(file.bounds()),
-        }
+        self.models.files[number].as_ref()?.bounds
     }
 
     /// The solid shape of a `modelindex`, if it has one.

@@ -49,6 +49,7 @@ pub fn scaling() -> Vec<Benchmark> {
     let growth = |load: Load, base| Benchmark {
         figures: vec![Figure::Time, Figure::Memory],
         base,
+        takes_peers: false,
         ..load.benchmark(name(load))
     };
     let largest = Benchmark {

@@ -111,6 +111,7 @@ pub struct Benchmark {
     pub mean: Option<&'static str>,
     /// The benchmark whose figures its own are given as multiples of.
     pub base: Option<String>,
+    pub takes_peers: bool,
 }
 
 impl Benchmark {
@@ -121,7 +122,7 @@ impl Benchmark {
         verify: impl Fn(&Outcome) -> Result<String> + Sync + 'static,
     ) -> Self {
         let (verify, modes, figures) = (Box::new(verify), &[Mode::Run], vec![Figure::Time]);
-        Self { name, busy, idle, verify, modes, figures, mean: None, base: None }
+        Self { name, busy, idle, verify, modes, figures, mean: None, base: None, takes_peers: true }
     }
 }
 
