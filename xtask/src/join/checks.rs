@@ -117,7 +117,8 @@ fn run_forward(client: &mut Console, path: &mut [Vec3; 2]) -> Result<String> {
         }
         it.ask("-forward")?;
         let gone = (end - start.origin).dot(start.ahead);
-        *path = [start.origin, start.origin + start.ahead * 120.0];
+        // The client rounds places, so one that touches a wall would be in it.
+        *path = [20.0, 140.0].map(|along| start.origin + start.ahead * along);
         let is_straight = gone >= 150.0 && (start.origin + start.ahead * gone).distance(end) < 8.0;
         Ok(Some(format!("{gone:.0} units, predicted up to {lead:.0} ahead"))
             .filter(|_| is_straight && (10.0..200.0).contains(&lead)))
