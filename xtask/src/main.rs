@@ -14,6 +14,7 @@ mod platforms;
 mod quakec;
 mod relay;
 mod release;
+mod running;
 mod server;
 mod sounds;
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! What goes on around a server that runs in real time.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use super::meter::cpu_time;
+use crate::running::Running;
 
 /// For the servers that have just started to load, and to compile what is hot.
 const SETTLING: Duration = Duration::from_secs(20);
@@ -26,20 +27,9 @@ pub enum Hosting {
     FullCore,
 }
 
-/// A process that ends with its owner.
-pub struct Background(Child);
-
-impl Background {
-    pub fn start(command: &mut Command) -> Result<Self> {
-        Ok(Self(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
+/// Starts a process whose output nobody reads.
+pub fn in_background(command: &mut Command) -> Result<Running> {
+    Ok(Running(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
 }
 
 /// Starts servers on one core until it is nearly full. Gives how many, and their share of it.
@@ -48,15 +38,15 @@ pub fn fill_a_core(mut server: impl FnMut() -> Result<Command>) -> Result<(usize
     for _ in 0..8 {
         servers.truncate(wanted);
         while servers.len() < wanted {
-            servers.push(Background::start(&mut server()?)?);
+            servers.push(in_background(&mut server()?)?);
             std::thread::sleep(Duration::from_millis(400));
         }
         std::thread::sleep(SETTLING);
-        let total = |all: &[Background]| all.iter().map(|it| cpu_time(it.0.id())).sum();
+        let total = |all: &[Running]| all.iter().map(|it| cpu_time(it.0.id())).sum();
         let (started, before): (_, Result<Duration>) = (Instant::now(), total(&servers));
         std::thread::sleep(MEASURING);
         let share = (total(&servers)? - before?).div_duration_f64(started.elapsed());
-        for Background(server) in &mut servers {
+        for Running(server) in &mut servers {
             ensure!(server.try_wait()?.is_none(), "a server ended");
         }
         if (FULL..OVERFULL).contains(&share) {

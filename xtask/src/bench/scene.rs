@@ -1,7 +1,6 @@
 //! One run of a server in a game folder of its own, and what it costs.
 
 use std::fs::File;
-use std::net::UdpSocket;
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
 #[cfg(windows)]
@@ -15,8 +14,9 @@ use wait4::{ResUse, Wait4};
 use xshell::Shell;
 
 use super::crowd::{self, Crowd};
-use super::hosting::{Background, Hosting, fill_a_core};
+use super::hosting::{Hosting, fill_a_core, in_background};
 use super::meter::Frames;
+use crate::relay::loopback_socket;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Lets FTE start without id's game data.
@@ -138,8 +138,7 @@ impl Scene {
             let Self { map, players, seconds, .. } = self;
             let dialect = if self.is_darkplaces { "--dialect darkplaces" } else { "" };
             let serve = format!("{} serve {dialect} -ip 127.0.0.1 -port {port}", server.command);
-            let _game =
-                Background::start(start(&serve).args(["+exec", "before.cfg", "+map", map]))?;
+            let _game = in_background(start(&serve).args(["+exec", "before.cfg", "+map", map]))?;
             let arguments = format!("{dialect} --players {players} --seconds {seconds}");
             return measure(&shell, base, clients(port, &arguments), Company::None, false);
         }
@@ -206,7 +205,7 @@ impl Scene {
 }
 
 fn free_port() -> Result<u16> {
-    Ok(UdpSocket::bind("127.0.0.1:0")?.local_addr()?.port())
+    Ok(loopback_socket()?.local_addr()?.port())
 }
 
 /// What goes on while a server runs.
@@ -247,7 +246,7 @@ fn measure(
 fn attend(server: &mut Child, mut company: Company) -> Result<(ExitStatus, Cost)> {
     let (started, mut frames) = (Instant::now(), Frames::of(server.id()));
     let _clients = match &mut company {
-        Company::Meter(Some(clients)) => Some(Background::start(clients)?),
+        Company::Meter(Some(clients)) => Some(in_background(clients)?),
         _ => None,
     };
     loop {

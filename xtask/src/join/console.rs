@@ -3,19 +3,20 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::Vec3;
 
+use crate::running::Running;
 use crate::wire::plain;
 
 pub const PATIENCE: Duration = Duration::from_secs(15);
 
 /// It is killed when this is dropped.
 pub struct Console {
-    child: Child,
+    child: Running,
     log: PathBuf,
     questions: u32,
 }
@@ -35,7 +36,7 @@ impl Console {
         command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, folder)));
         command.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
         let child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
-        Ok(Self { child, log, questions: 0 })
+        Ok(Self { child: Running(child), log, questions: 0 })
     }
 
     pub fn log(&self) -> Result<String> {
@@ -48,7 +49,7 @@ impl Console {
         self.questions += 1;
         let [begin, end] = ["begin", "end"].map(|word| format!("[{word}{}]", self.questions));
         writeln!(
-            self.child.stdin.as_ref().context("no input")?,
+            self.child.0.stdin.as_ref().context("no input")?,
             "echo {begin}; {commands}; echo {end}"
         )?;
         // It does not answer while it loads.
@@ -63,7 +64,7 @@ impl Console {
                 return Ok(answer.into());
             }
             ensure!(
-                self.child.try_wait()?.is_none() && Instant::now() < deadline,
+                self.child.0.try_wait()?.is_none() && Instant::now() < deadline,
                 "no answer to `{commands}`"
             );
             std::thread::sleep(Duration::from_millis(20));
@@ -144,11 +145,4 @@ impl Console {
 pub fn numbers(text: &str) -> impl Iterator<Item = f32> {
     text.split(|it: char| !it.is_ascii_digit() && !"-.".contains(it))
         .filter_map(|it| it.parse().ok())
-}
-
-impl Drop for Console {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
 }

@@ -5,7 +5,7 @@ mod case;
 use std::fs::File;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,6 +13,7 @@ use bstr::{BString, ByteSlice};
 use xshell::Shell;
 
 use crate::relay::{Relay, loopback_socket};
+use crate::running::Running;
 use crate::server::ServerChoice;
 use case::Case;
 
@@ -101,7 +102,7 @@ fn answers(server: SocketAddr) -> Result<bool> {
 
 /// One end, which is killed when this is dropped.
 struct Process {
-    child: Child,
+    child: Running,
     log: PathBuf,
 }
 
@@ -115,7 +116,7 @@ impl Process {
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let child = command.spawn();
         let program = command.get_program().display();
-        Ok(Self { child: child.with_context(|| format!("cannot start {program}"))?, log })
+        Ok(Self { child: Running(child.with_context(|| format!("cannot start {program}"))?), log })
     }
 
     fn lines(&self) -> Result<Vec<BString>> {
@@ -124,7 +125,7 @@ impl Process {
 
     /// Fails if it has ended, or its time is up.
     fn check(&mut self, deadline: Instant) -> Result<()> {
-        let trouble = match self.child.try_wait()? {
+        let trouble = match self.child.0.try_wait()? {
             Some(status) => format!("ended with {status}"),
             None if Instant::now() > deadline => "ran out of time".into(),
             None => return Ok(()),
@@ -132,13 +133,6 @@ impl Process {
         let (name, lines) = (self.log.file_stem().unwrap_or_default().display(), self.lines()?);
         let last = bstr::join("\n    ", &lines[lines.len().saturating_sub(5)..]);
         bail!("the {name} {trouble}, after:\n    {}", last.as_bstr())
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
     }
 }
 

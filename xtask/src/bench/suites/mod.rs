@@ -43,13 +43,16 @@ pub enum Suite {
 impl Suite {
     /// Whether it is for a peer whose command names no suite.
     pub fn takes_any_peer(self) -> bool {
-        matches!(self, Self::Served | Self::Core | Self::Vm | Self::Delivery)
-            || matches!(self, Self::Trace | Self::Nexuiz)
+        matches!(
+            self,
+            Self::Served | Self::Core | Self::Vm | Self::Delivery | Self::Trace | Self::Nexuiz
+        )
     }
 
     pub fn benchmarks(self, xonotic: Option<&Path>) -> Result<Vec<Benchmark>> {
-        let needs_nexuiz = matches!(self, Self::Served | Self::Online | Self::Core | Self::Change);
-        if (needs_nexuiz || self == Self::Nexuiz) && !nexuiz::archive().0.exists() {
+        let needs_nexuiz =
+            matches!(self, Self::Served | Self::Online | Self::Core | Self::Change | Self::Nexuiz);
+        if needs_nexuiz && !nexuiz::archive().0.exists() {
             eprintln!("leaving out a Nexuiz match: {}", nexuiz::REMEDY);
             return Ok(Vec::new());
         }
