@@ -6,12 +6,15 @@ const LEAST_PAUSE = 350;
 export class Address {
   /** What the address is to have after its `#`. */
   #wanted = location.hash.slice(1);
+  /** The address as the page last read or wrote it. */
+  #known = location.hash;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #pause;
 
   /** @param {(values: URLSearchParams) => void} restore Called now, and when the reader changes it. */
   constructor(restore) {
     const read = () => {
+      this.#known = location.hash;
       this.#wanted = location.hash.slice(1);
       restore(new URLSearchParams(this.#wanted));
     };
@@ -29,8 +32,11 @@ export class Address {
   }
 
   #write() {
+    // The reader has changed it, and the event that says so is on its way.
+    if (location.hash !== this.#known) return;
     const written = this.#wanted;
     history.replaceState(null, "", `#${written}`);
+    this.#known = location.hash;
     this.#pause = setTimeout(() => {
       this.#pause = undefined;
       if (this.#wanted !== written) this.#write();

@@ -81,6 +81,18 @@ async function text(page, selector) {
   return (await page.locator(selector).textContent()) ?? "";
 }
 
+/** Changes the address as a reader would, and waits until the page has heard. @param {Page} page @param {string} hash */
+function follow(page, hash) {
+  return page.evaluate(
+    (hash) =>
+      new Promise((heard) => {
+        addEventListener("hashchange", () => heard(null), { once: true });
+        location.hash = hash;
+      }),
+    hash,
+  );
+}
+
 /** @param {Page} page @param {string[]} keys */
 async function press(page, ...keys) {
   for (const key of keys) {
@@ -196,10 +208,8 @@ test("a game's names stay text", async () => {
   assert.ok((await text(page, "#facts")).includes(`name${hostile}model${hostile}`));
   assert.ok((await text(page, "#chart")).includes(map));
   assert.equal(await text(page, "#player"), "1: <b>bold</b>");
-  await page.evaluate(
-    (find) => (location.hash = `${new URLSearchParams({ find, [find]: "" })}x`),
-    `${hostile}?`,
-  );
+  const find = `${hostile}?`;
+  await follow(page, `${new URLSearchParams({ find, [find]: "" })}x`);
   await page.locator("#no-match:not(:empty)").waitFor();
   assert.ok((await text(page, "#no-match")).includes(hostile));
   assert.ok((await text(page, "#notice")).includes(hostile));
@@ -307,6 +317,23 @@ test("a reload and a link keep the time, the player, the entity and the place", 
   assert.deepEqual(await look(page), before);
 });
 
+test("the page does not write over an address that it has yet to hear of", async () => {
+  const page = await open(demo);
+  // A timer that is set later ends later than the page's pause between writes.
+  await page.evaluate(() => new Promise((done) => setTimeout(done, 400)));
+  await page.getByLabel("Find").evaluate(
+    (/** @type {HTMLInputElement} */ find) =>
+      new Promise((heard) => {
+        addEventListener("hashchange", () => heard(null), { once: true });
+        location.hash = "t=4";
+        // This key draws at once, and so has an address to write.
+        find.value = "ghost";
+        find.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      }),
+  );
+  assert.equal(await text(page, "#clock"), "4.004 s");
+});
+
 test("what an address has wrong is named, and the rest is used", async () => {
   const page = await open(demo, "#t=4&player=9&entity=5000&x=NaN&zoom=-1");
   assert.equal(await text(page, "#clock"), "4.004 s");
@@ -402,8 +429,7 @@ test("the page and explain agree on each side of a change", async () => {
   const page = await open(demo);
   const reasons = new Set();
   for (const at of ["2.275", "2.276", "2.287", "4.498", "4.5"]) {
-    await page.evaluate((hash) => (location.hash = hash), `t=${at}&entity=33`);
-    await drawn(page);
+    await follow(page, `t=${at}&entity=33`);
     const [span] = JSON.parse(qs("explain", "--entity", "33", "--at", at, "--json")).entities[0]
       .spans;
     assert.ok((await text(page, "#verdict")).endsWith(`: ${span.reason}`), at);
