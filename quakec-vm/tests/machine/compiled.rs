@@ -79,10 +79,51 @@ fn a_sum_or_product_keeps_its_first_nan_and_makes_it_quiet() {
 #[test]
 fn results_that_feed_each_other_give_the_same_bits() {
     for_all_words("BITAND_F a $b c; BITOR_F c $b c+1; BITAND_F c 8 c+2");
+    for_all_words("BITAND_F a 255 c; BITOR_F c 256 c+1; BITAND_F c+1 $b c+2; BITOR_F c c+1 c");
     for_all_words("BITAND_F a $b c; EQ_F c 0 c+1; NOT_F c #0 c+2; IF c #2; STORE_F a c");
     for_all_words("LT_F a $b c; NOT_F a #0 c+1; AND_F c c+1 c+2; OR_F c c+1 c; ADD_F c c+2 c+1");
     for_all_words("LT_I a $b c; AND_I c a c+1; BITOR_I c $b c+2; IF_F a #2; CONV_ITOF c #0 c");
     for_all_words("NOT_I a #0 c; BITAND_I c $b c+1; BITOR_I c 1i c+2; IFNOT a #2; STORE_I a c");
+}
+
+#[test]
+fn division_by_a_constant_rounds_towards_zero() {
+    for divisor in [1, 2, 3, 7, 10, 641, 1 << 16, (1 << 30) + 1, i32::MAX, -1, -3, i32::MIN] {
+        let source = format!("int a; int c; fn main; DIV_I a {divisor}i c");
+        both(&source, Config::default(), |rig| {
+            let dividend = rig.vm.global("a").unwrap();
+            let last_multiples = [i32::MAX, -i32::MAX].map(|it| it / divisor * divisor);
+            let edges =
+                [0, divisor, divisor.wrapping_neg(), i32::MIN].into_iter().chain(last_multiples);
+            for a in edges.flat_map(|it| [it.wrapping_sub(1), it, it.wrapping_add(1)]) {
+                rig.vm.store(dividend, a);
+                assert_eq!(rig.run("main"), "");
+                assert_eq!(rig.global::<i32>("c"), a.saturating_div(divisor), "{a} / {divisor}");
+            }
+            String::new()
+        });
+    }
+}
+
+#[test]
+fn a_field_that_was_just_set_shows_a_later_store_by_any_other_way() {
+    for (store, seen) in [
+        ("STOREF_F e y 2", "1"),
+        ("STOREF_F e x 2", "2"),
+        ("STOREF_F same x 2", "2"),
+        ("STOREF_F e which 2", "2"),
+        ("STOREP_F 2 at", "2"),
+        ("CALL1H invoke set", "2"),
+    ] {
+        let source = format!(
+            ".float x; .float y; entity e; entity same; int which; int at; float t
+            fn start; CALL0 spawn; STORE_ENT ret e; STORE_ENT ret same; STORE_I x which; ADDRESS e x at
+            fn set; STOREF_F e x 2
+            fn main; STOREF_F e x 1; {store}; LOAD_F e x t; CALL1H log t"
+        );
+        let run = |rig: &mut Rig| rig.run("start") + &rig.run("main");
+        assert_eq!(both(&source, Config::default(), run), seen, "{store}");
+    }
 }
 
 #[test]

@@ -97,6 +97,13 @@ pub(super) extern "C" fn record_store(core: &mut Core) {
 /// the write may go on.
 pub(super) extern "C" fn record_write(core: &mut Core) {
     let [address, words] = core.jit.detour;
+    let entities = &core.memory.entities;
+    if address as usize >= entities.used().start * 4
+        && entities.is_unwatched_address(address, words)
+    {
+        core.jit.detour[0] = 1;
+        return;
+    }
     let words = address / 4..address.div_ceil(4) + words;
     let may_write = words.start >= core.memory.globals.start
         && !core.memory.marks.any(words.start, words.len() as u32);

@@ -25,7 +25,12 @@ impl Emitter<'_, '_> {
     /// A native address: `base`, and `index` times `size`.
     fn index(&mut self, base: Value, index: Value, size: u32) -> Value {
         let index = self.ins().uextend(I64, index);
-        let offset = self.ins().imul_imm_u(index, i64::from(size));
+        // A shift becomes part of the address, and a product does not.
+        let offset = match size {
+            1 => index,
+            _ if size.is_power_of_two() => self.ins().ishl_imm_u(index, i64::from(size.ilog2())),
+            _ => self.ins().imul_imm_u(index, i64::from(size)),
+        };
         self.ins().iadd(base, offset)
     }
 
@@ -93,6 +98,8 @@ impl Emitter<'_, '_> {
         self.ins().brif(hits, attention, &[], unwatched, &[]);
         self.b.switch_to_block(attention);
         self.aside(|this| {
+            // Worked out again, so that the usual path only tests it.
+            let hits = this.ins().band(entity_mask, field_mask);
             this.guard_below(hits, Entities::PROTECTED.into());
             this.detour(runtime::record_store as *const () as usize, [number, hits]);
         });
@@ -205,13 +212,16 @@ impl Emitter<'_, '_> {
 
     pub(super) fn fetch(&mut self, to: Slot, from: Pointee) {
         let ((base, offset), kind) = (self.pointee(from), self.wanted_type(to));
-        let value = self.ins().load(kind, MEMORY, base, offset);
-        self.cache.set(to, Held::of(value, kind));
+        let held = self.cache.stored_at(base, offset);
+        let held =
+            held.unwrap_or_else(|| Held::of(self.ins().load(kind, MEMORY, base, offset), kind));
+        self.cache.set(to, held);
     }
 
     pub(super) fn put(&mut self, to: Pointee, value: &Expr) {
         let ((base, offset), held) = (self.pointee(to), self.evaluate(value, I32));
         self.store(held, base, offset);
+        self.cache.note_stored(base, offset, Some(held).filter(|_| !to.aliases));
         if to.aliases {
             self.cache.forget(&self.flow.exposed);
         }

@@ -15,6 +15,8 @@ const MAX_DEFERRALS: u8 = 2;
 /// More would only be spilled. These also keep compiling linear, and native frames small.
 const MAX_ENTRIES: usize = 48;
 const MAX_ROWS: usize = 8;
+/// Enough for a vector.
+const MAX_STORED: usize = 3;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -37,6 +39,9 @@ pub(super) struct Row {
 pub(super) struct Cache {
     entries: BTreeMap<Slot, Entry>,
     pub rows: Vec<Row>,
+    /// The last words stored to fields, each with its base and offset. Programs often test a field
+    /// that they have just set, and a load would wait for the store.
+    stored: Vec<(Value, i32, Held)>,
     /// What is yet to be taken from the budget.
     pub counts: u32,
     /// The budget before those, if memory has an older value.
@@ -71,10 +76,23 @@ impl Cache {
         self.entries.retain(|&slot, _| !slots[slot]);
     }
 
+    pub(super) fn stored_at(&self, base: Value, offset: i32) -> Option<Held> {
+        self.stored.iter().find(|it| (it.0, it.1) == (base, offset)).map(|it| it.2)
+    }
+
+    /// Notes a store, and with `held` that it was to a field. Another base may be the same place.
+    pub(super) fn note_stored(&mut self, base: Value, offset: i32, held: Option<Held>) {
+        self.stored.retain(|it| it.0 == base && it.1 != offset);
+        self.stored.drain(..self.stored.len().saturating_sub(MAX_STORED - 1));
+        let held = held.filter(|it| !matches!(it, Held::Address { .. }));
+        self.stored.extend(held.map(|held| (base, offset, held)));
+    }
+
     /// Before a native call: to load a value again costs less than to spill it.
     pub(super) fn forget_clean(&mut self) {
         self.entries.retain(|_, entry| entry.dirty.is_some());
         self.rows.clear();
+        self.stored.clear();
         self.top = None;
     }
 

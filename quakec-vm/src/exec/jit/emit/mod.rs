@@ -388,7 +388,8 @@ impl<'f> Emitter<'_, 'f> {
             Op::Put { to, ref value } => self.put(to, value),
             Op::SameText { to, ref strings } => self.same_text(to, strings),
             Op::Require(ref test) => {
-                let flag = self.value(test, I32);
+                let held = self.evaluate(test, I32);
+                let flag = self.truth(held);
                 self.guard(flag, Reason::Guard);
             }
             Op::Pure { to, function, ref argument } => {

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::Ieee32;
-use cranelift_codegen::ir::types::{F32, F32X4, F64, I32, I32X4};
+use cranelift_codegen::ir::types::{F32, F32X4, F64, I32, I32X4, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::Emitter;
@@ -17,16 +17,19 @@ const EXACT: u32 = 1 << 24;
 #[derive(Clone, Copy)]
 pub(super) enum Held {
     Const(u32),
-    /// It `is_exact` if it is known to lie within [`EXACT`].
+    /// It `is_exact` if it is known to lie within [`EXACT`]. One that was made of a float may be in
+    /// the `lanes` of a vector too, from where it is sooner a float again.
     Int {
         value: Value,
         is_exact: bool,
+        lanes: Option<Value>,
     },
     Float(Value),
     /// The float nearest to an int.
     Whole {
         value: Value,
         is_exact: bool,
+        lanes: Option<Value>,
     },
     /// `bits` if `flag` is not 0, or if it is negated and is 0. Otherwise 0.
     Test {
@@ -43,7 +46,11 @@ pub(super) enum Held {
 
 impl Held {
     pub(super) fn of(value: Value, kind: Type) -> Self {
-        if kind == F32 { Self::Float(value) } else { Self::Int { value, is_exact: false } }
+        if kind == F32 {
+            Self::Float(value)
+        } else {
+            Self::Int { value, is_exact: false, lanes: None }
+        }
     }
 
     pub(super) fn test(flag: Value) -> Self {
@@ -73,6 +80,10 @@ impl Emitter<'_, '_> {
             Held::Const(bits) if kind == F32 => self.ins().f32const(Ieee32::with_bits(bits)),
             Held::Const(bits) => self.int(bits),
             Held::Int { value, .. } | Held::Float(value) => value,
+            Held::Whole { lanes: Some(lanes), .. } => {
+                let floats = self.ins().fcvt_from_sint(F32X4, lanes);
+                self.ins().extractlane(floats, 0)
+            }
             Held::Whole { value, .. } => self.ins().fcvt_from_sint(F32, value),
             Held::Test { flag, is_negated, bits } => {
                 let [yes, no] = [bits, 0].map(|bits| self.int(bits));
@@ -101,7 +112,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A test as a byte that is 1 or 0.
-    fn truth(&mut self, held: Held) -> Value {
+    pub(super) fn truth(&mut self, held: Held) -> Value {
         let (flag, is_negated) = self.flag(held);
         if self.b.func.dfg.value_type(flag) != I32 && !is_negated {
             return flag;
@@ -133,9 +144,11 @@ impl Emitter<'_, '_> {
         use Held::*;
         Some(match (calc, a, b) {
             (Calc::Truncate, Const(bits), _) => Const(to_int(f32::from_bits(bits)) as u32),
-            (Calc::Truncate, Whole { value, is_exact: true }, _) => Int { value, is_exact: true },
+            (Calc::Truncate, Whole { value, is_exact: true, lanes }, _) => {
+                Int { value, is_exact: true, lanes }
+            }
             (Calc::Float, Const(bits), _) => Const((bits as i32 as f32).to_bits()),
-            (Calc::Float, Int { value, is_exact }, _) => Whole { value, is_exact },
+            (Calc::Float, Int { value, is_exact, lanes }, _) => Whole { value, is_exact, lanes },
             (Calc::Float, Test { flag, is_negated, bits: 1 }, _) => {
                 Test { flag, is_negated, bits: 1f32.to_bits() }
             }
@@ -207,29 +220,31 @@ impl Emitter<'_, '_> {
                 let sum = self.ins().fadd(time, delay);
                 Held::Float(self.ins().fdemote(F32, sum))
             }
-            Calc::Truncate => int(self.truncate(a)),
+            Calc::Truncate => self.truncate(a),
 
             Calc::AddI => int(self.ins().iadd(a, b)),
             Calc::SubI => int(self.ins().isub(a, b)),
             Calc::MulI => int(self.ins().imul(a, b)),
-            Calc::DivI if matches!(held[1], Held::Const(bits) if bits.wrapping_add(1) > 1) => {
-                int(self.ins().sdiv(a, b))
-            }
-            Calc::DivI => int(self.divide(a, b)),
+            Calc::DivI => int(match held[1] {
+                Held::Const(divisor @ 1..0x8000_0000) => self.divide_by(a, divisor),
+                _ => self.divide(a, b),
+            }),
             Calc::And => {
                 let is_exact = held[0].is_exact() || held[1].is_exact();
-                Held::Int { value: if a == b { a } else { self.ins().band(a, b) }, is_exact }
+                let lanes = self.lanes(held).map(|[a, b]| self.ins().band(a, b));
+                Held::Int { value: if a == b { a } else { self.ins().band(a, b) }, is_exact, lanes }
             }
             Calc::Or => {
                 let is_exact = held[0].is_exact() && held[1].is_exact();
-                Held::Int { value: self.ins().bor(a, b), is_exact }
+                let lanes = self.lanes(held).map(|[a, b]| self.ins().bor(a, b));
+                Held::Int { value: self.ins().bor(a, b), is_exact, lanes }
             }
             Calc::Xor => int(self.ins().bxor(a, b)),
             Calc::ShiftLeft => int(self.ins().ishl(a, b)),
             Calc::ShiftRight => int(self.ins().sshr(a, b)),
             Calc::ShiftRightUnsigned => int(self.ins().ushr(a, b)),
             Calc::CompareI(order) => Held::test(self.ins().icmp(order, a, b)),
-            Calc::Float => Held::Whole { value: a, is_exact: false },
+            Calc::Float => Held::Whole { value: a, is_exact: false, lanes: None },
             Calc::Truthy => Held::test(self.ins().ishl_imm_u(a, 1)),
             Calc::NonZero | Calc::Not | Calc::Choose => unreachable!("each has a shortcut"),
         }
@@ -262,17 +277,45 @@ impl Emitter<'_, '_> {
         self.ins().select(is_nan, nan, result)
     }
 
+    /// Two ints as vectors, if neither has to leave the registers for ints.
+    fn lanes(&mut self, [a, b, _]: [Held; 3]) -> Option<[Value; 2]> {
+        match (a, b) {
+            (Held::Int { lanes: a, .. }, Held::Int { lanes: b, .. }) => Some([a?, b?]),
+            (Held::Int { lanes, .. }, Held::Const(bits))
+            | (Held::Const(bits), Held::Int { lanes, .. }) => {
+                let (lanes, bytes) = (lanes?, u128::from(bits).to_le_bytes());
+                let constant = self.b.func.dfg.constants.insert(bytes[..].into());
+                Some([lanes, self.ins().vconst(I32X4, constant)])
+            }
+            _ => None,
+        }
+    }
+
     /// As [`to_int`].
-    fn truncate(&mut self, x: Value) -> Value {
+    fn truncate(&mut self, x: Value) -> Held {
         if cfg!(target_arch = "x86_64") {
-            let lanes = self.ins().splat(F32X4, x);
-            let ints = self.ins().x86_cvtt2dq(I32X4, lanes);
-            return self.ins().extractlane(ints, 0);
+            let floats = self.ins().splat(F32X4, x);
+            let lanes = self.ins().x86_cvtt2dq(I32X4, floats);
+            // Taken out as a float, the first lane needs only a move.
+            let bits = self.ins().bitcast(F32X4, MemFlagsData::new(), lanes);
+            let first = self.ins().extractlane(bits, 0);
+            let value = self.ins().bitcast(I32, MemFlagsData::new(), first);
+            return Held::Int { value, is_exact: false, lanes: Some(lanes) };
         }
         let (size, limit) = (self.ins().fabs(x), self.ins().f32const(2_147_483_648.0));
         let fits = self.ins().fcmp(FloatCC::LessThan, size, limit);
         let (int, otherwise) = (self.ins().fcvt_to_sint_sat(I32, x), self.int(1 << 31));
-        self.ins().select(fits, int, otherwise)
+        Held::of(self.ins().select(fits, int, otherwise), I32)
+    }
+
+    /// Multiplies by the reciprocal of a positive int, as Granlund and Montgomery do.
+    fn divide_by(&mut self, a: Value, divisor: u32) -> Value {
+        let shift = 31 + divisor.next_power_of_two().ilog2();
+        let wide = self.ins().sextend(I64, a);
+        let product = self.ins().imul_imm_u(wide, (1 << shift) / i64::from(divisor) + 1);
+        let floor = self.ins().sshr_imm_u(product, i64::from(shift));
+        let (floor, sign) = (self.ins().ireduce(I32, floor), self.ins().sshr_imm_u(a, 31));
+        self.ins().isub(floor, sign)
     }
 
     /// Division by 0 gives 0, and an overflow the largest int.
