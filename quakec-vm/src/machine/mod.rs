@@ -136,7 +136,7 @@ impl Machine {
 
     /// The place in [`fields`](Self::fields) of the first with this name.
     pub fn field_index(&self, name: impl AsRef<[u8]>) -> Option<usize> {
-        self.fields.names.get(name.as_ref())
+        self.fields.names.get(&self.fields.definitions, name.as_ref())
     }
 
     /// The field with this name and type. Any type serves as a [`Variant`].

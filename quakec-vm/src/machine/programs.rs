@@ -24,7 +24,9 @@ impl Machine {
         let function = match self.global_in(program, &name) {
             Some(global) => self.load(global),
             None => {
-                let index = self.symbols.get(program.index())?.functions.get(name.as_ref())?;
+                let functions = self.core.program(program)?.progs.functions();
+                let index =
+                    self.symbols[program.index()].functions.get(functions, name.as_ref())?;
                 Function::of(program, index as u32)
             }
         };
@@ -46,7 +48,8 @@ impl Machine {
     pub(crate) fn find_global(&self, program: Program, name: &[u8]) -> Option<(&Definition, u32)> {
         self.spend(1 + name.len() / 64);
         let loaded = self.core.program(program)?;
-        let global = &loaded.progs.globals()[self.symbols[program.index()].globals.get(name)?];
+        let globals = loaded.progs.globals();
+        let global = &globals[self.symbols[program.index()].globals.get(globals, name)?];
         let word = loaded.placement.checked_word(global.offset)?;
         (!self.core.memory.marks.any_hidden(word, global.kind.words())).then_some((global, word))
     }
@@ -135,7 +138,7 @@ fn relocations<'a>(
     strings: u32,
     field_offsets: &'a [u32],
 ) -> impl Iterator<Item = (u32, u32)> + 'a {
-    let field_names = Index::new(progs.fields().iter().map(|field| &field.name));
+    let field_names = Index::new(progs.fields());
     let mut moved = FxHashMap::default();
     for (field, &offset) in progs.fields().iter().zip(field_offsets) {
         for axis in (0..field.kind.words()).filter(|_| !field.name.is_empty()) {
@@ -147,7 +150,7 @@ fn relocations<'a>(
         let value = match global.kind {
             // Two members of a union here may be apart in another program, so the name goes first.
             Type::Field => (field_names
-                .get(global.name.strip_prefix(b".").unwrap_or(&global.name)))
+                .get(progs.fields(), global.name.strip_prefix(b".").unwrap_or(&global.name)))
             .map(|index| field_offsets[index])
             .or(moved.get(&value).copied())?,
             _ if value == 0 => return None,

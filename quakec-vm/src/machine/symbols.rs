@@ -1,41 +1,64 @@
 //! Finds globals, fields and functions by name.
 
-use bstr::{BString, ByteSlice};
+use std::hash::BuildHasher;
+
+use bstr::BString;
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[cfg(feature = "snapshots")]
 use crate::image::{ensure, v1};
 use crate::{Definition, Error, FunctionInfo, Progs, Result, Type};
 
-/// Names to indices. Where names repeat, the first wins.
+pub(crate) trait Named {
+    fn name(&self) -> &[u8];
+}
+
+impl Named for Definition {
+    fn name(&self) -> &[u8] {
+        &self.name
+    }
+}
+
+impl Named for FunctionInfo {
+    fn name(&self) -> &[u8] {
+        &self.name
+    }
+}
+
+/// Places in a list, by the names that are kept there. Where names repeat, the first wins.
 #[derive(Clone, Default)]
 pub(crate) struct Index {
-    places: FxHashMap<BString, u32>,
+    places: HashTable<u32>,
     /// A longer name, which a program may ask for, is not even hashed.
     longest: usize,
 }
 
 impl Index {
-    pub(crate) fn new<'a>(names: impl ExactSizeIterator<Item = &'a BString>) -> Self {
-        let mut index = Self::default();
-        index.places.reserve(names.len());
-        names.enumerate().for_each(|(place, name)| index.add(name, place));
+    pub(crate) fn new(list: &[impl Named]) -> Self {
+        let mut index = Self { places: HashTable::with_capacity(list.len()), longest: 0 };
+        (0..list.len()).for_each(|place| index.add(list, place));
         index
     }
 
-    fn add(&mut self, name: &BString, place: usize) {
-        if !name.is_empty() && !self.places.contains_key(name) {
-            self.places.insert(name.clone(), place as u32);
+    fn add(&mut self, list: &[impl Named], place: usize) {
+        let (name, name_at) = (list[place].name(), |&at: &u32| list[at as usize].name());
+        if !name.is_empty() {
+            let hash = |name| FxBuildHasher.hash_one(name);
+            let entry =
+                self.places.entry(hash(name), |at| name_at(at) == name, |at| hash(name_at(at)));
+            entry.or_insert(place as u32);
             self.longest = self.longest.max(name.len());
         }
     }
 
-    pub(crate) fn get(&self, name: &[u8]) -> Option<usize> {
+    pub(crate) fn get(&self, list: &[impl Named], name: &[u8]) -> Option<usize> {
         if name.len() > self.longest {
             return None;
         }
-        self.places.get(name.as_bstr()).map(|&place| place as usize)
+        let is_it = |&at: &u32| list.get(at as usize).is_some_and(|it| it.name() == name);
+        self.places.find(FxBuildHasher.hash_one(name), is_it).map(|&place| place as usize)
     }
 }
 
@@ -65,8 +88,8 @@ impl Symbols {
         Self {
             floats: only(|kind| kind == Type::Float),
             ints: only(|kind| kind.serves_as(Type::Int)),
-            globals: Index::new(progs.globals().iter().map(|global| &global.name)),
-            functions: Index::new(progs.functions().iter().map(|function| &function.name)),
+            globals: Index::new(progs.globals()),
+            functions: Index::new(progs.functions()),
         }
     }
 
@@ -99,7 +122,7 @@ impl Fields {
         let named = progs.fields().iter().enumerate().filter(|(_, field)| !field.name.is_empty());
         Self {
             by_offset: named.rev().map(|(place, field)| (field.offset, place)).collect(),
-            names: Index::new(progs.fields().iter().map(|field| &field.name)),
+            names: Index::new(progs.fields()),
             definitions: progs.fields().to_vec(),
             used_words: progs.entity_words,
             room,
@@ -107,7 +130,7 @@ impl Fields {
     }
 
     pub(crate) fn named(&self, name: &[u8]) -> Option<&Definition> {
-        Some(&self.definitions[self.names.get(name)?])
+        Some(&self.definitions[self.names.get(&self.definitions, name)?])
     }
 
     pub(crate) fn at(&self, offset: u32) -> Option<&Definition> {
@@ -178,11 +201,11 @@ impl Fields {
     }
 
     fn name(&mut self, name: BString, kind: Type, offset: u32) {
-        self.names.add(&name, self.definitions.len());
         if !name.is_empty() {
             self.by_offset.entry(offset).or_insert(self.definitions.len());
         }
         self.definitions.push(Definition { name, kind, offset, saved: false, shared: false });
+        self.names.add(&self.definitions, self.definitions.len() - 1);
     }
 }
 
