@@ -4,6 +4,7 @@ mod flags;
 mod link;
 mod look;
 mod outbox;
+mod owed;
 mod packet;
 mod polling;
 mod remote;

@@ -126,7 +126,7 @@ impl Network {
             return Ok(());
         }
         let was_held = viewer.held.contains(entity);
-        let kept = viewer.take_owed(entity) | self.flags.of(entity);
+        let kept = viewer.owed.take(entity) | self.flags.of(entity);
         let changed = if was_held { kept } else { SendFlags::ALL };
         // Held during the call, so that a `setsendneeded` from inside it is kept.
         viewer.held.insert(entity);

@@ -47,7 +47,11 @@ impl EntitySet {
 
     /// Adds the members of `other`, all of which are among the first `slots` slots.
     pub(super) fn add_all(&mut self, other: &Self, slots: usize) {
-        for (block, added) in self.0.iter_mut().zip(&other.0[..blocks(slots)]) {
+        self.add_blocks(&other.0[..blocks(slots)]);
+    }
+
+    pub(super) fn add_blocks(&mut self, others: &[Block]) {
+        for (block, added) in self.0.iter_mut().zip(others) {
             *block |= added;
         }
     }

@@ -1,6 +1,6 @@
 //! The packed copy of every slot's facts and leaves, and the sets derived from it.
 
-use super::set::EntitySet;
+use super::set::{self, Block, EntitySet};
 use crate::game::{EntityId, Facts, Leaves, Program, PvsFlags, Sight};
 use crate::view::{self, Scene};
 
@@ -40,7 +40,8 @@ impl Row {
 pub(super) struct Table {
     /// By entity number.
     rows: Vec<Row>,
-    by_region: Vec<EntitySet>,
+    /// Sets of entities, with only as many blocks as there are slots for.
+    by_region: Vec<Vec<Block>>,
     /// The judged entities whose leaves fit in `few_leaves`, and whose verdict [rests on those](view::rests_on_leaves).
     pub plain: EntitySet,
     /// By entity number: its first leaves, filled up with repeats.
@@ -62,7 +63,7 @@ impl Default for Table {
     fn default() -> Self {
         Self {
             rows: vec![Row::FREE],
-            by_region: vec![EntitySet::default(); REGIONS],
+            by_region: vec![Vec::new(); REGIONS],
             plain: EntitySet::default(),
             few_leaves: vec![[0; FEW_LEAVES]],
             live: EntitySet::default(),
@@ -86,6 +87,10 @@ impl Table {
     pub(super) fn grow_to(&mut self, last: EntityId) {
         self.rows.resize(self.slots().max(last.index() + 1), Row::FREE);
         self.few_leaves.resize(self.rows.len(), [0; FEW_LEAVES]);
+        let blocks = set::blocks(self.slots());
+        if blocks > self.by_region[0].len() {
+            self.by_region.iter_mut().for_each(|region| region.resize(blocks, 0));
+        }
     }
 
     /// The leaves of a [plain](Self::plain) entity.
@@ -150,7 +155,8 @@ impl Table {
         if row.leaves() == leaves {
             return false;
         }
-        row.regions().for_each(|region| self.by_region[region].remove(entity));
+        let (at, bit) = set::place(entity);
+        row.regions().for_each(|region| self.by_region[region][at] &= !bit);
         match leaves {
             Leaves::Touching(listed) if listed.len() <= Leaves::MAX => {
                 row.leaves[..listed.len()].copy_from_slice(listed);
@@ -158,7 +164,7 @@ impl Table {
             }
             _ => row.leaf_count = u32::MAX,
         }
-        row.regions().for_each(|region| self.by_region[region].insert(entity));
+        row.regions().for_each(|region| self.by_region[region][at] |= bit);
         self.classify(entity);
         true
     }
@@ -174,7 +180,7 @@ impl Table {
             while leaves != 0 {
                 let nth = leaves.trailing_zeros() as usize / LEAVES_PER_REGION;
                 leaves &= !(((1 << LEAVES_PER_REGION) - 1) << (nth * LEAVES_PER_REGION));
-                out.add_all(&self.by_region[index * 64 / LEAVES_PER_REGION + nth], self.slots());
+                out.add_blocks(&self.by_region[index * 64 / LEAVES_PER_REGION + nth]);
             }
         }
     }

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::link::{Carried, Link, Terms};
+use super::owed::Owed;
 use super::set::EntitySet;
 use crate::game::{EntityId, SendFlags, ViewerId};
 use crate::view::View;
@@ -22,11 +21,8 @@ pub(super) struct Viewer {
     /// The entities to judge again for its next packet.
     pub stale: EntitySet,
     pub held: EntitySet,
-    /// The keys of `owed_bits`.
-    pub owed: EntitySet,
-    /// Bits that were not sent in the frame that brought them. Only held entities have any, since
-    /// the others get every bit. Most bits are sent at once, and never come here.
-    owed_bits: FxHashMap<EntityId, SendFlags>,
+    /// Only held entities have any, since the others get every bit.
+    pub owed: Owed,
     /// Entities that it does not hold, though its client may: their removal was lost or put off.
     pub owed_removal: EntitySet,
     /// `Some` once it is remote.
@@ -45,8 +41,7 @@ impl Viewer {
             is_shown_any: false,
             stale: judged.clone(),
             held: EntitySet::default(),
-            owed: EntitySet::default(),
-            owed_bits: FxHashMap::default(),
+            owed: Owed::default(),
             owed_removal: EntitySet::default(),
             link: None,
             packet: None,
@@ -54,25 +49,16 @@ impl Viewer {
     }
 
     /// Keeps bits for a later packet.
-    pub(super) fn owe(&mut self, entity: EntityId, flags: SendFlags) {
-        if self.held.contains(entity) && !flags.is_empty() {
-            self.owed.insert(entity);
-            *self.owed_bits.entry(entity).or_default() |= flags;
-        }
-    }
-
     #[inline]
-    pub(super) fn take_owed(&mut self, entity: EntityId) -> SendFlags {
-        if !self.owed.contains(entity) {
-            return SendFlags::NONE;
+    pub(super) fn owe(&mut self, entity: EntityId, flags: SendFlags) {
+        if self.held.contains(entity) {
+            self.owed.add(entity, flags);
         }
-        self.owed.remove(entity);
-        self.owed_bits.remove(&entity).unwrap_or_default()
     }
 
     pub(super) fn release(&mut self, entity: EntityId) {
         self.held.remove(entity);
-        self.take_owed(entity);
+        self.owed.take(entity);
     }
 
     #[inline]

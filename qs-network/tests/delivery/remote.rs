@@ -46,6 +46,33 @@ fn the_bits_of_a_lost_packet_are_sent_again_and_those_of_an_acknowledged_one_are
 }
 
 #[test]
+fn low_and_high_bits_that_are_owed_go_together_and_once() {
+    let mut scene = unseen_player();
+    let lamp = scene.spawn(0, []);
+    packet(&mut scene, 1, AMPLE);
+    scene.network.acknowledge(P1, 1);
+    for (sequence, bits) in
+        [(2, 128.0), (3, 257.0), (4, 0.0), (5, 2.0), (6, 4.0), (7, 0.0), (8, 0.0)]
+    {
+        scene.edit(lamp, [Edit::Flag(bits)]);
+        packet(&mut scene, sequence, AMPLE);
+        if let 4 | 5 | 7 = sequence {
+            scene.network.acknowledge(P1, sequence);
+        }
+    }
+    assert_snapshot!(scene.transcript(), @r"
+    1: 2=all -> +2
+    2: 2=128 -> +2
+    3: 2=257 -> +2
+    4: -> nothing
+    5: 2=387 -> +2
+    6: 2=4 -> +2
+    7: -> nothing
+    8: 2=4 -> +2
+    ");
+}
+
+#[test]
 fn a_lost_removal_is_made_again_before_the_slot_is_sent_whole() {
     let mut scene = unseen_player();
     let lamp = scene.spawn(0, []);

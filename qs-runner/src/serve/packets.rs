@@ -112,7 +112,9 @@ impl ClientSlot {
         impl Iterator<Item = qs_network::Update<'a>> + use<'a>,
         impl Iterator<Item = Encoded<'a>> + use<'a>,
     > {
-        packet.stats.iter().for_each(|(index, stat)| connection.set_stat(index, stat));
+        for (index, stat) in packet.stats.iter() {
+            connection.set_stat(index, stat);
+        }
         for &(entity, state) in &packet.animation {
             let qs_animation::State { sequence, time, framerate, animtime, .. } = state;
             connection
