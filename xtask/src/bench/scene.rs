@@ -118,66 +118,84 @@ impl Scene {
     pub fn play(&self, server: &Server) -> Result<Outcome> {
         let shell = Shell::new()?;
         let folder = shell.create_temp_dir()?;
-        let base = folder.path();
+        let (base, port) = (folder.path(), free_port()?);
         self.lay_out(&shell, base)?;
-
-        let start = |program: &str| {
-            let mut command = Command::new("sh");
-            command.args(["-c", &format!("exec {program} \"$@\""), "sh"]).args(self.switch);
-            command.arg("-basedir").arg(base).args(["-game", "bench"]);
-            command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
-            command
-        };
-        let clients = |port: u16, arguments: &str| {
-            let mut command = start(&format!("{} 127.0.0.1:{port} {arguments}", server.client));
-            command.arg("--script").arg(base.join("script"));
-            command
-        };
-        let port = free_port()?;
         if server.mode == Some(Mode::Client) {
-            let Self { map, players, seconds, .. } = self;
-            let dialect = if self.is_darkplaces { "--dialect darkplaces" } else { "" };
-            let serve = format!("{} serve {dialect} -ip 127.0.0.1 -port {port}", server.command);
-            let _game = in_background(start(&serve).args(["+exec", "before.cfg", "+map", map]))?;
-            let arguments = format!("{dialect} --players {players} --seconds {seconds}");
-            return measure(&shell, base, clients(port, &arguments), Company::None, false);
+            return self.play_clients(&shell, base, server, port);
         }
 
         let is_served = self.hosting.is_some()
             || self.players > 0 && matches!(server.mode, None | Some(Mode::Serve));
-        let level = |program: &str, port: u16| {
-            let mut command = start(program);
-            if is_served {
-                command.args(["-port", &port.to_string(), "+set", "sv_mapcheck", "0"]);
-            } else if self.players > 0 {
-                command.args(["--players", &self.players.to_string()]);
-            }
-            if is_served && self.players > 0 {
-                command.args(["+set", "sv_maxrate", crowd::RATE]);
-            }
-            // Without the second setting FTE spends a random time on making a key.
-            command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
-            command.args(["+map", self.map, "+exec", "after.cfg"]);
-            command
-        };
         let company = match self.hosting {
-            Some(Hosting::FullCore) => {
-                let pinned = format!("taskset --cpu-list 0 {}", server.command);
-                let (count, share) = fill_a_core(|| Ok(level(&pinned, free_port()?)))?;
-                let cpu = Duration::from_secs_f64(share / count as f64);
-                let output = format!("{count} took {:.0}% of it", share * 100.0);
-                return Ok(Outcome { cost: Cost { cpu, ..Cost::default() }, wall: cpu, output });
-            }
+            Some(Hosting::FullCore) => return self.play_on_a_full_core(base, server),
             Some(Hosting::Match { clients: 0 }) => Company::Meter(None),
             Some(Hosting::Match { clients: count }) => {
                 let arguments = format!("--protocol darkplaces --players {count}");
-                Company::Meter(Some(clients(port, &arguments)))
+                Company::Meter(Some(self.clients(base, server, port, &arguments)))
             }
             Some(Hosting::LevelChanges) => Company::Crowd(Crowd::new(1, port)?.impatient()),
             None if is_served => Company::Crowd(Crowd::new(self.players, port)?),
             None => Company::None,
         };
-        measure(&shell, base, level(&server.command, port), company, server.mode.is_none())
+        let level = self.level(base, &server.command, is_served.then_some(port));
+        measure(&shell, base, level, company, server.mode.is_none())
+    }
+
+    /// Measures the clients, and not their server.
+    fn play_clients(
+        &self,
+        shell: &Shell,
+        base: &Path,
+        server: &Server,
+        port: u16,
+    ) -> Result<Outcome> {
+        let Self { map, players, seconds, .. } = self;
+        let dialect = if self.is_darkplaces { "--dialect darkplaces" } else { "" };
+        let serve = format!("{} serve {dialect} -ip 127.0.0.1 -port {port}", server.command);
+        let _game =
+            in_background(self.start(base, &serve).args(["+exec", "before.cfg", "+map", map]))?;
+        let arguments = format!("{dialect} --players {players} --seconds {seconds}");
+        measure(shell, base, self.clients(base, server, port, &arguments), Company::None, false)
+    }
+
+    fn play_on_a_full_core(&self, base: &Path, server: &Server) -> Result<Outcome> {
+        let pinned = format!("taskset --cpu-list 0 {}", server.command);
+        let (count, share) = fill_a_core(|| Ok(self.level(base, &pinned, Some(free_port()?))))?;
+        let cpu = Duration::from_secs_f64(share / count as f64);
+        let output = format!("{count} took {:.0}% of it", share * 100.0);
+        Ok(Outcome { cost: Cost { cpu, ..Cost::default() }, wall: cpu, output })
+    }
+
+    fn start(&self, base: &Path, program: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("exec {program} \"$@\""), "sh"]).args(self.switch);
+        command.arg("-basedir").arg(base).args(["-game", "bench"]);
+        command.envs(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, base)));
+        command
+    }
+
+    fn clients(&self, base: &Path, server: &Server, port: u16, arguments: &str) -> Command {
+        let mut command =
+            self.start(base, &format!("{} 127.0.0.1:{port} {arguments}", server.client));
+        command.arg("--script").arg(base.join("script"));
+        command
+    }
+
+    /// With no `port`, its players are the server's own.
+    fn level(&self, base: &Path, program: &str, port: Option<u16>) -> Command {
+        let mut command = self.start(base, program);
+        if let Some(port) = port {
+            command.args(["-port", &port.to_string(), "+set", "sv_mapcheck", "0"]);
+        }
+        match (self.players, port) {
+            (0, _) => &mut command,
+            (_, Some(_)) => command.args(["+set", "sv_maxrate", crowd::RATE]),
+            (players, None) => command.args(["--players", &players.to_string()]),
+        };
+        // Without the second setting FTE spends a random time on making a key.
+        command.args("+set sv_public 0 +set net_enable_dtls 0 +exec before.cfg".split(' '));
+        command.args(["+map", self.map, "+exec", "after.cfg"]);
+        command
     }
 
     fn lay_out(&self, shell: &Shell, base: &Path) -> Result<()> {
