@@ -7,12 +7,17 @@ mod scene;
 #[path = "../../qs-assets/tests/animated/write.rs"]
 mod write;
 
+use qs_assets::{Files, Lookup};
 use scene::Scene;
 
-fn doing(task: u8) -> Scene {
+fn files() -> Files {
     let mut files = scene::files("models");
-    files.add_memory([("hand.mdl", write::studio())]);
-    Scene::boot(files, &format!("set task {task}; map rooms"), 0)
+    files.add_memory(["hand.mdl", "other.mdl"].map(|name| (name, write::studio())));
+    files
+}
+
+fn doing(task: u8) -> Scene {
+    Scene::boot(files(), &format!("set task {task}; map rooms"), 0)
 }
 
 #[test]
@@ -41,6 +46,18 @@ fn an_attached_entity_and_a_hitbox_follow_the_skeleton() {
     let mut scene = doing(4);
     scene.step([]);
     assert_eq!(scene.step([]).replace(".000000", ""), "'132 128 102' '136 128 102'\n");
+}
+
+/// An operator may replace the file meanwhile.
+#[test]
+fn a_model_is_read_once_for_its_names_and_its_poses() {
+    let (mut files, (seen, lookups)) = (files(), std::sync::mpsc::channel());
+    files.set_witness(move |lookup, name, _| {
+        _ = seen.send(lookup == Lookup::Read && name == b"other.mdl")
+    });
+    let printed = Scene::boot(files, "set task 6; map rooms", 0).step([]).replace(".000000", "");
+    assert!(printed.starts_with("'0 0 2'\n"), "{printed}");
+    assert_eq!(lookups.try_iter().filter(|&is_read| is_read).count(), 1);
 }
 
 #[test]

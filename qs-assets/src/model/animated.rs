@@ -68,24 +68,12 @@ impl AnimatedModel {
             bone_count: 0,
             attachments: Vec::new(),
             hitboxes: Vec::new(),
-            poses: Poses::Matrices(Vec::new()),
+            poses: Poses::Matrices(Default::default()),
         }
     }
 
     pub(super) fn with_bones(self, bones: Vec<Bone>, poses: Poses) -> Self {
         Self { bone_count: bones.len(), tags: bones, poses, ..self }
-    }
-
-    /// The same model with no poses, which are most of its memory. It can name its tags and its
-    /// animations, and can place no tag.
-    #[must_use]
-    pub fn without_poses(&self) -> Self {
-        Self {
-            tags: self.tags.clone(),
-            bone_count: self.bone_count,
-            hitboxes: self.hitboxes.clone(),
-            ..Self::new(self.format, self.bounds, self.animations.clone())
-        }
     }
 
     /// The format that it was read from.

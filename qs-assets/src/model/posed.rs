@@ -60,7 +60,7 @@ impl<'a> Reading<'a> {
             let Affine3 { matrix3, translation } = match &model.poses {
                 Poses::Channels(channels) => channels.bone(pose, bone)?,
                 Poses::Components(components) => components.bone(pose?, bone)?,
-                Poses::Matrices(all) => *all.get(pose? as usize * model.bone_count + bone)?,
+                Poses::Matrices(all) => all.get(pose? as usize * model.bone_count + bone)?,
                 Poses::Tracks(_) => return None,
             };
             Some((matrix3 * weight, translation * weight))
@@ -121,9 +121,9 @@ impl<'a> Posed<'a> {
     /// An MD3's tags go by the file's own frames, whatever groups them. FTE reads their axes as rows.
     fn unattached_tag(&self, tag: usize) -> Option<Affine3> {
         let Poses::Matrices(all) = &self.model.poses else { return None };
-        let mut frames = all.chunks_exact(self.model.tags.len());
-        let last = frames.len().checked_sub(1)?;
-        let place = frames.nth(usize::try_from(self.frame).ok()?.min(last))?[tag];
+        let tags = self.model.tags.len();
+        let last = (all.len() / tags).checked_sub(1)?;
+        let place = all.get(usize::try_from(self.frame).ok()?.min(last) * tags + tag)?;
         let [x, y, z] = [0, 1, 2].map(|axis| place.matrix3.col(axis).normalize_or_zero());
         Some(Affine3 { matrix3: Mat3::from_cols(x, y, z).transpose(), ..place })
     }

@@ -27,17 +27,6 @@ fn scenes_move_between_poses_and_loop_or_stop() {
 }
 
 #[test]
-fn a_model_without_its_poses_keeps_its_names_and_places_no_tag() {
-    for whole in [load(zym()), load(studio())] {
-        let model = whole.without_poses();
-        assert_eq!((outline(&model), model.bounds()), (outline(&whole), whole.bounds()));
-        assert_eq!((model.tags(), model.bones()), (whole.tags(), whole.bones()));
-        let posed = model.posed(&Posture::new(0, 0.0));
-        assert!((0..model.tags().len()).all(|tag| posed.tag(tag).is_none()));
-    }
-}
-
-#[test]
 fn frames_mix_by_weight_and_a_missing_one_is_the_first() {
     let model = load(dpm());
     assert_eq!(outline(&model), ["step0 1 0.1s", "step1 1 0.1s", "step2 1 0.1s"]);

@@ -43,6 +43,13 @@ void() pose = {
 	traceline('160 128 102', '96 128 102', 4, world);
 };
 
+void() ask = {
+	local float tag;
+	setmodel(child, precache_model("other.mdl"));
+	tag = gettagindex(child, "hand");
+	print(vtos(gettaginfo(child, tag)), "\n");
+};
+
 void() StartFrame = {
 	local float task = cvar("task");
 	if (task == 1)
@@ -51,6 +58,8 @@ void() StartFrame = {
 		processmodelevents(body.modelindex, 0, 0, 1000000, ignore);
 	else if (task == 5)
 		skel_build_ptr(body.skeletonindex, ftoi(1025), 0, ftoi(96));
+	else if (task == 6)
+		ask();
 	else if (task >= 3)
 		pose();
 	if (task == 4)

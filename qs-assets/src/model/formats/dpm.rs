@@ -38,7 +38,7 @@ pub(in crate::model) fn parse(file: &[u8]) -> Result<AnimatedModel, Cause> {
         animations.push(Animation::new(name, number, 1, 10.0, false));
     }
     let model = AnimatedModel::new(ModelFormat::Dpm, bounds, animations);
-    Ok(model.with_bones(bones, Poses::Matrices(poses)))
+    Ok(model.with_bones(bones, Poses::Matrices(poses.into_iter().collect())))
 }
 
 pub(in crate::model) fn mesh(file: &[u8]) -> Result<Mesh, Cause> {

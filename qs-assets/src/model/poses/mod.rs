@@ -2,14 +2,14 @@
 
 mod channels;
 mod components;
+mod matrices;
 mod mix;
 mod posture;
 mod tracks;
 
-use glam::Affine3;
-
 pub(super) use channels::{Channels, Joint};
 pub(super) use components::{AnimatedJoint, Components};
+pub(super) use matrices::Matrices;
 pub(super) use mix::Mix;
 pub use posture::Posture;
 pub(super) use posture::{LAYERS, Layer};
@@ -19,7 +19,7 @@ pub(super) use tracks::{Controller, Reading as TrackReading, Sequence, TrackedBo
 #[derive(Clone, Debug)]
 pub(super) enum Poses {
     /// Pose by pose, a matrix for each tag.
-    Matrices(Vec<Affine3>),
+    Matrices(Matrices),
     Channels(Channels),
     Components(Components),
     Tracks(Tracks),

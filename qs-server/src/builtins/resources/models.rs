@@ -38,7 +38,7 @@ fn frameforname(
     name: Str,
     more: Rest,
 ) -> Result<f32> {
-    let Some(model) = world.unposed_model(modelindex) else {
+    let Some(model) = world.animated_model(modelindex) else {
         // A map or a sprite has frame 0, by any name.
         return Ok(frame_number(world.has_model(modelindex).then_some(0)));
     };
@@ -51,24 +51,24 @@ fn frameforname(
 }
 
 fn frameduration(_: &mut Vm, world: &mut World, modelindex: f32, frame: f32) -> Option<f32> {
-    world.unposed_model(modelindex)?.animation(to_int(frame)).map(Animation::duration)
+    world.animated_model(modelindex)?.animation(to_int(frame)).map(Animation::duration)
 }
 
 fn frametoname(vm: &mut Vm, world: &mut World, modelindex: f32, frame: f32) -> Result<Str> {
-    let model = world.unposed_model(modelindex);
-    let animation = model.and_then(|model| model.animation(to_int(frame)));
+    let model = world.animated_model(modelindex);
+    let animation = model.as_ref().and_then(|model| model.animation(to_int(frame)));
     animation.map_or(Ok(Str::NULL), |animation| vm.new_string(animation.name()))
 }
 
 fn frameforaction(vm: &mut Vm, world: &mut World, modelindex: f32, action: i32) -> f32 {
-    let model = world.unposed_model(modelindex);
-    vm.spend(model.map_or(0, |model| model.animations().len() / 8));
+    let model = world.animated_model(modelindex);
+    vm.spend(model.as_ref().map_or(0, |model| model.animations().len() / 8));
     frame_number(model.and_then(|model| model.choose_animation(action, library::random(vm))))
 }
 
 fn modelframecount(_: &mut Vm, world: &mut World, modelindex: f32) -> f32 {
-    match world.unposed_model(modelindex).map(|model| model.animations().len()) {
-        Some(count) => count as f32,
+    match world.animated_model(modelindex) {
+        Some(model) => model.animations().len() as f32,
         // A map's textures have a usual and an alternate animation.
         None if world.brush_model(modelindex).is_some() => 2.0,
         None => 0.0,
@@ -185,8 +185,8 @@ fn gettagindex(vm: &mut Vm, world: &mut World, entity: Entity, name: Str) -> f32
     if vm.text(name).is_empty() {
         return 0.0;
     }
-    let model = world.unposed_model(vm.get(entity, world.fields.modelindex));
-    bone_number(model.and_then(|model| find_tag(vm, model, name)))
+    let model = world.animated_model(vm.get(entity, world.fields.modelindex));
+    bone_number(model.and_then(|model| find_tag(vm, &model, name)))
 }
 
 pub(super) fn find_tag(vm: &Vm, model: &AnimatedModel, name: Str) -> Option<usize> {

@@ -1,11 +1,10 @@
 //! The models, sounds and particle effects that a level gives numbers to.
 
 use std::num::NonZeroU16;
-use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use indexmap::IndexSet;
-use qs_assets::{AnimatedModel, Cache, Files, Map, ModelFile};
+use qs_assets::{Files, Map, ModelFile};
 use qs_collision::{Bounds, Model};
 use quakec_vm::{Error, Result, to_int};
 use rustc_hash::FxBuildHasher;
@@ -56,12 +55,12 @@ impl Names {
 }
 
 /// What the engine has of a model's file.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Read {
-    /// It may lack its poses, which are most of its memory and are seldom needed.
-    file: Option<ModelFile>,
-    /// With them. `None` until they are needed.
-    posed: Option<Option<Arc<AnimatedModel>>>,
+    /// As first read. Of most models it needs no more.
+    bounds: Option<Bounds>,
+    /// `None` until it is needed.
+    whole: Option<Option<ModelFile>>,
 }
 
 /// The model list: the map, its own models, then the files that the program names.
@@ -154,11 +153,6 @@ impl Models {
         }
     }
 
-    fn read(&mut self, number: usize) -> &mut Read {
-        self.files.resize_with(self.files.len().max(number + 1), || None);
-        self.files[number].get_or_insert_default()
-    }
-
     /// Whether the engine has tried to read this model's file.
     pub(crate) fn was_read(&self, number: usize) -> bool {
         self.files.get(number).is_some_and(Option::is_some)
@@ -215,56 +209,43 @@ impl World {
         self.inline_model(usize::try_from(to_int(modelindex)).ok()?)
     }
 
-    /// The file of the model with this number, unless it is missing or one of the map's own. It may
-    /// lack its poses.
+    /// The file of the model with this number, unless it is missing or one of the map's own.
     pub(crate) fn model_file(&mut self, number: usize) -> Option<&ModelFile> {
-        self.models.names.name(number).filter(|_| self.inline_model(number).is_none())?;
-        if !self.models.was_read(number) {
-            let file = self.read_kept(
-                number,
-                |kept| &mut kept.unposed_models,
-                |file| match file {
-                    ModelFile::Animated(model) => ModelFile::Animated(model.without_poses().into()),
-                    other => other,
-                },
-            );
-            self.models.read(number).file = file;
+        if self.inline_model(number).is_some() {
+            return None;
         }
-        self.models.files[number].as_ref()?.file.as_ref()
-    }
-
-    /// The same model with its poses, if it is a mesh.
-    pub(crate) fn posed_model(&mut self, number: usize) -> Option<Arc<AnimatedModel>> {
-        self.models.names.name(number).filter(|_| self.inline_model(number).is_none())?;
-        match self.models.files.get(number).and_then(Option::as_ref) {
-            Some(Read { posed: Some(model), .. }) => return model.clone(),
-            Some(Read { file: Some(ModelFile::Animated(_)), .. }) | None => {}
-            Some(_) => return None,
+        self.models.names.name(number)?;
+        if !matches!(self.models.files.get(number), Some(Some(Read { whole: Some(_), .. }))) {
+            self.read_whole(number);
         }
-        // A file counts towards the limit once.
-        let is_new = !self.models.was_read(number);
-        let counted = (!is_new).then(|| std::mem::take(&mut self.models.bytes_read));
-        let file = self.read_kept(number, |kept| &mut kept.models, |file| file);
-        self.models.bytes_read = counted.unwrap_or(self.models.bytes_read);
-        let model = if let Some(ModelFile::Animated(it)) = &file { Some(it.clone()) } else { None };
-        let read = self.models.read(number);
-        read.file = read.file.take().or(file);
-        read.posed.insert(model).clone()
+        self.models.files[number].as_ref()?.whole.as_ref()?.as_ref()
     }
 
     #[cold]
-    fn read_kept(
+    fn read_whole(&mut self, number: usize) {
+        let first = self.models.files.get(number).and_then(|it| it.as_ref()?.bounds);
+        // A file counts towards the limit once.
+        let counted = first.map(|_| std::mem::take(&mut self.models.bytes_read));
+        self.read_cached(number, |kept, files, name| {
+            let file = kept.models.get(files, name, |files| ModelFile::load(files, name))?;
+            Ok(Read { bounds: Some(file.bounds()), whole: Some(Some(file)) })
+        });
+        self.models.bytes_read = counted.unwrap_or(self.models.bytes_read);
+        self.models.files[number].iter_mut().for_each(|read| read.bounds = first.or(read.bounds));
+    }
+
+    #[cold]
+    fn read_cached(
         &mut self,
         number: usize,
-        cache: fn(&mut Kept) -> &mut Cache<ModelFile>,
-        keep: fn(ModelFile) -> ModelFile,
-    ) -> Option<ModelFile> {
+        read: impl FnOnce(&mut Kept, &Files, &BStr) -> qs_assets::Result<Read>,
+    ) {
         let mut kept = std::mem::take(&mut self.shared.kept);
-        let file = self.read_model(number, |files, name| {
-            cache(&mut kept).get(files, name, |files| ModelFile::load(files, name).map(keep))
-        });
+        let read = self.read_model(number, |files, name| read(&mut kept, files, name));
         self.shared.kept = kept;
-        file
+        let files = &mut self.models.files;
+        files.resize_with(files.len().max(number + 1), || None);
+        files[number] = Some(read.unwrap_or(Read { bounds: None, whole: Some(None) }));
     }
 
     /// What `read` makes of a model's file. If that fails, or there is no room, it warns.
@@ -288,8 +269,17 @@ impl World {
     }
 
     pub(crate) fn model_bounds(&mut self, number: usize) -> Option<Bounds> {
-        let inline = self.inline_model(number).map(Model::bounds);
-        inline.or_else(|| self.model_file(number).map(ModelFile::bounds))
+        if let Some(model) = self.inline_model(number) {
+            return Some(model.bounds());
+        }
+        self.models.names.name(number)?;
+        if !self.models.was_read(number) {
+            self.read_cached(number, |kept, files, name| {
+                let read = |files: &Files| ModelFile::load(files, name).map(|it| it.bounds());
+                Ok(Read { bounds: Some(kept.model_bounds.get(files, name, read)?), whole: None })
+            });
+        }
+        self.models.files[number].as_ref()?.bounds
     }
 
     /// The solid shape of a `modelindex`, if it has one.

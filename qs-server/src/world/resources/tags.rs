@@ -30,13 +30,8 @@ pub(crate) fn bone_number(index: Option<usize>) -> f32 {
 impl World {
     /// The model with this `modelindex`, if it is a mesh that can be read.
     pub(crate) fn animated_model(&mut self, modelindex: f32) -> Option<Arc<AnimatedModel>> {
-        self.posed_model(self.models.number(modelindex)?)
-    }
-
-    /// The same for its names and times alone. It may lack its poses.
-    pub(crate) fn unposed_model(&mut self, modelindex: f32) -> Option<&AnimatedModel> {
         match self.model_file(self.models.number(modelindex)?)? {
-            ModelFile::Animated(model) => Some(model),
+            ModelFile::Animated(model) => Some(Arc::clone(model)),
             _ => None,
         }
     }
@@ -66,7 +61,7 @@ impl World {
     pub(crate) fn entity_axes(&mut self, machine: &Machine, entity: Entity) -> Affine3 {
         let modelindex = machine.get(entity, self.fields.modelindex);
         machine.spend(cost::LOOKUP);
-        let turns_as_mesh = match self.unposed_model(modelindex) {
+        let turns_as_mesh = match self.animated_model(modelindex) {
             Some(model) => model.format() != ModelFormat::Studio,
             None => !self.has_model(modelindex),
         };
@@ -98,14 +93,10 @@ impl World {
     }
 
     pub(crate) fn own_tag(&mut self, machine: &Machine, entity: Entity, number: f32) -> Affine3 {
-        let modelindex = machine.get(entity, self.fields.modelindex);
-        let Some(tag) = bone_index(number) else {
-            // It needs no pose, but `setmodel` knows the size of any model that was asked about.
-            self.unposed_model(modelindex);
-            return Affine3::IDENTITY;
-        };
-        let model = self.animated_model(modelindex);
-        model.and_then(|model| self.posed_tag(machine, entity, &model, tag)).unwrap_or_default()
+        let model = self.animated_model(machine.get(entity, self.fields.modelindex));
+        let tag = model.zip(bone_index(number));
+        tag.and_then(|(model, tag)| self.posed_tag(machine, entity, &model, tag))
+            .unwrap_or_default()
     }
 
     /// Where an entity's tag is in the world. A tag that does not exist is the entity itself.

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 
 use qs_assets::{Cache, ModelFile};
+use qs_collision::Bounds;
 use quakec_vm::Progs;
 
 #[derive(Clone, Default)]
@@ -14,7 +15,7 @@ pub(crate) struct Kept {
     /// The size, the CRC and the block checksum of a `csprogs.dat`, if it exists.
     pub csprogs: Cache<Option<(usize, u16, u32)>>,
     pub models: Cache<ModelFile>,
-    pub unposed_models: Cache<ModelFile>,
+    pub model_bounds: Cache<Bounds>,
 }
 
 impl Kept {
@@ -22,7 +23,7 @@ impl Kept {
         self.programs.forget_unused();
         self.csprogs.forget_unused();
         self.models.forget_unused();
-        self.unposed_models.forget_unused();
+        self.model_bounds.forget_unused();
     }
 }
 
