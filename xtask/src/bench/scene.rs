@@ -22,9 +22,10 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Lets FTE start without id's game data.
 const MANIFEST: &str = "FTEManifestVer 1\ngame bench\nname bench\nbasegame bench\n";
 
-/// Each of a crowd of clients joins, runs about and fires.
+/// Each of a crowd of clients joins, runs about and fires. Nexuiz makes a spectator again of one
+/// that has joined before it has told its version, so each keeps asking.
 const SCRIPT: &str =
-    "0 all cmd join\n0 all move 320\n0 every 1 all turn 70\n0.5 all press attack\n";
+    "0 every 2 all cmd join\n0 all move 320\n0 every 1 all turn 70\n0.5 all press attack\n";
 
 /// A way to run qs.
 #[derive(Clone, Copy, PartialEq)]

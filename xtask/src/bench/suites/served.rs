@@ -44,16 +44,22 @@ pub fn clients() -> Benchmark {
     };
     // They all come from one address.
     scene.before += "set net_connectfloodblockingtimeout 0\n";
-    served("8 clients", scene, |run| {
-        let log = nexuiz::event_log(run, SECONDS)?;
-        let [joins, players, parts] =
-            [":join:", " is playing now", ":part:"].map(|it| log.matches(it).count());
-        ensure!(
-            [joins, players, parts] == [CLIENTS.into(), CLIENTS.into(), 0_usize],
-            "{joins} clients joined, {players} played, and {parts} left"
-        );
-        Ok(format!("{players} played"))
-    })
+    served("8 clients", scene, verify_clients)
+}
+
+/// A spectator costs a server much less than a player does.
+fn verify_clients(run: &Outcome) -> anyhow::Result<String> {
+    let log = nexuiz::event_log(run, SECONDS)?;
+    let [joins, plays, watches, parts] =
+        [":join:", " is playing now", " is spectating now", ":part:"]
+            .map(|it| log.matches(it).count());
+    // Each starts as a spectator.
+    let players = (joins + plays).saturating_sub(watches);
+    ensure!(
+        [joins, players, parts] == [CLIENTS.into(), CLIENTS.into(), 0_usize],
+        "{joins} clients joined, {players} played to the end, and {parts} left"
+    );
+    Ok(format!("{players} played"))
 }
 
 pub fn full_core() -> Benchmark {
@@ -82,4 +88,21 @@ pub fn level_changes(bots: usize) -> Benchmark {
     };
     let name = format!("level change, {bots} bots");
     Benchmark { figures: vec![Figure::Gap], ..served(&name, scene, verify) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::printing;
+    use super::*;
+
+    #[test]
+    fn a_client_that_went_back_to_spectating_has_not_played() {
+        let (watches, plays) = ("a is spectating now\n", "a is playing now\n");
+        let start = [":join:\n", watches, plays].concat().repeat(CLIENTS.into());
+        let verify =
+            |more: &str| verify_clients(&printing(&format!("{start}{more}:scores:dm:150\n")));
+        assert_eq!(verify(&[watches, plays].concat()).unwrap(), "8 played");
+        let error = verify(watches).unwrap_err().to_string();
+        assert_eq!(error, "8 clients joined, 7 played to the end, and 0 left");
+    }
 }
